@@ -1,0 +1,1 @@
+//! The built-in sprites and scenes of spritecast.

@@ -1,0 +1,1 @@
+//! The desktop viewer and client library of spritecast.

@@ -1,0 +1,85 @@
+//! What one view shows at one tick: all that the compositor and the codecs know of a world.
+
+use std::sync::Arc;
+
+use crate::{Image, Pixel, ViewRect, WorldRect};
+
+/// An immutable description of a picture.
+///
+/// The picture starts transparent. The background fills the part of it that lies in the world. Then each item is drawn,
+/// in order, inside its clip.
+#[derive(Clone, Debug)]
+pub struct DisplayList {
+    /// The tick that it shows.
+    pub tick: u64,
+    /// The part of the world that it shows. The picture has this size.
+    pub view: WorldRect,
+    /// The world's width and height; it starts at 0,0.
+    pub world_size: [u32; 2],
+    /// What lies behind the items.
+    pub background: Background,
+    /// The images that items name. The order means nothing from one list to the next, and one may stand twice.
+    pub images: Vec<Arc<Image>>,
+    /// Back to front. Only those that show: visible, not wholly faded, and overlapping their clip and the view.
+    pub items: Vec<Item>,
+}
+
+/// What lies behind the items.
+#[derive(Clone, Debug)]
+pub enum Background {
+    /// One colour, which may be transparent.
+    Color(Pixel),
+    /// An image, repeated from the world's 0,0.
+    Tiled(Arc<Image>),
+}
+
+/// One image at one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Item {
+    /// Names the same object in every list of a world, and no two items of one list. Only a hint for the codecs:
+    /// after a world is replaced, a key may mean something else.
+    pub key: u64,
+    /// An index into [`DisplayList::images`].
+    pub image: u32,
+    /// The image's top-left pixel: in the world, or in the view if the item is `fixed`.
+    pub position: [i32; 2],
+    /// How it is expected to go on, along x and y.
+    pub stride: [Stride; 2],
+    /// It is drawn only inside this rectangle, in the coordinates of `position`.
+    pub clip: Option<WorldRect>,
+    /// Multiplies every channel of the image before it is drawn.
+    pub opacity: u8,
+    /// It is placed in the view, as a HUD is, and also shows outside the world. Other items end at the world's edges.
+    pub fixed: bool,
+}
+
+/// A guess at an item's motion along one axis, in 65,536ths of a pixel. It never changes the picture.
+///
+/// In `n` ticks the item is expected at `position + ((fraction + n * step) >> 16)`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stride {
+    /// How far past its whole pixel the item is.
+    pub fraction: u16,
+    /// How far it moves in a tick.
+    pub step: i32,
+}
+
+impl DisplayList {
+    /// The part of the picture that lies in the world.
+    pub fn world_area(&self) -> ViewRect {
+        let [width, height] = self.world_size;
+        WorldRect::new(0, 0, width, height).intersection(self.view).seen_from(self.view)
+    }
+
+    /// Where an item's whole image lies in the picture, and the part of that which is drawn.
+    pub fn place(&self, item: &Item) -> (ViewRect, ViewRect) {
+        let pixmap = self.images[item.image as usize].pixmap();
+        let whole = WorldRect::new(item.position[0], item.position[1], pixmap.width(), pixmap.height());
+        let clipped = item.clip.map_or(whole, |clip| clip.intersection(whole));
+        let (origin, limit) = match item.fixed {
+            true => (WorldRect::EMPTY, ViewRect::new(0, 0, self.view.width(), self.view.height())),
+            false => (self.view, self.world_area()),
+        };
+        (whole.seen_from(origin), clipped.seen_from(origin).intersection(limit))
+    }
+}

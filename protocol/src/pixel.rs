@@ -1,0 +1,62 @@
+//! One premultiplied RGBA8 pixel, and the integer arithmetic that all drawing is defined by.
+
+/// `a * b / 255`, rounded to the nearest.
+pub const fn mul(a: u8, b: u8) -> u8 {
+    ((a as u32 * b as u32 + 127) / 255) as u8
+}
+
+/// Red, green, blue and alpha, with the colours already multiplied by alpha.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(4))]
+pub struct Pixel(pub [u8; 4]);
+
+impl Pixel {
+    /// No colour at all.
+    pub const TRANSPARENT: Self = Self([0; 4]);
+
+    /// From straight alpha, as image files and CSS have it.
+    pub const fn from_straight([r, g, b, a]: [u8; 4]) -> Self {
+        Self([mul(r, a), mul(g, a), mul(b, a), a])
+    }
+
+    /// To straight alpha. [`Pixel::from_straight`] gives this pixel back exactly.
+    pub fn to_straight(self) -> [u8; 4] {
+        let [r, g, b, a] = self.0;
+        if a == 0 || a == 255 {
+            return self.0;
+        }
+        let divide = |c: u8| ((u32::from(c) * 255 + u32::from(a) / 2) / u32::from(a)).min(255) as u8;
+        [divide(r), divide(g), divide(b), a]
+    }
+
+    /// How opaque it is.
+    pub const fn alpha(self) -> u8 {
+        self.0[3]
+    }
+
+    /// Every channel multiplied by `opacity`.
+    pub fn faded(self, opacity: u8) -> Self {
+        Self(self.0.map(|channel| mul(channel, opacity)))
+    }
+
+    /// This pixel drawn on top of `below`.
+    pub fn over(self, below: Self) -> Self {
+        let rest = below.faded(255 - self.alpha());
+        Self(std::array::from_fn(|channel| self.0[channel].saturating_add(rest.0[channel])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn straight_alpha_loses_nothing() {
+        for alpha in 0..=255 {
+            for colour in 0..=alpha {
+                let pixel = Pixel([colour, colour, colour, alpha]);
+                assert_eq!(Pixel::from_straight(pixel.to_straight()), pixel);
+            }
+        }
+    }
+}

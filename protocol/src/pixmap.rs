@@ -1,0 +1,86 @@
+//! A rectangle of pixels.
+
+use crate::{Pixel, ViewRect};
+
+/// The longest side of a picture.
+pub const MAX_SIDE: u32 = 16_384;
+/// The most pixels in a picture: a sprite of 8,192 a side.
+pub const MAX_PIXELS: u64 = 8_192 * 8_192;
+
+/// A size that no picture may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a picture cannot be {width}x{height}: use 1 to {MAX_SIDE} pixels a side, and at most {MAX_PIXELS} in all")]
+pub struct SizeError {
+    width: u32,
+    height: u32,
+}
+
+/// Premultiplied pixels, row by row. Never empty.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Pixmap {
+    width: u32,
+    height: u32,
+    pixels: Vec<Pixel>,
+}
+
+impl Pixmap {
+    /// A transparent picture.
+    pub fn new(width: u32, height: u32) -> Result<Self, SizeError> {
+        let count = u64::from(width) * u64::from(height);
+        if count == 0 || count > MAX_PIXELS || width.max(height) > MAX_SIDE {
+            return Err(SizeError { width, height });
+        }
+        Ok(Self { width, height, pixels: bytemuck::zeroed_vec(count as usize) })
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// The whole picture, from 0,0.
+    pub fn bounds(&self) -> ViewRect {
+        ViewRect::new(0, 0, self.width, self.height)
+    }
+
+    /// All pixels, row by row.
+    pub fn pixels(&self) -> &[Pixel] {
+        &self.pixels
+    }
+
+    /// All pixels, row by row.
+    pub fn pixels_mut(&mut self) -> &mut [Pixel] {
+        &mut self.pixels
+    }
+
+    /// All pixels as R, G, B, A bytes.
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.pixels)
+    }
+
+    /// One row. Panics if `y` is outside.
+    pub fn row(&self, y: u32) -> &[Pixel] {
+        &self.pixels[y as usize * self.width as usize..][..self.width as usize]
+    }
+
+    /// One row. Panics if `y` is outside.
+    pub fn row_mut(&mut self, y: u32) -> &mut [Pixel] {
+        &mut self.pixels[y as usize * self.width as usize..][..self.width as usize]
+    }
+
+    /// R, G, B, A bytes with straight alpha, as a PNG holds them.
+    pub fn to_straight(&self) -> Vec<u8> {
+        self.pixels.iter().flat_map(|pixel| pixel.to_straight()).collect()
+    }
+}
+
+impl std::fmt::Debug for Pixmap {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Pixmap({}x{})", self.width, self.height)
+    }
+}

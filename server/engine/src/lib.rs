@@ -1,0 +1,1 @@
+//! The deterministic world that a spritecast server ticks.
