@@ -1,0 +1,136 @@
+//! Turning: the angle that is drawn, the rectangle that it needs, and the pixels.
+
+use std::f64::consts::PI;
+
+use spritecast_protocol::{Pixel, Pixmap};
+
+use super::{canvas, figure::Affine};
+use crate::units::snapped;
+
+/// How far a pixel may lie from where the exact angle would put it.
+const TOLERANCE: f64 = 0.25;
+/// The fraction bits of a place in the upright picture.
+const FRACTION: u32 = 32;
+
+/// Degrees from 0 to 360, rounded to a step, so that a spinning look repeats its bitmaps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Angle(f64);
+
+impl Angle {
+    pub const ZERO: Self = Self(0.0);
+
+    /// The step is a degree, halved until the corner furthest from the pivot is within the tolerance.
+    pub fn drawn(degrees: f64, extent: [u32; 2], pivot: [f64; 2]) -> Self {
+        if degrees == 0.0 || extent.contains(&0) {
+            return Self::ZERO;
+        }
+        let [x, y] = [0, 1].map(|axis| (0.5 + (pivot[axis] - 0.5).abs()) * f64::from(extent[axis]));
+        let needed = (x * x + y * y).sqrt() * (PI / 360.0 / TOLERANCE);
+        let steps = (needed as u32).min(1 << 20).wrapping_add(1).next_power_of_two();
+        let step = ((degrees * f64::from(steps)).round() as i64).rem_euclid(360 * i64::from(steps));
+        Self(step as f64 / f64::from(steps))
+    }
+
+    pub fn to_bits(self) -> u64 {
+        self.0.to_bits()
+    }
+
+    /// Exact at every quarter turn.
+    fn sin_cos(self) -> (f64, f64) {
+        let quarters = (self.0 / 90.0) as u32;
+        let within = libm::sincos((self.0 - 90.0 * f64::from(quarters)) * (PI / 180.0));
+        (0..quarters).fold(within, |(sin, cos), _| (cos, -sin))
+    }
+}
+
+/// A box turned about its pivot.
+#[derive(Debug)]
+pub(super) struct Turn {
+    /// The top-left of the turned box rounded outward, from that of the upright box.
+    pub corner: [f64; 2],
+    /// The size of the turned box rounded outward.
+    pub size: [f64; 2],
+    /// From the upright box to the turned picture.
+    pub forward: Affine,
+}
+
+impl Turn {
+    pub fn new(angle: Angle, extent: [u32; 2], pivot: [f64; 2]) -> Self {
+        let (sin, cos) = angle.sin_cos();
+        let [width, height] = extent.map(f64::from);
+        let pivot = [pivot[0] * width, pivot[1] * height];
+        let rotation = Affine { across: [cos, sin], down: [-sin, cos], shift: [0.0; 2] };
+        let forward = Affine::IDENTITY.moved(pivot.map(|along| -along)).then(rotation).moved(pivot);
+        let corners = [[0.0, 0.0], [width, 0.0], [0.0, height], [width, height]].map(|corner| forward.map(corner));
+        let least = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MAX, f64::min));
+        let most = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MIN, f64::max));
+        let corner = least.map(snapped);
+        let size = [0, 1].map(|axis| -snapped(-most[axis]) - corner[axis]);
+        // A quarter turn that ends between pixels is snapped, so that its pixels move without changing.
+        let start = if sin * cos == 0.0 { least } else { corner };
+        Self { corner, size, forward: forward.moved(start.map(|along| -along)) }
+    }
+
+    pub fn is_quarter(&self) -> bool {
+        self.forward.across.contains(&0.0)
+    }
+
+    /// The upright picture, turned.
+    pub fn apply(&self, upright: &Pixmap, size: [u32; 2], smooth: bool) -> Pixmap {
+        match smooth && !self.is_quarter() {
+            true => self.sample(size, |place| blend(upright, place)),
+            false => self.sample(size, |[x, y]| pixel_at(upright, x >> FRACTION, y >> FRACTION)),
+        }
+    }
+
+    /// Fills a picture with what `read` finds under each pixel's centre.
+    fn sample(&self, size: [u32; 2], read: impl Fn([i64; 2]) -> Pixel) -> Pixmap {
+        let Affine { across: [cos, sin], shift, .. } = self.forward;
+        let fixed = |value: f64| (value * (1_u64 << FRACTION) as f64) as i64;
+        let step = [cos, -sin].map(fixed);
+        let mut picture = canvas(size);
+        for row in 0..size[1] {
+            let [x, y] = [0.5 - shift[0], f64::from(row) + 0.5 - shift[1]];
+            let mut place = [x * cos + y * sin, y * cos - x * sin].map(fixed);
+            for pixel in picture.row_mut(row) {
+                *pixel = read(place);
+                place = [place[0] + step[0], place[1] + step[1]];
+            }
+        }
+        picture
+    }
+}
+
+#[inline(always)]
+fn pixel_at(picture: &Pixmap, x: i64, y: i64) -> Pixel {
+    let (width, height) = (i64::from(picture.width()), i64::from(picture.height()));
+    match (0..width).contains(&x) && (0..height).contains(&y) {
+        true => picture.pixels()[(y * width + x) as usize],
+        false => Pixel::TRANSPARENT,
+    }
+}
+
+/// The four pixels round a place, weighted by how near they are. Outside the picture there is nothing, which smooths
+/// its edges.
+#[inline(always)]
+fn blend(picture: &Pixmap, place: [i64; 2]) -> Pixel {
+    /// Four channels in one word, with a byte of room above each.
+    const LANES: u64 = 0x00ff_00ff_00ff_00ff;
+    const HALVES: u64 = 0x0080_0080_0080_0080;
+    let [x, y] = place.map(|along| (along - (1 << (FRACTION - 1)) + (1 << (FRACTION - 9))) >> (FRACTION - 8));
+    let (left, top) = (x >> 8, y >> 8);
+    if left < -1 || top < -1 || left >= picture.width().into() || top >= picture.height().into() {
+        return Pixel::TRANSPARENT;
+    }
+    let lanes = |x, y| {
+        let word = u64::from(u32::from_le_bytes(pixel_at(picture, x, y).0));
+        (word | word << 24) & LANES
+    };
+    let mix = |a: u64, b: u64, along: i64| {
+        let share = (along & 0xff) as u64;
+        ((a * (256 - share) + b * share + HALVES) >> 8) & LANES
+    };
+    let row = |y| mix(lanes(left, y), lanes(left + 1, y), x);
+    let word = mix(row(top), row(top + 1), y);
+    Pixel(((word | word >> 24) as u32).to_le_bytes())
+}
