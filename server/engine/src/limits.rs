@@ -1,0 +1,46 @@
+//! Every limit of a world, by name.
+
+/// Objects in one world, unless the server sets another number.
+pub const OBJECTS: usize = 1_000_000;
+/// Pixels along one side of a world.
+pub const WORLD_SIDE: u32 = 1_000_000;
+/// Ticks a second.
+pub const TICK_RATE: u32 = 240;
+/// The size of a coordinate or a speed. An object that flies further is held there.
+pub const COORDINATE: f64 = 1e9;
+/// Pixels along one side of a sprite or of any drawn look.
+pub const LOOK_SIDE: u32 = 8_192;
+/// Pixels along one side of a view.
+pub const VIEW_SIDE: u32 = 16_384;
+/// Pixels in a view.
+pub const VIEW_PIXELS: u64 = 36_000_000;
+/// The largest default view.
+pub const DEFAULT_VIEW: [u32; 2] = [1920, 1080];
+/// Characters in a name or an id.
+pub const NAME_CHARACTERS: usize = 128;
+/// Characters in an object's text.
+pub const TEXT_CHARACTERS: usize = 10_000;
+/// Points of a shape or a path, and steps of a tween.
+pub const POINTS: usize = 10_000;
+/// Entries in an object's `tags` or `hits`.
+pub const TAGS: usize = 256;
+/// Bytes of an object's `data`, as compact JSON.
+pub const DATA_BYTES: usize = 16 * 1024;
+/// Levels of nesting in JSON.
+pub const JSON_DEPTH: usize = 64;
+/// Ancestors of an object.
+pub const PARENT_DEPTH: usize = 16;
+/// Screens in one world.
+pub const SCREENS: usize = 1_000;
+/// Sprites in one world, and apart from them fonts.
+pub const ASSETS: usize = 100_000;
+/// Viewers that one world keeps the input of.
+pub const VIEWERS: usize = 100_000;
+/// Keys that one viewer can hold down at once.
+pub const HELD_KEYS: usize = 64;
+/// Contact events that a world keeps, and apart from them other events.
+pub const EVENTS: usize = 65_536;
+/// Collision work in a tick: one unit for each pair of overlapping boxes, and more for large pixel tests.
+pub const COLLISION_WORK: usize = 1_000_000;
+/// What each colliding object adds to [`COLLISION_WORK`].
+pub const COLLISION_WORK_PER_OBJECT: usize = 8;

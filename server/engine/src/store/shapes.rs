@@ -1,0 +1,80 @@
+//! The distinct looks that a world's objects have, by number, in the form that collision tests fastest.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::NONE;
+use crate::{collision::Tile, look::Look, spec::Collide};
+
+/// A look, and what of it is solid.
+pub(crate) struct Shape {
+    pub look: Arc<Look>,
+    pub solidity: Collide,
+    users: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Shapes {
+    shapes: Vec<Option<Shape>>,
+    /// For each small solid shape, its mask.
+    pub tiles: Vec<Tile>,
+    numbers: HashMap<(usize, Collide), u32>,
+    free: Vec<u32>,
+}
+
+impl Shapes {
+    /// One more than the highest number in use.
+    pub fn capacity(&self) -> usize {
+        self.shapes.len()
+    }
+
+    pub fn get(&self, number: u32) -> Option<&Shape> {
+        self.shapes.get(number as usize)?.as_ref()
+    }
+
+    /// Gives up the shape `old`, and takes the one for `look`.
+    pub fn exchange(&mut self, old: u32, look: Option<&Arc<Look>>, solidity: Collide) -> u32 {
+        if self.get(old).zip(look).is_some_and(|(shape, look)| Arc::ptr_eq(&shape.look, look) && shape.solidity == solidity) {
+            return old;
+        }
+        self.release(old);
+        look.map_or(NONE, |look| self.acquire(look, solidity))
+    }
+
+    fn acquire(&mut self, look: &Arc<Look>, solidity: Collide) -> u32 {
+        let number = *self.numbers.entry(key(look, solidity)).or_insert_with(|| {
+            self.free.pop().unwrap_or_else(|| {
+                self.shapes.push(None);
+                self.tiles.push(Tile::EMPTY);
+                (self.shapes.len() - 1) as u32
+            })
+        });
+        let shape = self.shapes[number as usize].get_or_insert_with(|| {
+            self.tiles[number as usize] = match solidity {
+                Collide::Box if Tile::fits(look.size) => Tile::solid(look.size),
+                Collide::Pixel if Tile::fits(look.size) => Tile::new(look.mask()),
+                _ => Tile::EMPTY,
+            };
+            Shape { look: look.clone(), solidity, users: 0 }
+        });
+        shape.users += 1;
+        number
+    }
+
+    pub fn release(&mut self, number: u32) {
+        let Some(place) = self.shapes.get_mut(number as usize) else { return };
+        let last = place.take_if(|shape| {
+            shape.users -= 1;
+            shape.users == 0
+        });
+        if let Some(shape) = last {
+            self.numbers.remove(&key(&shape.look, shape.solidity));
+            self.free.push(number);
+        }
+    }
+}
+
+fn key(look: &Arc<Look>, solidity: Collide) -> (usize, Collide) {
+    (Arc::as_ptr(look).addr(), solidity)
+}
