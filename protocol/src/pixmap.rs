@@ -63,6 +63,11 @@ impl Pixmap {
         bytemuck::cast_slice(&self.pixels)
     }
 
+    /// The XXH32 of [`Pixmap::bytes`], as heartbeats carry it.
+    pub fn checksum(&self) -> u32 {
+        xxhash_rust::xxh32::xxh32(self.bytes(), 0)
+    }
+
     /// One row. Panics if `y` is outside.
     pub fn row(&self, y: u32) -> &[Pixel] {
         &self.pixels[y as usize * self.width as usize..][..self.width as usize]

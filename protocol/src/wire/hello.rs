@@ -1,0 +1,97 @@
+//! The first message of a stream, and the choice of codec that it announces.
+
+use bytes::Bytes;
+
+use super::DecodeError;
+use super::reader::Reader;
+use super::writer::Writer;
+
+/// The version of the stream's format.
+pub const VERSION: u8 = 1;
+
+const MAGIC: &[u8] = b"\0spritecast";
+
+/// How pictures are sent. Both codecs are lossless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Codec {
+    /// The pixels that changed, many of them as copies from the last picture.
+    Pixels,
+    /// Each image once, then only where the images are.
+    Sprites,
+}
+
+/// An offer that names no codec of this release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown codec: use \"auto\", \"pixels\" or \"sprites\"")]
+pub struct UnknownCodec;
+
+impl Codec {
+    /// The `codec` query value of a client that takes whichever the server has.
+    pub const OFFER_ALL: &str = "sprites,pixels";
+
+    /// Its name in queries, flags and statistics.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Pixels => "pixels",
+            Self::Sprites => "sprites",
+        }
+    }
+
+    /// Answers the `codec` query value: the first known name of a list with commas. A client that makes no offer gets
+    /// `pixels`, which every client knows.
+    pub fn negotiate(offer: Option<&str>) -> Result<Self, UnknownCodec> {
+        let known = |name| match name {
+            "pixels" => Some(Self::Pixels),
+            "sprites" | "auto" => Some(Self::Sprites),
+            _ => None,
+        };
+        offer.map_or(Some(Self::Pixels), |offer| offer.split(',').find_map(known)).ok_or(UnknownCodec)
+    }
+}
+
+/// What a viewer may do. Each role includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Role {
+    /// Watch.
+    View,
+    /// Also send input.
+    Play,
+    /// Everything.
+    Control,
+}
+
+/// The server's first message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hello {
+    /// The connection's id, as events name it.
+    pub viewer: String,
+    /// What this viewer may do.
+    pub role: Role,
+    /// The codec that the server chose.
+    pub codec: Codec,
+}
+
+impl Hello {
+    /// The message.
+    pub fn encode(&self) -> Bytes {
+        let mut out = MAGIC.to_vec();
+        out.extend([VERSION, self.codec as u8, self.role as u8]);
+        out.text(&self.viewer);
+        out.into()
+    }
+
+    /// Reads the message.
+    pub fn decode(message: &[u8]) -> Result<Self, DecodeError> {
+        let mut reader = Reader(message.strip_prefix(MAGIC).ok_or(DecodeError::NotSpritecast)?);
+        let version = reader.byte()?;
+        if version != VERSION {
+            return Err(DecodeError::Version(version));
+        }
+        let [codec, role] = reader.array()?.map(usize::from);
+        Ok(Self {
+            codec: *[Codec::Pixels, Codec::Sprites].get(codec).ok_or(DecodeError::Malformed("unknown codec"))?,
+            role: *[Role::View, Role::Play, Role::Control].get(role).ok_or(DecodeError::Malformed("unknown role"))?,
+            viewer: reader.text()?.to_owned(),
+        })
+    }
+}

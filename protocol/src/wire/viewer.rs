@@ -1,0 +1,130 @@
+//! What a viewer sends to the server.
+
+use bytes::Bytes;
+
+use super::reader::Reader;
+use super::writer::Writer;
+use super::{DecodeError, ensure, within};
+use crate::WorldRect;
+
+/// No message from a viewer may be longer.
+pub const MAX_VIEWER_MESSAGE_BYTES: usize = 4096;
+
+const MAX_KEY_CODE_BYTES: usize = 64;
+
+/// A message from a viewer.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ViewerMessage {
+    /// How many frames it has taken on this connection, wrapping at 2³².
+    Ack(u32),
+    /// Its picture is wrong, and it wants a fresh one.
+    Refresh,
+    /// It wants to see this part of the world from now on. The server checks the size.
+    View(WorldRect),
+    /// Its pointer did something.
+    Pointer(Pointer),
+    /// A key went down or up.
+    Key {
+        /// Which of the two.
+        down: bool,
+        /// As the DOM's `KeyboardEvent.code`: 1 to 64 ASCII letters and digits.
+        code: String,
+    },
+    /// It lost the focus, which releases its keys and buttons.
+    FocusLost,
+}
+
+/// What a pointer did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PointerAction {
+    /// A button went down.
+    Down,
+    /// A button went up.
+    Up,
+    /// It moved.
+    Move,
+    /// The wheel turned.
+    Wheel,
+    /// It left the picture.
+    Leave,
+}
+
+/// Pointer input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pointer {
+    /// What it did.
+    pub action: PointerAction,
+    /// The pixel of the picture under it, which may lie outside during a drag. The server adds the view's origin.
+    pub position: [i32; 2],
+    /// The button that went down or up, as the DOM's `button`: 0 left, 1 middle, 2 right.
+    pub button: u8,
+    /// The buttons held afterwards, as the DOM's `buttons`: 1 left, 2 right, 4 middle.
+    pub buttons: u8,
+    /// How far the wheel turned, in pixels to the right and down. Always finite.
+    pub delta: [f32; 2],
+}
+
+impl ViewerMessage {
+    /// The message.
+    pub fn encode(&self) -> Bytes {
+        let mut out = Vec::new();
+        match self {
+            Self::Ack(frames) => {
+                out.push(1);
+                out.uint(*frames);
+            }
+            Self::Refresh => out.push(2),
+            Self::View(view) => {
+                out.push(3);
+                out.rect(*view);
+            }
+            Self::Pointer(pointer) => {
+                out.extend([4, pointer.action as u8, pointer.button, pointer.buttons]);
+                pointer.position.iter().for_each(|&axis| out.int(axis));
+                out.extend(pointer.delta.iter().flat_map(|axis| axis.to_le_bytes()));
+            }
+            Self::Key { down, code } => {
+                out.extend([5, u8::from(*down)]);
+                out.text(code);
+            }
+            Self::FocusLost => out.push(6),
+        }
+        out.into()
+    }
+
+    /// Reads a message.
+    pub fn decode(message: &[u8]) -> Result<Self, DecodeError> {
+        within(message.len() as u64, MAX_VIEWER_MESSAGE_BYTES as u64, "the size of a viewer's message")?;
+        let mut reader = Reader(message);
+        let message = match reader.byte()? {
+            1 => Self::Ack(reader.uint()?),
+            2 => Self::Refresh,
+            3 => Self::View(reader.rect()?),
+            4 => Self::Pointer(read_pointer(&mut reader)?),
+            5 => read_key(&mut reader)?,
+            6 => Self::FocusLost,
+            _ => return Err(DecodeError::Malformed("unknown kind of message")),
+        };
+        ensure(reader.0.is_empty(), "bytes follow its end")?;
+        Ok(message)
+    }
+}
+
+fn read_pointer(reader: &mut Reader) -> Result<Pointer, DecodeError> {
+    use PointerAction::{Down, Leave, Move, Up, Wheel};
+    let [action, button, buttons] = reader.array()?;
+    let action = [Down, Up, Move, Wheel, Leave].get(usize::from(action)).copied();
+    let action = action.ok_or(DecodeError::Malformed("unknown pointer action"))?;
+    let position = [reader.int()?, reader.int()?];
+    let delta = [reader.array()?, reader.array()?].map(f32::from_le_bytes);
+    ensure(delta.iter().all(|axis| axis.is_finite()), "the wheel's delta is not finite")?;
+    Ok(Pointer { action, position, button, buttons, delta })
+}
+
+fn read_key(reader: &mut Reader) -> Result<ViewerMessage, DecodeError> {
+    let (down, code) = (reader.byte()?, reader.text()?);
+    ensure(down <= 1, "unknown key action")?;
+    let plain = (1..=MAX_KEY_CODE_BYTES).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    ensure(plain, "a key's code must be 1 to 64 letters and digits")?;
+    Ok(ViewerMessage::Key { down: down == 1, code: code.to_owned() })
+}

@@ -1,0 +1,42 @@
+//! Appends fields to a message.
+
+use crate::Rect;
+
+pub(crate) trait Writer {
+    fn uint(&mut self, value: impl Into<u64>);
+    fn int(&mut self, value: i32);
+    fn rect<S: Copy>(&mut self, rect: Rect<S>);
+    fn text(&mut self, text: &str);
+}
+
+impl Writer for Vec<u8> {
+    fn uint(&mut self, value: impl Into<u64>) {
+        let mut value = value.into();
+        while value >= 0x80 {
+            self.push(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.push(value as u8);
+    }
+
+    fn int(&mut self, value: i32) {
+        self.uint(fold(value));
+    }
+
+    fn rect<S: Copy>(&mut self, rect: Rect<S>) {
+        self.int(rect.x());
+        self.int(rect.y());
+        self.uint(rect.width());
+        self.uint(rect.height());
+    }
+
+    fn text(&mut self, text: &str) {
+        self.uint(text.len() as u64);
+        self.extend_from_slice(text.as_bytes());
+    }
+}
+
+/// Maps 0, -1, 1, -2… to 0, 1, 2, 3…, so that small numbers of either sign are short.
+pub(crate) fn fold(value: i32) -> u32 {
+    ((value << 1) ^ (value >> 31)) as u32
+}
