@@ -22,9 +22,44 @@ macro_rules! scenes {
 pub const SCENES: &[BuiltInScene] = scenes! {
     "demo": "sprites that fly and collide",
     "empty": "a black world with nothing in it",
+    "orbits": "six sprites that circle, and wait for each other",
+    "curves": "one sprite on a rose, and one on a wave",
+    "windows": "windows to drag, which clip what moves in them",
+    "bigmap": "a huge sea to scroll, with a fixed map and a ship to follow",
+    "screens": "a modal pause menu over a game, and a background that keeps moving",
+    "collide": "two sprites to drag, whose boxes overlap while their pixels do not",
 };
 
-const FILES: &[(&str, &[u8])] = &[];
+macro_rules! files {
+    ($($path:literal,)+) => { &[$(($path, include_bytes!(concat!("../scenes/", $path)))),+] };
+}
+
+const FILES: &[(&str, &[u8])] = files! {
+    "art/bee.png",
+    "art/big-star.svg",
+    "art/blue.bmp",
+    "art/checkerboard.png",
+    "art/cloud.svg",
+    "art/comet.svg",
+    "art/crescent.svg",
+    "art/curves.svg",
+    "art/fish.png",
+    "art/green.bmp",
+    "art/key.png",
+    "art/ladybug.png",
+    "art/meteor.png",
+    "art/moon.svg",
+    "art/planet.svg",
+    "art/red.bmp",
+    "art/rock.svg",
+    "art/rocket.svg",
+    "art/saw.png",
+    "art/sea.svg",
+    "art/ship.png",
+    "art/sky.svg",
+    "art/sparkle.svg",
+    "art/star.png",
+};
 
 /// A file that a built-in scene names, by its path from the folder of the scenes.
 pub fn file(path: &str) -> Option<&'static [u8]> {
