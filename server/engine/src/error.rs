@@ -82,6 +82,7 @@ pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     }
     let word = word.to_lowercase();
     let allowed = word.chars().count().div_ceil(3);
-    let distances = known.into_iter().take(CANDIDATES).map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name));
+    let distances =
+        known.into_iter().take(CANDIDATES).map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name));
     distances.filter(|&(distance, _)| distance <= allowed).min_by_key(|&(distance, _)| distance).map(|(_, name)| name)
 }

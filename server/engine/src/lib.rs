@@ -6,11 +6,13 @@
 //! This crate is a part of `spritecast-server`, and not a stable interface. Programs use the HTTP API.
 
 mod asset;
+mod blocking;
 mod collision;
 mod command;
 mod display;
 mod error;
 mod event;
+mod grid;
 mod input;
 pub mod limits;
 mod look;

@@ -42,5 +42,5 @@ pub const HELD_KEYS: usize = 64;
 pub const EVENTS: usize = 65_536;
 /// Collision work in a tick: one unit for each pair of overlapping boxes, and more for large pixel tests.
 pub const COLLISION_WORK: usize = 1_000_000;
-/// What each colliding object adds to [`COLLISION_WORK`].
+/// What each object adds to [`COLLISION_WORK`].
 pub const COLLISION_WORK_PER_OBJECT: usize = 8;

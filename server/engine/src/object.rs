@@ -11,8 +11,8 @@ use crate::{
     look::Look,
     shared::{Shared, blank},
     spec::{
-        Collide, Coord, Data, Draggable, Edges, Field, Fraction, Motion, Name, OnCollision, Patch, Pose, Seconds, Shape, Style,
-        Tags, Tween, Whole, schema,
+        Collide, Coord, Data, Draggable, Edges, Field, Fraction, Motion, Name, OnCollision, Patch, Pose, Seconds,
+        Shape, Style, Tags, Tween, Whole, schema,
     },
     update::TweenRun,
 };

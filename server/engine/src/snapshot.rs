@@ -109,7 +109,12 @@ impl World {
             settings: self.settings.clone(),
             sprites: self.assets.sprites.clone(),
             fonts: self.assets.fonts.clone(),
-            screens: self.screens.list().into_iter().filter(|entry| *entry != (MAIN.clone(), Screen::default())).collect(),
+            screens: self
+                .screens
+                .list()
+                .into_iter()
+                .filter(|entry| *entry != (MAIN.clone(), Screen::default()))
+                .collect(),
             objects,
             contacts: contacts.map(|contact| contact.slots().map(|slot| index_of[slot as usize])).collect(),
             tick: self.tick,

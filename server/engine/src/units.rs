@@ -3,7 +3,7 @@
 use crate::limits;
 
 /// Forgives the rounding of repeated additions, so that ten steps of 0.1 reach pixel 1.
-const SLACK: f64 = 1e-6;
+pub(crate) const SLACK: f64 = 1e-6;
 
 /// The pixel that a position falls in, as a float.
 #[inline(always)]

@@ -104,7 +104,11 @@ impl EventLog {
             let needed = (self.contacts.len() + part.len()).next_power_of_two();
             self.contacts.reserve_exact(needed - self.contacts.len());
             let first = self.seq + 1;
-            self.contacts.extend(part.iter().enumerate().map(|(n, &change)| ContactEvent { seq: first + n as u64, tick, change }));
+            self.contacts.extend(part.iter().enumerate().map(|(n, &change)| ContactEvent {
+                seq: first + n as u64,
+                tick,
+                change,
+            }));
             self.seq += part.len() as u64;
         }
     }
@@ -130,10 +134,15 @@ impl EventLog {
     pub fn read(&self, query: &EventQuery, objects: &Objects) -> EventPage {
         let wanted = |kind: EventType| query.types.is_empty() || query.types.contains(&kind);
         let lost = EventType::ALL.iter().filter(|&&kind| wanted(kind)).map(|&kind| self.lost[kind as usize]).max();
-        let gap = lost.filter(|&(seq, _)| seq > query.after).map(|(seq, tick)| Event { seq, tick, happening: Happening::Gap });
+        let gap = lost.filter(|&(seq, _)| seq > query.after).map(|(seq, tick)| Event {
+            seq,
+            tick,
+            happening: Happening::Gap,
+        });
 
         let first = self.others.partition_point(|event| event.seq <= query.after);
-        let others = self.others.range(first..).filter(|event| wanted(event.happening.kind()) && query.admits(&event.happening));
+        let others =
+            self.others.range(first..).filter(|event| wanted(event.happening.kind()) && query.admits(&event.happening));
 
         let any_contact = wanted(EventType::Collision) || wanted(EventType::Separation);
         let first = self.contacts.partition_point(|event| event.seq <= query.after || !any_contact);
@@ -141,13 +150,15 @@ impl EventLog {
             let [a, b] = event.change.contact().slots().map(|who| id_of(who, &self.departed, objects));
             query.id.as_ref().is_none_or(|id| id == a || id == b).then(|| {
                 let (a, b) = (a.clone(), b.clone());
-                let happening = if event.change.began() { Happening::Collision { a, b } } else { Happening::Separation { a, b } };
+                let happening =
+                    if event.change.began() { Happening::Collision { a, b } } else { Happening::Separation { a, b } };
                 Event { seq: event.seq, tick: event.tick, happening }
             })
         });
 
         let events: Vec<_> = in_order(in_order(others.cloned(), contacts), gap.into_iter()).take(query.limit).collect();
-        let next = if events.len() < query.limit { self.seq } else { events.last().map_or(query.after, |last| last.seq) };
+        let next =
+            if events.len() < query.limit { self.seq } else { events.last().map_or(query.after, |last| last.seq) };
         EventPage { events, next }
     }
 }

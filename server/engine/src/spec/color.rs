@@ -33,7 +33,9 @@ impl FromStr for Color {
         let color = plausible.then(|| csscolorparser::parse(text).ok()).flatten();
         color.map(|color| Self(color.to_rgba8())).ok_or_else(|| {
             let start: String = text.chars().take(LONGEST).collect();
-            Error::invalid(format!("{start:?} is not a colour; use CSS, such as \"#f80\", \"teal\" or \"rgb(0 0 0 / 50%)\""))
+            Error::invalid(format!(
+                "{start:?} is not a colour; use CSS, such as \"#f80\", \"teal\" or \"rgb(0 0 0 / 50%)\""
+            ))
         })
     }
 }

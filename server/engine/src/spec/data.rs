@@ -67,7 +67,9 @@ fn memory(value: &Value) -> usize {
             Value::String(text) => text.len(),
             Value::Array(items) => items.iter().map(memory).sum(),
             Value::Object(entries) if entries.is_empty() => 0,
-            Value::Object(entries) => MAP_NODE + entries.iter().map(|(key, value)| 64 + key.len() + memory(value)).sum::<usize>(),
+            Value::Object(entries) => {
+                MAP_NODE + entries.iter().map(|(key, value)| 64 + key.len() + memory(value)).sum::<usize>()
+            }
             _ => 0,
         }
 }

@@ -239,7 +239,9 @@ impl<'de> Deserialize<'de> for Draggable {
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Draggable, E> {
-                (text == "parent").then_some(Draggable::Parent).ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
+                (text == "parent")
+                    .then_some(Draggable::Parent)
+                    .ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
             }
         }
 

@@ -46,7 +46,9 @@ impl<'de, T: Deserialize<'de>, const LEAST: usize, const MOST: usize> Deserializ
                 let mut items = Vec::new();
                 while let Some(item) = list.next_element()? {
                     if items.len() == MOST {
-                        return Err(de::Error::custom(format_args!("the list is past its limit; use at most {MOST} items")));
+                        return Err(de::Error::custom(format_args!(
+                            "the list is past its limit; use at most {MOST} items"
+                        )));
                     }
                     items.push(item);
                 }

@@ -52,7 +52,9 @@ macro_rules! schema {
 pub(crate) use schema;
 
 /// Tells a field set to `null`, which restores its default, from one that is absent.
-fn nullable<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(from: D) -> Result<Option<Option<T>>, D::Error> {
+fn nullable<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
+    from: D,
+) -> Result<Option<Option<T>>, D::Error> {
     serde::Deserialize::deserialize(from).map(Some)
 }
 

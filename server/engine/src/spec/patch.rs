@@ -145,7 +145,8 @@ impl<'de, X: Extension> de::Visitor<'de> for Fields<X> {
                 Key::Field(name) => patch.fields.push(map.next_value_seed(ValueOf(name))?),
             }
         }
-        let is_look = |field: &&Field| matches!(field, Field::Sprite(Some(_)) | Field::Text(Some(_)) | Field::Shape(Some(_)));
+        let is_look =
+            |field: &&Field| matches!(field, Field::Sprite(Some(_)) | Field::Text(Some(_)) | Field::Shape(Some(_)));
         if patch.fields.iter().filter(is_look).count() > 1 {
             return Err(de::Error::custom("an object has one look; give only one of sprite, text and shape"));
         }
@@ -177,7 +178,11 @@ impl<'de> Deserialize<'de> for Stamp {
 
 impl Patch {
     /// Writes the id and the fields, and after them `more`.
-    pub(crate) fn serialize_with<S: Serializer>(&self, more: Option<(&str, impl Serialize)>, to: S) -> Result<S::Ok, S::Error> {
+    pub(crate) fn serialize_with<S: Serializer>(
+        &self,
+        more: Option<(&str, impl Serialize)>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
         let mut map = to.serialize_map(None)?;
         if let Some(id) = &self.id {
             map.serialize_entry("id", id)?;

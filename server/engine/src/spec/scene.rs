@@ -43,7 +43,11 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub fonts: BTreeMap<Name, F>,
     /// Layers, by name, in order of creation.
-    #[serde(serialize_with = "write_in_order", deserialize_with = "read_in_order", skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        serialize_with = "write_in_order",
+        deserialize_with = "read_in_order",
+        skip_serializing_if = "Vec::is_empty"
+    )]
     #[schemars(with = "BTreeMap<String, Screen>")]
     pub screens: Vec<(Name, Screen)>,
     /// In spawn order.
@@ -91,7 +95,10 @@ impl<S, F> Scene<S, F> {
     }
 }
 
-fn convert_all<A, B>(all: BTreeMap<Name, A>, mut convert: impl FnMut(A) -> Result<B, Error>) -> Result<BTreeMap<Name, B>, Error> {
+fn convert_all<A, B>(
+    all: BTreeMap<Name, A>,
+    mut convert: impl FnMut(A) -> Result<B, Error>,
+) -> Result<BTreeMap<Name, B>, Error> {
     all.into_iter().map(|(name, one)| Ok((name.clone(), convert(one).map_err(|error| error.at(name))?))).collect()
 }
 
@@ -183,7 +190,9 @@ impl<'de> Deserialize<'de> for ColorKey {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         match String::deserialize(from)?.as_str() {
             "corner" => Ok(Self::Corner),
-            text => text.parse().map(Self::Color).map_err(|error| de::Error::custom(format_args!("{error}, or \"corner\""))),
+            text => {
+                text.parse().map(Self::Color).map_err(|error| de::Error::custom(format_args!("{error}, or \"corner\"")))
+            }
         }
     }
 }
@@ -219,14 +228,16 @@ impl<'de> Deserialize<'de> for Base64 {
     /// Also takes what tools really write: wrapped lines, the URL-safe alphabet and `data:` URLs.
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = String::deserialize(from)?;
-        let payload = text.strip_prefix("data:").and_then(|url| url.split_once(";base64,")).map_or(&*text, |parts| parts.1);
+        let payload =
+            text.strip_prefix("data:").and_then(|url| url.split_once(";base64,")).map_or(&*text, |parts| parts.1);
         let standard = |symbol| match symbol {
             b'-' => b'+',
             b'_' => b'/',
             other => other,
         };
         let symbols: Vec<u8> = payload.bytes().filter(|byte| !byte.is_ascii_whitespace()).map(standard).collect();
-        let fault = |error| de::Error::custom(format_args!("this is not Base64 ({error}); encode the file's bytes again"));
+        let fault =
+            |error| de::Error::custom(format_args!("this is not Base64 ({error}); encode the file's bytes again"));
         BASE64.decode(symbols).map(|bytes| Self(bytes.into())).map_err(fault)
     }
 }

@@ -3,7 +3,7 @@
 use spritecast_protocol::WorldRect;
 
 use super::Slot;
-use crate::units::snap;
+use crate::units::{snap, snapped};
 
 /// In [`Bodies::parent`] and [`Bodies::shape`]: it has none.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const FIXED = 1 << 13;
         /// Drawing it needs its record: it has a `z`, a screen, a parent or an opacity.
         const LAYERED = 1 << 14;
+        /// Its moves can be blocked, or are swept.
+        const YIELDS = 1 << 15;
 
         /// A tick may change it.
         const ACTIVE = Self::GLIDES.bits() | Self::BUSY.bits();
@@ -163,7 +165,14 @@ impl Bodies {
         Some(self.parent[slot as usize]).filter(|&parent| parent != NONE)
     }
 
+    /// The point on its screen that an object's position is an offset from.
+    pub fn origin(&self, slot: Slot) -> [f64; 2] {
+        [0, 1]
+            .map(|along| self.lineage(slot).skip(1).fold(0.0, |sum, elder| sum + snapped(self.position(elder)[along])))
+    }
+
     /// The object, then its ancestors.
+    #[inline]
     pub fn lineage(&self, slot: Slot) -> impl Iterator<Item = Slot> {
         std::iter::successors(Some(slot), |&member| self.parent(member))
     }

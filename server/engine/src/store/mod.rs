@@ -4,6 +4,7 @@
 
 mod bodies;
 mod roster;
+pub(crate) mod scan;
 mod shapes;
 
 use std::collections::BTreeSet;
@@ -13,7 +14,7 @@ use foldhash::HashMap;
 pub(crate) use self::{
     bodies::{Axis, Bodies, Flags, NONE},
     roster::Roster,
-    shapes::{Shape, Shapes},
+    shapes::Shapes,
 };
 use crate::{
     object::{Object, Record},
@@ -70,6 +71,20 @@ impl Objects {
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
         self.slots_from(0)
+    }
+
+    /// The slots that have all of these flags.
+    pub fn with_flags(&self, wanted: Flags) -> Vec<Slot> {
+        (0..).zip(&self.bodies.flags).filter(|(_, flags)| flags.contains(wanted)).map(|(slot, _)| slot).collect()
+    }
+
+    pub fn collides(&self, slot: Slot) -> bool {
+        self.bodies.flags(slot).contains(Flags::COLLIDES)
+    }
+
+    /// Whether a pass over every slot is cheaper than one over the list of the awake.
+    pub fn is_mostly_awake(&self) -> bool {
+        self.roster.awake.len() > self.records.len() / 8
     }
 
     #[inline]

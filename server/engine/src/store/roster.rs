@@ -8,6 +8,8 @@ pub(crate) struct Roster {
     pub awake: Vec<Slot>,
     pub busy: Vec<Slot>,
     pub colliders: Vec<Slot>,
+    pub yielders: Vec<Slot>,
+    pub fixed: Vec<Slot>,
     pub parents: Vec<Slot>,
     pub restacked: Vec<Slot>,
     pub doomed: Vec<Slot>,
@@ -44,6 +46,8 @@ impl Roster {
         let lists = [
             (&mut self.busy, Flags::BUSY),
             (&mut self.colliders, Flags::COLLIDES),
+            (&mut self.yielders, Flags::YIELDS),
+            (&mut self.fixed, Flags::FIXED),
             (&mut self.parents, Flags::PARENT),
             (&mut self.restacked, Flags::RESTACKED),
             (&mut self.doomed, Flags::DOOMED),

@@ -35,7 +35,11 @@ impl Shapes {
 
     /// Gives up the shape `old`, and takes the one for `look`.
     pub fn exchange(&mut self, old: u32, look: Option<&Arc<Look>>, solidity: Collide) -> u32 {
-        if self.get(old).zip(look).is_some_and(|(shape, look)| Arc::ptr_eq(&shape.look, look) && shape.solidity == solidity) {
+        if self
+            .get(old)
+            .zip(look)
+            .is_some_and(|(shape, look)| Arc::ptr_eq(&shape.look, look) && shape.solidity == solidity)
+        {
             return old;
         }
         self.release(old);

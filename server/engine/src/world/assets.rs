@@ -13,8 +13,28 @@ use crate::{
 
 /// The fields that mean something to a stamp.
 const LOOK_FIELDS: &[&str] = &[
-    "x", "y", "sprite", "text", "shape", "anchor", "angle", "scale", "pivot", "opacity", "tint", "smooth", "frame", "font",
-    "size", "color", "align", "wrap_width", "padding", "fill", "stroke", "stroke_width",
+    "x",
+    "y",
+    "sprite",
+    "text",
+    "shape",
+    "anchor",
+    "angle",
+    "scale",
+    "pivot",
+    "opacity",
+    "tint",
+    "smooth",
+    "frame",
+    "font",
+    "size",
+    "color",
+    "align",
+    "wrap_width",
+    "padding",
+    "fill",
+    "stroke",
+    "stroke_width",
 ];
 
 #[derive(Default)]
@@ -33,7 +53,9 @@ pub(super) fn unknown<'a>(kind: ErrorKind, what: &str, name: &str, known: impl I
 pub(super) fn check_room(count: usize, limit: usize, what: &str) -> Result<(), Error> {
     match count <= limit {
         true => Ok(()),
-        false => Err(Error::limit(format!("that would pass the limit of {limit} {what} in a world; remove some first"))),
+        false => {
+            Err(Error::limit(format!("that would pass the limit of {limit} {what} in a world; remove some first")))
+        }
     }
 }
 
@@ -152,7 +174,8 @@ impl World {
     fn check_unused(&self, what: &str, name: &Name, field: impl Fn(&Record) -> &Option<Name>) -> Result<(), Error> {
         let mut records = self.objects.slots().map(|slot| self.objects.record(slot));
         records.find(|record| field(record).as_ref() == Some(name)).map_or(Ok(()), |Record { id, .. }| {
-            let message = format!("the {what} {name:?} is in use by the object {id:?}; change or delete its users first");
+            let message =
+                format!("the {what} {name:?} is in use by the object {id:?}; change or delete its users first");
             Err(Error::new(ErrorKind::Conflict, message))
         })
     }
@@ -186,13 +209,16 @@ impl World {
     fn mark_of(&mut self, Stamp { erase, patch }: Stamp) -> Result<Mark, Error> {
         let mut object = Object::new(MAIN.clone(), Age::Frozen(0));
         let id = patch.id.as_ref().map(|_| "id");
-        if let Some(name) = id.or(patch.fields.iter().map(|field| field.name()).find(|name| !LOOK_FIELDS.contains(name))) {
+        if let Some(name) =
+            id.or(patch.fields.iter().map(|field| field.name()).find(|name| !LOOK_FIELDS.contains(name)))
+        {
             return Err(Error::invalid("a stamp is only a look and a place; leave this field out").at(name));
         }
         patch.fields.into_iter().for_each(|field| field.write(&mut object));
         let look = self.assets.look(&object.record, 0.0)?;
         let look = look.ok_or_else(|| Error::invalid("there is nothing to draw; give a sprite, a text or a shape"))?;
-        let position = [snap(object.x.0).saturating_add(look.offset[0]), snap(object.y.0).saturating_add(look.offset[1])];
+        let position =
+            [snap(object.x.0).saturating_add(look.offset[0]), snap(object.y.0).saturating_add(look.offset[1])];
         Ok(Mark { look, position, opacity: crate::display::opacity_byte(object.record.extra.opacity.0), erase })
     }
 }

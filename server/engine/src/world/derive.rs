@@ -8,11 +8,10 @@ use crate::{
     object::{Age, MAIN, Record},
     spec::{Collide, Edges, OnCollision},
     store::{Flags, NONE, Slot},
-    units::snap,
 };
 
 /// Leaves room in an `i32` for a coordinate and a look beside it.
-const FURTHEST_SHIFT: i64 = 1_100_000_000;
+const FURTHEST_SHIFT: f64 = 1.1e9;
 
 impl World {
     /// What an object's clock reads.
@@ -33,7 +32,8 @@ impl World {
     pub(super) fn settle_in(&mut self, slot: Slot) {
         let eldest = self.objects.bodies.lineage(slot).last().unwrap_or(slot);
         let extra = &self.objects.record(eldest).extra;
-        let screen = if extra.is_blank() { 0 } else { self.screens.find(&extra.screen, ErrorKind::Invalid).unwrap_or(0) };
+        let screen =
+            if extra.is_blank() { 0 } else { self.screens.find(&extra.screen, ErrorKind::Invalid).unwrap_or(0) };
         self.move_to_screen(slot, screen);
     }
 
@@ -45,7 +45,11 @@ impl World {
         }
         self.derive(slot);
         if moved {
-            self.objects.children(slot).collect::<Vec<_>>().into_iter().for_each(|child| self.move_to_screen(child, screen));
+            self.objects
+                .children(slot)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|child| self.move_to_screen(child, screen));
         }
     }
 
@@ -89,7 +93,7 @@ impl World {
         let moves = record.vx.0 != 0.0 || record.vy.0 != 0.0;
         let yields = matches!(record.on_collision, Some(OnCollision::Wait | OnCollision::Stop | OnCollision::Bounce));
         // The edges act on the unturned box, which the arrays do not hold.
-        let needs_care = collides && (yields || extra.sweep) || edged && record.pose.angle.0 != 0.0;
+        let needs_care = edged && record.pose.angle.0 != 0.0;
         let busy = moves && needs_care
             || [extra.ax.0, extra.ay.0, extra.spin.0] != [0.0; 3]
             || extra.ttl.is_some()
@@ -106,6 +110,7 @@ impl World {
         flags.set(Flags::RESTACKED, record.z.0 != record.previous_z);
         flags.set(Flags::EDGED, edged);
         flags.set(Flags::COLLIDES, collides);
+        flags.set(Flags::YIELDS, running && collides && (yields || extra.sweep));
         flags.set(Flags::CHOOSY, screen != 0 || is_child || extra.hits.is_some() || !Tile::fits(size));
         flags.set(Flags::FRAGILE, running && record.on_collision == Some(OnCollision::Terminate));
         flags.set(Flags::SHOWN, has_pixels && record.visible && layer.screen.visible);
@@ -118,10 +123,9 @@ impl World {
     fn reanchor(&mut self, slot: Slot) -> bool {
         let offset = self.objects.record(slot).look.as_ref().map_or([0; 2], |look| look.offset);
         let bodies = &mut self.objects.bodies;
-        let mut moved = false;
+        let (origin, mut moved) = (bodies.origin(slot), false);
         for (along, offset) in offset.into_iter().enumerate() {
-            let origin: i64 = bodies.lineage(slot).skip(1).map(|elder| i64::from(snap(bodies.position(elder)[along]))).sum();
-            let shift = (origin + i64::from(offset)).clamp(-FURTHEST_SHIFT, FURTHEST_SHIFT) as i32;
+            let shift = (origin[along] + f64::from(offset)).clamp(-FURTHEST_SHIFT, FURTHEST_SHIFT) as i32;
             moved |= std::mem::replace(&mut bodies.axes[along].shift[slot as usize], shift) != shift;
         }
         bodies.place(slot, bodies.position(slot));

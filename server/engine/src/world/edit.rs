@@ -19,13 +19,17 @@ impl World {
         for mut field in fields {
             match &mut field {
                 Field::Sprite(Some(_)) | Field::Text(Some(_)) | Field::Shape(Some(_)) => {
-                    [Field::Sprite(None), Field::Text(None), Field::Shape(None)].into_iter().for_each(|none| none.write(object));
+                    [Field::Sprite(None), Field::Text(None), Field::Shape(None)]
+                        .into_iter()
+                        .for_each(|none| none.write(object));
                 }
                 Field::Data(data) if merge => {
                     *data = object.record.extra.data.merged(data).map_err(|error| error.at("data"))?.settled();
                 }
                 Field::Data(data) => *data = std::mem::take(data).settled(),
-                Field::Screen(name) => drop(self.screens.find(name, ErrorKind::Invalid).map_err(|error| error.at("screen"))?),
+                Field::Screen(name) => {
+                    drop(self.screens.find(name, ErrorKind::Invalid).map_err(|error| error.at("screen"))?)
+                }
                 Field::Motion(motion) => starts_motion = motion.is_some(),
                 _ => {}
             }

@@ -63,7 +63,8 @@ impl World {
         self.objects.reserve(objects.len());
         let ops = objects.into_iter().map(|patch| Op { kind: OpKind::Spawn, patch }).collect();
         let placed = self.transact(ops, |error, index| match error.kind() {
-            ErrorKind::Conflict => Error::invalid("an earlier object has this id; give each its own").at(format_args!("objects[{index}].id")),
+            ErrorKind::Conflict => Error::invalid("an earlier object has this id; give each its own")
+                .at(format_args!("objects[{index}].id")),
             _ => error.at(format_args!("objects[{index}]")),
         });
         placed.map(drop)

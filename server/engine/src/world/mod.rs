@@ -86,9 +86,9 @@ impl World {
         let stirred = self.stirs();
         let moves = self.update();
         done(Pass::Update);
-        self.block(moves);
+        let blocked = self.block(moves);
         done(Pass::Blocking);
-        self.collide();
+        self.collide(&blocked);
         done(Pass::Collision);
         self.terminate();
         done(Pass::Termination);
@@ -129,7 +129,10 @@ impl World {
             Command::PatchScreen(name, patch) => self.patch_screen(name, patch).map(done),
             Command::DeleteScreen(name) => self.delete_screen(&name).map(done),
             Command::Join(viewer) => self.join(&viewer).map(done),
-            Command::Leave(viewer) => Ok(self.leave(&viewer)).map(done),
+            Command::Leave(viewer) => {
+                self.leave(&viewer);
+                Ok(Outcome::Done)
+            }
             Command::Input(viewer, input) => self.input(&viewer, input).map(done),
         }?;
         self.close_gaps();

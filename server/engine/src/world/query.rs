@@ -66,7 +66,8 @@ impl World {
 
     /// Roughly the bytes that it takes.
     pub fn memory(&self) -> usize {
-        self.objects.memory() + self.assets.memory() + self.collisions.memory() + self.events.memory()
+        let indexes = self.collisions.memory() + self.scenery.memory();
+        self.objects.memory() + self.assets.memory() + self.events.memory() + indexes
     }
 
     /// Drops what is only cached.
@@ -126,7 +127,8 @@ impl World {
     pub fn sprites(&self) -> Vec<(Name, Sprite, bool)> {
         let own = self.assets.sprites.iter().map(|(name, sprite)| (name.clone(), sprite.clone(), false));
         let showing = asset::BUILT_IN.into_iter().filter(|&name| !self.assets.sprites.contains_key(name));
-        own.chain(showing.filter_map(|name| Some((Name::trusted(name), asset::built_in(name)?.clone(), true)))).collect()
+        own.chain(showing.filter_map(|name| Some((Name::trusted(name), asset::built_in(name)?.clone(), true))))
+            .collect()
     }
 
     /// Its fonts.

@@ -45,7 +45,9 @@ impl Screens {
 
     pub fn find(&self, name: &str, missing: ErrorKind) -> Result<u16, Error> {
         let index = self.0.iter().position(|layer| *layer.name == *name);
-        index.map(|index| index as u16).ok_or_else(|| unknown(missing, "screen", name, self.0.iter().map(|layer| &*layer.name)))
+        index
+            .map(|index| index as u16)
+            .ok_or_else(|| unknown(missing, "screen", name, self.0.iter().map(|layer| &*layer.name)))
     }
 
     pub fn list(&self) -> Vec<(Name, Screen)> {
@@ -90,7 +92,10 @@ impl World {
     pub(super) fn delete_screen(&mut self, name: &Name) -> Result<(), Error> {
         let index = self.screens.find(name, ErrorKind::NotFound)?;
         if index == 0 {
-            return Err(Error::new(ErrorKind::Conflict, r#"the screen "main" always exists; hide it with "visible": false"#));
+            return Err(Error::new(
+                ErrorKind::Conflict,
+                r#"the screen "main" always exists; hide it with "visible": false"#,
+            ));
         }
         let on_it = self.objects.slots().filter(|&slot| self.objects.bodies.screen[slot as usize] == index).collect();
         self.remove(on_it, Reason::Screen);
@@ -105,10 +110,14 @@ impl World {
     /// Updates the objects of the screens that differ from what they were.
     fn follow_screens(&mut self, before: &Screens) {
         let effect = |layer: &Layer| (layer.is_frozen(), layer.screen.visible, layer.screen.fixed);
-        let changed: Vec<_> = before.0.iter().zip(&self.screens.0).map(|(old, new)| effect(old) != effect(new)).collect();
+        let changed: Vec<_> =
+            before.0.iter().zip(&self.screens.0).map(|(old, new)| effect(old) != effect(new)).collect();
         if changed.contains(&true) {
-            let affected: Vec<_> =
-                self.objects.slots().filter(|&slot| changed[usize::from(self.objects.bodies.screen[slot as usize])]).collect();
+            let affected: Vec<_> = self
+                .objects
+                .slots()
+                .filter(|&slot| changed[usize::from(self.objects.bodies.screen[slot as usize])])
+                .collect();
             affected.into_iter().for_each(|slot| self.derive(slot));
         }
         self.stir();

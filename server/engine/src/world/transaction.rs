@@ -46,7 +46,11 @@ impl World {
     }
 
     /// Gives the slot that each operation acted on.
-    pub(super) fn transact(&mut self, mut ops: Vec<Op>, place: impl Fn(Error, u32) -> Error) -> Result<Vec<Slot>, Error> {
+    pub(super) fn transact(
+        &mut self,
+        mut ops: Vec<Op>,
+        place: impl Fn(Error, u32) -> Error,
+    ) -> Result<Vec<Slot>, Error> {
         let mut transaction = self.begin();
         self.assign_ids(&mut ops);
         let mut slots = Vec::with_capacity(ops.len());
@@ -56,7 +60,9 @@ impl World {
         });
         let checked = staged.and_then(|()| {
             let mut written = transaction.steps.iter().filter(|(step, slot, _)| self.links_anew(step, *slot));
-            written.try_for_each(|&(_, slot, index)| self.check_family(slot).map_err(|error| place(error.at("parent"), index)))
+            written.try_for_each(|&(_, slot, index)| {
+                self.check_family(slot).map_err(|error| place(error.at("parent"), index))
+            })
         });
         match checked {
             Ok(()) => self.commit(transaction),
@@ -85,11 +91,16 @@ impl World {
         }
     }
 
-    fn stage(&mut self, Op { kind, patch: Patch { id, fields } }: Op, transaction: &mut Transaction) -> Result<Slot, Error> {
+    fn stage(
+        &mut self,
+        Op { kind, patch: Patch { id, fields } }: Op,
+        transaction: &mut Transaction,
+    ) -> Result<Slot, Error> {
         let id = id.ok_or_else(|| Error::invalid("only a spawn can do without an id; name the object").at("id"))?;
         let (step, slot) = match (kind, self.objects.find(&id)) {
             (OpKind::Spawn, Some(_)) => {
-                let message = format!("the id {id:?} is taken; choose another, leave it out, or use put to replace the object");
+                let message =
+                    format!("the id {id:?} is taken; choose another, leave it out, or use put to replace the object");
                 return Err(Error::new(ErrorKind::Conflict, message).at("id"));
             }
             (OpKind::Patch | OpKind::Delete, None) => return Err(missing_object(ErrorKind::NotFound, &id).at("id")),
@@ -130,7 +141,9 @@ impl World {
             next += 1;
         }
         leaving.sort_unstable_by_key(|&(slot, _)| slot);
-        transaction.steps.extend(leaving.into_iter().map(|(slot, reason)| (Step::Removed(reason), slot, transaction.operation)));
+        transaction
+            .steps
+            .extend(leaving.into_iter().map(|(slot, reason)| (Step::Removed(reason), slot, transaction.operation)));
     }
 
     /// Whether a step left a live object with a parent that it did not have.
@@ -145,14 +158,17 @@ impl World {
     }
 
     fn check_family(&self, slot: Slot) -> Result<(), Error> {
-        let too_deep = || Error::limit(format!("that is past the limit of {PARENT_DEPTH} for the depth of parents; nest fewer"));
+        let too_deep =
+            || Error::limit(format!("that is past the limit of {PARENT_DEPTH} for the depth of parents; nest fewer"));
         let (mut member, mut depth) = (slot, 0);
         while let Some(parent) = &self.objects.record(member).extra.parent {
             member = self.objects.find(parent).ok_or_else(|| missing_object(ErrorKind::Invalid, parent))?;
             depth += 1;
             if member == slot {
                 let id = &self.objects.record(slot).id;
-                return Err(Error::invalid(format!("{id:?} would be its own ancestor, which is a loop; choose another parent")));
+                return Err(Error::invalid(format!(
+                    "{id:?} would be its own ancestor, which is a loop; choose another parent"
+                )));
             } else if depth > PARENT_DEPTH {
                 return Err(too_deep());
             }

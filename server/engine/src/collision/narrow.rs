@@ -1,0 +1,132 @@
+//! Decides which pairs of overlapping boxes touch.
+
+use std::ops::ControlFlow;
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use spritecast_protocol::WorldRect;
+
+use super::{Contact, Solid};
+use crate::{
+    grid::{Entry, PairSink},
+    spec::Collide,
+    store::{Flags, Objects, Slot},
+};
+
+/// Set in an entry's note, beside the number of its shape, if tiles alone do not decide its pairs.
+const CHOOSY: u32 = 1 << 31;
+/// A pixel test of this area costs as much as one more pair.
+const PIXELS_PER_WORK: u64 = 4096;
+
+/// What it costs to test two boxes. It depends on nothing else, so that every run meets the cap at the same tick.
+pub(crate) fn work_of(a: WorldRect, b: WorldRect) -> usize {
+    let both = a.intersection(b);
+    1 + (u64::from(both.width().next_multiple_of(64)) * u64::from(both.height()) / PIXELS_PER_WORK) as usize
+}
+
+impl Objects {
+    /// Gives the box of an object that collides.
+    #[inline(always)]
+    pub(super) fn entries(&self) -> impl Fn(Slot) -> Entry {
+        let ([x, y], count) = (&self.bodies.axes, self.records.len());
+        // Slices of one known length need one bounds check between them.
+        let (lefts, tops, widths, heights) = (&x.start[..count], &y.start[..count], &x.size[..count], &y.size[..count]);
+        let (shapes, flags) = (&self.bodies.shape[..count], &self.bodies.flags[..count]);
+        #[inline(always)]
+        move |slot| {
+            let index = slot as usize;
+            let note = shapes[index] | if flags[index].contains(Flags::CHOOSY) { CHOOSY } else { 0 };
+            let start = [lefts[index], tops[index]];
+            Entry { start, end: [start[0] + widths[index], start[1] + heights[index]], slot, note }
+        }
+    }
+
+    /// What is solid of an object that collides.
+    pub fn solid(&self, slot: Slot) -> Solid<'_> {
+        let shape = self.shapes.get(self.bodies.shape[slot as usize]).filter(|shape| shape.solidity == Collide::Pixel);
+        Solid { rect: self.bodies.rect(slot), mask: shape.map(|shape| shape.look.mask()) }
+    }
+
+    /// Whether two objects that collide would touch if their pixels met.
+    pub fn may_touch(&self, a: Slot, b: Slot) -> bool {
+        let accepts = |one: Slot, other: Slot| {
+            let hits = self.record(one).extra.hits.as_ref();
+            hits.is_none_or(|hits| self.record(other).extra.tags.iter().any(|tag| hits.contains(tag)))
+                && self.bodies.lineage(one).all(|member| member != other)
+        };
+        self.bodies.screen[a as usize] == self.bodies.screen[b as usize] && accepts(a, b) && accepts(b, a)
+    }
+}
+
+/// Tests pairs until its work is used up.
+pub(super) struct Narrow<'a> {
+    objects: &'a Objects,
+    pub found: Vec<Contact>,
+    pub work: usize,
+    cap: usize,
+}
+
+impl<'a> Narrow<'a> {
+    /// `found` is taken for its memory.
+    pub fn new(objects: &'a Objects, cap: usize, mut found: Vec<Contact>) -> Self {
+        found.clear();
+        Self { objects, found, work: 0, cap }
+    }
+
+    pub fn go_on(&self) -> ControlFlow<()> {
+        if self.work > self.cap { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    pub fn test<S: Simd>(&mut self, simd: S, a: &Entry, b: &Entry) -> ControlFlow<()> {
+        self.work += 1;
+        if simd.vectorize(
+            #[inline(always)]
+            || self.touch(simd, a, b),
+        ) {
+            self.found.push(Contact::new(a.slot, b.slot));
+        }
+        self.go_on()
+    }
+
+    #[inline(always)]
+    fn touch<S: Simd>(&mut self, simd: S, a: &Entry, b: &Entry) -> bool {
+        let tiles = &self.objects.shapes.tiles;
+        match (tiles.get(a.note as usize), tiles.get(b.note as usize)) {
+            (Some(one), Some(other)) => one.touches(simd, other, [b.start[0] - a.start[0], b.start[1] - a.start[1]]),
+            _ => self.touch_choosy(a, b),
+        }
+    }
+
+    #[inline(never)]
+    fn touch_choosy(&mut self, a: &Entry, b: &Entry) -> bool {
+        self.work += work_of(a.rect(), b.rect()) - 1;
+        let objects = self.objects;
+        self.work <= self.cap
+            && objects.may_touch(a.slot, b.slot)
+            && objects.solid(a.slot).touches(objects.solid(b.slot))
+    }
+}
+
+impl PairSink for Narrow<'_> {
+    #[inline(never)]
+    fn take<S: Simd>(&mut self, simd: S, entries: &[Entry], firsts: &[i32], seconds: &[i32]) -> ControlFlow<()> {
+        test_all(simd, self, entries, firsts, seconds);
+        self.go_on()
+    }
+}
+
+#[simd]
+fn test_all<S: Simd>(simd: S, narrow: &mut Narrow<'_>, entries: &[Entry], firsts: &[i32], seconds: &[i32]) {
+    narrow.work += firsts.len();
+    let mut found = std::mem::take(&mut narrow.found);
+    let mut count = found.len();
+    found.resize(count + firsts.len(), Contact::default());
+    let places = &mut found[..];
+    for (&first, &second) in firsts.iter().zip(seconds) {
+        let (a, b) = (&entries[first as usize], &entries[second as usize]);
+        places[count] = Contact::new(a.slot, b.slot);
+        count += usize::from(narrow.touch(simd, a, b));
+    }
+    found.truncate(count);
+    narrow.found = found;
+}

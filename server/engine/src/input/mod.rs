@@ -1,0 +1,120 @@
+//! Viewers, and what their pointers and keys do.
+
+mod drag;
+mod pointer;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::pointer::{Gesture, Pointer};
+use crate::{
+    Error, Happening, World, limits,
+    spec::{Input, KeyAction, KeyCode, Name},
+};
+
+/// Somebody who watches a world, or a bot that acts like one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Viewer {
+    /// The connection id that the server assigned.
+    #[serde(rename = "viewer")]
+    pub id: Name,
+    /// What it calls itself, unless its token fixes that.
+    pub name: Option<Name>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Presence {
+    name: Option<Name>,
+    keys: BTreeSet<KeyCode>,
+    pointer: Pointer,
+}
+
+/// The viewers that are in a world, by id.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Viewers(BTreeMap<Name, Presence>);
+
+impl Viewers {
+    /// Ends every drag and capture, for the objects are no longer the same.
+    pub fn let_go_of_objects(&mut self) {
+        self.0.values_mut().for_each(|presence| presence.pointer.let_go());
+    }
+}
+
+impl World {
+    /// Who is in it, by id.
+    pub fn viewers(&self) -> Vec<Viewer> {
+        self.viewers.0.iter().map(|(id, presence)| Viewer { id: id.clone(), name: presence.name.clone() }).collect()
+    }
+
+    pub(crate) fn join(&mut self, viewer: &Viewer) -> Result<(), Error> {
+        if self.viewers.0.contains_key(&viewer.id) {
+            return Ok(());
+        } else if self.viewers.0.len() >= limits::VIEWERS {
+            return Err(Error::limit(format!(
+                "the world is at its limit of {} viewers; try again later",
+                limits::VIEWERS
+            )));
+        }
+        self.viewers.0.insert(viewer.id.clone(), Presence { name: viewer.name.clone(), ..Presence::default() });
+        self.events.push(self.tick, Happening::Joined(viewer.clone()));
+        Ok(())
+    }
+
+    pub(crate) fn leave(&mut self, id: &Name) {
+        if let Some(mut presence) = self.viewers.0.remove(id) {
+            let viewer = Viewer { id: id.clone(), name: presence.name.take() };
+            self.release(&viewer, &mut presence);
+            self.events.push(self.tick, Happening::Left(viewer));
+        }
+    }
+
+    pub(crate) fn input(&mut self, viewer: &Viewer, input: Input) -> Result<(), Error> {
+        self.join(viewer)?;
+        let mut presence = self.viewers.0.remove(&viewer.id).unwrap_or_default();
+        let mut outcome = Ok(());
+        match input {
+            Input::Pointer { action, x, y, button, buttons, delta, origin } => {
+                let [button, buttons] = [button.map(|button| button.get()), buttons.map(|buttons| buttons.get())];
+                presence.pointer.move_to([x, y], origin);
+                self.point(
+                    viewer,
+                    &mut presence.pointer,
+                    Gesture { action, button: button.unwrap_or(0), buttons, delta },
+                );
+            }
+            Input::Key { action, code } => outcome = self.press(viewer, &mut presence.keys, action, code),
+            Input::Blur {} => self.release(viewer, &mut presence),
+        }
+        self.viewers.0.insert(viewer.id.clone(), presence);
+        outcome
+    }
+
+    fn press(
+        &mut self,
+        viewer: &Viewer,
+        held: &mut BTreeSet<KeyCode>,
+        action: KeyAction,
+        code: KeyCode,
+    ) -> Result<(), Error> {
+        match action {
+            KeyAction::Down if held.len() >= limits::HELD_KEYS && !held.contains(&code) => {
+                let message =
+                    format!("the viewer is at its limit of {} held keys; release one first", limits::HELD_KEYS);
+                return Err(Error::limit(message).at("code"));
+            }
+            KeyAction::Down => held.insert(code.clone()),
+            KeyAction::Up => held.remove(&code),
+        };
+        self.events.push(self.tick, Happening::Key { viewer: viewer.clone(), action, code });
+        Ok(())
+    }
+
+    fn release(&mut self, viewer: &Viewer, presence: &mut Presence) {
+        for code in std::mem::take(&mut presence.keys) {
+            self.events.push(self.tick, Happening::Key { viewer: viewer.clone(), action: KeyAction::Up, code });
+        }
+        self.release_buttons(viewer, &mut presence.pointer);
+    }
+}
