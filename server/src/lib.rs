@@ -1,1 +1,17 @@
 //! A live 2D picture that many people watch and any program can drive.
+//!
+//! This crate is the `spritecast-server` program. Other programs use its HTTP API.
+
+mod access;
+mod app;
+mod area;
+mod cli;
+mod http;
+mod json;
+mod limits;
+mod rate;
+mod runtime;
+mod scene;
+mod text;
+
+pub use cli::main;

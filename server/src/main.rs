@@ -1,1 +1,5 @@
-fn main() {}
+//! The `spritecast-server` program.
+
+fn main() -> std::process::ExitCode {
+    spritecast_server::main()
+}

@@ -1,1 +1,13 @@
-//! End-to-end tests and benchmarks of spritecast.
+//! The harness of the end-to-end tests and benchmarks: real processes, reached over real sockets.
+
+mod http;
+mod picture;
+mod process;
+mod server;
+mod wait;
+
+pub use http::{Http, Reply};
+pub use picture::{encode_png, solid_png};
+pub use process::{Finished, Process, client_command, run, server_command};
+pub use server::Server;
+pub use wait::{PATIENCE, wait_for, wait_until};

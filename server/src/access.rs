@@ -1,0 +1,234 @@
+//! Who may do what: roles, tokens, and the guards against web pages from elsewhere.
+
+use std::net::IpAddr;
+
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
+use spritecast_engine::spec::Name;
+use subtle::ConstantTimeEq;
+
+use crate::http::Problem;
+
+/// What a caller may do. Each role includes the ones before it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Serialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    /// Nothing that needs a token
+    None,
+    /// The picture and the status
+    View,
+    /// Also input, objects, contacts and events
+    Play,
+    /// Everything
+    Control,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::View => "view",
+            Self::Play => "play",
+            Self::Control => "control",
+        }
+    }
+}
+
+/// What one request may do.
+#[derive(Clone, Debug)]
+pub(crate) struct Grant {
+    pub role: Role,
+    /// What its token calls it, which wins over what it calls itself.
+    pub name: Option<Name>,
+}
+
+/// The flags about access.
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Access")]
+pub(crate) struct AccessFlags {
+    /// A token with the role `control`
+    #[arg(long, env = "SPRITECAST_TOKEN", value_name = "SECRET", hide_env_values = true)]
+    token: Option<String>,
+    /// The role of requests without a token [default: control on loopback if no token is set, else none]
+    #[arg(long, env = "SPRITECAST_ANONYMOUS", value_name = "ROLE")]
+    anonymous: Option<Role>,
+    /// Let pages from this origin call the API, as in https://example.com, or * for all
+    #[arg(long, env = "SPRITECAST_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = parse_origin)]
+    allow_origin: Vec<String>,
+    /// Let a loopback server without a token answer under this host name
+    #[arg(long, env = "SPRITECAST_ALLOW_HOST", value_name = "HOST", value_delimiter = ',', value_parser = parse_host)]
+    allow_host: Vec<String>,
+}
+
+/// A set of flags that the server does not start with.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum AccessError {
+    #[error(
+        "{0} can be reached from other machines, and no token is set; add --token SECRET, \
+         or say with --anonymous ROLE what everyone may do"
+    )]
+    Exposed(IpAddr),
+    #[error("--token is empty, or holds characters that a header cannot carry; use visible ASCII characters")]
+    BadToken,
+}
+
+struct Token {
+    secret: String,
+    role: Role,
+}
+
+/// The rules of access of one server.
+pub(crate) struct Access {
+    tokens: Vec<Token>,
+    anonymous: Option<Role>,
+    origins: Vec<String>,
+    hosts: Vec<String>,
+    loopback: bool,
+}
+
+impl Access {
+    pub fn new(flags: AccessFlags, address: IpAddr) -> Result<Self, AccessError> {
+        let tokens: Vec<_> =
+            flags.token.into_iter().map(|secret| Token { secret: secret.trim().into(), role: Role::Control }).collect();
+        if tokens
+            .iter()
+            .any(|token| token.secret.is_empty() || !token.secret.bytes().all(|byte| matches!(byte, b' '..=b'~')))
+        {
+            return Err(AccessError::BadToken);
+        }
+        let loopback = address.to_canonical().is_loopback();
+        if !loopback && tokens.is_empty() && flags.anonymous.is_none() {
+            return Err(AccessError::Exposed(address));
+        }
+        Ok(Self { tokens, anonymous: flags.anonymous, origins: flags.allow_origin, hosts: flags.allow_host, loopback })
+    }
+
+    /// Refuses a request that a web page from elsewhere made. Answers the origin if it is a foreign one that is allowed.
+    pub fn guard<'a>(&self, headers: &'a HeaderMap) -> Result<Option<&'a HeaderValue>, Problem> {
+        let host = headers.get(header::HOST).map(|host| String::from_utf8_lossy(host.as_bytes()));
+        if let Some(host) = host.as_deref().filter(|host| self.trusts_its_address() && !self.knows_host(host)) {
+            let detail =
+                format!("Host: {host:.100} is not a name of this local server; start it with --allow-host NAME");
+            return Err(Problem::new(StatusCode::FORBIDDEN, detail));
+        }
+        let Some(value) = headers.get(header::ORIGIN) else { return Ok(None) };
+        let origin = String::from_utf8_lossy(value.as_bytes()).to_ascii_lowercase();
+        if host.is_some_and(|host| is_own_origin(&origin, &host)) {
+            Ok(None)
+        } else if self.origins.iter().any(|allowed| allowed == "*" || *allowed == origin) {
+            Ok(Some(value))
+        } else {
+            let detail = format!(
+                "Origin: pages from {origin:.100} may not call this server; start it with --allow-origin ORIGIN"
+            );
+            Err(Problem::new(StatusCode::FORBIDDEN, detail))
+        }
+    }
+
+    /// What a request may do, if that is at least `needed`.
+    pub fn grant(&self, headers: &HeaderMap, query_token: Option<&str>, needed: Role) -> Result<Grant, Problem> {
+        let anonymous = self.anonymous_role(headers);
+        let offered = bearer(headers).map(|secret| (secret, Role::Control));
+        let offered = offered.or(query_token.map(|secret| (secret.as_bytes(), Role::Play)));
+        let role = match offered.filter(|_| !self.tokens.is_empty()) {
+            None => anonymous,
+            Some((secret, most)) => match self.find(secret) {
+                Some(token) => token.role.min(most).max(anonymous),
+                None if needed == Role::None => Role::None,
+                None => {
+                    return Err(Problem::new(
+                        StatusCode::UNAUTHORIZED,
+                        "the token is not known; check it, or ask for a new one",
+                    ));
+                }
+            },
+        };
+        if role >= needed {
+            Ok(Grant { role, name: None })
+        } else {
+            Err(self.too_low(role, needed, query_token.is_some()))
+        }
+    }
+
+    fn too_low(&self, role: Role, needed: Role, in_query: bool) -> Problem {
+        let cure = if self.tokens.is_empty() {
+            "start the server with --token SECRET or --anonymous ROLE"
+        } else if in_query {
+            "?token= grants at most play, so send the token as Authorization: Bearer TOKEN"
+        } else {
+            "send a token that has it as Authorization: Bearer TOKEN"
+        };
+        let status = if role == Role::None { StatusCode::UNAUTHORIZED } else { StatusCode::FORBIDDEN };
+        Problem::new(
+            status,
+            format!("this needs the role {}, and the request has {}; {cure}", needed.name(), role.name()),
+        )
+    }
+
+    fn find(&self, secret: &[u8]) -> Option<&Token> {
+        // No early end, so that the time taken says nothing about which token is near.
+        self.tokens
+            .iter()
+            .fold(None, |found, token| if token.secret.as_bytes().ct_eq(secret).into() { Some(token) } else { found })
+    }
+
+    fn anonymous_role(&self, headers: &HeaderMap) -> Role {
+        let forwarded = || {
+            [header::FORWARDED.as_str(), "x-forwarded-for", "x-real-ip"].iter().any(|name| headers.contains_key(*name))
+        };
+        self.anonymous
+            .unwrap_or_else(|| if self.trusts_its_address() && !forwarded() { Role::Control } else { Role::None })
+    }
+
+    fn trusts_its_address(&self) -> bool {
+        self.loopback && self.tokens.is_empty()
+    }
+
+    fn knows_host(&self, host: &str) -> bool {
+        let Ok(name) = parse_host(host) else { return false };
+        name == "localhost"
+            || name.ends_with(".localhost")
+            || name.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
+            || self.hosts.iter().any(|allowed| allowed == "*" || *allowed == name)
+    }
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&[u8]> {
+    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.as_bytes().split_at_checked("bearer ".len())?;
+    scheme.eq_ignore_ascii_case(b"bearer ").then_some(secret.trim_ascii())
+}
+
+/// Either scheme counts, because a proxy in front may add TLS.
+fn is_own_origin(origin: &str, host: &str) -> bool {
+    let same = |scheme, port| {
+        let bare = host.strip_suffix(port).unwrap_or(host);
+        origin
+            .strip_prefix(scheme)
+            .is_some_and(|rest: &str| rest.eq_ignore_ascii_case(host) || rest.eq_ignore_ascii_case(bare))
+    };
+    same("http://", ":80") || same("https://", ":443")
+}
+
+/// The name alone, in lower case.
+fn parse_host(text: &str) -> Result<String, &'static str> {
+    let authority = text.trim().parse::<Authority>().ok().filter(|_| !text.contains('@'));
+    let name = authority.map(|authority| authority.host().trim_end_matches('.').to_ascii_lowercase());
+    name.ok_or("this is not a host name; write one as in board.example.com")
+}
+
+/// The origin as a browser sends it.
+fn parse_origin(text: &str) -> Result<String, &'static str> {
+    let origin = text.trim().trim_end_matches('/').to_ascii_lowercase();
+    let default_port = match origin.split_once("://") {
+        None if origin == "*" || origin == "null" => "",
+        Some((_, rest)) if rest.parse::<Authority>().is_err() => {
+            return Err("an origin has no path; write one as in https://example.com");
+        }
+        Some(("http", _)) => ":80",
+        Some(("https", _)) => ":443",
+        Some(_) => "",
+        None => return Err("an origin starts with its scheme; write one as in https://example.com"),
+    };
+    Ok(origin.strip_suffix(default_port).unwrap_or(&origin).into())
+}

@@ -1,0 +1,60 @@
+//! What all requests of one server share.
+
+use std::sync::Arc;
+
+use tokio::sync::{Semaphore, watch};
+
+use crate::{
+    access::Access,
+    http::Problem,
+    limits::{Limits, SLOW_JOBS, cores},
+    runtime::Worlds,
+};
+
+/// A list up to this long is written sooner than it is handed to another thread.
+const SHORT_LIST: usize = 100;
+
+pub(crate) struct App {
+    pub worlds: Worlds,
+    pub access: Access,
+    pub limits: Limits,
+    slow_jobs: Arc<Semaphore>,
+    stopping: watch::Sender<bool>,
+}
+
+impl App {
+    pub fn new(access: Access, limits: Limits) -> Self {
+        let slow_jobs = Arc::new(Semaphore::new(SLOW_JOBS.max(cores())));
+        Self { worlds: Worlds::new(&limits), access, limits, slow_jobs, stopping: watch::Sender::new(false) }
+    }
+
+    /// Does slow work on a thread that neither ticks a world nor serves sockets.
+    pub async fn off_thread<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
+        let turn = Arc::clone(&self.slow_jobs).acquire_owned().await;
+        let work = move || {
+            // The work goes on if its caller hangs up, and so it has to keep its turn.
+            let _turn = turn;
+            work()
+        };
+        tokio::task::spawn_blocking(work).await.map_err(|_| Problem::internal())
+    }
+
+    /// For work that grows with the `length` of a list.
+    pub async fn off_thread_if_long<T: Send + 'static>(
+        &self,
+        length: usize,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Problem> {
+        if length <= SHORT_LIST { Ok(work()) } else { self.off_thread(work).await }
+    }
+
+    /// Tells connections to finish the requests that they have, and take no more.
+    pub fn begin_stopping(&self) {
+        self.stopping.send_replace(true);
+    }
+
+    /// Waits for [`Self::begin_stopping`].
+    pub async fn stopping(&self) {
+        self.stopping.subscribe().wait_for(|stopping| *stopping).await.ok();
+    }
+}

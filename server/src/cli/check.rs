@@ -1,0 +1,28 @@
+//! The `check` subcommand.
+
+use super::{Failure, print};
+use crate::{
+    limits::Limits,
+    scene::{Source, Visited},
+};
+
+#[derive(clap::Args)]
+#[group(id = "check")]
+pub(super) struct Flags {
+    /// A .toml or .json file, or a built-in scene
+    scene: Source,
+}
+
+pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
+    let world = flags.scene.load(limits, false, &Visited::default())?;
+    let settings = world.settings();
+    let counts = [
+        (world.object_count(), "object"),
+        (world.sprites().iter().filter(|(_, _, built_in)| !built_in).count(), "sprite"),
+        (world.fonts().len(), "font"),
+        (world.screens().len(), "screen"),
+    ];
+    let counts = counts.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+    let (width, height, rate) = (settings.width.get(), settings.height.get(), settings.tick_rate.get());
+    print(format_args!("{}: {width}x{height} at {rate} ticks a second, {}", flags.scene, counts.join(", ")))
+}

@@ -1,0 +1,70 @@
+//! The command line.
+
+mod animation;
+mod check;
+mod recording;
+mod render;
+mod serve;
+mod watch;
+
+use std::{
+    error::Error,
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+};
+
+use clap::{Parser, Subcommand};
+
+use crate::limits::Limits;
+
+/// Any error whose text is a whole message for the user.
+type Failure = Box<dyn Error + Send + Sync>;
+
+/// Serves a live 2D picture that many people watch and any program can drive
+#[derive(Parser)]
+#[command(name = "spritecast-server", version, args_conflicts_with_subcommands = true, after_help = built_in_scenes())]
+struct Arguments {
+    #[command(subcommand)]
+    task: Option<Task>,
+    #[command(flatten)]
+    serve: serve::Flags,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Load a scene, and print a summary or its first mistake
+    Check(check::Flags),
+    /// Run a scene without a network, and save its picture
+    Render(render::Flags),
+}
+
+/// Runs the program with the arguments of this process.
+pub fn main() -> ExitCode {
+    let Arguments { task, serve, limits } = Arguments::parse();
+    tracing_subscriber::fmt().with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).with_target(false).init();
+    let done = match task {
+        None => serve::run(serve, limits),
+        Some(Task::Check(flags)) => check::run(&flags, &limits),
+        Some(Task::Render(flags)) => render::run(&flags, &limits),
+    };
+    let Err(failure) = done else { return ExitCode::SUCCESS };
+    writeln!(io::stderr(), "error: {failure}").ok();
+    ExitCode::FAILURE
+}
+
+fn built_in_scenes() -> String {
+    let lines = spritecast_assets::SCENES.iter().map(|scene| format!("\n  {:<10} {}", scene.name, scene.description));
+    format!("Built-in scenes:{}", lines.collect::<String>())
+}
+
+/// Prints a line of results. A reader that has gone, as `head` does, is no failure.
+fn print(line: impl std::fmt::Display) -> Result<(), Failure> {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write to standard output: {error}").into())
+        }
+        _ => Ok(()),
+    }
+}

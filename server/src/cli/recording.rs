@@ -1,0 +1,135 @@
+//! Saves the picture of a world that runs without a network.
+
+use std::{
+    fs::{self, File},
+    io::{BufWriter, Write},
+    num::NonZero,
+    path::{Path, PathBuf},
+};
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use spritecast_engine::{PictureFormat, View, World, encode_picture, spec::Name};
+use spritecast_protocol::Pixmap;
+
+use super::{Failure, animation::Animation};
+use crate::area::ViewArea;
+
+#[derive(clap::Args)]
+#[group(id = "picture")]
+pub(super) struct Flags {
+    /// Save the last frame as .png or .bmp, or all frames as .gif
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(Output::new))]
+    out: Option<Output>,
+    /// The part of the world to draw [default: its top-left corner, at most 1920x1080]
+    #[arg(long, value_name = "X,Y,W,H", allow_hyphen_values = true)]
+    view: Option<ViewArea>,
+    /// Centre the view on this object
+    #[arg(long, value_name = "ID")]
+    follow: Option<Name>,
+    /// Put only every Nth tick into a GIF
+    #[arg(long, value_name = "N", default_value = "1")]
+    every: NonZero<u32>,
+}
+
+#[derive(Clone)]
+struct Output {
+    path: PathBuf,
+    /// An animation has none.
+    still: Option<PictureFormat>,
+}
+
+impl Output {
+    fn new(path: PathBuf) -> Result<Self, &'static str> {
+        let still = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("png") => Some(PictureFormat::Png),
+            Some("bmp") => Some(PictureFormat::Bmp),
+            Some("gif") => None,
+            _ => return Err("the name gives no format; end it in .png, .bmp or .gif"),
+        };
+        Ok(Self { path, still })
+    }
+
+    /// The file is written here first, so that a failure leaves an older one whole.
+    fn draft(&self) -> PathBuf {
+        self.path.with_added_extension("part")
+    }
+}
+
+enum Sink {
+    Still(File, PictureFormat),
+    Moving(Box<Animation<BufWriter<File>>>),
+}
+
+pub(super) struct Recording<'a> {
+    flags: &'a Flags,
+    sink: Option<Sink>,
+    /// An animation keeps the size of its first frame.
+    view: Option<View>,
+    ticks: u64,
+}
+
+impl<'a> Recording<'a> {
+    /// Fails now, and not after the last tick, if the file cannot be written.
+    pub fn begin(flags: &'a Flags) -> Result<Self, Failure> {
+        let open = |out: &Output| {
+            let file = File::create(out.draft()).map_err(|error| cannot_write(&out.path, error))?;
+            Ok::<_, Failure>(match out.still {
+                Some(format) => Sink::Still(file, format),
+                None => Sink::Moving(Box::new(Animation::new(BufWriter::new(file)))),
+            })
+        };
+        Ok(Self { flags, sink: flags.out.as_ref().map(open).transpose()?, view: None, ticks: 0 })
+    }
+
+    pub fn wants_every_tick(&self) -> bool {
+        matches!(self.sink, Some(Sink::Moving(_)))
+    }
+
+    pub fn after_tick(&mut self, world: &mut World) -> Result<(), Failure> {
+        self.ticks += 1;
+        if self.wants_every_tick() && self.ticks.is_multiple_of(self.flags.every.get().into()) {
+            self.add_frame(world)?;
+        }
+        Ok(())
+    }
+
+    fn add_frame(&mut self, world: &mut World) -> Result<(), Failure> {
+        let picture = self.draw(world)?;
+        let seconds = f64::from(self.flags.every.get()) / f64::from(world.settings().tick_rate.get());
+        if let (Some(Sink::Moving(animation)), Some(out)) = (&mut self.sink, &self.flags.out) {
+            animation.push(&picture, seconds).map_err(|error| cannot_write(&out.path, error))?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, world: &mut World) -> Result<(), Failure> {
+        if self.wants_every_tick() && self.view.is_none() {
+            self.add_frame(world)?;
+        }
+        let (Some(sink), Some(out)) = (self.sink.take(), &self.flags.out) else { return Ok(()) };
+        let written = match sink {
+            Sink::Still(mut file, format) => file.write_all(&encode_picture(&self.draw(world)?, format)?),
+            Sink::Moving(animation) => animation.finish().and_then(|mut file| file.flush()),
+        };
+        written.and_then(|()| fs::rename(out.draft(), &out.path)).map_err(|error| cannot_write(&out.path, error))
+    }
+
+    fn draw(&mut self, world: &mut World) -> Result<Pixmap, Failure> {
+        let rect = self.flags.view.map_or(world.default_view(), |area| area.0);
+        let view = self.view.get_or_insert_with(|| View { rect, follow: self.flags.follow.clone() });
+        Ok(spritecast_protocol::render(&world.display(std::slice::from_ref(view))[0])?)
+    }
+}
+
+impl Drop for Recording<'_> {
+    fn drop(&mut self) {
+        self.sink = None;
+        if let Some(out) = &self.flags.out {
+            fs::remove_file(out.draft()).ok();
+        }
+    }
+}
+
+fn cannot_write(path: &Path, error: std::io::Error) -> Failure {
+    format!("cannot write {}: {error}", path.display()).into()
+}

@@ -1,0 +1,123 @@
+//! Serving: from the flags to a listening server, and from a signal to a clean end.
+
+use std::{
+    io,
+    net::{SocketAddr, ToSocketAddrs},
+    sync::Arc,
+    time::Duration,
+};
+
+use clap::{CommandFactory, builder::BoolishValueParser, error::ErrorKind};
+use tokio::time::{sleep, timeout};
+
+use super::{Arguments, Failure, print, watch};
+use crate::{
+    access::{Access, AccessFlags},
+    app::App,
+    http::Listeners,
+    limits::{DRAIN, Limits},
+    scene::{Source, Visited},
+};
+
+/// The world that a server starts with.
+pub(super) const MAIN: &str = "main";
+/// How long the last answers and the goodbyes of streams get, once the worlds have stopped.
+const FAREWELL: Duration = Duration::from_millis(500);
+
+#[derive(clap::Args)]
+#[group(id = "serve")]
+pub(super) struct Flags {
+    /// A .toml or .json file, or a built-in scene, to serve as the world `main`
+    #[arg(env = "SPRITECAST_SCENE", default_value = spritecast_assets::SCENES[0].name)]
+    scene: Source,
+    /// Where to listen; port 0 picks a free one [default: 127.0.0.1:7878, and [::1]:7878 if there is one]
+    #[arg(long, env = "SPRITECAST_LISTEN", value_name = "ADDRESS:PORT", value_parser = parse_address)]
+    listen: Option<SocketAddr>,
+    /// Start paused
+    #[arg(long, env = "SPRITECAST_PAUSED", value_parser = BoolishValueParser::new())]
+    paused: bool,
+    /// Load SCENE again when it or its files change
+    #[arg(long, env = "SPRITECAST_WATCH", value_parser = BoolishValueParser::new())]
+    watch: bool,
+    #[command(flatten)]
+    access: AccessFlags,
+}
+
+pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
+    if flags.watch && matches!(flags.scene, Source::BuiltIn(_)) {
+        let message = format!("--watch needs a scene file, and {} is built in", flags.scene);
+        Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
+    }
+    allow_many_sockets();
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_name("network").build()?;
+    let served = runtime.block_on(serve(flags, limits));
+    // Dropping it would wait for decoding and drawing whose answers nobody can get any more.
+    runtime.shutdown_background();
+    served
+}
+
+async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
+    let address = flags.listen.unwrap_or(Listeners::DEFAULT);
+    let app = Arc::new(App::new(Access::new(flags.access, address.ip())?, limits));
+    let visited = Visited::default();
+    let world = flags.scene.load(&limits, flags.paused, &visited)?;
+    let listeners = Listeners::bind(flags.listen).map_err(|error| {
+        format!("cannot listen on {address}: {error}; choose another address or port with --listen")
+    })?;
+    app.worlds.put(MAIN.parse()?, world, false).await?;
+
+    let stop = stop_signal()?;
+    print(format_args!("listening on http://{}", listeners.address()))?;
+    tracing::info!("serving {} as the world {MAIN}", flags.scene);
+    if flags.watch {
+        tokio::spawn(watch::run(Arc::clone(&app), flags.scene, flags.paused, visited));
+    }
+    let mut requests = tokio::spawn(listeners.serve(Arc::clone(&app)));
+    stop.await;
+
+    tracing::info!("stopping");
+    app.begin_stopping();
+    timeout(DRAIN, &mut requests).await.ok();
+    app.worlds.close().await;
+    let goodbyes = async {
+        while !requests.is_finished() || app.worlds.stream_count() > 0 {
+            sleep(FAREWELL / 100).await;
+        }
+    };
+    timeout(FAREWELL, goodbyes).await.ok();
+    Ok(())
+}
+
+fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found = text.trim().to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or("this is not an address and a port; write them as in 127.0.0.1:7878, 0.0.0.0:80 or [::1]:7878")
+}
+
+/// The handlers are in place when this returns.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}
+
+/// The usual soft limit of 1,024 open files is far below the limit of viewers.
+fn allow_many_sockets() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
+    }
+}

@@ -1,0 +1,16 @@
+//! The HTTP API. One table, in [`routes`], gives the router, the role that each route needs, and the description.
+
+mod answer;
+mod call;
+mod connection;
+mod dispatch;
+mod listener;
+mod openapi;
+mod payload;
+mod problem;
+mod query;
+mod route;
+mod routes;
+mod upload;
+
+pub(crate) use self::{call::Call, listener::Listeners, problem::Problem};

@@ -1,0 +1,193 @@
+//! The kinds of request body. Each reads itself and describes itself.
+
+use std::{fmt, marker::PhantomData};
+
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::{
+    Deserialize, Deserializer,
+    de::{
+        self, DeserializeOwned,
+        value::{MapAccessDeserializer, SeqAccessDeserializer},
+    },
+};
+use serde_json::{Value, json};
+use spritecast_engine::{Error, limits::OBJECTS, spec::Scene};
+
+use super::{Problem, upload::Upload};
+use crate::{
+    app::App,
+    json::{self, JsonError, Layout},
+    text,
+};
+
+/// A body up to this size is parsed sooner than it is handed to another thread.
+const SMALL_BODY: usize = 16 * 1024;
+
+pub(crate) trait Payload: Sized + Send + 'static {
+    fn read(app: &App, upload: Upload) -> impl Future<Output = Result<Self, Problem>> + Send;
+
+    /// An OpenAPI request body.
+    fn describe(generator: &mut SchemaGenerator) -> Option<Value>;
+}
+
+pub(super) fn describe_json(schema: impl Into<Value>) -> Option<Value> {
+    Some(json!({ "required": true, "content": { "application/json": { "schema": schema.into() } } }))
+}
+
+/// A body within the usual limit.
+pub(super) async fn bytes(app: &App, upload: Upload) -> Result<Vec<u8>, Problem> {
+    upload.bytes(app.limits.body, "a request body; send less at once, or raise --max-body").await
+}
+
+pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(
+    app: &App,
+    bytes: Vec<u8>,
+    layout: Layout,
+) -> Result<T, Problem> {
+    let small = bytes.len() <= SMALL_BODY;
+    let parse = move || json::parse(&text::decode(&bytes)?, layout);
+    let parsed = if small { parse() } else { app.off_thread(parse).await? };
+    parsed.map_err(|error| match error {
+        JsonError::Wrong(error) => in_list(error).into(),
+        syntax => syntax.into(),
+    })
+}
+
+/// Names the list, if the place of an error starts with an index.
+pub(super) fn in_list(error: Error) -> Error {
+    if error.place().starts_with('[') { error.at("objects") } else { error }
+}
+
+/// No body. One that is sent all the same is passed over.
+impl Payload for () {
+    async fn read(_: &App, _: Upload) -> Result<Self, Problem> {
+        Ok(())
+    }
+
+    fn describe(_: &mut SchemaGenerator) -> Option<Value> {
+        None
+    }
+}
+
+/// One JSON object.
+pub(crate) struct Fields<T>(pub T);
+
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Fields<T> {
+    async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
+        parse(app, bytes(app, upload).await?, Layout::One).await.map(Self)
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
+        describe_json(generator.subschema_for::<T>())
+    }
+}
+
+/// One JSON object, or no body for the defaults.
+pub(crate) struct OrDefault<T>(pub T);
+
+impl<T: DeserializeOwned + JsonSchema + Default + Send + 'static> Payload for OrDefault<T> {
+    async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
+        let bytes = bytes(app, upload).await?;
+        Ok(Self(if bytes.trim_ascii().is_empty() { T::default() } else { parse(app, bytes, Layout::One).await? }))
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
+        let mut body = describe_json(generator.subschema_for::<T>())?;
+        body["required"] = false.into();
+        Some(body)
+    }
+}
+
+/// A batch may replace every object, so a low `--max-objects` does not shorten it.
+fn list_layout(app: &App) -> Layout {
+    Layout::List(app.limits.objects.max(OBJECTS))
+}
+
+/// A list of JSON objects.
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Vec<T> {
+    async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
+        parse(app, bytes(app, upload).await?, list_layout(app)).await
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
+        describe_json(generator.subschema_for::<Self>())
+    }
+}
+
+/// One JSON object, or a list of them.
+pub(crate) enum OneOrMany<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for OneOrMany<T> {
+    async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
+        parse(app, bytes(app, upload).await?, list_layout(app)).await
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
+        describe_json(json!({ "anyOf": [generator.subschema_for::<T>(), generator.subschema_for::<Vec<T>>()] }))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct Visitor<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Visitor<T> {
+            type Value = OneOrMany<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(r#"an object such as {"sprite": "ball"}, or a list of them"#)
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(map)).map(OneOrMany::One)
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(list)).map(OneOrMany::Many)
+            }
+        }
+
+        from.deserialize_any(Visitor(PhantomData))
+    }
+}
+
+impl Payload for Scene {
+    async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
+        let bytes = upload.bytes(app.limits.scene, "a scene; upload its sprites apart, or raise --max-scene").await?;
+        parse(app, bytes, Layout::Scene(app.limits.objects)).await
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
+        describe_json(generator.subschema_for::<Self>())
+    }
+}
+
+/// A file as it is, or a JSON object that describes one.
+pub(crate) enum FileOr<T> {
+    File(Vec<u8>),
+    Fields(T),
+}
+
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for FileOr<T> {
+    async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
+        let bytes = bytes(app, upload).await?;
+        // These are the bytes of byte-order marks and of white space, in UTF-8 and UTF-16.
+        let first = bytes.iter().take(SMALL_BODY).find(|byte| !b"\xef\xbb\xbf\xff\xfe\0 \t\r\n".contains(byte));
+        if first == Some(&b'{') {
+            parse(app, bytes, Layout::One).await.map(Self::Fields)
+        } else if bytes.starts_with(b"--") {
+            Err(Problem::invalid("the body is a form; send the file alone, as with curl --data-binary @FILE"))
+        } else {
+            Ok(Self::File(bytes))
+        }
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
+        let mut body = describe_json(generator.subschema_for::<T>())?;
+        body["content"]["application/octet-stream"] = json!({ "schema": { "type": "string", "format": "binary" } });
+        Some(body)
+    }
+}

@@ -1,0 +1,41 @@
+//! The picture as a file.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use spritecast_engine::{PictureFormat, View, spec::Name};
+
+use crate::{
+    area::ViewArea,
+    http::{Call, Problem, answer::Picture},
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FrameQuery {
+    /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080.
+    view: Option<ViewArea>,
+    /// Centres the view on this object.
+    follow: Option<Name>,
+}
+
+pub(super) async fn png(call: Call, query: FrameQuery, (): ()) -> Result<Picture, Problem> {
+    draw(&call, query, PictureFormat::Png).await
+}
+
+pub(super) async fn bmp(call: Call, query: FrameQuery, (): ()) -> Result<Picture, Problem> {
+    draw(&call, query, PictureFormat::Bmp).await
+}
+
+async fn draw(call: &Call, FrameQuery { view, follow }: FrameQuery, format: PictureFormat) -> Result<Picture, Problem> {
+    let display = move |world: &mut spritecast_engine::World| {
+        let rect = view.map_or(world.default_view(), |area| area.0);
+        world.display(&[View { rect, follow }]).remove(0)
+    };
+    let list = call.world()?.read(display).await?;
+    let draw = move || {
+        let picture =
+            spritecast_protocol::render(&list).map_err(|error| Problem::invalid(format!("?view: {error}")))?;
+        Picture::encode(&picture, format)
+    };
+    call.app.off_thread(draw).await?
+}

@@ -1,0 +1,107 @@
+//! The route table. A handler takes the call, its query and its body, sends one command and answers.
+
+mod events;
+mod fonts;
+mod frames;
+mod objects;
+mod screens;
+mod service;
+mod sprites;
+mod viewers;
+mod worlds;
+
+use axum::http::Method;
+
+use super::route::Route;
+use crate::access::Role;
+
+macro_rules! routes {
+    ($($method:ident $path:literal, $role:ident, $handler:path, $about:literal;)+) => {
+        pub(super) fn table() -> Vec<Route> {
+            vec![$(Route::new(Method::$method, $path, Role::$role, $handler, $about)),+]
+        }
+    };
+}
+
+routes! {
+    GET "/healthz", None, service::health,
+        "Answers 200 while the server serves.";
+    GET "/openapi.json", View, service::description,
+        "This description.";
+
+    GET "/v1/worlds", View, worlds::list,
+        "The status of every world.";
+    GET "/v1/worlds/{world}", View, worlds::get,
+        "A world's fields, and how it is doing.";
+    PUT "/v1/worlds/{world}", Control, worlds::put,
+        "Creates or replaces a world from a scene. Viewers stay connected, and event readers get `reset`.";
+    PATCH "/v1/worlds/{world}", Control, worlds::patch,
+        "Changes a world's fields.";
+    DELETE "/v1/worlds/{world}", Control, worlds::delete,
+        "Removes a world, and closes its streams.";
+    POST "/v1/worlds/{world}/step", Control, worlds::step,
+        "Runs a paused world for some ticks, as fast as it can. A running world answers 409.";
+    GET "/v1/worlds/{world}/scene", Control, worlds::export,
+        "The world as a scene that needs no other file. Loaded again, it goes on exactly where it was.";
+
+    GET "/v1/worlds/{world}/objects", Play, objects::list,
+        "A page of objects, in spawn order.";
+    POST "/v1/worlds/{world}/objects", Control, objects::spawn,
+        "Spawns one object, or a list. A list is spawned whole or not at all. An id that is taken answers 409.";
+    DELETE "/v1/worlds/{world}/objects", Control, objects::clear,
+        "Terminates the objects with a tag, or all of them.";
+    GET "/v1/worlds/{world}/objects/{id}", Play, objects::get,
+        "One object.";
+    PUT "/v1/worlds/{world}/objects/{id}", Control, objects::put,
+        "Creates an object, or resets it to these fields. It keeps its spawn order, age and contacts.";
+    PATCH "/v1/worlds/{world}/objects/{id}", Control, objects::patch,
+        "Changes an object. Each named field is replaced whole, `null` restores its default, and `data` merges.";
+    DELETE "/v1/worlds/{world}/objects/{id}", Control, objects::delete,
+        "Terminates an object at once.";
+    POST "/v1/worlds/{world}/batch", Control, objects::batch,
+        "Applies a list of operations. All take effect between the same two ticks, or none does.";
+    GET "/v1/worlds/{world}/contacts", Play, objects::contacts,
+        "The pairs that touch as of the last tick.";
+
+    GET "/v1/worlds/{world}/events", Play, events::read,
+        "What has happened. With `Accept: text/event-stream` it streams from now, from `after` or from `Last-Event-ID`.";
+
+    GET "/v1/worlds/{world}/frame.png", View, frames::png,
+        "A full redraw, as PNG.";
+    GET "/v1/worlds/{world}/frame.bmp", View, frames::bmp,
+        "A full redraw, as BMP.";
+
+    GET "/v1/worlds/{world}/sprites", Control, sprites::list,
+        "The world's sprites, and the built-in ones.";
+    GET "/v1/worlds/{world}/sprites/{name}", Control, sprites::get,
+        "A sprite as a picture. It is the whole of a sheet, and the first frame of an animation.";
+    PUT "/v1/worlds/{world}/sprites/{name}", Control, sprites::put,
+        "Adds or replaces a sprite. The body is an image file, with its options in the query, or a JSON sprite.";
+    DELETE "/v1/worlds/{world}/sprites/{name}", Control, sprites::delete,
+        "Removes a sprite. One that is in use answers 409.";
+    POST "/v1/worlds/{world}/sprites/{name}/draw", Control, sprites::draw,
+        "Paints looks onto a sprite for good.";
+
+    GET "/v1/worlds/{world}/fonts", Control, fonts::list,
+        "The world's fonts.";
+    PUT "/v1/worlds/{world}/fonts/{name}", Control, fonts::put,
+        "Adds or replaces a TTF or OTF font. Every font also serves as a fallback for missing characters.";
+    DELETE "/v1/worlds/{world}/fonts/{name}", Control, fonts::delete,
+        "Removes a font. One that an object names answers 409.";
+
+    GET "/v1/worlds/{world}/screens", Control, screens::list,
+        "The world's screens, in order of creation.";
+    GET "/v1/worlds/{world}/screens/{name}", Control, screens::get,
+        "One screen.";
+    PUT "/v1/worlds/{world}/screens/{name}", Control, screens::put,
+        "Creates a screen, or resets it to these fields.";
+    PATCH "/v1/worlds/{world}/screens/{name}", Control, screens::patch,
+        "Changes a screen.";
+    DELETE "/v1/worlds/{world}/screens/{name}", Control, screens::delete,
+        "Removes a screen, and terminates its objects.";
+
+    GET "/v1/worlds/{world}/viewers", Control, viewers::list,
+        "Who is connected.";
+    POST "/v1/worlds/{world}/input", Play, viewers::input,
+        "Sends a pointer or key event as a viewer would. Each `name` is one viewer, which keeps its keys and buttons.";
+}

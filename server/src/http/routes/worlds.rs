@@ -1,0 +1,95 @@
+//! The routes of whole worlds.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use spritecast_engine::{
+    Command,
+    spec::{Scene, SettingsPatch, Whole},
+};
+
+use crate::{
+    http::{
+        Call, Problem,
+        answer::{Json, Stored},
+        payload::{Fields, OrDefault},
+        query::NoQuery,
+    },
+    limits::STEP_TICKS,
+    runtime::{Report, Status},
+    scene,
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StatusQuery {
+    /// Adds the world's `hash` to the answer.
+    #[serde(default)]
+    hash: bool,
+}
+
+/// Every world.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct WorldList {
+    /// In order of name.
+    worlds: Vec<Status>,
+}
+
+/// How far to run a paused world.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = r#"a number of ticks, as in {"ticks": 60}"#)]
+#[schemars(extend("examples" = [{"ticks": 60}]))]
+pub(super) struct StepRequest {
+    /// Default 1.
+    ticks: Option<Whole<0, STEP_TICKS>>,
+}
+
+async fn status(call: &Call, Report { mut status, to_hash }: Report) -> Result<Json<Status>, Problem> {
+    if let Some(snapshot) = to_hash {
+        status.hash = Some(call.app.off_thread(move || snapshot.hash()).await?);
+    }
+    Ok(Json::new(&status))
+}
+
+pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<WorldList>, Problem> {
+    let worlds = call.app.worlds.statuses().await?;
+    Json::of_list(&call.app, worlds.len(), WorldList { worlds }).await
+}
+
+pub(super) async fn get(call: Call, query: StatusQuery, (): ()) -> Result<Json<Status>, Problem> {
+    status(&call, call.world()?.report(query.hash).await?).await
+}
+
+pub(super) async fn put(call: Call, query: StatusQuery, scene: Scene) -> Result<Stored<Status>, Problem> {
+    let (name, limits) = (call.name("world")?, call.app.limits);
+    call.app.worlds.check_room(&name)?;
+    let world = call.app.off_thread(move || scene::build(scene, &scene::no_files, &limits)).await??;
+    let (created, report) = call.app.worlds.put(name, world, query.hash).await?;
+    Ok(Stored { created, json: status(&call, report).await? })
+}
+
+pub(super) async fn patch(
+    call: Call,
+    query: StatusQuery,
+    Fields(patch): Fields<SettingsPatch>,
+) -> Result<Json<Status>, Problem> {
+    let report = call.world()?.write_then(Command::Configure(patch), move |live, _| live.report(query.hash)).await?;
+    status(&call, report).await
+}
+
+pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<(), Problem> {
+    Ok(call.app.worlds.delete(&call.name("world")?).await?)
+}
+
+pub(super) async fn step(
+    call: Call,
+    query: StatusQuery,
+    OrDefault(step): OrDefault<StepRequest>,
+) -> Result<Json<Status>, Problem> {
+    let ticks = step.ticks.map_or(1, Whole::get);
+    status(&call, call.world()?.step(ticks.into(), query.hash).await?).await
+}
+
+pub(super) async fn export(call: Call, _: NoQuery, (): ()) -> Result<Json<Scene>, Problem> {
+    let snapshot = call.world()?.read(|world| world.snapshot()).await?;
+    call.app.off_thread(move || Ok(Json::new(&snapshot.into_scene()?))).await?
+}

@@ -1,0 +1,72 @@
+//! A request's body as it arrives.
+
+use std::time::Duration;
+
+use axum::{
+    body::{Body, BodyDataStream, HttpBody},
+    http::{HeaderMap, StatusCode, header},
+};
+use futures_util::StreamExt;
+use tokio::time::timeout;
+
+use super::Problem;
+use crate::limits::LINGER;
+
+/// Reserved before the bytes have come. A header alone must not take more.
+const TRUSTED_BYTES: usize = 1 << 20;
+
+pub(crate) struct Upload {
+    /// There is none once it has ended.
+    rest: Option<BodyDataStream>,
+    announced: u64,
+    /// The client sends nothing until it is asked to.
+    held_back: bool,
+    stall: Duration,
+}
+
+impl Upload {
+    pub fn new(body: Body, headers: &HeaderMap, stall: Duration) -> Self {
+        let (announced, held_back) = (body.size_hint().lower(), headers.contains_key(header::EXPECT));
+        Self { rest: (!body.is_end_stream()).then(|| body.into_data_stream()), announced, held_back, stall }
+    }
+
+    /// All of it. `limit` names `most`, and says how to stay within it.
+    pub async fn bytes(mut self, most: usize, limit: &str) -> Result<Vec<u8>, Problem> {
+        let too_large = || {
+            Problem::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("the body is past the limit of {most} bytes for {limit}"),
+            )
+        };
+        if self.announced > most as u64 {
+            return Err(too_large());
+        }
+        self.held_back = false;
+        let mut bytes = Vec::with_capacity(TRUSTED_BYTES.min(self.announced as usize));
+        while let Some(mut rest) = self.rest.take() {
+            let Some(part) = timeout(self.stall, rest.next()).await.map_err(|_| self.stalled())? else { break };
+            let part = part.map_err(|_| Problem::malformed("the body was cut off; send it again"))?;
+            self.rest = Some(rest);
+            if bytes.len() + part.len() > most {
+                return Err(too_large());
+            }
+            bytes.extend_from_slice(&part);
+        }
+        Ok(bytes)
+    }
+
+    fn stalled(&self) -> Problem {
+        let detail =
+            format!("the body stalled past the limit of {:?}; send as many bytes as Content-Length says", self.stall);
+        Problem::new(StatusCode::REQUEST_TIMEOUT, detail)
+    }
+}
+
+impl Drop for Upload {
+    /// Many clients read the answer only once they have sent everything. Hanging up on them would hide it.
+    fn drop(&mut self) {
+        if let Some(mut rest) = self.rest.take().filter(|_| !self.held_back) {
+            tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = rest.next().await {} }));
+        }
+    }
+}

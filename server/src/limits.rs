@@ -1,0 +1,113 @@
+//! Every limit of the server, by name. Those of a world are in the engine.
+
+use std::{num::NonZero, sync::LazyLock, thread, time::Duration};
+
+use spritecast_engine::Tuning;
+
+/// How far a world that fell behind catches up.
+pub(crate) const CATCH_UP: Duration = Duration::from_millis(250);
+/// Threads that worlds run on, on a machine with few cores.
+pub(crate) const WORLD_THREADS: usize = 64;
+/// Requests that wait for one world.
+pub(crate) const QUEUED_JOBS: usize = 16_384;
+/// `step` requests that wait for one world.
+pub(crate) const QUEUED_STEPS: usize = 256;
+/// Ticks in one `step`.
+pub(crate) const STEP_TICKS: u32 = 100_000;
+/// Objects or events in one answer.
+pub(crate) const PAGE: u32 = 100_000;
+/// Objects or events in one answer, unless the request says otherwise.
+pub(crate) const DEFAULT_PAGE: u32 = 1_000;
+/// How long an empty answer about events is held back.
+pub(crate) const WAIT: Duration = Duration::from_secs(3_600);
+/// JSON values in one object of a request, or in a request that is no list. Well above the largest of use.
+pub(crate) const JSON_VALUES: usize = 500_000;
+/// Bytes of decoded images in one scene.
+pub(crate) const SCENE_IMAGES: usize = 2 << 30;
+/// Inputs from one viewer in a second.
+pub(crate) const INPUT_RATE: u32 = 500;
+/// Bytes in one input.
+pub(crate) const INPUT_BYTES: usize = 4096;
+/// Requests that decode, draw or serialise at once, on a machine with few cores.
+pub(crate) const SLOW_JOBS: usize = 8;
+/// Connections that wait to be accepted.
+pub(crate) const BACKLOG: u32 = 4096;
+/// Bytes in a request's header.
+pub(crate) const HEADER_BYTES: usize = 64 * 1024;
+/// How long the rest of a refused request's body is read, so that its sender gets to see the answer.
+pub(crate) const LINGER: Duration = Duration::from_secs(10);
+/// The longest silence on an event stream.
+pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(2);
+/// How long a bot stays a viewer after its last input.
+pub(crate) const BOT_SILENCE: Duration = Duration::from_secs(300);
+/// How long requests in flight get to finish when the server stops.
+pub(crate) const DRAIN: Duration = Duration::from_secs(2);
+
+/// The limits that flags change.
+#[derive(Clone, Copy, Debug, clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub(crate) struct Limits {
+    /// The largest request body, other than a scene
+    #[arg(long = "max-body", env = "SPRITECAST_MAX_BODY", value_name = "SIZE", default_value = "64MiB", value_parser = parse_size)]
+    pub body: usize,
+    /// The largest scene, and the largest file that one names
+    #[arg(long = "max-scene", env = "SPRITECAST_MAX_SCENE", value_name = "SIZE", default_value = "512MiB", value_parser = parse_size)]
+    #[arg(global = true)]
+    pub scene: usize,
+    /// Objects in one world
+    #[arg(long = "max-objects", env = "SPRITECAST_MAX_OBJECTS", value_name = "N", global = true)]
+    #[arg(default_value_t = spritecast_engine::limits::OBJECTS)]
+    pub objects: usize,
+    /// Worlds in this server
+    #[arg(long = "max-worlds", env = "SPRITECAST_MAX_WORLDS", value_name = "N", default_value_t = 1_000)]
+    pub worlds: usize,
+    /// Viewers and bots of all worlds together
+    #[arg(long = "max-viewers", env = "SPRITECAST_MAX_VIEWERS", value_name = "N", default_value_t = 10_000)]
+    pub viewers: usize,
+    /// Distinct views that are sent with the `pixels` codec
+    #[arg(long = "max-pixel-views", env = "SPRITECAST_MAX_PIXEL_VIEWS", value_name = "N", default_value_t = 64)]
+    pub pixel_views: usize,
+    /// How long a request's header, or the next part of a body or an answer, may take
+    #[arg(long = "stall-timeout", env = "SPRITECAST_STALL_TIMEOUT", value_name = "SECONDS", default_value = "30")]
+    #[arg(value_parser = parse_seconds)]
+    pub stall: Duration,
+}
+
+impl Limits {
+    /// How worlds are run within these limits.
+    pub fn tuning(&self) -> Tuning {
+        Tuning { max_objects: self.objects, threads: cores(), ..Tuning::default() }
+    }
+}
+
+/// How many threads can run at once.
+pub(crate) fn cores() -> usize {
+    // Finding out reads several files.
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+    *CORES
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim().parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("this is not a time; write seconds from 0.001 to 1000000, as in 30")
+}
+
+/// Reads a number of bytes, as in `4096`, `64MiB` or `1.5 GB`.
+pub(crate) fn parse_size(text: &str) -> Result<usize, String> {
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_alphabetic()).unwrap_or(text.len()));
+    let unit = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => Some(1u64),
+        "kb" => Some(1_000),
+        "mb" => Some(1_000_000),
+        "gb" => Some(1_000_000_000),
+        "tb" => Some(1_000_000_000_000),
+        "k" | "kib" => Some(1 << 10),
+        "m" | "mib" => Some(1 << 20),
+        "g" | "gib" => Some(1 << 30),
+        "t" | "tib" => Some(1 << 40),
+        _ => None,
+    };
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0);
+    let bytes = number.zip(unit).map(|(number, unit)| (number * unit as f64) as usize);
+    bytes.ok_or_else(|| "this is not a size; write one as in 4096, 512KiB or 2GiB".into())
+}

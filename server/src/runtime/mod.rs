@@ -1,0 +1,56 @@
+//! Runs worlds in real time. A world belongs to one thread at a time, and everything else reaches it by a
+//! [`WorldHandle`].
+
+mod audience;
+mod feed;
+mod handle;
+mod live;
+mod mailbox;
+mod pacer;
+mod pool;
+mod runner;
+mod worlds;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use spritecast_engine::spec::Name;
+
+pub(crate) use self::{
+    audience::Guest,
+    handle::WorldHandle,
+    live::{Change, Report, Status},
+    worlds::Worlds,
+};
+use crate::limits::INPUT_RATE;
+
+/// Why a world did not do what it was asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error(transparent)]
+    World(#[from] spritecast_engine::Error),
+    #[error("there is no world {0:?}; create it with PUT /v1/worlds/{0}")]
+    NoWorld(Name),
+    #[error("the world was deleted")]
+    Deleted,
+    #[error("the world has failed, and the server's log says why; replace it with PUT, or delete it")]
+    Failed,
+    #[error("the server is shutting down; try again when it is back")]
+    ShuttingDown,
+    #[error("the world is past its limit of waiting requests; send fewer at once, or send lists")]
+    Busy,
+    #[error(r#"the world is running; first pause it with PATCH {{"paused": true}}"#)]
+    Running,
+    #[error("the world was resumed or replaced before the step ended; read its status to see where it is")]
+    StepCut,
+    #[error("the server is at its limit of {0} worlds; delete one, or raise --max-worlds")]
+    TooManyWorlds(usize),
+    #[error("the server is at its limit of {0} viewers; try again later, or raise --max-viewers")]
+    TooManyViewers(usize),
+    #[error("this viewer is past its limit of {INPUT_RATE} inputs a second; send fewer")]
+    TooMuchInput,
+}
+
+/// No lock here is held while a world runs, so a world's panic leaves what they guard whole.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,88 @@
+//! When a world's ticks are due.
+
+use std::time::{Duration, Instant};
+
+use crate::limits::CATCH_UP;
+
+const NANOSECONDS: u128 = 1_000_000_000;
+
+/// Counts periods from a start, so that rounding and lateness never add up.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pacer {
+    start: Instant,
+    rate: u32,
+    /// Periods that were run or given up.
+    spent: u64,
+}
+
+impl Pacer {
+    pub fn new(start: Instant, rate: u32) -> Self {
+        Self { start, rate, spent: 0 }
+    }
+
+    pub fn rate(&self) -> u32 {
+        self.rate
+    }
+
+    /// When the next tick is due.
+    pub fn deadline(&self) -> Instant {
+        let nanoseconds = (u128::from(self.spent + 1) * NANOSECONDS).div_ceil(self.rate.into());
+        self.start + Duration::from_nanos(nanoseconds as u64)
+    }
+
+    /// The ticks whose deadlines have passed.
+    pub fn due(&self, now: Instant) -> u64 {
+        self.ticks_in(now.saturating_duration_since(self.start)).saturating_sub(self.spent)
+    }
+
+    pub fn spend(&mut self, ticks: u64) {
+        self.spent += ticks;
+    }
+
+    /// Gives up the ticks that are too old to catch up, and answers how many.
+    pub fn drop_late(&mut self, now: Instant) -> u64 {
+        let late = self.due(now).saturating_sub(self.ticks_in(CATCH_UP).max(1));
+        self.spend(late);
+        late
+    }
+
+    /// Gives up the due ticks that fell into a time when the whole process stood still, and answers how many.
+    pub fn drop_lost(&mut self, now: Instant, lost: Duration) -> u64 {
+        let late = self.ticks_in(lost).min(self.due(now));
+        self.spend(late);
+        late
+    }
+
+    fn ticks_in(&self, time: Duration) -> u64 {
+        (time.as_nanos() * u128::from(self.rate) / NANOSECONDS) as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn deadlines_do_not_drift() {
+        let start = Instant::now();
+        for rate in [1, 7, 60, 240] {
+            let mut pacer = Pacer::new(start, rate);
+            for _ in 1..3_600 * rate {
+                let deadline = pacer.deadline();
+                assert_eq!((pacer.due(deadline - Duration::from_nanos(1)), pacer.due(deadline)), (0, 1));
+                pacer.spend(1);
+            }
+            assert_eq!(pacer.deadline(), start + Duration::from_secs(3_600));
+        }
+    }
+
+    #[test]
+    fn a_stall_is_caught_up_by_a_quarter_of_a_second() {
+        let start = Instant::now();
+        let now = start + Duration::from_secs(3);
+        for (rate, late, due) in [(60, 165, 15), (1, 2, 1)] {
+            let mut pacer = Pacer::new(start, rate);
+            assert_eq!((pacer.drop_late(now), pacer.due(now)), (late, due));
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The SCENE of a command line: a built-in scene, or a file.
+
+use std::{
+    ffi::OsString,
+    fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use spritecast_assets::{BuiltInScene, SCENES};
+use spritecast_engine::{Error, World, closest, spec::Scene};
+
+use super::{Files, Visited, build, folder::describe, json::locate as locate_in_json, toml};
+use crate::{
+    json::{self, JsonError, Layout},
+    limits::Limits,
+    text,
+};
+
+/// Where a scene comes from.
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    BuiltIn(&'static BuiltInScene),
+    File(PathBuf),
+}
+
+/// Why a scene did not load.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SceneError {
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("{scene}, line {line}, column {column}: {message}")]
+    Mistake { scene: String, line: usize, column: usize, message: String },
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Toml,
+    Json,
+}
+
+impl From<OsString> for Source {
+    fn from(argument: OsString) -> Self {
+        SCENES.iter().find(|scene| argument == scene.name).map_or_else(|| Self::File(argument.into()), Self::BuiltIn)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BuiltIn(scene) => f.write_str(scene.name),
+            Self::File(path) => path.display().fmt(f),
+        }
+    }
+}
+
+impl Source {
+    /// Builds its world, which is paused if the scene or `paused` says so. `visited` gets the files on the way.
+    pub fn load(&self, limits: &Limits, paused: bool, visited: &Visited) -> Result<Box<World>, SceneError> {
+        match self {
+            Self::BuiltIn(scene) => self.read(scene.source, Format::Toml, &built_in_file, limits, paused),
+            Self::File(path) => {
+                let bytes = visited.read(path, limits.scene).map_err(|error| unreadable(path, &error))?;
+                let text = text::decode(&bytes).map_err(|error| self.mistake(error.into(), "", Format::Json))?;
+                let folder = path.parent().unwrap_or(path);
+                let files = |name: &str| visited.read_named(folder, name, limits.scene);
+                self.read(&text, format_of(path, &text), &files, limits, paused)
+            }
+        }
+    }
+
+    fn read(
+        &self,
+        text: &str,
+        format: Format,
+        files: Files<'_>,
+        limits: &Limits,
+        paused: bool,
+    ) -> Result<Box<World>, SceneError> {
+        let scene = match format {
+            Format::Toml => toml::parse(text),
+            Format::Json => json::parse(text, Layout::Scene(limits.objects)),
+        };
+        let build = |scene: Scene| build(Scene { paused: paused || scene.paused, ..scene }, files, limits);
+        scene
+            .and_then(|scene| build(scene).map_err(JsonError::Wrong))
+            .map_err(|error| self.mistake(error, text, format))
+    }
+
+    fn mistake(&self, error: JsonError, text: &str, format: Format) -> SceneError {
+        let ((line, column), message) = match error {
+            JsonError::Syntax { line, column, message } => ((line, column), message),
+            JsonError::Wrong(error) => {
+                let offset = match format {
+                    Format::Toml => toml::locate(text, error.place()),
+                    Format::Json => locate_in_json(text, error.place()),
+                };
+                (text::position(text, offset), error.to_string())
+            }
+        };
+        SceneError::Mistake { scene: self.to_string(), line, column, message }
+    }
+}
+
+fn built_in_file(path: &str) -> Result<Arc<[u8]>, Error> {
+    spritecast_assets::file(path).map(Arc::from).ok_or_else(|| Error::invalid(format!("{path} is not built in")))
+}
+
+/// No TOML starts with a brace, so the text decides where the name does not.
+fn format_of(path: &Path, text: &str) -> Format {
+    let named_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    if named_json || text.trim_start().starts_with('{') { Format::Json } else { Format::Toml }
+}
+
+fn unreadable(path: &Path, error: &std::io::Error) -> SceneError {
+    let names = || SCENES.iter().map(|scene| scene.name);
+    let cure = match closest(&path.to_string_lossy(), names()) {
+        Some(near) => format!("did you mean the built-in scene {near:?}?"),
+        None => format!("name a .toml or .json file, or a built-in scene: {}", names().collect::<Vec<_>>().join(", ")),
+    };
+    SceneError::Unreadable(describe(path, error, &cure))
+}

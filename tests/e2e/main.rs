@@ -1,0 +1,1 @@
+//! End-to-end tests: the real programs, over real sockets and files.

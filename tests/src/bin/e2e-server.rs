@@ -1,0 +1,5 @@
+//! The server, built where the tests can find it.
+
+fn main() -> std::process::ExitCode {
+    spritecast_server::main()
+}

@@ -1,0 +1,161 @@
+//! Child processes that never outlive their test.
+
+use std::{
+    env, fs,
+    process::{Child, Command, Stdio},
+    time::Duration,
+};
+
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use crate::wait_for;
+
+/// A call of the real server program.
+pub fn server_command() -> Command {
+    command("e2e-server")
+}
+
+/// A call of the real client program.
+pub fn client_command() -> Command {
+    command("e2e-client")
+}
+
+fn command(name: &str) -> Command {
+    let beside_this_one = || env::current_exe().expect("this program has a path").with_file_name(name);
+    let mut command =
+        Command::new(env::var_os(format!("CARGO_BIN_EXE_{name}")).map_or_else(beside_this_one, Into::into));
+    for (variable, _) in env::vars_os().filter(|(variable, _)| variable.to_string_lossy().starts_with("SPRITECAST_")) {
+        command.env_remove(variable);
+    }
+    command
+}
+
+/// Runs a program to its end.
+pub fn run(command: &mut Command) -> Finished {
+    Process::spawn(command).wait()
+}
+
+/// What a program left behind.
+#[derive(Debug)]
+pub struct Finished {
+    /// `None` if a signal ended it.
+    pub code: Option<i32>,
+    /// Its standard output.
+    pub stdout: String,
+    /// Its standard error.
+    pub stderr: String,
+}
+
+impl Finished {
+    /// Panics unless it exited with `code`.
+    #[track_caller]
+    pub fn expect(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        self
+    }
+
+    /// The last line of its standard output, as JSON.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        let line = self.stdout.lines().next_back().unwrap_or_default();
+        serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
+    }
+}
+
+/// A running program, which is killed on drop. Its output goes to files, so it never blocks on a pipe.
+pub struct Process {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Process {
+    /// Starts it.
+    pub fn spawn(command: &mut Command) -> Self {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().expect("a temporary file"));
+        let writer = |file: &NamedTempFile| file.reopen().expect("the temporary file opens");
+        let child = command.stdin(Stdio::null()).stdout(writer(&stdout)).stderr(writer(&stderr)).spawn();
+        Self { child: child.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}")), stdout, stderr }
+    }
+
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// What it has written to standard output so far.
+    pub fn stdout(&self) -> String {
+        text_of(&self.stdout)
+    }
+
+    /// What it has written to standard error so far.
+    pub fn stderr(&self) -> String {
+        text_of(&self.stderr)
+    }
+
+    /// Whether it has not ended yet.
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().expect("the child can be asked").is_none()
+    }
+
+    /// Sends it a signal, such as `TERM` or `STOP`.
+    pub fn signal(&self, name: &str) {
+        let sent = Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, name, &self.id().to_string()]).status();
+        assert!(sent.expect("a shell runs").success(), "cannot send SIG{name}");
+    }
+
+    /// Waits for it to end.
+    pub fn wait(&mut self) -> Finished {
+        let status = wait_for("a program to end", || self.child.try_wait().expect("the child can be asked"));
+        Finished { code: status.code(), stdout: self.stdout(), stderr: self.stderr() }
+    }
+
+    /// Ends it at once, as a crash would.
+    pub fn kill(&mut self) {
+        // Either fails only if it has ended already.
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+
+    /// The processor time that it has used, to a hundredth of a second. Linux only.
+    pub fn cpu_time(&self) -> Duration {
+        let stat = self.proc_file("stat");
+        let after_name = stat.rsplit_once(')').expect("the name is in brackets").1;
+        let user_and_system = after_name.split_whitespace().skip(11).take(2);
+        Duration::from_millis(10 * user_and_system.map(|field| field.parse::<u64>().expect("a count")).sum::<u64>())
+    }
+
+    /// The bytes of memory that it holds now. Linux only.
+    pub fn memory(&self) -> u64 {
+        self.status_bytes("VmRSS:")
+    }
+
+    /// The most bytes of memory that it has held. Linux only.
+    pub fn peak_memory(&self) -> u64 {
+        self.status_bytes("VmHWM:")
+    }
+
+    fn status_bytes(&self, label: &str) -> u64 {
+        let status = self.proc_file("status");
+        let amount = status.lines().find_map(|line| line.strip_prefix(label)?.strip_suffix("kB"));
+        1024 * amount.expect("the process is alive").trim().parse::<u64>().expect("a count")
+    }
+
+    fn proc_file(&self, name: &str) -> String {
+        fs::read_to_string(format!("/proc/{}/{name}", self.id())).expect("the process is alive")
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+        if std::thread::panicking() {
+            eprintln!("--- standard error of process {}:\n{}", self.id(), self.stderr());
+        }
+    }
+}
+
+fn text_of(file: &NamedTempFile) -> String {
+    String::from_utf8_lossy(&fs::read(file.path()).unwrap_or_default()).into_owned()
+}

@@ -1,0 +1,96 @@
+//! A real server on a free port.
+
+use std::{ops::Deref, process::Command};
+
+use serde_json::Value;
+
+use crate::{Finished, Http, Process, server_command, wait_for};
+
+/// A server that is killed on drop. It derefs to an [`Http`] client for its address.
+pub struct Server {
+    process: Process,
+    http: Http,
+    address: String,
+    arguments: Vec<String>,
+}
+
+impl Server {
+    /// A server whose `main` is empty and paused. Tests of the API get their server here or from [`Server::with_scene`].
+    pub fn empty() -> Self {
+        Self::start(&["empty", "--paused"])
+    }
+
+    /// A server whose `main` is this scene, paused unless the scene says otherwise.
+    #[track_caller]
+    pub fn with_scene(mut scene: Value) -> Self {
+        let server = Self::empty();
+        scene.as_object_mut().expect("a scene is a JSON object").entry("paused").or_insert(true.into());
+        server.put("/v1/worlds/main", scene).expect(200);
+        server
+    }
+
+    /// A server with this scene and these flags, on a free port unless they hold `--listen`.
+    pub fn start(arguments: &[&str]) -> Self {
+        Self::launch(arguments, "127.0.0.1:0")
+    }
+
+    /// A server from a call that [`server_command`] began, for tests of its environment or folder.
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut process = Process::spawn(command);
+        let line = wait_for("the server to listen", || {
+            let running = process.is_running();
+            let line = process.stdout().split_once('\n').map(|(line, _)| line.to_owned());
+            assert!(running || line.is_some(), "the server ended before it listened");
+            line
+        });
+        let address = line.strip_prefix("listening on http://").unwrap_or_else(|| panic!("the first line is {line:?}"));
+        let address = address.replace("0.0.0.0", "127.0.0.1");
+        Self { process, http: Http::new(&format!("http://{address}")), address, arguments: Vec::new() }
+    }
+
+    fn launch(arguments: &[&str], address: &str) -> Self {
+        let server = Self::spawn(server_command().args(arguments).env("SPRITECAST_LISTEN", address));
+        Self { arguments: arguments.iter().map(ToString::to_string).collect(), ..server }
+    }
+
+    /// Kills it, and starts it again on the same port with the same arguments.
+    pub fn restart(&mut self) {
+        let arguments = self.arguments.clone();
+        self.restart_with(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
+    }
+
+    /// Kills it, and starts it again on the same port with other arguments.
+    pub fn restart_with(&mut self, arguments: &[&str]) {
+        self.kill();
+        *self = Self::launch(arguments, &self.address);
+    }
+
+    /// Ends it at once, as a crash would.
+    pub fn kill(&mut self) {
+        self.process.kill();
+    }
+
+    /// Ends it with a signal, such as `TERM`, and waits.
+    pub fn stop(&mut self, signal: &str) -> Finished {
+        self.process.signal(signal);
+        self.process.wait()
+    }
+
+    /// As in `127.0.0.1:7878`.
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    /// Its process, for signals, logs and measurements.
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+}
+
+impl Deref for Server {
+    type Target = Http;
+
+    fn deref(&self) -> &Http {
+        &self.http
+    }
+}
