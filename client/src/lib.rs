@@ -1,1 +1,36 @@
-//! The desktop viewer and client library of spritecast.
+//! Watch a spritecast world from Rust: connect, get its pictures, send input.
+//!
+//! ```no_run
+//! use spritecast_client::{Client, Options, Update};
+//!
+//! # async fn watch() -> Result<(), spritecast_client::Error> {
+//! let mut client = Client::connect(&Options::new("localhost:7878")?.world("main")).await?;
+//! while client.tick() < 600 {
+//!     if let (Update::Frame, Some(picture)) = (client.next().await?, client.picture()) {
+//!         println!("tick {}: the corner is {:?}", client.tick(), picture.pixels()[0]);
+//!     }
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! It runs on tokio. The default feature `desktop` builds the `spritecast-client` program, and a library user can leave
+//! it out.
+
+mod client;
+#[cfg(feature = "desktop")]
+mod desktop;
+mod error;
+mod limits;
+mod options;
+mod receiver;
+mod tls;
+mod transport;
+
+pub use client::{Client, Stats, Update};
+#[cfg(feature = "desktop")]
+#[doc(hidden)]
+pub use desktop::main;
+pub use error::Error;
+pub use options::Options;
+pub use spritecast_protocol::{Codec, DecodeError, Pixel, Pixmap, Pointer, PointerAction, Role, ViewRect, WorldRect};

@@ -1,1 +1,5 @@
-fn main() {}
+//! The desktop viewer of spritecast.
+
+fn main() -> std::process::ExitCode {
+    spritecast_client::main()
+}

@@ -1,0 +1,138 @@
+//! The command line.
+
+use std::{path::PathBuf, str::FromStr, time::Duration};
+
+use clap::{Args, CommandFactory, Parser, ValueEnum, builder::NonEmptyStringValueParser, error::ErrorKind};
+
+use super::{layout::LARGEST_WINDOW, screenshot};
+use crate::{Codec, Options, WorldRect, options::parse_view};
+
+const KEYS: &str = "\
+Keys:
+  Esc   quit                  F3   show frame rate and bandwidth
+  F1    pause or resume       F12  save a screenshot
+  F2    outline what changes
+  Drag with the middle button, or hold Alt and press the arrows, to scroll a large world.
+  Other input goes to the server.";
+
+/// Opens a window on a world of a spritecast server.
+#[derive(Parser)]
+#[command(name = "spritecast-client", version, after_help = KEYS)]
+pub(super) struct Flags {
+    /// The server: http, https, ws, wss or a bare host:port, with any path prefix
+    #[arg(default_value = "http://127.0.0.1:7878")]
+    url: String,
+    /// The world to watch [default: main]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    world: Option<String>,
+    /// The part of it to watch [default: its top-left corner, at most 1920x1080]
+    #[arg(long, value_name = "x,y,w,h", value_parser = parse_view, allow_hyphen_values = true)]
+    view: Option<WorldRect>,
+    /// Keep this object in the middle of the view
+    #[arg(long, value_name = "ID")]
+    follow: Option<String>,
+    /// What to be called in the world's events
+    #[arg(long)]
+    name: Option<String>,
+    /// A token, if the server wants one
+    #[arg(long, env = "SPRITECAST_TOKEN", value_name = "SECRET", hide_env_values = true)]
+    token: Option<String>,
+    /// How pictures are sent [default: auto]
+    #[arg(long)]
+    codec: Option<CodecChoice>,
+    /// Run without a window or a display
+    #[arg(long)]
+    pub headless: bool,
+    #[command(flatten)]
+    pub window: WindowFlags,
+    #[command(flatten, next_help_heading = "Exit")]
+    pub until: Until,
+    /// On exit, save the picture as .png or .bmp
+    #[arg(long, value_name = "FILE", value_parser = screenshot::parse_path)]
+    pub screenshot: Option<PathBuf>,
+    /// On exit, print what was received as a line of JSON
+    #[arg(long)]
+    pub stats: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CodecChoice {
+    Auto,
+    Pixels,
+    Sprites,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Window")]
+pub(super) struct WindowFlags {
+    /// Open at N times the picture's size, as in 2 or 0.5
+    #[arg(long, value_name = "N", default_value = "1", value_parser = parse_scale, conflicts_with = "size")]
+    pub scale: f64,
+    /// Open at this size; the picture keeps its proportions
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    pub size: Option<[usize; 2]>,
+    /// Open with the top-left corner here
+    #[arg(long, value_name = "X,Y", value_parser = parse_position, allow_hyphen_values = true)]
+    pub position: Option<[i16; 2]>,
+    /// Leave out the title bar and the frame
+    #[arg(long)]
+    pub borderless: bool,
+    /// Send Esc to the server, and do not quit on it
+    #[arg(long)]
+    pub send_escape: bool,
+}
+
+/// When to exit.
+#[derive(Args, Clone, Copy)]
+pub(super) struct Until {
+    /// Exit once tick N or a later one is shown
+    #[arg(long = "until-tick", value_name = "N")]
+    pub tick: Option<u64>,
+    /// Exit S seconds after the first frame
+    #[arg(long, value_name = "S", value_parser = parse_seconds)]
+    pub seconds: Option<Duration>,
+}
+
+impl Flags {
+    /// Exits with 2 if the URL is wrong. Clap would repeat it, and it may hold a token.
+    pub fn options(&self) -> Options {
+        let wrong = |error| Self::command().error(ErrorKind::ValueValidation, error).exit();
+        let mut options = Options::new(&self.url).unwrap_or_else(wrong);
+        options = self.world.iter().fold(options, Options::world);
+        options = self.view.into_iter().fold(options, Options::view);
+        options = self.follow.iter().fold(options, Options::follow);
+        options = self.name.iter().fold(options, Options::name);
+        options = self.token.iter().filter(|secret| !secret.is_empty()).fold(options, Options::token);
+        options.codec = match self.codec {
+            None => options.codec,
+            Some(CodecChoice::Auto) => None,
+            Some(CodecChoice::Pixels) => Some(Codec::Pixels),
+            Some(CodecChoice::Sprites) => Some(Codec::Sprites),
+        };
+        options
+    }
+}
+
+fn parse_pair<T: FromStr>(text: &str, separators: &[char]) -> Option<[T; 2]> {
+    let (first, second) = text.split_once(separators)?;
+    Some([first.trim().parse().ok()?, second.trim().parse().ok()?])
+}
+
+fn parse_size(text: &str) -> Result<[usize; 2], String> {
+    let size =
+        parse_pair(text, &['x', 'X', '×']).filter(|size| size.iter().all(|side| (1..=LARGEST_WINDOW).contains(side)));
+    size.ok_or_else(|| format!("a size has 1 to {LARGEST_WINDOW} pixels a side; write one as in 1280x720"))
+}
+
+fn parse_position(text: &str) -> Result<[i16; 2], &'static str> {
+    parse_pair(text, &[',']).ok_or("a position is two whole numbers of screen pixels; write one as in 100,50")
+}
+
+fn parse_scale(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|scale| (0.01..=64.0).contains(scale)).ok_or("a scale is a number from 0.01 to 64")
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("this is no number of seconds; write one as in 5 or 0.5")
+}

@@ -1,0 +1,217 @@
+//! Where to connect, what to watch, and as whom.
+
+use std::fmt;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use spritecast_protocol::{Codec, WorldRect};
+use tokio_tungstenite::tungstenite::http::{HeaderValue, Uri};
+
+use crate::Error;
+
+const DEFAULT_PORT: u16 = 7878;
+const WORLDS: &str = "/v1/worlds/";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',');
+
+/// Where to connect, what to watch, and as whom.
+///
+/// ```
+/// # use spritecast_client::{Options, WorldRect};
+/// let options = Options::new("https://example.com/board/")?.world("map").view(WorldRect::new(0, 0, 640, 360));
+/// # Ok::<(), spritecast_client::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Options {
+    pub(crate) secure: bool,
+    /// An IPv6 address has its brackets.
+    pub(crate) host: String,
+    pub(crate) port: u16,
+    prefix: String,
+    pub(crate) world: String,
+    view: Option<WorldRect>,
+    pub(crate) follow: Option<String>,
+    name: Option<String>,
+    token: Option<String>,
+    pub(crate) codec: Option<Codec>,
+    pub(crate) decode: bool,
+}
+
+impl Options {
+    /// The default view of the world `main`, with the best codec that both sides have.
+    ///
+    /// `url` is the server's: `http`, `https`, `ws`, `wss` or a bare `host:port`, with any path prefix. The address of
+    /// a world, or of a page of the browser viewer, also brings what it says about world, view and token.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        let wrong = |cause| Error::Options(format!("the URL {cause}; write one as in http://localhost:{DEFAULT_PORT}"));
+        let (url, fragment) = url.trim().split_once('#').unwrap_or((url.trim(), ""));
+        let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+        let (secure, usual_port) = match scheme.to_ascii_lowercase().as_str() {
+            "" => (false, DEFAULT_PORT),
+            "http" | "ws" => (false, 80),
+            "https" | "wss" => (true, 443),
+            _ => return Err(wrong("must start with http, https, ws or wss")),
+        };
+        let rest = utf8_percent_encode(rest, const { &AsciiSet::EMPTY.add(b' ') });
+        let uri: Uri = format!("ws://{rest}").parse().map_err(|_| wrong("does not parse"))?;
+        let (host, authority) = uri.host().zip(uri.authority()).ok_or_else(|| wrong("names no host"))?;
+        let port = match authority.as_str().strip_prefix(host) {
+            _ if authority.as_str().contains('@') => return Err(wrong("cannot carry a user name or password")),
+            _ if host.is_empty() => return Err(wrong("names no host")),
+            Some("") => usual_port,
+            _ => uri.port_u16().ok_or_else(|| wrong("has a port that is no number up to 65535"))?,
+        };
+        let (prefix, world) = split_path(uri.path());
+        let (host, prefix, decode) = (host.into(), prefix.into(), true);
+        let (view, follow, name, token, codec) = Default::default();
+        let options = Self { secure, host, port, prefix, world, view, follow, name, token, codec, decode };
+        let mut pairs =
+            [uri.query().unwrap_or_default(), fragment].map(str::as_bytes).into_iter().flat_map(form_urlencoded::parse);
+        pairs.try_fold(options, |options, (name, value)| options.with(&name, &value))
+    }
+
+    fn with(self, name: &str, value: &str) -> Result<Self, Error> {
+        let wrong = |cause: &dyn fmt::Display| Error::Options(format!("{name:.40} in the URL: {cause}"));
+        Ok(match name {
+            _ if value.is_empty() || name == "bare" => self,
+            "world" => self.world(value),
+            "view" => self.view(parse_view(value).map_err(|cause| wrong(&cause))?),
+            "follow" => self.follow(value),
+            "name" => self.name(value),
+            "token" => self.token(value),
+            "codec" if value == "auto" => self,
+            "codec" => self.codec(Codec::negotiate(Some(value)).map_err(|cause| wrong(&cause))?),
+            _ => return Err(wrong(&"unknown name; use world, view, follow, name, codec or token")),
+        })
+    }
+
+    /// Watch this world.
+    pub fn world(self, name: impl Into<String>) -> Self {
+        Self { world: name.into(), ..self }
+    }
+
+    /// Watch this part of the world.
+    pub fn view(self, view: WorldRect) -> Self {
+        Self { view: Some(view), ..self }
+    }
+
+    /// Keep the object of this id in the middle of the view.
+    pub fn follow(self, id: impl Into<String>) -> Self {
+        Self { follow: Some(id.into()), ..self }
+    }
+
+    /// Go by this name in the world's events.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Show this token, in a header.
+    pub fn token(self, secret: impl Into<String>) -> Self {
+        Self { token: Some(secret.into()), ..self }
+    }
+
+    /// Take only this codec.
+    pub fn codec(self, codec: Codec) -> Self {
+        Self { codec: Some(codec), ..self }
+    }
+
+    /// With `false`, frames are counted and acknowledged but not decoded, and there is never a picture. One process can
+    /// then stand in for thousands of viewers.
+    pub fn decode(self, decode: bool) -> Self {
+        Self { decode, ..self }
+    }
+
+    /// The host and port, as a `Host` header has them.
+    pub(crate) fn authority(&self) -> String {
+        match (self.secure, self.port) {
+            (false, 80) | (true, 443) => self.host.clone(),
+            (_, port) => format!("{}:{port}", self.host),
+        }
+    }
+
+    pub(crate) fn world_path(&self) -> String {
+        format!("{}{WORLDS}{}", self.prefix, utf8_percent_encode(&self.world, ESCAPED))
+    }
+
+    pub(crate) fn stream_url(&self) -> String {
+        let (scheme, codec) =
+            (if self.secure { "wss" } else { "ws" }, self.codec.map_or(Codec::OFFER_ALL, Codec::name));
+        let mut url = format!("{scheme}://{}{}/stream?codec={codec}", self.authority(), self.world_path());
+        let view = self.view.map(|view| format!("{},{},{},{}", view.x(), view.y(), view.width(), view.height()));
+        for (name, value) in [("view", &view), ("follow", &self.follow), ("name", &self.name)] {
+            url.extend(value.iter().map(|value| format!("&{name}={}", utf8_percent_encode(value, ESCAPED))));
+        }
+        url
+    }
+
+    pub(crate) fn authorization(&self) -> Result<Option<HeaderValue>, Error> {
+        let header = self.token.as_ref().map(|secret| HeaderValue::try_from(format!("Bearer {}", secret.trim())));
+        let header =
+            header.transpose().map_err(|_| Error::Options("the token holds a control character; check it".into()));
+        Ok(header?.map(|mut value| {
+            value.set_sensitive(true);
+            value
+        }))
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options").field("stream", &self.stream_url()).finish_non_exhaustive()
+    }
+}
+
+/// The prefix, and the world that the path names.
+fn split_path(path: &str) -> (&str, String) {
+    let path = path.trim_end_matches('/');
+    let named = path.rsplit_once(WORLDS).map(|(prefix, rest)| (prefix, rest.strip_suffix("/stream").unwrap_or(rest)));
+    let (prefix, world) = named.filter(|(_, world)| !world.contains('/')).unwrap_or((path, "main"));
+    (prefix, percent_decode_str(world).decode_utf8_lossy().into())
+}
+
+pub(crate) fn parse_view(text: &str) -> Result<WorldRect, &'static str> {
+    let numbers: Option<Vec<i32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    match numbers.as_deref() {
+        Some(&[x, y, width, height]) if width > 0 && height > 0 => {
+            Ok(WorldRect::new(x, y, width as u32, height as u32))
+        }
+        _ => Err("a view is x,y,w,h in whole pixels, with a size above 0; write one as in 0,0,640,360"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_of_url_finds_the_stream() {
+        for (url, stream) in [
+            ("localhost", "ws://localhost:7878/v1/worlds/main"),
+            (" 10.0.0.1:81/a ", "ws://10.0.0.1:81/a/v1/worlds/main"),
+            ("HTTP://example.com/", "ws://example.com/v1/worlds/main"),
+            ("https://example.com/board/", "wss://example.com/board/v1/worlds/main"),
+            ("wss://[::1]:8443/a b/é", "wss://[::1]:8443/a%20b/%C3%A9/v1/worlds/main"),
+            ("ws://h/p/v1/worlds/a%3Fb/stream", "ws://h/p/v1/worlds/a%3Fb"),
+            ("h:1/v1/worlds/stream", "ws://h:1/v1/worlds/stream"),
+            ("http://h/?world=a+b&view=&bare#token=secret", "ws://h/v1/worlds/a%20b"),
+        ] {
+            assert_eq!(Options::new(url).unwrap().stream_url(), format!("{stream}/stream?codec=sprites,pixels"));
+        }
+    }
+
+    #[test]
+    fn names_stay_text_and_the_token_stays_out() {
+        let options = Options::new("h:1#token=secret").unwrap().follow("a&b=c").name("Zoë #1").codec(Codec::Pixels);
+        assert!(options.stream_url().ends_with("?codec=pixels&follow=a%26b%3Dc&name=Zo%C3%AB%20%231"));
+        assert_eq!(options.authorization().unwrap().unwrap(), "Bearer secret");
+        assert!(!format!("{options:?}").contains("secret"));
+        assert!(options.token("a\r\nHost: b").authorization().is_err());
+    }
+
+    #[test]
+    fn a_wrong_url_is_refused() {
+        for url in
+            ["", "ftp://h", "http://", ":80", "h:port", "h:70000", "http://me:pw@h", "h?wrld=a", "h?view=1,2,0,4"]
+        {
+            assert!(matches!(Options::new(url), Err(Error::Options(_))), "{url}");
+        }
+    }
+}
