@@ -6,9 +6,10 @@ use tokio::sync::{Semaphore, watch};
 
 use crate::{
     access::Access,
-    http::Problem,
+    http::{Keys, Problem},
     limits::{Limits, SLOW_JOBS, cores},
     runtime::Worlds,
+    storage::Storage,
 };
 
 /// A list up to this long is written sooner than it is handed to another thread.
@@ -17,15 +18,17 @@ const SHORT_LIST: usize = 100;
 pub(crate) struct App {
     pub worlds: Worlds,
     pub access: Access,
+    pub keys: Keys,
     pub limits: Limits,
     slow_jobs: Arc<Semaphore>,
     stopping: watch::Sender<bool>,
 }
 
 impl App {
-    pub fn new(access: Access, limits: Limits) -> Self {
+    pub fn new(access: Access, limits: Limits, keys: Keys, storage: Option<Arc<Storage>>) -> Self {
         let slow_jobs = Arc::new(Semaphore::new(SLOW_JOBS.max(cores())));
-        Self { worlds: Worlds::new(&limits), access, limits, slow_jobs, stopping: watch::Sender::new(false) }
+        let worlds = Worlds::new(&limits, storage);
+        Self { worlds, access, keys, limits, slow_jobs, stopping: watch::Sender::new(false) }
     }
 
     /// Does slow work on a thread that neither ticks a world nor serves sockets.

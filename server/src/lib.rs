@@ -12,6 +12,7 @@ mod limits;
 mod rate;
 mod runtime;
 mod scene;
+mod storage;
 mod text;
 
 pub use cli::main;

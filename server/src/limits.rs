@@ -42,6 +42,31 @@ pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(2);
 pub(crate) const BOT_SILENCE: Duration = Duration::from_secs(300);
 /// How long requests in flight get to finish when the server stops.
 pub(crate) const DRAIN: Duration = Duration::from_secs(2);
+/// How often a stored world notes its tick. With the time that a commit takes, that is at least once a second.
+pub(crate) const NOTE_PERIOD: Duration = Duration::from_millis(750);
+/// The simulation work between two snapshots, which is about what a restart has to do again.
+pub(crate) const SNAPSHOT_WORK: Duration = Duration::from_secs(2);
+/// Bytes of journal between two snapshots.
+pub(crate) const SNAPSHOT_JOURNAL: usize = 16 << 20;
+/// Bytes of one world's writes that wait to be stored.
+pub(crate) const JOURNAL_BACKLOG: usize = 256 << 20;
+/// Bytes that are gathered into one segment or one commit. A single write may be larger.
+pub(crate) const GROUP_BYTES: usize = 4 << 20;
+/// How long a store may take to answer, and the bytes that earn it one more second.
+pub(crate) const STORE_STALL: Duration = Duration::from_secs(30);
+pub(crate) const STORE_RATE: usize = 4 << 20;
+/// How often a store that has failed is tried again.
+pub(crate) const STORE_RETRY: Duration = Duration::from_millis(500);
+/// Bytes that have to fit on a disk that was full, before the worlds go on.
+pub(crate) const DISK_ROOM: usize = 512 << 10;
+/// How far event numbers jump after a crash. No world makes so many events within [`STORE_STALL`].
+pub(crate) const EVENT_JUMP: u64 = 10_000_000_000;
+/// How long an idempotency key counts.
+pub(crate) const KEY_LIFE: Duration = Duration::from_secs(600);
+/// Bytes in an idempotency key.
+pub(crate) const KEY_BYTES: usize = 255;
+/// Bytes of the answers that are kept for idempotency keys.
+pub(crate) const RECEIPT_BYTES: usize = 256 << 20;
 
 /// The limits that flags change.
 #[derive(Clone, Copy, Debug, clap::Args)]

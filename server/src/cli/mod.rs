@@ -4,7 +4,9 @@ mod animation;
 mod check;
 mod recording;
 mod render;
+mod replay;
 mod serve;
+mod start;
 mod watch;
 
 use std::{
@@ -13,7 +15,7 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 
 use crate::limits::Limits;
 
@@ -38,6 +40,8 @@ enum Task {
     Check(check::Flags),
     /// Run a scene without a network, and save its picture
     Render(render::Flags),
+    /// Run a stored history again, check its hashes, and save its picture
+    Replay(replay::Flags),
 }
 
 /// Runs the program with the arguments of this process.
@@ -48,10 +52,16 @@ pub fn main() -> ExitCode {
         None => serve::run(serve, limits),
         Some(Task::Check(flags)) => check::run(&flags, &limits),
         Some(Task::Render(flags)) => render::run(&flags, &limits),
+        Some(Task::Replay(flags)) => replay::run(&flags, &limits),
     };
     let Err(failure) = done else { return ExitCode::SUCCESS };
     writeln!(io::stderr(), "error: {failure}").ok();
     ExitCode::FAILURE
+}
+
+/// For flags that do not go together.
+fn wrong_call(message: String) -> ! {
+    Arguments::command().error(ErrorKind::ArgumentConflict, message).exit()
 }
 
 fn built_in_scenes() -> String {

@@ -7,16 +7,21 @@ use std::{
     time::Duration,
 };
 
-use clap::{CommandFactory, builder::BoolishValueParser, error::ErrorKind};
+use clap::builder::BoolishValueParser;
 use tokio::time::{sleep, timeout};
 
-use super::{Arguments, Failure, print, watch};
+use super::{
+    Failure, print,
+    start::{Start, open_storage},
+    watch, wrong_call,
+};
 use crate::{
     access::{Access, AccessFlags},
     app::App,
-    http::Listeners,
+    http::{Keys, Listeners},
     limits::{DRAIN, Limits},
     scene::{Source, Visited},
+    storage::StorageFlags,
 };
 
 /// The world that a server starts with.
@@ -41,12 +46,13 @@ pub(super) struct Flags {
     watch: bool,
     #[command(flatten)]
     access: AccessFlags,
+    #[command(flatten)]
+    storage: StorageFlags,
 }
 
 pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
     if flags.watch && matches!(flags.scene, Source::BuiltIn(_)) {
-        let message = format!("--watch needs a scene file, and {} is built in", flags.scene);
-        Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
+        wrong_call(format!("--watch needs a scene file, and {} is built in", flags.scene));
     }
     allow_many_sockets();
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_name("network").build()?;
@@ -58,17 +64,24 @@ pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
 
 async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     let address = flags.listen.unwrap_or(Listeners::DEFAULT);
-    let app = Arc::new(App::new(Access::new(flags.access, address.ip())?, limits));
-    let visited = Visited::default();
-    let world = flags.scene.load(&limits, flags.paused, &visited)?;
+    let (access, keys) = (Access::new(flags.access, address.ip())?, Keys::default());
+    let storage = open_storage(&flags.storage, &keys.receipts, &limits)?;
+    let start = Start::read(storage.as_ref()).await?;
+    let app = Arc::new(App::new(access, limits, keys, storage));
+    let (visited, stored) = (Visited::default(), start.has_main());
+    let world = (!stored || flags.watch).then(|| flags.scene.load(&limits, flags.paused, &visited)).transpose()?;
     let listeners = Listeners::bind(flags.listen).map_err(|error| {
         format!("cannot listen on {address}: {error}; choose another address or port with --listen")
     })?;
-    app.worlds.put(MAIN.parse()?, world, false).await?;
+    start.run(&app.worlds, world.filter(|_| !stored), flags.paused).await?;
 
     let stop = stop_signal()?;
     print(format_args!("listening on http://{}", listeners.address()))?;
-    tracing::info!("serving {} as the world {MAIN}", flags.scene);
+    if stored {
+        tracing::info!("serving the stored world {MAIN}, which wins over the scene {}", flags.scene);
+    } else {
+        tracing::info!("serving {} as the world {MAIN}", flags.scene);
+    }
     if flags.watch {
         tokio::spawn(watch::run(Arc::clone(&app), flags.scene, flags.paused, visited));
     }

@@ -4,6 +4,7 @@ mod answer;
 mod call;
 mod connection;
 mod dispatch;
+mod idempotency;
 mod listener;
 mod openapi;
 mod payload;
@@ -13,4 +14,4 @@ mod route;
 mod routes;
 mod upload;
 
-pub(crate) use self::{call::Call, listener::Listeners, problem::Problem};
+pub(crate) use self::{call::Call, idempotency::Keys, listener::Listeners, problem::Problem};

@@ -4,8 +4,8 @@ use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 use spritecast_engine::limits::NAME_CHARACTERS;
 
-use super::{Problem, problem::PROBLEM_JSON, route::Route};
-use crate::access::Role;
+use super::{Problem, idempotency, problem::PROBLEM_JSON, route::Route};
+use crate::{access::Role, limits::KEY_BYTES};
 
 const INTRODUCTION: &str = "A live 2D picture that many people watch and any program can drive. \
     A body is read as JSON whatever its `Content-Type`. A write is answered once it is applied, and a refused request \
@@ -55,6 +55,15 @@ fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value {
     }
     let mut parameters: Vec<_> = route.path.split('/').filter_map(path_parameter).collect();
     parameters.extend(query_parameters(&(route.query)(generator).to_value()));
+    if !route.method.is_safe() {
+        parameters.push(json!({
+            "name": idempotency::HEADER,
+            "in": "header",
+            "required": false,
+            "description": "A write that is sent again with the same key within ten minutes is applied once.",
+            "schema": { "type": "string", "minLength": 1, "maxLength": KEY_BYTES },
+        }));
+    }
     let mut operation = json!({
         "operationId": format!("{group}_{function}"),
         "tags": [group],

@@ -91,7 +91,9 @@ impl From<Refusal> for Problem {
             Refusal::Busy | Refusal::TooMuchInput | Refusal::TooManyWorlds(_) | Refusal::TooManyViewers(_) => {
                 StatusCode::TOO_MANY_REQUESTS
             }
-            Refusal::Failed | Refusal::ShuttingDown => StatusCode::SERVICE_UNAVAILABLE,
+            Refusal::Failed | Refusal::ShuttingDown | Refusal::Store(_) | Refusal::Backlog => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
         };
         Self::new(status, refusal.to_string())
     }

@@ -1,12 +1,12 @@
 //! One row of the route table. The types of its handler say what it reads and what it answers.
 
 use axum::{http::Method, response::Response};
-use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, future::BoxFuture};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Call, Problem, answer::Answer, payload::Payload, query::Query, upload::Upload};
+use super::{Call, Problem, answer::Answer, idempotency::Keyed, payload::Payload, query::Query, upload::Upload};
 use crate::access::Role;
 
 type Pending = BoxFuture<'static, Result<Response, Problem>>;
@@ -35,11 +35,15 @@ impl Route {
         F: Future<Output = Result<A, Problem>> + Send,
         H: Fn(Call, Q, B) -> F + Copy + Send + Sync + 'static,
     {
-        let handle: Handler = Box::new(move |call, query, upload| {
-            let query = query.parse()?;
+        let handle: Handler = Box::new(move |call, query, mut upload| {
+            let (query, keyed) = (query.parse()?, Keyed::of(&call, &mut upload)?);
             Ok(Box::pin(async move {
                 let body = B::read(&call.app, upload).await?;
-                handler(call, query, body).await.map(A::into_response)
+                let answer = async move { handler(call, query, body).await.map(A::into_response) };
+                match keyed {
+                    Some(keyed) => keyed.once(answer.boxed()).await,
+                    None => answer.await,
+                }
             }))
         });
         let handler_name = std::any::type_name::<H>();

@@ -1,6 +1,9 @@
 //! A request's body as it arrives.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use axum::{
     body::{Body, BodyDataStream, HttpBody},
@@ -8,6 +11,7 @@ use axum::{
 };
 use futures_util::StreamExt;
 use tokio::time::timeout;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Problem;
 use crate::limits::LINGER;
@@ -22,12 +26,24 @@ pub(crate) struct Upload {
     /// The client sends nothing until it is asked to.
     held_back: bool,
     stall: Duration,
+    digest: Option<Arc<OnceLock<u64>>>,
 }
 
 impl Upload {
     pub fn new(body: Body, headers: &HeaderMap, stall: Duration) -> Self {
         let (announced, held_back) = (body.size_hint().lower(), headers.contains_key(header::EXPECT));
-        Self { rest: (!body.is_end_stream()).then(|| body.into_data_stream()), announced, held_back, stall }
+        Self {
+            rest: (!body.is_end_stream()).then(|| body.into_data_stream()),
+            announced,
+            held_back,
+            stall,
+            digest: None,
+        }
+    }
+
+    /// Gets the hash of the body, once that has been read.
+    pub fn digest(&mut self) -> Arc<OnceLock<u64>> {
+        Arc::clone(self.digest.get_or_insert_default())
     }
 
     /// All of it. `limit` names `most`, and says how to stay within it.
@@ -51,6 +67,9 @@ impl Upload {
                 return Err(too_large());
             }
             bytes.extend_from_slice(&part);
+        }
+        if let Some(digest) = &self.digest {
+            digest.get_or_init(|| xxh3_64(&bytes));
         }
         Ok(bytes)
     }

@@ -23,9 +23,9 @@ use crate::{
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Guest {
     #[serde(flatten)]
-    viewer: Viewer,
+    pub(super) viewer: Viewer,
     /// It has no stream, and is here because it sent input over HTTP in the last five minutes.
-    bot: bool,
+    pub(super) bot: bool,
 }
 
 /// Counts the viewers of all worlds.
@@ -136,6 +136,13 @@ impl WorldHandle {
         };
         bot.leaves_at = leaves_at;
         bot.rate.admit(std::time::Instant::now()).then(|| bot.viewer.clone()).ok_or(Refusal::TooMuchInput)
+    }
+
+    /// Lets in the bots among the viewers of a stored world, so that they leave in time.
+    pub(super) fn admit_bots(&self, viewers: Vec<Viewer>) {
+        for viewer in viewers.into_iter().filter(|viewer| *viewer.id == bot_id(viewer.name.as_ref())) {
+            self.bot(viewer.name).ok();
+        }
     }
 
     async fn see_out(self, name: Option<Name>) {

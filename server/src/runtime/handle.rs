@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spritecast_engine::{Command, Outcome, View, World, spec::Name};
-use tokio::sync::oneshot;
+use tokio::{sync::oneshot, task::JoinHandle};
 
 use super::{
     Change, Refusal, Report,
@@ -12,6 +12,7 @@ use super::{
     mailbox::Mailbox,
     runner::{Runner, Step},
 };
+use crate::storage::{Pledge, Stored};
 
 /// A world that runs on another thread. It stays the same world when its scene is replaced. Cheap to clone.
 ///
@@ -46,7 +47,7 @@ impl WorldHandle {
         self.run(move |runner| Ok(runner.live.check()?.report(hash))).await
     }
 
-    /// Applies a change, and answers once it has taken effect.
+    /// Applies a change, and answers once it has taken effect and is stored.
     pub async fn write(&self, change: impl Into<Change>) -> Result<Outcome, Refusal> {
         self.write_then(change, |_, outcome| outcome).await
     }
@@ -58,7 +59,23 @@ impl WorldHandle {
         look: impl FnOnce(&Live, Outcome) -> T + Send + 'static,
     ) -> Result<T, Refusal> {
         let change = change.into();
-        self.run(|runner| runner.live.commit(change).map(|outcome| look(&runner.live, outcome))).await
+        self.store(|live| {
+            live.check_backlog()?;
+            live.commit(change).map(|outcome| look(live, outcome))
+        })?
+        .await
+    }
+
+    /// Queues a change at once, and answers once it is stored.
+    pub(super) fn store<T: Send + 'static, F: FnOnce(&mut Live) -> Result<T, Refusal> + Send + 'static>(
+        &self,
+        change: F,
+    ) -> Result<impl Future<Output = Result<T, Refusal>> + use<T, F>, Refusal> {
+        let ((reply, answer), pledge) = (oneshot::channel(), Pledge::take());
+        self.0.post(Box::new(|Runner { live, .. }| {
+            drop(reply.send(change(live).map(|done| (done, live.confirm(pledge)))))
+        }))?;
+        Ok(once_stored(answer))
     }
 
     /// Applies a command that nobody waits for, however full the queue is.
@@ -68,9 +85,9 @@ impl WorldHandle {
 
     /// Runs a paused world for some ticks. Other jobs run between them.
     pub async fn step(&self, ticks: u64, hash: bool) -> Result<Report, Refusal> {
-        let (reply, answer) = oneshot::channel();
-        self.0.post(Box::new(move |runner| runner.begin_step(Step { ticks, hash, reply })))?;
-        answer.await.unwrap_or(Err(Refusal::Failed))
+        let ((reply, answer), pledge) = (oneshot::channel(), Pledge::take());
+        self.0.post(Box::new(move |runner| runner.begin_step(Step { ticks, hash, pledge, reply })))?;
+        once_stored(answer).await
     }
 
     /// Follows one view. Its first frame comes at once, and then one whenever the world may look different.
@@ -87,16 +104,17 @@ impl WorldHandle {
         newest.map_or(Err(Refusal::Deleted), |newest| newest.clone().map(drop))
     }
 
-    /// Stops the world for good, after the jobs that are already waiting.
-    pub(super) async fn end(&self, reason: Refusal) {
+    /// Stops the world for good, after the jobs that are already waiting. The task ends once all is stored.
+    pub(super) async fn end(&self, reason: Refusal) -> Option<JoinHandle<()>> {
         let ((reply, answer), told) = (oneshot::channel(), reason.clone());
         let last_job = Box::new(|runner: &mut Runner| {
+            let storing = runner.live.close_journal(&told);
             runner.stop(told);
-            reply.send(()).ok();
+            reply.send(storing).ok();
         });
         self.0.close(last_job, reason).ok();
         self.0.audience.dismiss_bots();
-        answer.await.ok();
+        answer.await.ok().flatten()
     }
 
     pub(super) async fn run<T: Send + 'static>(
@@ -108,4 +126,10 @@ impl WorldHandle {
         // Only a panic drops the reply unsent.
         answer.await.unwrap_or(Err(Refusal::Failed))
     }
+}
+
+async fn once_stored<T>(answer: oneshot::Receiver<Result<(T, Stored), Refusal>>) -> Result<T, Refusal> {
+    let (done, stored) = answer.await.unwrap_or(Err(Refusal::Failed))?;
+    stored.wait().await?;
+    Ok(done)
 }

@@ -13,12 +13,15 @@ use spritecast_engine::{
 };
 
 use super::{Refusal, mailbox::Mailbox, pacer::Pacer};
+use crate::storage::Journal;
 
 /// One write to a world.
 pub(crate) enum Change {
     Command(Command),
     /// [`Command::Replace`], with the world already built on another thread.
     Replace(Box<World>),
+    /// Only a stored world is deleted in this way.
+    Delete,
 }
 
 impl From<Command> for Change {
@@ -63,6 +66,9 @@ pub(crate) struct Live {
     pub(super) mailbox: Arc<Mailbox>,
     /// Why it no longer runs.
     pub(super) fault: Option<Refusal>,
+    /// Why it can be read, but neither ticks nor changes.
+    pub(super) held: Option<Refusal>,
+    pub(super) journal: Option<Journal>,
     /// How often it was replaced.
     pub(super) resets: u64,
     /// How often it paused or ended a step.
@@ -73,8 +79,9 @@ pub(crate) struct Live {
 }
 
 impl Live {
-    pub(super) fn new(world: World, mailbox: Arc<Mailbox>) -> Self {
-        let mut live = Self { world, mailbox, fault: None, resets: 0, halts: 0, pacer: None, late_ticks: 0 };
+    pub(super) fn new(world: World, mailbox: Arc<Mailbox>, journal: Option<Journal>, held: Option<Refusal>) -> Self {
+        let mut live =
+            Self { world, mailbox, fault: None, held, journal, resets: 0, halts: 0, pacer: None, late_ticks: 0 };
         live.follow_settings();
         live
     }
@@ -84,9 +91,11 @@ impl Live {
     }
 
     pub fn report(&self, hash: bool) -> Report {
+        let mut settings = self.world.settings().clone();
+        settings.paused |= self.held.is_some();
         let status = Status {
             name: self.mailbox.name.clone(),
-            settings: self.world.settings().clone(),
+            settings,
             tick: self.world.current_tick(),
             seq: self.world.seq(),
             object_count: self.world.object_count(),
@@ -104,13 +113,20 @@ impl Live {
 
     /// Every write to a running world passes here, in the order in which it takes effect.
     pub(super) fn commit(&mut self, change: Change) -> Result<Outcome, Refusal> {
+        self.held.clone().map_or(Ok(()), Err)?;
         let outcome = match change {
             Change::Command(command) => {
                 self.check()?;
-                self.world.apply(command)?
+                self.apply(command)?
             }
             Change::Replace(next) => {
+                self.note();
                 self.replace(*next);
+                self.begin();
+                Outcome::Done
+            }
+            Change::Delete => {
+                self.delete();
                 Outcome::Done
             }
         };
@@ -129,9 +145,9 @@ impl Live {
         self.resets += 1;
     }
 
-    fn follow_settings(&mut self) {
+    pub(super) fn follow_settings(&mut self) {
         let Settings { paused, tick_rate, .. } = *self.world.settings();
-        if paused {
+        if paused || self.held.is_some() || self.fault.is_some() {
             self.halts += u64::from(self.pacer.take().is_some());
         } else if self.pacer.is_none_or(|pacer| pacer.rate() != tick_rate.get()) {
             self.pacer = Some(Pacer::new(Instant::now(), tick_rate.get()));

@@ -9,6 +9,7 @@ mod mailbox;
 mod pacer;
 mod pool;
 mod runner;
+mod stored;
 mod worlds;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -21,7 +22,10 @@ pub(crate) use self::{
     live::{Change, Report, Status},
     worlds::Worlds,
 };
-use crate::limits::INPUT_RATE;
+use crate::{
+    limits::{INPUT_RATE, JOURNAL_BACKLOG},
+    storage::StoreError,
+};
 
 /// Why a world did not do what it was asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,6 +52,10 @@ pub(crate) enum Refusal {
     TooManyViewers(usize),
     #[error("this viewer is past its limit of {INPUT_RATE} inputs a second; send fewer")]
     TooMuchInput,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("the world is past its limit of {JOURNAL_BACKLOG} bytes that wait to be stored; try again shortly")]
+    Backlog,
 }
 
 /// No lock here is held while a world runs, so a world's panic leaves what they guard whole.

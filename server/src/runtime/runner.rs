@@ -15,7 +15,10 @@ use super::{
     live::{Live, Report},
     pool::Alarm,
 };
-use crate::limits::QUEUED_STEPS;
+use crate::{
+    limits::QUEUED_STEPS,
+    storage::{Pledge, Stored},
+};
 
 /// Jobs and ticks take turns. Each side gets this long, or as long as the other just took.
 const SLICE: Duration = Duration::from_millis(1);
@@ -24,7 +27,8 @@ const SLICE: Duration = Duration::from_millis(1);
 pub(super) struct Step {
     pub ticks: u64,
     pub hash: bool,
-    pub reply: oneshot::Sender<Result<Report, Refusal>>,
+    pub pledge: Option<Pledge>,
+    pub reply: oneshot::Sender<Result<(Report, Stored), Refusal>>,
 }
 
 pub(super) struct Runner {
@@ -52,11 +56,13 @@ impl Runner {
             tracing::error!(world = %self.live.mailbox.name, "the world has failed; replace it or delete it");
             self.stop(Refusal::Failed);
         }
+        self.live.flush_journal();
         let mailbox = Arc::clone(&self.live.mailbox);
         let seq = self.live.check().map(|live| live.world.seq());
         mailbox.seq.send_if_modified(|old| std::mem::replace(old, seq.clone()) != seq);
 
-        let wake = self.live.deadline().into_iter().chain(self.feeds.deadline(&self.live)).min();
+        let wakes = [self.live.deadline(), self.feeds.deadline(&self.live), self.live.journal_deadline()];
+        let wake = wakes.into_iter().flatten().min();
         if !self.steps.is_empty() || wake.is_some_and(|time| time <= Instant::now()) {
             return Some(self);
         }
@@ -72,15 +78,19 @@ impl Runner {
         let newly_lost = lost - self.lost.replace(lost).unwrap_or(lost);
         self.live.count_still_ticks(start, newly_lost);
         let job_time = self.run_jobs(start);
+        self.live.flush_journal();
         self.tick_time = self.run_ticks(start + job_time, job_time.max(SLICE));
         self.feeds.publish(&mut self.live, !self.tick_time.is_zero());
+        self.live.keep_journal(self.tick_time);
     }
 
     fn run_jobs(&mut self, start: Instant) -> Duration {
         while let Some(job) = self.live.mailbox.next_job() {
             let resets = self.live.resets;
             job(self);
-            if resets != self.live.resets || !self.live.is_paused() {
+            if let Some(reason) = self.live.held.clone() {
+                self.refuse_steps(&reason);
+            } else if resets != self.live.resets || !self.live.is_paused() {
                 self.refuse_steps(&Refusal::StepCut);
             }
             if start.elapsed() >= self.tick_time.max(SLICE) {
@@ -116,7 +126,8 @@ impl Runner {
         step.ticks -= ticks;
         if let Some(step) = self.steps.pop_front_if(|step| step.ticks == 0) {
             self.live.halts += 1;
-            step.reply.send(Ok(self.live.report(step.hash))).ok();
+            self.live.note();
+            step.reply.send(Ok((self.live.report(step.hash), self.live.confirm(step.pledge)))).ok();
         }
         true
     }

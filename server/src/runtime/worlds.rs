@@ -16,35 +16,45 @@ use super::{
     mailbox::Mailbox,
     pool::Pool,
     runner::Runner,
+    stored::Keeper,
 };
-use crate::limits::Limits;
+use crate::{
+    limits::Limits,
+    storage::{Recovered, Resumption, Storage, StoreError, Stored},
+};
 
 pub(crate) struct Worlds {
     pool: Arc<Pool>,
     turnstile: Arc<Turnstile>,
     most: usize,
-    roll: Mutex<Roll>,
+    roll: Arc<Mutex<Roll>>,
+    storage: Option<Arc<Storage>>,
 }
 
 #[derive(Default)]
-struct Roll {
+pub(super) struct Roll {
     by_name: BTreeMap<Name, WorldHandle>,
     created: u64,
     closed: bool,
 }
 
-enum Found {
-    Created(Report),
-    Existing(WorldHandle, Box<World>),
+impl Roll {
+    /// Leaves another world of the same name alone.
+    pub fn remove(&mut self, world: &WorldHandle) {
+        if self.by_name.get(world.name()).is_some_and(|known| known.is(world)) {
+            self.by_name.remove(world.name());
+        }
+    }
 }
 
 impl Worlds {
-    pub fn new(limits: &Limits) -> Self {
+    pub fn new(limits: &Limits, storage: Option<Arc<Storage>>) -> Self {
         Self {
             pool: Pool::new(),
             turnstile: Turnstile::new(limits.viewers),
             most: limits.worlds,
-            roll: Mutex::default(),
+            roll: Arc::default(),
+            storage,
         }
     }
 
@@ -69,35 +79,70 @@ impl Worlds {
 
     /// Creates or replaces a world, and says whether it is new.
     pub async fn put(&self, name: Name, world: Box<World>, hash: bool) -> Result<(bool, Report), Refusal> {
-        match self.find_or_create(name, world, hash)? {
-            Found::Created(report) => Ok((true, report)),
-            Found::Existing(handle, world) => {
+        let found = {
+            let mut roll = lock(&self.roll);
+            self.room_in(&roll, &name)?;
+            match roll.by_name.get(&name) {
+                Some(handle) => Err((handle.clone(), world)),
+                None => {
+                    let handle = self.new_handle(name.clone());
+                    let begun = handle.store(move |live| {
+                        live.begin();
+                        Ok((true, live.report(hash)))
+                    })?;
+                    let journal =
+                        self.storage.as_ref().map(|storage| storage.create(name, self.keeper(&handle, false)));
+                    self.enrol(&mut roll, Live::new(*world, handle.0, journal, None));
+                    Ok(begun)
+                }
+            }
+        };
+        match found {
+            Ok(begun) => begun.await,
+            Err((handle, world)) => {
                 handle.write_then(Change::Replace(world), move |live, _| (false, live.report(hash))).await
             }
         }
     }
 
-    fn find_or_create(&self, name: Name, world: Box<World>, hash: bool) -> Result<Found, Refusal> {
-        let mut roll = lock(&self.roll);
-        self.room_in(&roll, &name)?;
-        if let Some(handle) = roll.by_name.get(&name) {
-            return Ok(Found::Existing(handle.clone(), world));
+    /// Runs a world that [`Storage::recover`] has read. If nothing can be stored for now, it starts out held.
+    pub async fn resume(&self, stored: Recovered, pause: bool) -> Result<(), Refusal> {
+        let handle = self.new_handle(stored.name().clone());
+        let Some(Resumption { world, journal, started }) = stored.resume(self.keeper(&handle, pause)).await else {
+            return Ok(());
+        };
+        handle.admit_bots(world.viewers());
+        let held = Refusal::Store(StoreError::Unavailable("the world is being taken up".into()));
+        self.enrol(&mut lock(&self.roll), Live::new(*world, handle.0, Some(journal), Some(held)));
+        match started.wait().await {
+            Ok(()) | Err(StoreError::Unavailable(_)) => Ok(()),
+            Err(error) => Err(error.into()),
         }
+    }
+
+    fn new_handle(&self, name: Name) -> WorldHandle {
         let audience = Audience::new(Arc::clone(&self.turnstile));
-        let mailbox = Arc::new(Mailbox::new(name.clone(), Arc::clone(&self.pool), audience));
-        roll.by_name.insert(name, WorldHandle(Arc::clone(&mailbox)));
+        WorldHandle(Arc::new(Mailbox::new(name, Arc::clone(&self.pool), audience)))
+    }
+
+    fn keeper(&self, world: &WorldHandle, pause: bool) -> Box<Keeper> {
+        Box::new(Keeper { world: world.clone(), roll: Arc::downgrade(&self.roll), pause: pause.into() })
+    }
+
+    fn enrol(&self, roll: &mut Roll, live: Live) {
+        roll.by_name.insert(live.mailbox.name.clone(), WorldHandle(Arc::clone(&live.mailbox)));
         roll.created += 1;
-        let runner = Runner::new(Live::new(*world, mailbox), roll.created);
-        drop(roll);
-        let report = runner.live.report(hash);
-        self.pool.enqueue(runner);
-        Ok(Found::Created(report))
+        self.pool.enqueue(Runner::new(live, roll.created));
     }
 
     pub async fn delete(&self, name: &Name) -> Result<(), Refusal> {
+        if self.storage.is_some() {
+            // Its keeper ends it, once that is stored.
+            return self.get(name)?.write(Change::Delete).await.map(drop);
+        }
         let handle = lock(&self.roll).by_name.remove(name).ok_or_else(|| Refusal::NoWorld(name.clone()))?;
         handle.end(Refusal::Deleted).await;
-        Ok(())
+        Ok(Stored::default().wait().await?)
     }
 
     /// In order of name.
@@ -117,10 +162,14 @@ impl Worlds {
         answers.into_iter().filter(|answer| !matches!(answer, Err(Refusal::Deleted))).collect()
     }
 
-    /// Stops every world, which ends its streams and its waiting readers.
+    /// Stops every world, which ends its streams and its waiting readers, and stores how it stands.
     pub async fn close(&self) {
         lock(&self.roll).closed = true;
-        join_all(self.all().iter().map(|world| world.end(Refusal::ShuttingDown))).await;
+        let storing = join_all(self.all().iter().map(|world| world.end(Refusal::ShuttingDown))).await;
+        join_all(storing.into_iter().flatten()).await;
         self.pool.close();
+        if let Some(storage) = &self.storage {
+            storage.close().await;
+        }
     }
 }

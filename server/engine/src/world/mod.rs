@@ -139,6 +139,11 @@ impl World {
         Ok(outcome)
     }
 
+    /// Changes how it is run from now on. It keeps the objects that are past a lower limit.
+    pub fn retune(&mut self, tuning: Tuning) {
+        self.tuning = tuning;
+    }
+
     /// Rises whenever the picture may have changed.
     pub fn revision(&self) -> u64 {
         self.revision

@@ -1,0 +1,128 @@
+//! Keeps worlds across crashes and restarts. `docs/storage.md` gives the promises and the format.
+//!
+//! A world takes its changes down in a [`Journal`], a scribe encodes them and hands them to a [`Store`], and a
+//! [`Playback`] runs them again. Only the `sqlite` module knows where the bytes go.
+
+mod batch;
+mod journal;
+mod outage;
+mod playback;
+mod pledge;
+mod receipts;
+mod record;
+mod recovery;
+mod runs;
+mod scribe;
+mod sqlite;
+mod store;
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicUsize},
+    time::Instant,
+};
+
+use spritecast_engine::{Tuning, spec::Name};
+use tokio::{sync::Semaphore, task::spawn_blocking};
+
+pub(crate) use self::{
+    journal::Journal,
+    playback::{Playback, Reel, Verdict},
+    pledge::{Applied, Pledge, Stored},
+    receipts::{Receipt, Receipts},
+    record::Note,
+    recovery::{Recovered, Resumption},
+    runs::Run,
+    scribe::{Host, News},
+    sqlite::Sqlite,
+    store::{Extent, History, Log, Point, Position, Store, StoreError},
+};
+use self::{
+    record::{Record, seal},
+    scribe::{Desk, Scribe, patiently},
+};
+use crate::limits::{cores, parse_size};
+
+/// The flags about storage.
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Storage")]
+pub(crate) struct StorageFlags {
+    /// Keep the worlds in this folder. A stored `main` wins over SCENE
+    #[arg(long, env = "SPRITECAST_DATA", value_name = "DIR")]
+    pub data: Option<PathBuf>,
+    /// How much history to keep for `replay`, of all worlds together
+    #[arg(long, env = "SPRITECAST_HISTORY", value_name = "SIZE", default_value = "1GiB", value_parser = parse_size)]
+    pub history: usize,
+}
+
+/// A store, and what all the worlds in it share.
+pub(crate) struct Storage {
+    store: Box<dyn Store>,
+    receipts: Arc<Receipts>,
+    tuning: Tuning,
+    /// The bytes of history that the store keeps.
+    history: usize,
+    opened: Instant,
+    /// How many journals are open.
+    journals: AtomicUsize,
+    /// Snapshots and recoveries take turns, so that a thousand worlds do not start a thousand threads.
+    cores: Semaphore,
+}
+
+impl Storage {
+    pub fn new(store: Box<dyn Store>, history: usize, receipts: Arc<Receipts>, tuning: Tuning) -> Arc<Self> {
+        let cores = Semaphore::new(cores().max(2));
+        Arc::new(Self {
+            store,
+            receipts,
+            tuning,
+            history,
+            opened: Instant::now(),
+            journals: AtomicUsize::new(0),
+            cores,
+        })
+    }
+
+    /// The names to try [`Self::recover`] with.
+    pub async fn worlds(self: &Arc<Self>) -> Result<Vec<Name>, StoreError> {
+        let storage = Arc::clone(self);
+        spawn_blocking(move || storage.store.worlds()).await?
+    }
+
+    /// The journal of a new world. It has to start with [`Journal::begin`], and replaces what is stored under the name.
+    pub fn create(self: &Arc<Self>, name: Name, host: Box<dyn Host>) -> Journal {
+        Desk::open(self, name, host, async |mut desk| match patiently(0, desk.storage.store.claim(&desk.name)).await {
+            Ok((log, end)) => Scribe::new(desk, log, end).run().await,
+            Err(error) => drop(desk.give_up(error).await),
+        })
+    }
+
+    /// Call it once every journal has ended.
+    pub async fn close(self: &Arc<Self>) {
+        let storage = Arc::clone(self);
+        spawn_blocking(move || storage.store.close()).await.ok();
+    }
+
+    /// Drops a deleted world. Its receipts stay, so that a repeated `DELETE` cannot hit a new world of the same name.
+    async fn erase(&self, name: &Name, log: &dyn Log, end: Position) {
+        let receipts = self.receipts.of(name);
+        let erased = async {
+            if !receipts.is_empty() {
+                let bytes = self.compute(|| Ok(seal(receipts.into_iter().map(Record::Receipt))?.bytes)).await?;
+                patiently(bytes.len(), log.snapshot(Point { position: end, tick: 0, begins: true }, bytes)).await?;
+            }
+            patiently(0, log.drop_before(end)).await
+        };
+        if let Err(error) = erased.await {
+            tracing::warn!(world = %name, "the deleted world's history stays until the next start: {}", error.cause());
+        }
+    }
+
+    async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let _turn = self.cores.acquire().await;
+        spawn_blocking(work).await?
+    }
+}
