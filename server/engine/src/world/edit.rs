@@ -28,7 +28,7 @@ impl World {
                 }
                 Field::Data(data) => *data = std::mem::take(data).settled(),
                 Field::Screen(name) => {
-                    drop(self.screens.find(name, ErrorKind::Invalid).map_err(|error| error.at("screen"))?)
+                    self.screens.find(name, ErrorKind::Invalid).map(drop).map_err(|error| error.at("screen"))?
                 }
                 Field::Motion(motion) => starts_motion = motion.is_some(),
                 _ => {}

@@ -1,0 +1,85 @@
+use serde_json::{Value, json};
+
+use crate::stage::{Stage, assert_near, square, with};
+
+fn wall(fields: Value) -> Value {
+    with(json!({"id": "wall", "shape": {"rect": [2, 400]}, "x": 100, "collide": "box"}), fields)
+}
+
+#[test]
+fn a_stopped_object_slides_along_a_wall_and_touches_it() {
+    let mut stage =
+        Stage::of([square("a", 10, json!({"x": 88, "vx": 180, "vy": 60, "on_collision": "stop"})), wall(json!({}))]);
+    assert_eq!(stage.step(1).news(), ["collision a wall"]);
+    assert_eq!((stage.at("a"), stage.velocity("a")), ([88.0, 1.0], [0.0, 60.0]));
+    assert_eq!(stage.step(1).news(), ["separation a wall"]);
+}
+
+#[test]
+fn a_bounce_turns_only_the_blocked_axis_and_a_corner_turns_both() {
+    let ball = square("a", 10, json!({"x": 88, "y": 88, "vx": 180, "vy": 180, "on_collision": "bounce"}));
+    assert_eq!(Stage::of([wall(json!({})), ball.clone()]).step(1).velocity("a"), [-180.0, 180.0]);
+    let floor = json!({"shape": {"rect": [400, 2]}, "y": 100, "collide": "box"});
+    let mut stage = Stage::of([wall(json!({})), floor, ball]);
+    assert_eq!((stage.step(1).at("a"), stage.velocity("a")), ([88.0; 2], [-180.0; 2]));
+    assert_eq!(stage.contacts(), ["wall _1", "wall a", "_1 a"]);
+}
+
+#[test]
+fn sensors_and_objects_that_cannot_touch_block_nothing() {
+    for (fields, touches) in
+        [(json!({"sensor": true}), true), (json!({"hits": ["other"]}), false), (json!({"collide": "none"}), false)]
+    {
+        let mut stage = Stage::of([wall(fields), square("a", 10, json!({"x": 88, "vx": 180, "on_collision": "stop"}))]);
+        assert_eq!((stage.step(1).at("a")[0], stage.contacts().len() == 1), (91.0, touches));
+    }
+}
+
+#[test]
+fn an_overlapping_pair_may_part_but_not_close() {
+    for (speed, x) in [(-60, 94.0), (60, 95.0)] {
+        let mut stage =
+            Stage::of([wall(json!({})), square("a", 10, json!({"x": 95, "vx": speed, "on_collision": "stop"}))]);
+        assert_near(stage.step(1).at("a"), [x, 0.0]);
+    }
+}
+
+#[test]
+fn the_later_spawned_has_the_right_of_way() {
+    let path = json!({"kind": "path", "points": [[0, 50], [100, 50]], "speed": 60});
+    let mut stage = Stage::of([
+        square("first", 10, json!({"motion": path, "on_collision": "wait"})),
+        square("second", 10, json!({"x": 15, "y": 50, "on_collision": "wait"})),
+    ]);
+    assert_near(stage.step(100).at("first"), [5.0, 50.0]);
+    assert_eq!(stage.news(), ["collision first second"]);
+    stage.patch("second", json!({"vx": -60})).step(20);
+    assert_eq!([stage.at("first")[0], stage.at("second")[0]].map(f64::round), [5.0, -5.0]);
+    assert_near(stage.step(1).at("first"), [6.0, 50.0]);
+}
+
+#[test]
+fn a_swept_bullet_meets_a_thin_wall() {
+    for (sweep, news) in
+        [(true, vec!["collision wall a", "terminated a collision", "separation wall a"]), (false, vec![])]
+    {
+        let bullet = square("a", 2, json!({"x": 50, "vx": 6000, "sweep": sweep, "on_collision": "terminate"}));
+        assert_eq!(Stage::of([wall(json!({})), bullet]).step(1).news(), news);
+    }
+}
+
+#[test]
+fn a_swept_object_ends_at_the_last_free_pixel() {
+    for (from, speed, to) in [(50.5, 6000.0, [90.0, 120.0]), (142.0, -6e8, [102.0, 120.0])] {
+        let fields = json!({"x": from, "y": 100, "vx": speed, "vy": f64::abs(speed) / 2.0, "sweep": true, "on_collision": "bounce"});
+        let mut stage = Stage::of([wall(json!({})), square("a", 10, fields)]);
+        assert_eq!((stage.step(1).at("a"), stage.velocity("a")), (to, [-speed, speed.abs() / 2.0]));
+        assert_eq!(stage.contacts(), ["wall a"]);
+    }
+}
+
+#[test]
+fn a_wrap_is_not_swept() {
+    let bullet = square("a", 2, json!({"x": 799, "vx": 600, "edge": "wrap", "sweep": true, "collide": "box"}));
+    assert_eq!(Stage::of([wall(json!({})), bullet]).step(1).news(), [""; 0]);
+}

@@ -1,0 +1,155 @@
+//! The same commands give the same world, whatever is cached, resting, vectorised or shared among threads.
+
+use fastrand::Rng;
+use fearless_simd::Level;
+use serde_json::{Map, Value, json};
+use spritecast_engine::{Tuning, View};
+use spritecast_protocol::WorldRect;
+
+use crate::stage::{Stage, sprite, with};
+
+const IDS: u32 = 400;
+
+fn id(rng: &mut Rng) -> String {
+    format!("o{}", rng.u32(..IDS))
+}
+
+fn point(rng: &mut Rng) -> [f64; 2] {
+    [rng.f64() * 640.0 - 20.0, rng.f64() * 440.0 - 20.0]
+}
+
+fn look(rng: &mut Rng) -> Value {
+    match rng.u32(..8) {
+        0 => json!({"text": format!("t{}", rng.u32(..20)), "stroke": "red"}),
+        1 => json!({"shape": {"ellipse": [rng.u32(1..90), 12]}, "fill": "#0f08"}),
+        2 => json!({"shape": {"polygon": [[0, 0], [20, 5], [-4, 17]]}}),
+        3 => json!({"sprite": "sheet"}),
+        4 => json!({"sprite": "ball"}),
+        _ => json!({"sprite": "dot"}),
+    }
+}
+
+fn feature(rng: &mut Rng) -> Value {
+    match rng.u32(..20) {
+        0 | 1 => {
+            json!({"vx": rng.i32(-300..300), "vy": rng.f64() * 90.0, "edge": rng.choice(["bounce", "wrap", "stop", "terminate"])})
+        }
+        2 => {
+            json!({"vx": rng.i32(-900..900), "sweep": rng.bool(), "on_collision": rng.choice(["wait", "stop", "bounce"])})
+        }
+        3 => json!({"on_collision": rng.choice(["report", "terminate", "wait", "stop", "bounce"])}),
+        4 => json!({"ay": 200, "edge": "bounce", "ttl": rng.f64() * 3.0}),
+        5 => json!({"spin": rng.i32(-200..200), "pivot": [0.2, 1], "scale": [-1.5, 0.7]}),
+        6 => json!({"motion": {"kind": "orbit", "center": point(rng), "radius": 40, "period": 1.7, "swing": 2}}),
+        7 => {
+            json!({"motion": {"kind": "wave", "center": 99, "amplitude": 40, "wavelength": 90}, "vx": 70, "edge": "wrap"})
+        }
+        8 => {
+            json!({"motion": {"kind": "path", "points": [point(rng), point(rng)], "speed": 500, "face": true, "notify": true}})
+        }
+        9 => {
+            json!({"tween": [{"duration": 0.1}, {"to": {"x": 300, "angle": 70, "scale": 2, "opacity": 0.4}, "duration": 0.4, "notify": true}]})
+        }
+        10 => json!({"parent": id(rng), "x": rng.i32(-9..9), "y": 3}),
+        11 => json!({"screen": rng.choice(["main", "top", "hud"])}),
+        12 => json!({"z": rng.i32(-2..3), "clip": true, "draggable": true, "anchor": [0.5, 0.5]}),
+        13 => json!({"hits": ["t"], "tags": ["t"], "sensor": rng.bool()}),
+        14 => json!({"visible": rng.bool(), "tint": "teal", "data": {"n": rng.u32(..9)}}),
+        15 => look(rng),
+        16 => json!({"x": point(rng)[0], "collide": rng.choice(["none", "box", "pixel"])}),
+        _ => json!({"vx": 0, "vy": 0, "ay": 0, "spin": 0, "motion": null}),
+    }
+}
+
+fn object(rng: &mut Rng, id: String) -> Value {
+    let [x, y] = point(rng);
+    with(json!({"id": id, "x": x, "y": y, "collide": "pixel"}), look(rng))
+}
+
+fn command(rng: &mut Rng) -> Value {
+    let id = id(rng);
+    match rng.u32(..40) {
+        0 => json!({"patch_screen": ["top", {"paused": rng.bool(), "visible": rng.bool()}]}),
+        1 => json!({"draw": ["dot", [{"shape": {"rect": [3, 3]}, "x": rng.u32(..9), "erase": rng.bool()}]]}),
+        2 => json!({"configure": {"tick_rate": rng.choice([50, 60])}}),
+        3..6 => json!({"object": {"op": "delete", "id": id}}),
+        6..12 => json!({"object": with(object(rng, id), json!({"op": "put"}))}),
+        12 => {
+            json!({"objects": (0..90).map(|_| json!({"op": "spawn", "sprite": "dot", "ttl": 0.05})).collect::<Vec<_>>()})
+        }
+        _ => json!({"object": with(json!({"op": "patch", "id": id}), feature(rng))}),
+    }
+}
+
+fn scene(rng: &mut Rng) -> Value {
+    let sheet = with(sprite(30, 10, |x, y| x % 10 + y < x / 2 + 4), json!({"frame_size": [10, 10], "fps": 12}));
+    json!({
+        "width": 600, "height": 400, "background": {"sprite": "checker"},
+        "sprites": {"dot": sprite(12, 9, |x, y| (x + y) % 5 != 0), "sheet": sheet},
+        "screens": {"top": {}, "hud": {"fixed": true}},
+        "objects": (0..IDS).map(|n| object(rng, format!("o{n}"))).collect::<Vec<_>>(),
+    })
+}
+
+/// A world that has just been loaded has nothing cached or resting, so it is the naive twin of one that has run.
+#[test]
+fn a_reloaded_world_goes_on_exactly_like_the_one_that_ran() {
+    let view = WorldRect::new(130, -20, 300, 200);
+    for seed in 0..4 {
+        let mut rng = Rng::with_seed(seed);
+        let mut stage = Stage::new(scene(&mut rng));
+        for round in 0..20 {
+            let mut twin = Stage::tuned(stage.export(), Tuning { simd: Level::baseline(), ..Tuning::default() });
+            assert_eq!(twin.hash(), stage.hash(), "seed {seed}, round {round}");
+            for _ in 0..13 {
+                for command in (0..rng.u64(..2 + seed)).map(|_| command(&mut rng)).collect::<Vec<_>>() {
+                    assert_eq!(twin.attempt(command.clone()), stage.attempt(command));
+                }
+                assert_eq!(twin.step(1).news(), stage.step(1).news(), "seed {seed}, round {round}");
+            }
+            assert_eq!(twin.hash(), stage.hash(), "seed {seed}, round {round}");
+            assert!(Stage::new(stage.export()).picture(view) == stage.picture(view), "seed {seed}, round {round}");
+        }
+    }
+}
+
+#[test]
+fn many_views_at_once_show_what_each_shows_alone() {
+    let mut rng = Rng::with_seed(9);
+    let mut stage = Stage::new(scene(&mut rng));
+    for _ in 0..10 {
+        (0..8).for_each(|_| drop(stage.attempt(command(&mut rng))));
+        let views: Vec<View> =
+            (0..40).map(|_| WorldRect::new(rng.i32(-50..600), rng.i32(-50..400), 120, 90).into()).collect();
+        let together = stage.step(9).world.display(&views);
+        for (view, list) in views.into_iter().zip(together) {
+            assert_eq!(stage.world.display(&[view])[0].items, list.items);
+        }
+    }
+}
+
+#[test]
+fn threads_and_instruction_sets_change_nothing() {
+    let mut rng = Rng::with_seed(1);
+    let flier = |_| json!({"sprite": "dot", "x": rng.u32(..4000), "y": rng.u32(..4000), "vx": rng.i32(-200..200), "edge": "bounce", "collide": "pixel"});
+    let sprites = Map::from_iter([("dot".into(), sprite(12, 12, |x, y| x > y))]);
+    let scene = json!({"width": 4000, "height": 4000, "sprites": sprites, "objects": (0..52_000).map(flier).collect::<Vec<_>>()});
+    let [plain, quick] = [(1, Level::baseline()), (4, Level::new())].map(|(threads, simd)| {
+        let mut stage = Stage::tuned(scene.clone(), Tuning { threads, simd, ..Tuning::default() });
+        (stage.step(3).hash(), stage.world.seq())
+    });
+    assert!(plain.1 > 10_000);
+    assert_eq!(plain, quick);
+}
+
+/// A change of this hash means that stored journals no longer replay exactly.
+#[test]
+fn a_scene_with_every_feature_keeps_its_hash() {
+    let mut rng = Rng::with_seed(2024);
+    let mut stage = Stage::new(scene(&mut rng));
+    for _ in 0..1000 {
+        drop(stage.attempt(command(&mut rng)));
+        stage.step(1);
+    }
+    assert_eq!(stage.hash(), "5ab149e8ab40e02fab7b97fdab968935");
+}

@@ -1,0 +1,87 @@
+use serde_json::json;
+use spritecast_engine::View;
+use spritecast_protocol::WorldRect;
+
+use crate::stage::{Stage, square, value};
+
+const BLACK: [u8; 4] = [0, 0, 0, 255];
+const RED: [u8; 4] = [255, 0, 0, 255];
+const BLUE: [u8; 4] = [0, 0, 255, 255];
+const WHITE: [u8; 4] = [255; 4];
+
+#[test]
+fn children_ride_on_the_snapped_position_of_their_parent_and_leave_with_it() {
+    let mut stage = Stage::of([
+        square("parent", 10, json!({"x": 10.6, "vx": 60, "collide": "box", "ttl": 0.1})),
+        square("child", 4, json!({"parent": "parent", "x": 0.6, "collide": "box"})),
+        square("grandchild", 4, json!({"parent": "child", "y": 1, "vy": 60, "collide": "box"})),
+    ]);
+    assert_eq!(stage.step(2).rect("grandchild"), [12, 3, 4, 4]);
+    assert_eq!(
+        stage.step(4).news(),
+        ["terminated parent ttl", "terminated child parent", "terminated grandchild parent"]
+    );
+}
+
+#[test]
+fn a_parent_loop_is_refused() {
+    let mut stage = Stage::of([json!({"id": "a"}), json!({"id": "b", "parent": "a"})]);
+    let error = stage.attempt(json!({"object": {"op": "patch", "id": "a", "parent": "b"}})).unwrap_err();
+    assert!(error.to_string().starts_with("parent: \"a\" would be its own ancestor"), "{error}");
+}
+
+#[test]
+fn a_family_is_drawn_together_and_clipped_faded_and_hidden_by_its_parent() {
+    let mut stage = Stage::of([
+        square("parent", 10, json!({"clip": true})),
+        square("high", 20, json!({"parent": "parent", "x": 4, "z": 99, "fill": "red"})),
+        square("low", 20, json!({"parent": "parent", "x": 2, "z": -1, "fill": "blue"})),
+        square("next", 2, json!({"x": 7})),
+    ]);
+    assert_eq!([1, 3, 5, 7, 9, 10].map(|x| stage.pixel(x, 0)), [WHITE, BLUE, RED, WHITE, RED, BLACK]);
+    assert_eq!(stage.patch("next", json!({"z": -0.5})).pixel(7, 0), RED);
+    assert_eq!(stage.patch("parent", json!({"clip": false, "opacity": 0.5})).pixel(23, 0), [128, 0, 0, 255]);
+    assert_eq!(stage.patch("parent", json!({"visible": false})).pixel(23, 0), BLACK);
+}
+
+#[test]
+fn a_modal_screen_pauses_those_below_while_it_is_visible() {
+    let screens = json!({"menu": {"modal": true}, "sky": {"z": 1}});
+    let objects =
+        [json!({"id": "a", "vx": 60, "ttl": 0.1}), json!({"id": "b", "vx": 60, "screen": "sky"}), json!({"id": "c"})];
+    let mut stage = Stage::new(json!({"screens": screens, "objects": objects}));
+    stage.patch("c", json!({"terminate": true})).step(10);
+    assert_eq!(([stage.at("a")[0], stage.at("b")[0]], stage.has("c")), ([0.0, 10.0], false));
+    stage.run(json!({"patch_screen": ["menu", {"visible": false}]})).step(5);
+    assert_eq!((stage.at("a")[0], &stage.get("a")["state"]["age"]), (5.0, &json!(5)));
+    assert_eq!(stage.run(json!({"delete_screen": "sky"})).news(), ["terminated c request", "terminated b screen"]);
+}
+
+#[test]
+fn only_a_fixed_screen_shows_outside_the_world() {
+    let objects = [square("hud", 1, json!({"screen": "hud", "fill": "red"})), square("a", 9, json!({"x": -5, "z": 5}))];
+    let mut stage = Stage::new(json!({"screens": {"hud": {"fixed": true}}, "objects": objects}));
+    let row = |stage: &mut Stage, x| {
+        stage.picture(WorldRect::new(x, 0, 3, 1)).pixels().iter().map(|pixel| pixel.0).collect::<Vec<_>>()
+    };
+    assert_eq!([row(&mut stage, -2), row(&mut stage, 2)], [[RED, [0; 4], WHITE], [RED, WHITE, BLACK]]);
+}
+
+#[test]
+fn a_view_follows_an_object_as_far_as_the_world_goes() {
+    let mut stage = Stage::of([square("a", 10, json!({"x": 300, "y": 590}))]);
+    let views = ["a", "nobody"].map(|id| View { rect: WorldRect::new(7, 7, 100, 100), follow: Some(value(json!(id))) });
+    let corners: Vec<_> = stage.world.display(&views).iter().map(|list| [list.view.x(), list.view.y()]).collect();
+    assert_eq!(corners, [[255, 500], [7, 7]]);
+}
+
+#[test]
+fn a_stride_predicts_a_straight_flight() {
+    let mut stage = Stage::of([square("a", 4, json!({"x": 400.37, "y": 9.9, "vx": -73.13, "vy": 41.9}))]);
+    let item = stage.world.display(&[WorldRect::new(0, 0, 800, 600).into()])[0].items[0];
+    for ticks in 1..100 {
+        let predicted = [0, 1]
+            .map(|n| item.position[n] + ((i32::from(item.stride[n].fraction) + ticks * item.stride[n].step) >> 16));
+        assert_eq!(stage.step(1).rect("a")[..2], predicted);
+    }
+}
