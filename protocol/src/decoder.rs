@@ -1,13 +1,17 @@
 //! The viewer's end of a stream.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use crate::align::align;
+use crate::damage::Damage;
+use crate::images::Store;
+use crate::limits::MAX_BODY_BYTES;
+use crate::sprites::SpritesDecoder;
 use crate::wire::message::tag;
 use crate::wire::reader::Reader;
-use crate::wire::within;
-use crate::{
-    Background, DecodeError, DisplayList, Hello, Image, Item, Pixel, Pixmap, ViewRect, ViewerMessage, WorldRect,
-};
+use crate::wire::{ensure, within};
+use crate::{Codec, DecodeError, DisplayList, Hello, Pixmap, ViewRect, ViewerMessage, WorldRect, compositor, pixels};
 
 /// What a message did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +35,15 @@ pub enum Update {
 pub struct Decoder {
     hello: Option<Hello>,
     parts: Vec<u8>,
-    shown: Option<(WorldRect, Pixmap)>,
+    is_relay: bool,
+    store: Store,
+    sprites: SpritesDecoder,
+    /// The last `sprites` frame.
+    list: Option<Arc<DisplayList>>,
+    picture: Option<Pixmap>,
+    /// Kept so that a still picture costs nothing at each heartbeat.
+    checksum: Option<u32>,
+    view: WorldRect,
     dirty: Vec<ViewRect>,
     world_size: [u32; 2],
     tick: u64,
@@ -51,48 +63,95 @@ impl Decoder {
     /// A decoder for a relay, which wants [`Decoder::display_list`] and no picture. It draws nothing that it need not,
     /// and so checks no checksum.
     pub fn for_relay() -> Self {
-        Self::default()
+        Self { is_relay: true, ..Self::default() }
     }
 
     /// Takes one message. After an error, close the connection and drop the decoder.
     pub fn feed(&mut self, message: &[u8]) -> Result<Update, DecodeError> {
-        if self.hello.is_none() {
+        let Some(hello) = &self.hello else {
             self.hello = Some(Hello::decode(message)?);
             return Ok(Update::Hello);
-        }
+        };
         let mut reader = Reader(message);
-        match reader.byte()? {
-            tag::PART => {
-                within((self.parts.len() + reader.0.len()) as u64, 1 << 28, "a frame's size")?;
-                self.parts.extend(reader.0);
-                Ok(Update::Pending)
+        match (reader.byte()?, hello.codec) {
+            (tag::HEARTBEAT, _) => return self.heartbeat(reader),
+            (tag::PART, _) => self.add_part(reader.0)?,
+            (tag::FORGET, _) => self.store.forget(reader.0)?,
+            (tag::IMAGES, _) => {
+                let body = self.join(reader.0)?;
+                self.store.receive(&body)?;
             }
-            tag::HEARTBEAT => {
-                (self.tick, self.paused) = (reader.uint()?, reader.byte()? & 1 != 0);
-                if self.picture().map(Pixmap::checksum) == Some(u32::from_le_bytes(reader.array()?)) {
-                    return Ok(Update::Heartbeat);
+            (tag::PIXELS, codec @ Codec::Pixels) | (tag::SPRITES, codec @ Codec::Sprites) => {
+                let (tick, body) = (reader.uint()?, self.join(reader.0)?);
+                match codec {
+                    Codec::Pixels => self.pixels_frame(&body)?,
+                    Codec::Sprites => self.sprites_frame(tick, &body)?,
                 }
-                self.checksum_failures += 1;
-                self.wants_refresh = true;
-                Ok(Update::ChecksumFailure)
-            }
-            tag::PIXELS => {
-                self.tick = reader.uint()?;
-                let mut body = std::mem::take(&mut self.parts);
-                body.extend(reader.0);
-                let mut reader = Reader(&body);
-                let view: WorldRect = reader.rect()?;
-                self.world_size = [reader.uint()?, reader.uint()?];
-                let mut picture = Pixmap::new(view.width(), view.height()).map_err(|_| DecodeError::Limit("a view"))?;
-                zstd::bulk::decompress_to_buffer(reader.0, bytemuck::cast_slice_mut(picture.pixels_mut()))
-                    .map_err(|_| DecodeError::Malformed("it does not decompress"))?;
-                self.dirty = vec![picture.bounds()];
-                self.shown = Some((view, picture));
+                (self.tick, self.checksum) = (tick, None);
                 self.frames += 1;
-                Ok(Update::Frame)
+                return Ok(Update::Frame);
             }
-            _ => Err(DecodeError::Malformed("unknown kind of message")),
+            _ => return Err(DecodeError::Malformed("unknown kind of message")),
         }
+        Ok(Update::Pending)
+    }
+
+    fn add_part(&mut self, part: &[u8]) -> Result<(), DecodeError> {
+        within((self.parts.len() + part.len()) as u64, MAX_BODY_BYTES, "a message's size")?;
+        self.parts.extend(part);
+        Ok(())
+    }
+
+    /// The body that ends with `rest`.
+    fn join<'a>(&mut self, rest: &'a [u8]) -> Result<Cow<'a, [u8]>, DecodeError> {
+        if self.parts.is_empty() {
+            return Ok(Cow::Borrowed(rest));
+        }
+        self.add_part(rest)?;
+        Ok(Cow::Owned(std::mem::take(&mut self.parts)))
+    }
+
+    fn heartbeat(&mut self, mut reader: Reader) -> Result<Update, DecodeError> {
+        ensure(self.frames > 0, "a heartbeat comes before the first frame")?;
+        let (tick, flags, checksum) = (reader.uint()?, reader.byte()?, u32::from_le_bytes(reader.array()?));
+        (self.tick, self.paused) = (tick, flags & 1 != 0);
+        if self.is_relay {
+            return Ok(Update::Heartbeat);
+        }
+        if *self.checksum.get_or_insert_with(|| self.picture.as_ref().map_or(0, Pixmap::checksum)) == checksum {
+            return Ok(Update::Heartbeat);
+        }
+        self.checksum_failures += 1;
+        self.wants_refresh = true;
+        Ok(Update::ChecksumFailure)
+    }
+
+    fn pixels_frame(&mut self, body: &[u8]) -> Result<(), DecodeError> {
+        let decoded = pixels::decode(body, &self.store, &mut self.picture)?;
+        (self.view, self.world_size, self.dirty) = (decoded.view, decoded.world_size, decoded.damage.rects());
+        Ok(())
+    }
+
+    fn sprites_frame(&mut self, tick: u64, body: &[u8]) -> Result<(), DecodeError> {
+        let list = Arc::new(self.sprites.decode(tick, body, &self.store)?);
+        (self.view, self.world_size) = (list.view, list.world_size);
+        let old = self.list.replace(list.clone());
+        if self.is_relay {
+            return Ok(());
+        }
+        let (width, height) = (list.view.width(), list.view.height());
+        let (damage, picture) = match (old, &mut self.picture) {
+            (Some(old), Some(picture)) if (picture.width(), picture.height()) == (width, height) => {
+                (Damage::between(&old, &list, &align(&old.items, &list.items)), picture)
+            }
+            (_, picture) => {
+                let new = Pixmap::new(width, height).map_err(|_| DecodeError::Limit("a view's size"))?;
+                (Damage::all(width, height), picture.insert(new))
+            }
+        };
+        compositor::redraw(&list, &damage, picture);
+        self.dirty = damage.rects();
+        Ok(())
     }
 
     /// The next message that the server is owed, if any: an acknowledgement, or a request for a fresh picture.
@@ -111,7 +170,7 @@ impl Decoder {
 
     /// The last frame's picture.
     pub fn picture(&self) -> Option<&Pixmap> {
-        self.shown.as_ref().map(|shown| &shown.1)
+        self.picture.as_ref()
     }
 
     /// What the last frame repainted. The rectangles do not overlap.
@@ -126,7 +185,7 @@ impl Decoder {
 
     /// The part of the world that the picture shows; empty before the first frame.
     pub fn view(&self) -> WorldRect {
-        self.shown.as_ref().map_or(WorldRect::EMPTY, |shown| shown.0)
+        self.view
     }
 
     /// The world's width and height.
@@ -152,15 +211,13 @@ impl Decoder {
     /// A list that draws the last frame's picture. A relay takes one `sprites` stream for each view, and gives these
     /// lists to encoders of its own, of either codec.
     pub fn display_list(&self) -> Option<Arc<DisplayList>> {
-        let (view, picture) = self.shown.clone()?;
-        let stride = Default::default();
-        Some(Arc::new(DisplayList {
-            tick: self.tick,
-            view,
-            world_size: self.world_size,
-            background: Background::Color(Pixel::TRANSPARENT),
-            images: vec![Arc::new(Image::new(picture))],
-            items: vec![Item { key: 0, image: 0, position: [0, 0], stride, clip: None, opacity: 255, fixed: true }],
-        }))
+        let flat = |picture| Arc::new(DisplayList::flat(self.tick, self.view, self.world_size, picture));
+        self.list.clone().or_else(|| self.picture.clone().map(flat))
+    }
+
+    /// The bytes of the images that it keeps.
+    #[cfg(test)]
+    pub(crate) fn stored_bytes(&self) -> u64 {
+        self.store.bytes()
     }
 }

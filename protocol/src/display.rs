@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Image, Pixel, ViewRect, WorldRect};
+use crate::{Image, Pixel, Pixmap, ViewRect, WorldRect};
 
 /// An immutable description of a picture.
 ///
@@ -64,14 +64,74 @@ pub struct Stride {
     pub step: i32,
 }
 
+impl Background {
+    pub(crate) fn image(&self) -> Option<&Arc<Image>> {
+        match self {
+            Self::Color(_) => None,
+            Self::Tiled(image) => Some(image),
+        }
+    }
+
+    fn looks_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Color(a), Self::Color(b)) => a == b,
+            (Self::Tiled(a), Self::Tiled(b)) => a.id() == b.id(),
+            _ => false,
+        }
+    }
+}
+
+impl Item {
+    /// A still, plain item at a place in the view.
+    pub(crate) fn fixed(image: u32, position: [i32; 2]) -> Self {
+        Self { key: 0, image, position, stride: Default::default(), clip: None, opacity: 255, fixed: true }
+    }
+
+    /// Whether the two would look the same if they had the same image.
+    pub(crate) fn has_place_of(&self, other: &Self) -> bool {
+        self.position == other.position
+            && (self.clip, self.opacity, self.fixed) == (other.clip, other.opacity, other.fixed)
+    }
+}
+
 impl DisplayList {
+    /// A list that shows a finished picture of `view` as its one item.
+    pub(crate) fn flat(tick: u64, view: WorldRect, world_size: [u32; 2], picture: Pixmap) -> Self {
+        let (images, items) = (vec![Arc::new(Image::new(picture))], vec![Item::fixed(0, [0, 0])]);
+        Self { tick, view, world_size, background: Background::Color(Pixel::TRANSPARENT), images, items }
+    }
+
+    pub(crate) fn image(&self, item: &Item) -> &Arc<Image> {
+        &self.images[item.image as usize]
+    }
+
+    /// Whether the two would look the same without their items.
+    pub(crate) fn has_scenery_of(&self, other: &Self) -> bool {
+        (self.view, self.world_size) == (other.view, other.world_size) && self.background.looks_like(&other.background)
+    }
+
+    /// Whether the two draw the same images at the same places.
+    pub(crate) fn looks_like(&self, other: &Self) -> bool {
+        let same = |(a, b): (&Item, &Item)| a.has_place_of(b) && self.image(a).id() == other.image(b).id();
+        self.has_scenery_of(other)
+            && self.items.len() == other.items.len()
+            && self.items.iter().zip(&other.items).all(same)
+    }
+
+    /// The most pixels that drawing the items can touch.
+    pub(crate) fn overdraw(&self) -> u64 {
+        self.items.iter().map(|item| self.image(item).area().min(self.view.area())).sum()
+    }
+
     /// The part of the picture that lies in the world.
+    #[inline]
     pub fn world_area(&self) -> ViewRect {
         let [width, height] = self.world_size;
         WorldRect::new(0, 0, width, height).intersection(self.view).seen_from(self.view)
     }
 
     /// Where an item's whole image lies in the picture, and the part of that which is drawn.
+    #[inline]
     pub fn place(&self, item: &Item) -> (ViewRect, ViewRect) {
         let pixmap = self.images[item.image as usize].pixmap();
         let whole = WorldRect::new(item.position[0], item.position[1], pixmap.width(), pixmap.height());

@@ -5,10 +5,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 
+use crate::images::{Holdings, Shelf};
+use crate::limits::MAX_IDLE_BYTES;
+use crate::pixels::PixelsEncoder;
+use crate::sprites::SpritesEncoder;
 use crate::window::Window;
 use crate::wire::message::{self, tag};
-use crate::wire::writer::Writer;
-use crate::{Codec, DecodeError, DisplayList, Pixmap, SizeError, render};
+use crate::{Codec, DecodeError, DisplayList, Pixmap, SizeError};
+
+/// How many forms of the current frame are kept for other viewers that are as far behind.
+const MAX_EDITIONS: usize = 16;
 
 /// Encodes one view once, for any number of viewers, each of whom has a [`Cursor`].
 ///
@@ -23,12 +29,28 @@ use crate::{Codec, DecodeError, DisplayList, Pixmap, SizeError, render};
 /// cheaper than a new one. A cursor may move to another encoder of the same codec, and then gets a fresh picture.
 pub struct Encoder {
     id: u64,
-    codec: Codec,
+    scheme: Scheme,
+    shelf: Shelf,
     tick: u64,
     paused: bool,
     frames: u64,
     beats: u64,
-    shown: Option<(Arc<DisplayList>, Pixmap, Vec<Bytes>)>,
+    /// Each is made when a viewer first needs it, and lasts until the next frame.
+    editions: Vec<Edition>,
+    checksum: Option<u32>,
+}
+
+enum Scheme {
+    Pixels(PixelsEncoder),
+    Sprites(SpritesEncoder),
+}
+
+/// The current frame, for the viewers that are so many frames behind or that start afresh.
+struct Edition {
+    behind: Option<u64>,
+    body: Vec<u8>,
+    tick: u64,
+    messages: Vec<Bytes>,
 }
 
 /// One viewer's place in a stream: what it was sent, and what it has acknowledged. It lasts as long as the connection.
@@ -39,6 +61,7 @@ pub struct Cursor {
     frame: u64,
     polled: u64,
     beat: Option<u64>,
+    holdings: Holdings,
     window: Window,
     skipped: u64,
 }
@@ -68,37 +91,52 @@ impl Cursor {
 impl Encoder {
     /// An encoder that has seen no list.
     pub fn new(codec: Codec) -> Self {
+        Self::with_idle_limit(codec, MAX_IDLE_BYTES)
+    }
+
+    /// `idle_limit` is the bytes of images not in use that its viewers keep.
+    pub(crate) fn with_idle_limit(codec: Codec, idle_limit: u64) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self { id, codec, tick: 0, paused: false, frames: 0, beats: 0, shown: None }
+        let scheme = match codec {
+            Codec::Pixels => Scheme::Pixels(PixelsEncoder::default()),
+            Codec::Sprites => Scheme::Sprites(SpritesEncoder::default()),
+        };
+        let shelf = Shelf::new(idle_limit);
+        Self { id, scheme, shelf, tick: 0, paused: false, frames: 0, beats: 0, editions: Vec::new(), checksum: None }
     }
 
     /// The codec that it writes.
     pub fn codec(&self) -> Codec {
-        self.codec
+        match self.scheme {
+            Scheme::Pixels(_) => Codec::Pixels,
+            Scheme::Sprites(_) => Codec::Sprites,
+        }
     }
 
     /// About how many bytes it holds, apart from the display lists and their images.
     pub fn memory(&self) -> usize {
-        self.shown.as_ref().map_or(0, |shown| shown.1.bytes().len())
+        let scheme = match &self.scheme {
+            Scheme::Pixels(pixels) => pixels.memory(),
+            Scheme::Sprites(sprites) => sprites.memory(),
+        };
+        scheme + self.shelf.memory() + self.editions.iter().map(|edition| 2 * edition.body.len()).sum::<usize>()
     }
 
     /// Moves the stream on to `list`, and says whether that made a frame. Lists may be left out when time is short.
     pub fn encode(&mut self, list: &Arc<DisplayList>) -> Result<bool, SizeError> {
-        let picture = render(list)?;
+        Pixmap::check(list.view.width(), list.view.height())?;
+        let is_frame = match &mut self.scheme {
+            Scheme::Pixels(pixels) => pixels.encode(list, &mut self.shelf)?,
+            Scheme::Sprites(sprites) => sprites.encode(list, &mut self.shelf)?,
+        };
         self.tick = list.tick;
-        if self.shown.as_ref().is_some_and(|(old, shown, _)| {
-            (old.view, old.world_size) == (list.view, list.world_size) && *shown == picture
-        }) {
-            return Ok(false);
+        if is_frame {
+            self.frames += 1;
+            self.editions.clear();
+            self.checksum = None;
         }
-        let mut body = Vec::new();
-        body.rect(list.view);
-        list.world_size.iter().for_each(|&side| body.uint(side));
-        body.extend(zstd::bulk::compress(picture.bytes(), 1).unwrap_or_default());
-        self.shown = Some((list.clone(), picture, message::frame(tag::PIXELS, list.tick, &body)));
-        self.frames += 1;
-        Ok(true)
+        Ok(is_frame)
     }
 
     /// Owes every viewer a heartbeat, which says that the last list's picture holds at `tick`.
@@ -107,10 +145,13 @@ impl Encoder {
         self.beats += 1;
     }
 
-    /// The messages that are due to a viewer, all of which must be sent, in order: at most one frame and one heartbeat.
+    /// The messages that are due to a viewer, all of which must be sent, in order: at most one frame, after the images
+    /// that it needs, and one heartbeat.
     /// There are none if it is up to date, or has too many frames on the way. One that was behind skips to the present.
     pub fn poll(&mut self, cursor: &mut Cursor) -> Vec<Bytes> {
-        let Some((_, picture, frame)) = &self.shown else { return Vec::new() };
+        if self.frames == 0 {
+            return Vec::new();
+        }
         if cursor.encoder != Some(self.id) {
             (cursor.encoder, cursor.frame, cursor.polled, cursor.beat) = (Some(self.id), 0, self.frames, None);
         }
@@ -121,14 +162,46 @@ impl Encoder {
             if !(if in_step { cursor.window.has_room() } else { cursor.window.has_drained() }) {
                 return messages;
             }
-            messages.clone_from(frame);
+            messages = self.shelf.deliver(&mut cursor.holdings, cursor.frame);
+            messages.extend(self.frame_after(cursor.frame));
             cursor.window.send(messages.iter().map(Bytes::len).sum());
             cursor.skipped += if cursor.frame == 0 { 0 } else { self.frames - cursor.frame - 1 };
             cursor.frame = self.frames;
         }
         if cursor.beat.replace(self.beats) != Some(self.beats) {
-            messages.push(message::heartbeat(self.tick, self.paused, picture.checksum()));
+            let checksum = *self.checksum.get_or_insert_with(|| match &self.scheme {
+                Scheme::Pixels(pixels) => pixels.checksum(),
+                Scheme::Sprites(sprites) => sprites.checksum(),
+            });
+            messages.push(message::heartbeat(self.tick, self.paused, checksum));
         }
         messages
+    }
+
+    /// The current frame for a viewer whose last was `since`, or 0 if it starts afresh.
+    fn frame_after(&mut self, since: u64) -> Vec<Bytes> {
+        let behind = Some(self.frames - since).filter(|&behind| {
+            since > 0
+                && match &self.scheme {
+                    Scheme::Pixels(pixels) => pixels.reaches(behind),
+                    Scheme::Sprites(sprites) => sprites.reaches(behind),
+                }
+        });
+        let index = self.editions.iter().position(|edition| edition.behind == behind).unwrap_or_else(|| {
+            let body = match &self.scheme {
+                Scheme::Pixels(pixels) => pixels.body(behind),
+                Scheme::Sprites(sprites) => sprites.body(behind),
+            };
+            self.editions.truncate(MAX_EDITIONS - 1);
+            self.editions.push(Edition { behind, body, tick: self.tick, messages: Vec::new() });
+            self.editions.len() - 1
+        });
+        let tag = if self.codec() == Codec::Pixels { tag::PIXELS } else { tag::SPRITES };
+        let edition = &mut self.editions[index];
+        // One who joins a still world is told the present tick, not that of the last change.
+        if edition.messages.is_empty() || edition.tick != self.tick {
+            (edition.tick, edition.messages) = (self.tick, message::frame(tag, self.tick, &edition.body));
+        }
+        edition.messages.clone()
     }
 }

@@ -112,6 +112,12 @@ impl<S: Copy> Rect<S> {
     }
 }
 
+impl<S: Copy> Default for Rect<S> {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
 impl WorldRect {
     /// Where this rectangle lies in a picture of `view`.
     pub const fn seen_from(self, view: WorldRect) -> ViewRect {

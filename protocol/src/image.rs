@@ -12,6 +12,7 @@ pub struct ImageId(pub u128);
 #[derive(Debug)]
 pub struct Image {
     id: ImageId,
+    is_opaque: bool,
     pixmap: Pixmap,
 }
 
@@ -19,7 +20,9 @@ impl Image {
     /// Seals a picture.
     pub fn new(pixmap: Pixmap) -> Self {
         let id = ImageId(xxh3_128_with_seed(pixmap.bytes(), u64::from(pixmap.width())));
-        Self { id, pixmap }
+        let common_bits = |y| pixmap.words_of_row(y).iter().fold(u32::MAX, |bits, pixel| bits & pixel);
+        let is_opaque = (0..pixmap.height()).all(|y| common_bits(y).to_ne_bytes()[3] == 255);
+        Self { id, is_opaque, pixmap }
     }
 
     /// Its content hash.
@@ -30,5 +33,21 @@ impl Image {
     /// Its pixels.
     pub fn pixmap(&self) -> &Pixmap {
         &self.pixmap
+    }
+
+    pub(crate) fn is_opaque(&self) -> bool {
+        self.is_opaque
+    }
+
+    pub(crate) fn area(&self) -> u64 {
+        self.pixmap.pixels().len() as u64
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        4 * self.area()
+    }
+
+    pub(crate) fn has_size_of(&self, other: &Self) -> bool {
+        self.pixmap.bounds() == other.pixmap.bounds()
     }
 }

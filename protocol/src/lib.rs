@@ -3,14 +3,22 @@
 //! This crate is shared by the server and the client, and touches no socket, file or clock. Programs should use
 //! `spritecast-client`: only the items that it re-exports are a stable interface.
 
+mod align;
 mod compositor;
+mod damage;
 mod decoder;
 mod display;
 mod encoder;
 mod geometry;
 mod image;
+mod images;
+mod limits;
 mod pixel;
+mod pixels;
 mod pixmap;
+mod sprites;
+#[cfg(test)]
+mod tests;
 mod window;
 mod wire;
 

@@ -34,6 +34,11 @@ impl Pixel {
         self.0[3]
     }
 
+    /// Compares the whole word, which vectorises better than one byte of it.
+    pub(crate) const fn is_opaque(self) -> bool {
+        u32::from_le_bytes(self.0) >> 24 == 255
+    }
+
     /// Every channel multiplied by `opacity`.
     pub fn faded(self, opacity: u8) -> Self {
         Self(self.0.map(|channel| mul(channel, opacity)))

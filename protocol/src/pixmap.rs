@@ -1,6 +1,6 @@
 //! A rectangle of pixels.
 
-use crate::{Pixel, ViewRect};
+use crate::{Pixel, ViewRect, WorldRect};
 
 /// The longest side of a picture.
 pub const MAX_SIDE: u32 = 16_384;
@@ -26,11 +26,24 @@ pub struct Pixmap {
 impl Pixmap {
     /// A transparent picture.
     pub fn new(width: u32, height: u32) -> Result<Self, SizeError> {
+        Ok(Self { width, height, pixels: bytemuck::zeroed_vec(Self::check(width, height)?) })
+    }
+
+    /// The number of pixels, if a picture may have this size.
+    pub(crate) fn check(width: u32, height: u32) -> Result<usize, SizeError> {
         let count = u64::from(width) * u64::from(height);
         if count == 0 || count > MAX_PIXELS || width.max(height) > MAX_SIDE {
             return Err(SizeError { width, height });
         }
-        Ok(Self { width, height, pixels: bytemuck::zeroed_vec(count as usize) })
+        Ok(count as usize)
+    }
+
+    /// Becomes a transparent picture of the view's size, unless it has that size.
+    pub(crate) fn fit(&mut self, view: WorldRect) -> Result<(), SizeError> {
+        if (self.width, self.height) != (view.width(), view.height()) {
+            *self = Self::new(view.width(), view.height())?;
+        }
+        Ok(())
     }
 
     /// The number of columns.
@@ -76,6 +89,15 @@ impl Pixmap {
     /// One row. Panics if `y` is outside.
     pub fn row_mut(&mut self, y: u32) -> &mut [Pixel] {
         &mut self.pixels[y as usize * self.width as usize..][..self.width as usize]
+    }
+
+    /// All pixels as numbers, which compare and load faster.
+    pub(crate) fn words(&self) -> &[u32] {
+        bytemuck::cast_slice(&self.pixels)
+    }
+
+    pub(crate) fn words_of_row(&self, y: u32) -> &[u32] {
+        bytemuck::cast_slice(self.row(y))
     }
 
     /// R, G, B, A bytes with straight alpha, as a PNG holds them.

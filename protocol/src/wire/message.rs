@@ -14,6 +14,8 @@ pub(crate) mod tag {
     pub(crate) const HELLO: u8 = 0;
     pub(crate) const HEARTBEAT: u8 = 1;
     pub(crate) const PART: u8 = 2;
+    pub(crate) const FORGET: u8 = 3;
+    pub(crate) const IMAGES: u8 = 4;
     pub(crate) const PIXELS: u8 = 6;
     pub(crate) const SPRITES: u8 = 7;
 }

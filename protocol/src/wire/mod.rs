@@ -1,9 +1,12 @@
 //! The bytes of the stream, as `docs/protocol.md` lays them out.
 
+pub(crate) mod bits;
 mod error;
 mod hello;
 pub(crate) mod message;
+pub(crate) mod packed;
 pub(crate) mod reader;
+pub(crate) mod spans;
 mod viewer;
 pub(crate) mod writer;
 

@@ -2,8 +2,8 @@
 
 use super::{DecodeError, ensure};
 
-const CUT_OFF: DecodeError = DecodeError::Malformed("it is cut off");
-const OUT_OF_RANGE: DecodeError = DecodeError::Malformed("a number is out of range");
+pub(super) const CUT_OFF: DecodeError = DecodeError::Malformed("it is cut off");
+pub(super) const OUT_OF_RANGE: DecodeError = DecodeError::Malformed("a number is out of range");
 
 /// The bytes not yet read.
 pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);

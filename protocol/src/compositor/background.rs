@@ -1,0 +1,48 @@
+//! Restores the background.
+
+use crate::{Background, DisplayList, Pixel, ViewRect};
+
+/// Fills `rect` of the picture, whose rows in `band` are `rows`.
+pub(super) fn fill(list: &DisplayList, rect: ViewRect, band: ViewRect, rows: &mut [Pixel]) {
+    let inside = list.world_area().intersection(rect);
+    let stride = band.width() as usize;
+    let span = |rect: ViewRect, y: i32| {
+        let start = (y - band.y()) as usize * stride + rect.x() as usize;
+        start..start + rect.width() as usize
+    };
+    if inside != rect {
+        (rect.y()..rect.bottom()).for_each(|y| rows[span(rect, y)].fill(Pixel::TRANSPARENT));
+    }
+    if inside.is_empty() {
+        return;
+    }
+    match &list.background {
+        Background::Color(color) => (inside.y()..inside.bottom()).for_each(|y| rows[span(inside, y)].fill(*color)),
+        Background::Tiled(image) => {
+            let tile = image.pixmap();
+            let phase = (inside.x() + list.view.x()) as u32 % tile.width();
+            let mut row = (inside.y() + list.view.y()) as u32 % tile.height();
+            for y in inside.y()..inside.bottom() {
+                repeat(tile.row(row), phase as usize, &mut rows[span(inside, y)]);
+                row = if row + 1 == tile.height() { 0 } else { row + 1 };
+            }
+        }
+    }
+}
+
+/// Fills `target` with `pattern` over and over, from its pixel `phase`.
+fn repeat(pattern: &[Pixel], phase: usize, target: &mut [Pixel]) {
+    let first = target.len().min(pattern.len() - phase);
+    target[..first].copy_from_slice(&pattern[phase..][..first]);
+    let rest = &mut target[first..];
+    if rest.is_empty() {
+        return;
+    }
+    let mut filled = rest.len().min(pattern.len());
+    rest[..filled].copy_from_slice(&pattern[..filled]);
+    while filled < rest.len() {
+        let count = filled.min(rest.len() - filled);
+        rest.copy_within(..count, filled);
+        filled += count;
+    }
+}

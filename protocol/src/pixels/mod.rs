@@ -1,0 +1,11 @@
+//! The `pixels` codec. The viewer rebuilds the dirty tiles from the background and from masked copies out of its last
+//! picture, and is sent the pixels that are then still wrong.
+
+mod decode;
+mod encode;
+mod outline;
+mod plan;
+mod shape;
+
+pub(crate) use decode::decode;
+pub(crate) use encode::PixelsEncoder;

@@ -1,0 +1,68 @@
+//! The compositor equals its plain twin.
+
+use fearless_simd::{Level, Simd};
+
+use super::scene::{Scene, image};
+use crate::compositor::{Painter, checksum};
+use crate::damage::Damage;
+use crate::{Background, DisplayList, Pixel, WorldRect, render, render_plain};
+
+/// Every instruction set that this processor has.
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let older = [best.as_avx2().map(Simd::level), best.as_sse4_2().map(Simd::level)];
+    #[cfg(not(target_arch = "x86_64"))]
+    let older = [];
+    [Some(best), Some(Level::baseline())].into_iter().chain(older).flatten().collect()
+}
+
+fn assert_equals_plain(list: &DisplayList) {
+    let plain = render_plain(list).unwrap();
+    let damage = Damage::all(plain.width(), plain.height());
+    for level in levels() {
+        let mut pixels = Vec::new();
+        Painter::new(list, &damage).at_level(level).for_each_band(|_, rows| pixels.extend_from_slice(rows));
+        assert!(pixels == plain.pixels(), "{level:?} at tick {}", list.tick);
+    }
+    assert!(render(list).unwrap() == plain);
+    assert_eq!(checksum(list), plain.checksum());
+}
+
+#[test]
+fn random_scenes_are_the_same_with_every_instruction_set() {
+    for seed in 0..20 {
+        let mut scene = Scene::random(seed);
+        for _ in 0..20 {
+            scene.evolve();
+            assert_equals_plain(&scene.list());
+        }
+    }
+}
+
+#[test]
+fn every_alpha_over_every_value_rounds_as_the_formula_does() {
+    let mut scene = Scene::new(0, 256, 256);
+    scene.background = Background::Tiled(image(256, 1, |x, _| Pixel([x as u8, 255 - x as u8, 255, x as u8])));
+    let object = scene.spawn();
+    (object.position, object.image) = ([0.0; 2], image(256, 256, |x, y| Pixel([0, y as u8, x as u8, y as u8])));
+    for opacity in [255, 254, 128, 127, 3] {
+        scene.objects[0].opacity = opacity;
+        assert_equals_plain(&scene.list());
+    }
+}
+
+#[test]
+fn the_ends_of_the_coordinates_do_not_overflow() {
+    for corner in [i32::MIN, i32::MAX - 40] {
+        let mut scene = Scene::random(1);
+        (scene.view, scene.world_size) = (WorldRect::new(corner, corner, 40, 40), [u32::MAX; 2]);
+        let mut list = DisplayList::clone(&scene.list());
+        let image = list.images.len() as u32;
+        list.images.push(scene.stock[0].clone());
+        for at in [i32::MIN, i32::MAX - 5, i32::MAX, corner] {
+            list.items.push(crate::Item { fixed: false, ..crate::Item::fixed(image, [at, at]) });
+        }
+        assert_equals_plain(&list);
+    }
+}

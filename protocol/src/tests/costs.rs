@@ -1,0 +1,123 @@
+//! What typical scenes cost on the wire, with headers and heartbeats. The art is noise, which nothing compresses.
+
+use super::CODECS;
+use super::scene::{Scene, blob, image, noise, stroked};
+use super::viewer::Viewer;
+use crate::{Background, Codec, Encoder, Pixel, WorldRect, render};
+
+fn swarm(count: usize) -> Scene {
+    let mut scene = Scene::new(11, 1280, 720);
+    (0..count).for_each(|_| _ = scene.spawn());
+    scene
+}
+
+/// The mean bytes of a tick, over as many again after the first `ticks`.
+fn cost(codec: Codec, scene: &mut Scene, ticks: usize, mut change: impl FnMut(&mut Scene)) -> usize {
+    let (mut encoder, mut viewer) = (Encoder::new(codec), Viewer::new(codec));
+    let mut total = 0;
+    for tick in 0..2 * ticks {
+        scene.advance();
+        change(scene);
+        encoder.encode(&scene.list()).unwrap();
+        if tick % 60 == 0 {
+            encoder.beat(scene.tick, false);
+        }
+        total += viewer.catch_up(&mut encoder) * usize::from(tick >= ticks);
+    }
+    assert!(viewer.decoder.picture() == Some(&render(&scene.list()).unwrap()));
+    total / ticks
+}
+
+#[track_caller]
+fn assert_under(bytes: usize, limit: usize) {
+    assert!(bytes < limit, "{bytes} bytes, where the limit is {limit}");
+}
+
+#[test]
+fn straight_flight_costs_sprites_a_tenth_of_a_byte() {
+    assert_under(cost(Codec::Sprites, &mut swarm(1000), 100, |_| {}), 70);
+}
+
+#[test]
+fn random_motion_costs_sprites_under_three_bytes() {
+    let shake = |scene: &mut Scene| {
+        let Scene { objects, rng, .. } = scene;
+        objects.iter_mut().for_each(|object| object.velocity = [(); 2].map(|()| rng.f64() * 6.0 - 3.0));
+    };
+    assert_under(cost(Codec::Sprites, &mut swarm(1000), 10, shake), 3000);
+}
+
+#[test]
+fn orbits_fades_and_spins_are_cheap_with_sprites() {
+    let orbit = |scene: &mut Scene| {
+        for object in &mut scene.objects {
+            let (sin, cos) = (object.key as f64 + scene.tick as f64 * 0.08).sin_cos();
+            (object.position, object.velocity) = ([640.0 + 300.0 * cos, 340.0 + 300.0 * sin], [0.0; 2]);
+        }
+    };
+    assert_under(cost(Codec::Sprites, &mut swarm(100), 30, orbit), 250);
+
+    let fade = |scene: &mut Scene| scene.objects.iter_mut().for_each(|object| object.opacity -= 1);
+    assert_under(cost(Codec::Sprites, &mut swarm(100), 30, fade), 250);
+
+    let mut scene = swarm(100);
+    let turns: Vec<_> = (0..360).map(|_| blob(&mut scene.rng, 32, 32)).collect();
+    let spin = |scene: &mut Scene| {
+        let tick = scene.tick;
+        scene
+            .objects
+            .iter_mut()
+            .for_each(|object| object.image = turns[(object.key * 7 + tick) as usize % 360].clone());
+    };
+    assert_under(cost(Codec::Sprites, &mut scene, 30, spin), 350);
+}
+
+#[test]
+fn a_noisy_background_and_a_panning_view_cost_only_the_sprites() {
+    for (codec, limit) in [(Codec::Pixels, 4000), (Codec::Sprites, 80)] {
+        let mut scene = swarm(400);
+        scene.background = Background::Tiled(noise(&mut scene.rng, 1280, 720));
+        scene.view = WorldRect::new(0, 0, 640, 360);
+        assert_under(cost(codec, &mut scene, 30, |scene| scene.view = scene.view.offset(3, 2)), limit);
+    }
+}
+
+#[test]
+fn a_stroke_of_paint_costs_the_stroke() {
+    let canvases = |scene: &mut Scene| {
+        let translucent = image(300, 300, |_, _| Pixel([scene.rng.u8(..99), scene.rng.u8(..99), 0, 99]));
+        [noise(&mut scene.rng, 300, 300), noise(&mut scene.rng, 64, 64), translucent]
+    };
+    for codec in CODECS {
+        for canvas in canvases(&mut swarm(0)) {
+            let width = canvas.pixmap().width() as usize;
+            let mut scene = swarm(0);
+            let object = scene.spawn();
+            (object.image, object.position, object.velocity) = (canvas, [100.0; 2], [0.0; 2]);
+            let paint = |scene: &mut Scene| scene.objects[0].image = stroked(&mut scene.rng, &scene.objects[0].image);
+            assert_under(cost(codec, &mut scene, 1, paint), 100 + 6 * width);
+            assert_under(cost(codec, &mut scene, 10, paint), 100 + 6 * width);
+        }
+    }
+}
+
+#[test]
+fn a_viewer_that_skipped_pays_for_what_it_missed_and_no_more() {
+    for (codec, limit) in [(Codec::Pixels, 25_000), (Codec::Sprites, 2500)] {
+        let mut scene = swarm(1000);
+        let canvas = noise(&mut scene.rng, 200, 200);
+        scene.objects[0].image = canvas;
+        scene.objects[..999].iter_mut().for_each(|object| object.velocity = [0.0; 2]);
+        let (mut encoder, mut viewer) = (Encoder::new(codec), Viewer::new(codec));
+        for tick in 0..30 {
+            scene.advance();
+            if tick == 20 && codec == Codec::Sprites {
+                scene.objects[0].image = stroked(&mut scene.rng, &scene.objects[0].image);
+            }
+            encoder.encode(&scene.list()).unwrap();
+            viewer.receive(&mut encoder);
+        }
+        assert_under(viewer.catch_up(&mut encoder), limit);
+        assert!(viewer.decoder.picture() == Some(&render(&scene.list()).unwrap()));
+    }
+}

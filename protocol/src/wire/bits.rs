@@ -1,0 +1,123 @@
+//! Fields that are not whole bytes, highest bit first.
+
+use super::reader::{CUT_OFF, OUT_OF_RANGE, unfold};
+use super::writer::fold;
+use super::{DecodeError, ensure};
+
+#[derive(Default)]
+pub(crate) struct BitWriter {
+    bytes: Vec<u8>,
+    /// Its lowest `pending` bits are not yet in `bytes`.
+    buffer: u64,
+    pending: u32,
+}
+
+impl BitWriter {
+    /// At most 33 bits.
+    pub(crate) fn bits(&mut self, value: impl Into<u64>, count: u32) {
+        self.buffer = self.buffer << count | value.into();
+        self.pending += count;
+        while self.pending >= 8 {
+            self.pending -= 8;
+            self.bytes.push((self.buffer >> self.pending) as u8);
+        }
+    }
+
+    /// Writes one bit, and gives it back for the `if` that it announces.
+    pub(crate) fn flag(&mut self, is_set: bool) -> bool {
+        self.bits(is_set, 1);
+        is_set
+    }
+
+    /// The Exp-Golomb code of this order.
+    pub(crate) fn unsigned(&mut self, value: u32, order: u32) {
+        let code = u64::from(value) + (1 << order);
+        self.bits(0u8, code.ilog2() - order);
+        self.bits(code, code.ilog2() + 1);
+    }
+
+    pub(crate) fn signed(&mut self, value: i32, order: u32) {
+        self.unsigned(fold(value), order);
+    }
+
+    pub(crate) fn finish(mut self) -> Vec<u8> {
+        self.bits(0u8, (8 - self.pending) % 8);
+        self.bytes
+    }
+}
+
+pub(crate) struct BitReader<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl<'a> BitReader<'a> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    pub(crate) fn is_at_end(&self) -> bool {
+        self.position == self.bytes.len() * 8
+    }
+
+    /// At least the next 57 bits, from the top, with zeros past the end.
+    fn peek(&self) -> u64 {
+        let rest = &self.bytes[self.position / 8..];
+        let word = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|i| *rest.get(i).unwrap_or(&0)));
+        u64::from_be_bytes(word) << (self.position % 8)
+    }
+
+    /// At most 57 bits.
+    fn take(&mut self, count: u32) -> Result<u64, DecodeError> {
+        if self.position + count as usize > self.bytes.len() * 8 {
+            return Err(CUT_OFF);
+        }
+        let value = self.peek().unbounded_shr(64 - count);
+        self.position += count as usize;
+        Ok(value)
+    }
+
+    /// At most 32 bits.
+    pub(crate) fn bits(&mut self, count: u32) -> Result<u32, DecodeError> {
+        Ok(self.take(count)? as u32)
+    }
+
+    pub(crate) fn flag(&mut self) -> Result<bool, DecodeError> {
+        Ok(self.take(1)? == 1)
+    }
+
+    pub(crate) fn unsigned(&mut self, order: u32) -> Result<u32, DecodeError> {
+        let zeros = self.peek().leading_zeros().min(33);
+        self.take(zeros)?;
+        if zeros + order > 32 {
+            return Err(OUT_OF_RANGE);
+        }
+        u32::try_from(self.take(zeros + order + 1)? - (1 << order)).map_err(|_| OUT_OF_RANGE)
+    }
+
+    pub(crate) fn signed(&mut self, order: u32) -> Result<i32, DecodeError> {
+        self.unsigned(order).map(unfold)
+    }
+
+    pub(crate) fn skip_padding(&mut self) -> Result<(), DecodeError> {
+        let count = self.position.next_multiple_of(8) - self.position;
+        ensure(self.take(count as u32)? == 0, "the padding is not zero")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_extremes_come_back_in_every_order() {
+        let values = [0, 1, -1, 511, -512, i32::MAX, i32::MIN];
+        let mut writer = BitWriter::default();
+        (0..16).for_each(|order| values.iter().for_each(|&value| writer.signed(value, order)));
+        let bytes = writer.finish();
+        let mut reader = BitReader::new(&bytes);
+        (0..16).for_each(|order| values.iter().for_each(|&value| assert_eq!(reader.signed(order), Ok(value))));
+        assert_eq!(reader.skip_padding(), Ok(()));
+        assert!(reader.is_at_end());
+    }
+}
