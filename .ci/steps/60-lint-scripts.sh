@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Lints and type-checks all JavaScript, Python and shell.
+set -euo pipefail
+
+tracked() { git ls-files -z --cached --others --exclude-standard "$@"; }
+
+node_tools=tests/node_modules/.bin
+$node_tools/eslint --config tests/eslint.config.js --max-warnings 0 client/web docs/examples tests/browser
+$node_tools/tsc --project tests/tsconfig.page.json
+$node_tools/tsc --project tests/tsconfig.json
+
+# The viewer's one library is a copy of the release that package-lock.json names.
+sed '1,/^\*\/$/d' client/web/page/vendor/fzstd.js | cmp - tests/node_modules/fzstd/esm/index.mjs
+
+python_tools=target/python-linters
+if [[ ! -x $python_tools/bin/mypy ]]; then
+  python3 -m venv $python_tools
+  $python_tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+fi
+tracked '*.py' | xargs -0 $python_tools/bin/ruff check --no-cache --line-length 120 --target-version py310 --select E,F,B,I,UP
+tracked '*.py' | xargs -0 $python_tools/bin/ruff format --no-cache --line-length 120 --check
+$python_tools/bin/mypy --strict --cache-dir $python_tools/cache docs/examples/*.py
+
+tracked '*.sh' .ci/run | xargs -0 shellcheck

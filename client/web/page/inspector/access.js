@@ -1,0 +1,94 @@
+// Which world the page shows, with which token, and what that token allows.
+
+import { readAddress, route } from "../address.js";
+import { Refusal } from "./api.js";
+import { element, say, write } from "./dom.js";
+
+/** @import { Viewer } from "../viewer.js" */
+/** @import { Api, Role } from "./api.js" */
+
+const WORLDS_INTERVAL_MS = 5000;
+
+/**
+ * @param {Viewer} viewer
+ * @param {Api} api
+ * @returns {(role: Role) => void} Offers what that role allows, and hides the rest.
+ */
+export function manageAccess(viewer, api) {
+  const worlds = element("world", HTMLSelectElement);
+  const dialog = element("token-dialog", HTMLDialogElement);
+  const token = element("token", HTMLInputElement);
+  let askedForToken = false;
+
+  /** @param {Role} role */
+  function setRole(role) {
+    api.role = role;
+    write("role", role === "none" ? "" : role);
+    element("fields", HTMLTextAreaElement).readOnly = !api.allows("control");
+    for (const part of document.querySelectorAll("[data-needs]")) {
+      part.toggleAttribute("hidden", !api.allows(part.getAttribute("data-needs") ?? ""));
+    }
+  }
+
+  /** @param {string[]} others */
+  function offerWorlds(others) {
+    const shown = readAddress().world;
+    const names = [...new Set([...others, shown])].sort();
+    if (names.join("/") !== [...worlds.options].map(({ value }) => value).join("/")) {
+      worlds.replaceChildren(...names.map((name) => new Option(name, name)));
+    }
+    worlds.value = shown;
+  }
+
+  async function listWorlds() {
+    /** @type {{ worlds: { name: string }[] }} */
+    const answer = await api.fetch(route([]));
+    offerWorlds(answer.worlds.map(({ name }) => name));
+  }
+
+  /** @param {(url: URL) => void} change */
+  function go(change) {
+    const url = new URL(location.href);
+    change(url);
+    history.replaceState(null, "", url);
+    viewer.open(readAddress());
+  }
+
+  function askForToken() {
+    askedForToken = true;
+    token.value = readAddress().token;
+    dialog.returnValue = "";
+    if (!dialog.open) dialog.showModal();
+  }
+
+  /** A browser does not say why a WebSocket failed, so this asks again without one. */
+  async function explainLoss() {
+    let reason = "The connection is lost. Trying again…";
+    const blame = (/** @type {unknown} */ error) => {
+      if (!(error instanceof Refusal) || /websocket|upgrade/i.test(error.message)) return;
+      reason = `Cannot watch: ${error.message}`;
+      if (error.status === 401 && !askedForToken) askForToken();
+    };
+    await api.get([]).then(() => api.fetch(viewer.streamUrl())).catch(blame);
+    if (viewer.state === "lost") say("trouble", reason);
+    await listWorlds().catch(console.debug);
+  }
+
+  worlds.addEventListener("change", () => go((url) => {
+    url.searchParams.set("world", worlds.value);
+    for (const ofTheOldWorld of ["view", "follow"]) url.searchParams.delete(ofTheOldWorld);
+  }));
+  element("sign-in").addEventListener("click", askForToken);
+  dialog.addEventListener("close", () => {
+    const secret = token.value.trim();
+    if (dialog.returnValue === "use") go((url) => (url.hash = secret && `token=${encodeURIComponent(secret)}`));
+  });
+  viewer.addEventListener("open", () => {
+    if (readAddress().token !== token.value.trim()) askedForToken = false;
+    setRole("none");
+    offerWorlds([...worlds.options].map(({ value }) => value));
+  });
+  viewer.addEventListener("state", () => (viewer.state === "lost" ? explainLoss() : say("trouble", "")));
+  api.poll(WORLDS_INTERVAL_MS, "none", listWorlds);
+  return setRole;
+}

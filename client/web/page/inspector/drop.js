@@ -1,0 +1,89 @@
+// Spawns image files that are dropped on the picture or chosen with the button.
+
+import { element, messageOf, toast } from "./dom.js";
+
+/** @import { Viewer } from "../viewer.js" */
+/** @import { Api } from "./api.js" */
+
+const MAX_NAME_LENGTH = 100;
+/** A larger image is scaled down to this share of the view. */
+const MAX_SHARE = 0.5;
+/** How far apart, in pixels, the files of one drop land. */
+const FAN_OUT = 24;
+
+/**
+ * @param {Viewer} viewer
+ * @param {Api} api
+ * @param {(id: string) => void} spawned
+ */
+export function acceptImages(viewer, api, spawned) {
+  const chooser = element("file", HTMLInputElement);
+
+  /**
+   * @param {File} file
+   * @param {{ x: number, y: number }} pixel
+   */
+  async function spawn(file, pixel) {
+    const { view } = viewer.decoder;
+    /** @type {{ sprites: { name: string }[] }} */
+    const { sprites } = await api.get(["sprites"]);
+    const sprite = freeName(file.name, new Set(sprites.map(({ name }) => name)));
+    const { width, height } = await api.send("PUT", ["sprites", sprite], file);
+    const scale = Math.min(1, (MAX_SHARE * view.width) / width, (MAX_SHARE * view.height) / height);
+    const object = { sprite, x: view.x + pixel.x, y: view.y + pixel.y, anchor: [0.5, 0.5], scale, draggable: true };
+    try {
+      spawned((await api.send("POST", ["objects"], object)).id);
+    } catch (error) {
+      await api.send("DELETE", ["sprites", sprite]).catch(console.debug);
+      throw error;
+    }
+  }
+
+  /**
+   * @param {File[]} files
+   * @param {{ x: number, y: number }} pixel
+   */
+  async function spawnAll(files, { x, y }) {
+    for (const [index, file] of files.entries()) {
+      const pixel = { x: x + index * FAN_OUT, y: y + index * FAN_OUT };
+      await spawn(file, pixel).catch((error) => toast(`${file.name}: ${messageOf(error)}`));
+    }
+  }
+
+  const centre = () => ({ x: viewer.canvas.width >> 1, y: viewer.canvas.height >> 1 });
+  const highlight = (/** @type {boolean} */ on) => document.body.classList.toggle("dropping", on);
+
+  // On the whole page, because a file that misses the picture would make the browser leave it.
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    highlight(api.allows("control"));
+  });
+  addEventListener("dragleave", () => highlight(false));
+  addEventListener("drop", (event) => {
+    highlight(false);
+    if (!event.dataTransfer?.files.length) return;
+    event.preventDefault();
+    if (!api.allows("control")) return toast("Adding an image needs a token with the role control.");
+    spawnAll([...event.dataTransfer.files], event.target === viewer.canvas ? viewer.pixelAt(event) : centre());
+  });
+
+  element("add").addEventListener("click", () => chooser.click());
+  chooser.addEventListener("change", () => {
+    spawnAll([...(chooser.files ?? [])], centre());
+    chooser.value = "";
+  });
+}
+
+/**
+ * A valid sprite name after a file's, which replaces no sprite.
+ * @param {string} fileName
+ * @param {Set<string>} taken
+ */
+function freeName(fileName, taken) {
+  const letters = [...fileName.replace(/\.[^.]*$/, "").replace(/^\.+|[/\p{Cc}\p{Cs}]/gu, "")];
+  const stem = letters.slice(0, MAX_NAME_LENGTH).join("") || "image";
+  let name = stem;
+  for (let number = 2; taken.has(name); number++) name = `${stem}-${number}`;
+  return name;
+}

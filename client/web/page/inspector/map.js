@@ -1,0 +1,41 @@
+// A small map of a world that is larger than the view. Pressing on it scrolls there.
+
+import { element } from "./dom.js";
+
+/** @import { Viewer } from "../viewer.js" */
+
+const LONG_SIDE = 96;
+const MIN_SIDE = 16;
+
+/** @param {Viewer} viewer */
+export function showMap(viewer) {
+  const [map, marker] = [element("map"), element("map-view")];
+
+  viewer.addEventListener("paint", () => {
+    const { view, worldSize: [width, height] } = viewer.decoder;
+    map.toggleAttribute("hidden", view.width >= width && view.height >= height);
+    if (map.hidden) return;
+    const side = (/** @type {number} */ length) => `${Math.max(MIN_SIDE, (LONG_SIDE * length) / Math.max(width, height))}px`;
+    Object.assign(map.style, { width: side(width), height: side(height) });
+    Object.assign(marker.style, {
+      left: `${(100 * view.x) / width}%`,
+      top: `${(100 * view.y) / height}%`,
+      width: `${(100 * view.width) / width}%`,
+      height: `${(100 * view.height) / height}%`,
+    });
+  });
+
+  /** @param {PointerEvent} event */
+  function scrollThere(event) {
+    const { view, worldSize: [width, height] } = viewer.decoder;
+    const box = map.getBoundingClientRect();
+    const [x, y] = [((event.clientX - box.left) / box.width) * width, ((event.clientY - box.top) / box.height) * height];
+    viewer.scrollTo(x - view.width / 2, y - view.height / 2);
+  }
+
+  map.addEventListener("pointerdown", (event) => {
+    map.setPointerCapture(event.pointerId);
+    scrollThere(event);
+  });
+  map.addEventListener("pointermove", (event) => map.hasPointerCapture(event.pointerId) && scrollThere(event));
+}

@@ -1,0 +1,80 @@
+// Outlines over the picture, on a canvas of their own so that the picture stays exact.
+
+import { element } from "./dom.js";
+
+/** @import { Viewer } from "../viewer.js" */
+/** @import { Rect } from "../stream/picture.js" */
+
+export class Overlay {
+  #viewer;
+  #canvas = element("overlay", HTMLCanvasElement);
+  #showsDirty = false;
+  /** @type {Rect[]} */
+  #dirty = [];
+  /** @type {{ rect: number[], fixed: boolean } | undefined} */
+  #selection;
+
+  /** @param {Viewer} viewer */
+  constructor(viewer) {
+    this.#viewer = viewer;
+    viewer.addEventListener("fit", () => this.#fit());
+    viewer.addEventListener("paint", () => {
+      this.#dirty = viewer.decoder.dirty;
+      this.#draw();
+    });
+    viewer.addEventListener("heartbeat", () => {
+      // A paused world keeps its outlines, to be looked at step by step.
+      if (viewer.decoder.paused || viewer.decoder.tick === viewer.decoder.frameTick) return;
+      this.#dirty = [];
+      this.#draw();
+    });
+  }
+
+  /** @param {boolean} shown */
+  showDirty(shown) {
+    this.#showsDirty = shown;
+    this.#draw();
+  }
+
+  /** @param {{ rect: number[], fixed: boolean }} [selection] `fixed` says that `rect` is in the view, not the world. */
+  select(selection) {
+    this.#selection = selection;
+    this.#draw();
+  }
+
+  #fit() {
+    const { left, top, width, height } = this.#viewer.canvas.style;
+    Object.assign(this.#canvas.style, { left, top, width, height });
+    this.#canvas.width = Math.round(parseFloat(width) * devicePixelRatio);
+    this.#canvas.height = Math.round(parseFloat(height) * devicePixelRatio);
+    this.#draw();
+  }
+
+  #draw() {
+    const canvas = this.#canvas;
+    canvas.toggleAttribute("hidden", !this.#showsDirty && !this.#selection);
+    if (canvas.hidden) return;
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    const [scale, line] = [canvas.width / this.#viewer.canvas.width, Math.max(1, Math.round(devicePixelRatio))];
+
+    /** @type {(rects: Rect[], color: string, thickness: number, margin: number) => void} */
+    const outline = (rects, color, thickness, margin) => {
+      context.beginPath();
+      for (const { x, y, width, height } of rects) {
+        const [left, top, right, bottom] = [x, y, x + width, y + height].map((edge) => Math.round(edge * scale));
+        context.rect(left - margin, top - margin, right - left + 2 * margin, bottom - top + 2 * margin);
+      }
+      Object.assign(context, { strokeStyle: color, lineWidth: thickness }).stroke();
+    };
+
+    context.clearRect(0, 0, canvas.width, canvas.height);
+    if (this.#showsDirty) outline(this.#dirty, "#ff3df0", line, -line / 2);
+    if (this.#selection) {
+      const [x, y, width, height] = this.#selection.rect;
+      const origin = this.#selection.fixed ? { x: 0, y: 0 } : this.#viewer.decoder.view;
+      const rects = [{ x: x - origin.x, y: y - origin.y, width, height }];
+      outline(rects, "#000a", 4 * line, 3 * line);
+      outline(rects, "#ffc35c", 2 * line, 3 * line);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+// A small plot of a figure's last samples.
+
+const SAMPLES = 40;
+
+export class Plot {
+  #label;
+  #canvas;
+  #format;
+  /** @type {number[]} */
+  #values = [];
+
+  /**
+   * @param {HTMLElement} figure Holds a `b` for the last value, and a canvas.
+   * @param {(value: number) => string} format
+   */
+  constructor(figure, format) {
+    this.#label = /** @type {HTMLElement} */ (figure.querySelector("b"));
+    this.#canvas = /** @type {HTMLCanvasElement} */ (figure.querySelector("canvas"));
+    this.#format = format;
+  }
+
+  clear() {
+    this.#values = [];
+    this.#label.textContent = "";
+    this.#draw();
+  }
+
+  /** @param {number | undefined} value Nothing if there was nothing to measure. */
+  add(value) {
+    this.#values = [...this.#values.slice(1 - SAMPLES), value ?? 0];
+    this.#label.textContent = value === undefined ? "idle" : this.#format(value);
+    this.#draw();
+  }
+
+  #draw() {
+    const [canvas, values] = [this.#canvas, this.#values];
+    const width = (canvas.width = Math.round(canvas.clientWidth * devicePixelRatio));
+    const height = (canvas.height = Math.round(canvas.clientHeight * devicePixelRatio));
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    const [peak, pitch] = [Math.max(...values), width / (SAMPLES - 1)];
+    const left = width - (values.length - 1) * pitch;
+    canvas.title = peak > 0 ? `Peak: ${this.#format(peak)}` : "";
+    values.forEach((value, index) => context.lineTo(left + index * pitch, height * (0.95 - (0.8 * value) / (peak || 1))));
+    context.strokeStyle = context.fillStyle = getComputedStyle(canvas).color;
+    context.lineWidth = 1.5 * devicePixelRatio;
+    context.lineJoin = "round";
+    context.stroke();
+    context.lineTo(width, height);
+    context.lineTo(left, height);
+    context.globalAlpha = 0.16;
+    context.fill();
+  }
+}

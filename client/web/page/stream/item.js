@@ -1,0 +1,104 @@
+// One image at one place in the `sprites` codec, and how it is expected to move.
+
+/** @import { Edges, Picture } from "./picture.js" */
+/** @import { BitReader } from "./reader.js" */
+
+const ONE_PIXEL = 65536;
+
+class Axis {
+  position = 0;
+  fraction = 0;
+  step = 0;
+
+  /** @type {(bits: BitReader, origin: number) => void} */
+  start(bits, origin) {
+    this.position = (bits.s(9) + origin) | 0;
+    if (!bits.flag()) return;
+    this.fraction = bits.bits(16);
+    this.step = bits.s(15);
+  }
+
+  /** @param {number} elapsed */
+  predict(elapsed) {
+    const total = this.fraction + elapsed * this.step;
+    this.position = (this.position + Math.floor(total / ONE_PIXEL)) | 0;
+    this.fraction = total & (ONE_PIXEL - 1);
+  }
+
+  /** @type {(bits: BitReader, elapsed: number) => void} */
+  move(bits, elapsed) {
+    const before = this.position;
+    this.predict(elapsed);
+    if (!bits.flag()) return;
+    const name = bits.flag() ? ["rest", "refine", "reverse", "launch"][bits.bits(2)] : "follow";
+    this.position = ((name === "rest" ? before : this.position) + bits.s(1)) | 0;
+    if (name === "follow") {
+      this.fraction = ONE_PIXEL / 2;
+      this.step = elapsed === 0 ? 0 : ((((this.position - before) | 0) * ONE_PIXEL) / elapsed) | 0;
+    } else if (name === "rest") {
+      this.fraction = this.step = 0;
+    } else {
+      this.fraction = bits.bits(12) * 16 + 8;
+      if (name === "reverse") this.step = -this.step | 0;
+      if (name === "launch") this.step = bits.s(15);
+    }
+  }
+}
+
+/** What the picture shows of an item: its image's corner, and the edges that it was drawn within. */
+export class Placement {
+  /** @type {Picture | undefined} */
+  image;
+  x = 0;
+  y = 0;
+  opacity = 0;
+  left = 0;
+  top = 0;
+  right = 0;
+  bottom = 0;
+
+  /** @param {Placement} other */
+  equals({ image, x, y, opacity, left, top, right, bottom }) {
+    const sameEdges = left === this.left && top === this.top && right === this.right && bottom === this.bottom;
+    return x === this.x && y === this.y && image === this.image && opacity === this.opacity && sameEdges;
+  }
+}
+
+export class Item {
+  slot = 0;
+  opacity = 255;
+  fixed = false;
+  /** @type {Edges | undefined} */
+  clip;
+  x = new Axis();
+  y = new Axis();
+  shown = new Placement();
+
+  /** @type {(bits: BitReader, edges: Edges) => void} Reads a *frame*, whose edges carry on from the last one's. */
+  readFrame(bits, edges) {
+    this.fixed = bits.flag();
+    this.clip = undefined;
+    if (!bits.flag()) return;
+    for (const side of /** @type {const} */ (["left", "top", "right", "bottom"])) edges[side] = (edges[side] + bits.s(2)) | 0;
+    this.clip = { ...edges };
+  }
+
+  /**
+   * Works out where it is in the picture.
+   * @param {Placement} place Is filled in.
+   * @param {Picture} image
+   * @param {{ x: number, y: number }} origin The picture's corner, in the item's coordinates.
+   * @param {Edges} limit In the picture.
+   */
+  place(place, image, origin, limit) {
+    const { clip } = this;
+    const x = (place.x = this.x.position - origin.x);
+    const y = (place.y = this.y.position - origin.y);
+    place.image = image;
+    place.opacity = this.opacity;
+    place.left = Math.max(x, limit.left, clip ? clip.left - origin.x : x);
+    place.top = Math.max(y, limit.top, clip ? clip.top - origin.y : y);
+    place.right = Math.min(x + image.width, limit.right, clip ? clip.right - origin.x : limit.right);
+    place.bottom = Math.min(y + image.height, limit.bottom, clip ? clip.bottom - origin.y : limit.bottom);
+  }
+}

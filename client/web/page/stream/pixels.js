@@ -1,0 +1,93 @@
+// The `pixels` codec: copies from the last picture, then the pixels that are still wrong.
+
+import { MAX_ITEMS, MAX_SHAPES, maxShapePixels } from "./limits.js";
+import { checkedArea, Picture } from "./picture.js";
+import { ensure } from "./reader.js";
+
+/** @import { Reader } from "./reader.js" */
+/** @import { Slots } from "./slots.js" */
+/** @import { Surface } from "./surface.js" */
+
+const OPAQUE_BLACK = 0xff << 24;
+/** Shapes are cut from one buffer of this many pixels, as long as it lasts. */
+const POOL_PIXELS = 1 << 20;
+
+export class PixelsCodec {
+  #pool = new Int32Array(POOL_PIXELS);
+
+  /**
+   * @param {Reader} body
+   * @param {Slots} slots
+   * @param {Surface} surface
+   * @returns The dirty rectangles.
+   */
+  decode(body, slots, surface) {
+    const reader = body.unpack();
+    const [view, worldSize] = [reader.rect(), [reader.uint(), reader.uint()]];
+    const background = reader.byte() === 0 ? reader.word() : slots.get(reader.uint());
+    const last = surface.picture;
+    surface.begin(view, worldSize, background, typeof background !== "number" && slots.edits.has(background));
+    const { picture, tiles } = surface;
+
+    for (let runs = reader.uint(), end = 0; runs > 0; runs--) {
+      const start = end + reader.uint();
+      end = start + reader.uint();
+      ensure(end <= tiles.length, "a tile lies outside the picture");
+      tiles.fill(1, start, end);
+    }
+    const shapes = this.#liftShapes(reader, slots, last, maxShapePixels(picture.pixels.length));
+    const dirty = surface.clear();
+
+    const copies = reader.uint();
+    ensure(copies <= MAX_ITEMS, "it has too many copies");
+    for (let index = 0; index < copies; index++) {
+      const [shape, x, y] = [shapes[reader.uint()], reader.int(), reader.int()];
+      ensure(shape, "a copy names no shape");
+      const [right, bottom] = [Math.min(x + shape.width, picture.width), Math.min(y + shape.height, picture.height)];
+      surface.draw(shape, x, y, 255, { left: Math.max(x, 0), top: Math.max(y, 0), right, bottom });
+    }
+    reader.spans(picture.pixels);
+    return dirty;
+  }
+
+  /** @type {(reader: Reader, slots: Slots, last: Picture, maxPixels: number) => Picture[]} */
+  #liftShapes(reader, slots, last, maxPixels) {
+    const count = reader.uint();
+    ensure(count <= MAX_SHAPES, "it has too many shapes");
+    const shapes = [];
+    for (let used = 0; shapes.length < count; ) {
+      const [outline, left, top, width, height] = [reader.uint(), reader.uint(), reader.uint(), reader.uint(), reader.uint()];
+      const start = used;
+      used += checkedArea(width, height);
+      ensure(used <= maxPixels, "its shapes are too large");
+      const shape = new Picture(width, height, used <= POOL_PIXELS ? this.#pool.subarray(start, used) : undefined);
+      lift(shape, last, reader.int(), reader.int());
+      if (outline > 0) mask(shape, slots.get(outline - 1), left, top);
+      shapes.push(shape);
+    }
+    return shapes;
+  }
+}
+
+/** @type {(shape: Picture, last: Picture, x: number, y: number) => void} */
+function lift({ pixels, width, height }, last, x, y) {
+  const [left, right] = [Math.max(0, -x), Math.min(width, last.width - x)];
+  const [top, bottom] = [Math.max(0, -y), Math.min(height, last.height - y)];
+  if (right - left < width || bottom - top < height) pixels.fill(OPAQUE_BLACK);
+  const source = last.pixels;
+  for (let row = top; row < bottom; row++) {
+    let from = (y + row) * last.width + x + left;
+    for (let at = row * width + left, end = row * width + right; at < end; at++) pixels[at] = source[from++];
+  }
+}
+
+/** @type {(shape: Picture, outline: Picture, left: number, top: number) => void} */
+function mask({ pixels, width, height }, outline, left, top) {
+  ensure(left + width <= outline.width && top + height <= outline.height, "a shape lies outside its outline");
+  const source = outline.pixels;
+  for (let row = 0, at = 0; row < height; row++) {
+    for (let from = (top + row) * outline.width + left, end = at + width; at < end; at++, from++) {
+      if (source[from] >> 24 !== -1) pixels[at] = source[from];
+    }
+  }
+}

@@ -1,0 +1,164 @@
+// The `sprites` codec: a list of items that the server edits, and the repainting of what that changes.
+
+import { Item, Placement } from "./item.js";
+import { MAX_ELAPSED, MAX_ITEMS, MAX_STEPS } from "./limits.js";
+import { BitReader, ensure } from "./reader.js";
+
+/** @import { Edges, Picture } from "./picture.js" */
+/** @import { Reader } from "./reader.js" */
+/** @import { Slots } from "./slots.js" */
+/** @import { Surface } from "./surface.js" */
+
+const CORNER = { x: 0, y: 0, width: 0, height: 0 };
+
+export class SpritesCodec {
+  #view = { ...CORNER };
+  #worldSize = [0, 0];
+  /** @type {{ slot: number } | number} An image or a colour. */
+  #background = 0;
+  /** @type {Item[]} Back to front. */
+  #items = [];
+  /** @type {Placement[]} Where this frame's steps removed items that the picture shows. */
+  #vacated = [];
+  #spare = new Placement();
+
+  /**
+   * @param {Reader} body
+   * @param {Slots} slots
+   * @param {Surface} surface
+   * @returns The dirty rectangles.
+   */
+  decode(body, slots, surface) {
+    const bits = new BitReader(body.take(body.left));
+    for (let steps = 1; steps === 1 || !bits.isAtEnd; steps++) {
+      ensure(steps <= MAX_STEPS, "it has too many steps");
+      this.#step(bits);
+      bits.skipPadding();
+    }
+    this.#markChanges(slots, surface);
+    const dirty = surface.clear();
+    for (const { shown } of this.#items) {
+      surface.draw(/** @type {Picture} */ (shown.image), shown.x, shown.y, shown.opacity, shown);
+    }
+    return dirty;
+  }
+
+  /** @param {BitReader} bits */
+  #step(bits) {
+    if (bits.flag()) {
+      this.#vacate(this.#items);
+      [this.#items, this.#view, this.#worldSize, this.#background] = [[], { ...CORNER }, [0, 0], 0];
+    }
+    const elapsed = bits.u(0);
+    ensure(elapsed <= MAX_ELAPSED, "too many ticks have passed");
+    if (bits.flag()) this.#readSetting(bits);
+    this.#edit(bits, elapsed);
+  }
+
+  /** @param {BitReader} bits */
+  #readSetting(bits) {
+    const view = this.#view;
+    [view.x, view.y] = [(view.x + bits.s(2)) | 0, (view.y + bits.s(2)) | 0];
+    if (bits.flag()) [view.width, view.height, ...this.#worldSize] = [bits.u(8), bits.u(8), bits.u(8), bits.u(8)];
+    if (!bits.flag()) return;
+    const colour = () => bits.bits(8) | (bits.bits(8) << 8) | (bits.bits(8) << 16) | (bits.bits(8) << 24);
+    this.#background = bits.flag() ? { slot: bits.u(3) } : colour();
+  }
+
+  /** @type {(bits: BitReader, elapsed: number) => void} */
+  #edit(bits, elapsed) {
+    const old = this.#items;
+    /** @type {Item[]} */
+    const items = (this.#items = []);
+    const edges = { left: 0, top: 0, right: 0, bottom: 0 };
+    let next = 0;
+
+    /** @param {number} count */
+    const pass = (count) => {
+      ensure(count <= old.length - next, "an edit lies beyond the items");
+      return old.slice(next, (next += count));
+    };
+    /** @param {number} count */
+    const keep = (count) => {
+      for (const item of pass(count)) {
+        item.x.predict(elapsed);
+        item.y.predict(elapsed);
+        items.push(item);
+      }
+    };
+    /** @param {Item} item */
+    const move = (item) => {
+      item.x.move(bits, elapsed);
+      item.y.move(bits, elapsed);
+      items.push(item);
+    };
+
+    const count = bits.u(0);
+    const order = count > 0 ? bits.bits(4) : 0;
+    for (let index = 0; index < count; index++) {
+      keep(bits.u(order));
+      if (!bits.flag()) move(pass(1)[0]);
+      else if (!bits.flag()) move(restyle(pass(1)[0], bits, edges));
+      else if (!bits.flag()) items.push(this.#readItem(bits, edges));
+      else this.#vacate(pass(bits.u(0) + 1));
+      ensure(items.length <= MAX_ITEMS, "it has too many items");
+    }
+    keep(old.length - next);
+  }
+
+  /** @type {(bits: BitReader, edges: Edges) => Item} */
+  #readItem(bits, edges) {
+    const item = new Item();
+    item.slot = bits.u(3);
+    if (bits.flag()) {
+      item.opacity = bits.bits(8);
+      item.readFrame(bits, edges);
+    }
+    const origin = item.fixed ? CORNER : this.#view;
+    item.x.start(bits, origin.x);
+    item.y.start(bits, origin.y);
+    return item;
+  }
+
+  /** @param {Item[]} items */
+  #vacate(items) {
+    for (const { shown } of items) {
+      if (shown.image) this.#vacated.push(shown);
+    }
+  }
+
+  /** @type {(slots: Slots, surface: Surface) => void} Compares each item with what the picture shows of it. */
+  #markChanges(slots, surface) {
+    const [view, source] = [this.#view, this.#background];
+    const background = typeof source === "number" ? source : slots.get(source.slot);
+    const isAllNew = surface.begin(view, this.#worldSize, background, typeof background !== "number" && slots.edits.has(background));
+    const whole = { left: 0, top: 0, right: view.width, bottom: view.height };
+    for (const edges of isAllNew ? [whole] : this.#vacated) surface.mark(edges);
+    this.#vacated = [];
+
+    for (const item of this.#items) {
+      const before = item.shown;
+      const now = this.#spare;
+      const image = slots.get(item.slot);
+      item.place(now, image, item.fixed ? CORNER : view, item.fixed ? whole : surface.worldArea);
+      item.shown = now;
+      this.#spare = before;
+      if (isAllNew) continue;
+      if (!now.equals(before)) {
+        surface.mark(before);
+        surface.mark(now);
+      } else if (slots.edits.size > 0) {
+        const rows = slots.edits.get(image);
+        if (rows) surface.mark({ ...now, top: Math.max(now.top, now.y + rows.top), bottom: Math.min(now.bottom, now.y + rows.bottom) });
+      }
+    }
+  }
+}
+
+/** @type {(item: Item, bits: BitReader, edges: Edges) => Item} */
+function restyle(item, bits, edges) {
+  if (bits.flag()) item.slot = bits.u(3);
+  if (bits.flag()) item.opacity = bits.bits(8);
+  if (bits.flag()) item.readFrame(bits, edges);
+  return item;
+}

@@ -1,0 +1,96 @@
+// Starts Chromium, and opens the viewer in it.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { chromium } from "playwright-core";
+
+/** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
+
+/** It is long because the machine may be loaded. */
+export const PATIENCE_MS = 60_000;
+
+export const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+
+export function executable() {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((at) => path.join(at, name)));
+  return process.env.CHROMIUM ?? candidates.find(existsSync) ?? assert.fail("install Chromium, or set CHROMIUM to its path");
+}
+
+export const launch = () => chromium.launch({ executablePath: executable(), args: FLAGS });
+
+/** @type {WeakMap<Page, string[]>} */
+const complaints = new WeakMap();
+
+/**
+ * Opens a page in a context of its own, without waiting for a picture.
+ * @param {Browser} browser
+ * @param {string} url
+ * @param {BrowserContextOptions} [options]
+ */
+export async function visit(browser, url, options) {
+  const page = await browser.newPage(options);
+  /** @type {string[]} */
+  const heard = [];
+  complaints.set(page, heard);
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("pageerror", (error) => heard.push(String(error)));
+  page.on("console", (message) => {
+    const isOfTheNetwork = /^(Failed to load resource|WebSocket connection)/.test(message.text());
+    if (message.type() === "error" && !isOfTheNetwork) heard.push(message.text());
+  });
+  await page.goto(url);
+  return page;
+}
+
+/** @type {typeof visit} Opens a page, and waits for its first picture. */
+export async function watch(browser, url, options) {
+  const page = await visit(browser, url, options);
+  await page.waitForSelector("#picture[data-tick]");
+  return page;
+}
+
+/**
+ * Closes a page, and fails if it threw, logged an error or broke its content security policy.
+ * @param {Page} page
+ */
+export async function leave(page) {
+  await page.close();
+  assert.deepEqual(complaints.get(page), []);
+}
+
+/**
+ * Tries until `check` no longer throws.
+ * @template T
+ * @param {() => Promise<T>} check
+ */
+export async function eventually(check) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (let pause = 2; ; pause = Math.min(2 * pause, 100)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, pause));
+    }
+  }
+}
+
+/** @param {Page} page */
+export const statsOf = (page) => page.evaluate(() => spritecast.stats);
+
+/**
+ * Where the middle of a pixel of the picture is in the window.
+ * @param {Page} page
+ * @param {number} x
+ * @param {number} y
+ * @returns {Promise<[number, number]>}
+ */
+export function placeOf(page, x, y) {
+  return page.evaluate(([x, y]) => {
+    const box = spritecast.canvas.getBoundingClientRect();
+    const scale = box.width / spritecast.canvas.width;
+    return [box.left + (x + 0.5) * scale, box.top + (y + 0.5) * scale];
+  }, [x, y]);
+}

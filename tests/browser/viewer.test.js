@@ -1,0 +1,152 @@
+// viewer.test.js URL: input, scrolling, fitting, transparency, checksums, proxies and lost connections.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { PNG } from "pngjs";
+import { eventually, launch, leave, placeOf, statsOf, watch } from "./chromium.js";
+import { startProxy } from "./proxy.js";
+import { assertShows, World } from "./world.js";
+
+/** @import { Page } from "playwright-core" */
+
+const [server] = process.argv.slice(2);
+const browser = await launch();
+after(() => browser.close());
+
+/** @type {(page: Page, world: World, view?: string) => Promise<void>} */
+const settles = (page, world, view) => eventually(async () => assertShows(page, await world.frame(view && `?view=${view}`)));
+
+test("the mouse and the keys become events, in a window with bars at its sides", async () => {
+  const world = await new World(server, "input").load({ width: 200, height: 100, objects: [{ id: "pad", sprite: "checker", x: 50, y: 20 }] });
+  const page = await watch(browser, world.page("&bare&name=Ada"), { viewport: { width: 1000, height: 300 } });
+  await page.mouse.move(200 + 3 * 60 + 1, 3 * 30 + 1);
+  await page.mouse.down();
+  await page.mouse.down({ button: "right" });
+  await page.mouse.up();
+  await page.mouse.up({ button: "right" });
+  await page.mouse.wheel(0, 120);
+  await eventually(async () => assert.equal((await world.events("pointer")).at(-1).action, "wheel"));
+  await page.mouse.move(10, 10);
+  await page.keyboard.press("Space");
+  await page.keyboard.down("KeyW");
+  await page.keyboard.down("KeyW");
+  await page.locator("#picture").blur();
+  await eventually(async () => {
+    const keys = (await world.events("key")).map(({ action, code }) => `${action} ${code}`);
+    assert.deepEqual(keys, ["down Space", "up Space", "down KeyW", "up KeyW"]);
+  });
+  const events = await world.events("pointer");
+  assert.deepEqual(
+    events.map(({ action, button, buttons }) => `${action} ${button} ${buttons}`),
+    ["move 0 0", "down 0 1", "down 2 3", "up 0 2", "up 2 0", "wheel 0 0", "leave 0 0"],
+  );
+  const { name, id, x, y, local } = events[1];
+  assert.deepEqual({ name, id, x, y, local }, { name: "Ada", id: "pad", x: 60, y: 30, local: [10, 10] });
+  assert.deepEqual(events[5].delta, [0, 120]);
+  await leave(page);
+});
+
+test("one finger drags, and two fingers, the middle button and Alt with the arrows scroll", async () => {
+  const objects = [{ id: "note", sprite: "ball", x: 20, y: 20, draggable: true }];
+  const world = await new World(server, "large").load({ width: 500, height: 5000, background: { sprite: "checker" }, objects });
+  const page = await watch(browser, world.page("&bare&view=0,0,320,240"), { viewport: { width: 320, height: 240 }, hasTouch: true });
+  const session = await page.context().newCDPSession(page);
+  /** @type {(type: "touchStart" | "touchMove" | "touchEnd", ...points: number[][]) => Promise<unknown>} */
+  const touch = (type, ...points) => session.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+
+  await touch("touchStart", [40, 40]);
+  await touch("touchMove", [140, 90]);
+  await touch("touchEnd");
+  await eventually(async () => {
+    const { x, y } = await world.get("/objects/note");
+    assert.deepEqual([x, y], [120, 70]);
+  });
+
+  await touch("touchStart", [250, 200], [290, 200]);
+  await touch("touchMove", [220, 150], [260, 150]);
+  await touch("touchEnd");
+  await settles(page, world, "30,50,320,240");
+  await page.keyboard.press("Alt+ArrowDown");
+  await settles(page, world, "30,114,320,240");
+  await page.mouse.move(300, 100);
+  await page.mouse.down({ button: "middle" });
+  await page.mouse.move(10, 193);
+  await page.mouse.up({ button: "middle" });
+  await settles(page, world, "180,21,320,240");
+  await leave(page);
+});
+
+test("follow keeps an object in the view", async () => {
+  const world = await new World(server, "follow").load({ width: 5000, height: 5000, objects: [{ id: "car", sprite: "red", x: 900, y: 900, vx: 600 }] });
+  const page = await watch(browser, world.page("&bare&view=0,0,320,240&follow=car"));
+  await world.step(60);
+  await page.waitForSelector('#picture[data-tick="60"]');
+  const { x, y } = await page.evaluate(() => spritecast.decoder.view);
+  assert.deepEqual([x, y], [1520 - 160, 920 - 120]);
+  await settles(page, world, `${x},${y},320,240`);
+  await leave(page);
+});
+
+test("on a HiDPI screen a bare page is sharp, and as transparent as the world", async () => {
+  const objects = [{ sprite: "checker", x: 3, y: 5 }, { shape: { rect: [9, 9] }, fill: "#ff000080", x: 50 }];
+  const world = await new World(server, "sharp").load({ width: 64, height: 48, background: "transparent", objects });
+  const page = await watch(browser, world.page("&bare"), { viewport: { width: 130, height: 96 }, deviceScaleFactor: 2 });
+  const [screen, frame] = [PNG.sync.read(await page.screenshot({ omitBackground: true })), await world.frame()];
+  const expected = Array.from({ length: 260 * 192 }, (_, at) => {
+    const [x, y] = [((at % 260) - 2) >> 2, Math.floor(at / 260) >> 2];
+    return x < 0 || x >= 64 ? 0 : frame.data.readUint32LE(4 * (y * 64 + x));
+  });
+  assert.equal(expected.findIndex((pixel, at) => pixel !== screen.data.readUint32LE(4 * at)), -1);
+  await leave(page);
+});
+
+for (const codec of ["pixels", "sprites"]) {
+  test(`${codec}: a wrong picture is found and mended`, async () => {
+    const world = await new World(server, codec).load({ width: 100, height: 100, objects: [{ sprite: "ball", vx: 60 }] });
+    const page = await watch(browser, world.page(`&bare&codec=${codec}`));
+    await page.evaluate(() => spritecast.decoder.picture?.pixels.fill(-1, 9990));
+    await world.step(1);
+    await eventually(async () => assert.ok((await statsOf(page)).checksumFailures > 0));
+    await page.waitForFunction(() => spritecast.decoder.picture?.pixels[9999] !== -1);
+    await settles(page, world);
+    assert.equal((await statsOf(page)).reconnects, 0);
+    await leave(page);
+  });
+
+  test(`${codec}: a frame of many messages arrives whole`, async () => {
+    const noise = new PNG({ width: 700, height: 500 });
+    for (let at = 0, state = 1; at < noise.data.length; at++) noise.data[at] = (state = Math.imul(state, 1664525) + 1013904223) >>> 24;
+    const sprites = { noise: { base64: PNG.sync.write(noise).toString("base64") } };
+    const world = await new World(server, `noise-${codec}`).load({ background: "transparent", sprites, objects: [{ sprite: "noise" }] });
+    const page = await watch(browser, world.page(`&bare&codec=${codec}`));
+    await assertShows(page, await world.frame());
+    assert.ok((await statsOf(page)).bytes > 1e6);
+    await leave(page);
+  });
+}
+
+test("under a path prefix it loads less than 150 KB, and comes back after a lost connection", async () => {
+  const world = await new World(server, "proxied").load({ objects: [{ sprite: "ball" }] });
+  const proxy = await startProxy(server, "/board");
+  after(() => proxy.close());
+  const page = await watch(browser, `${proxy.url}/?world=proxied`);
+  await page.click("#step");
+  await page.waitForSelector('#picture[data-tick="1"]');
+  const files = await page.evaluate(() => {
+    const entries = /** @type {PerformanceResourceTiming[]} */ (["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type)));
+    return entries.map(({ name, decodedBodySize }) => ({ name, size: decodedBodySize }));
+  });
+  assert.deepEqual(files.filter(({ name }) => !name.startsWith(`${proxy.url}/`)), []);
+  const size = files.filter(({ name }) => !name.includes("/v1/")).reduce((sum, { size }) => sum + size, 0);
+  assert.ok(size > 50_000 && size < 150_000, `${size} bytes`);
+
+  proxy.cut(true);
+  await page.waitForSelector("#trouble");
+  await world.load({ width: 300, height: 200, background: "teal" });
+  proxy.cut(false);
+  await settles(page, world);
+  assert.equal(await page.title(), "proxied - spritecast");
+  await page.mouse.click(...(await placeOf(page, 5, 5)));
+  await eventually(async () => assert.equal((await world.events("pointer")).at(-1).action, "up"));
+  await leave(page);
+});

@@ -1,0 +1,94 @@
+// A world of the server under test, and the comparison of a canvas with its picture.
+
+import assert from "node:assert/strict";
+import { PNG } from "pngjs";
+
+/** @import { Page } from "playwright-core" */
+
+export class World {
+  /**
+   * @param {string} server
+   * @param {string} [token]
+   */
+  constructor(server, name = "main", token) {
+    this.server = server;
+    this.name = name;
+    this.headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
+  }
+
+  /** The viewer's address for it. */
+  page(rest = "") {
+    return `${this.server}/?world=${encodeURIComponent(this.name)}${rest}`;
+  }
+
+  /**
+   * @param {string} method
+   * @param {string} path
+   * @param {unknown} [body]
+   */
+  async fetch(method, path, body) {
+    const url = `${this.server}/v1/worlds/${encodeURIComponent(this.name)}${path}`;
+    const response = await fetch(url, { method, headers: this.headers, body: JSON.stringify(body) });
+    if (!response.ok) assert.fail(`${method} ${path}: ${await response.text()}`);
+    return response;
+  }
+
+  /** @type {(method: string, path: string, body?: unknown) => Promise<any>} */
+  async send(method, path, body) {
+    return JSON.parse((await (await this.fetch(method, path, body)).text()) || "null");
+  }
+
+  get(path = "") {
+    return this.send("GET", path);
+  }
+
+  /** @param {object} scene */
+  async load(scene) {
+    await this.send("PUT", "", { paused: true, ...scene });
+    return this;
+  }
+
+  /** @param {number} ticks */
+  async step(ticks) {
+    return /** @type {number} */ ((await this.send("POST", "/step", { ticks })).tick);
+  }
+
+  /** @type {(type: string) => Promise<any[]>} */
+  async events(type) {
+    return (await this.get(`/events?type=${type}`)).events;
+  }
+
+  async frame(query = "") {
+    return PNG.sync.read(Buffer.from(await (await this.fetch("GET", `/frame.png${query}`)).arrayBuffer()));
+  }
+}
+
+/**
+ * Fails unless the page's canvas has exactly these pixels.
+ * @param {Page} page
+ * @param {PNG} expected
+ */
+export async function assertShows(page, expected) {
+  const { width, height, base64 } = await page.evaluate(async () => {
+    const { width, height } = spritecast.canvas;
+    const { data } = /** @type {CanvasRenderingContext2D} */ (spritecast.canvas.getContext("2d")).getImageData(0, 0, width, height);
+    const reader = new FileReader();
+    await new Promise((onload) => Object.assign(reader, { onload }).readAsDataURL(new Blob([data])));
+    return { width, height, base64: String(reader.result).split(",")[1] };
+  });
+  assert.deepEqual([width, height], [expected.width, expected.height]);
+  const shown = Buffer.from(base64, "base64");
+  if (shown.equals(expected.data)) return;
+  const at = shown.findIndex((_, index) => premultiplied(shown, index) !== premultiplied(expected.data, index)) >> 2;
+  if (at < 0) return;
+  const [got, wanted] = [shown, expected.data].map((bytes) => bytes.subarray(4 * at, 4 * at + 4).join());
+  assert.fail(`pixel ${at % width},${Math.floor(at / width)} is ${got}, and should be ${wanted}`);
+}
+
+/**
+ * A canvas holds premultiplied pixels, as the server does. Where a straight value lies exactly between two whole
+ * numbers, Chromium and the PNG may round it apart, and both stand for the same pixel.
+ * @param {Buffer} bytes
+ * @param {number} index
+ */
+const premultiplied = (bytes, index) => (index % 4 === 3 ? bytes[index] : Math.round((bytes[index] * bytes[index | 3]) / 255));
