@@ -9,7 +9,6 @@ export default [
   {
     rules: {
       eqeqeq: "error",
-      "max-len": ["error", { code: 140 }],
       "no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
       "no-var": "error",
       "prefer-const": ["error", { destructuring: "all" }],

@@ -10,12 +10,21 @@ import { chromium } from "playwright-core";
 /** It is long because the machine may be loaded. */
 export const PATIENCE_MS = 60_000;
 
-export const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+export const FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+];
 
 export function executable() {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((at) => path.join(at, name)));
-  return process.env.CHROMIUM ?? candidates.find(existsSync) ?? assert.fail("install Chromium, or set CHROMIUM to its path");
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((at) => path.join(at, name)),
+  );
+  return (
+    process.env.CHROMIUM ?? candidates.find(existsSync) ?? assert.fail("install Chromium, or set CHROMIUM to its path")
+  );
 }
 
 export const launch = () => chromium.launch({ executablePath: executable(), args: FLAGS });
@@ -88,9 +97,12 @@ export const statsOf = (page) => page.evaluate(() => spritecast.stats);
  * @returns {Promise<[number, number]>}
  */
 export function placeOf(page, x, y) {
-  return page.evaluate(([x, y]) => {
-    const box = spritecast.canvas.getBoundingClientRect();
-    const scale = box.width / spritecast.canvas.width;
-    return [box.left + (x + 0.5) * scale, box.top + (y + 0.5) * scale];
-  }, [x, y]);
+  return page.evaluate(
+    ([x, y]) => {
+      const box = spritecast.canvas.getBoundingClientRect();
+      const scale = box.width / spritecast.canvas.width;
+      return [box.left + (x + 0.5) * scale, box.top + (y + 0.5) * scale];
+    },
+    [x, y],
+  );
 }

@@ -11,9 +11,18 @@ import { executable, FLAGS } from "./chromium.js";
 
 export function launchBare() {
   const profile = mkdtempSync(path.join(tmpdir(), "spritecast-chromium-"));
-  const flags = [...FLAGS, "--headless", "--no-first-run", "--disable-sync", "--remote-debugging-pipe", `--user-data-dir=${profile}`];
+  const flags = [
+    ...FLAGS,
+    "--headless",
+    "--no-first-run",
+    "--disable-sync",
+    "--remote-debugging-pipe",
+    `--user-data-dir=${profile}`,
+  ];
   if (process.getuid?.() === 0) flags.push("--no-sandbox");
-  const child = spawn(executable(), [...flags, "about:blank"], { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
+  const child = spawn(executable(), [...flags, "about:blank"], {
+    stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
+  });
   const [requests, answers] = [/** @type {Writable} */ (child.stdio[3]), /** @type {Readable} */ (child.stdio[4])];
   /** @type {((answer: any) => void)[]} By the id of the request. */
   const waiting = [];

@@ -15,7 +15,8 @@ try {
   await page.mouse.move(...(await placeOf(page, toX, toY)), { steps: 10 });
   await page.mouse.up();
   await eventually(async () => {
-    if (!(await world.events("pointer")).some(({ action }) => action === "up")) throw new Error("the button was not released");
+    if (!(await world.events("pointer")).some(({ action }) => action === "up"))
+      throw new Error("the button was not released");
   });
   await leave(page);
 } finally {

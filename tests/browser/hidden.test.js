@@ -12,7 +12,14 @@ after(() => browser.close());
 
 for (const codec of ["pixels", "sprites"]) {
   test(`${codec}: memory stays flat, and the next frame is the present one`, async () => {
-    const objects = Array.from({ length: 20 }, (_, n) => ({ sprite: "ball", x: 13 * n, y: 9 * n, vx: 91 + n, vy: 53 - n, edge: "bounce" }));
+    const objects = Array.from({ length: 20 }, (_, n) => ({
+      sprite: "ball",
+      x: 13 * n,
+      y: 9 * n,
+      vx: 91 + n,
+      vy: 53 - n,
+      edge: "bounce",
+    }));
     const world = await new World(server, codec).load({ width: 320, height: 240, objects });
     const tab = await browser.openTab(world.page(`&codec=${codec}`));
     await eventually(async () => assert.equal(await tab.evaluate(() => spritecast.canvas.dataset.tick), "0"));
@@ -35,9 +42,13 @@ for (const codec of ["pixels", "sprites"]) {
     assert.ok(late.frames <= 16, `${late.frames} frames were sent`);
     assert.equal(late.paints, 1);
 
-    await tab.evaluate(() => spritecast.addEventListener("paint", () => (document.body.dataset.first ??= spritecast.canvas.dataset.tick)));
+    await tab.evaluate(() =>
+      spritecast.addEventListener("paint", () => (document.body.dataset.first ??= spritecast.canvas.dataset.tick)),
+    );
     await tab.send("Page.bringToFront");
-    const first = await eventually(async () => (await tab.evaluate(() => document.body.dataset.first)) ?? assert.fail("nothing was painted"));
+    const first = await eventually(
+      async () => (await tab.evaluate(() => document.body.dataset.first)) ?? assert.fail("nothing was painted"),
+    );
     assert.equal(first, "3600");
     const { checksumFailures, reconnects } = await tab.evaluate(() => spritecast.stats);
     assert.deepEqual([checksumFailures, reconnects], [0, 0]);

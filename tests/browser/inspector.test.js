@@ -14,17 +14,19 @@ const browser = await launch();
 after(() => browser.close());
 
 /** @type {(page: Page, selector: string, text: string | RegExp) => Promise<void>} */
-const reads = (page, selector, text) => eventually(async () => {
-  const found = (await page.locator(selector).textContent()) ?? "";
-  return typeof text === "string" ? assert.equal(found, text) : assert.match(found, text);
-});
+const reads = (page, selector, text) =>
+  eventually(async () => {
+    const found = (await page.locator(selector).textContent()) ?? "";
+    return typeof text === "string" ? assert.equal(found, text) : assert.match(found, text);
+  });
 
 /** @type {(page: Page) => Promise<any>} */
-const fieldsOf = (page) => eventually(async () => {
-  const fields = JSON.parse(await page.inputValue("#fields"));
-  assert.ok("x" in fields);
-  return fields;
-});
+const fieldsOf = (page) =>
+  eventually(async () => {
+    const fields = JSON.parse(await page.inputValue("#fields"));
+    assert.ok("x" in fields);
+    return fields;
+  });
 
 /** @param {Page} page */
 const buttonsOf = (page) => page.locator("header button:visible").allTextContents();
@@ -43,7 +45,10 @@ test("HTML in ids, texts and names shows as text", async () => {
   assert.equal(await page.locator("img").count(), 1);
   assert.equal(await page.title(), `${html} - spritecast`);
   await assertShows(page, await world.frame());
-  await assert.rejects(page.evaluate(() => (document.body.innerHTML = "<b>markup</b>")), /TrustedHTML/);
+  await assert.rejects(
+    page.evaluate(() => (document.body.innerHTML = "<b>markup</b>")),
+    /TrustedHTML/,
+  );
   await page.close();
 });
 
@@ -83,7 +88,10 @@ test("a click picks what shows, and an edit sends only what was changed", async 
 
 test("the keyboard alone pauses, steps, outlines, finds and changes worlds", async () => {
   await new World(server, "keys2").load({ width: 64, height: 48 });
-  const world = await new World(server, "keys").load({ paused: false, objects: [{ id: "a", sprite: "ball", vx: 60, edge: "wrap" }] });
+  const world = await new World(server, "keys").load({
+    paused: false,
+    objects: [{ id: "a", sprite: "ball", vx: 60, edge: "wrap" }],
+  });
   const page = await watch(browser, world.page());
   await reads(page, "#tick-time b", /^[\d.]+ [µm]s$/);
   await reads(page, "#bandwidth b", /^[1-9][\d.]* k?B\/s$/);
@@ -95,9 +103,11 @@ test("the keyboard alone pauses, steps, outlines, finds and changes worlds", asy
   await page.keyboard.press("F2");
   await page.keyboard.press("F4");
   await reads(page, "#tick", (tick + 1).toLocaleString("en"));
-  assert.ok(await page.locator("#overlay").evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
-    return canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
-  }));
+  assert.ok(
+    await page.locator("#overlay").evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+      return canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
+    }),
+  );
   await assertShows(page, await world.frame());
 
   await page.focus("#picture");
@@ -119,11 +129,14 @@ test("a dropped image is spawned under the pointer, and replaces no sprite", asy
   const [clientX, clientY] = (await placeOf(page, 300, 200)).map(Math.round);
   /** @type {(name: string, bytes: Buffer) => Promise<void>} */
   const drop = async (name, bytes) => {
-    const dataTransfer = await page.evaluateHandle(({ name, bytes }) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([new Uint8Array(bytes)], name));
-      return transfer;
-    }, { name, bytes: [...bytes] });
+    const dataTransfer = await page.evaluateHandle(
+      ({ name, bytes }) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], name));
+        return transfer;
+      },
+      { name, bytes: [...bytes] },
+    );
     await page.dispatchEvent("#picture", "drop", { dataTransfer, clientX, clientY });
   };
 

@@ -27,7 +27,11 @@ export async function startProxy(server, prefix) {
     const onward = net.connect(Number(port), hostname);
     const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
     onward.write(`GET ${url.slice(prefix.length)} HTTP/1.1\r\n${lines.join("")}\r\n`);
-    socket.pipe(onward).on("error", () => socket.destroy()).pipe(socket).on("error", () => onward.destroy());
+    socket
+      .pipe(onward)
+      .on("error", () => socket.destroy())
+      .pipe(socket)
+      .on("error", () => onward.destroy());
     socket.on("close", () => onward.destroy());
   });
 

@@ -40,20 +40,22 @@ try {
   const round = (/** @type {number} */ value) => Number(value.toFixed(3));
   const decodeMs = (now.decodeMs - before.decodeMs) / (now.frames - before.frames);
   const paintMs = (now.paintMs - before.paintMs) / (now.paints - before.paints);
-  console.log(JSON.stringify({
-    browser: `Chromium ${browser.version()}`,
-    codec: await page.evaluate(() => spritecast.decoder.hello?.codec),
-    frames: now.frames - before.frames,
-    paints: now.paints - before.paints,
-    bytes_per_frame: Math.round((now.bytes - before.bytes) / (now.frames - before.frames)),
-    decode_ms: round(decodeMs),
-    paint_ms: round(paintMs),
-    frame_ms: round(decodeMs + paintMs),
-    frame_ms_median: round(times[times.length >> 1]),
-    frame_ms_p95: round(times[Math.floor(0.95 * times.length)]),
-    main_thread_cpu_ms: round((now.cpuMs - before.cpuMs) / (now.frames - before.frames)),
-    checksum_failures: now.checksumFailures,
-  }));
+  console.log(
+    JSON.stringify({
+      browser: `Chromium ${browser.version()}`,
+      codec: await page.evaluate(() => spritecast.decoder.hello?.codec),
+      frames: now.frames - before.frames,
+      paints: now.paints - before.paints,
+      bytes_per_frame: Math.round((now.bytes - before.bytes) / (now.frames - before.frames)),
+      decode_ms: round(decodeMs),
+      paint_ms: round(paintMs),
+      frame_ms: round(decodeMs + paintMs),
+      frame_ms_median: round(times[times.length >> 1]),
+      frame_ms_p95: round(times[Math.floor(0.95 * times.length)]),
+      main_thread_cpu_ms: round((now.cpuMs - before.cpuMs) / (now.frames - before.frames)),
+      checksum_failures: now.checksumFailures,
+    }),
+  );
   await leave(page);
 } finally {
   await browser.close();

@@ -14,10 +14,15 @@ const browser = await launch();
 after(() => browser.close());
 
 /** @type {(page: Page, world: World, view?: string) => Promise<void>} */
-const settles = (page, world, view) => eventually(async () => assertShows(page, await world.frame(view && `?view=${view}`)));
+const settles = (page, world, view) =>
+  eventually(async () => assertShows(page, await world.frame(view && `?view=${view}`)));
 
 test("the mouse and the keys become events, in a window with bars at its sides", async () => {
-  const world = await new World(server, "input").load({ width: 200, height: 100, objects: [{ id: "pad", sprite: "checker", x: 50, y: 20 }] });
+  const world = await new World(server, "input").load({
+    width: 200,
+    height: 100,
+    objects: [{ id: "pad", sprite: "checker", x: 50, y: 20 }],
+  });
   const page = await watch(browser, world.page("&bare&name=Ada"), { viewport: { width: 1000, height: 300 } });
   await page.mouse.move(200 + 3 * 60 + 1, 3 * 30 + 1);
   await page.mouse.down();
@@ -48,11 +53,20 @@ test("the mouse and the keys become events, in a window with bars at its sides",
 
 test("one finger drags, and two fingers, the middle button and Alt with the arrows scroll", async () => {
   const objects = [{ id: "note", sprite: "ball", x: 20, y: 20, draggable: true }];
-  const world = await new World(server, "large").load({ width: 500, height: 5000, background: { sprite: "checker" }, objects });
-  const page = await watch(browser, world.page("&bare&view=0,0,320,240"), { viewport: { width: 320, height: 240 }, hasTouch: true });
+  const world = await new World(server, "large").load({
+    width: 500,
+    height: 5000,
+    background: { sprite: "checker" },
+    objects,
+  });
+  const page = await watch(browser, world.page("&bare&view=0,0,320,240"), {
+    viewport: { width: 320, height: 240 },
+    hasTouch: true,
+  });
   const session = await page.context().newCDPSession(page);
   /** @type {(type: "touchStart" | "touchMove" | "touchEnd", ...points: number[][]) => Promise<unknown>} */
-  const touch = (type, ...points) => session.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+  const touch = (type, ...points) =>
+    session.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
 
   await touch("touchStart", [40, 40]);
   await touch("touchMove", [140, 90]);
@@ -77,7 +91,11 @@ test("one finger drags, and two fingers, the middle button and Alt with the arro
 });
 
 test("follow keeps an object in the view", async () => {
-  const world = await new World(server, "follow").load({ width: 5000, height: 5000, objects: [{ id: "car", sprite: "red", x: 900, y: 900, vx: 600 }] });
+  const world = await new World(server, "follow").load({
+    width: 5000,
+    height: 5000,
+    objects: [{ id: "car", sprite: "red", x: 900, y: 900, vx: 600 }],
+  });
   const page = await watch(browser, world.page("&bare&view=0,0,320,240&follow=car"));
   await world.step(60);
   await page.waitForSelector('#picture[data-tick="60"]');
@@ -88,21 +106,34 @@ test("follow keeps an object in the view", async () => {
 });
 
 test("on a HiDPI screen a bare page is sharp, and as transparent as the world", async () => {
-  const objects = [{ sprite: "checker", x: 3, y: 5 }, { shape: { rect: [9, 9] }, fill: "#ff000080", x: 50 }];
+  const objects = [
+    { sprite: "checker", x: 3, y: 5 },
+    { shape: { rect: [9, 9] }, fill: "#ff000080", x: 50 },
+  ];
   const world = await new World(server, "sharp").load({ width: 64, height: 48, background: "transparent", objects });
-  const page = await watch(browser, world.page("&bare"), { viewport: { width: 130, height: 96 }, deviceScaleFactor: 2 });
+  const page = await watch(browser, world.page("&bare"), {
+    viewport: { width: 130, height: 96 },
+    deviceScaleFactor: 2,
+  });
   const [screen, frame] = [PNG.sync.read(await page.screenshot({ omitBackground: true })), await world.frame()];
   const expected = Array.from({ length: 260 * 192 }, (_, at) => {
     const [x, y] = [((at % 260) - 2) >> 2, Math.floor(at / 260) >> 2];
     return x < 0 || x >= 64 ? 0 : frame.data.readUint32LE(4 * (y * 64 + x));
   });
-  assert.equal(expected.findIndex((pixel, at) => pixel !== screen.data.readUint32LE(4 * at)), -1);
+  assert.equal(
+    expected.findIndex((pixel, at) => pixel !== screen.data.readUint32LE(4 * at)),
+    -1,
+  );
   await leave(page);
 });
 
 for (const codec of ["pixels", "sprites"]) {
   test(`${codec}: a wrong picture is found and mended`, async () => {
-    const world = await new World(server, codec).load({ width: 100, height: 100, objects: [{ sprite: "ball", vx: 60 }] });
+    const world = await new World(server, codec).load({
+      width: 100,
+      height: 100,
+      objects: [{ sprite: "ball", vx: 60 }],
+    });
     const page = await watch(browser, world.page(`&bare&codec=${codec}`));
     await page.evaluate(() => spritecast.decoder.picture?.pixels.fill(-1, 9990));
     await world.step(1);
@@ -115,9 +146,14 @@ for (const codec of ["pixels", "sprites"]) {
 
   test(`${codec}: a frame of many messages arrives whole`, async () => {
     const noise = new PNG({ width: 700, height: 500 });
-    for (let at = 0, state = 1; at < noise.data.length; at++) noise.data[at] = (state = Math.imul(state, 1664525) + 1013904223) >>> 24;
+    for (let at = 0, state = 1; at < noise.data.length; at++)
+      noise.data[at] = (state = Math.imul(state, 1664525) + 1013904223) >>> 24;
     const sprites = { noise: { base64: PNG.sync.write(noise).toString("base64") } };
-    const world = await new World(server, `noise-${codec}`).load({ background: "transparent", sprites, objects: [{ sprite: "noise" }] });
+    const world = await new World(server, `noise-${codec}`).load({
+      background: "transparent",
+      sprites,
+      objects: [{ sprite: "noise" }],
+    });
     const page = await watch(browser, world.page(`&bare&codec=${codec}`));
     await assertShows(page, await world.frame());
     assert.ok((await statsOf(page)).bytes > 1e6);
@@ -133,10 +169,15 @@ test("under a path prefix it loads less than 150 KB, and comes back after a lost
   await page.click("#step");
   await page.waitForSelector('#picture[data-tick="1"]');
   const files = await page.evaluate(() => {
-    const entries = /** @type {PerformanceResourceTiming[]} */ (["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type)));
+    const entries = /** @type {PerformanceResourceTiming[]} */ (
+      ["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type))
+    );
     return entries.map(({ name, decodedBodySize }) => ({ name, size: decodedBodySize }));
   });
-  assert.deepEqual(files.filter(({ name }) => !name.startsWith(`${proxy.url}/`)), []);
+  assert.deepEqual(
+    files.filter(({ name }) => !name.startsWith(`${proxy.url}/`)),
+    [],
+  );
   const size = files.filter(({ name }) => !name.includes("/v1/")).reduce((sum, { size }) => sum + size, 0);
   assert.ok(size > 50_000 && size < 150_000, `${size} bytes`);
 

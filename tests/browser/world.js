@@ -71,7 +71,12 @@ export class World {
 export async function assertShows(page, expected) {
   const { width, height, base64 } = await page.evaluate(async () => {
     const { width, height } = spritecast.canvas;
-    const { data } = /** @type {CanvasRenderingContext2D} */ (spritecast.canvas.getContext("2d")).getImageData(0, 0, width, height);
+    const { data } = /** @type {CanvasRenderingContext2D} */ (spritecast.canvas.getContext("2d")).getImageData(
+      0,
+      0,
+      width,
+      height,
+    );
     const reader = new FileReader();
     await new Promise((onload) => Object.assign(reader, { onload }).readAsDataURL(new Blob([data])));
     return { width, height, base64: String(reader.result).split(",")[1] };
@@ -91,4 +96,5 @@ export async function assertShows(page, expected) {
  * @param {Buffer} bytes
  * @param {number} index
  */
-const premultiplied = (bytes, index) => (index % 4 === 3 ? bytes[index] : Math.round((bytes[index] * bytes[index | 3]) / 255));
+const premultiplied = (bytes, index) =>
+  index % 4 === 3 ? bytes[index] : Math.round((bytes[index] * bytes[index | 3]) / 255);

@@ -14,7 +14,9 @@
 /** @returns {Address} */
 export function readAddress() {
   const query = new URLSearchParams(location.search);
-  const [world, view, follow, name, codec] = ["world", "view", "follow", "name", "codec"].map((key) => query.get(key) ?? "");
+  const [world, view, follow, name, codec] = ["world", "view", "follow", "name", "codec"].map(
+    (key) => query.get(key) ?? "",
+  );
   return { world: world || "main", view, follow, name, codec, token: readToken(), bare: query.has("bare") };
 }
 

@@ -89,7 +89,8 @@ export class Viewer extends EventTarget {
   scrollTo(x, y) {
     const { view, worldSize } = this.decoder;
     const [from, { width, height }] = [this.#scrolled ?? view, view];
-    const inside = (/** @type {number} */ at, /** @type {number} */ most) => Math.max(0, Math.min(Math.round(at), most));
+    const inside = (/** @type {number} */ at, /** @type {number} */ most) =>
+      Math.max(0, Math.min(Math.round(at), most));
     const to = { x: inside(x, worldSize[0] - width), y: inside(y, worldSize[1] - height), width, height };
     if (this.state !== "open" || (to.x === from.x && to.y === from.y)) return;
     this.#scrolled = to;
@@ -121,7 +122,10 @@ export class Viewer extends EventTarget {
     const { world = "", view = "", follow = "", name = "", codec = "" } = this.address ?? {};
     const asked = { view, follow, name, codec: codec === "" || codec === "auto" ? "sprites,pixels" : codec };
     const to = this.#scrolled;
-    return route([world, "stream"], to ? { ...asked, view: [to.x, to.y, to.width, to.height].join(), follow: "" } : asked);
+    return route(
+      [world, "stream"],
+      to ? { ...asked, view: [to.x, to.y, to.width, to.height].join(), follow: "" } : asked,
+    );
   }
 
   #beginStream() {
@@ -202,7 +206,10 @@ export class Viewer extends EventTarget {
     this.#paintRequest = 0;
     const { picture, tick } = this.decoder;
     if (!picture) return;
-    const [start, resized] = [performance.now(), picture.width !== this.canvas.width || picture.height !== this.canvas.height];
+    const [start, resized] = [
+      performance.now(),
+      picture.width !== this.canvas.width || picture.height !== this.canvas.height,
+    ];
     const painted = this.#painter.paint(picture);
     this.canvas.dataset.tick = String(tick);
     if (resized) this.#fit();

@@ -10,7 +10,7 @@ use super::{
     feed::{Feed, Watcher},
     live::Live,
     mailbox::Mailbox,
-    runner::{Runner, Step},
+    runner::{Effort, Runner, Step},
 };
 use crate::storage::{Pledge, Stored};
 
@@ -45,6 +45,10 @@ impl WorldHandle {
 
     pub async fn report(&self, hash: bool) -> Result<Report, Refusal> {
         self.run(move |runner| Ok(runner.live.check()?.report(hash))).await
+    }
+
+    pub async fn effort(&self) -> Result<Effort, Refusal> {
+        self.run(|runner| Ok(runner.effort)).await
     }
 
     /// Applies a change, and answers once it has taken effect and is stored.

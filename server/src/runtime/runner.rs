@@ -31,9 +31,17 @@ pub(super) struct Step {
     pub reply: oneshot::Sender<Result<(Report, Stored), Refusal>>,
 }
 
+/// The ticks that a world has run, and how long they took together.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Effort {
+    pub ticks: u64,
+    pub time: Duration,
+}
+
 pub(super) struct Runner {
     pub live: Live,
     pub feeds: Feeds,
+    pub effort: Effort,
     /// Tells this world's alarms from others'.
     number: u64,
     steps: VecDeque<Step>,
@@ -46,8 +54,8 @@ pub(super) struct Runner {
 
 impl Runner {
     pub fn new(live: Live, number: u64) -> Box<Self> {
-        let (feeds, steps, tick_time) = Default::default();
-        Box::new(Self { live, feeds, number, steps, alarm: None, tick_time, lost: None })
+        let (feeds, effort, steps, tick_time) = Default::default();
+        Box::new(Self { live, feeds, effort, number, steps, alarm: None, tick_time, lost: None })
     }
 
     /// Hands itself back if it has more to do at once.
@@ -105,7 +113,9 @@ impl Runner {
         let mut now = start;
         while now - start < budget && (self.live.tick_if_due(now) || self.advance_step()) {
             now = Instant::now();
+            self.effort.ticks += 1;
         }
+        self.effort.time += now - start;
         now - start
     }
 

@@ -69,15 +69,20 @@ export function manageAccess(viewer, api) {
       reason = `Cannot watch: ${error.message}`;
       if (error.status === 401 && !askedForToken) askForToken();
     };
-    await api.get([]).then(() => api.fetch(viewer.streamUrl())).catch(blame);
+    await api
+      .get([])
+      .then(() => api.fetch(viewer.streamUrl()))
+      .catch(blame);
     if (viewer.state === "lost") say("trouble", reason);
     await listWorlds().catch(console.debug);
   }
 
-  worlds.addEventListener("change", () => go((url) => {
-    url.searchParams.set("world", worlds.value);
-    for (const ofTheOldWorld of ["view", "follow"]) url.searchParams.delete(ofTheOldWorld);
-  }));
+  worlds.addEventListener("change", () =>
+    go((url) => {
+      url.searchParams.set("world", worlds.value);
+      for (const ofTheOldWorld of ["view", "follow"]) url.searchParams.delete(ofTheOldWorld);
+    }),
+  );
   element("sign-in").addEventListener("click", askForToken);
   dialog.addEventListener("close", () => {
     const secret = token.value.trim();

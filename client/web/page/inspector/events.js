@@ -34,7 +34,11 @@ export function tailEvents(viewer, api) {
     const recent = async () => Math.max(0, (await api.get([])).seq - MAX_ROWS);
     mine.after ??= await recent();
     /** @type {{ events: WorldEvent[], next: number }} */
-    const { events, next } = await api.get(["events"], { after: mine.after, type: FILTERS[filter.value], limit: MAX_ROWS });
+    const { events, next } = await api.get(["events"], {
+      after: mine.after,
+      type: FILTERS[filter.value],
+      limit: MAX_ROWS,
+    });
     if (mine !== cursor) return;
     events.forEach(add);
     // Reading every event of a busy world would fall ever further behind it.
@@ -87,6 +91,9 @@ function describe({ seq: _seq, tick: _tick, type, ...rest }) {
     case "skipped":
       return "more than the list can show";
     default:
-      return Object.entries(rest).map(([name, value]) => `${name}=${JSON.stringify(value)}`).join(" ").slice(0, MAX_DETAIL_LENGTH);
+      return Object.entries(rest)
+        .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+        .join(" ")
+        .slice(0, MAX_DETAIL_LENGTH);
   }
 }

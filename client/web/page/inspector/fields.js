@@ -34,12 +34,17 @@ export function parse(text) {
  */
 export function changes(before, after, merged = false) {
   const removed = Object.keys(before).filter((name) => !Object.hasOwn(after, name));
-  const changed = Object.entries(after).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]));
+  const changed = Object.entries(after).filter(
+    ([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]),
+  );
   return Object.fromEntries([
     ...removed.map((name) => [name, null]),
     ...changed.map(([name, value]) => {
       const old = before[name];
-      return [name, (merged || name === "data") && isRecord(old) && isRecord(value) ? changes(old, value, true) : value];
+      return [
+        name,
+        (merged || name === "data") && isRecord(old) && isRecord(value) ? changes(old, value, true) : value,
+      ];
     }),
   ]);
 }

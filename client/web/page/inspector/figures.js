@@ -42,7 +42,11 @@ export function showFigures(viewer, api, heard) {
     heard(status, vitals);
     write("object-count", count(status.object_count));
     write("viewer-count", count(status.viewer_count));
-    const facts = [`${status.width} × ${status.height}`, `${status.tick_rate} ticks/s`, `${viewer.decoder.hello?.codec} codec`];
+    const facts = [
+      `${status.width} × ${status.height}`,
+      `${status.tick_rate} ticks/s`,
+      `${viewer.decoder.hello?.codec} codec`,
+    ];
     if (status.late_ticks > 0) facts.push(`${count(status.late_ticks)} late ticks`);
     if (viewer.stats.checksumFailures > 0) facts.push(`${count(viewer.stats.checksumFailures)} wrong pictures`);
     write("facts", facts.join(" · "));
@@ -57,7 +61,8 @@ export function showFigures(viewer, api, heard) {
     last = now;
   });
 
-  for (const type of ["paint", "heartbeat"]) viewer.addEventListener(type, () => write("tick", count(viewer.decoder.tick)));
+  for (const type of ["paint", "heartbeat"])
+    viewer.addEventListener(type, () => write("tick", count(viewer.decoder.tick)));
   viewer.addEventListener("state", () => (last = undefined));
   viewer.addEventListener("open", () => [tickTime, bandwidth].forEach((plot) => plot.clear()));
 }

@@ -12,10 +12,14 @@ export function showMap(viewer) {
   const [map, marker] = [element("map"), element("map-view")];
 
   viewer.addEventListener("paint", () => {
-    const { view, worldSize: [width, height] } = viewer.decoder;
+    const {
+      view,
+      worldSize: [width, height],
+    } = viewer.decoder;
     map.toggleAttribute("hidden", view.width >= width && view.height >= height);
     if (map.hidden) return;
-    const side = (/** @type {number} */ length) => `${Math.max(MIN_SIDE, (LONG_SIDE * length) / Math.max(width, height))}px`;
+    const side = (/** @type {number} */ length) =>
+      `${Math.max(MIN_SIDE, (LONG_SIDE * length) / Math.max(width, height))}px`;
     Object.assign(map.style, { width: side(width), height: side(height) });
     Object.assign(marker.style, {
       left: `${(100 * view.x) / width}%`,
@@ -27,9 +31,15 @@ export function showMap(viewer) {
 
   /** @param {PointerEvent} event */
   function scrollThere(event) {
-    const { view, worldSize: [width, height] } = viewer.decoder;
+    const {
+      view,
+      worldSize: [width, height],
+    } = viewer.decoder;
     const box = map.getBoundingClientRect();
-    const [x, y] = [((event.clientX - box.left) / box.width) * width, ((event.clientY - box.top) / box.height) * height];
+    const [x, y] = [
+      ((event.clientX - box.left) / box.width) * width,
+      ((event.clientY - box.top) / box.height) * height,
+    ];
     viewer.scrollTo(x - view.width / 2, y - view.height / 2);
   }
 

@@ -40,7 +40,9 @@ export class Plot {
     const [peak, pitch] = [Math.max(...values), width / (SAMPLES - 1)];
     const left = width - (values.length - 1) * pitch;
     canvas.title = peak > 0 ? `Peak: ${this.#format(peak)}` : "";
-    values.forEach((value, index) => context.lineTo(left + index * pitch, height * (0.95 - (0.8 * value) / (peak || 1))));
+    values.forEach((value, index) =>
+      context.lineTo(left + index * pitch, height * (0.95 - (0.8 * value) / (peak || 1))),
+    );
     context.strokeStyle = context.fillStyle = getComputedStyle(canvas).color;
     context.lineWidth = 1.5 * devicePixelRatio;
     context.lineJoin = "round";

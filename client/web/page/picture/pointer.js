@@ -48,7 +48,7 @@ export function listenToPointer(viewer) {
   }
 
   function paceMoves() {
-    moveTimer = waitingMove ? setTimeout(paceMoves, MOVE_INTERVAL_MS) : 0;
+    moveTimer = waitingMove ? window.setTimeout(paceMoves, MOVE_INTERVAL_MS) : 0;
     flushMove();
   }
 
@@ -106,15 +106,19 @@ export function listenToPointer(viewer) {
 
   canvas.addEventListener("pointerleave", (event) => event.isPrimary && send("leave", event));
 
-  canvas.addEventListener("wheel", (event) => {
-    // With Ctrl, which a pinch on a touchpad also sets, the browser zooms.
-    if (event.ctrlKey) return;
-    event.preventDefault();
-    const unit = [1, LINE_HEIGHT, canvas.height][event.deltaMode];
-    const [right, down] = [event.deltaX * unit, event.deltaY * unit];
-    if (viewer.plays) send("wheel", event, [right, down]);
-    else viewer.scrollBy(right, down);
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      // With Ctrl, which a pinch on a touchpad also sets, the browser zooms.
+      if (event.ctrlKey) return;
+      event.preventDefault();
+      const unit = [1, LINE_HEIGHT, canvas.height][event.deltaMode];
+      const [right, down] = [event.deltaX * unit, event.deltaY * unit];
+      if (viewer.plays) send("wheel", event, [right, down]);
+      else viewer.scrollBy(right, down);
+    },
+    { passive: false },
+  );
 
   canvas.addEventListener("contextmenu", (event) => viewer.plays && event.preventDefault());
   // Otherwise the middle button starts the browser's own scrolling.

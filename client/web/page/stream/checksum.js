@@ -1,6 +1,12 @@
 // XXH32 with seed 0, for whole pixels.
 
-const [PRIME_1, PRIME_2, PRIME_3, PRIME_4, PRIME_5] = Int32Array.of(0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f, 0x165667b1);
+const [PRIME_1, PRIME_2, PRIME_3, PRIME_4, PRIME_5] = Int32Array.of(
+  0x9e3779b1,
+  0x85ebca77,
+  0xc2b2ae3d,
+  0x27d4eb2f,
+  0x165667b1,
+);
 
 /** @type {(value: number, bits: number) => number} */
 const rotate = (value, bits) => (value << bits) | (value >>> (32 - bits));
@@ -12,7 +18,8 @@ const round = (sum, word) => Math.imul(rotate((sum + Math.imul(word, PRIME_2)) |
 export function checksum(words) {
   const striped = words.length & ~3;
   let hash = ((striped > 0 ? stripes(words, striped) : PRIME_5) + 4 * words.length) | 0;
-  for (const word of words.subarray(striped)) hash = Math.imul(rotate((hash + Math.imul(word, PRIME_3)) | 0, 17), PRIME_4);
+  for (const word of words.subarray(striped))
+    hash = Math.imul(rotate((hash + Math.imul(word, PRIME_3)) | 0, 17), PRIME_4);
   hash = Math.imul(hash ^ (hash >>> 15), PRIME_2);
   hash = Math.imul(hash ^ (hash >>> 13), PRIME_3);
   return hash ^ (hash >>> 16);

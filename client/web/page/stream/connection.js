@@ -55,7 +55,7 @@ export class Connection {
 
   #watch() {
     this.#heard = false;
-    this.#timer = setTimeout(() => (this.#heard || document.hidden ? this.#watch() : this.#retry()), SILENCE_MS);
+    this.#timer = window.setTimeout(() => (this.#heard || document.hidden ? this.#watch() : this.#retry()), SILENCE_MS);
   }
 
   #stop() {
@@ -69,7 +69,7 @@ export class Connection {
   #retry() {
     this.#stop();
     // The chance keeps a crowd from coming back to a restarted server all at once.
-    this.#timer = setTimeout(() => this.start(), this.#retryMs * (0.5 + Math.random() / 2));
+    this.#timer = window.setTimeout(() => this.start(), this.#retryMs * (0.5 + Math.random() / 2));
     this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
     this.#listener.lost();
   }

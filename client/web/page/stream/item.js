@@ -79,7 +79,8 @@ export class Item {
     this.fixed = bits.flag();
     this.clip = undefined;
     if (!bits.flag()) return;
-    for (const side of /** @type {const} */ (["left", "top", "right", "bottom"])) edges[side] = (edges[side] + bits.s(2)) | 0;
+    for (const side of /** @type {const} */ (["left", "top", "right", "bottom"]))
+      edges[side] = (edges[side] + bits.s(2)) | 0;
     this.clip = { ...edges };
   }
 

@@ -27,7 +27,8 @@ export const acknowledge = (frames) => Uint8Array.of(1, ...uint(frames >>> 0));
 export const refresh = () => Uint8Array.of(2);
 
 /** @param {Rect} rect */
-export const view = ({ x, y, width, height }) => Uint8Array.of(3, ...int(x), ...int(y), ...uint(width), ...uint(height));
+export const view = ({ x, y, width, height }) =>
+  Uint8Array.of(3, ...int(x), ...int(y), ...uint(width), ...uint(height));
 
 /**
  * @param {keyof typeof POINTER_ACTIONS} action

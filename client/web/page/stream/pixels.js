@@ -55,8 +55,14 @@ export class PixelsCodec {
     const count = reader.uint();
     ensure(count <= MAX_SHAPES, "it has too many shapes");
     const shapes = [];
-    for (let used = 0; shapes.length < count; ) {
-      const [outline, left, top, width, height] = [reader.uint(), reader.uint(), reader.uint(), reader.uint(), reader.uint()];
+    for (let used = 0; shapes.length < count;) {
+      const [outline, left, top, width, height] = [
+        reader.uint(),
+        reader.uint(),
+        reader.uint(),
+        reader.uint(),
+        reader.uint(),
+      ];
       const start = used;
       used += checkedArea(width, height);
       ensure(used <= maxPixels, "its shapes are too large");

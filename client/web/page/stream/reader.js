@@ -139,6 +139,13 @@ export class BitReader {
     return value;
   }
 
+  /** @param {number} most Counts ones, up to a zero or to this many. */
+  ones(most) {
+    let count = 0;
+    while (count < most && this.flag()) count++;
+    return count;
+  }
+
   /** @param {number} order */
   u(order) {
     let zeros = 0;

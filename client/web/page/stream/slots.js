@@ -39,7 +39,10 @@ export class Slots {
   #fill(slot, width, height, reader) {
     const area = checkedArea(width, height);
     this.#empty(slot);
-    ensure(height > 0 && slot < MAX_SLOTS && this.#bytes + 4 * area <= MAX_SLOT_BYTES, "an image does not fit its slot");
+    ensure(
+      height > 0 && slot < MAX_SLOTS && this.#bytes + 4 * area <= MAX_SLOT_BYTES,
+      "an image does not fit its slot",
+    );
     this.#images.set(slot, new Picture(width, height, reader.pixels(area)));
     this.#bytes += 4 * area;
   }

@@ -97,9 +97,10 @@ export class SpritesCodec {
     const order = count > 0 ? bits.bits(4) : 0;
     for (let index = 0; index < count; index++) {
       keep(bits.u(order));
-      if (!bits.flag()) move(pass(1)[0]);
-      else if (!bits.flag()) move(restyle(pass(1)[0], bits, edges));
-      else if (!bits.flag()) items.push(this.#readItem(bits, edges));
+      const code = bits.ones(3);
+      if (code === 0) move(pass(1)[0]);
+      else if (code === 1) move(restyle(pass(1)[0], bits, edges));
+      else if (code === 2) items.push(this.#readItem(bits, edges));
       else this.#vacate(pass(bits.u(0) + 1));
       ensure(items.length <= MAX_ITEMS, "it has too many items");
     }
@@ -131,7 +132,12 @@ export class SpritesCodec {
   #markChanges(slots, surface) {
     const [view, source] = [this.#view, this.#background];
     const background = typeof source === "number" ? source : slots.get(source.slot);
-    const isAllNew = surface.begin(view, this.#worldSize, background, typeof background !== "number" && slots.edits.has(background));
+    const isAllNew = surface.begin(
+      view,
+      this.#worldSize,
+      background,
+      typeof background !== "number" && slots.edits.has(background),
+    );
     const whole = { left: 0, top: 0, right: view.width, bottom: view.height };
     for (const edges of isAllNew ? [whole] : this.#vacated) surface.mark(edges);
     this.#vacated = [];
@@ -149,7 +155,12 @@ export class SpritesCodec {
         surface.mark(now);
       } else if (slots.edits.size > 0) {
         const rows = slots.edits.get(image);
-        if (rows) surface.mark({ ...now, top: Math.max(now.top, now.y + rows.top), bottom: Math.min(now.bottom, now.y + rows.bottom) });
+        if (rows)
+          surface.mark({
+            ...now,
+            top: Math.max(now.top, now.y + rows.top),
+            bottom: Math.min(now.bottom, now.y + rows.bottom),
+          });
       }
     }
   }

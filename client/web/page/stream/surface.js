@@ -36,7 +36,8 @@ export class Surface {
     const { x, y, width, height } = view;
     ensure(width > 0 && height > 0, "the view is empty");
     const resized = width !== this.view.width || height !== this.view.height;
-    const moved = x !== this.view.x || y !== this.view.y || worldSize.some((side, axis) => side !== this.worldSize[axis]);
+    const moved =
+      x !== this.view.x || y !== this.view.y || worldSize.some((side, axis) => side !== this.worldSize[axis]);
     if (resized) {
       [this.picture, this.#backdrop] = [new Picture(width, height), new Picture(width, height)];
       this.#columns = Math.ceil(width / TILE);
@@ -85,7 +86,8 @@ export class Surface {
     if (left >= right || top >= bottom) return;
     const tiles = this.tiles;
     for (let row = top >> TILE_BITS; row << TILE_BITS < bottom; row++) {
-      for (let column = left >> TILE_BITS; column << TILE_BITS < right; column++) tiles[row * this.#columns + column] = 1;
+      for (let column = left >> TILE_BITS; column << TILE_BITS < right; column++)
+        tiles[row * this.#columns + column] = 1;
     }
   }
 

@@ -48,6 +48,12 @@ impl Pointer {
 }
 
 impl World {
+    /// The frontmost object with a visible pixel at a point of the world, for a view that starts at `origin`.
+    pub fn pick(&mut self, at: [Coord; 2], origin: [Coord; 2]) -> Option<Name> {
+        let slot = self.object_at(at.map(Coord::get), origin.map(Coord::get))?;
+        Some(self.objects.record(slot).id.clone())
+    }
+
     pub(super) fn point(&mut self, viewer: &Viewer, pointer: &mut Pointer, gesture: Gesture) {
         let Gesture { action, button, buttons, delta } = gesture;
         let (bit, held) = (BUTTON_BITS[button as usize], buttons.unwrap_or(pointer.buttons));

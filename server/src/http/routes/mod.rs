@@ -3,7 +3,9 @@
 mod events;
 mod fonts;
 mod frames;
+mod inspection;
 mod objects;
+mod page;
 mod screens;
 mod service;
 mod sprites;
@@ -28,6 +30,10 @@ routes! {
         "Answers 200 while the server serves.";
     GET "/openapi.json", View, service::description,
         "This description.";
+    GET "/", None, page::index,
+        "The browser viewer. It takes its token from the fragment, as in `#token=SECRET`.";
+    GET "/viewer/{*file}", None, page::file,
+        "A file that the browser viewer loads.";
 
     GET "/v1/worlds", View, worlds::list,
         "The status of every world.";
@@ -41,6 +47,8 @@ routes! {
         "Removes a world, and closes its streams.";
     POST "/v1/worlds/{world}/step", Control, worlds::step,
         "Runs a paused world for some ticks, as fast as it can. A running world answers 409.";
+    GET "/v1/worlds/{world}/vitals", View, inspection::vitals,
+        "What the world's ticks cost, and the role of the caller.";
     GET "/v1/worlds/{world}/scene", Control, worlds::export,
         "The world as a scene that needs no other file. Loaded again, it goes on exactly where it was.";
 
@@ -60,6 +68,8 @@ routes! {
         "Terminates an object at once.";
     POST "/v1/worlds/{world}/batch", Control, objects::batch,
         "Applies a list of operations. All take effect between the same two ticks, or none does.";
+    GET "/v1/worlds/{world}/pick", Play, inspection::pick,
+        "The frontmost object with a visible pixel at a point. Unlike input, it changes nothing.";
     GET "/v1/worlds/{world}/contacts", Play, objects::contacts,
         "The pairs that touch as of the last tick.";
 

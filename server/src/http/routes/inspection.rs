@@ -1,0 +1,54 @@
+//! What an inspector needs to know, beyond a world's status and objects.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use spritecast_engine::spec::{Coord, Name};
+
+use crate::{
+    access::Role,
+    http::{Call, Problem, answer::Json, query::NoQuery},
+};
+
+/// What a world's ticks cost, and what the caller may do in it.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Vitals {
+    /// The role of this request.
+    role: Role,
+    /// How many ticks it has run here. Those in which nothing can change are passed over, and count as one at most.
+    ticks_run: u64,
+    /// How long they took together.
+    tick_seconds: f64,
+    /// The screens whose coordinates are the view's. Empty below the role `play`.
+    fixed_screens: Vec<Name>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PickQuery {
+    /// Where, in the world.
+    x: Coord,
+    /// Where, in the world.
+    y: Coord,
+    /// `x,y` of the view's top-left corner, which places the `fixed` screens. Default `0,0`.
+    origin: Option<[Coord; 2]>,
+}
+
+/// What shows at a point.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Picked {
+    /// The frontmost object with a visible pixel there, if any.
+    id: Option<Name>,
+}
+
+pub(super) async fn vitals(call: Call, _: NoQuery, (): ()) -> Result<Json<Vitals>, Problem> {
+    let (world, role) = (call.world()?, call.grant.role);
+    let (effort, screens) = (world.effort().await?, world.read(|world| world.screens()).await?);
+    let fixed = screens.into_iter().filter(|(_, screen)| screen.fixed && role >= Role::Play);
+    let fixed_screens = fixed.map(|(name, _)| name).collect();
+    Ok(Json::new(&Vitals { role, ticks_run: effort.ticks, tick_seconds: effort.time.as_secs_f64(), fixed_screens }))
+}
+
+pub(super) async fn pick(call: Call, PickQuery { x, y, origin }: PickQuery, (): ()) -> Result<Json<Picked>, Problem> {
+    let id = call.world()?.read(move |world| world.pick([x, y], origin.unwrap_or_default())).await?;
+    Ok(Json::new(&Picked { id }))
+}

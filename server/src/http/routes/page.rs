@@ -1,0 +1,99 @@
+//! The browser viewer's page and files.
+
+use axum::{
+    http::{HeaderValue, StatusCode, header},
+    response::Response,
+};
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::http::{
+    Call, Problem,
+    answer::{Answer, respond},
+    query::NoQuery,
+};
+
+macro_rules! policy {
+    ($more:literal) => {
+        concat!(
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; ",
+            "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+            $more
+        )
+    };
+}
+
+/// A page from elsewhere may frame the bare picture, but not the buttons, which it could trick a user into pressing.
+const BARE_POLICY: &str = policy!("");
+const POLICY: &str = policy!("; frame-ancestors 'self'");
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[expect(dead_code, reason = "the page reads the values itself, and says what is wrong with them")]
+pub(super) struct PageQuery {
+    /// The world to show. Default `main`.
+    world: Option<String>,
+    /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080.
+    view: Option<String>,
+    /// Keeps this object in the middle of the view.
+    follow: Option<String>,
+    /// What events call this viewer.
+    name: Option<String>,
+    /// `auto`, `pixels` or `sprites`.
+    codec: Option<String>,
+    /// With any value or none, shows the picture alone on a transparent page.
+    bare: Option<String>,
+}
+
+/// One file of the viewer. A browser keeps it, and asks each time whether it is still the same.
+pub(super) struct File(Response);
+
+impl File {
+    fn new(call: &Call, path: &str, text: &'static str, policy: &'static str) -> Self {
+        let media_type = match path.rsplit('.').next() {
+            Some("html") => "text/html; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => "text/javascript; charset=utf-8",
+        };
+        let tag = format!("\"{:016x}\"", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+        // A proxy that compresses marks the tag as weak, so it is looked for anywhere in the header.
+        let known = call.head.headers.get(header::IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
+        let is_known = known.is_some_and(|tags| tags.contains(&tag));
+        let mut response = respond(media_type, if is_known { "" } else { text });
+        *response.status_mut() = if is_known { StatusCode::NOT_MODIFIED } else { StatusCode::OK };
+        response.headers_mut().extend([
+            (header::ETAG, HeaderValue::try_from(tag).expect("hex digits fit a header")),
+            (header::CACHE_CONTROL, HeaderValue::from_static("no-cache")),
+            (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy)),
+        ]);
+        Self(response)
+    }
+}
+
+impl Answer for File {
+    fn into_response(self) -> Response {
+        self.0
+    }
+
+    fn describe(_: &mut SchemaGenerator) -> Value {
+        let content = json!({ "text/html": {}, "text/css": {}, "text/javascript": {}, "image/svg+xml": {} });
+        json!({
+            "200": { "description": "The file.", "content": content },
+            "304": { "description": "The file is still the one that `If-None-Match` names." },
+        })
+    }
+}
+
+pub(super) async fn index(call: Call, query: PageQuery, (): ()) -> Result<File, Problem> {
+    let policy = if query.bare.is_some() { BARE_POLICY } else { POLICY };
+    Ok(File::new(&call, "index.html", spritecast_web::PAGE, policy))
+}
+
+pub(super) async fn file(call: Call, _: NoQuery, (): ()) -> Result<File, Problem> {
+    let wanted = call.parameter("file");
+    let found = spritecast_web::FILES.iter().find(|(path, _)| *path == wanted);
+    let missing = || Problem::not_found(format!("the viewer has no file {wanted:.200}; its page is at /"));
+    found.map(|(path, text)| File::new(&call, path, text, POLICY)).ok_or_else(missing)
+}
