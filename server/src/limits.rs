@@ -77,7 +77,7 @@ pub(crate) struct Limits {
     pub body: usize,
     /// The largest scene, and the largest file that one names
     #[arg(long = "max-scene", env = "SPRITECAST_MAX_SCENE", value_name = "SIZE", default_value = "512MiB", value_parser = parse_size)]
-    #[arg(global = true)]
+    #[arg(id = "max_scene", global = true)]
     pub scene: usize,
     /// Objects in one world
     #[arg(long = "max-objects", env = "SPRITECAST_MAX_OBJECTS", value_name = "N", global = true)]

@@ -1,4 +1,7 @@
 //! End-to-end tests: the real programs, over real sockets and files.
 
+mod api;
 mod browser;
+mod cli;
 mod examples;
+mod pacing;

@@ -11,12 +11,12 @@ use serde::{
     },
 };
 use serde_json::{Value, json};
-use spritecast_engine::{Error, limits::OBJECTS, spec::Scene};
+use spritecast_engine::{limits::OBJECTS, spec::Scene};
 
 use super::{Problem, upload::Upload};
 use crate::{
     app::App,
-    json::{self, JsonError, Layout},
+    json::{self, Layout},
     text,
 };
 
@@ -46,16 +46,7 @@ pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(
 ) -> Result<T, Problem> {
     let small = bytes.len() <= SMALL_BODY;
     let parse = move || json::parse(&text::decode(&bytes)?, layout);
-    let parsed = if small { parse() } else { app.off_thread(parse).await? };
-    parsed.map_err(|error| match error {
-        JsonError::Wrong(error) => in_list(error).into(),
-        syntax => syntax.into(),
-    })
-}
-
-/// Names the list, if the place of an error starts with an index.
-pub(super) fn in_list(error: Error) -> Error {
-    if error.place().starts_with('[') { error.at("objects") } else { error }
+    Ok(if small { parse() } else { app.off_thread(parse).await? }?)
 }
 
 /// No body. One that is sent all the same is passed over.

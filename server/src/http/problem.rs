@@ -67,6 +67,8 @@ impl From<spritecast_engine::Error> for Problem {
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::Conflict => StatusCode::CONFLICT,
         };
+        // Every body that is a list is one of objects.
+        let error = if error.place().starts_with('[') { error.at("objects") } else { error };
         Self::new(status, error.to_string())
     }
 }

@@ -77,6 +77,24 @@ mod tests {
     }
 
     #[test]
+    fn a_minute_has_its_ticks_however_unevenly_the_clock_is_read() {
+        let start = Instant::now();
+        for (stall, expected) in [(0, (3_600, 0)), (3_000, (3_435, 165))] {
+            let (mut pacer, mut run, mut late) = (Pacer::new(start, 60), 0, 0);
+            let awake = (0..=60_000).filter(|millis| millis % 100 == 0 || millis % 37 == 0);
+            for millis in awake.filter(|millis| !(20_001..20_000 + stall).contains(millis)) {
+                let now = start + Duration::from_millis(millis);
+                late += pacer.drop_late(now);
+                let burst = pacer.due(now);
+                assert!(burst <= 15);
+                pacer.spend(burst);
+                run += burst;
+            }
+            assert_eq!((run, late), expected);
+        }
+    }
+
+    #[test]
     fn a_stall_is_caught_up_by_a_quarter_of_a_second() {
         let start = Instant::now();
         let now = start + Duration::from_secs(3);

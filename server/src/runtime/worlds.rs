@@ -173,3 +173,37 @@ impl Worlds {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, FromArgMatches};
+    use spritecast_engine::{Command, spec::SettingsPatch};
+
+    use super::*;
+    use crate::http::Problem;
+
+    /// No request is known to cause a panic, so this cannot be shown from outside.
+    #[tokio::test]
+    async fn a_panic_fails_one_world_until_it_is_replaced() {
+        let defaults = Limits::augment_args(clap::Command::new("test")).get_matches_from(["test"]);
+        let worlds = Worlds::new(&Limits::from_arg_matches(&defaults).unwrap());
+        let names: [Name; 2] = ["doomed", "other"].map(|name| name.parse().unwrap());
+        for name in &names {
+            worlds.put(name.clone(), Box::default(), false).await.unwrap();
+        }
+        let [doomed, other] = names.each_ref().map(|name| worlds.get(name).unwrap());
+        let pause = || Command::Configure(SettingsPatch::pause(true));
+
+        assert_eq!(doomed.read::<()>(|_| panic!("on purpose")).await, Err(Refusal::Failed));
+        let refusal = doomed.write(pause()).await.unwrap_err();
+        assert_eq!(axum::response::IntoResponse::into_response(Problem::from(refusal)).status(), 503);
+        assert_eq!(doomed.event_after(0).await, Err(Refusal::Failed));
+        other.write(pause()).await.unwrap();
+        let failed: Vec<_> = worlds.statuses().await.unwrap().iter().map(|status| status.failed).collect();
+        assert_eq!(failed, [true, false]);
+
+        worlds.put(names[0].clone(), Box::default(), false).await.unwrap();
+        doomed.write(pause()).await.unwrap();
+        worlds.close().await;
+    }
+}

@@ -12,11 +12,10 @@ use crate::{
     http::{
         Call, Problem,
         answer::{Created, Json, Stored},
-        payload::{Fields, OneOrMany, in_list},
+        payload::{Fields, OneOrMany},
         query::NoQuery,
     },
     limits::{DEFAULT_PAGE, PAGE},
-    runtime::Refusal,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -125,7 +124,6 @@ async fn apply_all(call: &Call, ops: Vec<Op>) -> Result<Applied, Problem> {
     {
         Ok((tick, Outcome::Ids(ids))) => Ok(Applied { tick, ids }),
         Ok(_) => Err(Problem::internal()),
-        Err(Refusal::World(error)) => Err(in_list(error).into()),
         Err(refusal) => Err(refusal.into()),
     }
 }
