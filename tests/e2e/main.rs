@@ -5,3 +5,4 @@ mod browser;
 mod cli;
 mod examples;
 mod pacing;
+mod scripts;

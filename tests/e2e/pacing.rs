@@ -33,7 +33,9 @@ fn a_stopped_process_catches_up_a_quarter_of_a_second_and_counts_the_rest() {
     server.process().signal("CONT");
     let earliest_end = Instant::now();
     let owed = ((earliest_end - latest_start).as_secs_f64() * RATE).floor();
-    wait_until("every tick to be run or counted", || worlds.iter().all(|world| run_and_late(world).iter().sum::<f64>() >= owed));
+    wait_until("every tick to be run or counted", || {
+        worlds.iter().all(|world| run_and_late(world).iter().sum::<f64>() >= owed)
+    });
     let (_, latest_end) = pause_all(true);
 
     for [run, late] in worlds.iter().map(run_and_late) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Font, ObjectView, Sprite, Viewer,
+    Font, ObjectView, Script, Sprite, Viewer,
     spec::{Input, LoadedScene, Name, Op, Screen, ScreenPatch, SettingsPatch, Stamp},
 };
 
@@ -31,6 +31,10 @@ pub enum Command {
     PutFont(Name, Font),
     /// Removes a font that nothing names.
     DeleteFont(Name),
+    /// Adds or replaces a script, and switches it back on where it has failed. Gives [`Outcome::Stored`].
+    PutScript(Name, Script),
+    /// Removes a script that no object names.
+    DeleteScript(Name),
     /// Adds or resets a screen. Gives [`Outcome::Stored`].
     PutScreen(Name, Screen),
     /// Changes a screen.

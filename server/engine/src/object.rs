@@ -9,6 +9,7 @@ use spritecast_protocol::WorldRect;
 use crate::{
     Reason,
     look::Look,
+    script::ScriptRun,
     shared::{Shared, blank},
     spec::{
         Collide, Coord, Data, Draggable, Edges, Field, Fraction, Motion, Name, OnCollision, Patch, Pose, Seconds,
@@ -76,6 +77,8 @@ pub(crate) struct Extra {
     pub parent: Option<Name>,
     pub clip: bool,
     pub draggable: Draggable,
+    pub script: Option<Name>,
+    pub script_run: ScriptRun,
     /// The age at which the clock of its motion and animation read 0.
     pub clock_start: i64,
     pub tween_run: TweenRun,
@@ -101,6 +104,8 @@ impl Default for Extra {
             parent: None,
             clip: false,
             draggable: Draggable::No,
+            script: None,
+            script_run: ScriptRun::default(),
             clock_start: 0,
             tween_run: TweenRun::default(),
         }

@@ -9,6 +9,7 @@ use crate::{
     Error, Font, Sprite, World,
     input::Viewers,
     object::{MAIN, Object},
+    script::{Script, ScriptsResume},
     spec::{Coord, LoadedScene, Name, Scene, Screen, Settings},
     update::TweenRun,
 };
@@ -25,6 +26,8 @@ pub struct Resume {
     pub(crate) objects: Vec<ResumedObject>,
     /// Indexes into `objects`.
     pub(crate) contacts: Vec<[u32; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) scripts: Option<ScriptsResume>,
 }
 
 /// An id, an age, x, y and z when the last tick began, and what few objects have.
@@ -87,6 +90,8 @@ pub struct Snapshot {
     settings: Settings,
     sprites: BTreeMap<Name, Sprite>,
     fonts: BTreeMap<Name, Font>,
+    scripts: BTreeMap<Name, Script>,
+    script_state: Option<ScriptsResume>,
     screens: Vec<(Name, Screen)>,
     objects: Vec<Object>,
     contacts: Vec<[u32; 2]>,
@@ -109,6 +114,8 @@ impl World {
             settings: self.settings.clone(),
             sprites: self.assets.sprites.clone(),
             fonts: self.assets.fonts.clone(),
+            scripts: self.scripts.sources().clone(),
+            script_state: ScriptsResume::of(&self.scripts, &objects),
             screens: self
                 .screens
                 .list()
@@ -140,6 +147,9 @@ impl Snapshot {
         let fonts: Vec<_> = self.fonts.iter().map(|(name, font)| (name, font.id())).collect();
         let whole = (settings, sprites, fonts, &self.screens, self.tick, self.last_id, &self.contacts);
         feed(&|json| serde_json::to_writer(json, &whole));
+        if let Some(state) = &self.script_state {
+            feed(&|json| serde_json::to_writer(json, &(&self.scripts, state.simulated())));
+        }
         for object in &self.objects {
             feed(&|json| serde_json::to_writer(json, &(object.written(), resumed(object, self.tick))));
         }
@@ -159,10 +169,12 @@ impl Snapshot {
             last_id: Count(self.last_id),
             objects: self.objects.iter().map(|object| resumed(object, self.tick)).collect(),
             contacts: self.contacts,
+            scripts: self.script_state,
         };
         let scene = Scene {
             sprites: self.sprites,
             fonts: self.fonts,
+            scripts: self.scripts.iter().map(|(name, script)| (name.clone(), script.to_spec())).collect(),
             screens: self.screens,
             objects: self.objects.into_iter().map(|object| object.written()).collect(),
             resume: Some(resume),

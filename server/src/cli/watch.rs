@@ -1,10 +1,11 @@
-//! `--watch`: loads the scene again when one of its files changes.
+//! `--watch`: loads the scene again when one of its files changes, or swaps in only the scripts that changed.
 //!
 //! It looks at the files in turn. Unlike the system's notices, that also works on shared folders and in containers,
 //! and with editors that save by renaming.
 
 use std::{sync::Arc, time::Duration};
 
+use spritecast_engine::{Command, World, spec::Name};
 use tokio::{task::block_in_place, time::sleep};
 
 use super::{Failure, serve::MAIN};
@@ -16,7 +17,7 @@ use crate::{
 const PERIOD: Duration = Duration::from_millis(150);
 
 pub(super) async fn run(app: Arc<App>, scene: Source, paused: bool, mut loaded: Visited) {
-    let mut last = loaded.clone();
+    let (mut last, mut served) = (loaded.clone(), loaded.clone());
     loop {
         sleep(PERIOD).await;
         let present = block_in_place(|| loaded.again());
@@ -24,12 +25,28 @@ pub(super) async fn run(app: Arc<App>, scene: Source, paused: bool, mut loaded: 
         if present != loaded && present == last {
             loaded = Visited::default();
             let world = block_in_place(|| scene.load(&app.limits, paused, &loaded));
-            let replace = async { Ok::<_, Failure>(app.worlds.put(MAIN.parse()?, world?, false).await?) };
-            match replace.await {
-                Ok(_) => tracing::info!("reloaded {scene}"),
+            let edited = loaded.edited_scripts(&served);
+            match async { put(&app, world?, edited).await }.await {
+                Ok(what) => {
+                    tracing::info!("reloaded {what}{scene}");
+                    served = loaded.clone();
+                }
                 Err(error) => tracing::error!("{error} (the world runs on as it was)"),
             }
         }
         last = present;
     }
+}
+
+/// Brings in the `edited` scripts of `world`, or else all of it. Gives the words for the log.
+async fn put(app: &App, world: Box<World>, edited: Option<Vec<Name>>) -> Result<&'static str, Failure> {
+    let main: Name = MAIN.parse()?;
+    let (Some(edited), Ok(running)) = (edited, app.worlds.get(&main)) else {
+        app.worlds.put(main, world, false).await?;
+        return Ok("");
+    };
+    for (name, script) in world.scripts().into_iter().filter(|(name, _)| edited.contains(name)) {
+        running.write(Command::PutScript(name, script)).await?;
+    }
+    Ok("the scripts of ")
 }

@@ -10,24 +10,47 @@ use std::{
     time::SystemTime,
 };
 
-use spritecast_engine::{Error, closest};
+use spritecast_engine::{
+    Error, closest,
+    spec::{Name, Scene},
+};
 
 /// When a file was changed and how long it is, if it exists.
 type Version = Option<(Option<SystemTime>, u64)>;
 
 /// The files that a scene was read from, or that it lacked, each as it was just before.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(crate) struct Visited(RefCell<BTreeMap<PathBuf, Version>>);
+pub(crate) struct Visited {
+    files: RefCell<BTreeMap<PathBuf, Version>>,
+    scripts: RefCell<BTreeMap<Name, PathBuf>>,
+}
 
 impl Visited {
     /// The same files as they are now.
     pub fn again(&self) -> Self {
-        Self(RefCell::new(self.0.borrow().keys().map(|path| (path.clone(), version_of(path))).collect()))
+        let files = self.files.borrow().keys().map(|path| (path.clone(), version_of(path))).collect();
+        Self { files: RefCell::new(files), scripts: self.scripts.clone() }
+    }
+
+    /// The scripts whose files have changed since `before`, unless any other file has changed too.
+    pub fn edited_scripts(&self, before: &Self) -> Option<Vec<Name>> {
+        let (files, old, scripts) = (self.files.borrow(), before.files.borrow(), self.scripts.borrow());
+        let is_edited = |path: &PathBuf| files.get(path) != old.get(path);
+        let only_scripts =
+            files.keys().filter(|path| is_edited(path)).all(|path| scripts.values().any(|own| own == path));
+        only_scripts.then(|| scripts.iter().filter(|(_, path)| is_edited(path)).map(|(name, _)| name.clone()).collect())
+    }
+
+    /// Remembers which files of a scene in `folder` are scripts.
+    pub(super) fn note_scripts(&self, folder: &Path, scene: &Scene) {
+        let paths =
+            scene.scripts.iter().filter_map(|(name, script)| Some((name.clone(), find(folder, script.file.as_ref()?))));
+        self.scripts.borrow_mut().extend(paths);
     }
 
     /// Reads a file of at most `limit` bytes.
     pub(super) fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.0.borrow_mut().entry(path.into()).or_insert_with(|| version_of(path));
+        self.files.borrow_mut().entry(path.into()).or_insert_with(|| version_of(path));
         let too_large = || io::Error::other(format!("it is past the limit of {limit} bytes, which --max-scene sets"));
         let file = File::open(path)?;
         if file.metadata()?.len() > limit as u64 {
@@ -43,7 +66,7 @@ impl Visited {
         let path = find(folder, name);
         // Opening a pipe would wait for ever.
         if path.metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(Error::invalid(format!("{} is not a file; name an image or a font", path.display())));
+            return Err(Error::invalid(format!("{} is not a file; name an image, a font or a script", path.display())));
         }
         self.read(&path, limit)
             .map(Arc::from)

@@ -9,22 +9,30 @@ use std::sync::Arc;
 
 use spritecast_engine::{
     Error, Font, Sprite, World,
-    spec::{Base64, FontSpec, Scene, SpriteSpec},
+    spec::{Base64, FontSpec, Scene, ScriptSpec, SpriteSpec},
 };
 
 pub(crate) use self::{folder::Visited, source::Source};
-use crate::limits::{Limits, SCENE_IMAGES};
+use crate::{
+    limits::{Limits, SCENE_IMAGES},
+    text::{self, NotText},
+};
 
 /// Reads the files that a scene names.
 pub(crate) type Files<'a> = &'a dyn Fn(&str) -> Result<Arc<[u8]>, Error>;
 
 /// The [`Files`] of a request.
 pub(crate) fn no_files(_: &str) -> Result<Arc<[u8]>, Error> {
-    Err(Error::invalid("a request cannot read the server's disk; send the file's bytes as base64"))
+    Err(Error::invalid(
+        "a request cannot read the server's disk; send the file's bytes as base64, or a script's text as source",
+    ))
 }
 
 /// Decodes a scene's images and fonts, and builds its world. This is slow.
-pub(crate) fn build(scene: Scene, files: Files<'_>, limits: &Limits) -> Result<Box<World>, Error> {
+pub(crate) fn build(mut scene: Scene, files: Files<'_>, limits: &Limits) -> Result<Box<World>, Error> {
+    for (name, script) in &mut scene.scripts {
+        read_script(script, files).map_err(|error| error.at(name).at("scripts"))?;
+    }
     let mut held = 0;
     let sprite = |spec: SpriteSpec| {
         let bytes = bytes_of(&spec.file, &spec.base64, files)?;
@@ -40,6 +48,25 @@ pub(crate) fn build(scene: Scene, files: Files<'_>, limits: &Limits) -> Result<B
 pub(crate) fn font(spec: &FontSpec, files: Files<'_>) -> Result<Font, Error> {
     let bytes = bytes_of(&spec.file, &spec.base64, files)?;
     Font::decode(&bytes.ok_or_else(|| Error::invalid("the font has no source; give file or base64"))?)
+}
+
+/// Puts the text of a script's `file` into its `source`.
+fn read_script(script: &mut ScriptSpec, files: Files<'_>) -> Result<(), Error> {
+    match script.file.take() {
+        Some(_) if script.source.is_some() => {
+            Err(Error::invalid("there are two sources; give file or source").at("source"))
+        }
+        Some(path) => {
+            script.source = Some(files(&path).and_then(|bytes| script_text(&bytes)).map_err(|error| error.at("file"))?);
+            Ok(())
+        }
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn script_text(bytes: &[u8]) -> Result<String, Error> {
+    let not_text = |NotText { line, .. }| Error::invalid(format!("line {line}: {}", NotText::MESSAGE));
+    text::decode(bytes).map(String::from).map_err(not_text)
 }
 
 /// The bytes that `file` or `base64` gives.

@@ -58,13 +58,20 @@ impl Source {
     /// Builds its world, which is paused if the scene or `paused` says so. `visited` gets the files on the way.
     pub fn load(&self, limits: &Limits, paused: bool, visited: &Visited) -> Result<Box<World>, SceneError> {
         match self {
-            Self::BuiltIn(scene) => self.read(scene.source, Format::Toml, &built_in_file, limits, paused),
+            Self::BuiltIn(scene) => self.read(scene.source, Format::Toml, &built_in_file, |_| (), limits, paused),
             Self::File(path) => {
                 let bytes = visited.read(path, limits.scene).map_err(|error| unreadable(path, &error))?;
                 let text = text::decode(&bytes).map_err(|error| self.mistake(error.into(), "", Format::Json))?;
                 let folder = path.parent().unwrap_or(path);
                 let files = |name: &str| visited.read_named(folder, name, limits.scene);
-                self.read(&text, format_of(path, &text), &files, limits, paused)
+                self.read(
+                    &text,
+                    format_of(path, &text),
+                    &files,
+                    |scene| visited.note_scripts(folder, scene),
+                    limits,
+                    paused,
+                )
             }
         }
     }
@@ -74,6 +81,7 @@ impl Source {
         text: &str,
         format: Format,
         files: Files<'_>,
+        inspect: impl FnOnce(&Scene),
         limits: &Limits,
         paused: bool,
     ) -> Result<Box<World>, SceneError> {
@@ -83,6 +91,7 @@ impl Source {
         };
         let build = |scene: Scene| build(Scene { paused: paused || scene.paused, ..scene }, files, limits);
         scene
+            .inspect(inspect)
             .and_then(|scene| build(scene).map_err(JsonError::Wrong))
             .map_err(|error| self.mistake(error, text, format))
     }

@@ -28,14 +28,20 @@ fn a_request_through_a_proxy_is_not_trusted_as_a_local_one() {
 fn a_server_that_others_could_reach_does_not_start_without_a_token() {
     let refused = run(server_command().args(["empty", "--listen", "0.0.0.0:0"])).expect(1);
     assert!(refused.stderr.contains("--token") && refused.stdout.is_empty(), "{refused:?}");
-    assert!(run(server_command().args(["empty", "--listen", "127.0.0.1:0", "--token", " "])).expect(1).stderr.contains("empty"));
+    assert!(
+        run(server_command().args(["empty", "--listen", "127.0.0.1:0", "--token", " "]))
+            .expect(1)
+            .stderr
+            .contains("empty")
+    );
 }
 
 #[test]
 fn a_page_from_elsewhere_is_refused_unless_its_origin_is_allowed() {
     let server = Server::start(&["empty", "--paused", "--allow-origin", "https://Friend.example/"]);
     for origin in ["https://other.example", "null", "http://127.0.0.1:1", "https://friend.example.org"] {
-        let refusal = server.with_header("Origin", origin).post("objects", json!({})).expect_problem(403, "--allow-origin");
+        let refusal =
+            server.with_header("Origin", origin).post("objects", json!({})).expect_problem(403, "--allow-origin");
         assert_eq!(refusal.header("access-control-allow-origin"), None);
     }
     assert_eq!(server.status()["object_count"], 0);

@@ -24,7 +24,12 @@ fn what_does_not_parse() {
         ("POST objects", b"", 400, "there is no JSON here"),
         ("PUT", b"", 400, "there is no JSON here"),
         ("POST objects", b"{\"x\": 1", 400, "ends too early"),
-        ("POST objects", b"{\"x\": 1,\n \"y\": 2,\n}", 400, "line 3, column 1: JSON allows no comma after the last item"),
+        (
+            "POST objects",
+            b"{\"x\": 1,\n \"y\": 2,\n}",
+            400,
+            "line 3, column 1: JSON allows no comma after the last item",
+        ),
         ("POST objects", b"{'x': 1}", 400, "double quotes"),
         ("POST objects", b"{x: 1}", 400, "double quotes"),
         ("POST objects", b"{} {}", 400, "more follows the end"),
@@ -67,8 +72,18 @@ fn a_list_whose_last_item_is_wrong() {
         ("POST objects", r#"[{}, {"id": "b"}, {"vz": 1}]"#, 422, "objects[2].vz: unknown field"),
         ("POST objects", r#"[{}, {"id": "b"}, {"sprite": "none"}]"#, 422, "objects[2].sprite: there is no sprite"),
         ("POST objects", r#"[{}, {"id": "b"}, {"id": "b"}]"#, 409, "objects[2].id: the id \"b\" is taken"),
-        ("POST batch", r#"[{"op": "delete", "id": "a"}, {"op": "patch", "id": "a"}]"#, 404, "objects[1].id: there is no object"),
-        ("POST batch", r#"[{"op": "spawn"}, {"op": "spwan"}]"#, 422, r#"objects[1].op: unknown value "spwan"; did you mean "spawn"?"#),
+        (
+            "POST batch",
+            r#"[{"op": "delete", "id": "a"}, {"op": "patch", "id": "a"}]"#,
+            404,
+            "objects[1].id: there is no object",
+        ),
+        (
+            "POST batch",
+            r#"[{"op": "spawn"}, {"op": "spwan"}]"#,
+            422,
+            r#"objects[1].op: unknown value "spwan"; did you mean "spawn"?"#,
+        ),
         ("POST sprites/paper/draw", r#"[{"sprite": "ball"}, {"text": "a", "vx": 1}]"#, 422, "objects[1].vx: "),
     ]);
 }

@@ -49,7 +49,8 @@ fn a_body_that_is_too_large_is_refused_before_it_is_sent_or_as_it_grows() {
     let server = Server::start(&["empty", "--max-body", "8"]);
     let request = "POST /v1/worlds/main/objects";
     let announced = send(&server, &head(request, "Content-Length: 99999999999\r\nExpect: 100-continue\r\n"));
-    let chunks = head(request, "Transfer-Encoding: chunked\r\nConnection: close\r\n") + "5\r\n[{}, \r\n5\r\n{}]  \r\n0\r\n\r\n";
+    let chunks =
+        head(request, "Transfer-Encoding: chunked\r\nConnection: close\r\n") + "5\r\n[{}, \r\n5\r\n{}]  \r\n0\r\n\r\n";
     for answer in [announced, send(&server, &chunks)].map(rest) {
         assert!(answer.starts_with("HTTP/1.1 413"), "{answer}");
     }

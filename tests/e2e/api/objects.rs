@@ -95,7 +95,10 @@ fn a_batch_applies_its_operations_in_order() {
         {"op": "patch", "id": "p", "y": 4},
         {"op": "delete", "id": "old"},
     ]);
-    assert_eq!(server.post("batch", batch).expect(200).json(), json!({"tick": 3, "ids": ["_1", "u", "u", "p", "p", "old"]}));
+    assert_eq!(
+        server.post("batch", batch).expect(200).json(),
+        json!({"tick": 3, "ids": ["_1", "u", "u", "p", "p", "old"]})
+    );
     let objects = &server.read("objects")["objects"];
     assert_eq!((column(objects, "x"), column(objects, "y")), (json!([0, 1, 3]), json!([0, 2, 4])));
 }

@@ -6,7 +6,8 @@ use spritecast_tests::{Server, run};
 /// A program that `.ci/steps/20-openapi-tools.sh` installs.
 fn tool(name: &str, server: &Server, folder: &Path) -> Command {
     fs::write(folder.join("openapi.json"), server.get("/openapi.json").expect(200).body).unwrap();
-    let mut command = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/openapi-tools/bin").join(name));
+    let mut command =
+        Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/openapi-tools/bin").join(name));
     command.current_dir(folder).env("NO_PROXY", "127.0.0.1");
     command
 }
@@ -26,7 +27,8 @@ fn the_examples_of_the_description_are_accepted() {
     server.put("", example("Scene")).expect(200);
 
     let parameters = description["paths"]["/v1/worlds/{world}/objects"]["get"]["parameters"].as_array().unwrap();
-    let limit = parameters.iter().find(|parameter| parameter["name"] == "limit").map_or(&Value::Null, |limit| &limit["schema"]);
+    let limit =
+        parameters.iter().find(|parameter| parameter["name"] == "limit").map_or(&Value::Null, |limit| &limit["schema"]);
     assert_eq!(*limit, json!({"type": "integer", "minimum": 1, "maximum": 100_000}));
 }
 

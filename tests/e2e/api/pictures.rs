@@ -31,7 +31,10 @@ fn a_sprite_is_uploaded_replaced_read_back_and_deleted() {
     assert_eq!(server.frame()[(4, 4)].0, BLUE);
     for (query, media_type) in [("", "image/png"), ("?format=bmp", "image/bmp")] {
         let reply = server.get(&format!("sprites/s{query}")).expect(200);
-        assert_eq!((reply.header("content-type"), reply.picture()), (Some(media_type), RgbaImage::from_pixel(5, 5, Rgba(BLUE))));
+        assert_eq!(
+            (reply.header("content-type"), reply.picture()),
+            (Some(media_type), RgbaImage::from_pixel(5, 5, Rgba(BLUE)))
+        );
     }
     let names = column(&server.read("sprites")["sprites"], "name");
     assert_eq!(names, json!(["s", "ball", "red", "green", "blue", "checker"]));

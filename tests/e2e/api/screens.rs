@@ -7,7 +7,10 @@ use super::column;
 fn a_screen_is_created_changed_and_deleted_with_its_objects() {
     let server = Server::empty();
     let screen = server.put("screens/menu", json!({"z": 2, "modal": true})).expect(201).json();
-    assert_eq!(screen, json!({"name": "menu", "z": 2, "visible": true, "paused": false, "fixed": false, "modal": true}));
+    assert_eq!(
+        screen,
+        json!({"name": "menu", "z": 2, "visible": true, "paused": false, "fixed": false, "modal": true})
+    );
     let patched = server.patch("screens/menu", json!({"visible": false, "modal": null})).expect(200).json();
     assert_eq!([&patched["z"], &patched["visible"], &patched["modal"]], [&json!(2), &json!(false), &json!(false)]);
     assert_eq!(server.read("screens/menu"), patched);

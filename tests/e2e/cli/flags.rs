@@ -8,7 +8,8 @@ fn the_help_lists_the_built_in_scenes_and_a_variable_for_every_flag() {
     for scene in ["demo", "empty", "orbits", "curves", "windows", "bigmap", "screens", "collide"] {
         assert!(help.contains(&format!("\n  {scene} ")), "{help}");
     }
-    let flags: Vec<_> = help.lines().filter_map(|line| line.trim_start().strip_prefix("--")?.split(' ').next()).collect();
+    let flags: Vec<_> =
+        help.lines().filter_map(|line| line.trim_start().strip_prefix("--")?.split(' ').next()).collect();
     assert!(flags.contains(&"listen"));
     for flag in flags {
         assert!(help.contains(&format!("SPRITECAST_{}", flag.to_uppercase().replace('-', "_"))), "--{flag}");

@@ -7,7 +7,8 @@ use spritecast_tests::{Server, encode_png};
 use super::Folder;
 
 fn boxes(background: &str) -> Value {
-    let square = |x, vx, fill| json!({"shape": {"rect": [8, 8]}, "fill": fill, "x": x, "y": 4, "vx": vx, "collide": "box"});
+    let square =
+        |x, vx, fill| json!({"shape": {"rect": [8, 8]}, "fill": fill, "x": x, "y": 4, "vx": vx, "collide": "box"});
     json!({
         "width": 40, "height": 20, "tick_rate": 30, "background": background, "paused": true,
         "objects": [square(0, 60, "red"), square(24, -30, "lime")],
@@ -25,7 +26,8 @@ fn it_gives_the_picture_and_the_hash_of_a_server() {
     folder.write("scene.json", boxes("navy").to_string());
     server.step(7);
     for name in ["out.png", "OUT.BMP"] {
-        let summary = folder.run(&["render", "scene.json", "--ticks", "7", "--out", name, "--view", "-3,0,30,20"]).expect(0);
+        let summary =
+            folder.run(&["render", "scene.json", "--ticks", "7", "--out", name, "--view", "-3,0,30,20"]).expect(0);
         assert_eq!(summary.json(), json!({"tick": 7, "object_count": 2, "contact_count": 1, "hash": server.hash()}));
         assert_eq!(summary.stderr, "");
         let saved = image::open(folder.path(name)).unwrap().into_rgba8();
@@ -55,7 +57,8 @@ fn a_gif_shows_every_tick_at_the_speed_of_the_world() {
 
 #[test]
 fn a_gif_of_many_colours_stays_near_them() {
-    let (folder, rainbow) = (Folder::new(), RgbaImage::from_fn(64, 64, |x, y| Rgba([4 * x as u8, 4 * y as u8, 90, 255])));
+    let (folder, rainbow) =
+        (Folder::new(), RgbaImage::from_fn(64, 64, |x, y| Rgba([4 * x as u8, 4 * y as u8, 90, 255])));
     folder.write("rainbow.png", encode_png(&rainbow));
     folder.write("scene.toml", "width = 64\nheight = 64\nbackground.sprite = 'r'\nsprites.r.file = 'rainbow.png'");
     folder.run(&["render", "scene.toml", "--out", "out.gif"]).expect(0);

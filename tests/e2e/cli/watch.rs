@@ -15,7 +15,9 @@ fn edits_are_loaded_and_a_broken_one_leaves_the_world_running() {
     wait_until("the new image", || width() == 200);
 
     folder.write("scene.toml", scene("second.png"));
-    wait_until("the report", || server.process().stderr().contains("line 1, column 18: sprites.s.file: there is no file"));
+    wait_until("the report", || {
+        server.process().stderr().contains("line 1, column 18: sprites.s.file: there is no file")
+    });
     assert_eq!(width(), 200);
 
     folder.write("second.png", solid_png(3, 1, [255; 4]));

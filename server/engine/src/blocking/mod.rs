@@ -54,6 +54,7 @@ impl World {
             arrivals.retain(|slot| waiting.binary_search(slot).is_err());
         }
         for slot in arrivals {
+            self.scripts.note_arrival(slot);
             self.events.push(self.tick, Happening::Arrived { id: self.objects.record(slot).id.clone() });
         }
         blocked

@@ -67,6 +67,7 @@ impl World {
         let Collisions { contacts, found, .. } = &mut self.collisions;
         let changes = contacts.replace(found, &blocked.contacts, self.objects.records.len());
         self.events.push_contacts(self.tick, changes);
+        self.scripts.note_contacts(changes);
         self.break_fragile();
         self.collisions.overloaded = work.is_none() || blocked.overloaded;
         match work {

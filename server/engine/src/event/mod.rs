@@ -9,7 +9,7 @@ pub(crate) use self::log::EventLog;
 pub use self::log::{EventPage, EventQuery};
 use crate::{
     Viewer,
-    spec::{Coord, KeyAction, KeyCode, Name, PointerAction, Tags},
+    spec::{Coord, Data, KeyAction, KeyCode, Name, PointerAction, Tags},
 };
 
 /// One thing that happened.
@@ -112,6 +112,24 @@ happenings! {
     Joined(Viewer),
     /// A viewer went.
     Left(Viewer),
+    /// A script called `world.emit`.
+    Script {
+        /// What the script calls the event.
+        name: Name,
+        /// What it sent along.
+        data: Data,
+    },
+    /// A handler failed or ran over its cap, and the script is switched off for this object.
+    ScriptError {
+        /// The object.
+        id: Name,
+        /// The script's name.
+        script: Name,
+        /// The line of the script, counted from 1.
+        line: u32,
+        /// What went wrong.
+        message: String,
+    },
 }
 
 /// What a viewer did with its pointer, and to which object.
@@ -163,6 +181,7 @@ impl Happening {
     fn names(&self, id: &Name) -> bool {
         match self {
             Self::Spawned { id: own } | Self::Terminated { id: own, .. } | Self::Arrived { id: own } => own == id,
+            Self::ScriptError { id: own, .. } => own == id,
             Self::Collision { a, b } | Self::Separation { a, b } => a == id || b == id,
             Self::Pointer(pointer) => pointer.id.as_ref() == Some(id),
             _ => false,

@@ -36,6 +36,14 @@ struct Presence {
 pub(crate) struct Viewers(BTreeMap<Name, Presence>);
 
 impl Viewers {
+    /// Whether the viewer of this id, or without one any viewer, holds a key down.
+    pub fn hold(&self, code: &KeyCode, viewer: Option<&Name>) -> bool {
+        match viewer {
+            Some(id) => self.0.get(id).is_some_and(|presence| presence.keys.contains(code)),
+            None => self.0.values().any(|presence| presence.keys.contains(code)),
+        }
+    }
+
     /// Ends every drag and capture, for the objects are no longer the same.
     pub fn let_go_of_objects(&mut self) {
         self.0.values_mut().for_each(|presence| presence.pointer.let_go());

@@ -49,6 +49,21 @@ macro_rules! fields {
                 }
             }
 
+            /// Whether `object` has this value already.
+            pub(crate) fn is_in(&self, object: &Object) -> bool {
+                match self {
+                    $(Self::$variant(value) => object.$($place).+ == *value,)+
+                }
+            }
+
+            /// The value of the field `name`, even at its default.
+            pub(crate) fn read(name: &str, object: &Object) -> Option<serde_json::Value> {
+                match name {
+                    $($name => serde_json::to_value(&object.$($place).+).ok(),)+
+                    _ => None,
+                }
+            }
+
             /// The fields of `object` that are not at their defaults.
             pub(crate) fn all_set(object: &Object) -> Vec<Self> {
                 let (blank, mut fields) = (Object::blank(), Vec::new());
@@ -169,6 +184,8 @@ fields! {
     Clip "clip": bool => record.extra.clip;
     /// Viewers can drag it, or with `"parent"` drag its parent by it.
     Draggable "draggable": Draggable => record.extra.draggable;
+    /// The name of the script whose handlers it runs.
+    Script "script": Option<Name> => record.extra.script;
 }
 
 /// What of an object is solid.

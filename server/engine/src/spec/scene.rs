@@ -42,6 +42,9 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     /// Fonts, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub fonts: BTreeMap<Name, F>,
+    /// Luau scripts, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub scripts: BTreeMap<Name, ScriptSpec>,
     /// Layers, by name, in order of creation.
     #[serde(
         serialize_with = "write_in_order",
@@ -66,8 +69,8 @@ impl<S, F> Default for Scene<S, F> {
 
 impl<S, F> From<Settings> for Scene<S, F> {
     fn from(Settings { width, height, tick_rate, background, paused, seed }: Settings) -> Self {
-        let (sprites, fonts, screens, objects, resume) = Default::default();
-        Self { width, height, tick_rate, background, paused, seed, sprites, fonts, screens, objects, resume }
+        let (sprites, fonts, scripts, screens, objects, resume) = Default::default();
+        Self { width, height, tick_rate, background, paused, seed, sprites, fonts, scripts, screens, objects, resume }
     }
 }
 
@@ -87,6 +90,7 @@ impl<S, F> Scene<S, F> {
         Ok(Scene {
             sprites: convert_all(self.sprites, sprite).map_err(|error| error.at("sprites"))?,
             fonts: convert_all(self.fonts, font).map_err(|error| error.at("fonts"))?,
+            scripts: self.scripts,
             screens: self.screens,
             objects: self.objects,
             resume: self.resume,
@@ -95,7 +99,7 @@ impl<S, F> Scene<S, F> {
     }
 }
 
-fn convert_all<A, B>(
+pub(crate) fn convert_all<A, B>(
     all: BTreeMap<Name, A>,
     mut convert: impl FnMut(A) -> Result<B, Error>,
 ) -> Result<BTreeMap<Name, B>, Error> {
@@ -166,6 +170,19 @@ pub struct FontSpec {
     /// The file's bytes.
     #[serde(skip_serializing_if = "is_default")]
     pub base64: Option<Base64>,
+}
+
+/// A Luau script, from `file` or `source`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = r#"a script, such as {"file": "ship.luau"}"#)]
+#[schemars(rename = "Script")]
+pub struct ScriptSpec {
+    /// A path from the scene file's folder. Refused over HTTP.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: Option<String>,
+    /// The script's text.
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: Option<String>,
 }
 
 /// The colour of a sprite that becomes transparent.

@@ -44,6 +44,10 @@ bitflags::bitflags! {
         const LAYERED = 1 << 14;
         /// Its moves can be blocked, or are swept.
         const YIELDS = 1 << 15;
+        /// It has a script that is not switched off.
+        const SCRIPTED = 1 << 24;
+        /// Its script has had its `on_spawn`.
+        const STARTED = 1 << 25;
 
         /// A tick may change it.
         const ACTIVE = Self::GLIDES.bits() | Self::BUSY.bits();

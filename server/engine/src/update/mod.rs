@@ -35,6 +35,7 @@ struct Placement {
 impl World {
     pub(crate) fn update(&mut self) -> Moves {
         self.note_places();
+        self.run_updates();
         self.objects.update_roster();
         let departures = self.objects.roster.yielders.iter().map(|&slot| Departure::of(&self.objects, slot)).collect();
         let mut moves = Moves { departures, ..Moves::default() };

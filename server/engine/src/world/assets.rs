@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The fields that mean something to a stamp.
-const LOOK_FIELDS: &[&str] = &[
+pub(crate) const LOOK_FIELDS: &[&str] = &[
     "x",
     "y",
     "sprite",
@@ -45,12 +45,12 @@ pub(crate) struct Assets {
 }
 
 /// Says that there is no `what` of this name, and what to do about it.
-pub(super) fn unknown<'a>(kind: ErrorKind, what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+pub(crate) fn unknown<'a>(kind: ErrorKind, what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     let cure = closest(name, known).map_or(format!("add the {what} first"), |near| format!("did you mean {near:?}?"));
     Error::new(kind, format!("there is no {what} {name:?}; {cure}"))
 }
 
-pub(super) fn check_room(count: usize, limit: usize, what: &str) -> Result<(), Error> {
+pub(crate) fn check_room(count: usize, limit: usize, what: &str) -> Result<(), Error> {
     match count <= limit {
         true => Ok(()),
         false => {
@@ -171,7 +171,12 @@ impl World {
         })
     }
 
-    fn check_unused(&self, what: &str, name: &Name, field: impl Fn(&Record) -> &Option<Name>) -> Result<(), Error> {
+    pub(crate) fn check_unused(
+        &self,
+        what: &str,
+        name: &Name,
+        field: impl Fn(&Record) -> &Option<Name>,
+    ) -> Result<(), Error> {
         let mut records = self.objects.slots().map(|slot| self.objects.record(slot));
         records.find(|record| field(record).as_ref() == Some(name)).map_or(Ok(()), |Record { id, .. }| {
             let message =
@@ -206,7 +211,7 @@ impl World {
         self.put_sprite(name, painted).map(drop)
     }
 
-    fn mark_of(&mut self, Stamp { erase, patch }: Stamp) -> Result<Mark, Error> {
+    pub(crate) fn mark_of(&mut self, Stamp { erase, patch }: Stamp) -> Result<Mark, Error> {
         let mut object = Object::new(MAIN.clone(), Age::Frozen(0));
         let id = patch.id.as_ref().map(|_| "id");
         if let Some(name) =

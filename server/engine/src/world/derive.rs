@@ -108,6 +108,8 @@ impl World {
         flags.set(Flags::FROZEN, !running);
         flags.set(Flags::DOOMED, record.terminate);
         flags.set(Flags::RESTACKED, record.z.0 != record.previous_z);
+        flags.set(Flags::SCRIPTED, extra.script.is_some() && !extra.script_run.is_off);
+        flags.set(Flags::STARTED, extra.script_run.has_started);
         flags.set(Flags::EDGED, edged);
         flags.set(Flags::COLLIDES, collides);
         flags.set(Flags::YIELDS, running && collides && (yields || extra.sweep));

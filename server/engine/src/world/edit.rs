@@ -4,6 +4,7 @@ use super::World;
 use crate::{
     Error, ErrorKind,
     object::Object,
+    script::ScriptRun,
     spec::{Coord, Field},
     update::{self, TweenRun},
 };
@@ -11,7 +12,7 @@ use crate::{
 impl World {
     /// Writes fields to an object that is outside the store, with their side effects, and checks what they name.
     /// With `merge`, `data` is a patch for the data that it has.
-    pub(super) fn edit(&mut self, object: &mut Object, fields: Vec<Field>, merge: bool) -> Result<(), Error> {
+    pub(crate) fn edit(&mut self, object: &mut Object, fields: Vec<Field>, merge: bool) -> Result<(), Error> {
         if update::interrupts_tween(&object.record, &fields) {
             (object.record.extra.tween, object.record.extra.tween_run) = (None, TweenRun::default());
         }
@@ -29,6 +30,11 @@ impl World {
                 Field::Data(data) => *data = std::mem::take(data).settled(),
                 Field::Screen(name) => {
                     self.screens.find(name, ErrorKind::Invalid).map(drop).map_err(|error| error.at("screen"))?
+                }
+                Field::Script(script) if *script != object.record.extra.script => {
+                    let found = script.as_ref().map(|name| self.scripts.find(name, ErrorKind::Invalid));
+                    found.transpose().map_err(|error| error.at("script"))?;
+                    object.record.extra.script_run = ScriptRun::default();
                 }
                 Field::Motion(motion) => starts_motion = motion.is_some(),
                 _ => {}

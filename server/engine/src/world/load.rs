@@ -2,13 +2,13 @@
 
 use super::{Tuning, World, assets::check_room};
 use crate::{
-    Checkpoint, Error, ErrorKind, Happening,
+    Checkpoint, Error, ErrorKind, Happening, Script,
     collision::Contact,
     event::EventLog,
     limits,
     object::Age,
     snapshot::{Resume, ResumedObject},
-    spec::{Coord, Field, LoadedScene, Op, OpKind, Patch},
+    spec::{Coord, Field, LoadedScene, Op, OpKind, Patch, convert_all},
     store::Slot,
 };
 
@@ -26,6 +26,8 @@ impl World {
         (world.assets.sprites, world.assets.fonts) = (scene.sprites, scene.fonts);
         world.assets.looks.set_fonts(&world.assets.fonts);
         world.assets.check_background(&world.settings.background)?;
+        let scripts = convert_all(scene.scripts, Script::from_spec);
+        scripts.and_then(|all| world.scripts.install(all, world.size())).map_err(|error| error.at("scripts"))?;
         for (name, screen) in scene.screens {
             world.screens.put(name, screen).map_err(|error| error.at("screens"))?;
         }
@@ -89,6 +91,7 @@ impl World {
             self.objects.set(slot, object);
             self.derive(slot);
         }
+        resume.scripts.into_iter().for_each(|scripts| self.resume_scripts(scripts));
         let slot_of = |index: u32| slots.get(index as usize).copied().flatten();
         let pairs = resume.contacts.into_iter().filter_map(|[a, b]| slot_of(a).zip(slot_of(b)));
         self.collisions.contacts.restore(pairs.filter(|(a, b)| a != b).map(|(a, b)| Contact::new(a, b)).collect());

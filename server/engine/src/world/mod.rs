@@ -10,7 +10,11 @@ mod termination;
 mod transaction;
 
 pub use self::query::{ObjectPage, ObjectQuery};
-pub(crate) use self::{assets::Assets, screens::Screens};
+pub(crate) use self::{
+    assets::{Assets, LOOK_FIELDS, check_room, unknown},
+    screens::Screens,
+    transaction::missing_object,
+};
 use crate::{
     Command, Error, Outcome,
     collision::Collisions,
@@ -18,6 +22,7 @@ use crate::{
     event::EventLog,
     input::Viewers,
     limits,
+    script::Scripts,
     spec::{Settings, SettingsPatch},
     store::{Flags, Objects},
 };
@@ -65,6 +70,7 @@ pub struct World {
     pub(crate) collisions: Collisions,
     pub(crate) events: EventLog,
     pub(crate) viewers: Viewers,
+    pub(crate) scripts: Scripts,
     pub(crate) scenery: Scenery,
     pub(crate) tuning: Tuning,
     revision: u64,
@@ -90,7 +96,9 @@ impl World {
         done(Pass::Blocking);
         self.collide(&blocked);
         done(Pass::Collision);
+        self.run_reactions();
         self.terminate();
+        self.end_turn();
         done(Pass::Termination);
         self.revision += 1;
         self.still = !stirred && !self.stirs() && !self.collisions.overloaded();
@@ -114,6 +122,7 @@ impl World {
     pub fn apply(&mut self, command: Command) -> Result<Outcome, Error> {
         let done = |()| Outcome::Done;
         let stored = |created| Outcome::Stored { created };
+        let seq = self.events.seq();
         let outcome = match command {
             Command::Object(op) => self.apply_one(op),
             Command::Objects(ops) => self.apply_all(ops).map(Outcome::Ids),
@@ -125,6 +134,8 @@ impl World {
             Command::Draw(name, stamps) => self.draw(name, stamps).map(done),
             Command::PutFont(name, font) => self.put_font(name, font).map(stored),
             Command::DeleteFont(name) => self.delete_font(&name).map(done),
+            Command::PutScript(name, script) => self.put_script(name, script).map(stored),
+            Command::DeleteScript(name) => self.delete_script(&name).map(done),
             Command::PutScreen(name, screen) => self.put_screen(name, screen).map(stored),
             Command::PatchScreen(name, patch) => self.patch_screen(name, patch).map(done),
             Command::DeleteScreen(name) => self.delete_screen(&name).map(done),
@@ -135,6 +146,8 @@ impl World {
             }
             Command::Input(viewer, input) => self.input(&viewer, input).map(done),
         }?;
+        self.queue_inputs(seq);
+        self.end_turn();
         self.close_gaps();
         Ok(outcome)
     }
@@ -158,12 +171,17 @@ impl World {
     /// Whether the next tick has anything to move or to remove.
     fn stirs(&mut self) -> bool {
         self.objects.update_roster();
-        self.objects.roster.any.intersects(Flags::ACTIVE | Flags::DOOMED) || self.background_is_animated()
+        self.objects.roster.any.intersects(Flags::ACTIVE | Flags::DOOMED)
+            || self.background_is_animated()
+            || self.scripts.stirs()
     }
 
     fn configure(&mut self, patch: SettingsPatch) -> Result<(), Error> {
         let settings = patch.applied_to(self.settings.clone());
         self.assets.check_background(&settings.background)?;
+        if (settings.width, settings.height) != (self.settings.width, self.settings.height) {
+            self.scripts.resize([settings.width.get(), settings.height.get()])?;
+        }
         let old_rate = std::mem::replace(&mut self.settings, settings).tick_rate;
         if old_rate != self.settings.tick_rate {
             self.retime(old_rate.get());

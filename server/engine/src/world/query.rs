@@ -67,7 +67,7 @@ impl World {
     /// Roughly the bytes that it takes.
     pub fn memory(&self) -> usize {
         let indexes = self.collisions.memory() + self.scenery.memory();
-        self.objects.memory() + self.assets.memory() + self.events.memory() + indexes
+        self.objects.memory() + self.assets.memory() + self.events.memory() + self.scripts.memory() + indexes
     }
 
     /// Drops what is only cached.

@@ -97,8 +97,14 @@ impl World {
                 r#"the screen "main" always exists; hide it with "visible": false"#,
             ));
         }
-        let on_it = self.objects.slots().filter(|&slot| self.objects.bodies.screen[slot as usize] == index).collect();
-        self.remove(on_it, Reason::Screen);
+        // The scripts of those that leave may put others on it.
+        loop {
+            let on_it =
+                self.objects.slots().filter(|&slot| self.objects.bodies.screen[slot as usize] == index).collect();
+            if self.remove(on_it, Reason::Screen) == 0 {
+                break;
+            }
+        }
         self.screens.0.remove(index.into());
         self.objects.bodies.screen.iter_mut().filter(|screen| **screen > index).for_each(|screen| *screen -= 1);
         let before = self.screens.clone();

@@ -51,6 +51,7 @@ impl World {
             self.events.renumber(&self.objects, |slot| Some(moved[slot as usize]).filter(|&slot| slot != NONE));
             self.collisions.contacts.renumber(&moved);
             self.objects.compact(&moved);
+            self.scripts.note_renumbering();
         }
     }
 }

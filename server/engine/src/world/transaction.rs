@@ -26,7 +26,7 @@ pub(super) struct Transaction {
     last_id: u64,
 }
 
-pub(super) fn missing_object(kind: ErrorKind, id: &str) -> Error {
+pub(crate) fn missing_object(kind: ErrorKind, id: &str) -> Error {
     Error::new(kind, format!("there is no object {id:?}; spawn it first, or check whether it has been terminated"))
 }
 
@@ -46,7 +46,7 @@ impl World {
     }
 
     /// Gives the slot that each operation acted on.
-    pub(super) fn transact(
+    pub(crate) fn transact(
         &mut self,
         mut ops: Vec<Op>,
         place: impl Fn(Error, u32) -> Error,
@@ -191,7 +191,42 @@ impl World {
         }
     }
 
+    /// Stores an edited object at once, as a script's write does.
+    pub(crate) fn rewrite(&mut self, slot: Slot, old: Object, new: Object) -> Result<(), Error> {
+        let relinks = old.record.extra.parent != new.record.extra.parent;
+        self.objects.set(slot, new);
+        if relinks {
+            self.check_family(slot).map_err(|error| error.at("parent")).inspect_err(|_| self.objects.set(slot, old))?;
+            self.link(slot);
+        }
+        self.settle_in(slot);
+        Ok(())
+    }
+
+    /// Lets scripts see the world as the transaction leaves it, but with the removed objects still there.
+    fn tell_scripts(&mut self, transaction: &Transaction) {
+        let (mut written, mut leaving) = (Vec::new(), Vec::new());
+        for &(ref step, slot, _) in &transaction.steps {
+            let record = self.objects.record(slot);
+            match step {
+                Step::Removed(reason) => leaving.push((slot, if record.terminate { record.reason } else { *reason })),
+                _ => written.extend(self.objects.is_live(slot).then_some(slot)),
+            }
+            if matches!(step, Step::Changed(_)) {
+                self.scripts.note_write(slot);
+            }
+        }
+        if !leaving.is_empty() && self.scripts_see_off() {
+            written.iter().for_each(|&slot| self.link(slot));
+            written.iter().for_each(|&slot| self.settle_in(slot));
+            self.see_off(leaving);
+        }
+    }
+
     pub(super) fn commit(&mut self, transaction: Transaction) {
+        if !self.scripts.sources().is_empty() {
+            self.tell_scripts(&transaction);
+        }
         let (mut written, mut removed) = (Vec::new(), Vec::new());
         for (step, slot, _) in transaction.steps {
             let record = self.objects.record(slot);

@@ -7,6 +7,7 @@ mod inspection;
 mod objects;
 mod page;
 mod screens;
+mod scripts;
 mod service;
 mod sprites;
 mod viewers;
@@ -109,6 +110,15 @@ routes! {
         "Changes a screen.";
     DELETE "/v1/worlds/{world}/screens/{name}", Control, screens::delete,
         "Removes a screen, and terminates its objects.";
+
+    GET "/v1/worlds/{world}/scripts", Control, scripts::list,
+        "The world's scripts.";
+    GET "/v1/worlds/{world}/scripts/{name}", Control, scripts::get,
+        "A script's Luau source.";
+    PUT "/v1/worlds/{world}/scripts/{name}", Control, scripts::put,
+        "Adds or replaces a script. Its objects run the new one from the next tick on, also those that it had failed for.";
+    DELETE "/v1/worlds/{world}/scripts/{name}", Control, scripts::delete,
+        "Removes a script. One that an object names answers 409.";
 
     GET "/v1/worlds/{world}/viewers", Control, viewers::list,
         "Who is connected.";

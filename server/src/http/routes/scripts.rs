@@ -1,0 +1,95 @@
+//! The routes of scripts.
+
+use axum::response::Response;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::Serialize;
+use serde_json::{Value, json};
+use spritecast_engine::{
+    Command, Script,
+    spec::{Name, ScriptSpec},
+};
+
+use crate::{
+    app::App,
+    http::{
+        Call, Problem,
+        answer::{Answer, Json, Stored, respond},
+        payload::{self, Payload},
+        query::NoQuery,
+        upload::Upload,
+    },
+    json::Layout,
+    scene,
+};
+
+/// A script of a world.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ScriptInfo {
+    /// What objects call it.
+    name: Name,
+    /// The length of its source.
+    bytes: usize,
+}
+
+/// The scripts of a world.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ScriptList {
+    /// In order of name.
+    scripts: Vec<ScriptInfo>,
+}
+
+impl ScriptInfo {
+    fn new(name: Name, script: &Script) -> Self {
+        Self { name, bytes: script.source().len() }
+    }
+}
+
+/// Luau source as it is, or inside JSON. No Luau starts with a brace.
+impl Payload for Script {
+    async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
+        let source = scene::script_text(&payload::bytes(app, upload).await?)?;
+        let spec = match source.trim_start().starts_with('{') {
+            true => payload::parse(app, source.into_bytes(), Layout::One).await?,
+            false => ScriptSpec { file: None, source: Some(source) },
+        };
+        Ok(app.off_thread(move || Self::from_spec(spec)).await??)
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
+        let mut body = payload::describe_json(generator.subschema_for::<ScriptSpec>())?;
+        body["content"]["text/plain"] = json!({ "schema": { "type": "string" }, "example": "return {}" });
+        Some(body)
+    }
+}
+
+impl Answer for Script {
+    fn into_response(self) -> Response {
+        respond("text/plain; charset=utf-8", self.source().to_owned())
+    }
+
+    fn describe(_: &mut SchemaGenerator) -> Value {
+        json!({ "200": { "description": "The source.", "content": { "text/plain": { "schema": { "type": "string" } } } } })
+    }
+}
+
+pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ScriptList>, Problem> {
+    let scripts = call.world()?.read(|world| world.scripts()).await?;
+    Ok(Json::new(&ScriptList {
+        scripts: scripts.into_iter().map(|(name, script)| ScriptInfo::new(name, &script)).collect(),
+    }))
+}
+
+pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Script, Problem> {
+    let name = call.name("name")?;
+    Ok(call.world()?.read(move |world| world.script(&name)).await??)
+}
+
+pub(super) async fn put(call: Call, _: NoQuery, script: Script) -> Result<Stored<ScriptInfo>, Problem> {
+    let (world, info) = (call.world()?, ScriptInfo::new(call.name("name")?, &script));
+    Ok(Stored::new(&world.write(Command::PutScript(info.name.clone(), script)).await?, &info))
+}
+
+pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<(), Problem> {
+    call.world()?.write(Command::DeleteScript(call.name("name")?)).await?;
+    Ok(())
+}

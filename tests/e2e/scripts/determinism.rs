@@ -1,0 +1,105 @@
+//! No result depends on an address, a clock, the platform, or what the virtual machine has done before.
+
+use serde_json::{Value, json};
+use spritecast_tests::Server;
+
+use super::{assert_fails, events, result_of, scene, updating};
+
+/// Uses random numbers, walks and reshapes data, spawns, collides, fails, and ends others as it leaves.
+const BUSY: &str = r#"
+local script = {}
+function script.on_spawn(self)
+    self.data = { zero = 0, trail = {}, counts = {}, born = world.tick }
+    self.vx, self.vy = math.random(-90, 90), world.random() * 90
+end
+function script.update(self)
+    local data = self.data
+    data.zero = -data.zero
+    self.ay = math.atan2(data.zero, -1) * math.sin(self.x) * 2 ^ world.random()
+    if math.random(20) == 1 then
+        local key = `k{math.random(9)}`
+        data.counts[key] = if data.counts[key] then nil else world.tick
+    end
+    for _, tick in data.counts do self.vx = (self.vx * 3 + tick) % 90 - 45 end
+    if math.random(4000) == 1 then self.data.failed = true error("unlucky") end
+    if math.random(15) == 1 and #world.find({}) < 40 then
+        world.spawn({ script = "s", sprite = "ball", x = self.x, collide = "pixel", edge = "bounce", ttl = 1 })
+    end
+end
+function script.on_collision(self, other)
+    table.insert(self.data.trail, other.id)
+    if #self.data.trail > 5 then table.remove(self.data.trail, 1) end
+end
+function script.on_key(self, event) self.data.key = event.code end
+function script.on_terminate(self, reason)
+    world.get("first").data.reason = reason
+    local all = world.find({})
+    if math.random(3) == 1 then all[#all].terminate = true end
+end
+return script
+"#;
+
+fn busy(seed: i64) -> Value {
+    let mut scene =
+        scene(BUSY, json!([{ "id": "first", "script": "s", "sprite": "ball", "collide": "box", "edge": "bounce" }]));
+    scene["seed"] = seed.into();
+    scene
+}
+
+#[test]
+fn an_export_goes_on_with_the_same_hash_from_any_tick() {
+    let server = Server::with_scene(busy(7));
+    let copy = server.world("copy");
+    for round in 0..40 {
+        server.post("input", json!({ "type": "key", "action": "up", "code": format!("Key{round}") })).expect(200);
+        assert!(copy.put("", server.read("scene")).status < 300);
+        for ticks in [1, 1, 18] {
+            assert_eq!(copy.hash(), server.hash(), "round {round}");
+            [&*server, &copy].map(|world| world.step(ticks));
+        }
+        assert_eq!(copy.hash(), server.hash(), "round {round}");
+    }
+    let errors = events(&server, "script_error");
+    assert!(!errors.is_empty() && errors.iter().all(|error| error["message"] == "unlucky"), "{errors:?}");
+    assert!(events(&server, "terminated").len() > 300, "enough have left for the store to close its gaps");
+}
+
+#[test]
+fn the_seed_alone_decides_a_run() {
+    let hashes = [1, 1, 2].map(|seed| {
+        let server = Server::with_scene(busy(seed));
+        server.step(200);
+        server.read("objects")
+    });
+    assert!(hashes[0] == hashes[1] && hashes[1] != hashes[2]);
+}
+
+#[test]
+fn maths_and_random_numbers_have_these_bits() {
+    let body = "local x = world.tick + 0.1 return { math.sin(x * 1e9), math.exp(x), x ^ 7.3, math.atan2(x, 3), world.random(), math.random(1e6) }";
+    assert_eq!(result_of(&Server::empty(), body), json!([0]));
+}
+
+#[test]
+fn tables_are_walked_in_the_order_of_their_keys_and_show_no_address() {
+    let server = Server::empty();
+    for walk in ["t", "pairs(t)", "next, t", "function(_, key) return next(t, key) end"] {
+        let body = format!(
+            "local t, keys = {{ z = 1, [true] = 1, a = 1, [10] = 1, [-1] = 1, [self] = 1, m = 1, 1 }}, '' \
+             for key in {walk} do keys ..= tostring(key) .. ' ' end return keys"
+        );
+        assert_eq!(result_of(&server, &body), "-1 1 10 a m z true table ");
+    }
+    let shown = "return { tostring({}), `{print} {self}`, string.format('%* %f', {}, 0 / 0) }";
+    assert_eq!(result_of(&server, shown), json!(["table", "function table", "table nan"]));
+    assert_fails(&server, &updating("for _ in { [{}] = 1, [{}] = 2 } do end"), 2, "no repeatable order");
+}
+
+#[test]
+fn weak_tables_never_lose_an_entry() {
+    let source = "local weak = setmetatable({ {} }, { __mode = 'v' })
+        return { update = function(self) local _ = table.create(1e6, 0) self.x = #weak end }";
+    let server = Server::with_scene(scene(source, json!([{ "id": "a", "script": "s" }])));
+    server.step(10);
+    assert_eq!(server.read("objects/a")["x"], 1);
+}
