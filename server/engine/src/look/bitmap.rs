@@ -8,7 +8,7 @@ use super::{
     cache::Charge,
     figure::{Affine, Figure},
     resize::{mirror, resize},
-    turn::{Angle, Turn},
+    turn::Turn,
 };
 use crate::{
     Error,
@@ -102,9 +102,8 @@ impl Look {
         Ok(Self { offset, size: extent, extent, origin, charge, finish, recipe, image, mask })
     }
 
-    pub(super) fn turned(upright: Arc<Self>, angle: Angle, pivot: [f64; 2]) -> Result<Self, Error> {
+    pub(super) fn turned(upright: Arc<Self>, turn: Turn) -> Result<Self, Error> {
         let Self { offset, extent, origin, finish, .. } = *upright;
-        let turn = Turn::new(angle, extent, pivot);
         let offset = reach([0, 1].map(|axis| f64::from(offset[axis]) + turn.corner[axis]), "pivot")?;
         let size = sides(turn.size, "angle")?;
         let (charge, image, mask) = Default::default();
@@ -191,7 +190,7 @@ impl Look {
         match &self.recipe {
             Recipe::Figure(figure, scale) if self.finish.smooth && !turn.is_quarter() => {
                 let placing = self.placing(figure, *scale).then(Affine::mirror(self.finish.mirrored, self.extent));
-                self.tinted(figure.draw(placing.then(turn.forward), size, purpose), purpose)
+                self.tinted(figure.draw(placing.then(turn.forward()), size, purpose), purpose)
             }
             _ => self
                 .with_pixels(purpose, |upright| turn.apply(upright, size, self.finish.smooth))

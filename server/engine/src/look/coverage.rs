@@ -49,17 +49,16 @@ impl Coverage {
         self.line(last, start);
     }
 
-    /// Paints what was added over the picture, and starts afresh.
-    pub fn paint(&mut self, picture: &mut Pixmap, color: Pixel) {
+    /// Paints what was added over the picture.
+    pub fn paint(self, picture: &mut Pixmap, color: Pixel) {
         let rows = picture.pixels_mut().chunks_exact_mut(self.width);
-        for (row, cells) in rows.zip(self.cells.chunks_exact_mut(self.width + 1)) {
+        for (row, cells) in rows.zip(self.cells.chunks_exact(self.width + 1)) {
             let mut sum = 0_i32;
             for (pixel, cell) in row.iter_mut().zip(cells) {
-                sum = sum.wrapping_add(std::mem::take(cell));
+                sum = sum.wrapping_add(*cell);
                 if sum != 0 {
                     let covered = (sum.unsigned_abs().min(WHOLE as u32) * 255 + WHOLE as u32 / 2) / WHOLE as u32;
-                    let ink = if covered == 255 { color } else { color.faded(covered as u8) };
-                    *pixel = if ink.alpha() == 255 || *pixel == Pixel::TRANSPARENT { ink } else { ink.over(*pixel) };
+                    ink(pixel, color, covered as u8);
                 }
             }
         }
@@ -128,4 +127,11 @@ impl Coverage {
         }
         cells[last + 1] = cells[last + 1].wrapping_add(rise.wrapping_sub(given));
     }
+}
+
+/// Paints a pixel that is partly covered.
+#[inline(always)]
+pub(super) fn ink(pixel: &mut Pixel, color: Pixel, covered: u8) {
+    let ink = if covered == u8::MAX { color } else { color.faded(covered) };
+    *pixel = if ink.alpha() == u8::MAX || *pixel == Pixel::TRANSPARENT { ink } else { ink.over(*pixel) };
 }

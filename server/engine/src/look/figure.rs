@@ -3,9 +3,14 @@
 use std::sync::Arc;
 
 use spritecast_protocol::{Pixel, Pixmap};
-use tiny_skia::{Path, Stroke};
+use tiny_skia::{Path, Rect, Stroke};
 
-use super::{bitmap::Purpose, canvas, coverage::Coverage};
+use super::{
+    bitmap::Purpose,
+    canvas,
+    coverage::Coverage,
+    imprint::{self, Placed},
+};
 use crate::{
     Error,
     asset::limits::{LOOK_SIDE, OUTLINE_PIXELS},
@@ -16,7 +21,7 @@ use crate::{
 const POINT_WORK: f64 = 4.0;
 
 /// A linear map and a shift, in plain `f64` arithmetic, which is the same on every machine.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Affine {
     /// Where a step along x goes.
     pub across: [f64; 2],
@@ -71,6 +76,10 @@ impl Outline {
         Arc::new(Self { length: steps.map(|step| f64::from(step.x.abs() + step.y.abs())).sum(), path })
     }
 
+    pub fn bounds(&self) -> Rect {
+        self.path.bounds()
+    }
+
     pub fn memory(&self) -> usize {
         size_of::<Self>() + size_of_val(self.path.points()) + self.path.verbs().len()
     }
@@ -81,6 +90,17 @@ impl Outline {
 pub(super) struct Piece {
     pub outline: Arc<Outline>,
     pub place: Affine,
+}
+
+impl Piece {
+    /// Adds its inside, or else a line along it. `whole` is its place in the picture.
+    pub fn cover(&self, coverage: &mut Coverage, whole: Affine, pen: Option<&Stroke>) {
+        let Some(pen) = pen else { return coverage.add(&self.outline.path, whole) };
+        let pen = Stroke { width: pen.width / self.place.zoom() as f32, ..pen.clone() };
+        if let Some(line) = self.outline.path.stroke(&pen, 4.0 * whole.zoom() as f32) {
+            coverage.add(&line, whole);
+        }
+    }
 }
 
 impl From<Path> for Piece {
@@ -96,25 +116,29 @@ pub(super) struct Layer {
     /// Paints a line along the pieces, rather than their inside. Its width is in the figure's pixels.
     pub pen: Option<Stroke>,
     pub color: Color,
+    /// The same pieces, ready for a figure that is neither scaled nor turned.
+    pub imprints: Option<Vec<Placed>>,
 }
 
 impl Layer {
     pub fn filled(pieces: impl IntoIterator<Item = impl Into<Piece>>, color: Color) -> Self {
-        Self { pieces: pieces.into_iter().map(Into::into).collect(), pen: None, color }
+        Self { pieces: pieces.into_iter().map(Into::into).collect(), pen: None, color, imprints: None }
     }
 
-    fn cover(&self, coverage: &mut Coverage, placing: Affine) {
-        for Piece { outline, place } in &self.pieces {
-            let whole = place.then(placing);
-            let Some(pen) = &self.pen else {
-                coverage.add(&outline.path, whole);
-                continue;
-            };
-            let pen = Stroke { width: pen.width / place.zoom() as f32, ..pen.clone() };
-            if let Some(line) = outline.path.stroke(&pen, 4.0 * whole.zoom() as f32) {
-                coverage.add(&line, whole);
-            }
+    fn paint(&self, picture: &mut Pixmap, placing: Affine) {
+        if let Some(imprints) = self.imprints.as_ref().filter(|_| placing == Affine::IDENTITY) {
+            return imprint::print(imprints, picture, self.color.pixel());
         }
+        let mut coverage = Coverage::new([picture.width(), picture.height()]);
+        for piece in &self.pieces {
+            piece.cover(&mut coverage, piece.place.then(placing), self.pen.as_ref());
+        }
+        coverage.paint(picture, self.color.pixel());
+    }
+
+    fn memory(&self) -> usize {
+        let pieces = self.pieces.iter().map(|piece| size_of::<Piece>() + piece.outline.memory());
+        pieces.chain(self.imprints.iter().flatten().map(|(imprint, _)| imprint.memory())).sum()
     }
 
     fn work(&self, scale: f64) -> f64 {
@@ -151,8 +175,7 @@ impl Figure {
     }
 
     pub fn memory(&self) -> usize {
-        let pieces = self.layers.iter().chain(self.solid.iter().flatten()).flat_map(|layer| &layer.pieces);
-        pieces.map(|piece| size_of::<Piece>() + piece.outline.memory()).sum()
+        self.layers.iter().chain(self.solid.iter().flatten()).map(Layer::memory).sum()
     }
 
     /// Refuses a figure that would hold up its world while it is drawn.
@@ -168,11 +191,10 @@ impl Figure {
     }
 
     pub fn draw(&self, placing: Affine, size: [u32; 2], purpose: Purpose) -> Pixmap {
-        let (mut picture, mut coverage) = (canvas(size), Coverage::new(size));
+        let mut picture = canvas(size);
         let layers = self.solid.as_ref().filter(|_| purpose == Purpose::Solidity).unwrap_or(&self.layers);
         for layer in layers.iter().filter(|layer| layer.color.pixel() != Pixel::TRANSPARENT) {
-            layer.cover(&mut coverage, placing);
-            coverage.paint(&mut picture, layer.color.pixel());
+            layer.paint(&mut picture, placing);
         }
         picture
     }

@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
-use super::{Art, turn::Angle};
+use super::{Art, turn::Turn};
 use crate::spec::{Color, Pose, Shape, Style};
 
 /// The hash of all that a look depends on.
@@ -21,8 +21,8 @@ impl Key {
         art.with([left, top, across, down, u64::from(*smooth), word(Some(*tint))])
     }
 
-    pub fn turned(self, angle: Angle, pivot: [f64; 2]) -> Self {
-        self.with([angle.to_bits(), pivot[0].to_bits(), pivot[1].to_bits(), 0, 0, 0])
+    pub fn turned(self, turn: &Turn) -> Self {
+        Self(self.0 ^ xxh3_128(bytemuck::bytes_of(&turn.identity())))
     }
 
     fn with(self, [a, b, c, d, e, f]: [u64; 6]) -> Self {

@@ -7,6 +7,7 @@ mod bitmap;
 mod cache;
 mod coverage;
 mod figure;
+mod imprint;
 mod key;
 mod paint;
 mod resize;
@@ -22,7 +23,7 @@ use key::Key;
 pub(crate) use paint::Mark;
 use spritecast_protocol::Pixmap;
 use text::Typesetter;
-use turn::Angle;
+use turn::Turn;
 
 use crate::{
     Error, Font, Sprite,
@@ -62,10 +63,9 @@ impl Looks {
                 (None, None) => Look::of_figure(figure::Figure::default(), pose, "shape"),
             },
         })?;
-        let pivot = pose.pivot.map(|fraction| fraction.0);
-        match Angle::drawn(pose.angle.0, upright.extent, pivot) {
-            Angle::ZERO => Ok(upright),
-            angle => self.cache.get_or_make(key.turned(angle, pivot), || Look::turned(upright, angle, pivot)),
+        match Turn::new(pose.angle.0, upright.extent, pose.pivot.map(|fraction| fraction.0)) {
+            None => Ok(upright),
+            Some(turn) => self.cache.get_or_make(key.turned(&turn), || Look::turned(upright, turn)),
         }
     }
 

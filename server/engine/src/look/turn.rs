@@ -8,71 +8,68 @@ use super::{canvas, figure::Affine};
 use crate::units::snapped;
 
 /// How far a pixel may lie from where the exact angle would put it.
-const TOLERANCE: f64 = 0.25;
+const TOLERANCE: f64 = 0.5;
+/// The degrees that adding up a spin may be off by.
+const SLACK: f64 = 1e-7;
 /// The fraction bits of a place in the upright picture.
 const FRACTION: u32 = 32;
 
-/// Degrees from 0 to 360, rounded to a step, so that a spinning look repeats its bitmaps.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Angle(f64);
-
-impl Angle {
-    pub const ZERO: Self = Self(0.0);
-
-    /// The step is a degree, halved until the corner furthest from the pivot is within the tolerance.
-    pub fn drawn(degrees: f64, extent: [u32; 2], pivot: [f64; 2]) -> Self {
-        if degrees == 0.0 || extent.contains(&0) {
-            return Self::ZERO;
-        }
-        let [x, y] = [0, 1].map(|axis| (0.5 + (pivot[axis] - 0.5).abs()) * f64::from(extent[axis]));
-        let needed = (x * x + y * y).sqrt() * (PI / 360.0 / TOLERANCE);
-        let steps = (needed as u32).min(1 << 20).wrapping_add(1).next_power_of_two();
-        let step = ((degrees * f64::from(steps)).round() as i64).rem_euclid(360 * i64::from(steps));
-        Self(step as f64 / f64::from(steps))
-    }
-
-    pub fn to_bits(self) -> u64 {
-        self.0.to_bits()
-    }
-
-    /// Exact at every quarter turn.
-    fn sin_cos(self) -> (f64, f64) {
-        let quarters = (self.0 / 90.0) as u32;
-        let within = libm::sincos((self.0 - 90.0 * f64::from(quarters)) * (PI / 180.0));
-        (0..quarters).fold(within, |(sin, cos), _| (cos, -sin))
-    }
-}
-
-/// A box turned about its pivot.
+/// A box turned about its pivot. Its rectangle is exact, but what is drawn in it is turned by a rounded angle, so that a
+/// spinning look repeats its bitmaps.
 #[derive(Debug)]
 pub(super) struct Turn {
     /// The top-left of the turned box rounded outward, from that of the upright box.
     pub corner: [f64; 2],
     /// The size of the turned box rounded outward.
     pub size: [f64; 2],
-    /// From the upright box to the turned picture.
-    pub forward: Affine,
+    /// From 0 to 360.
+    drawn: f64,
+    /// In pixels of the upright box.
+    pivot: [f64; 2],
+    /// Where the turned picture starts, from the top-left of the upright box.
+    start: [f64; 2],
+    quarter: bool,
 }
 
 impl Turn {
-    pub fn new(angle: Angle, extent: [u32; 2], pivot: [f64; 2]) -> Self {
-        let (sin, cos) = angle.sin_cos();
-        let [width, height] = extent.map(f64::from);
+    /// None if the box stays as it is.
+    pub fn new(degrees: f64, extent: [u32; 2], pivot: [f64; 2]) -> Option<Self> {
+        if degrees == 0.0 || extent.contains(&0) {
+            return None;
+        }
+        let ([width, height], degrees) = (extent.map(f64::from), degrees.rem_euclid(360.0));
         let pivot = [pivot[0] * width, pivot[1] * height];
-        let rotation = Affine { across: [cos, sin], down: [-sin, cos], shift: [0.0; 2] };
-        let forward = Affine::IDENTITY.moved(pivot.map(|along| -along)).then(rotation).moved(pivot);
+        let steps = steps_per_degree([width, height], pivot);
+        let rounded = snapped(degrees * steps + 0.5) / steps;
+        let drawn = if rounded == 360.0 { 0.0 } else { rounded };
+        let exact = if (degrees - rounded).abs() < SLACK { drawn } else { degrees };
+        if exact == 0.0 {
+            return None;
+        }
+        let forward = rotation(exact, pivot);
         let corners = [[0.0, 0.0], [width, 0.0], [0.0, height], [width, height]].map(|corner| forward.map(corner));
         let least = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MAX, f64::min));
         let most = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MIN, f64::max));
         let corner = least.map(snapped);
         let size = [0, 1].map(|axis| -snapped(-most[axis]) - corner[axis]);
         // A quarter turn that ends between pixels is snapped, so that its pixels move without changing.
-        let start = if sin * cos == 0.0 { least } else { corner };
-        Self { corner, size, forward: forward.moved(start.map(|along| -along)) }
+        let quarter = forward.across.contains(&0.0);
+        Some(Self { corner, size, drawn, pivot, start: if quarter { least } else { corner }, quarter })
+    }
+
+    /// All that tells it from another turn of the same box.
+    pub fn identity(&self) -> [u64; 8] {
+        let Self { corner: [left, top], size: [width, height], drawn, pivot: [x, y], start: _, quarter } = *self;
+        [left, top, width, height, drawn, x, y, quarter.into()].map(f64::to_bits)
+    }
+
+    /// From the upright box to the turned picture.
+    pub fn forward(&self) -> Affine {
+        rotation(self.drawn, self.pivot).moved(self.start.map(|along| -along))
     }
 
     pub fn is_quarter(&self) -> bool {
-        self.forward.across.contains(&0.0)
+        self.quarter
     }
 
     /// The upright picture, turned.
@@ -85,7 +82,7 @@ impl Turn {
 
     /// Fills a picture with what `read` finds under each pixel's centre.
     fn sample(&self, size: [u32; 2], read: impl Fn([i64; 2]) -> Pixel) -> Pixmap {
-        let Affine { across: [cos, sin], shift, .. } = self.forward;
+        let Affine { across: [cos, sin], shift, .. } = self.forward();
         let fixed = |value: f64| (value * (1_u64 << FRACTION) as f64) as i64;
         let step = [cos, -sin].map(fixed);
         let mut picture = canvas(size);
@@ -99,6 +96,22 @@ impl Turn {
         }
         picture
     }
+}
+
+/// One, doubled until the corner furthest from the pivot is within the tolerance.
+fn steps_per_degree(size: [f64; 2], pivot: [f64; 2]) -> f64 {
+    let [x, y] = [0, 1].map(|axis| pivot[axis].abs().max((size[axis] - pivot[axis]).abs()));
+    let needed = (x * x + y * y).sqrt() * (PI / 360.0 / TOLERANCE);
+    ((needed as u32).min(1 << 20) + 1).next_power_of_two().into()
+}
+
+/// Exact at every quarter turn.
+fn rotation(degrees: f64, pivot: [f64; 2]) -> Affine {
+    let quarters = (degrees / 90.0) as u32;
+    let within = libm::sincos((degrees - 90.0 * f64::from(quarters)) * (PI / 180.0));
+    let (sin, cos) = (0..quarters).fold(within, |(sin, cos), _| (cos, -sin));
+    let about_origin = Affine { across: [cos, sin], down: [-sin, cos], shift: [0.0; 2] };
+    Affine::IDENTITY.moved(pivot.map(|along| -along)).then(about_origin).moved(pivot)
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! The outlines of glyphs, read once.
+//! The outlines of glyphs and their imprints, made once.
 
 use std::sync::Arc;
 
@@ -6,27 +6,95 @@ use skrifa::{
     DrawMemory, GlyphId,
     font::glyph::outline::{DrawOptions, PathSink},
 };
-use tiny_skia::{PathBuilder, Point};
+use tiny_skia::{PathBuilder, Point, Stroke};
 
-use crate::{Font, asset::guarded, look::figure::Outline};
+use crate::{
+    Font,
+    asset::guarded,
+    look::{
+        figure::{Affine, Layer, Outline, Piece},
+        imprint::{Imprint, Placed},
+    },
+    spec::Color,
+    units::snapped,
+};
 
 /// Past this, the outlines are read afresh.
-const KEPT_BYTES: usize = 2 << 20;
+const KEPT_BYTES: usize = 4 << 20;
 /// What an entry costs besides its outline.
 const ENTRY_BYTES: usize = 64;
 /// A glyph with more points than this is broken, and is left out.
 const POINTS: usize = 8_192;
+/// The places within a pixel that a letter can start at, along each axis.
+const PHASES: i32 = 4;
+
+/// A glyph at its place in a text.
+pub(super) struct Letter<'a> {
+    pub font: &'a Font,
+    pub glyph: u32,
+    /// Pixels to a unit of the font.
+    pub scale: f64,
+    pub at: [f64; 2],
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct ImprintKey {
+    font: u128,
+    glyph: u32,
+    scale: u64,
+    pen: Option<u32>,
+    phase: [i32; 2],
+}
 
 #[derive(Default)]
 pub(super) struct Letters {
     /// By font and glyph.
     outlines: foldhash::HashMap<(u128, u32), Option<Arc<Outline>>>,
+    imprints: foldhash::HashMap<ImprintKey, Option<Arc<Imprint>>>,
     bytes: usize,
 }
 
 impl Letters {
+    /// The letters filled, or with a pen their outlines.
+    pub fn layer(&mut self, letters: &[Letter<'_>], pen: Option<Stroke>, color: Color) -> Layer {
+        let (mut pieces, mut imprints) = (Vec::with_capacity(letters.len()), Some(Vec::with_capacity(letters.len())));
+        for letter in letters {
+            let Some(outline) = self.outline(letter.font, letter.glyph) else { continue };
+            let steps = letter.at.map(|along| snapped(along * f64::from(PHASES) + 0.5) as i32);
+            imprints = imprints.and_then(|mut all| {
+                all.push(self.imprint(letter, &outline, steps, pen.as_ref())?);
+                Some(all)
+            });
+            pieces.push(Piece { outline, place: place(letter.scale, steps) });
+        }
+        Layer { pieces, pen, color, imprints }
+    }
+
+    fn imprint(
+        &mut self,
+        letter: &Letter<'_>,
+        outline: &Arc<Outline>,
+        steps: [i32; 2],
+        pen: Option<&Stroke>,
+    ) -> Option<Placed> {
+        let phase = steps.map(|steps| steps.rem_euclid(PHASES));
+        let key = ImprintKey {
+            font: letter.font.id(),
+            glyph: letter.glyph,
+            scale: letter.scale.to_bits(),
+            pen: pen.map(|pen| pen.width.to_bits()),
+            phase,
+        };
+        let imprint = self.imprints.entry(key).or_insert_with(|| {
+            let imprint = Imprint::new(Piece { outline: outline.clone(), place: place(letter.scale, phase) }, pen);
+            self.bytes += ENTRY_BYTES + imprint.as_ref().map_or(0, |imprint| imprint.memory());
+            imprint
+        });
+        Some((imprint.clone()?, steps.map(|steps| steps.div_euclid(PHASES))))
+    }
+
     /// In the font's units, with y up. A space has none, and nor has a broken glyph.
-    pub fn outline(&mut self, font: &Font, glyph: u32) -> Option<Arc<Outline>> {
+    fn outline(&mut self, font: &Font, glyph: u32) -> Option<Arc<Outline>> {
         if self.bytes > KEPT_BYTES {
             *self = Self::default();
         }
@@ -41,6 +109,10 @@ impl Letters {
     pub fn memory(&self) -> usize {
         self.bytes
     }
+}
+
+fn place(scale: f64, steps: [i32; 2]) -> Affine {
+    Affine::scale([scale, -scale]).moved(steps.map(|steps| f64::from(steps) / f64::from(PHASES)))
 }
 
 fn read(font: &Font, glyph: u32) -> Option<Arc<Outline>> {

@@ -6,14 +6,14 @@ mod shaper;
 
 use std::collections::BTreeMap;
 
-use letters::Letters;
+use letters::{Letter, Letters};
 use lines::Line;
 use shaper::Shaper;
 use tiny_skia::{LineJoin, Stroke};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
-    figure::{Affine, Figure, Layer, Piece},
+    figure::{Figure, Layer},
     shape::rounded_box,
 };
 use crate::{
@@ -74,14 +74,13 @@ impl Typesetter {
             for glyph in &line.glyphs {
                 let font = fonts[glyph.font];
                 let scale = size / f64::from(font.face().units_per_em());
-                let place =
-                    Affine::scale([scale, -scale]).moved([pen + glyph.offset[0], top + baseline - glyph.offset[1]]);
-                letters.extend(self.letters.outline(font, glyph.id).map(|outline| Piece { outline, place }));
+                let at = [pen + glyph.offset[0], top + baseline - glyph.offset[1]];
+                letters.push(Letter { font, glyph: glyph.id, scale, at });
                 pen += glyph.advance;
             }
             top += height;
         }
-        Ok(painted(letters, [width + 2.0 * padding, top + padding], style))
+        Ok(painted(&mut self.letters, &letters, [width + 2.0 * padding, top + padding], style))
     }
 }
 
@@ -101,11 +100,11 @@ fn indent(align: Align, room: f64) -> f64 {
     })
 }
 
-fn painted(letters: Vec<Piece>, size: [f64; 2], style: &Style) -> Figure {
+fn painted(kept: &mut Letters, letters: &[Letter<'_>], size: [f64; 2], style: &Style) -> Figure {
     let backdrop = style.fill.map(|color| Layer::filled(rounded_box(size, [0.0; 2], 0.0), color));
     // The letters cover the inner half of the stroke, so they keep their weight.
     let pen = Stroke { width: 2.0 * style.stroke_width.0 as f32, line_join: LineJoin::Round, ..Stroke::default() };
-    let stroke = style.stroke.map(|color| Layer { pieces: letters.clone(), pen: Some(pen), color });
-    let layers = backdrop.into_iter().chain(stroke).chain([Layer { pieces: letters, pen: None, color: style.color }]);
+    let stroke = style.stroke.map(|color| kept.layer(letters, Some(pen), color));
+    let layers = backdrop.into_iter().chain(stroke).chain([kept.layer(letters, None, style.color)]);
     Figure { size, layers: layers.collect(), ..Figure::default() }
 }
