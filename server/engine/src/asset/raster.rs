@@ -92,6 +92,11 @@ impl<'a> Raster<'a> {
                 let decoder = image_webp::WebPDecoder::new(self.reader()).map_err(|error| self.broken(error))?;
                 (decoder.dimensions(), decoder.num_frames())
             }
+            // Its decoder would call a huge picture damaged.
+            ImageFormat::Qoi => match self.bytes.as_chunks::<4>().0 {
+                [_, width, height, ..] => ((u32::from_be_bytes(*width), u32::from_be_bytes(*height)), 1),
+                _ => return Err(self.broken("its size is missing")),
+            },
             _ => {
                 let mut reader = ImageReader::with_format(self.reader(), self.format);
                 reader.no_limits();

@@ -93,7 +93,7 @@ impl Parser {
         expansion::weigh(&document, &mut self.expanded.lock().unwrap_or_else(PoisonError::into_inner))?;
         let image_href = ImageHrefResolver {
             resolve_data: Box::new(move |_, data, _, _| self.image(data, embedded)),
-            resolve_string: Box::new(|_, _, _| None),
+            resolve_string: Box::new(|link, _, _| self.refuse(linked(link))),
         };
         let options = usvg::Options { max_depth: 2 * SVG_DEPTH, font_size: 16.0, ..usvg::Options::default() };
         let tree =
@@ -114,10 +114,12 @@ impl Parser {
             None if embedded => Err(Error::limit("the SVG embeds an SVG that embeds another; flatten it")),
             None => self.parse(&data, true).map(|tree| Some(ImageKind::SVG(tree))),
         };
-        image.unwrap_or_else(|error| {
-            *self.refusal.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
-            None
-        })
+        image.unwrap_or_else(|error| self.refuse(error))
+    }
+
+    fn refuse(&self, error: Error) -> Option<ImageKind> {
+        *self.refusal.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+        None
     }
 }
 
@@ -140,6 +142,11 @@ impl FontResolver for BuiltInFont {
 
 fn broken(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("the SVG is damaged or cut off ({cause}); save it again, and send it whole"))
+}
+
+fn linked(link: &str) -> Error {
+    let link: String = link.chars().take(80).collect();
+    Error::invalid(format!("the SVG links to the image {link:?}, but may read no file or URL; embed the image in it"))
 }
 
 fn too_many_elements() -> Error {
