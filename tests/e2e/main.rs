@@ -2,7 +2,9 @@
 
 mod api;
 mod browser;
+mod built_in_scenes;
 mod cli;
 mod examples;
+mod looks;
 mod pacing;
 mod scripts;
