@@ -10,6 +10,7 @@ use crate::{
     limits::{Limits, SLOW_JOBS, cores},
     runtime::Worlds,
     storage::Storage,
+    stream::Streams,
 };
 
 /// A list up to this long is written sooner than it is handed to another thread.
@@ -17,6 +18,7 @@ const SHORT_LIST: usize = 100;
 
 pub(crate) struct App {
     pub worlds: Worlds,
+    pub streams: Arc<Streams>,
     pub access: Access,
     pub keys: Keys,
     pub limits: Limits,
@@ -27,8 +29,8 @@ pub(crate) struct App {
 impl App {
     pub fn new(access: Access, limits: Limits, keys: Keys, storage: Option<Arc<Storage>>) -> Self {
         let slow_jobs = Arc::new(Semaphore::new(SLOW_JOBS.max(cores())));
-        let worlds = Worlds::new(&limits, storage);
-        Self { worlds, access, keys, limits, slow_jobs, stopping: watch::Sender::new(false) }
+        let (worlds, streams) = (Worlds::new(&limits, storage), Streams::new(limits.pixel_views));
+        Self { worlds, streams, access, keys, limits, slow_jobs, stopping: watch::Sender::new(false) }
     }
 
     /// Does slow work on a thread that neither ticks a world nor serves sockets.

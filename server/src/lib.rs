@@ -13,6 +13,7 @@ mod rate;
 mod runtime;
 mod scene;
 mod storage;
+mod stream;
 mod text;
 
 pub use cli::main;

@@ -28,6 +28,14 @@ pub(crate) const SCENE_IMAGES: usize = 2 << 30;
 pub(crate) const INPUT_RATE: u32 = 500;
 /// Bytes in one input.
 pub(crate) const INPUT_BYTES: usize = 4096;
+/// Messages that wait for one viewer's socket. Past it, the viewer skips frames.
+pub(crate) const QUEUED_MESSAGES: usize = 16;
+/// The least time between two moves of one viewer's view. Of the wishes in between, the last counts.
+pub(crate) const SCROLL_PERIOD: Duration = Duration::from_millis(15);
+/// The least time between two fresh pictures that one viewer asks for.
+pub(crate) const REFRESH_PERIOD: Duration = Duration::from_millis(500);
+/// How long a viewer gets to read why its stream ends.
+pub(crate) const CLOSING: Duration = Duration::from_secs(2);
 /// Requests that decode, draw or serialise at once, on a machine with few cores.
 pub(crate) const SLOW_JOBS: usize = 8;
 /// Connections that wait to be accepted.

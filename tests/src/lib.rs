@@ -1,13 +1,17 @@
 //! The harness of the end-to-end tests and benchmarks: real processes, reached over real sockets.
 
+mod desktop;
 mod http;
 mod picture;
 mod process;
 mod server;
+mod viewer;
 mod wait;
 
+pub use desktop::{Desktop, Window};
 pub use http::{Http, Reply};
 pub use picture::{encode_png, solid_png};
 pub use process::{Finished, Process, client_command, run, server_command};
 pub use server::Server;
+pub use viewer::{CODECS, Viewer, difference};
 pub use wait::{PATIENCE, wait_for, wait_until};

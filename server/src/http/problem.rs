@@ -90,9 +90,11 @@ impl From<Refusal> for Problem {
             Refusal::World(error) => return error.into(),
             Refusal::NoWorld(_) | Refusal::Deleted => StatusCode::NOT_FOUND,
             Refusal::Running | Refusal::StepCut => StatusCode::CONFLICT,
-            Refusal::Busy | Refusal::TooMuchInput | Refusal::TooManyWorlds(_) | Refusal::TooManyViewers(_) => {
-                StatusCode::TOO_MANY_REQUESTS
-            }
+            Refusal::Busy
+            | Refusal::TooMuchInput
+            | Refusal::TooManyWorlds(_)
+            | Refusal::TooManyViewers(_)
+            | Refusal::TooManyPixelViews(_) => StatusCode::TOO_MANY_REQUESTS,
             Refusal::Failed | Refusal::ShuttingDown | Refusal::Store(_) | Refusal::Backlog => {
                 StatusCode::SERVICE_UNAVAILABLE
             }

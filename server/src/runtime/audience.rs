@@ -10,7 +10,10 @@ use std::{
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use spritecast_engine::{Command, Viewer, spec::Name};
+use spritecast_engine::{
+    Command, Viewer,
+    spec::{Input, Name},
+};
 use tokio::time::{Instant, sleep_until};
 
 use super::{Refusal, WorldHandle, lock};
@@ -94,6 +97,12 @@ pub(crate) struct Seat {
 impl Seat {
     pub fn viewer(&self) -> &Viewer {
         &self.viewer
+    }
+
+    /// Passes input on, in order, without waiting for it to be applied.
+    pub fn act(&self, input: Input) -> Result<(), Refusal> {
+        let command = Command::Input(self.viewer.clone(), input);
+        self.world.0.post(Box::new(|runner| drop(runner.live.commit(command.into()))))
     }
 }
 

@@ -25,7 +25,6 @@ pub(crate) struct Frame {
     pub list: Arc<DisplayList>,
     pub tick: u64,
     pub paused: bool,
-    pub tick_rate: u32,
     /// Rises when the world is replaced.
     pub resets: u64,
     /// Rises when the world pauses or ends a step.
@@ -143,9 +142,8 @@ fn send(watchers: &mut [Watcher], live: &mut Live, changed: bool) {
             watcher.list = Some(Arc::new(list));
         }
     }
-    let (tick, tick_rate) = (live.world.current_tick(), live.world.settings().tick_rate.get());
-    let frame =
-        |list| Ok(Frame { list, tick, paused: live.is_paused(), tick_rate, resets: live.resets, halts: live.halts });
+    let tick = live.world.current_tick();
+    let frame = |list| Ok(Frame { list, tick, paused: live.is_paused(), resets: live.resets, halts: live.halts });
     for watcher in watchers {
         watcher.news.send_replace(watcher.list.clone().map(frame));
     }

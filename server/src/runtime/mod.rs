@@ -17,7 +17,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use spritecast_engine::spec::Name;
 
 pub(crate) use self::{
-    audience::Guest,
+    audience::{Guest, Seat},
+    feed::{Feed, Frame},
     handle::WorldHandle,
     live::{Change, Report, Status},
     worlds::Worlds,
@@ -50,6 +51,10 @@ pub(crate) enum Refusal {
     TooManyWorlds(usize),
     #[error("the server is at its limit of {0} viewers; try again later, or raise --max-viewers")]
     TooManyViewers(usize),
+    #[error(
+        "the server is at its limit of {0} distinct pixels views; use the codec sprites, or raise --max-pixel-views"
+    )]
+    TooManyPixelViews(usize),
     #[error("this viewer is past its limit of {INPUT_RATE} inputs a second; send fewer")]
     TooMuchInput,
     #[error(transparent)]

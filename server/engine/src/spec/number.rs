@@ -111,6 +111,11 @@ ranged! {
 pub struct Whole<const LOW: u32, const HIGH: u32>(pub(crate) u32);
 
 impl<const LOW: u32, const HIGH: u32> Whole<LOW, HIGH> {
+    /// The number, if it is in range.
+    pub fn new(number: u32) -> Option<Self> {
+        (LOW..=HIGH).contains(&number).then_some(Self(number))
+    }
+
     /// The number.
     pub fn get(self) -> u32 {
         self.0

@@ -10,6 +10,7 @@ mod screens;
 mod scripts;
 mod service;
 mod sprites;
+mod stream;
 mod viewers;
 mod worlds;
 
@@ -81,6 +82,8 @@ routes! {
         "A full redraw, as PNG.";
     GET "/v1/worlds/{world}/frame.bmp", View, frames::bmp,
         "A full redraw, as BMP.";
+    GET "/v1/worlds/{world}/stream", View, stream::open,
+        "The live picture, over a WebSocket. Input on it needs the role `play`.";
 
     GET "/v1/worlds/{world}/sprites", Control, sprites::list,
         "The world's sprites, and the built-in ones.";

@@ -1,0 +1,38 @@
+//! Sends worlds to their viewers over WebSocket.
+//!
+//! ```text
+//! Source ─ display lists ─► Channel, one for each view ─ shared bytes ─► Subscriber ─► connection, one for each viewer
+//! ```
+//!
+//! Channels draw and encode on the threads of [`studio`]. Connections run on the I/O threads, and only move bytes.
+
+mod channel;
+mod connection;
+mod ending;
+mod framing;
+mod input;
+mod lineup;
+mod source;
+mod studio;
+mod subscriber;
+mod websocket;
+
+use std::sync::{Mutex, MutexGuard, PoisonError, atomic::AtomicU64};
+
+pub(crate) use self::{connection::Connection, framing::Framing, lineup::Streams, source::Source, websocket::accept};
+
+/// Totals over all streams since the server started.
+#[derive(Default)]
+pub(crate) struct Counters {
+    /// With the WebSocket's headers.
+    pub bytes_sent: AtomicU64,
+    /// Each viewer counts.
+    pub frames_sent: AtomicU64,
+    /// Frames that a viewer was spared because it was behind.
+    pub skipped_frames: AtomicU64,
+}
+
+/// A panic while encoding ends the streams of that channel, so what it leaves behind a lock is not used for long.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
