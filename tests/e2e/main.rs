@@ -5,6 +5,7 @@ mod browser;
 mod built_in_scenes;
 mod cli;
 mod examples;
+mod load;
 mod looks;
 mod pacing;
 mod scripts;

@@ -2,6 +2,7 @@
 
 mod desktop;
 mod http;
+pub mod load;
 mod picture;
 mod process;
 mod server;

@@ -1,0 +1,74 @@
+//! What every group measures with.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use spritecast_tests::load::raise_socket_limit;
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+
+use crate::{
+    Flags, Result,
+    peers::Peers,
+    programs::Programs,
+    scene::{self, Scene},
+    workload::{Workload, Workloads},
+};
+
+pub struct Bench {
+    pub programs: Programs,
+    pub peers: Option<Peers>,
+    pub workloads: Workloads,
+    pub seed: u64,
+    pub soak: Duration,
+    pub runtime: Runtime,
+    quick: bool,
+    folder: TempDir,
+}
+
+impl Bench {
+    pub fn new(flags: &Flags, workloads: Workloads, art: &Path) -> Result<Self> {
+        raise_socket_limit();
+        // Not in /tmp, which may be memory, and would flatter stored writes.
+        let folder = tempfile::Builder::new().prefix("bench-").tempdir_in(env::current_exe()?.with_file_name(""))?;
+        scene::copy_art(art, folder.path())?;
+        Ok(Self {
+            peers: flags.peers.as_deref().map(|folder| Peers::new(folder, flags.quick)).transpose()?,
+            programs: Programs::find(flags.programs.as_deref())?,
+            workloads,
+            seed: flags.seed,
+            soak: Duration::from_secs(flags.soak.flatten().unwrap_or(if flags.quick { 10 } else { 600 })),
+            runtime: Runtime::new()?,
+            quick: flags.quick,
+            folder,
+        })
+    }
+
+    /// For scenes and data. It is removed at the end.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// The file of a workload's scene.
+    pub fn scene(&self, workload: Workload) -> Result<PathBuf> {
+        let path = self.folder().join(workload.name).with_extension("json");
+        if path.exists() { Ok(path) } else { self.save(workload.name, &workload.scene(self.seed)) }
+    }
+
+    pub fn save(&self, name: &str, scene: &Scene) -> Result<PathBuf> {
+        scene.save(self.folder(), name)
+    }
+
+    /// So many ticks or samples, or a sixth of them in a quick run.
+    pub fn count(&self, full: u32) -> u32 {
+        if self.quick { full.div_ceil(6) } else { full }
+    }
+
+    /// How long a running server is measured.
+    pub fn window(&self) -> Duration {
+        Duration::from_secs(if self.quick { 2 } else { 6 })
+    }
+}

@@ -1,0 +1,58 @@
+//! The tick beside a broad phase, and the compositor beside pygame-ce.
+
+use crate::{
+    Result,
+    bench::Bench,
+    offline,
+    row::{Rival, Row, Target, Unit, figure},
+    workload::{Workload, Workloads},
+};
+
+pub const TICKS: u32 = 60;
+/// Each side's best round counts, since a busy machine only ever adds time.
+pub const ROUNDS: u32 = 3;
+
+pub fn tick(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
+    let Workloads { swarm, storm, meadow, field, .. } = bench.workloads;
+    rows.push(tick_row(bench, swarm)?);
+    let [storm, meadow, field] = [storm, meadow, field].map(|workload| tick_row(bench, workload));
+    let (meadow, field) = (meadow?, field?);
+    let growth = Row::new("`field`, ten times `meadow`", field.value, Unit::Milliseconds);
+    let growth = growth.against(Rival::own("`meadow`", meadow.value)).target(Target::AtMostTimes(15.0));
+    rows.extend([storm?, meadow, field].map(|row| row.target(Target::TimesLess(3.0))));
+    rows.push(growth);
+    Ok(())
+}
+
+fn tick_row(bench: &Bench, workload: Workload) -> Result<Row> {
+    let (scene, ticks) = (bench.scene(workload)?, bench.count(TICKS));
+    let (mut best, mut contacts, mut rivals) = (f64::INFINITY, 0, Vec::new());
+    for _ in 0..bench.count(ROUNDS) {
+        let mut world = offline::load(&scene)?;
+        best = best.min(offline::tick_ms(&mut world, ticks));
+        contacts = world.contact_count();
+        rivals.push(bench.peers.as_ref().map_or(Ok(None), |peers| peers.broad_phase(&scene, ticks))?);
+    }
+    let row = Row::new(format!("`{}`", workload.name), best, Unit::Milliseconds);
+    Ok(row.against(Rival::best(rivals)).note(format!("{} contacts", figure(contacts as f64))))
+}
+
+pub fn redraw(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
+    for workload in [bench.workloads.swarm, bench.workloads.storm] {
+        let (scene, mut best, mut rivals) = (bench.scene(workload)?, f64::INFINITY, Vec::new());
+        for _ in 0..bench.count(ROUNDS) {
+            best = best.min(offline::redraw_ms(&mut offline::load(&scene)?, workload.view(), bench.count(TICKS))?);
+            let Some(peers) = &bench.peers else { continue };
+            let (pygame, mut world) = (peers.pygame(&scene)?, offline::load(&scene)?);
+            world.skip(pygame.ticks.into());
+            if world.contact_count() != pygame.contacts {
+                let (ours, theirs) = (world.contact_count(), pygame.contacts);
+                return Err(format!("{} has {ours} contacts, and in pygame-ce {theirs}", workload.name).into());
+            }
+            rivals.push(pygame.draw_ms);
+        }
+        let row = Row::new(format!("`{}`", workload.name), best, Unit::Milliseconds);
+        rows.push(row.against(Rival::best(rivals)).target(Target::TimesLess(5.0)));
+    }
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! The groups of rows, each of which can run alone.
+
+mod browser;
+mod clients;
+mod codecs;
+mod engine;
+mod hard;
+mod idle;
+mod looks;
+mod memory;
+mod soak;
+mod viewers;
+mod writes;
+
+use crate::{Result, bench::Bench, row::Row};
+
+pub struct Group {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub run: fn(&Bench, &mut Vec<Row>) -> Result<()>,
+}
+
+/// In the order of the table.
+pub const GROUPS: &[Group] = &[
+    Group { name: "sprites", title: "The `sprites` codec, a tick", run: codecs::sprites },
+    Group { name: "pixels", title: "The `pixels` codec, a tick", run: codecs::pixels },
+    Group { name: "tick", title: "The whole tick, with pixel contacts", run: engine::tick },
+    Group { name: "redraw", title: "A full redraw", run: engine::redraw },
+    Group { name: "hard", title: "Hard scenes, a tick", run: hard::run },
+    Group { name: "clients", title: "Frames to a real client", run: clients::run },
+    Group { name: "viewers", title: "Many viewers", run: viewers::run },
+    Group { name: "memory", title: "Large worlds", run: memory::run },
+    Group { name: "writes", title: "HTTP writes while `swarm` runs", run: writes::in_memory },
+    Group { name: "stored", title: "The same with `--data`", run: writes::stored },
+    Group { name: "idle", title: "At rest", run: idle::run },
+    Group { name: "looks", title: "Text, turning and motion", run: looks::run },
+    Group { name: "browser", title: "The browser viewer", run: browser::run },
+    Group { name: "soak", title: "Objects and viewers come and go", run: soak::run },
+];

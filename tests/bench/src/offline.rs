@@ -1,0 +1,113 @@
+//! CPU time of the engine, the compositor and the encoder, on one thread of this process.
+
+use std::{fs, path::Path, sync::Arc};
+
+use rustix::time::{ClockId, clock_gettime};
+use spritecast_engine::{
+    Error, Font, Sprite, World,
+    spec::{FontSpec, Scene, SpriteSpec},
+};
+use spritecast_protocol::{
+    Codec, Cursor, Decoder, DisplayList, Encoder, Hello, Pixmap, Role, Update, ViewerMessage, WorldRect, render,
+    render_into, render_plain,
+};
+
+use crate::{Result, scene::TICK_RATE};
+
+/// Adds up the CPU time that this thread spends on some work.
+#[derive(Default)]
+struct Stopwatch {
+    ms: f64,
+}
+
+impl Stopwatch {
+    fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let now = || clock_gettime(ClockId::ThreadCPUTime);
+        let (start, result, end) = (now(), work(), now());
+        self.ms += (end.tv_sec - start.tv_sec) as f64 * 1e3 + (end.tv_nsec - start.tv_nsec) as f64 / 1e6;
+        result
+    }
+}
+
+/// A world that ticks on one thread.
+pub fn load(path: &Path) -> Result<World> {
+    let scene: Scene = serde_json::from_slice(&fs::read(path)?)?;
+    let read = |file: &Option<String>| {
+        let file = file.as_deref().unwrap_or_default();
+        fs::read(path.with_file_name(file)).map_err(|error| Error::invalid(format!("cannot read {file}: {error}")))
+    };
+    let sprite = |spec: SpriteSpec| Sprite::decode(&spec, Some(&read(&spec.file)?));
+    Ok(World::new(scene.convert(sprite, |spec: FontSpec| Font::decode(&read(&spec.file)?))?)?)
+}
+
+/// Milliseconds for a tick. The first, which builds lasting state, is left out, as the peers' is.
+pub fn tick_ms(world: &mut World, ticks: u32) -> f64 {
+    let mut watch = Stopwatch::default();
+    world.tick();
+    watch.time(|| (0..ticks).for_each(|_| world.tick()));
+    watch.ms / f64::from(ticks)
+}
+
+/// The least [`tick_ms`] of so many fresh starts.
+pub fn best_tick_ms(scene: &Path, ticks: u32, rounds: u32) -> Result<f64> {
+    (0..rounds).try_fold(f64::INFINITY, |best, _| Ok(best.min(tick_ms(&mut load(scene)?, ticks))))
+}
+
+fn list_of(world: &mut World, view: WorldRect) -> DisplayList {
+    world.display(&[view.into()]).remove(0)
+}
+
+fn check(picture: Option<&Pixmap>, world: &mut World, view: WorldRect) -> Result<()> {
+    let is_right = picture == Some(&render_plain(&list_of(world, view))?);
+    if is_right { Ok(()) } else { Err("the picture differs from one drawn pixel by pixel".into()) }
+}
+
+/// Milliseconds to list what a view shows and draw all of it, after each of so many ticks.
+pub fn redraw_ms(world: &mut World, view: WorldRect, ticks: u32) -> Result<f64> {
+    let (mut watch, mut picture) = (Stopwatch::default(), render(&list_of(world, view))?);
+    for _ in 0..ticks {
+        world.tick();
+        watch.time(|| render_into(&list_of(world, view), &mut picture))?;
+    }
+    check(Some(&picture), world, view)?;
+    Ok(watch.ms / f64::from(ticks))
+}
+
+/// Milliseconds a tick at the two ends of a stream.
+pub struct Coding {
+    /// To list the view, draw it, encode it and take its checksums.
+    pub encode_ms: f64,
+    /// To decode, composite and check it.
+    pub decode_ms: f64,
+}
+
+pub fn coding(scene: &Path, view: WorldRect, codec: Codec, ticks: u32) -> Result<Coding> {
+    let (mut world, mut encoder, mut cursor) = (load(scene)?, Encoder::new(codec), Cursor::new());
+    let (mut decoder, mut encoding, mut decoding) = (Decoder::new(), Stopwatch::default(), Stopwatch::default());
+    decoder.feed(&Hello { codec, role: Role::View, viewer: "bench".into() }.encode())?;
+    for tick in 0..=ticks {
+        let messages = encoding.time(|| -> Result<_> {
+            encoder.encode(&Arc::new(list_of(&mut world, view)))?;
+            if tick % TICK_RATE == 0 {
+                encoder.beat(tick.into(), false);
+            }
+            Ok(encoder.poll(&mut cursor))
+        })?;
+        for message in messages {
+            if decoding.time(|| decoder.feed(&message))? == Update::ChecksumFailure {
+                return Err(format!("the decoded picture of tick {tick} is wrong").into());
+            }
+        }
+        if let Some(ViewerMessage::Ack(frames)) = decoder.reply() {
+            cursor.acknowledge(frames)?;
+        }
+        if tick == 0 {
+            (encoding, decoding) = Default::default();
+        }
+        if tick < ticks {
+            world.tick();
+        }
+    }
+    check(decoder.picture(), &mut world, view)?;
+    Ok(Coding { encode_ms: encoding.ms / f64::from(ticks), decode_ms: decoding.ms / f64::from(ticks) })
+}

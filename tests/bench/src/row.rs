@@ -1,0 +1,191 @@
+//! One measurement, and whether it meets its target.
+
+use serde::{Deserialize, Serialize};
+
+/// Sixty a second, less the frame or two that the ends of a short measurement cut off.
+pub const SIXTY: Target = Target::AtLeast(59.5);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Row {
+    pub what: String,
+    pub value: f64,
+    pub unit: Unit,
+    pub against: Option<Rival>,
+    pub target: Target,
+    /// A row with any has missed its target.
+    pub late_ticks: u64,
+    pub note: String,
+}
+
+/// The figure that a row is compared with, in the same unit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rival {
+    pub name: String,
+    pub value: f64,
+    /// It is another product, and not this one on another scene.
+    pub peer: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    Bytes,
+    Milliseconds,
+    PerSecond,
+    PercentOfCore,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    None,
+    Under(f64),
+    AtLeast(f64),
+    /// The rival's figure is at least so many times this one.
+    TimesLess(f64),
+    /// This figure is at most so many times the rival's.
+    AtMostTimes(f64),
+    /// This figure is at least the rival's, divided by so much.
+    AtLeastOneIn(f64),
+}
+
+impl Rival {
+    pub fn peer(name: impl Into<String>, value: f64) -> Option<Self> {
+        Some(Self { name: name.into(), value, peer: true })
+    }
+
+    pub fn own(name: impl Into<String>, value: f64) -> Option<Self> {
+        Some(Self { name: name.into(), value, peer: false })
+    }
+
+    /// The smallest figure, which is the hardest to beat.
+    pub fn best(all: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
+        all.into_iter().flatten().min_by(|a, b| a.value.total_cmp(&b.value))
+    }
+}
+
+impl Row {
+    pub fn new(what: impl Into<String>, value: f64, unit: Unit) -> Self {
+        Self { what: what.into(), value, unit, against: None, target: Target::None, late_ticks: 0, note: String::new() }
+    }
+
+    pub fn against(self, against: Option<Rival>) -> Self {
+        Self { against, ..self }
+    }
+
+    pub fn target(self, target: Target) -> Self {
+        Self { target, ..self }
+    }
+
+    pub fn late(self, late_ticks: u64) -> Self {
+        Self { late_ticks, ..self }
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    /// `None` if it has no target, or lacks the rival that the target speaks of.
+    pub fn met(&self) -> Option<bool> {
+        let rival = self.against.as_ref().map(|rival| rival.value);
+        let reached = match self.target {
+            Target::None => return None,
+            Target::Under(limit) => self.value < limit,
+            Target::AtLeast(least) => self.value >= least,
+            Target::TimesLess(times) => self.value * times <= rival?,
+            Target::AtMostTimes(times) => self.value <= rival? * times,
+            Target::AtLeastOneIn(parts) => self.value * parts >= rival?,
+        };
+        Some(reached && self.late_ticks == 0)
+    }
+
+    /// The row of the table: what, figure, rival, ratio, target, verdict and note.
+    pub fn cells(&self) -> [String; 7] {
+        let rival = self.against.as_ref();
+        let ratio = rival.map(|rival| match (self.target, rival.value / self.value) {
+            (Target::AtMostTimes(_) | Target::AtLeastOneIn(_), _) | (_, ..1.0) => {
+                format!("{}× as much", figure(self.value / rival.value))
+            }
+            (_, times) => format!("{}× less", figure(times)),
+        });
+        let target = match self.target {
+            Target::None => String::new(),
+            Target::Under(limit) => format!("under {}", self.unit.show(limit)),
+            Target::AtLeast(least) => format!("at least {}", self.unit.show(least)),
+            Target::TimesLess(1.0) => "less".into(),
+            Target::TimesLess(times) => format!("{times}× less"),
+            Target::AtMostTimes(times) => format!("at most {times}×"),
+            Target::AtLeastOneIn(parts) => format!("at least 1/{parts}"),
+        };
+        let verdict = match (self.met(), self.target) {
+            (Some(true), _) => "met",
+            (Some(false), _) => "**missed**",
+            (None, Target::None) => "",
+            (None, _) => "no peer",
+        };
+        let late = (self.late_ticks > 0).then(|| format!("{} late ticks", figure(self.late_ticks as f64)));
+        let notes: Vec<_> = late.into_iter().chain([self.note.clone()]).filter(|note| !note.is_empty()).collect();
+        [
+            self.what.clone(),
+            self.unit.show(self.value),
+            rival.map(|rival| format!("{}: {}", rival.name, self.unit.show(rival.value))).unwrap_or_default(),
+            ratio.unwrap_or_default(),
+            target,
+            verdict.into(),
+            notes.join("; "),
+        ]
+    }
+}
+
+impl Unit {
+    pub fn show(self, value: f64) -> String {
+        let (value, unit) = match (self, value) {
+            (Self::Bytes, 1e9..) => (value / 1e9, " GB"),
+            (Self::Bytes, 1e6..) => (value / 1e6, " MB"),
+            (Self::Bytes, 1e4..) => (value / 1e3, " kB"),
+            (Self::Bytes, _) => (value, " B"),
+            (Self::Milliseconds, 1e3..) => (value / 1e3, " s"),
+            (Self::Milliseconds, ..0.1) => (value * 1e3, " µs"),
+            (Self::Milliseconds, _) => (value, " ms"),
+            (Self::PerSecond, _) => (value, "/s"),
+            (Self::PercentOfCore, _) => (value, "% of a core"),
+        };
+        figure(value) + unit
+    }
+}
+
+/// Three significant digits or all the whole ones, with commas between thousands.
+pub fn figure(value: f64) -> String {
+    let places = (2.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize;
+    let mut text = format!("{value:.places$}");
+    if places > 0 {
+        return text.trim_end_matches('0').trim_end_matches('.').into();
+    }
+    for digits in (1..text.trim_start_matches('-').len()).filter(|digits| digits % 3 == 0) {
+        text.insert(text.len() - digits - (digits / 3 - 1), ',');
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_near_miss_or_a_late_tick_is_a_miss() {
+        let row = |target| Row::new("", 10.0, Unit::Bytes).target(target);
+        let beside = |target, value| row(target).against(Rival::peer("", value)).met();
+        assert_eq!([30.0, 29.999].map(|peer| beside(Target::TimesLess(3.0), peer)), [Some(true), Some(false)]);
+        assert_eq!([5.0, 4.999].map(|own| beside(Target::AtMostTimes(2.0), own)), [Some(true), Some(false)]);
+        assert_eq!([30.0, 30.001].map(|own| beside(Target::AtLeastOneIn(3.0), own)), [Some(true), Some(false)]);
+        assert_eq!([10.001, 10.0].map(|limit| row(Target::Under(limit)).met()), [Some(true), Some(false)]);
+        assert_eq!([0, 1].map(|late| row(Target::AtLeast(10.0)).late(late).met()), [Some(true), Some(false)]);
+        assert_eq!(row(Target::TimesLess(3.0)).met(), None);
+    }
+
+    #[test]
+    fn figures_are_short() {
+        let figures = [0.0, 0.012_34, 1.5, 59.96, 100.0, 1234.5678, -123_456.0, 1_234_567.0].map(figure);
+        assert_eq!(figures, ["0", "0.0123", "1.5", "60", "100", "1,235", "-123,456", "1,234,567"]);
+    }
+}
