@@ -106,3 +106,21 @@ export function placeOf(page, x, y) {
     [x, y],
   );
 }
+
+/**
+ * Waits until the canvas shows that tick.
+ * @param {Page} page
+ * @param {number} tick
+ */
+export function reach(page, tick) {
+  return page.evaluate(
+    async ([tick, patience]) => {
+      const deadline = performance.now() + patience;
+      while (spritecast.canvas.dataset.tick !== String(tick)) {
+        if (performance.now() > deadline) throw new Error(`tick ${tick} was never shown`);
+        await new Promise(requestAnimationFrame);
+      }
+    },
+    [tick, PATIENCE_MS],
+  );
+}

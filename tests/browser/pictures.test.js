@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { launch, leave, statsOf, watch } from "./chromium.js";
+import { launch, leave, reach, statsOf, watch } from "./chromium.js";
 import { assertShows, World } from "./world.js";
 
 /** Single ticks, as a viewer that keeps up gets them, and jumps, as one that skips does. */
@@ -19,7 +19,7 @@ for (const [name, server] of process.argv.slice(2).map((argument) => argument.sp
     let tick = 0;
     for (const ticks of STEPS) {
       tick = await world.step(ticks);
-      await Promise.all(pages.map((page) => page.evaluate(reach, tick)));
+      await Promise.all(pages.map((page) => reach(page, tick)));
     }
     assert.equal(tick, 300);
     const expected = await world.frame();
@@ -31,16 +31,4 @@ for (const [name, server] of process.argv.slice(2).map((argument) => argument.sp
       await leave(page);
     }
   });
-}
-
-/**
- * Runs in the page, until its canvas shows that tick.
- * @param {number} tick
- */
-async function reach(tick) {
-  const deadline = performance.now() + 60_000;
-  while (spritecast.canvas.dataset.tick !== String(tick)) {
-    if (performance.now() > deadline) throw new Error(`tick ${tick} was never shown`);
-    await new Promise(requestAnimationFrame);
-  }
 }

@@ -96,6 +96,12 @@ fn swarm() -> Server {
 
 #[test]
 #[ignore = "needs Chromium and node"]
+fn the_canvas_is_exact_after_random_commands() {
+    node("random.test.js", &[Server::empty().url()]);
+}
+
+#[test]
+#[ignore = "needs Chromium and node"]
 fn the_viewer_sends_input_scrolls_fits_and_recovers() {
     node("viewer.test.js", &[Server::empty().url()]);
 }
