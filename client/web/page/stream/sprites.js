@@ -20,6 +20,8 @@ export class SpritesCodec {
   #items = [];
   /** @type {Placement[]} Where this frame's steps removed items that the picture shows. */
   #vacated = [];
+  /** A step of this frame started afresh, so nothing in the picture is to be trusted. */
+  #isFresh = false;
   #spare = new Placement();
 
   /**
@@ -46,7 +48,7 @@ export class SpritesCodec {
   /** @param {BitReader} bits */
   #step(bits) {
     if (bits.flag()) {
-      this.#vacate(this.#items);
+      this.#isFresh = true;
       [this.#items, this.#view, this.#worldSize, this.#background] = [[], { ...CORNER }, [0, 0], 0];
     }
     const elapsed = bits.u(0);
@@ -132,15 +134,11 @@ export class SpritesCodec {
   #markChanges(slots, surface) {
     const [view, source] = [this.#view, this.#background];
     const background = typeof source === "number" ? source : slots.get(source.slot);
-    const isAllNew = surface.begin(
-      view,
-      this.#worldSize,
-      background,
-      typeof background !== "number" && slots.edits.has(background),
-    );
+    const isEdited = typeof background !== "number" && slots.edits.has(background);
+    const isAllNew = surface.begin(view, this.#worldSize, background, isEdited || this.#isFresh);
     const whole = { left: 0, top: 0, right: view.width, bottom: view.height };
     for (const edges of isAllNew ? [whole] : this.#vacated) surface.mark(edges);
-    this.#vacated = [];
+    [this.#vacated, this.#isFresh] = [[], false];
 
     for (const item of this.#items) {
       const before = item.shown;

@@ -29,10 +29,10 @@ export class Surface {
    * @param {Rect} view
    * @param {number[]} worldSize
    * @param {Picture | number} background An image or a colour.
-   * @param {boolean} isEdited Whether that image has other pixels than it had.
+   * @param {boolean} isStale Whether the background must be laid out anew, even if it is the same one.
    * @returns {boolean} Whether the view or what lies behind it has changed.
    */
-  begin(view, worldSize, background, isEdited) {
+  begin(view, worldSize, background, isStale) {
     const { x, y, width, height } = view;
     ensure(width > 0 && height > 0, "the view is empty");
     const resized = width !== this.view.width || height !== this.view.height;
@@ -45,7 +45,7 @@ export class Surface {
     }
     this.tiles.fill(resized ? 1 : 0);
     this.#drawn = 0;
-    if (!resized && !moved && !isEdited && background === this.#background) return false;
+    if (!resized && !moved && !isStale && background === this.#background) return false;
     [this.view, this.worldSize, this.#background] = [{ ...view }, [...worldSize], background];
     const inside = (/** @type {number} */ edge, /** @type {number} */ most) => Math.max(0, Math.min(edge, most));
     this.worldArea = {
