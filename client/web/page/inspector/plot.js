@@ -37,18 +37,16 @@ export class Plot {
     const width = (canvas.width = Math.round(canvas.clientWidth * devicePixelRatio));
     const height = (canvas.height = Math.round(canvas.clientHeight * devicePixelRatio));
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    const [peak, pitch] = [Math.max(...values), width / (SAMPLES - 1)];
-    const left = width - (values.length - 1) * pitch;
+    const [peak, pitch] = [Math.max(...values), width / Math.max(1, values.length - 1)];
     canvas.title = peak > 0 ? `Peak: ${this.#format(peak)}` : "";
-    values.forEach((value, index) =>
-      context.lineTo(left + index * pitch, height * (0.95 - (0.8 * value) / (peak || 1))),
-    );
+    values.forEach((value, index) => context.lineTo(index * pitch, height * (0.95 - (0.8 * value) / (peak || 1))));
+    if (values.length < 2) return;
     context.strokeStyle = context.fillStyle = getComputedStyle(canvas).color;
     context.lineWidth = 1.5 * devicePixelRatio;
     context.lineJoin = "round";
     context.stroke();
     context.lineTo(width, height);
-    context.lineTo(left, height);
+    context.lineTo(0, height);
     context.globalAlpha = 0.16;
     context.fill();
   }
