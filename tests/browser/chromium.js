@@ -61,12 +61,15 @@ export async function watch(browser, url, options) {
 }
 
 /**
- * Closes a page, and fails if it threw, logged an error or broke its content security policy.
+ * Fails if a page threw, logged an error or broke its content security policy.
  * @param {Page} page
  */
+export const assertQuiet = (page) => assert.deepEqual(complaints.get(page), []);
+
+/** @param {Page} page Is closed, and must have been quiet. */
 export async function leave(page) {
   await page.close();
-  assert.deepEqual(complaints.get(page), []);
+  assertQuiet(page);
 }
 
 /**
