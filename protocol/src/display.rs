@@ -65,6 +65,7 @@ pub struct Stride {
 }
 
 impl Background {
+    #[inline]
     pub(crate) fn image(&self) -> Option<&Arc<Image>> {
         match self {
             Self::Color(_) => None,
@@ -83,11 +84,13 @@ impl Background {
 
 impl Item {
     /// A still, plain item at a place in the view.
+    #[inline]
     pub(crate) fn fixed(image: u32, position: [i32; 2]) -> Self {
         Self { key: 0, image, position, stride: Default::default(), clip: None, opacity: 255, fixed: true }
     }
 
     /// Whether the two would look the same if they had the same image.
+    #[inline]
     pub(crate) fn has_place_of(&self, other: &Self) -> bool {
         self.position == other.position
             && (self.clip, self.opacity, self.fixed) == (other.clip, other.opacity, other.fixed)
@@ -101,6 +104,7 @@ impl DisplayList {
         Self { tick, view, world_size, background: Background::Color(Pixel::TRANSPARENT), images, items }
     }
 
+    #[inline]
     pub(crate) fn image(&self, item: &Item) -> &Arc<Image> {
         &self.images[item.image as usize]
     }

@@ -30,11 +30,13 @@ impl<S: Copy> Rect<S> {
     pub const EMPTY: Self = Self::from_edges(0, 0, 0, 0);
 
     /// A rectangle from its corner and size, cut off where it would pass `i32::MAX`.
+    #[inline]
     pub const fn new(x: i32, y: i32, width: u32, height: u32) -> Self {
         Self::from_edges(x, y, x.saturating_add_unsigned(width), y.saturating_add_unsigned(height))
     }
 
     /// A rectangle from its edges; empty if they are crossed.
+    #[inline]
     pub const fn from_edges(left: i32, top: i32, right: i32, bottom: i32) -> Self {
         let right = if right < left { left } else { right };
         let bottom = if bottom < top { top } else { bottom };
@@ -42,62 +44,74 @@ impl<S: Copy> Rect<S> {
     }
 
     /// The first column.
+    #[inline]
     pub const fn x(self) -> i32 {
         self.left
     }
 
     /// The first row.
+    #[inline]
     pub const fn y(self) -> i32 {
         self.top
     }
 
     /// The first column past it.
+    #[inline]
     pub const fn right(self) -> i32 {
         self.right
     }
 
     /// The first row below it.
+    #[inline]
     pub const fn bottom(self) -> i32 {
         self.bottom
     }
 
     /// The number of columns.
+    #[inline]
     pub const fn width(self) -> u32 {
         self.right.abs_diff(self.left)
     }
 
     /// The number of rows.
+    #[inline]
     pub const fn height(self) -> u32 {
         self.bottom.abs_diff(self.top)
     }
 
     /// The number of pixels.
+    #[inline]
     pub const fn area(self) -> u64 {
         self.width() as u64 * self.height() as u64
     }
 
     /// Whether it covers no pixel.
+    #[inline]
     pub const fn is_empty(self) -> bool {
         self.left == self.right || self.top == self.bottom
     }
 
     /// Whether it covers this pixel.
+    #[inline]
     pub const fn contains(self, x: i32, y: i32) -> bool {
         self.left <= x && x < self.right && self.top <= y && y < self.bottom
     }
 
     /// The pixels that both cover, which may be none.
+    #[inline]
     pub fn intersection(self, other: Self) -> Self {
         let (left, top) = (self.left.max(other.left), self.top.max(other.top));
         Self::from_edges(left, top, self.right.min(other.right), self.bottom.min(other.bottom))
     }
 
     /// Whether they share a pixel. An edge is not enough.
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         !self.intersection(other).is_empty()
     }
 
     /// The smallest rectangle that covers the pixels of both.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         if self.is_empty() || other.is_empty() {
             return if self.is_empty() { other } else { self };
@@ -107,6 +121,7 @@ impl<S: Copy> Rect<S> {
     }
 
     /// The same size, moved.
+    #[inline]
     pub const fn offset(self, dx: i32, dy: i32) -> Self {
         Self::new(self.left.saturating_add(dx), self.top.saturating_add(dy), self.width(), self.height())
     }
@@ -120,6 +135,7 @@ impl<S: Copy> Default for Rect<S> {
 
 impl WorldRect {
     /// Where this rectangle lies in a picture of `view`.
+    #[inline]
     pub const fn seen_from(self, view: WorldRect) -> ViewRect {
         Rect::new(self.left.saturating_sub(view.left), self.top.saturating_sub(view.top), self.width(), self.height())
     }

@@ -26,19 +26,23 @@ impl Image {
     }
 
     /// Its content hash.
+    #[inline]
     pub fn id(&self) -> ImageId {
         self.id
     }
 
     /// Its pixels.
+    #[inline]
     pub fn pixmap(&self) -> &Pixmap {
         &self.pixmap
     }
 
+    #[inline]
     pub(crate) fn is_opaque(&self) -> bool {
         self.is_opaque
     }
 
+    #[inline]
     pub(crate) fn area(&self) -> u64 {
         self.pixmap.pixels().len() as u64
     }

@@ -35,6 +35,7 @@ impl Pixel {
     }
 
     /// Compares the whole word, which vectorises better than one byte of it.
+    #[inline]
     pub(crate) const fn is_opaque(self) -> bool {
         u32::from_le_bytes(self.0) >> 24 == 255
     }

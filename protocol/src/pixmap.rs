@@ -47,21 +47,25 @@ impl Pixmap {
     }
 
     /// The number of columns.
+    #[inline]
     pub fn width(&self) -> u32 {
         self.width
     }
 
     /// The number of rows.
+    #[inline]
     pub fn height(&self) -> u32 {
         self.height
     }
 
     /// The whole picture, from 0,0.
+    #[inline]
     pub fn bounds(&self) -> ViewRect {
         ViewRect::new(0, 0, self.width, self.height)
     }
 
     /// All pixels, row by row.
+    #[inline]
     pub fn pixels(&self) -> &[Pixel] {
         &self.pixels
     }
@@ -72,6 +76,7 @@ impl Pixmap {
     }
 
     /// All pixels as R, G, B, A bytes.
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.pixels)
     }
@@ -82,20 +87,24 @@ impl Pixmap {
     }
 
     /// One row. Panics if `y` is outside.
+    #[inline]
     pub fn row(&self, y: u32) -> &[Pixel] {
         &self.pixels[y as usize * self.width as usize..][..self.width as usize]
     }
 
     /// One row. Panics if `y` is outside.
+    #[inline]
     pub fn row_mut(&mut self, y: u32) -> &mut [Pixel] {
         &mut self.pixels[y as usize * self.width as usize..][..self.width as usize]
     }
 
     /// All pixels as numbers, which compare and load faster.
+    #[inline]
     pub(crate) fn words(&self) -> &[u32] {
         bytemuck::cast_slice(&self.pixels)
     }
 
+    #[inline]
     pub(crate) fn words_of_row(&self, y: u32) -> &[u32] {
         bytemuck::cast_slice(self.row(y))
     }

@@ -1,8 +1,8 @@
 //! Draws a block of pixels over another, a vector at a time.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
-use crate::Pixel;
 
 /// The most pixels in a vector.
 const MAX_LANES: usize = 16;
@@ -33,35 +33,61 @@ impl Block<'_> {
     /// `opacity` counts only if `FADED`.
     #[inline(always)]
     pub(super) fn blend<S: Simd, const FADED: bool>(self, simd: S, opacity: u8) {
+        // With a constant count, a sprite's row is straight code.
+        match self.width.div_ceil(S::u32s::LEN) {
+            1 if !FADED => self.blend_rows::<S, FADED>(simd, opacity, 1),
+            2 if !FADED => self.blend_rows::<S, FADED>(simd, opacity, 2),
+            4 if !FADED => self.blend_rows::<S, FADED>(simd, opacity, 4),
+            vectors => self.blend_rows::<S, FADED>(simd, opacity, vectors),
+        }
+    }
+
+    /// The loops count by hand: an iterator that is not inlined here is a call from code for another instruction set.
+    #[inline(always)]
+    fn blend_rows<S: Simd, const FADED: bool>(self, simd: S, opacity: u8, vectors: usize) {
         let lanes = S::u32s::LEN;
         // A row's last vector runs on past it with transparent pixels, which change nothing.
-        let last = (self.width - 1) / lanes * lanes;
+        let (last, length) = ((vectors - 1) * lanes, vectors * lanes);
         let mask = S::u32s::from_slice(simd, &TAIL_MASKS.as_flattened()[MAX_LANES - (self.width - last)..][..lanes]);
         let factor = S::u16s::splat(simd, opacity.into());
-        for row in 0..self.height {
-            let (from, to) = (row * self.source_stride, row * self.target_stride);
-            let (Some(source), Some(target)) =
-                (self.source.get(from..from + last + lanes), self.target.get_mut(to..to + last + lanes))
-            else {
-                blend_slowly(&self.source[from..][..self.width], &mut self.target[to..][..self.width], opacity);
-                continue;
-            };
-            let ((source, source_tail), (target, target_tail)) = (source.split_at(last), target.split_at_mut(last));
-            for (source, target) in source.chunks_exact(lanes).zip(target.chunks_exact_mut(lanes)) {
-                over::<S, FADED>(simd, S::u32s::from_slice(simd, source), factor, target);
+        let (mut from, mut to, mut rows) = (0, 0, self.height);
+        if let (Some(last_from), Some(last_to)) =
+            (self.source.len().checked_sub(length), self.target.len().checked_sub(length))
+        {
+            while rows > 0 && from <= last_from && to <= last_to {
+                let (source, target) = (&self.source[from..][..length], &mut self.target[to..][..length]);
+                let mut at = 0;
+                while at < last {
+                    let pixels = S::u32s::from_slice(simd, &source[at..at + lanes]);
+                    over::<S, FADED>(simd, pixels, factor, &mut target[at..at + lanes]);
+                    at += lanes;
+                }
+                over::<S, FADED>(simd, S::u32s::from_slice(simd, &source[last..]) & mask, factor, &mut target[last..]);
+                (from, to, rows) = (from + self.source_stride, to + self.target_stride, rows - 1);
             }
-            over::<S, FADED>(simd, S::u32s::from_slice(simd, source_tail) & mask, factor, target_tail);
+        }
+        while rows > 0 {
+            blend_padded::<S, FADED>(simd, &self.source[from..][..self.width], factor, &mut self.target[to..]);
+            (from, to, rows) = (from + self.source_stride, to + self.target_stride, rows - 1);
         }
     }
 }
 
-/// For a row so near the end of a buffer that a whole vector does not fit.
-#[cold]
-fn blend_slowly(source: &[u32], target: &mut [u32], opacity: u8) {
-    for (source, target) in source.iter().zip(target) {
-        let [source, below] = [*source, *target].map(bytemuck::cast::<u32, Pixel>);
-        *target = bytemuck::cast(source.faded(opacity).over(below));
+/// For a row so near the end of a buffer that its last vector does not fit.
+#[simd]
+#[inline(never)]
+fn blend_padded<S: Simd, const FADED: bool>(simd: S, source: &[u32], opacity: S::u16s, target: &mut [u32]) {
+    let lanes = S::u32s::LEN;
+    let mut at = 0;
+    while at + lanes <= source.len() {
+        over::<S, FADED>(simd, S::u32s::from_slice(simd, &source[at..at + lanes]), opacity, &mut target[at..at + lanes]);
+        at += lanes;
     }
+    let (count, mut above, mut below) = (source.len() - at, [0; MAX_LANES], [0; MAX_LANES]);
+    above[..count].copy_from_slice(&source[at..]);
+    below[..count].copy_from_slice(&target[at..][..count]);
+    over::<S, FADED>(simd, S::u32s::from_slice(simd, &above[..lanes]), opacity, &mut below[..lanes]);
+    target[at..][..count].copy_from_slice(&below[..count]);
 }
 
 #[inline(always)]

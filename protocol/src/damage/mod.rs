@@ -50,6 +50,7 @@ impl Damage {
     }
 
     /// Marks the tiles under a rectangle that is empty or inside the picture.
+    #[inline]
     pub(crate) fn mark(&mut self, rect: ViewRect) {
         let (columns, rows) = tiles_under(rect);
         for row in rows {
@@ -67,6 +68,7 @@ impl Damage {
     }
 
     /// Whether a tile is marked under a rectangle that is empty or inside the picture.
+    #[inline]
     pub(crate) fn touches(&self, rect: ViewRect) -> bool {
         let (columns, mut rows) = tiles_under(rect);
         rows.any(|row| self.tiles[row * self.columns..][columns.clone()].iter().any(|&marked| marked))
@@ -94,6 +96,7 @@ impl Damage {
     }
 
     /// The marked parts of a rectangle that is inside the picture: one piece for each run of tiles in each row of them.
+    #[inline]
     pub(crate) fn pieces(&self, rect: ViewRect) -> Pieces<'_> {
         let (columns, rows) = tiles_under(rect);
         Pieces { damage: self, rect, column: columns.start, columns, rows }
@@ -154,6 +157,7 @@ fn count(tiles: &[bool]) -> usize {
 }
 
 /// The columns and rows of tiles.
+#[inline]
 fn tiles_under(rect: ViewRect) -> (Range<usize>, Range<usize>) {
     if rect.is_empty() {
         return (0..0, 0..0);

@@ -14,6 +14,7 @@ pub(crate) struct BitWriter {
 
 impl BitWriter {
     /// At most 33 bits.
+    #[inline]
     pub(crate) fn bits(&mut self, value: impl Into<u64>, count: u32) {
         self.buffer = self.buffer << count | value.into();
         self.pending += count;
@@ -24,18 +25,21 @@ impl BitWriter {
     }
 
     /// Writes one bit, and gives it back for the `if` that it announces.
+    #[inline]
     pub(crate) fn flag(&mut self, is_set: bool) -> bool {
         self.bits(is_set, 1);
         is_set
     }
 
     /// The Exp-Golomb code of this order.
+    #[inline]
     pub(crate) fn unsigned(&mut self, value: u32, order: u32) {
         let code = u64::from(value) + (1 << order);
         self.bits(0u8, code.ilog2() - order);
         self.bits(code, code.ilog2() + 1);
     }
 
+    #[inline]
     pub(crate) fn signed(&mut self, value: i32, order: u32) {
         self.unsigned(fold(value), order);
     }
@@ -61,6 +65,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// At least the next 57 bits, from the top, with zeros past the end.
+    #[inline]
     fn peek(&self) -> u64 {
         let rest = &self.bytes[self.position / 8..];
         let word = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|i| *rest.get(i).unwrap_or(&0)));
@@ -68,6 +73,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// At most 57 bits.
+    #[inline]
     fn take(&mut self, count: u32) -> Result<u64, DecodeError> {
         if self.position + count as usize > self.bytes.len() * 8 {
             return Err(CUT_OFF);
@@ -78,14 +84,17 @@ impl<'a> BitReader<'a> {
     }
 
     /// At most 32 bits.
+    #[inline]
     pub(crate) fn bits(&mut self, count: u32) -> Result<u32, DecodeError> {
         Ok(self.take(count)? as u32)
     }
 
+    #[inline]
     pub(crate) fn flag(&mut self) -> Result<bool, DecodeError> {
         Ok(self.take(1)? == 1)
     }
 
+    #[inline]
     pub(crate) fn unsigned(&mut self, order: u32) -> Result<u32, DecodeError> {
         let zeros = self.peek().leading_zeros().min(33);
         self.take(zeros)?;
@@ -95,6 +104,7 @@ impl<'a> BitReader<'a> {
         u32::try_from(self.take(zeros + order + 1)? - (1 << order)).map_err(|_| OUT_OF_RANGE)
     }
 
+    #[inline]
     pub(crate) fn signed(&mut self, order: u32) -> Result<i32, DecodeError> {
         self.unsigned(order).map(unfold)
     }

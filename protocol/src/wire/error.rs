@@ -21,11 +21,13 @@ pub enum DecodeError {
 }
 
 /// Refuses a message unless `holds`.
+#[inline]
 pub(crate) fn ensure(holds: bool, fault: &'static str) -> Result<(), DecodeError> {
     if holds { Ok(()) } else { Err(DecodeError::Malformed(fault)) }
 }
 
 /// Refuses a message unless `amount` is at most `limit`.
+#[inline]
 pub(crate) fn within(amount: u64, limit: u64, name: &'static str) -> Result<(), DecodeError> {
     if amount <= limit { Ok(()) } else { Err(DecodeError::Limit(name)) }
 }

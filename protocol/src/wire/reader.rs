@@ -9,20 +9,24 @@ pub(super) const OUT_OF_RANGE: DecodeError = DecodeError::Malformed("a number is
 pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub(crate) fn take(&mut self, count: usize) -> Result<&'a [u8], DecodeError> {
         self.0.split_off(..count).ok_or(CUT_OFF)
     }
 
+    #[inline]
     pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
         let (first, rest) = self.0.split_first_chunk().ok_or(CUT_OFF)?;
         self.0 = rest;
         Ok(*first)
     }
 
+    #[inline]
     pub(crate) fn byte(&mut self) -> Result<u8, DecodeError> {
         self.array().map(u8::from_le_bytes)
     }
 
+    #[inline]
     pub(crate) fn uint<T: TryFrom<u64>>(&mut self) -> Result<T, DecodeError> {
         let mut value = 0;
         for shift in (0..u64::BITS).step_by(7) {
@@ -35,6 +39,7 @@ impl<'a> Reader<'a> {
         Err(OUT_OF_RANGE)
     }
 
+    #[inline]
     pub(crate) fn int(&mut self) -> Result<i32, DecodeError> {
         self.uint().map(unfold)
     }
@@ -53,6 +58,7 @@ impl<'a> Reader<'a> {
 }
 
 /// The inverse of [`super::writer::fold`].
+#[inline]
 pub(crate) fn unfold(value: u32) -> i32 {
     (value >> 1) as i32 ^ -((value & 1) as i32)
 }

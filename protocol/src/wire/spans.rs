@@ -13,6 +13,7 @@ pub(crate) struct Spans(Vec<Range<u32>>);
 
 impl Spans {
     /// Adds a span that starts no earlier than the last one did.
+    #[inline]
     pub(crate) fn push(&mut self, span: Range<u32>) {
         match self.0.last_mut() {
             Some(last) if last.end >= span.start => last.end = last.end.max(span.end),

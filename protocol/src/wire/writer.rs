@@ -10,6 +10,7 @@ pub(crate) trait Writer {
 }
 
 impl Writer for Vec<u8> {
+    #[inline]
     fn uint(&mut self, value: impl Into<u64>) {
         let mut value = value.into();
         while value >= 0x80 {
@@ -37,6 +38,7 @@ impl Writer for Vec<u8> {
 }
 
 /// Maps 0, -1, 1, -2… to 0, 1, 2, 3…, so that small numbers of either sign are short.
+#[inline]
 pub(crate) fn fold(value: i32) -> u32 {
     ((value << 1) ^ (value >> 31)) as u32
 }
