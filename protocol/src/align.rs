@@ -12,11 +12,22 @@ pub(crate) fn align(old: &[Item], new: &[Item]) -> Vec<Option<u32>> {
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
     let (old_end, new_end) = (old.len() - tail, new.len() - tail);
 
-    let indices: HashMap<u64, u32> = (head..old_end).map(|index| (old[index].key, index as u32)).collect();
-    let mut origins: Vec<_> = (0..head as u32).map(Some).collect();
-    origins.extend(new[head..new_end].iter().map(|item| indices.get(&item.key).copied()));
-    if !origins[head..].iter().flatten().is_sorted_by(|a, b| a < b) {
-        keep_longest_rise(&mut origins[head..]);
+    let mut origins = Vec::with_capacity(new.len());
+    origins.extend((0..head as u32).map(Some));
+    let keys_rise = |items: &[Item]| items.is_sorted_by(|a, b| a.key < b.key);
+    if keys_rise(&old[head..old_end]) && keys_rise(&new[head..new_end]) {
+        // Items of one height stand in the order of their keys, and then a merge does without hashing.
+        let mut index = head;
+        origins.extend(new[head..new_end].iter().map(|item| {
+            index += old[index..old_end].iter().take_while(|old| old.key < item.key).count();
+            (index < old_end && old[index].key == item.key).then_some(index as u32)
+        }));
+    } else {
+        let indices: HashMap<u64, u32> = (head..old_end).map(|index| (old[index].key, index as u32)).collect();
+        origins.extend(new[head..new_end].iter().map(|item| indices.get(&item.key).copied()));
+        if !origins[head..].iter().flatten().is_sorted_by(|a, b| a < b) {
+            keep_longest_rise(&mut origins[head..]);
+        }
     }
     origins.extend((old_end as u32..old.len() as u32).map(Some));
     origins
@@ -59,6 +70,11 @@ mod tests {
         assert_eq!(aligned(&[1, 2, 3, 4], &[2, 3, 4, 1]), [Some(1), Some(2), Some(3), None]);
         assert_eq!(aligned(&[1, 2, 3, 4], &[4, 1, 2, 3]), [None, Some(0), Some(1), Some(2)]);
         assert_eq!(aligned(&[1, 2, 3], &[1, 9, 3, 8]), [Some(0), None, Some(2), None]);
+    }
+
+    #[test]
+    fn items_come_and_go_among_rising_keys() {
+        assert_eq!(aligned(&[1, 3, 4, 7, 8], &[2, 3, 5, 7, 9]), [None, Some(1), None, Some(3), None]);
     }
 
     #[test]

@@ -129,7 +129,7 @@ impl DisplayList {
 
     /// The part of the picture that lies in the world.
     #[inline]
-    pub fn world_area(&self) -> ViewRect {
+    pub(crate) fn world_area(&self) -> ViewRect {
         let [width, height] = self.world_size;
         WorldRect::new(0, 0, width, height).intersection(self.view).seen_from(self.view)
     }

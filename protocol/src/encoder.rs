@@ -180,22 +180,8 @@ impl Encoder {
 
     /// The current frame for a viewer whose last was `since`, or 0 if it starts afresh.
     fn frame_after(&mut self, since: u64) -> Vec<Bytes> {
-        let behind = Some(self.frames - since).filter(|&behind| {
-            since > 0
-                && match &self.scheme {
-                    Scheme::Pixels(pixels) => pixels.reaches(behind),
-                    Scheme::Sprites(sprites) => sprites.reaches(behind),
-                }
-        });
-        let index = self.editions.iter().position(|edition| edition.behind == behind).unwrap_or_else(|| {
-            let body = match &self.scheme {
-                Scheme::Pixels(pixels) => pixels.body(behind),
-                Scheme::Sprites(sprites) => sprites.body(behind),
-            };
-            self.editions.truncate(MAX_EDITIONS - 1);
-            self.editions.push(Edition { behind, body, tick: self.tick, messages: Vec::new() });
-            self.editions.len() - 1
-        });
+        let patch = (since > 0).then(|| self.edition(Some(self.frames - since))).flatten();
+        let Some(index) = patch.or_else(|| self.edition(None)) else { return Vec::new() };
         let tag = if self.codec() == Codec::Pixels { tag::PIXELS } else { tag::SPRITES };
         let edition = &mut self.editions[index];
         // One who joins a still world is told the present tick, not that of the last change.
@@ -203,5 +189,21 @@ impl Encoder {
             (edition.tick, edition.messages) = (self.tick, message::frame(tag, self.tick, &edition.body));
         }
         edition.messages.clone()
+    }
+
+    /// Finds or makes an edition, and gives its index. The fresh one is always there to be had.
+    fn edition(&mut self, behind: Option<u64>) -> Option<usize> {
+        if let Some(index) = self.editions.iter().position(|edition| edition.behind == behind) {
+            return Some(index);
+        }
+        let body = match (&self.scheme, behind) {
+            (Scheme::Pixels(pixels), Some(behind)) => pixels.body_after(behind)?,
+            (Scheme::Sprites(sprites), Some(behind)) => sprites.body_after(behind)?,
+            (Scheme::Pixels(pixels), None) => pixels.fresh_body(),
+            (Scheme::Sprites(sprites), None) => sprites.fresh_body(),
+        };
+        self.editions.truncate(MAX_EDITIONS - 1);
+        self.editions.push(Edition { behind, body, tick: self.tick, messages: Vec::new() });
+        Some(self.editions.len() - 1)
     }
 }

@@ -3,7 +3,6 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-
 /// The most pixels in a vector.
 const MAX_LANES: usize = 16;
 
@@ -80,7 +79,12 @@ fn blend_padded<S: Simd, const FADED: bool>(simd: S, source: &[u32], opacity: S:
     let lanes = S::u32s::LEN;
     let mut at = 0;
     while at + lanes <= source.len() {
-        over::<S, FADED>(simd, S::u32s::from_slice(simd, &source[at..at + lanes]), opacity, &mut target[at..at + lanes]);
+        over::<S, FADED>(
+            simd,
+            S::u32s::from_slice(simd, &source[at..at + lanes]),
+            opacity,
+            &mut target[at..at + lanes],
+        );
         at += lanes;
     }
     let (count, mut above, mut below) = (source.len() - at, [0; MAX_LANES], [0; MAX_LANES]);

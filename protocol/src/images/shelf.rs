@@ -6,12 +6,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::delivery::Parcel;
-use crate::limits::{MAX_IDLE_SLOTS, MAX_SLOT_BYTES};
+use crate::limits::{MAX_IDLE_BYTES, MAX_IDLE_SLOTS, MAX_SLOT_BYTES};
 use crate::wire::spans::Spans;
-use crate::{Image, ImageId};
+use crate::{Image, ImageId, Pixmap, ViewRect};
 
 /// An image this small that comes back is a frame of an animation, and is worth more kept than edited.
 const MAX_RECURRING_BYTES: u64 = 128 * 128 * 4;
+/// Up to this size, a viewer has room for an image at each of 360 angles.
+const MAX_TURNING_BYTES: u64 = MAX_IDLE_BYTES / 360;
 const MAX_OVERWRITTEN_IDS: usize = 4096;
 /// How much of a slot's past is kept for viewers that skip frames.
 const MAX_EDITS: usize = 256;
@@ -136,6 +138,9 @@ impl Shelf {
         if changes.area() > after.bounds().area() / if is_small { 4 } else { 2 } {
             return None;
         }
+        if image.bytes() <= MAX_TURNING_BYTES && has_shifted(before, after, &changes) {
+            return None;
+        }
         if is_small {
             if self.overwritten.len() == MAX_OVERWRITTEN_IDS {
                 self.overwritten.clear();
@@ -209,4 +214,16 @@ impl Shelf {
         self.arrivals.push(index);
         index
     }
+}
+
+/// Whether paint came in some places and went in others, all over the image. A turn does that, even to a plain shape of
+/// which few pixels change. A stroke only adds paint or only rubs it out, and a new digit in a text stays in one place.
+fn has_shifted(before: &Pixmap, after: &Pixmap, changes: &Spans) -> bool {
+    let (mut came, mut went, mut reach) = (false, false, ViewRect::EMPTY);
+    for index in changes.pixels() {
+        let [old, new] = [before, after].map(|image| image.pixels()[index as usize].alpha());
+        (came, went) = (came || new > old, went || new < old);
+        reach = reach.union(ViewRect::new((index % after.width()) as i32, (index / after.width()) as i32, 1, 1));
+    }
+    came && went && 3 * reach.area() > after.bounds().area()
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::outline::Outlines;
 use super::plan::{Past, Plan};
+use super::sightings::Sightings;
 use crate::align::align;
 use crate::compositor::{self, Painter};
 use crate::damage::Damage;
@@ -11,12 +12,13 @@ use crate::images::{Shelf, Wanted};
 use crate::wire::packed;
 use crate::wire::spans::Spans;
 use crate::wire::writer::Writer;
-use crate::{Background, DisplayList, Image, Pixmap, SizeError, ViewRect};
+use crate::{Background, DisplayList, Pixmap, SizeError, ViewRect};
 
 #[derive(Default)]
 pub(crate) struct PixelsEncoder {
     shown: Option<Shown>,
     outlines: Outlines,
+    sightings: Sightings,
     /// The body of the last frame, for viewers that have the one before.
     delta: Vec<u8>,
     /// For each tile, the last frame that made it dirty.
@@ -34,13 +36,17 @@ struct Shown {
 impl PixelsEncoder {
     pub(crate) fn memory(&self) -> usize {
         let picture = self.shown.as_ref().map_or(0, |shown| shown.picture.bytes().len());
-        picture + self.outlines.memory() + self.delta.len() + size_of_val(self.changed.as_slice())
+        picture
+            + self.outlines.memory()
+            + self.sightings.memory()
+            + self.delta.len()
+            + size_of_val(self.changed.as_slice())
     }
 
     /// Says whether the list makes a frame. Its view must have a valid size.
     pub(crate) fn encode(&mut self, list: &Arc<DisplayList>, shelf: &mut Shelf) -> Result<bool, SizeError> {
         let Some(shown) = &mut self.shown else {
-            let background_slot = stock(shelf, None, list, &Plan::default()).0;
+            let background_slot = stock(shelf, None, list, &mut Plan::default());
             self.shown = Some(Shown { list: list.clone(), picture: compositor::render(list)?, background_slot });
             self.count_frame(&Damage::all(list.view.width(), list.view.height()));
             return Ok(true);
@@ -52,12 +58,12 @@ impl PixelsEncoder {
             return Ok(false);
         }
         let past = Past { list: &old, picture: &shown.picture, origins: &origins };
-        let plan = Plan::new(past, list, &damage, &mut self.outlines);
-        let outline_slots;
-        (shown.background_slot, outline_slots) = stock(shelf, Some(&old), list, &plan);
+        let mut plan = Plan::new(past, list, &damage, &mut self.outlines);
+        shown.background_slot = stock(shelf, Some(&old), list, &mut plan);
+        self.sightings.record(&plan);
         shown.picture.fit(list.view)?;
         compositor::redraw(list, &damage, &mut shown.picture);
-        self.delta = shown.write(&damage, plan, &outline_slots);
+        self.delta = shown.write(&damage, plan);
         self.count_frame(&damage);
         Ok(true)
     }
@@ -70,19 +76,25 @@ impl PixelsEncoder {
         }
     }
 
-    /// Whether a viewer so many frames behind is worth a frame of its own, rather than the one that all joiners share.
-    pub(crate) fn reaches(&self, behind: u64) -> bool {
-        let lacking = || self.changed.iter().filter(|&&changed| changed > self.frames - behind).count();
-        behind == 1 || 2 * lacking() <= self.changed.len()
+    /// The body of the frame for a viewer that is so many frames behind, unless that is little better than the fresh
+    /// one, which all such viewers share.
+    pub(crate) fn body_after(&self, behind: u64) -> Option<Vec<u8>> {
+        if behind == 1 {
+            return Some(self.delta.clone());
+        }
+        let shown = self.shown.as_ref()?;
+        let mut damage = Damage::none(shown.picture.width(), shown.picture.height());
+        let since = self.frames - behind;
+        damage.tiles_mut().iter_mut().zip(&self.changed).for_each(|(tile, &changed)| *tile = changed > since);
+        let (plan, left_out) = self.sightings.plan(behind, &shown.list, &damage).unwrap_or((Plan::default(), u64::MAX));
+        let is_light = left_out <= shown.list.view.area() / 8 || 2 * damage.count() <= damage.tiles().len();
+        is_light.then(|| shown.write(&damage, plan))
     }
 
-    /// The body of the frame for a viewer that is so many frames behind, or that starts afresh.
-    pub(crate) fn body(&self, behind: Option<u64>) -> Vec<u8> {
-        let Some(shown) = self.shown.as_ref().filter(|_| behind != Some(1)) else { return self.delta.clone() };
-        let since = behind.map_or(0, |behind| self.frames - behind);
-        let mut damage = Damage::none(shown.picture.width(), shown.picture.height());
-        damage.tiles_mut().iter_mut().zip(&self.changed).for_each(|(tile, &changed)| *tile = changed > since);
-        shown.write(&damage, Plan::default(), &[])
+    /// The body of the frame for a viewer that starts afresh.
+    pub(crate) fn fresh_body(&self) -> Vec<u8> {
+        let Some(shown) = &self.shown else { return Vec::new() };
+        shown.write(&Damage::all(shown.picture.width(), shown.picture.height()), Plan::default())
     }
 
     pub(crate) fn checksum(&self) -> u32 {
@@ -90,19 +102,21 @@ impl PixelsEncoder {
     }
 }
 
-/// The slot of the background, and the slots of the outlines that the shapes have, in order.
-fn stock(shelf: &mut Shelf, old: Option<&DisplayList>, list: &DisplayList, plan: &Plan) -> (u32, Vec<u32>) {
+/// Gives each outline of the plan its slot, and returns that of the background.
+fn stock(shelf: &mut Shelf, old: Option<&DisplayList>, list: &DisplayList, plan: &mut Plan) -> u32 {
     let predecessor = old.and_then(|old| old.background.image());
     let background = list.background.image().map(|image| Wanted { image, predecessor });
     let outlines = plan.shapes.iter().filter_map(|shape| {
         shape.outline.as_ref().map(|image| Wanted { image, predecessor: shape.predecessor.as_ref() })
     });
-    let mut slots = shelf.stock(&background.into_iter().chain(outlines).collect::<Vec<_>>());
-    (if list.background.image().is_some() { slots.remove(0) } else { 0 }, slots)
+    let mut slots = shelf.stock(&background.into_iter().chain(outlines).collect::<Vec<_>>()).into_iter();
+    let background_slot = list.background.image().and_then(|_| slots.next());
+    plan.shapes.iter_mut().filter(|shape| shape.outline.is_some()).for_each(|shape| shape.slot = slots.next());
+    background_slot.unwrap_or(0)
 }
 
 impl Shown {
-    fn write(&self, damage: &Damage, plan: Plan, outline_slots: &[u32]) -> Vec<u8> {
+    fn write(&self, damage: &Damage, plan: Plan) -> Vec<u8> {
         let mut out = Vec::new();
         out.rect(self.list.view);
         self.list.world_size.iter().for_each(|&side| out.uint(side));
@@ -118,9 +132,8 @@ impl Shown {
         tiles.write_runs(&mut out);
 
         out.uint(plan.shapes.len() as u64);
-        let mut outline_slots = outline_slots.iter();
         for shape in &plan.shapes {
-            out.uint(shape.outline.as_ref().and_then(|_| outline_slots.next()).map_or(0, |slot| slot + 1));
+            out.uint(shape.slot.map_or(0, |slot| slot + 1));
             let crop = shape.crop;
             [crop.x() as u32, crop.y() as u32, crop.width(), crop.height()].into_iter().for_each(|n| out.uint(n));
             shape.source.into_iter().for_each(|axis| out.int(axis));
@@ -139,7 +152,7 @@ impl Shown {
     fn find_wrong(&self, damage: &Damage, plan: Plan) -> Spans {
         let guess = DisplayList {
             background: self.list.background.clone(),
-            images: plan.shapes.into_iter().map(|shape| Arc::new(Image::new(shape.lifted))).collect(),
+            images: plan.shapes.into_iter().map(|shape| shape.lifted).collect(),
             items: plan.copies,
             ..*self.list
         };

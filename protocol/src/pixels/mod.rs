@@ -6,6 +6,7 @@ mod encode;
 mod outline;
 mod plan;
 mod shape;
+mod sightings;
 
 pub(crate) use decode::decode;
 pub(crate) use encode::PixelsEncoder;

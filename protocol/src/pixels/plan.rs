@@ -21,14 +21,19 @@ const PIXELS_FOR_A_COPY: usize = 8;
 /// How many times over the copies may cover the view.
 const MAX_LAYERS: u64 = 64;
 
+#[derive(Clone)]
 pub(super) struct Shape {
     pub(super) outline: Option<Arc<Image>>,
     /// What the outline may be an edit of.
     pub(super) predecessor: Option<Arc<Image>>,
+    /// The slot of the outline, once it has one.
+    pub(super) slot: Option<u32>,
     /// The part of the image that it stands for.
     pub(super) crop: ViewRect,
     pub(super) source: [i32; 2],
-    pub(super) lifted: Pixmap,
+    pub(super) lifted: Arc<Image>,
+    /// It is exactly a whole image, and would be so from any place where nothing covers that image.
+    pub(super) is_image: bool,
 }
 
 /// The shapes and copies of a frame.
@@ -70,7 +75,6 @@ impl Plan {
         // Nearly every item is a small image with no clip, and finds its shape here without hashing.
         let mut whole_shapes = vec![None; list.images.len()];
         let mut cropped_shapes = HashMap::default();
-        let mut overdraw = 0;
         for (index, item) in list.items.iter().enumerate() {
             let (whole, drawn) = list.place(item);
             if !damage.touches(drawn) {
@@ -94,15 +98,16 @@ impl Plan {
                 }
                 None => planner.plan.is_exact = false,
             }
-            overdraw += crop.area();
         }
-        let copies = planner.plan.copies.len();
-        let pays = copies * PIXELS_FOR_A_COPY <= damage.count() * (TILE * TILE) as usize;
-        if pays && copies as u64 <= MAX_ITEMS && overdraw <= MAX_LAYERS * bounds.area() {
-            planner.plan
-        } else {
-            Self::default()
-        }
+        if planner.plan.pays(list, damage) { planner.plan } else { Self::default() }
+    }
+
+    /// Whether it is cheaper than the pixels themselves, and within what a viewer may be asked to draw.
+    pub(super) fn pays(&self, list: &DisplayList, damage: &Damage) -> bool {
+        let overdraw = || self.copies.iter().map(|copy| self.shapes[copy.image as usize].crop.area()).sum::<u64>();
+        self.copies.len() * PIXELS_FOR_A_COPY <= damage.count() * (TILE * TILE) as usize
+            && self.copies.len() as u64 <= MAX_ITEMS
+            && overdraw() <= MAX_LAYERS * list.view.area()
     }
 }
 
@@ -158,7 +163,9 @@ impl Planner<'_> {
         self.outline_area += if has_outline { image.area() } else { 0 };
         self.shape_area += crop.area();
         self.plan.is_exact &= errors == 0;
-        self.plan.shapes.push(Shape { outline, predecessor, crop, source, lifted });
+        let is_image = errors == 0 && crop == image.pixmap().bounds() && (has_outline || image.is_opaque());
+        let lifted = if is_image { image.clone() } else { Arc::new(Image::new(lifted)) };
+        self.plan.shapes.push(Shape { outline, predecessor, slot: None, crop, source, lifted, is_image });
         Some(self.plan.shapes.len() as u32 - 1)
     }
 }

@@ -55,17 +55,15 @@ impl SpritesEncoder {
         Ok(true)
     }
 
-    /// Whether [`SpritesEncoder::body`] has something cheaper than a fresh start for a viewer so many frames behind.
-    pub(crate) fn reaches(&self, behind: u64) -> bool {
-        behind <= self.steps.len() as u64
+    /// The body of the frame for a viewer that is so many frames behind, unless a fresh start is cheaper.
+    pub(crate) fn body_after(&self, behind: u64) -> Option<Vec<u8>> {
+        let first = self.steps.len().checked_sub(usize::try_from(behind).ok()?)?;
+        Some(self.steps.range(first..).flatten().copied().collect())
     }
 
-    /// The body of the frame for a viewer that is so many frames behind, or that starts afresh.
-    pub(crate) fn body(&self, behind: Option<u64>) -> Vec<u8> {
-        match behind {
-            Some(behind) => self.steps.range(self.steps.len() - behind as usize..).flatten().copied().collect(),
-            None => step::write_fresh(&self.stage),
-        }
+    /// The body of the frame for a viewer that starts afresh.
+    pub(crate) fn fresh_body(&self) -> Vec<u8> {
+        step::write_fresh(&self.stage)
     }
 
     pub(crate) fn checksum(&self) -> u32 {

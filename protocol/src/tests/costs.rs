@@ -73,6 +73,31 @@ fn orbits_fades_and_spins_are_cheap_with_sprites() {
 }
 
 #[test]
+fn a_plain_shape_is_sent_in_its_first_turn_only() {
+    // So few pixels differ from one angle to the next that each could pass for an edit of the last.
+    let square = |degrees: u32| {
+        let (sin, cos) = f64::from(degrees).to_radians().sin_cos();
+        image(60, 60, |x, y| {
+            let [x, y] = [x, y].map(|at| f64::from(at) - 29.5);
+            let inside = 20.0 - (x * cos + y * sin).abs().max((y * cos - x * sin).abs());
+            Pixel::from_straight([200, 40, 40, (255.0 * inside) as u8])
+        })
+    };
+    let turns: Vec<_> = (0..90).map(square).collect();
+    let mut scene = swarm(1);
+    (scene.objects[0].position, scene.objects[0].velocity) = ([100.0; 2], [0.0; 2]);
+    let spin = |scene: &mut Scene| scene.objects[0].image = turns[scene.tick as usize % 90].clone();
+    assert_under(cost(Codec::Sprites, &mut scene, 90, spin), 15);
+}
+
+#[test]
+fn a_heap_on_one_spot_costs_pixels_no_more_than_its_tiles() {
+    let mut scene = swarm(10_000);
+    scene.objects.iter_mut().for_each(|object| (object.position, object.velocity) = ([50.0; 2], [1.0, 0.5]));
+    assert_under(cost(Codec::Pixels, &mut scene, 3, |_| {}), 4 * 33 * 20 + 200);
+}
+
+#[test]
 fn a_noisy_background_and_a_panning_view_cost_only_the_sprites() {
     for (codec, limit) in [(Codec::Pixels, 4000), (Codec::Sprites, 80)] {
         let mut scene = swarm(400);
@@ -120,4 +145,18 @@ fn a_viewer_that_skipped_pays_for_what_it_missed_and_no_more() {
         assert_under(viewer.catch_up(&mut encoder), limit);
         assert!(viewer.decoder.picture() == Some(&render(&scene.list()).unwrap()));
     }
+}
+
+#[test]
+fn a_pixels_viewer_far_behind_a_crowd_still_copies_from_its_own_picture() {
+    let mut scene = swarm(1000);
+    let (mut encoder, mut viewer) = (Encoder::new(Codec::Pixels), Viewer::new(Codec::Pixels));
+    for _ in 0..60 {
+        scene.advance();
+        encoder.encode(&scene.list()).unwrap();
+        viewer.receive(&mut encoder);
+    }
+    assert_under(viewer.catch_up(&mut encoder), 6000);
+    assert!(viewer.cursor.skipped_frames() > 40);
+    assert!(viewer.decoder.picture() == Some(&render(&scene.list()).unwrap()));
 }

@@ -51,6 +51,11 @@ impl Spans {
         self.0.len()
     }
 
+    /// The number of each pixel.
+    pub(crate) fn pixels(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().cloned().flatten()
+    }
+
     pub(crate) fn area(&self) -> u64 {
         self.0.iter().map(|span| span.len() as u64).sum()
     }
