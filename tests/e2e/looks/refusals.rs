@@ -117,6 +117,30 @@ fn an_svg_that_nests_or_grows_without_end() {
 }
 
 #[test]
+fn an_svg_whose_numbers_would_be_cut_up_without_end() {
+    let server = stage();
+    let curve = |more: &str| format!(r#"<path d="M0 0C90-70-80 60 9 9" stroke="red" {more}/>"#);
+    let nested = |open: &str, close: &str| format!(r#"{}<circle r="1em"/>{}"#, open.repeat(20), close.repeat(20));
+    let cases = [
+        (r#"<path d="M0 0A1e37 1e37 0 1 1 1e30 1"/>"#.into(), "an arc's radius"),
+        (r#"<path d="M0 0a1e9 1e-4 0 1 1 0 1e9"/>"#.into(), "an arc's radius"),
+        (r#"<path d="M1e300 0A1 1 0 1 1 0 0"/>"#.into(), "an arc's radius"),
+        (r#"<circle r="1e37"/>"#.into(), "an arc's radius"),
+        (r#"<ellipse rx="1e17" ry="1e17"/>"#.repeat(1_000), "past the limit"),
+        (nested(r#"<g font-size="50em">"#, "</g>"), "a font size"),
+        (nested(r#"<svg width="5000%">"#, "</svg>"), "a viewport"),
+        (curve(r#"stroke-width="1e9""#), "a stroke width"),
+        (curve(r#"transform="scale(1e5)""#), "a stroked curve"),
+        (r#"<g opacity=".5"><path d="M0 0C1e9 1e9-1e9 1e9 9 9" stroke="red"/></g>"#.into(), "a stroked curve"),
+    ];
+    for (body, words) in cases {
+        refused(&server, "sprites/s", drawing(&body), words);
+    }
+    let nearly_straight = r#"<path d="M0 5A1e8 1e8 0 0 1 20 5" stroke="red" stroke-width="2"/><circle r="10%"/>"#;
+    assert_eq!(upload(&server, "", drawing(nearly_straight))[(10, 5)].0, RED);
+}
+
+#[test]
 fn a_broken_font() {
     let server = stage();
     let font = dejavu::sans_mono::regular();

@@ -48,6 +48,12 @@ fn a_character_that_no_font_has_is_a_box() {
 }
 
 #[test]
+fn an_outline_far_wider_than_its_letter_is_drawn() {
+    let label = json!({ "text": ".o", "size": 1, "scale": 20, "color": "red", "stroke": "red", "stroke_width": 4_000 });
+    assert!(has_ink(&drawn(&stage(), label)));
+}
+
+#[test]
 fn text_is_shaped_and_ordered() {
     let server = stage();
     let set = |text: &str| drawn(&server, json!({ "text": text, "size": 32 }));

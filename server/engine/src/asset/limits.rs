@@ -16,6 +16,8 @@ pub const SVG_DEPTH: u32 = 64;
 pub const SVG_WORK: f64 = 5e8;
 /// Pixels of the layers that an SVG holds at once.
 pub const SVG_LAYER_PIXELS: f64 = 1e8;
+/// How far from 0,0 the stroke of a curve in an SVG may reach, in its own units and in pixels.
+pub const SVG_STROKE_REACH: f64 = 1e6;
 /// Fonts of a world that missing characters are looked for in: the first by name.
 pub const FALLBACK_FONTS: usize = 256;
 /// The length of the outlines of one text or shape, in pixels as drawn.

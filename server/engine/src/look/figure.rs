@@ -19,6 +19,9 @@ use crate::{
 
 /// What a point of an outline costs to draw, in pixels of its length.
 const POINT_WORK: f64 = 4.0;
+/// A stroke is exact to no less than this part of its reach. Asked for more than an `f32` holds, the stroker would halve
+/// a curve almost without end.
+const FINEST: f32 = 1.0 / 131_072.0;
 
 /// A linear map and a shift, in plain `f64` arithmetic, which is the same on every machine.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,7 +100,11 @@ impl Piece {
     pub fn cover(&self, coverage: &mut Coverage, whole: Affine, pen: Option<&Stroke>) {
         let Some(pen) = pen else { return coverage.add(&self.outline.path, whole) };
         let pen = Stroke { width: pen.width / self.place.zoom() as f32, ..pen.clone() };
-        if let Some(line) = self.outline.path.stroke(&pen, 4.0 * whole.zoom() as f32) {
+        let bounds = self.outline.bounds();
+        let edges = [bounds.left(), bounds.top(), bounds.right(), bounds.bottom()].map(f32::abs);
+        let reach = edges.into_iter().fold(0.0, f32::max) + pen.width;
+        let resolution = (4.0 * whole.zoom() as f32).min(1.0 / (FINEST * reach));
+        if let Some(line) = self.outline.path.stroke(&pen, resolution) {
             coverage.add(&line, whole);
         }
     }

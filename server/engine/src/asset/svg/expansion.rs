@@ -7,7 +7,10 @@ use std::{cell::Cell, collections::BTreeMap};
 use resvg::usvg::roxmltree::{Document, Node};
 use simplecss::{AttributeOperator, PseudoClass, StyleSheet};
 
-use super::too_many_elements;
+use super::{
+    arcs::{self, Units},
+    too_many_elements,
+};
 use crate::{
     Error,
     asset::limits::{SVG_DEPTH, SVG_ELEMENTS},
@@ -35,7 +38,7 @@ pub(super) fn weigh(document: &Document<'_>, spent: &mut u64) -> Result<(), Erro
             styles.parse_more(text);
         }
     }
-    let mut walk = Walk { styles, ids, open: Vec::new(), spent };
+    let mut walk = Walk { styles, ids, open: Vec::new(), units: Units::default(), spent };
     walk.visit(document.root_element(), &[], 1)
 }
 
@@ -75,6 +78,8 @@ struct Walk<'a, 'input, 'spent> {
     ids: BTreeMap<&'a str, Vec<Node<'a, 'input>>>,
     /// The elements that led to the present one.
     open: Vec<Node<'a, 'input>>,
+    /// Those of the present element.
+    units: Units,
     spent: &'spent mut u64,
 }
 
@@ -86,6 +91,7 @@ impl<'a, 'input> Walk<'a, 'input, '_> {
             )));
         }
         self.open.push(node);
+        let outer = self.units;
         let mut links = self.links(node, copies)?;
         let is_drawn = !matches!(node.tag_name().name(), "g" | "svg" | "defs");
         for link in links.iter().chain(inherited).filter(|link| is_drawn || !link.is_inherited()) {
@@ -97,6 +103,7 @@ impl<'a, 'input> Walk<'a, 'input, '_> {
             self.visit(child, &links, copies)?;
         }
         self.open.pop();
+        self.units = outer;
         Ok(())
     }
 
@@ -114,17 +121,19 @@ impl<'a, 'input> Walk<'a, 'input, '_> {
                 false => {}
             }
             // What is used inherits from the user, and a mask or a marker from where it is written.
-            let mut inherited = if is_use { around.to_vec() } else { Vec::new() };
-            for ancestor in target.ancestors().skip(1).filter(|ancestor| !is_use && ancestor.is_element()) {
+            let (mut inherited, outer) = (if is_use { around.to_vec() } else { Vec::new() }, self.units);
+            let ancestors = target.ancestors().skip(1).filter(|ancestor| !is_use && ancestor.is_element());
+            for ancestor in ancestors.collect::<Vec<_>>().into_iter().rev() {
                 inherited.extend(self.links(ancestor, 0)?);
             }
             inherited.retain(Link::is_inherited);
             self.visit(target, &inherited, copies)?;
+            self.units = outer;
         }
         Ok(())
     }
 
-    /// Pays for so many copies of an element, and finds what it refers to in its attributes and styles.
+    /// Pays for so many copies of an element, takes on its units, and finds what it refers to in its attributes and styles.
     fn links(&mut self, node: Node<'a, 'input>, copies: u64) -> Result<Vec<Link<'a>>, Error> {
         let steps = Cell::new(*self.spent);
         let rules = self.styles.rules.iter().filter(|rule| rule.selector.matches(&Styled { node, steps: &steps }));
@@ -142,6 +151,10 @@ impl<'a, 'input> Walk<'a, 'input, '_> {
             self.spent,
             (ELEMENT + bytes + text_weight(node)).saturating_mul(copies).max(values.len() as u64 + bytes / 16),
         )?;
+        self.units = self.units.within(node.tag_name().name(), &values)?;
+        for &(name, value) in &values {
+            spend(self.spent, arcs::weigh(name, value, self.units)?.saturating_mul(copies))?;
+        }
         Ok(values.into_iter().flat_map(|(property, value)| targets(property, value)).collect())
     }
 }

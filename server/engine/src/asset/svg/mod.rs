@@ -3,6 +3,7 @@
 //! A drawing reads no file and no network. resvg cannot be stopped once it runs, so a drawing is weighed twice before:
 //! for what its references expand to, and for the pixels that it would touch.
 
+mod arcs;
 mod expansion;
 mod source;
 mod work;

@@ -2,10 +2,12 @@
 
 use filtra_types::Primitive;
 use resvg::usvg::{Group, Image, ImageKind, Node, Paint, Path, Rect, Transform, Tree, filter::Filter};
+use tiny_skia::PathSegment;
 
+use super::arcs::too_large;
 use crate::{
     Error,
-    asset::limits::{SVG_LAYER_PIXELS, SVG_WORK},
+    asset::limits::{SVG_LAYER_PIXELS, SVG_STROKE_REACH, SVG_WORK},
 };
 
 // What a pixel costs, where painting it with one colour costs 1.
@@ -21,6 +23,7 @@ const FILTER_CANVASES: f64 = 25.0;
 pub(super) fn weigh(tree: &Tree, scale: Transform, [width, height]: [u32; 2]) -> Result<usize, Error> {
     let canvas = f64::from(width) * f64::from(height);
     let mut scales = Scales { canvas, work: 0.0, most_held: 0.0 };
+    scales.bounds(tree.root())?;
     scales.children(tree.root(), Target { transform: scale, pixels: canvas, held: 0.0 })?;
     Ok(4 * (2.0 * canvas + scales.most_held) as usize)
 }
@@ -74,6 +77,47 @@ impl Scales {
         self.most_held = self.most_held.max(target.held + pixels);
         self.spend(LAYER * pixels)?;
         Ok(Target { pixels, held: target.held + pixels, ..target })
+    }
+
+    /// usvg strokes every path to find the bounds that the rest of this walk asks for, so that is weighed first.
+    fn bounds(&mut self, group: &Group) -> Result<(), Error> {
+        group.children().iter().try_for_each(|node| {
+            let mut weighed = match node {
+                Node::Group(group) => self.bounds(group),
+                Node::Path(path) => self.stroke(path, 1.0).and_then(|()| self.bounds_if_skewed(path)),
+                Node::Text(_) | Node::Image(_) => Ok(()),
+            };
+            node.subroots(|root| {
+                if weighed.is_ok() {
+                    weighed = self.bounds(root);
+                }
+            });
+            weighed
+        })
+    }
+
+    /// A turned path is stroked again where it lies.
+    fn bounds_if_skewed(&mut self, path: &Path) -> Result<(), Error> {
+        match path.abs_bounding_box() {
+            Some(bounds) if path.abs_transform().has_skew() => self.stroke_within(path, bounds, 1.0),
+            _ => Ok(()),
+        }
+    }
+
+    fn stroke(&mut self, path: &Path, zoom: f64) -> Result<(), Error> {
+        self.stroke_within(path, path.data().bounds(), zoom)
+    }
+
+    /// The stroker halves a curve until it is within a fraction of a pixel, which far from 0,0 an `f32` never is.
+    fn stroke_within(&mut self, path: &Path, bounds: Rect, zoom: f64) -> Result<(), Error> {
+        let Some(pen) = path.stroke().map(|stroke| f64::from(stroke.width().get())) else { return Ok(()) };
+        let is_curve = |segment: &PathSegment| matches!(segment, PathSegment::QuadTo(..) | PathSegment::CubicTo(..));
+        let curves = path.data().segments().filter(is_curve).count() as f64;
+        let edges = [bounds.left(), bounds.top(), bounds.right(), bounds.bottom()].map(|edge| f64::from(edge.abs()));
+        if curves > 0.0 && (edges.into_iter().fold(0.0, f64::max) + pen) * zoom > SVG_STROKE_REACH {
+            return Err(too_large("a stroked curve that reaches", SVG_STROKE_REACH));
+        }
+        self.spend(curves * STEP * libm::cbrt((f64::from(bounds.width() + bounds.height()) + pen) * zoom))
     }
 
     fn children(&mut self, group: &Group, target: Target) -> Result<(), Error> {
@@ -137,6 +181,7 @@ impl Scales {
         let dashes = dash.map_or(0.0, |dash| length * dash.len() as f64 / f64::from(dash.iter().sum::<f32>()));
         let (across, down) = target.transform.get_scale();
         let (zoom, longest) = (f64::from(across.max(down)), target.pixels.sqrt());
+        self.stroke(path, zoom)?;
         let pen = path.stroke().map_or(0.0, |stroke| (f64::from(stroke.width().get()) * zoom).min(longest));
         let points = path.data().points().len() as f64 + dashes;
         // Edges are sampled four times a pixel, and kept in order as they cross.
