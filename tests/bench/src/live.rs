@@ -55,6 +55,11 @@ impl Pace {
     pub fn note(&self) -> String {
         format!("the server takes {}", Unit::PercentOfCore.show(self.cpu.round()))
     }
+
+    /// With the server's CPU time for each of the things that it did at this rate, which holds on a busy machine too.
+    pub fn note_for(&self, rate: f64, each: &str) -> String {
+        format!("{}, {} {each}", self.note(), Unit::Milliseconds.show(10.0 * self.cpu / rate))
+    }
 }
 
 pub fn endpoint(server: &Server) -> Result<Endpoint> {
@@ -77,7 +82,8 @@ pub fn frame_rate(bench: &Bench, what: &str, server: &Server, codec: Codec, scre
     let frames = number(&stats, "/frames")? - 1.0;
     let bytes = (number(&stats, "/bytes")? - number(&stats, "/first_frame_bytes")?) / frames.max(1.0);
     let row = Row::new(format!("{what}, `{}`", codec.name()), frames / number(&stats, "/seconds")?, Unit::PerSecond);
-    Ok(row.target(SIXTY).late(pace.late_ticks).note(format!("{} a frame; {}", Unit::Bytes.show(bytes), pace.note())))
+    let note = format!("{} a frame; {}", Unit::Bytes.show(bytes), pace.note_for(row.value, "a frame"));
+    Ok(row.target(SIXTY).late(pace.late_ticks).note(note))
 }
 
 /// Objects a second that a fresh server of `scene` takes. `list` of them come in each request.
@@ -87,7 +93,8 @@ pub fn write_rate(bench: &Bench, what: &str, scene: &Path, flags: &[&str], write
     let endpoint = endpoint(&server)?;
     let (pace, writing) =
         Pace::during(&server, || Ok(bench.runtime.block_on(writers.run(&endpoint, bench.window()))?))?;
-    let note = format!("99% answered within {} ms; {}", figure(writing.p99_ms), pace.note());
+    let cost = pace.note_for(writing.objects_per_second, "each");
+    let note = format!("99% answered within {} ms; {cost}", figure(writing.p99_ms));
     Ok(Row::new(what, writing.objects_per_second, Unit::PerSecond).late(pace.late_ticks).note(note))
 }
 

@@ -12,8 +12,8 @@ pub struct Row {
     pub unit: Unit,
     pub against: Option<Rival>,
     pub target: Target,
-    /// A row with any has missed its target.
-    pub late_ticks: u64,
+    /// A row with any has missed its target, whatever its figure.
+    pub flaws: Vec<String>,
     pub note: String,
 }
 
@@ -66,7 +66,15 @@ impl Rival {
 
 impl Row {
     pub fn new(what: impl Into<String>, value: f64, unit: Unit) -> Self {
-        Self { what: what.into(), value, unit, against: None, target: Target::None, late_ticks: 0, note: String::new() }
+        Self {
+            what: what.into(),
+            value,
+            unit,
+            against: None,
+            target: Target::None,
+            flaws: Vec::new(),
+            note: String::new(),
+        }
     }
 
     pub fn against(self, against: Option<Rival>) -> Self {
@@ -78,7 +86,12 @@ impl Row {
     }
 
     pub fn late(self, late_ticks: u64) -> Self {
-        Self { late_ticks, ..self }
+        if late_ticks == 0 { self } else { self.flaw(format!("{} late ticks", figure(late_ticks as f64))) }
+    }
+
+    pub fn flaw(mut self, flaw: String) -> Self {
+        self.flaws.push(flaw);
+        self
     }
 
     pub fn note(self, note: impl Into<String>) -> Self {
@@ -96,7 +109,7 @@ impl Row {
             Target::AtMostTimes(times) => self.value <= rival? * times,
             Target::AtLeastOneIn(parts) => self.value * parts >= rival?,
         };
-        Some(reached && self.late_ticks == 0)
+        Some(reached && self.flaws.is_empty())
     }
 
     /// The row of the table: what, figure, rival, ratio, target, verdict and note.
@@ -123,8 +136,7 @@ impl Row {
             (None, Target::None) => "",
             (None, _) => "no peer",
         };
-        let late = (self.late_ticks > 0).then(|| format!("{} late ticks", figure(self.late_ticks as f64)));
-        let notes: Vec<_> = late.into_iter().chain([self.note.clone()]).filter(|note| !note.is_empty()).collect();
+        let notes: Vec<_> = self.flaws.iter().chain([&self.note]).filter(|note| !note.is_empty()).cloned().collect();
         [
             self.what.clone(),
             self.unit.show(self.value),

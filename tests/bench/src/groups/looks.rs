@@ -22,6 +22,7 @@ use crate::{
 
 const LABELS: u32 = 500;
 const RELABELLING: Duration = Duration::from_millis(100);
+const ROUNDS_BEHIND: u32 = 2;
 /// Degrees a second.
 const SPINS: [f64; 2] = [90.0, 360.0];
 
@@ -73,12 +74,9 @@ fn while_relabelling(server: &Server, seed: u64, work: impl FnOnce() -> Result<R
     let row = work();
     drop(stop);
     let rounds = writer.join().map_err(|_| "the labels could not be written")?;
-    let kept_up = RELABELLING * (rounds + 3) >= start.elapsed();
-    if kept_up {
-        row
-    } else {
-        Err(format!("only {rounds} rounds of labels were taken in {:?}", start.elapsed()).into())
-    }
+    let due = start.elapsed().div_duration_f64(RELABELLING) as u32;
+    let fell_behind = due.saturating_sub(rounds) > ROUNDS_BEHIND;
+    Ok(if fell_behind { row?.flaw(format!("only {rounds} of {due} rounds of texts were taken")) } else { row? })
 }
 
 fn bytes(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {

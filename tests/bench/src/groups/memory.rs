@@ -39,5 +39,8 @@ fn serve(bench: &Bench, what: &str, workload: Workload) -> Result<[Row; 2]> {
     let note = format!("{} once loaded, which takes {loading}", Unit::Bytes.show(server.process().memory() as f64));
     let memory = Row::new(format!("{what}, peak memory"), server.process().peak_memory() as f64, Unit::Bytes);
     let ticks = Row::new(format!("{what}, ticks"), pace.ticks_a_second, Unit::PerSecond);
-    Ok([memory.note(note), ticks.target(SIXTY).late(pace.late_ticks).note(pace.note())])
+    Ok([
+        memory.note(note),
+        ticks.target(SIXTY).late(pace.late_ticks).note(pace.note_for(pace.ticks_a_second, "a tick")),
+    ])
 }

@@ -48,7 +48,8 @@ fn crowd(bench: &Bench, what: &str, server: Server, viewers: Vec<Options>) -> Re
     }
     let (median, bytes) = (figure(viewing.median_fps), Unit::Bytes.show(viewing.bytes_per_second));
     let rate = Row::new(format!("{what}, the slowest"), viewing.slowest_fps, Unit::PerSecond).target(SIXTY);
-    let rate = rate.late(pace.late_ticks).note(format!("median {median}/s; {bytes}/s in all; {}", pace.note()));
+    let cost = pace.note_for(viewing.median_fps * viewing.viewers as f64, "a frame");
+    let rate = rate.late(pace.late_ticks).note(format!("median {median}/s; {bytes}/s in all; {cost}"));
     let each = server.process().memory().saturating_sub(alone) as f64 / viewing.viewers as f64;
     Ok([rate, Row::new(format!("{what}, memory each"), each, Unit::Bytes)])
 }
