@@ -39,7 +39,10 @@ pub(crate) const LOOK_FIELDS: &[&str] = &[
 
 #[derive(Default)]
 pub(crate) struct Assets {
+    /// Changed only through [`Self::set_sprite`].
     pub sprites: BTreeMap<Name, Sprite>,
+    /// Every busy object asks in every tick, and in most worlds this is empty.
+    animated: foldhash::HashSet<Name>,
     pub fonts: BTreeMap<Name, Font>,
     pub looks: Looks,
 }
@@ -98,8 +101,16 @@ impl Assets {
 
     /// Whether an object's look changes with its clock.
     pub fn animates(&self, record: &Record) -> bool {
-        let sprite = record.sprite.as_ref().and_then(|name| self.sprites.get(name));
-        record.extra.frame.is_none() && sprite.is_some_and(Sprite::is_animated)
+        record.sprite.as_ref().is_some_and(|name| self.animated.contains(name)) && record.extra.frame.is_none()
+    }
+
+    /// Sets or removes a sprite, and gives back what was there.
+    pub fn set_sprite(&mut self, name: &Name, sprite: Option<Sprite>) -> Option<Sprite> {
+        match sprite.as_ref().is_some_and(Sprite::is_animated) {
+            true => self.animated.insert(name.clone()),
+            false => self.animated.remove(name),
+        };
+        swap(&mut self.sprites, name, sprite)
     }
 
     pub fn memory(&self) -> usize {
@@ -125,9 +136,9 @@ impl World {
     pub(crate) fn put_sprite(&mut self, name: Name, sprite: Sprite) -> Result<bool, Error> {
         let created = !self.assets.sprites.contains_key(&name);
         check_room(self.assets.sprites.len() + usize::from(created), limits::ASSETS, "sprites")?;
-        let old = swap(&mut self.assets.sprites, &name, Some(sprite));
+        let old = self.assets.set_sprite(&name, Some(sprite));
         if let Err(error) = self.relook_all(|record| record.sprite.as_ref() == Some(&name)) {
-            swap(&mut self.assets.sprites, &name, old);
+            self.assets.set_sprite(&name, old);
             return Err(error);
         }
         Ok(created)
@@ -143,7 +154,7 @@ impl World {
             return conflict(format!("the sprite {name:?} is in use as the background; change the background first"));
         }
         self.check_unused("sprite", name, |record| &record.sprite)?;
-        self.assets.sprites.remove(name);
+        self.assets.set_sprite(name, None);
         Ok(())
     }
 

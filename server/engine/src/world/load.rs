@@ -23,7 +23,10 @@ impl World {
         check_room(scene.objects.len(), tuning.max_objects, "objects").map_err(|error| error.at("objects"))?;
         check_room(scene.sprites.len().max(scene.fonts.len()), limits::ASSETS, "sprites or fonts")?;
         let mut world = Self { settings: scene.settings(), tuning, ..Self::default() };
-        (world.assets.sprites, world.assets.fonts) = (scene.sprites, scene.fonts);
+        for (name, sprite) in scene.sprites {
+            world.assets.set_sprite(&name, Some(sprite));
+        }
+        world.assets.fonts = scene.fonts;
         world.assets.looks.set_fonts(&world.assets.fonts);
         world.assets.check_background(&world.settings.background)?;
         let scripts = convert_all(scene.scripts, Script::from_spec);
