@@ -2,7 +2,7 @@
 
 use std::{
     future::poll_fn,
-    task::{Context, Poll},
+    task::{Context, Poll, Waker},
 };
 
 use futures_util::{SinkExt, StreamExt};
@@ -15,7 +15,7 @@ use tokio_tungstenite::tungstenite::{Bytes, Message, protocol::CloseFrame};
 use crate::{
     Error, Options,
     error::quote,
-    limits::{SILENCE_CHECK, SILENT_CHECKS},
+    limits::{LIGHT_FRAME_BYTES, SILENCE_CHECK, SILENT_CHECKS},
     receiver::Receiver,
     transport::{Socket, in_time, open_stream},
 };
@@ -57,6 +57,9 @@ pub struct Client {
     stats: Stats,
     silence: Interval,
     silent_checks: u32,
+    /// The last frame will be acknowledged with the next, which halves the packets that a crowd sends. It cannot hold
+    /// the stream up, since a server always lets two frames be on the way.
+    defers_reply: bool,
 }
 
 impl Client {
@@ -68,15 +71,15 @@ impl Client {
         let mut silence = interval_at(Instant::now() + SILENCE_CHECK, SILENCE_CHECK);
         silence.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (receiver, stats) = (Receiver::new(options.decode), Stats::default());
-        let mut client = Self { socket, hello, receiver, stats, silence, silent_checks: 0 };
+        let mut client = Self { socket, hello, receiver, stats, silence, silent_checks: 0, defers_reply: false };
         client.take(&greeting)?;
         Ok(client)
     }
 
     /// Waits for the next frame or heartbeat. It is safe to cancel, as in `select!`.
     ///
-    /// A frame is acknowledged when this returns it. The server sends only a few ahead, and lets a caller that is slow
-    /// skip to the present.
+    /// A frame is acknowledged only once this has returned it. The server sends only a few ahead, and lets a caller that
+    /// is slow skip to the present.
     pub async fn next(&mut self) -> Result<Update, Error> {
         poll_fn(|context| self.poll_next(context)).await
     }
@@ -105,6 +108,9 @@ impl Client {
         };
         self.stats.bytes += header + message.len() as u64;
         let update = self.receiver.feed(message)?;
+        if let Some(update) = update {
+            self.defers_reply = update == Update::Frame && message.len() < LIGHT_FRAME_BYTES && !self.defers_reply;
+        }
         self.stats.frames += u64::from(update == Some(Update::Frame));
         self.stats.checksum_failures += u64::from(update == Some(Update::ChecksumFailure));
         if update == Some(Update::Frame) && self.stats.frames == 1 {
@@ -117,12 +123,16 @@ impl Client {
     /// reason for it may still be waiting there.
     fn reply(&mut self, context: &mut Context<'_>) {
         while let Poll::Ready(Ok(())) = self.socket.poll_ready_unpin(context)
+            && !self.defers_reply
             && let Some(reply) = self.receiver.reply()
             && self.socket.start_send_unpin(Message::Binary(reply.encode())).is_ok()
         {}
     }
 
     async fn send(&mut self, message: ViewerMessage) -> Result<(), Error> {
+        // The server places a pointer by the view of the last frame that was acknowledged.
+        self.defers_reply = false;
+        self.reply(&mut Context::from_waker(Waker::noop()));
         self.socket.send(Message::Binary(message.encode())).await.map_err(Error::of_socket)
     }
 

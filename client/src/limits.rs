@@ -10,6 +10,8 @@ pub(crate) const SILENCE_CHECK: Duration = Duration::from_secs(5);
 pub(crate) const SILENT_CHECKS: u32 = 3;
 /// The longest message that is taken from a server.
 pub(crate) const MESSAGE_BYTES: usize = 1 << 20;
+/// A frame that is shorter need not be acknowledged at once.
+pub(crate) const LIGHT_FRAME_BYTES: usize = 1 << 10;
 /// What one read from the socket takes.
 pub(crate) const READ_BYTES: usize = 16 << 10;
 /// What may wait for a server that does not read.
