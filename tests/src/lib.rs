@@ -8,6 +8,7 @@ mod process;
 mod server;
 mod viewer;
 mod wait;
+mod wire;
 
 pub use desktop::{Desktop, Window};
 pub use http::{Http, Reply};
@@ -16,3 +17,4 @@ pub use process::{Finished, Process, client_command, run, server_command};
 pub use server::Server;
 pub use viewer::{CODECS, Viewer, difference};
 pub use wait::{PATIENCE, wait_for, wait_until};
+pub use wire::Wire;

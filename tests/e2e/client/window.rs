@@ -1,0 +1,217 @@
+//! The real window, on a display of the test's own.
+
+use std::fs;
+
+use image::{Rgba, RgbaImage};
+use serde_json::{Value, json};
+use spritecast_client::Codec;
+use spritecast_tests::{Desktop, Http, Process, Server, Viewer, Window, client_command, wait_for, wait_until};
+
+use super::{expect_idle, picture};
+
+const BLACK: Rgba<u8> = Rgba([0, 0, 0, 255]);
+
+fn small_world() -> Server {
+    let objects = json!([{"id": "box", "sprite": "checker", "x": 100, "y": 50}, {"text": "Hello", "x": 8, "y": 8}]);
+    Server::with_scene(json!({"width": 200, "height": 100, "background": "teal", "objects": objects}))
+}
+
+#[track_caller]
+fn expect_pixels(window: &Window, right: &RgbaImage) {
+    wait_until("the window to show the picture", || window.pixels() == *right);
+}
+
+/// At twice its size, in the middle of a window.
+fn doubled(frame: &RgbaImage, width: u32, height: u32) -> RgbaImage {
+    let (left, top) = (width / 2 - frame.width(), height / 2 - frame.height());
+    RgbaImage::from_fn(width, height, |x, y| {
+        *frame.get_pixel_checked(x.wrapping_sub(left) / 2, y.wrapping_sub(top) / 2).unwrap_or(&BLACK)
+    })
+}
+
+/// Waits for an event of this type and action.
+#[track_caller]
+fn event(server: &Http, kind: &str, action: &str) -> Value {
+    let read = || server.read(&format!("events?type={kind}"))["events"].take();
+    wait_for(action, || read().as_array()?.iter().find(|event| event["action"] == action).cloned())
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn the_window_holds_the_frame_and_esc_closes_it() {
+    let (server, desktop) = (Server::start(&["demo", "--paused"]), Desktop::start());
+    for codec in ["pixels", "sprites"] {
+        let (mut client, window) =
+            desktop.client(server.url(), &format!("--codec {codec} --borderless --position 30,20 --stats"));
+        expect_pixels(&window, &server.frame());
+        assert!(window.xdotool("getwindowgeometry ID").contains("Position: 30,20"));
+        let tick = server.step(45)["tick"].take();
+        expect_pixels(&window, &server.frame());
+        window.focus();
+        desktop.xdotool("key Escape");
+        assert_eq!(client.wait().expect(0).json()["tick"], tick);
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn the_picture_is_whole_after_shrinking_enlarging_and_covering() {
+    let (server, desktop) = (small_world(), Desktop::start());
+    let (mut client, window) = desktop.client(server.url(), "--scale 2 --position 0,0");
+    expect_pixels(&window, &doubled(&server.frame(), 400, 200));
+    for (width, height) in [(1, 1), (1, 300), (90, 1)] {
+        window.xdotool(&format!("windowsize --sync ID {width} {height}"));
+        wait_until("a tiny picture", || window.pixels().pixels().any(|&pixel| pixel != BLACK));
+    }
+    window.xdotool("windowsize --sync ID 400 500");
+    let whole = doubled(&server.frame(), 400, 500);
+    expect_pixels(&window, &whole);
+
+    server.world("cover").put("", json!({"background": "red"})).expect(201);
+    let cover =
+        Process::spawn(desktop.host(client_command().args([server.url(), "--world", "cover", "--position", "0,0"])));
+    expect_pixels(&desktop.window("^cover - spritecast$"), &server.world("cover").frame());
+    drop(cover);
+    expect_pixels(&window, &whole);
+    window.xdotool("windowunmap --sync ID windowmap --sync ID");
+    expect_pixels(&window, &whole);
+    assert!(client.is_running());
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn a_click_between_bars_has_the_world_position_under_the_pointer() {
+    let (server, desktop) = (small_world(), Desktop::start());
+    let (_client, window) = desktop.client(server.url(), "--view 60,20,100,70 --position 50,40");
+    window.xdotool("windowsize --sync ID 500 140");
+    expect_pixels(&window, &doubled(&server.get("frame.png?view=60,20,100,70").picture(), 500, 140));
+    window.focus();
+    window.point_at(150 + 2 * 45 + 1, 2 * 37);
+    desktop.xdotool("mousedown 3");
+    let down = event(&server, "pointer", "down");
+    assert_eq!(
+        json!([down["x"], down["y"], down["id"], down["local"], down["button"], down["buttons"]]),
+        json!([105, 57, "box", [5, 7], 2, 2])
+    );
+    desktop.xdotool("mouseup 3");
+    assert_eq!(event(&server, "pointer", "up")["buttons"], 0);
+    desktop.xdotool("click 5");
+    assert_eq!(event(&server, "pointer", "wheel")["delta"], json!([0, 100]));
+    window.point_at(20, 70);
+    event(&server, "pointer", "leave");
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn a_window_of_the_scene_is_dragged_and_a_second_client_sees_it() {
+    let (server, desktop) = (Server::start(&["windows", "--paused"]), Desktop::start());
+    let (_dragger, window) = desktop.client(server.url(), "--position 0,0");
+    let mut second = Viewer::new(&server, Codec::Pixels);
+    let place = |id: &str| {
+        serde_json::from_value::<[i32; 4]>(server.read(&format!("objects/{id}"))["state"]["rect"].take()).unwrap()
+    };
+    let (before, [x, y, ..], start) = (server.frame(), place("aquarium-bar"), place("aquarium"));
+    expect_pixels(&window, &before);
+    window.focus();
+    window.point_at(x + 200, y + 10);
+    desktop.xdotool("mousedown 1");
+    assert_eq!(event(&server, "pointer", "down")["id"], "aquarium-bar");
+    window.point_at(x + 380, y + 160);
+    wait_until("it to follow", || place("aquarium")[..2] == [start[0] + 180, start[1] + 150]);
+    desktop.xdotool("mouseup 1");
+    event(&server, "pointer", "up");
+
+    let after = server.frame();
+    assert!(after != before);
+    second.until("the moved window", |client, _| client.picture().unwrap().bytes() == after.as_raw().as_slice());
+    expect_pixels(&window, &after);
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn the_function_keys_are_the_clients_own_and_the_others_reach_the_server() {
+    let (server, desktop) = (small_world(), Desktop::start());
+    let (mut client, window) = desktop.client(server.url(), "--send-escape");
+    let frame = server.frame();
+    expect_pixels(&window, &frame);
+    window.focus();
+    for key in ["F2", "F3"] {
+        desktop.xdotool(&format!("key {key}"));
+        wait_until("an overlay", || window.pixels() != frame);
+        desktop.xdotool(&format!("key {key}"));
+        expect_pixels(&window, &frame);
+    }
+    desktop.xdotool("key F12");
+    wait_until("a screenshot", || client.stderr().contains("saved spritecast-0.png"));
+    assert_eq!(picture(&desktop.folder().join("spritecast-0.png")), frame);
+    desktop.xdotool("key F1");
+    wait_until("the world to run", || server.status()["paused"] == false);
+
+    desktop.xdotool("key a Escape keydown Left");
+    let keys = || -> Vec<_> {
+        let events = server.read("events?type=key")["events"].take();
+        events
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|event| format!("{} {}", event["code"], event["action"]).replace('"', ""))
+            .collect()
+    };
+    wait_until("the keys", || keys().len() >= 5);
+    assert_eq!(keys()[..5], ["KeyA down", "KeyA up", "Escape down", "Escape up", "ArrowLeft down"]);
+    server.world("other").put("", json!({})).expect(201);
+    let _other = Process::spawn(desktop.host(client_command().args([server.url(), "--world", "other"])));
+    desktop.window("^other - spritecast$").focus();
+    wait_until("the held key to be released", || keys().last().unwrap() == "ArrowLeft up");
+    assert!(client.is_running());
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn a_large_world_scrolls_by_keys_and_by_the_middle_button() {
+    let marks: Value =
+        (0..40).map(|n| json!({"text": n.to_string(), "x": 1000 + n * 11, "y": 1000 + n * 47 % 300})).collect();
+    let (server, desktop) =
+        (Server::with_scene(json!({"width": 5000, "height": 5000, "objects": marks})), Desktop::start());
+    let (_client, window) = desktop.client(server.url(), "--view 1000,1000,300,200");
+    let view = |x, y| server.get(&format!("frame.png?view={x},{y},300,200")).picture();
+    expect_pixels(&window, &view(1000, 1000));
+    window.focus();
+    window.point_at(200, 150);
+    event(&server, "pointer", "move");
+    // The client samples the mouse, and shows no sign of a press. A key that is sent after it has passed the same way.
+    desktop.xdotool("mousedown 2 key z");
+    event(&server, "key", "up");
+    window.point_at(150, 120);
+    expect_pixels(&window, &view(1050, 1030));
+    desktop.xdotool("mouseup 2 keydown alt key Right keyup alt");
+    wait_until("a step to the right", || window.pixels() != view(1050, 1030));
+    desktop.xdotool("mousedown 1");
+    let down = event(&server, "pointer", "down");
+    assert!(down["x"].as_i64() >= Some(1050 + 64 + 150) && down["y"] == 1030 + 120 && down["button"] == 0, "{down}");
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn the_title_says_when_it_is_cut_off_and_the_window_takes_the_new_size() {
+    let (mut server, desktop) = (small_world(), Desktop::start());
+    let (_client, window) = desktop.client(server.url(), "");
+    let frame = server.frame();
+    expect_pixels(&window, &frame);
+    server.kill();
+    expect_pixels(&desktop.window("^main - spritecast .disconnected.$"), &frame);
+    let scene = desktop.folder().join("tall.toml");
+    fs::write(&scene, "width = 90\nheight = 310\nobjects = [{ sprite = 'ball', y = 260 }]").unwrap();
+    server.restart_with(&[scene.to_str().unwrap()]);
+    expect_pixels(&desktop.window("^main - spritecast$"), &server.frame());
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn a_window_on_a_still_world_costs_next_to_nothing() {
+    let scene = json!({"paused": false, "width": 1280, "height": 720, "objects": [{"sprite": "ball"}]});
+    let (server, desktop) = (Server::with_scene(scene), Desktop::start());
+    let (client, window) = desktop.client(server.url(), "--position 0,0");
+    expect_pixels(&window, &server.frame());
+    expect_idle([&client, server.process()]);
+}

@@ -1,0 +1,184 @@
+//! A full redraw, one pixel at a time, from what the API says of a world.
+//!
+//! It shares nothing with the server's culling, stacking, clipping and blending. Only the bitmap of each look comes from
+//! the engine: from a copy of the world that is loaded afresh each time, and so has no cache that could be stale.
+
+use std::{collections::HashMap, sync::Arc};
+
+use image::{Rgba, RgbaImage};
+use serde_json::{Value, from_value, json};
+use spritecast_engine::{Font, Sprite, World, spec::Scene};
+use spritecast_protocol::{Background, DisplayList, Image, Pixel, WorldRect};
+use spritecast_tests::Http;
+
+/// Left, top, right and bottom.
+type Edges = [i32; 4];
+
+/// One object that is drawn.
+struct Layer {
+    look: Arc<Image>,
+    rect: Edges,
+    clip: Edges,
+    opacity: u8,
+    fixed: bool,
+}
+
+/// A world at one moment.
+pub struct Truth {
+    size: [u32; 2],
+    background: Background,
+    /// Back to front.
+    layers: Vec<Layer>,
+    drawn: HashMap<WorldRect, RgbaImage>,
+}
+
+impl Truth {
+    pub fn of(server: &Http) -> Self {
+        let (listed, screens) = (server.read("objects"), server.read("screens"));
+        let objects = listed["objects"].as_array().unwrap();
+        let scene: Scene = serde_json::from_slice(&server.get("scene").expect(200).body).unwrap();
+        let size = [scene.width.get(), scene.height.get()];
+        let list = laid_bare(scene, objects);
+        let shown: Vec<_> = objects.iter().filter(|object| has_pixels(object)).collect();
+        assert_eq!(list.items.len(), shown.len(), "an exported world has other looks");
+        let looks = list.items.iter().map(|item| Arc::clone(&list.images[item.image as usize]));
+        let mut family = Family {
+            objects,
+            looks: shown.iter().map(|object| &object["id"]).zip(looks).collect(),
+            layers: Vec::new(),
+        };
+
+        for screen in
+            by_z(screens["screens"].as_array().unwrap().iter()).into_iter().filter(|screen| screen["visible"] == true)
+        {
+            let is_eldest_here = |object: &&Value| {
+                object["parent"].is_null() && screen["name"] == object["screen"].as_str().unwrap_or("main")
+            };
+            for object in by_z(objects.iter().filter(is_eldest_here)) {
+                family.add(object, &[], [i32::MIN, i32::MIN, i32::MAX, i32::MAX], screen["fixed"] == true);
+            }
+        }
+        Self { size, background: list.background, layers: family.layers, drawn: HashMap::new() }
+    }
+
+    pub fn world_size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// With straight alpha.
+    pub fn picture(&mut self, view: WorldRect) -> &RgbaImage {
+        if !self.drawn.contains_key(&view) {
+            self.drawn.insert(view, self.draw(view));
+        }
+        &self.drawn[&view]
+    }
+
+    fn draw(&self, view: WorldRect) -> RgbaImage {
+        let (width, height) = (view.width() as i32, view.height() as i32);
+        let mut pixels = vec![[0; 4]; (width * height) as usize];
+        let world = overlap(
+            [0, 0, self.size[0] as i32, self.size[1] as i32],
+            [view.x(), view.y(), view.right(), view.bottom()],
+        );
+        for (x, y) in points(world) {
+            pixels[((y - view.y()) * width + x - view.x()) as usize] = match &self.background {
+                Background::Color(color) => color.0,
+                Background::Tiled(tile) => {
+                    let tile = tile.pixmap();
+                    tile.row(y as u32 % tile.height())[(x as u32 % tile.width()) as usize].0
+                }
+            };
+        }
+        for layer in &self.layers {
+            let (bounds, left, top) =
+                if layer.fixed { ([0, 0, width, height], 0, 0) } else { (world, view.x(), view.y()) };
+            for (x, y) in points(overlap(overlap(layer.rect, layer.clip), bounds)) {
+                let source = layer.look.pixmap().row((y - layer.rect[1]) as u32)[(x - layer.rect[0]) as usize].0;
+                let (target, rest) =
+                    (&mut pixels[((y - top) * width + x - left) as usize], 255 - mul(source[3], layer.opacity));
+                for channel in 0..4 {
+                    target[channel] = mul(source[channel], layer.opacity) + mul(target[channel], rest);
+                }
+            }
+        }
+        RgbaImage::from_fn(view.width(), view.height(), |x, y| {
+            Rgba(Pixel(pixels[(y * view.width() + x) as usize]).to_straight())
+        })
+    }
+}
+
+struct Family<'a> {
+    objects: &'a [Value],
+    looks: HashMap<&'a Value, Arc<Image>>,
+    layers: Vec<Layer>,
+}
+
+impl Family<'_> {
+    /// `fades` are the opacities of its ancestors, the nearest first.
+    fn add(&mut self, object: &Value, fades: &[f64], clip: Edges, fixed: bool) {
+        if object["visible"] == false {
+            return;
+        }
+        let (fades, rect) = ([&[object["opacity"].as_f64().unwrap_or(1.0)], fades].concat(), rect_of(object));
+        if let Some(look) = self.looks.get(&object["id"]) {
+            assert_eq!(
+                [look.pixmap().width(), look.pixmap().height()].map(|side| side as i32),
+                [rect[2] - rect[0], rect[3] - rect[1]]
+            );
+            let opacity = (fades.iter().product::<f64>() * 255.0 + 0.5 + 1e-6) as u8;
+            self.layers.push(Layer { look: Arc::clone(look), rect, clip, opacity, fixed });
+        }
+        let clip = if object["clip"] == true { overlap(clip, rect) } else { clip };
+        for child in by_z(self.objects.iter().filter(|other| other["parent"] == object["id"])) {
+            self.add(child, &fades, clip, fixed);
+        }
+    }
+}
+
+/// A list of the look of every object that has one, in spawn order, with nothing hidden or faded.
+fn laid_bare(scene: Scene, objects: &[Value]) -> DisplayList {
+    let scene = scene.convert(
+        |sprite| Sprite::decode(&sprite, sprite.base64.as_ref().map(|bytes| &*bytes.0)),
+        |font| Font::decode(&font.base64.unwrap().0),
+    );
+    let mut world = World::new(scene.unwrap()).unwrap();
+    let bare = |object: &Value| json!({"op": "patch", "id": object["id"], "parent": "easel", "screen": "easel", "z": 0, "opacity": 1, "visible": true});
+    let commands = [
+        json!({"configure": {"width": 16_000, "height": 16_000}}),
+        json!({"put_screen": ["easel", {}]}),
+        json!({"object": {"op": "spawn", "id": "easel", "screen": "easel", "x": 8_000, "y": 8_000}}),
+        json!({"objects": objects.iter().map(bare).collect::<Vec<_>>()}),
+    ];
+    for command in commands {
+        world.apply(serde_json::from_str(&command.to_string()).unwrap()).unwrap();
+    }
+    world.display(&[WorldRect::new(0, 0, 16_000, 16_000).into()]).remove(0)
+}
+
+/// Among equals the order stays.
+fn by_z<'a>(things: impl Iterator<Item = &'a Value>) -> Vec<&'a Value> {
+    let (mut things, z) = (things.collect::<Vec<_>>(), |thing: &Value| thing["z"].as_f64().unwrap_or(0.0));
+    things.sort_by(|a, b| z(a).partial_cmp(&z(b)).unwrap());
+    things
+}
+
+fn rect_of(object: &Value) -> Edges {
+    let [x, y, width, height]: [i32; 4] = from_value(object["state"]["rect"].clone()).unwrap();
+    [x, y, x + width, y + height]
+}
+
+fn has_pixels(object: &Value) -> bool {
+    points(rect_of(object)).next().is_some()
+}
+
+fn overlap(a: Edges, b: Edges) -> Edges {
+    [a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]
+}
+
+fn points([left, top, right, bottom]: Edges) -> impl Iterator<Item = (i32, i32)> {
+    (top..bottom).flat_map(move |y| (left..right).map(move |x| (x, y)))
+}
+
+fn mul(a: u8, b: u8) -> u8 {
+    ((a as u32 * b as u32 + 127) / 255) as u8
+}
