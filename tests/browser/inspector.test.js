@@ -168,7 +168,7 @@ test("it offers only what the token allows", async () => {
 
 test("it says why it cannot watch, and asks for a token", async () => {
   const page = await visit(browser, `${closedServer}/?world=mian`);
-  await reads(page, "#trouble", /needs the role view/);
+  await reads(page, "#trouble", /needs a token/);
   await page.fill("#token", token);
   await page.keyboard.press("Enter");
   await reads(page, "#trouble", /mian/);

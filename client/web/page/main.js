@@ -7,8 +7,9 @@ const viewer = new Viewer(/** @type {HTMLCanvasElement} */ (document.getElementB
 Object.assign(globalThis, { spritecast: viewer });
 
 if (!readAddress().bare) {
-  document.documentElement.classList.add("inspector");
   const { inspect } = await import("./inspector/inspector.js");
+  // Not sooner, or every button would show until the role is asked for.
+  document.documentElement.classList.add("inspector");
   inspect(viewer);
 }
 viewer.canvas.focus({ preventScroll: true });

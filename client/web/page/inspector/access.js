@@ -66,7 +66,8 @@ export function manageAccess(viewer, api) {
     let reason = "The connection is lost. Trying again…";
     const blame = (/** @type {unknown} */ error) => {
       if (!(error instanceof Refusal) || /websocket|upgrade/i.test(error.message)) return;
-      reason = `Cannot watch: ${error.message}`;
+      const lacksToken = error.status === 401 && !viewer.address?.token;
+      reason = lacksToken ? "This server needs a token. Press Token to enter one." : `Cannot watch: ${error.message}`;
       if (error.status === 401 && !askedForToken) askForToken();
     };
     await api
