@@ -139,38 +139,46 @@ fn merge(sorted: &mut Vec<Contact>, more: impl Iterator<Item = Contact>) {
 }
 
 fn sort(contacts: &mut Vec<Contact>, spare: &mut Vec<Contact>, slots: usize) {
-    if contacts.len() < RADIX_FROM {
-        return contacts.sort_unstable();
-    }
     let slot_bits = slots.next_power_of_two().ilog2();
-    let passes = (2 * slot_bits).div_ceil(DIGIT_BITS);
-    let digit_bits = (2 * slot_bits).div_ceil(passes);
+    match (2 * slot_bits).div_ceil(DIGIT_BITS) {
+        _ if contacts.len() < RADIX_FROM => contacts.sort_unstable(),
+        ..=2 => radix_sort::<2>(contacts, spare, slot_bits),
+        3 => radix_sort::<3>(contacts, spare, slot_bits),
+        4 => radix_sort::<4>(contacts, spare, slot_bits),
+        _ => contacts.sort_unstable(),
+    }
+}
+
+#[inline(never)]
+fn radix_sort<const PASSES: usize>(contacts: &mut Vec<Contact>, spare: &mut Vec<Contact>, slot_bits: u32) {
+    let digit_bits = (2 * slot_bits).div_ceil(PASSES as u32);
     let digit_mask = ((1 << digit_bits) - 1) & ((1 << DIGIT_BITS) - 1);
-    // Closing the gap between the two slots saves a pass.
-    contacts.iter_mut().for_each(|contact| contact.0 = (contact.0 >> 32) << slot_bits | contact.0 & 0xffff_ffff);
+    let digit = |key: u64, pass: usize| (key >> (pass as u32 * digit_bits)) as usize & digit_mask;
+    let mut places = [[0u32; 1 << DIGIT_BITS]; PASSES];
+    for Contact(key) in contacts.iter_mut() {
+        // Closing the gap between the two slots saves a pass.
+        *key = (*key >> 32) << slot_bits | *key & 0xffff_ffff;
+        places.iter_mut().enumerate().for_each(|(pass, places)| places[digit(*key, pass)] += 1);
+    }
     spare.resize(contacts.len(), Contact::default());
-    let mut places = [0u32; 1 << DIGIT_BITS];
-    for shift in (0..passes).map(|pass| pass * digit_bits) {
-        let digit = |contact: Contact| (contact.0 >> shift) as usize & digit_mask;
-        places[..=digit_mask].fill(0);
-        contacts.iter().for_each(|&contact| places[digit(contact)] += 1);
+    for (pass, places) in places.iter_mut().enumerate() {
         places[..=digit_mask].iter_mut().fold(0, |before, place| before + std::mem::replace(place, before));
         let sorted = &mut spare[..];
-        for &contact in contacts.iter() {
-            let place = &mut places[digit(contact)];
-            sorted[*place as usize] = contact;
+        for &Contact(key) in contacts.iter() {
+            let place = &mut places[digit(key, pass)];
+            sorted[*place as usize] = Contact(key);
             *place += 1;
         }
         std::mem::swap(contacts, spare);
     }
-    contacts
-        .iter_mut()
-        .for_each(|contact| contact.0 = (contact.0 >> slot_bits) << 32 | contact.0 & ((1 << slot_bits) - 1));
+    contacts.iter_mut().for_each(|Contact(key)| *key = (*key >> slot_bits) << 32 | *key & ((1 << slot_bits) - 1));
 }
 
 /// Which pairs change is a matter of chance, so this merge has no branch to mispredict.
+#[inline(never)]
 fn differences<'a>(old: &[Contact], new: &[Contact], changes: &'a mut Vec<Change>) -> &'a [Change] {
-    changes.resize(old.len() + new.len(), Change::default());
+    changes.resize(changes.len().max(old.len() + new.len()), Change::default());
+    let changes = &mut changes[..];
     let (mut in_old, mut in_new, mut count) = (0, 0, 0);
     while let (Some(&was), Some(&is)) = (old.get(in_old), new.get(in_new)) {
         changes[count] = Change::new(Contact(was.0.min(is.0)), is < was);

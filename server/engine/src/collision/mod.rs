@@ -14,7 +14,7 @@ pub(crate) use self::{
 };
 use crate::{
     Happening, Reason, World,
-    grid::Grid,
+    grid::{Grid, Sizes},
     limits::{COLLISION_WORK, COLLISION_WORK_PER_OBJECT},
     store::{Flags, Objects},
 };
@@ -80,7 +80,12 @@ impl World {
     fn find_contacts(&mut self) -> Option<usize> {
         self.notice_wakers();
         let (objects, Collisions { contacts, grid, resting, found, .. }) = (&self.objects, &mut self.collisions);
-        grid.fill(&objects.roster.colliders, objects.entries());
+        let colliders = &objects.roster.colliders;
+        let sizes = match objects.shapes.capacity() < colliders.len() {
+            true => Sizes::of(objects.shapes.solid_sizes()),
+            false => Sizes::of(colliders.iter().map(|&slot| objects.entries()(slot).size())),
+        };
+        grid.fill_sized(colliders, sizes, objects.entries());
         let cap = work_cap(objects).checked_sub(resting.work);
         let search =
             Search { objects, awake: grid, resting: &resting.grid, tuning: self.tuning, cap: cap.unwrap_or(0) };

@@ -6,9 +6,9 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use spritecast_protocol::WorldRect;
 
-use super::{Contact, Solid};
+use super::{Contact, Solid, Tile};
 use crate::{
-    grid::{Entry, PairSink},
+    grid::{Entry, Level, PairSink},
     spec::Collide,
     store::{Flags, Objects, Slot},
 };
@@ -79,25 +79,12 @@ impl<'a> Narrow<'a> {
 
     pub fn test<S: Simd>(&mut self, simd: S, a: &Entry, b: &Entry) -> ControlFlow<()> {
         self.work += 1;
-        if simd.vectorize(
-            #[inline(always)]
-            || self.touch(simd, a, b),
-        ) {
+        if test_one(simd, &self.objects.shapes.tiles, a, b).unwrap_or_else(|| self.touch_choosy(a, b)) {
             self.found.push(Contact::new(a.slot, b.slot));
         }
         self.go_on()
     }
 
-    #[inline(always)]
-    fn touch<S: Simd>(&mut self, simd: S, a: &Entry, b: &Entry) -> bool {
-        let tiles = &self.objects.shapes.tiles;
-        match (tiles.get(a.note as usize), tiles.get(b.note as usize)) {
-            (Some(one), Some(other)) => one.touches(simd, other, [b.start[0] - a.start[0], b.start[1] - a.start[1]]),
-            _ => self.touch_choosy(a, b),
-        }
-    }
-
-    #[inline(never)]
     fn touch_choosy(&mut self, a: &Entry, b: &Entry) -> bool {
         self.work += work_of(a.rect(), b.rect()) - 1;
         let objects = self.objects;
@@ -109,24 +96,54 @@ impl<'a> Narrow<'a> {
 
 impl PairSink for Narrow<'_> {
     #[inline(never)]
-    fn take<S: Simd>(&mut self, simd: S, entries: &[Entry], firsts: &[i32], seconds: &[i32]) -> ControlFlow<()> {
-        test_all(simd, self, entries, firsts, seconds);
+    fn take<S: Simd>(&mut self, simd: S, level: &Level, firsts: &[i32], seconds: &[i32]) -> ControlFlow<()> {
+        self.work += firsts.len();
+        let (before, entry) = (self.found.len(), level.entries());
+        self.found.resize(before + firsts.len(), Contact::default());
+        let (count, decided) =
+            test_many(simd, &self.objects.shapes.tiles, level, [firsts, seconds], &mut self.found[before..]);
+        self.found.truncate(before + count);
+        for (&first, &second) in firsts.iter().zip(seconds).take_while(|_| !decided) {
+            let (a, b) = (entry(first as usize), entry(second as usize));
+            if (a.note | b.note) & CHOOSY != 0 && self.touch_choosy(&a, &b) {
+                self.found.push(Contact::new(a.slot, b.slot));
+            }
+        }
         self.go_on()
     }
 }
 
+/// Whether two objects touch, if their tiles decide that.
+#[inline(always)]
+fn by_tiles<S: Simd>(simd: S, tiles: &[Tile], a: &Entry, b: &Entry) -> Option<bool> {
+    let (one, other) = (tiles.get(a.note as usize)?, tiles.get(b.note as usize)?);
+    Some(one.touches(simd, other, [b.start[0] - a.start[0], b.start[1] - a.start[1]]))
+}
+
 #[simd]
-fn test_all<S: Simd>(simd: S, narrow: &mut Narrow<'_>, entries: &[Entry], firsts: &[i32], seconds: &[i32]) {
-    narrow.work += firsts.len();
-    let mut found = std::mem::take(&mut narrow.found);
-    let mut count = found.len();
-    found.resize(count + firsts.len(), Contact::default());
-    let places = &mut found[..];
-    for (&first, &second) in firsts.iter().zip(seconds) {
-        let (a, b) = (&entries[first as usize], &entries[second as usize]);
-        places[count] = Contact::new(a.slot, b.slot);
-        count += usize::from(narrow.touch(simd, a, b));
+fn test_one<S: Simd>(simd: S, tiles: &[Tile], a: &Entry, b: &Entry) -> Option<bool> {
+    by_tiles(simd, tiles, a, b)
+}
+
+/// Gives how many pairs it put in `found`, and whether tiles decided them all.
+#[simd]
+fn test_many<S: Simd>(
+    simd: S,
+    tiles: &[Tile],
+    level: &Level,
+    pairs: [&[i32]; 2],
+    found: &mut [Contact],
+) -> (usize, bool) {
+    let (entry, mut count, mut decided) = (level.entries(), 0, true);
+    for (&first, &second) in pairs[0].iter().zip(pairs[1]) {
+        let (a, b) = (entry(first as u32 as usize), entry(second as u32 as usize));
+        match by_tiles(simd, tiles, &a, &b) {
+            Some(touch) => {
+                found[count] = Contact::new(a.slot, b.slot);
+                count += usize::from(touch);
+            }
+            None => decided = false,
+        }
     }
-    found.truncate(count);
-    narrow.found = found;
+    (count, decided)
 }

@@ -56,7 +56,7 @@ impl Search<'_> {
     }
 
     fn test_level<S: Simd>(self, simd: S, level: &Level, narrow: &mut Narrow<'_>) -> ControlFlow<()> {
-        let parts = (level.entries().len() / BOXES_PER_THREAD).min(self.tuning.threads);
+        let parts = (level.count() / BOXES_PER_THREAD).min(self.tuning.threads);
         if parts <= 1 {
             return join(simd, level, [0, 1], narrow);
         }
@@ -113,6 +113,6 @@ impl Search<'_> {
 
 #[simd]
 fn join<S: Simd>(simd: S, level: &Level, part: [usize; 2], narrow: &mut Narrow<'_>) -> ControlFlow<()> {
-    let (count, [part, parts]) = (level.entries().len(), part);
+    let (count, [part, parts]) = (level.count(), part);
     level.join(simd, count * part / parts..count * (part + 1) / parts, narrow)
 }

@@ -74,7 +74,7 @@ impl World {
             items.push(Item {
                 key: bodies.serial[index],
                 image: image_of[shape as usize],
-                position: bodies.axes.each_ref().map(|axis| axis.start[index]),
+                position: [bodies.axes[0].start[index], bodies.axes[1].start[index]],
                 stride: [stride(bodies, slot, 0), stride(bodies, slot, 1)],
                 clip,
                 opacity,
@@ -99,7 +99,7 @@ impl World {
 }
 
 /// How an object goes on if it and its ancestors keep their pace.
-#[inline]
+#[inline(always)]
 fn stride(bodies: &Bodies, slot: Slot, along: usize) -> Stride {
     const ONE: f64 = 65_536.0;
     let (axis, mut stride) = (&bodies.axes[along], Stride::default());

@@ -4,28 +4,30 @@ use std::ops::{ControlFlow, Range};
 
 use fearless_simd::{Simd, i32x8, prelude::*};
 
-use super::{Entry, Level, level::LANES};
+use super::{Level, level::LANES};
 
 /// Pairs are handed on in batches that stay in the fastest cache.
 const BATCH: usize = 1024;
 
 /// Takes pairs of overlapping boxes.
 pub(crate) trait PairSink {
-    /// Each pair is an index into `entries` from `firsts`, and one from `seconds`.
-    fn take<S: Simd>(&mut self, simd: S, entries: &[Entry], firsts: &[i32], seconds: &[i32]) -> ControlFlow<()>;
+    /// Each pair is an index into `level` from `firsts`, and one from `seconds`.
+    fn take<S: Simd>(&mut self, simd: S, level: &Level, firsts: &[i32], seconds: &[i32]) -> ControlFlow<()>;
 }
 
 impl Level {
     /// Gives `sink` each overlapping pair once, when called for ranges that cover its entries.
     #[inline(always)]
     pub fn join<S: Simd>(&self, simd: S, range: Range<usize>, sink: &mut impl PairSink) -> ControlFlow<()> {
-        let (cells, starts, entries) = (self.cells, &self.starts[..], &self.entries[..]);
-        let buckets = cells.mask as usize + 1;
-        let [lefts, tops, rights, bottoms] = self.edges.each_ref().map(|edge| &edge[..entries.len() + LANES]);
+        let (cells, starts, entry) = (self.cells, &self.starts[..], self.entries());
+        let (buckets, length, [lefts, tops, rights, bottoms]) =
+            (cells.mask as usize + 1, self.count() + LANES, &self.edges);
+        let (lefts, tops, rights, bottoms) = (&lefts[..length], &tops[..length], &rights[..length], &bottoms[..length]);
         let lanes = i32x8::from_fn(simd, |lane| lane as i32);
         let (mut firsts, mut seconds, mut count) = ([0; BATCH + LANES], [0; BATCH + LANES], 0);
 
-        for (index, entry) in range.clone().zip(&entries[range]) {
+        for index in range {
+            let entry = entry(index);
             // A macro, since a closure would not be compiled for the chosen instruction set.
             macro_rules! test {
                 ($from:expr, $to:expr) => {{
@@ -38,7 +40,7 @@ impl Level {
                             & i32x8::from_slice(simd, &rights[part.clone()]).simd_gt(entry.start[0])
                             & i32x8::from_slice(simd, &bottoms[part]).simd_gt(entry.start[1]);
                         if count > BATCH {
-                            sink.take(simd, entries, &firsts[..count], &seconds[..count])?;
+                            sink.take(simd, self, &firsts[..count], &seconds[..count])?;
                             count = 0;
                         }
                         i32x8::splat(simd, index as i32).store_slice(&mut firsts[count..count + LANES]);
@@ -61,6 +63,6 @@ impl Level {
                 test!(0, starts[furthest - buckets]);
             }
         }
-        sink.take(simd, entries, &firsts[..count], &seconds[..count])
+        sink.take(simd, self, &firsts[..count], &seconds[..count])
     }
 }

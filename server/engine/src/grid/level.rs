@@ -55,55 +55,82 @@ pub(crate) struct Level {
     /// The largest width and the largest height of its boxes.
     reach: [u32; 2],
     pub(super) cells: Cells,
-    /// Where each bucket begins in `entries`. Past the last bucket it repeats their number.
+    /// Where each bucket begins in the columns. Past the last bucket it repeats their length.
     pub(super) starts: Vec<u32>,
-    pub(super) entries: Vec<Entry>,
-    /// Left, top, right and bottom of `entries`, with [`LANES`] to spare.
+    /// Left, top, right and bottom, with [`LANES`] to spare.
     pub(super) edges: [Vec<i32>; 4],
-    buckets: Vec<u32>,
+    slots: Vec<Slot>,
+    notes: Vec<u32>,
 }
 
 impl Level {
-    pub fn entries(&self) -> &[Entry] {
-        &self.entries
+    pub fn count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Gives the box at an index.
+    #[inline(always)]
+    pub fn entries(&self) -> impl Fn(usize) -> Entry + Copy {
+        // Slices of one known length need one bounds check between them.
+        let (count, [lefts, tops, rights, bottoms]) = (self.count(), &self.edges);
+        let (lefts, tops, rights, bottoms) = (&lefts[..count], &tops[..count], &rights[..count], &bottoms[..count]);
+        let (slots, notes) = (&self.slots[..], &self.notes[..count]);
+        #[inline(always)]
+        move |index| {
+            let (start, end) = ([lefts[index], tops[index]], [rights[index], bottoms[index]]);
+            Entry { start, end, slot: slots[index], note: notes[index] }
+        }
     }
 
     pub(super) fn memory(&self) -> usize {
-        self.entries.capacity() * (size_of::<Entry>() + 5 * 4) + self.starts.capacity() * 4
+        4 * (6 * self.slots.capacity() + self.starts.capacity())
     }
 
+    /// Only the slots are sorted. The columns are then gathered one axis at a time, so that what each pass reads at
+    /// random fits in the cache.
     #[inline(always)]
     pub(super) fn fill(&mut self, slots: &[Slot], reach: [u32; 2], entry: impl Fn(Slot) -> Entry) {
-        let buckets = slots.len().next_power_of_two().max(FEWEST_BUCKETS);
-        let cells = Cells::new(reach, buckets);
+        let cells = Cells::new(reach, slots.len().next_power_of_two().max(FEWEST_BUCKETS));
         (self.reach, self.cells) = (reach, cells);
-        self.buckets.clear();
-        self.buckets.extend(slots.iter().map(|&slot| cells.bucket(entry(slot).start) as u32));
+        // The notes hold the buckets until those are sorted.
+        self.notes.resize(slots.len(), 0);
+        for (bucket, &slot) in self.notes.iter_mut().zip(slots) {
+            *bucket = cells.bucket(entry(slot).start) as u32;
+        }
+        self.sort(slots);
 
+        self.edges.iter_mut().for_each(|edge| edge.resize(slots.len() + LANES, 0));
+        let [lefts, tops, rights, bottoms] = &mut self.edges;
+        for ((&slot, left), right) in self.slots.iter().zip(lefts).zip(rights) {
+            (*left, *right) = (entry(slot).start[0], entry(slot).end[0]);
+        }
+        for ((&slot, top), bottom) in self.slots.iter().zip(tops).zip(bottoms) {
+            (*top, *bottom) = (entry(slot).start[1], entry(slot).end[1]);
+        }
+        for (&slot, note) in self.slots.iter().zip(&mut self.notes) {
+            *note = entry(slot).note;
+        }
+    }
+
+    #[inline(never)]
+    fn sort(&mut self, slots: &[Slot]) {
         self.starts.clear();
-        self.starts.resize(buckets + 4, 0);
-        let starts = &mut self.starts[..];
-        self.buckets.iter().for_each(|&bucket| starts[bucket as usize] += 1);
+        self.starts.resize(self.cells.mask as usize + 5, 0);
+        self.slots.resize(slots.len(), 0);
+        let (starts, sorted) = (&mut self.starts[..], &mut self.slots[..]);
+        self.notes.iter().for_each(|&bucket| starts[bucket as usize] += 1);
         let mut end = 0;
         for start in starts.iter_mut() {
             end += *start;
             *start = end;
         }
-        self.entries.resize(slots.len(), Entry::default());
-        let entries = &mut self.entries[..];
-        for (&slot, &bucket) in slots.iter().zip(&self.buckets) {
+        for (&slot, &bucket) in slots.iter().zip(&self.notes) {
             starts[bucket as usize] -= 1;
-            entries[starts[bucket as usize] as usize] = entry(slot);
-        }
-
-        self.edges.iter_mut().for_each(|edge| edge.resize(slots.len() + LANES, 0));
-        let [lefts, tops, rights, bottoms] = &mut self.edges;
-        for ((((entry, left), top), right), bottom) in entries.iter().zip(lefts).zip(tops).zip(rights).zip(bottoms) {
-            ([*left, *top], [*right, *bottom]) = (entry.start, entry.end);
+            sorted[starts[bucket as usize] as usize] = slot;
         }
     }
 
-    /// The entries of `count` buckets in a row, which may run over the end of the table.
+    /// The indexes of `count` buckets in a row, which may run over the end of the table.
     fn spans(&self, first: usize, count: usize) -> [Range<usize>; 2] {
         let (buckets, start) = (self.cells.mask as usize + 1, |bucket: usize| self.starts[bucket] as usize);
         [start(first)..start(buckets.min(first + count)), 0..start((first + count).saturating_sub(buckets))]
@@ -116,7 +143,8 @@ impl Level {
             return ControlFlow::Continue(());
         }
         let (cells, Entry { start, end, .. }) = (self.cells, Entry::new(rect, 0));
-        let overlaps = |entry: &&Entry| {
+        let entry = self.entries();
+        let overlaps = |entry: &Entry| {
             (entry.start[0] < end[0])
                 & (entry.start[1] < end[1])
                 & (start[0] < entry.end[0])
@@ -126,14 +154,14 @@ impl Level {
             cells.cell(axis, start[axis].saturating_sub_unsigned(self.reach[axis] - 1))
                 ..cells.cell(axis, end[axis] - 1) + 1
         });
-        if columns.len().saturating_mul(rows.len()) >= self.entries.len() {
-            return self.entries.iter().filter(overlaps).try_for_each(found);
+        if columns.len().saturating_mul(rows.len()) >= self.count() {
+            return (0..self.count()).map(entry).filter(overlaps).try_for_each(|entry| found(&entry));
         }
         for row in rows {
             for span in self.spans(cells.bucket_of_cell(columns.start, row), columns.len()) {
                 // Another row may share these buckets, and has its own turn.
-                let in_row = |entry: &&Entry| cells.cell(1, entry.start[1]) == row;
-                self.entries[span].iter().filter(overlaps).filter(in_row).try_for_each(&mut found)?;
+                let in_row = |entry: &Entry| cells.cell(1, entry.start[1]) == row;
+                span.map(entry).filter(overlaps).filter(in_row).try_for_each(|entry| found(&entry))?;
             }
         }
         ControlFlow::Continue(())
@@ -143,9 +171,10 @@ impl Level {
     pub fn cross(&self, other: &Self, mut found: impl FnMut(&Entry, &Entry) -> ControlFlow<()>) -> ControlFlow<()> {
         let cost = |asker: &Self, asked: &Self| {
             let rows = (asker.reach[1] / asked.reach[1]) as usize + 2;
-            asker.entries.len() * rows.min(asked.entries.len())
+            asker.count() * rows.min(asked.count())
         };
         let (asker, asked) = if cost(self, other) <= cost(other, self) { (self, other) } else { (other, self) };
-        asker.entries.iter().try_for_each(|one| asked.visit(one.rect(), |another| found(one, another)))
+        let mut askers = (0..asker.count()).map(asker.entries());
+        askers.try_for_each(|one| asked.visit(one.rect(), |another| found(&one, another)))
     }
 }

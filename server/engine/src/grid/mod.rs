@@ -33,14 +33,33 @@ impl Entry {
     }
 
     #[inline(always)]
-    fn size(&self) -> [u32; 2] {
-        [0, 1].map(|axis| self.end[axis].wrapping_sub(self.start[axis]) as u32)
+    pub fn size(&self) -> [u32; 2] {
+        [self.end[0].wrapping_sub(self.start[0]) as u32, self.end[1].wrapping_sub(self.start[1]) as u32]
     }
 
     /// Boxes of one class are within a factor of two of each other along their longer side.
     fn class(&self) -> usize {
         let [width, height] = self.size();
         (u32::BITS - (width.max(height) - 1).leading_zeros()) as usize
+    }
+}
+
+/// Bounds on the sizes of some boxes.
+#[derive(Clone, Copy)]
+pub(crate) struct Sizes {
+    /// The largest width and the largest height.
+    reach: [u32; 2],
+    /// The shortest longer side.
+    least: u32,
+}
+
+impl Sizes {
+    #[inline(always)]
+    pub fn of(sizes: impl Iterator<Item = [u32; 2]>) -> Self {
+        sizes.fold(Self { reach: [1; 2], least: u32::MAX }, |Self { reach, least }, [width, height]| Self {
+            reach: [reach[0].max(width), reach[1].max(height)],
+            least: least.min(width.max(height)),
+        })
     }
 }
 
@@ -62,11 +81,12 @@ impl Grid {
     /// Forgets its boxes and takes these. `entry` is asked for each slot more than once.
     #[inline(always)]
     pub fn fill(&mut self, slots: &[Slot], entry: impl Fn(Slot) -> Entry) {
-        let (mut reach, mut least) = ([0; 2], u32::MAX);
-        for &slot in slots {
-            let [width, height] = entry(slot).size();
-            (reach, least) = ([reach[0].max(width), reach[1].max(height)], least.min(width.max(height)));
-        }
+        self.fill_sized(slots, Sizes::of(slots.iter().map(|&slot| entry(slot).size())), entry);
+    }
+
+    /// The same, for a caller that knows bounds on their sizes.
+    #[inline(always)]
+    pub fn fill_sized(&mut self, slots: &[Slot], Sizes { reach, least }: Sizes, entry: impl Fn(Slot) -> Entry) {
         if slots.is_empty() {
             self.levels.clear();
         } else if slots.len() <= FEW || reach[0].max(reach[1]) / 2 <= least {

@@ -33,6 +33,11 @@ impl Shapes {
         self.shapes.get(number as usize)?.as_ref()
     }
 
+    /// The sizes of those that collide.
+    pub fn solid_sizes(&self) -> impl Iterator<Item = [u32; 2]> {
+        self.shapes.iter().flatten().filter(|shape| shape.solidity != Collide::None).map(|shape| shape.look.size)
+    }
+
     /// Gives up the shape `old`, and takes the one for `look`.
     pub fn exchange(&mut self, old: u32, look: Option<&Arc<Look>>, solidity: Collide) -> u32 {
         if self
