@@ -1,12 +1,15 @@
 //! Who may do what: roles, tokens, and the guards against web pages from elsewhere.
 
-use std::net::IpAddr;
+use std::{net::IpAddr, path::PathBuf, sync::Arc};
 
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
 use spritecast_engine::spec::Name;
-use subtle::ConstantTimeEq;
+use tokio::sync::watch;
 
-use crate::http::Problem;
+use crate::{
+    http::Problem,
+    tokens::{self, BadSecret, Secret, Token, TokensError},
+};
 
 /// What a caller may do. Each role includes the ones before it.
 #[derive(
@@ -36,11 +39,26 @@ impl Role {
 }
 
 /// What one request may do.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Grant {
     pub role: Role,
     /// What its token calls it, which wins over what it calls itself.
     pub name: Option<Name>,
+    /// Its token, unless that is for other worlds.
+    token: Option<Arc<Token>>,
+    everybody: Role,
+}
+
+impl Grant {
+    /// Whether it may know of this world.
+    pub fn sees(&self, world: &str) -> bool {
+        self.everybody >= Role::View || self.token.as_ref().is_some_and(|token| token.holds_for(world))
+    }
+
+    /// Whether its role holds only in some worlds.
+    pub fn is_confined(&self) -> bool {
+        self.role > self.everybody && self.token.as_ref().is_some_and(|token| token.worlds.is_some())
+    }
 }
 
 /// The flags about access.
@@ -50,6 +68,9 @@ pub(crate) struct AccessFlags {
     /// A token with the role `control`
     #[arg(long, env = "SPRITECAST_TOKEN", value_name = "SECRET", hide_env_values = true)]
     token: Option<String>,
+    /// A TOML file of [[token]] tables with name, secret, role and optional worlds; read again on SIGHUP
+    #[arg(long, env = "SPRITECAST_TOKENS", value_name = "FILE")]
+    tokens: Option<PathBuf>,
     /// The role of requests without a token [default: control on loopback if no token is set, else none]
     #[arg(long, env = "SPRITECAST_ANONYMOUS", value_name = "ROLE")]
     anonymous: Option<Role>,
@@ -65,22 +86,22 @@ pub(crate) struct AccessFlags {
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum AccessError {
     #[error(
-        "{0} can be reached from other machines, and no token is set; add --token SECRET, \
+        "{0} can be reached from other machines, and no token is set; add --token SECRET or --tokens FILE, \
          or say with --anonymous ROLE what everyone may do"
     )]
     Exposed(IpAddr),
-    #[error("--token is empty, or holds characters that a header cannot carry; use visible ASCII characters")]
-    BadToken,
-}
-
-struct Token {
-    secret: String,
-    role: Role,
+    #[error("--token: {0}")]
+    Secret(#[from] BadSecret),
+    #[error(transparent)]
+    File(#[from] TokensError),
 }
 
 /// The rules of access of one server.
 pub(crate) struct Access {
-    tokens: Vec<Token>,
+    /// Those of the file, and last that of `--token`.
+    tokens: watch::Sender<Vec<Arc<Token>>>,
+    own_token: Option<Token>,
+    file: Option<PathBuf>,
     anonymous: Option<Role>,
     origins: Vec<String>,
     hosts: Vec<String>,
@@ -89,19 +110,50 @@ pub(crate) struct Access {
 
 impl Access {
     pub fn new(flags: AccessFlags, address: IpAddr) -> Result<Self, AccessError> {
-        let tokens: Vec<_> =
-            flags.token.into_iter().map(|secret| Token { secret: secret.trim().into(), role: Role::Control }).collect();
-        if tokens
-            .iter()
-            .any(|token| token.secret.is_empty() || !token.secret.bytes().all(|byte| matches!(byte, b' '..=b'~')))
-        {
-            return Err(AccessError::BadToken);
-        }
-        let loopback = address.to_canonical().is_loopback();
-        if !loopback && tokens.is_empty() && flags.anonymous.is_none() {
+        let secret = flags.token.as_deref().map(Secret::new).transpose()?;
+        let access = Self {
+            tokens: watch::Sender::default(),
+            own_token: secret.map(|secret| Token { name: None, secret, role: Role::Control, worlds: None }),
+            file: flags.tokens,
+            anonymous: flags.anonymous,
+            origins: flags.allow_origin,
+            hosts: flags.allow_host,
+            loopback: address.to_canonical().is_loopback(),
+        };
+        if !access.loopback && !access.takes_tokens() && access.anonymous.is_none() {
             return Err(AccessError::Exposed(address));
         }
-        Ok(Self { tokens, anonymous: flags.anonymous, origins: flags.allow_origin, hosts: flags.allow_host, loopback })
+        access.read_tokens()?;
+        Ok(access)
+    }
+
+    pub fn has_tokens_file(&self) -> bool {
+        self.file.is_some()
+    }
+
+    /// Reads the file, and says how many tokens it has. After a mistake, the old ones stay.
+    pub fn read_tokens(&self) -> Result<usize, TokensError> {
+        let listed = self.file.as_deref().map(tokens::read).transpose()?.unwrap_or_default();
+        let count = listed.len();
+        self.tokens.send_replace(listed.into_iter().chain(self.own_token.clone()).map(Arc::new).collect());
+        Ok(count)
+    }
+
+    /// Waits until the token of a grant is removed, or no longer gives the same in this world.
+    pub fn revoked(&self, grant: &Grant, world: &Name) -> impl Future<Output = ()> + Send + use<> {
+        let (mut tokens, old, world) = (self.tokens.subscribe(), grant.token.clone(), world.clone());
+        async move {
+            let is_gone = |old: &Token, tokens: &[Arc<Token>]| {
+                let same = |new: &Token| (&new.secret, &new.name, new.role) == (&old.secret, &old.name, old.role);
+                !tokens.iter().any(|new| same(new) && new.holds_for(&world))
+            };
+            if let Some(old) = old
+                && tokens.wait_for(|tokens| is_gone(&old, tokens)).await.is_ok()
+            {
+                return;
+            }
+            std::future::pending().await
+        }
     }
 
     /// Refuses a request that a web page from elsewhere made. Answers the origin if it is a foreign one that is allowed.
@@ -126,35 +178,38 @@ impl Access {
         }
     }
 
-    /// What a request may do, if that is at least `needed`.
-    pub fn grant(&self, headers: &HeaderMap, query_token: Option<&str>, needed: Role) -> Result<Grant, Problem> {
-        let anonymous = self.anonymous_role(headers);
+    /// What a request may do in its world, if that is at least `needed`.
+    pub fn grant(
+        &self,
+        headers: &HeaderMap,
+        query_token: Option<&str>,
+        world: Option<&str>,
+        needed: Role,
+    ) -> Result<Grant, Problem> {
+        let everybody = self.anonymous_role(headers);
         let offered = bearer(headers).map(|secret| (secret, Role::Control));
         let offered = offered.or(query_token.map(|secret| (secret.as_bytes(), Role::Play)));
-        let role = match offered.filter(|_| !self.tokens.is_empty()) {
-            None => anonymous,
-            Some((secret, most)) => match self.find(secret) {
-                Some(token) => token.role.min(most).max(anonymous),
-                None if needed == Role::None => Role::None,
-                None => {
-                    return Err(Problem::new(
-                        StatusCode::UNAUTHORIZED,
-                        "the token is not known; check it, or ask for a new one",
-                    ));
-                }
-            },
+        let Some((secret, most)) = offered.filter(|_| self.takes_tokens() && needed > Role::None) else {
+            let grant = Grant { role: everybody, name: None, token: None, everybody };
+            return if everybody >= needed { Ok(grant) } else { Err(self.too_low(everybody, needed, false)) };
         };
+        let token = self.find(secret).ok_or_else(unknown_token)?;
+        let (name, holds) = (token.name.clone(), world.is_none_or(|world| token.holds_for(world)));
+        let role = if holds { token.role.min(most).max(everybody) } else { everybody };
         if role >= needed {
-            Ok(Grant { role, name: None })
+            Ok(Grant { role, name, token: holds.then_some(token), everybody })
+        } else if holds {
+            Err(self.too_low(role, needed, token.role >= needed))
         } else {
-            Err(self.too_low(role, needed, query_token.is_some()))
+            let detail = "the token is not for this world; add the world to its list in the tokens file";
+            Err(Problem::new(StatusCode::FORBIDDEN, detail))
         }
     }
 
-    fn too_low(&self, role: Role, needed: Role, in_query: bool) -> Problem {
-        let cure = if self.tokens.is_empty() {
+    fn too_low(&self, role: Role, needed: Role, capped: bool) -> Problem {
+        let cure = if !self.takes_tokens() {
             "start the server with --token SECRET or --anonymous ROLE"
-        } else if in_query {
+        } else if capped {
             "?token= grants at most play, so send the token as Authorization: Bearer TOKEN"
         } else {
             "send a token that has it as Authorization: Bearer TOKEN"
@@ -166,11 +221,18 @@ impl Access {
         )
     }
 
-    fn find(&self, secret: &[u8]) -> Option<&Token> {
+    fn find(&self, offered: &[u8]) -> Option<Arc<Token>> {
+        let tokens = self.tokens.borrow();
         // No early end, so that the time taken says nothing about which token is near.
-        self.tokens
+        tokens
             .iter()
-            .fold(None, |found, token| if token.secret.as_bytes().ct_eq(secret).into() { Some(token) } else { found })
+            .fold(None, |found, token| if token.secret.is(offered).into() { Some(token) } else { found })
+            .cloned()
+    }
+
+    /// A file counts while it is empty, or removing the last token would let everybody in.
+    fn takes_tokens(&self) -> bool {
+        self.own_token.is_some() || self.file.is_some()
     }
 
     fn anonymous_role(&self, headers: &HeaderMap) -> Role {
@@ -182,7 +244,7 @@ impl Access {
     }
 
     fn trusts_its_address(&self) -> bool {
-        self.loopback && self.tokens.is_empty()
+        self.loopback && !self.takes_tokens()
     }
 
     fn knows_host(&self, host: &str) -> bool {
@@ -192,6 +254,10 @@ impl Access {
             || name.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
             || self.hosts.iter().any(|allowed| allowed == "*" || *allowed == name)
     }
+}
+
+pub(crate) fn unknown_token() -> Problem {
+    Problem::new(StatusCode::UNAUTHORIZED, "the token is not known; check it, or ask for a new one")
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&[u8]> {

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
-use tokio::sync::{Semaphore, watch};
+use tokio::{
+    sync::{Mutex, Semaphore, watch},
+    time::{Instant, timeout},
+};
 
 use crate::{
     access::Access,
     http::{Keys, Problem},
-    limits::{Limits, SLOW_JOBS, cores},
+    limits::{CACHE_PERIOD, Limits, SLOW_JOBS, cores},
     runtime::Worlds,
     storage::Storage,
     stream::Streams,
 };
 
 /// A list up to this long is written sooner than it is handed to another thread.
-const SHORT_LIST: usize = 100;
+pub(crate) const SHORT_LIST: usize = 100;
 
 pub(crate) struct App {
     pub worlds: Worlds,
@@ -24,13 +27,24 @@ pub(crate) struct App {
     pub limits: Limits,
     slow_jobs: Arc<Semaphore>,
     stopping: watch::Sender<bool>,
+    /// When caches may be dropped again.
+    drop_caches_at: Mutex<Instant>,
 }
 
 impl App {
     pub fn new(access: Access, limits: Limits, keys: Keys, storage: Option<Arc<Storage>>) -> Self {
         let slow_jobs = Arc::new(Semaphore::new(SLOW_JOBS.max(cores())));
         let (worlds, streams) = (Worlds::new(&limits, storage), Streams::new(limits.pixel_views));
-        Self { worlds, streams, access, keys, limits, slow_jobs, stopping: watch::Sender::new(false) }
+        Self {
+            worlds,
+            streams,
+            access,
+            keys,
+            limits,
+            slow_jobs,
+            stopping: watch::Sender::new(false),
+            drop_caches_at: Mutex::new(Instant::now()),
+        }
     }
 
     /// Does slow work on a thread that neither ticks a world nor serves sockets.
@@ -51,6 +65,16 @@ impl App {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Problem> {
         if length <= SHORT_LIST { Ok(work()) } else { self.off_thread(work).await }
+    }
+
+    /// Makes room, for those who have been refused memory.
+    pub async fn drop_caches(&self) {
+        let mut due = self.drop_caches_at.lock().await;
+        if Instant::now() >= *due {
+            self.keys.weigh();
+            timeout(CACHE_PERIOD, self.worlds.drop_caches()).await.ok();
+            *due = Instant::now() + CACHE_PERIOD;
+        }
     }
 
     /// Tells connections to finish the requests that they have, and take no more.

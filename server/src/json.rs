@@ -5,8 +5,14 @@ use spritecast_engine::{Error, limits::JSON_DEPTH, spec};
 
 use crate::{
     limits::JSON_VALUES,
+    memory::Hold,
     text::{self, NotText},
 };
+
+/// What a JSON object takes, be it as an object in a world or as a map in `data`.
+const OBJECT_MEMORY: usize = 900;
+/// What any further value takes, in a list that may have grown to twice its length.
+const VALUE_MEMORY: usize = 80;
 
 #[derive(Debug)]
 pub(crate) enum JsonError {
@@ -38,8 +44,9 @@ pub(crate) enum Layout {
     Scene(usize),
 }
 
-pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout) -> Result<T, JsonError> {
-    measure(text, layout)?;
+/// `hold` is asked for about the memory that parsing the text and applying it will take.
+pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout, hold: Hold<'_>) -> Result<T, JsonError> {
+    hold(measure(text, layout)?).map_err(|full| JsonError::Wrong(full.into()))?;
     if text.trim_start().starts_with('[') && !matches!(layout, Layout::List(_)) {
         // serde would take the items for the fields, in their order.
         check_syntax(text)?;
@@ -52,8 +59,9 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout) -> Result<T
     })
 }
 
-/// Refuses a document that would take far more memory than any that is allowed, before it is taken.
-fn measure(text: &str, layout: Layout) -> Result<(), JsonError> {
+/// Refuses a document that would take far more memory than any that is allowed, before it is taken. Of others it
+/// estimates the memory.
+fn measure(text: &str, layout: Layout) -> Result<usize, JsonError> {
     let (record_depth, most_records) = match layout {
         Layout::List(most) if text.trim_start().starts_with('[') => (2, most),
         Layout::Scene(most) => (3, most),
@@ -61,12 +69,13 @@ fn measure(text: &str, layout: Layout) -> Result<(), JsonError> {
     };
     let bytes = text.as_bytes();
     let (mut depth, mut in_list, mut records, mut values) = (0usize, false, 0usize, None);
-    let mut offset = 0;
+    let (mut offset, mut memory) = (0, 2 * text.len());
     while let Some(&byte) = bytes.get(offset) {
         match byte {
             b'"' => offset = end_of_string(bytes, offset + 1),
             b'{' | b'[' => {
                 depth += 1;
+                memory += if byte == b'{' { OBJECT_MEMORY } else { 2 * VALUE_MEMORY };
                 if depth > JSON_DEPTH {
                     let message = format!("this is past the limit of JSON nesting; use at most {JSON_DEPTH} levels");
                     return Err(JsonError::at(text, offset, message));
@@ -80,7 +89,7 @@ fn measure(text: &str, layout: Layout) -> Result<(), JsonError> {
                 depth = depth.saturating_sub(1);
                 values = values.filter(|_| depth >= record_depth);
             }
-            b',' => values = values.map(|count| count + 1),
+            b',' => (values, memory) = (values.map(|count| count + 1), memory + VALUE_MEMORY),
             _ => {}
         }
         if records > most_records {
@@ -95,7 +104,7 @@ fn measure(text: &str, layout: Layout) -> Result<(), JsonError> {
         }
         offset += 1;
     }
-    Ok(())
+    Ok(memory)
 }
 
 /// The offset of the quote that ends a string, or one past the text.
@@ -115,13 +124,17 @@ fn check_syntax(text: &str) -> Result<(), JsonError> {
     let stock = full.rsplit_once(" at line ").map_or(&*full, |(message, _)| message);
     let (cause, cure) = if text.trim().is_empty() {
         ("there is no JSON here", "write at least {}")
+    } else if let Some(fault) = text::pasting_fault(text, offset).filter(|_| !error.is_eof()) {
+        fault
+    } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        ("JSON has no NaN or Infinity", "give a finite number")
     } else if error.is_eof() {
         ("the JSON ends too early", "close its quotes and brackets")
     } else if before.trim_end().ends_with(',') && rest.starts_with([']', '}']) {
         ("JSON allows no comma after the last item", "remove it")
     } else if rest.starts_with(['/', '#']) {
         ("JSON has no comments", "remove this one")
-    } else if rest.starts_with(['\'', '“', '”', '‘']) || stock == "key must be a string" {
+    } else if rest.starts_with('\'') || stock == "key must be a string" {
         ("JSON has straight double quotes around names and text", "add them, and keep your shell from removing them")
     } else if stock == "invalid escape" {
         ("this backslash starts no escape", r"write it twice, as in C:\\art")

@@ -9,11 +9,16 @@ mod cli;
 mod http;
 mod json;
 mod limits;
+mod memory;
+mod metrics;
 mod rate;
 mod runtime;
 mod scene;
 mod storage;
 mod stream;
 mod text;
+mod tokens;
 
 pub use cli::main;
+#[doc(hidden)]
+pub use scene::load_scene;

@@ -2,6 +2,7 @@
 
 use std::{num::NonZero, sync::LazyLock, thread, time::Duration};
 
+use clap::{Args, FromArgMatches};
 use spritecast_engine::Tuning;
 
 /// How far a world that fell behind catches up.
@@ -38,6 +39,26 @@ pub(crate) const REFRESH_PERIOD: Duration = Duration::from_millis(500);
 pub(crate) const CLOSING: Duration = Duration::from_secs(2);
 /// Requests that decode, draw or serialise at once, on a machine with few cores.
 pub(crate) const SLOW_JOBS: usize = 8;
+/// One part in so many of `--max-memory` is kept for reading and changing what is there.
+pub(crate) const UPKEEP_SHARE: usize = 8;
+/// Connections may have one part in so many of `--max-memory`, even when all of it is taken.
+pub(crate) const CONNECTIONS_SHARE: usize = 32;
+/// The memory that a connection counts for: its buffers, its task, and its viewer if it has one.
+pub(crate) const CONNECTION_MEMORY: usize = 32 << 10;
+/// The memory that a copy of an object counts for, without what it shares with the object.
+pub(crate) const COPY_MEMORY: usize = 320;
+/// Memory that a request, a view or a look gets without asking.
+pub(crate) const SMALL_MEMORY: usize = 64 << 10;
+/// The least `--max-memory`.
+const LEAST_MEMORY: usize = 16 << 20;
+/// While memory is short, caches are dropped at most this often.
+pub(crate) const CACHE_PERIOD: Duration = Duration::from_millis(250);
+/// How long a scrape of the metrics waits for a world.
+pub(crate) const SCRAPE: Duration = Duration::from_secs(3);
+/// Bytes in a token's secret.
+pub(crate) const SECRET_BYTES: usize = 4096;
+/// Bytes in the tokens file.
+pub(crate) const TOKENS_FILE: usize = 4 << 20;
 /// Connections that wait to be accepted.
 pub(crate) const BACKLOG: u32 = 4096;
 /// Bytes in a request's header.
@@ -48,8 +69,6 @@ pub(crate) const LINGER: Duration = Duration::from_secs(10);
 pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(2);
 /// How long a bot stays a viewer after its last input.
 pub(crate) const BOT_SILENCE: Duration = Duration::from_secs(300);
-/// How long requests in flight get to finish when the server stops.
-pub(crate) const DRAIN: Duration = Duration::from_secs(2);
 /// How often a stored world notes its tick. With the time that a commit takes, that is at least once a second.
 pub(crate) const NOTE_PERIOD: Duration = Duration::from_millis(750);
 /// The simulation work between two snapshots, which is about what a restart has to do again.
@@ -80,6 +99,10 @@ pub(crate) const RECEIPT_BYTES: usize = 256 << 20;
 #[derive(Clone, Copy, Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub(crate) struct Limits {
+    /// Memory for worlds, images, views, queues and requests together; past it the answer is 503
+    #[arg(long = "max-memory", env = "SPRITECAST_MAX_MEMORY", value_name = "SIZE", default_value = "4GiB")]
+    #[arg(value_parser = parse_memory)]
+    pub memory: usize,
     /// The largest request body, other than a scene
     #[arg(long = "max-body", env = "SPRITECAST_MAX_BODY", value_name = "SIZE", default_value = "64MiB", value_parser = parse_size)]
     pub body: usize,
@@ -104,9 +127,21 @@ pub(crate) struct Limits {
     #[arg(long = "stall-timeout", env = "SPRITECAST_STALL_TIMEOUT", value_name = "SECONDS", default_value = "30")]
     #[arg(value_parser = parse_seconds)]
     pub stall: Duration,
+    /// How long requests in flight get to finish when the server stops
+    #[arg(long, env = "SPRITECAST_DRAIN", value_name = "SECONDS", default_value = "2", value_parser = parse_seconds)]
+    pub drain: Duration,
 }
 
 impl Limits {
+    /// The limits of a server that is started without flags.
+    pub fn usual() -> &'static Self {
+        static USUAL: LazyLock<Limits> = LazyLock::new(|| {
+            let matches = Limits::augment_args(clap::Command::new("")).get_matches_from([""]);
+            Limits::from_arg_matches(&matches).expect("every limit has a default")
+        });
+        &USUAL
+    }
+
     /// How worlds are run within these limits.
     pub fn tuning(&self) -> Tuning {
         Tuning { max_objects: self.objects, threads: cores(), ..Tuning::default() }
@@ -123,6 +158,12 @@ pub(crate) fn cores() -> usize {
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.trim().parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("this is not a time; write seconds from 0.001 to 1000000, as in 30")
+}
+
+fn parse_memory(text: &str) -> Result<usize, String> {
+    let too_small =
+        || format!("this is below the least of {} MiB; write a size with its unit, as in 512MiB", LEAST_MEMORY >> 20);
+    Some(parse_size(text)?).filter(|bytes| *bytes >= LEAST_MEMORY).ok_or_else(too_small)
 }
 
 /// Reads a number of bytes, as in `4096`, `64MiB` or `1.5 GB`.

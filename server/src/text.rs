@@ -45,6 +45,23 @@ fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str
     if odd.is_empty() { Ok(text.into()) } else { Err(NotText::after(&text)) }
 }
 
+/// The cause and cure of a syntax error at `offset`, if its line shows that it was pasted from a page or a chat.
+pub(crate) fn pasting_fault(text: &str, offset: usize) -> Option<(&'static str, &'static str)> {
+    let (before, rest) = text.split_at(text.floor_char_boundary(offset));
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let is_odd_space = |letter: char| !letter.is_ascii() && (letter.is_whitespace() || letter == '\u{200b}');
+    let is_near = |odd: &dyn Fn(char) -> bool| rest.starts_with(odd) || before.ends_with(odd);
+    if before.trim_start().starts_with("```") || rest.starts_with("```") {
+        Some(("this is a Markdown fence", "remove the lines with ```"))
+    } else if is_near(&is_odd_space) {
+        Some(("this is a no-break or invisible space", "type a plain one"))
+    } else if is_near(&|letter| "“”„‘’".contains(letter)) {
+        Some(("this is a curly quote", "type straight double quotes"))
+    } else {
+        None
+    }
+}
+
 /// The line and column of a byte, both from 1.
 pub(crate) fn position(text: &str, offset: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(offset)];

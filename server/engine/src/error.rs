@@ -13,6 +13,8 @@ pub enum ErrorKind {
     Conflict,
     /// The input is past a named limit.
     Limit,
+    /// The server has no memory for it now.
+    Memory,
 }
 
 /// A refusal, shown as `place: cause; cure`.

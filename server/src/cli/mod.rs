@@ -2,6 +2,7 @@
 
 mod animation;
 mod check;
+mod logs;
 mod recording;
 mod render;
 mod replay;
@@ -11,7 +12,7 @@ mod watch;
 
 use std::{
     error::Error,
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     process::ExitCode,
 };
 
@@ -32,6 +33,8 @@ struct Arguments {
     serve: serve::Flags,
     #[command(flatten)]
     limits: Limits,
+    #[command(flatten)]
+    logs: logs::Logs,
 }
 
 #[derive(Subcommand)]
@@ -46,8 +49,8 @@ enum Task {
 
 /// Runs the program with the arguments of this process.
 pub fn main() -> ExitCode {
-    let Arguments { task, serve, limits } = Arguments::parse();
-    tracing_subscriber::fmt().with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).with_target(false).init();
+    let Arguments { task, serve, limits, logs } = Arguments::parse();
+    logs.start();
     let done = match task {
         None => serve::run(serve, limits),
         Some(Task::Check(flags)) => check::run(&flags, &limits),
@@ -55,7 +58,7 @@ pub fn main() -> ExitCode {
         Some(Task::Replay(flags)) => replay::run(&flags, &limits),
     };
     let Err(failure) = done else { return ExitCode::SUCCESS };
-    writeln!(io::stderr(), "error: {failure}").ok();
+    logs.report(&failure);
     ExitCode::FAILURE
 }
 

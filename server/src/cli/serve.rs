@@ -3,7 +3,7 @@
 use std::{
     io,
     net::{SocketAddr, ToSocketAddrs},
-    sync::Arc,
+    sync::{Arc, LazyLock},
     time::Duration,
 };
 
@@ -19,7 +19,9 @@ use crate::{
     access::{Access, AccessFlags},
     app::App,
     http::{Keys, Listeners},
-    limits::{DRAIN, Limits},
+    limits::Limits,
+    memory,
+    metrics::METRICS,
     scene::{Source, Visited},
     storage::StorageFlags,
 };
@@ -55,7 +57,10 @@ pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
         wrong_call(format!("--watch needs a scene file, and {} is built in", flags.scene));
     }
     allow_many_sockets();
+    memory::set_limit(limits.memory);
+    LazyLock::force(&METRICS);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_name("network").build()?;
+    runtime.spawn(memory::sweep());
     let served = runtime.block_on(serve(flags, limits));
     // Dropping it would wait for decoding and drawing whose answers nobody can get any more.
     runtime.shutdown_background();
@@ -76,6 +81,8 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     start.run(&app.worlds, world.filter(|_| !stored), flags.paused).await?;
 
     let stop = stop_signal()?;
+    #[cfg(unix)]
+    read_tokens_on_hangup(&app)?;
     print(format_args!("listening on http://{}", listeners.address()))?;
     if stored {
         tracing::info!("serving the stored world {MAIN}, which wins over the scene {}", flags.scene);
@@ -90,7 +97,7 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
 
     tracing::info!("stopping");
     app.begin_stopping();
-    timeout(DRAIN, &mut requests).await.ok();
+    timeout(limits.drain, &mut requests).await.ok();
     app.worlds.close().await;
     let goodbyes = async {
         while !requests.is_finished() || app.worlds.stream_count() > 0 {
@@ -123,6 +130,25 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}
+
+/// Without a tokens file, SIGHUP keeps its usual meaning: the terminal has gone.
+#[cfg(unix)]
+fn read_tokens_on_hangup(app: &Arc<App>) -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    if !app.access.has_tokens_file() {
+        return Ok(());
+    }
+    let (mut hangups, app) = (signal(SignalKind::hangup())?, Arc::clone(app));
+    tokio::spawn(async move {
+        while hangups.recv().await.is_some() {
+            match tokio::task::block_in_place(|| app.access.read_tokens()) {
+                Ok(count) => tracing::info!(count, "read the tokens again"),
+                Err(error) => tracing::error!("{error} (the tokens stay as they were)"),
+            }
+        }
+    });
+    Ok(())
 }
 
 /// The usual soft limit of 1,024 open files is far below the limit of viewers.

@@ -1,6 +1,9 @@
 //! The kinds of answer. Each describes itself.
 
-use std::marker::PhantomData;
+use std::{
+    io::{self, Write},
+    marker::PhantomData,
+};
 
 use axum::{
     body::Body,
@@ -13,8 +16,11 @@ use serde_json::{Value, json};
 use spritecast_engine::{Outcome, PictureFormat, encode_picture};
 use spritecast_protocol::Pixmap;
 
-use super::Problem;
-use crate::app::App;
+use super::{Call, Problem, tab::Tab};
+use crate::{
+    app::SHORT_LIST,
+    memory::{Full, Need, until_sent},
+};
 
 pub(crate) trait Answer: Send + 'static {
     fn into_response(self) -> Response;
@@ -47,15 +53,49 @@ impl<T: Serialize> Json<T> {
 }
 
 impl<T: Serialize + Send + 'static> Json<T> {
-    /// For a value that holds a list of `length` items.
-    pub async fn of_list(app: &App, length: usize, value: T) -> Result<Self, Problem> {
-        app.off_thread_if_long(length, move || Self::new(&value)).await
+    /// For a value that holds a list of `length` items. It may be refused memory, so it is not for the answer to a write.
+    pub async fn of_list(call: &Call, length: usize, value: T) -> Result<Self, Problem> {
+        if length <= SHORT_LIST {
+            return Ok(Self::new(&value));
+        }
+        let write = move |tab: &Tab| {
+            let mut text = Text { bytes: Vec::new(), before: tab.bytes(), tab };
+            let written = serde_json::to_writer(&mut text, &value).map_err(io::Error::from);
+            written.and_then(|()| text.write_all(b"\n")).map_err(|_| Full)?;
+            Ok(Self(text.bytes, PhantomData))
+        };
+        call.tab.off_thread(write).await
+    }
+}
+
+/// Text that grows only as far as there is memory.
+struct Text<'a> {
+    bytes: Vec<u8>,
+    tab: &'a Tab,
+    /// What the tab held for other things.
+    before: usize,
+}
+
+impl Write for Text<'_> {
+    #[inline]
+    fn write(&mut self, part: &[u8]) -> io::Result<usize> {
+        if self.bytes.len() + part.len() > self.bytes.capacity() {
+            let capacity = 2 * (self.bytes.len() + part.len());
+            self.tab.hold_now(Need::Upkeep, self.before + capacity).map_err(io::Error::other)?;
+            self.bytes.reserve_exact(capacity - self.bytes.len());
+        }
+        self.bytes.extend_from_slice(part);
+        Ok(part.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
 impl<T: JsonSchema + 'static> Answer for Json<T> {
     fn into_response(self) -> Response {
-        respond("application/json", self.0)
+        respond("application/json", until_sent(self.0))
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Value {
@@ -116,6 +156,11 @@ impl Answer for () {
 pub(crate) struct Picture(PictureFormat, Vec<u8>);
 
 impl Picture {
+    /// What a picture takes on its way to a file: its straight pixels, and a file that may be as large.
+    pub fn memory(pixels: u64) -> usize {
+        8 * pixels as usize
+    }
+
     /// This is slow.
     pub fn encode(picture: &Pixmap, format: PictureFormat) -> Result<Self, Problem> {
         Ok(Self(format, encode_picture(picture, format)?))
@@ -128,7 +173,7 @@ impl Answer for Picture {
             PictureFormat::Png => "image/png",
             PictureFormat::Bmp => "image/bmp",
         };
-        respond(media_type, self.1)
+        respond(media_type, until_sent(self.1))
     }
 
     fn describe(_: &mut SchemaGenerator) -> Value {

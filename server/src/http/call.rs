@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{extract::RawPathParams, http::request::Parts};
 use spritecast_engine::spec::Name;
 
-use super::Problem;
+use super::{Problem, tab::Tab};
 use crate::{access::Grant, app::App, runtime::WorldHandle};
 
 /// A request that has passed the guards, and has the role that its route needs.
@@ -13,6 +13,7 @@ pub(crate) struct Call {
     pub app: Arc<App>,
     pub grant: Grant,
     pub head: Parts,
+    pub tab: Tab,
     pub(super) parameters: RawPathParams,
 }
 

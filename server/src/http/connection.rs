@@ -15,17 +15,28 @@ use hyper_util::{
     service::TowerToHyperService,
 };
 use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
     net::TcpStream,
-    time::{Sleep, sleep},
+    time::{Sleep, sleep, timeout},
 };
 
-use crate::{app::App, limits::HEADER_BYTES};
+use super::{Problem, problem::PROBLEM_JSON};
+use crate::{
+    app::App,
+    limits::{CONNECTION_MEMORY, HEADER_BYTES},
+    memory::{Full, Lease},
+};
+
+/// How long a connection that is turned away gets to read why.
+const PARTING: Duration = Duration::from_secs(1);
 
 /// Serves requests until the client leaves, stalls or opens a WebSocket, or the server stops.
 pub(super) async fn serve(stream: TcpStream, router: Router, app: Arc<App>) {
+    let Ok(_lease) = Lease::for_connection(CONNECTION_MEMORY) else {
+        return drop(timeout(PARTING, turn_away(stream)).await);
+    };
     stream.set_nodelay(true).ok();
-    let socket = TokioIo::new(Socket { stream, patience: app.limits.stall, stalled: None });
+    let socket = TokioIo::new(Socket { stream, patience: app.limits.stall, stalled: None, _lease });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(app.limits.stall).max_buf_size(HEADER_BYTES);
     let mut connection = pin!(builder.serve_connection(socket, TowerToHyperService::new(router)).with_upgrades());
@@ -41,11 +52,28 @@ pub(super) async fn serve(stream: TcpStream, router: Router, app: Arc<App>) {
     }
 }
 
+/// Answers 503 without the buffers that reading the request would take.
+async fn turn_away(mut stream: TcpStream) -> io::Result<()> {
+    let body = serde_json::to_string(&Problem::from(Full))?;
+    let head = format!(
+        "content-type: {PROBLEM_JSON}\r\ncontent-length: {}\r\nretry-after: 1\r\nconnection: close",
+        body.len()
+    );
+    stream.readable().await?;
+    stream.write_all(format!("HTTP/1.1 503 Service Unavailable\r\n{head}\r\n\r\n{body}").as_bytes()).await?;
+    stream.shutdown().await?;
+    // Closing a socket with unread bytes resets it, and the answer could be lost.
+    while stream.read(&mut [0; 512]).await? > 0 {}
+    Ok(())
+}
+
 /// A stream on which a write fails once the other side has taken nothing for too long.
 struct Socket {
     stream: TcpStream,
     patience: Duration,
     stalled: Option<Pin<Box<Sleep>>>,
+    /// It is here so that it also lasts as long as a WebSocket.
+    _lease: Lease,
 }
 
 impl Socket {

@@ -1,6 +1,6 @@
 //! The way of every request: the guards, its route, its role, and its handler.
 
-use std::{collections::BTreeMap, panic::AssertUnwindSafe, sync::Arc};
+use std::{collections::BTreeMap, panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
 use axum::{
     Router,
@@ -12,8 +12,8 @@ use axum::{
 use futures_util::FutureExt;
 use spritecast_engine::closest;
 
-use super::{Call, Problem, query::Query, route::Route, routes, upload::Upload};
-use crate::app::App;
+use super::{Call, Problem, query::Query, route::Route, routes, tab::Tab, upload::Upload};
+use crate::{app::App, metrics::METRICS};
 
 /// The routes of one path.
 struct Resource {
@@ -36,28 +36,39 @@ pub(super) fn router(app: &Arc<App>) -> Router {
 
 impl Resource {
     async fn serve(self: Arc<Self>, request: Request) -> Response {
-        let (head, body) = request.into_parts();
-        let upload = Upload::new(body, &head.headers, self.app.limits.stall);
-        let foreign_origin = match self.app.access.guard(&head.headers) {
-            Ok(origin) => origin.cloned(),
-            Err(problem) => return problem.into_response(),
+        let (start, (head, body)) = (Instant::now(), request.into_parts());
+        let method = if head.method == Method::HEAD { &Method::GET } else { &head.method };
+        let route = self.routes.iter().find(|route| route.method == method);
+        let (uri, method) = (head.uri.clone(), head.method.clone());
+        let upload = Upload::new(body, &head.headers, self.app.limits.stall, Tab::new(&self.app));
+        let response = match self.app.access.guard(&head.headers).map(Option::<&_>::cloned) {
+            Err(problem) => problem.into_response(),
+            Ok(foreign_origin) => {
+                let answer = AssertUnwindSafe(self.answer(route, head, upload)).catch_unwind().await;
+                let mut response = answer.unwrap_or_else(|_| Err(Problem::internal())).into_response();
+                finish_headers(response.headers_mut(), foreign_origin);
+                response
+            }
         };
-        let answer = AssertUnwindSafe(self.answer(head, upload)).catch_unwind().await;
-        let mut response = answer.unwrap_or_else(|_| Err(Problem::internal())).into_response();
-        finish_headers(response.headers_mut(), foreign_origin);
+        let (status, time) = (response.status().as_u16(), start.elapsed());
+        let (verb, pattern) = route.map_or(("other", "other"), |route| (route.verb, route.path));
+        METRICS.answered(verb, pattern, status, time);
+        // The query is left out, because it may hold a token.
+        tracing::debug!(%method, path = uri.path(), status, seconds = time.as_secs_f64(), "answered");
         response
     }
 
-    async fn answer(&self, mut head: Parts, upload: Upload) -> Result<Response, Problem> {
-        let method = if head.method == Method::HEAD { &Method::GET } else { &head.method };
-        let Some(route) = self.routes.iter().find(|route| route.method == method) else { return self.unrouted(&head) };
-        let uri = head.uri.clone();
-        let query = Query::new(uri.query());
-        let grant = self.app.access.grant(&head.headers, query.token.as_deref(), route.role)?;
+    async fn answer(&self, route: Option<&Route>, mut head: Parts, upload: Upload) -> Result<Response, Problem> {
+        let Some(route) = route else { return self.unrouted(&head) };
         let parameters = RawPathParams::from_request_parts(&mut head, &()).await;
         let parameters =
             parameters.map_err(|_| Problem::malformed("the path is not UTF-8; percent-encode names as UTF-8"))?;
-        (route.handle)(Call { app: Arc::clone(&self.app), grant, head, parameters }, &query, upload)?.await
+        let uri = head.uri.clone();
+        let query = Query::new(uri.query());
+        let world = parameters.iter().find_map(|(key, value)| (key == "world").then_some(value));
+        let grant = self.app.access.grant(&head.headers, query.token.as_deref(), world, route.role)?;
+        let call = Call { app: Arc::clone(&self.app), grant, head, parameters, tab: upload.tab().clone() };
+        (route.handle)(call, &query, upload)?.await
     }
 
     fn unrouted(&self, head: &Parts) -> Result<Response, Problem> {

@@ -18,6 +18,7 @@ use super::{Call, Problem, upload::Upload};
 use crate::{
     app::App,
     limits::{KEY_BYTES, KEY_LIFE, RECEIPT_BYTES},
+    memory::{Lease, Need, Use},
     runtime::Refusal,
     storage::{Applied, Receipt, Receipts},
 };
@@ -27,14 +28,25 @@ pub(super) const HEADER: &str = "Idempotency-Key";
 const REPLAYED: &str = "Idempotent-Replayed";
 
 /// The keys of one server.
-#[derive(Default)]
 pub(crate) struct Keys {
     pub receipts: Arc<Receipts>,
+    lease: Lease,
     /// Each channel closes when its request ends.
     under_way: Mutex<HashMap<(Name, u128), watch::Sender<()>>>,
 }
 
+impl Default for Keys {
+    fn default() -> Self {
+        Self { receipts: Arc::default(), lease: Lease::new(Use::Receipts), under_way: Mutex::default() }
+    }
+}
+
 impl Keys {
+    /// Brings the memory that the kept answers count for up to date.
+    pub fn weigh(&self) {
+        self.lease.set(self.receipts.memory());
+    }
+
     fn under_way(&self) -> MutexGuard<'_, HashMap<(Name, u128), watch::Sender<()>>> {
         self.under_way.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -101,7 +113,11 @@ impl Keyed {
                 ),
             )),
             // A caller who hangs up is the very one who sends it again, so the write is seen through without them.
-            None => tokio::spawn(turn.run(request, write)).await.unwrap_or_else(|_| Err(Problem::internal())),
+            None => {
+                app.keys.weigh();
+                Need::Upkeep.check(0)?;
+                tokio::spawn(turn.run(request, write)).await.unwrap_or_else(|_| Err(Problem::internal()))
+            }
         }
     }
 

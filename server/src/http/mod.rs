@@ -12,6 +12,7 @@ mod problem;
 mod query;
 mod route;
 mod routes;
+mod tab;
 mod upload;
 
 pub(crate) use self::{call::Call, idempotency::Keys, listener::Listeners, problem::Problem};

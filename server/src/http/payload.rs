@@ -13,10 +13,14 @@ use serde::{
 use serde_json::{Value, json};
 use spritecast_engine::{limits::OBJECTS, spec::Scene};
 
-use super::{Problem, upload::Upload};
+use super::{
+    Problem,
+    upload::{Received, Upload},
+};
 use crate::{
     app::App,
-    json::{self, Layout},
+    json::{self, JsonError, Layout},
+    memory::Need,
     text,
 };
 
@@ -35,18 +39,23 @@ pub(super) fn describe_json(schema: impl Into<Value>) -> Option<Value> {
 }
 
 /// A body within the usual limit.
-pub(super) async fn bytes(app: &App, upload: Upload) -> Result<Vec<u8>, Problem> {
+pub(super) async fn bytes(app: &App, upload: Upload) -> Result<Received, Problem> {
     upload.bytes(app.limits.body, "a request body; send less at once, or raise --max-body").await
 }
 
 pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(
-    app: &App,
-    bytes: Vec<u8>,
+    Received { bytes, tab }: Received,
     layout: Layout,
 ) -> Result<T, Problem> {
-    let small = bytes.len() <= SMALL_BODY;
-    let parse = move || json::parse(&text::decode(&bytes)?, layout);
-    Ok(if small { parse() } else { app.off_thread(parse).await? }?)
+    if bytes.len() <= SMALL_BODY {
+        let text = text::decode(&bytes).map_err(JsonError::from)?;
+        return Ok(json::parse(&text, layout, &|more| tab.hold_at_once(Need::Upkeep, more))?);
+    }
+    tab.off_thread(move |tab| {
+        let text = text::decode(&bytes).map_err(JsonError::from)?;
+        Ok(json::parse(&text, layout, &|more| tab.add_now(Need::Growth, more))?)
+    })
+    .await
 }
 
 /// No body. One that is sent all the same is passed over.
@@ -65,7 +74,7 @@ pub(crate) struct Fields<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Fields<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        parse(app, bytes(app, upload).await?, Layout::One).await.map(Self)
+        parse(bytes(app, upload).await?, Layout::One).await.map(Self)
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -78,8 +87,8 @@ pub(crate) struct OrDefault<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema + Default + Send + 'static> Payload for OrDefault<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        let bytes = bytes(app, upload).await?;
-        Ok(Self(if bytes.trim_ascii().is_empty() { T::default() } else { parse(app, bytes, Layout::One).await? }))
+        let body = bytes(app, upload).await?;
+        Ok(Self(if body.bytes.trim_ascii().is_empty() { T::default() } else { parse(body, Layout::One).await? }))
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -97,7 +106,7 @@ fn list_layout(app: &App) -> Layout {
 /// A list of JSON objects.
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Vec<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        parse(app, bytes(app, upload).await?, list_layout(app)).await
+        parse(bytes(app, upload).await?, list_layout(app)).await
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -113,7 +122,7 @@ pub(crate) enum OneOrMany<T> {
 
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for OneOrMany<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        parse(app, bytes(app, upload).await?, list_layout(app)).await
+        parse(bytes(app, upload).await?, list_layout(app)).await
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -148,7 +157,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
 impl Payload for Scene {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         let bytes = upload.bytes(app.limits.scene, "a scene; upload its sprites apart, or raise --max-scene").await?;
-        parse(app, bytes, Layout::Scene(app.limits.objects)).await
+        parse(bytes, Layout::Scene(app.limits.objects)).await
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -164,15 +173,15 @@ pub(crate) enum FileOr<T> {
 
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for FileOr<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        let bytes = bytes(app, upload).await?;
+        let body = bytes(app, upload).await?;
         // These are the bytes of byte-order marks and of white space, in UTF-8 and UTF-16.
-        let first = bytes.iter().take(SMALL_BODY).find(|byte| !b"\xef\xbb\xbf\xff\xfe\0 \t\r\n".contains(byte));
+        let first = body.bytes.iter().take(SMALL_BODY).find(|byte| !b"\xef\xbb\xbf\xff\xfe\0 \t\r\n".contains(byte));
         if first == Some(&b'{') {
-            parse(app, bytes, Layout::One).await.map(Self::Fields)
-        } else if bytes.starts_with(b"--") {
+            parse(body, Layout::One).await.map(Self::Fields)
+        } else if body.bytes.starts_with(b"--") {
             Err(Problem::invalid("the body is a form; send the file alone, as with curl --data-binary @FILE"))
         } else {
-            Ok(Self::File(bytes))
+            Ok(Self::File(body.bytes))
         }
     }
 

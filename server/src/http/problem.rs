@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_engine::ErrorKind;
 
-use crate::{json::JsonError, runtime::Refusal};
+use crate::{json::JsonError, memory::Full, runtime::Refusal};
 
 pub(super) const PROBLEM_JSON: &str = "application/problem+json";
 
@@ -66,10 +66,17 @@ impl From<spritecast_engine::Error> for Problem {
             ErrorKind::Invalid | ErrorKind::Limit => StatusCode::UNPROCESSABLE_ENTITY,
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::Conflict => StatusCode::CONFLICT,
+            ErrorKind::Memory => StatusCode::SERVICE_UNAVAILABLE,
         };
         // Every body that is a list is one of objects.
         let error = if error.place().starts_with('[') { error.at("objects") } else { error };
         Self::new(status, error.to_string())
+    }
+}
+
+impl From<Full> for Problem {
+    fn from(full: Full) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, full.to_string())
     }
 }
 
@@ -88,6 +95,7 @@ impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
         let status = match refusal {
             Refusal::World(error) => return error.into(),
+            Refusal::Memory(full) => return full.into(),
             Refusal::NoWorld(_) | Refusal::Deleted => StatusCode::NOT_FOUND,
             Refusal::Running | Refusal::StepCut => StatusCode::CONFLICT,
             Refusal::Busy

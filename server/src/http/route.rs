@@ -14,6 +14,8 @@ type Handler = Box<dyn Fn(Call, &Query<'_>, Upload) -> Result<Pending, Problem> 
 
 pub(super) struct Route {
     pub method: Method,
+    /// The same, as text.
+    pub verb: &'static str,
     pub path: &'static str,
     pub role: Role,
     /// The path of the handler in this crate, which names the operation and its group.
@@ -27,7 +29,13 @@ pub(super) struct Route {
 }
 
 impl Route {
-    pub fn new<Q, B, A, F, H>(method: Method, path: &'static str, role: Role, handler: H, about: &'static str) -> Self
+    pub fn new<Q, B, A, F, H>(
+        verb: &'static str,
+        path: &'static str,
+        role: Role,
+        handler: H,
+        about: &'static str,
+    ) -> Self
     where
         Q: DeserializeOwned + JsonSchema + Send + 'static,
         B: Payload,
@@ -48,7 +56,8 @@ impl Route {
         });
         let handler_name = std::any::type_name::<H>();
         Self {
-            method,
+            method: verb.parse().expect("the table names methods"),
+            verb,
             path,
             role,
             handler_name,

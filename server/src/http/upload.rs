@@ -13,11 +13,8 @@ use futures_util::StreamExt;
 use tokio::time::timeout;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Problem;
-use crate::limits::LINGER;
-
-/// Reserved before the bytes have come. A header alone must not take more.
-const TRUSTED_BYTES: usize = 1 << 20;
+use super::{Problem, tab::Tab};
+use crate::{limits::LINGER, memory::Need};
 
 pub(crate) struct Upload {
     /// There is none once it has ended.
@@ -27,10 +24,17 @@ pub(crate) struct Upload {
     held_back: bool,
     stall: Duration,
     digest: Option<Arc<OnceLock<u64>>>,
+    tab: Tab,
+}
+
+/// A whole body, and the tab that it stands on.
+pub(crate) struct Received {
+    pub bytes: Vec<u8>,
+    pub tab: Tab,
 }
 
 impl Upload {
-    pub fn new(body: Body, headers: &HeaderMap, stall: Duration) -> Self {
+    pub fn new(body: Body, headers: &HeaderMap, stall: Duration, tab: Tab) -> Self {
         let (announced, held_back) = (body.size_hint().lower(), headers.contains_key(header::EXPECT));
         Self {
             rest: (!body.is_end_stream()).then(|| body.into_data_stream()),
@@ -38,7 +42,12 @@ impl Upload {
             held_back,
             stall,
             digest: None,
+            tab,
         }
+    }
+
+    pub fn tab(&self) -> &Tab {
+        &self.tab
     }
 
     /// Gets the hash of the body, once that has been read.
@@ -47,7 +56,7 @@ impl Upload {
     }
 
     /// All of it. `limit` names `most`, and says how to stay within it.
-    pub async fn bytes(mut self, most: usize, limit: &str) -> Result<Vec<u8>, Problem> {
+    pub async fn bytes(mut self, most: usize, limit: &str) -> Result<Received, Problem> {
         let too_large = || {
             Problem::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -57,8 +66,9 @@ impl Upload {
         if self.announced > most as u64 {
             return Err(too_large());
         }
+        self.tab.hold(Need::Growth, self.announced as usize).await?;
         self.held_back = false;
-        let mut bytes = Vec::with_capacity(TRUSTED_BYTES.min(self.announced as usize));
+        let mut bytes = Vec::with_capacity(self.announced as usize);
         while let Some(mut rest) = self.rest.take() {
             let Some(part) = timeout(self.stall, rest.next()).await.map_err(|_| self.stalled())? else { break };
             let part = part.map_err(|_| Problem::malformed("the body was cut off; send it again"))?;
@@ -66,12 +76,18 @@ impl Upload {
             if bytes.len() + part.len() > most {
                 return Err(too_large());
             }
+            if bytes.len() + part.len() > bytes.capacity() {
+                // While they are moved, the bytes are there twice.
+                let capacity = most.min(2 * (bytes.len() + part.len()));
+                self.tab.hold(Need::Growth, bytes.len() + capacity).await?;
+                bytes.reserve_exact(capacity - bytes.len());
+            }
             bytes.extend_from_slice(&part);
         }
         if let Some(digest) = &self.digest {
             digest.get_or_init(|| xxh3_64(&bytes));
         }
-        Ok(bytes)
+        Ok(Received { bytes, tab: self.tab.clone() })
     }
 
     fn stalled(&self) -> Problem {

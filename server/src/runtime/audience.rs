@@ -19,6 +19,7 @@ use tokio::time::{Instant, sleep_until};
 use super::{Refusal, WorldHandle, lock};
 use crate::{
     limits::{BOT_SILENCE, INPUT_RATE},
+    memory::Need,
     rate::Rate,
 };
 
@@ -47,6 +48,7 @@ impl Turnstile {
     }
 
     fn admit(self: &Arc<Self>) -> Result<Ticket, Refusal> {
+        Need::Growth.check(0)?;
         let admitted = self.inside.fetch_update(Relaxed, Relaxed, |inside| (inside < self.most).then_some(inside + 1));
         admitted.map(|_| Ticket(Arc::clone(self))).map_err(|_| Refusal::TooManyViewers(self.most))
     }

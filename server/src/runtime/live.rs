@@ -12,8 +12,8 @@ use spritecast_engine::{
     spec::{Name, Settings},
 };
 
-use super::{Refusal, mailbox::Mailbox, pacer::Pacer};
-use crate::storage::Journal;
+use super::{Refusal, mailbox::Mailbox, pacer::Pacer, weight::Weight};
+use crate::{metrics::METRICS, storage::Journal};
 
 /// One write to a world.
 pub(crate) enum Change {
@@ -69,6 +69,7 @@ pub(crate) struct Live {
     /// Why it can be read, but neither ticks nor changes.
     pub(super) held: Option<Refusal>,
     pub(super) journal: Option<Journal>,
+    pub(super) weight: Weight,
     /// How often it was replaced.
     pub(super) resets: u64,
     /// How often it paused or ended a step.
@@ -80,9 +81,20 @@ pub(crate) struct Live {
 
 impl Live {
     pub(super) fn new(world: World, mailbox: Arc<Mailbox>, journal: Option<Journal>, held: Option<Refusal>) -> Self {
-        let mut live =
-            Self { world, mailbox, fault: None, held, journal, resets: 0, halts: 0, pacer: None, late_ticks: 0 };
+        let mut live = Self {
+            world,
+            mailbox,
+            fault: None,
+            held,
+            journal,
+            weight: Weight::new(),
+            resets: 0,
+            halts: 0,
+            pacer: None,
+            late_ticks: 0,
+        };
         live.follow_settings();
+        live.weigh();
         live
     }
 
@@ -117,7 +129,7 @@ impl Live {
         let outcome = match change {
             Change::Command(command) => {
                 self.check()?;
-                self.apply(command)?
+                self.apply_within_memory(command)?
             }
             Change::Replace(next) => {
                 self.note();
@@ -143,6 +155,7 @@ impl Live {
         self.world.replace(next);
         (self.pacer, self.late_ticks) = (None, 0);
         self.resets += 1;
+        self.weigh();
     }
 
     pub(super) fn follow_settings(&mut self) {
@@ -177,8 +190,16 @@ impl Live {
         let Some(pacer) = self.pacer.as_mut().filter(|pacer| pacer.due(now) > 0) else { return false };
         self.late_ticks += pacer.drop_late(now);
         pacer.spend(1);
-        self.world.tick();
+        self.tick();
         true
+    }
+
+    pub(super) fn tick(&mut self) {
+        let mut start = Instant::now();
+        self.world.tick_observed(|pass| {
+            let began = std::mem::replace(&mut start, Instant::now());
+            METRICS.ran(pass, start - began);
+        });
     }
 
     /// When the next tick that can change something is due.

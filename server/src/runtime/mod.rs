@@ -10,6 +10,7 @@ mod pacer;
 mod pool;
 mod runner;
 mod stored;
+mod weight;
 mod worlds;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -21,10 +22,12 @@ pub(crate) use self::{
     feed::{Feed, Frame},
     handle::WorldHandle,
     live::{Change, Report, Status},
+    runner::Vitals,
     worlds::Worlds,
 };
 use crate::{
     limits::{INPUT_RATE, JOURNAL_BACKLOG},
+    memory::Full,
     storage::StoreError,
 };
 
@@ -57,6 +60,8 @@ pub(crate) enum Refusal {
     TooManyPixelViews(usize),
     #[error("this viewer is past its limit of {INPUT_RATE} inputs a second; send fewer")]
     TooMuchInput,
+    #[error(transparent)]
+    Memory(#[from] Full),
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error("the world is past its limit of {JOURNAL_BACKLOG} bytes that wait to be stored; try again shortly")]

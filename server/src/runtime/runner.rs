@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 use super::{
     Refusal,
     feed::Feeds,
-    live::{Live, Report},
+    live::{Live, Report, Status},
     pool::Alarm,
 };
 use crate::{
@@ -32,10 +32,20 @@ pub(super) struct Step {
 }
 
 /// The ticks that a world has run, and how long they took together.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Effort {
     pub ticks: u64,
     pub time: Duration,
+}
+
+/// What the metrics say of one world.
+#[derive(Debug)]
+pub(crate) struct Vitals {
+    pub status: Status,
+    pub effort: Effort,
+    pub contacts: usize,
+    pub memory: usize,
+    pub held: bool,
 }
 
 pub(super) struct Runner {
@@ -90,6 +100,9 @@ impl Runner {
         self.tick_time = self.run_ticks(start + job_time, job_time.max(SLICE));
         self.feeds.publish(&mut self.live, !self.tick_time.is_zero());
         self.live.keep_journal(self.tick_time);
+        if !self.tick_time.is_zero() {
+            self.live.weigh_after_ticks();
+        }
     }
 
     fn run_jobs(&mut self, start: Instant) -> Duration {
@@ -119,6 +132,12 @@ impl Runner {
         now - start
     }
 
+    pub fn vitals(&self) -> Vitals {
+        let Self { live, effort, .. } = self;
+        let (contacts, memory, held) = (live.world.contact_count(), live.weight.bytes(), live.held.is_some());
+        Vitals { status: live.report(false).status, effort: *effort, contacts, memory, held }
+    }
+
     pub fn begin_step(&mut self, step: Step) {
         let refusal = match self.live.check() {
             Err(fault) => fault,
@@ -132,7 +151,10 @@ impl Runner {
     fn advance_step(&mut self) -> bool {
         let Some(step) = self.steps.front_mut() else { return false };
         let ticks = if self.live.world.is_still() { step.ticks } else { step.ticks.min(1) };
-        self.live.world.skip(ticks);
+        match ticks {
+            1 => self.live.tick(),
+            _ => self.live.world.skip(ticks),
+        }
         step.ticks -= ticks;
         if let Some(step) = self.steps.pop_front_if(|step| step.ticks == 0) {
             self.live.halts += 1;

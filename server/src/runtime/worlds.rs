@@ -7,9 +7,10 @@ use std::{
 
 use futures_util::future::join_all;
 use spritecast_engine::{World, spec::Name};
+use tokio::time::timeout;
 
 use super::{
-    Change, Refusal, Report, Status, WorldHandle,
+    Change, Refusal, Report, Status, Vitals, WorldHandle,
     audience::{Audience, Turnstile},
     live::Live,
     lock,
@@ -17,9 +18,11 @@ use super::{
     pool::Pool,
     runner::Runner,
     stored::Keeper,
+    weight::copies,
 };
 use crate::{
-    limits::Limits,
+    limits::{Limits, SCRAPE},
+    memory::Need,
     storage::{Recovered, Resumption, Storage, StoreError, Stored},
 };
 
@@ -70,11 +73,18 @@ impl Worlds {
     fn room_in(&self, roll: &Roll, name: &Name) -> Result<(), Refusal> {
         if roll.closed {
             Err(Refusal::ShuttingDown)
-        } else if roll.by_name.len() >= self.most && !roll.by_name.contains_key(name) {
+        } else if roll.by_name.contains_key(name) {
+            Ok(())
+        } else if roll.by_name.len() >= self.most {
             Err(Refusal::TooManyWorlds(self.most))
         } else {
-            Ok(())
+            Ok(Need::Growth.check(0)?)
         }
+    }
+
+    /// How many times a world's memory counts.
+    pub fn copies(&self) -> usize {
+        copies(self.storage.is_some())
     }
 
     /// Creates or replaces a world, and says whether it is new.
@@ -156,10 +166,26 @@ impl Worlds {
     }
 
     /// In order of name, failed worlds included.
-    pub async fn statuses(&self) -> Result<Vec<Status>, Refusal> {
-        let all = self.all();
+    pub async fn statuses(&self, wanted: impl Fn(&Name) -> bool) -> Result<Vec<Status>, Refusal> {
+        let all: Vec<_> = self.all().into_iter().filter(|world| wanted(world.name())).collect();
         let answers = join_all(all.iter().map(|world| world.run(|runner| Ok(runner.live.report(false).status)))).await;
         answers.into_iter().filter(|answer| !matches!(answer, Err(Refusal::Deleted))).collect()
+    }
+
+    /// Of those that answer in time, since metrics matter most when a world is stuck.
+    pub async fn vitals(&self) -> Vec<Vitals> {
+        let all = self.all();
+        let answers = join_all(all.iter().map(|world| timeout(SCRAPE, world.run(|runner| Ok(runner.vitals())))));
+        answers.await.into_iter().flatten().flatten().collect()
+    }
+
+    pub async fn drop_caches(&self) {
+        let shrink = |runner: &mut Runner| {
+            runner.live.check()?;
+            runner.live.shrink_if_due();
+            Ok(())
+        };
+        join_all(self.all().iter().map(|world| world.run(shrink))).await;
     }
 
     /// Stops every world, which ends its streams and its waiting readers, and stores how it stands.
@@ -176,7 +202,6 @@ impl Worlds {
 
 #[cfg(test)]
 mod tests {
-    use clap::{Args, FromArgMatches};
     use spritecast_engine::{Command, spec::SettingsPatch};
 
     use super::*;
@@ -185,8 +210,7 @@ mod tests {
     /// No request is known to cause a panic, so this cannot be shown from outside.
     #[tokio::test]
     async fn a_panic_fails_one_world_until_it_is_replaced() {
-        let defaults = Limits::augment_args(clap::Command::new("test")).get_matches_from(["test"]);
-        let worlds = Worlds::new(&Limits::from_arg_matches(&defaults).unwrap());
+        let worlds = Worlds::new(Limits::usual(), None);
         let names: [Name; 2] = ["doomed", "other"].map(|name| name.parse().unwrap());
         for name in &names {
             worlds.put(name.clone(), Box::default(), false).await.unwrap();
@@ -199,7 +223,7 @@ mod tests {
         assert_eq!(axum::response::IntoResponse::into_response(Problem::from(refusal)).status(), 503);
         assert_eq!(doomed.event_after(0).await, Err(Refusal::Failed));
         other.write(pause()).await.unwrap();
-        let failed: Vec<_> = worlds.statuses().await.unwrap().iter().map(|status| status.failed).collect();
+        let failed: Vec<_> = worlds.statuses(|_| true).await.unwrap().iter().map(|status| status.failed).collect();
         assert_eq!(failed, [true, false]);
 
         worlds.put(names[0].clone(), Box::default(), false).await.unwrap();

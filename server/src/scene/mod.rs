@@ -12,9 +12,11 @@ use spritecast_engine::{
     spec::{Base64, FontSpec, Scene, ScriptSpec, SpriteSpec},
 };
 
+pub use self::source::load_scene;
 pub(crate) use self::{folder::Visited, source::Source};
 use crate::{
     limits::{Limits, SCENE_IMAGES},
+    memory::Hold,
     text::{self, NotText},
 };
 
@@ -29,17 +31,19 @@ pub(crate) fn no_files(_: &str) -> Result<Arc<[u8]>, Error> {
 }
 
 /// Decodes a scene's images and fonts, and builds its world. This is slow.
-pub(crate) fn build(mut scene: Scene, files: Files<'_>, limits: &Limits) -> Result<Box<World>, Error> {
+pub(crate) fn build(mut scene: Scene, files: Files<'_>, limits: &Limits, hold: Hold<'_>) -> Result<Box<World>, Error> {
     for (name, script) in &mut scene.scripts {
         read_script(script, files).map_err(|error| error.at(name).at("scripts"))?;
     }
     let mut held = 0;
     let sprite = |spec: SpriteSpec| {
         let bytes = bytes_of(&spec.file, &spec.base64, files)?;
-        if held + Sprite::decode_cost(&spec, bytes.as_deref())? > SCENE_IMAGES {
+        let needed = held + Sprite::decode_cost(&spec, bytes.as_deref())?;
+        if needed > SCENE_IMAGES {
             let limit = format!("the limit of {} GiB for the decoded images of a scene", SCENE_IMAGES >> 30);
             return Err(Error::limit(format!("this sprite is past {limit}; use fewer or smaller ones")));
         }
+        hold(needed)?;
         Sprite::decode(&spec, bytes.as_deref()).inspect(|sprite| held += sprite.memory())
     };
     World::with_tuning(scene.convert(sprite, |spec| font(&spec, files))?, limits.tuning()).map(Box::new)

@@ -1,6 +1,7 @@
 //! The SCENE of a command line: a built-in scene, or a file.
 
 use std::{
+    borrow::Cow,
     ffi::OsString,
     fmt,
     path::{Path, PathBuf},
@@ -10,10 +11,11 @@ use std::{
 use spritecast_assets::{BuiltInScene, SCENES};
 use spritecast_engine::{Error, World, closest, spec::Scene};
 
-use super::{Files, Visited, build, folder::describe, json::locate as locate_in_json, toml};
+use super::{Files, Visited, build, folder::describe, json::locate as locate_in_json, no_files, toml};
 use crate::{
     json::{self, JsonError, Layout},
     limits::Limits,
+    memory::Need,
     text,
 };
 
@@ -85,11 +87,18 @@ impl Source {
         limits: &Limits,
         paused: bool,
     ) -> Result<Box<World>, SceneError> {
+        // A TOML parser may keep either kind of line end in a string of several lines.
+        let unified = (matches!(format, Format::Toml) && text.contains("\r\n")).then(|| text.replace("\r\n", "\n"));
+        let text = unified.as_deref().unwrap_or(text);
         let scene = match format {
             Format::Toml => toml::parse(text),
-            Format::Json => json::parse(text, Layout::Scene(limits.objects)),
+            Format::Json => json::parse(text, Layout::Scene(limits.objects), &|_| Ok(())),
         };
-        let build = |scene: Scene| build(Scene { paused: paused || scene.paused, ..scene }, files, limits);
+        let hold = |bytes| Need::Growth.check(bytes);
+        let build = |scene: Scene| {
+            let world = build(Scene { paused: paused || scene.paused, ..scene }, files, limits, &hold)?;
+            hold(world.memory()).map(|()| world).map_err(Error::from)
+        };
         scene
             .inspect(inspect)
             .and_then(|scene| build(scene).map_err(JsonError::Wrong))
@@ -109,6 +118,16 @@ impl Source {
         };
         SceneError::Mistake { scene: self.to_string(), line, column, message }
     }
+}
+
+/// Loads the bytes of a scene file that names no other file, within the default limits. The fuzzers come in here.
+pub fn load_scene(bytes: &[u8]) -> Result<Box<World>, String> {
+    let source = Source::File("scene".into());
+    let text = text::decode(bytes).map_err(|error| source.mistake(error.into(), "", Format::Json));
+    let read = |text: Cow<'_, str>| {
+        source.read(&text, format_of("".as_ref(), &text), &no_files, |_| (), Limits::usual(), false)
+    };
+    text.and_then(read).map_err(|error| error.to_string())
 }
 
 fn built_in_file(path: &str) -> Result<Arc<[u8]>, Error> {

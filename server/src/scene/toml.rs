@@ -20,7 +20,8 @@ pub(super) fn parse(text: &str) -> Result<Scene, JsonError> {
             }
             _ => "this has to be valid TOML",
         };
-        JsonError::Syntax { line, column, message: format!("{:.200}; {cure}", error.message()) }
+        let (cause, cure) = text::pasting_fault(text, offset).unwrap_or((error.message(), cure));
+        JsonError::Syntax { line, column, message: format!("{cause:.200}; {cure}") }
     })?;
     table.get_mut().iter_mut().for_each(|(_, value)| dates_to_text(value.get_mut()));
     spec::parse_with(Deserializer::from(table), |error| error.message().into()).map_err(JsonError::Wrong)

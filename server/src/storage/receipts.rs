@@ -65,6 +65,11 @@ impl Receipts {
         self.at(Receipt::now()).memory < RECEIPT_BYTES
     }
 
+    /// The bytes of those that are kept.
+    pub fn memory(&self) -> usize {
+        self.at(Receipt::now()).memory
+    }
+
     /// Keeps a receipt, unless it is too old or is kept already.
     pub fn keep(&self, world: &Name, receipt: Arc<Receipt>) {
         let (now, key) = (Receipt::now(), (world.clone(), receipt.key));

@@ -159,7 +159,9 @@ impl Scribe {
     }
 
     pub async fn append(&mut self, Sealed { bytes, text_length }: Sealed) -> Result<(), StoreError> {
-        patiently(bytes.len(), self.log.append(self.position, bytes)).await?;
+        let (length, start) = (bytes.len(), std::time::Instant::now());
+        patiently(length, self.log.append(self.position, bytes)).await?;
+        crate::metrics::METRICS.committed(length, start.elapsed());
         self.position += 1;
         self.desk.gauges.journal_bytes.fetch_add(text_length, Relaxed);
         Ok(())

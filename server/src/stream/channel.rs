@@ -19,6 +19,7 @@ use tokio::{
 use super::{
     Counters, Framing, Source,
     ending::Ending,
+    footprint::Footprint,
     lock, studio,
     subscriber::{Member, Offer, Subscriber},
 };
@@ -51,13 +52,20 @@ struct Orders {
 }
 
 impl Channel {
-    pub fn open(source: Source, codec: Codec, framing: Framing, counters: Arc<Counters>) -> Arc<Self> {
+    pub fn open(
+        source: Source,
+        codec: Codec,
+        framing: Framing,
+        counters: Arc<Counters>,
+        footprint: Footprint,
+    ) -> Arc<Self> {
         let (channel, now) = (Arc::<Self>::default(), Instant::now());
         let mut task = Task {
             channel: Arc::clone(&channel),
             source,
             framing,
             counters,
+            footprint,
             encoder: Encoder::new(codec),
             members: Vec::new(),
             newcomers: Vec::new(),
@@ -112,6 +120,7 @@ struct Task {
     source: Source,
     framing: Framing,
     counters: Arc<Counters>,
+    footprint: Footprint,
     encoder: Encoder,
     members: Vec<Member>,
     /// They start with the next frame, so that they see no picture from before they came.
@@ -143,7 +152,10 @@ impl Task {
                 news = watch.feed.next() => {
                     watch.has_answered = true;
                     match news {
-                        Ok(frame) => self.take(frame, &watch.view).await,
+                        Ok(frame) => {
+                            self.footprint.fit(&frame.list, &self.encoder).map_err(Refusal::Memory)?;
+                            self.take(frame, &watch.view).await;
+                        }
                         // Viewers keep their picture until the world is replaced.
                         Err(Refusal::Failed) => self.heard = Instant::now() + HEARTBEAT,
                         Err(refusal) => return Err(refusal.into()),

@@ -67,13 +67,16 @@ impl Connection {
     }
 
     /// Runs until the stream has ended.
-    pub async fn serve(self, upgrade: OnUpgrade) {
+    pub async fn serve(self, upgrade: OnUpgrade, revoked: impl Future<Output = ()>) {
         let Ok(socket) = upgrade.await else { return };
         let (mut reader, mut writer) = websocket::split(socket).await;
         let (subscriber, counters) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.counters));
         let hello = self.hello.encode();
         let listening = async {
-            let Err(ending) = self.listen(&mut reader).await;
+            let ending = select! {
+                Err(ending) = self.listen(&mut reader) => ending,
+                () = revoked => Ending::Revoked,
+            };
             subscriber.end(ending);
             sleep(CLOSING).await;
         };

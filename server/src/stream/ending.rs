@@ -27,6 +27,8 @@ pub(super) enum Ending {
     TooFast,
     #[error("input needs the role play, and the stream has view; connect with a token that has it")]
     MayNotPlay,
+    #[error("the token was removed or changed; connect with one that the server has now")]
+    Revoked,
     #[error("a view must have 1 to {VIEW_SIDE} pixels a side, at most {VIEW_PIXELS} in all, and its corner within 1e9")]
     BadView,
     #[error("the picture could not be encoded, and the server's log says why")]
@@ -43,7 +45,7 @@ impl Ending {
             Self::Text => CloseCode::Unsupported,
             Self::Malformed(_) => CloseCode::Invalid,
             Self::TooLong => CloseCode::Size,
-            Self::TooFast | Self::MayNotPlay | Self::BadView => CloseCode::Policy,
+            Self::TooFast | Self::MayNotPlay | Self::Revoked | Self::BadView => CloseCode::Policy,
             Self::Fault => CloseCode::Error,
         }
     }

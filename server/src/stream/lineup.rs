@@ -7,7 +7,7 @@ use std::{
 
 use spritecast_protocol::Codec;
 
-use super::{Counters, Framing, Source, channel::Channel, lock, subscriber::Subscriber};
+use super::{Counters, Framing, Source, channel::Channel, footprint::Footprint, lock, subscriber::Subscriber};
 use crate::runtime::Refusal;
 
 /// The streams of one server.
@@ -63,9 +63,16 @@ impl Streams {
                 return Err(Refusal::TooManyPixelViews(self.most_pixel_views));
             }
             Entry::Vacant(free) => {
+                let footprint = Footprint::new(key.codec, &key.framing)?;
                 lineup.pixel_views += usize::from(key.codec == Codec::Pixels);
                 free.insert((
-                    Channel::open(key.source.clone(), key.codec, key.framing.clone(), Arc::clone(&self.counters)),
+                    Channel::open(
+                        key.source.clone(),
+                        key.codec,
+                        key.framing.clone(),
+                        Arc::clone(&self.counters),
+                        footprint,
+                    ),
                     0,
                 ))
             }

@@ -9,6 +9,7 @@
 mod channel;
 mod connection;
 mod ending;
+mod footprint;
 mod framing;
 mod input;
 mod lineup;

@@ -164,7 +164,7 @@ impl Member {
             offer.counters.frames_sent.fetch_add(1, Relaxed);
             offer.counters.skipped_frames.fetch_add(cursor.skipped_frames() - skipped, Relaxed);
         }
-        desk.mail.messages.extend(messages);
+        desk.mail.messages.extend(messages.into_iter().map(crate::memory::until_sent));
         drop(desk);
         subscriber.has_mail.notify_one();
     }

@@ -12,7 +12,7 @@ use spritecast_protocol::ImageId;
 
 use super::{Look, key::Key};
 use crate::{
-    Error,
+    Error, ErrorKind,
     asset::limits::{CACHED_TURNED_BYTES, CACHED_UPRIGHT_BYTES, LOOK_BYTES},
 };
 
@@ -39,6 +39,8 @@ pub(super) struct Cache {
     next_sweep: usize,
     /// The bytes of every look that is alive.
     total: Arc<AtomicUsize>,
+    /// How far the server lets that rise for now.
+    ceiling: Option<usize>,
     /// Apart, so that labels which never repeat do not push out the turns of a sprite, which do.
     upright: Recent<CACHED_UPRIGHT_BYTES>,
     turned: Recent<CACHED_TURNED_BYTES>,
@@ -69,7 +71,7 @@ impl Cache {
 
     /// The cache gives way first, so a refusal depends only on what objects hold, and a replay meets the same one.
     fn charge(&mut self, bytes: usize) -> Result<Charge, Error> {
-        if self.total.load(Relaxed) + bytes > LOOK_BYTES {
+        if self.total.load(Relaxed) + bytes > self.ceiling.map_or(LOOK_BYTES, |ceiling| ceiling.min(LOOK_BYTES)) {
             (self.upright, self.turned) = Default::default();
         }
         if self.total.load(Relaxed) + bytes > LOOK_BYTES {
@@ -78,8 +80,15 @@ impl Cache {
                 LOOK_BYTES >> 20
             )));
         }
+        if self.ceiling.is_some_and(|ceiling| self.total.load(Relaxed) + bytes > ceiling) {
+            return Err(Error::new(ErrorKind::Memory, "the server has no memory for this look; try again later"));
+        }
         self.total.fetch_add(bytes, Relaxed);
         Ok(Charge { bytes, total: self.total.clone() })
+    }
+
+    pub fn limit_new(&mut self, room: Option<usize>) {
+        self.ceiling = room.map(|room| self.total.load(Relaxed).saturating_add(room));
     }
 
     fn sweep(&mut self) {

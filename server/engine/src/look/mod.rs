@@ -79,6 +79,11 @@ impl Looks {
         self.cache.memory() + self.typesetter.memory()
     }
 
+    /// Refuses new looks past so many bytes more than there are now.
+    pub fn limit_new(&mut self, room: Option<usize>) {
+        self.cache.limit_new(room);
+    }
+
     /// Drops what nobody holds.
     pub fn shrink(&mut self) {
         self.cache.shrink();

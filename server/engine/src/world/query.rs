@@ -70,6 +70,11 @@ impl World {
         self.objects.memory() + self.assets.memory() + self.events.memory() + self.scripts.memory() + indexes
     }
 
+    /// Refuses commands whose new looks take more than `room` bytes. Lift it before a tick, which a replay must repeat.
+    pub fn limit_new_looks(&mut self, room: Option<usize>) {
+        self.assets.looks.limit_new(room);
+    }
+
     /// Drops what is only cached.
     pub fn shrink(&mut self) {
         self.assets.looks.shrink();

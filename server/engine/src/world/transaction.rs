@@ -224,6 +224,8 @@ impl World {
     }
 
     pub(super) fn commit(&mut self, transaction: Transaction) {
+        // From here on nothing can be taken back, and scripts must meet the same as in a replay.
+        self.limit_new_looks(None);
         if !self.scripts.sources().is_empty() {
             self.tell_scripts(&transaction);
         }

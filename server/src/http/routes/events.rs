@@ -7,7 +7,7 @@ use axum::{
     http::{HeaderValue, header},
     response::Response,
 };
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,13 +18,14 @@ use spritecast_engine::{
 use tokio::time::{Instant, sleep_until};
 
 use crate::{
-    access::Role,
+    access::{Role, unknown_token},
     app::App,
     http::{
         Call, Problem,
         answer::{Answer, Json, respond},
     },
     limits::{DEFAULT_PAGE, KEEP_ALIVE, PAGE, WAIT},
+    memory::{Need, until_sent},
     runtime::{Refusal, WorldHandle},
 };
 
@@ -47,7 +48,8 @@ pub(super) struct ReadQuery {
 
 pub(super) enum Events {
     Page(Json<EventPage>),
-    Stream(Box<Reader>),
+    /// With what ends it early.
+    Stream(Box<Reader>, BoxFuture<'static, ()>),
 }
 
 pub(super) async fn read(call: Call, given: ReadQuery, (): ()) -> Result<Events, Problem> {
@@ -59,14 +61,20 @@ pub(super) async fn read(call: Call, given: ReadQuery, (): ()) -> Result<Events,
         input_only_of: (call.grant.role < Role::Control).then(|| call.grant.name.iter().cloned().collect()),
     };
     let mut reader = Reader { app: Arc::clone(&call.app), world: call.world()?, query };
+    let revoked = call.app.access.revoked(&call.grant, reader.world.name());
     if wants_stream(&call) {
         // A number from the future is one from before a restart. Waiting for it would pass over all that is new.
         let present = reader.world.read(|world| world.seq()).await?;
         reader.query.after = last_event_id(&call)?.or(given.after).map_or(present, |after| after.min(present));
-        return Ok(Events::Stream(Box::new(reader)));
+        reader.query.limit = reader.query.limit.min(DEFAULT_PAGE as usize);
+        return Ok(Events::Stream(Box::new(reader), revoked.boxed()));
     }
-    let page = reader.next_page(Duration::from_secs_f64(given.wait.map_or(0.0, Seconds::get)).min(WAIT)).await?;
-    Json::of_list(&call.app, page.events.len(), page).await.map(Events::Page)
+    let page = tokio::select! {
+        page = reader.next_page(Duration::from_secs_f64(given.wait.map_or(0.0, Seconds::get)).min(WAIT)) => page?,
+        () = revoked => return Err(unknown_token()),
+    };
+    call.tab.hold(Need::Upkeep, size_of_val(&page.events[..])).await?;
+    Json::of_list(&call, page.events.len(), page).await.map(Events::Page)
 }
 
 fn wants_stream(call: &Call) -> bool {
@@ -136,13 +144,16 @@ fn messages(events: &[Event]) -> Vec<u8> {
 
 impl Answer for Events {
     fn into_response(self) -> Response {
-        let reader = match self {
+        let (reader, revoked) = match self {
             Self::Page(page) => return page.into_response(),
-            Self::Stream(reader) => *reader,
+            Self::Stream(reader, revoked) => (*reader, revoked),
         };
         // Some clients and proxies pass the header on only with the first bytes of the body.
         let parts = stream::iter([b": open\n\n".to_vec()]).chain(stream::unfold(reader, Reader::next_part));
-        let mut response = respond(EVENT_STREAM, Body::from_stream(parts.map(Ok::<_, Infallible>)));
+        let mut response = respond(
+            EVENT_STREAM,
+            Body::from_stream(parts.take_until(revoked).map(until_sent).map(Ok::<_, Infallible>)),
+        );
         response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
         response
     }

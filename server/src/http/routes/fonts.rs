@@ -13,7 +13,9 @@ use crate::{
         answer::{Json, Stored},
         payload::FileOr,
         query::NoQuery,
+        tab::Tab,
     },
+    memory::Need,
     scene,
 };
 
@@ -38,11 +40,15 @@ pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<FontList
 
 pub(super) async fn put(call: Call, _: NoQuery, body: FileOr<FontSpec>) -> Result<Stored<FontInfo>, Problem> {
     let (world, name) = (call.world()?, call.name("name")?);
-    let decode = move || match body {
-        FileOr::File(bytes) => Font::decode(&bytes),
-        FileOr::Fields(spec) => scene::font(&spec, &scene::no_files),
+    let decode = move |tab: &Tab| {
+        // A font keeps a copy of its file.
+        tab.add_now(Need::Growth, tab.bytes())?;
+        Ok(match body {
+            FileOr::File(bytes) => Font::decode(&bytes),
+            FileOr::Fields(spec) => scene::font(&spec, &scene::no_files),
+        }?)
     };
-    let font = call.app.off_thread(decode).await??;
+    let font = call.tab.off_thread(decode).await?;
     Ok(Stored::new(&world.write(Command::PutFont(name.clone(), font)).await?, &FontInfo { name }))
 }
 

@@ -6,7 +6,8 @@ use spritecast_engine::{PictureFormat, View, spec::Name};
 
 use crate::{
     area::ViewArea,
-    http::{Call, Problem, answer::Picture},
+    http::{Call, Problem, answer::Picture, tab::Tab},
+    memory::Need,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -32,10 +33,12 @@ async fn draw(call: &Call, FrameQuery { view, follow }: FrameQuery, format: Pict
         world.display(&[View { rect, follow }]).remove(0)
     };
     let list = call.world()?.read(display).await?;
-    let draw = move || {
+    call.tab.hold(Need::Upkeep, size_of_val(&list.items[..])).await?;
+    let draw = move |tab: &Tab| {
+        tab.add_now(Need::Upkeep, Picture::memory(list.view.area()) + 4 * list.view.area() as usize)?;
         let picture =
             spritecast_protocol::render(&list).map_err(|error| Problem::invalid(format!("?view: {error}")))?;
         Picture::encode(&picture, format)
     };
-    call.app.off_thread(draw).await?
+    call.tab.off_thread(draw).await
 }

@@ -14,15 +14,13 @@ mod stream;
 mod viewers;
 mod worlds;
 
-use axum::http::Method;
-
 use super::route::Route;
 use crate::access::Role;
 
 macro_rules! routes {
     ($($method:ident $path:literal, $role:ident, $handler:path, $about:literal;)+) => {
         pub(super) fn table() -> Vec<Route> {
-            vec![$(Route::new(Method::$method, $path, Role::$role, $handler, $about)),+]
+            vec![$(Route::new(stringify!($method), $path, Role::$role, $handler, $about)),+]
         }
     };
 }
@@ -30,6 +28,8 @@ macro_rules! routes {
 routes! {
     GET "/healthz", None, service::health,
         "Answers 200 while the server serves.";
+    GET "/metrics", Control, service::metrics,
+        "Measurements for Prometheus, in its text format or as OpenMetrics.";
     GET "/openapi.json", View, service::description,
         "This description.";
     GET "/", None, page::index,

@@ -15,7 +15,8 @@ use crate::{
         payload::{Fields, OneOrMany},
         query::NoQuery,
     },
-    limits::{DEFAULT_PAGE, PAGE},
+    limits::{COPY_MEMORY, DEFAULT_PAGE, PAGE},
+    memory::Need,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -94,9 +95,13 @@ pub(super) async fn list(call: Call, query: ListQuery, (): ()) -> Result<Json<Ob
     let ListQuery { tag, screen, rect, limit, after } = query;
     let limit = limit.map_or(DEFAULT_PAGE, Whole::get) as usize;
     let query = ObjectQuery { tag, screen, rect: rect.map(|area| area.0), after, limit };
+    let world = call.world()?;
+    if limit > DEFAULT_PAGE as usize {
+        call.tab.hold(Need::Upkeep, COPY_MEMORY * limit.min(world.read(|world| world.object_count()).await?)).await?;
+    }
     let (tick, ObjectPage { objects, next }) =
-        call.world()?.read(move |world| (world.current_tick(), world.objects(&query))).await?;
-    Json::of_list(&call.app, objects.len(), ObjectList { tick, objects, next }).await
+        world.read(move |world| (world.current_tick(), world.objects(&query))).await?;
+    Json::of_list(&call, objects.len(), ObjectList { tick, objects, next }).await
 }
 
 pub(super) async fn spawn(call: Call, _: NoQuery, body: OneOrMany<Patch>) -> Result<Created<Spawned>, Problem> {
@@ -108,7 +113,7 @@ pub(super) async fn spawn(call: Call, _: NoQuery, body: OneOrMany<Patch>) -> Res
         }
         OneOrMany::Many(patches) => {
             let Applied { ids, .. } = apply_all(&call, patches.into_iter().map(spawn).collect()).await?;
-            Json::of_list(&call.app, ids.len(), Spawned::Many { ids }).await?
+            call.app.off_thread_if_long(ids.len(), || Json::new(&Spawned::Many { ids })).await?
         }
     };
     Ok(Created(json))
@@ -116,7 +121,7 @@ pub(super) async fn spawn(call: Call, _: NoQuery, body: OneOrMany<Patch>) -> Res
 
 pub(super) async fn batch(call: Call, _: NoQuery, ops: Vec<Op>) -> Result<Json<Applied>, Problem> {
     let applied = apply_all(&call, ops).await?;
-    Json::of_list(&call.app, applied.ids.len(), applied).await
+    call.app.off_thread_if_long(applied.ids.len(), move || Json::new(&applied)).await
 }
 
 async fn apply_all(call: &Call, ops: Vec<Op>) -> Result<Applied, Problem> {
@@ -175,7 +180,8 @@ fn object_of(outcome: Outcome) -> Result<(bool, Box<ObjectView>), Problem> {
 }
 
 pub(super) async fn contacts(call: Call, _: NoQuery, (): ()) -> Result<Json<ContactList>, Problem> {
-    let list =
-        call.world()?.read(|world| ContactList { tick: world.current_tick(), contacts: world.contacts() }).await?;
-    Json::of_list(&call.app, list.contacts.len(), list).await
+    let world = call.world()?;
+    call.tab.hold(Need::Upkeep, 2 * size_of::<[Name; 2]>() * world.read(|world| world.contact_count()).await?).await?;
+    let list = world.read(|world| ContactList { tick: world.current_tick(), contacts: world.contacts() }).await?;
+    Json::of_list(&call, list.contacts.len(), list).await
 }

@@ -47,9 +47,10 @@ impl ScriptInfo {
 /// Luau source as it is, or inside JSON. No Luau starts with a brace.
 impl Payload for Script {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        let source = scene::script_text(&payload::bytes(app, upload).await?)?;
+        let body = payload::bytes(app, upload).await?;
+        let source = scene::script_text(&body.bytes)?;
         let spec = match source.trim_start().starts_with('{') {
-            true => payload::parse(app, source.into_bytes(), Layout::One).await?,
+            true => payload::parse(body, Layout::One).await?,
             false => ScriptSpec { file: None, source: Some(source) },
         };
         Ok(app.off_thread(move || Self::from_spec(spec)).await??)

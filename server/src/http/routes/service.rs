@@ -1,10 +1,26 @@
 //! The routes about the server itself.
 
-use schemars::JsonSchema;
+use axum::{
+    http::{StatusCode, header},
+    response::Response,
+};
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::http::{Call, Problem, answer::Json, openapi, query::NoQuery};
+use crate::{
+    http::{
+        Call, Problem,
+        answer::{Answer, Json, respond},
+        openapi,
+        query::NoQuery,
+    },
+    memory::until_sent,
+    metrics::Scrape,
+};
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const PROMETHEUS_TEXT: &str = "text/plain; version=0.0.4; charset=utf-8";
 
 /// The server serves.
 #[derive(Serialize, JsonSchema)]
@@ -19,4 +35,34 @@ pub(super) async fn health(_: Call, _: NoQuery, (): ()) -> Result<Json<Health>, 
 
 pub(super) async fn description(call: Call, _: NoQuery, (): ()) -> Result<Json<Value>, Problem> {
     call.app.off_thread(|| Json::new(&openapi::document(&super::table()))).await
+}
+
+/// The metrics, with their media type.
+pub(super) struct MetricsPage(&'static str, String);
+
+impl Answer for MetricsPage {
+    fn into_response(self) -> Response {
+        respond(self.0, until_sent(self.1))
+    }
+
+    fn describe(_: &mut SchemaGenerator) -> Value {
+        json!({ "200": { "description": "The metrics.", "content": { "text/plain": {}, "application/openmetrics-text": {} } } })
+    }
+}
+
+pub(super) async fn metrics(call: Call, _: NoQuery, (): ()) -> Result<MetricsPage, Problem> {
+    if call.grant.is_confined() {
+        let detail = "the metrics tell of every world, and the token is for some; send one that lists no worlds";
+        return Err(Problem::new(StatusCode::FORBIDDEN, detail));
+    }
+    call.app.keys.weigh();
+    let worlds = call.app.worlds.vitals().await;
+    let (length, scrape) = (worlds.len(), Scrape::new(worlds, &call.app.streams.counters));
+    let accepted = call.head.headers.get(header::ACCEPT).and_then(|types| types.to_str().ok());
+    let is_open = accepted.is_some_and(|types| types.contains("application/openmetrics-text"));
+    let write = move || match is_open {
+        true => MetricsPage(OPEN_METRICS, scrape.into_open_metrics()),
+        false => MetricsPage(PROMETHEUS_TEXT, scrape.into_prometheus_text()),
+    };
+    call.app.off_thread_if_long(length, write).await
 }

@@ -14,7 +14,9 @@ use crate::{
         answer::{Json, Picture, Stored},
         payload::{FileOr, OneOrMany},
         query::NoQuery,
+        tab::Tab,
     },
+    memory::Need,
     scene,
 };
 
@@ -85,7 +87,7 @@ pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<SpriteLi
     let all = call.world()?.read(|world| world.sprites()).await?;
     let sprites: Vec<_> =
         all.into_iter().map(|(name, sprite, built_in)| SpriteInfo::new(name, &sprite, built_in)).collect();
-    Json::of_list(&call.app, sprites.len(), SpriteList { sprites }).await
+    Json::of_list(&call, sprites.len(), SpriteList { sprites }).await
 }
 
 pub(super) async fn get(call: Call, query: GetQuery, (): ()) -> Result<Picture, Problem> {
@@ -95,28 +97,35 @@ pub(super) async fn get(call: Call, query: GetQuery, (): ()) -> Result<Picture, 
         None | Some(Format::Png) => PictureFormat::Png,
         Some(Format::Bmp) => PictureFormat::Bmp,
     };
-    call.app.off_thread(move || Picture::encode(sprite.pixmap(), format)).await?
+    let encode = move |tab: &Tab| {
+        tab.add_now(Need::Upkeep, Picture::memory(sprite.pixmap().bounds().area()))?;
+        Picture::encode(sprite.pixmap(), format)
+    };
+    call.tab.off_thread(encode).await
 }
 
 pub(super) async fn put(call: Call, options: Options, body: FileOr<SpriteSpec>) -> Result<Stored<SpriteInfo>, Problem> {
     let (world, name) = (call.world()?, call.name("name")?);
-    let sprite = call.app.off_thread(move || decode(options, body)).await??;
+    let sprite = call.tab.off_thread(move |tab| Ok(decode(options, body, tab)?)).await?;
+    call.tab.hold(Need::Growth, sprite.memory()).await?;
     let info = SpriteInfo::new(name.clone(), &sprite, false);
     Ok(Stored::new(&world.write(Command::PutSprite(name, sprite)).await?, &info))
 }
 
-fn decode(options: Options, body: FileOr<SpriteSpec>) -> Result<Sprite, Error> {
+fn decode(options: Options, body: FileOr<SpriteSpec>, tab: &Tab) -> Result<Sprite, Error> {
     let Options { color_key, frame_size, fps, width, height, fill } = options;
     let in_query = SpriteSpec { color_key, frame_size, fps, width, height, fill, ..SpriteSpec::default() };
+    let decode = |spec: &SpriteSpec, bytes: Option<&[u8]>| {
+        tab.add_now(Need::Growth, Sprite::decode_cost(spec, bytes)?)?;
+        Sprite::decode(spec, bytes)
+    };
     match body {
-        FileOr::File(bytes) if bytes.is_empty() && width.and(height).is_some() => Sprite::decode(&in_query, None),
-        FileOr::File(bytes) => Sprite::decode(&in_query, Some(&bytes)),
+        FileOr::File(bytes) if bytes.is_empty() && width.and(height).is_some() => decode(&in_query, None),
+        FileOr::File(bytes) => decode(&in_query, Some(&bytes)),
         FileOr::Fields(_) if in_query != SpriteSpec::default() => {
             Err(Error::invalid("a JSON sprite takes no options in the query; move them into the body"))
         }
-        FileOr::Fields(spec) => {
-            Sprite::decode(&spec, scene::bytes_of(&spec.file, &spec.base64, &scene::no_files)?.as_deref())
-        }
+        FileOr::Fields(spec) => decode(&spec, scene::bytes_of(&spec.file, &spec.base64, &scene::no_files)?.as_deref()),
     }
 }
 

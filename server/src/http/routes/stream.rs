@@ -12,6 +12,7 @@ use crate::{
     access::Role,
     area::ViewArea,
     http::{Call, Problem, answer::Answer},
+    runtime::Refusal,
     stream::{self, Connection, Framing, Source},
 };
 
@@ -54,7 +55,14 @@ pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<S
         Role::Control => protocol::Role::Control,
     };
     let framing = Framing { rect: query.view.map(|area| area.0), follow: query.follow };
+    let revoked = call.app.access.revoked(&call.grant, &call.name("world")?);
     let name = call.grant.name.or(query.name);
-    tokio::spawn(Connection::admit(&call.app.streams, source, codec, framing, name, role)?.serve(upgrade));
+    let admit = || Connection::admit(&call.app.streams, source.clone(), codec, framing.clone(), name.clone(), role);
+    let mut admitted = admit();
+    if matches!(admitted, Err(Refusal::Memory(_))) {
+        call.app.drop_caches().await;
+        admitted = admit();
+    }
+    tokio::spawn(admitted?.serve(upgrade, revoked));
     Ok(Switched(response))
 }

@@ -48,8 +48,8 @@ pub(super) struct BotInput {
 }
 
 impl Payload for BotInput {
-    async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        payload::parse(app, upload.bytes(INPUT_BYTES, "an input; send one at a time").await?, Layout::One).await
+    async fn read(_: &App, upload: Upload) -> Result<Self, Problem> {
+        payload::parse(upload.bytes(INPUT_BYTES, "an input; send one at a time").await?, Layout::One).await
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -59,7 +59,7 @@ impl Payload for BotInput {
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ViewerList>, Problem> {
     let viewers = call.world()?.guests();
-    Json::of_list(&call.app, viewers.len(), ViewerList { viewers }).await
+    Json::of_list(&call, viewers.len(), ViewerList { viewers }).await
 }
 
 pub(super) async fn input(call: Call, query: InputQuery, body: BotInput) -> Result<Json<Viewer>, Problem> {

@@ -13,9 +13,11 @@ use crate::{
         answer::{Json, Stored},
         payload::{Fields, OrDefault},
         query::NoQuery,
+        tab::Tab,
     },
-    limits::STEP_TICKS,
-    runtime::{Report, Status},
+    limits::{COPY_MEMORY, STEP_TICKS},
+    memory::Need,
+    runtime::{Report, Status, WorldHandle},
     scene,
 };
 
@@ -43,6 +45,15 @@ pub(super) struct StepRequest {
     ticks: Option<Whole<0, STEP_TICKS>>,
 }
 
+/// Holds the memory for the copy of the world that a hash is worked out from.
+async fn prepare(call: &Call, query: &StatusQuery) -> Result<WorldHandle, Problem> {
+    let world = call.world()?;
+    if query.hash {
+        call.tab.hold(Need::Upkeep, world.read(|world| COPY_MEMORY * world.object_count()).await?).await?;
+    }
+    Ok(world)
+}
+
 async fn status(call: &Call, Report { mut status, to_hash }: Report) -> Result<Json<Status>, Problem> {
     if let Some(snapshot) = to_hash {
         status.hash = Some(call.app.off_thread(move || snapshot.hash()).await?);
@@ -51,18 +62,25 @@ async fn status(call: &Call, Report { mut status, to_hash }: Report) -> Result<J
 }
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<WorldList>, Problem> {
-    let worlds = call.app.worlds.statuses().await?;
-    Json::of_list(&call.app, worlds.len(), WorldList { worlds }).await
+    let worlds = call.app.worlds.statuses(|world| call.grant.sees(world)).await?;
+    Json::of_list(&call, worlds.len(), WorldList { worlds }).await
 }
 
 pub(super) async fn get(call: Call, query: StatusQuery, (): ()) -> Result<Json<Status>, Problem> {
-    status(&call, call.world()?.report(query.hash).await?).await
+    status(&call, prepare(&call, &query).await?.report(query.hash).await?).await
 }
 
 pub(super) async fn put(call: Call, query: StatusQuery, scene: Scene) -> Result<Stored<Status>, Problem> {
-    let (name, limits) = (call.name("world")?, call.app.limits);
+    let (name, limits, copies) = (call.name("world")?, call.app.limits, call.app.worlds.copies());
     call.app.worlds.check_room(&name)?;
-    let world = call.app.off_thread(move || scene::build(scene, &scene::no_files, &limits)).await??;
+    let build = move |tab: &Tab| {
+        let parsed = tab.bytes();
+        let world = scene::build(scene, &scene::no_files, &limits, &|more| tab.hold_now(Need::Growth, parsed + more))?;
+        // Its looks count, but none is drawn yet.
+        tab.hold_now(Need::Growth, copies * world.memory())?;
+        Ok(world)
+    };
+    let world = call.tab.off_thread(build).await?;
     let (created, report) = call.app.worlds.put(name, world, query.hash).await?;
     Ok(Stored { created, json: status(&call, report).await? })
 }
@@ -72,7 +90,10 @@ pub(super) async fn patch(
     query: StatusQuery,
     Fields(patch): Fields<SettingsPatch>,
 ) -> Result<Json<Status>, Problem> {
-    let report = call.world()?.write_then(Command::Configure(patch), move |live, _| live.report(query.hash)).await?;
+    let report = prepare(&call, &query)
+        .await?
+        .write_then(Command::Configure(patch), move |live, _| live.report(query.hash))
+        .await?;
     status(&call, report).await
 }
 
@@ -86,10 +107,13 @@ pub(super) async fn step(
     OrDefault(step): OrDefault<StepRequest>,
 ) -> Result<Json<Status>, Problem> {
     let ticks = step.ticks.map_or(1, Whole::get);
-    status(&call, call.world()?.step(ticks.into(), query.hash).await?).await
+    status(&call, prepare(&call, &query).await?.step(ticks.into(), query.hash).await?).await
 }
 
 pub(super) async fn export(call: Call, _: NoQuery, (): ()) -> Result<Json<Scene>, Problem> {
-    let snapshot = call.world()?.read(|world| world.snapshot()).await?;
-    call.app.off_thread(move || Ok(Json::new(&snapshot.into_scene()?))).await?
+    let world = call.world()?;
+    // A copy, and the text of that.
+    call.tab.hold(Need::Upkeep, 3 * world.read(|world| world.memory()).await?).await?;
+    let snapshot = world.read(|world| world.snapshot()).await?;
+    call.tab.off_thread(move |_| Ok(Json::new(&snapshot.into_scene()?))).await
 }
