@@ -12,7 +12,7 @@ fn a_bot_drags_an_object_and_is_listed_as_a_viewer() {
     server.post("input?name=robot", json!({"type": "key", "action": "down", "code": "KeyA"})).expect(200);
     assert_eq!(server.read("objects/box")["x"], 100);
 
-    let events = &server.read("events")["events"];
+    let events = &server.read("events?after=1")["events"];
     assert_eq!(column(events, "type"), json!(["joined", "pointer", "pointer", "key"]));
     assert_eq!(column(events, "viewer"), json!(vec![&bot["viewer"]; 4]));
     assert_eq!(server.read("viewers"), json!({"viewers": [{"viewer": bot["viewer"], "name": "robot", "bot": true}]}));

@@ -121,3 +121,22 @@ fn toml_keeps_the_order_of_screens_and_its_dates() {
     assert_eq!([&screens[1]["name"], &screens[2]["name"]], ["z", "a"]);
     assert_eq!(server.read("objects/1")["data"], json!({"due": "2030-01-02"}));
 }
+
+#[test]
+fn what_pasting_leaves_behind_is_named() {
+    let folder = Folder::new();
+    for (name, text, words) in [
+        ("a.toml", "```toml\nwidth = 9\n```", "Markdown fence"),
+        ("a.json", "```json\n{}\n```", "Markdown fence"),
+        ("a.toml", "width =\u{a0}9", "no-break"),
+        ("a.json", "{\"width\":\u{a0}9}", "no-break"),
+        ("a.toml", "background = “red”", "curly quote"),
+        ("a.json", "{“width”: 9}", "curly quote"),
+        ("a.json", "{\"width\": NaN}", "finite number"),
+        ("a.json", "{\"width\": -Infinity}", "finite number"),
+    ] {
+        folder.write(name, text);
+        let said = folder.run(&["check", name]).expect(1).stderr;
+        assert!(said.contains(words), "{text} gave {said}");
+    }
+}

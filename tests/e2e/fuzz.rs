@@ -1,0 +1,36 @@
+//! The checks of the fuzzers in `tests/fuzz`, run on their seeds and on all that they have found.
+
+#[path = "../fuzz/checks/decoder.rs"]
+mod decoder;
+#[path = "../fuzz/checks/scene.rs"]
+mod scene;
+#[path = "../fuzz/checks/viewer.rs"]
+mod viewer;
+
+use std::{fs, path::Path};
+
+/// A file whose name starts with `refused` has to be refused, and any other taken.
+fn run_all(folder: &str, check: fn(&[u8]) -> bool) {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap().map(Result::unwrap);
+    let checked = entries.inspect(|entry| {
+        let name = entry.file_name().into_string().unwrap();
+        eprintln!("checking {name}");
+        assert_eq!(check(&fs::read(entry.path()).unwrap()), !name.starts_with("refused"), "{name}");
+    });
+    assert!(checked.count() > 0);
+}
+
+#[test]
+fn the_decoder_passes_its_seeds() {
+    run_all("../protocol/golden", decoder::check);
+}
+
+#[test]
+fn viewer_messages_pass_their_seeds() {
+    run_all("fuzz/seeds/viewer", viewer::check);
+}
+
+#[test]
+fn scenes_pass_their_seeds() {
+    run_all("fuzz/seeds/scene", scene::check);
+}

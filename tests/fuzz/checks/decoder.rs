@@ -1,0 +1,37 @@
+//! Whatever a server sends, a viewer refuses it or has a picture that agrees with itself.
+
+use spritecast_protocol::{Decoder, Update, render_plain};
+
+/// The plain compositor is too slow for more.
+const COMPARED_PIXELS: u64 = 1 << 14;
+
+/// A stream is messages, each after its length in groups of seven bits, as in `protocol/golden`.
+pub fn messages(mut stream: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let (digits, rest) = stream.split_at(1 + stream.iter().take(3).position(|byte| *byte < 0x80)?);
+        let length = digits.iter().rev().fold(0, |length, digit| length << 7 | usize::from(digit & 0x7f));
+        let message;
+        (message, stream) = rest.split_at(length.min(rest.len()));
+        Some(message)
+    })
+}
+
+/// Says whether the stream was taken whole.
+pub fn check(stream: &[u8]) -> bool {
+    let mut decoder = Decoder::new();
+    for message in messages(stream) {
+        match decoder.feed(message) {
+            Err(_) => return false,
+            Ok(Update::Frame) => {
+                let picture = decoder.picture().expect("a frame gives a picture");
+                assert_eq!((picture.width(), picture.height()), (decoder.view().width(), decoder.view().height()));
+                assert!(decoder.dirty().iter().all(|rect| rect.intersection(picture.bounds()) == *rect));
+            }
+            Ok(_) => {}
+        }
+    }
+    if let Some(list) = decoder.display_list().filter(|list| list.view.area() <= COMPARED_PIXELS) {
+        assert!(render_plain(&list).ok().as_ref() == decoder.picture(), "the patches differ from a full redraw");
+    }
+    true
+}
