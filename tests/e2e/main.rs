@@ -13,4 +13,5 @@ mod pacing;
 mod picture;
 mod scripts;
 mod service;
+mod storage;
 mod stream;
