@@ -14,7 +14,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use spritecast_tests::{Http, solid_png};
+use spritecast_tests::{Http, Viewer, solid_png, wait_until};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{FONT, folder::Folder, ids};
@@ -27,17 +27,21 @@ fn samples() -> PathBuf {
 }
 
 /// What this leaves does not depend on how a release simulates, or on how it draws text.
-fn use_every_command(world: &Http) {
+fn use_every_command(server: &Http, name: &str) {
+    let world = &server.world(name);
     let scene = json!({ "width": 320, "height": 200, "paused": true, "objects": [{ "id": "old" }] });
     world.put("", scene).expect(201);
     world.step(3);
+    drop(Viewer::with(server, |options| options.world(name)));
+    wait_until("the viewer to leave", || world.read("events?type=left")["events"] != json!([]));
     world.patch("", json!({ "background": "teal", "tick_rate": 50, "seed": 7 })).expect(200);
     for name in ["kept", "dropped"] {
         world.send("PUT", &format!("sprites/{name}"), solid_png(8, 6, [200, 100, 50, 128])).expect(201);
         world.send("PUT", &format!("fonts/{name}"), FONT).expect(201);
         world.put(&format!("screens/{name}"), json!({ "z": 2 })).expect(201);
+        world.send("PUT", &format!("scripts/{name}"), "return {}").expect(201);
     }
-    for kind in ["sprites", "fonts", "screens"] {
+    for kind in ["sprites", "fonts", "screens", "scripts"] {
         world.delete(&format!("{kind}/dropped")).expect(204);
     }
     world.post("sprites/kept/draw", json!([{ "shape": { "rect": [2, 2] }, "fill": "lime" }])).expect(200);
@@ -111,10 +115,10 @@ fn expect_every_command(folder: &Folder) {
 fn every_kind_of_command_is_stored() {
     let folder = Folder::new();
     let mut server = folder.serve();
-    use_every_command(&server.world("snapshot"));
+    use_every_command(&server, "snapshot");
     server.stop("TERM").expect(0);
     server = folder.serve();
-    use_every_command(&server.world("journal"));
+    use_every_command(&server, "journal");
     let wanted = contents(&server);
     server.kill();
     expect_every_command(&folder);
