@@ -135,15 +135,19 @@ impl DisplayList {
     }
 
     /// Where an item's whole image lies in the picture, and the part of that which is drawn.
-    #[inline]
+    #[inline(always)]
     pub fn place(&self, item: &Item) -> (ViewRect, ViewRect) {
-        let pixmap = self.images[item.image as usize].pixmap();
-        let whole = WorldRect::new(item.position[0], item.position[1], pixmap.width(), pixmap.height());
-        let clipped = item.clip.map_or(whole, |clip| clip.intersection(whole));
+        let (pixmap, [x, y]) = (self.image(item).pixmap(), item.position);
         let (origin, limit) = match item.fixed {
             true => (WorldRect::EMPTY, ViewRect::new(0, 0, self.view.width(), self.view.height())),
             false => (self.view, self.world_area()),
         };
-        (whole.seen_from(origin), clipped.seen_from(origin).intersection(limit))
+        let (left, top) = (x.saturating_sub(origin.x()), y.saturating_sub(origin.y()));
+        let whole = ViewRect::new(left, top, pixmap.width(), pixmap.height());
+        let clipped = match item.clip {
+            None => whole,
+            Some(clip) => clip.intersection(WorldRect::new(x, y, pixmap.width(), pixmap.height())).seen_from(origin),
+        };
+        (whole, clipped.intersection(limit))
     }
 }

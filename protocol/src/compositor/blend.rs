@@ -12,9 +12,9 @@ const TAIL_MASKS: [[u32; MAX_LANES]; 2] = [[u32::MAX; MAX_LANES], [0; MAX_LANES]
 /// Rows of pixels, each side from its first pixel to the end of its buffer.
 pub(super) struct Block<'a> {
     pub(super) source: &'a [u32],
-    pub(super) source_stride: usize,
+    pub(super) source_stride: u32,
     pub(super) target: &'a mut [u32],
-    pub(super) target_stride: usize,
+    pub(super) target_stride: u32,
     pub(super) width: usize,
     pub(super) height: usize,
 }
@@ -24,8 +24,8 @@ impl Block<'_> {
     #[inline(always)]
     pub(super) fn copy(self) {
         for row in 0..self.height {
-            let source = &self.source[row * self.source_stride..][..self.width];
-            self.target[row * self.target_stride..][..self.width].copy_from_slice(source);
+            let source = &self.source[row * self.source_stride as usize..][..self.width];
+            self.target[row * self.target_stride as usize..][..self.width].copy_from_slice(source);
         }
     }
 
@@ -49,24 +49,24 @@ impl Block<'_> {
         let (last, length) = ((vectors - 1) * lanes, vectors * lanes);
         let mask = S::u32s::from_slice(simd, &TAIL_MASKS.as_flattened()[MAX_LANES - (self.width - last)..][..lanes]);
         let factor = S::u16s::splat(simd, opacity.into());
-        let (mut from, mut to, mut rows) = (0, 0, self.height);
-        if let (Some(last_from), Some(last_to)) =
-            (self.source.len().checked_sub(length), self.target.len().checked_sub(length))
+        // Offsets of 32 bits cannot overflow an index, which leaves one test of each buffer for a row.
+        let (mut from, mut to, mut rows) = (0u32, 0u32, self.height);
+        while rows > 0
+            && let Some(source) = self.source.get(from as usize..from as usize + length)
+            && let Some(target) = self.target.get_mut(to as usize..to as usize + length)
         {
-            while rows > 0 && from <= last_from && to <= last_to {
-                let (source, target) = (&self.source[from..][..length], &mut self.target[to..][..length]);
-                let mut at = 0;
-                while at < last {
-                    let pixels = S::u32s::from_slice(simd, &source[at..at + lanes]);
-                    over::<S, FADED>(simd, pixels, factor, &mut target[at..at + lanes]);
-                    at += lanes;
-                }
-                over::<S, FADED>(simd, S::u32s::from_slice(simd, &source[last..]) & mask, factor, &mut target[last..]);
-                (from, to, rows) = (from + self.source_stride, to + self.target_stride, rows - 1);
+            let mut at = 0;
+            while at < last {
+                let pixels = S::u32s::from_slice(simd, &source[at..at + lanes]);
+                over::<S, FADED>(simd, pixels, factor, &mut target[at..at + lanes]);
+                at += lanes;
             }
+            over::<S, FADED>(simd, S::u32s::from_slice(simd, &source[last..]) & mask, factor, &mut target[last..]);
+            (from, to, rows) = (from + self.source_stride, to + self.target_stride, rows - 1);
         }
         while rows > 0 {
-            blend_padded::<S, FADED>(simd, &self.source[from..][..self.width], factor, &mut self.target[to..]);
+            let (source, target) = (&self.source[from as usize..][..self.width], &mut self.target[to as usize..]);
+            blend_padded::<S, FADED>(simd, source, factor, target);
             (from, to, rows) = (from + self.source_stride, to + self.target_stride, rows - 1);
         }
     }

@@ -8,23 +8,25 @@ use super::blend::Block;
 use crate::damage::{BAND, Damage};
 use crate::{DisplayList, Image, Pixel, ViewRect};
 
-/// An item, in the picture's coordinates.
+/// The part of an item that lies in one band. It is small and needs no other record, since painting a band pushes the
+/// list out of the processor's cache. No side of a picture or an image passes 16 bits.
 #[derive(Clone, Copy)]
-struct Placed<'a> {
-    image: &'a Image,
-    corner: [i32; 2],
-    drawn: ViewRect,
+struct Slice {
+    image: u32,
+    /// The pixel of the image that is drawn at `corner`.
+    from: u32,
+    corner: [u16; 2],
+    width: u16,
+    height: u8,
     opacity: u8,
 }
 
-/// The items that touch the damage, sorted into bands.
+/// The items that touch the damage, cut into bands.
 pub(crate) struct Painter<'a> {
     level: Level,
     list: &'a DisplayList,
     damage: &'a Damage,
-    placed: Vec<Placed<'a>>,
-    /// For each band, indices into `placed`.
-    bands: Vec<Vec<u32>>,
+    bands: Vec<Vec<Slice>>,
 }
 
 impl<'a> Painter<'a> {
@@ -32,21 +34,28 @@ impl<'a> Painter<'a> {
         let band_count = list.view.height().div_ceil(BAND) as usize;
         let mut bands: Vec<_> =
             (0..band_count).map(|_| Vec::with_capacity(2 * list.items.len() / band_count)).collect();
-        let mut placed = Vec::with_capacity(list.items.len());
+        let is_full = damage.is_full();
         for item in &list.items {
             let (whole, drawn) = list.place(item);
-            if damage.touches(drawn) {
-                let crossed = (drawn.y() as u32 / BAND) as usize..(drawn.bottom() as u32).div_ceil(BAND) as usize;
-                bands[crossed].iter_mut().for_each(|band| band.push(placed.len() as u32));
-                placed.push(Placed {
-                    image: list.image(item),
-                    corner: [whole.x(), whole.y()],
-                    drawn,
+            if drawn.is_empty() || !(is_full || damage.touches(drawn)) {
+                continue;
+            }
+            let stride = list.image(item).pixmap().width();
+            let (mut top, bottom) = (drawn.y() as u32, drawn.bottom() as u32);
+            while top < bottom {
+                let end = bottom.min((top / BAND + 1) * BAND);
+                bands[(top / BAND) as usize].push(Slice {
+                    image: item.image,
+                    from: (top as i32 - whole.y()) as u32 * stride + (drawn.x() - whole.x()) as u32,
+                    corner: [drawn.x() as u16, top as u16],
+                    width: drawn.width() as u16,
+                    height: (end - top) as u8,
                     opacity: item.opacity,
                 });
+                top = end;
             }
         }
-        Self { level: Level::new(), list, damage, placed, bands }
+        Self { level: Level::new(), list, damage, bands }
     }
 
     /// Uses another instruction set than the best.
@@ -80,37 +89,44 @@ impl<'a> Painter<'a> {
 
 #[simd]
 fn draw_items<S: Simd>(simd: S, painter: &Painter<'_>, band: ViewRect, is_whole: bool, rows: &mut [u32]) {
-    for &index in &painter.bands[band.y() as usize / BAND as usize] {
-        let item = &painter.placed[index as usize];
-        let rect = item.drawn.intersection(band);
-        if is_whole {
-            draw(simd, item, rect, band, rows);
-        } else {
-            for piece in painter.damage.pieces(rect) {
-                draw(simd, item, piece, band, rows);
-            }
+    let (slices, images) = (&painter.bands[band.y() as usize / BAND as usize], &painter.list.images[..]);
+    if is_whole {
+        for slice in slices {
+            draw(simd, slice, &images[slice.image as usize], band, rows);
+        }
+        return;
+    }
+    for slice in slices {
+        let (image, [x, y]) = (&images[slice.image as usize], slice.corner.map(i32::from));
+        for piece in painter.damage.pieces(ViewRect::new(x, y, slice.width.into(), slice.height.into())) {
+            let piece = Slice {
+                from: slice.from + (piece.y() - y) as u32 * image.pixmap().width() + (piece.x() - x) as u32,
+                corner: [piece.x() as u16, piece.y() as u16],
+                width: piece.width() as u16,
+                height: piece.height() as u8,
+                ..*slice
+            };
+            draw(simd, &piece, image, band, rows);
         }
     }
 }
 
 #[inline(always)]
-fn draw<S: Simd>(simd: S, item: &Placed, rect: ViewRect, band: ViewRect, rows: &mut [u32]) {
+fn draw<S: Simd>(simd: S, slice: &Slice, image: &Image, band: ViewRect, rows: &mut [u32]) {
     /// Below this width a blend is quicker than a call to `memcpy` for each row.
     const MIN_COPIED_WIDTH: usize = 48;
 
-    let pixmap = item.image.pixmap();
-    let (source_stride, target_stride) = (pixmap.width() as usize, band.width() as usize);
-    let from = (rect.y() - item.corner[1]) as usize * source_stride + (rect.x() - item.corner[0]) as usize;
+    let to = (u32::from(slice.corner[1]) - band.y() as u32) * band.width() + u32::from(slice.corner[0]);
     let block = Block {
-        source: &pixmap.words()[from..],
-        source_stride,
-        target: &mut rows[(rect.y() - band.y()) as usize * target_stride + rect.x() as usize..],
-        target_stride,
-        width: rect.width() as usize,
-        height: rect.height() as usize,
+        source: &image.pixmap().words()[slice.from as usize..],
+        source_stride: image.pixmap().width(),
+        target: &mut rows[to as usize..],
+        target_stride: band.width(),
+        width: slice.width.into(),
+        height: slice.height.into(),
     };
-    match item.opacity {
-        255 if item.image.is_opaque() && block.width >= MIN_COPIED_WIDTH => block.copy(),
+    match slice.opacity {
+        255 if block.width >= MIN_COPIED_WIDTH && image.is_opaque() => block.copy(),
         255 => block.blend::<S, false>(simd, 255),
         opacity => block.blend::<S, true>(simd, opacity),
     }

@@ -49,6 +49,10 @@ impl Damage {
         !self.tiles.contains(&true)
     }
 
+    pub(crate) fn is_full(&self) -> bool {
+        !self.tiles.contains(&false)
+    }
+
     /// Marks the tiles under a rectangle that is empty or inside the picture.
     #[inline]
     pub(crate) fn mark(&mut self, rect: ViewRect) {
