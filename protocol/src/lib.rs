@@ -29,8 +29,8 @@ pub use encoder::{Cursor, Encoder};
 pub use geometry::{Rect, ViewRect, ViewSpace, WorldRect, WorldSpace};
 pub use image::{Image, ImageId};
 pub use pixel::{Pixel, mul};
-pub use pixmap::{MAX_PIXELS, MAX_SIDE, Pixmap, SizeError};
+pub use pixmap::{Pixmap, SizeError};
 pub use wire::{
     Codec, DecodeError, Hello, MAX_MESSAGE_BYTES, MAX_VIEWER_MESSAGE_BYTES, MessageKind, Pointer, PointerAction, Role,
-    UnknownCodec, VERSION, ViewerMessage,
+    UnknownCodec, ViewerMessage,
 };

@@ -3,9 +3,9 @@
 use crate::{Pixel, ViewRect, WorldRect};
 
 /// The longest side of a picture.
-pub const MAX_SIDE: u32 = 16_384;
+const MAX_SIDE: u32 = 16_384;
 /// The most pixels in a picture: a sprite of 8,192 a side.
-pub const MAX_PIXELS: u64 = 8_192 * 8_192;
+const MAX_PIXELS: u64 = 8_192 * 8_192;
 
 /// A size that no picture may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,6 +1,6 @@
 //! Why a message was refused.
 
-use super::VERSION;
+use super::hello::VERSION;
 
 /// A message that cannot be understood. The connection that carried it is of no further use.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

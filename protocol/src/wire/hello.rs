@@ -7,7 +7,7 @@ use super::reader::Reader;
 use super::writer::Writer;
 
 /// The version of the stream's format.
-pub const VERSION: u8 = 1;
+pub(super) const VERSION: u8 = 1;
 
 const MAGIC: &[u8] = b"\0spritecast";
 

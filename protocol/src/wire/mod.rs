@@ -12,6 +12,6 @@ pub(crate) mod writer;
 
 pub use error::DecodeError;
 pub(crate) use error::{ensure, within};
-pub use hello::{Codec, Hello, Role, UnknownCodec, VERSION};
+pub use hello::{Codec, Hello, Role, UnknownCodec};
 pub use message::{MAX_MESSAGE_BYTES, MessageKind};
 pub use viewer::{MAX_VIEWER_MESSAGE_BYTES, Pointer, PointerAction, ViewerMessage};
