@@ -35,15 +35,15 @@ pub(crate) fn decode(body: &[u8], store: &Store, picture: &mut Option<Pixmap>) -
         damage.tiles_mut()[run].fill(true);
         Ok(())
     })?;
-    let images = read_shapes(&mut reader, store, picture.as_ref(), view)?;
-    let items = read_copies(&mut reader, images.len())?;
+    let mut images = read_shapes(&mut reader, store, picture.as_ref(), view)?;
+    let items = read_copies(&mut reader, store, &mut images)?;
     let list = DisplayList { tick: 0, view, world_size, background, images, items };
     within(list.overdraw(), MAX_OVERDRAW, "the pixels drawn for a frame")?;
 
     let picture = match picture {
         Some(picture) if (picture.width(), picture.height()) == (view.width(), view.height()) => picture,
         _ => {
-            ensure(!damage.tiles().contains(&false), "it leaves out tiles of a new picture")?;
+            ensure(damage.is_full(), "it leaves out tiles of a new picture")?;
             picture.insert(Pixmap::new(view.width(), view.height()).map_err(too_large)?)
         }
     };
@@ -76,13 +76,17 @@ fn read_shapes(
     (0..count).map(read_shape).collect()
 }
 
-fn read_copies(reader: &mut Reader, shapes: usize) -> Result<Vec<Item>, DecodeError> {
+/// `images` holds the shapes, and gains the kept images that the copies name.
+fn read_copies(reader: &mut Reader, store: &Store, images: &mut Vec<Arc<Image>>) -> Result<Vec<Item>, DecodeError> {
+    let shapes = images.len() as u32;
     let count = reader.uint()?;
     within(count, MAX_ITEMS, "copies")?;
     let read_copy = |_| {
         let shape: u32 = reader.uint()?;
-        ensure((shape as usize) < shapes, "it copies a shape that is not there")?;
-        Ok(Item::fixed(shape, [reader.int()?, reader.int()?]))
+        let position = [reader.int()?, reader.int()?];
+        let Some(slot) = shape.checked_sub(shapes) else { return Ok(Item::fixed(shape, position)) };
+        images.push(store.get(slot)?.clone());
+        Ok(Item { opacity: reader.byte()?, ..Item::fixed(images.len() as u32 - 1, position) })
     };
     (0..count).map(read_copy).collect()
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::acquaintance::Acquaintance;
 use super::outline::Outlines;
-use super::plan::{Past, Plan};
+use super::plan::{Past, Plan, Shape};
 use super::sightings::Sightings;
 use crate::align::align;
 use crate::compositor::{self, Painter};
@@ -18,6 +19,7 @@ use crate::{Background, DisplayList, Pixmap, SizeError, ViewRect};
 pub(crate) struct PixelsEncoder {
     shown: Option<Shown>,
     outlines: Outlines,
+    acquaintance: Acquaintance,
     sightings: Sightings,
     /// The body of the last frame, for viewers that have the one before.
     delta: Vec<u8>,
@@ -38,6 +40,7 @@ impl PixelsEncoder {
         let picture = self.shown.as_ref().map_or(0, |shown| shown.picture.bytes().len());
         picture
             + self.outlines.memory()
+            + self.acquaintance.memory()
             + self.sightings.memory()
             + self.delta.len()
             + size_of_val(self.changed.as_slice())
@@ -58,7 +61,7 @@ impl PixelsEncoder {
             return Ok(false);
         }
         let past = Past { list: &old, picture: &shown.picture, origins: &origins };
-        let mut plan = Plan::new(past, list, &damage, &mut self.outlines);
+        let mut plan = Plan::new(past, list, &damage, &mut self.outlines, &mut self.acquaintance);
         shown.background_slot = stock(shelf, Some(&old), list, &mut plan);
         self.sightings.record(&plan);
         shown.picture.fit(list.view)?;
@@ -130,19 +133,7 @@ impl Shown {
         let mut tiles = Spans::default();
         damage.tiles().iter().zip(0..).filter(|tile| *tile.0).for_each(|(_, index)| tiles.push(index..index + 1));
         tiles.write_runs(&mut out);
-
-        out.uint(plan.shapes.len() as u64);
-        for shape in &plan.shapes {
-            out.uint(shape.slot.map_or(0, |slot| slot + 1));
-            let crop = shape.crop;
-            [crop.x() as u32, crop.y() as u32, crop.width(), crop.height()].into_iter().for_each(|n| out.uint(n));
-            shape.source.into_iter().for_each(|axis| out.int(axis));
-        }
-        out.uint(plan.copies.len() as u64);
-        for copy in &plan.copies {
-            out.uint(copy.image);
-            copy.position.into_iter().for_each(|axis| out.int(axis));
-        }
+        write_copies(&plan, &mut out);
         let wrong = if plan.is_exact { Spans::default() } else { self.find_wrong(damage, plan) };
         wrong.write(&self.picture, &mut out);
         packed::pack(&out)
@@ -176,5 +167,32 @@ impl Shown {
             }
         });
         wrong
+    }
+}
+
+/// The shapes that are lifted, and then the copies. A kept image is named by its slot, counted on from those shapes.
+fn write_copies(plan: &Plan, out: &mut Vec<u8>) {
+    let count = plan.shapes.iter().filter(|shape| shape.source.is_some()).count() as u32;
+    out.uint(count);
+    let (mut numbers, mut lifted) = (Vec::with_capacity(plan.shapes.len()), 0);
+    for &Shape { slot, crop, source, .. } in &plan.shapes {
+        let Some(source) = source else {
+            numbers.push(count + slot.unwrap_or(0));
+            continue;
+        };
+        numbers.push(lifted);
+        lifted += 1;
+        out.uint(slot.map_or(0, |slot| slot + 1));
+        [crop.x() as u32, crop.y() as u32, crop.width(), crop.height()].into_iter().for_each(|n| out.uint(n));
+        source.into_iter().for_each(|axis| out.int(axis));
+    }
+    out.uint(plan.copies.len() as u64);
+    for copy in &plan.copies {
+        let number = numbers[copy.image as usize];
+        out.uint(number);
+        copy.position.into_iter().for_each(|axis| out.int(axis));
+        if number >= count {
+            out.push(copy.opacity);
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::acquaintance::{Acquaintance, Standing};
 use super::outline::Outlines;
 use super::shape::lift;
 use crate::damage::{Damage, TILE};
@@ -14,7 +15,7 @@ use crate::{DisplayList, Image, ImageId, Item, Pixmap, ViewRect};
 const MAX_SHARED_AREA: u64 = 128 * 128;
 /// How many places are tried for one where nothing covers the image.
 const MAX_SOURCES: usize = 8;
-/// The pixels of one frame's outlines.
+/// The pixels of one frame's outlines and kept images.
 const MAX_OUTLINE_AREA: u64 = 8 << 20;
 /// The dirty pixels that cost about as much as a copy. With more copies than that, the pixels themselves are cheaper.
 const PIXELS_FOR_A_COPY: usize = 8;
@@ -23,6 +24,7 @@ const MAX_LAYERS: u64 = 64;
 
 #[derive(Clone)]
 pub(super) struct Shape {
+    /// What the viewer needs in a slot: an outline, or without a `source` the image itself.
     pub(super) outline: Option<Arc<Image>>,
     /// What the outline may be an edit of.
     pub(super) predecessor: Option<Arc<Image>>,
@@ -30,7 +32,8 @@ pub(super) struct Shape {
     pub(super) slot: Option<u32>,
     /// The part of the image that it stands for.
     pub(super) crop: ViewRect,
-    pub(super) source: [i32; 2],
+    /// Where the last picture has it.
+    pub(super) source: Option<[i32; 2]>,
     pub(super) lifted: Arc<Image>,
     /// It is exactly a whole image, and would be so from any place where nothing covers that image.
     pub(super) is_image: bool,
@@ -58,6 +61,7 @@ struct Planner<'a> {
     past: Past<'a>,
     list: &'a DisplayList,
     outlines: &'a mut Outlines,
+    acquaintance: &'a mut Acquaintance,
     /// Where the last picture has each image, frontmost first.
     sources: HashMap<ImageId, Vec<[i32; 2]>>,
     shape_area: u64,
@@ -66,18 +70,27 @@ struct Planner<'a> {
 }
 
 impl Plan {
-    pub(super) fn new(past: Past, list: &DisplayList, damage: &Damage, outlines: &mut Outlines) -> Self {
+    pub(super) fn new(
+        past: Past,
+        list: &DisplayList,
+        damage: &Damage,
+        outlines: &mut Outlines,
+        acquaintance: &mut Acquaintance,
+    ) -> Self {
         outlines.start_frame();
+        acquaintance.start_frame();
         let (sources, plan) = (find_sources(&past), Self { is_exact: true, ..Self::default() });
-        let mut planner = Planner { past, list, outlines, sources, shape_area: 0, outline_area: 0, plan };
+        let mut planner = Planner { past, list, outlines, acquaintance, sources, shape_area: 0, outline_area: 0, plan };
         let bounds = ViewRect::new(0, 0, list.view.width(), list.view.height());
         let dirty = damage.pieces(bounds).fold(ViewRect::EMPTY, ViewRect::union);
         // Nearly every item is a small image with no clip, and finds its shape here without hashing.
         let mut whole_shapes = vec![None; list.images.len()];
+        let mut faded_shapes = vec![None; list.images.len()];
         let mut cropped_shapes = HashMap::default();
+        let is_full = damage.is_full();
         for (index, item) in list.items.iter().enumerate() {
             let (whole, drawn) = list.place(item);
-            if !damage.touches(drawn) {
+            if drawn.is_empty() || !(is_full || damage.touches(drawn)) {
                 continue;
             }
             let image = list.image(item);
@@ -85,16 +98,19 @@ impl Plan {
             let is_whole = is_small && drawn == whole.intersection(bounds);
             let part = if is_small { drawn } else { drawn.intersection(dirty) };
             let crop = if is_whole { image.pixmap().bounds() } else { part.offset(-whole.x(), -whole.y()) };
-            let mut add = || planner.add_shape(index, crop);
             let shape = match item.opacity {
-                255 if is_whole => *whole_shapes[item.image as usize].get_or_insert_with(add),
-                255 if is_small => *cropped_shapes.entry((item.image, crop)).or_insert_with(add),
-                255 => add(),
+                255 if is_whole => *whole_shapes[item.image as usize].get_or_insert_with(|| planner.add_whole(index)),
+                255 if is_small => {
+                    *cropped_shapes.entry((item.image, crop)).or_insert_with(|| planner.add_part(index, crop))
+                }
+                255 => planner.add_part(index, crop),
+                _ if is_whole => *faded_shapes[item.image as usize].get_or_insert_with(|| planner.add_faded(image)),
                 _ => None,
             };
             match shape {
                 Some(shape) => {
-                    planner.plan.copies.push(Item::fixed(shape, [whole.x() + crop.x(), whole.y() + crop.y()]))
+                    let position = [whole.x() + crop.x(), whole.y() + crop.y()];
+                    planner.plan.copies.push(Item { opacity: item.opacity, ..Item::fixed(shape, position) });
                 }
                 None => planner.plan.is_exact = false,
             }
@@ -126,13 +142,57 @@ fn find_sources(past: &Past) -> HashMap<ImageId, Vec<[i32; 2]>> {
 }
 
 impl Planner<'_> {
-    /// Makes the shape for `crop` of an item's image, if the last picture has it and there is room.
-    fn add_shape(&mut self, index: usize, crop: ViewRect) -> Option<u32> {
+    /// Adds the shape for all of an item's small image.
+    fn add_whole(&mut self, index: usize) -> Option<u32> {
+        let list = self.list;
+        let image = list.image(&list.items[index]);
+        let standing = self.acquaintance.meet(image.id());
+        let found = if standing == Standing::Kept { None } else { self.find(index, image.pixmap().bounds()) };
+        match found {
+            Some((shape, errors)) if standing == Standing::New || 8 * errors <= image.area() => {
+                Some(self.add(shape, errors))
+            }
+            _ if standing == Standing::New => None,
+            _ => self.add_kept(image),
+        }
+    }
+
+    /// Adds the shape for all of a small image that is faded, and so is nowhere in the last picture.
+    fn add_faded(&mut self, image: &Arc<Image>) -> Option<u32> {
+        if self.acquaintance.meet(image.id()) == Standing::New { None } else { self.add_kept(image) }
+    }
+
+    fn add_part(&mut self, index: usize, crop: ViewRect) -> Option<u32> {
+        self.find(index, crop).map(|(shape, errors)| self.add(shape, errors))
+    }
+
+    fn add_kept(&mut self, image: &Arc<Image>) -> Option<u32> {
+        if self.outline_area + image.area() > MAX_OUTLINE_AREA || !self.has_slot() {
+            return None;
+        }
+        self.acquaintance.keep(image.id());
+        let (outline, crop, lifted) = (Some(image.clone()), image.pixmap().bounds(), image.clone());
+        Some(self.add(Shape { outline, predecessor: None, slot: None, crop, source: None, lifted, is_image: true }, 0))
+    }
+
+    fn add(&mut self, shape: Shape, errors: u64) -> u32 {
+        self.outline_area += shape.outline.as_ref().map_or(0, |outline| outline.area());
+        self.shape_area += shape.source.map_or(0, |_| shape.crop.area());
+        self.plan.is_exact &= errors == 0;
+        self.plan.shapes.push(shape);
+        self.plan.shapes.len() as u32 - 1
+    }
+
+    /// One slot is left for the background.
+    fn has_slot(&self) -> bool {
+        self.plan.shapes.len() as u64 + 1 < MAX_LIVE_SLOTS
+    }
+
+    /// The shape for `crop` of an item's image and its wrong pixels, if the last picture has it and there is room.
+    fn find(&mut self, index: usize, crop: ViewRect) -> Option<(Shape, u64)> {
         let (past, item) = (&self.past, &self.list.items[index]);
         let image = self.list.image(item);
-        if self.shape_area + crop.area() > max_shape_pixels(self.list.view.area())
-            || self.plan.shapes.len() as u64 + 1 >= MAX_LIVE_SLOTS
-        {
+        if self.shape_area + crop.area() > max_shape_pixels(self.list.view.area()) || !self.has_slot() {
             return None;
         }
         let is_large = image.area() > MAX_SHARED_AREA;
@@ -160,13 +220,9 @@ impl Planner<'_> {
         let outline = has_outline.then(|| self.outlines.of(image));
         let (source, lifted, errors) = best_lift(past.picture, places, crop, image, outline.as_deref())?;
         let predecessor = outline.as_ref().filter(|_| is_large).and_then(|new| self.outlines.replace(item.key, new));
-        self.outline_area += if has_outline { image.area() } else { 0 };
-        self.shape_area += crop.area();
-        self.plan.is_exact &= errors == 0;
         let is_image = errors == 0 && crop == image.pixmap().bounds() && (has_outline || image.is_opaque());
         let lifted = if is_image { image.clone() } else { Arc::new(Image::new(lifted)) };
-        self.plan.shapes.push(Shape { outline, predecessor, slot: None, crop, source, lifted, is_image });
-        Some(self.plan.shapes.len() as u32 - 1)
+        Some((Shape { outline, predecessor, slot: None, crop, source: Some(source), lifted, is_image }, errors))
     }
 }
 

@@ -27,7 +27,9 @@ pub(super) fn lift(
     for y in 0..crop.height() {
         let edges = &outline.pixmap().row(crop.y() as u32 + y)[crop.x() as usize..];
         for (pixel, &edge) in shape.row_mut(y).iter_mut().zip(edges) {
-            *pixel = if edge.is_opaque() { *pixel } else { edge };
+            // A mask and no branch, so that it is vectorised.
+            let mask = u32::from(edge.is_opaque()).wrapping_neg();
+            *pixel = Pixel((u32::from_ne_bytes(pixel.0) & mask | u32::from_ne_bytes(edge.0) & !mask).to_ne_bytes());
         }
     }
     Ok(shape)

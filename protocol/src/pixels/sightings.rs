@@ -33,8 +33,9 @@ impl Sightings {
         self.shapes.clear();
         let images = plan.shapes.iter().filter(|shape| shape.is_image);
         self.shapes.extend(images.map(|shape| (shape.lifted.id(), Shape { predecessor: None, ..shape.clone() })));
-        self.pictures.push_front(self.shapes.iter().map(|(&id, shape)| (id, shape.source)).collect());
-        self.count += self.shapes.len();
+        let picture: Vec<_> = self.shapes.iter().filter_map(|(&id, shape)| Some((id, shape.source?))).collect();
+        self.count += picture.len();
+        self.pictures.push_front(picture);
         while self.pictures.len() > MAX_PICTURES || self.count > MAX_SIGHTINGS {
             self.count -= self.pictures.pop_back().map_or(0, |picture| picture.len());
         }
@@ -53,12 +54,17 @@ impl Sightings {
             }
             let id = list.image(item).id();
             let add = || {
-                plan.shapes.push(Shape { source: *sources.get(&id)?, ..self.shapes.get(&id)?.clone() });
+                let shape = self.shapes.get(&id)?;
+                let source = if shape.source.is_some() { Some(*sources.get(&id)?) } else { None };
+                plan.shapes.push(Shape { source, ..shape.clone() });
                 Some(plan.shapes.len() as u32 - 1)
             };
-            let is_plain = item.opacity == 255 && drawn == whole.intersection(bounds);
+            let is_kept = || self.shapes.get(&id).is_some_and(|shape| shape.source.is_none());
+            let is_plain = (item.opacity == 255 || is_kept()) && drawn == whole.intersection(bounds);
             match is_plain.then(|| *indices.entry(id).or_insert_with(add)).flatten() {
-                Some(shape) => plan.copies.push(Item::fixed(shape, [whole.x(), whole.y()])),
+                Some(shape) => {
+                    plan.copies.push(Item { opacity: item.opacity, ..Item::fixed(shape, [whole.x(), whole.y()]) })
+                }
                 None => left_out += drawn.area(),
             }
         }

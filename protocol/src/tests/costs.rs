@@ -73,6 +73,19 @@ fn orbits_fades_and_spins_are_cheap_with_sprites() {
 }
 
 #[test]
+fn images_that_come_back_cost_pixels_only_their_places() {
+    let mut scene = swarm(100);
+    let turns: Vec<_> = (0..360).map(|_| blob(&mut scene.rng, 32, 32)).collect();
+    let spin_and_fade = |scene: &mut Scene| {
+        for object in &mut scene.objects {
+            object.image = turns[(object.key * 7 + scene.tick * 11) as usize % 360].clone();
+            object.opacity -= u8::from(object.key % 2 == 0);
+        }
+    };
+    assert_under(cost(Codec::Pixels, &mut scene, 40, spin_and_fade), 2000);
+}
+
+#[test]
 fn a_plain_shape_is_sent_in_its_first_turn_only() {
     // So few pixels differ from one angle to the next that each could pass for an edit of the last.
     let square = |degrees: u32| {

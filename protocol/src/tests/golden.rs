@@ -18,5 +18,6 @@ fn play(stream: &[u8]) -> (u64, u64) {
 #[test]
 fn streams_of_version_1_still_decode() {
     assert_eq!(play(include_bytes!("../../golden/pixels-1.bin")), (60, 60));
+    assert_eq!(play(include_bytes!("../../golden/pixels-1-kept.bin")), (20, 20));
     assert_eq!(play(include_bytes!("../../golden/sprites-1.bin")), (60, 60));
 }

@@ -41,10 +41,12 @@ export class PixelsCodec {
     const copies = reader.uint();
     ensure(copies <= MAX_ITEMS, "it has too many copies");
     for (let index = 0; index < copies; index++) {
-      const [shape, x, y] = [shapes[reader.uint()], reader.int(), reader.int()];
-      ensure(shape, "a copy names no shape");
+      const [number, x, y] = [reader.uint(), reader.int(), reader.int()];
+      const isKept = number >= shapes.length;
+      const shape = isKept ? slots.get(number - shapes.length) : shapes[number];
+      const opacity = isKept ? reader.byte() : 255;
       const [right, bottom] = [Math.min(x + shape.width, picture.width), Math.min(y + shape.height, picture.height)];
-      surface.draw(shape, x, y, 255, { left: Math.max(x, 0), top: Math.max(y, 0), right, bottom });
+      surface.draw(shape, x, y, opacity, { left: Math.max(x, 0), top: Math.max(y, 0), right, bottom });
     }
     reader.spans(picture.pixels);
     return dirty;
