@@ -55,7 +55,8 @@ fn an_export_goes_on_with_the_same_hash_from_any_tick() {
         assert!(copy.put("", server.read("scene")).status < 300);
         for ticks in [1, 1, 18] {
             assert_eq!(copy.hash(), server.hash(), "round {round}");
-            [&*server, &copy].map(|world| world.step(ticks));
+            server.step(ticks);
+            copy.step(ticks);
         }
         assert_eq!(copy.hash(), server.hash(), "round {round}");
     }
@@ -77,7 +78,17 @@ fn the_seed_alone_decides_a_run() {
 #[test]
 fn maths_and_random_numbers_have_these_bits() {
     let body = "local x = world.tick + 0.1 return { math.sin(x * 1e9), math.exp(x), x ^ 7.3, math.atan2(x, 3), world.random(), math.random(1e6) }";
-    assert_eq!(result_of(&Server::empty(), body), json!([0]));
+    assert_eq!(
+        result_of(&Server::empty(), body),
+        json!([
+            0.5822570278214425,
+            3.0041660239464334,
+            2.0052411193823754,
+            0.3514447940035517,
+            0.8833108082136426,
+            431528
+        ])
+    );
 }
 
 #[test]
@@ -102,4 +113,23 @@ fn weak_tables_never_lose_an_entry() {
     let server = Server::with_scene(scene(source, json!([{ "id": "a", "script": "s" }])));
     server.step(10);
     assert_eq!(server.read("objects/a")["x"], 1);
+}
+
+#[test]
+fn native_code_gives_what_the_interpreter_gives() {
+    let body = "local t = world.random() * 9 - 4
+        self.vx = math.lerp(self.vx, t % 0.7 - t // 0.3, 0.1) + math.round(t) * math.sign(t) + math.sqrt(t * t + 1)
+        self.vy += math.min(t, 0 / 0) + math.max(t, 0 / 0) + math.clamp(t, -1, 1) + bit32.band(t * 1e9, 7) - self.vy * 0.1
+        self.data.sum += math.fmod(self.x, 3) + math.deg(t) + math.floor(-t)
+        if self.id == '_7' and world.tick == 9 then while true do self.x += 1 end end";
+    // A script this long is never compiled to native code.
+    let ballast = format!("local ballast = '{}' assert(ballast) ", "x".repeat(60_000));
+    let runs = [ballast.as_str(), ""].map(|ballast| {
+        let objects = vec![json!({ "script": "s", "data": { "sum": 0 } }); 300];
+        let server = Server::with_scene(scene(&(ballast.to_owned() + &updating(body)), objects.into()));
+        server.step(30);
+        (server.read("objects"), events(&server, "script_error"))
+    });
+    assert!(runs[0] == runs[1]);
+    assert!(matches!(&runs[0].1[..], [only] if only["id"] == "_7" && only["line"] == 6), "{:?}", runs[0].1);
 }

@@ -132,3 +132,15 @@ fn a_refused_batch_calls_no_handler() {
     assert_eq!(emitted(&server), json!([["on_terminate", "a request"]]));
     assert_eq!(server.read("objects/a")["x"], 1);
 }
+
+#[test]
+fn an_object_follows_the_script_that_it_names_now() {
+    let mut scene = scene(&updating("self.x += 1 self.script = 't'"), json!([{ "id": "a", "script": "s" }]));
+    scene["scripts"]["t"] = json!({ "source": updating("self.y += 1") });
+    let server = Server::with_scene(scene);
+    server.step(3);
+    server.patch("objects/a", json!({ "script": "s" })).expect(200);
+    server.step(2);
+    let object = server.read("objects/a");
+    assert_eq!([&object["x"], &object["y"]], [2, 3]);
+}

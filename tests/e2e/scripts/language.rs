@@ -18,6 +18,10 @@ fn operators_and_statements_keep_their_meaning() {
             "local n, t = 0, { 'a', k = 3 } local function one() n += 1 return 1 end t[one()] ..= 'b' .. 'c' t.k ^= 1 + 1 n ^= 3 return { t[1], t.k, n }",
             json!(["abc", 9, 1]),
         ),
+        (
+            "local function f(it) local x = it.x it = { x = 5, vx = 1 } it.vx += it.x return { x, it.vx, self.vx } end return f(self)",
+            json!([0, 6, 0]),
+        ),
         ("local s = 'a' s ..= 1; (function() s ..= 2 end)() return s", json!("a12")),
         ("local n = 0 repeat local m = n n += 1 if m < 2 then continue end until m > 3 return n", json!(5)),
         ("local continue, type = 1, { a = 1 } continue += 1 type.a = continue return type.a", json!(2)),

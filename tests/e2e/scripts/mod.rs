@@ -4,6 +4,7 @@ mod api;
 mod determinism;
 mod handlers;
 mod language;
+mod own;
 mod routes;
 mod sandbox;
 

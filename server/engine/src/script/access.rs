@@ -30,6 +30,11 @@ pub(super) const LOGGED_FIELDS: &[(&str, Constructor)] = &[
     ("z", Field::Z),
 ];
 
+/// The code of an entry with `vx` and `vy` together.
+pub(super) const VELOCITY_CODE: usize = LOGGED_FIELDS.len();
+/// An object, a code and two numbers.
+pub(super) const LOG_ENTRY_BYTES: usize = 24;
+
 const READ_WORK: usize = 100;
 const WRITE_WORK: usize = 300;
 /// Pixels of a look, and the share of a character of text, that one unit of work draws.
@@ -169,6 +174,7 @@ impl World {
                     object.record.set_clock(1, self.tick);
                 }
                 self.rewrite(slot, old, object)?;
+                self.scripts.note_write(slot);
                 work += if moves_family { 20 * self.objects.children(slot).count() } else { 0 };
             }
             Who::Stored(_) => {}
@@ -179,17 +185,38 @@ impl World {
     /// The machine has checked these numbers, and nothing else can refuse them.
     pub(super) fn apply_log(&mut self, log: &[u8], keys: &[String]) {
         let dt = self.dt();
-        for entry in log.as_chunks::<16>().0 {
+        for entry in log.as_chunks::<LOG_ENTRY_BYTES>().0 {
             let [who, code] = bytemuck::pod_read_unaligned::<[[u8; 4]; 2]>(&entry[..8]).map(i32::from_le_bytes);
-            let number = f64::from_le_bytes(bytemuck::pod_read_unaligned(&entry[8..])) + 0.0;
-            let Ok(code) = usize::try_from(code) else {
-                self.set_data_number(who.into(), &keys[!code as usize], number);
-                continue;
-            };
-            match Who::from(who) {
-                Who::Stored(slot) if self.objects.is_live(slot) && self.set_quickly(slot, code, number, dt) => {}
-                who => drop(self.write_field(who, LOGGED_FIELDS[code].1(Coord(number)))),
+            let numbers: [[u8; 8]; 2] = bytemuck::pod_read_unaligned(&entry[8..]);
+            let (who, [number, second]) = (Who::from(who), numbers.map(|bytes| f64::from_le_bytes(bytes) + 0.0));
+            match usize::try_from(code) {
+                Ok(VELOCITY_CODE) => self.set_velocity(who, [number, second], dt),
+                Ok(code) => self.set_logged(who, code, number, dt),
+                Err(_) => self.set_data_number(who, &keys[!code as usize], number),
             }
+        }
+    }
+
+    fn set_velocity(&mut self, who: Who, [vx, vy]: [f64; 2], dt: f64) {
+        match who {
+            Who::Stored(slot)
+                if self.objects.bodies.flags(slot).contains(Flags::LIVE | Flags::GLIDES) && [vx, vy] != [0.0; 2] =>
+            {
+                let (record, axes) = (&mut self.objects.records[slot as usize], &mut self.objects.bodies.axes);
+                (record.vx.0, record.vy.0) = (vx, vy);
+                (axes[0].step[slot as usize], axes[1].step[slot as usize]) = (vx * dt, vy * dt);
+            }
+            _ => {
+                self.set_logged(who, 2, vx, dt);
+                self.set_logged(who, 3, vy, dt);
+            }
+        }
+    }
+
+    fn set_logged(&mut self, who: Who, code: usize, number: f64, dt: f64) {
+        match who {
+            Who::Stored(slot) if self.objects.is_live(slot) && self.set_quickly(slot, code, number, dt) => {}
+            who => drop(self.write_field(who, LOGGED_FIELDS[code].1(Coord(number)))),
         }
     }
 
@@ -234,10 +261,15 @@ impl World {
     }
 
     /// An object's data, what each use of it costs, and whether its numbers can change without a check of its size.
-    pub(super) fn load_data(&self, lua: &Lua, who: Who) -> Answer<(Value, usize, bool)> {
+    /// Data that costs more than `most_work` is left out.
+    pub(super) fn load_data(&self, lua: &Lua, who: Who, most_work: f64) -> Answer<(Value, usize, bool)> {
         let empty = json!({});
         let data = self.record_of(who)?.extra.data.0.as_deref().unwrap_or(&empty);
-        Ok((0, (to_luau(lua, data, false)?, value::work(data), value::most_bytes(data) <= DATA_BYTES)))
+        let work = value::work(data);
+        if work as f64 > most_work {
+            return Ok((0, (Value::Nil, work, false)));
+        }
+        Ok((0, (to_luau(lua, data, false)?, work, value::most_bytes(data) <= DATA_BYTES)))
     }
 
     pub(super) fn store_data(&mut self, who: Who, data: &Value) -> Answer<()> {

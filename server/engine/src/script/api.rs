@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 use spritecast_protocol::WorldRect;
 
 use super::{
+    access::Who,
     host::Answer,
     limits::HELD_OBJECTS,
     maths,
@@ -63,12 +64,14 @@ fn argument<T: DeserializeOwned>(value: &Value, place: &str) -> Result<T, Error>
 }
 
 impl World {
-    pub(super) fn locate(&self, id: &Value) -> Answer<Option<Slot>> {
+    /// An object's slot, and the fields that the machine keeps.
+    pub(super) fn locate(&self, id: &Value) -> Answer<(Option<Slot>, f64, f64, f64, f64)> {
         let found = match id {
             Value::String(id) => id.to_str().ok().and_then(|id| self.objects.find(&id)),
             other => self.objects.find(&argument::<Name>(other, "id")?),
         };
-        Ok((0, found))
+        let (x, y, vx, vy) = found.map(|slot| self.kept_fields(Who::Stored(slot))).transpose()?.unwrap_or_default();
+        Ok((0, (found, x, y, vx, vy)))
     }
 
     pub(super) fn find_entries(&self, lua: &Lua, query: &Value) -> Answer<Buffer> {

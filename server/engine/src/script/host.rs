@@ -161,7 +161,7 @@ impl<'a> Session<'a> {
         binder.bind("read", |world, lua, (who, name): (Who, Value)| world.read_field(lua, who, &name))?;
         binder
             .bind("write", |world, _, (who, name, value): (Who, Value, Value)| world.write_named(who, &name, &value))?;
-        binder.bind("load_data", |world, lua, who: Who| world.load_data(lua, who))?;
+        binder.bind("load_data", |world, lua, (who, most): (Who, f64)| world.load_data(lua, who, most))?;
         binder.bind("store_data", |world, _, (who, value): (Who, Value)| world.store_data(who, &value))?;
         binder.bind("find", |world, lua, query: Value| world.find_entries(lua, &query))?;
         binder.bind("spawn", |world, _, (fields, job, line): (Value, usize, u32)| {

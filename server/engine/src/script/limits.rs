@@ -31,3 +31,7 @@ pub const VALUE_BYTES: usize = 256 * 1024;
 pub const QUEUED_INPUTS: usize = 4_096;
 /// Characters in the message of a `script_error`.
 pub const MESSAGE_CHARACTERS: usize = 1_000;
+/// Calls of `update` in a tick from which it pays to compile scripts to native code.
+pub const NATIVE_UPDATES: usize = 256;
+/// Bytes of a world's bytecode that are compiled to native code, which holds up one tick. The rest is interpreted.
+pub const NATIVE_BYTES: usize = 48 * 1024;

@@ -13,16 +13,32 @@ use mlua::{
     chunk::{ChunkMode, Compiler},
 };
 
-use super::{Failure, Script, access::LOGGED_FIELDS, limits, maths, passes::Handler};
+use super::{
+    Failure, Script,
+    access::{LOG_ENTRY_BYTES, LOGGED_FIELDS, VELOCITY_CODE},
+    limits, maths,
+    passes::Handler,
+};
 use crate::{Error, spec::Name, store::Slot};
 
 /// The bytes of an object in a buffer: a slot, a handler's number, `x`, `y`, `vx` and `vy`.
 pub(super) const ENTRY_BYTES: usize = 40;
 /// The most handlers that are called in one go.
 pub(super) const ROUND: usize = 256;
-const LOG_BYTES: usize = 16 * 1024;
+const LOG_BYTES: usize = 1024 * LOG_ENTRY_BYTES;
 /// With more objects written than this, it is quicker to forget them all.
 const STALE_OBJECTS: usize = 16_384;
+
+/// The parts of the sandbox that every call of a handler goes through.
+const HOT_PARTS: [&str; 6] = ["meter", "link", "data", "objects", "world", "dispatch"];
+
+/// How a machine runs its code. The results are the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Interpreted,
+    /// Several times faster, but slower to load. Where the system forbids it, Luau interprets.
+    Native,
+}
 
 macro_rules! parts {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("luau/", $name, ".luau")))),+] };
@@ -38,6 +54,7 @@ static PARTS: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
 
 pub(super) struct Machine {
     pub lua: Lua,
+    pub mode: Mode,
     pub jobs: Buffer,
     pub log: Buffer,
     /// The keys of `data` that the log names by number.
@@ -53,18 +70,21 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    pub fn new(sources: &BTreeMap<Name, Script>, size: [u32; 2]) -> Result<Self, Error> {
+    pub fn new(sources: &BTreeMap<Name, Script>, size: [u32; 2], mode: Mode) -> Result<Self, Error> {
         let broken = |error| Error::limit(format!("the scripts cannot be loaded ({error}); make them smaller"));
-        let mut machine = Self::sandbox(size).map_err(broken)?;
-        let mut work = limits::LOAD_WORK;
+        let mut machine = Self::sandbox(size, mode).map_err(broken)?;
+        let (mut work, mut room) = (limits::LOAD_WORK, limits::NATIVE_BYTES);
         for (name, script) in sources {
+            let left = room.checked_sub(script.bytecode.len()).filter(|_| mode == Mode::Native);
+            room = left.unwrap_or(room);
+            machine.lua.enable_jit(left.is_some());
             let loaded = machine.load(name, script, &mut work).map_err(broken)?;
             loaded.map_err(|failure| Error::from(failure).at(name))?;
         }
         Ok(machine)
     }
 
-    fn sandbox([width, height]: [u32; 2]) -> mlua::Result<Self> {
+    fn sandbox([width, height]: [u32; 2], mode: Mode) -> mlua::Result<Self> {
         let libraries = StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::BIT | StdLib::MATH | StdLib::BUFFER;
         let lua = Lua::new_with(libraries | StdLib::DEBUG, LuaOptions::new())?;
         lua.gc_stop();
@@ -74,6 +94,7 @@ impl Machine {
         let engine = lua.create_table_from([("width", width), ("height", height)])?;
         engine.raw_set("jobs", &jobs)?;
         engine.raw_set("log", &log)?;
+        engine.raw_set("velocity_code", VELOCITY_CODE)?;
         engine.raw_set("libm", maths::table(&lua)?)?;
         engine.raw_set("handler_names", Handler::NAMES)?;
         engine.raw_set("logged_fields", lua.create_table_from(LOGGED_FIELDS.iter().map(|field| field.0).zip(0..))?)?;
@@ -89,6 +110,7 @@ impl Machine {
         globals.for_each(|name: Value, value: Value| originals.raw_set(name, value))?;
         originals.set_safeenv(true);
         for (name, bytecode) in PARTS.iter() {
+            lua.enable_jit(mode == Mode::Native && HOT_PARTS.contains(name));
             let part = lua.load(&bytecode[..]).set_name("=engine").set_mode(ChunkMode::Binary);
             engine.raw_set(*name, part.set_environment(originals.clone()).call::<Table>(&engine)?)?;
         }
@@ -107,7 +129,7 @@ impl Machine {
         globals.set_safeenv(true);
 
         let (dispatch, (keys, scripts, names)) = (engine.raw_get("dispatch")?, Default::default());
-        Ok(Self { lua, jobs, log, keys, dispatch, scripts, names, handlers: 0, stale: Some(Vec::new()) })
+        Ok(Self { lua, mode, jobs, log, keys, dispatch, scripts, names, handlers: 0, stale: Some(Vec::new()) })
     }
 
     fn load(&mut self, name: &Name, script: &Script, work: &mut f64) -> mlua::Result<Result<(), Failure>> {

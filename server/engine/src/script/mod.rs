@@ -20,7 +20,10 @@ use std::collections::{BTreeMap, VecDeque};
 
 pub(crate) use self::resume::{ScriptRun, ScriptsResume};
 pub use self::source::Script;
-use self::{machine::Machine, spawning::Unborn};
+use self::{
+    machine::{Machine, Mode},
+    spawning::Unborn,
+};
 use crate::{
     Error, ErrorKind, World,
     collision::Change,
@@ -35,6 +38,8 @@ pub(crate) struct Scripts {
     sources: BTreeMap<Name, Script>,
     /// It is taken out while handlers run.
     machine: Option<Box<Machine>>,
+    /// By slot, the number of each object's `update` if it has one, once that has been looked up.
+    updates: Vec<Option<Option<u32>>>,
     /// How many random numbers have been drawn.
     draws: u64,
     /// The input events that the next tick hands to handlers.
@@ -87,12 +92,23 @@ impl Scripts {
         check_room(sources.len(), limits::SCRIPTS, "scripts")?;
         let bytes = sources.values().map(|script| script.source().len()).sum();
         check_room(bytes, limits::TOTAL_SOURCE_BYTES, "bytes of scripts")?;
-        self.machine = if sources.is_empty() { None } else { Some(Box::new(Machine::new(&sources, size)?)) };
-        self.sources = sources;
+        self.machine =
+            if sources.is_empty() { None } else { Some(Box::new(Machine::new(&sources, size, Mode::Interpreted)?)) };
+        (self.sources, self.updates) = (sources, Vec::new());
         if self.sources.is_empty() {
             self.inputs.clear();
         }
         Ok(())
+    }
+
+    /// Swaps in a machine that runs native code. A machine holds no state, so this can happen between any handlers.
+    fn speed_up(&mut self, size: [u32; 2]) {
+        if let Some(machine) = self.machine.as_mut().filter(|machine| machine.mode == Mode::Interpreted) {
+            match Machine::new(&self.sources, size, Mode::Native) {
+                Ok(native) => **machine = native,
+                Err(_) => machine.mode = Mode::Native,
+            }
+        }
     }
 
     /// A script's top level may have read the world's size, so it runs again.
@@ -118,8 +134,11 @@ impl Scripts {
         sources + self.machine.as_ref().map_or(0, |machine| machine.memory())
     }
 
-    /// Call it when a command has written an object.
+    /// Call it when an object has been written.
     pub fn note_write(&mut self, slot: Slot) {
+        if let Some(update) = self.updates.get_mut(slot as usize) {
+            *update = None;
+        }
         if let Some(machine) = &mut self.machine {
             machine.note_write(slot);
         }
@@ -127,6 +146,7 @@ impl Scripts {
 
     /// Call it when the objects have new slots.
     pub fn note_renumbering(&mut self) {
+        self.updates.clear();
         if let Some(machine) = &mut self.machine {
             machine.note_renumbering();
         }

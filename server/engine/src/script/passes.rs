@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::{
     Failure, Scripts,
     host::{self, Argument, Job},
-    limits::QUEUED_INPUTS,
+    limits::{NATIVE_UPDATES, QUEUED_INPUTS},
 };
 use crate::{
     EventQuery, EventType, Happening, Reason, World,
@@ -92,7 +92,10 @@ impl World {
             };
             self.run(&jobs, Argument::Same(&event));
         }
-        let jobs = self.jobs(Handler::Update, self.scripted());
+        let jobs = self.updates();
+        if jobs.len() >= NATIVE_UPDATES {
+            self.scripts.speed_up(self.size());
+        }
         self.run(&jobs, Argument::Same(&self.dt().into()));
         self.scripts.turn.is_early = false;
     }
@@ -119,11 +122,11 @@ impl World {
         leaving.sort_unstable_by_key(|&(slot, _)| slot);
         let mut listed = Vec::new();
         for &(slot, _) in &leaving {
-            // A list of operations may have given its id to another.
-            if self.objects.find(&self.objects.record(slot).id).is_none() {
-                self.objects.enlist(slot);
-                listed.push(slot);
-            }
+            // A list of operations may have given its id to another, which has to stand back.
+            let heir = self.objects.find(&self.objects.record(slot).id);
+            heir.into_iter().for_each(|heir| self.objects.delist(heir));
+            self.objects.enlist(slot);
+            listed.push((slot, heir));
         }
         self.scripts.turn.leaving = leaving.iter().map(|&(slot, _)| slot).collect();
         let told = |&(slot, reason)| Some((self.job(Handler::Terminate, slot)?, serde_json::to_value(reason).ok()?));
@@ -135,7 +138,10 @@ impl World {
             self.run_contacts(&ending.map(|contact| Change::new(contact, false)).collect::<Vec<_>>());
         }
         self.scripts.turn.leaving.clear();
-        listed.into_iter().for_each(|slot| self.objects.delist(slot));
+        for (slot, heir) in listed.into_iter().rev() {
+            self.objects.delist(slot);
+            heir.into_iter().for_each(|heir| self.objects.enlist(heir));
+        }
     }
 
     pub(super) fn is_leaving(&self, slot: Slot) -> bool {
@@ -217,6 +223,20 @@ impl World {
         } else {
             Vec::new()
         }
+    }
+
+    /// The jobs of `update`, without a look at each object's record in each tick.
+    fn updates(&mut self) -> Vec<Job> {
+        let mut known = mem::take(&mut self.scripts.updates);
+        known.resize(self.objects.bodies.flags.len(), None);
+        let mut jobs = Vec::new();
+        for slot in self.scripted().filter(|&slot| self.objects.bodies.flags(slot).contains(Flags::STARTED)) {
+            let number =
+                known[slot as usize].get_or_insert_with(|| self.job(Handler::Update, slot).map(|job| job.number));
+            jobs.extend(number.map(|number| Job { slot, handler: Handler::Update, number }));
+        }
+        self.scripts.updates = known;
+        jobs
     }
 
     fn run(&mut self, jobs: &[Job], argument: Argument) {

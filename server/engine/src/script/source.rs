@@ -8,9 +8,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use super::{Failure, limits::SOURCE_BYTES, maths, rewrite::rewrite};
 use crate::{Error, spec::ScriptSpec};
 
-/// The functions that the sandbox replaces and that Luau would otherwise call directly, apart from those of `maths`.
+/// The functions that Luau must not call directly, mostly because the sandbox replaces them, apart from those of `maths`.
 const REPLACED: &[&str] = &[
     "getmetatable",
+    // Native code would fuse its multiplication and addition.
+    "math.lerp",
     "rawset",
     "setmetatable",
     "string.byte",

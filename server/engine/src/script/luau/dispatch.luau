@@ -2,7 +2,8 @@
 
 local engine = ...
 local meter, link, objects, limits = engine.meter, engine.link, engine.objects, engine.limits
-local gauge, settle, begin_call = meter.gauge, engine.data.settle, objects.begin_call
+local gauge, data, states = meter.gauge, engine.data, objects.states
+local me, own, log_velocity, settle = link.me, link.own, link.log_velocity, data.settle
 
 local ENTRY_BYTES = 40
 local OWN_WORK = limits.own_work
@@ -11,7 +12,7 @@ local CALL_WORK = 100
 local ROUND_WORK = 400_000
 local STATE_CURE = "a script keeps no state of its own, so keep what changes in self.data"
 
-local dispatch = { forget = objects.forget, forget_data = objects.forget_data }
+local dispatch = { forget = objects.forget, forget_data = data.drop }
 local handlers, jobs = {}, engine.jobs
 
 local function explain(problem)
@@ -59,7 +60,7 @@ function dispatch.load(chunk, work, first)
 	end
 	gauge[1], gauge[2], gauge[3] = work, true, 0
 	local failure = attempt(function()
-		module = chunk(gauge, meter.over, meter.made, engine.globals.power, engine.order.each, keep, refuse, select)()
+		module = chunk(gauge, meter.over, meter.made, engine.globals.power, engine.order.each, keep, refuse, me.handle, own)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end
@@ -72,34 +73,79 @@ function dispatch.load(chunk, work, first)
 		end
 	end)
 	gauge[2] = false
+	settle()
 	for _, getter in getters do
 		table.insert(lasting, getter() or false)
 	end
 	return failure, gauge[1] + gauge[3], module, present, lasting
 end
 
-local done, total, pool, floor, allowed, common, own
+local first_call, total, pool, floor, allowed, common, each
 
 -- The index of the job that is running.
-function dispatch.job()
-	return done
+local function job()
+	return gauge[6] - first_call
 end
+dispatch.job = job
 
+-- This loop runs for every object in every tick, so it keeps what it needs in locals and calls little.
 local function work()
-	local round_end = pool - ROUND_WORK
-	while done < total and pool > round_end do
-		local at = done * ENTRY_BYTES
-		allowed = (if pool > floor then OWN_WORK else 0) + math.max(pool, 0) // 4
-		gauge[1], gauge[3] = allowed, 0
-		local self, argument = begin_call(jobs, at), common
-		if own then
-			argument = own[done + 1]
-			argument = if type(argument) == "number" then objects.from_slot(argument) else argument
+	local round, round_end, left = objects.begin_round(), pool - ROUND_WORK, pool
+	local gauge, jobs, states, small, me, own, handle = gauge, jobs, states, data.small, me, own, me.handle
+	-- A look at each object's data in a tight loop lets the processor fetch many of them from memory at once.
+	for at = 0, (total - 1) * ENTRY_BYTES, ENTRY_BYTES do
+		local value = small[buffer.readi32(jobs, at)]
+		if value then
+			rawget(value, "")
 		end
-		handlers[buffer.readi32(jobs, at + 4)](self, argument)
-		settle()
-		pool -= CALL_WORK + allowed - gauge[1] - gauge[3]
-		done += 1
+	end
+	for at = 0, (total - 1) * ENTRY_BYTES, ENTRY_BYTES do
+		local slot, argument = buffer.readi32(jobs, at), common
+		local share = if left > 0 then OWN_WORK + left // 4 elseif left > floor then OWN_WORK else 0
+		allowed, me.slot, gauge[1], gauge[3] = share, slot, share, 0
+		local state = states[slot]
+		if each then
+			own.data = nil
+			-- An object can have several of these jobs, so its entry may be out of date.
+			own.x, own.y, own.vx, own.vy = link.ask("place", slot)
+			argument = each[at // ENTRY_BYTES + 1]
+			argument = if type(argument) == "number" then objects.from_slot(argument) else argument
+		elseif state and state.round == round then
+			local fields = state.__index
+			own.x, own.y, own.vx, own.vy = fields.x, fields.y, fields.vx, fields.vy
+		else
+			own.x = buffer.readf64(jobs, at + 8)
+			own.y = buffer.readf64(jobs, at + 16)
+			own.vx = buffer.readf64(jobs, at + 24)
+			own.vy = buffer.readf64(jobs, at + 32)
+		end
+		if state then
+			state.round = 0
+		elseif state == nil then
+			-- A list without holes is quicker to look in.
+			states[slot] = false
+		end
+		local value = small[slot]
+		if not value then
+			own.data = nil
+			value = value == nil and data.prepare(slot) or nil
+		end
+		own.data = value
+
+		handlers[buffer.readi32(jobs, at + 4)](handle, argument)
+
+		if gauge[4] then
+			log_velocity(slot)
+		end
+		if gauge[5] then
+			settle()
+		end
+		left += gauge[1] + gauge[3] - share - CALL_WORK
+		pool = left
+		gauge[6] += 1
+		if left <= round_end then
+			return
+		end
 	end
 end
 
@@ -107,9 +153,11 @@ end
 -- failure. Gives how many succeeded, the work that is left, and the failure.
 function dispatch.run(host, tick, count, work_left, least_work, argument, arguments)
 	link.host, engine.world.facts.tick = host, tick
-	done, total, pool, floor, common, own = 0, count, work_left, least_work, argument, arguments
-	objects.begin_round()
+	gauge[6] += 1
+	first_call, total, pool, floor, common, each = gauge[6], count, work_left, least_work, argument, arguments
+	own.data = nil
 	local failure = attempt(work)
+	local done = job()
 	if failure then
 		pool -= CALL_WORK + (if failure.is_fatal then allowed else allowed - gauge[1] - gauge[3])
 		failure.line = failure.line or debug.info(handlers[buffer.readi32(jobs, done * ENTRY_BYTES + 4)], "l")

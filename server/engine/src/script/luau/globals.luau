@@ -116,6 +116,7 @@ end
 
 function globals.rawset(subject, key, value)
 	spend(CALL_WORK)
+	gauge[5] = true
 	return rawset(subject, key, value)
 end
 

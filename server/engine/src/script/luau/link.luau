@@ -1,28 +1,30 @@
 -- The way to the world. Writes of plain numbers wait in a log, which is applied before the world is asked anything.
 
 local engine = ...
-local spend, log = engine.meter.spend, engine.log
+local gauge, spend, log = engine.meter.gauge, engine.meter.spend, engine.log
 
 local REFUSAL_WORK = 20_000
-local ENTRY_BYTES = 16
+local ENTRY_BYTES = 24
 local LOG_BYTES = buffer.len(log)
+local VELOCITY = engine.velocity_code
 
+-- The fields that are kept of the object whose handler is running.
+local own = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
+-- Its state, which `objects` completes.
+local me = { __index = own, slot = 0 }
 -- `host` holds the world's functions, and only while handlers run.
-local link = { host = nil }
+local link = { host = nil, own = own, me = me }
 local logged = 0
 
-local function flush()
-	if logged > 0 then
-		local bytes = logged
-		logged = 0
-		link.host.flush(bytes)
-	end
+local function send()
+	local bytes = logged
+	logged = 0
+	link.host.flush(bytes)
 end
-link.flush = flush
 
 function link.log(slot, code, number)
 	if logged == LOG_BYTES then
-		flush()
+		send()
 	end
 	local at = logged
 	buffer.writei32(log, at, slot)
@@ -31,22 +33,53 @@ function link.log(slot, code, number)
 	logged = at + ENTRY_BYTES
 end
 
+local function log_velocity(slot)
+	if logged == LOG_BYTES then
+		send()
+	end
+	local at = logged
+	buffer.writei32(log, at, slot)
+	buffer.writei32(log, at + 4, VELOCITY)
+	buffer.writef64(log, at + 8, own.vx)
+	buffer.writef64(log, at + 16, own.vy)
+	logged = at + ENTRY_BYTES
+	gauge[4] = false
+end
+link.log_velocity = log_velocity
+
+local function flush()
+	if gauge[4] then
+		log_velocity(me.slot)
+	end
+	if logged > 0 then
+		send()
+	end
+end
+link.flush = flush
+
 -- The world answers with its work and its results, or with a refusal.
 local function answer(work, ...)
 	if type(work) == "string" then
-		spend(math.min(REFUSAL_WORK, engine.meter.gauge[1]))
+		spend(math.min(REFUSAL_WORK, gauge[1]))
 		error(work, 0)
 	end
 	spend(work)
 	return ...
 end
 
+local function host()
+	return link.host or error("the world cannot be used while a script loads; move this into a handler", 0)
+end
+
 function link.ask(question, ...)
-	if link.host == nil then
-		error("the world cannot be used while a script loads; move this into a handler", 0)
-	end
+	local respond = host()[question]
 	flush()
-	return answer(link.host[question](...))
+	return answer(respond(...))
+end
+
+-- For a question whose answer no logged write can change.
+function link.ask_at_once(question, ...)
+	return answer(host()[question](...))
 end
 
 return link

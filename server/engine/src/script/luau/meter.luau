@@ -4,9 +4,14 @@ local LONG_STRING = 4096
 local LOADED_STRING = 65536
 local OVER = "it is past the limit of work and memory for one tick; look for an endless loop, or spread the work over ticks"
 
--- The work that is left, whether a script is loading, and work that is set aside for large strings alone.
--- Rewritten scripts read and write the first two.
-local gauge = { 0, false, 0 }
+-- What rewritten scripts and the sandbox share, in a list because that is quickest to reach:
+-- 1. the work that is left;
+-- 2. whether a script is loading;
+-- 3. work that is set aside for large strings alone;
+-- 4. whether the handler has written its object's velocity without logging it;
+-- 5. whether the handler may have changed a table, or has borrowed `data`;
+-- 6. the number of the running call.
+local gauge = { 0, false, 0, false, false, 0 }
 local meter = { gauge = gauge }
 
 -- The line that the innermost function of a script has come to.

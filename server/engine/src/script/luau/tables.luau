@@ -2,7 +2,7 @@
 
 local engine = ...
 local meter, survey, note_tampering = engine.meter, engine.order.survey, engine.data.note_tampering
-local spend, made = meter.spend, meter.made
+local gauge, spend, made = meter.gauge, meter.spend, meter.made
 
 local MOST_RESULTS = 8000
 local ENTRY_WORK = 48
@@ -16,13 +16,19 @@ local function span(first, last)
 	return math.max((tonumber(last) or 0) - (tonumber(first) or 1) + 1, 0)
 end
 
+-- Pays for a call that changes a table.
+local function store(work)
+	gauge[5] = true
+	spend(work)
+end
+
 function tables.insert(list, ...)
-	spend(if select("#", ...) == 1 then 32 else ENTRY_WORK + span((...), length(list)))
+	store(if select("#", ...) == 1 then 32 else ENTRY_WORK + span((...), length(list)))
 	table.insert(list, ...)
 end
 
 function tables.remove(list, position)
-	spend(8 + (if position == nil then 0 else span(position, length(list))))
+	store(8 + (if position == nil then 0 else span(position, length(list))))
 	return table.remove(list, position)
 end
 
@@ -40,7 +46,7 @@ end
 
 function tables.sort(list, precedes)
 	local count = length(list)
-	spend(32 + 16 * count * (32 - bit32.countlz(count)))
+	store(32 + 16 * count * (32 - bit32.countlz(count)))
 	table.sort(list, precedes)
 end
 
@@ -59,7 +65,7 @@ function tables.unpack(list, first, last)
 end
 
 function tables.move(source, first, last, position, target)
-	spend(8 + ENTRY_WORK * span(first, last))
+	store(8 + ENTRY_WORK * span(first, last))
 	return table.move(source, first, last, position, target)
 end
 
@@ -79,7 +85,7 @@ function tables.maxn(list)
 end
 
 function tables.clear(subject)
-	survey(subject)
+	store(survey(subject))
 	table.clear(subject)
 end
 

@@ -1,8 +1,8 @@
 -- The global `world`.
 
 local engine = ...
-local objects, ask, spend = engine.objects, engine.link.ask, engine.meter.spend
-local from_entry, from_id = objects.from_entry, objects.from_id
+local objects, ask, ask_at_once = engine.objects, engine.link.ask, engine.link.ask_at_once
+local from_entry = objects.from_entry
 
 local ENTRY_BYTES = 40
 
@@ -13,10 +13,7 @@ local facts = setmetatable({ width = engine.width, height = engine.height }, {
 })
 local api = setmetatable({}, { __index = facts, __metatable = false })
 
-function api.get(id)
-	spend(100)
-	return if id == nil then nil else from_id(id)
-end
+api.get = objects.from_id
 
 function api.find(query)
 	local entries = ask("find", query)
@@ -51,13 +48,13 @@ function api.screen(name)
 end
 
 function api.key_down(code, viewer)
-	return ask("key_down", code, viewer)
+	return ask_at_once("key_down", code, viewer)
 end
 
 -- With bounds it gives a whole number, as `math.random` does.
 function api.random(low, high)
 	if low == nil then
-		return ask("random")
+		return ask_at_once("random")
 	elseif high == nil then
 		low, high = 1, low
 	end
@@ -65,7 +62,7 @@ function api.random(low, high)
 	if not (low <= high) then
 		error("invalid argument to 'random' (interval is empty)", 0)
 	end
-	return low + math.floor(ask("random") * (high - low + 1))
+	return low + math.floor(ask_at_once("random") * (high - low + 1))
 end
 
 function api.emit(name, value)

@@ -122,6 +122,7 @@ impl Rewriter<'_> {
         } else {
             let name = self.word()?;
             self.note_use(name);
+            self.note_read(name);
             target = Target::Name(name);
         }
         loop {

@@ -3,9 +3,11 @@
 //! - Each function, loop and long branch pays for its tokens as it starts, and `..` pays for the string that it makes.
 //! - `^` goes through `libm`, and `for ... in` visits a table in an order that depends on its keys alone.
 //! - A variable that outlives the script's loading cannot be assigned afterwards, and its value is frozen.
+//! - A handler reaches its own object's position, velocity and data directly.
 
 mod expression;
 mod lexer;
+mod own;
 mod scope;
 mod statement;
 mod types;
@@ -20,7 +22,8 @@ use super::{Failure, limits::NESTING};
 const RESERVED: &str = "__sc_";
 
 /// Takes the hooks in the order in which `luau/dispatch.luau` passes them.
-const PROLOGUE: &str = "local __sc_gauge, __sc_over, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, __sc_select = ... \
+const PROLOGUE: &str = "local __sc_gauge, __sc_over, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, __sc_me, __sc_own = ... \
+    local __sc_select, __sc_type, __sc_abs = select, type, math.abs \
     return function(...)";
 
 /// The work of entering a function or going round a loop.

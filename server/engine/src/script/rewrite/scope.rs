@@ -2,24 +2,33 @@
 //!
 //! Only a variable that was made while the script loaded, and that a function refers to, can outlive a handler.
 
-use super::Rewriter;
+use super::{Rewriter, own::ShortCuts};
 
 pub(super) struct Local {
     /// The token of its name.
-    name: usize,
+    pub name: usize,
     /// The token after which it exists.
     anchor: usize,
     depth: u32,
     captured: bool,
     /// An inner function assigns it.
     shared: bool,
+    /// Only a first parameter has them.
+    pub short_cuts: Option<ShortCuts>,
 }
 
 impl Rewriter<'_> {
     /// Brings names into scope after the last token passed.
     pub(super) fn declare(&mut self, names: &[usize]) {
         let (anchor, depth) = (self.at - 1, self.depth);
-        self.locals.extend(names.iter().map(|&name| Local { name, anchor, depth, captured: false, shared: false }));
+        self.locals.extend(names.iter().map(|&name| Local {
+            name,
+            anchor,
+            depth,
+            captured: false,
+            shared: false,
+            short_cuts: None,
+        }));
     }
 
     /// Says that the newest local exists only after the last token passed, although it was in scope before.
@@ -30,7 +39,7 @@ impl Rewriter<'_> {
     }
 
     /// The name that the token gives to a local: a method's `self` is declared by its colon.
-    fn name_of(&self, token: usize) -> &str {
+    pub(super) fn name_of(&self, token: usize) -> &str {
         match &*self.tokens[token].text {
             ":" => "self",
             name => name,
@@ -49,6 +58,7 @@ impl Rewriter<'_> {
 
     /// Guards the statement that starts at `first` and assigns the name at `token`.
     pub(super) fn note_assignment(&mut self, first: usize, token: usize) {
+        self.renew_short_cuts(token);
         let (found, name) = (self.resolve(token), &self.tokens[token].text);
         let guard = match found.map(|index| &mut self.locals[index]) {
             None => format!("__sc_refuse(\"{name}\", true); "),
@@ -64,8 +74,8 @@ impl Rewriter<'_> {
 
     /// Ends the scope of all locals but the first `count`.
     pub(super) fn close_scope(&mut self, count: usize) {
-        for Local { name, anchor, depth, captured, shared } in self.locals.split_off(count) {
-            let mut added = String::new();
+        for Local { name, anchor, depth, captured, shared, short_cuts } in self.locals.split_off(count) {
+            let mut added = self.open_short_cuts(name, short_cuts.unwrap_or_default());
             if captured {
                 added +=
                     &format!(" if __sc_gauge[2] then __sc_keep(function() return {} end) end;", self.name_of(name));

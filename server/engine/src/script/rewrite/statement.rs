@@ -169,11 +169,15 @@ impl Rewriter<'_> {
         if colon.is_some() {
             self.word()?;
         }
-        if self.at == name + 1 {
-            self.note_assignment(first, name);
-        }
+        let is_variable = self.at == name + 1;
         self.work += STORE_WORK;
-        self.function(colon)
+        self.function(colon)?;
+        if is_variable {
+            self.note_assignment(first, name);
+        } else {
+            self.note_store(first);
+        }
+        Ok(())
     }
 
     /// A function from its parameters on. A method has the token of its colon.
@@ -192,6 +196,9 @@ impl Rewriter<'_> {
         let scope = self.locals.len();
         self.depth += 1;
         self.declare(&names);
+        if let Some(first) = self.locals.get_mut(scope) {
+            first.short_cuts = Some(Default::default());
+        }
         self.paid_block(scope, ROUND_WORK)?;
         self.depth -= 1;
         self.work += 2 * ALLOCATION_WORK;
@@ -209,15 +216,23 @@ impl Rewriter<'_> {
         }
         let operator = self.advance()?;
         self.expressions()?;
+        let steers = self.steer_directly(first, operator);
         match &*self.tokens[operator].text {
             "..=" => self.expand_compound(first, targets[0], operator, "__sc_made", ".."),
             "^=" => self.expand_compound(first, targets[0], operator, "__sc_pow", ","),
             _ => {}
         }
+        if !steers && targets.iter().any(|target| matches!(target, Target::Entry(_))) {
+            self.note_store(first);
+        }
         for target in targets {
             match target {
                 Target::Name(name) => self.note_assignment(first, name),
-                _ => self.work += STORE_WORK,
+                Target::Entry(opener) => {
+                    self.work += STORE_WORK;
+                    self.unnote_read(opener - 1);
+                }
+                Target::Nothing => {}
             }
         }
         Ok(())
