@@ -1,4 +1,4 @@
-//! The built-in scenes of spritecast, and the pictures that they name.
+//! The built-in scenes of spritecast, and the pictures and scripts that they name.
 
 /// A scene file that is part of the program.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +28,10 @@ pub const SCENES: &[BuiltInScene] = scenes! {
     "bigmap": "a huge sea to scroll, with a fixed map and a ship to follow",
     "screens": "a modal pause menu over a game, and a background that keeps moving",
     "collide": "two sprites to drag, whose boxes overlap while their pixels do not",
+    "shooter": "a game: every viewer gets a ship, and meteors fall",
+    "pong": "a game for two viewers, or for one against a bot",
+    "paint": "one canvas for all viewers, with tools and a palette",
+    "flock": "500 fish that steer by their neighbours, and a shark to lead",
 };
 
 macro_rules! files {
@@ -43,11 +47,14 @@ const FILES: &[(&str, &[u8])] = files! {
     "art/comet.svg",
     "art/crescent.svg",
     "art/curves.svg",
+    "art/deep.svg",
+    "art/fighter.svg",
     "art/fish.png",
     "art/green.bmp",
     "art/key.png",
     "art/ladybug.png",
     "art/meteor.png",
+    "art/minnow.svg",
     "art/moon.svg",
     "art/planet.svg",
     "art/red.bmp",
@@ -55,10 +62,25 @@ const FILES: &[(&str, &[u8])] = files! {
     "art/rocket.svg",
     "art/saw.png",
     "art/sea.svg",
+    "art/shark.svg",
     "art/ship.png",
     "art/sky.svg",
     "art/sparkle.svg",
     "art/star.png",
+    "collide/sign.luau",
+    "flock/boid.luau",
+    "flock/sea.luau",
+    "flock/shark.luau",
+    "paint/easel.luau",
+    "pong/ball.luau",
+    "pong/court.luau",
+    "pong/paddle.luau",
+    "shooter/button.luau",
+    "shooter/game.luau",
+    "shooter/meteor.luau",
+    "shooter/ship.luau",
+    "shooter/sky.luau",
+    "windows/button.luau",
 };
 
 /// A file that a built-in scene names, by its path from the folder of the scenes.

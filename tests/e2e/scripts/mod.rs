@@ -2,6 +2,7 @@
 
 mod api;
 mod determinism;
+mod games;
 mod handlers;
 mod language;
 mod own;

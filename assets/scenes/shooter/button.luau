@@ -1,0 +1,13 @@
+--!strict
+-- A click passes the button's `order` on to the game.
+
+local button = {}
+
+function button.on_pointer(self: Object, event: PointerEvent)
+	local game = world.get("game")
+	if game and event.action == "down" then
+		game.data.order = { what = self.data.order, viewer = event.viewer, name = event.name }
+	end
+end
+
+return button

@@ -1,0 +1,28 @@
+--!strict
+-- Scatters the stars that drift by, and lets a held pointer steer its viewer's ship.
+
+local sky = {}
+
+function sky.on_spawn(_self: Object)
+	for _ = 1, 60 do
+		local depth = world.random(3)
+		world.spawn({
+			shape = { rect = { 2, 2 * depth } },
+			fill = "#cfd6ff",
+			opacity = 0.22 * depth,
+			x = world.random(world.width),
+			y = world.random(world.height),
+			vy = 30 * depth * depth,
+			edge = "wrap",
+		})
+	end
+end
+
+function sky.on_pointer(_self: Object, event: PointerEvent)
+	local ship = world.get(`ship-{event.viewer}`)
+	if ship then
+		ship.data.goal = if event.buttons % 2 == 1 then { x = event.x, y = event.y } else nil
+	end
+end
+
+return sky
