@@ -8,6 +8,7 @@ mod hard;
 mod idle;
 mod looks;
 mod memory;
+mod scripts;
 mod soak;
 mod viewers;
 mod writes;
@@ -34,6 +35,7 @@ pub const GROUPS: &[Group] = &[
     Group { name: "stored", title: "The same with `--data`", run: writes::stored },
     Group { name: "idle", title: "At rest", run: idle::run },
     Group { name: "looks", title: "Text, turning and motion", run: looks::run },
+    Group { name: "scripts", title: "A steering `update`, a tick", run: scripts::run },
     Group { name: "browser", title: "The browser viewer", run: browser::run },
     Group { name: "soak", title: "Objects and viewers come and go", run: soak::run },
 ];
