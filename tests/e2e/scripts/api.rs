@@ -151,3 +151,17 @@ fn a_top_level_that_reads_the_size_follows_it() {
     server.step(1);
     assert_eq!(server.read("objects/a")["x"], 50);
 }
+
+#[test]
+fn the_definition_file_has_every_field_of_an_object() {
+    let definitions = include_str!("../../../docs/spritecast.d.luau");
+    let declared = |name: &str| {
+        let body = definitions.split_once(&format!("type {name} = {{")).unwrap().1.split_once("\n}").unwrap().0;
+        let fields = body.lines().filter_map(|line| line.split_once(':')?.0.split_whitespace().next_back());
+        fields.collect::<std::collections::BTreeSet<_>>()
+    };
+    let description = Server::empty().read("/openapi.json");
+    let described = description["components"]["schemas"]["Object"]["properties"].as_object().unwrap();
+    assert_eq!(declared("Object"), described.keys().map(String::as_str).collect());
+    assert_eq!(&declared("Object") ^ &declared("Fields"), ["erase", "state"].into());
+}

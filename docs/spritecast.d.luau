@@ -1,0 +1,206 @@
+-- The types of spritecast's scripts, for editors and checkers. See scripts.md.
+
+export type Point = { number }
+-- x, y, width and height.
+export type Rect = { number }
+-- A CSS colour.
+export type Color = string
+
+export type EdgeRule = "pass" | "bounce" | "wrap" | "stop" | "terminate"
+export type Edges = { left: EdgeRule?, right: EdgeRule?, top: EdgeRule?, bottom: EdgeRule? }
+export type Shape = { rect: Point?, radius: number?, ellipse: Point?, line: { Point }?, polygon: { Point }? }
+
+export type Motion = {
+	kind: "orbit" | "wave" | "path",
+	center: (Point | number)?,
+	radius: (Point | number)?,
+	period: number?,
+	phase: number?,
+	ratio: Point?,
+	swing: number?,
+	amplitude: number?,
+	wavelength: number?,
+	points: { Point }?,
+	speed: number?,
+	["repeat"]: ("once" | "loop" | "pingpong")?,
+	face: boolean?,
+	notify: boolean?,
+}
+
+export type TweenStep = {
+	to: { x: number?, y: number?, angle: number?, scale: (Point | number)?, opacity: number? }?,
+	duration: number,
+	ease: ("linear" | "in" | "out" | "in_out")?,
+	turn: "shortest"?,
+	notify: boolean?,
+}
+
+export type State = {
+	read width: number,
+	read height: number,
+	read rect: Rect,
+	read previous: Point,
+	read age: number,
+	read is_new: boolean,
+	read has_moved: boolean,
+}
+
+-- An object of the world. A field that holds a table is written whole, except for `data`.
+export type Object = {
+	read id: string,
+	read state: State,
+	sprite: string?,
+	x: number,
+	y: number,
+	z: number,
+	anchor: Point,
+	visible: boolean,
+	vx: number,
+	vy: number,
+	ax: number,
+	ay: number,
+	edge: EdgeRule | Edges,
+	collide: "auto" | "none" | "box" | "pixel",
+	on_collision: ("report" | "terminate" | "wait" | "stop" | "bounce")?,
+	tags: { string },
+	hits: { string }?,
+	ttl: number?,
+	terminate: boolean,
+	data: any,
+	angle: number,
+	spin: number,
+	scale: Point | number,
+	pivot: Point,
+	opacity: number,
+	tint: Color,
+	smooth: boolean,
+	frame: number?,
+	text: string?,
+	font: string?,
+	size: number,
+	color: Color,
+	align: "left" | "center" | "right",
+	wrap_width: number?,
+	padding: number,
+	shape: Shape?,
+	fill: Color?,
+	stroke: Color?,
+	stroke_width: number,
+	motion: Motion?,
+	tween: (TweenStep | { TweenStep })?,
+	sensor: boolean,
+	sweep: boolean,
+	screen: string,
+	parent: string?,
+	clip: boolean,
+	draggable: boolean | "parent",
+	script: string?,
+}
+
+-- What `world.spawn` and `world.draw` take.
+export type Fields = {
+	id: string?,
+	-- Only for `world.draw`.
+	erase: boolean?,
+	sprite: string?,
+	x: number?,
+	y: number?,
+	z: number?,
+	anchor: Point?,
+	visible: boolean?,
+	vx: number?,
+	vy: number?,
+	ax: number?,
+	ay: number?,
+	edge: (EdgeRule | Edges)?,
+	collide: ("auto" | "none" | "box" | "pixel")?,
+	on_collision: ("report" | "terminate" | "wait" | "stop" | "bounce")?,
+	tags: { string }?,
+	hits: { string }?,
+	ttl: number?,
+	terminate: boolean?,
+	data: any,
+	angle: number?,
+	spin: number?,
+	scale: (Point | number)?,
+	pivot: Point?,
+	opacity: number?,
+	tint: Color?,
+	smooth: boolean?,
+	frame: number?,
+	text: string?,
+	font: string?,
+	size: number?,
+	color: Color?,
+	align: ("left" | "center" | "right")?,
+	wrap_width: number?,
+	padding: number?,
+	shape: Shape?,
+	fill: Color?,
+	stroke: Color?,
+	stroke_width: number?,
+	motion: Motion?,
+	tween: (TweenStep | { TweenStep })?,
+	sensor: boolean?,
+	sweep: boolean?,
+	screen: string?,
+	parent: string?,
+	clip: boolean?,
+	draggable: (boolean | "parent")?,
+	script: string?,
+}
+
+export type Screen = { read name: string, z: number, visible: boolean, paused: boolean, fixed: boolean, modal: boolean }
+
+export type ViewerEvent = { read type: "joined" | "left", read viewer: string, read name: string? }
+
+export type KeyEvent = {
+	read type: "key",
+	read viewer: string,
+	read name: string?,
+	read action: "down" | "up",
+	read code: string,
+}
+
+export type PointerEvent = {
+	read type: "pointer",
+	read viewer: string,
+	read name: string?,
+	read action: "down" | "up" | "move" | "wheel" | "leave",
+	read button: number,
+	read buttons: number,
+	read x: number,
+	read y: number,
+	["local"]: Point,
+	read delta: Point,
+	read id: string,
+}
+
+export type Reason = "request" | "edge" | "ttl" | "collision" | "parent" | "screen" | "script"
+
+-- What a script returns.
+export type Handlers = {
+	on_spawn: ((self: Object) -> ())?,
+	on_key: ((self: Object, event: KeyEvent) -> ())?,
+	on_viewer: ((self: Object, event: ViewerEvent) -> ())?,
+	on_pointer: ((self: Object, event: PointerEvent) -> ())?,
+	update: ((self: Object, dt: number) -> ())?,
+	on_collision: ((self: Object, other: Object) -> ())?,
+	on_separation: ((self: Object, other: Object) -> ())?,
+	on_arrived: ((self: Object) -> ())?,
+	on_terminate: ((self: Object, reason: Reason) -> ())?,
+}
+
+declare world: {
+	read tick: number,
+	read width: number,
+	read height: number,
+	read get: (id: (string | number)?) -> Object?,
+	read find: (query: { tag: string?, rect: Rect?, screen: string? }?) -> { Object },
+	read spawn: (fields: Fields) -> Object,
+	read draw: (sprite: string, looks: Fields | { Fields }) -> (),
+	read screen: (name: string) -> Screen?,
+	read key_down: (code: string, viewer: string?) -> boolean,
+	read random: (low: number?, high: number?) -> number,
+	read emit: (name: string, data: any) -> (),
+}
