@@ -48,9 +48,11 @@ pub fn tick_ms(world: &mut World, ticks: u32) -> f64 {
     watch.ms / f64::from(ticks)
 }
 
-/// The least [`tick_ms`] of so many fresh starts.
-pub fn best_tick_ms(scene: &Path, ticks: u32, rounds: u32) -> Result<f64> {
-    (0..rounds).try_fold(f64::INFINITY, |best, _| Ok(best.min(tick_ms(&mut load(scene)?, ticks))))
+/// The least [`tick_ms`] of so many rounds, once the world has run for half a second and what is still has come to rest.
+pub fn settled_tick_ms(scene: &Path, ticks: u32, rounds: u32) -> Result<f64> {
+    let mut world = load(scene)?;
+    world.skip((TICK_RATE / 2).into());
+    Ok((0..rounds).map(|_| tick_ms(&mut world, ticks)).fold(f64::INFINITY, f64::min))
 }
 
 fn list_of(world: &mut World, view: WorldRect) -> DisplayList {

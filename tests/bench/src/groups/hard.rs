@@ -86,7 +86,7 @@ fn pan(bench: &Bench, codec: Codec, pans: bool) -> Result<f64> {
 }
 
 fn crowded(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
-    let time = |scene: &Path| offline::best_tick_ms(scene, bench.count(TICKS), bench.count(ROUNDS));
+    let time = |scene: &Path| offline::settled_tick_ms(scene, bench.count(TICKS), bench.count(ROUNDS));
     let time_of = |scene: &Scene| time(&bench.save("crowded", scene)?);
     let row = |what, ms| Row::new(what, ms, Unit::Milliseconds);
     let within_a_tick = Target::Under(1e3 / f64::from(TICK_RATE));
