@@ -2,16 +2,21 @@
 
 mod scenery;
 mod stacking;
+mod sweep;
 
 use spritecast_protocol::{Background, DisplayList, Item, Pixel, Stride, WorldRect};
 
 pub(crate) use self::scenery::Scenery;
+use self::sweep::sweep;
 use crate::{
     World,
     spec::{self, Name},
     store::{Bodies, Flags, NONE, Slot},
     units::{SLACK, snapped},
 };
+
+/// With more views than this, one sweep is cheaper than a scan for each view.
+const FEW_VIEWS: usize = 24;
 
 /// What a viewer looks at.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,6 +33,28 @@ impl From<WorldRect> for View {
     }
 }
 
+/// What a list needs of an object, which is the same in every view.
+#[derive(Clone, Copy, Default)]
+struct Entrant {
+    key: u64,
+    shape: u32,
+    position: [i32; 2],
+    stride: [Stride; 2],
+}
+
+impl Entrant {
+    #[inline(always)]
+    fn of(bodies: &Bodies, slot: Slot) -> Self {
+        let index = slot as usize;
+        Self {
+            key: bodies.serial[index],
+            shape: bodies.shape[index],
+            position: [bodies.axes[0].start[index], bodies.axes[1].start[index]],
+            stride: [stride(bodies, slot, 0), stride(bodies, slot, 1)],
+        }
+    }
+}
+
 pub(crate) fn opacity_byte(opacity: f64) -> u8 {
     snapped(opacity * 255.0 + 0.5) as u8
 }
@@ -35,9 +62,16 @@ pub(crate) fn opacity_byte(opacity: f64) -> u8 {
 impl World {
     /// One list for each view. Asking for many at once is cheaper than asking for each.
     pub fn display(&mut self, views: &[View]) -> Vec<DisplayList> {
-        self.survey(views.len());
+        self.survey();
+        let rects: Vec<_> = views.iter().map(|view| self.aim(view)).collect();
         let mut image_of = vec![NONE; self.objects.shapes.capacity()];
-        views.iter().map(|view| self.list(self.aim(view), &mut image_of)).collect()
+        if views.len() <= FEW_VIEWS {
+            self.scenery.entrants = Vec::new();
+            return rects.into_iter().map(|view| self.list(view, None, &mut image_of)).collect();
+        }
+        let areas: Vec<_> = rects.iter().map(|&view| self.windows(view, [0, 0]).world).collect();
+        let awake = sweep(&self.objects, &areas, &mut self.scenery.entrants);
+        rects.into_iter().zip(awake).map(|(view, awake)| self.list(view, Some(awake), &mut image_of)).collect()
     }
 
     fn aim(&self, View { rect, follow }: &View) -> WorldRect {
@@ -55,16 +89,20 @@ impl World {
         WorldRect::new(x, y, rect.width(), rect.height())
     }
 
-    /// `image_of` has [`NONE`] for every shape, before and after.
-    fn list(&self, view: WorldRect, image_of: &mut [u32]) -> DisplayList {
+    /// `swept` is what a [`sweep`] found. `image_of` has [`NONE`] for every shape, before and after.
+    fn list(&self, view: WorldRect, swept: Option<Vec<Slot>>, image_of: &mut [u32]) -> DisplayList {
         let (bodies, shapes) = (&self.objects.bodies, &self.objects.shapes);
         let windows = self.windows(view, [view.x(), view.y()]);
-        let slots = self.stacked(windows);
+        let (is_swept, slots) = (swept.is_some(), self.stacked(windows, swept));
         let (mut images, mut items, mut used) = (Vec::new(), Vec::with_capacity(slots.len()), Vec::new());
         for slot in slots {
             let Some((opacity, clip)) = self.appearance(slot, windows) else { continue };
-            let (index, flags) = (slot as usize, bodies.flags(slot));
-            let shape = bodies.shape[index];
+            let flags = bodies.flags(slot);
+            let Entrant { key, shape, position, stride } =
+                match is_swept && !flags.intersects(Flags::RESTING | Flags::FIXED) {
+                    true => self.scenery.entrants[slot as usize],
+                    false => Entrant::of(bodies, slot),
+                };
             if image_of[shape as usize] == NONE {
                 let Some(image) = shapes.get(shape).and_then(|shape| shape.look.image()) else { continue };
                 image_of[shape as usize] = images.len() as u32;
@@ -72,10 +110,10 @@ impl World {
                 used.push(shape);
             }
             items.push(Item {
-                key: bodies.serial[index],
+                key,
                 image: image_of[shape as usize],
-                position: [bodies.axes[0].start[index], bodies.axes[1].start[index]],
-                stride: [stride(bodies, slot, 0), stride(bodies, slot, 1)],
+                position,
+                stride,
                 clip,
                 opacity,
                 fixed: flags.contains(Flags::FIXED),

@@ -3,27 +3,25 @@
 use fearless_simd::dispatch;
 use spritecast_protocol::WorldRect;
 
+use super::Entrant;
 use crate::{
     World,
     grid::{Entry, Grid},
     store::{Flags, Slot, scan},
 };
 
-/// With more views than this, a grid of the awake objects is cheaper than a scan for each view.
-const FEW_VIEWS: usize = 24;
-
 #[derive(Default)]
 pub(crate) struct Scenery {
     /// The resting objects that are shown, as of `epoch`.
     resting: Grid,
     epoch: u64,
-    /// The awake objects that are shown, when there are many views.
-    awake: Option<Grid>,
+    /// By slot, for the objects that the last sweep found.
+    pub(super) entrants: Vec<Entrant>,
 }
 
 impl Scenery {
     pub fn memory(&self) -> usize {
-        self.resting.memory() + self.awake.as_ref().map_or(0, Grid::memory)
+        self.resting.memory() + self.entrants.capacity() * size_of::<Entrant>()
     }
 }
 
@@ -42,40 +40,30 @@ impl World {
         Windows { world: area.intersection(WorldRect::new(0, 0, width, height)), fixed }
     }
 
-    /// Call it after the world has changed, and before it is asked this many times what is in view.
-    pub(crate) fn survey(&mut self, views: usize) {
+    /// Call it after the world has changed, and before it is asked what is in view.
+    pub(crate) fn survey(&mut self) {
         self.objects.update_roster();
         let (objects, scenery) = (&self.objects, &mut self.scenery);
         let entry = |slot| Entry::new(objects.bodies.rect(slot), slot);
         if std::mem::replace(&mut scenery.epoch, objects.rest_epoch) != objects.rest_epoch {
             scenery.resting.fill(&objects.with_flags(Flags::RESTING | Flags::SHOWN), entry);
         }
-        if views > FEW_VIEWS {
-            let shown =
-                objects.roster.awake.iter().copied().filter(|&slot| objects.bodies.flags(slot).contains(Flags::SHOWN));
-            scenery.awake.get_or_insert_default().fill(&shown.collect::<Vec<_>>(), entry);
-        } else {
-            scenery.awake = None;
-        }
     }
 
-    /// The shown objects whose `rect` is in a window, in spawn order.
-    pub(super) fn in_view(&self, windows: Windows) -> Vec<Slot> {
+    /// The shown objects whose `rect` is in a window, in spawn order. `swept` has the awake ones, if they are known.
+    pub(super) fn in_view(&self, windows: Windows, swept: Option<Vec<Slot>>) -> Vec<Slot> {
         let (bodies, roster, area) = (&self.objects.bodies, &self.objects.roster, windows.world);
         let is = |slot: Slot, wanted: Flags, unwanted: Flags| bodies.flags(slot) & (wanted | unwanted) == wanted;
         let in_world = |slot: Slot| is(slot, Flags::SHOWN, Flags::FIXED);
         let mut slots = Vec::new();
         if area.is_empty() {
             // Only the fixed screens show outside the world.
-        } else if self.scenery.awake.is_none() && self.objects.is_mostly_awake() {
+        } else if swept.is_none() && self.objects.is_mostly_awake() {
             slots = dispatch!(self.tuning.simd, simd => scan::overlapping(simd, bodies, area));
             slots.retain(|&slot| in_world(slot));
         } else {
-            match &self.scenery.awake {
-                Some(grid) => grid.collect(area, in_world, &mut slots),
-                None => slots
-                    .extend(roster.awake.iter().filter(|&&slot| in_world(slot) && bodies.rect(slot).overlaps(area))),
-            }
+            let is_in_view = |&slot: &Slot| in_world(slot) && bodies.rect(slot).overlaps(area);
+            slots = swept.unwrap_or_else(|| roster.awake.iter().copied().filter(is_in_view).collect());
             self.scenery.resting.collect(area, |slot| bodies.flags(slot).contains(Flags::RESTING), &mut slots);
         }
         let fixed = roster.fixed.iter().filter(|&&slot| is(slot, Flags::SHOWN, Flags::empty()));

@@ -14,8 +14,8 @@ use crate::{
 
 impl World {
     /// The shown objects in a window, from back to front.
-    pub(super) fn stacked(&self, windows: Windows) -> Vec<Slot> {
-        let (bodies, slots) = (&self.objects.bodies, self.in_view(windows));
+    pub(super) fn stacked(&self, windows: Windows, swept: Option<Vec<Slot>>) -> Vec<Slot> {
+        let (bodies, slots) = (&self.objects.bodies, self.in_view(windows, swept));
         if !slots.iter().any(|&slot| bodies.flags(slot).contains(Flags::LAYERED)) {
             return slots;
         }
@@ -68,9 +68,9 @@ impl World {
 
     /// The frontmost object with a visible pixel at a point of the world, for a view that starts at `origin`.
     pub(crate) fn object_at(&mut self, [x, y]: [f64; 2], origin: [f64; 2]) -> Option<Slot> {
-        self.survey(1);
+        self.survey();
         let windows = self.windows(WorldRect::new(snap(x), snap(y), 1, 1), origin.map(snap));
-        self.stacked(windows).into_iter().rev().find(|&slot| {
+        self.stacked(windows, None).into_iter().rev().find(|&slot| {
             let (bodies, look) = (&self.objects.bodies, &self.objects.record(slot).look);
             let point = if bodies.flags(slot).contains(Flags::FIXED) { windows.fixed } else { windows.world };
             let local = point.seen_from(bodies.rect(slot));
