@@ -53,12 +53,17 @@ impl Solid<'_> {
         let bits = |solid: Self, x: i32, y: i32| {
             solid.mask.map_or(u64::MAX, |mask| mask.bits((x - solid.rect.x()) as usize, (y - solid.rect.y()) as usize))
         };
-        (both.y()..both.bottom()).any(|y| {
-            (both.x()..both.right()).step_by(64).any(|x| {
+        // Shapes are fullest about their middle, so a search from there ends soonest.
+        let middle = both.y() + (both.height() / 2) as i32;
+        for y in (middle..both.bottom()).chain(both.y()..middle) {
+            for x in (both.x()..both.right()).step_by(64) {
                 let inside = u64::MAX >> (64 - (both.right() - x).min(64));
-                bits(self, x, y) & bits(other, x, y) & inside != 0
-            })
-        })
+                if bits(self, x, y) & bits(other, x, y) & inside != 0 {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 

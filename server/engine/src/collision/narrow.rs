@@ -43,13 +43,21 @@ impl Objects {
 
     /// What is solid of an object that collides.
     pub fn solid(&self, slot: Slot) -> Solid<'_> {
-        let shape = self.shapes.get(self.bodies.shape[slot as usize]).filter(|shape| shape.solidity == Collide::Pixel);
-        Solid { rect: self.bodies.rect(slot), mask: shape.map(|shape| shape.look.mask()) }
+        self.solid_at(self.bodies.rect(slot), self.bodies.shape[slot as usize])
+    }
+
+    fn solid_at(&self, rect: WorldRect, shape: u32) -> Solid<'_> {
+        let shape = self.shapes.get(shape).filter(|shape| shape.solidity == Collide::Pixel);
+        Solid { rect, mask: shape.map(|shape| shape.look.mask()) }
     }
 
     /// Whether two objects that collide would touch if their pixels met.
     pub fn may_touch(&self, a: Slot, b: Slot) -> bool {
         let accepts = |one: Slot, other: Slot| {
+            // This spares a look at its record, which is seldom in a cache.
+            if !self.bodies.flags(one).contains(Flags::CHOOSY) {
+                return true;
+            }
             let hits = self.record(one).extra.hits.as_ref();
             hits.is_none_or(|hits| self.record(other).extra.tags.iter().any(|tag| hits.contains(tag)))
                 && self.bodies.lineage(one).all(|member| member != other)
@@ -87,10 +95,8 @@ impl<'a> Narrow<'a> {
 
     fn touch_choosy(&mut self, a: &Entry, b: &Entry) -> bool {
         self.work += work_of(a.rect(), b.rect()) - 1;
-        let objects = self.objects;
-        self.work <= self.cap
-            && objects.may_touch(a.slot, b.slot)
-            && objects.solid(a.slot).touches(objects.solid(b.slot))
+        let solid = |entry: &Entry| self.objects.solid_at(entry.rect(), entry.note & !CHOOSY);
+        self.work <= self.cap && self.objects.may_touch(a.slot, b.slot) && solid(a).touches(solid(b))
     }
 }
 
