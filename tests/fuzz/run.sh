@@ -12,7 +12,7 @@ case $target in
 decoder) seeds=(../../protocol/golden) ;;
 scene)
   # The words of the documentation's code spans are the names and values that scenes have.
-  grep -ohP '(?<=`)[a-z_]+(?=`)' ../../docs/{world,looks,scenes}.md | sort -u | sed 's/.*/"&"/' >corpus/words
+  grep -ohP '(?<=\x60)[a-z_]+(?=\x60)' ../../docs/{world,looks,scenes}.md | sort -u | sed 's/.*/"&"/' >corpus/words
   printf '"%s"\n' 1e9 -1e9 1e-300 1e308 8192 1000000 18446744073709551615 >>corpus/words
   set -- -dict=corpus/words "$@"
   ;;
