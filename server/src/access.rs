@@ -13,7 +13,17 @@ use crate::{
 
 /// What a caller may do. Each role includes the ones before it.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Serialize, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    clap::ValueEnum,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Role {
@@ -50,6 +60,11 @@ pub(crate) struct Grant {
 }
 
 impl Grant {
+    /// For a request about one world, whose token another node has checked and goes on watching.
+    pub fn vouched(role: Role, name: Option<Name>) -> Self {
+        Self { role, name, token: None, everybody: role }
+    }
+
     /// Whether it may know of this world.
     pub fn sees(&self, world: &str) -> bool {
         self.everybody >= Role::View || self.token.as_ref().is_some_and(|token| token.holds_for(world))

@@ -1,6 +1,6 @@
 //! What all requests of one server share.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::{
     sync::{Mutex, Semaphore, watch},
@@ -9,6 +9,7 @@ use tokio::{
 
 use crate::{
     access::Access,
+    cluster::Cluster,
     http::{Keys, Problem},
     limits::{CACHE_PERIOD, Limits, SLOW_JOBS, cores},
     runtime::Worlds,
@@ -25,6 +26,8 @@ pub(crate) struct App {
     pub access: Access,
     pub keys: Keys,
     pub limits: Limits,
+    /// It is set before the first request, if the server is a node.
+    pub cluster: OnceLock<Arc<Cluster>>,
     slow_jobs: Arc<Semaphore>,
     stopping: watch::Sender<bool>,
     /// When caches may be dropped again.
@@ -41,6 +44,7 @@ impl App {
             access,
             keys,
             limits,
+            cluster: OnceLock::new(),
             slow_jobs,
             stopping: watch::Sender::new(false),
             drop_caches_at: Mutex::new(Instant::now()),

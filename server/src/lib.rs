@@ -6,6 +6,7 @@ mod access;
 mod app;
 mod area;
 mod cli;
+mod cluster;
 mod http;
 mod json;
 mod limits;

@@ -75,6 +75,8 @@ pub(crate) const NOTE_PERIOD: Duration = Duration::from_millis(750);
 pub(crate) const SNAPSHOT_WORK: Duration = Duration::from_secs(2);
 /// Bytes of journal between two snapshots.
 pub(crate) const SNAPSHOT_JOURNAL: usize = 16 << 20;
+/// Segments between two snapshots in a cluster, where a new owner has to ask for each.
+pub(crate) const SNAPSHOT_SEGMENTS: usize = 4_096;
 /// Bytes of one world's writes that wait to be stored.
 pub(crate) const JOURNAL_BACKLOG: usize = 256 << 20;
 /// Bytes that are gathered into one segment or one commit. A single write may be larger.
@@ -94,6 +96,35 @@ pub(crate) const KEY_LIFE: Duration = Duration::from_secs(600);
 pub(crate) const KEY_BYTES: usize = 255;
 /// Bytes of the answers that are kept for idempotency keys.
 pub(crate) const RECEIPT_BYTES: usize = 256 << 20;
+/// How often a node renews its lease, and for how long that holds.
+pub(crate) const LEASE_RENEWAL: Duration = Duration::from_secs(1);
+pub(crate) const LEASE: Duration = Duration::from_millis(4_800);
+/// The silence after which a node gets no more worlds, and that after which it loses those it has.
+pub(crate) const LEASE_DOUBT: Duration = Duration::from_millis(2_500);
+pub(crate) const LEASE_EXPIRY: Duration = Duration::from_secs(5);
+/// How far a world in a cluster may tick past what is stored.
+pub(crate) const TICK_LEAD: Duration = Duration::from_secs(2);
+/// How long a request waits for its world to have an owner, and a new owner for the viewers to come back.
+pub(crate) const OWNER_WAIT: Duration = Duration::from_secs(3);
+/// How long writes in flight get to finish before their world is handed over.
+pub(crate) const HANDOVER_DRAIN: Duration = Duration::from_millis(300);
+/// Worlds that a node takes up or places at once.
+pub(crate) const MOVES_AT_ONCE: usize = 32;
+/// How long JetStream may take to answer, and to be ready when a node starts.
+pub(crate) const NATS_ANSWER: Duration = Duration::from_secs(4);
+pub(crate) const NATS_START: Duration = Duration::from_secs(30);
+/// Bytes in a message that NATS has to take, and the most that the journal puts into one.
+pub(crate) const NATS_MESSAGE: usize = 1_000_000;
+pub(crate) const NATS_PAYLOAD: usize = 512 << 10;
+/// Bytes in a segment or a snapshot, past which it goes to the object store.
+pub(crate) const INLINE_BYTES: usize = 64 << 10;
+/// Requests and views that other nodes have open on one node.
+pub(crate) const PIPES: usize = 65_536;
+/// Messages of one of those that are on the way, and the bytes of a body in one message.
+pub(crate) const PIPE_WINDOW: u32 = 16;
+pub(crate) const PIPE_PART: usize = 64 << 10;
+/// The silence after which the other node counts as gone.
+pub(crate) const PIPE_SILENCE: Duration = Duration::from_secs(5);
 
 /// The limits that flags change.
 #[derive(Clone, Copy, Debug, clap::Args)]

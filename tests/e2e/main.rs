@@ -5,6 +5,7 @@ mod browser;
 mod built_in_scenes;
 mod cli;
 mod client;
+mod cluster;
 mod examples;
 mod fuzz;
 mod load;

@@ -3,6 +3,7 @@
 mod desktop;
 mod http;
 pub mod load;
+mod nats;
 mod picture;
 mod process;
 mod server;
@@ -12,6 +13,7 @@ mod wire;
 
 pub use desktop::{Desktop, Window};
 pub use http::{Http, Reply};
+pub use nats::Nats;
 pub use picture::{encode_png, solid_png};
 pub use process::{Finished, Process, client_command, run, server_command};
 pub use server::Server;

@@ -1,10 +1,13 @@
 //! A real server on a free port.
 
-use std::{ops::Deref, process::Command};
+use std::{env, ops::Deref, process::Command};
 
 use serde_json::Value;
 
-use crate::{Finished, Http, Process, server_command, wait_for};
+use crate::{Finished, Http, Nats, Process, server_command, wait_for};
+
+/// With this variable set, a server is a node that owns no world, with NATS and an owner behind it.
+const THROUGH_CLUSTER: &str = "E2E_THROUGH_CLUSTER";
 
 /// A server that is killed on drop. It derefs to an [`Http`] client for its address.
 pub struct Server {
@@ -12,6 +15,8 @@ pub struct Server {
     http: Http,
     address: String,
     arguments: Vec<String>,
+    /// The rest of its cluster, if it is only the way in.
+    _behind: Option<Box<(Self, Nats)>>,
 }
 
 impl Server {
@@ -45,11 +50,22 @@ impl Server {
         });
         let address = line.strip_prefix("listening on http://").unwrap_or_else(|| panic!("the first line is {line:?}"));
         let address = address.replace("0.0.0.0", "127.0.0.1");
-        Self { process, http: Http::new(&format!("http://{address}")), address, arguments: Vec::new() }
+        Self { process, http: Http::new(&format!("http://{address}")), address, arguments: Vec::new(), _behind: None }
     }
 
     fn launch(arguments: &[&str], address: &str) -> Self {
-        let server = Self::spawn(server_command().args(arguments).env("SPRITECAST_LISTEN", address));
+        let start = |address: &str, more: &[&str]| {
+            Self::spawn(server_command().args(arguments).args(more).env("SPRITECAST_LISTEN", address))
+        };
+        let may_join = !arguments.iter().any(|flag| ["--data", "--nats", "--watch"].contains(flag));
+        let server = if may_join && env::var_os(THROUGH_CLUSTER).is_some() {
+            let nats = Nats::start();
+            let owner = start("127.0.0.1:0", &["--nats", &nats.url()]);
+            let relay = start(address, &["--nats", &nats.url(), "--relay"]);
+            Self { _behind: Some(Box::new((owner, nats))), ..relay }
+        } else {
+            start(address, &[])
+        };
         Self { arguments: arguments.iter().map(ToString::to_string).collect(), ..server }
     }
 

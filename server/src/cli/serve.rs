@@ -18,6 +18,7 @@ use super::{
 use crate::{
     access::{Access, AccessFlags},
     app::App,
+    cluster::{Applicant, ClusterFlags},
     http::{Keys, Listeners},
     limits::Limits,
     memory,
@@ -50,6 +51,8 @@ pub(super) struct Flags {
     access: AccessFlags,
     #[command(flatten)]
     storage: StorageFlags,
+    #[command(flatten)]
+    cluster: ClusterFlags,
 }
 
 pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
@@ -72,19 +75,30 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     let (access, keys) = (Access::new(flags.access, address.ip())?, Keys::default());
     let storage = open_storage(&flags.storage, &keys.receipts, &limits)?;
     let start = Start::read(storage.as_ref()).await?;
-    let app = Arc::new(App::new(access, limits, keys, storage));
-    let (visited, stored) = (Visited::default(), start.has_main());
-    let world = (!stored || flags.watch).then(|| flags.scene.load(&limits, flags.paused, &visited)).transpose()?;
+    let (visited, relay, mut stored) = (Visited::default(), flags.cluster.relay, start.has_main());
+    let world =
+        (!stored && !relay || flags.watch).then(|| flags.scene.load(&limits, flags.paused, &visited)).transpose()?;
     let listeners = Listeners::bind(flags.listen).map_err(|error| {
         format!("cannot listen on {address}: {error}; choose another address or port with --listen")
     })?;
-    start.run(&app.worlds, world.filter(|_| !stored), flags.paused).await?;
+    let applicant = match flags.cluster.is_set() {
+        true => Some(Applicant::connect(flags.cluster, listeners.address(), &keys.receipts, &limits).await?),
+        false => None,
+    };
+    let storage = storage.or(applicant.as_ref().map(|applicant| Arc::clone(&applicant.storage)));
+    let app = Arc::new(App::new(access, limits, keys, storage));
+    match applicant {
+        Some(node) => stored = !node.join(&app, Some(MAIN.parse()?).zip(world)).await?,
+        None => start.run(&app.worlds, world.filter(|_| !stored), flags.paused).await?,
+    }
 
     let stop = stop_signal()?;
     #[cfg(unix)]
     read_tokens_on_hangup(&app)?;
     print(format_args!("listening on http://{}", listeners.address()))?;
-    if stored {
+    if relay {
+        tracing::info!("serving the worlds of the other nodes");
+    } else if stored {
         tracing::info!("serving the stored world {MAIN}, which wins over the scene {}", flags.scene);
     } else {
         tracing::info!("serving {} as the world {MAIN}", flags.scene);
@@ -96,11 +110,14 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     stop.await;
 
     tracing::info!("stopping");
+    if let Some(cluster) = app.cluster.get() {
+        cluster.leave().await;
+    }
     app.begin_stopping();
     timeout(limits.drain, &mut requests).await.ok();
     app.worlds.close().await;
     let goodbyes = async {
-        while !requests.is_finished() || app.worlds.stream_count() > 0 {
+        while !requests.is_finished() || app.worlds.viewer_count() > 0 {
             sleep(FAREWELL / 100).await;
         }
     };

@@ -13,7 +13,7 @@ use futures_util::FutureExt;
 use spritecast_engine::closest;
 
 use super::{Call, Problem, query::Query, route::Route, routes, tab::Tab, upload::Upload};
-use crate::{app::App, metrics::METRICS};
+use crate::{access::Grant, app::App, metrics::METRICS};
 
 /// The routes of one path.
 struct Resource {
@@ -21,7 +21,7 @@ struct Resource {
     routes: Vec<Route>,
 }
 
-pub(super) fn router(app: &Arc<App>) -> Router {
+pub(crate) fn router(app: &Arc<App>) -> Router {
     let mut by_path = BTreeMap::<_, Vec<_>>::new();
     for route in routes::table() {
         by_path.entry(route.path).or_default().push(route);
@@ -41,6 +41,11 @@ impl Resource {
         let route = self.routes.iter().find(|route| route.method == method);
         let (uri, method) = (head.uri.clone(), head.method.clone());
         let upload = Upload::new(body, &head.headers, self.app.limits.stall, Tab::new(&self.app));
+        if head.extensions.get::<Grant>().is_some() {
+            // The node that it came to has guarded it, and counts it.
+            let answer = AssertUnwindSafe(self.answer(route, head, upload)).catch_unwind().await;
+            return answer.unwrap_or_else(|_| Err(Problem::internal())).into_response();
+        }
         let response = match self.app.access.guard(&head.headers).map(Option::<&_>::cloned) {
             Err(problem) => problem.into_response(),
             Ok(foreign_origin) => {
@@ -66,9 +71,17 @@ impl Resource {
         let uri = head.uri.clone();
         let query = Query::new(uri.query());
         let world = parameters.iter().find_map(|(key, value)| (key == "world").then_some(value));
-        let grant = self.app.access.grant(&head.headers, query.token.as_deref(), world, route.role)?;
+        let vouched = head.extensions.remove::<Grant>();
+        // A stream stays on the node that it came to, which relays its view.
+        let cluster = self.app.cluster.get().filter(|_| vouched.is_none() && !route.path.ends_with("/stream"));
+        let forward = cluster.and_then(|cluster| Some((cluster, world?.parse().ok()?)));
+        let checked = || self.app.access.grant(&head.headers, query.token.as_deref(), world, route.role);
+        let grant = vouched.map_or_else(checked, Ok)?;
         let call = Call { app: Arc::clone(&self.app), grant, head, parameters, tab: upload.tab().clone() };
-        (route.handle)(call, &query, upload)?.await
+        match forward {
+            Some((cluster, world)) => cluster.forward(world, call, upload).boxed().await,
+            None => (route.handle)(call, &query, upload)?.await,
+        }
     }
 
     fn unrouted(&self, head: &Parts) -> Result<Response, Problem> {

@@ -15,4 +15,6 @@ mod routes;
 mod tab;
 mod upload;
 
-pub(crate) use self::{call::Call, idempotency::Keys, listener::Listeners, problem::Problem};
+pub(crate) use self::{
+    call::Call, dispatch::router, idempotency::Keys, listener::Listeners, problem::Problem, upload::Upload,
+};

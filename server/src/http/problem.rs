@@ -103,9 +103,14 @@ impl From<Refusal> for Problem {
             | Refusal::TooManyWorlds(_)
             | Refusal::TooManyViewers(_)
             | Refusal::TooManyPixelViews(_) => StatusCode::TOO_MANY_REQUESTS,
-            Refusal::Failed | Refusal::ShuttingDown | Refusal::Store(_) | Refusal::Backlog => {
-                StatusCode::SERVICE_UNAVAILABLE
-            }
+            Refusal::CutOff(_)
+            | Refusal::NoNode
+            | Refusal::NoOwner
+            | Refusal::OwnerLost
+            | Refusal::Failed
+            | Refusal::ShuttingDown
+            | Refusal::Store(_)
+            | Refusal::Backlog => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self::new(status, refusal.to_string())
     }

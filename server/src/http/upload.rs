@@ -6,7 +6,7 @@ use std::{
 };
 
 use axum::{
-    body::{Body, BodyDataStream, HttpBody},
+    body::{Body, BodyDataStream, Bytes, HttpBody},
     http::{HeaderMap, StatusCode, header},
 };
 use futures_util::StreamExt;
@@ -19,7 +19,7 @@ use crate::{limits::LINGER, memory::Need};
 pub(crate) struct Upload {
     /// There is none once it has ended.
     rest: Option<BodyDataStream>,
-    announced: u64,
+    announced: Option<u64>,
     /// The client sends nothing until it is asked to.
     held_back: bool,
     stall: Duration,
@@ -35,7 +35,8 @@ pub(crate) struct Received {
 
 impl Upload {
     pub fn new(body: Body, headers: &HeaderMap, stall: Duration, tab: Tab) -> Self {
-        let (announced, held_back) = (body.size_hint().lower(), headers.contains_key(header::EXPECT));
+        let stated = || headers.get(header::CONTENT_LENGTH)?.to_str().ok()?.parse().ok();
+        let (announced, held_back) = (body.size_hint().exact().or_else(stated), headers.contains_key(header::EXPECT));
         Self {
             rest: (!body.is_end_stream()).then(|| body.into_data_stream()),
             announced,
@@ -55,6 +56,17 @@ impl Upload {
         Arc::clone(self.digest.get_or_insert_default())
     }
 
+    /// How many bytes its sender says that it has.
+    pub fn length(&self) -> Option<usize> {
+        self.announced.map(|bytes| bytes.try_into().unwrap_or(usize::MAX))
+    }
+
+    /// The next bytes, for passing them on to a reader who keeps the limits. It is safe to cancel.
+    pub async fn part(&mut self) -> Option<Result<Bytes, axum::Error>> {
+        self.held_back = false;
+        self.rest.as_mut()?.next().await
+    }
+
     /// All of it. `limit` names `most`, and says how to stay within it.
     pub async fn bytes(mut self, most: usize, limit: &str) -> Result<Received, Problem> {
         let too_large = || {
@@ -63,12 +75,13 @@ impl Upload {
                 format!("the body is past the limit of {most} bytes for {limit}"),
             )
         };
-        if self.announced > most as u64 {
+        let announced = self.length().unwrap_or(0);
+        if announced > most {
             return Err(too_large());
         }
-        self.tab.hold(Need::Growth, self.announced as usize).await?;
+        self.tab.hold(Need::Growth, announced).await?;
         self.held_back = false;
-        let mut bytes = Vec::with_capacity(self.announced as usize);
+        let mut bytes = Vec::with_capacity(announced);
         while let Some(mut rest) = self.rest.take() {
             let Some(part) = timeout(self.stall, rest.next()).await.map_err(|_| self.stalled())? else { break };
             let part = part.map_err(|_| Problem::malformed("the body was cut off; send it again"))?;

@@ -40,23 +40,37 @@ pub(super) struct Turnstile {
 }
 
 /// One viewer's share of the limit.
-struct Ticket(Arc<Turnstile>);
+pub(crate) struct Ticket {
+    turnstile: Arc<Turnstile>,
+    /// No other viewer of this server has had it.
+    pub number: u64,
+}
 
 impl Turnstile {
     pub fn new(most: usize) -> Arc<Self> {
         Arc::new(Self { most, inside: AtomicUsize::new(0), last_number: AtomicU64::new(0) })
     }
 
-    fn admit(self: &Arc<Self>) -> Result<Ticket, Refusal> {
+    pub fn inside(&self) -> usize {
+        self.inside.load(Relaxed)
+    }
+
+    fn next_number(&self) -> u64 {
+        self.last_number.fetch_add(1, Relaxed) + 1
+    }
+
+    pub fn admit(self: &Arc<Self>) -> Result<Ticket, Refusal> {
         Need::Growth.check(0)?;
         let admitted = self.inside.fetch_update(Relaxed, Relaxed, |inside| (inside < self.most).then_some(inside + 1));
-        admitted.map(|_| Ticket(Arc::clone(self))).map_err(|_| Refusal::TooManyViewers(self.most))
+        admitted
+            .map(|_| Ticket { turnstile: Arc::clone(self), number: self.next_number() })
+            .map_err(|_| Refusal::TooManyViewers(self.most))
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        self.0.inside.fetch_sub(1, Relaxed);
+        self.turnstile.inside.fetch_sub(1, Relaxed);
     }
 }
 
@@ -70,12 +84,14 @@ struct Bot {
 pub(super) struct Audience {
     turnstile: Arc<Turnstile>,
     streams: Mutex<BTreeMap<u64, Viewer>>,
+    /// The newest seat of each viewer that a relay has brought.
+    relayed: Mutex<BTreeMap<Name, u64>>,
     bots: Mutex<BTreeMap<Option<Name>, Bot>>,
 }
 
 impl Audience {
     pub fn new(turnstile: Arc<Turnstile>) -> Self {
-        Self { turnstile, streams: Mutex::default(), bots: Mutex::default() }
+        Self { turnstile, streams: Mutex::default(), relayed: Mutex::default(), bots: Mutex::default() }
     }
 
     pub fn stream_count(&self) -> usize {
@@ -93,12 +109,17 @@ pub(crate) struct Seat {
     world: WorldHandle,
     viewer: Viewer,
     number: u64,
-    _ticket: Ticket,
+    _ticket: Option<Ticket>,
 }
 
 impl Seat {
     pub fn viewer(&self) -> &Viewer {
         &self.viewer
+    }
+
+    /// Passes input on however full the queue is. The caller waits for [`WorldHandle::settle`] now and then.
+    pub fn insist(&self, input: Input) {
+        self.world.tell(Command::Input(self.viewer.clone(), input));
     }
 
     /// Passes input on, in order, without waiting for it to be applied.
@@ -110,8 +131,12 @@ impl Seat {
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        lock(&self.world.0.audience.streams).remove(&self.number);
-        self.world.tell(Command::Leave(self.viewer.id.clone()));
+        let audience = &self.world.0.audience;
+        let mut relayed = lock(&audience.relayed);
+        if lock(&audience.streams).remove(&self.number).is_some() {
+            relayed.remove(&self.viewer.id);
+            self.world.tell(Command::Leave(self.viewer.id.clone()));
+        }
     }
 }
 
@@ -120,11 +145,22 @@ impl WorldHandle {
     pub fn join(&self, name: Option<Name>) -> Result<Seat, Refusal> {
         let audience = &self.0.audience;
         let ticket = audience.turnstile.admit()?;
-        let number = audience.turnstile.last_number.fetch_add(1, Relaxed) + 1;
+        let number = ticket.number;
         let viewer = Viewer { id: format!("v{number}").parse()?, name };
         lock(&audience.streams).insert(number, viewer.clone());
         self.tell(Command::Join(viewer.clone()));
-        Ok(Seat { world: self.clone(), viewer, number, _ticket: ticket })
+        Ok(Seat { world: self.clone(), viewer, number, _ticket: Some(ticket) })
+    }
+
+    /// Lets in a viewer who counts against the limit of its own node. It takes the place of an earlier seat with its id.
+    pub fn seat(&self, viewer: Viewer) -> Seat {
+        let audience = &self.0.audience;
+        let (number, mut relayed) = (audience.turnstile.next_number(), lock(&audience.relayed));
+        let mut streams = lock(&audience.streams);
+        relayed.insert(viewer.id.clone(), number).and_then(|earlier| streams.remove(&earlier));
+        streams.insert(number, viewer.clone());
+        self.tell(Command::Join(viewer.clone()));
+        Seat { world: self.clone(), viewer, number, _ticket: None }
     }
 
     /// The viewer that a bot of this name is, for one input. It stays until it has been silent for a while.

@@ -87,6 +87,13 @@ impl WorldHandle {
         self.0.insist(Box::new(|runner| drop(runner.live.commit(command.into())))).ok();
     }
 
+    /// Waits for the jobs that are queued now, however many they are, and says if the world has failed.
+    pub async fn settle(&self) -> Result<(), Refusal> {
+        let (reply, answer) = oneshot::channel();
+        self.0.insist(Box::new(|runner| drop(reply.send(runner.live.check().map(drop)))))?;
+        answer.await.unwrap_or(Err(Refusal::Failed))
+    }
+
     /// Runs a paused world for some ticks. Other jobs run between them.
     pub async fn step(&self, ticks: u64, hash: bool) -> Result<Report, Refusal> {
         let ((reply, answer), pledge) = (oneshot::channel(), Pledge::take());

@@ -47,6 +47,9 @@ pub(crate) struct Status {
     pub viewer_count: usize,
     /// Ticks that were given up because it fell more than 250 ms behind.
     pub late_ticks: u64,
+    /// Only in a cluster: the node that owns it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<Name>,
     /// Only in the list of worlds, for one that has stopped on an internal error.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
@@ -113,6 +116,7 @@ impl Live {
             object_count: self.world.object_count(),
             viewer_count: self.mailbox.audience.stream_count(),
             late_ticks: self.late_ticks,
+            node: None,
             failed: self.fault.is_some(),
             hash: None,
         };
@@ -181,7 +185,9 @@ impl Live {
             self.late_ticks += pacer.drop_lost(now, lost);
             let due = pacer.due(now);
             pacer.spend(due);
-            self.world.skip(due);
+            let allowed = self.journal.as_ref().map_or(due, |journal| due.min(journal.ticks_allowed(&self.world, now)));
+            self.late_ticks += due - allowed;
+            self.world.skip(allowed);
         }
     }
 
@@ -190,6 +196,10 @@ impl Live {
         let Some(pacer) = self.pacer.as_mut().filter(|pacer| pacer.due(now) > 0) else { return false };
         self.late_ticks += pacer.drop_late(now);
         pacer.spend(1);
+        if self.journal.as_ref().is_some_and(|journal| journal.ticks_allowed(&self.world, now) == 0) {
+            self.late_ticks += 1;
+            return false;
+        }
         self.tick();
         true
     }

@@ -18,7 +18,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use spritecast_engine::spec::Name;
 
 pub(crate) use self::{
-    audience::{Guest, Seat},
+    audience::{Guest, Seat, Ticket},
     feed::{Feed, Frame},
     handle::WorldHandle,
     live::{Change, Report, Status},
@@ -66,6 +66,16 @@ pub(crate) enum Refusal {
     Store(#[from] StoreError),
     #[error("the world is past its limit of {JOURNAL_BACKLOG} bytes that wait to be stored; try again shortly")]
     Backlog,
+    #[error("this node cannot reach its cluster (NATS: {0}); try again shortly")]
+    CutOff(String),
+    #[error("no node of the cluster can own a world; start one without --relay")]
+    NoNode,
+    #[error("a world is without an owner for the moment; try again shortly")]
+    NoOwner,
+    #[error(
+        "the world's owner was lost, and may have applied the request; with an Idempotency-Key it is safe to send again"
+    )]
+    OwnerLost,
 }
 
 /// No lock here is held while a world runs, so a world's panic leaves what they guard whole.

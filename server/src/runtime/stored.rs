@@ -10,13 +10,16 @@ use std::{
 
 use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{
-    Command, Outcome, World,
+    Command, Outcome, Viewer, World,
     spec::{Input, SettingsPatch},
 };
 use tokio::{sync::oneshot, task::JoinHandle};
 
 use super::{Refusal, WorldHandle, live::Live, lock, runner::Runner, worlds::Roll};
-use crate::storage::{Host, Journal, News, Note, Pledge, Stored};
+use crate::{
+    limits::OWNER_WAIT,
+    storage::{Host, Journal, News, Note, Pledge, Stored},
+};
 
 impl Live {
     /// The journal, while the world is fit to be written down.
@@ -94,16 +97,29 @@ impl Live {
         self.resets += 1;
     }
 
-    /// A world hears nothing of its viewers while it is held or stored. Those who stayed let go of their keys.
-    fn call_the_roll(&mut self) {
+    /// A world hears nothing of its viewers while it is held or stored. Those who stayed let go of their keys, and so
+    /// do those who are gone but may be `awaited` from other nodes.
+    fn call_the_roll(&mut self, awaited: bool) {
+        let streams = WorldHandle(Arc::clone(&self.mailbox)).guests().into_iter().filter(|guest| !guest.bot);
+        let stays = streams.map(|guest| guest.viewer).chain(if awaited { self.absentees() } else { Vec::new() });
+        if !awaited {
+            self.dismiss_absentees();
+        }
+        for viewer in stays {
+            self.commit(Command::Input(viewer, Input::Blur {}).into()).ok();
+        }
+    }
+
+    fn dismiss_absentees(&mut self) {
+        for viewer in self.absentees() {
+            self.commit(Command::Leave(viewer.id).into()).ok();
+        }
+    }
+
+    fn absentees(&self) -> Vec<Viewer> {
         let guests = WorldHandle(Arc::clone(&self.mailbox)).guests();
         let present: std::collections::BTreeSet<_> = guests.iter().map(|guest| guest.viewer.id.clone()).collect();
-        let gone = self.world.viewers().into_iter().filter(|viewer| !present.contains(&viewer.id));
-        let streams = guests.into_iter().filter(|guest| !guest.bot);
-        let stays = streams.map(|guest| Command::Input(guest.viewer, Input::Blur {}));
-        for command in gone.map(|viewer| Command::Leave(viewer.id)).chain(stays) {
-            self.commit(command.into()).ok();
-        }
+        self.world.viewers().into_iter().filter(|viewer| !present.contains(&viewer.id)).collect()
     }
 }
 
@@ -113,6 +129,8 @@ pub(super) struct Keeper {
     pub roll: Weak<Mutex<Roll>>,
     /// Whether the world is to be paused before its first tick.
     pub pause: AtomicBool,
+    /// Whether it is a world of a cluster.
+    pub is_shared: bool,
 }
 
 impl Host for Keeper {
@@ -124,18 +142,27 @@ impl Host for Keeper {
             }),
             News::Restore(stored) => self.act(|runner| runner.live.restore(*stored)),
             News::Resume => {
-                let pause = self.pause.swap(false, Relaxed);
+                let (pause, awaited) = (self.pause.swap(false, Relaxed), self.is_shared);
+                if awaited {
+                    tokio::spawn(dismiss_later(self.world.clone()));
+                }
                 self.act(move |Runner { live, .. }| {
                     live.held = None;
+                    live.journal.iter().for_each(|journal| journal.resumed(&live.world));
                     if pause && !live.world.settings().paused {
                         live.commit(Command::Configure(SettingsPatch::pause(true)).into()).ok();
                     }
-                    live.call_the_roll();
+                    live.call_the_roll(awaited);
                 })
             }
             News::End(error) => self.end(error.map_or(Refusal::Deleted, Refusal::Store)).map(|()| None).boxed(),
         }
     }
+}
+
+async fn dismiss_later(world: WorldHandle) {
+    tokio::time::sleep(OWNER_WAIT).await;
+    world.0.insist(Box::new(|runner| runner.live.dismiss_absentees())).ok();
 }
 
 impl Keeper {

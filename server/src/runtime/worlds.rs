@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::{
     Change, Refusal, Report, Status, Vitals, WorldHandle,
-    audience::{Audience, Turnstile},
+    audience::{Audience, Ticket, Turnstile},
     live::Live,
     lock,
     mailbox::Mailbox,
@@ -136,7 +136,8 @@ impl Worlds {
     }
 
     fn keeper(&self, world: &WorldHandle, pause: bool) -> Box<Keeper> {
-        Box::new(Keeper { world: world.clone(), roll: Arc::downgrade(&self.roll), pause: pause.into() })
+        let is_shared = self.storage.as_ref().is_some_and(|storage| storage.is_shared(world.name()));
+        Box::new(Keeper { world: world.clone(), roll: Arc::downgrade(&self.roll), pause: pause.into(), is_shared })
     }
 
     fn enrol(&self, roll: &mut Roll, live: Live) {
@@ -155,14 +156,27 @@ impl Worlds {
         Ok(Stored::default().wait().await?)
     }
 
+    /// Stops a world that goes on elsewhere, and waits until what it has to store is stored.
+    pub async fn evict(&self, name: &Name, reason: Refusal) {
+        let Some(world) = lock(&self.roll).by_name.remove(name) else { return };
+        if let Some(storing) = world.end(reason).await {
+            storing.await.ok();
+        }
+    }
+
+    /// Counts one more viewer against the limit.
+    pub fn ticket(&self) -> Result<Ticket, Refusal> {
+        self.turnstile.admit()
+    }
+
+    /// The viewers and bots that count against the limit.
+    pub fn viewer_count(&self) -> usize {
+        self.turnstile.inside()
+    }
+
     /// In order of name.
     pub fn all(&self) -> Vec<WorldHandle> {
         lock(&self.roll).by_name.values().cloned().collect()
-    }
-
-    /// The streams that are open on all worlds.
-    pub fn stream_count(&self) -> usize {
-        lock(&self.roll).by_name.values().map(|world| world.0.audience.stream_count()).sum()
     }
 
     /// In order of name, failed worlds included.

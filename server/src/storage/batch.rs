@@ -67,6 +67,8 @@ pub(super) struct Batch {
     /// Its notes check earlier changes, and so have to stay in the history.
     pub lasting: bool,
     pub sequel: Option<Sequel>,
+    /// How far the world may tick once this is stored.
+    pub horizon: Option<u64>,
     /// About the memory that it holds.
     pub weight: usize,
 }
@@ -88,6 +90,7 @@ impl Batch {
         self.changes_after = self.changes_after.or(next.changes_after);
         self.lasting |= next.lasting;
         self.sequel = next.sequel;
+        self.horizon = next.horizon.or(self.horizon);
         self.weight += next.weight;
     }
 

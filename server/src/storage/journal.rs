@@ -12,11 +12,12 @@ use spritecast_engine::{Command, World};
 use tokio::{sync::mpsc, task::JoinHandle};
 
 use super::{
-    Pledge, Storage, Stored,
+    Pledge, Storage, Stored, Tenure,
     batch::{self, Batch, Draft, OBJECT_BYTES, Sequel},
     record::{Note, Record},
+    tenure::horizon,
 };
-use crate::limits::{JOURNAL_BACKLOG, NOTE_PERIOD, SNAPSHOT_JOURNAL, SNAPSHOT_WORK};
+use crate::limits::{JOURNAL_BACKLOG, NOTE_PERIOD, SNAPSHOT_JOURNAL, SNAPSHOT_SEGMENTS, SNAPSHOT_WORK};
 
 /// A world spends about this many times as long on its own work as on hashes, or on snapshots that come early.
 const THRIFT: u32 = 20;
@@ -34,12 +35,16 @@ pub(super) struct Gauges {
     pub backlog: AtomicUsize,
     /// The text of the segments since the last snapshot.
     pub journal_bytes: AtomicUsize,
+    /// How many they are.
+    pub segments: AtomicUsize,
     pub snapshot_under_way: AtomicBool,
     /// Of the last snapshot: its stored size, and how long it took to make.
     pub snapshot_bytes: AtomicUsize,
     pub snapshot_time: Timing,
     /// How long the last hash took.
     pub hash_time: Timing,
+    /// The last tick that what is stored allows.
+    pub horizon: AtomicU64,
 }
 
 #[derive(Default)]
@@ -58,6 +63,7 @@ impl Timing {
 /// Takes down what happens to one world, in order.
 pub(crate) struct Journal {
     storage: Arc<Storage>,
+    tenure: Option<Arc<Tenure>>,
     gauges: Arc<Gauges>,
     batch: Batch,
     /// [`Gauges::backlog`] bounds it.
@@ -76,6 +82,7 @@ pub(crate) struct Journal {
 impl Journal {
     pub(super) fn new(
         storage: &Arc<Storage>,
+        tenure: Option<Arc<Tenure>>,
         gauges: Arc<Gauges>,
         queue: mpsc::UnboundedSender<Batch>,
         scribe: JoinHandle<()>,
@@ -84,6 +91,7 @@ impl Journal {
         let (storage, next_note) = (Arc::clone(storage), next_note(storage, Instant::now()));
         Self {
             storage,
+            tenure,
             gauges,
             batch,
             queue,
@@ -102,10 +110,27 @@ impl Journal {
         self.gauges.backlog.load(Relaxed) < JOURNAL_BACKLOG
     }
 
+    /// How many more ticks the world may run for now.
+    pub fn ticks_allowed(&self, world: &World, now: Instant) -> u64 {
+        match &self.tenure {
+            None => u64::MAX,
+            Some(tenure) if tenure.holds_at(now) => {
+                self.gauges.horizon.load(Relaxed).saturating_sub(world.current_tick())
+            }
+            Some(_) => 0,
+        }
+    }
+
+    /// For a world that has just been stored as it is, after a stall or a recovery.
+    pub fn resumed(&self, world: &World) {
+        self.gauges.horizon.store(horizon(world), Relaxed);
+    }
+
     /// Takes down a command that has just been applied.
     pub fn command(&mut self, world: &World, command: Command) {
         (self.tick, self.changed) = (world.current_tick(), true);
         self.batch.changes_after.get_or_insert(self.tick);
+        self.batch.horizon = Some(horizon(world));
         self.batch.weight += batch::weight(&command);
         self.batch.drafts.push(Draft::Ready(Record::Command { tick: self.tick, command }));
     }
@@ -115,7 +140,7 @@ impl Journal {
         self.batch.lasting = true;
         self.flush();
         self.batch.changes_after = Some(std::mem::replace(&mut self.tick, world.current_tick()));
-        self.batch.begins = Some(self.tick);
+        (self.batch.begins, self.batch.horizon) = (Some(self.tick), Some(horizon(world)));
         self.batch.weight = world.memory();
         self.batch.drafts.push(Draft::State(self.tick, Box::new(world.snapshot())));
         self.gauges.hash_time.set(Duration::ZERO);
@@ -142,6 +167,7 @@ impl Journal {
         };
         self.batch.drafts.push(draft);
         self.batch.lasting |= self.changed;
+        self.batch.horizon = Some(horizon(world));
         self.batch.weight += OBJECT_BYTES;
         (self.tick, self.changed) = (world.current_tick(), false);
     }
@@ -157,6 +183,7 @@ impl Journal {
 
     /// Counts time that a replay would have to spend again.
     pub fn worked(&mut self, time: Duration) {
+        self.storage.work.fetch_add(time.as_nanos() as u64, Relaxed);
         self.work_since_hash += time;
         self.work_since_snapshot = self.work_since_snapshot.saturating_add(time);
     }
@@ -196,12 +223,14 @@ impl Journal {
         let least_bytes = gauges.snapshot_bytes.load(Relaxed).max(SNAPSHOT_JOURNAL / 1024);
         let bytes = (SNAPSHOT_JOURNAL.min(self.storage.history / 4) / worlds).max(least_bytes).min(SNAPSHOT_JOURNAL);
         let due = self.work_since_snapshot >= work || gauges.journal_bytes.load(Relaxed) >= bytes;
-        due && !gauges.snapshot_under_way.load(Relaxed)
+        let is_long = self.tenure.is_some() && gauges.segments.load(Relaxed) >= SNAPSHOT_SEGMENTS;
+        (due || is_long) && !gauges.snapshot_under_way.load(Relaxed)
     }
 
     fn snapshot(&mut self, world: &World, closed: bool) {
         let note = Note::of(world);
         self.batch.drafts.push(Draft::Ready(Record::Note(note.clone())));
+        self.batch.horizon = Some(horizon(world));
         self.batch.sequel = Some(Sequel::Snapshot { note, copy: Box::new(world.snapshot()), closed });
         self.gauges.snapshot_under_way.store(true, Relaxed);
         (self.tick, self.changed, self.work_since_snapshot) = (world.current_tick(), false, Duration::ZERO);

@@ -1,7 +1,7 @@
 //! Keeps worlds across crashes and restarts. `docs/storage.md` gives the promises and the format.
 //!
 //! A world takes its changes down in a [`Journal`], a scribe encodes them and hands them to a [`Store`], and a
-//! [`Playback`] runs them again. Only the `sqlite` module knows where the bytes go.
+//! [`Playback`] runs them again. Only the store knows where the bytes go: to SQLite, or to a cluster's JetStream.
 
 mod batch;
 mod journal;
@@ -15,11 +15,15 @@ mod runs;
 mod scribe;
 mod sqlite;
 mod store;
+mod tenure;
 
 use std::{
     path::PathBuf,
-    sync::{Arc, atomic::AtomicUsize},
-    time::Instant,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
 };
 
 use spritecast_engine::{Tuning, spec::Name};
@@ -35,7 +39,8 @@ pub(crate) use self::{
     runs::Run,
     scribe::{Host, News},
     sqlite::Sqlite,
-    store::{Extent, History, Log, Point, Position, Store, StoreError},
+    store::{Answer, Extent, History, Log, Point, Position, Store, StoreError},
+    tenure::Tenure,
 };
 use self::{
     record::{Record, seal},
@@ -65,6 +70,8 @@ pub(crate) struct Storage {
     opened: Instant,
     /// How many journals are open.
     journals: AtomicUsize,
+    /// The nanoseconds that all worlds have worked.
+    work: AtomicU64,
     /// Snapshots and recoveries take turns, so that a thousand worlds do not start a thousand threads.
     cores: Semaphore,
 }
@@ -79,8 +86,19 @@ impl Storage {
             history,
             opened: Instant::now(),
             journals: AtomicUsize::new(0),
+            work: AtomicU64::new(0),
             cores,
         })
+    }
+
+    /// How long all worlds together have ticked and applied commands.
+    pub fn work(&self) -> Duration {
+        Duration::from_nanos(self.work.load(Relaxed))
+    }
+
+    /// Whether another server can take this world over.
+    pub fn is_shared(&self, world: &Name) -> bool {
+        self.store.tenure(world).is_some()
     }
 
     /// The names to try [`Self::recover`] with.

@@ -68,7 +68,11 @@ impl Scribe {
     /// Puts the stored world in the place of the stalled one, if there is something to `undo` and the store can be read.
     /// It is run up to the tick in `undo`, so that its viewers do not see it jump back.
     async fn take_back(&mut self, undo: &mut Option<u64>, note: Note) -> Result<Note, Ended> {
-        let Some(tick) = *undo else { return Ok(note) };
+        let Some(mut tick) = *undo else { return Ok(note) };
+        if self.desk.storage.is_shared(&self.desk.name) {
+            // Otherwise the next owner could show a tick that this one has shown while it waited for the store.
+            tick = tick.max(note.tick.min(self.desk.gauges.horizon.load(Relaxed)));
+        }
         let recovery = match self.desk.storage.read_back(&self.desk.name, tick).await {
             Ok(recovery) => recovery,
             Err(StoreError::Unavailable(_)) => return Ok(note),

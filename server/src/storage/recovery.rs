@@ -9,6 +9,7 @@ use super::{
     batch::Batch,
     record::Note,
     scribe::{Desk, Scribe},
+    tenure::horizon,
 };
 use crate::limits::EVENT_JUMP;
 
@@ -19,6 +20,16 @@ pub(super) struct Recovery {
     pub end: Position,
     closed: bool,
     verdict: Verdict,
+}
+
+impl Recovery {
+    /// Runs a world that is not paused beyond any tick that its last owner can have shown.
+    fn past_its_last_owner(mut self) -> Self {
+        if let Some(world) = self.world.as_mut().filter(|world| !world.settings().paused) {
+            world.skip(if self.closed { 1 } else { horizon(world) + 1 - world.current_tick() });
+        }
+        self
+    }
 }
 
 /// A stored world that has been claimed and read. Nothing has been written for it yet.
@@ -33,7 +44,10 @@ impl Storage {
     /// Takes a stored world from whoever wrote it last, and reads it back along with its receipts.
     pub async fn recover(self: &Arc<Self>, name: Name) -> Result<Recovered, StoreError> {
         let (log, _) = self.store.claim(&name).await?;
-        let recovery = self.read_back(&name, 0).await?;
+        let mut recovery = self.read_back(&name, 0).await?;
+        if self.is_shared(&name) {
+            recovery = self.compute(move || Ok(recovery.past_its_last_owner())).await?;
+        }
         Ok(Recovered { storage: Arc::clone(self), name, log, recovery })
     }
 

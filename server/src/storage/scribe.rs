@@ -65,9 +65,10 @@ impl Desk {
     ) -> Journal {
         let ((sender, queue), gauges) = (mpsc::unbounded_channel(), Arc::new(Gauges::default()));
         storage.journals.fetch_add(1, Relaxed);
+        let tenure = storage.store.tenure(&name);
         let desk =
             Self { storage: Arc::clone(storage), name, host, gauges: Arc::clone(&gauges), queue, left_over: None };
-        Journal::new(storage, gauges, sender, tokio::spawn(work(desk)))
+        Journal::new(storage, tenure, gauges, sender, tokio::spawn(work(desk)))
     }
 
     async fn next_batch(&mut self) -> Option<Batch> {
@@ -163,11 +164,13 @@ impl Scribe {
         patiently(length, self.log.append(self.position, bytes)).await?;
         crate::metrics::METRICS.committed(length, start.elapsed());
         self.position += 1;
+        self.desk.gauges.segments.fetch_add(1, Relaxed);
         self.desk.gauges.journal_bytes.fetch_add(text_length, Relaxed);
         Ok(())
     }
 
     async fn follow_up(&mut self, mut batch: Batch) -> Result<(), Ended> {
+        batch.horizon.inspect(|&horizon| self.desk.gauges.horizon.store(horizon, Relaxed));
         if let Some(tick) = batch.begins {
             // The segment holds the whole world, so this snapshot needs only the receipts.
             self.start_snapshot(Point { position: self.position - 1, tick, begins: true }, |_| Vec::new(), false).await;
@@ -201,6 +204,7 @@ impl Scribe {
         let (storage, name, gauges) = (Arc::clone(storage), name.clone(), Arc::clone(gauges));
         let (log, receipts) = (Arc::clone(&self.log), storage.receipts.of(&name));
         gauges.journal_bytes.store(0, Relaxed);
+        gauges.segments.store(0, Relaxed);
         gauges.snapshot_under_way.store(true, Relaxed);
         let timed = Arc::clone(&gauges);
         let encode = move || {

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use spritecast_engine::spec::Name;
 
-use super::record::FORMAT;
+use super::{Tenure, record::FORMAT};
 
 /// The number of a segment in a world's journal.
 pub(crate) type Position = u64;
@@ -95,6 +95,11 @@ pub(crate) trait Store: Send + Sync {
     /// Becomes the one writer of a world, which need not exist, and answers where its journal ends.
     /// From then on, every earlier [`Log`] of it fails with [`StoreError::Fenced`].
     fn claim<'a>(&'a self, world: &'a Name) -> Answer<'a, (Arc<dyn Log>, Position)>;
+
+    /// How long a world is safe from other servers. None if they cannot take it over.
+    fn tenure(&self, _world: &Name) -> Option<Arc<Tenure>> {
+        None
+    }
 
     /// Leaves the place in order, after the last write. It may block.
     fn close(&self);

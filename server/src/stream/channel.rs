@@ -20,10 +20,12 @@ use super::{
     Counters, Framing, Source,
     ending::Ending,
     footprint::Footprint,
-    lock, studio,
+    lock,
+    source::Feed,
+    studio,
     subscriber::{Member, Offer, Subscriber},
 };
-use crate::runtime::{Feed, Frame, Refusal};
+use crate::runtime::{Frame, Refusal};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A heartbeat waits this long for the world to say which tick it is.

@@ -25,13 +25,14 @@ use super::{
     ending::Ending,
     input,
     lineup::Subscription,
+    source::Seat,
     subscriber::Subscriber,
     websocket::{self, Reader, Writer},
 };
 use crate::{
     limits::{CLOSING, INPUT_RATE, SCROLL_PERIOD},
     rate::Rate,
-    runtime::{Refusal, Seat},
+    runtime::Refusal,
 };
 
 /// A viewer that is behind gets no heartbeat. After this long it gets a ping, which keeps proxies from hanging up, and
@@ -64,6 +65,14 @@ impl Connection {
         let hello = Hello { viewer: seat.viewer().id.to_string(), role, codec };
         let (counters, rate) = (Arc::clone(&streams.counters), Rate::new(INPUT_RATE));
         Ok(Self { hello, seat, subscription, counters, rate, scroll: None, scroll_at: now })
+    }
+
+    /// Waits until its world knows of it, if that is on another node.
+    pub async fn confirmed(mut self) -> Result<Self, Refusal> {
+        if let Seat::Relayed(seat) = &mut self.seat {
+            seat.confirm().await?;
+        }
+        Ok(self)
     }
 
     /// Runs until the stream has ended.

@@ -14,7 +14,7 @@ mod framing;
 mod input;
 mod lineup;
 mod source;
-mod studio;
+pub(crate) mod studio;
 mod subscriber;
 mod websocket;
 

@@ -37,12 +37,12 @@ fn give_way() {
 }
 
 /// Runs a task that may compute for a few milliseconds between its waits.
-pub(super) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
+pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
     STUDIO.runtime.spawn(task);
 }
 
 /// Lets such a task compute for longer, while the others go on.
-pub(super) async fn heavy(work: impl FnOnce()) {
+pub(crate) async fn heavy(work: impl FnOnce()) {
     let _bench = STUDIO.benches.acquire().await;
     block_in_place(work);
 }

@@ -13,6 +13,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("GET", "/viewer/{file}", "none"),
     ("GET", "/metrics", "control"),
     ("GET", "/openapi.json", "view"),
+    ("GET", "/v1/nodes", "view"),
     ("GET", "/v1/worlds", "view"),
     ("GET", "W", "view"),
     ("PUT", "W", "control"),

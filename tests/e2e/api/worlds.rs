@@ -10,10 +10,13 @@ fn a_world_is_created_changed_listed_and_deleted() {
     let server = Server::empty();
     let other = server.world("%C3%BCber%20all");
     let created = other.put("", json!({"width": 320, "paused": true, "objects": [{}]})).expect(201).json();
-    let expected = json!({
+    let mut expected = json!({
         "name": "über all", "width": 320, "height": 600, "tick_rate": 60, "background": created["background"],
         "paused": true, "seed": 0, "tick": 0, "seq": 0, "object_count": 1, "viewer_count": 0, "late_ticks": 0,
     });
+    if let Some(node) = created.get("node") {
+        expected["node"] = node.clone();
+    }
     assert_eq!((&created, other.status()), (&expected, expected.clone()));
 
     let changed = other.patch("", json!({"width": null, "tick_rate": 30})).expect(200).json();

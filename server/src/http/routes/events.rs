@@ -4,7 +4,7 @@ use std::{convert::Infallible, io::Write, sync::Arc, time::Duration};
 
 use axum::{
     body::Body,
-    http::{HeaderValue, header},
+    http::{HeaderName, HeaderValue, header},
     response::Response,
 };
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
@@ -20,6 +20,7 @@ use tokio::time::{Instant, sleep_until};
 use crate::{
     access::{Role, unknown_token},
     app::App,
+    cluster::STREAM_START,
     http::{
         Call, Problem,
         answer::{Answer, Json, respond},
@@ -148,12 +149,18 @@ impl Answer for Events {
             Self::Page(page) => return page.into_response(),
             Self::Stream(reader, revoked) => (*reader, revoked),
         };
+        let start = reader
+            .app
+            .cluster
+            .get()
+            .map(|_| (HeaderName::from_static(STREAM_START), HeaderValue::from(reader.query.after)));
         // Some clients and proxies pass the header on only with the first bytes of the body.
         let parts = stream::iter([b": open\n\n".to_vec()]).chain(stream::unfold(reader, Reader::next_part));
         let mut response = respond(
             EVENT_STREAM,
             Body::from_stream(parts.take_until(revoked).map(until_sent).map(Ok::<_, Infallible>)),
         );
+        response.headers_mut().extend(start);
         response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
         response
     }

@@ -4,6 +4,7 @@ mod events;
 mod fonts;
 mod frames;
 mod inspection;
+mod nodes;
 mod objects;
 mod page;
 mod screens;
@@ -36,6 +37,9 @@ routes! {
         "The browser viewer. It takes its token from the fragment, as in `#token=SECRET`.";
     GET "/viewer/{*file}", None, page::file,
         "A file that the browser viewer loads.";
+
+    GET "/v1/nodes", View, nodes::list,
+        "The servers of the cluster, with their load. A server without `--nats` answers 404.";
 
     GET "/v1/worlds", View, worlds::list,
         "The status of every world.";

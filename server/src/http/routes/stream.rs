@@ -45,7 +45,10 @@ impl Answer for Switched {
 pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<Switched, Problem> {
     let codec =
         Codec::negotiate(query.codec.as_deref()).map_err(|error| Problem::invalid(format!("?codec: {error}")))?;
-    let source = Source::local(call.world()?).await?;
+    let source = match call.app.cluster.get() {
+        Some(cluster) => Source::Relayed(cluster.relay(call.name("world")?).await?),
+        None => Source::local(call.world()?).await?,
+    };
     let response = stream::accept(&call.head.headers)?;
     let upgrade = call.head.extensions.remove::<OnUpgrade>();
     let upgrade = upgrade.ok_or_else(|| Problem::malformed("a WebSocket needs HTTP/1.1; let any proxy speak that"))?;
@@ -63,6 +66,6 @@ pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<S
         call.app.drop_caches().await;
         admitted = admit();
     }
-    tokio::spawn(admitted?.serve(upgrade, revoked));
+    tokio::spawn(admitted?.confirmed().await?.serve(upgrade, revoked));
     Ok(Switched(response))
 }

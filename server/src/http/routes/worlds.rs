@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::{
     Command,
     spec::{Scene, SettingsPatch, Whole},
@@ -33,7 +34,8 @@ pub(super) struct StatusQuery {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct WorldList {
     /// In order of name.
-    worlds: Vec<Status>,
+    #[schemars(with = "Vec<Status>")]
+    worlds: Vec<Box<RawValue>>,
 }
 
 /// How far to run a paused world.
@@ -58,11 +60,18 @@ async fn status(call: &Call, Report { mut status, to_hash }: Report) -> Result<J
     if let Some(snapshot) = to_hash {
         status.hash = Some(call.app.off_thread(move || snapshot.hash()).await?);
     }
+    status.node = call.app.cluster.get().map(|cluster| cluster.name.clone());
     Ok(Json::new(&status))
 }
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<WorldList>, Problem> {
-    let worlds = call.app.worlds.statuses(|world| call.grant.sees(world)).await?;
+    let worlds = match call.app.cluster.get() {
+        Some(cluster) => cluster.statuses(|world| call.grant.sees(world)).await?,
+        None => {
+            let statuses = call.app.worlds.statuses(|world| call.grant.sees(world)).await?;
+            statuses.iter().map(|status| to_raw_value(status).expect("a status is plain JSON")).collect()
+        }
+    };
     Json::of_list(&call, worlds.len(), WorldList { worlds }).await
 }
 

@@ -1,0 +1,37 @@
+//! When a world may tick, in a store where another server can take it over.
+//!
+//! Its owner stays within a horizon that follows from what is stored, and the next owner starts beyond that. So no two
+//! of them ever show the same tick of a running world.
+
+use std::{
+    sync::{Mutex, PoisonError},
+    time::Instant,
+};
+
+use spritecast_engine::World;
+
+use crate::limits::TICK_LEAD;
+
+/// The time until which nobody else can own a server's worlds. At first there is none.
+#[derive(Default)]
+pub(crate) struct Tenure(Mutex<Option<Instant>>);
+
+impl Tenure {
+    pub fn extend_to(&self, time: Instant) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(time);
+    }
+
+    pub fn end(&self) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+
+    pub fn holds_at(&self, now: Instant) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|end| now < end)
+    }
+}
+
+/// The last tick that a world may run, once it is stored as it is now.
+pub(super) fn horizon(world: &World) -> u64 {
+    let settings = world.settings();
+    world.current_tick() + if settings.paused { 0 } else { u64::from(settings.tick_rate.get()) * TICK_LEAD.as_secs() }
+}

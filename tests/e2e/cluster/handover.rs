@@ -1,0 +1,73 @@
+//! SIGTERM: a node passes its worlds on, and nobody on the other nodes is refused.
+
+use serde_json::json;
+use spritecast_client::Codec;
+use spritecast_tests::{Nats, Viewer};
+
+use super::{event_stream, node, node_names, owner, read_soon, three_nodes, witness::Witnesses};
+
+#[test]
+#[ignore = "needs nats-server"]
+fn worlds_move_on_under_writers_without_waiting_for_the_lease() {
+    let nats = Nats::start();
+    let mut nodes = three_nodes(&nats);
+    let witnesses = Witnesses::start(&nodes);
+    let mut viewer = Viewer::new(&nodes[2], Codec::Sprites);
+
+    assert!(nodes[0].stop("TERM").expect(0).stderr.contains("handed the world over"));
+    assert_eq!(node_names(&nodes[2]), ["b", "c"].map(String::from).into());
+    assert_eq!(nodes[2].status()["node"], "b");
+    witnesses.see_writes_through(1..3);
+    nodes[1].stop("TERM").expect(0);
+    witnesses.see_writes_through([2]);
+    assert_eq!(witnesses.refusals(), 0);
+    assert_eq!(witnesses.check(&nodes[2]), 3);
+
+    let status = nodes[2].patch("", json!({ "paused": true })).expect(200).json();
+    assert!(status["seq"].as_u64().unwrap() < 1_000_000, "event numbers have jumped, as after a crash");
+    viewer.reach(nodes[2].step(1)["tick"].as_u64().unwrap());
+    viewer.expect(&nodes[2].frame());
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn readers_and_keys_follow_a_world() {
+    let nats = Nats::start();
+    let [mut a, b, c] = three_nodes(&nats);
+    let keyed = c.with_header("Idempotency-Key", "once");
+    let first = keyed.post("objects", json!({})).expect(201).json();
+    let mut events = event_stream(&c, "events?type=spawned");
+    let after = c.status()["seq"].clone();
+    std::thread::scope(|scope| {
+        let poll = scope.spawn(|| c.read(&format!("events?after={after}&type=spawned&wait=60")));
+        a.stop("TERM").expect(0);
+        b.put("objects/later", json!({})).expect(201);
+        assert_eq!(poll.join().unwrap()["events"][0]["id"], "later");
+    });
+    assert_eq!(events.next().unwrap()["id"], "later");
+    let again = keyed.post("objects", json!({})).expect(201);
+    assert_eq!((again.header("idempotent-replayed"), again.json()), (Some("true"), first));
+
+    b.delete("").expect(204);
+    assert_eq!(events.next(), None);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_worlds_of_the_last_node_wait_for_the_next() {
+    let nats = Nats::start();
+    let (mut first, relay) = (node(&nats.url(), "a", &[]), node(&nats.url(), "r", &["--relay"]));
+    let worlds = (0..40).map(|n| relay.world(&format!("w{n}"))).collect::<Vec<_>>();
+    for (n, world) in worlds.iter().enumerate() {
+        world.put("", json!({ "paused": true, "objects": [{ "x": n }] })).expect(201);
+    }
+    let hashes: Vec<_> = worlds.iter().map(|world| world.hash()).collect();
+    first.stop("TERM").expect(0);
+    relay.get("").expect_problem(503, "without an owner");
+    relay.world("new").put("", json!({})).expect_problem(503, "start one without --relay");
+
+    let _next = node(&nats.url(), "b", &[]);
+    assert_eq!(read_soon(&relay, "/v1/worlds")["worlds"].as_array().unwrap().len(), 41);
+    assert_eq!(worlds.iter().map(|world| world.hash()).collect::<Vec<_>>(), hashes);
+    assert_eq!(owner(&relay), "b");
+}

@@ -1,0 +1,90 @@
+//! The flags, and the first steps of a node.
+
+use std::{net::TcpListener, thread};
+
+use serde_json::json;
+use spritecast_tests::{Finished, Nats, Server, run, server_command};
+
+use super::{node, node_names, owner};
+
+fn attempt(flags: &[&str]) -> Finished {
+    run(server_command().args(["empty", "--listen", "127.0.0.1:0"]).args(flags))
+}
+
+#[test]
+fn flags_that_do_not_go_together_are_a_wrong_call() {
+    // It is never called, but would be ours.
+    let socket = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, folder) = (format!("nats://{}", socket.local_addr().unwrap()), tempfile::tempdir().unwrap());
+    for (flags, words) in [
+        (&["--nats", &url, "--data", folder.path().to_str().unwrap()][..], "--data"),
+        (&["--nats", &url, "--watch"], "--watch"),
+        (&["--nats", &url.replace("nats:", "http:")], "write one as in nats://"),
+        (&["--nats", &url, "--node", "a/b"], "--node"),
+        (&["--relay"], "--nats"),
+        (&["--node", "a"], "--nats"),
+        (&["--nats-creds", "file"], "--nats"),
+    ] {
+        let finished = attempt(flags).expect(2);
+        assert!(finished.stderr.contains(words), "{finished:#?}");
+    }
+}
+
+#[test]
+fn a_server_alone_knows_of_no_nodes() {
+    let server = Server::spawn(server_command().args(["empty", "--listen", "127.0.0.1:0"]));
+    server.get("/v1/nodes").expect_problem(404, "--nats");
+    assert_eq!(server.status().get("node"), None);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_nats_that_is_away_or_unfit_is_one_clear_failure() {
+    let (mut away, small) = (Nats::start(), Nats::with("max_payload: 4096"));
+    let plain = Nats::with("accounts { plain { users: [{ user: u, password: p }] } }");
+    away.kill();
+    let cases = [
+        (away.url().replace("//", "//user:hunter2@"), "start it, or correct --nats"),
+        (small.url(), "max_payload"),
+        (plain.url().replace("//", "//u:p@"), "has no JetStream"),
+        (plain.url().replace("//", "//u:hunter2@"), "password in the URL"),
+    ];
+    thread::scope(|scope| {
+        for (url, words) in cases {
+            scope.spawn(move || {
+                let Finished { stdout, stderr, .. } = attempt(&["--nats", &url]).expect(1);
+                assert!(stderr.contains(words) && !stderr.contains("hunter2") && stdout.is_empty(), "{stderr}");
+            });
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_first_scene_becomes_main_and_a_name_belongs_to_one_node() {
+    let nats = Nats::start();
+    let url = nats.url();
+    let relay = Server::start(&["demo", "--nats", &url, "--relay"]);
+    relay.get("").expect(404);
+    let mut first = node(&url, "a", &[]);
+    first.put("objects/mark", json!({})).expect(201);
+    let later = Server::start(&["demo", "--nats", &url]);
+    assert_eq!((owner(&later), &later.status()["object_count"]), ("a".into(), &json!(1)));
+
+    assert!(attempt(&["--nats", &url, "--node", "a"]).expect(1).stderr.contains("another name"));
+    first.restart();
+    assert_eq!(node_names(&first).len(), 3);
+    assert!(node_names(&first).iter().any(|name| name.ends_with(later.address().rsplit(':').next().unwrap())));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn nodes_that_start_together_agree_on_one_main() {
+    let nats = Nats::start();
+    let url = &nats.url();
+    let nodes = thread::scope(|scope| {
+        ["a", "b", "c"].map(|name| scope.spawn(move || node(url, name, &[]))).map(|it| it.join().unwrap())
+    });
+    let owners = nodes.each_ref().map(|node| node.status()["node"].clone());
+    assert!(owners.iter().all(|owner| *owner == owners[0]), "{owners:?}");
+}

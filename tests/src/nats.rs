@@ -1,0 +1,104 @@
+//! A real `nats-server` with JetStream, on a free port.
+
+use std::{fs, net::TcpListener, process::Command};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{Http, Process, wait_for};
+
+/// It is killed on drop, and its data removed.
+pub struct Nats {
+    process: Process,
+    folder: TempDir,
+    settings: String,
+    port: u16,
+    monitor: Http,
+}
+
+impl Nats {
+    /// A lone server.
+    pub fn start() -> Self {
+        Self::with("")
+    }
+
+    /// A server with these lines in its configuration.
+    pub fn with(settings: &str) -> Self {
+        let folder = TempDir::new().expect("a temporary folder");
+        let (process, port, monitor) = launch(&folder, settings, -1);
+        Self { process, folder, settings: settings.into(), port, monitor }
+    }
+
+    /// Three servers that replicate each other.
+    pub fn trio() -> [Self; 3] {
+        // Each has to know the others' ports before it starts.
+        let sockets = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").expect("a free port"));
+        let addresses = sockets.each_ref().map(|socket| socket.local_addr().expect("it is bound"));
+        let routes = addresses.map(|address| format!("\"nats://{address}\"")).join(",");
+        sockets.map(|socket| {
+            let address = socket.local_addr().expect("it is bound");
+            drop(socket);
+            let cluster = format!("name: trio, listen: \"{address}\", routes: [{routes}]");
+            Self::with(&format!("server_name: nats{}\ncluster {{ {cluster} }}", address.port()))
+        })
+    }
+
+    /// For `--nats`.
+    pub fn url(&self) -> String {
+        format!("nats://127.0.0.1:{}", self.port)
+    }
+
+    /// Ends it at once, as a crash would.
+    pub fn kill(&mut self) {
+        self.process.kill();
+    }
+
+    /// Kills it, and starts it again with the same port and data.
+    pub fn restart(&mut self) {
+        self.kill();
+        (self.process, _, self.monitor) = launch(&self.folder, &self.settings, self.port.into());
+    }
+
+    /// Its process, for signals and measurements.
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+
+    /// What it says of a stream: its `state`, and its `cluster` with the `leader`.
+    pub fn stream(&self, name: &str) -> Value {
+        let report = self.monitor.read("/jsz?streams=true");
+        let accounts = report["account_details"].as_array().into_iter().flatten();
+        let mut streams = accounts.flat_map(|account| account["stream_detail"].as_array().into_iter().flatten());
+        streams.find(|stream| stream["name"] == name).cloned().unwrap_or_default()
+    }
+
+    /// Whether it is the server that leads a stream.
+    pub fn leads(&self, stream: &str) -> bool {
+        self.stream(stream)["cluster"]["leader"] == self.monitor.read("/varz")["server_name"]
+    }
+
+    /// The bytes of the messages that a node has sent it, without their subjects.
+    pub fn bytes_from(&self, node: &str) -> u64 {
+        let report = self.monitor.read("/connz");
+        let connections = report["connections"].as_array().into_iter().flatten();
+        let own = connections.filter(|connection| connection["name"] == format!("spritecast {node}"));
+        own.map(|connection| connection["in_bytes"].as_u64().expect("a count")).sum()
+    }
+}
+
+/// A `port` of -1 picks a free one.
+fn launch(folder: &TempDir, settings: &str, port: i32) -> (Process, u16, Http) {
+    let (path, file) = (folder.path().display(), folder.path().join("nats.conf"));
+    let own = format!("host: 127.0.0.1\nport: {port}\nhttp_port: -1\nports_file_dir: \"{path}\"");
+    fs::write(&file, format!("{own}\njetstream {{ store_dir: \"{path}\" }}\n{settings}\n")).expect("a file is written");
+    // Debian keeps it where only root's search path looks.
+    let program = ["/usr/sbin/nats-server"].into_iter().find(|path| fs::exists(path).unwrap_or(false));
+    let mut process = Process::spawn(Command::new(program.unwrap_or("nats-server")).arg("-c").arg(&file));
+    let ports: Value = wait_for("NATS to listen", || {
+        assert!(process.is_running(), "NATS ended before it listened");
+        serde_json::from_slice(&fs::read(folder.path().join(format!("nats-server_{}.ports", process.id()))).ok()?).ok()
+    });
+    let url = |kind: &str| ports[kind][0].as_str().expect("it listens").to_owned();
+    let port = url("nats").rsplit(':').next().and_then(|port| port.parse().ok()).expect("a URL ends with its port");
+    (process, port, Http::new(&url("monitoring")))
+}
