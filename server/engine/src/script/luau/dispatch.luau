@@ -3,9 +3,10 @@
 local engine = ...
 local meter, link, objects, limits = engine.meter, engine.link, engine.objects, engine.limits
 local gauge, data, states = meter.gauge, engine.data, objects.states
-local me, own, log_velocity, settle = link.me, link.own, link.log_velocity, data.settle
+local me, own, settle = link.me, link.own, data.settle
 
 local ENTRY_BYTES = 40
+local LOG_ENTRY_BYTES = 24
 local OWN_WORK = limits.own_work
 local CALL_WORK = 100
 -- After this much work the engine gets a turn, to collect garbage.
@@ -69,7 +70,7 @@ function dispatch.load(chunk, work, first)
 			if handler ~= nil and type(handler) ~= "function" then
 				error(`the handler "{name}" is a {type(handler)}; make it a function`, 0)
 			end
-			handlers[first + index - 1], present[index] = handler, handler ~= nil
+			handlers[first + index - 1], present[index] = handler or false, handler ~= nil
 		end
 	end)
 	gauge[2] = false
@@ -92,6 +93,8 @@ dispatch.job = job
 local function work()
 	local round, round_end, left = objects.begin_round(), pool - ROUND_WORK, pool
 	local gauge, jobs, states, small, me, own, handle = gauge, jobs, states, data.small, me, own, me.handle
+	local log, log_bytes, velocity_code = engine.log, buffer.len(engine.log), engine.velocity_code
+	local handlers, common, each, floor = handlers, common, each, floor
 	-- A look at each object's data in a tight loop lets the processor fetch many of them from memory at once.
 	for at = 0, (total - 1) * ENTRY_BYTES, ENTRY_BYTES do
 		local value = small[buffer.readi32(jobs, at)]
@@ -135,7 +138,17 @@ local function work()
 		handlers[buffer.readi32(jobs, at + 4)](handle, argument)
 
 		if gauge[4] then
-			log_velocity(slot)
+			-- As `link.flush` would log it.
+			local logged = gauge[7]
+			if logged < log_bytes then
+				buffer.writei32(log, logged, slot)
+				buffer.writei32(log, logged + 4, velocity_code)
+				buffer.writef64(log, logged + 8, own.vx)
+				buffer.writef64(log, logged + 16, own.vy)
+				gauge[4], gauge[7] = false, logged + LOG_ENTRY_BYTES
+			else
+				link.flush()
+			end
 		end
 		if gauge[5] then
 			settle()

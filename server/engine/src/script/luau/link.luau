@@ -14,44 +14,42 @@ local own = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
 local me = { __index = own, slot = 0 }
 -- `host` holds the world's functions, and only while handlers run.
 local link = { host = nil, own = own, me = me }
-local logged = 0
 
 local function send()
-	local bytes = logged
-	logged = 0
+	local bytes = gauge[7]
+	gauge[7] = 0
 	link.host.flush(bytes)
 end
 
 function link.log(slot, code, number)
-	if logged == LOG_BYTES then
+	if gauge[7] == LOG_BYTES then
 		send()
 	end
-	local at = logged
+	local at = gauge[7]
 	buffer.writei32(log, at, slot)
 	buffer.writei32(log, at + 4, code)
 	buffer.writef64(log, at + 8, number)
-	logged = at + ENTRY_BYTES
+	gauge[7] = at + ENTRY_BYTES
 end
 
 local function log_velocity(slot)
-	if logged == LOG_BYTES then
+	if gauge[7] == LOG_BYTES then
 		send()
 	end
-	local at = logged
+	local at = gauge[7]
 	buffer.writei32(log, at, slot)
 	buffer.writei32(log, at + 4, VELOCITY)
 	buffer.writef64(log, at + 8, own.vx)
 	buffer.writef64(log, at + 16, own.vy)
-	logged = at + ENTRY_BYTES
+	gauge[7] = at + ENTRY_BYTES
 	gauge[4] = false
 end
-link.log_velocity = log_velocity
 
 local function flush()
 	if gauge[4] then
 		log_velocity(me.slot)
 	end
-	if logged > 0 then
+	if gauge[7] > 0 then
 		send()
 	end
 end

@@ -10,8 +10,9 @@ local OVER = "it is past the limit of work and memory for one tick; look for an 
 -- 3. work that is set aside for large strings alone;
 -- 4. whether the handler has written its object's velocity without logging it;
 -- 5. whether the handler may have changed a table, or has borrowed `data`;
--- 6. the number of the running call.
-local gauge = { 0, false, 0, false, false, 0 }
+-- 6. the number of the running call;
+-- 7. the bytes that wait in the log.
+local gauge = { 0, false, 0, false, false, 0, 0 }
 local meter = { gauge = gauge }
 
 -- The line that the innermost function of a script has come to.
