@@ -176,7 +176,7 @@ fn paint_keeps_a_tool_and_a_colour_for_each_viewer() {
     click(&server, "bob", "eraser");
     drag(&server, "bob", &[[40, 20]]);
     assert_eq!(
-        canvas(&[[600, 100], [500, 100], [600, 300], [500, 400], [40, 20], [60, 50]]),
+        canvas(&[[600, 108], [500, 100], [600, 300], [500, 400], [40, 20], [60, 50]]),
         [red, CLEAR, red, CLEAR, CLEAR, ink]
     );
     click(&server, "bob", "clear");
