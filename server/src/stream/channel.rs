@@ -3,7 +3,10 @@
 use std::{
     convert::Infallible,
     mem::take,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -75,6 +78,7 @@ impl Channel {
             world_size: [1, 1],
             heard: now,
             beaten: now,
+            phase: next_phase(),
             is_heavy: codec == Codec::Pixels,
         };
         studio::spawn(async move {
@@ -117,6 +121,14 @@ impl Channel {
     }
 }
 
+/// A heartbeat's checksum costs a whole picture. Channels that open together are spread over the second, or all their
+/// viewers would lose frames to the same burst of work.
+fn next_phase() -> Duration {
+    static OPENED: AtomicU32 = AtomicU32::new(0);
+    const GOLDEN_RATIO: f64 = 0.618_034;
+    HEARTBEAT.mul_f64((f64::from(OPENED.fetch_add(1, Relaxed)) * GOLDEN_RATIO).fract())
+}
+
 struct Task {
     channel: Arc<Channel>,
     source: Source,
@@ -133,6 +145,8 @@ struct Task {
     /// When the last frame came, and when the last heartbeat went.
     heard: Instant,
     beaten: Instant,
+    /// How much sooner the second heartbeat comes.
+    phase: Duration,
     is_heavy: bool,
 }
 
@@ -255,6 +269,7 @@ impl Task {
     fn beat(&mut self) {
         self.beaten = Instant::now();
         if let Some(frame) = &self.last {
+            self.beaten -= take(&mut self.phase);
             self.encoder.beat(frame.tick, frame.paused);
         }
     }
