@@ -92,14 +92,20 @@ fn viewers_of_one_view_get_the_same_bytes_for_little_memory() {
 #[test]
 fn each_of_many_views_shows_its_own_part() {
     let server = busy_world(60);
+    server.put("screens/hud", json!({"fixed": true})).expect(201);
+    let others =
+        json!([{"shape": {"ellipse": [200, 90]}, "x": -30, "vx": 9}, {"sprite": "red", "x": 250, "y": 180, "z": -1}]);
+    server.post("objects", others).expect(201);
     let views = (0..40).map(|n| WorldRect::new(n * 7 - 20, n * 5 - 10, 64, 48));
     let mut viewers: Vec<_> = views.map(|view| Viewer::with(&server, |options| options.view(view))).collect();
-    server.step(30);
-    for viewer in &mut viewers {
-        viewer.reach(30);
-        viewer.expect(
-            &server.get(&format!("frame.png?view={},{},64,48", viewer.view().x(), viewer.view().y())).picture(),
-        );
+    for tick in [30, 60] {
+        server.step(30);
+        for viewer in &mut viewers {
+            viewer.reach(tick);
+            let view = viewer.view();
+            viewer.expect(&server.get(&format!("frame.png?view={},{},64,48", view.x(), view.y())).picture());
+        }
+        server.post("objects", json!({"text": "HUD", "screen": "hud"})).expect(201);
     }
 }
 
