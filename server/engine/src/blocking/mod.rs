@@ -47,7 +47,9 @@ impl Departure {
 impl World {
     pub(crate) fn block(&mut self, Moves { mut departures, mut wrapped, mut arrivals }: Moves) -> Blocked {
         let (bodies, mut blocked) = (&self.objects.bodies, Blocked::default());
-        departures.retain(|departure| bodies.position(departure.slot) != bodies.previous(departure.slot));
+        departures.retain(|Departure { slot, extra, .. }| {
+            bodies.position(*slot) != bodies.previous(*slot) || extra.motion.is_some() || extra.tween.is_some()
+        });
         if !departures.is_empty() {
             wrapped.sort_unstable();
             let waiting = self.hold_back(departures, &wrapped, &mut blocked);

@@ -118,6 +118,14 @@ impl<'a> Surroundings<'a> {
         } else {
             [true, !self.blockers_at([position[0], next[1]])?.is_empty()]
         };
+        if end == 1 && taken_back != [true; 2] && self.from[0] != self.to[0] && self.from[1] != self.to[1] {
+            // No pixel of the way is free, so it slides along the wall, or it would never leave this place.
+            self.to = [0, 1].map(|axis| if taken_back[axis] { self.from[axis] } else { self.to[axis] });
+            return Some(match self.sweep(holds)? {
+                Verdict::Held { position, .. } => Verdict::Held { position, taken_back: [true; 2] },
+                _ => Verdict::Held { position: self.to, taken_back },
+            });
+        }
         Some(Verdict::Held { position, taken_back })
     }
 

@@ -83,3 +83,22 @@ fn a_wrap_is_not_swept() {
     let bullet = square("a", 2, json!({"x": 799, "vx": 600, "edge": "wrap", "sweep": true, "collide": "box"}));
     assert_eq!(Stage::of([wall(json!({})), bullet]).step(1).news(), [""; 0]);
 }
+
+#[test]
+fn a_swept_walker_slides_along_a_floor_up_to_a_wall() {
+    let floor = json!({"shape": {"rect": [400, 2]}, "y": 10, "collide": "box"});
+    let walker = square("a", 10, json!({"vx": 120, "ay": 600, "sweep": true, "on_collision": "stop"}));
+    let mut stage = Stage::of([wall(json!({})), floor, walker]);
+    assert_eq!(stage.step(30).at("a").map(f64::floor), [60.0, 0.0]);
+    assert_eq!((stage.step(30).at("a").map(f64::floor), stage.velocity("a")[0]), ([90.0, 0.0], 0.0));
+}
+
+#[test]
+fn the_clock_of_a_waiting_object_stands_even_if_it_would_not_move() {
+    let tween = json!([{"duration": 0.1}, {"to": {"x": 0}, "duration": 0.1}]);
+    let mut stage =
+        Stage::of([square("a", 10, json!({"x": 95, "tween": tween, "on_collision": "wait"})), wall(json!({}))]);
+    stage.step(60).patch("wall", json!({"x": 300}));
+    assert_eq!(stage.step(6).at("a")[0], 95.0);
+    assert_eq!(stage.step(7).at("a")[0], 0.0);
+}
