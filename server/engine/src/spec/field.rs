@@ -8,6 +8,9 @@ use super::{
 };
 use crate::object::Object;
 
+/// These take the word `none` for `null`, as `collide` and SVG do. TOML has no `null`.
+const MAY_BE_NONE: [&str; 3] = ["on_collision", "fill", "stroke"];
+
 macro_rules! fields {
     ($($(#[doc = $doc:literal])+ $variant:ident $name:literal: $type:ty => $($place:ident).+;)+) => {
         /// One field of an object, with a value for it.
@@ -29,6 +32,14 @@ macro_rules! fields {
 
             /// Parses a value for the field `name`, which is one of [`Self::NAMES`]. `null` gives its default.
             pub(crate) fn parse<'de, D: Deserializer<'de>>(name: &str, from: D) -> Result<Self, D::Error> {
+                if !MAY_BE_NONE.contains(&name) {
+                    return Self::parse_plainly(name, from);
+                }
+                let word = Option::<String>::deserialize(from)?.filter(|word| word != "none");
+                Self::parse_plainly(name, serde_json::Value::from(word)).map_err(de::Error::custom)
+            }
+
+            fn parse_plainly<'de, D: Deserializer<'de>>(name: &str, from: D) -> Result<Self, D::Error> {
                 match name {
                     $($name => {
                         let given = Option::<$type>::deserialize(from)?;

@@ -10,7 +10,8 @@ pub type KeyCode = Name;
 
 /// One thing that a viewer did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+#[schemars(rename = "Input")]
+#[serde(remote = "Self", tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 #[serde(expecting = r#"an input, such as {"type": "key", "action": "down", "code": "Space"}"#)]
 pub enum Input {
     /// The pointer moved, or a button or the wheel was used.
@@ -46,6 +47,8 @@ pub enum Input {
     /// The viewer lost focus, which releases its keys and buttons.
     Blur {},
 }
+
+super::tagged::tagged!(Input, "type");
 
 /// What a pointer did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -15,6 +15,7 @@ mod scene;
 mod screen;
 mod settings;
 mod style;
+mod tagged;
 mod tween;
 
 pub use color::Color;

@@ -9,7 +9,8 @@ const EVEN: [Coord; 2] = [Coord(1.0); 2];
 
 /// A course that an object follows on its own clock.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+#[schemars(rename = "Motion")]
+#[serde(remote = "Self", tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 #[serde(expecting = r#"a motion, such as {"kind": "orbit", "center": [400, 300], "radius": 100, "period": 4}"#)]
 pub enum Motion {
     /// A circle, an ellipse, a Lissajous figure or a rose.
@@ -58,6 +59,8 @@ pub enum Motion {
         notify: bool,
     },
 }
+
+super::tagged::tagged!(Motion, "kind");
 
 /// What happens at the last point of a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

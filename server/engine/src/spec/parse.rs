@@ -3,6 +3,7 @@
 use serde::{Deserialize, Deserializer};
 use serde_path_to_error::Segment;
 
+use super::tagged::{FIELD_END, FIELD_START};
 use crate::{Error, closest};
 
 /// How much of what a user wrote is quoted back.
@@ -47,7 +48,9 @@ fn without_position(message: &str) -> &str {
 fn reword(message: &str) -> (Option<&str>, String) {
     let quoted = |start| message.strip_prefix(start).and_then(|rest: &str| rest.strip_suffix('`'));
     let mismatch = |start| message.strip_prefix(start).and_then(|rest: &str| rest.rsplit_once(", expected "));
-    if let Some((field, known)) = unknown(message, "unknown field `") {
+    if let Some((field, rest)) = message.strip_prefix(FIELD_START).and_then(|rest| rest.split_once(FIELD_END)) {
+        (Some(field), reword(rest).1)
+    } else if let Some((field, known)) = unknown(message, "unknown field `") {
         (Some(field), format!("unknown field; {}", suggestion(field, &known)))
     } else if let Some((word, known)) = unknown(message, "unknown variant `") {
         (None, format!("unknown value {:?}; {}", clip(word, QUOTED_CHARACTERS), suggestion(word, &known)))
@@ -124,6 +127,18 @@ mod tests {
             (r#"{"objects": [{"x": 1, "x": 2}]}"#, "objects[0].x: this field is given twice; keep one"),
             (r#"{"objects": [{"anchor": [1]}]}"#, "objects[0].anchor: a list of 1 does not fit here; use a list of 2"),
             (r#"{"objects": [{"collide": "bx"}]}"#, r#"objects[0].collide: unknown value "bx"; did you mean "box"?"#),
+            (
+                r#"{"objects": [{"motion": {"kind": "wave", "center": 1, "amplitude": "a", "wavelength": 9}}]}"#,
+                r#"objects[0].motion.amplitude: the string "a" does not fit here; use a number"#,
+            ),
+            (
+                r#"{"objects": [{"motion": {"center": 1, "kind": "wav"}}]}"#,
+                r#"objects[0].motion.kind: unknown value "wav"; did you mean "wave"?"#,
+            ),
+            (
+                r#"{"objects": [{"on_collision": "stp"}]}"#,
+                r#"objects[0].on_collision: unknown value "stp"; did you mean "stop"?"#,
+            ),
             (r#"{"paused": 1}"#, "paused: 1 does not fit here; use true or false"),
         ] {
             let parsed = super::parse::<Scene, _>(&mut serde_json::Deserializer::from_str(json));
