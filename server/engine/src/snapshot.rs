@@ -26,6 +26,9 @@ pub struct Resume {
     pub(crate) objects: Vec<ResumedObject>,
     /// Indexes into `objects`.
     pub(crate) contacts: Vec<[u32; 2]>,
+    /// In order of creation, since many JSON libraries reorder the keys of the scene's own `screens`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) screens: Vec<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) scripts: Option<ScriptsResume>,
 }
@@ -115,7 +118,7 @@ impl World {
             sprites: self.assets.sprites.clone(),
             fonts: self.assets.fonts.clone(),
             scripts: self.scripts.sources().clone(),
-            script_state: ScriptsResume::of(&self.scripts, &objects),
+            script_state: ScriptsResume::of(&self.scripts, &objects, &self.viewers),
             screens: self
                 .screens
                 .list()
@@ -169,6 +172,7 @@ impl Snapshot {
             last_id: Count(self.last_id),
             objects: self.objects.iter().map(|object| resumed(object, self.tick)).collect(),
             contacts: self.contacts,
+            screens: self.screens.iter().map(|(name, _)| name.clone()).collect(),
             scripts: self.script_state,
         };
         let scene = Scene {

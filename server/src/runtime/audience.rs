@@ -170,7 +170,7 @@ impl WorldHandle {
         let bot = match bots.entry(name.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(free) => {
-                let viewer = Viewer { id: bot_id(name.as_ref()).parse()?, name: name.clone() };
+                let viewer = Viewer::bot(name.clone());
                 let bot = free.insert(Bot {
                     viewer,
                     leaves_at,
@@ -185,9 +185,9 @@ impl WorldHandle {
         bot.rate.admit(std::time::Instant::now()).then(|| bot.viewer.clone()).ok_or(Refusal::TooMuchInput)
     }
 
-    /// Lets in the bots among the viewers of a stored world, so that they leave in time.
+    /// Lets in the bots among the viewers of a stored or exported world, so that they leave in time.
     pub(super) fn admit_bots(&self, viewers: Vec<Viewer>) {
-        for viewer in viewers.into_iter().filter(|viewer| *viewer.id == bot_id(viewer.name.as_ref())) {
+        for viewer in viewers.into_iter().filter(Viewer::is_bot) {
             self.bot(viewer.name).ok();
         }
     }
@@ -217,9 +217,4 @@ impl WorldHandle {
         guests.extend(lock(&audience.bots).values().map(|bot| Guest { viewer: bot.viewer.clone(), bot: true }));
         guests
     }
-}
-
-/// It depends on the name alone, so that a bot is the same viewer after a restart.
-fn bot_id(name: Option<&Name>) -> String {
-    name.map_or("bot".into(), |name| format!("bot-{:016x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes())))
 }

@@ -102,6 +102,7 @@ impl Worlds {
                     })?;
                     let journal =
                         self.storage.as_ref().map(|storage| storage.create(name, self.keeper(&handle, false)));
+                    handle.admit_bots(world.viewers());
                     self.enrol(&mut roll, Live::new(*world, handle.0, journal, None));
                     Ok(begun)
                 }
@@ -110,6 +111,7 @@ impl Worlds {
         match found {
             Ok(begun) => begun.await,
             Err((handle, world)) => {
+                handle.admit_bots(world.viewers());
                 handle.write_then(Change::Replace(world), move |live, _| (false, live.report(hash))).await
             }
         }

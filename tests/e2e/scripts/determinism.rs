@@ -133,3 +133,31 @@ fn native_code_gives_what_the_interpreter_gives() {
     assert!(runs[0] == runs[1]);
     assert!(matches!(&runs[0].1[..], [only] if only["id"] == "_7" && only["line"] == 6), "{:?}", runs[0].1);
 }
+
+#[test]
+fn an_export_keeps_the_keys_that_a_bot_holds() {
+    let source = updating("if world.key_down('KeyA') then self.x += 1 end");
+    let server = Server::with_scene(scene(&source, json!([{ "id": "a", "script": "s" }])));
+    let (copy, key) = (server.world("copy"), |action| json!({ "type": "key", "action": action, "code": "KeyA" }));
+    for (status, x) in [(201, 3), (200, 6)] {
+        server.post("input", key("down")).expect(200);
+        copy.put("", server.read("scene")).expect(status);
+        for world in [&*server, &copy] {
+            world.step(3);
+            world.post("input", key("up")).expect(200);
+            world.step(3);
+            assert_eq!(world.read("objects/a")["x"], x);
+        }
+        assert_eq!(copy.hash(), server.hash());
+        assert_eq!(copy.read("viewers"), server.read("viewers"));
+    }
+}
+
+#[test]
+fn a_constant_can_be_the_first_data() {
+    let source = "local FIRST = { counts = { 1 } }
+        return { on_spawn = function(self) self.data = FIRST self.data.counts[1] += 1 + self.state.age end }";
+    let server = Server::with_scene(scene(source, json!([{ "script": "s" }, { "id": "b", "script": "s" }])));
+    server.step(1);
+    assert_eq!(server.read("objects/b")["data"], json!({ "counts": [2] }));
+}

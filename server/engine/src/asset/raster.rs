@@ -13,7 +13,7 @@ use super::{check_size, from_straight, timing::Delay};
 use crate::{
     Error,
     asset::limits::{SPRITE_FRAMES, SPRITE_PIXELS},
-    spec::{Color, ColorKey},
+    spec::ColorKey,
 };
 
 /// What a decoder may allocate: the largest picture at 16 bits a channel, and its metadata.
@@ -210,8 +210,8 @@ impl Keyed {
 
     pub fn apply(&mut self, image: &RgbaImage) -> Result<Pixmap, Error> {
         self.color = match self.key.take() {
-            Some(ColorKey::Color(color)) => key_of(color),
-            Some(ColorKey::Corner) => image.pixels().next().and_then(|corner| key_of(Color(corner.0))),
+            Some(ColorKey::Color(color)) => key_of(color.0),
+            Some(ColorKey::Corner) => image.pixels().next().and_then(|corner| key_of(corner.0)),
             None => self.color,
         };
         from_straight(image.dimensions().into(), image, self.color)
@@ -219,6 +219,6 @@ impl Keyed {
 }
 
 /// A transparent pixel has no colour: the black that it is usually saved with must not take out a sprite's outline.
-fn key_of(Color([r, g, b, a]): Color) -> Option<[u8; 3]> {
+fn key_of([r, g, b, a]: [u8; 4]) -> Option<[u8; 3]> {
     (a > 0).then_some([r, g, b])
 }

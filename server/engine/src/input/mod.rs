@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use self::pointer::{Gesture, Pointer};
 use crate::{
@@ -23,6 +24,23 @@ pub struct Viewer {
     /// What it calls itself, unless its token fixes that.
     pub name: Option<Name>,
 }
+
+impl Viewer {
+    /// The bot of this name. Its id depends on the name alone, so that it is the same viewer after a restart.
+    pub fn bot(name: Option<Name>) -> Self {
+        let id = name.as_ref().map_or("bot".into(), |name| format!("bot-{:016x}", xxh3_64(name.as_bytes())));
+        Self { id: id.parse().expect("this is a valid name"), name }
+    }
+
+    /// Whether it sends its input without a stream.
+    pub fn is_bot(&self) -> bool {
+        *self == Self::bot(self.name.clone())
+    }
+}
+
+/// A bot's name and the keys that it holds. An export has these, since a bot can go on playing in a copy.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ResumedBot(Option<Name>, BTreeSet<KeyCode>);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Presence {
@@ -42,6 +60,25 @@ impl Viewers {
             Some(id) => self.0.get(id).is_some_and(|presence| presence.keys.contains(code)),
             None => self.0.values().any(|presence| presence.keys.contains(code)),
         }
+    }
+
+    pub fn bots(&self) -> Vec<ResumedBot> {
+        let bots = self.0.iter().filter(|(id, presence)| **id == Viewer::bot(presence.name.clone()).id);
+        bots.map(|(_, presence)| ResumedBot(presence.name.clone(), presence.keys.clone())).collect()
+    }
+
+    pub fn of_bots(bots: Vec<ResumedBot>) -> Self {
+        let seat = |ResumedBot(name, keys)| {
+            let (Viewer { id, name }, keys) = (Viewer::bot(name), keys.into_iter().take(limits::HELD_KEYS).collect());
+            (id, Presence { name, keys, ..Presence::default() })
+        };
+        Self(bots.into_iter().take(limits::VIEWERS).map(seat).collect())
+    }
+
+    /// Takes in those of `others` that it does not have.
+    pub fn add_absent(&mut self, mut others: Self) {
+        others.0.append(&mut self.0);
+        *self = others;
     }
 
     /// Ends every drag and capture, for the objects are no longer the same.

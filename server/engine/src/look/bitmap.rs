@@ -152,7 +152,7 @@ impl Look {
     fn unchanged(&self) -> Option<&Arc<Image>> {
         let Recipe::Image(image) = &self.recipe else { return None };
         let same_size = self.size == [image.pixmap().width(), image.pixmap().height()];
-        (same_size && self.finish.mirrored == [false; 2] && self.finish.tint == Color::WHITE).then_some(image)
+        (same_size && self.finish.mirrored == [false; 2] && self.finish.tint.is_white()).then_some(image)
     }
 
     /// Whether exactly the pixels that show are solid.
@@ -207,7 +207,7 @@ impl Look {
     }
 
     fn tinted(&self, mut picture: Pixmap, purpose: Purpose) -> Pixmap {
-        if purpose == Purpose::Picture && self.finish.tint != Color::WHITE {
+        if purpose == Purpose::Picture && !self.finish.tint.is_white() {
             let tint = self.finish.tint.pixel();
             for pixel in picture.pixels_mut() {
                 *pixel = Pixel(std::array::from_fn(|channel| mul(pixel.0[channel], tint.0[channel])));

@@ -129,7 +129,9 @@ impl World {
                 Who::Stored(slot) => self.objects.bodies.rect(slot),
                 Who::Unborn(_) => super::spawning::rect_of(&object),
             };
-            serde_json::to_value(ObjectView { object, rect, tick: self.tick }.state()).unwrap_or_default()
+            // An object grows older in the update that follows these handlers.
+            let tick = self.tick - u64::from(self.scripts.turn.is_early && matches!(who, Who::Stored(_)));
+            serde_json::to_value(ObjectView { object, rect, tick }.state()).unwrap_or_default()
         });
         Ok((READ_WORK + value::work(&read), to_luau(lua, &read, true)?))
     }

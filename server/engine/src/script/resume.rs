@@ -3,7 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Scripts, limits::QUEUED_INPUTS};
-use crate::{Reason, World, object::Object, snapshot::Count, spec::Name};
+use crate::{
+    Reason, World,
+    input::{ResumedBot, Viewers},
+    object::Object,
+    snapshot::Count,
+    spec::Name,
+};
 
 /// How far an object has come with its script.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,13 +28,15 @@ pub(crate) struct ScriptsResume {
     off: Vec<Name>,
     /// The objects that a script has marked to terminate.
     ended: Vec<Name>,
-    /// It comes from viewers, so no hash covers it.
+    /// These two come from viewers, so no hash covers them.
     inputs: Vec<serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    bots: Vec<ResumedBot>,
 }
 
 impl ScriptsResume {
     /// Nothing, for a world that has never had a script.
-    pub fn of(scripts: &Scripts, objects: &[Object]) -> Option<Self> {
+    pub fn of(scripts: &Scripts, objects: &[Object], viewers: &Viewers) -> Option<Self> {
         let ids = |wanted: fn(&Object) -> bool| {
             objects.iter().filter(|object| wanted(object)).map(|object| object.record.id.clone()).collect::<Vec<_>>()
         };
@@ -39,6 +47,7 @@ impl ScriptsResume {
             off: ids(|object| object.record.extra.script_run.is_off),
             ended,
             inputs: scripts.inputs.iter().cloned().collect(),
+            bots: viewers.bots(),
         })
     }
 
@@ -53,6 +62,7 @@ impl World {
         self.scripts.draws = resume.draws.0;
         if !self.scripts.sources.is_empty() {
             self.scripts.inputs = resume.inputs.into_iter().take(QUEUED_INPUTS).collect();
+            self.viewers = Viewers::of_bots(resume.bots);
         }
         let slots = |ids: Vec<Name>| ids.iter().filter_map(|id| self.objects.find(id)).collect::<Vec<_>>();
         let [started, off, ended] = [resume.started, resume.off, resume.ended].map(slots);

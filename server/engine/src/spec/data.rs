@@ -18,11 +18,12 @@ const SURROUNDING_LEVELS: usize = 3;
 pub struct Data(pub(crate) Option<Arc<Value>>);
 
 impl Data {
-    pub(crate) fn new(value: Value) -> Result<Self, Error> {
+    pub(crate) fn new(mut value: Value) -> Result<Self, Error> {
         let deepest = JSON_DEPTH - SURROUNDING_LEVELS;
         if depth(&value) > deepest {
             return Err(Error::limit(format!("it is past the limit of JSON nesting; use at most {deepest} levels")));
         }
+        drop_zero_fractions(&mut value);
         let bytes = value.to_string().len();
         if bytes > DATA_BYTES {
             return Err(Error::limit(format!(
@@ -56,6 +57,21 @@ fn depth(value: &Value) -> usize {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),
         _ => 0,
+    }
+}
+
+/// JavaScript and Luau cannot tell `1.0` from `1`, so a world must not either.
+fn drop_zero_fractions(value: &mut Value) {
+    const EXACT: f64 = (1u64 << 53) as f64;
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_zero_fractions),
+        Value::Object(entries) => entries.values_mut().for_each(drop_zero_fractions),
+        Value::Number(number) if number.is_f64() => {
+            if let Some(whole) = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() <= EXACT) {
+                *number = (whole as i64).into();
+            }
+        }
+        _ => {}
     }
 }
 

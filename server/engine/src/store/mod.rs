@@ -40,7 +40,7 @@ pub(crate) struct Objects {
     by_id: HashMap<Name, Slot>,
     /// By the parent's id, since a list may name a parent before it spawns it.
     children: HashMap<Name, BTreeSet<Slot>>,
-    next_serial: u64,
+    last_serial: u64,
     /// What the live records hold on the heap.
     heap: usize,
 }
@@ -123,8 +123,9 @@ impl Objects {
 
     pub fn push(&mut self, object: Object) -> Slot {
         let slot = self.records.len() as Slot;
-        self.bodies.push(self.next_serial);
-        self.next_serial += 1;
+        // From 1, since a serial is the cursor of a page, and programs take 0 for the start or the end.
+        self.last_serial += 1;
+        self.bodies.push(self.last_serial);
         self.set_position(slot, &object);
         self.records.push(object.record);
         self.enlist(slot);

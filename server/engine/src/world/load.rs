@@ -19,7 +19,7 @@ impl World {
     }
 
     /// The world that a scene describes, to be run in a given way.
-    pub fn with_tuning(scene: LoadedScene, tuning: Tuning) -> Result<Self, Error> {
+    pub fn with_tuning(mut scene: LoadedScene, tuning: Tuning) -> Result<Self, Error> {
         check_room(scene.objects.len(), tuning.max_objects, "objects").map_err(|error| error.at("objects"))?;
         check_room(scene.sprites.len().max(scene.fonts.len()), limits::ASSETS, "sprites or fonts")?;
         let mut world = Self { settings: scene.settings(), tuning, ..Self::default() };
@@ -31,6 +31,10 @@ impl World {
         world.assets.check_background(&world.settings.background)?;
         let scripts = convert_all(scene.scripts, Script::from_spec);
         scripts.and_then(|all| world.scripts.install(all, world.size())).map_err(|error| error.at("scripts"))?;
+        if let Some(resume) = &scene.resume {
+            let ranks: foldhash::HashMap<_, _> = resume.screens.iter().zip(0..).collect();
+            scene.screens.sort_by_key(|(name, _)| ranks.get(name).copied().unwrap_or(usize::MAX));
+        }
         for (name, screen) in scene.screens {
             world.screens.put(name, screen).map_err(|error| error.at("screens"))?;
         }
@@ -60,7 +64,8 @@ impl World {
         let mut old = std::mem::replace(self, next);
         old.events.renumber(&old.objects, |_| None);
         old.viewers.let_go_of_objects();
-        (self.events, self.viewers, self.revision) = (old.events, old.viewers, old.revision + 1);
+        self.viewers.add_absent(old.viewers);
+        (self.events, self.revision) = (old.events, old.revision + 1);
         self.events.push(self.tick, Happening::Reset);
     }
 

@@ -151,5 +151,5 @@ fn a_scene_with_every_feature_keeps_its_hash() {
         drop(stage.attempt(command(&mut rng)));
         stage.step(1);
     }
-    assert_eq!(stage.hash(), "1212ea89bc50c7de756696a5868e66b1");
+    assert_eq!(stage.hash(), "929fdd75135fda21ec235e907c4a460e");
 }

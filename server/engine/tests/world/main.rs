@@ -9,4 +9,5 @@ mod input;
 mod lifetime;
 mod moving;
 mod overload;
+mod reading_back;
 mod stage;

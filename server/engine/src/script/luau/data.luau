@@ -94,10 +94,22 @@ function data.lend(state)
 	return cache[3]
 end
 
+-- A script's constant can serve as first data, which then has to be a copy.
+local function thawed(value)
+	if type(value) ~= "table" or not table.isfrozen(value) then
+		return value
+	end
+	local copy = table.clone(value)
+	for key, entry in copy do
+		copy[key] = thawed(entry)
+	end
+	return copy
+end
+
 function data.replace(state, value)
 	ask("store_data", state.slot, value)
 	drop(state.slot)
-	enlist(state, if value == nil then {} else value)
+	enlist(state, if value == nil then {} else thawed(value))
 end
 
 -- A metatable or a frozen table is a change that no comparison sees.

@@ -24,7 +24,7 @@ local function explain(problem)
 	local message = fatal or (if kind == "string" or kind == "number" then tostring(problem) else `the error is a {kind}`)
 	message = string.gsub(string.sub(message, 1, 4096), "^%a+:%d+: ", "")
 	if message == "attempt to modify a readonly table" then
-		message ..= `: globals and a script's own tables are read-only, and a field such as tags is written whole; {STATE_CURE}`
+		message ..= `: globals and a script's own tables are read-only (table.clone copies one), and a field such as tags is written whole; {STATE_CURE}`
 	end
 	return { message = message, line = meter.line(), is_fatal = fatal ~= nil }
 end

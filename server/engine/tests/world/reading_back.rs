@@ -1,0 +1,37 @@
+use serde_json::json;
+use spritecast_engine::ObjectQuery;
+
+use crate::stage::{Stage, square};
+
+#[test]
+fn a_colour_is_read_back_as_it_was_written() {
+    let same = ["red", "gray", "grey", "white", "transparent", "#f80", "#f808", "#000000", "#FF8800", "#ff8800ff"];
+    let others = [("Teal", "teal"), ("rgb(255 0 0)", "#ff0000"), ("rgb(0 0 0 / 50%)", "#00000080")];
+    for (written, read) in same.map(|color| (color, color)).into_iter().chain(others) {
+        assert_eq!(Stage::of([square("a", 1, json!({"fill": written}))]).get("a")["fill"], read);
+    }
+}
+
+#[test]
+fn the_word_none_restores_a_default() {
+    let mut stage = Stage::of([square("a", 1, json!({"fill": "red", "stroke": "red", "on_collision": "stop"}))]);
+    stage.patch("a", json!({"fill": "none", "stroke": "none", "on_collision": "none"}));
+    assert_eq!(stage.get("a"), Stage::of([square("a", 1, json!({}))]).get("a"));
+}
+
+#[test]
+fn no_cursor_is_0() {
+    let stage = Stage::of([square("a", 1, json!({})), square("b", 1, json!({}))]);
+    let page = stage.world.objects(&ObjectQuery { after: Some(0), limit: 1, ..ObjectQuery::default() });
+    assert_eq!((&json!(page.objects)[0]["id"], page.next), (&json!("a"), Some(1)));
+}
+
+#[test]
+fn an_export_survives_a_library_that_sorts_keys_and_drops_zero_fractions() {
+    let mut stage = Stage::of([square("a", 1, json!({"data": {"list": [1.0]}}))]);
+    stage.run(json!({"put_screen": ["z", {}]})).run(json!({"put_screen": ["b", {}]}));
+    let mut export = stage.export();
+    export.sort_all_objects();
+    export["objects"][0]["data"]["list"][0] = 1.into();
+    assert_eq!(Stage::new(export).hash(), stage.hash());
+}
