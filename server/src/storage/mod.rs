@@ -111,7 +111,7 @@ impl Storage {
     pub fn create(self: &Arc<Self>, name: Name, host: Box<dyn Host>) -> Journal {
         Desk::open(self, name, host, async |mut desk| match patiently(0, desk.storage.store.claim(&desk.name)).await {
             Ok((log, end)) => Scribe::new(desk, log, end).run().await,
-            Err(error) => drop(desk.give_up(error).await),
+            Err(error) => _ = desk.give_up(error).await,
         })
     }
 

@@ -122,7 +122,7 @@ impl Room {
         let walked = table.for_each(|key: Luau, value: Luau| {
             self.values = self.values.checked_sub(1).ok_or(mlua::Error::StackError)?;
             match key {
-                Luau::Integer(index) if (1..=VALUES as i64).contains(&i64::from(index)) => {
+                Luau::Integer(index) if (1..=VALUES as i64).contains(&index) => {
                     listed.push((index as usize - 1, value))
                 }
                 Luau::String(name) => named.push((name, value)),

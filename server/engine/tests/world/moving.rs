@@ -54,7 +54,8 @@ fn paths_end_loop_and_return() {
 
 #[test]
 fn tweens_ease_to_exactly_their_target() {
-    let eases: [(_, fn(f64) -> f64); 4] =
+    type Ease = fn(f64) -> f64;
+    let eases: [(_, Ease); 4] =
         [("linear", |u| u), ("in", |u| u * u), ("out", |u| 2.0 * u - u * u), ("in_out", |u| u * u * (3.0 - 2.0 * u))];
     for (ease, part) in eases {
         let tween = json!({"to": {"x": 0.3, "opacity": 0, "scale": [3, 2]}, "duration": 0.5, "ease": ease});
