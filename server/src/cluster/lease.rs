@@ -87,7 +87,7 @@ impl Renewer {
                 Ok(false) => continue,
                 Err(away) => tracing::debug!("the lease was not renewed: {away}"),
             }
-            if tries % TRIES_BEFORE_REPAIR == 0 {
+            if tries.is_multiple_of(TRIES_BEFORE_REPAIR) {
                 timeout(LEASE_RENEWAL, self.cluster.nats.repair()).await.ok();
             }
             sleep(RETRY).await;

@@ -32,7 +32,7 @@ impl Writer {
 
     /// Half of the writers of each world use keys, and send an unanswered write again.
     fn has_keys(&self) -> bool {
-        self.number / 2 % 2 == 0
+        (self.number / 2).is_multiple_of(2)
     }
 
     fn tag(&self, batch: usize) -> String {

@@ -117,9 +117,9 @@ impl RelaySeat {
 
     /// Input is lost while the world has no owner. The next one has the viewer let go of all keys.
     pub fn act(&self, input: Input) -> Result<(), Refusal> {
-        self.lobby.change(|state| match state.moves.len() < QUEUED_JOBS {
-            true => Ok(state.queue(Move::Input(self.ticket.number, input))),
-            false => Err(Refusal::Busy),
+        self.lobby.change(|state| {
+            let has_room = state.moves.len() < QUEUED_JOBS;
+            has_room.then(|| state.queue(Move::Input(self.ticket.number, input))).ok_or(Refusal::Busy)
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod browser;
 mod clients;
+mod cluster;
 mod codecs;
 mod engine;
 mod hard;
@@ -33,6 +34,7 @@ pub const GROUPS: &[Group] = &[
     Group { name: "memory", title: "Large worlds", run: memory::run },
     Group { name: "writes", title: "HTTP writes while `swarm` runs", run: writes::in_memory },
     Group { name: "stored", title: "The same with `--data`", run: writes::stored },
+    Group { name: "cluster", title: "A cluster on one NATS server", run: cluster::run },
     Group { name: "idle", title: "At rest", run: idle::run },
     Group { name: "looks", title: "Text, turning and motion", run: looks::run },
     Group { name: "scripts", title: "A steering `update`, a tick", run: scripts::run },
