@@ -3,4 +3,4 @@
 set -euo pipefail
 
 E2E_THROUGH_CLUSTER=1 cargo test --workspace --locked --test e2e -- \
-    api:: stream:: picture:: scripts::api scripts::routes service::tokens storage::idempotency
+    api:: stream:: picture::every_viewer scripts::api scripts::routes service::tokens storage::idempotency
