@@ -216,8 +216,7 @@ impl Decoder {
     }
 
     /// The bytes of the images that it keeps.
-    #[cfg(test)]
-    pub(crate) fn stored_bytes(&self) -> u64 {
+    pub fn image_bytes(&self) -> u64 {
         self.store.bytes()
     }
 }

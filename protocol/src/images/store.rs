@@ -25,7 +25,6 @@ impl Store {
         self.slots.len()
     }
 
-    #[cfg(test)]
     pub(crate) fn bytes(&self) -> u64 {
         self.bytes
     }

@@ -65,7 +65,7 @@ fn run(codec: Codec, seed: u64) {
             assert!(is_stalled || viewer.decoder.picture() == Some(&right), "not up to date: {context}");
         }
         let live: u64 = list.images.iter().chain(list.background.image()).map(|image| image.bytes()).sum();
-        assert!(codec == Codec::Pixels || viewers[0].0.decoder.stored_bytes() <= live + idle_limit, "{context}");
+        assert!(codec == Codec::Pixels || viewers[0].0.decoder.image_bytes() <= live + idle_limit, "{context}");
     }
 }
 

@@ -3,11 +3,14 @@
 use std::{
     io,
     net::{SocketAddr, ToSocketAddrs},
+    pin::pin,
     sync::{Arc, LazyLock},
     time::Duration,
 };
 
 use clap::builder::BoolishValueParser;
+#[cfg(unix)]
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
 use super::{
@@ -16,7 +19,7 @@ use super::{
     watch, wrong_call,
 };
 use crate::{
-    access::{Access, AccessFlags},
+    access::{Access, AccessError, AccessFlags},
     app::App,
     cluster::{Applicant, ClusterFlags},
     http::{Keys, Listeners},
@@ -59,6 +62,12 @@ pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
     if flags.watch && matches!(flags.scene, Source::BuiltIn(_)) {
         wrong_call(format!("--watch needs a scene file, and {} is built in", flags.scene));
     }
+    // Clap would take a variable that says `false` for a flag that is given.
+    if flags.watch && flags.cluster.is_set() {
+        wrong_call("--watch does not go with --nats; send the changed scene with PUT instead".into());
+    } else if flags.cluster.relay && !flags.cluster.is_set() {
+        wrong_call("--relay serves the worlds of a cluster; add --nats URL".into());
+    }
     allow_many_sockets();
     memory::set_limit(limits.memory);
     LazyLock::force(&METRICS);
@@ -72,7 +81,14 @@ pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
 
 async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     let address = flags.listen.unwrap_or(Listeners::DEFAULT);
-    let (access, keys) = (Access::new(flags.access, address.ip())?, Keys::default());
+    let (access, keys) = match Access::new(flags.access, address.ip()) {
+        Err(error @ AccessError::Secret(_)) => wrong_call(error.to_string()),
+        access => (access?, Keys::default()),
+    };
+    // From here on a signal waits its turn, however long recovery takes.
+    let mut stop = pin!(stop_signal()?);
+    #[cfg(unix)]
+    let hangups = access.has_tokens_file().then(|| signal(SignalKind::hangup())).transpose()?;
     let storage = open_storage(&flags.storage, &keys.receipts, &limits)?;
     let start = Start::read(storage.as_ref()).await?;
     let (visited, relay, mut stored) = (Visited::default(), flags.cluster.relay, start.has_main());
@@ -82,7 +98,10 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
         format!("cannot listen on {address}: {error}; choose another address or port with --listen")
     })?;
     let applicant = match flags.cluster.is_set() {
-        true => Some(Applicant::connect(flags.cluster, listeners.address(), &keys.receipts, &limits).await?),
+        true => tokio::select! {
+            node = Applicant::connect(flags.cluster, listeners.address(), &keys.receipts, &limits) => Some(node?),
+            () = &mut stop => return Ok(()),
+        },
         false => None,
     };
     let storage = storage.or(applicant.as_ref().map(|applicant| Arc::clone(&applicant.storage)));
@@ -92,9 +111,10 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
         None => start.run(&app.worlds, world.filter(|_| !stored), flags.paused).await?,
     }
 
-    let stop = stop_signal()?;
     #[cfg(unix)]
-    read_tokens_on_hangup(&app)?;
+    if let Some(hangups) = hangups {
+        tokio::spawn(read_tokens_on(hangups, Arc::clone(&app)));
+    }
     print(format_args!("listening on http://{}", listeners.address()))?;
     if relay {
         tracing::info!("serving the worlds of the other nodes");
@@ -133,7 +153,6 @@ fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
 /// The handlers are in place when this returns.
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
         tokio::select! {
@@ -151,21 +170,13 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 
 /// Without a tokens file, SIGHUP keeps its usual meaning: the terminal has gone.
 #[cfg(unix)]
-fn read_tokens_on_hangup(app: &Arc<App>) -> io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    if !app.access.has_tokens_file() {
-        return Ok(());
-    }
-    let (mut hangups, app) = (signal(SignalKind::hangup())?, Arc::clone(app));
-    tokio::spawn(async move {
-        while hangups.recv().await.is_some() {
-            match tokio::task::block_in_place(|| app.access.read_tokens()) {
-                Ok(count) => tracing::info!(count, "read the tokens again"),
-                Err(error) => tracing::error!("{error} (the tokens stay as they were)"),
-            }
+async fn read_tokens_on(mut hangups: Signal, app: Arc<App>) {
+    while hangups.recv().await.is_some() {
+        match tokio::task::block_in_place(|| app.access.read_tokens()) {
+            Ok(count) => tracing::info!(count, "read the tokens again"),
+            Err(error) => tracing::error!("{error} (the tokens stay as they were)"),
         }
-    });
-    Ok(())
+    }
 }
 
 /// The usual soft limit of 1,024 open files is far below the limit of viewers.

@@ -1,6 +1,6 @@
 //! An HTTP request as it passes between nodes, and its running on the owner.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     body::Body,
@@ -16,6 +16,7 @@ use super::Cluster;
 use crate::{
     access::{Grant, Role},
     http::{Call, Problem},
+    limits::WAIT,
     runtime::Refusal,
 };
 
@@ -85,6 +86,13 @@ impl Errand {
             role: grant.role,
             name: grant.name.clone(),
         }
+    }
+
+    /// How long it is willing to wait, if it is a long poll.
+    pub fn patience(&self) -> Duration {
+        let wait = self.query.iter().find_map(|pair| pair.strip_prefix("wait=")?.parse().ok());
+        let wait = wait.filter(|_| !self.is_write()).and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        wait.unwrap_or_default().min(WAIT)
     }
 
     pub fn is_write(&self) -> bool {

@@ -118,7 +118,8 @@ impl Cluster {
         errand: &Errand,
         mut cargo: Cargo,
     ) -> Result<(Option<u64>, Response), Refusal> {
-        let (world, deadline, mut backoff) = (&errand.world, Instant::now() + OWNER_WAIT, Backoff::new());
+        let (world, mut backoff) = (&errand.world, Backoff::new());
+        let deadline = Instant::now() + OWNER_WAIT + errand.patience();
         let mut deed = self.registry.deed(world).await?;
         loop {
             let is_here = deed.is_some_and(|deed| self.is_here(deed));

@@ -22,6 +22,7 @@ use super::{
 use crate::limits::LEASE_EXPIRY;
 use crate::{
     limits::{LEASE, LEASE_DOUBT, LEASE_RENEWAL, cores},
+    memory::{self, Need},
     storage::Tenure,
 };
 
@@ -120,7 +121,8 @@ impl Renewer {
         let (then, earlier) = std::mem::replace(&mut self.measured, (now, work));
         let load = (work - earlier).div_duration_f32((now - then).max(LEASE_RENEWAL)) / cores() as f32;
         let (most_worlds, viewers) = (app.limits.worlds, app.worlds.viewer_count());
-        Card { name: name.clone(), relay: *relay, most_worlds, viewers, load }
+        let is_short_of_memory = Need::Upkeep.room() < memory::limit() / 4;
+        Card { name: name.clone(), relay: *relay, most_worlds, is_short_of_memory, viewers, load }
     }
 }
 

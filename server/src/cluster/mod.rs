@@ -23,6 +23,7 @@ mod tenancy;
 use std::{
     collections::HashMap,
     error::Error,
+    ffi::OsStr,
     hash::{BuildHasher, RandomState},
     net::SocketAddr,
     path::PathBuf,
@@ -31,7 +32,11 @@ use std::{
 
 use async_nats::ServerAddr;
 use axum::Router;
-use clap::builder::BoolishValueParser;
+use clap::{
+    Arg, Command,
+    builder::{BoolishValueParser, TypedValueParser},
+    error::ErrorKind,
+};
 use futures_util::future::join_all;
 use spritecast_engine::{World, spec::Name};
 use tokio::{
@@ -67,7 +72,7 @@ use crate::{
 pub(crate) struct ClusterFlags {
     /// Join the cluster on this NATS, as in nats://host:4222 or tls://host:4222; list several servers with commas
     #[arg(long, env = "SPRITECAST_NATS", value_name = "URL", value_delimiter = ',', hide_env_values = true)]
-    #[arg(value_parser = parse_server, conflicts_with_all = ["data", "watch"])]
+    #[arg(value_parser = ServerParser, conflicts_with = "data")]
     nats: Vec<ServerAddr>,
     /// Log in to NATS with this .creds file
     #[arg(long, env = "SPRITECAST_NATS_CREDS", value_name = "FILE", requires = "nats")]
@@ -80,7 +85,7 @@ pub(crate) struct ClusterFlags {
     #[arg(long, env = "SPRITECAST_NODE", value_name = "NAME", requires = "nats")]
     node: Option<Name>,
     /// Own no worlds, and only serve those of other nodes
-    #[arg(long, env = "SPRITECAST_RELAY", value_parser = BoolishValueParser::new(), requires = "nats")]
+    #[arg(long, env = "SPRITECAST_RELAY", value_parser = BoolishValueParser::new())]
     pub relay: bool,
 }
 
@@ -90,10 +95,22 @@ impl ClusterFlags {
     }
 }
 
-fn parse_server(text: &str) -> Result<ServerAddr, &'static str> {
-    let server = text.trim().parse().ok().filter(|server: &ServerAddr| ["nats", "tls"].contains(&server.scheme()));
-    server
-        .ok_or("this is not the URL of a NATS server; write one as in nats://127.0.0.1:4222 or tls://nats.example.com")
+/// The usual parsers quote a wrong value, and this one may hold a password.
+#[derive(Clone)]
+struct ServerParser;
+
+impl TypedValueParser for ServerParser {
+    type Value = ServerAddr;
+
+    fn parse_ref(&self, command: &Command, _: Option<&Arg>, text: &OsStr) -> Result<ServerAddr, clap::Error> {
+        const CURE: &str = "write one as in nats://127.0.0.1:4222 or tls://nats.example.com";
+        let server = text.to_str().and_then(|text| text.trim().parse::<ServerAddr>().ok());
+        server.filter(|server| ["nats", "tls"].contains(&server.scheme())).ok_or_else(|| {
+            command
+                .clone()
+                .error(ErrorKind::InvalidValue, format!("--nats: this is not the URL of a NATS server; {CURE}"))
+        })
+    }
 }
 
 type Failure = Box<dyn Error + Send + Sync>;

@@ -33,6 +33,8 @@ pub(super) struct Card {
     pub name: Name,
     pub relay: bool,
     pub most_worlds: usize,
+    /// Less than a quarter of its `--max-memory` is left.
+    pub is_short_of_memory: bool,
     pub viewers: usize,
     pub load: f32,
 }
@@ -161,7 +163,13 @@ impl Roster {
         let fitting = self.nodes.iter().filter(|(node, member)| !member.card.relay && fit(**node, member));
         let burden = |(node, Member { card, .. }): &(&NodeId, &Member)| {
             let worlds = self.world_count(**node) + promised.iter().filter(|other| other == node).count();
-            (worlds >= card.most_worlds, (card.load / LOAD_STEP) as u32, worlds, card.name.clone())
+            (
+                worlds >= card.most_worlds,
+                card.is_short_of_memory,
+                (card.load / LOAD_STEP) as u32,
+                worlds,
+                card.name.clone(),
+            )
         };
         fitting.min_by_key(burden).map(|(node, _)| *node)
     }
@@ -180,9 +188,10 @@ mod tests {
     fn a_world_goes_to_a_node_with_room_then_with_less_work_then_with_fewer_worlds() {
         let (mut roster, node) = (Roster::default(), |process| NodeId { process, term: 0 });
         for (process, relay, most_worlds, load) in
-            [(1, true, 9, 0.0), (2, false, 2, 0.2), (3, false, 1, 0.0), (4, false, 9, 0.3)]
+            [(1, true, 9, 0.0), (2, false, 2, 0.2), (3, false, 1, 0.0), (4, false, 9, 0.3), (5, false, 9, 0.0)]
         {
-            let card = Card { name: process.to_string().parse().unwrap(), relay, most_worlds, viewers: 0, load };
+            let (name, is_short_of_memory) = (process.to_string().parse().unwrap(), process == 5);
+            let card = Card { name, relay, most_worlds, is_short_of_memory, viewers: 0, load };
             roster.learn(&Key::Node(node(process)), process, &serde_json::to_vec(&card).unwrap());
         }
         let mut promised = Vec::new();

@@ -175,6 +175,7 @@ impl Tenant {
     async fn hand_over(&self) {
         let Tenancy { world, deed, .. } = &*self.tenancy;
         timeout(HANDOVER_DRAIN, self.tenancy.until(|door| door.writes == 0)).await.ok();
+        self.cluster.store.seal(world);
         self.cluster.app.worlds.evict(world, Refusal::ShuttingDown).await;
         match self.cluster.registry.place(world, deed.epoch, deed.birth, |node| node != deed.node).await {
             Ok(()) => tracing::info!(%world, "handed the world over"),

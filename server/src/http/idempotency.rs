@@ -7,7 +7,7 @@ use std::{
 
 use axum::{
     body::{Body, to_bytes},
-    http::{StatusCode, request::Parts},
+    http::{Method, StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
 use spritecast_engine::spec::Name;
@@ -59,6 +59,8 @@ pub(super) struct Keyed {
     id: (Name, u128),
     target: u64,
     body: Arc<OnceLock<u64>>,
+    /// It makes room, so it is taken however little memory is left.
+    is_deletion: bool,
 }
 
 /// The one request with its key that may run now.
@@ -87,6 +89,7 @@ impl Keyed {
             id: (call.name("world")?, xxh3_128(&[caller.as_bytes(), key.as_bytes()].concat())),
             target: xxh3_64(format!("{method} {}?{}", uri.path(), query.collect::<Vec<_>>().join("&")).as_bytes()),
             body: upload.digest(),
+            is_deletion: method == Method::DELETE,
         }))
     }
 
@@ -115,7 +118,9 @@ impl Keyed {
             // A caller who hangs up is the very one who sends it again, so the write is seen through without them.
             None => {
                 app.keys.weigh();
-                Need::Upkeep.check(0)?;
+                if !turn.0.is_deletion {
+                    Need::Upkeep.check(0)?;
+                }
                 tokio::spawn(turn.run(request, write)).await.unwrap_or_else(|_| Err(Problem::internal()))
             }
         }

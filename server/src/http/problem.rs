@@ -109,6 +109,7 @@ impl From<Refusal> for Problem {
             | Refusal::OwnerLost
             | Refusal::Failed
             | Refusal::ShuttingDown
+            | Refusal::StepStopped
             | Refusal::Store(_)
             | Refusal::Backlog => StatusCode::SERVICE_UNAVAILABLE,
         };

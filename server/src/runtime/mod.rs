@@ -44,6 +44,10 @@ pub(crate) enum Refusal {
     Failed,
     #[error("the server is shutting down; try again when it is back")]
     ShuttingDown,
+    #[error(
+        "the server is shutting down, and the world keeps the ticks that this step has run; read its tick before you step again"
+    )]
+    StepStopped,
     #[error("the world is past its limit of waiting requests; send fewer at once, or send lists")]
     Busy,
     #[error(r#"the world is running; first pause it with PATCH {{"paused": true}}"#)]

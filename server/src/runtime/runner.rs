@@ -172,7 +172,7 @@ impl Runner {
 
     /// Ends the ticks, and tells all who wait for the world why.
     pub fn stop(&mut self, reason: Refusal) {
-        self.refuse_steps(&reason);
+        self.refuse_steps(if reason == Refusal::ShuttingDown { &Refusal::StepStopped } else { &reason });
         self.feeds.announce(&reason);
         self.live.stop(reason);
     }

@@ -40,6 +40,8 @@ fn readers_and_keys_follow_a_world() {
     let after = c.status()["seq"].clone();
     std::thread::scope(|scope| {
         let poll = scope.spawn(|| c.read(&format!("events?after={after}&type=spawned&wait=60")));
+        // For longer than other requests wait for an owner.
+        std::thread::sleep(std::time::Duration::from_millis(3_300));
         a.stop("TERM").expect(0);
         b.put("objects/later", json!({})).expect(201);
         assert_eq!(poll.join().unwrap()["events"][0]["id"], "later");

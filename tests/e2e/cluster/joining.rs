@@ -21,18 +21,20 @@ fn flags_that_do_not_go_together_are_a_wrong_call() {
         (&["--nats", &url, "--watch"], "--watch"),
         (&["--nats", &url.replace("nats:", "http:")], "write one as in nats://"),
         (&["--nats", &url, "--node", "a/b"], "--node"),
+        (&["--nats", &(url.replace("//", "//user:hunter2@") + "x")], "write one as in nats://"),
         (&["--relay"], "--nats"),
         (&["--node", "a"], "--nats"),
         (&["--nats-creds", "file"], "--nats"),
     ] {
         let finished = attempt(flags).expect(2);
-        assert!(finished.stderr.contains(words), "{finished:#?}");
+        assert!(finished.stderr.contains(words) && !finished.stderr.contains("hunter2"), "{finished:#?}");
     }
 }
 
 #[test]
 fn a_server_alone_knows_of_no_nodes() {
-    let server = Server::spawn(server_command().args(["empty", "--listen", "127.0.0.1:0"]));
+    let server =
+        Server::spawn(server_command().args(["empty", "--listen", "127.0.0.1:0"]).env("SPRITECAST_RELAY", "false"));
     server.get("/v1/nodes").expect_problem(404, "--nats");
     assert_eq!(server.status().get("node"), None);
 }

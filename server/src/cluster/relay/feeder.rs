@@ -16,6 +16,7 @@ use crate::{
         Cluster,
         pipe::{Broken, Pipe},
     },
+    memory::{Lease, Need, Use},
     runtime::{Feed, Frame, Refusal, WorldHandle},
     stream::studio,
 };
@@ -103,6 +104,10 @@ pub(in crate::cluster) async fn send_frames(
     world: &Name,
     birth: u64,
 ) -> Result<(), Broken> {
+    if Need::Upkeep.check(0).is_err() {
+        // The tap asks again, and its viewers keep their picture meanwhile.
+        return Ok(());
+    }
     let found = find_here(cluster, world, birth).await;
     studio::spawn(async move {
         let Err(lost) = async { Feeder::new(&pipe).run(Lens::new(found?.0)).await }.await;
@@ -116,6 +121,7 @@ pub(in crate::cluster) async fn send_frames(
 struct Feeder<'a> {
     pipe: &'a Pipe,
     encoder: Encoder,
+    lease: Lease,
     cursor: Cursor,
     frames: u32,
     list: Option<Arc<DisplayList>>,
@@ -125,7 +131,15 @@ struct Feeder<'a> {
 
 impl<'a> Feeder<'a> {
     fn new(pipe: &'a Pipe) -> Self {
-        Self { pipe, encoder: Encoder::new(Codec::Sprites), cursor: Cursor::new(), frames: 0, list: None, told: None }
+        Self {
+            pipe,
+            encoder: Encoder::new(Codec::Sprites),
+            lease: Lease::new(Use::Views),
+            cursor: Cursor::new(),
+            frames: 0,
+            list: None,
+            told: None,
+        }
     }
 
     async fn run(mut self, mut lens: Lens) -> Result<std::convert::Infallible, Lost> {
@@ -169,6 +183,7 @@ impl<'a> Feeder<'a> {
             return Vec::new();
         }
         let mut messages = self.encoder.poll(&mut self.cursor);
+        self.lease.set(self.encoder.memory());
         messages.retain(|message| !matches!(MessageKind::of(message), Ok(MessageKind::Heartbeat { .. })));
         // The pipe has a window of its own.
         self.frames = self.frames.wrapping_add(1);

@@ -20,6 +20,7 @@ use crate::{
         pipe::{Broken, Pipe},
         reception::Ask,
     },
+    memory::{Lease, Use},
     runtime::{Frame, Refusal, WorldHandle},
     stream::studio,
 };
@@ -176,7 +177,7 @@ impl Task {
     }
 
     async fn listen(&self, pipe: &Pipe) -> Result<Infallible, Lost> {
-        let mut decoder = Decoder::for_relay();
+        let (mut decoder, lease) = (Decoder::for_relay(), Lease::new(Use::Views));
         loop {
             let (news, message) = pipe.receive().await?;
             let mut is_sound = true;
@@ -187,6 +188,7 @@ impl Task {
             } else {
                 studio::heavy(decode).await
             }
+            lease.set(decoder.image_bytes() as usize);
             match news {
                 _ if !is_sound => return Err(Lost::ForNow),
                 News::More => {}

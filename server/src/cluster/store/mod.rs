@@ -34,6 +34,7 @@ struct Admission {
     epoch: u64,
     tenure: Arc<Tenure>,
     log: Option<Arc<JetLog>>,
+    is_sealed: bool,
 }
 
 impl JetStore {
@@ -43,7 +44,12 @@ impl JetStore {
 
     /// Each lease on a world has to have a higher `epoch` than the one before.
     pub fn admit(&self, world: &Name, epoch: u64, tenure: Arc<Tenure>) {
-        lock(&self.admitted).insert(world.clone(), Admission { epoch, tenure, log: None });
+        lock(&self.admitted).insert(world.clone(), Admission { epoch, tenure, log: None, is_sealed: false });
+    }
+
+    /// The world's writer may finish, but no other may begin: a late `PUT` would take the world for a new one.
+    pub fn seal(&self, world: &Name) {
+        lock(&self.admitted).entry(world.clone()).and_modify(|admission| admission.is_sealed = true);
     }
 
     pub fn dismiss(&self, world: &Name) {
@@ -67,7 +73,7 @@ impl Store for JetStore {
     }
 
     fn claim<'a>(&'a self, world: &'a Name) -> Answer<'a, (Arc<dyn Log>, Position)> {
-        let log = lock(&self.admitted).get_mut(world).map(|admission| {
+        let log = lock(&self.admitted).get_mut(world).filter(|admission| !admission.is_sealed).map(|admission| {
             let log = Arc::new(JetLog::new(&self.nats, world, admission.epoch));
             admission.log.replace(Arc::clone(&log)).inspect(|earlier| earlier.retire());
             log
