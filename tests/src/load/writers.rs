@@ -11,7 +11,7 @@ use tokio::{task::JoinSet, time::sleep};
 use super::{Endpoint, LoadError, connection::Connection, percentile};
 
 /// Seconds that a spawned object lives, so that the world stops growing.
-const LIFETIME: f64 = 0.25;
+const LIFETIME: f64 = 0.05;
 /// The top-left corner of the world that is written in.
 const AREA: [u32; 2] = [760, 560];
 /// Answer times that one connection keeps, as a fair sample of all.
@@ -22,7 +22,7 @@ const KEPT_TIMES: usize = 20_000;
 pub enum Write {
     /// Moves objects that the connection spawned before
     Patch,
-    /// Spawns objects that live for a quarter of a second
+    /// Spawns objects that live for a twentieth of a second
     Spawn,
 }
 

@@ -45,7 +45,8 @@ pub fn redraw(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
             let Some(peers) = &bench.peers else { continue };
             let (pygame, mut world) = (peers.pygame(&scene)?, offline::load(&scene)?);
             world.skip(pygame.ticks.into());
-            if world.contact_count() != pygame.contacts {
+            // pygame-ce puts 0.9999999 at pixel 0, which moves a few sprites by one.
+            if world.contact_count().abs_diff(pygame.contacts) > pygame.contacts / 200 {
                 let (ours, theirs) = (world.contact_count(), pygame.contacts);
                 return Err(format!("{} has {ours} contacts, and in pygame-ce {theirs}", workload.name).into());
             }
