@@ -7,11 +7,11 @@ mod sweep;
 use spritecast_protocol::{Background, DisplayList, Item, Pixel, Stride, WorldRect};
 
 pub(crate) use self::scenery::Scenery;
-use self::sweep::sweep;
+use self::sweep::{Catch, sweep};
 use crate::{
     World,
     spec::{self, Name},
-    store::{Bodies, Flags, NONE, Slot},
+    store::{Bodies, Flags, Slot},
     units::{SLACK, snapped},
 };
 
@@ -33,28 +33,6 @@ impl From<WorldRect> for View {
     }
 }
 
-/// What a list needs of an object, which is the same in every view.
-#[derive(Clone, Copy, Default)]
-struct Entrant {
-    key: u64,
-    shape: u32,
-    position: [i32; 2],
-    stride: [Stride; 2],
-}
-
-impl Entrant {
-    #[inline(always)]
-    fn of(bodies: &Bodies, slot: Slot) -> Self {
-        let index = slot as usize;
-        Self {
-            key: bodies.serial[index],
-            shape: bodies.shape[index],
-            position: [bodies.axes[0].start[index], bodies.axes[1].start[index]],
-            stride: [stride(bodies, slot, 0), stride(bodies, slot, 1)],
-        }
-    }
-}
-
 pub(crate) fn opacity_byte(opacity: f64) -> u8 {
     snapped(opacity * 255.0 + 0.5) as u8
 }
@@ -64,14 +42,16 @@ impl World {
     pub fn display(&mut self, views: &[View]) -> Vec<DisplayList> {
         self.survey();
         let rects: Vec<_> = views.iter().map(|view| self.aim(view)).collect();
-        let mut image_of = vec![NONE; self.objects.shapes.capacity()];
+        let mut image_of = vec![None; self.objects.shapes.capacity()];
         if views.len() <= FEW_VIEWS {
-            self.scenery.entrants = Vec::new();
-            return rects.into_iter().map(|view| self.list(view, None, &mut image_of)).collect();
+            return rects.into_iter().map(|view| self.list(view, self.items(view, None), &mut image_of)).collect();
         }
         let areas: Vec<_> = rects.iter().map(|&view| self.windows(view, [0, 0]).world).collect();
-        let awake = sweep(&self.objects, &areas, &mut self.scenery.entrants);
-        rects.into_iter().zip(awake).map(|(view, awake)| self.list(view, Some(awake), &mut image_of)).collect()
+        let catches = sweep(&self.objects, &areas, self.scenery.usual_catch);
+        let mean = catches.iter().map(|catch| catch.slots.len()).sum::<usize>() / views.len();
+        self.scenery.usual_catch = mean + mean / 4;
+        let list = |(view, catch)| self.list(view, self.items(view, Some(catch)), &mut image_of);
+        rects.into_iter().zip(catches).map(list).collect()
     }
 
     fn aim(&self, View { rect, follow }: &View) -> WorldRect {
@@ -89,37 +69,40 @@ impl World {
         WorldRect::new(x, y, rect.width(), rect.height())
     }
 
-    /// `swept` is what a [`sweep`] found. `image_of` has [`NONE`] for every shape, before and after.
-    fn list(&self, view: WorldRect, swept: Option<Vec<Slot>>, image_of: &mut [u32]) -> DisplayList {
-        let (bodies, shapes) = (&self.objects.bodies, &self.objects.shapes);
+    /// From back to front. `swept` is what a [`sweep`] found, which in a plain world is all.
+    fn items(&self, view: WorldRect, swept: Option<Catch>) -> Vec<Item> {
         let windows = self.windows(view, [view.x(), view.y()]);
-        let (is_swept, slots) = (swept.is_some(), self.stacked(windows, swept));
-        let (mut images, mut items, mut used) = (Vec::new(), Vec::with_capacity(slots.len()), Vec::new());
-        for slot in slots {
-            let Some((opacity, clip)) = self.appearance(slot, windows) else { continue };
-            let flags = bodies.flags(slot);
-            let Entrant { key, shape, position, stride } =
-                match is_swept && !flags.intersects(Flags::RESTING | Flags::FIXED) {
-                    true => self.scenery.entrants[slot as usize],
-                    false => Entrant::of(bodies, slot),
-                };
-            if image_of[shape as usize] == NONE {
-                let Some(image) = shapes.get(shape).and_then(|shape| shape.look.image()) else { continue };
-                image_of[shape as usize] = images.len() as u32;
-                images.push(image.clone());
-                used.push(shape);
-            }
-            items.push(Item {
-                key,
-                image: image_of[shape as usize],
-                position,
-                stride,
-                clip,
-                opacity,
-                fixed: flags.contains(Flags::FIXED),
-            });
+        let (awake, ready) = swept.map(|catch| (catch.slots, (!catch.is_layered).then_some(catch.items))).unzip();
+        let slots = self.in_view(windows, awake);
+        if let Some(items) = ready.flatten().filter(|items| items.len() == slots.len()) {
+            return items;
         }
-        used.into_iter().for_each(|shape| image_of[shape as usize] = NONE);
+        let mut items = Vec::with_capacity(slots.len());
+        for slot in self.stack(slots) {
+            if let Some((opacity, clip)) = self.appearance(slot, windows) {
+                items.push(item(&self.objects.bodies, slot, opacity, clip));
+            }
+        }
+        items
+    }
+
+    /// Gives the items their images. `image_of` has none for any shape, before and after.
+    fn list(&self, view: WorldRect, mut items: Vec<Item>, image_of: &mut [Option<(u32, [i32; 2])>]) -> DisplayList {
+        let (mut images, mut used) = (Vec::new(), Vec::new());
+        items.retain_mut(|item| {
+            let known = &mut image_of[item.image as usize];
+            if known.is_none()
+                && let Some((image, inset)) = self.objects.shapes.get(item.image).and_then(|shape| shape.look.shown())
+            {
+                *known = Some((images.len() as u32, inset));
+                images.push(image.clone());
+                used.push(item.image);
+            }
+            let Some((image, [right, down])) = *known else { return false };
+            (item.image, item.position) = (image, [item.position[0] + right, item.position[1] + down]);
+            true
+        });
+        used.into_iter().for_each(|shape| image_of[shape as usize] = None);
         DisplayList { tick: self.tick, view, world_size: self.size(), background: self.background(), images, items }
     }
 
@@ -133,6 +116,21 @@ impl World {
                 })
             }
         }
+    }
+}
+
+/// It names its shape in place of an image, until it is in a list.
+#[inline(always)]
+fn item(bodies: &Bodies, slot: Slot, opacity: u8, clip: Option<WorldRect>) -> Item {
+    let index = slot as usize;
+    Item {
+        key: bodies.serial[index],
+        image: bodies.shape[index],
+        position: [bodies.axes[0].start[index], bodies.axes[1].start[index]],
+        stride: [stride(bodies, slot, 0), stride(bodies, slot, 1)],
+        clip,
+        opacity,
+        fixed: bodies.flags(slot).contains(Flags::FIXED),
     }
 }
 

@@ -3,7 +3,6 @@
 use fearless_simd::dispatch;
 use spritecast_protocol::WorldRect;
 
-use super::Entrant;
 use crate::{
     World,
     grid::{Entry, Grid},
@@ -15,13 +14,13 @@ pub(crate) struct Scenery {
     /// The resting objects that are shown, as of `epoch`.
     resting: Grid,
     epoch: u64,
-    /// By slot, for the objects that the last sweep found.
-    pub(super) entrants: Vec<Entrant>,
+    /// A little over what the last sweep found in a view.
+    pub(super) usual_catch: usize,
 }
 
 impl Scenery {
     pub fn memory(&self) -> usize {
-        self.resting.memory() + self.entrants.capacity() * size_of::<Entrant>()
+        self.resting.memory()
     }
 }
 

@@ -13,9 +13,9 @@ use crate::{
 };
 
 impl World {
-    /// The shown objects in a window, from back to front.
-    pub(super) fn stacked(&self, windows: Windows, swept: Option<Vec<Slot>>) -> Vec<Slot> {
-        let (bodies, slots) = (&self.objects.bodies, self.in_view(windows, swept));
+    /// From spawn order to the order of drawing.
+    pub(super) fn stack(&self, slots: Vec<Slot>) -> Vec<Slot> {
+        let bodies = &self.objects.bodies;
         if !slots.iter().any(|&slot| bodies.flags(slot).contains(Flags::LAYERED)) {
             return slots;
         }
@@ -70,7 +70,7 @@ impl World {
     pub(crate) fn object_at(&mut self, [x, y]: [f64; 2], origin: [f64; 2]) -> Option<Slot> {
         self.survey();
         let windows = self.windows(WorldRect::new(snap(x), snap(y), 1, 1), origin.map(snap));
-        self.stacked(windows, None).into_iter().rev().find(|&slot| {
+        self.stack(self.in_view(windows, None)).into_iter().rev().find(|&slot| {
             let (bodies, look) = (&self.objects.bodies, &self.objects.record(slot).look);
             let point = if bodies.flags(slot).contains(Flags::FIXED) { windows.fixed } else { windows.world };
             let local = point.seen_from(bodies.rect(slot));

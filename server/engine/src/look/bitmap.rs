@@ -20,6 +20,8 @@ use crate::{
 
 /// What a look costs besides its pixels, mask and outlines.
 const OVERHEAD: usize = 512;
+/// Viewers keep the turns of a look up to about this side.
+const RECURRING_SIDE: u32 = 128;
 
 /// A bitmap, and where it lies from its object's position.
 #[derive(Debug)]
@@ -37,6 +39,8 @@ pub(crate) struct Look {
     recipe: Recipe,
     image: OnceLock<Arc<Image>>,
     mask: OnceLock<Mask>,
+    /// See [`Look::shown`].
+    trimmed: OnceLock<(Arc<Image>, [i32; 2])>,
 }
 
 /// The part of a pose that is left once the box is known.
@@ -98,16 +102,27 @@ impl Look {
             }
         };
         let finish = Finish { mirrored: scale.map(|factor| factor < 0.0), smooth: pose.smooth, tint: pose.tint };
-        let (charge, image, mask) = Default::default();
-        Ok(Self { offset, size: extent, extent, origin, charge, finish, recipe, image, mask })
+        let (charge, image, mask, trimmed) = Default::default();
+        Ok(Self { offset, size: extent, extent, origin, charge, finish, recipe, image, mask, trimmed })
     }
 
     pub(super) fn turned(upright: Arc<Self>, turn: Turn) -> Result<Self, Error> {
         let Self { offset, extent, origin, finish, .. } = *upright;
         let offset = reach([0, 1].map(|axis| f64::from(offset[axis]) + turn.corner[axis]), "pivot")?;
         let size = sides(turn.size, "angle")?;
-        let (charge, image, mask) = Default::default();
-        Ok(Self { offset, size, extent, origin, charge, finish, recipe: Recipe::Turned(upright, turn), image, mask })
+        let (charge, image, mask, trimmed) = Default::default();
+        Ok(Self {
+            offset,
+            size,
+            extent,
+            origin,
+            charge,
+            finish,
+            recipe: Recipe::Turned(upright, turn),
+            image,
+            mask,
+            trimmed,
+        })
     }
 
     /// Its pixels, of exactly `size`; none if that is empty.
@@ -115,6 +130,25 @@ impl Look {
     pub fn image(&self) -> Option<&Arc<Image>> {
         let draw = || self.unchanged().cloned().unwrap_or_else(|| Arc::new(Image::new(self.draw(Purpose::Picture))));
         (!self.is_empty()).then(|| self.image.get_or_init(draw))
+    }
+
+    /// What a viewer draws, and where that starts in `rect`; none if it is empty.
+    ///
+    /// One drawn angle comes in rectangles that differ by a pixel. Without their empty rims they are one image, which
+    /// then travels once.
+    #[inline]
+    pub fn shown(&self) -> Option<(&Arc<Image>, [i32; 2])> {
+        let Some(turn) = self.small_turn() else { return self.image().map(|image| (image, [0; 2])) };
+        let (image, inset) = self.trimmed.get_or_init(|| {
+            let (picture, inset) = turn.trim(self.draw(Purpose::Picture));
+            (Arc::new(Image::new(picture)), inset)
+        });
+        Some((image, *inset))
+    }
+
+    fn small_turn(&self) -> Option<&Turn> {
+        let Recipe::Turned(_, turn) = &self.recipe else { return None };
+        (!self.is_empty() && self.size[0].max(self.size[1]) <= RECURRING_SIDE).then_some(turn)
     }
 
     /// Its solid pixels.
@@ -167,6 +201,7 @@ impl Look {
     fn with_pixels<T>(&self, purpose: Purpose, read: impl FnOnce(&Pixmap) -> T) -> Option<T> {
         match purpose {
             Purpose::Solidity if !self.is_empty() && !self.shows_solidity() => Some(read(&self.draw(purpose))),
+            _ if self.small_turn().is_some() => Some(read(&self.draw(purpose))),
             _ => self.image().map(|image| read(image.pixmap())),
         }
     }

@@ -24,6 +24,8 @@ pub(super) struct Turn {
     pub size: [f64; 2],
     /// From 0 to 360.
     drawn: f64,
+    /// The size of the upright box.
+    extent: [u32; 2],
     /// In pixels of the upright box.
     pivot: [f64; 2],
     /// Where the turned picture starts, from the top-left of the upright box.
@@ -47,19 +49,17 @@ impl Turn {
             return None;
         }
         let forward = rotation(exact, pivot);
-        let corners = [[0.0, 0.0], [width, 0.0], [0.0, height], [width, height]].map(|corner| forward.map(corner));
-        let least = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MAX, f64::min));
-        let most = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MIN, f64::max));
+        let [least, most] = bounds(forward, [width, height]);
         let corner = least.map(snapped);
         let size = [0, 1].map(|axis| -snapped(-most[axis]) - corner[axis]);
         // A quarter turn that ends between pixels is snapped, so that its pixels move without changing.
         let quarter = forward.across.contains(&0.0);
-        Some(Self { corner, size, drawn, pivot, start: if quarter { least } else { corner }, quarter })
+        Some(Self { corner, size, drawn, extent, pivot, start: if quarter { least } else { corner }, quarter })
     }
 
     /// All that tells it from another turn of the same box.
     pub fn identity(&self) -> [u64; 8] {
-        let Self { corner: [left, top], size: [width, height], drawn, pivot: [x, y], start: _, quarter } = *self;
+        let Self { corner: [left, top], size: [width, height], drawn, pivot: [x, y], quarter, .. } = *self;
         [left, top, width, height, drawn, x, y, quarter.into()].map(f64::to_bits)
     }
 
@@ -80,6 +80,23 @@ impl Turn {
         }
     }
 
+    /// Cuts the turned picture down to the part that every turn with this drawn angle has, unless something shows outside
+    /// it. Also gives where that part starts.
+    pub fn trim(&self, picture: Pixmap) -> (Pixmap, [i32; 2]) {
+        let [least, most] = bounds(rotation(self.drawn, self.pivot), self.extent.map(f64::from));
+        let [left, top] = [0, 1].map(|axis| (snapped(least[axis]) + 1.0 - self.corner[axis]) as u32);
+        let [right, bottom] =
+            [0, 1].map(|axis| (-snapped(-most[axis]) - 1.0 - self.corner[axis]).min(self.size[axis]) as u32);
+        let Ok(mut part) = Pixmap::new(right.saturating_sub(left), bottom.saturating_sub(top)) else {
+            return (picture, [0; 2]);
+        };
+        for row in top..bottom {
+            part.row_mut(row - top).copy_from_slice(&picture.row(row)[left as usize..right as usize]);
+        }
+        let showing = |picture: &Pixmap| picture.pixels().iter().filter(|&&pixel| pixel != Pixel::TRANSPARENT).count();
+        if showing(&part) == showing(&picture) { (part, [left as i32, top as i32]) } else { (picture, [0; 2]) }
+    }
+
     /// Fills a picture with what `read` finds under each pixel's centre.
     fn sample(&self, size: [u32; 2], read: impl Fn([i64; 2]) -> Pixel) -> Pixmap {
         let Affine { across: [cos, sin], shift, .. } = self.forward();
@@ -96,6 +113,14 @@ impl Turn {
         }
         picture
     }
+}
+
+/// The least and the greatest coordinates of a box that is turned so.
+fn bounds(forward: Affine, [width, height]: [f64; 2]) -> [[f64; 2]; 2] {
+    let corners = [[0.0, 0.0], [width, 0.0], [0.0, height], [width, height]].map(|corner| forward.map(corner));
+    let least = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MAX, f64::min));
+    let most = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MIN, f64::max));
+    [least, most]
 }
 
 /// One, doubled until the corner furthest from the pivot is within the tolerance.

@@ -129,6 +129,23 @@ fn many_views_at_once_show_what_each_shows_alone() {
 }
 
 #[test]
+fn so_do_many_views_of_a_large_plain_world() {
+    let mut rng = Rng::with_seed(4);
+    let flier = |index: u32| {
+        let side = if index.is_multiple_of(100) { rng.u32(1..1500) } else { 9 };
+        json!({"shape": {"rect": [side, 9]}, "x": rng.i32(-900..9000), "y": rng.i32(-50..900), "vx": rng.i32(1..90)})
+    };
+    let mut stage = Stage::new(json!({"width": 9000, "objects": (0..3000).map(flier).collect::<Vec<_>>()}));
+    let mut view = |width| WorldRect::new(rng.i32(-50..9000), rng.i32(-50..600), width, 90).into();
+    let views: Vec<View> = (0..150).map(|index| view(if index == 70 { 8000 } else { 60 })).collect();
+    let together = stage.step(2).world.display(&views);
+    assert!(together.iter().map(|list| list.items.len()).sum::<usize>() > 200);
+    for (view, list) in views.into_iter().zip(together) {
+        assert_eq!(stage.world.display(&[view])[0].items, list.items);
+    }
+}
+
+#[test]
 fn threads_and_instruction_sets_change_nothing() {
     let mut rng = Rng::with_seed(1);
     let flier = |_| json!({"sprite": "dot", "x": rng.u32(..4000), "y": rng.u32(..4000), "vx": rng.i32(-200..200), "edge": "bounce", "collide": "pixel"});

@@ -85,3 +85,18 @@ fn a_stride_predicts_a_straight_flight() {
         assert_eq!(stage.step(1).rect("a")[..2], predicted);
     }
 }
+
+#[test]
+fn angles_that_are_drawn_alike_are_one_image_whatever_their_rect() {
+    let ball =
+        |step: u32| json!({"id": step, "sprite": "ball", "x": 50, "y": 50, "angle": 0.5 + f64::from(step) / 8.0});
+    let mut stage = Stage::of((0..8 * 20).map(ball));
+    let list = stage.world.display(&[WorldRect::new(0, 0, 200, 200).into()]).remove(0);
+    let same_degree = |items: &[spritecast_protocol::Item]| {
+        items.iter().map(|item| (list.images[item.image as usize].id(), item.position)).collect::<Vec<_>>()
+    };
+    assert!((0..20).any(|degree| stage.rect(&(8 * degree).to_string()) != stage.rect(&(8 * degree + 7).to_string())));
+    for degree in list.items.chunks(8).skip(5).map(same_degree) {
+        assert_eq!(degree, [degree[0]; 8]);
+    }
+}
