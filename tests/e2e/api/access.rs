@@ -30,7 +30,7 @@ fn a_server_that_others_could_reach_does_not_start_without_a_token() {
     assert!(refused.stderr.contains("--token") && refused.stdout.is_empty(), "{refused:?}");
     assert!(
         run(server_command().args(["empty", "--listen", "127.0.0.1:0", "--token", " "]))
-            .expect(1)
+            .expect(2)
             .stderr
             .contains("empty")
     );
