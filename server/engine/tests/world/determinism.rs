@@ -137,7 +137,7 @@ fn so_do_many_views_of_a_large_plain_world() {
     };
     let mut stage = Stage::new(json!({"width": 9000, "objects": (0..3000).map(flier).collect::<Vec<_>>()}));
     let mut view = |width| WorldRect::new(rng.i32(-50..9000), rng.i32(-50..600), width, 90).into();
-    let views: Vec<View> = (0..150).map(|index| view(if index == 70 { 8000 } else { 60 })).collect();
+    let views: Vec<View> = (0..300).map(|index| view(if index == 70 { 8000 } else { 60 })).collect();
     let together = stage.step(2).world.display(&views);
     assert!(together.iter().map(|list| list.items.len()).sum::<usize>() > 200);
     for (view, list) in views.into_iter().zip(together) {
