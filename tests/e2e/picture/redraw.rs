@@ -38,10 +38,12 @@ impl Truth {
         let objects = listed["objects"].as_array().unwrap();
         let scene: Scene = serde_json::from_slice(&server.get("scene").expect(200).body).unwrap();
         let size = [scene.width.get(), scene.height.get()];
-        let list = laid_bare(scene, objects);
+        let (list, corners) = laid_bare(scene, objects);
         let shown: Vec<_> = objects.iter().filter(|object| has_pixels(object)).collect();
         assert_eq!(list.items.len(), shown.len(), "an exported world has other looks");
-        let looks = list.items.iter().map(|item| Arc::clone(&list.images[item.image as usize]));
+        let looks = list.items.iter().zip(corners).map(|(item, [left, top])| {
+            (Arc::clone(&list.images[item.image as usize]), [item.position[0] - left, item.position[1] - top])
+        });
         let mut family = Family {
             objects,
             looks: shown.iter().map(|object| &object["id"]).zip(looks).collect(),
@@ -109,7 +111,8 @@ impl Truth {
 
 struct Family<'a> {
     objects: &'a [Value],
-    looks: HashMap<&'a Value, Arc<Image>>,
+    /// With where each starts in its object's `rect`, since an empty rim may be left out.
+    looks: HashMap<&'a Value, (Arc<Image>, [i32; 2])>,
     layers: Vec<Layer>,
 }
 
@@ -120,13 +123,13 @@ impl Family<'_> {
             return;
         }
         let (fades, rect) = ([&[object["opacity"].as_f64().unwrap_or(1.0)], fades].concat(), rect_of(object));
-        if let Some(look) = self.looks.get(&object["id"]) {
-            assert_eq!(
-                [look.pixmap().width(), look.pixmap().height()].map(|side| side as i32),
-                [rect[2] - rect[0], rect[3] - rect[1]]
-            );
+        if let Some((look, inset)) = self.looks.get(&object["id"]) {
+            let (left, top, pixmap) = (rect[0] + inset[0], rect[1] + inset[1], look.pixmap());
+            let drawn = [left, top, left + pixmap.width() as i32, top + pixmap.height() as i32];
+            assert_eq!(overlap(drawn, rect), drawn, "a look reaches out of its rect");
+            assert!(drawn.iter().zip(rect).all(|(edge, outer)| edge.abs_diff(outer) <= 2), "{drawn:?} in {rect:?}");
             let opacity = (fades.iter().product::<f64>() * 255.0 + 0.5 + 1e-6) as u8;
-            self.layers.push(Layer { look: Arc::clone(look), rect, clip, opacity, fixed });
+            self.layers.push(Layer { look: Arc::clone(look), rect: drawn, clip, opacity, fixed });
         }
         let clip = if object["clip"] == true { overlap(clip, rect) } else { clip };
         for child in by_z(self.objects.iter().filter(|other| other["parent"] == object["id"])) {
@@ -135,8 +138,9 @@ impl Family<'_> {
     }
 }
 
-/// A list of the look of every object that has one, in spawn order, with nothing hidden or faded.
-fn laid_bare(scene: Scene, objects: &[Value]) -> DisplayList {
+/// A list of the look of every object that has one, in spawn order, with nothing hidden or faded, and where the
+/// `rect` of each begins.
+fn laid_bare(scene: Scene, objects: &[Value]) -> (DisplayList, Vec<[i32; 2]>) {
     let scene = scene.convert(
         |sprite| Sprite::decode(&sprite, sprite.base64.as_ref().map(|bytes| &*bytes.0)),
         |font| Font::decode(&font.base64.unwrap().0),
@@ -152,7 +156,9 @@ fn laid_bare(scene: Scene, objects: &[Value]) -> DisplayList {
     for command in commands {
         world.apply(serde_json::from_str(&command.to_string()).unwrap()).unwrap();
     }
-    world.display(&[WorldRect::new(0, 0, 16_000, 16_000).into()]).remove(0)
+    let placed = objects.iter().map(|object| json!(world.object(object["id"].as_str().unwrap()).unwrap()));
+    let corners = placed.filter(has_pixels).map(|object| rect_of(&object)).map(|[left, top, ..]| [left, top]).collect();
+    (world.display(&[WorldRect::new(0, 0, 16_000, 16_000).into()]).remove(0), corners)
 }
 
 /// Among equals the order stays.
