@@ -60,27 +60,24 @@ impl Source {
     /// Builds its world, which is paused if the scene or `paused` says so. `visited` gets the files on the way.
     pub fn load(&self, limits: &Limits, paused: bool, visited: &Visited) -> Result<Box<World>, SceneError> {
         match self {
-            Self::BuiltIn(scene) => self.read(scene.source, Format::Toml, &built_in_file, |_| (), limits, paused),
+            Self::BuiltIn(scene) => {
+                self.read(scene.source.into(), Format::Toml, &built_in_file, |_| (), limits, paused)
+            }
             Self::File(path) => {
                 let bytes = visited.read(path, limits.scene).map_err(|error| unreadable(path, &error))?;
                 let text = text::decode(&bytes).map_err(|error| self.mistake(error.into(), "", Format::Json))?;
+                let (format, text) = (format_of(path, &text), text.into_owned());
+                drop(bytes);
                 let folder = path.parent().unwrap_or(path);
                 let files = |name: &str| visited.read_named(folder, name, limits.scene);
-                self.read(
-                    &text,
-                    format_of(path, &text),
-                    &files,
-                    |scene| visited.note_scripts(folder, scene),
-                    limits,
-                    paused,
-                )
+                self.read(text, format, &files, |scene| visited.note_scripts(folder, scene), limits, paused)
             }
         }
     }
 
     fn read(
         &self,
-        text: &str,
+        mut text: String,
         format: Format,
         files: Files<'_>,
         inspect: impl FnOnce(&Scene),
@@ -88,21 +85,26 @@ impl Source {
         paused: bool,
     ) -> Result<Box<World>, SceneError> {
         // A TOML parser may keep either kind of line end in a string of several lines.
-        let unified = (matches!(format, Format::Toml) && text.contains("\r\n")).then(|| text.replace("\r\n", "\n"));
-        let text = unified.as_deref().unwrap_or(text);
+        if matches!(format, Format::Toml) {
+            text = text.replace("\r\n", "\n");
+        }
         let scene = match format {
-            Format::Toml => toml::parse(text),
-            Format::Json => json::parse(text, Layout::Scene(limits.objects), &|_| Ok(())),
+            Format::Toml => toml::parse(&text),
+            Format::Json => json::parse(&text, Layout::Scene(limits.objects), &|_| Ok(())),
         };
+        let scene = scene.inspect(inspect).map_err(|error| self.mistake(error, &text, format))?;
+        // The text now only serves to place a mistake, and building the world is when most memory is taken.
+        let packed = zstd::encode_all(text.as_bytes(), -1).unwrap_or_default();
+        drop(text);
         let hold = |bytes| Need::Growth.check(bytes);
         let build = |scene: Scene| {
             let world = build(Scene { paused: paused || scene.paused, ..scene }, files, limits, &hold)?;
             hold(world.memory()).map(|()| world).map_err(Error::from)
         };
-        scene
-            .inspect(inspect)
-            .and_then(|scene| build(scene).map_err(JsonError::Wrong))
-            .map_err(|error| self.mistake(error, text, format))
+        build(scene).map_err(|error| {
+            let text = zstd::decode_all(&packed[..]).unwrap_or_default();
+            self.mistake(JsonError::Wrong(error), &String::from_utf8_lossy(&text), format)
+        })
     }
 
     fn mistake(&self, error: JsonError, text: &str, format: Format) -> SceneError {
@@ -125,7 +127,7 @@ pub fn load_scene(bytes: &[u8]) -> Result<Box<World>, String> {
     let source = Source::File("scene".into());
     let text = text::decode(bytes).map_err(|error| source.mistake(error.into(), "", Format::Json));
     let read = |text: Cow<'_, str>| {
-        source.read(&text, format_of("".as_ref(), &text), &no_files, |_| (), Limits::usual(), false)
+        source.read(text.to_string(), format_of("".as_ref(), &text), &no_files, |_| (), Limits::usual(), false)
     };
     text.and_then(read).map_err(|error| error.to_string())
 }
