@@ -40,7 +40,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
 
     for (what, scene) in [("steer to a point in `data`", seeking), ("chase an object from `world.get`", chasing)] {
         let row = measure(bench, format!("{} {what}", figure(meadow.objects.into())), &scene)?;
-        let beside = Row::new("the same", row.value, row.unit).against(row.against.clone());
+        let beside = Row::new(what, row.value, row.unit).against(row.against.clone());
         rows.extend([row.against(None).target(Target::Under(8.0)), beside.target(Target::TimesLess(3.0))]);
     }
     Ok(())
