@@ -10,6 +10,7 @@ mod cluster;
 mod http;
 mod json;
 mod limits;
+mod lock;
 mod memory;
 mod metrics;
 mod rate;

@@ -27,7 +27,7 @@ use std::{
     hash::{BuildHasher, RandomState},
     net::SocketAddr,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Mutex, Weak},
 };
 
 use async_nats::ServerAddr;
@@ -63,6 +63,7 @@ use self::{
 use crate::{
     app::App,
     limits::{Limits, MOVES_AT_ONCE, NATS_ANSWER, NATS_START},
+    lock::lock,
     storage::{Receipts, Storage},
 };
 
@@ -261,9 +262,4 @@ fn usual_name(address: SocketAddr) -> String {
 /// The standard library seeds each hasher from the system.
 fn random() -> u64 {
     RandomState::new().hash_one(())
-}
-
-/// None of these locks is held while anything runs that could panic halfway.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

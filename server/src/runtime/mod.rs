@@ -13,8 +13,6 @@ mod stored;
 mod weight;
 mod worlds;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use spritecast_engine::spec::Name;
 
 pub(crate) use self::{
@@ -27,6 +25,7 @@ pub(crate) use self::{
 };
 use crate::{
     limits::{INPUT_RATE, JOURNAL_BACKLOG},
+    lock::lock,
     memory::Full,
     storage::StoreError,
 };
@@ -80,9 +79,4 @@ pub(crate) enum Refusal {
         "the world's owner was lost, and may have applied the request; with an Idempotency-Key it is safe to send again"
     )]
     OwnerLost,
-}
-
-/// No lock here is held while a world runs, so a world's panic leaves what they guard whole.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

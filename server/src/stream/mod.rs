@@ -18,9 +18,10 @@ pub(crate) mod studio;
 mod subscriber;
 mod websocket;
 
-use std::sync::{Mutex, MutexGuard, PoisonError, atomic::AtomicU64};
+use std::sync::atomic::AtomicU64;
 
 pub(crate) use self::{connection::Connection, framing::Framing, lineup::Streams, source::Source, websocket::accept};
+use crate::lock::lock;
 
 /// Totals over all streams since the server started.
 #[derive(Default)]
@@ -31,9 +32,4 @@ pub(crate) struct Counters {
     pub frames_sent: AtomicU64,
     /// Frames that a viewer was spared because it was behind.
     pub skipped_frames: AtomicU64,
-}
-
-/// A panic while encoding ends the streams of that channel, so what it leaves behind a lock is not used for long.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
+    sync::{Arc, Mutex, mpsc},
     thread::{self, JoinHandle},
     time::Instant,
 };
@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     limits::{DISK_ROOM, GROUP_BYTES, STORE_RETRY},
+    lock::lock,
     storage::{Point, Position, StoreError},
 };
 
@@ -117,10 +118,6 @@ impl Writer {
             thread.join().ok();
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct Pen {
