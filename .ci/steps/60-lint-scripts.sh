@@ -20,7 +20,7 @@ if [[ ! -x $python_tools/bin/mypy ]]; then
   $python_tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 fi
 tracked '*.py' | xargs -0 $python_tools/bin/ruff check --no-cache --line-length 120 --target-version py310 --select E,F,B,I,UP
-$python_tools/bin/ruff format --no-cache --line-length 120 --check docs/examples/*.py
-$python_tools/bin/mypy --strict --cache-dir $python_tools/cache docs/examples/*.py
+$python_tools/bin/ruff format --no-cache --line-length 120 --check docs/examples/*.py .ci/*.py
+$python_tools/bin/mypy --strict --cache-dir $python_tools/cache docs/examples/*.py .ci/*.py
 
 tracked '*.sh' .ci/run | xargs -0 shellcheck
