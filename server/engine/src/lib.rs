@@ -5,17 +5,14 @@
 //!
 //! This crate is a part of `spritecast-server`, and not a stable interface. Programs use the HTTP API.
 
-mod asset;
 mod blocking;
 mod collision;
 mod command;
 mod display;
-mod error;
 mod event;
 mod grid;
 mod input;
 pub mod limits;
-mod look;
 mod object;
 mod script;
 mod shared;
@@ -26,13 +23,13 @@ mod units;
 mod update;
 mod world;
 
-pub use asset::{Font, PictureFormat, Sprite, encode_picture};
 pub use command::{Command, Outcome};
 pub use display::View;
-pub use error::{Error, ErrorKind, closest};
 pub use event::{Event, EventPage, EventQuery, EventType, Happening, PointerEvent, Reason};
 pub use input::Viewer;
 pub use object::ObjectView;
 pub use script::Script;
 pub use snapshot::{Checkpoint, Resume, Snapshot};
+pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
+pub use spritecast_values::{Error, ErrorKind, closest};
 pub use world::{ObjectPage, ObjectQuery, Pass, Tuning, World};

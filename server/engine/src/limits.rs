@@ -1,27 +1,20 @@
 //! Every limit of a world, by name.
 
+pub use spritecast_graphics::limits::TEXT_CHARACTERS;
+pub use spritecast_values::limits::{COORDINATE, LOOK_SIDE, NAME_CHARACTERS, POINTS};
+
 /// Objects in one world, unless the server sets another number.
 pub const OBJECTS: usize = 1_000_000;
 /// Pixels along one side of a world.
 pub const WORLD_SIDE: u32 = 1_000_000;
 /// Ticks a second.
 pub const TICK_RATE: u32 = 240;
-/// The size of a coordinate or a speed. An object that flies further is held there.
-pub const COORDINATE: f64 = 1e9;
-/// Pixels along one side of a sprite or of any drawn look.
-pub const LOOK_SIDE: u32 = 8_192;
 /// Pixels along one side of a view.
 pub const VIEW_SIDE: u32 = 16_384;
 /// Pixels in a view.
 pub const VIEW_PIXELS: u64 = 36_000_000;
 /// The largest default view.
 pub const DEFAULT_VIEW: [u32; 2] = [1920, 1080];
-/// Characters in a name or an id.
-pub const NAME_CHARACTERS: usize = 128;
-/// Characters in an object's text.
-pub const TEXT_CHARACTERS: usize = 10_000;
-/// Points of a shape or a path, and steps of a tween.
-pub const POINTS: usize = 10_000;
 /// Entries in an object's `tags` or `hits`.
 pub const TAGS: usize = 256;
 /// Bytes of an object's `data`, as compact JSON.

@@ -4,16 +4,16 @@ use std::sync::{Arc, LazyLock};
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
+use spritecast_graphics::Bitmap;
 use spritecast_protocol::WorldRect;
 
 use crate::{
     Reason,
-    look::Look,
     script::ScriptRun,
     shared::{Shared, blank},
     spec::{
-        Collide, Coord, Data, Draggable, Edges, Field, Fraction, Motion, Name, OnCollision, Patch, Pose, Seconds,
-        Shape, Style, Tags, Tween, Whole, schema,
+        Collide, Coord, Data, Draggable, Edges, Field, Fraction, Look, Motion, Name, OnCollision, Patch, Pose, Seconds,
+        Style, Tags, Text, Tween, Whole, schema,
     },
     update::TweenRun,
 };
@@ -35,7 +35,7 @@ pub(crate) struct Object {
 #[derive(Clone, Debug)]
 pub(crate) struct Record {
     pub id: Name,
-    pub sprite: Option<Name>,
+    pub look: Option<Look>,
     pub z: Coord,
     pub vx: Coord,
     pub vy: Coord,
@@ -51,11 +51,14 @@ pub(crate) struct Record {
     pub reason: Reason,
     pub previous_z: f64,
     pub age: Age,
-    /// What the fields above come to; `None` for a bare point.
-    pub look: Option<Arc<Look>>,
+    /// The look, drawn in its pose and style; `None` for a bare point.
+    pub bitmap: Option<Arc<Bitmap>>,
     /// What the store last counted for it with [`Record::heap_bytes`].
     pub heap: u32,
 }
+
+// A world holds up to a million records, so each byte here is a megabyte.
+const _: () = assert!(size_of::<Record>() <= 128);
 
 /// The fields that most objects leave alone.
 #[derive(Clone, Debug)]
@@ -116,21 +119,20 @@ blank!(Pose, Style, Extra);
 
 /// An age in ticks that needs no work in a tick: it is kept as its distance from the world's tick.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Age {
-    Running { born: i64 },
-    Frozen(i64),
+#[repr(Rust, packed)] // Nine bytes instead of sixteen, to keep `Record` small.
+pub(crate) struct Age {
+    /// The age itself while frozen, and otherwise the tick at which the age was 0.
+    ticks: i64,
+    frozen: bool,
 }
 
 impl Age {
     pub fn new(age: i64, tick: u64, frozen: bool) -> Self {
-        if frozen { Self::Frozen(age) } else { Self::Running { born: tick as i64 - age } }
+        Self { ticks: if frozen { age } else { tick as i64 - age }, frozen }
     }
 
     pub fn at(self, tick: u64) -> i64 {
-        match self {
-            Self::Running { born } => tick as i64 - born,
-            Self::Frozen(age) => age,
-        }
+        if self.frozen { self.ticks } else { tick as i64 - self.ticks }
     }
 }
 
@@ -140,7 +142,7 @@ impl Object {
         let zero = Coord(0.0);
         let record = Record {
             id,
-            sprite: None,
+            look: None,
             z: zero,
             vx: zero,
             vy: zero,
@@ -155,7 +157,7 @@ impl Object {
             reason: Reason::Request,
             previous_z: 0.0,
             age,
-            look: None,
+            bitmap: None,
             heap: 0,
         };
         Self { x: zero, y: zero, previous: [0.0; 2], record }
@@ -163,7 +165,7 @@ impl Object {
 
     /// The defaults.
     pub fn blank() -> &'static Self {
-        static BLANK: LazyLock<Object> = LazyLock::new(|| Object::new(MAIN.clone(), Age::Frozen(0)));
+        static BLANK: LazyLock<Object> = LazyLock::new(|| Object::new(MAIN.clone(), Age::new(0, 0, true)));
         &BLANK
     }
 
@@ -181,6 +183,22 @@ impl Object {
 }
 
 impl Record {
+    /// The name of the sprite that it shows, if its look is a sprite.
+    pub fn sprite(&self) -> Option<&Name> {
+        match &self.look {
+            Some(Look::Sprite(name)) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The text that it shows, if its look is a text.
+    pub fn text(&self) -> Option<&Text> {
+        match &self.look {
+            Some(Look::Text(text)) => Some(text),
+            _ => None,
+        }
+    }
+
     /// `collide`, with `auto` decided.
     pub fn solidity(&self) -> Collide {
         match self.collide {
@@ -201,17 +219,16 @@ impl Record {
         }
     }
 
-    /// Roughly what it holds on the heap, apart from its look.
+    /// Roughly what it holds on the heap, apart from its bitmap.
     pub fn heap_bytes(&self) -> u32 {
         const NAME: usize = 32;
         let names = |names: &[Name]| names.iter().map(|name| NAME + name.len()).sum::<usize>();
         let mut bytes = 2 * NAME + self.id.len() + self.pose.memory() + self.style.memory() + self.extra.memory();
-        if !self.style.is_blank() {
-            bytes += self.style.text.as_ref().map_or(0, |text| text.len());
-            if let Some(Shape::Line(points) | Shape::Polygon(points)) = self.style.shape.as_deref() {
-                bytes += size_of_val(&points[..]);
-            }
-        }
+        bytes += match &self.look {
+            Some(Look::Text(text)) => text.len(),
+            Some(Look::Shape(shape)) => shape.memory(),
+            Some(Look::Sprite(_)) | None => 0,
+        };
         if !self.extra.is_blank() {
             let Extra { tags, hits, data, tween, motion, .. } = &*self.extra;
             bytes += names(tags) + hits.as_deref().map_or(0, names) + data.memory();
@@ -266,7 +283,7 @@ impl ObjectView {
 
     pub(crate) fn state(&self) -> State {
         let Object { x, y, previous, record } = &self.object;
-        let [width, height] = record.look.as_ref().map_or([0; 2], |look| look.extent);
+        let [width, height] = record.bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.upright_size);
         let (rect, age) = (self.rect, record.age.at(self.tick));
         State {
             width,

@@ -1,37 +1,8 @@
-//! Which pixels of a look are solid, a bit for each.
+//! Tests whether the solid pixels of two objects overlap.
 
 use fearless_simd::{Simd, prelude::*, u32x16};
-use spritecast_protocol::{Pixmap, WorldRect};
-
-/// The solid pixels of a look of any size. The lowest bit is the leftmost.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Mask {
-    /// Words in a row. One is spare, so that 64 bits can be read from any column.
-    stride: usize,
-    words: Vec<u64>,
-}
-
-impl Mask {
-    /// Every pixel with alpha above 0.
-    pub fn from_alpha(pixmap: &Pixmap) -> Self {
-        let stride = pixmap.width().div_ceil(64) as usize + 1;
-        let mut words = vec![0; stride * pixmap.height() as usize];
-        for (row, pixels) in words.chunks_exact_mut(stride).zip(pixmap.pixels().chunks_exact(pixmap.width() as usize)) {
-            for (word, pixels) in row.iter_mut().zip(pixels.chunks(64)) {
-                *word =
-                    pixels.iter().enumerate().fold(0, |word, (bit, pixel)| word | u64::from(pixel.alpha() > 0) << bit);
-            }
-        }
-        Self { stride, words }
-    }
-
-    /// The 64 pixels from `x` on in row `y`.
-    #[inline]
-    pub fn bits(&self, x: usize, y: usize) -> u64 {
-        let first = y * self.stride + x / 64;
-        ((u128::from(self.words[first + 1]) << 64 | u128::from(self.words[first])) >> (x % 64)) as u64
-    }
-}
+use spritecast_graphics::Mask;
+use spritecast_protocol::WorldRect;
 
 /// What of an object is solid, at one place.
 #[derive(Clone, Copy)]
@@ -91,7 +62,7 @@ impl Tile {
     /// A mask, which must fit.
     pub fn new(mask: &Mask) -> Self {
         let mut tile = Self::EMPTY;
-        tile.0[SIDE..].iter_mut().zip(mask.words.iter().step_by(2)).for_each(|(row, &word)| *row = word as u32);
+        tile.0[SIDE..].iter_mut().zip(mask.leftmost_bits()).for_each(|(row, word)| *row = word as u32);
         tile
     }
 

@@ -9,7 +9,7 @@ mod search;
 use self::{contacts::Contacts, rest::Resting, search::Search};
 pub(crate) use self::{
     contacts::{Change, Contact},
-    mask::{Mask, Solid, Tile},
+    mask::{Solid, Tile},
     narrow::work_of,
 };
 use crate::{

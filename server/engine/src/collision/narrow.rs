@@ -48,7 +48,7 @@ impl Objects {
 
     fn solid_at(&self, rect: WorldRect, shape: u32) -> Solid<'_> {
         let shape = self.shapes.get(shape).filter(|shape| shape.solidity == Collide::Pixel);
-        Solid { rect, mask: shape.map(|shape| shape.look.mask()) }
+        Solid { rect, mask: shape.map(|shape| shape.bitmap.mask()) }
     }
 
     /// Whether two objects that collide would touch if their pixels met.

@@ -59,10 +59,11 @@ impl World {
         let Some(slot) = followed.filter(|&slot| !self.objects.bodies.flags(slot).contains(Flags::FIXED)) else {
             return *rect;
         };
-        let (bodies, look) = (&self.objects.bodies, self.objects.record(slot).look.as_ref());
+        let (bodies, bitmap) = (&self.objects.bodies, self.objects.record(slot).bitmap.as_ref());
         let [x, y] = [(0, rect.width()), (1, rect.height())].map(|(along, side)| {
             // The middle of the unturned box, so that the view does not shake while the object spins.
-            let inset = look.map_or(0.0, |look| look.origin[along] + f64::from(look.extent[along]) / 2.0);
+            let inset =
+                bitmap.map_or(0.0, |bitmap| bitmap.upright_origin[along] + f64::from(bitmap.upright_size[along]) / 2.0);
             let middle = bodies.origin(slot)[along] + snapped(bodies.position(slot)[along]) + snapped(inset);
             (middle - f64::from(side / 2)).clamp(0.0, self.size()[along].saturating_sub(side).into()) as i32
         });
@@ -92,7 +93,8 @@ impl World {
         items.retain_mut(|item| {
             let known = &mut image_of[item.image as usize];
             if known.is_none()
-                && let Some((image, inset)) = self.objects.shapes.get(item.image).and_then(|shape| shape.look.shown())
+                && let Some((image, inset)) =
+                    self.objects.shapes.get(item.image).and_then(|shape| shape.bitmap.display_image())
             {
                 *known = Some((images.len() as u32, inset));
                 images.push(image.clone());

@@ -71,10 +71,10 @@ impl World {
         self.survey();
         let windows = self.windows(WorldRect::new(snap(x), snap(y), 1, 1), origin.map(snap));
         self.stack(self.in_view(windows, None)).into_iter().rev().find(|&slot| {
-            let (bodies, look) = (&self.objects.bodies, &self.objects.record(slot).look);
+            let (bodies, bitmap) = (&self.objects.bodies, &self.objects.record(slot).bitmap);
             let point = if bodies.flags(slot).contains(Flags::FIXED) { windows.fixed } else { windows.world };
             let local = point.seen_from(bodies.rect(slot));
-            let image = self.appearance(slot, windows).and_then(|_| look.as_ref()?.image());
+            let image = self.appearance(slot, windows).and_then(|_| bitmap.as_ref()?.image());
             image.is_some_and(|image| image.pixmap().row(local.y() as u32)[local.x() as usize].alpha() > 0)
         })
     }

@@ -69,13 +69,13 @@ pub(super) fn parse_fields<T: serde::de::DeserializeOwned>(fields: &Value) -> Re
 
 /// What drawing an object's look may have cost, whether or not it was cached.
 pub(super) fn look_work(record: &Record) -> usize {
-    let is_plain_sprite = record.sprite.is_some() && *record.pose == Pose::default();
+    let is_plain_sprite = record.sprite().is_some() && *record.pose == Pose::default();
     let pixels = record
-        .look
+        .bitmap
         .as_ref()
         .filter(|_| !is_plain_sprite)
-        .map_or(0, |look| look.size[0] as usize * look.size[1] as usize);
-    pixels / PIXELS_PER_UNIT + CHARACTER_WORK * record.style.text.as_ref().map_or(0, |text| text.len())
+        .map_or(0, |bitmap| bitmap.size[0] as usize * bitmap.size[1] as usize);
+    pixels / PIXELS_PER_UNIT + CHARACTER_WORK * record.text().map_or(0, |text| text.len())
 }
 
 fn field_name(name: &Value) -> Result<&'static str, Error> {

@@ -101,14 +101,14 @@ impl World {
         work += width as usize * height as usize * canvas.frame_count() as usize / COPIED_PIXELS;
         for (stamp, index) in stamps.into_iter().zip(1..) {
             let mark = self.mark_of(stamp).map_err(|error| error.at(format_args!("looks[{index}]")))?;
-            work += EVENT_WORK + mark.look.size[0] as usize * mark.look.size[1] as usize / PAINTED_PIXELS;
+            work += EVENT_WORK + mark.bitmap.size[0] as usize * mark.bitmap.size[1] as usize / PAINTED_PIXELS;
             marks.push(mark);
             // No handler can pay for this much, so the rest would be wasted.
             if work as f64 > super::limits::TICK_WORK / 2.0 {
                 return Ok((work, ()));
             }
         }
-        let painted = self.assets.looks.paint(&canvas, &marks)?;
+        let painted = spritecast_graphics::paint(&canvas, &marks)?;
         self.put_sprite(name, painted)?;
         Ok((work, ()))
     }

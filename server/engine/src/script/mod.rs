@@ -182,7 +182,7 @@ impl World {
 
     pub(crate) fn delete_script(&mut self, name: &Name) -> Result<(), Error> {
         self.scripts.find(name, ErrorKind::NotFound)?;
-        self.check_unused("script", name, |record| &record.extra.script)?;
+        self.check_unused("script", name, |record| record.extra.script.as_ref())?;
         let mut sources = self.scripts.sources.clone();
         sources.remove(name);
         self.scripts.install(sources, self.size())

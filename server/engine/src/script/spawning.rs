@@ -28,7 +28,7 @@ pub(super) struct Unborn {
 /// The pixels that an object would cover if it had no parent.
 pub(super) fn rect_of(object: &Object) -> WorldRect {
     let (offset, [width, height]) =
-        object.record.look.as_ref().map_or(([0; 2], [0; 2]), |look| (look.offset, look.size));
+        object.record.bitmap.as_ref().map_or(([0; 2], [0; 2]), |bitmap| (bitmap.offset, bitmap.size));
     WorldRect::new(
         snap(object.x.0).saturating_add(offset[0]),
         snap(object.y.0).saturating_add(offset[1]),

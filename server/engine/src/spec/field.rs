@@ -1,18 +1,34 @@
 //! The fields of an object, each declared once for scenes, HTTP, scripts and the API's description.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser::SerializeMap};
 
 use super::{
-    Align, Color, Coord, Data, Edges, Fraction, Length, Motion, Name, Pair, Seconds, Shape, Tags, Text, Tween, Whole,
+    Align, Color, Coord, Data, Edges, Fraction, Length, Look, Motion, Name, Pair, Seconds, Shape, Tags, Text, Tween,
+    Whole,
 };
 use crate::object::Object;
 
 /// These take the word `none` for `null`, as `collide` and SVG do. TOML has no `null`.
 const MAY_BE_NONE: [&str; 3] = ["on_collision", "fill", "stroke"];
 
+/// Reads the field at a place. With a variant of [`Look`], it reads `None` unless the look is of that variant.
+macro_rules! get {
+    ($place:expr) => {
+        $place
+    };
+    ($place:expr, $look:ident) => {
+        match &$place {
+            Some(Look::$look(value)) => Some(value.clone()),
+            _ => None,
+        }
+    };
+}
+
 macro_rules! fields {
-    ($($(#[doc = $doc:literal])+ $variant:ident $name:literal: $type:ty => $($place:ident).+;)+) => {
+    ($($(#[doc = $doc:literal])+ $variant:ident $name:literal: $type:ty => $($place:ident).+ $(as $look:ident)?;)+) => {
         /// One field of an object, with a value for it.
         #[derive(Clone, Debug, PartialEq)]
         pub enum Field {
@@ -43,7 +59,7 @@ macro_rules! fields {
                 match name {
                     $($name => {
                         let given = Option::<$type>::deserialize(from)?;
-                        Ok(Self::$variant(given.unwrap_or_else(|| Object::blank().$($place).+.clone())))
+                        Ok(Self::$variant(given.unwrap_or_else(|| get!(Object::blank().$($place).+ $(, $look)?).clone())))
                     })+
                     _ => Err(de::Error::unknown_field(name, Self::NAMES)),
                 }
@@ -53,8 +69,8 @@ macro_rules! fields {
             pub(crate) fn write(self, object: &mut Object) {
                 match self {
                     $(Self::$variant(value) => {
-                        if object.$($place).+ != value {
-                            object.$($place).+ = value;
+                        if get!(object.$($place).+ $(, $look)?) != value {
+                            object.$($place).+ = value $(.map(Look::$look))?;
                         }
                     })+
                 }
@@ -63,14 +79,14 @@ macro_rules! fields {
             /// Whether `object` has this value already.
             pub(crate) fn is_in(&self, object: &Object) -> bool {
                 match self {
-                    $(Self::$variant(value) => object.$($place).+ == *value,)+
+                    $(Self::$variant(value) => get!(object.$($place).+ $(, $look)?) == *value,)+
                 }
             }
 
             /// The value of the field `name`, even at its default.
             pub(crate) fn read(name: &str, object: &Object) -> Option<serde_json::Value> {
                 match name {
-                    $($name => serde_json::to_value(&object.$($place).+).ok(),)+
+                    $($name => serde_json::to_value(&get!(object.$($place).+ $(, $look)?)).ok(),)+
                     _ => None,
                 }
             }
@@ -78,8 +94,8 @@ macro_rules! fields {
             /// The fields of `object` that are not at their defaults.
             pub(crate) fn all_set(object: &Object) -> Vec<Self> {
                 let (blank, mut fields) = (Object::blank(), Vec::new());
-                $(if object.$($place).+ != blank.$($place).+ {
-                    fields.push(Self::$variant(object.$($place).+.clone()));
+                $(if get!(object.$($place).+ $(, $look)?) != get!(blank.$($place).+ $(, $look)?) {
+                    fields.push(Self::$variant(get!(object.$($place).+ $(, $look)?).clone()));
                 })+
                 fields
             }
@@ -112,11 +128,11 @@ fields! {
     /// Higher is in front; among equals, the later spawned.
     Z "z": Coord => record.z;
     /// The name of the sprite that it shows. Clears `text` and `shape`.
-    Sprite "sprite": Option<Name> => record.sprite;
+    Sprite "sprite": Option<Name> => record.look as Sprite;
     /// The text that it shows. Clears `sprite` and `shape`.
-    Text "text": Option<Text> => record.style.text;
+    Text "text": Option<Text> => record.look as Text;
     /// The shape that it shows. Clears `sprite` and `text`.
-    Shape "shape": Option<Box<Shape>> => record.style.shape;
+    Shape "shape": Option<Arc<Shape>> => record.look as Shape;
     /// The point of the look, in fractions of its size, that sits at `x`, `y`. Default `[0, 0]`.
     Anchor "anchor": [Coord; 2] => record.pose.anchor;
     /// An invisible object still moves and collides. Default true.

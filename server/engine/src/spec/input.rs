@@ -48,7 +48,7 @@ pub enum Input {
     Blur {},
 }
 
-super::tagged::tagged!(Input, "type");
+spritecast_values::tagged!(Input, "type");
 
 /// What a pointer did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

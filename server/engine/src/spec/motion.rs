@@ -60,7 +60,7 @@ pub enum Motion {
     },
 }
 
-super::tagged::tagged!(Motion, "kind");
+spritecast_values::tagged!(Motion, "kind");
 
 /// What happens at the last point of a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,21 +1,15 @@
 //! A world written down.
 
-use std::{collections::BTreeMap, fmt, marker::PhantomData, sync::Arc};
+use std::{collections::BTreeMap, fmt, marker::PhantomData};
 
-use base64::{
-    Engine, alphabet,
-    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
-};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{
-    Background, Color, Name, Patch, Positive, Screen, Settings, Whole, is_default,
+    Background, FontSpec, Name, Patch, Screen, Settings, SpriteSpec, is_default,
     settings::{Side, TickRate},
 };
-use crate::{Error, Font, Sprite, limits, snapshot::Resume};
-
-type LookSide = Whole<1, { limits::LOOK_SIDE }>;
+use crate::{Error, Font, Sprite, snapshot::Resume};
 
 /// A scene whose sprites and fonts are decoded.
 pub type LoadedScene = Scene<Sprite, Font>;
@@ -128,50 +122,6 @@ fn read_in_order<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Res
     from.deserialize_map(Visitor(PhantomData))
 }
 
-/// An image: from `file` or `base64`, or a blank canvas of `width` by `height`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = r#"a sprite, such as {"file": "ship.png"}"#)]
-#[schemars(rename = "Sprite", extend("examples" = [{"width": 320, "height": 200, "fill": "white"}]))]
-pub struct SpriteSpec {
-    /// A path from the scene file's folder. Refused over HTTP.
-    #[serde(skip_serializing_if = "is_default")]
-    pub file: Option<String>,
-    /// The file's bytes.
-    #[serde(skip_serializing_if = "is_default")]
-    pub base64: Option<Base64>,
-    /// The width of a blank canvas, or to draw an SVG at.
-    #[serde(skip_serializing_if = "is_default")]
-    pub width: Option<LookSide>,
-    /// The height of a blank canvas, or to draw an SVG at.
-    #[serde(skip_serializing_if = "is_default")]
-    pub height: Option<LookSide>,
-    /// The colour of a blank canvas.
-    #[serde(skip_serializing_if = "is_default")]
-    pub fill: Option<Color>,
-    /// This colour becomes transparent.
-    #[serde(skip_serializing_if = "is_default")]
-    pub color_key: Option<ColorKey>,
-    /// Cuts a sheet into frames of this width and height, row by row.
-    #[serde(skip_serializing_if = "is_default")]
-    pub frame_size: Option<[LookSide; 2]>,
-    /// Frames a second.
-    #[serde(skip_serializing_if = "is_default")]
-    pub fps: Option<Positive>,
-}
-
-/// A TTF or OTF font, from `file` or `base64`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = r#"a font, such as {"file": "title.ttf"}"#)]
-#[schemars(rename = "Font")]
-pub struct FontSpec {
-    /// A path from the scene file's folder. Refused over HTTP.
-    #[serde(skip_serializing_if = "is_default")]
-    pub file: Option<String>,
-    /// The file's bytes.
-    #[serde(skip_serializing_if = "is_default")]
-    pub base64: Option<Base64>,
-}
-
 /// A Luau script, from `file` or `source`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = r#"a script, such as {"file": "ship.luau"}"#)]
@@ -185,78 +135,34 @@ pub struct ScriptSpec {
     pub source: Option<String>,
 }
 
-/// The colour of a sprite that becomes transparent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ColorKey {
-    /// That of the top-left pixel.
-    Corner,
-    /// This one.
-    Color(Color),
-}
+#[cfg(test)]
+mod tests {
+    use super::Scene;
 
-impl Serialize for ColorKey {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Corner => to.serialize_str("corner"),
-            Self::Color(color) => color.serialize(to),
+    #[test]
+    fn a_refusal_names_the_place_the_cause_and_the_cure() {
+        for (json, refusal) in [
+            (r#"{"objects": [{}, {"sprit": 1}]}"#, r#"objects[1].sprit: unknown field; did you mean "sprite"?"#),
+            (r#"{"objects": [{"x": "1"}]}"#, r#"objects[0].x: the string "1" does not fit here; use a number"#),
+            (r#"{"objects": [{"x": 1, "x": 2}]}"#, "objects[0].x: this field is given twice; keep one"),
+            (r#"{"objects": [{"anchor": [1]}]}"#, "objects[0].anchor: a list of 1 does not fit here; use a list of 2"),
+            (r#"{"objects": [{"collide": "bx"}]}"#, r#"objects[0].collide: unknown value "bx"; did you mean "box"?"#),
+            (
+                r#"{"objects": [{"motion": {"kind": "wave", "center": 1, "amplitude": "a", "wavelength": 9}}]}"#,
+                r#"objects[0].motion.amplitude: the string "a" does not fit here; use a number"#,
+            ),
+            (
+                r#"{"objects": [{"motion": {"center": 1, "kind": "wav"}}]}"#,
+                r#"objects[0].motion.kind: unknown value "wav"; did you mean "wave"?"#,
+            ),
+            (
+                r#"{"objects": [{"on_collision": "stp"}]}"#,
+                r#"objects[0].on_collision: unknown value "stp"; did you mean "stop"?"#,
+            ),
+            (r#"{"paused": 1}"#, "paused: 1 does not fit here; use true or false"),
+        ] {
+            let parsed = crate::spec::parse::<Scene, _>(&mut serde_json::Deserializer::from_str(json));
+            assert_eq!(parsed.unwrap_err().to_string(), refusal);
         }
     }
 }
-
-impl<'de> Deserialize<'de> for ColorKey {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        match String::deserialize(from)?.as_str() {
-            "corner" => Ok(Self::Corner),
-            text => {
-                text.parse().map(Self::Color).map_err(|error| de::Error::custom(format_args!("{error}, or \"corner\"")))
-            }
-        }
-    }
-}
-
-super::schema!(ColorKey, "ColorKey", |_| {
-    "description": "A CSS colour, or `corner` for the colour of the top-left pixel.",
-    "type": "string",
-    "examples": ["magenta", "corner"],
-});
-
-/// Bytes that are written as Base64.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Base64(pub Arc<[u8]>);
-
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
-
-impl fmt::Debug for Base64 {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Base64({} bytes)", self.0.len())
-    }
-}
-
-impl Serialize for Base64 {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(&base64::display::Base64Display::new(&self.0, &BASE64))
-    }
-}
-
-impl<'de> Deserialize<'de> for Base64 {
-    /// Also takes what tools really write: wrapped lines, the URL-safe alphabet and `data:` URLs.
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(from)?;
-        let payload =
-            text.strip_prefix("data:").and_then(|url| url.split_once(";base64,")).map_or(&*text, |parts| parts.1);
-        let standard = |symbol| match symbol {
-            b'-' => b'+',
-            b'_' => b'/',
-            other => other,
-        };
-        let symbols: Vec<u8> = payload.bytes().filter(|byte| !byte.is_ascii_whitespace()).map(standard).collect();
-        let fault =
-            |error| de::Error::custom(format_args!("this is not Base64 ({error}); encode the file's bytes again"));
-        BASE64.decode(symbols).map(|bytes| Self(bytes.into())).map_err(fault)
-    }
-}
-
-super::schema!(Base64, "Base64", |_| { "type": "string", "contentEncoding": "base64" });

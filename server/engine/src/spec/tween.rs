@@ -4,8 +4,9 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use spritecast_values::List;
 
-use super::{Coord, Fraction, Pair, Seconds, is_default, list::List};
+use super::{Coord, Fraction, Pair, Seconds, is_default};
 use crate::limits;
 
 type Steps = List<Step, 1, { limits::POINTS }>;
@@ -97,7 +98,7 @@ impl<'de> Deserialize<'de> for Tween {
             }
 
             fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Tween, A::Error> {
-                Step::deserialize(de::value::MapAccessDeserializer::new(map)).map(|step| Tween(List([step].into())))
+                Step::deserialize(de::value::MapAccessDeserializer::new(map)).map(|step| Tween(Steps::single(step)))
             }
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Tween, A::Error> {

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use spritecast_graphics::Bitmap;
 
 use super::NONE;
-use crate::{collision::Tile, look::Look, spec::Collide};
+use crate::{collision::Tile, spec::Collide};
 
 /// A look, and what of it is solid.
 pub(crate) struct Shape {
-    pub look: Arc<Look>,
+    pub bitmap: Arc<Bitmap>,
     pub solidity: Collide,
     users: u32,
 }
@@ -35,24 +36,24 @@ impl Shapes {
 
     /// The sizes of those that collide.
     pub fn solid_sizes(&self) -> impl Iterator<Item = [u32; 2]> {
-        self.shapes.iter().flatten().filter(|shape| shape.solidity != Collide::None).map(|shape| shape.look.size)
+        self.shapes.iter().flatten().filter(|shape| shape.solidity != Collide::None).map(|shape| shape.bitmap.size)
     }
 
     /// Gives up the shape `old`, and takes the one for `look`.
-    pub fn exchange(&mut self, old: u32, look: Option<&Arc<Look>>, solidity: Collide) -> u32 {
+    pub fn exchange(&mut self, old: u32, bitmap: Option<&Arc<Bitmap>>, solidity: Collide) -> u32 {
         if self
             .get(old)
-            .zip(look)
-            .is_some_and(|(shape, look)| Arc::ptr_eq(&shape.look, look) && shape.solidity == solidity)
+            .zip(bitmap)
+            .is_some_and(|(shape, bitmap)| Arc::ptr_eq(&shape.bitmap, bitmap) && shape.solidity == solidity)
         {
             return old;
         }
         self.release(old);
-        look.map_or(NONE, |look| self.acquire(look, solidity))
+        bitmap.map_or(NONE, |bitmap| self.acquire(bitmap, solidity))
     }
 
-    fn acquire(&mut self, look: &Arc<Look>, solidity: Collide) -> u32 {
-        let number = *self.numbers.entry(key(look, solidity)).or_insert_with(|| {
+    fn acquire(&mut self, bitmap: &Arc<Bitmap>, solidity: Collide) -> u32 {
+        let number = *self.numbers.entry(key(bitmap, solidity)).or_insert_with(|| {
             self.free.pop().unwrap_or_else(|| {
                 self.shapes.push(None);
                 self.tiles.push(Tile::EMPTY);
@@ -61,11 +62,11 @@ impl Shapes {
         });
         let shape = self.shapes[number as usize].get_or_insert_with(|| {
             self.tiles[number as usize] = match solidity {
-                Collide::Box if Tile::fits(look.size) => Tile::solid(look.size),
-                Collide::Pixel if Tile::fits(look.size) => Tile::new(look.mask()),
+                Collide::Box if Tile::fits(bitmap.size) => Tile::solid(bitmap.size),
+                Collide::Pixel if Tile::fits(bitmap.size) => Tile::new(bitmap.mask()),
                 _ => Tile::EMPTY,
             };
-            Shape { look: look.clone(), solidity, users: 0 }
+            Shape { bitmap: bitmap.clone(), solidity, users: 0 }
         });
         shape.users += 1;
         number
@@ -78,12 +79,12 @@ impl Shapes {
             shape.users == 0
         });
         if let Some(shape) = last {
-            self.numbers.remove(&key(&shape.look, shape.solidity));
+            self.numbers.remove(&key(&shape.bitmap, shape.solidity));
             self.free.push(number);
         }
     }
 }
 
-fn key(look: &Arc<Look>, solidity: Collide) -> (usize, Collide) {
-    (Arc::as_ptr(look).addr(), solidity)
+fn key(bitmap: &Arc<Bitmap>, solidity: Collide) -> (usize, Collide) {
+    (Arc::as_ptr(bitmap).addr(), solidity)
 }

@@ -144,7 +144,8 @@ impl World {
     fn meet_edges(&mut self, slot: Slot, steered: [bool; 2], moves: &mut Moves) -> bool {
         let (size, mut position, mut changed) = (self.size(), self.objects.bodies.position(slot), false);
         let record = self.objects.record_mut(slot);
-        let (origin, extent) = record.look.as_ref().map_or(([0.0; 2], [0; 2]), |look| (look.origin, look.extent));
+        let (origin, extent) =
+            record.bitmap.as_ref().map_or(([0.0; 2], [0; 2]), |bitmap| (bitmap.upright_origin, bitmap.upright_size));
         for axis in (0..2).filter(|&axis| !steered[axis]) {
             let speed = if axis == 0 { &mut record.vx.0 } else { &mut record.vy.0 };
             let span = edge::Span { origin: origin[axis], extent: extent[axis].into(), limit: size[axis].into() };

@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, PlacedBitmap, paint};
+
 use super::World;
 use crate::{
-    Error, ErrorKind, Font, Sprite, asset, closest, limits,
-    look::{Art, Look, Looks, Mark},
+    Error, ErrorKind, Font, Sprite, closest, limits,
     object::{Age, MAIN, Object, Record},
-    spec::{Background, Name, Stamp},
+    spec::{Background, Look, Name, Stamp},
     units::snap,
 };
 
@@ -44,7 +45,7 @@ pub(crate) struct Assets {
     /// Every busy object asks in every tick, and in most worlds this is empty.
     animated: foldhash::HashSet<Name>,
     pub fonts: BTreeMap<Name, Font>,
-    pub looks: Looks,
+    pub bitmaps: BitmapCache,
 }
 
 /// Says that there is no `what` of this name, and what to do about it.
@@ -63,8 +64,8 @@ pub(crate) fn check_room(count: usize, limit: usize, what: &str) -> Result<(), E
 }
 
 fn find<'a>(sprites: &'a BTreeMap<Name, Sprite>, name: &str, missing: ErrorKind) -> Result<&'a Sprite, Error> {
-    sprites.get(name).or_else(|| asset::built_in(name)).ok_or_else(|| {
-        unknown(missing, "sprite", name, asset::BUILT_IN.into_iter().chain(sprites.keys().map(|name| &**name)))
+    sprites.get(name).or_else(|| Sprite::built_in(name)).ok_or_else(|| {
+        unknown(missing, "sprite", name, Sprite::BUILT_IN_NAMES.into_iter().chain(sprites.keys().map(|name| &**name)))
     })
 }
 
@@ -82,26 +83,27 @@ impl Assets {
         }
     }
 
-    /// The look that an object's fields come to, when its clock reads `seconds`.
-    pub fn look(&mut self, record: &Record, seconds: f64) -> Result<Option<Arc<Look>>, Error> {
+    /// The bitmap that an object's fields come to, when its clock reads `seconds`.
+    pub fn bitmap(&mut self, record: &Record, seconds: f64) -> Result<Option<Arc<Bitmap>>, Error> {
         if let Some(font) = record.style.font.as_ref().filter(|&font| !self.fonts.contains_key(font)) {
             return Err(unknown(ErrorKind::Invalid, "font", font, self.fonts.keys().map(|name| &**name)).at("font"));
         }
-        let art = if let Some(name) = &record.sprite {
-            let sprite = find(&self.sprites, name, ErrorKind::Invalid).map_err(|error| error.at("sprite"))?;
-            let held = record.extra.frame.map(|frame| frame.get() % sprite.frame_count());
-            Art::Sprite(sprite, held.unwrap_or_else(|| sprite.frame_at(seconds)))
-        } else if record.style.text.is_some() || record.style.shape.is_some() {
-            Art::Drawn(&record.style)
-        } else {
-            return Ok(None);
+        let source = match &record.look {
+            None => return Ok(None),
+            Some(Look::Sprite(name)) => {
+                let sprite = find(&self.sprites, name, ErrorKind::Invalid).map_err(|error| error.at("sprite"))?;
+                let held = record.extra.frame.map(|frame| frame.get() % sprite.frame_count());
+                BitmapSource::Frame(sprite, held.unwrap_or_else(|| sprite.frame_at(seconds)))
+            }
+            Some(Look::Text(text)) => BitmapSource::Text(text, &record.style),
+            Some(Look::Shape(shape)) => BitmapSource::Shape(shape, &record.style),
         };
-        self.looks.get(art, &record.pose).map(Some)
+        self.bitmaps.get(source, &record.pose).map(Some)
     }
 
     /// Whether an object's look changes with its clock.
     pub fn animates(&self, record: &Record) -> bool {
-        record.sprite.as_ref().is_some_and(|name| self.animated.contains(name)) && record.extra.frame.is_none()
+        record.sprite().is_some_and(|name| self.animated.contains(name)) && record.extra.frame.is_none()
     }
 
     /// Sets or removes a sprite, and gives back what was there.
@@ -115,7 +117,7 @@ impl Assets {
 
     pub fn memory(&self) -> usize {
         let sprites: usize = self.sprites.values().map(Sprite::memory).sum();
-        sprites + self.fonts.values().map(Font::memory).sum::<usize>() + self.looks.memory()
+        sprites + self.fonts.values().map(Font::memory).sum::<usize>() + self.bitmaps.memory()
     }
 }
 
@@ -137,7 +139,7 @@ impl World {
         let created = !self.assets.sprites.contains_key(&name);
         check_room(self.assets.sprites.len() + usize::from(created), limits::ASSETS, "sprites")?;
         let old = self.assets.set_sprite(&name, Some(sprite));
-        if let Err(error) = self.relook_all(|record| record.sprite.as_ref() == Some(&name)) {
+        if let Err(error) = self.relook_all(|record| record.sprite() == Some(&name)) {
             self.assets.set_sprite(&name, old);
             return Err(error);
         }
@@ -153,7 +155,7 @@ impl World {
         if matches!(&self.settings.background, Background::Tiled { sprite } if sprite == name) {
             return conflict(format!("the sprite {name:?} is in use as the background; change the background first"));
         }
-        self.check_unused("sprite", name, |record| &record.sprite)?;
+        self.check_unused("sprite", name, Record::sprite)?;
         self.assets.set_sprite(name, None);
         Ok(())
     }
@@ -168,17 +170,17 @@ impl World {
         if !self.assets.fonts.contains_key(name) {
             return Err(unknown(ErrorKind::NotFound, "font", name, self.assets.fonts.keys().map(|name| &**name)));
         }
-        self.check_unused("font", name, |record| &record.style.font)?;
+        self.check_unused("font", name, |record| record.style.font.as_ref())?;
         self.change_font(name, None)
     }
 
     /// Any font may supply a missing character, so all text is laid out again.
     fn change_font(&mut self, name: &Name, font: Option<Font>) -> Result<(), Error> {
         let old = swap(&mut self.assets.fonts, name, font);
-        self.assets.looks.set_fonts(&self.assets.fonts);
-        self.relook_all(|record| record.style.text.is_some()).inspect_err(|_| {
+        self.assets.bitmaps.set_fonts(&self.assets.fonts);
+        self.relook_all(|record| record.text().is_some()).inspect_err(|_| {
             swap(&mut self.assets.fonts, name, old);
-            self.assets.looks.set_fonts(&self.assets.fonts);
+            self.assets.bitmaps.set_fonts(&self.assets.fonts);
         })
     }
 
@@ -186,10 +188,10 @@ impl World {
         &self,
         what: &str,
         name: &Name,
-        field: impl Fn(&Record) -> &Option<Name>,
+        field: impl Fn(&Record) -> Option<&Name>,
     ) -> Result<(), Error> {
         let mut records = self.objects.slots().map(|slot| self.objects.record(slot));
-        records.find(|record| field(record).as_ref() == Some(name)).map_or(Ok(()), |Record { id, .. }| {
+        records.find(|record| field(record) == Some(name)).map_or(Ok(()), |Record { id, .. }| {
             let message =
                 format!("the {what} {name:?} is in use by the object {id:?}; change or delete its users first");
             Err(Error::new(ErrorKind::Conflict, message))
@@ -198,14 +200,14 @@ impl World {
 
     /// Gives new looks to all the objects that `affected` picks, or to none.
     fn relook_all(&mut self, affected: impl Fn(&Record) -> bool) -> Result<(), Error> {
-        let mut looks = Vec::new();
+        let mut bitmaps = Vec::new();
         for slot in self.objects.slots().filter(|&slot| affected(self.objects.record(slot))) {
             let record = self.objects.record(slot);
-            let look = self.assets.look(record, self.seconds(record));
-            looks.push((slot, look.map_err(|error| error.at(format_args!("object {:?}", record.id)))?));
+            let bitmap = self.assets.bitmap(record, self.seconds(record));
+            bitmaps.push((slot, bitmap.map_err(|error| error.at(format_args!("object {:?}", record.id)))?));
         }
-        for (slot, look) in looks {
-            self.objects.record_mut(slot).look = look;
+        for (slot, bitmap) in bitmaps {
+            self.objects.record_mut(slot).bitmap = bitmap;
             self.derive(slot);
         }
         self.stir();
@@ -218,12 +220,12 @@ impl World {
         for (index, stamp) in stamps.into_iter().enumerate() {
             marks.push(self.mark_of(stamp).map_err(|error| error.at(format_args!("[{index}]")))?);
         }
-        let painted = self.assets.looks.paint(&canvas, &marks)?;
+        let painted = paint(&canvas, &marks)?;
         self.put_sprite(name, painted).map(drop)
     }
 
-    pub(crate) fn mark_of(&mut self, Stamp { erase, patch }: Stamp) -> Result<Mark, Error> {
-        let mut object = Object::new(MAIN.clone(), Age::Frozen(0));
+    pub(crate) fn mark_of(&mut self, Stamp { erase, patch }: Stamp) -> Result<PlacedBitmap, Error> {
+        let mut object = Object::new(MAIN.clone(), Age::new(0, 0, true));
         let id = patch.id.as_ref().map(|_| "id");
         if let Some(name) =
             id.or(patch.fields.iter().map(|field| field.name()).find(|name| !LOOK_FIELDS.contains(name)))
@@ -231,10 +233,16 @@ impl World {
             return Err(Error::invalid("a stamp is only a look and a place; leave this field out").at(name));
         }
         patch.fields.into_iter().for_each(|field| field.write(&mut object));
-        let look = self.assets.look(&object.record, 0.0)?;
-        let look = look.ok_or_else(|| Error::invalid("there is nothing to draw; give a sprite, a text or a shape"))?;
+        let bitmap = self.assets.bitmap(&object.record, 0.0)?;
+        let bitmap =
+            bitmap.ok_or_else(|| Error::invalid("there is nothing to draw; give a sprite, a text or a shape"))?;
         let position =
-            [snap(object.x.0).saturating_add(look.offset[0]), snap(object.y.0).saturating_add(look.offset[1])];
-        Ok(Mark { look, position, opacity: crate::display::opacity_byte(object.record.extra.opacity.0), erase })
+            [snap(object.x.0).saturating_add(bitmap.offset[0]), snap(object.y.0).saturating_add(bitmap.offset[1])];
+        Ok(PlacedBitmap {
+            bitmap,
+            position,
+            opacity: crate::display::opacity_byte(object.record.extra.opacity.0),
+            erase,
+        })
     }
 }

@@ -72,8 +72,8 @@ impl World {
         let record = &mut objects.records[index];
         record.age = Age::new(record.age.at(self.tick), self.tick, flags.contains(Flags::FROZEN));
         let shape = &mut objects.bodies.shape[index];
-        *shape = objects.shapes.exchange(*shape, record.look.as_ref(), record.solidity());
-        let size = record.look.as_ref().map_or([0; 2], |look| look.size);
+        *shape = objects.shapes.exchange(*shape, record.bitmap.as_ref(), record.solidity());
+        let size = record.bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.size);
         for ((axis, speed), size) in objects.bodies.axes.iter_mut().zip([record.vx, record.vy]).zip(size) {
             axis.step[index] = if flags.contains(Flags::GLIDES) { speed.0 * dt } else { 0.0 };
             axis.size[index] = size as i32;
@@ -86,7 +86,7 @@ impl World {
         let (record, bodies) = (self.objects.record(slot), &self.objects.bodies);
         let (extra, screen) = (&*record.extra, bodies.screen[slot as usize]);
         let (layer, is_child) = (self.screens.get(screen), bodies.parent(slot).is_some());
-        let size = record.look.as_ref().map_or([0; 2], |look| look.size);
+        let size = record.bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.size);
         let has_pixels = !size.contains(&0);
         let collides = has_pixels && record.solidity() != Collide::None;
         let edged = !is_child && record.edge != Edges::default();
@@ -123,7 +123,7 @@ impl World {
 
     /// Places an object's `rect` by its look and its ancestors. Says whether that moved it.
     fn reanchor(&mut self, slot: Slot) -> bool {
-        let offset = self.objects.record(slot).look.as_ref().map_or([0; 2], |look| look.offset);
+        let offset = self.objects.record(slot).bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.offset);
         let bodies = &mut self.objects.bodies;
         let (origin, mut moved) = (bodies.origin(slot), false);
         for (along, offset) in offset.into_iter().enumerate() {
@@ -173,7 +173,7 @@ impl World {
     /// Updates a look within a tick, where nothing can be refused: past a limit, the object keeps the look it has.
     pub(crate) fn relook(&mut self, slot: Slot) -> bool {
         let record = self.objects.record(slot);
-        let look = self.assets.look(record, self.seconds(record));
-        look.map(|look| self.objects.record_mut(slot).look = look).is_ok()
+        let bitmap = self.assets.bitmap(record, self.seconds(record));
+        bitmap.map(|bitmap| self.objects.record_mut(slot).bitmap = bitmap).is_ok()
     }
 }

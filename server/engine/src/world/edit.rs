@@ -19,11 +19,6 @@ impl World {
         let mut starts_motion = false;
         for mut field in fields {
             match &mut field {
-                Field::Sprite(Some(_)) | Field::Text(Some(_)) | Field::Shape(Some(_)) => {
-                    [Field::Sprite(None), Field::Text(None), Field::Shape(None)]
-                        .into_iter()
-                        .for_each(|none| none.write(object));
-                }
                 Field::Data(data) if merge => {
                     *data = object.record.extra.data.merged(data).map_err(|error| error.at("data"))?.settled();
                 }
@@ -53,11 +48,11 @@ impl World {
     /// Gives an object the look that its fields come to, and makes sure that its tween can reach its largest size.
     pub(super) fn dress(&mut self, object: &mut Object) -> Result<(), Error> {
         let seconds = self.seconds(&object.record);
-        object.record.look = self.assets.look(&object.record, seconds)?;
+        object.record.bitmap = self.assets.bitmap(&object.record, seconds)?;
         if let Some(scale) = update::largest_scale(&object.record) {
             let mut grown = object.record.clone();
             grown.pose.scale = scale;
-            self.assets.look(&grown, seconds).map_err(|error| error.at("tween.to"))?;
+            self.assets.bitmap(&grown, seconds).map_err(|error| error.at("tween.to"))?;
         }
         Ok(())
     }

@@ -27,7 +27,7 @@ impl World {
             world.assets.set_sprite(&name, Some(sprite));
         }
         world.assets.fonts = scene.fonts;
-        world.assets.looks.set_fonts(&world.assets.fonts);
+        world.assets.bitmaps.set_fonts(&world.assets.fonts);
         world.assets.check_background(&world.settings.background)?;
         let scripts = convert_all(scene.scripts, Script::from_spec);
         scripts.and_then(|all| world.scripts.install(all, world.size())).map_err(|error| error.at("scripts"))?;

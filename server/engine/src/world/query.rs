@@ -4,7 +4,7 @@ use spritecast_protocol::WorldRect;
 
 use super::{World, transaction::missing_object};
 use crate::{
-    Error, ErrorKind, EventPage, EventQuery, Font, ObjectView, Sprite, asset, limits,
+    Error, ErrorKind, EventPage, EventQuery, Font, ObjectView, Sprite, limits,
     spec::{Name, Screen, Settings},
     store::Slot,
 };
@@ -72,12 +72,12 @@ impl World {
 
     /// Refuses commands whose new looks take more than `room` bytes. Lift it before a tick, which a replay must repeat.
     pub fn limit_new_looks(&mut self, room: Option<usize>) {
-        self.assets.looks.limit_new(room);
+        self.assets.bitmaps.limit_growth(room);
     }
 
     /// Drops what is only cached.
     pub fn shrink(&mut self) {
-        self.assets.looks.shrink();
+        self.assets.bitmaps.shrink();
     }
 
     /// Its top-left corner, at most 1920 by 1080.
@@ -131,8 +131,8 @@ impl World {
     /// Its own sprites, then the built-in ones that they do not hide; each says whether it is built in.
     pub fn sprites(&self) -> Vec<(Name, Sprite, bool)> {
         let own = self.assets.sprites.iter().map(|(name, sprite)| (name.clone(), sprite.clone(), false));
-        let showing = asset::BUILT_IN.into_iter().filter(|&name| !self.assets.sprites.contains_key(name));
-        own.chain(showing.filter_map(|name| Some((Name::trusted(name), asset::built_in(name)?.clone(), true))))
+        let showing = Sprite::BUILT_IN_NAMES.into_iter().filter(|&name| !self.assets.sprites.contains_key(name));
+        own.chain(showing.filter_map(|name| Some((Name::trusted(name), Sprite::built_in(name)?.clone(), true))))
             .collect()
     }
 

@@ -1,0 +1,202 @@
+//! The fields that decide how an object looks.
+
+use std::{ops::Deref, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use spritecast_values::{Color, Coord, Length, Name, Pair, Points, is_default, schema};
+
+use crate::limits::TEXT_CHARACTERS;
+
+/// What an object shows.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Look {
+    /// The sprite of this name.
+    Sprite(Name),
+    /// A text, laid out and painted by a [`Style`].
+    Text(Text),
+    /// A shape, painted by a [`Style`].
+    Shape(Arc<Shape>),
+}
+
+/// How a look is placed, turned, scaled and tinted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pose {
+    pub anchor: [Coord; 2],
+    pub pivot: [Coord; 2],
+    pub scale: Pair,
+    pub angle: Coord,
+    pub smooth: bool,
+    pub tint: Color,
+}
+
+impl Default for Pose {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            anchor: [Coord(0.0); 2],
+            pivot: [Coord(0.5); 2],
+            scale: Pair([1.0; 2]),
+            angle: Coord(0.0),
+            smooth: true,
+            tint: Color::WHITE,
+        }
+    }
+}
+
+/// How a text is laid out, and how a text or a shape is painted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Style {
+    pub font: Option<Name>,
+    pub size: Length,
+    pub color: Color,
+    pub align: Align,
+    pub wrap_width: Option<Length>,
+    pub padding: Length,
+    pub fill: Option<Color>,
+    pub stroke: Option<Color>,
+    pub stroke_width: Length,
+}
+
+impl Default for Style {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            font: None,
+            size: Length(16.0),
+            color: Color::WHITE,
+            align: Align::Left,
+            wrap_width: None,
+            padding: Length(0.0),
+            fill: None,
+            stroke: None,
+            stroke_width: Length(1.0),
+        }
+    }
+}
+
+/// Where the lines of a text sit in its box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Align {
+    /// At the left.
+    Left,
+    /// In the middle.
+    Center,
+    /// At the right.
+    Right,
+}
+
+/// An object's text, within the limit.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Text(Arc<str>);
+
+impl Deref for Text {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(from)?;
+        match text.chars().count() {
+            0..=TEXT_CHARACTERS => Ok(Self(text.into())),
+            length => Err(de::Error::custom(format_args!(
+                "{length} characters are past the limit of {TEXT_CHARACTERS} for text; split it among several objects"
+            ))),
+        }
+    }
+}
+
+schema!(Text, "Text", |_| { "type": "string", "maxLength": TEXT_CHARACTERS });
+
+/// A look that is drawn from its geometry.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// A rectangle.
+    Rect {
+        /// Its width and height.
+        size: [Length; 2],
+        /// How round its corners are.
+        radius: Length,
+    },
+    /// An ellipse of this width and height.
+    Ellipse([Length; 2]),
+    /// An open line through these offsets from the object's position.
+    Line(Points),
+    /// A closed outline through these offsets from the object's position.
+    Polygon(Points),
+}
+
+impl Shape {
+    /// The bytes that the shape holds, with its points.
+    pub fn memory(&self) -> usize {
+        match self {
+            Self::Rect { .. } | Self::Ellipse(_) => size_of::<Self>(),
+            Self::Line(points) | Self::Polygon(points) => size_of::<Self>() + size_of_val(&points[..]),
+        }
+    }
+}
+
+/// Exactly one of `rect`, `ellipse`, `line` and `polygon`.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = r#"a shape, such as {"rect": [40, 20]}"#)]
+#[schemars(rename = "Shape", extend("examples" = [{"rect": [120, 40], "radius": 8}]))]
+struct Written {
+    /// A rectangle's width and height.
+    #[serde(skip_serializing_if = "is_default")]
+    rect: Option<[Length; 2]>,
+    /// How round the corners of a `rect` are.
+    #[serde(skip_serializing_if = "is_default")]
+    radius: Length,
+    /// An ellipse's width and height.
+    #[serde(skip_serializing_if = "is_default")]
+    ellipse: Option<[Length; 2]>,
+    /// An open line through offsets from `x`, `y`.
+    #[serde(skip_serializing_if = "is_default")]
+    line: Option<Points>,
+    /// A closed outline through offsets from `x`, `y`.
+    #[serde(skip_serializing_if = "is_default")]
+    polygon: Option<Points>,
+}
+
+impl Serialize for Shape {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut written = Written::default();
+        match self.clone() {
+            Self::Rect { size, radius } => (written.rect, written.radius) = (Some(size), radius),
+            Self::Ellipse(size) => written.ellipse = Some(size),
+            Self::Line(points) => written.line = Some(points),
+            Self::Polygon(points) => written.polygon = Some(points),
+        }
+        written.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Shape {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let Written { rect, radius, ellipse, line, polygon } = Written::deserialize(from)?;
+        match (rect, ellipse, line, polygon) {
+            (Some(size), None, None, None) => Ok(Self::Rect { size, radius }),
+            (None, ..) if radius.0 > 0.0 => Err(de::Error::custom("only a rect has a radius; leave it out")),
+            (None, Some(size), None, None) => Ok(Self::Ellipse(size)),
+            (None, None, Some(points), None) => Ok(Self::Line(points)),
+            (None, None, None, Some(points)) => Ok(Self::Polygon(points)),
+            _ => Err(de::Error::custom("a shape has one form; give exactly one of rect, ellipse, line and polygon")),
+        }
+    }
+}
+
+impl JsonSchema for Shape {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        Written::schema_name()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        Written::json_schema(generator)
+    }
+}

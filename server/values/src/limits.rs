@@ -1,0 +1,10 @@
+//! The limits that values are validated against.
+
+/// The size of a coordinate or a speed. An object that flies further is held there.
+pub const COORDINATE: f64 = 1e9;
+/// Pixels along one side of a sprite or of any drawn look.
+pub const LOOK_SIDE: u32 = 8_192;
+/// Characters in a name or an id.
+pub const NAME_CHARACTERS: usize = 128;
+/// Points of a shape or a path, and steps of a tween.
+pub const POINTS: usize = 10_000;

@@ -1,0 +1,99 @@
+//! Names and ids.
+
+use std::{borrow::Borrow, fmt, ops::Deref, str::FromStr, sync::Arc};
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::{error::Error, limits::NAME_CHARACTERS};
+
+/// 1 to 128 characters, without `/` or control characters, and not `.` or `..`. Cheap to clone.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Name(Arc<str>);
+
+impl Name {
+    /// Skips validation. For names that the server generates, never for input.
+    pub fn trusted(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl FromStr for Name {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let length = text.chars().count();
+        let fault = if length == 0 || length > NAME_CHARACTERS {
+            format!("a name of {length} characters is not allowed; use 1 to {NAME_CHARACTERS}")
+        } else if text == "." || text == ".." {
+            format!("{text:?} cannot be a name, because URLs drop it; choose another")
+        } else if let Some(bad) = text.chars().find(|&c| c == '/' || c.is_control()) {
+            format!("the name {text:?} holds {bad:?}; leave out \"/\" and control characters")
+        } else {
+            return Ok(Self(text.into()));
+        };
+        Err(Error::invalid(fault))
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for Name {
+    #[inline]
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl de::Visitor<'_> for Visitor {
+            type Value = Name;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a name: a string or a whole number")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Name, E> {
+                text.parse().map_err(E::custom)
+            }
+
+            fn visit_i64<E: de::Error>(self, number: i64) -> Result<Name, E> {
+                self.visit_str(&number.to_string())
+            }
+
+            fn visit_u64<E: de::Error>(self, number: u64) -> Result<Name, E> {
+                self.visit_str(&number.to_string())
+            }
+        }
+
+        from.deserialize_any(Visitor)
+    }
+}
+
+crate::schema!(Name, "Name", |_| {
+    "description": "Any characters but `/` and control characters, and not `.` or `..`. An integer means its digits.",
+    "type": ["string", "integer"],
+    "minLength": 1,
+    "maxLength": NAME_CHARACTERS,
+});
