@@ -2,10 +2,10 @@
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use spritecast_engine::{Error, limits::JSON_DEPTH, spec};
+use spritecast_runtime::memory::Reserve;
 
 use crate::{
     limits::JSON_VALUES,
-    memory::Hold,
     text::{self, NotText},
 };
 
@@ -44,9 +44,9 @@ pub(crate) enum Layout {
     Scene(usize),
 }
 
-/// `hold` is asked for about the memory that parsing the text and applying it will take.
-pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout, hold: Hold<'_>) -> Result<T, JsonError> {
-    hold(measure(text, layout)?).map_err(|full| JsonError::Wrong(full.into()))?;
+/// `reserve` is asked for about the memory that parsing the text and applying it will take.
+pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout, reserve: Reserve<'_>) -> Result<T, JsonError> {
+    reserve(measure(text, layout)?).map_err(|refusal| JsonError::Wrong(refusal.into()))?;
     if text.trim_start().starts_with('[') && !matches!(layout, Layout::List(_)) {
         // serde would take the items for the fields, in their order.
         check_syntax(text)?;

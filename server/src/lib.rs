@@ -1,25 +1,20 @@
 //! A live 2D picture that many people watch and any program can drive.
 //!
-//! This crate is the `spritecast-server` program. Other programs use its HTTP API.
+//! This crate is the `spritecast-server` program: the command line, scene files, and the two adapters of the world
+//! service, which are the HTTP API and the stream. It wires the other crates of the server together.
+//!
+//! It is internal, and not a stable interface. Other programs use the HTTP API.
 
-mod access;
-mod app;
+mod allocator;
 mod area;
 mod cli;
-mod cluster;
 mod http;
 mod json;
 mod limits;
-mod lock;
-mod memory;
 mod metrics;
-mod rate;
-mod runtime;
 mod scene;
-mod storage;
 mod stream;
 mod text;
-mod tokens;
 
 pub use cli::main;
 #[doc(hidden)]

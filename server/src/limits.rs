@@ -1,130 +1,48 @@
-//! Every limit of the server, by name. Those of a world are in the engine.
+//! The limits of the HTTP API and of streams, and the flags that set limits. The other crates name their own.
 
-use std::{num::NonZero, sync::LazyLock, thread, time::Duration};
+use std::{sync::LazyLock, time::Duration};
 
 use clap::{Args, FromArgMatches};
 use spritecast_engine::Tuning;
+use spritecast_runtime::limits::cores;
 
-/// How far a world that fell behind catches up.
-pub(crate) const CATCH_UP: Duration = Duration::from_millis(250);
-/// Threads that worlds run on, on a machine with few cores.
-pub(crate) const WORLD_THREADS: usize = 64;
-/// Requests that wait for one world.
-pub(crate) const QUEUED_JOBS: usize = 16_384;
-/// `step` requests that wait for one world.
-pub(crate) const QUEUED_STEPS: usize = 256;
-/// Ticks in one `step`.
+/// The most ticks in one `step`.
 pub(crate) const STEP_TICKS: u32 = 100_000;
-/// Objects or events in one answer.
+/// The most objects or events in one answer.
 pub(crate) const PAGE: u32 = 100_000;
-/// Objects or events in one answer, unless the request says otherwise.
-pub(crate) const DEFAULT_PAGE: u32 = 1_000;
-/// How long an empty answer about events is held back.
-pub(crate) const WAIT: Duration = Duration::from_secs(3_600);
-/// JSON values in one object of a request, or in a request that is no list. Well above the largest of use.
+/// The longest that a long poll waits for an event.
+pub(crate) const LONGEST_POLL: Duration = Duration::from_secs(3_600);
+/// The most JSON values in one object of a request, or in a request that is no list. No real use comes near it.
 pub(crate) const JSON_VALUES: usize = 500_000;
-/// Bytes of decoded images in one scene.
-pub(crate) const SCENE_IMAGES: usize = 2 << 30;
-/// Inputs from one viewer in a second.
-pub(crate) const INPUT_RATE: u32 = 500;
-/// Bytes in one input.
+/// The most bytes in one input of a bot.
 pub(crate) const INPUT_BYTES: usize = 4096;
-/// Messages that wait for one viewer's socket. Past it, the viewer skips frames.
-pub(crate) const QUEUED_MESSAGES: usize = 16;
-/// The least time between two moves of one viewer's view. Of the wishes in between, the last counts.
-pub(crate) const SCROLL_PERIOD: Duration = Duration::from_millis(15);
-/// The least time between two fresh pictures that one viewer asks for.
-pub(crate) const REFRESH_PERIOD: Duration = Duration::from_millis(500);
-/// How long a viewer gets to read why its stream ends.
-pub(crate) const CLOSING: Duration = Duration::from_secs(2);
-/// Requests that decode, draw or serialise at once, on a machine with few cores.
-pub(crate) const SLOW_JOBS: usize = 8;
-/// One part in so many of `--max-memory` is kept for reading and changing what is there.
-pub(crate) const UPKEEP_SHARE: usize = 8;
-/// Connections may have one part in so many of `--max-memory`, even when all of it is taken.
-pub(crate) const CONNECTIONS_SHARE: usize = 32;
-/// The memory that a connection counts for: its buffers, its task, and its viewer if it has one.
-pub(crate) const CONNECTION_MEMORY: usize = 32 << 10;
-/// The memory that a copy of an object counts for, without what it shares with the object.
-pub(crate) const COPY_MEMORY: usize = 320;
-/// Memory that a request, a view or a look gets without asking.
-pub(crate) const SMALL_MEMORY: usize = 64 << 10;
-/// The least `--max-memory`.
-const LEAST_MEMORY: usize = 16 << 20;
-/// While memory is short, caches are dropped at most this often.
-pub(crate) const CACHE_PERIOD: Duration = Duration::from_millis(250);
-/// How long a scrape of the metrics waits for a world.
-pub(crate) const SCRAPE: Duration = Duration::from_secs(3);
-/// Bytes in a token's secret.
+/// The most bytes in an idempotency key.
+pub(crate) const KEY_BYTES: usize = 255;
+/// The most bytes in a token's secret.
 pub(crate) const SECRET_BYTES: usize = 4096;
-/// Bytes in the tokens file.
+/// The most bytes in the tokens file.
 pub(crate) const TOKENS_FILE: usize = 4 << 20;
-/// Connections that wait to be accepted.
+/// The most connections that wait to be accepted.
 pub(crate) const BACKLOG: u32 = 4096;
-/// Bytes in a request's header.
+/// The most bytes in a request's header.
 pub(crate) const HEADER_BYTES: usize = 64 * 1024;
 /// How long the rest of a refused request's body is read, so that its sender gets to see the answer.
 pub(crate) const LINGER: Duration = Duration::from_secs(10);
 /// The longest silence on an event stream.
 pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(2);
-/// How long a bot stays a viewer after its last input.
-pub(crate) const BOT_SILENCE: Duration = Duration::from_secs(300);
-/// How often a stored world notes its tick. With the time that a commit takes, that is at least once a second.
-pub(crate) const NOTE_PERIOD: Duration = Duration::from_millis(750);
-/// The simulation work between two snapshots, which is about what a restart has to do again.
-pub(crate) const SNAPSHOT_WORK: Duration = Duration::from_secs(2);
-/// Bytes of journal between two snapshots.
-pub(crate) const SNAPSHOT_JOURNAL: usize = 16 << 20;
-/// Segments between two snapshots in a cluster, where a new owner has to ask for each.
-pub(crate) const SNAPSHOT_SEGMENTS: usize = 4_096;
-/// Bytes of one world's writes that wait to be stored.
-pub(crate) const JOURNAL_BACKLOG: usize = 256 << 20;
-/// Bytes that are gathered into one segment or one commit. A single write may be larger.
-pub(crate) const GROUP_BYTES: usize = 4 << 20;
-/// How long a store may take to answer, and the bytes that earn it one more second.
-pub(crate) const STORE_STALL: Duration = Duration::from_secs(30);
-pub(crate) const STORE_RATE: usize = 4 << 20;
-/// How often a store that has failed is tried again.
-pub(crate) const STORE_RETRY: Duration = Duration::from_millis(500);
-/// Bytes that have to fit on a disk that was full, before the worlds go on.
-pub(crate) const DISK_ROOM: usize = 512 << 10;
-/// How far event numbers jump after a crash. No world makes so many events within [`STORE_STALL`].
-pub(crate) const EVENT_JUMP: u64 = 10_000_000_000;
-/// How long an idempotency key counts.
-pub(crate) const KEY_LIFE: Duration = Duration::from_secs(600);
-/// Bytes in an idempotency key.
-pub(crate) const KEY_BYTES: usize = 255;
-/// Bytes of the answers that are kept for idempotency keys.
-pub(crate) const RECEIPT_BYTES: usize = 256 << 20;
-/// How often a node renews its lease, and for how long that holds.
-pub(crate) const LEASE_RENEWAL: Duration = Duration::from_secs(1);
-pub(crate) const LEASE: Duration = Duration::from_millis(4_800);
-/// The silence after which a node gets no more worlds, and that after which it loses those it has.
-pub(crate) const LEASE_DOUBT: Duration = Duration::from_millis(2_500);
-pub(crate) const LEASE_EXPIRY: Duration = Duration::from_secs(5);
-/// How far a world in a cluster may tick past what is stored.
-pub(crate) const TICK_LEAD: Duration = Duration::from_secs(2);
-/// How long a request waits for its world to have an owner, and a new owner for the viewers to come back.
-pub(crate) const OWNER_WAIT: Duration = Duration::from_secs(3);
-/// How long writes in flight get to finish before their world is handed over.
-pub(crate) const HANDOVER_DRAIN: Duration = Duration::from_millis(300);
-/// Worlds that a node takes up or places at once.
-pub(crate) const MOVES_AT_ONCE: usize = 32;
-/// How long JetStream may take to answer, and to be ready when a node starts.
-pub(crate) const NATS_ANSWER: Duration = Duration::from_secs(4);
-pub(crate) const NATS_START: Duration = Duration::from_secs(30);
-/// Bytes in a message that NATS has to take, and the most that the journal puts into one.
-pub(crate) const NATS_MESSAGE: usize = 1_000_000;
-pub(crate) const NATS_PAYLOAD: usize = 512 << 10;
-/// Bytes in a segment or a snapshot, past which it goes to the object store.
-pub(crate) const INLINE_BYTES: usize = 64 << 10;
-/// Requests and views that other nodes have open on one node.
-pub(crate) const PIPES: usize = 65_536;
-/// Messages of one of those that are on the way, and the bytes of a body in one message.
-pub(crate) const PIPE_WINDOW: u32 = 16;
-pub(crate) const PIPE_PART: usize = 64 << 10;
-/// The silence after which the other node counts as gone.
-pub(crate) const PIPE_SILENCE: Duration = Duration::from_secs(5);
+/// The bytes reserved for a connection: its buffers, its task, and its viewer if it has one.
+pub(crate) const CONNECTION_MEMORY: usize = 32 << 10;
+/// The least `--max-memory`.
+const LEAST_MEMORY: usize = 16 << 20;
+
+/// The most messages that wait for one viewer's socket. Past it, the viewer skips frames.
+pub(crate) const QUEUED_MESSAGES: usize = 16;
+/// The least time between two moves of one viewer's view. Of the moves that it asks for in between, the last counts.
+pub(crate) const SCROLL_PERIOD: Duration = Duration::from_millis(15);
+/// The least time between two whole pictures that one viewer asks for.
+pub(crate) const REFRESH_PERIOD: Duration = Duration::from_millis(500);
+/// How long a viewer gets to read why its stream ends.
+pub(crate) const CLOSING: Duration = Duration::from_secs(2);
 
 /// The limits that flags change.
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -177,13 +95,6 @@ impl Limits {
     pub fn tuning(&self) -> Tuning {
         Tuning { max_objects: self.objects, threads: cores(), ..Tuning::default() }
     }
-}
-
-/// How many threads can run at once.
-pub(crate) fn cores() -> usize {
-    // Finding out reads several files.
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
-    *CORES
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {

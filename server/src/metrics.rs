@@ -2,7 +2,7 @@
 
 use std::{
     fmt::{self, Write},
-    sync::{LazyLock, atomic::Ordering::Relaxed},
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::{Duration, SystemTime},
 };
 
@@ -20,10 +20,10 @@ use prometheus_client::{
 };
 use spritecast_engine::Pass;
 
-use crate::{
-    memory::{self, Use},
-    runtime::Vitals,
-    stream::Counters,
+use crate::stream::Counters;
+use spritecast_runtime::{
+    Metrics, WorldMetrics,
+    memory::{Category, MemoryBudget},
 };
 
 /// The tick's passes take from microseconds to a whole period and more.
@@ -33,62 +33,74 @@ const WAIT_BUCKETS: [f64; 12] = [1e-4, 3e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 
 const PASSES: [&str; 4] = ["update", "blocking", "collision", "termination"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
-struct Answered {
+struct RequestLabels {
     method: &'static str,
     route: &'static str,
     status: u16,
 }
 
-/// The measurements of this process.
+/// The counters and histograms of one server.
 #[derive(Debug)]
-pub(crate) struct Metrics {
+pub(crate) struct ServerMetrics {
+    /// Since 1970.
     started: Duration,
     passes: [Histogram; PASSES.len()],
     commits: Histogram,
     stored_bytes: Counter,
-    requests: Family<Answered, Counter>,
+    requests: Family<RequestLabels, Counter>,
     writes: Histogram,
 }
 
-pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics {
-    started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
-    passes: PASSES.map(|_| Histogram::new(TICK_BUCKETS)),
-    commits: Histogram::new(WAIT_BUCKETS),
-    stored_bytes: Counter::default(),
-    requests: Family::default(),
-    writes: Histogram::new(WAIT_BUCKETS),
-});
-
-impl Metrics {
-    pub fn ran(&self, pass: Pass, time: Duration) {
-        self.passes[pass as usize].observe(time.as_secs_f64());
+impl ServerMetrics {
+    pub fn new() -> Self {
+        Self {
+            started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+            passes: PASSES.map(|_| Histogram::new(TICK_BUCKETS)),
+            commits: Histogram::new(WAIT_BUCKETS),
+            stored_bytes: Counter::default(),
+            requests: Family::default(),
+            writes: Histogram::new(WAIT_BUCKETS),
+        }
     }
 
-    pub fn committed(&self, bytes: usize, time: Duration) {
-        self.stored_bytes.inc_by(bytes as u64);
-        self.commits.observe(time.as_secs_f64());
-    }
-
-    /// `route` is the pattern, so that neither names nor tokens get into a label.
-    pub fn answered(&self, method: &'static str, route: &'static str, status: u16, time: Duration) {
-        self.requests.get_or_create(&Answered { method, route, status }).inc();
+    /// `route` is the route's pattern and not the path, so that neither names nor tokens get into a label.
+    pub fn record_request(&self, method: &'static str, route: &'static str, status: u16, time: Duration) {
+        self.requests.get_or_create(&RequestLabels { method, route, status }).inc();
         if method != "GET" && status < 300 {
             self.writes.observe(time.as_secs_f64());
         }
     }
 }
 
-/// How the server stands at one moment.
+impl Metrics for ServerMetrics {
+    fn record_pass(&self, pass: Pass, time: Duration) {
+        self.passes[pass as usize].observe(time.as_secs_f64());
+    }
+
+    fn record_commit(&self, bytes: usize, time: Duration) {
+        self.stored_bytes.inc_by(bytes as u64);
+        self.commits.observe(time.as_secs_f64());
+    }
+}
+
+/// All that one request for the metrics reports.
 #[derive(Debug)]
 pub(crate) struct Scrape {
-    worlds: Vec<Vitals>,
+    server: Arc<ServerMetrics>,
+    budget: MemoryBudget,
+    worlds: Vec<WorldMetrics>,
     streams: [u64; 3],
 }
 
 impl Scrape {
-    pub fn new(worlds: Vec<Vitals>, streams: &Counters) -> Self {
+    pub fn new(
+        server: Arc<ServerMetrics>,
+        budget: MemoryBudget,
+        worlds: Vec<WorldMetrics>,
+        streams: &Counters,
+    ) -> Self {
         let streams = [&streams.bytes_sent, &streams.frames_sent, &streams.skipped_frames];
-        Self { worlds, streams: streams.map(|counter| counter.load(Relaxed)) }
+        Self { server, budget, worlds, streams: streams.map(|counter| counter.load(Relaxed)) }
     }
 
     pub fn into_open_metrics(self) -> String {
@@ -128,15 +140,15 @@ impl Scrape {
         }
         by_world! {
             "spritecast_tick", "The last tick that has begun.", |world| ConstGauge::new(world.status.tick as f64);
-            "spritecast_ticks", "Ticks that were run.", |world| ConstCounter::new(world.effort.ticks);
-            "spritecast_tick_seconds", "The time that they took.", |world| ConstCounter::new(world.effort.time.as_secs_f64());
+            "spritecast_ticks", "Ticks that were run.", |world| ConstCounter::new(world.tick_stats.ticks);
+            "spritecast_tick_seconds", "The time that they took.", |world| ConstCounter::new(world.tick_stats.time.as_secs_f64());
             "spritecast_late_ticks", "Ticks that were given up.", |world| ConstCounter::new(world.status.late_ticks);
             "spritecast_objects", "Objects.", |world| count(world.status.object_count);
             "spritecast_contacts", "Pairs that touch.", |world| count(world.contacts);
             "spritecast_viewers", "Open streams.", |world| count(world.status.viewer_count);
             "spritecast_world_memory_bytes", "What counts against the limit.", |world| count(world.memory);
             "spritecast_world_failed", "1 after an internal error.", |world| count(world.status.failed.into());
-            "spritecast_world_held", "1 while it waits for its storage.", |world| count(world.held.into());
+            "spritecast_world_held", "1 while it waits for its storage.", |world| count(world.waits_for_store.into());
         }
         Ok(())
     }
@@ -145,7 +157,7 @@ impl Scrape {
 impl Collector for Scrape {
     fn encode(&self, encoder: DescriptorEncoder<'_>) -> fmt::Result {
         let (mut page, metrics, [bytes, frames, skipped]) =
-            (Page(encoder), &*METRICS, self.streams.map(ConstCounter::new));
+            (Page(encoder), &*self.server, self.streams.map(ConstCounter::new));
         self.encode_worlds(&mut page)?;
         let passes = PASSES.into_iter().zip(metrics.passes.iter().cloned());
         page.by("pass", "spritecast_pass_seconds", "The time of each pass of a tick.", passes)?;
@@ -158,15 +170,31 @@ impl Collector for Scrape {
         page.one("spritecast_commit_seconds", "The time that storing a group of writes took.", &metrics.commits)?;
         page.one("spritecast_journal_bytes", "Bytes of journal that were stored.", &metrics.stored_bytes)?;
 
-        let held = Use::ALL.map(|(purpose, name)| (name, ConstGauge::new(purpose.held() as f64)));
-        page.by("use", "spritecast_memory_bytes", "What counts against the limit.", held)?;
-        page.one("spritecast_memory_limit_bytes", "The limit of memory.", &ConstGauge::new(memory::limit() as f64))?;
+        let reserved =
+            Category::ALL.map(|category| (label_of(category), ConstGauge::new(self.budget.reserved(category) as f64)));
+        page.by("use", "spritecast_memory_bytes", "What counts against the limit.", reserved)?;
+        page.one(
+            "spritecast_memory_limit_bytes",
+            "The limit of memory.",
+            &ConstGauge::new(self.budget.limit() as f64),
+        )?;
         let version = [(env!("CARGO_PKG_VERSION"), ConstGauge::new(1_i64))];
         page.by("version", "spritecast_build_info", "Always 1.", version)?;
         page.one("process_start_time_seconds", "When it started.", &ConstGauge::new(metrics.started.as_secs_f64()))?;
         resident_bytes().map_or(Ok(()), |bytes| {
             page.one("process_resident_memory_bytes", "The memory that it has.", &ConstGauge::new(bytes))
         })
+    }
+}
+
+fn label_of(category: Category) -> &'static str {
+    match category {
+        Category::Worlds => "worlds",
+        Category::Views => "views",
+        Category::Requests => "requests",
+        Category::Connections => "connections",
+        Category::Outgoing => "sending",
+        Category::Receipts => "idempotency",
     }
 }
 

@@ -1,10 +1,7 @@
 //! The `check` subcommand.
 
 use super::{Failure, print};
-use crate::{
-    limits::Limits,
-    scene::{Source, Visited},
-};
+use crate::{limits::Limits, scene::Source};
 
 #[derive(clap::Args)]
 #[group(id = "check")]
@@ -14,7 +11,7 @@ pub(super) struct Flags {
 }
 
 pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
-    let world = flags.scene.load(limits, false, &Visited::default())?;
+    let world = flags.scene.load_once(limits)?;
     let settings = world.settings();
     let counts = [
         (world.object_count(), "object"),

@@ -2,13 +2,16 @@
 
 mod animation;
 mod check;
+mod cluster;
 mod logs;
 mod recording;
 mod render;
 mod replay;
 mod serve;
+mod signals;
 mod start;
 mod watch;
+mod wiring;
 
 use std::{
     error::Error,
@@ -19,6 +22,9 @@ use std::{
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 
 use crate::limits::Limits;
+
+/// The world that a server starts with.
+const MAIN: &str = "main";
 
 /// Any error whose text is a whole message for the user.
 type Failure = Box<dyn Error + Send + Sync>;

@@ -8,10 +8,7 @@ use super::{
     Failure, print,
     recording::{self, Recording},
 };
-use crate::{
-    limits::Limits,
-    scene::{Source, Visited},
-};
+use crate::{limits::Limits, scene::Source};
 
 /// No world counts further, so that JavaScript holds every tick exactly.
 const MOST_TICKS: u64 = 1 << 52;
@@ -29,7 +26,7 @@ pub(super) struct Flags {
 }
 
 pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
-    let mut world = flags.scene.load(limits, false, &Visited::default())?;
+    let mut world = flags.scene.load_once(limits)?;
     let mut recording = Recording::begin(&flags.picture)?;
     let progress = progress_bar(flags.ticks);
     for done in 0..flags.ticks {

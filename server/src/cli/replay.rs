@@ -6,15 +6,16 @@ use indicatif::ProgressBar;
 use spritecast_engine::{World, spec::Name};
 
 use super::{
-    Failure,
+    Failure, MAIN,
     recording::{self, Recording},
     render::{print_summary, progress_bar},
-    serve::MAIN,
 };
-use crate::{
-    limits::Limits,
-    storage::{Playback, Position, Reel, Run, Sqlite, Store, StoreError, Verdict},
+use crate::limits::Limits;
+use spritecast_runtime::{
+    journal::{JournalReader, Playback, ReplayReport, Run},
+    store::{Position, Store, StoreError},
 };
+use spritecast_storage::Sqlite;
 
 /// A running server may drop the oldest history just as a replay begins there.
 const TRIES: usize = 4;
@@ -65,7 +66,7 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
         }
     };
     print_summary(&world)?;
-    let Verdict { equal_hashes, difference, release, .. } = verdict;
+    let ReplayReport { equal_hashes, difference, release, .. } = verdict;
     let Some(difference) = difference else {
         tracing::info!("the replay agrees with the history, and with {equal_hashes} stored hashes");
         return Ok(());
@@ -78,8 +79,8 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     .into())
 }
 
-fn replay(store: &Sqlite, flags: &Flags, limits: &Limits) -> Result<(Box<World>, Verdict), Failure> {
-    let reel = Reel::open(store, &flags.world)?;
+fn replay(store: &Sqlite, flags: &Flags, limits: &Limits) -> Result<(Box<World>, ReplayReport), Failure> {
+    let reel = JournalReader::open(store, &flags.world)?;
     if reel.runs().next().is_none() {
         return Err(no_world(store, flags));
     }
@@ -114,7 +115,7 @@ fn replay(store: &Sqlite, flags: &Flags, limits: &Limits) -> Result<(Box<World>,
 }
 
 /// A tick means the last time that the world had it. An animation has one size, and so shows one run.
-fn plan(reel: &Reel, flags: &Flags, animated: bool, progress: &ProgressBar) -> Result<Plan, Failure> {
+fn plan(reel: &JournalReader, flags: &Flags, animated: bool, progress: &ProgressBar) -> Result<Plan, Failure> {
     let ((start, end), wanted) = (reel.span(), [flags.from_tick, flags.until_tick]);
     if wanted == [None, None] && !animated {
         let runs = reel.runs().take_while(|_| !progress.is_hidden());

@@ -1,39 +1,36 @@
-//! Serving: from the flags to a listening server, and from a signal to a clean end.
+//! Runs the server: starts its worlds, listens, and shuts down cleanly on a signal.
 
 use std::{
-    io,
     net::{SocketAddr, ToSocketAddrs},
     pin::pin,
-    sync::{Arc, LazyLock},
+    sync::Arc,
     time::Duration,
 };
 
 use clap::builder::BoolishValueParser;
-#[cfg(unix)]
-use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::time::{sleep, timeout};
+use tokio::{
+    task::JoinHandle,
+    time::{sleep, timeout},
+};
 
 use super::{
-    Failure, print,
-    start::{Start, open_storage},
-    watch, wrong_call,
+    Failure, MAIN,
+    cluster::ClusterFlags,
+    print, signals,
+    start::{StorageFlags, StoredWorlds},
+    watch,
+    wiring::{Server, Wiring},
+    wrong_call,
 };
 use crate::{
-    access::{Access, AccessError, AccessFlags},
-    app::App,
-    cluster::{Applicant, ClusterFlags},
-    http::{Keys, Listeners},
+    allocator,
+    http::{Access, AccessError, AccessFlags, Listeners},
     limits::Limits,
-    memory,
-    metrics::METRICS,
     scene::{Source, Visited},
-    storage::StorageFlags,
 };
 
-/// The world that a server starts with.
-pub(super) const MAIN: &str = "main";
-/// How long the last answers and the goodbyes of streams get, once the worlds have stopped.
-const FAREWELL: Duration = Duration::from_millis(500);
+/// How long the last answers and the close frames of streams get to be sent, once the worlds have stopped.
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 #[group(id = "serve")]
@@ -62,121 +59,93 @@ pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
     if flags.watch && matches!(flags.scene, Source::BuiltIn(_)) {
         wrong_call(format!("--watch needs a scene file, and {} is built in", flags.scene));
     }
-    // Clap would take a variable that says `false` for a flag that is given.
+    // These conflicts are not left to clap, which counts a variable that is set to `false` as a flag that is given.
     if flags.watch && flags.cluster.is_set() {
         wrong_call("--watch does not go with --nats; send the changed scene with PUT instead".into());
     } else if flags.cluster.relay && !flags.cluster.is_set() {
         wrong_call("--relay serves the worlds of a cluster; add --nats URL".into());
     }
     allow_many_sockets();
-    memory::set_limit(limits.memory);
-    LazyLock::force(&METRICS);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_name("network").build()?;
-    runtime.spawn(memory::sweep());
+    runtime.spawn(allocator::purge_periodically());
     let served = runtime.block_on(serve(flags, limits));
-    // Dropping it would wait for decoding and drawing whose answers nobody can get any more.
+    // Dropping the runtime would wait for decoding and drawing whose answers nobody can get any more.
     runtime.shutdown_background();
     served
 }
 
 async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     let address = flags.listen.unwrap_or(Listeners::DEFAULT);
-    let (access, keys) = match Access::new(flags.access, address.ip()) {
+    let access = match Access::new(flags.access, address.ip()) {
         Err(error @ AccessError::Secret(_)) => wrong_call(error.to_string()),
-        access => (access?, Keys::default()),
+        access => Arc::new(access?),
     };
-    // From here on a signal waits its turn, however long recovery takes.
-    let mut stop = pin!(stop_signal()?);
+    // From here on a stop signal is kept until start-up is done, however long recovery takes.
+    let mut stop = pin!(signals::stop_signal()?);
     #[cfg(unix)]
-    let hangups = access.has_tokens_file().then(|| signal(SignalKind::hangup())).transpose()?;
-    let storage = open_storage(&flags.storage, &keys.receipts, &limits)?;
-    let start = Start::read(storage.as_ref()).await?;
-    let (visited, relay, mut stored) = (Visited::default(), flags.cluster.relay, start.has_main());
-    let world =
-        (!stored && !relay || flags.watch).then(|| flags.scene.load(&limits, flags.paused, &visited)).transpose()?;
+    signals::reload_tokens_on_hangup(Arc::clone(&access))?;
+
+    let wiring = Wiring::new(limits);
+    let storage = flags.storage.open()?.map(|store| wiring.storage(store, flags.storage.history));
+    let stored_worlds = StoredWorlds::read(storage.as_ref()).await?;
+    let (visited, is_relay) = (Visited::default(), flags.cluster.relay);
+    let needs_scene = !(stored_worlds.has_main() || is_relay) || flags.watch;
+    let scene_world =
+        needs_scene.then(|| flags.scene.load(&limits, &wiring.budget, flags.paused, &visited)).transpose()?;
     let listeners = Listeners::bind(flags.listen).map_err(|error| {
         format!("cannot listen on {address}: {error}; choose another address or port with --listen")
     })?;
-    let applicant = match flags.cluster.is_set() {
-        true => tokio::select! {
-            node = Applicant::connect(flags.cluster, listeners.address(), &keys.receipts, &limits) => Some(node?),
-            () = &mut stop => return Ok(()),
-        },
-        false => None,
-    };
-    let storage = storage.or(applicant.as_ref().map(|applicant| Arc::clone(&applicant.storage)));
-    let app = Arc::new(App::new(access, limits, keys, storage));
-    match applicant {
-        Some(node) => stored = !node.join(&app, Some(MAIN.parse()?).zip(world)).await?,
-        None => start.run(&app.worlds, world.filter(|_| !stored), flags.paused).await?,
-    }
 
-    #[cfg(unix)]
-    if let Some(hangups) = hangups {
-        tokio::spawn(read_tokens_on(hangups, Arc::clone(&app)));
-    }
-    print(format_args!("listening on http://{}", listeners.address()))?;
-    if relay {
-        tracing::info!("serving the worlds of the other nodes");
-    } else if stored {
-        tracing::info!("serving the stored world {MAIN}, which wins over the scene {}", flags.scene);
+    let (server, serves_scene) = if flags.cluster.is_set() {
+        let applicant = tokio::select! {
+            applicant = flags.cluster.connect(listeners.address()) => applicant?,
+            () = &mut stop => return Ok(()),
+        };
+        wiring.cluster_node(access, applicant, scene_world).await?
     } else {
+        let (server, serves_scene) = (wiring.server(access, storage, None), !stored_worlds.has_main());
+        stored_worlds.start(&server.worlds, scene_world.filter(|_| serves_scene), flags.paused).await?;
+        (server, serves_scene)
+    };
+
+    print(format_args!("listening on http://{}", listeners.address()))?;
+    if is_relay {
+        tracing::info!("serving the worlds of the other nodes");
+    } else if serves_scene {
         tracing::info!("serving {} as the world {MAIN}", flags.scene);
+    } else {
+        tracing::info!("serving the stored world {MAIN}, which wins over the scene {}", flags.scene);
     }
     if flags.watch {
-        tokio::spawn(watch::run(Arc::clone(&app), flags.scene, flags.paused, visited));
+        tokio::spawn(watch::run(server.app.service.clone(), limits, flags.scene, flags.paused, visited));
     }
-    let mut requests = tokio::spawn(listeners.serve(Arc::clone(&app)));
-    stop.await;
+    let requests = tokio::spawn(listeners.serve(Arc::new(server.app.clone())));
 
+    stop.await;
+    shut_down(&server, requests).await;
+    Ok(())
+}
+
+/// Hands the worlds over if there is a cluster, lets the `requests` in flight finish, and ends the worlds.
+async fn shut_down(Server { app, worlds }: &Server, mut requests: JoinHandle<()>) {
     tracing::info!("stopping");
-    if let Some(cluster) = app.cluster.get() {
+    if let Some(cluster) = &app.cluster {
         cluster.leave().await;
     }
-    app.begin_stopping();
-    timeout(limits.drain, &mut requests).await.ok();
-    app.worlds.close().await;
-    let goodbyes = async {
-        while !requests.is_finished() || app.worlds.viewer_count() > 0 {
-            sleep(FAREWELL / 100).await;
+    app.shutdown.cancel();
+    timeout(app.limits.drain, &mut requests).await.ok();
+    worlds.close().await;
+    let connections_closed = async {
+        while !requests.is_finished() || worlds.viewer_count() > 0 {
+            sleep(CLOSE_TIMEOUT / 100).await;
         }
     };
-    timeout(FAREWELL, goodbyes).await.ok();
-    Ok(())
+    timeout(CLOSE_TIMEOUT, connections_closed).await.ok();
 }
 
 fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     let found = text.trim().to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
     found.ok_or("this is not an address and a port; write them as in 127.0.0.1:7878, 0.0.0.0:80 or [::1]:7878")
-}
-
-/// The handlers are in place when this returns.
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { interrupt.recv().await.unwrap_or_default() })
-}
-
-/// Without a tokens file, SIGHUP keeps its usual meaning: the terminal has gone.
-#[cfg(unix)]
-async fn read_tokens_on(mut hangups: Signal, app: Arc<App>) {
-    while hangups.recv().await.is_some() {
-        match tokio::task::block_in_place(|| app.access.read_tokens()) {
-            Ok(count) => tracing::info!(count, "read the tokens again"),
-            Err(error) => tracing::error!("{error} (the tokens stay as they were)"),
-        }
-    }
 }
 
 /// The usual soft limit of 1,024 open files is far below the limit of viewers.

@@ -1,35 +1,47 @@
-//! The worlds that a server starts with: the stored ones, and SCENE unless `main` is among them.
+//! Opens the data folder, and starts the worlds of a single server: the stored ones, and SCENE unless `main` is stored.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use futures_util::future::try_join_all;
 use spritecast_engine::World;
-
-use super::{Failure, serve::MAIN};
-use crate::{
-    limits::Limits,
-    runtime::{Refusal, Worlds},
-    storage::{Receipts, Recovered, Sqlite, Storage, StorageFlags, StoreError},
+use spritecast_runtime::{
+    ServiceError, WorldRegistry,
+    journal::{Recovered, Storage},
+    store::{Store, StoreError},
 };
+use spritecast_storage::Sqlite;
 
-pub(super) fn open_storage(
-    flags: &StorageFlags,
-    receipts: &Arc<Receipts>,
-    limits: &Limits,
-) -> Result<Option<Arc<Storage>>, Failure> {
-    let Some(folder) = &flags.data else { return Ok(None) };
-    // With a handler in place, a limit on the size of files counts as a full disk, and does not end the process.
-    #[cfg(unix)]
-    drop(tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?);
-    let store = Box::new(Sqlite::open(folder, flags.history)?);
-    Ok(Some(Storage::new(store, flags.history, Arc::clone(receipts), limits.tuning())))
+use super::{Failure, MAIN};
+use crate::limits::parse_size;
+
+/// The flags about storage.
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Storage")]
+pub(super) struct StorageFlags {
+    /// Keep the worlds in this folder. A stored `main` wins over SCENE
+    #[arg(long, env = "SPRITECAST_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// How much history to keep for `replay`, of all worlds together
+    #[arg(long, env = "SPRITECAST_HISTORY", value_name = "SIZE", default_value = "1GiB", value_parser = parse_size)]
+    pub history: usize,
 }
 
-/// The stored worlds. All are read before any goes on, so that a damaged store is left as it is.
-#[derive(Default)]
-pub(super) struct Start(Vec<Recovered>);
+impl StorageFlags {
+    /// The store in the `--data` folder, if that flag is given.
+    pub fn open(&self) -> Result<Option<Box<dyn Store>>, Failure> {
+        let Some(folder) = &self.data else { return Ok(None) };
+        // With a handler for SIGXFSZ, a limit on the size of files acts like a full disk, and does not end the process.
+        #[cfg(unix)]
+        drop(tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?);
+        Ok(Some(Box::new(Sqlite::open(folder, self.history)?)))
+    }
+}
 
-impl Start {
+/// The worlds of a data folder. All are read before any is started, so that a damaged store is left as it is.
+#[derive(Default)]
+pub(super) struct StoredWorlds(Vec<Recovered>);
+
+impl StoredWorlds {
     pub async fn read(storage: Option<&Arc<Storage>>) -> Result<Self, Failure> {
         let Some(storage) = storage else { return Ok(Self::default()) };
         let read = async { try_join_all(storage.worlds().await?.into_iter().map(|name| storage.recover(name))).await };
@@ -40,19 +52,24 @@ impl Start {
         self.0.iter().any(|stored| stored.exists() && &**stored.name() == MAIN)
     }
 
-    /// `paused` is for a stored `main`.
-    pub async fn run(self, worlds: &Worlds, new_main: Option<Box<World>>, paused: bool) -> Result<(), Failure> {
+    /// Starts the stored worlds, and then `new_main`. A stored `main` is paused if `pause_main` says so.
+    pub async fn start(
+        self,
+        worlds: &WorldRegistry,
+        new_main: Option<Box<World>>,
+        pause_main: bool,
+    ) -> Result<(), Failure> {
         let resume = |stored: Recovered| {
             let is_main = &**stored.name() == MAIN;
-            worlds.resume(stored, paused && is_main)
+            worlds.resume(stored, pause_main && is_main)
         };
         try_join_all(self.0.into_iter().map(resume)).await?;
         let Some(world) = new_main else { return Ok(()) };
-        match worlds.put(MAIN.parse()?, world, false).await {
-            Err(Refusal::Store(StoreError::Unavailable(cause))) => {
+        match worlds.put(MAIN.parse()?, world).await {
+            Err(ServiceError::Store(StoreError::Unavailable(cause))) => {
                 Err(format!("cannot store the world {MAIN}: {cause}; make room, or give --data another folder").into())
             }
-            put => Ok(put.map(drop)?),
+            put => Ok(put?),
         }
     }
 }

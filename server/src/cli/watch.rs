@@ -3,20 +3,21 @@
 //! It looks at the files in turn. Unlike the system's notices, that also works on shared folders and in containers,
 //! and with editors that save by renaming.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use spritecast_engine::{Command, World, spec::Name};
+use spritecast_engine::{World, spec::Name};
+use spritecast_runtime::{Caller, Request, WorldService, Write};
 use tokio::{task::block_in_place, time::sleep};
 
-use super::{Failure, serve::MAIN};
+use super::{Failure, MAIN};
 use crate::{
-    app::App,
+    limits::Limits,
     scene::{Source, Visited},
 };
 
 const PERIOD: Duration = Duration::from_millis(150);
 
-pub(super) async fn run(app: Arc<App>, scene: Source, paused: bool, mut loaded: Visited) {
+pub(super) async fn run(service: WorldService, limits: Limits, scene: Source, paused: bool, mut loaded: Visited) {
     let (mut last, mut served) = (loaded.clone(), loaded.clone());
     loop {
         sleep(PERIOD).await;
@@ -24,9 +25,9 @@ pub(super) async fn run(app: Arc<App>, scene: Source, paused: bool, mut loaded: 
         // A file that is being saved is empty or cut off for a moment, so it has to look the same twice.
         if present != loaded && present == last {
             loaded = Visited::default();
-            let world = block_in_place(|| scene.load(&app.limits, paused, &loaded));
+            let world = block_in_place(|| scene.load(&limits, service.budget(), paused, &loaded));
             let edited = loaded.edited_scripts(&served);
-            match async { put(&app, world?, edited).await }.await {
+            match async { put(&service, world?, edited).await }.await {
                 Ok(what) => {
                     tracing::info!("reloaded {what}{scene}");
                     served = loaded.clone();
@@ -39,14 +40,14 @@ pub(super) async fn run(app: Arc<App>, scene: Source, paused: bool, mut loaded: 
 }
 
 /// Brings in the `edited` scripts of `world`, or else all of it. Gives the words for the log.
-async fn put(app: &App, world: Box<World>, edited: Option<Vec<Name>>) -> Result<&'static str, Failure> {
-    let main: Name = MAIN.parse()?;
-    let (Some(edited), Ok(running)) = (edited, app.worlds.get(&main)) else {
-        app.worlds.put(main, world, false).await?;
+async fn put(service: &WorldService, world: Box<World>, edited: Option<Vec<Name>>) -> Result<&'static str, Failure> {
+    let request = Request { caller: Caller::SERVER, world: MAIN.parse()?, memory: service.request_memory() };
+    let Some(edited) = edited.filter(|_| service.has_world(&request.world)) else {
+        service.apply(request, Write::put_world(world, false)).await?;
         return Ok("");
     };
     for (name, script) in world.scripts().into_iter().filter(|(name, _)| edited.contains(name)) {
-        running.write(Command::PutScript(name, script)).await?;
+        service.apply(request.clone(), Write::put_script(name, script)).await?;
     }
     Ok("the scripts of ")
 }

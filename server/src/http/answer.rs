@@ -1,4 +1,4 @@
-//! The kinds of answer. Each describes itself.
+//! The types that handlers return. Each becomes a response, and describes itself for OpenAPI.
 
 use std::{
     io::{self, Write},
@@ -7,82 +7,126 @@ use std::{
 
 use axum::{
     body::Body,
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderName, HeaderValue, StatusCode, header},
     response::Response,
 };
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Value, json};
-use spritecast_engine::{Outcome, PictureFormat, encode_picture};
-use spritecast_protocol::Pixmap;
-
-use super::{Call, Problem, tab::Tab};
-use crate::{
-    app::SHORT_LIST,
-    memory::{Full, Need, until_sent},
+use spritecast_engine::PictureFormat;
+use spritecast_runtime::{
+    Reply, RequestMemory,
+    limits::SHORT_LIST,
+    memory::{OutOfMemory, OutgoingBytes, Priority},
 };
 
-pub(crate) trait Answer: Send + 'static {
-    fn into_response(self) -> Response;
+use super::problem::Problem;
 
-    /// OpenAPI responses, by status.
+const JSON: &str = "application/json";
+/// The header that marks the repeated answer to a write with an idempotency key.
+const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
+
+/// What a handler returns.
+pub(super) trait Answer: Send + 'static {
+    /// A large body has to be tracked by `outgoing`, so that it counts against the memory budget until it is sent.
+    fn into_response(self, outgoing: &OutgoingBytes) -> Response;
+
+    /// The OpenAPI responses, by status.
+    fn describe(generator: &mut SchemaGenerator) -> Value;
+}
+
+/// The answer to a write. It goes through the service, which stores it if the request has an idempotency key.
+pub(super) trait WriteAnswer: 'static {
+    fn into_reply(self) -> Reply;
+
+    /// The OpenAPI responses, by status.
     fn describe(generator: &mut SchemaGenerator) -> Value;
 }
 
 /// A 200 with a body of this media type.
-pub(crate) fn respond(media_type: &'static str, body: impl Into<Body>) -> Response {
+pub(super) fn respond(media_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
     response
 }
 
 fn describe_json<T: JsonSchema>(description: &str, generator: &mut SchemaGenerator) -> Value {
-    json!({ "description": description, "content": { "application/json": { "schema": generator.subschema_for::<T>() } } })
+    json_response(description, generator.subschema_for::<T>().into())
 }
 
-/// A `T` that is already written.
-pub(crate) struct Json<T>(Vec<u8>, PhantomData<fn() -> T>);
+fn json_response(description: &str, schema: Value) -> Value {
+    json!({ "description": description, "content": { JSON: { "schema": schema } } })
+}
+
+fn by_status(responses: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
+    responses.into_iter().collect()
+}
+
+/// A `T` that has been serialised.
+pub(super) struct Json<T>(Vec<u8>, PhantomData<fn() -> T>);
 
 impl<T: Serialize> Json<T> {
     pub fn new(value: &T) -> Self {
         let mut bytes = serde_json::to_vec(value).expect("an answer is plain JSON");
-        // It keeps a shell's prompt off the answer's line.
+        // The line end keeps a shell's prompt off the answer's line.
         bytes.push(b'\n');
         Self(bytes, PhantomData)
     }
 }
 
 impl<T: Serialize + Send + 'static> Json<T> {
-    /// For a value that holds a list of `length` items. It may be refused memory, so it is not for the answer to a write.
-    pub async fn of_list(call: &Call, length: usize, value: T) -> Result<Self, Problem> {
-        if length <= SHORT_LIST {
+    /// For a value that holds a list of so many `items`. A long list may be refused memory, so this is only for reads.
+    pub async fn of_list(memory: &RequestMemory, items: usize, value: T) -> Result<Self, Problem> {
+        if items <= SHORT_LIST {
             return Ok(Self::new(&value));
         }
-        let write = move |tab: &Tab| {
-            let mut text = Text { bytes: Vec::new(), before: tab.bytes(), tab };
-            let written = serde_json::to_writer(&mut text, &value).map_err(io::Error::from);
-            written.and_then(|()| text.write_all(b"\n")).map_err(|_| Full)?;
-            Ok(Self(text.bytes, PhantomData))
+        let serialise = move |memory: &RequestMemory| {
+            let mut buffer = ReservedBuffer::new(memory);
+            serde_json::to_writer(&mut buffer, &value).ok();
+            buffer.finish().map(|bytes| Self(bytes, PhantomData))
         };
-        call.tab.off_thread(write).await
+        memory.run_blocking(serialise).await
     }
 }
 
-/// Text that grows only as far as there is memory.
-struct Text<'a> {
+/// A buffer that reserves memory before it grows.
+struct ReservedBuffer<'a> {
     bytes: Vec<u8>,
-    tab: &'a Tab,
-    /// What the tab held for other things.
-    before: usize,
+    memory: &'a RequestMemory,
+    /// What the request had reserved before, for other things.
+    reserved_before: usize,
+    refusal: Option<OutOfMemory>,
 }
 
-impl Write for Text<'_> {
+impl<'a> ReservedBuffer<'a> {
+    fn new(memory: &'a RequestMemory) -> Self {
+        Self { bytes: Vec::new(), memory, reserved_before: memory.bytes(), refusal: None }
+    }
+
+    #[cold]
+    fn grow(&mut self, needed: usize) -> io::Result<()> {
+        let capacity = 2 * needed;
+        if let Err(refusal) = self.memory.blocking_reserve(Priority::Essential, self.reserved_before + capacity) {
+            self.refusal = Some(refusal);
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        self.bytes.reserve_exact(capacity - self.bytes.len());
+        Ok(())
+    }
+
+    /// The text with a line end, unless any write was refused memory.
+    fn finish(mut self) -> Result<Vec<u8>, Problem> {
+        self.write_all(b"\n").ok();
+        self.refusal.map_or(Ok(self.bytes), |refusal| Err(refusal.into()))
+    }
+}
+
+impl Write for ReservedBuffer<'_> {
     #[inline]
     fn write(&mut self, part: &[u8]) -> io::Result<usize> {
-        if self.bytes.len() + part.len() > self.bytes.capacity() {
-            let capacity = 2 * (self.bytes.len() + part.len());
-            self.tab.hold_now(Need::Upkeep, self.before + capacity).map_err(io::Error::other)?;
-            self.bytes.reserve_exact(capacity - self.bytes.len());
+        let needed = self.bytes.len() + part.len();
+        if needed > self.bytes.capacity() {
+            self.grow(needed)?;
         }
         self.bytes.extend_from_slice(part);
         Ok(part.len())
@@ -94,57 +138,72 @@ impl Write for Text<'_> {
 }
 
 impl<T: JsonSchema + 'static> Answer for Json<T> {
-    fn into_response(self) -> Response {
-        respond("application/json", until_sent(self.0))
+    fn into_response(self, outgoing: &OutgoingBytes) -> Response {
+        respond(JSON, outgoing.track(self.0.into()))
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Value {
-        json!({ "200": describe_json::<T>("Done.", generator) })
+        by_status([("200", describe_json::<T>("Done.", generator))])
+    }
+}
+
+fn json_reply(status: StatusCode, body: Vec<u8>) -> Reply {
+    let headers = vec![(header::CONTENT_TYPE.as_str().into(), JSON.into())];
+    Reply { status: status.as_u16(), headers, body, is_replayed: false }
+}
+
+impl<T: JsonSchema + 'static> WriteAnswer for Json<T> {
+    fn into_reply(self) -> Reply {
+        json_reply(StatusCode::OK, self.0)
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Value {
+        <Self as Answer>::describe(generator)
     }
 }
 
 /// A 201.
-pub(crate) struct Created<T>(pub Json<T>);
+pub(super) struct Created<T>(pub Json<T>);
 
-impl<T: JsonSchema + 'static> Answer for Created<T> {
-    fn into_response(self) -> Response {
-        let mut response = self.0.into_response();
-        *response.status_mut() = StatusCode::CREATED;
-        response
+impl<T: JsonSchema + 'static> WriteAnswer for Created<T> {
+    fn into_reply(self) -> Reply {
+        json_reply(StatusCode::CREATED, self.0.0)
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Value {
-        json!({ "201": describe_json::<T>("Created.", generator) })
+        by_status([("201", describe_json::<T>("Created.", generator))])
     }
 }
 
-/// The answer to a `PUT`: 201 or 200.
-pub(crate) struct Stored<T> {
-    pub created: bool,
-    pub json: Json<T>,
+/// The answer to a `PUT`: 201 if it created something, and 200 if it replaced it.
+pub(super) struct PutAnswer<T> {
+    created: bool,
+    json: Json<T>,
 }
 
-impl<T: Serialize> Stored<T> {
-    pub fn new(outcome: &Outcome, value: &T) -> Self {
-        let created = matches!(outcome, Outcome::Stored { created: true } | Outcome::Object { created: true, .. });
+impl<T: Serialize> PutAnswer<T> {
+    pub fn new(created: bool, value: &T) -> Self {
         Self { created, json: Json::new(value) }
     }
 }
 
-impl<T: JsonSchema + 'static> Answer for Stored<T> {
-    fn into_response(self) -> Response {
-        if self.created { Created(self.json).into_response() } else { self.json.into_response() }
+impl<T: JsonSchema + 'static> WriteAnswer for PutAnswer<T> {
+    fn into_reply(self) -> Reply {
+        json_reply(if self.created { StatusCode::CREATED } else { StatusCode::OK }, self.json.0)
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Value {
-        json!({ "200": describe_json::<T>("Replaced.", generator), "201": describe_json::<T>("Created.", generator) })
+        let replaced = describe_json::<T>("Replaced.", generator);
+        by_status([("200", replaced), ("201", describe_json::<T>("Created.", generator))])
     }
 }
 
 /// A 204.
-impl Answer for () {
-    fn into_response(self) -> Response {
-        axum::response::IntoResponse::into_response(StatusCode::NO_CONTENT)
+pub(super) struct NoContent;
+
+impl WriteAnswer for NoContent {
+    fn into_reply(self) -> Reply {
+        Reply { status: StatusCode::NO_CONTENT.as_u16(), ..Reply::default() }
     }
 
     fn describe(_: &mut SchemaGenerator) -> Value {
@@ -152,28 +211,47 @@ impl Answer for () {
     }
 }
 
-/// An image file.
-pub(crate) struct Picture(PictureFormat, Vec<u8>);
+/// An `A` that has come back from the service, once its write was stored.
+pub(super) struct Written<A>(Reply, PhantomData<fn() -> A>);
 
-impl Picture {
-    /// What a picture takes on its way to a file: its straight pixels, and a file that may be as large.
-    pub fn memory(pixels: u64) -> usize {
-        8 * pixels as usize
-    }
-
-    /// This is slow.
-    pub fn encode(picture: &Pixmap, format: PictureFormat) -> Result<Self, Problem> {
-        Ok(Self(format, encode_picture(picture, format)?))
+impl<A> Written<A> {
+    pub fn new(reply: Reply) -> Self {
+        Self(reply, PhantomData)
     }
 }
 
+impl<A: WriteAnswer> Answer for Written<A> {
+    fn into_response(self, outgoing: &OutgoingBytes) -> Response {
+        response_of(self.0, outgoing)
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Value {
+        A::describe(generator)
+    }
+}
+
+fn response_of(Reply { status, headers, body, is_replayed }: Reply, outgoing: &OutgoingBytes) -> Response {
+    let mut head = Response::builder().status(status);
+    for (name, value) in headers {
+        head = head.header(name, value);
+    }
+    if is_replayed {
+        head = head.header(REPLAYED, "true");
+    }
+    let response = head.body(outgoing.track(body.into()).into());
+    response.unwrap_or_else(|_| axum::response::IntoResponse::into_response(Problem::internal()))
+}
+
+/// An image file.
+pub(super) struct Picture(pub PictureFormat, pub Vec<u8>);
+
 impl Answer for Picture {
-    fn into_response(self) -> Response {
+    fn into_response(self, outgoing: &OutgoingBytes) -> Response {
         let media_type = match self.0 {
             PictureFormat::Png => "image/png",
             PictureFormat::Bmp => "image/bmp",
         };
-        respond(media_type, until_sent(self.1))
+        respond(media_type, outgoing.track(self.1.into()))
     }
 
     fn describe(_: &mut SchemaGenerator) -> Value {

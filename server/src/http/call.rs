@@ -1,35 +1,58 @@
-//! What a handler knows of its request, beside its query and its body.
+//! What a handler is given beside its query and its body, and how it passes that on to the service.
 
 use std::sync::Arc;
 
 use axum::{extract::RawPathParams, http::request::Parts};
 use spritecast_engine::spec::Name;
+use spritecast_runtime::{IdempotencyKey, Request, RequestMemory, WorldService, Write};
 
-use super::{Problem, tab::Tab};
-use crate::{access::Grant, app::App, runtime::WorldHandle};
+use super::{
+    access::Grant,
+    answer::{WriteAnswer, Written},
+    app::App,
+    problem::Problem,
+};
 
 /// A request that has passed the guards, and has the role that its route needs.
-pub(crate) struct Call {
+pub(super) struct Call {
     pub app: Arc<App>,
     pub grant: Grant,
     pub head: Parts,
-    pub tab: Tab,
-    pub(super) parameters: RawPathParams,
+    pub parameters: RawPathParams,
+    pub memory: RequestMemory,
+    /// It came through the cluster, from this node or another.
+    pub is_forwarded: bool,
+    /// Set once the body has been read, if the request is a write with a key.
+    pub key: Option<IdempotencyKey>,
 }
 
 impl Call {
+    pub fn service(&self) -> &WorldService {
+        &self.app.service
+    }
+
     /// The part of the path that the route writes as `{key}`.
     pub fn parameter(&self, key: &str) -> &str {
         self.parameters.iter().find(|(known, _)| *known == key).map_or("", |(_, value)| value)
     }
 
-    /// The same, as a name.
+    /// A part of the path that has to be a name.
     pub fn name(&self, key: &str) -> Result<Name, Problem> {
         self.parameter(key).parse().map_err(|error| Problem::invalid(format!("{{{key}}} in the path: {error}")))
     }
 
-    /// The world in the path.
-    pub fn world(&self) -> Result<WorldHandle, Problem> {
-        Ok(self.app.worlds.get(&self.name("world")?)?)
+    /// The request to the service about the world in the path.
+    pub fn request(&self) -> Result<Request, Problem> {
+        Ok(Request { caller: self.grant.caller.clone(), world: self.name("world")?, memory: self.memory.clone() })
+    }
+
+    /// Applies a write to the world in the path, and answers with what `answer` makes of its outcome.
+    pub async fn write<T: Send + 'static, A: WriteAnswer>(
+        self,
+        write: Write<T>,
+        answer: impl FnOnce(T) -> A + Send + 'static,
+    ) -> Result<Written<A>, Problem> {
+        let encode = |outcome| answer(outcome).into_reply();
+        Ok(Written::new(self.app.service.write(self.request()?, write, self.key, encode).await?))
     }
 }

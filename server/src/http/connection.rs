@@ -20,29 +20,30 @@ use tokio::{
     time::{Sleep, sleep, timeout},
 };
 
-use super::{Problem, problem::PROBLEM_JSON};
-use crate::{
+use super::{
     app::App,
-    limits::{CONNECTION_MEMORY, HEADER_BYTES},
-    memory::{Full, Lease},
+    problem::{PROBLEM_JSON, Problem},
 };
+use crate::limits::{CONNECTION_MEMORY, HEADER_BYTES};
+use spritecast_runtime::memory::{OutOfMemory, Reservation};
 
 /// How long a connection that is turned away gets to read why.
 const PARTING: Duration = Duration::from_secs(1);
 
 /// Serves requests until the client leaves, stalls or opens a WebSocket, or the server stops.
 pub(super) async fn serve(stream: TcpStream, router: Router, app: Arc<App>) {
-    let Ok(_lease) = Lease::for_connection(CONNECTION_MEMORY) else {
-        return drop(timeout(PARTING, turn_away(stream)).await);
+    let _reservation = match app.service.budget().reserve_connection(CONNECTION_MEMORY) {
+        Ok(reservation) => reservation,
+        Err(refusal) => return drop(timeout(PARTING, turn_away(stream, refusal)).await),
     };
     stream.set_nodelay(true).ok();
-    let socket = TokioIo::new(Socket { stream, patience: app.limits.stall, stalled: None, _lease });
+    let socket = TokioIo::new(Socket { stream, patience: app.limits.stall, stalled: None, _reservation });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(app.limits.stall).max_buf_size(HEADER_BYTES);
     let mut connection = pin!(builder.serve_connection(socket, TowerToHyperService::new(router)).with_upgrades());
     let ended = tokio::select! {
         ended = connection.as_mut() => ended,
-        () = app.stopping() => {
+        () = app.shutdown.cancelled() => {
             connection.as_mut().graceful_shutdown();
             connection.await
         }
@@ -53,8 +54,8 @@ pub(super) async fn serve(stream: TcpStream, router: Router, app: Arc<App>) {
 }
 
 /// Answers 503 without the buffers that reading the request would take.
-async fn turn_away(mut stream: TcpStream) -> io::Result<()> {
-    let body = serde_json::to_string(&Problem::from(Full))?;
+async fn turn_away(mut stream: TcpStream, refusal: OutOfMemory) -> io::Result<()> {
+    let body = serde_json::to_string(&Problem::from(refusal))?;
     let head = format!(
         "content-type: {PROBLEM_JSON}\r\ncontent-length: {}\r\nretry-after: 1\r\nconnection: close",
         body.len()
@@ -73,7 +74,7 @@ struct Socket {
     patience: Duration,
     stalled: Option<Pin<Box<Sleep>>>,
     /// It is here so that it also lasts as long as a WebSocket.
-    _lease: Lease,
+    _reservation: Reservation,
 }
 
 impl Socket {

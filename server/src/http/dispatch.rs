@@ -1,4 +1,4 @@
-//! The way of every request: the guards, its route, its role, and its handler.
+//! Takes each request through the guards and the role check to its handler, or to the node that owns its world.
 
 use std::{collections::BTreeMap, panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
@@ -12,8 +12,23 @@ use axum::{
 use futures_util::FutureExt;
 use spritecast_engine::closest;
 
-use super::{Call, Problem, query::Query, route::Route, routes, tab::Tab, upload::Upload};
-use crate::{access::Grant, app::App, metrics::METRICS};
+use spritecast_runtime::Caller;
+
+use super::{
+    access::Grant,
+    app::App,
+    call::Call,
+    forward::forward,
+    problem::Problem,
+    query::Query,
+    route::{AnsweredBy, Route},
+    routes,
+    upload::Upload,
+};
+
+/// The extension of a request that came through the cluster. The node that received it has checked and counted it.
+#[derive(Clone)]
+pub(super) struct ForwardedCaller(pub Caller);
 
 /// The routes of one path.
 struct Resource {
@@ -21,7 +36,7 @@ struct Resource {
     routes: Vec<Route>,
 }
 
-pub(crate) fn router(app: &Arc<App>) -> Router {
+pub(super) fn router(app: &Arc<App>) -> Router {
     let mut by_path = BTreeMap::<_, Vec<_>>::new();
     for route in routes::table() {
         by_path.entry(route.path).or_default().push(route);
@@ -40,27 +55,30 @@ impl Resource {
         let method = if head.method == Method::HEAD { &Method::GET } else { &head.method };
         let route = self.routes.iter().find(|route| route.method == method);
         let (uri, method) = (head.uri.clone(), head.method.clone());
-        let upload = Upload::new(body, &head.headers, self.app.limits.stall, Tab::new(&self.app));
-        if head.extensions.get::<Grant>().is_some() {
-            // The node that it came to has guarded it, and counts it.
-            let answer = AssertUnwindSafe(self.answer(route, head, upload)).catch_unwind().await;
-            return answer.unwrap_or_else(|_| Err(Problem::internal())).into_response();
+        let upload = Upload::new(body, &head.headers, self.app.limits.stall, self.app.service.request_memory());
+        if head.extensions.get::<ForwardedCaller>().is_some() {
+            return self.answer_or_refuse(route, head, upload).await;
         }
         let response = match self.app.access.guard(&head.headers).map(Option::<&_>::cloned) {
             Err(problem) => problem.into_response(),
             Ok(foreign_origin) => {
-                let answer = AssertUnwindSafe(self.answer(route, head, upload)).catch_unwind().await;
-                let mut response = answer.unwrap_or_else(|_| Err(Problem::internal())).into_response();
+                let mut response = self.answer_or_refuse(route, head, upload).await;
                 finish_headers(response.headers_mut(), foreign_origin);
                 response
             }
         };
         let (status, time) = (response.status().as_u16(), start.elapsed());
-        let (verb, pattern) = route.map_or(("other", "other"), |route| (route.verb, route.path));
-        METRICS.answered(verb, pattern, status, time);
+        let (verb, pattern) = route.map_or(("other", "other"), |route| (route.method_name, route.path));
+        self.app.metrics.record_request(verb, pattern, status, time);
         // The query is left out, because it may hold a token.
         tracing::debug!(%method, path = uri.path(), status, seconds = time.as_secs_f64(), "answered");
         response
+    }
+
+    /// A panic in a handler becomes a 500.
+    async fn answer_or_refuse(&self, route: Option<&Route>, head: Parts, upload: Upload) -> Response {
+        let answer = AssertUnwindSafe(self.answer(route, head, upload)).catch_unwind().await;
+        answer.unwrap_or_else(|_| Err(Problem::internal())).into_response()
     }
 
     async fn answer(&self, route: Option<&Route>, mut head: Parts, upload: Upload) -> Result<Response, Problem> {
@@ -71,15 +89,19 @@ impl Resource {
         let uri = head.uri.clone();
         let query = Query::new(uri.query());
         let world = parameters.iter().find_map(|(key, value)| (key == "world").then_some(value));
-        let vouched = head.extensions.remove::<Grant>();
-        // A stream stays on the node that it came to, which relays its view.
-        let cluster = self.app.cluster.get().filter(|_| vouched.is_none() && !route.path.ends_with("/stream"));
-        let forward = cluster.and_then(|cluster| Some((cluster, world?.parse().ok()?)));
-        let checked = || self.app.access.grant(&head.headers, query.token.as_deref(), world, route.role);
-        let grant = vouched.map_or_else(checked, Ok)?;
-        let call = Call { app: Arc::clone(&self.app), grant, head, parameters, tab: upload.tab().clone() };
-        match forward {
-            Some((cluster, world)) => cluster.forward(world, call, upload).boxed().await,
+        let forwarded = head.extensions.remove::<ForwardedCaller>();
+        let is_forwarded = forwarded.is_some();
+        let grant = match forwarded {
+            Some(ForwardedCaller(caller)) => Grant::forwarded(caller),
+            None => self.app.access.grant(&head.headers, query.token.as_deref(), world, route.role)?,
+        };
+        // A request with an invalid world name has no owner, and is refused by its handler here.
+        let cluster = self.app.cluster.as_ref().filter(|_| route.answered_by != AnsweredBy::Receiver);
+        let destination = cluster.and_then(|cluster| Some((cluster, world?.parse().ok()?)));
+        let (app, memory) = (Arc::clone(&self.app), upload.memory().clone());
+        let call = Call { app, grant, head, parameters, memory, is_forwarded, key: None };
+        match destination {
+            Some((cluster, world)) => forward(cluster, route.answered_by, world, call, upload).boxed().await,
             None => (route.handle)(call, &query, upload)?.await,
         }
     }

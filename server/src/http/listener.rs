@@ -15,8 +15,8 @@ use tokio::{
     time::sleep,
 };
 
-use super::{connection, dispatch};
-use crate::{app::App, limits::BACKLOG};
+use super::{app::App, connection, dispatch};
+use crate::limits::BACKLOG;
 
 const DEFAULT_PORT: u16 = 7878;
 /// Accepting fails while the process is out of file descriptors, and trying again at once would spin.
@@ -61,7 +61,7 @@ async fn accept(socket: TcpListener, router: &Router, app: &Arc<App>) {
     let (mut connections, mut failing) = (JoinSet::new(), false);
     loop {
         tokio::select! {
-            () = app.stopping() => break,
+            () = app.shutdown.cancelled() => break,
             Some(_) = connections.join_next() => {}
             accepted = socket.accept() => match accepted {
                 Ok((stream, _)) => {

@@ -1,9 +1,16 @@
-//! The HTTP API. One table, in [`routes`], gives the router, the role that each route needs, and the description.
+//! The HTTP adapter of the world service.
+//!
+//! One table, in [`routes`], gives the router, the OpenAPI description, and for each route its role and the node that
+//! answers it. A handler turns its request into one call of the service, and the result into an answer.
 
+mod access;
 mod answer;
+mod app;
 mod call;
 mod connection;
 mod dispatch;
+mod forward;
+mod forwarded;
 mod idempotency;
 mod listener;
 mod openapi;
@@ -12,9 +19,11 @@ mod problem;
 mod query;
 mod route;
 mod routes;
-mod tab;
 mod upload;
 
 pub(crate) use self::{
-    call::Call, dispatch::router, idempotency::Keys, listener::Listeners, problem::Problem, upload::Upload,
+    access::{Access, AccessError, AccessFlags},
+    app::App,
+    forwarded::ForwardedHandler,
+    listener::Listeners,
 };

@@ -4,8 +4,12 @@ use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 use spritecast_engine::limits::NAME_CHARACTERS;
 
-use super::{Problem, idempotency, problem::PROBLEM_JSON, route::Route};
-use crate::{access::Role, limits::KEY_BYTES};
+use super::{
+    problem::{IDEMPOTENCY_KEY, PROBLEM_JSON, Problem},
+    route::Route,
+};
+use crate::limits::KEY_BYTES;
+use spritecast_runtime::Role;
 
 const INTRODUCTION: &str = "A live 2D picture that many people watch and any program can drive. \
     A body is read as JSON whatever its `Content-Type`. A write is answered once it is applied, and a refused request \
@@ -57,7 +61,7 @@ fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value {
     parameters.extend(query_parameters(&(route.query)(generator).to_value()));
     if !route.method.is_safe() {
         parameters.push(json!({
-            "name": idempotency::HEADER,
+            "name": IDEMPOTENCY_KEY,
             "in": "header",
             "required": false,
             "description": "A write that is sent again with the same key within ten minutes is applied once.",

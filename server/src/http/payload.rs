@@ -14,20 +14,20 @@ use serde_json::{Value, json};
 use spritecast_engine::{limits::OBJECTS, spec::Scene};
 
 use super::{
-    Problem,
+    app::App,
+    problem::Problem,
     upload::{Received, Upload},
 };
 use crate::{
-    app::App,
     json::{self, JsonError, Layout},
-    memory::Need,
     text,
 };
+use spritecast_runtime::{AssetSource, memory::Priority};
 
 /// A body up to this size is parsed sooner than it is handed to another thread.
 const SMALL_BODY: usize = 16 * 1024;
 
-pub(crate) trait Payload: Sized + Send + 'static {
+pub(super) trait Payload: Sized + Send + 'static {
     fn read(app: &App, upload: Upload) -> impl Future<Output = Result<Self, Problem>> + Send;
 
     /// An OpenAPI request body.
@@ -40,22 +40,23 @@ pub(super) fn describe_json(schema: impl Into<Value>) -> Option<Value> {
 
 /// A body within the usual limit.
 pub(super) async fn bytes(app: &App, upload: Upload) -> Result<Received, Problem> {
-    upload.bytes(app.limits.body, "a request body; send less at once, or raise --max-body").await
+    upload.read(app.limits.body, "a request body; send less at once, or raise --max-body").await
 }
 
 pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(
-    Received { bytes, tab }: Received,
+    Received { bytes, memory }: Received,
     layout: Layout,
 ) -> Result<T, Problem> {
     if bytes.len() <= SMALL_BODY {
         let text = text::decode(&bytes).map_err(JsonError::from)?;
-        return Ok(json::parse(&text, layout, &|more| tab.hold_at_once(Need::Upkeep, more))?);
+        return Ok(json::parse(&text, layout, &|more| memory.try_reserve(Priority::Essential, more))?);
     }
-    tab.off_thread(move |tab| {
-        let text = text::decode(&bytes).map_err(JsonError::from)?;
-        Ok(json::parse(&text, layout, &|more| tab.add_now(Need::Growth, more))?)
-    })
-    .await
+    memory
+        .run_blocking(move |memory| {
+            let text = text::decode(&bytes).map_err(JsonError::from)?;
+            Ok(json::parse(&text, layout, &|more| memory.blocking_reserve_more(Priority::Growth, more))?)
+        })
+        .await
 }
 
 /// No body. One that is sent all the same is passed over.
@@ -70,7 +71,7 @@ impl Payload for () {
 }
 
 /// One JSON object.
-pub(crate) struct Fields<T>(pub T);
+pub(super) struct Fields<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Fields<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
@@ -83,7 +84,7 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Fields<T> {
 }
 
 /// One JSON object, or no body for the defaults.
-pub(crate) struct OrDefault<T>(pub T);
+pub(super) struct OrDefault<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema + Default + Send + 'static> Payload for OrDefault<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
@@ -115,7 +116,7 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Vec<T> {
 }
 
 /// One JSON object, or a list of them.
-pub(crate) enum OneOrMany<T> {
+pub(super) enum OneOrMany<T> {
     One(T),
     Many(Vec<T>),
 }
@@ -156,7 +157,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
 
 impl Payload for Scene {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        let bytes = upload.bytes(app.limits.scene, "a scene; upload its sprites apart, or raise --max-scene").await?;
+        let bytes = upload.read(app.limits.scene, "a scene; upload its sprites apart, or raise --max-scene").await?;
         parse(bytes, Layout::Scene(app.limits.objects)).await
     }
 
@@ -166,18 +167,13 @@ impl Payload for Scene {
 }
 
 /// A file as it is, or a JSON object that describes one.
-pub(crate) enum FileOr<T> {
-    File(Vec<u8>),
-    Fields(T),
-}
-
-impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for FileOr<T> {
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for AssetSource<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         let body = bytes(app, upload).await?;
         // These are the bytes of byte-order marks and of white space, in UTF-8 and UTF-16.
         let first = body.bytes.iter().take(SMALL_BODY).find(|byte| !b"\xef\xbb\xbf\xff\xfe\0 \t\r\n".contains(byte));
         if first == Some(&b'{') {
-            parse(body, Layout::One).await.map(Self::Fields)
+            parse(body, Layout::One).await.map(Self::Spec)
         } else if body.bytes.starts_with(b"--") {
             Err(Problem::invalid("the body is a form; send the file alone, as with curl --data-binary @FILE"))
         } else {

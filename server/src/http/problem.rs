@@ -1,4 +1,4 @@
-//! Refusals, as RFC 9457 words them.
+//! Error answers in the format of RFC 9457, and the status of each error of the service.
 
 use axum::{
     http::{HeaderValue, StatusCode, header},
@@ -8,9 +8,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_engine::ErrorKind;
 
-use crate::{json::JsonError, memory::Full, runtime::Refusal};
+use crate::json::JsonError;
+use spritecast_runtime::{ServiceError, memory::OutOfMemory};
 
 pub(super) const PROBLEM_JSON: &str = "application/problem+json";
+pub(super) const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
 
 /// Why a request was refused. It changed nothing.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -49,10 +51,7 @@ impl Problem {
 
     /// For a fault of the server's own.
     pub fn internal() -> Self {
-        Self::new(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            "the server has a fault, which its log describes; please report it",
-        )
+        ServiceError::Internal.into()
     }
 
     pub fn not_found(detail: impl Into<String>) -> Self {
@@ -74,9 +73,9 @@ impl From<spritecast_engine::Error> for Problem {
     }
 }
 
-impl From<Full> for Problem {
-    fn from(full: Full) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, full.to_string())
+impl From<OutOfMemory> for Problem {
+    fn from(refusal: OutOfMemory) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, refusal.to_string())
     }
 }
 
@@ -91,29 +90,34 @@ impl From<JsonError> for Problem {
     }
 }
 
-impl From<Refusal> for Problem {
-    fn from(refusal: Refusal) -> Self {
-        let status = match refusal {
-            Refusal::World(error) => return error.into(),
-            Refusal::Memory(full) => return full.into(),
-            Refusal::NoWorld(_) | Refusal::Deleted => StatusCode::NOT_FOUND,
-            Refusal::Running | Refusal::StepCut => StatusCode::CONFLICT,
-            Refusal::Busy
-            | Refusal::TooMuchInput
-            | Refusal::TooManyWorlds(_)
-            | Refusal::TooManyViewers(_)
-            | Refusal::TooManyPixelViews(_) => StatusCode::TOO_MANY_REQUESTS,
-            Refusal::CutOff(_)
-            | Refusal::NoNode
-            | Refusal::NoOwner
-            | Refusal::OwnerLost
-            | Refusal::Failed
-            | Refusal::ShuttingDown
-            | Refusal::StepStopped
-            | Refusal::Store(_)
-            | Refusal::Backlog => StatusCode::SERVICE_UNAVAILABLE,
+impl From<ServiceError> for Problem {
+    fn from(error: ServiceError) -> Self {
+        use ServiceError::*;
+        let status = match error {
+            World(error) => return error.into(),
+            Forbidden(_) => StatusCode::FORBIDDEN,
+            NoWorld(_) | Deleted => StatusCode::NOT_FOUND,
+            NotPaused | StepInterrupted => StatusCode::CONFLICT,
+            KeyReused => StatusCode::UNPROCESSABLE_ENTITY,
+            MailboxFull | TooMuchInput | TooManyWorlds(_) | TooManyViewers(_) | TooManyPixelViews(_) | TooManyKeys => {
+                StatusCode::TOO_MANY_REQUESTS
+            }
+            Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Memory(_)
+            | Failed
+            | ShuttingDown
+            | StepStopped
+            | Store(_)
+            | JournalBacklog
+            | ClusterUnreachable(_)
+            | NoNode
+            | NoOwner
+            | OwnerLost => StatusCode::SERVICE_UNAVAILABLE,
         };
-        Self::new(status, refusal.to_string())
+        match error {
+            KeyReused | TooManyKeys => Self::new(status, format!("{IDEMPOTENCY_KEY}: {error}")),
+            _ => Self::new(status, error.to_string()),
+        }
     }
 }
 
@@ -131,5 +135,16 @@ impl IntoResponse for Problem {
             _ => None,
         };
         response
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No request is known to make a world fail, so this cannot be shown from outside.
+    #[test]
+    fn a_failed_world_answers_503() {
+        assert_eq!(Problem::from(ServiceError::Failed).into_response().status(), 503);
     }
 }

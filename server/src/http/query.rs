@@ -11,12 +11,12 @@ use serde::{
     },
 };
 
-use super::Problem;
+use super::problem::Problem;
 
 /// For a route that takes no query.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct NoQuery {}
+pub(super) struct NoQuery {}
 
 /// The names and values of a query, with the token set apart.
 pub(super) struct Query<'a> {

@@ -1,7 +1,9 @@
-//! A request's body as it arrives.
+//! Reads a request's body within a size limit, a time-out and the memory budget.
 
 use std::{
+    pin::Pin,
     sync::{Arc, OnceLock},
+    task::{Context, Poll},
     time::Duration,
 };
 
@@ -9,111 +11,116 @@ use axum::{
     body::{Body, BodyDataStream, Bytes, HttpBody},
     http::{HeaderMap, StatusCode, header},
 };
-use futures_util::StreamExt;
+use futures_util::{Stream, StreamExt};
+use spritecast_runtime::{RequestMemory, memory::Priority};
 use tokio::time::timeout;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Problem, tab::Tab};
-use crate::{limits::LINGER, memory::Need};
+use super::problem::Problem;
+use crate::limits::LINGER;
 
-pub(crate) struct Upload {
-    /// There is none once it has ended.
+/// A body that has not been read yet. As a stream it gives the parts with no limit, for passing them on to a reader who
+/// enforces one.
+pub(super) struct Upload {
+    /// `None` once the body has ended.
     rest: Option<BodyDataStream>,
-    announced: Option<u64>,
-    /// The client sends nothing until it is asked to.
-    held_back: bool,
-    stall: Duration,
-    digest: Option<Arc<OnceLock<u64>>>,
-    tab: Tab,
+    announced_length: Option<u64>,
+    /// The client has sent `Expect: 100-continue`, and sends no body until the first read asks for it.
+    waits_for_continue: bool,
+    stall_timeout: Duration,
+    hash: Option<Arc<OnceLock<u64>>>,
+    memory: RequestMemory,
 }
 
-/// A whole body, and the tab that it stands on.
-pub(crate) struct Received {
+/// A whole body, and the reservation that covers it.
+pub(super) struct Received {
     pub bytes: Vec<u8>,
-    pub tab: Tab,
+    pub memory: RequestMemory,
 }
 
 impl Upload {
-    pub fn new(body: Body, headers: &HeaderMap, stall: Duration, tab: Tab) -> Self {
-        let stated = || headers.get(header::CONTENT_LENGTH)?.to_str().ok()?.parse().ok();
-        let (announced, held_back) = (body.size_hint().exact().or_else(stated), headers.contains_key(header::EXPECT));
+    pub fn new(body: Body, headers: &HeaderMap, stall_timeout: Duration, memory: RequestMemory) -> Self {
+        let content_length = || headers.get(header::CONTENT_LENGTH)?.to_str().ok()?.parse().ok();
         Self {
+            announced_length: body.size_hint().exact().or_else(content_length),
             rest: (!body.is_end_stream()).then(|| body.into_data_stream()),
-            announced,
-            held_back,
-            stall,
-            digest: None,
-            tab,
+            waits_for_continue: headers.contains_key(header::EXPECT),
+            stall_timeout,
+            hash: None,
+            memory,
         }
     }
 
-    pub fn tab(&self) -> &Tab {
-        &self.tab
+    pub fn memory(&self) -> &RequestMemory {
+        &self.memory
     }
 
-    /// Gets the hash of the body, once that has been read.
-    pub fn digest(&mut self) -> Arc<OnceLock<u64>> {
-        Arc::clone(self.digest.get_or_insert_default())
+    /// A cell that [`Self::read`] fills with the hash of the body.
+    pub fn hash_when_read(&mut self) -> Arc<OnceLock<u64>> {
+        Arc::clone(self.hash.get_or_insert_default())
     }
 
-    /// How many bytes its sender says that it has.
+    /// The length that the client has announced.
     pub fn length(&self) -> Option<usize> {
-        self.announced.map(|bytes| bytes.try_into().unwrap_or(usize::MAX))
+        self.announced_length.map(|bytes| bytes.try_into().unwrap_or(usize::MAX))
     }
 
-    /// The next bytes, for passing them on to a reader who keeps the limits. It is safe to cancel.
-    pub async fn part(&mut self) -> Option<Result<Bytes, axum::Error>> {
-        self.held_back = false;
-        self.rest.as_mut()?.next().await
-    }
-
-    /// All of it. `limit` names `most`, and says how to stay within it.
-    pub async fn bytes(mut self, most: usize, limit: &str) -> Result<Received, Problem> {
+    /// Reads a body of at most `limit` bytes. `limit_of` ends the error: what the limit is for, and how to stay within it.
+    pub async fn read(mut self, limit: usize, limit_of: &str) -> Result<Received, Problem> {
         let too_large = || {
-            Problem::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("the body is past the limit of {most} bytes for {limit}"),
-            )
+            let detail = format!("the body is past the limit of {limit} bytes for {limit_of}");
+            Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
         };
         let announced = self.length().unwrap_or(0);
-        if announced > most {
+        if announced > limit {
             return Err(too_large());
         }
-        self.tab.hold(Need::Growth, announced).await?;
-        self.held_back = false;
+        self.memory.reserve(Priority::Growth, announced).await?;
+        self.waits_for_continue = false;
         let mut bytes = Vec::with_capacity(announced);
         while let Some(mut rest) = self.rest.take() {
-            let Some(part) = timeout(self.stall, rest.next()).await.map_err(|_| self.stalled())? else { break };
+            let Some(part) = timeout(self.stall_timeout, rest.next()).await.map_err(|_| self.stalled())? else { break };
             let part = part.map_err(|_| Problem::malformed("the body was cut off; send it again"))?;
             self.rest = Some(rest);
-            if bytes.len() + part.len() > most {
+            let needed = bytes.len() + part.len();
+            if needed > limit {
                 return Err(too_large());
             }
-            if bytes.len() + part.len() > bytes.capacity() {
-                // While they are moved, the bytes are there twice.
-                let capacity = most.min(2 * (bytes.len() + part.len()));
-                self.tab.hold(Need::Growth, bytes.len() + capacity).await?;
+            if needed > bytes.capacity() {
+                // While the buffer grows, the old and the new one both exist.
+                let capacity = limit.min(2 * needed);
+                self.memory.reserve(Priority::Growth, bytes.len() + capacity).await?;
                 bytes.reserve_exact(capacity - bytes.len());
             }
             bytes.extend_from_slice(&part);
         }
-        if let Some(digest) = &self.digest {
-            digest.get_or_init(|| xxh3_64(&bytes));
+        if let Some(hash) = &self.hash {
+            hash.get_or_init(|| xxh3_64(&bytes));
         }
-        Ok(Received { bytes, tab: self.tab.clone() })
+        Ok(Received { bytes, memory: self.memory.clone() })
     }
 
     fn stalled(&self) -> Problem {
-        let detail =
-            format!("the body stalled past the limit of {:?}; send as many bytes as Content-Length says", self.stall);
+        let limit = self.stall_timeout;
+        let detail = format!("the body stalled past the limit of {limit:?}; send as many bytes as Content-Length says");
         Problem::new(StatusCode::REQUEST_TIMEOUT, detail)
     }
 }
 
+impl Stream for Upload {
+    type Item = Result<Bytes, axum::Error>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        self.waits_for_continue = false;
+        self.rest.as_mut().map_or(Poll::Ready(None), |rest| rest.poll_next_unpin(context))
+    }
+}
+
 impl Drop for Upload {
-    /// Many clients read the answer only once they have sent everything. Hanging up on them would hide it.
+    /// Discards the rest of a body that was refused. Many clients read the answer only once they have sent everything,
+    /// and would not see it if the connection were closed on them.
     fn drop(&mut self) {
-        if let Some(mut rest) = self.rest.take().filter(|_| !self.held_back) {
+        if let Some(mut rest) = self.rest.take().filter(|_| !self.waits_for_continue) {
             tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = rest.next().await {} }));
         }
     }

@@ -11,12 +11,15 @@ use std::{
 use spritecast_assets::{BuiltInScene, SCENES};
 use spritecast_engine::{Error, World, closest, spec::Scene};
 
-use super::{Files, Visited, build, folder::describe, json::locate as locate_in_json, no_files, toml};
+use super::{Visited, folder::describe, json::locate as locate_in_json, script_text, toml};
 use crate::{
     json::{self, JsonError, Layout},
     limits::Limits,
-    memory::Need,
     text,
+};
+use spritecast_runtime::{
+    memory::{MemoryBudget, Priority},
+    scene::{Files, NoFiles, build_world},
 };
 
 /// Where a scene comes from.
@@ -56,12 +59,46 @@ impl fmt::Display for Source {
     }
 }
 
+/// Reads the files that a scene names with a function.
+struct FilesBy<F>(F);
+
+impl<F: Fn(&str) -> Result<Arc<[u8]>, Error>> Files for FilesBy<F> {
+    fn read(&self, path: &str) -> Result<Arc<[u8]>, Error> {
+        self.0(path)
+    }
+
+    fn read_text(&self, path: &str) -> Result<String, Error> {
+        script_text(&self.read(path)?)
+    }
+}
+
+/// How a scene is to be loaded.
+#[derive(Clone, Copy)]
+struct LoadOptions<'a> {
+    limits: &'a Limits,
+    budget: &'a MemoryBudget,
+    paused: bool,
+}
+
 impl Source {
-    /// Builds its world, which is paused if the scene or `paused` says so. `visited` gets the files on the way.
-    pub fn load(&self, limits: &Limits, paused: bool, visited: &Visited) -> Result<Box<World>, SceneError> {
+    /// Builds the scene's world for a command that runs no server, and so has no memory budget.
+    pub fn load_once(&self, limits: &Limits) -> Result<Box<World>, SceneError> {
+        self.load(limits, &MemoryBudget::new(usize::MAX), false, &Visited::default())
+    }
+
+    /// Builds the scene's world, which is paused if the scene or `paused` says so. The files that are read on the way are
+    /// added to `visited`.
+    pub fn load(
+        &self,
+        limits: &Limits,
+        budget: &MemoryBudget,
+        paused: bool,
+        visited: &Visited,
+    ) -> Result<Box<World>, SceneError> {
+        let options = LoadOptions { limits, budget, paused };
         match self {
             Self::BuiltIn(scene) => {
-                self.read(scene.source.into(), Format::Toml, &built_in_file, |_| (), limits, paused)
+                self.read(scene.source.into(), Format::Toml, &FilesBy(built_in_file), |_| (), options)
             }
             Self::File(path) => {
                 let bytes = visited.read(path, limits.scene).map_err(|error| unreadable(path, &error))?;
@@ -69,8 +106,8 @@ impl Source {
                 let (format, text) = (format_of(path, &text), text.into_owned());
                 drop(bytes);
                 let folder = path.parent().unwrap_or(path);
-                let files = |name: &str| visited.read_named(folder, name, limits.scene);
-                self.read(text, format, &files, |scene| visited.note_scripts(folder, scene), limits, paused)
+                let files = FilesBy(|name: &str| visited.read_named(folder, name, limits.scene));
+                self.read(text, format, &files, |scene| visited.note_scripts(folder, scene), options)
             }
         }
     }
@@ -79,10 +116,9 @@ impl Source {
         &self,
         mut text: String,
         format: Format,
-        files: Files<'_>,
+        files: &dyn Files,
         inspect: impl FnOnce(&Scene),
-        limits: &Limits,
-        paused: bool,
+        LoadOptions { limits, budget, paused }: LoadOptions<'_>,
     ) -> Result<Box<World>, SceneError> {
         // A TOML parser may keep either kind of line end in a string of several lines.
         if matches!(format, Format::Toml) {
@@ -96,10 +132,10 @@ impl Source {
         // The text now only serves to place a mistake, and building the world is when most memory is taken.
         let packed = zstd::encode_all(text.as_bytes(), -1).unwrap_or_default();
         drop(text);
-        let hold = |bytes| Need::Growth.check(bytes);
+        let check = |bytes| budget.check(Priority::Growth, bytes);
         let build = |scene: Scene| {
-            let world = build(Scene { paused: paused || scene.paused, ..scene }, files, limits, &hold)?;
-            hold(world.memory()).map(|()| world).map_err(Error::from)
+            let world = build_world(Scene { paused: paused || scene.paused, ..scene }, files, limits.tuning(), &check)?;
+            check(world.memory()).map(|()| world).map_err(Error::from)
         };
         build(scene).map_err(|error| {
             let text = zstd::decode_all(&packed[..]).unwrap_or_default();
@@ -126,9 +162,9 @@ impl Source {
 pub fn load_scene(bytes: &[u8]) -> Result<Box<World>, String> {
     let source = Source::File("scene".into());
     let text = text::decode(bytes).map_err(|error| source.mistake(error.into(), "", Format::Json));
-    let read = |text: Cow<'_, str>| {
-        source.read(text.to_string(), format_of("".as_ref(), &text), &no_files, |_| (), Limits::usual(), false)
-    };
+    let options = LoadOptions { limits: Limits::usual(), budget: &MemoryBudget::new(usize::MAX), paused: false };
+    let read =
+        |text: Cow<'_, str>| source.read(text.to_string(), format_of("".as_ref(), &text), &NoFiles, |_| (), options);
     text.and_then(read).map_err(|error| error.to_string())
 }
 

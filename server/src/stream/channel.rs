@@ -20,15 +20,13 @@ use tokio::{
 };
 
 use super::{
-    Counters, Framing, Source,
+    Framing, Resources,
     ending::Ending,
     footprint::Footprint,
     lock,
-    source::Feed,
-    studio,
     subscriber::{Member, Offer, Subscriber},
 };
-use crate::runtime::{Frame, Refusal};
+use spritecast_runtime::{Frame, FrameSource, ServiceError, ViewSource};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A heartbeat waits this long for the world to say which tick it is.
@@ -58,10 +56,10 @@ struct Orders {
 
 impl Channel {
     pub fn open(
-        source: Source,
+        source: ViewSource,
         codec: Codec,
         framing: Framing,
-        counters: Arc<Counters>,
+        resources: Arc<Resources>,
         footprint: Footprint,
     ) -> Arc<Self> {
         let (channel, now) = (Arc::<Self>::default(), Instant::now());
@@ -69,7 +67,7 @@ impl Channel {
             channel: Arc::clone(&channel),
             source,
             framing,
-            counters,
+            resources: Arc::clone(&resources),
             footprint,
             encoder: Encoder::new(codec),
             members: Vec::new(),
@@ -81,7 +79,7 @@ impl Channel {
             phase: next_phase(),
             is_heavy: codec == Codec::Pixels,
         };
-        studio::spawn(async move {
+        resources.encoders.spawn(async move {
             let Err(ending) = task.run().await;
             task.channel.end(ending);
         });
@@ -131,9 +129,9 @@ fn next_phase() -> Duration {
 
 struct Task {
     channel: Arc<Channel>,
-    source: Source,
+    source: ViewSource,
     framing: Framing,
-    counters: Arc<Counters>,
+    resources: Arc<Resources>,
     footprint: Footprint,
     encoder: Encoder,
     members: Vec<Member>,
@@ -152,7 +150,7 @@ struct Task {
 
 /// A feed, and what it was asked for.
 struct Watch {
-    feed: Feed,
+    feed: Box<dyn FrameSource>,
     view: View,
     has_answered: bool,
 }
@@ -169,11 +167,11 @@ impl Task {
                     watch.has_answered = true;
                     match news {
                         Ok(frame) => {
-                            self.footprint.fit(&frame.list, &self.encoder).map_err(Refusal::Memory)?;
+                            self.footprint.fit(&frame.list, &self.encoder).map_err(ServiceError::Memory)?;
                             self.take(frame, &watch.view).await;
                         }
                         // Viewers keep their picture until the world is replaced.
-                        Err(Refusal::Failed) => self.heard = Instant::now() + HEARTBEAT,
+                        Err(ServiceError::Failed) => self.heard = Instant::now() + HEARTBEAT,
                         Err(refusal) => return Err(refusal.into()),
                     }
                 }
@@ -205,7 +203,7 @@ impl Task {
             self.obey(true).await?;
             let view = self.framing.view(self.world_size);
             match self.source.watch(view.clone()) {
-                Err(Refusal::Busy) => sleep(BUSY_WAIT).await,
+                Err(ServiceError::MailboxFull) => sleep(BUSY_WAIT).await,
                 feed => return Ok(Watch { feed: feed?, view, has_answered: false }),
             }
         }
@@ -232,7 +230,7 @@ impl Task {
     }
 
     async fn work(&mut self, job: impl FnOnce(&mut Self)) {
-        if self.is_heavy { studio::heavy(|| job(self)).await } else { job(self) }
+        if self.is_heavy { self.resources.encoders.clone().run_heavy(|| job(self)).await } else { job(self) }
     }
 
     async fn take(&mut self, frame: Frame, asked: &View) {
@@ -277,7 +275,7 @@ impl Task {
     /// Those who are behind come last, since they may need an encoding of their own.
     fn serve_all(&mut self, is_new_frame: bool) {
         let Some(frame) = &self.last else { return };
-        let mut offer = Offer { encoder: &mut self.encoder, view: frame.list.view, counters: &self.counters };
+        let mut offer = Offer { encoder: &mut self.encoder, view: frame.list.view, resources: &self.resources };
         let mut behind = Vec::new();
         self.members.retain(|member| {
             let Some(is_behind) = member.fall_due(is_new_frame) else { return false };
@@ -293,7 +291,7 @@ impl Task {
 
     fn serve(&mut self, members: &[Member]) {
         let Some(frame) = &self.last else { return };
-        let mut offer = Offer { encoder: &mut self.encoder, view: frame.list.view, counters: &self.counters };
+        let mut offer = Offer { encoder: &mut self.encoder, view: frame.list.view, resources: &self.resources };
         members.iter().for_each(|member| member.serve(&mut offer));
     }
 }

@@ -10,7 +10,7 @@ use std::{
 use futures_util::StreamExt;
 use hyper::upgrade::OnUpgrade;
 use spritecast_engine::spec::{Input, Name, PointerAction};
-use spritecast_protocol::{Codec, Hello, Role, ViewerMessage};
+use spritecast_protocol::{Codec, Hello, ViewerMessage};
 use tokio::{
     select,
     time::{Instant, sleep, sleep_until, timeout},
@@ -21,19 +21,15 @@ use tokio_tungstenite::tungstenite::{
 };
 
 use super::{
-    Counters, Framing, Source, Streams,
+    Counters, Framing, Resources, Streams,
     ending::Ending,
     input,
     lineup::Subscription,
-    source::Seat,
     subscriber::Subscriber,
     websocket::{self, Reader, Writer},
 };
-use crate::{
-    limits::{CLOSING, INPUT_RATE, SCROLL_PERIOD},
-    rate::Rate,
-    runtime::Refusal,
-};
+use crate::limits::{CLOSING, SCROLL_PERIOD};
+use spritecast_runtime::{Caller, JoinedViewer, RateLimiter, Role, ServiceError, ViewSource, limits::INPUT_RATE};
 
 /// A viewer that is behind gets no heartbeat. After this long it gets a ping, which keeps proxies from hanging up, and
 /// finds out if it is gone.
@@ -42,10 +38,10 @@ const QUIET: Duration = Duration::from_secs(2);
 /// A viewer that has been let in.
 pub(crate) struct Connection {
     hello: Hello,
-    seat: Seat,
+    viewer: JoinedViewer,
     subscription: Subscription,
-    counters: Arc<Counters>,
-    rate: Rate,
+    resources: Arc<Resources>,
+    rate: RateLimiter,
     /// The view that it has asked for, and the earliest time to move there.
     scroll: Option<Framing>,
     scroll_at: Instant,
@@ -54,24 +50,27 @@ pub(crate) struct Connection {
 impl Connection {
     pub fn admit(
         streams: &Arc<Streams>,
-        source: Source,
+        source: ViewSource,
         codec: Codec,
         framing: Framing,
         name: Option<Name>,
-        role: Role,
-    ) -> Result<Self, Refusal> {
+        caller: &Caller,
+    ) -> Result<Self, ServiceError> {
         let subscription = streams.subscribe(source.clone(), codec, framing)?;
-        let (seat, now) = (source.join(name)?, Instant::now());
-        let hello = Hello { viewer: seat.viewer().id.to_string(), role, codec };
-        let (counters, rate) = (Arc::clone(&streams.counters), Rate::new(INPUT_RATE));
-        Ok(Self { hello, seat, subscription, counters, rate, scroll: None, scroll_at: now })
+        let (viewer, now) = (source.join(caller, name)?, Instant::now());
+        let role = match caller.role {
+            Role::None | Role::View => spritecast_protocol::Role::View,
+            Role::Play => spritecast_protocol::Role::Play,
+            Role::Control => spritecast_protocol::Role::Control,
+        };
+        let hello = Hello { viewer: viewer.viewer().id.to_string(), role, codec };
+        let (resources, rate) = (Arc::clone(&streams.resources), RateLimiter::new(INPUT_RATE));
+        Ok(Self { hello, viewer, subscription, resources, rate, scroll: None, scroll_at: now })
     }
 
     /// Waits until its world knows of it, if that is on another node.
-    pub async fn confirmed(mut self) -> Result<Self, Refusal> {
-        if let Seat::Relayed(seat) = &mut self.seat {
-            seat.confirm().await?;
-        }
+    pub async fn confirmed(mut self) -> Result<Self, ServiceError> {
+        self.viewer.accepted().await?;
         Ok(self)
     }
 
@@ -79,7 +78,7 @@ impl Connection {
     pub async fn serve(self, upgrade: OnUpgrade, revoked: impl Future<Output = ()>) {
         let Ok(socket) = upgrade.await else { return };
         let (mut reader, mut writer) = websocket::split(socket).await;
-        let (subscriber, counters) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.counters));
+        let (subscriber, resources) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.resources));
         let hello = self.hello.encode();
         let listening = async {
             let ending = select! {
@@ -92,7 +91,7 @@ impl Connection {
         let has_said_why = select! {
             biased;
             () = listening => false,
-            spoken = speak(&mut writer, &hello, &subscriber, &counters) => spoken.is_ok(),
+            spoken = speak(&mut writer, &hello, &subscriber, &resources.counters) => spoken.is_ok(),
         };
         if has_said_why {
             // Closing a socket with unread bytes resets it, and the viewer might never read the reason.
@@ -143,8 +142,8 @@ impl Connection {
                 channel.attend(subscriber);
             }
             ViewerMessage::View(rect) => self.scroll = Some(Framing::scrolled(rect)?),
-            ViewerMessage::FocusLost if self.hello.role < Role::Play => {}
-            _ if self.hello.role < Role::Play => return Err(Ending::MayNotPlay),
+            ViewerMessage::FocusLost if self.viewer.check_may_send_input().is_err() => {}
+            _ if self.viewer.check_may_send_input().is_err() => return Err(Ending::MayNotPlay),
             ViewerMessage::FocusLost => self.act(Input::Blur {})?,
             ViewerMessage::Key { down, code } => self.act(input::key(&code, down)?)?,
             // Before its first frame a viewer has nothing to point at.
@@ -156,10 +155,10 @@ impl Connection {
     }
 
     /// A move can be lost to a busy world. A release cannot, so then the viewer leaves, which releases everything.
-    fn act(&self, input: Input) -> Result<(), Refusal> {
+    fn act(&self, input: Input) -> Result<(), ServiceError> {
         let is_move = matches!(input, Input::Pointer { action: PointerAction::Move, .. });
-        match self.seat.act(input) {
-            Err(Refusal::Busy) if is_move => Ok(()),
+        match self.viewer.send_input(input) {
+            Err(ServiceError::MailboxFull) if is_move => Ok(()),
             outcome => outcome,
         }
     }

@@ -4,7 +4,7 @@ use spritecast_engine::limits::{VIEW_PIXELS, VIEW_SIDE};
 use spritecast_protocol::{DecodeError, MAX_VIEWER_MESSAGE_BYTES};
 use tokio_tungstenite::tungstenite::{self, error::ProtocolError, protocol::frame::coding::CloseCode};
 
-use crate::{limits::INPUT_RATE, runtime::Refusal};
+use spritecast_runtime::{ServiceError, limits::INPUT_RATE};
 
 /// What a WebSocket's close frame has room for.
 const REASON_BYTES: usize = 123;
@@ -14,7 +14,7 @@ pub(super) enum Ending {
     #[error("goodbye")]
     Left,
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] ServiceError),
     #[error(transparent)]
     Malformed(#[from] DecodeError),
     #[error("malformed WebSocket frame: {0}")]
@@ -39,7 +39,7 @@ impl Ending {
     fn code(&self) -> CloseCode {
         match self {
             Self::Left => CloseCode::Normal,
-            Self::Refused(Refusal::Deleted | Refusal::ShuttingDown) => CloseCode::Away,
+            Self::Refused(ServiceError::Deleted | ServiceError::ShuttingDown) => CloseCode::Away,
             Self::Refused(_) => CloseCode::Again,
             Self::BadFrame(_) => CloseCode::Protocol,
             Self::Text => CloseCode::Unsupported,

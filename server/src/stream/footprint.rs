@@ -4,9 +4,9 @@ use spritecast_engine::limits::DEFAULT_VIEW;
 use spritecast_protocol::{Codec, DisplayList, Encoder, Item};
 
 use super::Framing;
-use crate::{
+use spritecast_runtime::{
     limits::SMALL_MEMORY,
-    memory::{Full, Lease, Need, Use},
+    memory::{Category, MemoryBudget, OutOfMemory, Priority, Reservation},
 };
 
 /// The `pixels` codec keeps the picture, and a frame may be as large, before and after it is compressed.
@@ -15,17 +15,17 @@ const PIXEL_BYTES: usize = 12;
 const ITEM_BYTES: usize = 3 * size_of::<Item>();
 
 pub(super) struct Footprint {
-    lease: Lease,
+    reservation: Reservation,
     codec: Codec,
     /// What the picture accounts for.
     picture: usize,
 }
 
 impl Footprint {
-    pub fn new(codec: Codec, framing: &Framing) -> Result<Self, Full> {
-        let mut footprint = Self { lease: Lease::new(Use::Views), codec, picture: 0 };
+    pub fn new(budget: &MemoryBudget, codec: Codec, framing: &Framing) -> Result<Self, OutOfMemory> {
+        let mut footprint = Self { reservation: budget.reservation(Category::Views), codec, picture: 0 };
         footprint.picture = footprint.picture_of(framing.view(DEFAULT_VIEW).rect.area());
-        footprint.lease.resize(Need::Growth, SMALL_MEMORY + footprint.picture)?;
+        footprint.reservation.resize(Priority::Growth, SMALL_MEMORY + footprint.picture)?;
         Ok(footprint)
     }
 
@@ -34,14 +34,14 @@ impl Footprint {
     }
 
     /// Asks for what encoding this list takes. A channel that is refused has to end.
-    pub fn fit(&mut self, list: &DisplayList, encoder: &Encoder) -> Result<(), Full> {
+    pub fn fit(&mut self, list: &DisplayList, encoder: &Encoder) -> Result<(), OutOfMemory> {
         let picture = self.picture_of(list.view.area());
         let needed = encoder.memory().max(picture) + ITEM_BYTES * list.items.len();
-        let need = if picture > self.picture { Need::Growth } else { Need::Upkeep };
+        let need = if picture > self.picture { Priority::Growth } else { Priority::Essential };
         // With some slack, a view that is much as it was does not have to ask again, and so outlasts a shortage.
         let wanted = SMALL_MEMORY + needed + (needed - picture) / 4;
-        if picture != self.picture || needed > self.lease.bytes() || wanted < self.lease.bytes() / 2 {
-            self.lease.resize(need, wanted)?;
+        if picture != self.picture || needed > self.reservation.bytes() || wanted < self.reservation.bytes() / 2 {
+            self.reservation.resize(need, wanted)?;
         }
         self.picture = picture;
         Ok(())

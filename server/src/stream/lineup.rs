@@ -7,12 +7,15 @@ use std::{
 
 use spritecast_protocol::Codec;
 
-use super::{Counters, Framing, Source, channel::Channel, footprint::Footprint, lock, subscriber::Subscriber};
-use crate::runtime::Refusal;
+use super::{Counters, Framing, Resources, channel::Channel, footprint::Footprint, lock, subscriber::Subscriber};
+use spritecast_runtime::{
+    EncoderPool, ServiceError, ViewSource,
+    memory::{MemoryBudget, OutgoingBytes},
+};
 
 /// The streams of one server.
 pub(crate) struct Streams {
-    pub counters: Arc<Counters>,
+    pub(super) resources: Arc<Resources>,
     most_pixel_views: usize,
     lineup: Mutex<Lineup>,
 }
@@ -26,7 +29,7 @@ struct Lineup {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
-    source: Source,
+    source: ViewSource,
     codec: Codec,
     framing: Framing,
 }
@@ -40,37 +43,47 @@ pub(super) struct Subscription {
 }
 
 impl Streams {
-    pub fn new(most_pixel_views: usize) -> Arc<Self> {
-        Arc::new(Self { counters: Arc::default(), most_pixel_views, lineup: Mutex::default() })
+    pub fn new(
+        most_pixel_views: usize,
+        budget: MemoryBudget,
+        outgoing: OutgoingBytes,
+        encoders: EncoderPool,
+    ) -> Arc<Self> {
+        let resources = Arc::new(Resources { counters: Counters::default(), budget, outgoing, encoders });
+        Arc::new(Self { resources, most_pixel_views, lineup: Mutex::default() })
+    }
+
+    pub fn counters(&self) -> &Counters {
+        &self.resources.counters
     }
 
     pub(super) fn subscribe(
         self: &Arc<Self>,
-        source: Source,
+        source: ViewSource,
         codec: Codec,
         framing: Framing,
-    ) -> Result<Subscription, Refusal> {
+    ) -> Result<Subscription, ServiceError> {
         let (key, subscriber) = (Key { source, codec, framing }, Arc::default());
         let channel = self.enter(&mut lock(&self.lineup), &key)?;
         channel.admit(&subscriber);
         Ok(Subscription { streams: Arc::clone(self), key, channel, subscriber })
     }
 
-    fn enter(&self, lineup: &mut Lineup, key: &Key) -> Result<Arc<Channel>, Refusal> {
+    fn enter(&self, lineup: &mut Lineup, key: &Key) -> Result<Arc<Channel>, ServiceError> {
         let (channel, viewers) = match lineup.channels.entry(key.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(_) if key.codec == Codec::Pixels && lineup.pixel_views >= self.most_pixel_views => {
-                return Err(Refusal::TooManyPixelViews(self.most_pixel_views));
+                return Err(ServiceError::TooManyPixelViews(self.most_pixel_views));
             }
             Entry::Vacant(free) => {
-                let footprint = Footprint::new(key.codec, &key.framing)?;
+                let footprint = Footprint::new(&self.resources.budget, key.codec, &key.framing)?;
                 lineup.pixel_views += usize::from(key.codec == Codec::Pixels);
                 free.insert((
                     Channel::open(
                         key.source.clone(),
                         key.codec,
                         key.framing.clone(),
-                        Arc::clone(&self.counters),
+                        Arc::clone(&self.resources),
                         footprint,
                     ),
                     0,
@@ -96,7 +109,7 @@ impl Lineup {
 
 impl Subscription {
     /// A viewer that is alone takes its channel along, which spares it a fresh picture at every step of a scroll.
-    pub fn reframe(&mut self, framing: Framing) -> Result<(), Refusal> {
+    pub fn reframe(&mut self, framing: Framing) -> Result<(), ServiceError> {
         let key = Key { framing, ..self.key.clone() };
         let mut lineup = lock(&self.streams.lineup);
         let is_alone = lineup.channels.get(&self.key).is_some_and(|(_, viewers)| *viewers == 1);

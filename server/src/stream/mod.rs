@@ -1,10 +1,10 @@
 //! Sends worlds to their viewers over WebSocket.
 //!
 //! ```text
-//! Source ─ display lists ─► Channel, one for each view ─ shared bytes ─► Subscriber ─► connection, one for each viewer
+//! ViewSource ─ display lists ─► Channel, one for each view ─ shared bytes ─► Subscriber ─► connection, one for each viewer
 //! ```
 //!
-//! Channels draw and encode on the threads of [`studio`]. Connections run on the I/O threads, and only move bytes.
+//! Channels draw and encode on the threads of the [`EncoderPool`]. Connections run on the I/O threads, and only move bytes.
 
 mod channel;
 mod connection;
@@ -13,15 +13,25 @@ mod footprint;
 mod framing;
 mod input;
 mod lineup;
-mod source;
-pub(crate) mod studio;
 mod subscriber;
 mod websocket;
 
 use std::sync::atomic::AtomicU64;
 
-pub(crate) use self::{connection::Connection, framing::Framing, lineup::Streams, source::Source, websocket::accept};
-use crate::lock::lock;
+use spritecast_runtime::{
+    EncoderPool, lock,
+    memory::{MemoryBudget, OutgoingBytes},
+};
+
+pub(crate) use self::{connection::Connection, framing::Framing, lineup::Streams};
+
+/// What all channels of one server share.
+struct Resources {
+    counters: Counters,
+    budget: MemoryBudget,
+    outgoing: OutgoingBytes,
+    encoders: EncoderPool,
+}
 
 /// Totals over all streams since the server started.
 #[derive(Default)]

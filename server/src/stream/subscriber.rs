@@ -11,7 +11,7 @@ use bytes::Bytes;
 use spritecast_protocol::{Cursor, DecodeError, Encoder, MessageKind, WorldRect};
 use tokio::sync::Notify;
 
-use super::{Counters, ending::Ending, lock};
+use super::{Resources, ending::Ending, lock};
 use crate::limits::{QUEUED_MESSAGES, REFRESH_PERIOD};
 
 /// One viewer, for as long as it is connected. It may pass from one channel to another.
@@ -58,7 +58,7 @@ pub(super) struct Member {
 pub(super) struct Offer<'a> {
     pub encoder: &'a mut Encoder,
     pub view: WorldRect,
-    pub counters: &'a Counters,
+    pub resources: &'a Resources,
 }
 
 impl Subscriber {
@@ -161,10 +161,10 @@ impl Member {
         if messages.iter().any(|message| matches!(MessageKind::of(message), Ok(MessageKind::Frame { .. }))) {
             desk.underway.push_back(offer.view);
             desk.is_owed_a_frame = desk.wants_refresh || desk.term != self.term;
-            offer.counters.frames_sent.fetch_add(1, Relaxed);
-            offer.counters.skipped_frames.fetch_add(cursor.skipped_frames() - skipped, Relaxed);
+            offer.resources.counters.frames_sent.fetch_add(1, Relaxed);
+            offer.resources.counters.skipped_frames.fetch_add(cursor.skipped_frames() - skipped, Relaxed);
         }
-        desk.mail.messages.extend(messages.into_iter().map(crate::memory::until_sent));
+        desk.mail.messages.extend(messages.into_iter().map(|message| offer.resources.outgoing.track(message)));
         drop(desk);
         subscriber.has_mail.notify_one();
     }

@@ -5,11 +5,6 @@
 
 use std::io;
 
-use axum::{
-    body::Body,
-    http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header},
-    response::{IntoResponse, Response},
-};
 use bytes::Buf;
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
@@ -17,41 +12,16 @@ use spritecast_protocol::MAX_VIEWER_MESSAGE_BYTES;
 use tokio::io::{AsyncWriteExt, Join, ReadHalf, Sink, WriteHalf};
 use tokio_tungstenite::{
     WebSocketStream,
-    tungstenite::{
-        handshake::derive_accept_key,
-        protocol::{
-            Role, WebSocketConfig,
-            frame::{FrameHeader, coding::OpCode},
-        },
+    tungstenite::protocol::{
+        Role, WebSocketConfig,
+        frame::{FrameHeader, coding::OpCode},
     },
 };
-
-use crate::http::Problem;
 
 /// A viewer's usual message has a few bytes.
 const READ_BYTES: usize = 512;
 /// Messages are gathered into one write up to this size.
 const GATHERED_BYTES: usize = 4_096;
-
-/// The answer that turns a request into a WebSocket.
-pub(crate) fn accept(headers: &HeaderMap) -> Result<Response, Problem> {
-    let has = |name: HeaderName, word: &str| {
-        let values = headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
-        values.flat_map(|value| value.split(',')).any(|part| part.trim().eq_ignore_ascii_case(word))
-    };
-    let is_upgrade = has(header::CONNECTION, "upgrade") && has(header::UPGRADE, "websocket");
-    let key = headers.get(header::SEC_WEBSOCKET_KEY).filter(|_| is_upgrade && has(header::SEC_WEBSOCKET_VERSION, "13"));
-    let key = key.ok_or_else(|| {
-        Problem::malformed(
-            "this route is a WebSocket of version 13; open it with spritecast-client or a WebSocket library, \
-             and let any proxy pass on the headers Upgrade and Connection",
-        )
-    })?;
-    let upgrade = [(header::CONNECTION, "upgrade"), (header::UPGRADE, "websocket")];
-    let upgrade = upgrade.map(|(name, value)| (name, HeaderValue::from_static(value)));
-    let proof = [(header::SEC_WEBSOCKET_ACCEPT, derive_accept_key(key.as_bytes()))];
-    Ok((StatusCode::SWITCHING_PROTOCOLS, upgrade, proof, Body::empty()).into_response())
-}
 
 /// What it writes by itself goes nowhere, so its pings and its close are for the caller to answer.
 pub(super) type Reader = WebSocketStream<Join<ReadHalf<TokioIo<Upgraded>>, Sink>>;

@@ -4,7 +4,7 @@ use std::{convert::Infallible, io::Write, sync::Arc, time::Duration};
 
 use axum::{
     body::Body,
-    http::{HeaderName, HeaderValue, header},
+    http::{HeaderValue, header},
     response::Response,
 };
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
@@ -15,20 +15,19 @@ use spritecast_engine::{
     Event, EventPage, EventQuery, EventType,
     spec::{Name, Seconds, Whole},
 };
-use tokio::time::{Instant, sleep_until};
 
 use crate::{
-    access::{Role, unknown_token},
-    app::App,
-    cluster::STREAM_START,
     http::{
-        Call, Problem,
+        access::unknown_token,
         answer::{Answer, Json, respond},
+        app::App,
+        call::Call,
+        forward::STREAM_START,
+        problem::Problem,
     },
-    limits::{DEFAULT_PAGE, KEEP_ALIVE, PAGE, WAIT},
-    memory::{Need, until_sent},
-    runtime::{Refusal, WorldHandle},
+    limits::{KEEP_ALIVE, LONGEST_POLL, PAGE},
 };
+use spritecast_runtime::{EventReader, limits::DEFAULT_PAGE, memory::OutgoingBytes};
 
 const EVENT_STREAM: &str = "text/event-stream";
 
@@ -49,33 +48,38 @@ pub(super) struct ReadQuery {
 
 pub(super) enum Events {
     Page(Json<EventPage>),
-    /// With what ends it early.
-    Stream(Box<Reader>, BoxFuture<'static, ()>),
+    Stream(Box<EventStream>),
+}
+
+/// A stream of server-sent events that has not begun yet.
+pub(super) struct EventStream {
+    app: Arc<App>,
+    reader: EventReader,
+    /// Ends the stream when its token is removed.
+    revoked: BoxFuture<'static, ()>,
+    /// The node that has forwarded the request needs to know where the stream starts.
+    is_forwarded: bool,
 }
 
 pub(super) async fn read(call: Call, given: ReadQuery, (): ()) -> Result<Events, Problem> {
-    let query = EventQuery {
-        after: given.after.unwrap_or(0),
-        types: given.r#type.unwrap_or_default(),
-        id: given.id,
-        limit: given.limit.map_or(DEFAULT_PAGE, Whole::get) as usize,
-        input_only_of: (call.grant.role < Role::Control).then(|| call.grant.name.iter().cloned().collect()),
-    };
-    let mut reader = Reader { app: Arc::clone(&call.app), world: call.world()?, query };
-    let revoked = call.app.access.revoked(&call.grant, reader.world.name());
+    let request = call.request()?;
+    let limit = given.limit.map_or(DEFAULT_PAGE, Whole::get) as usize;
+    let (after, types) = (given.after.unwrap_or(0), given.r#type.unwrap_or_default());
+    let query = EventQuery { after, types, id: given.id, limit, ..EventQuery::default() };
+    let revoked = call.app.access.revoked(&call.grant, &request.world);
     if wants_stream(&call) {
-        // A number from the future is one from before a restart. Waiting for it would pass over all that is new.
-        let present = reader.world.read(|world| world.seq()).await?;
-        reader.query.after = last_event_id(&call)?.or(given.after).map_or(present, |after| after.min(present));
-        reader.query.limit = reader.query.limit.min(DEFAULT_PAGE as usize);
-        return Ok(Events::Stream(Box::new(reader), revoked.boxed()));
+        let query = EventQuery { limit: limit.min(DEFAULT_PAGE as usize), ..query };
+        let mut reader = call.service().event_reader(&request, query)?;
+        reader.seek(last_event_id(&call)?.or(given.after)).await?;
+        let Call { app, is_forwarded, .. } = call;
+        return Ok(Events::Stream(Box::new(EventStream { app, reader, revoked: revoked.boxed(), is_forwarded })));
     }
+    let wait = Duration::from_secs_f64(given.wait.map_or(0.0, Seconds::get)).min(LONGEST_POLL);
     let page = tokio::select! {
-        page = reader.next_page(Duration::from_secs_f64(given.wait.map_or(0.0, Seconds::get)).min(WAIT)) => page?,
+        page = call.service().events(&request, query, wait) => page?,
         () = revoked => return Err(unknown_token()),
     };
-    call.tab.hold(Need::Upkeep, size_of_val(&page.events[..])).await?;
-    Json::of_list(&call, page.events.len(), page).await.map(Events::Page)
+    Json::of_list(&call.memory, page.events.len(), page).await.map(Events::Page)
 }
 
 fn wants_stream(call: &Call) -> bool {
@@ -90,49 +94,20 @@ fn last_event_id(call: &Call) -> Result<Option<u64>, Problem> {
     given.map(|value| number(value).ok_or_else(refusal)).transpose()
 }
 
-/// A place in a world's events.
-pub(super) struct Reader {
-    app: Arc<App>,
-    world: WorldHandle,
-    query: EventQuery,
-}
-
-impl Reader {
-    /// The next events. It is empty only after `wait`, or if the server is stopping.
-    async fn next_page(&mut self, wait: Duration) -> Result<EventPage, Refusal> {
-        let deadline = Instant::now() + wait;
-        loop {
-            let query = self.query.clone();
-            let page = self.world.read(move |world| world.events(&query)).await?;
-            self.query.after = self.query.after.max(page.next);
-            if !page.events.is_empty() || Instant::now() >= deadline {
-                return Ok(page);
-            }
-            tokio::select! {
-                news = self.world.event_after(self.query.after) => news?,
-                () = sleep_until(deadline) => return Ok(page),
-                () = self.app.stopping() => return Ok(page),
-            }
-        }
-    }
-
-    /// The next part of the stream, unless it ends here.
-    async fn next_part(mut self) -> Option<(Vec<u8>, Self)> {
-        let app = Arc::clone(&self.app);
-        let page = tokio::select! {
-            biased;
-            () = app.stopping() => return None,
-            page = self.next_page(KEEP_ALIVE) => page.ok()?,
-        };
-        let part = match page.events.len() {
-            0 => b": keep-alive\n\n".into(),
-            _ => app.off_thread_if_long(page.events.len(), move || messages(&page.events)).await.ok()?,
-        };
-        Some((part, self))
+/// The next part of a stream: some events, or a comment that keeps it alive. `None` once the stream ends.
+async fn next_part(app: &App, reader: &mut EventReader) -> Option<Vec<u8>> {
+    let page = tokio::select! {
+        biased;
+        () = app.shutdown.cancelled() => return None,
+        page = reader.next_page(KEEP_ALIVE) => page.ok()?,
+    };
+    match page.events.len() {
+        0 => Some(b": keep-alive\n\n".into()),
+        count => app.service.run_blocking_if_long(count, move || messages(&page.events)).await.ok(),
     }
 }
 
-/// They have no `event:` line, which would keep them from a browser's `onmessage`.
+/// Events as server-sent messages. They have no `event:` line, since a browser would then not pass them to `onmessage`.
 fn messages(events: &[Event]) -> Vec<u8> {
     let mut text = Vec::new();
     for event in events {
@@ -144,29 +119,28 @@ fn messages(events: &[Event]) -> Vec<u8> {
 }
 
 impl Answer for Events {
-    fn into_response(self) -> Response {
-        let (reader, revoked) = match self {
-            Self::Page(page) => return page.into_response(),
-            Self::Stream(reader, revoked) => (*reader, revoked),
+    fn into_response(self, outgoing: &OutgoingBytes) -> Response {
+        let EventStream { app, reader, revoked, is_forwarded } = match self {
+            Self::Page(page) => return page.into_response(outgoing),
+            Self::Stream(stream) => *stream,
         };
-        let start = reader
-            .app
-            .cluster
-            .get()
-            .map(|_| (HeaderName::from_static(STREAM_START), HeaderValue::from(reader.query.after)));
+        let (start, outgoing) = (reader.position(), outgoing.clone());
+        let events = stream::unfold((app, reader), async |(app, mut reader)| {
+            Some((next_part(&app, &mut reader).await?, (app, reader)))
+        });
         // Some clients and proxies pass the header on only with the first bytes of the body.
-        let parts = stream::iter([b": open\n\n".to_vec()]).chain(stream::unfold(reader, Reader::next_part));
-        let mut response = respond(
-            EVENT_STREAM,
-            Body::from_stream(parts.take_until(revoked).map(until_sent).map(Ok::<_, Infallible>)),
-        );
-        response.headers_mut().extend(start);
+        let parts = stream::iter([b": open\n\n".to_vec()]).chain(events).take_until(revoked);
+        let parts = parts.map(move |part| Ok::<_, Infallible>(outgoing.track(part.into())));
+        let mut response = respond(EVENT_STREAM, Body::from_stream(parts));
+        if is_forwarded {
+            response.headers_mut().insert(STREAM_START, start.into());
+        }
         response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
         response
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Value {
-        let mut answers = Json::<EventPage>::describe(generator);
+        let mut answers = <Json<EventPage> as Answer>::describe(generator);
         let example = "id: 7\ndata: {\"seq\":7,\"tick\":120,\"type\":\"spawned\",\"id\":\"ball\"}\n\n";
         answers["200"]["content"][EVENT_STREAM] = json!({ "example": example });
         answers

@@ -2,22 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use spritecast_engine::{
-    Command, Font,
-    spec::{FontSpec, Name},
-};
+use spritecast_engine::spec::{FontSpec, Name};
 
-use crate::{
-    http::{
-        Call, Problem,
-        answer::{Json, Stored},
-        payload::FileOr,
-        query::NoQuery,
-        tab::Tab,
-    },
-    memory::Need,
-    scene,
+use crate::http::{
+    answer::{Json, NoContent, PutAnswer, Written},
+    call::Call,
+    problem::Problem,
+    query::NoQuery,
 };
+use spritecast_runtime::{AssetSource, Write};
 
 /// A font of a world.
 #[derive(Serialize, JsonSchema)]
@@ -34,25 +27,20 @@ pub(super) struct FontList {
 }
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<FontList>, Problem> {
-    let fonts = call.world()?.read(|world| world.fonts()).await?;
+    let fonts = call.service().fonts(&call.request()?).await?;
     Ok(Json::new(&FontList { fonts: fonts.into_iter().map(|(name, _)| FontInfo { name }).collect() }))
 }
 
-pub(super) async fn put(call: Call, _: NoQuery, body: FileOr<FontSpec>) -> Result<Stored<FontInfo>, Problem> {
-    let (world, name) = (call.world()?, call.name("name")?);
-    let decode = move |tab: &Tab| {
-        // A font keeps a copy of its file.
-        tab.add_now(Need::Growth, tab.bytes())?;
-        Ok(match body {
-            FileOr::File(bytes) => Font::decode(&bytes),
-            FileOr::Fields(spec) => scene::font(&spec, &scene::no_files),
-        }?)
-    };
-    let font = call.tab.off_thread(decode).await?;
-    Ok(Stored::new(&world.write(Command::PutFont(name.clone(), font)).await?, &FontInfo { name }))
+pub(super) async fn put(
+    call: Call,
+    _: NoQuery,
+    source: AssetSource<FontSpec>,
+) -> Result<Written<PutAnswer<FontInfo>>, Problem> {
+    let name = call.name("name")?;
+    call.write(Write::put_font(name.clone(), source), |put| PutAnswer::new(put.created, &FontInfo { name })).await
 }
 
-pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<(), Problem> {
-    call.world()?.write(Command::DeleteFont(call.name("name")?)).await?;
-    Ok(())
+pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
+    let write = Write::delete_font(call.name("name")?);
+    call.write(write, |()| NoContent).await
 }

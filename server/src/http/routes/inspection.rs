@@ -4,10 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::spec::{Coord, Name};
 
-use crate::{
-    access::Role,
-    http::{Call, Problem, answer::Json, query::NoQuery},
-};
+use crate::http::{answer::Json, call::Call, problem::Problem, query::NoQuery};
+use spritecast_runtime::Role;
 
 /// What a world's ticks cost, and what the caller may do in it.
 #[derive(Serialize, JsonSchema)]
@@ -41,14 +39,14 @@ pub(super) struct Picked {
 }
 
 pub(super) async fn vitals(call: Call, _: NoQuery, (): ()) -> Result<Json<Vitals>, Problem> {
-    let (world, role) = (call.world()?, call.grant.role);
-    let (effort, screens) = (world.effort().await?, world.read(|world| world.screens()).await?);
-    let fixed = screens.into_iter().filter(|(_, screen)| screen.fixed && role >= Role::Play);
-    let fixed_screens = fixed.map(|(name, _)| name).collect();
-    Ok(Json::new(&Vitals { role, ticks_run: effort.ticks, tick_seconds: effort.time.as_secs_f64(), fixed_screens }))
+    let request = call.request()?;
+    let (stats, fixed_screens) =
+        (call.service().tick_stats(&request).await?, call.service().fixed_screens(&request).await?);
+    let role = request.caller.role;
+    Ok(Json::new(&Vitals { role, ticks_run: stats.ticks, tick_seconds: stats.time.as_secs_f64(), fixed_screens }))
 }
 
 pub(super) async fn pick(call: Call, PickQuery { x, y, origin }: PickQuery, (): ()) -> Result<Json<Picked>, Problem> {
-    let id = call.world()?.read(move |world| world.pick([x, y], origin.unwrap_or_default())).await?;
+    let id = call.service().pick(&call.request()?, [x, y], origin.unwrap_or_default()).await?;
     Ok(Json::new(&Picked { id }))
 }

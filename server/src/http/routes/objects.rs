@@ -3,21 +3,22 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
-    Command, ObjectPage, ObjectQuery, ObjectView, Outcome,
+    ObjectPage, ObjectQuery, ObjectView,
     spec::{Name, Op, OpKind, Patch, Whole},
 };
 
 use crate::{
     area::Area,
     http::{
-        Call, Problem,
-        answer::{Created, Json, Stored},
+        answer::{Created, Json, NoContent, PutAnswer, Written},
+        call::Call,
         payload::{Fields, OneOrMany},
+        problem::Problem,
         query::NoQuery,
     },
-    limits::{COPY_MEMORY, DEFAULT_PAGE, PAGE},
-    memory::Need,
+    limits::PAGE,
 };
+use spritecast_runtime::{BatchOutcome, Write, limits::DEFAULT_PAGE};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -95,93 +96,77 @@ pub(super) async fn list(call: Call, query: ListQuery, (): ()) -> Result<Json<Ob
     let ListQuery { tag, screen, rect, limit, after } = query;
     let limit = limit.map_or(DEFAULT_PAGE, Whole::get) as usize;
     let query = ObjectQuery { tag, screen, rect: rect.map(|area| area.0), after, limit };
-    let world = call.world()?;
-    if limit > DEFAULT_PAGE as usize {
-        call.tab.hold(Need::Upkeep, COPY_MEMORY * limit.min(world.read(|world| world.object_count()).await?)).await?;
-    }
-    let (tick, ObjectPage { objects, next }) =
-        world.read(move |world| (world.current_tick(), world.objects(&query))).await?;
-    Json::of_list(&call, objects.len(), ObjectList { tick, objects, next }).await
+    let (tick, ObjectPage { objects, next }) = call.service().objects(&call.request()?, query).await?;
+    Json::of_list(&call.memory, objects.len(), ObjectList { tick, objects, next }).await
 }
 
-pub(super) async fn spawn(call: Call, _: NoQuery, body: OneOrMany<Patch>) -> Result<Created<Spawned>, Problem> {
+pub(super) async fn spawn(
+    call: Call,
+    _: NoQuery,
+    body: OneOrMany<Patch>,
+) -> Result<Written<Created<Spawned>>, Problem> {
     let spawn = |patch| Op { kind: OpKind::Spawn, patch };
-    let json = match body {
+    match body {
         OneOrMany::One(patch) => {
-            let outcome = call.world()?.write(Command::Object(spawn(patch))).await?;
-            Json::new(&Spawned::One(object_of(outcome)?.1))
+            call.write(Write::object(spawn(patch)), |put| Created(Json::new(&Spawned::One(put.value)))).await
         }
         OneOrMany::Many(patches) => {
-            let Applied { ids, .. } = apply_all(&call, patches.into_iter().map(spawn).collect()).await?;
-            call.app.off_thread_if_long(ids.len(), || Json::new(&Spawned::Many { ids })).await?
+            let write = Write::batch(patches.into_iter().map(spawn).collect());
+            call.write(write, |batch| Created(Json::new(&Spawned::Many { ids: batch.ids }))).await
         }
-    };
-    Ok(Created(json))
-}
-
-pub(super) async fn batch(call: Call, _: NoQuery, ops: Vec<Op>) -> Result<Json<Applied>, Problem> {
-    let applied = apply_all(&call, ops).await?;
-    call.app.off_thread_if_long(applied.ids.len(), move || Json::new(&applied)).await
-}
-
-async fn apply_all(call: &Call, ops: Vec<Op>) -> Result<Applied, Problem> {
-    match call.world()?.write_then(Command::Objects(ops), |live, outcome| (live.world().current_tick(), outcome)).await
-    {
-        Ok((tick, Outcome::Ids(ids))) => Ok(Applied { tick, ids }),
-        Ok(_) => Err(Problem::internal()),
-        Err(refusal) => Err(refusal.into()),
     }
 }
 
-pub(super) async fn clear(call: Call, query: ClearQuery, (): ()) -> Result<Json<Cleared>, Problem> {
+pub(super) async fn batch(call: Call, _: NoQuery, ops: Vec<Op>) -> Result<Written<Json<Applied>>, Problem> {
+    call.write(Write::batch(ops), |BatchOutcome { tick, ids }| Json::new(&Applied { tick, ids })).await
+}
+
+pub(super) async fn clear(call: Call, query: ClearQuery, (): ()) -> Result<Written<Json<Cleared>>, Problem> {
     if query.all == query.tag.is_some() {
         return Err(Problem::invalid("it is not clear which objects are meant; give either ?tag=TAG or ?all=true"));
     }
-    match call.world()?.write(Command::Clear(query.tag)).await? {
-        Outcome::Terminated(terminated) => Ok(Json::new(&Cleared { terminated })),
-        _ => Err(Problem::internal()),
-    }
+    call.write(Write::clear(query.tag), |terminated| Json::new(&Cleared { terminated })).await
 }
 
 pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Json<ObjectView>, Problem> {
     let id = call.name("id")?;
-    Ok(Json::new(&call.world()?.read(move |world| world.object(&id)).await??))
+    Ok(Json::new(&call.service().object(&call.request()?, id).await?))
 }
 
-pub(super) async fn put(call: Call, _: NoQuery, Fields(patch): Fields<Patch>) -> Result<Stored<ObjectView>, Problem> {
-    let (created, object) = object_of(apply(&call, OpKind::Put, patch).await?)?;
-    Ok(Stored { created, json: Json::new(&*object) })
+pub(super) async fn put(
+    call: Call,
+    _: NoQuery,
+    Fields(patch): Fields<Patch>,
+) -> Result<Written<PutAnswer<ObjectView>>, Problem> {
+    let op = op_on_path(&call, OpKind::Put, patch)?;
+    call.write(Write::object(op), |put| PutAnswer::new(put.created, &*put.value)).await
 }
 
-pub(super) async fn patch(call: Call, _: NoQuery, Fields(patch): Fields<Patch>) -> Result<Json<ObjectView>, Problem> {
-    Ok(Json::new(&*object_of(apply(&call, OpKind::Patch, patch).await?)?.1))
+pub(super) async fn patch(
+    call: Call,
+    _: NoQuery,
+    Fields(patch): Fields<Patch>,
+) -> Result<Written<Json<ObjectView>>, Problem> {
+    let op = op_on_path(&call, OpKind::Patch, patch)?;
+    call.write(Write::object(op), |put| Json::new(&*put.value)).await
 }
 
-pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<(), Problem> {
-    apply(&call, OpKind::Delete, Patch::default()).await.map(drop)
+pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
+    let write = Write::delete_object(call.name("id")?);
+    call.write(write, |()| NoContent).await
 }
 
-/// Acts on the object in the path.
-async fn apply(call: &Call, kind: OpKind, mut patch: Patch) -> Result<Outcome, Problem> {
+/// An operation on the object that the path names.
+fn op_on_path(call: &Call, kind: OpKind, mut patch: Patch) -> Result<Op, Problem> {
     let id = call.name("id")?;
     if let Some(given) = patch.id.replace(id.clone()).filter(|given| *given != id) {
-        return Err(Problem::invalid(format!(
-            "id: {given:?} is not the {id:?} of the path, and an id cannot change; leave it out"
-        )));
+        let detail = format!("id: {given:?} is not the {id:?} of the path, and an id cannot change; leave it out");
+        return Err(Problem::invalid(detail));
     }
-    Ok(call.world()?.write(Command::Object(Op { kind, patch })).await?)
-}
-
-fn object_of(outcome: Outcome) -> Result<(bool, Box<ObjectView>), Problem> {
-    match outcome {
-        Outcome::Object { object, created } => Ok((created, object)),
-        _ => Err(Problem::internal()),
-    }
+    Ok(Op { kind, patch })
 }
 
 pub(super) async fn contacts(call: Call, _: NoQuery, (): ()) -> Result<Json<ContactList>, Problem> {
-    let world = call.world()?;
-    call.tab.hold(Need::Upkeep, 2 * size_of::<[Name; 2]>() * world.read(|world| world.contact_count()).await?).await?;
-    let list = world.read(|world| ContactList { tick: world.current_tick(), contacts: world.contacts() }).await?;
-    Json::of_list(&call, list.contacts.len(), list).await
+    let (tick, contacts) = call.service().contacts(&call.request()?).await?;
+    Json::of_list(&call.memory, contacts.len(), ContactList { tick, contacts }).await
 }

@@ -9,10 +9,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::http::{
-    Call, Problem,
     answer::{Answer, respond},
+    call::Call,
+    problem::Problem,
     query::NoQuery,
 };
+use spritecast_runtime::memory::OutgoingBytes;
 
 macro_rules! policy {
     ($more:literal) => {
@@ -73,7 +75,7 @@ impl File {
 }
 
 impl Answer for File {
-    fn into_response(self) -> Response {
+    fn into_response(self, _: &OutgoingBytes) -> Response {
         self.0
     }
 

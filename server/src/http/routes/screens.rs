@@ -2,17 +2,16 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use spritecast_engine::{
-    Command, Error, World,
-    spec::{Name, Screen, ScreenPatch},
-};
+use spritecast_engine::spec::{Name, Screen, ScreenPatch};
 
 use crate::http::{
-    Call, Problem,
-    answer::{Json, Stored},
+    answer::{Json, NoContent, PutAnswer, Written},
+    call::Call,
     payload::{Fields, OrDefault},
+    problem::Problem,
     query::NoQuery,
 };
+use spritecast_runtime::Write;
 
 /// A screen and its name.
 #[derive(Serialize, JsonSchema)]
@@ -30,12 +29,8 @@ pub(super) struct ScreenList {
     screens: Vec<NamedScreen>,
 }
 
-fn find(world: &World, name: Name) -> Result<NamedScreen, Error> {
-    Ok(NamedScreen { screen: world.screen(&name)?, name })
-}
-
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ScreenList>, Problem> {
-    let screens = call.world()?.read(|world| world.screens()).await?;
+    let screens = call.service().screens(&call.request()?).await?;
     Ok(Json::new(&ScreenList {
         screens: screens.into_iter().map(|(name, screen)| NamedScreen { name, screen }).collect(),
     }))
@@ -43,30 +38,30 @@ pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ScreenLi
 
 pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Json<NamedScreen>, Problem> {
     let name = call.name("name")?;
-    Ok(Json::new(&call.world()?.read(|world| find(world, name)).await??))
+    let screen = call.service().screen(&call.request()?, name.clone()).await?;
+    Ok(Json::new(&NamedScreen { name, screen }))
 }
 
 pub(super) async fn put(
     call: Call,
     _: NoQuery,
     OrDefault(screen): OrDefault<Screen>,
-) -> Result<Stored<NamedScreen>, Problem> {
+) -> Result<Written<PutAnswer<NamedScreen>>, Problem> {
     let name = call.name("name")?;
-    let outcome = call.world()?.write(Command::PutScreen(name.clone(), screen)).await?;
-    Ok(Stored::new(&outcome, &NamedScreen { name, screen }))
+    let write = Write::put_screen(name.clone(), screen);
+    call.write(write, move |put| PutAnswer::new(put.created, &NamedScreen { name, screen })).await
 }
 
 pub(super) async fn patch(
     call: Call,
     _: NoQuery,
     Fields(patch): Fields<ScreenPatch>,
-) -> Result<Json<NamedScreen>, Problem> {
+) -> Result<Written<Json<NamedScreen>>, Problem> {
     let name = call.name("name")?;
-    let command = Command::PatchScreen(name.clone(), patch);
-    Ok(Json::new(&call.world()?.write_then(command, |live, _| find(live.world(), name)).await??))
+    call.write(Write::patch_screen(name.clone(), patch), |screen| Json::new(&NamedScreen { name, screen })).await
 }
 
-pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<(), Problem> {
-    call.world()?.write(Command::DeleteScreen(call.name("name")?)).await?;
-    Ok(())
+pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
+    let write = Write::delete_screen(call.name("name")?);
+    call.write(write, |()| NoContent).await
 }

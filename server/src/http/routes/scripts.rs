@@ -5,22 +5,24 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Value, json};
 use spritecast_engine::{
-    Command, Script,
+    Script,
     spec::{Name, ScriptSpec},
 };
 
 use crate::{
-    app::App,
     http::{
-        Call, Problem,
-        answer::{Answer, Json, Stored, respond},
+        answer::{Answer, Json, NoContent, PutAnswer, Written, respond},
+        app::App,
+        call::Call,
         payload::{self, Payload},
+        problem::Problem,
         query::NoQuery,
         upload::Upload,
     },
     json::Layout,
     scene,
 };
+use spritecast_runtime::{Write, memory::OutgoingBytes};
 
 /// A script of a world.
 #[derive(Serialize, JsonSchema)]
@@ -53,7 +55,7 @@ impl Payload for Script {
             true => payload::parse(body, Layout::One).await?,
             false => ScriptSpec { file: None, source: Some(source) },
         };
-        Ok(app.off_thread(move || Self::from_spec(spec)).await??)
+        Ok(app.service.run_blocking(move || Self::from_spec(spec)).await??)
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -64,7 +66,7 @@ impl Payload for Script {
 }
 
 impl Answer for Script {
-    fn into_response(self) -> Response {
+    fn into_response(self, _: &OutgoingBytes) -> Response {
         respond("text/plain; charset=utf-8", self.source().to_owned())
     }
 
@@ -74,7 +76,7 @@ impl Answer for Script {
 }
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ScriptList>, Problem> {
-    let scripts = call.world()?.read(|world| world.scripts()).await?;
+    let scripts = call.service().scripts(&call.request()?).await?;
     Ok(Json::new(&ScriptList {
         scripts: scripts.into_iter().map(|(name, script)| ScriptInfo::new(name, &script)).collect(),
     }))
@@ -82,15 +84,15 @@ pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ScriptLi
 
 pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Script, Problem> {
     let name = call.name("name")?;
-    Ok(call.world()?.read(move |world| world.script(&name)).await??)
+    Ok(call.service().script(&call.request()?, name).await?)
 }
 
-pub(super) async fn put(call: Call, _: NoQuery, script: Script) -> Result<Stored<ScriptInfo>, Problem> {
-    let (world, info) = (call.world()?, ScriptInfo::new(call.name("name")?, &script));
-    Ok(Stored::new(&world.write(Command::PutScript(info.name.clone(), script)).await?, &info))
+pub(super) async fn put(call: Call, _: NoQuery, script: Script) -> Result<Written<PutAnswer<ScriptInfo>>, Problem> {
+    let info = ScriptInfo::new(call.name("name")?, &script);
+    call.write(Write::put_script(info.name.clone(), script), move |put| PutAnswer::new(put.created, &info)).await
 }
 
-pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<(), Problem> {
-    call.world()?.write(Command::DeleteScript(call.name("name")?)).await?;
-    Ok(())
+pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
+    let write = Write::delete_script(call.name("name")?);
+    call.write(write, |()| NoContent).await
 }

@@ -10,14 +10,15 @@ use serde_json::{Value, json};
 
 use crate::{
     http::{
-        Call, Problem,
         answer::{Answer, Json, respond},
+        call::Call,
         openapi,
+        problem::Problem,
         query::NoQuery,
     },
-    memory::until_sent,
     metrics::Scrape,
 };
+use spritecast_runtime::memory::OutgoingBytes;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const PROMETHEUS_TEXT: &str = "text/plain; version=0.0.4; charset=utf-8";
@@ -34,15 +35,15 @@ pub(super) async fn health(_: Call, _: NoQuery, (): ()) -> Result<Json<Health>, 
 }
 
 pub(super) async fn description(call: Call, _: NoQuery, (): ()) -> Result<Json<Value>, Problem> {
-    call.app.off_thread(|| Json::new(&openapi::document(&super::table()))).await
+    Ok(call.service().run_blocking(|| Json::new(&openapi::document(&super::table()))).await?)
 }
 
 /// The metrics, with their media type.
 pub(super) struct MetricsPage(&'static str, String);
 
 impl Answer for MetricsPage {
-    fn into_response(self) -> Response {
-        respond(self.0, until_sent(self.1))
+    fn into_response(self, outgoing: &OutgoingBytes) -> Response {
+        respond(self.0, outgoing.track(self.1.into()))
     }
 
     fn describe(_: &mut SchemaGenerator) -> Value {
@@ -55,14 +56,14 @@ pub(super) async fn metrics(call: Call, _: NoQuery, (): ()) -> Result<MetricsPag
         let detail = "the metrics tell of every world, and the token is for some; send one that lists no worlds";
         return Err(Problem::new(StatusCode::FORBIDDEN, detail));
     }
-    call.app.keys.weigh();
-    let worlds = call.app.worlds.vitals().await;
-    let (length, scrape) = (worlds.len(), Scrape::new(worlds, &call.app.streams.counters));
+    let worlds = call.service().world_metrics(&call.grant.caller).await?;
+    let (length, budget) = (worlds.len(), call.service().budget().clone());
+    let scrape = Scrape::new(call.app.metrics.clone(), budget, worlds, call.app.streams.counters());
     let accepted = call.head.headers.get(header::ACCEPT).and_then(|types| types.to_str().ok());
     let is_open = accepted.is_some_and(|types| types.contains("application/openmetrics-text"));
     let write = move || match is_open {
         true => MetricsPage(OPEN_METRICS, scrape.into_open_metrics()),
         false => MetricsPage(PROMETHEUS_TEXT, scrape.into_prometheus_text()),
     };
-    call.app.off_thread_if_long(length, write).await
+    Ok(call.service().run_blocking_if_long(length, write).await?)
 }

@@ -3,22 +3,19 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
-    Command, Error, PictureFormat, Sprite,
+    PictureFormat, Sprite,
     limits::LOOK_SIDE,
     spec::{Color, ColorKey, Name, Positive, SpriteSpec, Stamp, Whole},
 };
 
-use crate::{
-    http::{
-        Call, Problem,
-        answer::{Json, Picture, Stored},
-        payload::{FileOr, OneOrMany},
-        query::NoQuery,
-        tab::Tab,
-    },
-    memory::Need,
-    scene,
+use crate::http::{
+    answer::{Json, NoContent, Picture, PutAnswer, Written},
+    call::Call,
+    payload::OneOrMany,
+    problem::Problem,
+    query::NoQuery,
 };
+use spritecast_runtime::{AssetSource, Write};
 
 type Side = Whole<1, LOOK_SIDE>;
 
@@ -84,66 +81,42 @@ pub(super) struct SpriteList {
 }
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<SpriteList>, Problem> {
-    let all = call.world()?.read(|world| world.sprites()).await?;
+    let all = call.service().sprites(&call.request()?).await?;
     let sprites: Vec<_> =
         all.into_iter().map(|(name, sprite, built_in)| SpriteInfo::new(name, &sprite, built_in)).collect();
-    Json::of_list(&call, sprites.len(), SpriteList { sprites }).await
+    Json::of_list(&call.memory, sprites.len(), SpriteList { sprites }).await
 }
 
 pub(super) async fn get(call: Call, query: GetQuery, (): ()) -> Result<Picture, Problem> {
     let name = call.name("name")?;
-    let sprite = call.world()?.read(move |world| world.sprite(&name)).await??;
     let format = match query.format {
         None | Some(Format::Png) => PictureFormat::Png,
         Some(Format::Bmp) => PictureFormat::Bmp,
     };
-    let encode = move |tab: &Tab| {
-        tab.add_now(Need::Upkeep, Picture::memory(sprite.pixmap().bounds().area()))?;
-        Picture::encode(sprite.pixmap(), format)
-    };
-    call.tab.off_thread(encode).await
+    Ok(Picture(format, call.service().sprite_image(&call.request()?, name, format).await?))
 }
 
-pub(super) async fn put(call: Call, options: Options, body: FileOr<SpriteSpec>) -> Result<Stored<SpriteInfo>, Problem> {
-    let (world, name) = (call.world()?, call.name("name")?);
-    let sprite = call.tab.off_thread(move |tab| Ok(decode(options, body, tab)?)).await?;
-    call.tab.hold(Need::Growth, sprite.memory()).await?;
-    let info = SpriteInfo::new(name.clone(), &sprite, false);
-    Ok(Stored::new(&world.write(Command::PutSprite(name, sprite)).await?, &info))
+pub(super) async fn put(
+    call: Call,
+    options: Options,
+    source: AssetSource<SpriteSpec>,
+) -> Result<Written<PutAnswer<SpriteInfo>>, Problem> {
+    let (name, Options { color_key, frame_size, fps, width, height, fill }) = (call.name("name")?, options);
+    let options = SpriteSpec { color_key, frame_size, fps, width, height, fill, ..SpriteSpec::default() };
+    let write = Write::put_sprite(name.clone(), source, options);
+    call.write(write, |put| PutAnswer::new(put.created, &SpriteInfo::new(name, &put.value, false))).await
 }
 
-fn decode(options: Options, body: FileOr<SpriteSpec>, tab: &Tab) -> Result<Sprite, Error> {
-    let Options { color_key, frame_size, fps, width, height, fill } = options;
-    let in_query = SpriteSpec { color_key, frame_size, fps, width, height, fill, ..SpriteSpec::default() };
-    let decode = |spec: &SpriteSpec, bytes: Option<&[u8]>| {
-        tab.add_now(Need::Growth, Sprite::decode_cost(spec, bytes)?)?;
-        Sprite::decode(spec, bytes)
-    };
-    match body {
-        FileOr::File(bytes) if bytes.is_empty() && width.and(height).is_some() => decode(&in_query, None),
-        FileOr::File(bytes) => decode(&in_query, Some(&bytes)),
-        FileOr::Fields(_) if in_query != SpriteSpec::default() => {
-            Err(Error::invalid("a JSON sprite takes no options in the query; move them into the body"))
-        }
-        FileOr::Fields(spec) => decode(&spec, scene::bytes_of(&spec.file, &spec.base64, &scene::no_files)?.as_deref()),
-    }
+pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
+    let write = Write::delete_sprite(call.name("name")?);
+    call.write(write, |()| NoContent).await
 }
 
-pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<(), Problem> {
-    call.world()?.write(Command::DeleteSprite(call.name("name")?)).await?;
-    Ok(())
-}
-
-pub(super) async fn draw(call: Call, _: NoQuery, body: OneOrMany<Stamp>) -> Result<Json<SpriteInfo>, Problem> {
+pub(super) async fn draw(call: Call, _: NoQuery, body: OneOrMany<Stamp>) -> Result<Written<Json<SpriteInfo>>, Problem> {
     let name = call.name("name")?;
     let stamps = match body {
         OneOrMany::One(stamp) => vec![stamp],
         OneOrMany::Many(stamps) => stamps,
     };
-    let command = Command::Draw(name.clone(), stamps);
-    let info = call
-        .world()?
-        .write_then(command, |live, _| live.world().sprite(&name).map(|sprite| SpriteInfo::new(name, &sprite, false)))
-        .await??;
-    Ok(Json::new(&info))
+    call.write(Write::draw(name.clone(), stamps), |sprite| Json::new(&SpriteInfo::new(name, &sprite, false))).await
 }

@@ -1,20 +1,24 @@
-//! The way into a world's stream.
+//! The route that opens a world's stream, as a WebSocket.
 
-use axum::response::Response;
+use axum::{
+    body::Body,
+    http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
 use hyper::upgrade::OnUpgrade;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use spritecast_engine::spec::Name;
-use spritecast_protocol::{self as protocol, Codec};
+use spritecast_protocol::Codec;
 
 use crate::{
-    access::Role,
     area::ViewArea,
-    http::{Call, Problem, answer::Answer},
-    runtime::Refusal,
-    stream::{self, Connection, Framing, Source},
+    http::{answer::Answer, call::Call, problem::Problem},
+    stream::{Connection, Framing},
 };
+use spritecast_runtime::{ServiceError, memory::OutgoingBytes};
+use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,7 +37,7 @@ pub(super) struct StreamQuery {
 pub(super) struct Switched(Response);
 
 impl Answer for Switched {
-    fn into_response(self) -> Response {
+    fn into_response(self, _: &OutgoingBytes) -> Response {
         self.0
     }
 
@@ -45,27 +49,48 @@ impl Answer for Switched {
 pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<Switched, Problem> {
     let codec =
         Codec::negotiate(query.codec.as_deref()).map_err(|error| Problem::invalid(format!("?codec: {error}")))?;
-    let source = match call.app.cluster.get() {
-        Some(cluster) => Source::Relayed(cluster.relay(call.name("world")?).await?),
-        None => Source::local(call.world()?).await?,
-    };
-    let response = stream::accept(&call.head.headers)?;
+    let request = call.request()?;
+    let source = call.service().view_source(&request).await?;
+    let response = accept_websocket(&call.head.headers)?;
     let upgrade = call.head.extensions.remove::<OnUpgrade>();
     let upgrade = upgrade.ok_or_else(|| Problem::malformed("a WebSocket needs HTTP/1.1; let any proxy speak that"))?;
-    let role = match call.grant.role {
-        Role::None | Role::View => protocol::Role::View,
-        Role::Play => protocol::Role::Play,
-        Role::Control => protocol::Role::Control,
-    };
     let framing = Framing { rect: query.view.map(|area| area.0), follow: query.follow };
-    let revoked = call.app.access.revoked(&call.grant, &call.name("world")?);
-    let name = call.grant.name.or(query.name);
-    let admit = || Connection::admit(&call.app.streams, source.clone(), codec, framing.clone(), name.clone(), role);
+    let revoked = call.app.access.revoked(&call.grant, &request.world);
+    let admit = || {
+        Connection::admit(
+            &call.app.streams,
+            source.clone(),
+            codec,
+            framing.clone(),
+            query.name.clone(),
+            &request.caller,
+        )
+    };
     let mut admitted = admit();
-    if matches!(admitted, Err(Refusal::Memory(_))) {
-        call.app.drop_caches().await;
+    if matches!(admitted, Err(ServiceError::Memory(_))) {
+        call.service().drop_caches().await;
         admitted = admit();
     }
     tokio::spawn(admitted?.confirmed().await?.serve(upgrade, revoked));
     Ok(Switched(response))
+}
+
+/// The answer that turns a request into a WebSocket.
+fn accept_websocket(headers: &HeaderMap) -> Result<Response, Problem> {
+    let has = |name: HeaderName, word: &str| {
+        let values = headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
+        values.flat_map(|value| value.split(',')).any(|part| part.trim().eq_ignore_ascii_case(word))
+    };
+    let is_upgrade = has(header::CONNECTION, "upgrade") && has(header::UPGRADE, "websocket");
+    let key = headers.get(header::SEC_WEBSOCKET_KEY).filter(|_| is_upgrade && has(header::SEC_WEBSOCKET_VERSION, "13"));
+    let key = key.ok_or_else(|| {
+        Problem::malformed(
+            "this route is a WebSocket of version 13; open it with spritecast-client or a WebSocket library, \
+             and let any proxy pass on the headers Upgrade and Connection",
+        )
+    })?;
+    let upgrade = [(header::CONNECTION, "upgrade"), (header::UPGRADE, "websocket")];
+    let upgrade = upgrade.map(|(name, value)| (name, HeaderValue::from_static(value)));
+    let proof = [(header::SEC_WEBSOCKET_ACCEPT, derive_accept_key(key.as_bytes()))];
+    Ok((StatusCode::SWITCHING_PROTOCOLS, upgrade, proof, Body::empty()).into_response())
 }

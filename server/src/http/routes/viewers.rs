@@ -4,29 +4,30 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use spritecast_engine::{
-    Command, Viewer,
+    Viewer,
     spec::{Input, Name},
 };
 
 use crate::{
-    app::App,
     http::{
-        Call, Problem,
-        answer::Json,
+        answer::{Json, Written},
+        app::App,
+        call::Call,
         payload::{self, Payload},
+        problem::Problem,
         query::NoQuery,
         upload::Upload,
     },
     json::Layout,
     limits::INPUT_BYTES,
-    runtime::Guest,
 };
+use spritecast_runtime::{ViewerInfo, Write};
 
 /// Who is in a world.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct ViewerList {
     /// Streams in order of arrival, then bots.
-    viewers: Vec<Guest>,
+    viewers: Vec<ViewerInfo>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -49,7 +50,7 @@ pub(super) struct BotInput {
 
 impl Payload for BotInput {
     async fn read(_: &App, upload: Upload) -> Result<Self, Problem> {
-        payload::parse(upload.bytes(INPUT_BYTES, "an input; send one at a time").await?, Layout::One).await
+        payload::parse(upload.read(INPUT_BYTES, "an input; send one at a time").await?, Layout::One).await
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -58,13 +59,10 @@ impl Payload for BotInput {
 }
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ViewerList>, Problem> {
-    let viewers = call.world()?.guests();
-    Json::of_list(&call, viewers.len(), ViewerList { viewers }).await
+    let viewers = call.service().viewers(&call.request()?)?;
+    Json::of_list(&call.memory, viewers.len(), ViewerList { viewers }).await
 }
 
-pub(super) async fn input(call: Call, query: InputQuery, body: BotInput) -> Result<Json<Viewer>, Problem> {
-    let world = call.world()?;
-    let viewer = world.bot(call.grant.name.clone().or(body.name).or(query.name))?;
-    world.write(Command::Input(viewer.clone(), body.input)).await?;
-    Ok(Json::new(&viewer))
+pub(super) async fn input(call: Call, query: InputQuery, body: BotInput) -> Result<Written<Json<Viewer>>, Problem> {
+    call.write(Write::bot_input(body.name.or(query.name), body.input), |viewer| Json::new(&viewer)).await
 }

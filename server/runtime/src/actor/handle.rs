@@ -1,0 +1,208 @@
+//! The handle through which other threads send jobs to a world's actor.
+
+use std::sync::Arc;
+
+use spritecast_engine::{Command, Outcome, View, World, spec::Name};
+use tokio::{sync::oneshot, task::JoinHandle};
+
+use super::{
+    frames::{self, FrameReceiver},
+    hosted::{Change, HostedWorld},
+    lifecycle::Ending,
+    mailbox::Mailbox,
+    world_actor::{Step, WorldActor},
+};
+use crate::{
+    error::ServiceError,
+    journal::Commit,
+    receipts::PendingReceipt,
+    status::{TickStats, UnhashedStatus, WorldMetrics},
+    view::{FrameSource, ViewerSession, WorldLink},
+};
+
+/// A write that has taken effect in the world, and may not be stored yet.
+pub(crate) struct Applied<T> {
+    pub outcome: T,
+    pub commit: Commit,
+}
+
+impl<T> Applied<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Applied<U> {
+        Applied { outcome: convert(self.outcome), commit: self.commit }
+    }
+
+    /// Waits until the write is stored.
+    pub async fn stored(self) -> Result<T, ServiceError> {
+        self.commit.wait().await?;
+        Ok(self.outcome)
+    }
+}
+
+/// A reference to a world on this server, which stays valid when the world's scene is replaced. Cheap to clone.
+///
+/// The closures that it takes run on the world's thread between two ticks, in the order of the calls. They should copy
+/// out what is needed, and leave drawing and serialising to the caller.
+#[derive(Clone)]
+pub struct WorldHandle(pub(crate) Arc<Mailbox>);
+
+impl WorldHandle {
+    pub fn name(&self) -> &Name {
+        &self.0.name
+    }
+
+    /// Whether both refer to the same world. A world that was deleted and created again is a different one.
+    pub(crate) fn is_same_world(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Reads the world. The reference is `mut` only so that caches can be filled: changes go through [`Self::apply`].
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&mut World) -> T + Send + 'static,
+    ) -> Result<T, ServiceError> {
+        let job = |actor: &mut WorldActor| {
+            actor.hosted.lifecycle.check_readable()?;
+            Ok(read(&mut actor.hosted.world))
+        };
+        self.call(job).await
+    }
+
+    pub(crate) async fn status(&self, with_hash: bool) -> Result<UnhashedStatus, ServiceError> {
+        let job = move |actor: &mut WorldActor| {
+            actor.hosted.lifecycle.check_readable()?;
+            Ok(actor.hosted.status(with_hash))
+        };
+        self.call(job).await
+    }
+
+    /// Unlike [`Self::status`], this also answers for a world that has failed.
+    pub(crate) async fn metrics(&self) -> Result<WorldMetrics, ServiceError> {
+        self.call(|actor| Ok(actor.metrics())).await
+    }
+
+    pub(crate) async fn tick_stats(&self) -> Result<TickStats, ServiceError> {
+        self.call(|actor| Ok(actor.tick_stats)).await
+    }
+
+    pub(crate) async fn drop_caches(&self) -> Result<(), ServiceError> {
+        let job = |WorldActor { hosted, .. }: &mut WorldActor| {
+            hosted.lifecycle.check_readable()?;
+            hosted.memory.drop_caches_if_due(&mut hosted.world);
+            Ok(())
+        };
+        self.call(job).await
+    }
+
+    /// Applies a change, and calls `inspect` before anything else happens to the world.
+    pub(crate) async fn apply<T: Send + 'static>(
+        &self,
+        change: Change,
+        receipt: Option<PendingReceipt>,
+        inspect: impl FnOnce(&HostedWorld, Outcome) -> T + Send + 'static,
+    ) -> Result<Applied<T>, ServiceError> {
+        let job = |WorldActor { hosted, .. }: &mut WorldActor| {
+            hosted.check_journal_backlog()?;
+            let outcome = hosted.apply(change)?;
+            Ok(Applied { outcome: inspect(hosted, outcome), commit: hosted.commit(receipt) })
+        };
+        self.call(job).await
+    }
+
+    /// Queues the first job of a new world, which journals its whole state. The job is queued by the call itself and
+    /// not by the future, so that it comes before any other.
+    pub(crate) fn begin(
+        &self,
+        with_hash: bool,
+        receipt: Option<PendingReceipt>,
+    ) -> impl Future<Output = Result<Applied<UnhashedStatus>, ServiceError>> + use<> {
+        let (reply, answer) = oneshot::channel();
+        let sent = self.0.send(Box::new(move |WorldActor { hosted, .. }| {
+            hosted.journal_whole_world();
+            reply.send(Ok(Applied { outcome: hosted.status(with_hash), commit: hosted.commit(receipt) })).ok();
+        }));
+        await_reply(sent, answer)
+    }
+
+    /// Runs a paused world for some ticks. Other jobs run between them.
+    pub(crate) async fn step(
+        &self,
+        ticks: u64,
+        with_hash: bool,
+        receipt: Option<PendingReceipt>,
+    ) -> Result<Applied<UnhashedStatus>, ServiceError> {
+        let (reply, answer) = oneshot::channel();
+        let step = Step { ticks_left: ticks, with_hash, receipt, reply };
+        await_reply(self.0.send(Box::new(move |actor| actor.queue_step(step))), answer).await
+    }
+
+    /// Queues a command for which nobody waits, even if the mailbox is full.
+    pub(super) fn force_command(&self, command: Command) {
+        self.0.force_send(Box::new(|actor| actor.hosted.apply_unanswered(command))).ok();
+    }
+
+    /// Queues a job even if the mailbox is full. The receiver fails if the world has ended, or the job panics.
+    pub(crate) fn force_job<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut HostedWorld) -> T + Send + 'static,
+    ) -> oneshot::Receiver<T> {
+        let (reply, answer) = oneshot::channel();
+        self.0.force_send(Box::new(|actor| drop(reply.send(job(&mut actor.hosted))))).ok();
+        answer
+    }
+
+    /// Waits until the jobs that are queued now have run, and fails if the world has failed or ended.
+    pub async fn flush(&self) -> Result<(), ServiceError> {
+        let (reply, answer) = oneshot::channel();
+        let sent = self.0.force_send(Box::new(|actor| drop(reply.send(actor.hosted.lifecycle.check_readable()))));
+        await_reply(sent, answer).await
+    }
+
+    /// Subscribes to a view. Its first frame comes at once, and then one whenever the world may look different.
+    pub fn watch(&self, view: View) -> Result<FrameReceiver, ServiceError> {
+        let (sender, receiver) = frames::channel(view);
+        self.0.send(Box::new(|actor| actor.views.add(sender)))?;
+        Ok(receiver)
+    }
+
+    /// Waits until the world has an event numbered above `seq`.
+    pub(crate) async fn event_after(&self, seq: u64) -> Result<(), ServiceError> {
+        let mut last_seq = self.0.last_seq.subscribe();
+        let newest = last_seq.wait_for(|newest| !newest.as_ref().is_ok_and(|&newest| newest <= seq)).await;
+        newest.map_or(Err(ServiceError::Deleted), |newest| newest.clone().map(drop))
+    }
+
+    /// Ends the world after the jobs that are queued now. Returns the task that stores the rest of its journal.
+    pub(crate) async fn end(&self, ending: Ending) -> Option<JoinHandle<()>> {
+        let ((reply, answer), error) = (oneshot::channel(), ending.to_error());
+        self.0.close(Box::new(|actor| drop(reply.send(actor.end(ending)))), error).ok();
+        self.0.viewers.remove_bots();
+        answer.await.ok().flatten()
+    }
+
+    async fn call<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut WorldActor) -> Result<T, ServiceError> + Send + 'static,
+    ) -> Result<T, ServiceError> {
+        let (reply, answer) = oneshot::channel();
+        await_reply(self.0.send(Box::new(|actor| drop(reply.send(job(actor))))), answer).await
+    }
+}
+
+async fn await_reply<T>(
+    sent: Result<(), ServiceError>,
+    answer: oneshot::Receiver<Result<T, ServiceError>>,
+) -> Result<T, ServiceError> {
+    sent?;
+    // A job that was queued drops its sender unused only if it panics, which fails the world.
+    answer.await.unwrap_or(Err(ServiceError::Failed))
+}
+
+impl WorldLink for Mailbox {
+    fn watch(self: Arc<Self>, view: View) -> Result<Box<dyn FrameSource>, ServiceError> {
+        Ok(Box::new(WorldHandle(self).watch(view)?))
+    }
+
+    fn join(self: Arc<Self>, name: Option<Name>) -> Result<Box<dyn ViewerSession>, ServiceError> {
+        Ok(Box::new(WorldHandle(self).join(name)?))
+    }
+}

@@ -1,0 +1,32 @@
+//! One actor for each world.
+//!
+//! An actor owns its world, and runs in short time slices on the scheduler's threads. Everything else reaches the world
+//! through a [`WorldHandle`], which puts a job in the actor's mailbox. So no lock is held during a tick.
+
+mod frames;
+mod handle;
+mod hosted;
+mod lifecycle;
+mod mailbox;
+mod memory;
+mod pacer;
+mod scheduler;
+mod viewers;
+mod world_actor;
+
+pub use self::{
+    frames::FrameReceiver,
+    handle::WorldHandle,
+    lifecycle::Ending,
+    viewers::{LocalSession, ViewerInfo, ViewerPermit},
+};
+pub(crate) use self::{
+    handle::Applied,
+    hosted::{Change, HostedWorld},
+    lifecycle::Lifecycle,
+    mailbox::Mailbox,
+    memory::memory_factor,
+    scheduler::Scheduler,
+    viewers::{ViewerLimiter, Viewers},
+    world_actor::WorldActor,
+};

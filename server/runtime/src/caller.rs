@@ -1,0 +1,63 @@
+//! Who makes a request, and what their role allows.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use spritecast_engine::spec::Name;
+
+/// What a caller may do. Each role includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// Nothing that needs a token
+    None,
+    /// The picture and the status
+    View,
+    /// Also input, objects, contacts and events
+    Play,
+    /// Everything
+    Control,
+}
+
+impl Role {
+    pub const ALL: [Self; 4] = [Self::None, Self::View, Self::Play, Self::Control];
+
+    /// The role of this name, in any case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|role| role.name().eq_ignore_ascii_case(name))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::View => "view",
+            Self::Play => "play",
+            Self::Control => "control",
+        }
+    }
+}
+
+/// The sender of a request, as the transport has authenticated them.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// Their role in the world that the request is about.
+    pub role: Role,
+    /// The name on their token, which wins over any name that they give themselves.
+    pub name: Option<Name>,
+}
+
+impl Caller {
+    /// The server itself, as when it reloads a scene file.
+    pub const SERVER: Self = Self { role: Role::Control, name: None };
+
+    pub(crate) fn require(&self, needed: Role) -> Result<(), RoleTooLow> {
+        if self.role >= needed { Ok(()) } else { Err(RoleTooLow { needed, actual: self.role }) }
+    }
+}
+
+/// The caller's role does not allow the request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("this needs the role {}, and the request has {}", needed.name(), actual.name())]
+pub struct RoleTooLow {
+    pub needed: Role,
+    pub actual: Role,
+}

@@ -1,0 +1,45 @@
+//! Runs worlds in real time, behind one [`WorldService`] that knows no transport.
+//!
+//! This crate holds the world actors and their scheduler, the memory budget, the journal, and the traits through which
+//! a [store](store::Store) and [worlds on other nodes](RemoteWorlds) are plugged in. It may not touch HTTP, SQLite or
+//! NATS.
+//!
+//! It is internal to `spritecast-server`, and not a stable interface.
+
+mod actor;
+mod caller;
+mod encoder_pool;
+mod error;
+pub mod journal;
+pub mod limits;
+mod lock;
+pub mod memory;
+mod metrics;
+mod rate;
+mod receipts;
+mod registry;
+mod remote;
+pub mod scene;
+mod service;
+mod status;
+pub mod store;
+mod view;
+
+pub use self::{
+    actor::{Ending, FrameReceiver, LocalSession, ViewerInfo, ViewerPermit, WorldHandle},
+    caller::{Caller, Role, RoleTooLow},
+    encoder_pool::EncoderPool,
+    error::ServiceError,
+    lock::lock,
+    metrics::{Metrics, NoMetrics},
+    rate::RateLimiter,
+    receipts::Receipts,
+    registry::{RegistryConfig, WorldRegistry},
+    remote::{NodeStatus, RemoteWorlds},
+    service::{
+        AssetSource, BatchOutcome, EventReader, IdempotencyKey, JoinedViewer, Put, Reply, Request, RequestMemory,
+        ServiceConfig, WorldService, Write,
+    },
+    status::{Status, TickStats, WorldMetrics},
+    view::{Frame, FrameSource, ViewSource, ViewerSession, WorldLink},
+};

@@ -1,0 +1,74 @@
+//! The limits of the runtime. Those of a single world are in the engine.
+
+use std::{num::NonZero, sync::LazyLock, thread, time::Duration};
+
+/// How much lost time a world makes up for by ticking faster. Older ticks are dropped, and counted as late.
+pub const CATCH_UP: Duration = Duration::from_millis(250);
+/// The most threads that worlds run on, unless the machine has more than half as many cores.
+pub const WORLD_THREADS: usize = 64;
+/// The most jobs in one world's mailbox.
+pub const QUEUED_JOBS: usize = 16_384;
+/// The most `step` requests that wait for one world.
+pub const QUEUED_STEPS: usize = 256;
+/// Objects or events in one answer, unless the request says otherwise.
+pub const DEFAULT_PAGE: u32 = 1_000;
+/// A list up to this long is serialised in place, which is quicker than handing it to another thread.
+pub const SHORT_LIST: usize = 100;
+/// The most bytes of decoded images in one scene.
+pub const SCENE_IMAGES: usize = 2 << 30;
+/// The most inputs from one viewer in a second.
+pub const INPUT_RATE: u32 = 500;
+/// How long a bot stays a viewer after its last input.
+pub const BOT_TIMEOUT: Duration = Duration::from_secs(300);
+/// The most requests that decode, draw or serialise at once, unless the machine has more cores.
+pub const BLOCKING_JOBS: usize = 8;
+/// How long a scrape of the metrics waits for one world.
+pub const SCRAPE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// One part in so many of the memory budget is kept for reading and changing what the server holds already.
+pub const ESSENTIAL_SHARE: usize = 8;
+/// Connections may take one part in so many of the memory budget, even when all of it is reserved.
+pub const CONNECTIONS_SHARE: usize = 32;
+/// The bytes reserved for a copy of an object, which shares its text, data and bitmap with the original.
+pub const OBJECT_COPY_BYTES: usize = 320;
+/// A request, a view or a look is never refused this many bytes.
+pub const SMALL_MEMORY: usize = 64 << 10;
+/// While memory is short, caches are dropped at most this often.
+pub const CACHE_DROP_PERIOD: Duration = Duration::from_millis(250);
+
+/// How often a stored world records its tick. With the time that a commit takes, that is at least once a second.
+pub const NOTE_PERIOD: Duration = Duration::from_millis(750);
+/// The simulation time between two snapshots, which is about what a restart has to spend again.
+pub const SNAPSHOT_WORK: Duration = Duration::from_secs(2);
+/// The most bytes of journal between two snapshots.
+pub const SNAPSHOT_JOURNAL: usize = 16 << 20;
+/// The most segments between two snapshots in a cluster, where a new owner has to fetch each one.
+pub const SNAPSHOT_SEGMENTS: usize = 4_096;
+/// The most bytes of one world's writes that wait to be stored.
+pub const JOURNAL_BACKLOG: usize = 256 << 20;
+/// The most bytes that are gathered into one segment or one commit. A single write may be larger.
+pub const GROUP_BYTES: usize = 4 << 20;
+/// How long a store may take to answer.
+pub const STORE_TIMEOUT: Duration = Duration::from_secs(30);
+/// A store gets one second more than [`STORE_TIMEOUT`] for every so many bytes that it has to write.
+pub const STORE_RATE: usize = 4 << 20;
+/// How often a store that has failed is tried again.
+pub const STORE_RETRY: Duration = Duration::from_millis(500);
+/// How far event numbers jump after a crash. No world makes so many events within [`STORE_TIMEOUT`].
+pub const EVENT_JUMP: u64 = 10_000_000_000;
+/// How long the answer to a write with an idempotency key is kept.
+pub const KEY_LIFE: Duration = Duration::from_secs(600);
+/// The most bytes of the answers that are kept for idempotency keys.
+pub const RECEIPT_BYTES: usize = 256 << 20;
+
+/// How far a world in a cluster may tick past what is stored.
+pub const TICK_LEAD: Duration = Duration::from_secs(2);
+/// How long a request waits for its world to have an owner, and a new owner for the viewers to reconnect.
+pub const OWNER_WAIT: Duration = Duration::from_secs(3);
+
+/// How many threads can run at once.
+pub fn cores() -> usize {
+    // The answer is cached, because the standard library reads several files to find it.
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+    *CORES
+}

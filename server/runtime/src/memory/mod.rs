@@ -1,0 +1,15 @@
+//! The memory budget of a server, which `--max-memory` sets.
+//!
+//! Whatever takes much memory holds a [`Reservation`] for it, and asks for that before it allocates. The budget adds up
+//! these estimates and does not ask the system, whose figure comes too late to refuse anything and is slow to fall.
+
+mod budget;
+mod outgoing;
+
+pub use self::{
+    budget::{Category, MemoryBudget, OutOfMemory, Priority, Reservation},
+    outgoing::OutgoingBytes,
+};
+
+/// Reserves so many bytes in all for one piece of work, or refuses them.
+pub type Reserve<'a> = &'a dyn Fn(usize) -> Result<(), OutOfMemory>;

@@ -1,0 +1,91 @@
+//! Builds a world from a parsed scene: reads the files that it names, and decodes its sprites and fonts.
+
+use std::sync::Arc;
+
+use spritecast_engine::{
+    Error, Font, Sprite, Tuning, World,
+    spec::{Base64, FontSpec, Scene, ScriptSpec, SpriteSpec},
+};
+
+use crate::{limits::SCENE_IMAGES, memory::Reserve};
+
+/// Reads the files that a scene names.
+pub trait Files {
+    fn read(&self, path: &str) -> Result<Arc<[u8]>, Error>;
+
+    fn read_text(&self, path: &str) -> Result<String, Error>;
+}
+
+/// Refuses every file. A scene that comes in a request may not read the server's disk.
+pub struct NoFiles;
+
+impl NoFiles {
+    fn refusal() -> Error {
+        Error::invalid(
+            "a request cannot read the server's disk; send the file's bytes as base64, or a script's text as source",
+        )
+    }
+}
+
+impl Files for NoFiles {
+    fn read(&self, _: &str) -> Result<Arc<[u8]>, Error> {
+        Err(Self::refusal())
+    }
+
+    fn read_text(&self, _: &str) -> Result<String, Error> {
+        Err(Self::refusal())
+    }
+}
+
+/// Builds the world of a scene, which is slow. Before each sprite is decoded, `reserve` is asked for the bytes of all
+/// sprites so far.
+pub fn build_world(
+    mut scene: Scene,
+    files: &dyn Files,
+    tuning: Tuning,
+    reserve: Reserve<'_>,
+) -> Result<Box<World>, Error> {
+    for (name, script) in &mut scene.scripts {
+        inline_script(script, files).map_err(|error| error.at(name).at("scripts"))?;
+    }
+    let mut decoded_bytes = 0;
+    let decode_sprite = |spec: SpriteSpec| {
+        let bytes = source_bytes(&spec.file, &spec.base64, files)?;
+        let needed = decoded_bytes + Sprite::decode_cost(&spec, bytes.as_deref())?;
+        if needed > SCENE_IMAGES {
+            let limit = format!("the limit of {} GiB for the decoded images of a scene", SCENE_IMAGES >> 30);
+            return Err(Error::limit(format!("this sprite is past {limit}; use fewer or smaller ones")));
+        }
+        reserve(needed)?;
+        Sprite::decode(&spec, bytes.as_deref()).inspect(|sprite| decoded_bytes += sprite.memory())
+    };
+    World::with_tuning(scene.convert(decode_sprite, |spec| decode_font(&spec, files))?, tuning).map(Box::new)
+}
+
+pub(crate) fn decode_font(spec: &FontSpec, files: &dyn Files) -> Result<Font, Error> {
+    let bytes = source_bytes(&spec.file, &spec.base64, files)?;
+    Font::decode(&bytes.ok_or_else(|| Error::invalid("the font has no source; give file or base64"))?)
+}
+
+/// The bytes of a sprite or a font, which has at most one of `file` and `base64`.
+pub(crate) fn source_bytes(
+    file: &Option<String>,
+    base64: &Option<Base64>,
+    files: &dyn Files,
+) -> Result<Option<Arc<[u8]>>, Error> {
+    match (file, base64) {
+        (Some(_), Some(_)) => Err(Error::invalid("there are two sources; give file or base64").at("base64")),
+        (Some(path), None) => files.read(path).map(Some).map_err(|error| error.at("file")),
+        (None, bytes) => Ok(bytes.as_ref().map(|bytes| Arc::clone(&bytes.0))),
+    }
+}
+
+/// Moves the text of a script's `file` into its `source`.
+fn inline_script(script: &mut ScriptSpec, files: &dyn Files) -> Result<(), Error> {
+    let Some(path) = script.file.take() else { return Ok(()) };
+    if script.source.is_some() {
+        return Err(Error::invalid("there are two sources; give file or source").at("source"));
+    }
+    script.source = Some(files.read_text(&path).map_err(|error| error.at("file"))?);
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! Idempotency keys: a write that is sent again under the same key is applied once, and gets its first reply.
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::{Arc, Mutex},
+};
+
+use spritecast_engine::spec::Name;
+use tokio::sync::watch;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{EncodedWrite, request::Request};
+use crate::{
+    actor::Applied,
+    error::ServiceError,
+    lock::lock,
+    memory::{Category, MemoryBudget, Priority, Reservation},
+    receipts::{PendingReceipt, Receipt, Receipts},
+};
+
+/// A key that a caller has chosen for one write.
+pub struct IdempotencyKey {
+    pub key: Vec<u8>,
+    /// A hash of the whole request. The same key with another hash is refused.
+    pub request_hash: u64,
+}
+
+/// The outcome of a write as a transport has encoded it. The service stores and repeats it without reading it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    /// UTF-8 text.
+    pub body: Vec<u8>,
+    /// The write was not applied now: this is the stored reply to an earlier request with the same key.
+    pub is_replayed: bool,
+}
+
+/// The world, and a hash of the key and its caller. So two callers, or two worlds, never share a key.
+type KeyId = (Name, u128);
+
+pub(super) struct ScopedKey {
+    id: KeyId,
+    request_hash: u64,
+    /// A deletion frees memory, so its receipt is kept however little is left.
+    is_deletion: bool,
+}
+
+impl IdempotencyKey {
+    pub(super) fn scoped_to(self, Request { caller, world, .. }: &Request, is_deletion: bool) -> ScopedKey {
+        let prefix = format!("{}/{}/", caller.role.name(), caller.name.as_deref().unwrap_or_default());
+        let id = (world.clone(), xxh3_128(&[prefix.as_bytes(), &self.key].concat()));
+        ScopedKey { id, request_hash: self.request_hash, is_deletion }
+    }
+}
+
+/// For each key whose write is in progress, a channel that closes when the write ends.
+type InProgress = Arc<Mutex<HashMap<KeyId, watch::Sender<()>>>>;
+
+/// The keys of one server.
+pub(super) struct IdempotencyKeys {
+    receipts: Arc<Receipts>,
+    reservation: Reservation,
+    in_progress: InProgress,
+}
+
+/// Makes other requests with the same key wait, until it is dropped.
+struct KeyGuard {
+    in_progress: InProgress,
+    key: ScopedKey,
+}
+
+impl Drop for KeyGuard {
+    fn drop(&mut self) {
+        lock(&self.in_progress).remove(&self.key.id);
+    }
+}
+
+impl IdempotencyKeys {
+    pub fn new(receipts: Arc<Receipts>, budget: &MemoryBudget) -> Self {
+        Self { receipts, reservation: budget.reservation(Category::Receipts), in_progress: Arc::default() }
+    }
+
+    /// Brings the reservation up to date with the receipts that have come and expired.
+    pub fn update_reservation(&self) {
+        self.reservation.force_resize(self.receipts.memory());
+    }
+
+    /// Returns the stored reply for the key, or else applies the write and stores its reply.
+    pub async fn write_once(&self, key: ScopedKey, write: EncodedWrite) -> Result<Reply, ServiceError> {
+        let guard = self.lock_key(key).await;
+        let ScopedKey { id: (world, key), request_hash, is_deletion } = &guard.key;
+        if let Some(receipt) = self.receipts.find(world, *key) {
+            return if receipt.request == *request_hash { Ok(replay(&receipt)) } else { Err(ServiceError::KeyReused) };
+        }
+        if !self.receipts.have_room() {
+            return Err(ServiceError::TooManyKeys);
+        }
+        self.update_reservation();
+        if !is_deletion {
+            self.reservation.budget().check(Priority::Essential, 0)?;
+        }
+        // A caller who hangs up is the one most likely to send the request again, so the write goes on without them.
+        let task = tokio::spawn(write_with_receipt(guard, Arc::clone(&self.receipts), write));
+        task.await.unwrap_or(Err(ServiceError::Internal))
+    }
+
+    async fn lock_key(&self, key: ScopedKey) -> KeyGuard {
+        loop {
+            let mut other_write = match lock(&self.in_progress).entry(key.id.clone()) {
+                Entry::Occupied(other) => other.get().subscribe(),
+                Entry::Vacant(vacant) => {
+                    vacant.insert(watch::Sender::new(()));
+                    return KeyGuard { in_progress: Arc::clone(&self.in_progress), key };
+                }
+            };
+            other_write.changed().await.ok();
+        }
+    }
+}
+
+/// A write that is refused has changed nothing and leaves no receipt, so it may be sent again under the same key.
+async fn write_with_receipt(
+    guard: KeyGuard,
+    receipts: Arc<Receipts>,
+    write: EncodedWrite,
+) -> Result<Reply, ServiceError> {
+    let ScopedKey { id: (world, key), request_hash, .. } = &guard.key;
+    let (sender, pending) = PendingReceipt::channel();
+    let Applied { outcome: reply, commit } = write(Some(pending)).await?;
+    let receipt = Arc::new(Receipt {
+        key: *key,
+        request: *request_hash,
+        time: Receipt::now(),
+        status: reply.status,
+        headers: reply.headers.clone(),
+        body: String::from_utf8_lossy(&reply.body).into_owned(),
+    });
+    sender.send(Arc::clone(&receipt)).ok();
+    commit.wait().await?;
+    receipts.keep(world, receipt);
+    Ok(reply)
+}
+
+fn replay(Receipt { status, headers, body, .. }: &Receipt) -> Reply {
+    Reply { status: *status, headers: headers.clone(), body: body.clone().into_bytes(), is_replayed: true }
+}

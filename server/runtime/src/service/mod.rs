@@ -1,0 +1,185 @@
+//! The one way in to the worlds, for every transport.
+//!
+//! The service checks the caller's role, reserves memory for the work, and runs it on the world's actor. A write is
+//! journalled together with its encoded outcome if it has an idempotency key, and is answered once it is stored.
+
+mod blocking;
+mod events;
+mod idempotency;
+mod reads;
+mod request;
+mod streams;
+#[cfg(test)]
+mod tests;
+mod writes;
+
+use std::sync::Arc;
+
+use futures_util::{FutureExt, future::BoxFuture};
+use spritecast_engine::{Tuning, spec::Name};
+use tokio::{
+    sync::Mutex,
+    time::{Instant, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use self::{blocking::BlockingPool, idempotency::IdempotencyKeys, writes::WriteContext};
+pub use self::{
+    events::EventReader,
+    idempotency::{IdempotencyKey, Reply},
+    request::{Request, RequestMemory},
+    streams::JoinedViewer,
+    writes::{AssetSource, BatchOutcome, Put, Write},
+};
+use crate::{
+    actor::{Applied, WorldHandle},
+    caller::Role,
+    error::ServiceError,
+    limits::CACHE_DROP_PERIOD,
+    memory::MemoryBudget,
+    receipts::{PendingReceipt, Receipts},
+    registry::WorldRegistry,
+    remote::RemoteWorlds,
+    status::{Status, UnhashedStatus},
+};
+
+pub struct ServiceConfig {
+    /// The worlds of this server. The service reserves memory from their budget.
+    pub registry: Arc<WorldRegistry>,
+    /// The table that the registry's storage fills when it recovers a world.
+    pub receipts: Arc<Receipts>,
+    /// For the worlds that the service builds.
+    pub tuning: Tuning,
+    /// The name of this server, if it is a node of a cluster.
+    pub node: Option<Name>,
+    /// Cancelled when the server begins to stop, which ends the waits of event readers.
+    pub shutdown: CancellationToken,
+}
+
+/// Reads, writes and streams the worlds of a server. Cheap to clone.
+#[derive(Clone)]
+pub struct WorldService {
+    inner: Arc<Inner>,
+    remote: Option<Arc<dyn RemoteWorlds>>,
+}
+
+struct Inner {
+    registry: Arc<WorldRegistry>,
+    tuning: Tuning,
+    node: Option<Name>,
+    shutdown: CancellationToken,
+    keys: IdempotencyKeys,
+    blocking: BlockingPool,
+    next_cache_drop: Mutex<Instant>,
+}
+
+/// Applies a write, which is given the receipt to store with it, and encodes the outcome.
+type EncodedWrite =
+    Box<dyn FnOnce(Option<PendingReceipt>) -> BoxFuture<'static, Result<Applied<Reply>, ServiceError>> + Send>;
+
+impl WorldService {
+    pub fn new(ServiceConfig { registry, receipts, tuning, node, shutdown }: ServiceConfig) -> Self {
+        let keys = IdempotencyKeys::new(receipts, registry.budget());
+        let (blocking, next_cache_drop) = (BlockingPool::new(), Mutex::new(Instant::now()));
+        let inner = Inner { registry, tuning, node, shutdown, keys, blocking, next_cache_drop };
+        Self { inner: Arc::new(inner), remote: None }
+    }
+
+    /// The same service, except that its streams and its lists of worlds and nodes cover a whole cluster. Other requests
+    /// still reach only this server's worlds, so the transport has to take them to the owner first.
+    #[must_use]
+    pub fn with_remote_worlds(&self, remote: Arc<dyn RemoteWorlds>) -> Self {
+        Self { inner: Arc::clone(&self.inner), remote: Some(remote) }
+    }
+
+    pub fn budget(&self) -> &MemoryBudget {
+        self.inner.registry.budget()
+    }
+
+    /// An empty reservation for one request.
+    pub fn request_memory(&self) -> RequestMemory {
+        RequestMemory::new(Arc::clone(&self.inner))
+    }
+
+    /// Applies a write, and returns its outcome as `encode` gives it, once the write is stored.
+    ///
+    /// With a `key`, the reply is stored in the same journal segment as the write. A request that repeats the key then
+    /// gets that reply and changes nothing, also after a restart or on another node.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        request: Request,
+        write: Write<T>,
+        key: Option<IdempotencyKey>,
+        encode: impl FnOnce(T) -> Reply + Send + 'static,
+    ) -> Result<Reply, ServiceError> {
+        let Write { role, is_deletion, outcome_items, apply } = write;
+        request.caller.require(role)?;
+        let (service, keyed) = (Arc::clone(&self.inner), key.map(|key| key.scoped_to(&request, is_deletion)));
+        let write: EncodedWrite = Box::new(move |receipt| {
+            let applied = apply(WriteContext { service: Arc::clone(&service), request, receipt });
+            let encoded = async move {
+                let Applied { outcome, commit } = applied.await?;
+                Ok(Applied { outcome: service.blocking.run_if_long(outcome_items, || encode(outcome)).await?, commit })
+            };
+            encoded.boxed()
+        });
+        match keyed {
+            Some(key) => self.inner.keys.write_once(key, write).boxed().await,
+            None => write(None).await?.stored().await,
+        }
+    }
+
+    /// Applies a write whose outcome nobody needs, and waits until it is stored.
+    pub async fn apply<T: Send + 'static>(&self, request: Request, write: Write<T>) -> Result<(), ServiceError> {
+        self.write(request, write, None, |_| Reply::default()).await.map(drop)
+    }
+
+    /// Runs slow work on a thread that neither ticks a world nor serves sockets.
+    pub async fn run_blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, ServiceError> {
+        self.inner.blocking.run(work).await
+    }
+
+    /// Like [`Self::run_blocking`] for work on a list of so many `items`, but a short list is handled in place.
+    pub async fn run_blocking_if_long<T: Send + 'static>(
+        &self,
+        items: usize,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, ServiceError> {
+        self.inner.blocking.run_if_long(items, work).await
+    }
+
+    /// Frees what is only cached. Work that was refused memory can be tried once more after this.
+    pub async fn drop_caches(&self) {
+        self.inner.drop_caches().await;
+    }
+
+    /// The world that a request is about, if the caller has the `needed` role.
+    fn open(&self, request: &Request, needed: Role) -> Result<WorldHandle, ServiceError> {
+        request.caller.require(needed)?;
+        self.inner.registry.get(&request.world)
+    }
+}
+
+impl Inner {
+    async fn drop_caches(&self) {
+        let mut next = self.next_cache_drop.lock().await;
+        if Instant::now() >= *next {
+            self.keys.update_reservation();
+            timeout(CACHE_DROP_PERIOD, self.registry.drop_caches()).await.ok();
+            *next = Instant::now() + CACHE_DROP_PERIOD;
+        }
+    }
+
+    /// Adds the hash, if one is wanted, and the name of this node.
+    async fn complete_status(&self, unhashed: UnhashedStatus) -> Result<Status, ServiceError> {
+        let UnhashedStatus { mut status, snapshot } = unhashed;
+        if let Some(snapshot) = snapshot {
+            status.hash = Some(self.blocking.run(move || snapshot.hash()).await?);
+        }
+        status.node = self.node.clone();
+        Ok(status)
+    }
+}

@@ -1,0 +1,216 @@
+//! Every read that the service answers, with the role and the memory that it needs.
+
+use serde_json::value::{RawValue, to_raw_value};
+use spritecast_engine::{
+    Error, Font, ObjectPage, ObjectQuery, ObjectView, PictureFormat, Script, Sprite, View, World, encode_picture,
+    spec::{Coord, Name, Scene, Screen},
+};
+use spritecast_protocol::{WorldRect, render};
+
+use super::{
+    WorldService,
+    request::{Request, RequestMemory},
+};
+use crate::{
+    actor::{ViewerInfo, WorldHandle},
+    caller::{Caller, Role},
+    error::ServiceError,
+    limits::{DEFAULT_PAGE, OBJECT_COPY_BYTES},
+    memory::Priority,
+    remote::NodeStatus,
+    status::{Status, TickStats, WorldMetrics},
+};
+
+/// The bytes of a pixel in a drawn picture.
+const PICTURE_BYTES: usize = 4;
+/// The bytes that encoding takes for a pixel: a copy with straight alpha, and a file that may be as large.
+const ENCODING_BYTES: usize = 8;
+/// An export takes about this many times a world's memory: for a copy of the world, and for that copy as text.
+const EXPORT_FACTOR: usize = 3;
+
+/// Reads of the whole server.
+impl WorldService {
+    /// The status of each `visible` world as JSON, in order of name. In a cluster it covers all nodes.
+    pub async fn list_worlds(
+        &self,
+        caller: &Caller,
+        visible: &(dyn Fn(&Name) -> bool + Sync),
+    ) -> Result<Vec<Box<RawValue>>, ServiceError> {
+        caller.require(Role::View)?;
+        if let Some(remote) = &self.remote {
+            return remote.statuses(visible).await;
+        }
+        let statuses = self.inner.registry.statuses(visible).await?;
+        Ok(statuses.iter().map(|status| to_raw_value(status).expect("a status is plain JSON")).collect())
+    }
+
+    /// The nodes of the cluster, or `None` if this server is in none.
+    pub fn nodes(&self, caller: &Caller) -> Result<Option<Vec<NodeStatus>>, ServiceError> {
+        caller.require(Role::View)?;
+        self.remote.as_ref().map(|remote| remote.nodes()).transpose()
+    }
+
+    /// The figures of this server's worlds. It also brings the budget's own figures up to date.
+    pub async fn world_metrics(&self, caller: &Caller) -> Result<Vec<WorldMetrics>, ServiceError> {
+        caller.require(Role::Control)?;
+        self.inner.keys.update_reservation();
+        Ok(self.inner.registry.metrics().await)
+    }
+
+    pub fn has_world(&self, name: &Name) -> bool {
+        self.inner.registry.contains(name)
+    }
+}
+
+/// Reads for the role `view`.
+impl WorldService {
+    pub async fn status(&self, request: &Request, with_hash: bool) -> Result<Status, ServiceError> {
+        let world = self.open(request, Role::View)?;
+        reserve_for_hash(request, &world, with_hash).await?;
+        self.inner.complete_status(world.status(with_hash).await?).await
+    }
+
+    pub async fn tick_stats(&self, request: &Request) -> Result<TickStats, ServiceError> {
+        self.open(request, Role::View)?.tick_stats().await
+    }
+
+    /// The screens whose coordinates are those of the view. Below the role `play` the list is empty.
+    pub async fn fixed_screens(&self, request: &Request) -> Result<Vec<Name>, ServiceError> {
+        let screens = self.open(request, Role::View)?.read(|world| world.screens()).await?;
+        let visible = screens.into_iter().filter(|(_, screen)| screen.fixed && request.caller.role >= Role::Play);
+        Ok(visible.map(|(name, _)| name).collect())
+    }
+
+    /// A full redraw as an image file. Without a `rect` it shows the world's default view.
+    pub async fn frame(
+        &self,
+        request: &Request,
+        rect: Option<WorldRect>,
+        follow: Option<Name>,
+        format: PictureFormat,
+    ) -> Result<Vec<u8>, ServiceError> {
+        let display = move |world: &mut World| {
+            let rect = rect.unwrap_or_else(|| world.default_view());
+            world.display(&[View { rect, follow }]).remove(0)
+        };
+        let list = self.open(request, Role::View)?.read(display).await?;
+        request.memory.reserve(Priority::Essential, size_of_val(&list.items[..])).await?;
+        let draw = move |memory: &RequestMemory| {
+            let bytes = (PICTURE_BYTES + ENCODING_BYTES) * list.view.area() as usize;
+            memory.blocking_reserve_more(Priority::Essential, bytes)?;
+            let picture = render(&list).map_err(|error| Error::invalid(error.to_string()).at("?view"))?;
+            Ok(encode_picture(&picture, format)?)
+        };
+        request.memory.run_blocking(draw).await
+    }
+}
+
+/// Reads for the role `play`.
+impl WorldService {
+    pub async fn object(&self, request: &Request, id: Name) -> Result<ObjectView, ServiceError> {
+        Ok(self.open(request, Role::Play)?.read(move |world| world.object(&id)).await??)
+    }
+
+    /// A page of objects, and the tick at which they were read.
+    pub async fn objects(&self, request: &Request, query: ObjectQuery) -> Result<(u64, ObjectPage), ServiceError> {
+        let world = self.open(request, Role::Play)?;
+        if query.limit > DEFAULT_PAGE as usize {
+            let count = query.limit.min(world.read(|world| world.object_count()).await?);
+            request.memory.reserve(Priority::Essential, OBJECT_COPY_BYTES * count).await?;
+        }
+        world.read(move |world| (world.current_tick(), world.objects(&query))).await
+    }
+
+    /// The pairs of objects that touch, and the tick at which they were read.
+    pub async fn contacts(&self, request: &Request) -> Result<(u64, Vec<[Name; 2]>), ServiceError> {
+        let world = self.open(request, Role::Play)?;
+        let count = world.read(|world| world.contact_count()).await?;
+        request.memory.reserve(Priority::Essential, 2 * size_of::<[Name; 2]>() * count).await?;
+        world.read(|world| (world.current_tick(), world.contacts())).await
+    }
+
+    /// The frontmost object with a visible pixel at a point, in a view whose top-left corner is `origin`.
+    pub async fn pick(
+        &self,
+        request: &Request,
+        point: [Coord; 2],
+        origin: [Coord; 2],
+    ) -> Result<Option<Name>, ServiceError> {
+        self.open(request, Role::Play)?.read(move |world| world.pick(point, origin)).await
+    }
+}
+
+/// Reads for the role `control`.
+impl WorldService {
+    /// The world as a scene that needs no other file, as `encode` gives it. `encode` runs on a thread for blocking work.
+    pub async fn export<T: Send + 'static>(
+        &self,
+        request: &Request,
+        encode: fn(&Scene) -> T,
+    ) -> Result<T, ServiceError> {
+        let world = self.open(request, Role::Control)?;
+        let bytes = EXPORT_FACTOR * world.read(|world| world.memory()).await?;
+        request.memory.reserve(Priority::Essential, bytes).await?;
+        let snapshot = world.read(|world| world.snapshot()).await?;
+        request.memory.run_blocking(move |_| Ok(encode(&snapshot.into_scene()?))).await
+    }
+
+    /// The world's own sprites, then the built-in ones. Each comes with whether it is built in.
+    pub async fn sprites(&self, request: &Request) -> Result<Vec<(Name, Sprite, bool)>, ServiceError> {
+        self.open(request, Role::Control)?.read(|world| world.sprites()).await
+    }
+
+    /// A sprite as an image file.
+    pub async fn sprite_image(
+        &self,
+        request: &Request,
+        name: Name,
+        format: PictureFormat,
+    ) -> Result<Vec<u8>, ServiceError> {
+        let sprite = self.open(request, Role::Control)?.read(move |world| world.sprite(&name)).await??;
+        let encode = move |memory: &RequestMemory| {
+            let bytes = ENCODING_BYTES * sprite.pixmap().bounds().area() as usize;
+            memory.blocking_reserve_more(Priority::Essential, bytes)?;
+            Ok(encode_picture(sprite.pixmap(), format)?)
+        };
+        request.memory.run_blocking(encode).await
+    }
+
+    pub async fn fonts(&self, request: &Request) -> Result<Vec<(Name, Font)>, ServiceError> {
+        self.open(request, Role::Control)?.read(|world| world.fonts()).await
+    }
+
+    pub async fn screens(&self, request: &Request) -> Result<Vec<(Name, Screen)>, ServiceError> {
+        self.open(request, Role::Control)?.read(|world| world.screens()).await
+    }
+
+    pub async fn screen(&self, request: &Request, name: Name) -> Result<Screen, ServiceError> {
+        Ok(self.open(request, Role::Control)?.read(move |world| world.screen(&name)).await??)
+    }
+
+    pub async fn scripts(&self, request: &Request) -> Result<Vec<(Name, Script)>, ServiceError> {
+        self.open(request, Role::Control)?.read(|world| world.scripts()).await
+    }
+
+    pub async fn script(&self, request: &Request, name: Name) -> Result<Script, ServiceError> {
+        Ok(self.open(request, Role::Control)?.read(move |world| world.script(&name)).await??)
+    }
+
+    /// Streams in order of arrival, then bots.
+    pub fn viewers(&self, request: &Request) -> Result<Vec<ViewerInfo>, ServiceError> {
+        Ok(self.open(request, Role::Control)?.viewers())
+    }
+}
+
+/// Reserves the memory for the snapshot that a hash is worked out from, if one is wanted.
+pub(super) async fn reserve_for_hash(
+    request: &Request,
+    world: &WorldHandle,
+    with_hash: bool,
+) -> Result<(), ServiceError> {
+    if with_hash {
+        let count = world.read(|world| world.object_count()).await?;
+        request.memory.reserve(Priority::Essential, OBJECT_COPY_BYTES * count).await?;
+    }
+    Ok(())
+}

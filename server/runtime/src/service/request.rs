@@ -1,0 +1,81 @@
+//! What every request to the service carries: its caller, its world and its memory reservation.
+
+use std::sync::Arc;
+
+use spritecast_engine::spec::Name;
+use tokio::runtime::Handle;
+
+use super::Inner;
+use crate::{
+    caller::Caller,
+    error::ServiceError,
+    limits::SMALL_MEMORY,
+    memory::{Category, OutOfMemory, Priority, Reservation},
+};
+
+/// One caller's request about one world.
+#[derive(Clone)]
+pub struct Request {
+    pub caller: Caller,
+    pub world: Name,
+    pub memory: RequestMemory,
+}
+
+/// The memory reserved for one request: for its body, for the work on it, and for its answer. Cheap to clone.
+///
+/// It is released with the last clone, and so also covers work that goes on after the caller has hung up.
+#[derive(Clone)]
+pub struct RequestMemory(Arc<Shared>);
+
+struct Shared {
+    service: Arc<Inner>,
+    reservation: Reservation,
+}
+
+impl RequestMemory {
+    pub(super) fn new(service: Arc<Inner>) -> Self {
+        let reservation = service.registry.budget().reservation(Category::Requests);
+        Self(Arc::new(Shared { service, reservation }))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.reservation.bytes()
+    }
+
+    /// Reserves `bytes` in all. If the budget has no room, caches are dropped before the request is refused.
+    pub async fn reserve(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
+        if self.try_reserve(priority, bytes).is_ok() {
+            return Ok(());
+        }
+        Box::pin(self.0.service.drop_caches()).await;
+        self.try_reserve(priority, bytes)
+    }
+
+    /// Reserves `bytes` in all, without dropping caches. Up to [`SMALL_MEMORY`] is never refused.
+    pub fn try_reserve(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
+        if bytes > SMALL_MEMORY {
+            return self.0.reservation.resize(priority, bytes);
+        }
+        self.0.reservation.force_resize(bytes);
+        Ok(())
+    }
+
+    /// [`Self::reserve`] for work in [`Self::run_blocking`].
+    pub fn blocking_reserve(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
+        Handle::current().block_on(self.reserve(priority, bytes))
+    }
+
+    /// Reserves `bytes` more than so far, for work in [`Self::run_blocking`].
+    pub fn blocking_reserve_more(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
+        self.blocking_reserve(priority, self.bytes().saturating_add(bytes))
+    }
+
+    /// Runs slow work that takes memory on a thread for blocking work. The reservation lasts until the work has ended.
+    pub async fn run_blocking<T: Send + 'static, E: From<ServiceError> + Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E> {
+        let memory = self.clone();
+        self.0.service.blocking.run(move || work(&memory)).await?
+    }
+}

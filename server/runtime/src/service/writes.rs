@@ -1,0 +1,321 @@
+//! Every write that the service takes, with the role and the memory that it needs and the outcome that it gives.
+
+use std::sync::Arc;
+
+use futures_util::{FutureExt, future::BoxFuture};
+use spritecast_engine::{
+    Command, Error, Font, ObjectView, Outcome, Script, Sprite, Viewer, World,
+    spec::{FontSpec, Input, Name, Op, OpKind, Patch, Scene, Screen, ScreenPatch, SettingsPatch, SpriteSpec, Stamp},
+};
+
+use super::{
+    Inner,
+    reads::reserve_for_hash,
+    request::{Request, RequestMemory},
+};
+use crate::{
+    actor::{Applied, Change, HostedWorld, WorldHandle},
+    caller::Role,
+    error::ServiceError,
+    memory::Priority,
+    receipts::PendingReceipt,
+    scene::{NoFiles, build_world, decode_font, source_bytes},
+    status::{Status, UnhashedStatus},
+};
+
+type Applying<T> = BoxFuture<'static, Result<Applied<T>, ServiceError>>;
+
+/// One change to one world, whose outcome is a `T`. [`super::WorldService::write`] applies it.
+pub struct Write<T> {
+    pub(super) role: Role,
+    pub(super) is_deletion: bool,
+    /// The length of the list in the outcome, if it has one.
+    pub(super) outcome_items: usize,
+    pub(super) apply: Box<dyn FnOnce(WriteContext) -> Applying<T> + Send>,
+}
+
+/// What a write is applied with.
+pub(super) struct WriteContext {
+    pub service: Arc<Inner>,
+    pub request: Request,
+    pub receipt: Option<PendingReceipt>,
+}
+
+/// The outcome of a write that creates or replaces something.
+pub struct Put<T> {
+    pub created: bool,
+    pub value: T,
+}
+
+/// The outcome of a list of operations.
+pub struct BatchOutcome {
+    /// The tick after which they took effect.
+    pub tick: u64,
+    /// The object of each operation.
+    pub ids: Vec<Name>,
+}
+
+/// A sprite or a font that is still to be decoded.
+pub enum AssetSource<Spec> {
+    /// The bytes of a file.
+    File(Vec<u8>),
+    /// A description, which holds any file as base64.
+    Spec(Spec),
+}
+
+impl WriteContext {
+    fn world(&self) -> Result<WorldHandle, ServiceError> {
+        self.service.registry.get(&self.request.world)
+    }
+
+    /// Applies a command, and works out the write's outcome on the world's thread, before anything else changes.
+    async fn apply<T: Send + 'static>(
+        self,
+        world: WorldHandle,
+        command: Command,
+        inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
+    ) -> Result<Applied<T>, ServiceError> {
+        let Applied { outcome, commit } = world.apply(Change::Command(command), self.receipt, inspect).await?;
+        Ok(Applied { outcome: outcome?, commit })
+    }
+}
+
+impl<T: Send + 'static> Write<T> {
+    fn new<F>(apply: impl FnOnce(WriteContext) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = Result<Applied<T>, ServiceError>> + Send + 'static,
+    {
+        let apply = Box::new(|context| apply(context).boxed());
+        Self { role: Role::Control, is_deletion: false, outcome_items: 0, apply }
+    }
+
+    /// A write that is one command, which needs no preparation.
+    fn command(
+        command: Command,
+        inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
+    ) -> Self {
+        Self::new(async |context| {
+            let world = context.world()?;
+            context.apply(world, command, inspect).await
+        })
+    }
+
+    fn deletion(self) -> Self {
+        Self { is_deletion: true, ..self }
+    }
+}
+
+fn put<T>(outcome: &Outcome, value: T) -> Result<Put<T>, ServiceError> {
+    Ok(Put { created: matches!(outcome, Outcome::Stored { created: true }), value })
+}
+
+async fn with_status(service: &Inner, applied: Applied<UnhashedStatus>) -> Result<Applied<Status>, ServiceError> {
+    Ok(Applied { outcome: service.complete_status(applied.outcome).await?, commit: applied.commit })
+}
+
+impl Write<Put<Status>> {
+    /// Creates or replaces the world. The scene may name no file.
+    pub fn put_scene(scene: Scene, with_hash: bool) -> Self {
+        Self::new(async move |context| {
+            let (registry, tuning) = (&context.service.registry, context.service.tuning);
+            registry.check_room(&context.request.world)?;
+            let factor = registry.memory_factor();
+            let build = move |memory: &RequestMemory| {
+                let parsed = memory.bytes();
+                let reserve = |sprites| memory.blocking_reserve(Priority::Growth, parsed + sprites);
+                let world = build_world(scene, &NoFiles, tuning, &reserve)?;
+                // The world's bitmaps are drawn only when they are first needed, but count from now on.
+                memory.blocking_reserve(Priority::Growth, factor * world.memory())?;
+                Ok::<_, ServiceError>(world)
+            };
+            let world = context.request.memory.run_blocking(build).await?;
+            (Self::put_world(world, with_hash).apply)(context).await
+        })
+    }
+
+    /// Creates or replaces the world with one that is built already.
+    pub fn put_world(world: Box<World>, with_hash: bool) -> Self {
+        Self::new(async move |WriteContext { service, request, receipt }| {
+            let Applied { outcome: (created, status), commit } =
+                service.registry.apply_put(request.world.clone(), world, with_hash, receipt).await?;
+            Ok(Applied { outcome: Put { created, value: service.complete_status(status).await? }, commit })
+        })
+    }
+}
+
+impl Write<Status> {
+    /// Changes the world's own fields.
+    pub fn configure(patch: SettingsPatch, with_hash: bool) -> Self {
+        Self::new(async move |context| {
+            let world = context.world()?;
+            reserve_for_hash(&context.request, &world, with_hash).await?;
+            let change = Change::Command(Command::Configure(patch));
+            let applied = world.apply(change, context.receipt, move |hosted, _| hosted.status(with_hash)).await?;
+            with_status(&context.service, applied).await
+        })
+    }
+
+    /// Runs a paused world for some ticks.
+    pub fn step(ticks: u64, with_hash: bool) -> Self {
+        Self::new(async move |context| {
+            let world = context.world()?;
+            reserve_for_hash(&context.request, &world, with_hash).await?;
+            with_status(&context.service, world.step(ticks, with_hash, context.receipt).await?).await
+        })
+    }
+}
+
+impl Write<Put<Box<ObjectView>>> {
+    /// Spawns, puts, patches or upserts one object.
+    pub fn object(op: Op) -> Self {
+        Self::command(Command::Object(op), |_, outcome| match outcome {
+            Outcome::Object { object, created } => Ok(Put { created, value: object }),
+            _ => Err(ServiceError::Internal),
+        })
+    }
+}
+
+impl Write<BatchOutcome> {
+    /// Applies all the operations, or none.
+    pub fn batch(ops: Vec<Op>) -> Self {
+        let outcome_items = ops.len();
+        let write = Self::command(Command::Objects(ops), |hosted, outcome| match outcome {
+            Outcome::Ids(ids) => Ok(BatchOutcome { tick: hosted.world().current_tick(), ids }),
+            _ => Err(ServiceError::Internal),
+        });
+        Self { outcome_items, ..write }
+    }
+}
+
+impl Write<usize> {
+    /// Terminates the objects with a tag, or all. The outcome is how many have left.
+    pub fn clear(tag: Option<Name>) -> Self {
+        let write = Self::command(Command::Clear(tag), |_, outcome| match outcome {
+            Outcome::Terminated(count) => Ok(count),
+            _ => Err(ServiceError::Internal),
+        });
+        write.deletion()
+    }
+}
+
+impl Write<Put<Sprite>> {
+    /// Adds or replaces a sprite. The `options` are for a file, since a description has its own.
+    pub fn put_sprite(name: Name, source: AssetSource<SpriteSpec>, options: SpriteSpec) -> Self {
+        Self::new(async move |context| {
+            let (world, memory) = (context.world()?, &context.request.memory);
+            let sprite = memory.run_blocking(move |memory| decode_sprite(source, &options, memory)).await?;
+            memory.reserve(Priority::Growth, sprite.memory()).await?;
+            context.apply(world, Command::PutSprite(name, sprite.clone()), |_, outcome| put(&outcome, sprite)).await
+        })
+    }
+}
+
+fn decode_sprite(
+    source: AssetSource<SpriteSpec>,
+    options: &SpriteSpec,
+    memory: &RequestMemory,
+) -> Result<Sprite, ServiceError> {
+    let decode = |spec: &SpriteSpec, bytes: Option<&[u8]>| {
+        memory.blocking_reserve_more(Priority::Growth, Sprite::decode_cost(spec, bytes)?)?;
+        Ok(Sprite::decode(spec, bytes)?)
+    };
+    match source {
+        // An empty file with a size asks for a blank canvas.
+        AssetSource::File(bytes) if bytes.is_empty() && options.width.and(options.height).is_some() => {
+            decode(options, None)
+        }
+        AssetSource::File(bytes) => decode(options, Some(&bytes)),
+        AssetSource::Spec(_) if *options != SpriteSpec::default() => {
+            Err(Error::invalid("a JSON sprite takes no options in the query; move them into the body").into())
+        }
+        AssetSource::Spec(spec) => decode(&spec, source_bytes(&spec.file, &spec.base64, &NoFiles)?.as_deref()),
+    }
+}
+
+impl Write<Sprite> {
+    /// Paints onto a sprite. The outcome is the painted sprite.
+    pub fn draw(name: Name, stamps: Vec<Stamp>) -> Self {
+        Self::command(Command::Draw(name.clone(), stamps), move |hosted, _| Ok(hosted.world().sprite(&name)?))
+    }
+}
+
+impl Write<Put<()>> {
+    pub fn put_font(name: Name, source: AssetSource<FontSpec>) -> Self {
+        Self::new(async move |context| {
+            let world = context.world()?;
+            let decode = move |memory: &RequestMemory| {
+                // A font keeps a copy of its file, which is about what the request has reserved so far.
+                memory.blocking_reserve_more(Priority::Growth, memory.bytes())?;
+                let font = match source {
+                    AssetSource::File(bytes) => Font::decode(&bytes),
+                    AssetSource::Spec(spec) => decode_font(&spec, &NoFiles),
+                };
+                font.map_err(ServiceError::from)
+            };
+            let font = context.request.memory.run_blocking(decode).await?;
+            context.apply(world, Command::PutFont(name, font), |_, outcome| put(&outcome, ())).await
+        })
+    }
+
+    pub fn put_script(name: Name, script: Script) -> Self {
+        Self::command(Command::PutScript(name, script), |_, outcome| put(&outcome, ()))
+    }
+
+    pub fn put_screen(name: Name, screen: Screen) -> Self {
+        Self::command(Command::PutScreen(name, screen), |_, outcome| put(&outcome, ()))
+    }
+}
+
+impl Write<Screen> {
+    /// Changes a screen. The outcome is the screen with all its fields.
+    pub fn patch_screen(name: Name, patch: ScreenPatch) -> Self {
+        Self::command(Command::PatchScreen(name.clone(), patch), move |hosted, _| Ok(hosted.world().screen(&name)?))
+    }
+}
+
+impl Write<Viewer> {
+    /// Sends input as a bot, which has the caller's name, or else this one. The outcome is the bot's viewer.
+    pub fn bot_input(name: Option<Name>, input: Input) -> Self {
+        let write = Self::new(async move |context| {
+            let world = context.world()?;
+            let viewer = world.admit_bot_input(context.request.caller.name.clone().or(name))?;
+            context.apply(world, Command::Input(viewer.clone(), input), |_, _| Ok(viewer)).await
+        });
+        Self { role: Role::Play, ..write }
+    }
+}
+
+impl Write<()> {
+    pub fn delete_world() -> Self {
+        let write = Self::new(async |WriteContext { service, request, receipt }| {
+            service.registry.apply_delete(&request.world, receipt).await
+        });
+        write.deletion()
+    }
+
+    pub fn delete_object(id: Name) -> Self {
+        let mut patch = Patch::default();
+        patch.id = Some(id);
+        Self::delete(Command::Object(Op { kind: OpKind::Delete, patch }))
+    }
+
+    pub fn delete_sprite(name: Name) -> Self {
+        Self::delete(Command::DeleteSprite(name))
+    }
+
+    pub fn delete_font(name: Name) -> Self {
+        Self::delete(Command::DeleteFont(name))
+    }
+
+    pub fn delete_script(name: Name) -> Self {
+        Self::delete(Command::DeleteScript(name))
+    }
+
+    pub fn delete_screen(name: Name) -> Self {
+        Self::delete(Command::DeleteScreen(name))
+    }
+
+    fn delete(command: Command) -> Self {
+        Self::command(command, |_, _| Ok(())).deletion()
+    }
+}

@@ -1,0 +1,64 @@
+//! What a world reports about itself, for its status and for the metrics.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use spritecast_engine::{
+    Snapshot,
+    spec::{Name, Settings},
+};
+
+/// A world's own fields, and how it is doing.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Status {
+    /// Its name.
+    pub name: Name,
+    #[serde(flatten)]
+    pub settings: Settings,
+    /// The last tick that has begun.
+    pub tick: u64,
+    /// The number of its newest event.
+    pub seq: u64,
+    /// How many objects it has.
+    pub object_count: usize,
+    /// How many streams are open on it.
+    pub viewer_count: usize,
+    /// Ticks that were given up because it fell more than 250 ms behind.
+    pub late_ticks: u64,
+    /// Only in a cluster: the node that owns it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<Name>,
+    /// Only in the list of worlds, for one that has stopped on an internal error.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
+    /// Only with `?hash=true`. It covers all simulated state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hash: Option<String>,
+}
+
+/// A status without its hash. Hashing is slow, so it is done from a snapshot, away from the world's thread.
+pub(crate) struct UnhashedStatus {
+    pub status: Status,
+    /// Present if the caller wants the hash.
+    pub snapshot: Option<Box<Snapshot>>,
+}
+
+/// The ticks that a world has run on this server, and how long they took together.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TickStats {
+    pub ticks: u64,
+    pub time: Duration,
+}
+
+/// The figures of one world in a scrape of the metrics.
+#[derive(Debug)]
+pub struct WorldMetrics {
+    pub status: Status,
+    pub tick_stats: TickStats,
+    pub contacts: usize,
+    /// The bytes that the world has reserved from the memory budget.
+    pub memory: usize,
+    /// The world neither ticks nor takes writes until its store answers.
+    pub waits_for_store: bool,
+}

@@ -1,0 +1,84 @@
+//! A world as a stream sees it: frames come out, and viewers and their input go in.
+//!
+//! The runtime implements these traits for the worlds of this server, and the cluster for worlds on any node.
+
+use std::{
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
+
+use futures_util::future::BoxFuture;
+use spritecast_engine::{
+    View, Viewer,
+    spec::{Input, Name},
+};
+use spritecast_protocol::DisplayList;
+
+use crate::error::ServiceError;
+
+/// One view of a world at one moment.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// If nothing in the world has changed, this is the same `Arc` as in the last frame, and has that frame's tick.
+    pub list: Arc<DisplayList>,
+    pub tick: u64,
+    pub paused: bool,
+    /// How often the world has been replaced. Viewers need a whole new picture when it changes.
+    pub resets: u64,
+    /// How often the world has paused or ended a step. Viewers need a heartbeat when it changes.
+    pub halts: u64,
+}
+
+/// A connection to one world, local or remote. A world that was deleted and created again needs a new link.
+pub trait WorldLink: Send + Sync {
+    /// Subscribes to a view. The first frame comes at once, and shows every write that was answered before the call.
+    fn watch(self: Arc<Self>, view: View) -> Result<Box<dyn FrameSource>, ServiceError>;
+
+    /// Adds a viewer to the world, under a new id.
+    fn join(self: Arc<Self>, name: Option<Name>) -> Result<Box<dyn ViewerSession>, ServiceError>;
+}
+
+/// The frames of one view. Dropping it ends the subscription.
+pub trait FrameSource: Send {
+    /// Waits for a frame that was not returned yet, skipping all but the newest. One comes at least every second. The
+    /// future is safe to cancel.
+    ///
+    /// After [`ServiceError::Failed`], frames come again if the world is replaced. After any other error none do.
+    fn next(&mut self) -> BoxFuture<'_, Result<Frame, ServiceError>>;
+}
+
+/// One viewer's membership of a world. Dropping it makes the viewer leave.
+pub trait ViewerSession: Send + Sync {
+    fn viewer(&self) -> &Viewer;
+
+    /// Waits until the world's owner has accepted the viewer.
+    fn accepted(&mut self) -> BoxFuture<'_, Result<(), ServiceError>>;
+
+    /// Queues input for the world, in order, without waiting for it to be applied.
+    fn send_input(&self, input: Input) -> Result<(), ServiceError>;
+}
+
+/// A world that a caller has been allowed to watch. Equal sources give the same frames, so streams can share them.
+#[derive(Clone)]
+pub struct ViewSource(pub(crate) Arc<dyn WorldLink>);
+
+impl ViewSource {
+    /// See [`WorldLink::watch`].
+    pub fn watch(&self, view: View) -> Result<Box<dyn FrameSource>, ServiceError> {
+        Arc::clone(&self.0).watch(view)
+    }
+}
+
+impl PartialEq for ViewSource {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for ViewSource {}
+
+impl Hash for ViewSource {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).addr().hash(state);
+    }
+}

@@ -1,0 +1,48 @@
+//! The global allocator, tuned so that the process stays about as large as the memory budget says.
+//!
+//! glibc's allocator keeps freed memory for each thread, which after a flood of requests adds more than half the limit.
+//! mimalloc can be told when to return memory to the system.
+
+use std::{
+    ffi::c_long,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
+
+use mimalloc::{MiMalloc, sys::mi_option_purge_delay};
+
+#[global_allocator]
+static ALLOCATOR: MiMalloc = MiMalloc;
+
+/// How long freed memory is kept while there is plenty. One tick's buffers then serve the next without page faults.
+const PURGE_DELAY_MILLISECONDS: c_long = 250;
+const PURGE_PERIOD: Duration = Duration::from_secs(1);
+
+/// Whether freed memory is returned at once. Like the allocator, this is one setting for the whole process.
+static PURGES_AT_ONCE: AtomicBool = AtomicBool::new(false);
+
+/// Observes the memory budget. From half its limit on, freed memory is returned at once, until less than a third is
+/// reserved.
+pub(crate) fn follow_budget(total: usize, limit: usize) {
+    let before = PURGES_AT_ONCE.load(Relaxed);
+    let at_once = total > limit / if before { 3 } else { 2 };
+    if at_once != before && PURGES_AT_ONCE.swap(at_once, Relaxed) != at_once {
+        // With no delay set, mimalloc would never purge the memory that is still waiting out the old delay.
+        mimalloc::collect(true);
+        set_purge_delay();
+    }
+}
+
+fn set_purge_delay() {
+    let delay = if PURGES_AT_ONCE.load(Relaxed) { 0 } else { PURGE_DELAY_MILLISECONDS };
+    mimalloc::option_set(mi_option_purge_delay, delay);
+}
+
+/// Never returns. mimalloc purges only while it is being used, so without this an idle server would keep freed memory.
+pub(crate) async fn purge_periodically() {
+    loop {
+        set_purge_delay();
+        mimalloc::collect(false);
+        tokio::time::sleep(PURGE_PERIOD).await;
+    }
+}

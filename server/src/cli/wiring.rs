@@ -1,0 +1,94 @@
+//! Builds the parts of a server, each from the ones below it: storage, the world registry, the service, and the adapters.
+
+use std::sync::Arc;
+
+use spritecast_cluster::{Applicant, LocalServer};
+use spritecast_engine::{World, spec::Name};
+use spritecast_runtime::{
+    EncoderPool, Receipts, RegistryConfig, ServiceConfig, WorldRegistry, WorldService,
+    journal::Storage,
+    memory::{MemoryBudget, OutgoingBytes},
+    store::Store,
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{Failure, MAIN};
+use crate::{
+    allocator,
+    http::{Access, App, ForwardedHandler},
+    limits::Limits,
+    metrics::ServerMetrics,
+    stream::Streams,
+};
+
+/// What every layer of one server shares.
+pub(super) struct Wiring {
+    pub budget: MemoryBudget,
+    limits: Limits,
+    metrics: Arc<ServerMetrics>,
+    receipts: Arc<Receipts>,
+    encoders: EncoderPool,
+}
+
+/// A server whose worlds can be started.
+pub(super) struct Server {
+    pub app: App,
+    pub worlds: Arc<WorldRegistry>,
+}
+
+impl Wiring {
+    pub fn new(limits: Limits) -> Self {
+        let budget = MemoryBudget::with_observer(limits.memory, allocator::follow_budget);
+        let (metrics, encoders) = (Arc::new(ServerMetrics::new()), EncoderPool::default());
+        Self { budget, limits, metrics, receipts: Arc::default(), encoders }
+    }
+
+    /// Storage on a store that keeps so many bytes of `history`.
+    pub fn storage(&self, store: Box<dyn Store>, history: usize) -> Arc<Storage> {
+        Storage::new(store, history, Arc::clone(&self.receipts), self.limits.tuning(), self.metrics.clone())
+    }
+
+    /// A server that answers from its own worlds alone. `node` is its name in a cluster.
+    pub fn server(&self, access: Arc<Access>, storage: Option<Arc<Storage>>, node: Option<Name>) -> Server {
+        let Self { budget, limits, metrics, receipts, encoders } = self;
+        let worlds = Arc::new(WorldRegistry::new(RegistryConfig {
+            max_worlds: limits.worlds,
+            max_viewers: limits.viewers,
+            budget: budget.clone(),
+            storage,
+            metrics: metrics.clone(),
+        }));
+        let (shutdown, outgoing) = (CancellationToken::new(), OutgoingBytes::new(budget.clone()));
+        let service = WorldService::new(ServiceConfig {
+            registry: Arc::clone(&worlds),
+            receipts: Arc::clone(receipts),
+            tuning: limits.tuning(),
+            node,
+            shutdown: shutdown.clone(),
+        });
+        let streams = Streams::new(limits.pixel_views, budget.clone(), outgoing.clone(), encoders.clone());
+        let metrics = Arc::clone(metrics);
+        let app = App { service, streams, access, limits: *limits, metrics, outgoing, shutdown, cluster: None };
+        Server { app, worlds }
+    }
+
+    /// A server that has joined a cluster. It creates the world `main` unless the cluster has one, and says if it did.
+    pub async fn cluster_node(
+        &self,
+        access: Arc<Access>,
+        applicant: Applicant,
+        main: Option<Box<World>>,
+    ) -> Result<(Server, bool), Failure> {
+        let storage = self.storage(applicant.store(), usize::MAX);
+        let Server { app, worlds } = self.server(access, Some(Arc::clone(&storage)), Some(applicant.name().clone()));
+        let local = LocalServer {
+            worlds: Arc::clone(&worlds),
+            storage,
+            handler: Box::new(ForwardedHandler::new(app.clone())),
+            encoders: self.encoders.clone(),
+            shutdown: app.shutdown.clone(),
+        };
+        let (cluster, created_main) = applicant.join(local, Some(MAIN.parse()?).zip(main)).await?;
+        Ok((Server { app: app.in_cluster(cluster), worlds }, created_main))
+    }
+}
