@@ -54,6 +54,43 @@ fn operators_and_statements_keep_their_meaning() {
     }
 }
 
+/// A parser that replaces the rewriter's own has to accept all of these.
+#[test]
+fn rare_syntax_and_deep_nesting_are_accepted() {
+    let server = Server::empty();
+    let nested =
+        |open: &str, inner: &str, close: &str, depth| [&open.repeat(depth), inner, &close.repeat(depth)].concat();
+    for (body, expected) in [
+        ("@[native] local function f() return 1 end return f()", json!(1)),
+        ("@[deprecated { use = 'g' }] local function f() return 1 end return f()", json!(1)),
+        ("const k = 2 local function f<T>(a: T) return a end return f<<number>>(k)", json!(2)),
+        ("return { 0_x1F, 1e_1 }", json!([31, 10])),
+        ("return 'a\\z\n\n  b'", json!("ab")),
+        ("return\x0c1", json!(1)),
+        (&format!("return {}", nested("(", "1", ")", 140)), json!(1)),
+        (&format!("type T = {} return 1", nested("{", "number", "}", 400)), json!(1)),
+    ] {
+        assert_eq!(result_of(&server, body), expected, "{body}");
+    }
+}
+
+/// A script can store these messages, so a journal replays exactly only if the lines of the sandbox stay in place.
+#[test]
+fn caught_errors_name_the_same_lines_of_the_sandbox_as_in_the_first_release() {
+    let server = Server::empty();
+    for (call, position) in [
+        ("table.insert, nil, 1", "engine:27:"),
+        ("table.freeze, 1", "engine:100:"),
+        ("utf8.len, {}", "engine:165:"),
+        ("setmetatable, 1, {}", "engine:114:"),
+        ("world.random, {}", "engine:61:"),
+        ("table.maxn, 1", "engine:39:"),
+    ] {
+        let message = result_of(&server, &format!("return (select(2, pcall({call})))"));
+        assert!(message.as_str().unwrap().starts_with(position), "{call}: {message}");
+    }
+}
+
 #[test]
 fn the_library_gives_luau_s_answers() {
     let server = Server::empty();

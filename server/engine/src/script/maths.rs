@@ -1,4 +1,4 @@
-//! The functions of `math` whose bits would otherwise depend on the platform, and the world's random numbers.
+//! Deterministic mathematics for scripts: `libm` in place of the platform's maths library, and seeded random numbers.
 
 use mlua::{Lua, Table};
 
@@ -21,11 +21,12 @@ const UNARY: &[(&str, Unary)] = &[
 ];
 const BINARY: &[(&str, Binary)] = &[("atan2", libm::atan2), ("pow", libm::pow)];
 
+/// The functions of `math` that are replaced, because their results would differ between platforms.
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
     UNARY.iter().map(|entry| entry.0).chain(BINARY.iter().map(|entry| entry.0))
 }
 
-/// The functions by name, with `log2` for `math.log(x, 2)`.
+/// Builds a Luau table of the replacements by name. It also has `log2`, which serves `math.log(x, 2)`.
 pub(super) fn table(lua: &Lua) -> mlua::Result<Table> {
     let table = lua.create_table()?;
     for &(name, function) in UNARY.iter().chain(&[("log2", libm::log2 as Unary)]) {
@@ -37,7 +38,9 @@ pub(super) fn table(lua: &Lua) -> mlua::Result<Table> {
     Ok(table)
 }
 
-/// The random number of this index, from 0 up to but not 1. It is SplitMix64, which can start anywhere.
+/// Number `index` of the seed's random sequence, at least 0 and less than 1.
+///
+/// The generator is SplitMix64, which can jump to any index, so a world only has to store how many numbers it has used.
 pub(super) fn random(seed: i64, index: u64) -> f64 {
     let mix = |mut bits: u64| {
         bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

@@ -1,127 +1,127 @@
--- Objects' `data` as real tables. They are kept from tick to tick, and compared with a copy when a handler ends.
---
--- A kept table is always what loading it afresh would give, and costs the same, so keeping it never shows.
--- Small data is in place before its own object's handler starts, and is compared only if that stores in some table.
+-- Gives scripts each object's `data` as a plain table. The tables are cached from tick to tick, and when a handler ends,
+-- they are compared with a copy to find its changes. A cached table always equals a freshly loaded one and is charged the
+-- same work, so scripts cannot observe the cache. Small data is preloaded before its own object's handler starts, and is
+-- compared only if that handler stores in some table.
 
 local engine = ...
-local link, gauge, over = engine.link, engine.meter.gauge, engine.meter.over
-local ask, log, me = link.ask, link.log, link.me
+local link, context, out_of_work = engine.link, engine.meter.context, engine.meter.out_of_work
+local call_host, log_write, current = link.call_host, link.log_write, link.current
+local WORK_LEFT, DATA_DIRTY = 1, 5 -- indices of `context`
+local MAX_PRELOAD_WORK = 1000
 
-local SMALL_WORK = 1000
+-- Both are by slot. `caches` holds what `load` returns. `preloaded` holds the data if it is small, or false if it is large.
+local caches, preloaded = {}, {}
+local data = { preloaded = preloaded }
+-- The states of the objects whose data the running handler has accessed.
+local borrowed, borrowed_count = {}, 0
+local needs_full_store = false
+-- The keys whose numbers the last `compare` found changed.
+local changed_keys = {}
+local key_codes = {} -- the code by which the write log names each key of `data`
 
--- By slot: the cache, and the data itself if it is small, or false if it is not.
-local caches, small = {}, {}
-local data = { small = small }
--- The objects whose data the running handler has.
-local lent, lent_count = {}, 0
-local tampered = false
--- The keys whose numbers have changed, in the table that was last compared.
-local changed = {}
-local key_codes = {}
-
--- Adds a table, a copy of it and its size to `cache`, and the same for the tables inside it.
-local function remember(cache, subject)
-	local at = #cache
-	cache[at + 1], cache[at + 2], cache[at + 3] = subject, table.clone(subject), 0
+-- Appends three items to `cache` for `subject`, and for each table inside it: the table, a copy, and its number of entries.
+local function add_copies(cache, subject)
+	local index = #cache
+	cache[index + 1], cache[index + 2], cache[index + 3] = subject, table.clone(subject), 0
 	for _, value in subject do
-		cache[at + 3] += 1
+		cache[index + 3] += 1
 		if type(value) == "table" then
-			remember(cache, value)
+			add_copies(cache, value)
 		end
 	end
 end
 
-local function drop(slot)
-	caches[slot], small[slot] = nil, nil
+local function evict(slot)
+	caches[slot], preloaded[slot] = nil, nil
 end
-data.drop = drop
+data.evict = evict
 
-local function enlist(state, value)
+local function mark_borrowed(state, value)
 	state.__index.data = value
-	lent_count += 1
-	lent[lent_count] = state
-	gauge[5] = true
+	borrowed_count += 1
+	borrowed[borrowed_count] = state
+	context[DATA_DIRTY] = true
 end
 
--- Gives the cache: the work of each use, whether numbers can change unchecked, and the data with its copies.
+-- Returns a cache, which lists the work of each use, whether any number fits the size limit, and then what `add_copies` adds.
 local function load(slot)
-	local value, work, is_roomy = ask("load_data", slot, math.huge)
-	if type(value) ~= "table" then
+	local value, work, has_room_for_numbers = call_host("load_data", slot, math.huge)
+	if type(value) ~= "table" then -- such data is not cached
 		return nil, value, work
 	end
-	local cache = { work, is_roomy }
-	remember(cache, value)
-	cache[3] = small[slot] or value
+	local cache = { work, has_room_for_numbers }
+	add_copies(cache, value)
+	cache[3] = preloaded[slot] or value
 	caches[slot] = cache
 	return cache
 end
 
--- Data without inner tables gets its copy only when it is first compared. Until then it lies close together.
-function data.prepare(slot)
+-- Loads and returns small data. If it has no inner tables, its copy is put off until the first comparison, for locality.
+function data.preload(slot)
 	local cache = caches[slot]
 	if not cache then
-		local value = ask("load_data", slot, SMALL_WORK)
+		local value = call_host("load_data", slot, MAX_PRELOAD_WORK)
 		local is_flat = true
 		value = type(value) == "table" and value
 		for _, entry in value or {} do
 			is_flat = is_flat and type(entry) ~= "table"
 		end
 		if is_flat then
-			small[slot] = value
+			preloaded[slot] = value
 			return value
 		end
 		cache = load(slot)
 	end
-	small[slot] = cache[1] <= SMALL_WORK and cache[3]
-	return small[slot]
+	preloaded[slot] = cache[1] <= MAX_PRELOAD_WORK and cache[3]
+	return preloaded[slot]
 end
 
-function data.lend(state)
+function data.borrow(state) -- returns the object's data, and charges for it
 	local cache = caches[state.slot]
 	if not cache then
 		local value, work
 		cache, value, work = load(state.slot)
 		if not cache then
-			engine.meter.spend(work)
+			engine.meter.charge(work)
 			return value
 		end
 	end
-	gauge[1] -= cache[1]
-	if gauge[1] < 0 then
-		over()
+	context[WORK_LEFT] -= cache[1]
+	if context[WORK_LEFT] < 0 then
+		out_of_work()
 	end
-	enlist(state, cache[3])
+	mark_borrowed(state, cache[3])
 	return cache[3]
 end
 
--- A script's constant can serve as first data, which then has to be a copy.
-local function thawed(value)
+-- Copies frozen tables, so that a script's constant can be assigned to `data` and then changed there.
+local function mutable_copy(value)
 	if type(value) ~= "table" or not table.isfrozen(value) then
 		return value
 	end
 	local copy = table.clone(value)
 	for key, entry in copy do
-		copy[key] = thawed(entry)
+		copy[key] = mutable_copy(entry)
 	end
 	return copy
 end
 
 function data.replace(state, value)
-	ask("store_data", state.slot, value)
-	drop(state.slot)
-	enlist(state, if value == nil then {} else thawed(value))
+	call_host("store_data", state.slot, value)
+	evict(state.slot)
+	mark_borrowed(state, if value == nil then {} else mutable_copy(value))
 end
 
--- A metatable or a frozen table is a change that no comparison sees.
-function data.note_tampering()
-	tampered, gauge[5] = true, true
+-- Stores borrowed data whole when the handler ends, since no comparison would notice a metatable or a frozen table.
+function data.force_full_store()
+	needs_full_store, context[DATA_DIRTY] = true, true
 end
 
--- How many numbers at the top have changed, or nil if more than that has.
+-- Returns how many numbers at the top level of the data have changed, or nil if anything else has.
 local function compare(cache)
 	local changes = 0
-	for at = 3, #cache, 3 do
-		local subject, copy, size = cache[at], cache[at + 1], cache[at + 2]
+	for index = 3, #cache, 3 do
+		local subject, copy, size = cache[index], cache[index + 1], cache[index + 2]
 		for key, value in subject do
 			local old = copy[key]
 			if value == 0 then
@@ -130,11 +130,11 @@ local function compare(cache)
 			end
 			if value ~= old then
 				local is_number = type(value) == "number" and type(old) == "number" and value - value == 0
-				if not (is_number and at == 3 and cache[2] and type(key) == "string") then
+				if not (is_number and index == 3 and cache[2] and type(key) == "string") then
 					return nil
 				end
 				changes += 1
-				changed[changes] = key
+				changed_keys[changes] = key
 			end
 			size -= 1
 		end
@@ -145,47 +145,47 @@ local function compare(cache)
 	return changes
 end
 
-local function settle(state)
+local function write_back(state)
 	local fields = state.__index
 	local value = rawget(fields, "data")
 	if value == nil then
 		return
 	end
 	fields.data = nil
-	local cache = caches[state.slot] or small[state.slot] and load(state.slot)
-	local changes = cache and not tampered and compare(cache)
+	local cache = caches[state.slot] or preloaded[state.slot] and load(state.slot)
+	local changes = cache and not needs_full_store and compare(cache)
 	if not changes then
-		drop(state.slot)
-		ask("store_data", state.slot, value)
+		evict(state.slot)
+		call_host("store_data", state.slot, value)
 		return
 	end
 	for index = 1, changes do
-		local key = changed[index]
+		local key = changed_keys[index]
 		local code = key_codes[key]
 		if not code then
-			code = link.ask_at_once("key_code", key)
+			code = link.call_host_without_flush("key_code", key)
 			key_codes[key] = code
 		end
 		cache[4][key] = value[key]
-		log(state.slot, code, value[key])
+		log_write(state.slot, code, value[key])
 	end
 end
 
--- Writes back what the handler has changed. After an error it can be called again for the rest.
-function data.settle()
-	settle(me)
-	while lent_count > 0 do
-		local state = lent[lent_count]
-		lent[lent_count] = false
-		lent_count -= 1
-		settle(state)
+-- Writes back all data that the handler has changed. After an error it can be called again for the remaining objects.
+function data.write_back()
+	write_back(current)
+	while borrowed_count > 0 do
+		local state = borrowed[borrowed_count]
+		borrowed[borrowed_count] = false
+		borrowed_count -= 1
+		write_back(state)
 	end
-	tampered, gauge[5] = false, false
+	needs_full_store, context[DATA_DIRTY] = false, false
 end
 
 function data.forget()
 	caches, key_codes = {}, {}
-	table.clear(small)
+	table.clear(preloaded)
 end
 
 return data

@@ -1,46 +1,46 @@
--- Loads scripts, and calls their handlers.
+-- The entry points that the host calls: loading a script, running a round of handlers, and collecting garbage.
 
 local engine = ...
 local meter, link, objects, limits = engine.meter, engine.link, engine.objects, engine.limits
-local gauge, data, states = meter.gauge, engine.data, objects.states
-local me, own, settle = link.me, link.own, data.settle
+local context, data, states = meter.context, engine.data, objects.states
+local current, current_fields, write_back = link.current, link.current_fields, data.write_back
+local WORK_LEFT, IS_LOADING, STRING_WORK_LEFT, VELOCITY_DIRTY, DATA_DIRTY, CALL_NUMBER, LOG_LENGTH = 1, 2, 3, 4, 5, 6, 7 -- indices of `context`
 
-local ENTRY_BYTES = 40
-local LOG_ENTRY_BYTES = 24
+local ENTRY_BYTES, LOG_ENTRY_BYTES = 40, 24
 local OWN_WORK = limits.own_work
 local CALL_WORK = 100
--- After this much work the engine gets a turn, to collect garbage.
+-- A round ends after this much work, so that the host can collect garbage.
 local ROUND_WORK = 400_000
-local STATE_CURE = "a script keeps no state of its own, so keep what changes in self.data"
+local STATE_HINT = "a script keeps no state of its own, so keep what changes in self.data"
 
-local dispatch = { forget = objects.forget, forget_data = data.drop }
-local handlers, jobs = {}, engine.jobs
+local dispatch = { forget = objects.forget, forget_data = data.evict }
+local handlers, calls = {}, engine.jobs
 
-local function explain(problem)
-	if meter.stopped then
-		return meter.stopped
+local function to_failure(err)
+	if meter.fatal_failure then
+		return meter.fatal_failure
 	end
-	local fatal, kind = meter.fatal(problem), type(problem)
-	local message = fatal or (if kind == "string" or kind == "number" then tostring(problem) else `the error is a {kind}`)
+	local limit_message, kind = meter.limit_message(err), type(err)
+	local message = limit_message or (if kind == "string" or kind == "number" then tostring(err) else `the error is a {kind}`)
 	message = string.gsub(string.sub(message, 1, 4096), "^%a+:%d+: ", "")
 	if message == "attempt to modify a readonly table" then
-		message ..= `: globals and a script's own tables are read-only (table.clone copies one), and a field such as tags is written whole; {STATE_CURE}`
+		message ..= `: globals and a script's own tables are read-only (table.clone copies one), and a field such as tags is written whole; {STATE_HINT}`
 	end
-	return { message = message, line = meter.line(), is_fatal = fatal ~= nil }
+	return { message = message, line = meter.script_line(), is_fatal = limit_message ~= nil }
 end
 
--- Gives nothing, or the failure: its message, its line, and whether it was a limit.
-local function attempt(action)
-	local succeeded, failure = xpcall(action, explain)
+-- Runs `action`. Returns nil, or a failure: its `message`, its `line`, and `is_fatal` if it reached a limit.
+local function run_protected(action)
+	local succeeded, failure = xpcall(action, to_failure)
 	if succeeded then
 		return nil
 	end
-	local stopped = meter.stopped
-	meter.stopped = nil
+	local fatal_failure = meter.fatal_failure
+	meter.fatal_failure = nil
 	if type(failure) ~= "table" then
-		failure = stopped or { message = meter.fatal(failure) or "stack overflow", is_fatal = true }
+		failure = fatal_failure or { message = meter.limit_message(failure) or "stack overflow", is_fatal = true }
 	end
-	failure.is_fatal = failure.is_fatal or stopped ~= nil
+	failure.is_fatal = failure.is_fatal or fatal_failure ~= nil
 	return failure
 end
 
@@ -48,20 +48,20 @@ local function refuse(name, is_global)
 	if is_global then
 		error(`globals are read-only, so "{name}" cannot be set; write "local" before it, and keep what changes in self.data`, 0)
 	end
-	error(`the local "{name}" outlives this handler and would be lost in a restart; {STATE_CURE}`, 0)
+	error(`the local "{name}" outlives this handler and would be lost in a restart; {STATE_HINT}`, 0)
 end
 
--- Runs a script's top level, and numbers its handlers from `first`. Gives a failure, or nil, the work that is left, the
--- script's table, which handlers it has, and all values that outlive the loading.
+-- Runs a script's top level, and numbers its handlers from `first`. Returns a failure or nil, the work that is left, the
+-- script's table, which handlers it has, and the values of all variables that outlive the loading.
 function dispatch.load(chunk, work, first)
-	local getters, lasting, present, module = {}, {}, {}, nil
+	local getters, constants, present, module = {}, {}, {}, nil
 	local function keep(getter)
-		meter.spend(100)
+		meter.charge(100)
 		table.insert(getters, getter)
 	end
-	gauge[1], gauge[2], gauge[3] = work, true, 0
-	local failure = attempt(function()
-		module = chunk(gauge, meter.over, meter.made, engine.globals.power, engine.order.each, keep, refuse, me.handle, own)()
+	context[WORK_LEFT], context[IS_LOADING], context[STRING_WORK_LEFT] = work, true, 0
+	local failure = run_protected(function()
+		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end
@@ -73,132 +73,132 @@ function dispatch.load(chunk, work, first)
 			handlers[first + index - 1], present[index] = handler or false, handler ~= nil
 		end
 	end)
-	gauge[2] = false
-	settle()
+	context[IS_LOADING] = false
+	write_back()
 	for _, getter in getters do
-		table.insert(lasting, getter() or false)
+		table.insert(constants, getter() or false)
 	end
-	return failure, gauge[1] + gauge[3], module, present, lasting
+	return failure, context[WORK_LEFT] + context[STRING_WORK_LEFT], module, present, constants
 end
 
-local first_call, total, pool, floor, allowed, common, each
+local first_call, call_count, tick_work, min_tick_work, allowance, shared_argument, call_arguments -- set by `dispatch.run` for each round
 
--- The index of the job that is running.
-local function job()
-	return gauge[6] - first_call
+-- The index, from 0, of the running call within its round.
+local function call_index()
+	return context[CALL_NUMBER] - first_call
 end
-dispatch.job = job
+dispatch.job = call_index
 
--- This loop runs for every object in every tick, so it keeps what it needs in locals and calls little.
-local function work()
-	local round, round_end, left = objects.begin_round(), pool - ROUND_WORK, pool
-	local gauge, jobs, states, small, me, own, handle = gauge, jobs, states, data.small, me, own, me.handle
+-- Makes the calls of one round. The loop runs for every scripted object in every tick, so it uses locals and inlined code.
+local function run_round()
+	local round, round_end, remaining = objects.begin_round(), tick_work - ROUND_WORK, tick_work
+	local context, calls, states, preloaded, current, current_fields, handle = context, calls, states, data.preloaded, current, current_fields, current.handle
 	local log, log_bytes, velocity_code = engine.log, buffer.len(engine.log), engine.velocity_code
-	local handlers, common, each, floor = handlers, common, each, floor
-	-- A look at each object's data in a tight loop lets the processor fetch many of them from memory at once.
-	for at = 0, (total - 1) * ENTRY_BYTES, ENTRY_BYTES do
-		local value = small[buffer.readi32(jobs, at)]
+	local handlers, shared_argument, call_arguments, min_tick_work = handlers, shared_argument, call_arguments, min_tick_work
+	-- Touching each object's data in a tight loop first lets the processor fetch many of them from memory at once.
+	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
+		local value = preloaded[buffer.readi32(calls, offset)]
 		if value then
 			rawget(value, "")
 		end
 	end
-	for at = 0, (total - 1) * ENTRY_BYTES, ENTRY_BYTES do
-		local slot, argument = buffer.readi32(jobs, at), common
-		local share = if left > 0 then OWN_WORK + left // 4 elseif left > floor then OWN_WORK else 0
-		allowed, me.slot, gauge[1], gauge[3] = share, slot, share, 0
+	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
+		local slot, argument = buffer.readi32(calls, offset), shared_argument
+		local share = if remaining > 0 then OWN_WORK + remaining // 4 elseif remaining > min_tick_work then OWN_WORK else 0
+		allowance, current.slot, context[WORK_LEFT], context[STRING_WORK_LEFT] = share, slot, share, 0
 		local state = states[slot]
-		if each then
-			own.data = nil
-			-- An object can have several of these jobs, so its entry may be out of date.
-			own.x, own.y, own.vx, own.vy = link.ask("place", slot)
-			argument = each[at // ENTRY_BYTES + 1]
+		if call_arguments then
+			current_fields.data = nil
+			-- An object can have several calls in this round, so an earlier one may have made its entry stale.
+			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = link.call_host("place", slot)
+			argument = call_arguments[offset // ENTRY_BYTES + 1]
 			argument = if type(argument) == "number" then objects.from_slot(argument) else argument
 		elseif state and state.round == round then
 			local fields = state.__index
-			own.x, own.y, own.vx, own.vy = fields.x, fields.y, fields.vx, fields.vy
+			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = fields.x, fields.y, fields.vx, fields.vy
 		else
-			own.x = buffer.readf64(jobs, at + 8)
-			own.y = buffer.readf64(jobs, at + 16)
-			own.vx = buffer.readf64(jobs, at + 24)
-			own.vy = buffer.readf64(jobs, at + 32)
+			current_fields.x = buffer.readf64(calls, offset + 8)
+			current_fields.y = buffer.readf64(calls, offset + 16)
+			current_fields.vx = buffer.readf64(calls, offset + 24)
+			current_fields.vy = buffer.readf64(calls, offset + 32)
 		end
 		if state then
 			state.round = 0
 		elseif state == nil then
-			-- A list without holes is quicker to look in.
+			-- Filling the hole keeps `states` an array, which is quicker to index than a hash table.
 			states[slot] = false
 		end
-		local value = small[slot]
+		local value = preloaded[slot]
 		if not value then
-			own.data = nil
-			value = value == nil and data.prepare(slot) or nil
+			current_fields.data = nil
+			value = value == nil and data.preload(slot) or nil
 		end
-		own.data = value
+		current_fields.data = value
 
-		handlers[buffer.readi32(jobs, at + 4)](handle, argument)
+		handlers[buffer.readi32(calls, offset + 4)](handle, argument)
 
-		if gauge[4] then
-			-- As `link.flush` would log it.
-			local logged = gauge[7]
+		if context[VELOCITY_DIRTY] then
+			-- An inlined copy of `log_velocity` in `link.luau`.
+			local logged = context[LOG_LENGTH]
 			if logged < log_bytes then
 				buffer.writei32(log, logged, slot)
 				buffer.writei32(log, logged + 4, velocity_code)
-				buffer.writef64(log, logged + 8, own.vx)
-				buffer.writef64(log, logged + 16, own.vy)
-				gauge[4], gauge[7] = false, logged + LOG_ENTRY_BYTES
+				buffer.writef64(log, logged + 8, current_fields.vx)
+				buffer.writef64(log, logged + 16, current_fields.vy)
+				context[VELOCITY_DIRTY], context[LOG_LENGTH] = false, logged + LOG_ENTRY_BYTES
 			else
 				link.flush()
 			end
 		end
-		if gauge[5] then
-			settle()
+		if context[DATA_DIRTY] then
+			write_back()
 		end
-		left += gauge[1] + gauge[3] - share - CALL_WORK
-		pool = left
-		gauge[6] += 1
-		if left <= round_end then
+		remaining += context[WORK_LEFT] + context[STRING_WORK_LEFT] - share - CALL_WORK
+		tick_work = remaining
+		context[CALL_NUMBER] += 1
+		if remaining <= round_end then
 			return
 		end
 	end
 end
 
--- Calls the handlers of the first `count` jobs, each with `argument` or with its own of `arguments`, and stops at a
--- failure. Gives how many succeeded, the work that is left, and the failure.
-function dispatch.run(host, tick, count, work_left, least_work, argument, arguments)
-	link.host, engine.world.facts.tick = host, tick
-	gauge[6] += 1
-	first_call, total, pool, floor, common, each = gauge[6], count, work_left, least_work, argument, arguments
-	own.data = nil
-	local failure = attempt(work)
-	local done = job()
+-- Makes the first `count` calls in `engine.jobs`, each with `argument` or with its own item of `arguments`, and stops at the
+-- first failure. Returns how many succeeded, the work that is left for the tick, and the failure if there was one.
+function dispatch.run(host, tick, count, work_left, min_work, argument, arguments)
+	link.host, engine.world.properties.tick = host, tick
+	context[CALL_NUMBER] += 1
+	first_call, call_count, tick_work, min_tick_work, shared_argument, call_arguments = context[CALL_NUMBER], count, work_left, min_work, argument, arguments
+	current_fields.data = nil
+	local failure = run_protected(run_round)
+	local done = call_index()
 	if failure then
-		pool -= CALL_WORK + (if failure.is_fatal then allowed else allowed - gauge[1] - gauge[3])
-		failure.line = failure.line or debug.info(handlers[buffer.readi32(jobs, done * ENTRY_BYTES + 4)], "l")
+		tick_work -= CALL_WORK + (if failure.is_fatal then allowance else allowance - context[WORK_LEFT] - context[STRING_WORK_LEFT])
+		failure.line = failure.line or debug.info(handlers[buffer.readi32(calls, done * ENTRY_BYTES + 4)], "l")
 	else
 		link.flush()
 	end
-	return done, pool, failure
+	return done, tick_work, failure
 end
 
--- Keeps what a failed handler had changed, as far as that can be kept.
+-- Writes back the changes of a handler that has failed, skipping any data that cannot be stored.
 function dispatch.recover()
 	repeat
-		gauge[1], gauge[3] = math.huge, 0
-	until pcall(settle)
+		context[WORK_LEFT], context[STRING_WORK_LEFT] = math.huge, 0
+	until pcall(write_back)
 	link.flush()
 end
 
--- Garbage is collected only here, between handlers, so that no script can see when.
-local swept = 0
+-- Garbage is collected only between handlers, so that no script can observe when that happens.
+local last_heap_kib = 0
 
 function dispatch.sweep()
-	local grown = gcinfo() - swept
-	if grown > 64 then
-		collectgarbage("step", 2 * grown)
+	local growth_kib = gcinfo() - last_heap_kib
+	if growth_kib > 64 then
+		collectgarbage("step", 2 * growth_kib)
 		collectgarbage("stop")
 	end
-	if grown > 64 or grown < 0 then
-		swept = gcinfo()
+	if growth_kib > 64 or growth_kib < 0 then
+		last_heap_kib = gcinfo()
 	end
 end
 

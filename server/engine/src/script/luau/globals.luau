@@ -1,25 +1,25 @@
--- Every global that a script has. What is not listed here does not exist for it.
+-- Builds the global environment of scripts. A global that is not listed here does not exist for them.
 
 local engine = ...
 local meter, objects, order, libm = engine.meter, engine.objects, engine.order, engine.libm
-local gauge, spend, stop, describe = meter.gauge, meter.spend, meter.stop, engine.strings.tostring
+local context, charge, stop, deterministic_tostring = meter.context, meter.charge, meter.stop, engine.strings.tostring
+local WORK_LEFT, IS_LOADING, DATA_DIRTY = 1, 2, 5 -- indices of `context`
 
-local CALL_WORK = 60
-local THROW_WORK = 2000
+local CALL_WORK, THROW_WORK = 60, 2000
 
-local function number(value, name)
+local function check_number(value, name)
 	return tonumber(value) or error(`invalid argument to '{name}' (number expected, got {type(value)})`, 0)
 end
 
 local maths = table.clone(math)
-for name, exact in libm do
+for name, libm_function in libm do
 	local is_binary = name == "atan2" or name == "pow"
 	maths[name] = function(x, y)
-		gauge[1] -= CALL_WORK
+		context[WORK_LEFT] -= CALL_WORK
 		if type(x) ~= "number" then
-			x = number(x, name)
+			x = check_number(x, name)
 		end
-		return if is_binary then exact(x, number(y, name)) else exact(x)
+		return if is_binary then libm_function(x, check_number(y, name)) else libm_function(x)
 	end
 end
 
@@ -36,7 +36,7 @@ function maths.randomseed()
 	error("random numbers come from the world's seed; set `seed` in the scene", 0)
 end
 
--- Stands for `^`.
+-- Replaces the operator `^`, whose result would depend on the platform's maths library.
 local function power(base, exponent)
 	if type(base) == "table" or type(exponent) == "table" then
 		return base ^ exponent
@@ -46,34 +46,34 @@ end
 
 local thrown_line
 
-local function note_line(problem)
-	thrown_line = meter.line()
-	return problem
+local function record_line(err)
+	thrown_line = meter.script_line()
+	return err
 end
 
-local function caught(succeeded, ...)
+local function finish_call(succeeded, ...) -- passes on a protected call's results, unless it ended at a limit
 	if not succeeded then
-		local problem = ...
-		local fatal = meter.fatal(problem)
-		if fatal or meter.stopped then
-			stop(fatal, thrown_line)
+		local err = ...
+		local limit_message = meter.limit_message(err)
+		if limit_message or meter.fatal_failure then
+			stop(limit_message, thrown_line)
 		end
-		spend(THROW_WORK)
-		meter.made(problem)
+		charge(THROW_WORK)
+		meter.charge_result(err)
 	end
 	return succeeded, ...
 end
 
-local function protected(action, ...)
-	spend(CALL_WORK)
-	return caught(xpcall(action, note_line, ...))
+local function metered_pcall(action, ...)
+	charge(CALL_WORK)
+	return finish_call(xpcall(action, record_line, ...))
 end
 
-local function handled(handler, succeeded, ...)
+local function run_error_handler(handler, succeeded, ...)
 	if succeeded then
 		return true, ...
 	end
-	return false, (select(2, protected(handler, (...))))
+	return false, (select(2, metered_pcall(handler, (...))))
 end
 
 local globals = {
@@ -91,10 +91,10 @@ local globals = {
 	math = maths,
 	next = order.next,
 	pairs = order.pairs,
-	pcall = protected,
+	pcall = metered_pcall,
 	string = engine.strings.string,
 	table = engine.tables,
-	tostring = describe,
+	tostring = deterministic_tostring,
 	unpack = engine.tables.unpack,
 	utf8 = engine.strings.utf8,
 	world = engine.world.api,
@@ -102,7 +102,7 @@ local globals = {
 }
 
 function globals.xpcall(action, handler, ...)
-	return handled(handler, protected(action, ...))
+	return run_error_handler(handler, metered_pcall(action, ...))
 end
 
 function globals.getmetatable(subject)
@@ -110,21 +110,21 @@ function globals.getmetatable(subject)
 end
 
 function globals.setmetatable(subject, meta)
-	engine.data.note_tampering()
+	engine.data.force_full_store()
 	return setmetatable(subject, meta)
 end
 
 function globals.rawset(subject, key, value)
-	spend(CALL_WORK)
-	gauge[5] = true
+	charge(CALL_WORK)
+	context[DATA_DIRTY] = true
 	return rawset(subject, key, value)
 end
 
 function globals.print(...)
-	if not gauge[2] then
+	if not context[IS_LOADING] then
 		local words = table.pack(...)
 		for index = 1, words.n do
-			words[index] = describe(words[index])
+			words[index] = deterministic_tostring(words[index])
 		end
 		engine.world.api.emit("print", engine.tables.concat(words, "\t"))
 	end

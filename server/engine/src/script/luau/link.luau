@@ -1,67 +1,67 @@
--- The way to the world. Writes of plain numbers wait in a log, which is applied before the world is asked anything.
-
+-- Calls from the sandbox to the host, the Rust side that has the world. Writes of plain numbers are collected in a log,
+-- which the host applies before any call whose result could depend on them.
 local engine = ...
-local gauge, spend, log = engine.meter.gauge, engine.meter.spend, engine.log
+local context, charge, log = engine.meter.context, engine.meter.charge, engine.log
+local WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH = 1, 4, 7 -- indices of `context`
 
-local REFUSAL_WORK = 20_000
-local ENTRY_BYTES = 24
-local LOG_BYTES = buffer.len(log)
-local VELOCITY = engine.velocity_code
+local ERROR_WORK, ENTRY_BYTES = 20_000, 24
+local LOG_CAPACITY = buffer.len(log)
+local VELOCITY_CODE = engine.velocity_code
 
--- The fields that are kept of the object whose handler is running.
-local own = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
--- Its state, which `objects` completes.
-local me = { __index = own, slot = 0 }
--- `host` holds the world's functions, and only while handlers run.
-local link = { host = nil, own = own, me = me }
+-- The cached fields of the current object, which is the one whose handler is running.
+local current_fields = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
+-- The metatable of the current object's handle. `objects.luau` adds the rest of its entries.
+local current = { __index = current_fields, slot = 0 }
+-- `host` is the table of the host's functions, which can be called only while handlers run.
+local link = { host = nil, current_fields = current_fields, current = current }
 
-local function send()
-	local bytes = gauge[7]
-	gauge[7] = 0
+local function send_log()
+	local bytes = context[LOG_LENGTH]
+	context[LOG_LENGTH] = 0
 	link.host.flush(bytes)
 end
 
-function link.log(slot, code, number)
-	if gauge[7] == LOG_BYTES then
-		send()
+function link.log_write(slot, code, number) -- `code` identifies a field, or a key of `data` if it is negative
+	if context[LOG_LENGTH] == LOG_CAPACITY then
+		send_log()
 	end
-	local at = gauge[7]
-	buffer.writei32(log, at, slot)
-	buffer.writei32(log, at + 4, code)
-	buffer.writef64(log, at + 8, number)
-	gauge[7] = at + ENTRY_BYTES
+	local offset = context[LOG_LENGTH]
+	buffer.writei32(log, offset, slot)
+	buffer.writei32(log, offset + 4, code)
+	buffer.writef64(log, offset + 8, number)
+	context[LOG_LENGTH] = offset + ENTRY_BYTES
 end
 
 local function log_velocity(slot)
-	if gauge[7] == LOG_BYTES then
-		send()
+	if context[LOG_LENGTH] == LOG_CAPACITY then
+		send_log()
 	end
-	local at = gauge[7]
-	buffer.writei32(log, at, slot)
-	buffer.writei32(log, at + 4, VELOCITY)
-	buffer.writef64(log, at + 8, own.vx)
-	buffer.writef64(log, at + 16, own.vy)
-	gauge[7] = at + ENTRY_BYTES
-	gauge[4] = false
+	local offset = context[LOG_LENGTH]
+	buffer.writei32(log, offset, slot)
+	buffer.writei32(log, offset + 4, VELOCITY_CODE)
+	buffer.writef64(log, offset + 8, current_fields.vx)
+	buffer.writef64(log, offset + 16, current_fields.vy)
+	context[LOG_LENGTH] = offset + ENTRY_BYTES
+	context[VELOCITY_DIRTY] = false
 end
 
 local function flush()
-	if gauge[4] then
-		log_velocity(me.slot)
+	if context[VELOCITY_DIRTY] then
+		log_velocity(current.slot)
 	end
-	if gauge[7] > 0 then
-		send()
+	if context[LOG_LENGTH] > 0 then
+		send_log()
 	end
 end
 link.flush = flush
 
--- The world answers with its work and its results, or with a refusal.
-local function answer(work, ...)
+-- A host function returns the work to charge and then its results, or else the text of an error.
+local function unpack_reply(work, ...)
 	if type(work) == "string" then
-		spend(math.min(REFUSAL_WORK, gauge[1]))
+		charge(math.min(ERROR_WORK, context[WORK_LEFT]))
 		error(work, 0)
 	end
-	spend(work)
+	charge(work)
 	return ...
 end
 
@@ -69,15 +69,15 @@ local function host()
 	return link.host or error("the world cannot be used while a script loads; move this into a handler", 0)
 end
 
-function link.ask(question, ...)
-	local respond = host()[question]
+function link.call_host(name, ...)
+	local host_function = host()[name]
 	flush()
-	return answer(respond(...))
+	return unpack_reply(host_function(...))
 end
 
--- For a question whose answer no logged write can change.
-function link.ask_at_once(question, ...)
-	return answer(host()[question](...))
+-- Calls a host function whose result no logged write can change.
+function link.call_host_without_flush(name, ...)
+	return unpack_reply(host()[name](...))
 end
 
 return link

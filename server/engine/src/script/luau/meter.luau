@@ -1,22 +1,22 @@
--- Counts a handler's work, and stops it when it has done too much.
+-- Counts a handler's work, and stops the handler when it has used up its allowance.
 
-local LONG_STRING = 4096
-local LOADED_STRING = 65536
-local OVER = "it is past the limit of work and memory for one tick; look for an endless loop, or spread the work over ticks"
+local LONG_STRING_BYTES, MAX_CONSTANT_BYTES = 4096, 65536
+local OUT_OF_WORK = "it is past the limit of work and memory for one tick; look for an endless loop, or spread the work over ticks"
 
--- What rewritten scripts and the sandbox share, in a list because that is quickest to reach:
--- 1. the work that is left;
--- 2. whether a script is loading;
--- 3. work that is set aside for large strings alone;
--- 4. whether the handler has written its object's velocity without logging it;
--- 5. whether the handler may have changed a table, or has borrowed `data`;
--- 6. the number of the running call;
--- 7. the bytes that wait in the log.
-local gauge = { 0, false, 0, false, false, 0, 0 }
-local meter = { gauge = gauge }
+-- `context` holds the counters and flags that rewritten scripts share with the sandbox. It is a list, for speed.
+local WORK_LEFT = 1 -- the work that the handler may still do
+local IS_LOADING = 2 -- whether a script's top level is running
+local STRING_WORK_LEFT = 3 -- further work, which only `charge` can draw on; see `charge_string`
+local VELOCITY_DIRTY = 4 -- whether the handler has changed its object's velocity without logging the write
+local DATA_DIRTY = 5 -- whether the handler may have changed a table, or has borrowed an object's `data`
+local CALL_NUMBER = 6 -- a counter that identifies the running call of a handler
+local LOG_LENGTH = 7 -- the bytes that wait in the write log
 
--- The line that the innermost function of a script has come to.
-function meter.line()
+local context = { 0, false, 0, false, false, 0, 0 }
+local meter = { context = context }
+
+-- The line that is running in the innermost function of a script, or nil if none is near the top of the stack.
+function meter.script_line()
 	for level = 1, 40 do
 		local source, line = debug.info(level, "sl")
 		if source == "script" then
@@ -26,69 +26,69 @@ function meter.line()
 	return nil
 end
 
--- Ends the handler for good: no pcall catches this.
+-- Stops the handler with a fatal failure, which a script's pcall cannot catch.
 local function stop(reason, line)
-	meter.stopped = meter.stopped or { message = reason, line = line or meter.line() }
-	gauge[1], gauge[3] = -1, 0
-	error(meter.stopped.message, 0)
+	meter.fatal_failure = meter.fatal_failure or { message = reason, line = line or meter.script_line() }
+	context[WORK_LEFT], context[STRING_WORK_LEFT] = -1, 0
+	error(meter.fatal_failure.message, 0)
 end
 meter.stop = stop
 
-function meter.over()
-	stop(OVER)
+function meter.out_of_work()
+	stop(OUT_OF_WORK)
 end
 
-local function spend(work)
+local function charge(work)
 	if work > 0 then
-		local aside = gauge[3]
-		if aside > 0 then
-			gauge[3] = math.max(aside - work, 0)
-			work = math.max(work - aside, 0)
+		local string_work = context[STRING_WORK_LEFT]
+		if string_work > 0 then
+			context[STRING_WORK_LEFT] = math.max(string_work - work, 0)
+			work = math.max(work - string_work, 0)
 		end
-		gauge[1] -= work
-		if gauge[1] < 0 then
-			stop(OVER)
-		end
-	end
-end
-meter.spend = spend
-
--- Pays for a string. Comparing a long one takes time that no token shows, so it leaves the handler fewer steps.
-local function reserve(bytes)
-	spend(16 + bytes // 2)
-	if bytes > LONG_STRING then
-		if gauge[2] and bytes > LOADED_STRING then
-			stop(`a script's top level cannot make a string of over {LOADED_STRING} bytes; make it in a handler`)
-		end
-		local spare = gauge[1] - 20_000_000 * LONG_STRING // bytes
-		if spare > 0 then
-			gauge[1] -= spare
-			gauge[3] += spare
+		context[WORK_LEFT] -= work
+		if context[WORK_LEFT] < 0 then
+			stop(OUT_OF_WORK)
 		end
 	end
 end
-meter.reserve = reserve
+meter.charge = charge
 
-function meter.made(value)
+-- Charges for a string. Comparing a long one is slow but costs few tokens, so it also caps the tokens that may still run.
+local function charge_string(bytes)
+	charge(16 + bytes // 2)
+	if bytes > LONG_STRING_BYTES then
+		if context[IS_LOADING] and bytes > MAX_CONSTANT_BYTES then
+			stop(`a script's top level cannot make a string of over {MAX_CONSTANT_BYTES} bytes; make it in a handler`)
+		end
+		local excess = context[WORK_LEFT] - 20_000_000 * LONG_STRING_BYTES // bytes
+		if excess > 0 then
+			context[WORK_LEFT] -= excess
+			context[STRING_WORK_LEFT] += excess
+		end
+	end
+end
+meter.charge_string = charge_string
+
+function meter.charge_result(value) -- charges for a new value if it is a string, and returns the value
 	if type(value) == "string" then
-		reserve(#value)
+		charge_string(#value)
 	end
 	return value
 end
 
--- An error of Luau's own that means a limit, in words that say the cure.
-function meter.fatal(problem)
-	if problem == "not enough memory" then
-		return OVER
-	elseif type(problem) == "string" and string.sub(problem, -14) == "stack overflow" then
+-- If an error from Luau itself means that a limit was reached, returns a message that says what to do; otherwise nil.
+function meter.limit_message(err)
+	if err == "not enough memory" then
+		return OUT_OF_WORK
+	elseif type(err) == "string" and string.sub(err, -14) == "stack overflow" then
 		return "stack overflow: it is past the limit of nested calls; look for an endless recursion"
 	end
 	return nil
 end
 
--- Refuses to run an iterator that the top level made, since its position would be state.
-function meter.check_fresh(was_loading)
-	if was_loading and not gauge[2] then
+-- Raises an error if a handler uses an iterator made during loading, since its position would be state outside `data`.
+function meter.check_iterator(was_loading)
+	if was_loading and not context[IS_LOADING] then
 		error("an iterator from the script's top level cannot be used later; make it in the handler", 0)
 	end
 end

@@ -1,13 +1,13 @@
--- Walks tables in the order of their keys. Luau's own order depends on addresses and on a table's past.
+-- Iterates over tables in the order of their keys. Luau's own order depends on addresses and on a table's history.
 
 local engine = ...
 local meter, slot_of = engine.meter, engine.objects.slot_of
-local gauge, spend = meter.gauge, meter.spend
-
-local RANKS = { number = 1, string = 2, boolean = 3, table = 4 }
+local context, charge = meter.context, meter.charge
+local IS_LOADING = 2 -- indices of `context`
+local TYPE_RANKS = { number = 1, string = 2, boolean = 3, table = 4 }
 local order = {}
 
-local function value_of(key)
+local function sort_key(key)
 	local kind = type(key)
 	if kind == "number" or kind == "string" then
 		return key
@@ -18,9 +18,9 @@ local function value_of(key)
 end
 
 local function precedes(a, b)
-	local first, second = value_of(a), value_of(b)
+	local first, second = sort_key(a), sort_key(b)
 	if type(a) ~= type(b) then
-		return RANKS[type(a)] < RANKS[type(b)]
+		return TYPE_RANKS[type(a)] < TYPE_RANKS[type(b)]
 	end
 	return first < second
 end
@@ -33,21 +33,21 @@ local function check_table(subject)
 	end
 end
 
--- How many entries there are, and whether they are a list. It is paid for before anything can fail.
-local function survey(subject)
+-- Returns the number of entries, and whether they form a list. Charges for counting them before the caller can fail.
+local function count_entries(subject)
 	local count, is_list = 0, true
 	for key in next, subject do
 		count += 1
 		is_list = is_list and key == count
 	end
-	spend(8 + 2 * count)
+	charge(8 + 2 * count)
 	return count, is_list
 end
-order.survey = survey
+order.count_entries = count_entries
 
 function order.next(subject, after)
 	check_table(subject)
-	spend(16 * survey(subject))
+	charge(16 * count_entries(subject))
 	local best
 	for key in next, subject do
 		if (after == nil or key ~= after and precedes(after, key)) and (best == nil or precedes(key, best)) then
@@ -65,45 +65,45 @@ function order.pairs(subject)
 	return order.next, subject, nil
 end
 
-local function walk(subject)
+local function sorted_iterator(subject)
 	check_table(subject)
-	local count, is_list = survey(subject)
+	local count, is_list = count_entries(subject)
 	if is_list and getmetatable(subject) == nil then
 		return subject
 	end
-	spend(100 + 16 * count * (32 - bit32.countlz(count)))
+	charge(100 + 16 * count * (32 - bit32.countlz(count)))
 	local keys, kind = table.create(count), type((next(subject)))
-	local is_plain = kind == "number" or kind == "string"
+	local has_one_key_type = kind == "number" or kind == "string"
 	for key in next, subject do
 		table.insert(keys, key)
-		is_plain = is_plain and type(key) == kind
+		has_one_key_type = has_one_key_type and type(key) == kind
 	end
-	table.sort(keys, if is_plain then nil else precedes)
-	local at, was_loading = 0, gauge[2]
+	table.sort(keys, if has_one_key_type then nil else precedes)
+	local index, was_loading = 0, context[IS_LOADING]
 	return function()
-		meter.check_fresh(was_loading)
-		while at < count do
-			at += 1
-			local value = rawget(subject, keys[at])
+		meter.check_iterator(was_loading)
+		while index < count do
+			index += 1
+			local value = rawget(subject, keys[index])
 			if value ~= nil then
-				return keys[at], value
+				return keys[index], value
 			end
 		end
 		return nil
 	end
 end
 
--- Stands between `in` and `do`.
+-- Wraps the operands of every `for ... in`, and replaces any that would iterate in Luau's own order.
 function order.each(iterator, subject, position)
 	if type(iterator) == "table" then
 		local meta = getmetatable(iterator)
 		if meta == nil then
-			return walk(iterator)
+			return sorted_iterator(iterator)
 		elseif type(meta) ~= "table" then
 			error("a table with a protected metatable cannot be walked directly; use pairs", 0)
 		elseif rawget(meta, "__iter") == nil then
 			if rawget(meta, "__call") == nil then
-				return walk(iterator)
+				return sorted_iterator(iterator)
 			end
 			return iterator, subject, position
 		end
@@ -113,7 +113,7 @@ function order.each(iterator, subject, position)
 		end
 	end
 	if iterator == order.next and position == nil then
-		return walk(subject)
+		return sorted_iterator(subject)
 	end
 	return iterator, subject, position
 end

@@ -1,24 +1,24 @@
-//! Expressions.
+//! Parses expressions, counts their work, and replaces `^` and `..` with calls of the sandbox.
 
-use super::{ALLOCATION_WORK, Kind, Parsed, Rewriter};
+use super::{ALLOCATION_WORK, Parsed, Rewriter, lexer::TokenKind};
 
-/// What an expression would assign to.
+/// What an expression refers to if it stands on the left of an assignment.
 #[derive(Clone, Copy)]
 pub(super) enum Target {
-    /// The variable of this token.
+    /// The variable that this token names.
     Name(usize),
-    /// An entry of a table, whose key follows this `.` or `[`.
-    Entry(usize),
-    Nothing,
+    /// An entry of a table. The token is the `.` or `[` before the key.
+    Index(usize),
+    NotAssignable,
 }
 
-/// How tightly an operator holds what is to its left, and what is to its right.
+/// How tightly a binary operator binds its left and its right operand. The numbers are those of Luau's own parser.
 fn priority(operator: &str) -> Option<(u8, u8)> {
     Some(match operator {
         "or" => (1, 1),
         "and" => (2, 2),
         "==" | "~=" | "<" | "<=" | ">" | ">=" => (3, 3),
-        ".." => (5, JOINED),
+        ".." => (5, CONCAT_RIGHT_PRIORITY),
         "+" | "-" => (6, 6),
         "*" | "/" | "//" | "%" => (7, 7),
         "^" => (10, 9),
@@ -26,12 +26,11 @@ fn priority(operator: &str) -> Option<(u8, u8)> {
     })
 }
 
-/// The priority to the right of `..`.
-const JOINED: u8 = 4;
-const UNARY: u8 = 8;
+const CONCAT_RIGHT_PRIORITY: u8 = 4;
+const UNARY_PRIORITY: u8 = 8;
 
 impl Rewriter<'_> {
-    pub(super) fn expressions(&mut self) -> Parsed {
+    pub(super) fn expression_list(&mut self) -> Parsed {
         self.expression()?;
         while self.accept(",") {
             self.expression()?;
@@ -40,48 +39,51 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn expression(&mut self) -> Parsed {
-        self.nested(|this| this.operation(0))
+        self.nested(|this| this.subexpression(0))
     }
 
-    fn operation(&mut self, above: u8) -> Parsed {
-        let first = self.at;
+    /// Consumes an expression, up to the first binary operator whose left priority is not greater than `limit`.
+    fn subexpression(&mut self, limit: u8) -> Parsed {
+        let first = self.position;
         if self.accept("not") || self.accept("-") || self.accept("#") {
-            self.nested(|this| this.operation(UNARY))?;
+            self.nested(|this| this.subexpression(UNARY_PRIORITY))?;
         } else {
-            self.operand()?;
+            self.simple_expression()?;
             if self.accept("::") {
                 self.type_expression()?;
             }
         }
-        while let Some((_, right)) = priority(self.text()).filter(|&(left, _)| left > above) {
+        while let Some((_, right)) = priority(self.text()).filter(|&(left, _)| left > limit) {
             let operator = self.advance()?;
-            self.nested(|this| this.operation(right))?;
+            self.nested(|this| this.subexpression(right))?;
             match &*self.tokens[operator].text {
                 "^" => {
                     self.tokens[operator].text = ",".into();
                     self.wrap(first, "__sc_pow(", ")");
                 }
-                // A chain makes one string, so only its start is wrapped.
-                ".." if above != JOINED => self.wrap(first, "__sc_made(", ")"),
+                // `a .. b .. c` makes one string, so only the outermost `..` is wrapped.
+                ".." if limit != CONCAT_RIGHT_PRIORITY => self.wrap(first, "__sc_made(", ")"),
                 _ => {}
             }
         }
         Ok(())
     }
 
-    fn operand(&mut self) -> Parsed {
+    fn simple_expression(&mut self) -> Parsed {
         self.attributes()?;
         match (self.kind(), self.text()) {
-            (Kind::Number | Kind::Text, _) | (_, "nil" | "true" | "false" | "...") => self.advance().map(drop),
-            (Kind::OpenText, _) => {
-                while self.kind() == Kind::OpenText {
+            (TokenKind::Number | TokenKind::String, _) | (_, "nil" | "true" | "false" | "...") => {
+                self.advance().map(drop)
+            }
+            (TokenKind::InterpolationPart, _) => {
+                while self.kind() == TokenKind::InterpolationPart {
                     self.advance()?;
                     self.expression()?;
                 }
                 self.advance().map(drop)
             }
-            (_, "function") => self.advance().and_then(|_| self.function(None)),
-            (_, "{") => self.table(),
+            (_, "function") => self.advance().and_then(|_| self.function_body(None)),
+            (_, "{") => self.table_constructor(),
             (_, "if") => {
                 while self.accept("if") || self.accept("elseif") {
                     self.expression()?;
@@ -91,11 +93,11 @@ impl Rewriter<'_> {
                 self.expect("else")?;
                 self.expression()
             }
-            _ => self.suffixed().map(drop),
+            _ => self.suffixed_expression().map(drop),
         }
     }
 
-    fn table(&mut self) -> Parsed {
+    fn table_constructor(&mut self) -> Parsed {
         self.expect("{")?;
         self.work += ALLOCATION_WORK;
         while !self.accept("}") {
@@ -103,8 +105,9 @@ impl Rewriter<'_> {
                 self.expression()?;
                 self.expect("]")?;
                 self.expect("=")?;
-            } else if self.kind() == Kind::Word && self.ahead(1) == "=" {
-                self.at += 2;
+            } else if self.kind() == TokenKind::Word && self.peek(1) == "=" {
+                // A named key and its `=` cost no work.
+                self.position += 2;
             }
             self.expression()?;
             self.work += ALLOCATION_WORK;
@@ -113,22 +116,22 @@ impl Rewriter<'_> {
         Ok(())
     }
 
-    /// A name or a bracket, and the indexes and calls after it.
-    pub(super) fn suffixed(&mut self) -> Parsed<Target> {
-        let mut target = Target::Nothing;
+    /// Consumes a name or an expression in parentheses, and any indexing and calls that follow.
+    pub(super) fn suffixed_expression(&mut self) -> Parsed<Target> {
+        let mut target = Target::NotAssignable;
         if self.accept("(") {
             self.expression()?;
             self.expect(")")?;
         } else {
-            let name = self.word()?;
-            self.note_use(name);
-            self.note_read(name);
+            let name = self.expect_word()?;
+            self.record_use(name);
+            self.record_field_read(name);
             target = Target::Name(name);
         }
         loop {
-            let opener = self.at;
+            let opener = self.position;
             match self.text() {
-                "." | ":" => self.advance().and_then(|_| self.word()).map(drop)?,
+                "." | ":" => self.advance().and_then(|_| self.expect_word()).map(drop)?,
                 "[" => {
                     self.advance()?;
                     self.expression()?;
@@ -137,16 +140,16 @@ impl Rewriter<'_> {
                 "(" => {
                     self.advance()?;
                     if self.text() != ")" {
-                        self.expressions()?;
+                        self.expression_list()?;
                     }
                     self.expect(")")?;
                 }
-                "{" => self.table()?,
-                "<" if self.ahead(1) == "<" => self.generics()?,
+                "{" => self.table_constructor()?,
+                "<" if self.peek(1) == "<" => self.generics()?,
                 text if text.starts_with(['"', '\'', '[']) => drop(self.advance()?),
                 _ => return Ok(target),
             }
-            target = Target::Entry(opener);
+            target = Target::Index(opener);
         }
     }
 }

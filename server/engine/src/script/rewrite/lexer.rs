@@ -1,45 +1,56 @@
-//! Cuts Luau source into tokens, each of which can be replaced or have text put around it.
+//! Splits Luau source into tokens, and joins them again after they have been replaced or had code put around them.
 
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TokenKind {
     /// A name or a keyword.
     Word,
     Number,
-    /// A whole string.
-    Text,
-    /// A piece of an interpolated string that an expression follows.
-    OpenText,
+    /// A string literal, or the last part of an interpolated string.
+    String,
+    /// A part of an interpolated string that ends in `{`, so that an expression follows.
+    InterpolationPart,
+    /// An operator, a punctuation mark or an attribute.
     Symbol,
+    /// The end of the source.
     End,
 }
 
 pub(super) struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: Cow<'a, str>,
     pub line: u32,
-    /// Line breaks between it and the token before.
-    breaks: usize,
+    /// How many line breaks separate this token from the previous one.
+    line_breaks: usize,
+    /// Code inserted before the token.
     pub before: String,
+    /// Code inserted after the token.
     pub after: String,
 }
 
-const SYMBOLS: &[&str] =
+impl<'a> Token<'a> {
+    pub fn new(kind: TokenKind, text: &'a str, line: u32, line_breaks: usize) -> Self {
+        Self { kind, text: text.into(), line, line_breaks, before: String::new(), after: String::new() }
+    }
+}
+
+/// The symbols of more than one character. Each comes before any that is a prefix of it.
+const LONG_SYMBOLS: &[&str] =
     &["...", "..=", "//=", "..", "//", "==", "~=", "<=", ">=", "->", "::", "+=", "-=", "*=", "/=", "%=", "^=", "@["];
 
-/// The tokens of source that Luau has accepted. The last is [`Kind::End`].
-pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
+/// Splits source that Luau has accepted. The last token is always [`TokenKind::End`].
+pub(super) fn tokenize(source: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut rest, mut line) = (Vec::new(), source, 1);
     // For each open brace, whether it belongs to an interpolated string.
     let mut braces = Vec::new();
     loop {
-        let (gap, start) = rest.split_at(gap_length(rest));
-        let (kind, length) = measure(start, &mut braces);
-        let (text, breaks) = (&start[..length], gap.matches('\n').count());
-        line += breaks as u32;
-        tokens.push(Token { kind, text: text.into(), line, breaks, before: String::new(), after: String::new() });
-        if kind == Kind::End {
+        let (trivia, start) = rest.split_at(trivia_length(rest));
+        let (kind, length) = scan_token(start, &mut braces);
+        let (text, line_breaks) = (&start[..length], trivia.matches('\n').count());
+        line += line_breaks as u32;
+        tokens.push(Token::new(kind, text, line, line_breaks));
+        if kind == TokenKind::End {
             return tokens;
         }
         line += text.matches('\n').count() as u32;
@@ -47,27 +58,28 @@ pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
     }
 }
 
-/// The source again, without comments, and with every token on the line that it came from.
+/// Turns tokens back into source, without comments, and with every token on its original line.
 pub(super) fn join(tokens: &[Token]) -> String {
     let mut source = String::new();
-    for Token { text, breaks, before, after, .. } in tokens {
-        source.extend(std::iter::repeat_n('\n', *breaks));
+    for Token { text, line_breaks, before, after, .. } in tokens {
+        source.extend(std::iter::repeat_n('\n', *line_breaks));
         source.extend([" ", before, text, after]);
     }
     source
 }
 
-fn gap_length(source: &str) -> usize {
+/// The length of the white space and comments that `source` starts with.
+fn trivia_length(source: &str) -> usize {
     let mut rest = source;
     loop {
         rest = rest.trim_start_matches([' ', '\t', '\r', '\n', '\x0b', '\x0c']);
         let Some(comment) = rest.strip_prefix("--") else { return source.len() - rest.len() };
-        rest = &comment[long_bracket(comment).or_else(|| comment.find(['\r', '\n'])).unwrap_or(comment.len())..];
+        rest = &comment[long_bracket_length(comment).or_else(|| comment.find(['\r', '\n'])).unwrap_or(comment.len())..];
     }
 }
 
-/// The length of the `[==[ ... ]==]` that `source` starts with.
-fn long_bracket(source: &str) -> Option<usize> {
+/// The length of the `[==[ ... ]==]` that `source` starts with, if it starts with one.
+fn long_bracket_length(source: &str) -> Option<usize> {
     let inside = source.strip_prefix('[')?;
     let level = inside.bytes().take_while(|&byte| byte == b'=').count();
     let body = inside[level..].strip_prefix('[')?;
@@ -75,40 +87,41 @@ fn long_bracket(source: &str) -> Option<usize> {
     Some(end.map_or(source.len(), |end| end + 2 * (level + 2)))
 }
 
-fn measure(source: &str, braces: &mut Vec<bool>) -> (Kind, usize) {
+/// The kind and the length of the token that `source` starts with. Updates the stack of open `braces`.
+fn scan_token(source: &str, braces: &mut Vec<bool>) -> (TokenKind, usize) {
     let bytes = source.as_bytes();
-    let run =
+    let end_of_run =
         |from: usize, within: fn(&u8) -> bool| from + bytes[from..].iter().take_while(|byte| within(byte)).count();
     let in_word: fn(&u8) -> bool = |byte| byte.is_ascii_alphanumeric() || *byte == b'_';
-    if let Some(length) = long_bracket(source) {
-        return (Kind::Text, length);
+    if let Some(length) = long_bracket_length(source) {
+        return (TokenKind::String, length);
     }
     match bytes {
-        [] => (Kind::End, 0),
+        [] => (TokenKind::End, 0),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
-            let digits = run(0, |byte| matches!(byte, b'0'..=b'9' | b'.' | b'_'));
+            let digits = end_of_run(0, |byte| matches!(byte, b'0'..=b'9' | b'.' | b'_'));
             let signed_exponent = matches!(bytes[digits..], [b'e' | b'E', b'+' | b'-', ..]);
-            (Kind::Number, run(digits + if signed_exponent { 2 } else { 0 }, in_word))
+            (TokenKind::Number, end_of_run(digits + if signed_exponent { 2 } else { 0 }, in_word))
         }
-        [first, ..] if in_word(first) => (Kind::Word, run(0, in_word)),
-        [b'@', second, ..] if in_word(second) => (Kind::Symbol, run(1, in_word)),
-        [quote @ (b'"' | b'\''), ..] => (Kind::Text, quoted(bytes, &[*quote])),
+        [first, ..] if in_word(first) => (TokenKind::Word, end_of_run(0, in_word)),
+        [b'@', second, ..] if in_word(second) => (TokenKind::Symbol, end_of_run(1, in_word)),
+        [quote @ (b'"' | b'\''), ..] => (TokenKind::String, quoted_length(bytes, &[*quote])),
         [first @ (b'`' | b'}'), ..] if *first == b'`' || braces.pop() == Some(true) => {
-            let length = quoted(bytes, b"`{");
-            let is_open = bytes[length - 1] == b'{';
-            braces.extend(is_open.then_some(true));
-            (if is_open { Kind::OpenText } else { Kind::Text }, length)
+            let length = quoted_length(bytes, b"`{");
+            let opens_expression = bytes[length - 1] == b'{';
+            braces.extend(opens_expression.then_some(true));
+            (if opens_expression { TokenKind::InterpolationPart } else { TokenKind::String }, length)
         }
         [first, ..] => {
             braces.extend((*first == b'{').then_some(false));
-            let known = SYMBOLS.iter().find(|symbol| source.starts_with(**symbol));
-            (Kind::Symbol, known.map_or(source.ceil_char_boundary(1), |symbol| symbol.len()))
+            let known = LONG_SYMBOLS.iter().find(|symbol| source.starts_with(**symbol));
+            (TokenKind::Symbol, known.map_or(source.ceil_char_boundary(1), |symbol| symbol.len()))
         }
     }
 }
 
-/// The length of a string up to and with the first of `ends` that is not escaped.
-fn quoted(bytes: &[u8], ends: &[u8]) -> usize {
+/// The length of the string that `bytes` starts with, up to and including the first unescaped byte that is in `ends`.
+fn quoted_length(bytes: &[u8], ends: &[u8]) -> usize {
     let mut at = 1;
     while at < bytes.len() {
         at += match bytes[at..] {

@@ -1,44 +1,50 @@
-//! Which local a name means, and the guards that keep state out of locals.
+//! Resolves names to locals, and inserts the guards that stop a script from keeping state in its variables.
 //!
-//! Only a variable that was made while the script loaded, and that a function refers to, can outlive a handler.
+//! A variable outlives a handler only if it was made while the script loaded and a function captures it. The value of
+//! such a variable is frozen after loading, and assigning the variable from then on is an error.
 
-use super::{Rewriter, own::ShortCuts};
+use super::{IS_LOADING, Rewriter, fast_path::FastPath};
 
+/// A local variable or a parameter that is in scope.
 pub(super) struct Local {
-    /// The token of its name.
+    /// The token that declares the name.
     pub name: usize,
-    /// The token after which it exists.
-    anchor: usize,
-    depth: u32,
-    captured: bool,
-    /// An inner function assigns it.
-    shared: bool,
-    /// Only a first parameter has them.
-    pub short_cuts: Option<ShortCuts>,
+    /// The token after which inserted code can use the variable.
+    declared_after: usize,
+    /// How many functions enclose the declaration.
+    function_depth: u32,
+    /// Whether an inner function refers to the variable.
+    is_captured: bool,
+    /// Whether an inner function assigns the variable.
+    is_assigned_by_closure: bool,
+    /// Present for the first parameter of a function.
+    pub fast_path: Option<FastPath>,
 }
 
 impl Rewriter<'_> {
-    /// Brings names into scope after the last token passed.
+    /// Brings the names at these tokens into scope, after the last token consumed.
     pub(super) fn declare(&mut self, names: &[usize]) {
-        let (anchor, depth) = (self.at - 1, self.depth);
+        let (declared_after, function_depth) = (self.previous(), self.function_depth);
         self.locals.extend(names.iter().map(|&name| Local {
             name,
-            anchor,
-            depth,
-            captured: false,
-            shared: false,
-            short_cuts: None,
+            declared_after,
+            function_depth,
+            is_captured: false,
+            is_assigned_by_closure: false,
+            fast_path: None,
         }));
     }
 
-    /// Says that the newest local exists only after the last token passed, although it was in scope before.
-    pub(super) fn anchor_newest(&mut self) {
+    /// Ends the newest local's declaration at the last token consumed. A local function is in scope in its own body,
+    /// but code about it can only be inserted after that body.
+    pub(super) fn finish_declaration(&mut self) {
+        let previous = self.previous();
         if let Some(local) = self.locals.last_mut() {
-            local.anchor = self.at - 1;
+            local.declared_after = previous;
         }
     }
 
-    /// The name that the token gives to a local: a method's `self` is declared by its colon.
+    /// The name of the local that `token` declares. A method's colon declares `self`.
     pub(super) fn name_of(&self, token: usize) -> &str {
         match &*self.tokens[token].text {
             ":" => "self",
@@ -46,44 +52,51 @@ impl Rewriter<'_> {
         }
     }
 
+    /// The index in `locals` of the variable that the name at `token` refers to, or `None` for a global.
     pub(super) fn resolve(&self, token: usize) -> Option<usize> {
         self.locals.iter().rposition(|local| self.name_of(local.name) == self.tokens[token].text)
     }
 
-    pub(super) fn note_use(&mut self, token: usize) {
+    /// Marks the variable named at `token` as captured, if it belongs to an outer function.
+    pub(super) fn record_use(&mut self, token: usize) {
         if let Some(index) = self.resolve(token) {
-            self.locals[index].captured |= self.locals[index].depth < self.depth;
+            let local = &mut self.locals[index];
+            local.is_captured |= local.function_depth < self.function_depth;
         }
     }
 
-    /// Guards the statement that starts at `first` and assigns the name at `token`.
-    pub(super) fn note_assignment(&mut self, first: usize, token: usize) {
-        self.renew_short_cuts(token);
+    /// Guards the statement that starts at `first` and assigns the name at `token`. The guard raises an error for a
+    /// global, and for a variable that is left over from the script's loading.
+    pub(super) fn guard_assignment(&mut self, first: usize, token: usize) {
+        self.refresh_fast_path(token);
         let (found, name) = (self.resolve(token), &self.tokens[token].text);
         let guard = match found.map(|index| &mut self.locals[index]) {
             None => format!("__sc_refuse(\"{name}\", true); "),
-            Some(local) if local.depth == self.depth => return,
+            Some(local) if local.function_depth == self.function_depth => return,
             Some(local) => {
-                local.shared = true;
-                let is_old = if local.depth == 0 { String::new() } else { format!("__sc_old{} and", local.name) };
-                format!("if {is_old} not __sc_gauge[2] then __sc_refuse(\"{name}\") end; ")
+                local.is_assigned_by_closure = true;
+                // A local of the top level is always made during loading. For any other, `__sc_oldN` says so.
+                let made_while_loading =
+                    if local.function_depth == 0 { String::new() } else { format!("__sc_old{} and", local.name) };
+                format!("if {made_while_loading} not {IS_LOADING} then __sc_refuse(\"{name}\") end; ")
             }
         };
-        self.tokens[first].before.insert_str(0, &guard);
+        self.prepend(first, &guard);
     }
 
-    /// Ends the scope of all locals but the first `count`.
+    /// Ends the scope of all locals but the first `count`, and inserts after each declaration the code that its uses
+    /// have turned out to need.
     pub(super) fn close_scope(&mut self, count: usize) {
-        for Local { name, anchor, depth, captured, shared, short_cuts } in self.locals.split_off(count) {
-            let mut added = self.open_short_cuts(name, short_cuts.unwrap_or_default());
-            if captured {
-                added +=
-                    &format!(" if __sc_gauge[2] then __sc_keep(function() return {} end) end;", self.name_of(name));
+        for local in self.locals.split_off(count) {
+            let mut code = self.apply_fast_path(local.name, local.fast_path.unwrap_or_default());
+            if local.is_captured {
+                let name = self.name_of(local.name);
+                code += &format!(" if {IS_LOADING} then __sc_keep(function() return {name} end) end;");
             }
-            if shared && depth > 0 {
-                added += &format!(" local __sc_old{name} = __sc_gauge[2];");
+            if local.is_assigned_by_closure && local.function_depth > 0 {
+                code += &format!(" local __sc_old{} = {IS_LOADING};", local.name);
             }
-            self.tokens[anchor].after += &added;
+            self.tokens[local.declared_after].after += &code;
         }
     }
 }

@@ -1,10 +1,14 @@
-//! Blocks, statements and functions.
+//! Parses blocks, statements and functions, and inserts the code that charges for their work.
 
 use std::mem;
 
-use super::{ALLOCATION_WORK, Kind, Parsed, ROUND_WORK, Rewriter, SEPARATE_WORK, STORE_WORK, expression::Target};
+use super::{
+    ALLOCATION_WORK, ENTRY_WORK, MAX_MERGED_BRANCH_WORK, Parsed, Rewriter, STORE_WORK, expression::Target,
+    fast_path::FastPath, lexer::TokenKind,
+};
 
-const ASSIGNMENTS: &[&str] = &["=", ",", "+=", "-=", "*=", "/=", "//=", "%=", "^=", "..="];
+/// The tokens that can follow the target of an assignment.
+const AFTER_TARGET: &[&str] = &["=", ",", "+=", "-=", "*=", "/=", "//=", "%=", "^=", "..="];
 
 impl Rewriter<'_> {
     fn statements(&mut self) -> Parsed {
@@ -18,40 +22,43 @@ impl Rewriter<'_> {
         matches!(self.text(), "" | "end" | "else" | "elseif" | "until")
     }
 
-    /// A block that pays for itself and `more` each time it starts, and ends the locals after the first `scope`.
-    pub(super) fn paid_block(&mut self, scope: usize, more: u32) -> Parsed {
-        let (opener, outer) = (self.at - 1, mem::replace(&mut self.work, more));
+    /// Consumes a block that is charged on every entry, for its own tokens and `extra_work`. At its end all locals but
+    /// the first `scope` go out of scope.
+    pub(super) fn metered_block(&mut self, scope: usize, extra_work: u32) -> Parsed {
+        let (opener, outer_work) = (self.previous(), mem::replace(&mut self.work, extra_work));
         self.statements()?;
         if self.accept("until") {
             self.expression()?;
         }
         self.close_scope(scope);
-        let own = mem::replace(&mut self.work, outer);
-        self.charge(opener, own);
+        let work = mem::replace(&mut self.work, outer_work);
+        self.charge(opener, work);
         Ok(())
     }
 
+    /// Consumes the block of an `if` or a `do`. Only a costly one gets a charge of its own.
     fn branch(&mut self) -> Parsed {
-        let (opener, outer, scope) = (self.at - 1, self.work, self.locals.len());
+        let (opener, outer_work, scope) = (self.previous(), self.work, self.locals.len());
         self.statements()?;
         self.close_scope(scope);
-        if self.work - outer > SEPARATE_WORK {
-            let own = mem::replace(&mut self.work, outer) - outer;
-            self.charge(opener, own);
+        if self.work - outer_work > MAX_MERGED_BRANCH_WORK {
+            let work = mem::replace(&mut self.work, outer_work) - outer_work;
+            self.charge(opener, work);
         }
         Ok(())
     }
 
     fn statement(&mut self) -> Parsed {
         self.attributes()?;
-        let names_next = self.tokens.get(self.at + 1).is_some_and(|token| token.kind == Kind::Word);
-        let goes_on =
-            matches!(self.ahead(1), "(" | "." | "[" | ":" | "{" | "<") || ASSIGNMENTS.contains(&self.ahead(1));
-        let takes_text = self.ahead(1).starts_with(['"', '\'', '[']);
+        // `const`, `type`, `export` and `continue` are keywords only where they cannot be variables.
+        let word_follows = self.tokens.get(self.position + 1).is_some_and(|token| token.kind == TokenKind::Word);
+        let is_variable = matches!(self.peek(1), "(" | "." | ":" | "{" | "<")
+            || self.peek(1).starts_with(['"', '\'', '['])
+            || AFTER_TARGET.contains(&self.peek(1));
         match self.text() {
-            "if" => self.conditional()?,
-            "while" | "for" => self.headed_loop()?,
-            "repeat" => self.advance().and_then(|_| self.paid_block(self.locals.len(), ROUND_WORK))?,
+            "if" => self.if_statement()?,
+            "while" | "for" => self.while_or_for()?,
+            "repeat" => self.advance().and_then(|_| self.metered_block(self.locals.len(), ENTRY_WORK))?,
             "do" => {
                 self.advance()?;
                 self.branch()?;
@@ -59,30 +66,31 @@ impl Rewriter<'_> {
             }
             "function" => self.named_function()?,
             "local" => self.declaration()?,
-            "const" if names_next => self.declaration()?,
-            "type" | "export" if names_next => self.type_alias()?,
+            "const" if word_follows => self.declaration()?,
+            "type" | "export" if word_follows => self.type_alias()?,
             "return" => {
                 self.advance()?;
                 if !self.at_block_end() && self.text() != ";" {
-                    self.expressions()?;
+                    self.expression_list()?;
                 }
             }
-            "break" | "continue" if self.text() == "break" || !goes_on && !takes_text => drop(self.advance()?),
+            "break" => drop(self.advance()?),
+            "continue" if !is_variable => drop(self.advance()?),
             _ => self.call_or_assignment()?,
         }
-        // With a semicolon after every statement, no added text can run on into a bracket that follows it.
+        // Every statement gets a semicolon, so that a following `(` cannot turn inserted code into a call.
         if self.text() == ";" {
             let semicolon = self.advance()?;
             self.tokens[semicolon].text = "".into();
             self.tokens[semicolon - 1].after += ";";
         } else {
-            self.tokens[self.at - 1].after += ";";
+            self.append(";");
         }
         Ok(())
     }
 
-    fn conditional(&mut self) -> Parsed {
-        while self.accept("elseif") || self.text() == "if" && self.advance().is_ok() {
+    fn if_statement(&mut self) -> Parsed {
+        while self.accept("elseif") || self.accept("if") {
             self.expression()?;
             self.expect("then")?;
             self.branch()?;
@@ -93,46 +101,48 @@ impl Rewriter<'_> {
         self.expect("end").map(drop)
     }
 
-    fn headed_loop(&mut self) -> Parsed {
-        let (scope, start, mut names) = (self.locals.len(), self.work, Vec::new());
-        let mut each_round = ROUND_WORK;
+    fn while_or_for(&mut self) -> Parsed {
+        let (scope, work_before, mut names) = (self.locals.len(), self.work, Vec::new());
+        let mut iteration_work = ENTRY_WORK;
         if self.accept("while") {
             self.expression()?;
-            each_round += self.work - start;
+            iteration_work += self.work - work_before;
         } else {
             self.advance()?;
             names = self.bindings()?;
-            if self.accept("=") { self.expressions()? } else { self.iterators()? }
+            if self.accept("=") { self.expression_list()? } else { self.for_in_operands()? }
         }
         self.expect("do")?;
         self.declare(&names);
-        self.paid_block(scope, each_round)?;
+        self.metered_block(scope, iteration_work)?;
         self.expect("end").map(drop)
     }
 
-    fn iterators(&mut self) -> Parsed {
+    /// Consumes `in` and the expressions after it, and makes the order of the iteration deterministic.
+    fn for_in_operands(&mut self) -> Parsed {
         let first = self.expect("in")? + 1;
-        let calls_ipairs = self.text() == "ipairs" && self.ahead(1) == "(" && self.resolve(first).is_none();
-        self.expressions()?;
-        // Luau runs a bare `ipairs(list)` much faster, and its order is fixed anyway.
-        if !(calls_ipairs && self.closing_bracket(first + 1) == Some(self.at - 1)) {
+        let calls_ipairs = self.text() == "ipairs" && self.peek(1) == "(" && self.resolve(first).is_none();
+        self.expression_list()?;
+        // Luau runs a bare `ipairs(list)` much faster, and that order is deterministic already.
+        if !(calls_ipairs && self.closing_parenthesis(first + 1) == Some(self.previous())) {
             self.wrap(first, "__sc_each(", ")");
         }
         Ok(())
     }
 
-    fn closing_bracket(&self, open: usize) -> Option<usize> {
+    /// The consumed token that closes the parenthesis at `open`.
+    fn closing_parenthesis(&self, open: usize) -> Option<usize> {
         let mut level = 0;
-        (open..self.at).find(|&index| {
+        (open..self.position).find(|&index| {
             level += i32::from(self.tokens[index].text == "(") - i32::from(self.tokens[index].text == ")");
             level == 0
         })
     }
 
-    /// Names, each perhaps with a type.
+    /// Consumes a list of names with optional types, and returns the tokens of the names.
     fn bindings(&mut self) -> Parsed<Vec<usize>> {
         let mut names = Vec::new();
-        while self.kind() == Kind::Word {
+        while self.kind() == TokenKind::Word {
             names.push(self.advance()?);
             self.annotation()?;
             if !self.accept(",") {
@@ -142,46 +152,47 @@ impl Rewriter<'_> {
         Ok(names)
     }
 
+    /// Consumes a `local` or `const` statement.
     fn declaration(&mut self) -> Parsed {
         self.advance()?;
         if self.accept("function") {
-            let name = self.word()?;
+            let name = self.expect_word()?;
             self.declare(&[name]);
-            self.function(None)?;
-            self.anchor_newest();
+            self.function_body(None)?;
+            self.finish_declaration();
             return Ok(());
         }
         let names = self.bindings()?;
         if self.accept("=") {
-            self.expressions()?;
+            self.expression_list()?;
         }
         self.declare(&names);
         Ok(())
     }
 
     fn named_function(&mut self) -> Parsed {
-        let (first, name) = (self.advance()?, self.word()?);
-        self.note_use(name);
+        let (first, name) = (self.advance()?, self.expect_word()?);
+        self.record_use(name);
         while self.accept(".") {
-            self.word()?;
+            self.expect_word()?;
         }
-        let colon = self.accept(":").then_some(self.at - 1);
+        let colon = self.accept(":").then_some(self.previous());
         if colon.is_some() {
-            self.word()?;
+            self.expect_word()?;
         }
-        let is_variable = self.at == name + 1;
+        let is_variable = self.position == name + 1;
         self.work += STORE_WORK;
-        self.function(colon)?;
+        self.function_body(colon)?;
         if is_variable {
-            self.note_assignment(first, name);
+            self.guard_assignment(first, name);
         } else {
-            self.note_store(first);
+            self.mark_data_dirty(first);
         }
         Ok(())
     }
 
-    /// A function from its parameters on. A method has the token of its colon.
-    pub(super) fn function(&mut self, colon: Option<usize>) -> Parsed {
+    /// Consumes a function's parameters and body. For a method, `colon` is the token that declares `self`.
+    pub(super) fn function_body(&mut self, colon: Option<usize>) -> Parsed {
         self.generics()?;
         self.expect("(")?;
         let mut names = self.bindings()?;
@@ -191,65 +202,66 @@ impl Rewriter<'_> {
         self.expect(")")?;
         self.annotation()?;
         if is_variadic {
-            self.charge(self.at - 1, format_args!("{ROUND_WORK} * __sc_select(\"#\", ...)"));
+            self.charge(self.previous(), format_args!("{ENTRY_WORK} * __sc_select(\"#\", ...)"));
         }
         let scope = self.locals.len();
-        self.depth += 1;
+        self.function_depth += 1;
         self.declare(&names);
         if let Some(first) = self.locals.get_mut(scope) {
-            first.short_cuts = Some(Default::default());
+            first.fast_path = Some(FastPath::default());
         }
-        self.paid_block(scope, ROUND_WORK)?;
-        self.depth -= 1;
+        self.metered_block(scope, ENTRY_WORK)?;
+        self.function_depth -= 1;
         self.work += 2 * ALLOCATION_WORK;
         self.expect("end").map(drop)
     }
 
     fn call_or_assignment(&mut self) -> Parsed {
-        let first = self.at;
-        let mut targets = vec![self.suffixed()?];
-        if !ASSIGNMENTS.contains(&self.text()) {
+        let first = self.position;
+        let mut targets = vec![self.suffixed_expression()?];
+        if !AFTER_TARGET.contains(&self.text()) {
             return Ok(());
         }
         while self.accept(",") {
-            targets.push(self.suffixed()?);
+            targets.push(self.suffixed_expression()?);
         }
         let operator = self.advance()?;
-        self.expressions()?;
-        let steers = self.steer_directly(first, operator);
+        self.expression_list()?;
+        let writes_velocity = self.rewrite_velocity_assignment(first, operator);
         match &*self.tokens[operator].text {
             "..=" => self.expand_compound(first, targets[0], operator, "__sc_made", ".."),
             "^=" => self.expand_compound(first, targets[0], operator, "__sc_pow", ","),
             _ => {}
         }
-        if !steers && targets.iter().any(|target| matches!(target, Target::Entry(_))) {
-            self.note_store(first);
+        if !writes_velocity && targets.iter().any(|target| matches!(target, Target::Index(_))) {
+            self.mark_data_dirty(first);
         }
         for target in targets {
             match target {
-                Target::Name(name) => self.note_assignment(first, name),
-                Target::Entry(opener) => {
+                Target::Name(name) => self.guard_assignment(first, name),
+                Target::Index(opener) => {
                     self.work += STORE_WORK;
-                    self.unnote_read(opener - 1);
+                    self.cancel_field_read(opener - 1);
                 }
-                Target::Nothing => {}
+                Target::NotAssignable => {}
             }
         }
         Ok(())
     }
 
-    /// Turns `target OP= value` into `target = hook(target joint (value))`, and still evaluates the target once.
-    fn expand_compound(&mut self, first: usize, target: Target, operator: usize, hook: &str, joint: &str) {
-        self.tokens[self.at - 1].after += "))";
+    /// Turns `target OP= value` into `target = hook(target separator (value))`. The table and the key of an indexed
+    /// target are still evaluated only once.
+    fn expand_compound(&mut self, first: usize, target: Target, operator: usize, hook: &str, separator: &str) {
+        self.append("))");
         let assignment = match target {
-            Target::Entry(opener) => {
+            Target::Index(opener) => {
                 let last = &mut self.tokens[operator - 1];
                 last.text = if last.text == "]" { "".into() } else { format!("\"{}\"", last.text).into() };
                 self.tokens[opener].text = ",".into();
                 self.wrap(first, "do local __sc_table, __sc_key = ", " end");
-                format!("; __sc_table[__sc_key] = {hook}(__sc_table[__sc_key] {joint} (")
+                format!("; __sc_table[__sc_key] = {hook}(__sc_table[__sc_key] {separator} (")
             }
-            _ => format!("= {hook}({} {joint} (", self.tokens[first].text),
+            _ => format!("= {hook}({} {separator} (", self.tokens[first].text),
         };
         self.tokens[operator].text = assignment.into();
     }

@@ -1,42 +1,44 @@
-//! Passing over types and attributes, which do nothing when a script runs.
+//! Skips type annotations and attributes, which have no effect when a script runs.
 
-use super::{Kind, Parsed, Rewriter};
+use super::{Parsed, Rewriter, lexer::TokenKind};
 
 impl Rewriter<'_> {
-    /// Drops attributes such as `@native`, so that text can be put in front of what they stand before.
+    /// Removes attributes such as `@native`, so that code can be inserted before the function that they apply to.
     pub(super) fn attributes(&mut self) -> Parsed {
-        let first = self.at;
+        let first = self.position;
         while self.text().starts_with('@') {
-            if self.text() == "@[" { self.brackets()? } else { self.at += 1 }
+            if self.text() == "@[" { self.skip_brackets()? } else { self.position += 1 }
         }
-        for token in &mut self.tokens[first..self.at] {
+        for token in &mut self.tokens[first..self.position] {
             token.text = "\n".repeat(token.text.matches('\n').count()).into();
         }
         Ok(())
     }
 
-    /// `: TYPE`, if it is there.
+    /// Consumes `: TYPE`, if that comes next.
     pub(super) fn annotation(&mut self) -> Parsed {
         if self.accept(":") { self.type_expression() } else { Ok(()) }
     }
 
-    /// `<...>`, if it is there.
+    /// Consumes `<...>`, if that comes next.
     pub(super) fn generics(&mut self) -> Parsed {
-        if self.text() == "<" { self.brackets() } else { Ok(()) }
+        if self.text() == "<" { self.skip_brackets() } else { Ok(()) }
     }
 
+    /// Consumes `type NAME = TYPE`. Type functions are refused.
     pub(super) fn type_alias(&mut self) -> Parsed {
         self.accept("export");
         self.expect("type")?;
         if self.text() == "function" {
             return Err(self.unexpected());
         }
-        self.word()?;
+        self.expect_word()?;
         self.generics()?;
         self.expect("=")?;
         self.type_expression()
     }
 
+    /// Consumes a type. Its tokens cost no work.
     pub(super) fn type_expression(&mut self) -> Parsed {
         let work = self.work;
         let _ = self.accept("|") || self.accept("&");
@@ -54,13 +56,13 @@ impl Rewriter<'_> {
         self.accept("...");
         self.generics()?;
         if self.accept("typeof") || self.text() == "(" || self.text() == "{" {
-            return self.brackets();
+            return self.skip_brackets();
         }
-        let is_named = self.kind() == Kind::Word && !matches!(self.text(), "nil" | "true" | "false");
+        let is_named = self.kind() == TokenKind::Word && !matches!(self.text(), "nil" | "true" | "false");
         self.advance()?;
         if is_named {
             if self.accept(".") {
-                self.word()?;
+                self.expect_word()?;
             }
             self.generics()?;
             self.accept("...");
@@ -68,8 +70,9 @@ impl Rewriter<'_> {
         Ok(())
     }
 
-    /// A bracket and all up to its match. Angles count only outside other brackets, where they cannot be comparisons.
-    fn brackets(&mut self) -> Parsed {
+    /// Consumes an opening bracket and everything up to the matching one, without recursion. `<` and `>` count as
+    /// brackets only outside all others, where they cannot be comparisons.
+    fn skip_brackets(&mut self) -> Parsed {
         let (mut level, mut angles) = (0, 0);
         loop {
             match self.text() {
