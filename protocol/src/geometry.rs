@@ -1,4 +1,4 @@
-//! Half-open rectangles that know which coordinate space they are in.
+//! Half-open rectangles, with their coordinate space as a type parameter.
 
 use std::marker::PhantomData;
 
@@ -29,13 +29,13 @@ impl<S: Copy> Rect<S> {
     /// The rectangle of no size at 0,0.
     pub const EMPTY: Self = Self::from_edges(0, 0, 0, 0);
 
-    /// A rectangle from its corner and size, cut off where it would pass `i32::MAX`.
+    /// A rectangle from its top-left corner and its size, truncated where it would pass `i32::MAX`.
     #[inline]
     pub const fn new(x: i32, y: i32, width: u32, height: u32) -> Self {
         Self::from_edges(x, y, x.saturating_add_unsigned(width), y.saturating_add_unsigned(height))
     }
 
-    /// A rectangle from its edges; empty if they are crossed.
+    /// A rectangle from its edges. It is empty if `right` is less than `left`, or `bottom` less than `top`.
     #[inline]
     pub const fn from_edges(left: i32, top: i32, right: i32, bottom: i32) -> Self {
         let right = if right < left { left } else { right };
@@ -55,13 +55,13 @@ impl<S: Copy> Rect<S> {
         self.top
     }
 
-    /// The first column past it.
+    /// The first column to the right of the rectangle.
     #[inline]
     pub const fn right(self) -> i32 {
         self.right
     }
 
-    /// The first row below it.
+    /// The first row below the rectangle.
     #[inline]
     pub const fn bottom(self) -> i32 {
         self.bottom
@@ -85,26 +85,26 @@ impl<S: Copy> Rect<S> {
         self.width() as u64 * self.height() as u64
     }
 
-    /// Whether it covers no pixel.
+    /// Whether the rectangle covers no pixel.
     #[inline]
     pub const fn is_empty(self) -> bool {
         self.left == self.right || self.top == self.bottom
     }
 
-    /// Whether it covers this pixel.
+    /// Whether the rectangle covers the pixel at `x`, `y`.
     #[inline]
     pub const fn contains(self, x: i32, y: i32) -> bool {
         self.left <= x && x < self.right && self.top <= y && y < self.bottom
     }
 
-    /// The pixels that both cover, which may be none.
+    /// The pixels that both rectangles cover, which may be none.
     #[inline]
     pub fn intersection(self, other: Self) -> Self {
         let (left, top) = (self.left.max(other.left), self.top.max(other.top));
         Self::from_edges(left, top, self.right.min(other.right), self.bottom.min(other.bottom))
     }
 
-    /// Whether they share a pixel. An edge is not enough.
+    /// Whether the rectangles share a pixel. Touching edges do not count.
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         !self.intersection(other).is_empty()
@@ -120,7 +120,7 @@ impl<S: Copy> Rect<S> {
         Self::from_edges(left, top, self.right.max(other.right), self.bottom.max(other.bottom))
     }
 
-    /// The same size, moved.
+    /// The rectangle moved by `dx` and `dy`.
     #[inline]
     pub const fn offset(self, dx: i32, dy: i32) -> Self {
         Self::new(self.left.saturating_add(dx), self.top.saturating_add(dy), self.width(), self.height())

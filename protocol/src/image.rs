@@ -1,8 +1,8 @@
-//! A finished picture, named by its content.
+//! An immutable image, identified by a hash of its content.
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use crate::Pixmap;
+use crate::pixmap::Pixmap;
 
 /// The hash of an image's size and pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -17,26 +17,27 @@ pub struct Image {
 }
 
 impl Image {
-    /// Seals a picture.
+    /// Takes over a picture, and computes its hash.
     pub fn new(pixmap: Pixmap) -> Self {
         let id = ImageId(xxh3_128_with_seed(pixmap.bytes(), u64::from(pixmap.width())));
-        let common_bits = |y| pixmap.words_of_row(y).iter().fold(u32::MAX, |bits, pixel| bits & pixel);
+        let common_bits = |y| pixmap.row_words(y).iter().fold(u32::MAX, |bits, pixel| bits & pixel);
         let is_opaque = (0..pixmap.height()).all(|y| common_bits(y).to_ne_bytes()[3] == 255);
         Self { id, is_opaque, pixmap }
     }
 
-    /// Its content hash.
+    /// The hash of the image's content.
     #[inline]
     pub fn id(&self) -> ImageId {
         self.id
     }
 
-    /// Its pixels.
+    /// The image's pixels.
     #[inline]
     pub fn pixmap(&self) -> &Pixmap {
         &self.pixmap
     }
 
+    /// Whether every pixel has an alpha of 255.
     #[inline]
     pub(crate) fn is_opaque(&self) -> bool {
         self.is_opaque
@@ -51,7 +52,7 @@ impl Image {
         4 * self.area()
     }
 
-    pub(crate) fn has_size_of(&self, other: &Self) -> bool {
+    pub(crate) fn has_same_size(&self, other: &Self) -> bool {
         self.pixmap.bounds() == other.pixmap.bounds()
     }
 }

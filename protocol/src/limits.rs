@@ -2,23 +2,25 @@
 
 const MIB: u64 = 1 << 20;
 
-/// A body after joining its parts, and again after decompressing it.
+/// Bytes of a message's body after its parts are joined, and again after it is decompressed.
 pub(crate) const MAX_BODY_BYTES: u64 = 320 * MIB;
 
-/// Slots are numbered below this.
+/// A viewer's image slots are numbered below this.
 pub(crate) const MAX_SLOTS: u64 = 65_536;
-/// The pixels of all of a viewer's slots.
+/// Bytes of the images in all of a viewer's slots.
 pub(crate) const MAX_SLOT_BYTES: u64 = 320 * MIB;
-/// Images that no item shows, which a viewer keeps in case they come back.
+/// Bytes of the images that no item shows, which a viewer keeps in case they are needed again.
 pub(crate) const MAX_IDLE_BYTES: u64 = 64 * MIB;
+/// How many such images a viewer keeps.
 pub(crate) const MAX_IDLE_SLOTS: u64 = 16_384;
-/// Images that one frame shows.
+/// Bytes of the images that one frame shows.
 pub(crate) const MAX_LIVE_BYTES: u64 = 256 * MIB;
+/// How many images one frame shows.
 pub(crate) const MAX_LIVE_SLOTS: u64 = MAX_SLOTS - MAX_IDLE_SLOTS;
 
 /// The items of a `sprites` frame, or the copies of a `pixels` frame.
 pub(crate) const MAX_ITEMS: u64 = 1 << 20;
-/// The pixels that drawing them may touch.
+/// The pixels that drawing one frame's items or copies may touch.
 pub(crate) const MAX_OVERDRAW: u64 = 1 << 32;
 
 /// The steps of a `sprites` frame.
@@ -29,7 +31,7 @@ pub(crate) const MAX_ELAPSED: u64 = 65_535;
 /// The shapes of a `pixels` frame.
 pub(crate) const MAX_SHAPES: u64 = 65_536;
 
-/// The pixels of all those shapes, for a picture of `area`.
+/// The pixels in all shapes of a `pixels` frame, for a picture of `area` pixels.
 pub(crate) const fn max_shape_pixels(area: u64) -> u64 {
     4 * area + (1 << 20)
 }

@@ -1,4 +1,4 @@
-//! One premultiplied RGBA8 pixel, and the integer arithmetic that all drawing is defined by.
+//! A premultiplied RGBA8 pixel, and the integer arithmetic that defines all drawing.
 
 /// `a * b / 255`, rounded to the nearest.
 pub const fn mul(a: u8, b: u8) -> u8 {
@@ -11,15 +11,15 @@ pub const fn mul(a: u8, b: u8) -> u8 {
 pub struct Pixel(pub [u8; 4]);
 
 impl Pixel {
-    /// No colour at all.
+    /// Fully transparent.
     pub const TRANSPARENT: Self = Self([0; 4]);
 
-    /// From straight alpha, as image files and CSS have it.
+    /// Converts from straight alpha, which image files and CSS use.
     pub const fn from_straight([r, g, b, a]: [u8; 4]) -> Self {
         Self([mul(r, a), mul(g, a), mul(b, a), a])
     }
 
-    /// To straight alpha. [`Pixel::from_straight`] gives this pixel back exactly.
+    /// Converts to straight alpha. [`Pixel::from_straight`] returns exactly this pixel for the result.
     pub fn to_straight(self) -> [u8; 4] {
         let [r, g, b, a] = self.0;
         if a == 0 || a == 255 {
@@ -29,18 +29,18 @@ impl Pixel {
         [divide(r), divide(g), divide(b), a]
     }
 
-    /// How opaque it is.
+    /// The alpha channel: 0 is transparent and 255 is opaque.
     pub const fn alpha(self) -> u8 {
         self.0[3]
     }
 
-    /// Compares the whole word, which vectorises better than one byte of it.
+    /// Whether alpha is 255. The test uses the whole word, which vectorises better than reading one byte.
     #[inline]
     pub(crate) const fn is_opaque(self) -> bool {
         u32::from_le_bytes(self.0) >> 24 == 255
     }
 
-    /// Every channel multiplied by `opacity`.
+    /// The pixel with every channel multiplied by `opacity` / 255.
     pub fn faded(self, opacity: u8) -> Self {
         Self(self.0.map(|channel| mul(channel, opacity)))
     }

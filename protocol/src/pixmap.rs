@@ -1,10 +1,11 @@
-//! A rectangle of pixels.
+//! A mutable, rectangular buffer of pixels.
 
-use crate::{Pixel, ViewRect, WorldRect};
+use crate::geometry::{ViewRect, WorldRect};
+use crate::pixel::Pixel;
 
 /// The longest side of a picture.
 const MAX_SIDE: u32 = 16_384;
-/// The most pixels in a picture: a sprite of 8,192 a side.
+/// The most pixels in a picture: enough for a square sprite with sides of 8,192.
 const MAX_PIXELS: u64 = 8_192 * 8_192;
 
 /// A size that no picture may have.
@@ -26,11 +27,11 @@ pub struct Pixmap {
 impl Pixmap {
     /// A transparent picture.
     pub fn new(width: u32, height: u32) -> Result<Self, SizeError> {
-        Ok(Self { width, height, pixels: bytemuck::zeroed_vec(Self::check(width, height)?) })
+        Ok(Self { width, height, pixels: bytemuck::zeroed_vec(Self::check_size(width, height)?) })
     }
 
-    /// The number of pixels, if a picture may have this size.
-    pub(crate) fn check(width: u32, height: u32) -> Result<usize, SizeError> {
+    /// Returns the number of pixels, or an error if no picture may have this size.
+    pub(crate) fn check_size(width: u32, height: u32) -> Result<usize, SizeError> {
         let count = u64::from(width) * u64::from(height);
         if count == 0 || count > MAX_PIXELS || width.max(height) > MAX_SIDE {
             return Err(SizeError { width, height });
@@ -38,8 +39,8 @@ impl Pixmap {
         Ok(count as usize)
     }
 
-    /// Becomes a transparent picture of the view's size, unless it has that size.
-    pub(crate) fn fit(&mut self, view: WorldRect) -> Result<(), SizeError> {
+    /// If the picture's size is not that of `view`, replaces it with a transparent picture of that size.
+    pub(crate) fn resize_to(&mut self, view: WorldRect) -> Result<(), SizeError> {
         if (self.width, self.height) != (view.width(), view.height()) {
             *self = Self::new(view.width(), view.height())?;
         }
@@ -98,14 +99,14 @@ impl Pixmap {
         &mut self.pixels[y as usize * self.width as usize..][..self.width as usize]
     }
 
-    /// All pixels as numbers, which compare and load faster.
+    /// All pixels as 32-bit words, which are quicker to compare and to load.
     #[inline]
     pub(crate) fn words(&self) -> &[u32] {
         bytemuck::cast_slice(&self.pixels)
     }
 
     #[inline]
-    pub(crate) fn words_of_row(&self, y: u32) -> &[u32] {
+    pub(crate) fn row_words(&self, y: u32) -> &[u32] {
         bytemuck::cast_slice(self.row(y))
     }
 

@@ -1,8 +1,10 @@
-//! Restores the background.
+//! Fills parts of a picture with a display list's background.
 
-use crate::{Background, DisplayList, Pixel, ViewRect};
+use crate::display_list::{Background, DisplayList};
+use crate::geometry::ViewRect;
+use crate::pixel::Pixel;
 
-/// Fills `rect` of the picture, whose rows in `band` are `rows`.
+/// Fills `rect` of the picture. `rect` lies inside `band`, whose pixels are `rows`.
 pub(super) fn fill(list: &DisplayList, rect: ViewRect, band: ViewRect, rows: &mut [Pixel]) {
     let inside = list.world_area().intersection(rect);
     let stride = band.width() as usize;
@@ -30,7 +32,7 @@ pub(super) fn fill(list: &DisplayList, rect: ViewRect, band: ViewRect, rows: &mu
     }
 }
 
-/// Fills `target` with `pattern` over and over, from its pixel `phase`.
+/// Fills `target` with repetitions of `pattern`, starting at the pattern's pixel `phase`.
 fn repeat(pattern: &[Pixel], phase: usize, target: &mut [Pixel]) {
     let first = target.len().min(pattern.len() - phase);
     target[..first].copy_from_slice(&pattern[phase..][..first]);

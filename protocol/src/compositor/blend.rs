@@ -1,4 +1,4 @@
-//! Draws a block of pixels over another, a vector at a time.
+//! Alpha-blends one block of pixels over another, with SIMD.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -6,10 +6,11 @@ use fearless_simd_macros::simd;
 /// The most pixels in a vector.
 const MAX_LANES: usize = 16;
 
-/// Loaded from `MAX_LANES - n`, this keeps the first n lanes.
+/// A vector that is loaded from index `MAX_LANES - n` of these is a mask of its first `n` lanes.
 const TAIL_MASKS: [[u32; MAX_LANES]; 2] = [[u32::MAX; MAX_LANES], [0; MAX_LANES]];
 
-/// Rows of pixels, each side from its first pixel to the end of its buffer.
+/// A rectangle of pixels to draw. `source` and `target` each run from the rectangle's first pixel to the end of their
+/// buffer.
 pub(super) struct Block<'a> {
     pub(super) source: &'a [u32],
     pub(super) source_stride: u32,
@@ -20,7 +21,7 @@ pub(super) struct Block<'a> {
 }
 
 impl Block<'_> {
-    /// For a source that is opaque.
+    /// Draws a source that is fully opaque.
     #[inline(always)]
     pub(super) fn copy(self) {
         for row in 0..self.height {
@@ -29,10 +30,10 @@ impl Block<'_> {
         }
     }
 
-    /// `opacity` counts only if `FADED`.
+    /// Draws the source over the target. `opacity` is applied only if `FADED` is set.
     #[inline(always)]
     pub(super) fn blend<S: Simd, const FADED: bool>(self, simd: S, opacity: u8) {
-        // With a constant count, a sprite's row is straight code.
+        // With a constant number of vectors, the loop over a row of a typical sprite is unrolled.
         match self.width.div_ceil(S::u32s::LEN) {
             1 if !FADED => self.blend_rows::<S, FADED>(simd, opacity, 1),
             2 if !FADED => self.blend_rows::<S, FADED>(simd, opacity, 2),
@@ -41,15 +42,17 @@ impl Block<'_> {
         }
     }
 
-    /// The loops count by hand: an iterator that is not inlined here is a call from code for another instruction set.
+    /// Blends rows that are `vectors` vectors long.
+    ///
+    /// The loops use no iterators, since one that was not inlined would be compiled for the baseline instruction set.
     #[inline(always)]
     fn blend_rows<S: Simd, const FADED: bool>(self, simd: S, opacity: u8, vectors: usize) {
         let lanes = S::u32s::LEN;
-        // A row's last vector runs on past it with transparent pixels, which change nothing.
+        // A row's last vector may overhang the row. The extra pixels are masked to transparent, and so change nothing.
         let (last, length) = ((vectors - 1) * lanes, vectors * lanes);
         let mask = S::u32s::from_slice(simd, &TAIL_MASKS.as_flattened()[MAX_LANES - (self.width - last)..][..lanes]);
         let factor = S::u16s::splat(simd, opacity.into());
-        // Offsets of 32 bits cannot overflow an index, which leaves one test of each buffer for a row.
+        // A 32-bit offset cannot overflow an index, so each buffer needs only one bounds check for each row.
         let (mut from, mut to, mut rows) = (0u32, 0u32, self.height);
         while rows > 0
             && let Some(source) = self.source.get(from as usize..from as usize + length)
@@ -72,7 +75,7 @@ impl Block<'_> {
     }
 }
 
-/// For a row so near the end of a buffer that its last vector does not fit.
+/// Blends a row that is so near the end of a buffer that its last vector would not fit.
 #[simd]
 #[inline(never)]
 fn blend_padded<S: Simd, const FADED: bool>(simd: S, source: &[u32], opacity: S::u16s, target: &mut [u32]) {
@@ -94,6 +97,7 @@ fn blend_padded<S: Simd, const FADED: bool>(simd: S, source: &[u32], opacity: S:
     target[at..][..count].copy_from_slice(&below[..count]);
 }
 
+/// Draws one vector of pixels over `target`, as [`crate::Pixel::over`] does.
 #[inline(always)]
 fn over<S: Simd, const FADED: bool>(simd: S, source: S::u32s, opacity: S::u16s, target: &mut [u32]) {
     let source = if FADED { scale::<S>(source, opacity) } else { source };
@@ -103,7 +107,7 @@ fn over<S: Simd, const FADED: bool>(simd: S, source: S::u32s, opacity: S::u16s, 
     sum.store_slice(target);
 }
 
-/// [`crate::mul`] of each channel and the factor in the 16-bit lane that holds it.
+/// Multiplies each channel by the factor in its 16-bit lane, rounding as [`crate::mul`] does.
 #[inline(always)]
 fn scale<S: Simd>(pixels: S::u32s, factor: S::u16s) -> S::u32s {
     let pairs: S::u16s = pixels.bitcast();

@@ -1,27 +1,28 @@
-//! Draws display lists.
+//! The compositor, which draws display lists into pictures.
 
 mod background;
 mod blend;
 mod painter;
-mod plain;
+mod reference;
 
 pub(crate) use painter::Painter;
-pub use plain::render_plain;
+pub use reference::render_plain;
 use xxhash_rust::xxh32::Xxh32;
 
-use crate::damage::{BAND, Damage};
-use crate::{DisplayList, Pixmap, SizeError};
+use crate::damage::{BAND_HEIGHT, Damage};
+use crate::display_list::DisplayList;
+use crate::pixmap::{Pixmap, SizeError};
 
-/// A full redraw.
+/// Draws a whole list into a new picture.
 pub fn render(list: &DisplayList) -> Result<Pixmap, SizeError> {
     let mut picture = Pixmap::new(list.view.width(), list.view.height())?;
     render_into(list, &mut picture)?;
     Ok(picture)
 }
 
-/// A full redraw into a picture that is used again. It takes the view's size if it has another.
+/// Draws a whole list into an existing picture, which is resized to the view if necessary.
 pub fn render_into(list: &DisplayList, picture: &mut Pixmap) -> Result<(), SizeError> {
-    picture.fit(list.view)?;
+    picture.resize_to(list.view)?;
     redraw(list, &Damage::all(picture.width(), picture.height()), picture);
     Ok(())
 }
@@ -29,13 +30,14 @@ pub fn render_into(list: &DisplayList, picture: &mut Pixmap) -> Result<(), SizeE
 /// Draws the damaged tiles of a picture that has the view's size.
 pub(crate) fn redraw(list: &DisplayList, damage: &Damage, picture: &mut Pixmap) {
     let painter = Painter::new(list, damage);
-    let band_length = (picture.width() * BAND) as usize;
+    let band_length = (picture.width() * BAND_HEIGHT) as usize;
     for (band, rows) in damage.bands().zip(picture.pixels_mut().chunks_mut(band_length)) {
         painter.paint(band, rows);
     }
 }
 
-/// The checksum of a list's picture, which is never held whole. The view must have a valid size.
+/// The checksum of a list's picture, computed band by band so that the picture is never in memory. The view must have a
+/// valid size.
 pub(crate) fn checksum(list: &DisplayList) -> u32 {
     let mut hasher = Xxh32::new(0);
     let damage = Damage::all(list.view.width(), list.view.height());

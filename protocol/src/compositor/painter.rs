@@ -1,19 +1,24 @@
-//! Draws the damaged part of a list, one band of rows at a time.
+//! Draws the damaged part of a display list, one band of rows at a time.
 
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::background;
 use super::blend::Block;
-use crate::damage::{BAND, Damage};
-use crate::{DisplayList, Image, Pixel, ViewRect};
+use crate::damage::{BAND_HEIGHT, Damage};
+use crate::display_list::DisplayList;
+use crate::geometry::ViewRect;
+use crate::image::Image;
+use crate::pixel::Pixel;
 
-/// The part of an item that lies in one band. It is small and needs no other record, since painting a band pushes the
-/// list out of the processor's cache. No side of a picture or an image passes 16 bits.
+/// The part of an item that lies in one band.
+///
+/// A slice is small and self-contained, because painting a band evicts the display list from the processor's cache.
+/// Every coordinate in a picture or an image fits in 16 bits.
 #[derive(Clone, Copy)]
 struct Slice {
     image: u32,
-    /// The pixel of the image that is drawn at `corner`.
+    /// The index of the image's pixel that is drawn at `corner`.
     from: u32,
     corner: [u16; 2],
     width: u16,
@@ -21,7 +26,7 @@ struct Slice {
     opacity: u8,
 }
 
-/// The items that touch the damage, cut into bands.
+/// Draws one display list. It holds the items that touch the damage, cut into a slice for each band.
 pub(crate) struct Painter<'a> {
     level: Level,
     list: &'a DisplayList,
@@ -31,7 +36,7 @@ pub(crate) struct Painter<'a> {
 
 impl<'a> Painter<'a> {
     pub(crate) fn new(list: &'a DisplayList, damage: &'a Damage) -> Self {
-        let band_count = list.view.height().div_ceil(BAND) as usize;
+        let band_count = list.view.height().div_ceil(BAND_HEIGHT) as usize;
         let mut bands: Vec<_> =
             (0..band_count).map(|_| Vec::with_capacity(2 * list.items.len() / band_count)).collect();
         let is_full = damage.is_full();
@@ -43,8 +48,8 @@ impl<'a> Painter<'a> {
             let stride = list.image(item).pixmap().width();
             let (mut top, bottom) = (drawn.y() as u32, drawn.bottom() as u32);
             while top < bottom {
-                let end = bottom.min((top / BAND + 1) * BAND);
-                bands[(top / BAND) as usize].push(Slice {
+                let end = bottom.min((top / BAND_HEIGHT + 1) * BAND_HEIGHT);
+                bands[(top / BAND_HEIGHT) as usize].push(Slice {
                     image: item.image,
                     from: (top as i32 - whole.y()) as u32 * stride + (drawn.x() - whole.x()) as u32,
                     corner: [drawn.x() as u16, top as u16],
@@ -58,7 +63,7 @@ impl<'a> Painter<'a> {
         Self { level: Level::new(), list, damage, bands }
     }
 
-    /// Uses another instruction set than the best.
+    /// Makes the painter use this instruction set, and not the best one available.
     #[cfg(test)]
     pub(crate) fn at_level(self, level: Level) -> Self {
         Self { level, ..self }
@@ -76,20 +81,21 @@ impl<'a> Painter<'a> {
         dispatch!(self.level, simd => draw_items(simd, self, band, is_whole, rows));
     }
 
-    /// Paints each band that has damage into a spare buffer, and shows it to `take`. Only its damaged tiles are right.
-    pub(crate) fn for_each_band(&self, mut take: impl FnMut(ViewRect, &[Pixel])) {
-        let mut buffer = bytemuck::zeroed_vec((self.list.view.width() * BAND) as usize);
+    /// Paints each damaged band into a scratch buffer, and passes it to `visit`. Only the damaged tiles have valid
+    /// pixels.
+    pub(crate) fn for_each_band(&self, mut visit: impl FnMut(ViewRect, &[Pixel])) {
+        let mut buffer = bytemuck::zeroed_vec((self.list.view.width() * BAND_HEIGHT) as usize);
         for band in self.damage.bands().filter(|&band| self.damage.tiles_of(band).contains(&true)) {
             let rows = &mut buffer[..band.area() as usize];
             self.paint(band, rows);
-            take(band, rows);
+            visit(band, rows);
         }
     }
 }
 
 #[simd]
 fn draw_items<S: Simd>(simd: S, painter: &Painter<'_>, band: ViewRect, is_whole: bool, rows: &mut [u32]) {
-    let (slices, images) = (&painter.bands[band.y() as usize / BAND as usize], &painter.list.images[..]);
+    let (slices, images) = (&painter.bands[band.y() as usize / BAND_HEIGHT as usize], &painter.list.images[..]);
     if is_whole {
         for slice in slices {
             draw(simd, slice, &images[slice.image as usize], band, rows);
@@ -113,7 +119,7 @@ fn draw_items<S: Simd>(simd: S, painter: &Painter<'_>, band: ViewRect, is_whole:
 
 #[inline(always)]
 fn draw<S: Simd>(simd: S, slice: &Slice, image: &Image, band: ViewRect, rows: &mut [u32]) {
-    /// Below this width a blend is quicker than a call to `memcpy` for each row.
+    /// Below this width, blending is quicker than calling `memcpy` for each row.
     const MIN_COPIED_WIDTH: usize = 48;
 
     let to = (u32::from(slice.corner[1]) - band.y() as u32) * band.width() + u32::from(slice.corner[0]);

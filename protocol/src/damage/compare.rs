@@ -1,35 +1,38 @@
 //! Derives damage by comparing two display lists.
 
-use super::{Damage, TILE};
-use crate::{DisplayList, Item, Pixmap, ViewRect};
+use super::{Damage, TILE_SIZE};
+use crate::display_list::{DisplayList, Item};
+use crate::geometry::ViewRect;
+use crate::pixmap::Pixmap;
 
-/// A smaller image covers so few tiles that looking for the ones that changed does not pay.
+/// An edited image is compared pixel by pixel only from this area on. A smaller one covers too few tiles to repay that.
 const MIN_COMPARED_AREA: u64 = 48 * 48;
 
 impl Damage {
-    /// Every tile in which the two pictures may differ. `origins` is from [`crate::align::align`].
-    pub(crate) fn between(old: &DisplayList, new: &DisplayList, origins: &[Option<u32>]) -> Self {
+    /// Marks every tile in which the pictures of the two lists may differ. `old_indices` comes from
+    /// [`crate::matching::match_items`].
+    pub(crate) fn between(old: &DisplayList, new: &DisplayList, old_indices: &[Option<u32>]) -> Self {
         let (width, height) = (new.view.width(), new.view.height());
-        if !old.has_scenery_of(new) {
+        if !old.has_same_view_and_background(new) {
             return Self::all(width, height);
         }
         let mut damage = Self::none(width, height);
-        let mut passed = 0;
-        for (index, (item, origin)) in new.items.iter().zip(origins).enumerate() {
-            // A crowd marks everything long before its last item.
+        let mut next_old = 0;
+        for (index, (item, old_index)) in new.items.iter().zip(old_indices).enumerate() {
+            // With very many items nearly every tile is marked early, and the rest need not be looked at.
             if index % 1024 == 1023 && damage.is_nearly_full() {
                 return Self::all(width, height);
             }
-            let Some(origin) = origin.map(|origin| origin as usize) else {
+            let Some(old_index) = old_index.map(|old_index| old_index as usize) else {
                 damage.mark(new.place(item).1);
                 continue;
             };
-            old.items[passed..origin].iter().for_each(|removed| damage.mark(old.place(removed).1));
-            passed = origin + 1;
-            damage.mark_change((old, &old.items[origin]), (new, item));
+            old.items[next_old..old_index].iter().for_each(|removed| damage.mark(old.place(removed).1));
+            next_old = old_index + 1;
+            damage.mark_change((old, &old.items[old_index]), (new, item));
         }
-        old.items[passed..].iter().for_each(|removed| damage.mark(old.place(removed).1));
-        damage.thicken();
+        old.items[next_old..].iter().for_each(|removed| damage.mark(old.place(removed).1));
+        damage.fill_dense_bands();
         damage
     }
 
@@ -37,14 +40,15 @@ impl Damage {
         4 * self.count() > 3 * self.tiles.len()
     }
 
+    /// Marks what differs between two versions of one item.
     fn mark_change(&mut self, (old, before): (&DisplayList, &Item), (new, after): (&DisplayList, &Item)) {
         let (old_image, new_image) = (old.image(before), new.image(after));
-        let is_in_place = before.has_place_of(after);
+        let is_in_place = before.has_same_placement(after);
         if is_in_place && old_image.id() == new_image.id() {
             return;
         }
         let (whole, drawn) = new.place(after);
-        if is_in_place && old_image.has_size_of(new_image) && drawn.area() >= MIN_COMPARED_AREA {
+        if is_in_place && old_image.has_same_size(new_image) && drawn.area() >= MIN_COMPARED_AREA {
             self.mark_differences(old_image.pixmap(), new_image.pixmap(), whole, drawn);
         } else {
             self.mark(old.place(before).1);
@@ -52,15 +56,16 @@ impl Damage {
         }
     }
 
+    /// Marks the tiles in which two images of one size differ. Both lie at `whole`, and only `drawn` is visible.
     fn mark_differences(&mut self, old: &Pixmap, new: &Pixmap, whole: ViewRect, drawn: ViewRect) {
         let columns = |rect: ViewRect| (rect.x() - whole.x()) as usize..(rect.right() - whole.x()) as usize;
         for y in drawn.y()..drawn.bottom() {
-            let [old, new] = [old, new].map(|image| image.words_of_row((y - whole.y()) as u32));
+            let [old, new] = [old, new].map(|image| image.row_words((y - whole.y()) as u32));
             if old[columns(drawn)] == new[columns(drawn)] {
                 continue;
             }
-            for left in (drawn.x() - drawn.x() % TILE as i32..drawn.right()).step_by(TILE as usize) {
-                let piece = ViewRect::new(left, y, TILE, 1).intersection(drawn);
+            for left in (drawn.x() - drawn.x() % TILE_SIZE as i32..drawn.right()).step_by(TILE_SIZE as usize) {
+                let piece = ViewRect::new(left, y, TILE_SIZE, 1).intersection(drawn);
                 if old[columns(piece)] != new[columns(piece)] {
                     self.mark(piece);
                 }

@@ -1,17 +1,18 @@
-//! The tiles of a picture that must be drawn again.
+//! Damage: the tiles of a picture that have to be drawn again.
 
 mod compare;
 
 use std::ops::Range;
 
-use crate::ViewRect;
+use crate::geometry::ViewRect;
 
-/// The side of a tile.
-pub(crate) const TILE: u32 = 16;
-/// The rows that are drawn together. A band of a wide picture still fits in the processor's cache.
-pub(crate) const BAND: u32 = 4 * TILE;
+/// The side of a tile, in pixels.
+pub(crate) const TILE_SIZE: u32 = 16;
+/// The height of a band, a strip of rows that is drawn in one go. A band of a wide picture still fits in the
+/// processor's cache.
+pub(crate) const BAND_HEIGHT: u32 = 4 * TILE_SIZE;
 
-/// A mark for each tile, row by row.
+/// For each tile of a picture, row by row, whether it is marked as damaged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Damage {
     width: u32,
@@ -21,12 +22,13 @@ pub(crate) struct Damage {
 }
 
 impl Damage {
-    /// No tile of a picture of this size, which must be a valid one.
+    /// No damage, in a picture of this size. The size must be valid for a picture.
     pub(crate) fn none(width: u32, height: u32) -> Self {
-        let columns = width.div_ceil(TILE) as usize;
-        Self { width, height, columns, tiles: vec![false; columns * height.div_ceil(TILE) as usize] }
+        let columns = width.div_ceil(TILE_SIZE) as usize;
+        Self { width, height, columns, tiles: vec![false; columns * height.div_ceil(TILE_SIZE) as usize] }
     }
 
+    /// Every tile of a picture of this size.
     pub(crate) fn all(width: u32, height: u32) -> Self {
         let mut damage = Self::none(width, height);
         damage.tiles.fill(true);
@@ -41,6 +43,7 @@ impl Damage {
         &mut self.tiles
     }
 
+    /// The number of marked tiles.
     pub(crate) fn count(&self) -> usize {
         count(&self.tiles)
     }
@@ -53,14 +56,14 @@ impl Damage {
         !self.tiles.contains(&false)
     }
 
-    /// Marks the tiles under a rectangle that is empty or inside the picture.
+    /// Marks the tiles under `rect`, which must be empty or inside the picture.
     #[inline]
     pub(crate) fn mark(&mut self, rect: ViewRect) {
         let (columns, rows) = tiles_under(rect);
         for row in rows {
             let tiles = &mut self.tiles[row * self.columns..][columns.clone()];
             match tiles {
-                // Most sprites are this narrow, and a call to `memset` costs more than the marks.
+                // Most sprites are this narrow, and calling `memset` would cost more than setting the marks.
                 [first, .., last] if columns.len() <= 3 => {
                     (*first, *last) = (true, true);
                     tiles[1] = true;
@@ -71,17 +74,19 @@ impl Damage {
         }
     }
 
-    /// Whether a tile is marked under a rectangle that is empty or inside the picture.
+    /// Whether any tile under `rect` is marked. `rect` must be empty or inside the picture.
     #[inline]
     pub(crate) fn touches(&self, rect: ViewRect) -> bool {
         let (columns, mut rows) = tiles_under(rect);
         rows.any(|row| self.tiles[row * self.columns..][columns.clone()].iter().any(|&marked| marked))
     }
 
-    /// The pixel rows of each band.
+    /// The rectangle of each band, from top to bottom.
     pub(crate) fn bands(&self) -> impl Iterator<Item = ViewRect> + use<> {
         let (width, height) = (self.width, self.height);
-        (0..height).step_by(BAND as usize).map(move |top| ViewRect::new(0, top as i32, width, BAND.min(height - top)))
+        (0..height)
+            .step_by(BAND_HEIGHT as usize)
+            .map(move |top| ViewRect::new(0, top as i32, width, BAND_HEIGHT.min(height - top)))
     }
 
     /// The tiles of one of [`Damage::bands`].
@@ -90,16 +95,17 @@ impl Damage {
         &self.tiles[rows.start * self.columns..rows.end * self.columns]
     }
 
-    /// Marks the rest of each band that is mostly marked: drawing it whole is quicker than in many pieces.
-    fn thicken(&mut self) {
-        for band in self.tiles.chunks_mut(self.columns * (BAND / TILE) as usize) {
+    /// Marks all of each band that is mostly marked, since drawing a band whole is quicker than drawing many pieces.
+    fn fill_dense_bands(&mut self) {
+        for band in self.tiles.chunks_mut(self.columns * (BAND_HEIGHT / TILE_SIZE) as usize) {
             if 2 * count(band) > band.len() {
                 band.fill(true);
             }
         }
     }
 
-    /// The marked parts of a rectangle that is inside the picture: one piece for each run of tiles in each row of them.
+    /// The marked parts of `rect`, which must be inside the picture: one rectangle for each horizontal run of marked
+    /// tiles.
     #[inline]
     pub(crate) fn pieces(&self, rect: ViewRect) -> Pieces<'_> {
         let (columns, rows) = tiles_under(rect);
@@ -111,7 +117,7 @@ impl Damage {
         let mut rects: Vec<ViewRect> = Vec::new();
         let mut last_at_column: Vec<Option<usize>> = vec![None; self.columns];
         for piece in self.pieces(ViewRect::new(0, 0, self.width, self.height)) {
-            let last = &mut last_at_column[piece.x() as usize / TILE as usize];
+            let last = &mut last_at_column[piece.x() as usize / TILE_SIZE as usize];
             match last.map(|index| &mut rects[index]) {
                 Some(above) if above.bottom() == piece.y() && above.right() == piece.right() => {
                     *above = above.union(piece);
@@ -145,8 +151,8 @@ impl Iterator for Pieces<'_> {
             let start = self.column + row[self.column..].iter().take_while(|&&marked| !marked).count();
             self.column = start + row[start..].iter().take_while(|&&marked| marked).count();
             if start < self.column {
-                let [left, top, right, bottom] =
-                    [start, self.rows.start, self.column, self.rows.start + 1].map(|tile| tile as i32 * TILE as i32);
+                let [left, top, right, bottom] = [start, self.rows.start, self.column, self.rows.start + 1]
+                    .map(|tile| tile as i32 * TILE_SIZE as i32);
                 return Some(ViewRect::from_edges(left, top, right, bottom).intersection(self.rect));
             }
             self.column = self.columns.start;
@@ -160,12 +166,12 @@ fn count(tiles: &[bool]) -> usize {
     tiles.iter().map(|&marked| usize::from(marked)).sum()
 }
 
-/// The columns and rows of tiles.
+/// The columns and the rows of the tiles that `rect` overlaps.
 #[inline]
 fn tiles_under(rect: ViewRect) -> (Range<usize>, Range<usize>) {
     if rect.is_empty() {
         return (0..0, 0..0);
     }
-    let span = |start: i32, end: i32| (start as u32 / TILE) as usize..(end as u32).div_ceil(TILE) as usize;
+    let span = |start: i32, end: i32| (start as u32 / TILE_SIZE) as usize..(end as u32).div_ceil(TILE_SIZE) as usize;
     (span(rect.x(), rect.right()), span(rect.y(), rect.bottom()))
 }

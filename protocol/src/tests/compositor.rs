@@ -1,11 +1,13 @@
-//! The compositor equals its plain twin.
+//! The vectorised compositor draws the same pixels as the reference renderer.
 
 use fearless_simd::{Level, Simd};
 
 use super::scene::{Scene, image};
-use crate::compositor::{Painter, checksum};
+use crate::compositor::{Painter, checksum, render, render_plain};
 use crate::damage::Damage;
-use crate::{Background, DisplayList, Pixel, WorldRect, render, render_plain};
+use crate::display_list::{Background, DisplayList, Item};
+use crate::geometry::WorldRect;
+use crate::pixel::Pixel;
 
 /// Every instruction set that this processor has.
 fn levels() -> Vec<Level> {
@@ -17,16 +19,16 @@ fn levels() -> Vec<Level> {
     [Some(best), Some(Level::baseline())].into_iter().chain(older).flatten().collect()
 }
 
-fn assert_equals_plain(list: &DisplayList) {
-    let plain = render_plain(list).unwrap();
-    let damage = Damage::all(plain.width(), plain.height());
+fn assert_matches_reference(list: &DisplayList) {
+    let reference = render_plain(list).unwrap();
+    let damage = Damage::all(reference.width(), reference.height());
     for level in levels() {
         let mut pixels = Vec::new();
         Painter::new(list, &damage).at_level(level).for_each_band(|_, rows| pixels.extend_from_slice(rows));
-        assert!(pixels == plain.pixels(), "{level:?} at tick {}", list.tick);
+        assert!(pixels == reference.pixels(), "{level:?} at tick {}", list.tick);
     }
-    assert!(render(list).unwrap() == plain);
-    assert_eq!(checksum(list), plain.checksum());
+    assert!(render(list).unwrap() == reference);
+    assert_eq!(checksum(list), reference.checksum());
 }
 
 #[test]
@@ -34,8 +36,8 @@ fn random_scenes_are_the_same_with_every_instruction_set() {
     for seed in 0..20 {
         let mut scene = Scene::random(seed);
         for _ in 0..20 {
-            scene.evolve();
-            assert_equals_plain(&scene.list());
+            scene.random_step();
+            assert_matches_reference(&scene.list());
         }
     }
 }
@@ -48,7 +50,7 @@ fn every_alpha_over_every_value_rounds_as_the_formula_does() {
     (object.position, object.image) = ([0.0; 2], image(256, 256, |x, y| Pixel([0, y as u8, x as u8, y as u8])));
     for opacity in [255, 254, 128, 127, 3] {
         scene.objects[0].opacity = opacity;
-        assert_equals_plain(&scene.list());
+        assert_matches_reference(&scene.list());
     }
 }
 
@@ -59,10 +61,10 @@ fn the_ends_of_the_coordinates_do_not_overflow() {
         (scene.view, scene.world_size) = (WorldRect::new(corner, corner, 40, 40), [u32::MAX; 2]);
         let mut list = DisplayList::clone(&scene.list());
         let image = list.images.len() as u32;
-        list.images.push(scene.stock[0].clone());
+        list.images.push(scene.shared_images[0].clone());
         for at in [i32::MIN, i32::MAX - 5, i32::MAX, corner] {
-            list.items.push(crate::Item { fixed: false, ..crate::Item::fixed(image, [at, at]) });
+            list.items.push(Item { fixed: false, ..Item::fixed(image, [at, at]) });
         }
-        assert_equals_plain(&list);
+        assert_matches_reference(&list);
     }
 }

@@ -1,11 +1,12 @@
-//! Streams that the first release wrote. Every later one must still decode them, so never record them again.
+//! Streams that the first release wrote. Every later release must decode them, so they are never recorded again.
 //!
-//! A file is messages, each after its length as a `uint`. A heartbeat follows every frame, and checks its picture.
+//! A file is a sequence of messages, each preceded by its length as a `uint`. Every frame is followed by a heartbeat,
+//! whose checksum verifies the picture.
 
+use crate::stream::decoder::{Decoder, Update};
 use crate::wire::reader::Reader;
-use crate::{Decoder, Update};
 
-/// The numbers of frames and of heartbeats that found the picture right.
+/// Decodes a stream. Returns the number of frames, and the number of heartbeats whose checksum matched.
 fn play(stream: &[u8]) -> (u64, u64) {
     let (mut reader, mut decoder, mut checked) = (Reader(stream), Decoder::new(), 0);
     while !reader.0.is_empty() {

@@ -1,14 +1,14 @@
 //! Tests of the compositor and of whole streams, from encoder to decoder.
 
+mod bandwidth;
 mod compositor;
-mod costs;
+mod flow;
 mod golden;
-mod hostile;
-mod pictures;
-mod promises;
+mod malformed_input;
+mod round_trip;
 mod scene;
 mod viewer;
 
-use crate::Codec;
+use crate::wire::hello::Codec;
 
 const CODECS: [Codec; 2] = [Codec::Pixels, Codec::Sprites];

@@ -1,10 +1,14 @@
-//! Seeded worlds that make display lists.
+//! Seeded scenes that stand in for a world, and make display lists for the tests.
 
 use std::sync::Arc;
 
 use fastrand::Rng;
 
-use crate::{Background, DisplayList, Image, Item, Pixel, Pixmap, Stride, WorldRect};
+use crate::display_list::{Background, DisplayList, Item, MotionHint};
+use crate::geometry::WorldRect;
+use crate::image::Image;
+use crate::pixel::Pixel;
+use crate::pixmap::Pixmap;
 
 pub(super) fn image(width: u32, height: u32, mut pixel: impl FnMut(u32, u32) -> Pixel) -> Arc<Image> {
     let mut pixmap = Pixmap::new(width, height).unwrap();
@@ -16,7 +20,7 @@ fn color(rng: &mut Rng, alpha: u8) -> Pixel {
     Pixel::from_straight([rng.u8(..), rng.u8(..), rng.u8(..), alpha])
 }
 
-/// Opaque, and impossible to compress.
+/// An opaque image of random colours, which cannot be compressed.
 pub(super) fn noise(rng: &mut Rng, width: u32, height: u32) -> Arc<Image> {
     image(width, height, |_, _| color(rng, 255))
 }
@@ -29,7 +33,7 @@ pub(super) fn blob(rng: &mut Rng, width: u32, height: u32) -> Arc<Image> {
     })
 }
 
-/// The image with a line across it.
+/// A copy of `old` with a line drawn across it.
 pub(super) fn stroked(rng: &mut Rng, old: &Image) -> Arc<Image> {
     let (old, alpha) = (old.pixmap(), [0, 128, 255][rng.usize(..3)]);
     let (ink, start) = (color(rng, alpha), rng.u32(..old.height()));
@@ -57,12 +61,12 @@ pub(super) struct Scene {
     pub(super) background: Background,
     pub(super) objects: Vec<Object>,
     /// Images that objects share.
-    pub(super) stock: Vec<Arc<Image>>,
+    pub(super) shared_images: Vec<Arc<Image>>,
     last_key: u64,
 }
 
 impl Scene {
-    /// An empty world, seen whole.
+    /// An empty scene whose view covers the whole world.
     pub(super) fn new(seed: u64, width: u32, height: u32) -> Self {
         let mut rng = Rng::with_seed(seed);
         Self {
@@ -71,7 +75,7 @@ impl Scene {
             world_size: [width, height],
             background: Background::Tiled(noise(&mut rng, 24, 20)),
             objects: Vec::new(),
-            stock: (0..4).map(|index| blob(&mut rng, 12 + 7 * index, 20)).collect(),
+            shared_images: (0..4).map(|index| blob(&mut rng, 12 + 7 * index, 20)).collect(),
             last_key: 0,
             rng,
         }
@@ -82,7 +86,7 @@ impl Scene {
         self.last_key += 1;
         self.objects.push(Object {
             key: self.last_key,
-            image: self.stock[self.rng.usize(..self.stock.len())].clone(),
+            image: self.shared_images[self.rng.usize(..self.shared_images.len())].clone(),
             position: self.world_size.map(|side| self.rng.f64() * f64::from(side) - 8.0),
             velocity: [(); 2].map(|()| self.rng.f64() * 6.0 - 3.0),
             clip: None,
@@ -92,7 +96,7 @@ impl Scene {
         self.objects.last_mut().unwrap()
     }
 
-    /// One tick of flight, with bounces a little outside the world.
+    /// Moves the objects by one tick. They bounce a little outside the world's edges.
     pub(super) fn advance(&mut self) {
         self.tick += 1;
         for object in &mut self.objects {
@@ -116,12 +120,12 @@ impl Scene {
             if index == list.images.len() {
                 list.images.push(image.clone());
             }
-            let stride = [0, 1].map(|axis| Stride {
+            let motion = [0, 1].map(|axis| MotionHint {
                 fraction: ((position[axis] - position[axis].floor()) * 65536.0) as u16,
-                step: (velocity[axis] * 65536.0).round() as i32,
+                velocity: (velocity[axis] * 65536.0).round() as i32,
             });
             let position = position.map(|axis| axis.floor() as i32);
-            let item = Item { key, image: index as u32, position, stride, clip, opacity, fixed };
+            let item = Item { key, image: index as u32, position, motion, clip, opacity, fixed };
             if !list.place(&item).1.is_empty() {
                 list.items.push(item);
             }
@@ -129,18 +133,18 @@ impl Scene {
         Arc::new(list)
     }
 
-    /// A small world in which anything may happen.
+    /// A small scene with objects and settings of every kind.
     pub(super) fn random(seed: u64) -> Self {
         let mut scene = Self::new(seed, 170, 140);
         (0..12).for_each(|_| _ = scene.spawn());
-        (0..20).for_each(|_| scene.disturb());
+        (0..20).for_each(|_| scene.change_randomly());
         scene
     }
 
-    /// Mostly one tick, with a few changes of any kind.
-    pub(super) fn evolve(&mut self) {
+    /// Advances by a random number of ticks, usually one, and makes a few random changes.
+    pub(super) fn random_step(&mut self) {
         (0..[1, 1, 1, 1, 1, 1, 0, 3][self.rng.usize(..8)]).for_each(|_| self.advance());
-        (0..self.rng.u32(..3)).for_each(|_| self.disturb());
+        (0..self.rng.u32(..3)).for_each(|_| self.change_randomly());
     }
 
     fn random_image(&mut self) -> Arc<Image> {
@@ -149,16 +153,16 @@ impl Scene {
             if rng.u8(..8) == 0 { (rng.u32(130..200), 135) } else { (rng.u32(1..70), rng.u32(1..60)) };
         match rng.u8(..6) {
             0 => noise(rng, width, height),
-            // Not even premultiplied: the sum must saturate.
+            // These pixels are not validly premultiplied, so blending has to saturate.
             1 => image(width, height, |_, _| Pixel(rng.u32(..).to_le_bytes())),
             2 | 3 => blob(rng, width, height),
-            _ => self.stock[rng.usize(..self.stock.len())].clone(),
+            _ => self.shared_images[rng.usize(..self.shared_images.len())].clone(),
         }
     }
 
-    fn disturb(&mut self) {
+    fn change_randomly(&mut self) {
         match self.rng.u8(..12) {
-            0 => self.disturb_scenery(),
+            0 => self.change_view_or_background(),
             1 | 2 if self.objects.len() < 30 => _ = self.spawn(),
             _ if self.objects.is_empty() => {}
             3 => _ = self.objects.remove(self.rng.usize(..self.objects.len())),
@@ -167,7 +171,7 @@ impl Scene {
                 self.objects.insert(self.rng.usize(..=self.objects.len()), object);
             }
             5 | 6 => {
-                // The same few objects are painted again and again, and all that share their image change with them.
+                // The same few objects are painted repeatedly, and all that share their image change with them.
                 let index = self.rng.usize(..self.objects.len().min(2));
                 let old = self.objects[index].image.clone();
                 let new = stroked(&mut self.rng, &old);
@@ -175,11 +179,11 @@ impl Scene {
                 let sharers = self.objects.iter_mut().filter(|object| Arc::ptr_eq(&object.image, &old));
                 sharers.for_each(|object| object.image = new.clone());
             }
-            _ => self.disturb_object(),
+            _ => self.change_object(),
         }
     }
 
-    fn disturb_object(&mut self) {
+    fn change_object(&mut self) {
         let image = self.random_image();
         let (rng, count) = (&mut self.rng, self.objects.len());
         let object = &mut self.objects[rng.usize(..count)];
@@ -191,11 +195,11 @@ impl Scene {
             5 => object.velocity = [0.0; 2],
             6 => object.velocity = [(); 2].map(|()| rng.f64() * 20.0 - 10.0),
             7 => object.position = [(); 2].map(|()| rng.f64() * 200.0 - 40.0),
-            _ => self.stock[rng.usize(..4)] = image,
+            _ => self.shared_images[rng.usize(..4)] = image,
         }
     }
 
-    fn disturb_scenery(&mut self) {
+    fn change_view_or_background(&mut self) {
         let image = self.random_image();
         let rng = &mut self.rng;
         match (rng.u8(..9), &self.background) {
@@ -205,7 +209,7 @@ impl Scene {
             (3, _) => self.background = Background::Tiled(image),
             (4, Background::Tiled(old)) => self.background = Background::Tiled(stroked(rng, old)),
             (5, _) => {
-                // As when a world is replaced: time jumps, and keys mean something else.
+                // As when a world is replaced, time jumps and keys stand for other objects.
                 self.tick = [0, 100_000, u64::MAX / 2][rng.usize(..3)];
                 let mut keys: Vec<_> = self.objects.iter().map(|object| object.key).collect();
                 rng.shuffle(&mut keys);

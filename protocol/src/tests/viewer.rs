@@ -1,13 +1,17 @@
-//! Both ends of one connection, with no socket between them.
+//! A test viewer: a cursor and a decoder, connected without a socket.
 
 use bytes::Bytes;
 
-use crate::{Codec, Cursor, Decoder, Encoder, Hello, MAX_MESSAGE_BYTES, Role, Update, ViewerMessage};
+use crate::stream::decoder::{Decoder, Update};
+use crate::stream::encoder::{Cursor, Encoder};
+use crate::wire::hello::{Codec, Hello, Role};
+use crate::wire::message::MAX_MESSAGE_BYTES;
+use crate::wire::viewer::ViewerMessage;
 
 pub(super) struct Viewer {
     pub(super) cursor: Cursor,
     pub(super) decoder: Decoder,
-    /// All that it was sent.
+    /// Every message that the viewer has been sent.
     pub(super) log: Vec<Bytes>,
 }
 
@@ -22,7 +26,7 @@ impl Viewer {
         Self { cursor: Cursor::new(), decoder, log: vec![hello] }
     }
 
-    /// Takes what is due and answers nothing. Gives the bytes, with those of the WebSocket's headers.
+    /// Receives the messages that are due, without replying. Returns their bytes, including the WebSocket's headers.
     pub(super) fn receive(&mut self, encoder: &mut Encoder) -> usize {
         let messages = encoder.poll(&mut self.cursor);
         for message in &messages {
@@ -33,7 +37,7 @@ impl Viewer {
         messages.iter().map(|message| message.len() + if message.len() < 126 { 2 } else { 4 }).sum()
     }
 
-    pub(super) fn answer(&mut self) {
+    pub(super) fn send_replies(&mut self) {
         while let Some(reply) = self.decoder.reply() {
             match ViewerMessage::decode(&reply.encode()).unwrap() {
                 ViewerMessage::Ack(frames) => self.cursor.acknowledge(frames).unwrap(),
@@ -43,9 +47,9 @@ impl Viewer {
         }
     }
 
-    /// Answers, and takes what is then due.
+    /// Replies, and then receives what is due.
     pub(super) fn catch_up(&mut self, encoder: &mut Encoder) -> usize {
-        self.answer();
+        self.send_replies();
         self.receive(encoder)
     }
 }

@@ -1,19 +1,19 @@
-//! Fields that are not whole bytes, highest bit first.
+//! Reads and writes bit fields and Exp-Golomb codes, most significant bit first.
 
-use super::reader::{CUT_OFF, OUT_OF_RANGE, unfold};
-use super::writer::fold;
-use super::{DecodeError, ensure};
+use super::error::{DecodeError, ensure};
+use super::reader::{OUT_OF_RANGE, TRUNCATED, zigzag_decode};
+use super::writer::zigzag_encode;
 
 #[derive(Default)]
 pub(crate) struct BitWriter {
     bytes: Vec<u8>,
-    /// Its lowest `pending` bits are not yet in `bytes`.
+    /// The lowest `pending` bits of this have yet to be moved to `bytes`.
     buffer: u64,
     pending: u32,
 }
 
 impl BitWriter {
-    /// At most 33 bits.
+    /// Writes `value` in `count` bits. `count` is at most 33.
     #[inline]
     pub(crate) fn bits(&mut self, value: impl Into<u64>, count: u32) {
         self.buffer = self.buffer << count | value.into();
@@ -24,14 +24,14 @@ impl BitWriter {
         }
     }
 
-    /// Writes one bit, and gives it back for the `if` that it announces.
+    /// Writes one bit and returns it, so that an `if` can write the optional field that follows.
     #[inline]
     pub(crate) fn flag(&mut self, is_set: bool) -> bool {
         self.bits(is_set, 1);
         is_set
     }
 
-    /// The Exp-Golomb code of this order.
+    /// Writes `value` as an Exp-Golomb code of this order.
     #[inline]
     pub(crate) fn unsigned(&mut self, value: u32, order: u32) {
         let code = u64::from(value) + (1 << order);
@@ -41,9 +41,10 @@ impl BitWriter {
 
     #[inline]
     pub(crate) fn signed(&mut self, value: i32, order: u32) {
-        self.unsigned(fold(value), order);
+        self.unsigned(zigzag_encode(value), order);
     }
 
+    /// Pads with zeros to a whole byte, and returns the bytes.
     pub(crate) fn finish(mut self) -> Vec<u8> {
         self.bits(0u8, (8 - self.pending) % 8);
         self.bytes
@@ -64,7 +65,7 @@ impl<'a> BitReader<'a> {
         self.position == self.bytes.len() * 8
     }
 
-    /// At least the next 57 bits, from the top, with zeros past the end.
+    /// Returns at least the next 57 bits, aligned to the top of the word, with zeros past the end of the input.
     #[inline]
     fn peek(&self) -> u64 {
         let rest = &self.bytes[self.position / 8..];
@@ -72,18 +73,18 @@ impl<'a> BitReader<'a> {
         u64::from_be_bytes(word) << (self.position % 8)
     }
 
-    /// At most 57 bits.
+    /// Reads `count` bits, at most 57.
     #[inline]
     fn take(&mut self, count: u32) -> Result<u64, DecodeError> {
         if self.position + count as usize > self.bytes.len() * 8 {
-            return Err(CUT_OFF);
+            return Err(TRUNCATED);
         }
         let value = self.peek().unbounded_shr(64 - count);
         self.position += count as usize;
         Ok(value)
     }
 
-    /// At most 32 bits.
+    /// Reads `count` bits, at most 32.
     #[inline]
     pub(crate) fn bits(&mut self, count: u32) -> Result<u32, DecodeError> {
         Ok(self.take(count)? as u32)
@@ -106,7 +107,7 @@ impl<'a> BitReader<'a> {
 
     #[inline]
     pub(crate) fn signed(&mut self, order: u32) -> Result<i32, DecodeError> {
-        self.unsigned(order).map(unfold)
+        self.unsigned(order).map(zigzag_decode)
     }
 
     pub(crate) fn skip_padding(&mut self) -> Result<(), DecodeError> {
@@ -120,7 +121,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_extremes_come_back_in_every_order() {
+    fn extreme_values_round_trip_in_codes_of_every_order() {
         let values = [0, 1, -1, 511, -512, i32::MAX, i32::MIN];
         let mut writer = BitWriter::default();
         (0..16).for_each(|order| values.iter().for_each(|&value| writer.signed(value, order)));

@@ -1,35 +1,33 @@
-//! The first message of a stream, and the choice of codec that it announces.
+//! The hello, which is the first message of a stream, and the negotiation of the codec that it announces.
 
 use bytes::Bytes;
 
-use super::DecodeError;
+use super::VERSION;
+use super::error::DecodeError;
 use super::reader::Reader;
 use super::writer::Writer;
-
-/// The version of the stream's format.
-pub(super) const VERSION: u8 = 1;
 
 const MAGIC: &[u8] = b"\0spritecast";
 
 /// How pictures are sent. Both codecs are lossless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Codec {
-    /// The pixels that changed, many of them as copies from the last picture.
+    /// Sends the pixels that changed, many of them as copies from the previous picture.
     Pixels,
-    /// Each image once, then only where the images are.
+    /// Sends each image once, and then only where the images are.
     Sprites,
 }
 
-/// An offer that names no codec of this release.
+/// The client has offered no codec that this release knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("unknown codec: use \"auto\", \"pixels\" or \"sprites\"")]
 pub struct UnknownCodec;
 
 impl Codec {
-    /// The `codec` query value of a client that takes whichever the server has.
+    /// The value of the query parameter `codec` with which a client accepts every codec.
     pub const OFFER_ALL: &str = "sprites,pixels";
 
-    /// Its name in queries, flags and statistics.
+    /// The codec's name in queries, flags and statistics.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Pixels => "pixels",
@@ -37,8 +35,8 @@ impl Codec {
         }
     }
 
-    /// Answers the `codec` query value: the first known name of a list with commas. A client that makes no offer gets
-    /// `pixels`, which every client knows.
+    /// Chooses a codec from the query parameter `codec`, a comma-separated list: the first name that is known wins. A
+    /// client that makes no offer gets `pixels`, which every client knows.
     pub fn negotiate(offer: Option<&str>) -> Result<Self, UnknownCodec> {
         let known = |name| match name {
             "pixels" => Some(Self::Pixels),
@@ -52,18 +50,18 @@ impl Codec {
 /// What a viewer may do. Each role includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Role {
-    /// Watch.
+    /// May watch.
     View,
-    /// Also send input.
+    /// May also send input.
     Play,
-    /// Everything.
+    /// May do everything.
     Control,
 }
 
 /// The server's first message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hello {
-    /// The connection's id, as events name it.
+    /// The id by which events refer to this viewer.
     pub viewer: String,
     /// What this viewer may do.
     pub role: Role,
@@ -72,7 +70,7 @@ pub struct Hello {
 }
 
 impl Hello {
-    /// The message.
+    /// Encodes the message.
     pub fn encode(&self) -> Bytes {
         let mut out = MAGIC.to_vec();
         out.extend([VERSION, self.codec as u8, self.role as u8]);
@@ -80,7 +78,7 @@ impl Hello {
         out.into()
     }
 
-    /// Reads the message.
+    /// Decodes the message.
     pub fn decode(message: &[u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader(message.strip_prefix(MAGIC).ok_or(DecodeError::NotSpritecast)?);
         let version = reader.byte()?;

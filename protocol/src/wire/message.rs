@@ -1,12 +1,12 @@
-//! The kinds of message that a server sends, and how a long one is cut into parts.
+//! The kinds of message that a server sends, and the splitting of a long body into parts.
 
 use bytes::Bytes;
 
-use super::DecodeError;
+use super::error::DecodeError;
 use super::reader::Reader;
 use super::writer::Writer;
 
-/// No message from the server is longer.
+/// The greatest length of a message from the server.
 pub const MAX_MESSAGE_BYTES: usize = 512 * 1024;
 
 /// The first byte of a message.
@@ -20,29 +20,30 @@ pub(crate) mod tag {
     pub(crate) const SPRITES: u8 = 7;
 }
 
-/// What a message is, as far as its first bytes say: enough to count and acknowledge frames without decoding them.
+/// The kind of a message, as read from its first bytes. That is enough to count and acknowledge frames without decoding
+/// them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MessageKind {
-    /// See [`super::Hello`].
+    /// See [`crate::Hello`].
     Hello,
     /// The last message of a frame, which the viewer must acknowledge.
     Frame {
-        /// The tick that it shows.
+        /// The tick that the frame shows.
         tick: u64,
     },
-    /// The picture still holds.
+    /// A heartbeat, which says that the last frame is still current.
     Heartbeat {
         /// The world's tick.
         tick: u64,
         /// Whether the world is paused.
         paused: bool,
     },
-    /// Something that a later frame needs.
+    /// A part of a long message, or a change to the image slots, which a later frame needs.
     Other,
 }
 
 impl MessageKind {
-    /// Looks at a message from the server.
+    /// Classifies a message from the server.
     pub fn of(message: &[u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader(message);
         Ok(match reader.byte()? {
@@ -62,14 +63,15 @@ pub(crate) fn heartbeat(tick: u64, paused: bool, checksum: u32) -> Bytes {
     out.into()
 }
 
-/// The messages of a frame.
+/// Encodes a frame as one or more messages.
 pub(crate) fn frame(tag: u8, tick: u64, body: &[u8]) -> Vec<Bytes> {
     let mut head = vec![tag];
     head.uint(tick);
     split(&head, body)
 }
 
-/// `head` and `body` as one message, or as parts of the body and then `head` with the rest.
+/// Returns `head` and `body` as one message. If that would be too long, the start of the body goes first, in `part`
+/// messages.
 pub(crate) fn split(head: &[u8], mut body: &[u8]) -> Vec<Bytes> {
     let room = MAX_MESSAGE_BYTES - head.len();
     let mut messages = Vec::new();

@@ -1,19 +1,19 @@
-//! Content that is compressed if that makes it smaller.
+//! The `packed` field: a length, then content that is compressed with Zstandard if that makes it smaller.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
 
 use zstd::bulk::{Compressor, Decompressor};
 
+use super::error::{DecodeError, ensure, ensure_at_most};
 use super::reader::Reader;
 use super::writer::Writer;
-use super::{DecodeError, ensure, within};
 use crate::limits::MAX_BODY_BYTES;
 
 const LEVEL: i32 = 1;
 
 thread_local! {
-    // Setting up a context takes longer than a small frame does.
+    // The contexts are reused, since setting one up takes longer than compressing a small frame.
     static COMPRESSOR: RefCell<Option<Compressor<'static>>> = RefCell::new(Compressor::new(LEVEL).ok());
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
@@ -29,7 +29,7 @@ pub(crate) fn pack(content: &[u8]) -> Vec<u8> {
 pub(crate) fn unpack(body: &[u8]) -> Result<Cow<'_, [u8]>, DecodeError> {
     let mut reader = Reader(body);
     let size: u64 = reader.uint()?;
-    within(size, MAX_BODY_BYTES, "a message's content")?;
+    ensure_at_most(size, MAX_BODY_BYTES, "a message's content")?;
     if size == reader.0.len() as u64 {
         return Ok(Cow::Borrowed(reader.0));
     }

@@ -1,8 +1,9 @@
-//! Takes fields off the front of a message.
+//! Reads byte-aligned fields from the front of a message.
 
-use super::{DecodeError, ensure};
+use super::error::{DecodeError, ensure};
+use crate::geometry::Rect;
 
-pub(super) const CUT_OFF: DecodeError = DecodeError::Malformed("it is cut off");
+pub(super) const TRUNCATED: DecodeError = DecodeError::Malformed("it is cut off");
 pub(super) const OUT_OF_RANGE: DecodeError = DecodeError::Malformed("a number is out of range");
 
 /// The bytes not yet read.
@@ -11,12 +12,12 @@ pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
 impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn take(&mut self, count: usize) -> Result<&'a [u8], DecodeError> {
-        self.0.split_off(..count).ok_or(CUT_OFF)
+        self.0.split_off(..count).ok_or(TRUNCATED)
     }
 
     #[inline]
     pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
-        let (first, rest) = self.0.split_first_chunk().ok_or(CUT_OFF)?;
+        let (first, rest) = self.0.split_first_chunk().ok_or(TRUNCATED)?;
         self.0 = rest;
         Ok(*first)
     }
@@ -26,6 +27,7 @@ impl<'a> Reader<'a> {
         self.array().map(u8::from_le_bytes)
     }
 
+    /// Reads an unsigned LEB128 number, which must fit in `T`.
     #[inline]
     pub(crate) fn uint<T: TryFrom<u64>>(&mut self) -> Result<T, DecodeError> {
         let mut value = 0;
@@ -39,14 +41,15 @@ impl<'a> Reader<'a> {
         Err(OUT_OF_RANGE)
     }
 
+    /// Reads a zigzag-encoded signed number.
     #[inline]
     pub(crate) fn int(&mut self) -> Result<i32, DecodeError> {
-        self.uint().map(unfold)
+        self.uint().map(zigzag_decode)
     }
 
-    pub(crate) fn rect<S: Copy>(&mut self) -> Result<crate::Rect<S>, DecodeError> {
+    pub(crate) fn rect<S: Copy>(&mut self) -> Result<Rect<S>, DecodeError> {
         let (x, y, width, height) = (self.int()?, self.int()?, self.uint()?, self.uint()?);
-        let rect = crate::Rect::new(x, y, width, height);
+        let rect = Rect::new(x, y, width, height);
         ensure((rect.width(), rect.height()) == (width, height), "a rectangle is out of range")?;
         Ok(rect)
     }
@@ -57,8 +60,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The inverse of [`super::writer::fold`].
+/// The inverse of [`super::writer::zigzag_encode`].
 #[inline]
-pub(crate) fn unfold(value: u32) -> i32 {
+pub(crate) fn zigzag_decode(value: u32) -> i32 {
     (value >> 1) as i32 ^ -((value & 1) as i32)
 }

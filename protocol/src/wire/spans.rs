@@ -1,18 +1,18 @@
-//! Runs of a picture's pixels, numbered row by row.
+//! The `spans` field: runs of pixels to overwrite in a picture, whose pixels are numbered row by row.
 
 use std::ops::Range;
 
+use super::error::{DecodeError, ensure};
 use super::reader::Reader;
 use super::writer::Writer;
-use super::{DecodeError, ensure};
-use crate::Pixmap;
+use crate::pixmap::Pixmap;
 
-/// Rising, and with gaps between them.
+/// Ranges of indices, in increasing order. No two overlap or touch.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Spans(Vec<Range<u32>>);
 
 impl Spans {
-    /// Adds a span that starts no earlier than the last one did.
+    /// Adds a span, which must start no earlier than the last one. The two are merged if they overlap or touch.
     #[inline]
     pub(crate) fn push(&mut self, span: Range<u32>) {
         match self.0.last_mut() {
@@ -21,7 +21,7 @@ impl Spans {
         }
     }
 
-    /// Adds the pixels in which two runs differ. Their first is pixel number `start`.
+    /// Adds the pixels in which `a` and `b` differ. The first pixel of each has the index `start`.
     pub(crate) fn push_differences(&mut self, start: u32, a: &[u32], b: &[u32]) {
         const CHUNK: usize = 32;
         if a == b {
@@ -51,7 +51,7 @@ impl Spans {
         self.0.len()
     }
 
-    /// The number of each pixel.
+    /// The index of each pixel in the spans.
     pub(crate) fn pixels(&self) -> impl Iterator<Item = u32> {
         self.0.iter().cloned().flatten()
     }
@@ -60,7 +60,7 @@ impl Spans {
         self.0.iter().map(|span| span.len() as u64).sum()
     }
 
-    /// The count, and then a skip and a length for each.
+    /// Writes the number of spans, and then for each the gap before it and its length.
     pub(crate) fn write_runs(&self, out: &mut Vec<u8>) {
         out.uint(self.0.len() as u64);
         let mut end = 0;
@@ -71,7 +71,7 @@ impl Spans {
         }
     }
 
-    /// The runs, and then their pixels in `picture`.
+    /// Writes the spans as [`Spans::write_runs`] does, and then their pixels from `picture`.
     pub(crate) fn write(&self, picture: &Pixmap, out: &mut Vec<u8>) {
         self.write_runs(out);
         out.reserve(4 * self.area() as usize);
@@ -81,7 +81,7 @@ impl Spans {
     }
 }
 
-/// A bit for each of at most 32 pixels.
+/// Compares at most 32 pixels, and returns a bit for each that differs.
 fn differing_bits(a: &[u32], b: &[u32]) -> u32 {
     const BITS: [u32; 32] = {
         let mut bits = [0; 32];
@@ -92,22 +92,22 @@ fn differing_bits(a: &[u32], b: &[u32]) -> u32 {
         }
         bits
     };
-    // With a table and no shift, this is vectorised on every processor.
+    // A table in place of a variable shift lets this be vectorised on every processor.
     a.iter().zip(b).zip(BITS).fold(0, |bits, ((a, b), bit)| bits | if a == b { 0 } else { bit })
 }
 
-/// Reads what [`Spans::write_runs`] wrote, and gives `take` each run, which ends at or before `limit`.
+/// Reads what [`Spans::write_runs`] wrote, and passes each run to `visit`. A run that ends after `limit` is an error.
 pub(crate) fn read_runs(
     reader: &mut Reader,
     limit: usize,
-    mut take: impl FnMut(Range<usize>) -> Result<(), DecodeError>,
+    mut visit: impl FnMut(Range<usize>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {
     let mut end = 0;
     for _ in 0..reader.uint::<u32>()? {
         let start = end + u64::from(reader.uint::<u32>()?);
         end = start + u64::from(reader.uint::<u32>()?);
         ensure(end <= limit as u64, "a run passes the end of its picture")?;
-        take(start as usize..end as usize)?;
+        visit(start as usize..end as usize)?;
     }
     Ok(())
 }

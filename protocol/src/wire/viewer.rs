@@ -1,13 +1,13 @@
-//! What a viewer sends to the server.
+//! The messages that a viewer sends to the server.
 
 use bytes::Bytes;
 
+use super::error::{DecodeError, ensure, ensure_at_most};
 use super::reader::Reader;
 use super::writer::Writer;
-use super::{DecodeError, ensure, within};
-use crate::WorldRect;
+use crate::geometry::WorldRect;
 
-/// No message from a viewer may be longer.
+/// The greatest length of a message from a viewer.
 pub const MAX_VIEWER_MESSAGE_BYTES: usize = 4096;
 
 const MAX_KEY_CODE_BYTES: usize = 64;
@@ -15,22 +15,22 @@ const MAX_KEY_CODE_BYTES: usize = 64;
 /// A message from a viewer.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ViewerMessage {
-    /// How many frames it has taken on this connection, wrapping at 2³².
+    /// Acknowledges frames: the number that the viewer has received on this connection, modulo 2³².
     Ack(u32),
-    /// Its picture is wrong, and it wants a fresh one.
+    /// The viewer's picture is wrong, and it asks for a keyframe.
     Refresh,
-    /// It wants to see this part of the world from now on. The server checks the size.
+    /// The viewer asks to see this part of the world from now on. The server checks the size.
     View(WorldRect),
-    /// Its pointer did something.
+    /// Input from the viewer's pointer.
     Pointer(Pointer),
     /// A key went down or up.
     Key {
-        /// Which of the two.
+        /// Whether the key went down.
         down: bool,
         /// As the DOM's `KeyboardEvent.code`: 1 to 64 ASCII letters and digits.
         code: String,
     },
-    /// It lost the focus, which releases its keys and buttons.
+    /// The viewer lost the input focus, which releases its keys and buttons.
     FocusLost,
 }
 
@@ -41,20 +41,20 @@ pub enum PointerAction {
     Down,
     /// A button went up.
     Up,
-    /// It moved.
+    /// The pointer moved.
     Move,
     /// The wheel turned.
     Wheel,
-    /// It left the picture.
+    /// The pointer left the picture.
     Leave,
 }
 
 /// Pointer input.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pointer {
-    /// What it did.
+    /// What the pointer did.
     pub action: PointerAction,
-    /// The pixel of the picture under it, which may lie outside during a drag. The server adds the view's origin.
+    /// The pointer's position in the picture. It may lie outside during a drag. The server adds the view's origin.
     pub position: [i32; 2],
     /// The button that went down or up, as the DOM's `button`: 0 left, 1 middle, 2 right.
     pub button: u8,
@@ -65,7 +65,7 @@ pub struct Pointer {
 }
 
 impl ViewerMessage {
-    /// The message.
+    /// Encodes the message.
     pub fn encode(&self) -> Bytes {
         let mut out = Vec::new();
         match self {
@@ -92,9 +92,9 @@ impl ViewerMessage {
         out.into()
     }
 
-    /// Reads a message.
+    /// Decodes a message.
     pub fn decode(message: &[u8]) -> Result<Self, DecodeError> {
-        within(message.len() as u64, MAX_VIEWER_MESSAGE_BYTES as u64, "the size of a viewer's message")?;
+        ensure_at_most(message.len() as u64, MAX_VIEWER_MESSAGE_BYTES as u64, "the size of a viewer's message")?;
         let mut reader = Reader(message);
         let message = match reader.byte()? {
             1 => Self::Ack(reader.uint()?),
@@ -124,7 +124,8 @@ fn read_pointer(reader: &mut Reader) -> Result<Pointer, DecodeError> {
 fn read_key(reader: &mut Reader) -> Result<ViewerMessage, DecodeError> {
     let (down, code) = (reader.byte()?, reader.text()?);
     ensure(down <= 1, "unknown key action")?;
-    let plain = (1..=MAX_KEY_CODE_BYTES).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    ensure(plain, "a key's code must be 1 to 64 letters and digits")?;
+    let is_valid =
+        (1..=MAX_KEY_CODE_BYTES).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    ensure(is_valid, "a key's code must be 1 to 64 letters and digits")?;
     Ok(ViewerMessage::Key { down: down == 1, code: code.to_owned() })
 }

@@ -1,7 +1,8 @@
-//! Appends fields to a message.
+//! Appends byte-aligned fields to a message.
 
-use crate::Rect;
+use crate::geometry::Rect;
 
+/// Writes the fields `uint`, `int`, `rect` and `text` of `docs/protocol.md`.
 pub(crate) trait Writer {
     fn uint(&mut self, value: impl Into<u64>);
     fn int(&mut self, value: i32);
@@ -21,7 +22,7 @@ impl Writer for Vec<u8> {
     }
 
     fn int(&mut self, value: i32) {
-        self.uint(fold(value));
+        self.uint(zigzag_encode(value));
     }
 
     fn rect<S: Copy>(&mut self, rect: Rect<S>) {
@@ -39,6 +40,6 @@ impl Writer for Vec<u8> {
 
 /// Maps 0, -1, 1, -2… to 0, 1, 2, 3…, so that small numbers of either sign are short.
 #[inline]
-pub(crate) fn fold(value: i32) -> u32 {
+pub(crate) fn zigzag_encode(value: i32) -> u32 {
     ((value << 1) ^ (value >> 31)) as u32
 }

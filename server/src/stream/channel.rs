@@ -268,7 +268,7 @@ impl Task {
         self.beaten = Instant::now();
         if let Some(frame) = &self.last {
             self.beaten -= take(&mut self.phase);
-            self.encoder.beat(frame.tick, frame.paused);
+            self.encoder.heartbeat(frame.tick, frame.paused);
         }
     }
 

@@ -91,7 +91,7 @@ pub fn coding(scene: &Path, view: WorldRect, codec: Codec, ticks: u32) -> Result
         let messages = encoding.time(|| -> Result<_> {
             encoder.encode(&Arc::new(list_of(&mut world, view)))?;
             if tick % TICK_RATE == 0 {
-                encoder.beat(tick.into(), false);
+                encoder.heartbeat(tick.into(), false);
             }
             Ok(encoder.poll(&mut cursor))
         })?;

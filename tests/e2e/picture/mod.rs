@@ -143,7 +143,7 @@ fn deceived(server: &Http, codec: Codec, spoil: fn(&mut DisplayList)) -> Watcher
                 spoil(&mut list);
                 frames += u32::from(encoder.encode(&Arc::new(list)).unwrap());
             }
-            Update::Heartbeat => encoder.beat(decoder.tick(), decoder.paused()),
+            Update::Heartbeat => encoder.heartbeat(decoder.tick(), decoder.paused()),
             _ => return Vec::new(),
         }
         let messages = encoder.poll(&mut cursor);

@@ -4,7 +4,7 @@ mod scenery;
 mod stacking;
 mod sweep;
 
-use spritecast_protocol::{Background, DisplayList, Item, Pixel, Stride, WorldRect};
+use spritecast_protocol::{Background, DisplayList, Item, MotionHint, Pixel, WorldRect};
 
 pub(crate) use self::scenery::Scenery;
 use self::sweep::{Catch, sweep};
@@ -129,7 +129,7 @@ fn item(bodies: &Bodies, slot: Slot, opacity: u8, clip: Option<WorldRect>) -> It
         key: bodies.serial[index],
         image: bodies.shape[index],
         position: [bodies.axes[0].start[index], bodies.axes[1].start[index]],
-        stride: [stride(bodies, slot, 0), stride(bodies, slot, 1)],
+        motion: [motion_hint(bodies, slot, 0), motion_hint(bodies, slot, 1)],
         clip,
         opacity,
         fixed: bodies.flags(slot).contains(Flags::FIXED),
@@ -138,17 +138,20 @@ fn item(bodies: &Bodies, slot: Slot, opacity: u8, clip: Option<WorldRect>) -> It
 
 /// How an object goes on if it and its ancestors keep their pace.
 #[inline(always)]
-fn stride(bodies: &Bodies, slot: Slot, along: usize) -> Stride {
+fn motion_hint(bodies: &Bodies, slot: Slot, along: usize) -> MotionHint {
     const ONE: f64 = 65_536.0;
-    let (axis, mut stride) = (&bodies.axes[along], Stride::default());
+    let (axis, mut hint) = (&bodies.axes[along], MotionHint::default());
     for member in bodies.lineage(slot) {
         let (index, busy) = (member as usize, bodies.flags(member).contains(Flags::BUSY));
         let step = if busy { axis.at[index] - axis.previous[index] } else { axis.step[index] };
         if step != 0.0 {
             // Both casts round toward zero without a call, which `floor` and `round` cannot promise.
             let fraction = ((axis.at[index] + SLACK + crate::limits::COORDINATE) * ONE) as i64 as u16;
-            stride = Stride { fraction, step: stride.step.saturating_add((step * ONE + 0.5f64.copysign(step)) as i32) };
+            hint = MotionHint {
+                fraction,
+                velocity: hint.velocity.saturating_add((step * ONE + 0.5f64.copysign(step)) as i32),
+            };
         }
     }
-    stride
+    hint
 }

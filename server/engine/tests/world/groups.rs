@@ -81,7 +81,7 @@ fn a_stride_predicts_a_straight_flight() {
     let item = stage.world.display(&[WorldRect::new(0, 0, 800, 600).into()])[0].items[0];
     for ticks in 1..100 {
         let predicted = [0, 1]
-            .map(|n| item.position[n] + ((i32::from(item.stride[n].fraction) + ticks * item.stride[n].step) >> 16));
+            .map(|n| item.position[n] + ((i32::from(item.motion[n].fraction) + ticks * item.motion[n].velocity) >> 16));
         assert_eq!(stage.step(1).rect("a")[..2], predicted);
     }
 }

@@ -1,0 +1,238 @@
+//! The server's end of a stream, which turns display lists into messages for any number of viewers.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytes::Bytes;
+
+use super::send_window::SendWindow;
+use crate::codecs::pixels::PixelsEncoder;
+use crate::codecs::sprites::SpritesEncoder;
+use crate::display_list::DisplayList;
+use crate::image_slots::{HeldSlots, ImageCache, Uploader};
+use crate::limits::MAX_IDLE_BYTES;
+use crate::pixmap::{Pixmap, SizeError};
+use crate::wire::error::DecodeError;
+use crate::wire::hello::Codec;
+use crate::wire::message::{self, tag};
+
+/// How many encodings of the current frame are cached, to be shared by viewers that are equally far behind.
+const MAX_ENCODINGS: usize = 16;
+
+/// Encodes one view once, for any number of viewers, each of which has a [`Cursor`].
+///
+/// Send each new viewer a [`crate::Hello`]. Then:
+/// - pass each new display list to [`Encoder::encode`];
+/// - call [`Encoder::heartbeat`] once a second (also while frames flow, since it carries the checksum), and when the
+///   world pauses, resumes or ends a step;
+/// - after either, [`Encoder::poll`] every cursor, before the next `encode`;
+/// - also poll a cursor when it is new, and after [`Cursor::acknowledge`] and [`Cursor::refresh`].
+///
+/// The lists may show any view of any world, so a view that scrolls or follows an object should keep its encoder, which
+/// is far cheaper than a new one. A cursor may move to another encoder of the same codec, and then gets a keyframe.
+pub struct Encoder {
+    id: u64,
+    inner: CodecEncoder,
+    cache: ImageCache,
+    uploader: Uploader,
+    tick: u64,
+    paused: bool,
+    /// The number of the current frame. Frames are numbered from 1.
+    frames: u64,
+    heartbeats: u64,
+    /// The encodings of the current frame. Each is made when a viewer first needs it.
+    encodings: Vec<EncodedFrame>,
+    checksum: Option<u32>,
+}
+
+enum CodecEncoder {
+    Pixels(PixelsEncoder),
+    Sprites(SpritesEncoder),
+}
+
+/// One encoding of the current frame.
+struct EncodedFrame {
+    /// How many frames behind its viewers are, or `None` for a keyframe.
+    behind: Option<u64>,
+    body: Vec<u8>,
+    tick: u64,
+    messages: Vec<Bytes>,
+}
+
+/// One viewer's position in a stream: what it has been sent, and what it has acknowledged. A cursor lasts as long as
+/// the connection.
+#[derive(Debug, Default)]
+pub struct Cursor {
+    /// The id of the encoder whose frames and heartbeats the fields below count.
+    encoder: Option<u64>,
+    /// The last frame sent, or 0 if the viewer needs a keyframe.
+    frame: u64,
+    /// The frame that was current at the last poll.
+    polled: u64,
+    /// The last heartbeat sent.
+    heartbeat: Option<u64>,
+    held_slots: HeldSlots,
+    window: SendWindow,
+    skipped_frames: u64,
+}
+
+impl Cursor {
+    /// A cursor for a viewer that has been sent nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Applies a [`crate::ViewerMessage::Ack`].
+    pub fn acknowledge(&mut self, frames: u32) -> Result<(), DecodeError> {
+        self.window.acknowledge(frames)
+    }
+
+    /// Applies a [`crate::ViewerMessage::Refresh`]: the next frame is a keyframe, which relies on nothing sent before.
+    pub fn refresh(&mut self) {
+        self.encoder = None;
+    }
+
+    /// How many frames the viewer has skipped because it was behind.
+    pub fn skipped_frames(&self) -> u64 {
+        self.skipped_frames
+    }
+}
+
+impl Encoder {
+    /// An encoder with no frame yet.
+    pub fn new(codec: Codec) -> Self {
+        Self::with_idle_limit(codec, MAX_IDLE_BYTES)
+    }
+
+    /// An encoder whose viewers keep at most `idle_limit` bytes of images that are not in use.
+    pub(crate) fn with_idle_limit(codec: Codec, idle_limit: u64) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let inner = match codec {
+            Codec::Pixels => CodecEncoder::Pixels(PixelsEncoder::default()),
+            Codec::Sprites => CodecEncoder::Sprites(SpritesEncoder::default()),
+        };
+        let cache = ImageCache::new(idle_limit);
+        Self {
+            id,
+            inner,
+            cache,
+            uploader: Uploader::default(),
+            tick: 0,
+            paused: false,
+            frames: 0,
+            heartbeats: 0,
+            encodings: Vec::new(),
+            checksum: None,
+        }
+    }
+
+    /// The codec that the encoder writes.
+    pub fn codec(&self) -> Codec {
+        match self.inner {
+            CodecEncoder::Pixels(_) => Codec::Pixels,
+            CodecEncoder::Sprites(_) => Codec::Sprites,
+        }
+    }
+
+    /// About how many bytes the encoder holds, apart from the display lists and their images.
+    pub fn memory(&self) -> usize {
+        let inner = match &self.inner {
+            CodecEncoder::Pixels(pixels) => pixels.memory(),
+            CodecEncoder::Sprites(sprites) => sprites.memory(),
+        };
+        inner
+            + self.cache.memory()
+            + self.uploader.memory()
+            + self.encodings.iter().map(|encoding| 2 * encoding.body.len()).sum::<usize>()
+    }
+
+    /// Advances the stream to `list`, and returns whether that made a new frame. A caller that is short of time may
+    /// skip lists.
+    pub fn encode(&mut self, list: &Arc<DisplayList>) -> Result<bool, SizeError> {
+        Pixmap::check_size(list.view.width(), list.view.height())?;
+        let is_frame = match &mut self.inner {
+            CodecEncoder::Pixels(pixels) => pixels.encode(list, &mut self.cache)?,
+            CodecEncoder::Sprites(sprites) => sprites.encode(list, &mut self.cache)?,
+        };
+        self.tick = list.tick;
+        if is_frame {
+            self.frames += 1;
+            self.encodings.clear();
+            self.uploader.start_frame(&self.cache);
+            self.checksum = None;
+        }
+        Ok(is_frame)
+    }
+
+    /// Schedules a heartbeat for every viewer, which says that the last list's picture is current at `tick`.
+    pub fn heartbeat(&mut self, tick: u64, paused: bool) {
+        (self.tick, self.paused) = (tick, paused);
+        self.heartbeats += 1;
+    }
+
+    /// Returns the messages that are due to a viewer: at most one frame, preceded by the images that it needs, and one
+    /// heartbeat. All of them must be sent, in order.
+    ///
+    /// There are none if the viewer is up to date, or has too many unacknowledged frames. A viewer that has fallen
+    /// behind skips to the current frame.
+    pub fn poll(&mut self, cursor: &mut Cursor) -> Vec<Bytes> {
+        if self.frames == 0 {
+            return Vec::new();
+        }
+        if cursor.encoder != Some(self.id) {
+            (cursor.encoder, cursor.frame, cursor.polled, cursor.heartbeat) = (Some(self.id), 0, self.frames, None);
+        }
+        cursor.window.advance(self.frames - std::mem::replace(&mut cursor.polled, self.frames));
+        let mut messages = Vec::new();
+        if cursor.frame != self.frames {
+            let has_previous_frame = cursor.frame + 1 == self.frames;
+            if !(if has_previous_frame { cursor.window.has_room() } else { cursor.window.has_drained() }) {
+                return messages;
+            }
+            messages = self.uploader.messages(&self.cache, &mut cursor.held_slots, cursor.frame);
+            messages.extend(self.frame_messages(cursor.frame));
+            cursor.window.record_sent(messages.iter().map(Bytes::len).sum());
+            cursor.skipped_frames += if cursor.frame == 0 { 0 } else { self.frames - cursor.frame - 1 };
+            cursor.frame = self.frames;
+        }
+        if cursor.heartbeat.replace(self.heartbeats) != Some(self.heartbeats) {
+            let checksum = *self.checksum.get_or_insert_with(|| match &self.inner {
+                CodecEncoder::Pixels(pixels) => pixels.checksum(),
+                CodecEncoder::Sprites(sprites) => sprites.checksum(),
+            });
+            messages.push(message::heartbeat(self.tick, self.paused, checksum));
+        }
+        messages
+    }
+
+    /// The messages of the current frame for a viewer whose last frame was `since`, or 0 if it needs a keyframe.
+    fn frame_messages(&mut self, since: u64) -> Vec<Bytes> {
+        let delta = (since > 0).then(|| self.encoding(Some(self.frames - since))).flatten();
+        let Some(index) = delta.or_else(|| self.encoding(None)) else { return Vec::new() };
+        let tag = if self.codec() == Codec::Pixels { tag::PIXELS } else { tag::SPRITES };
+        let encoding = &mut self.encodings[index];
+        // A viewer that joins an unchanging world is told the current tick, not the tick of the last change.
+        if encoding.messages.is_empty() || encoding.tick != self.tick {
+            (encoding.tick, encoding.messages) = (self.tick, message::frame(tag, self.tick, &encoding.body));
+        }
+        encoding.messages.clone()
+    }
+
+    /// Finds or makes the encoding for viewers `behind` frames behind, and returns its index. Returns `None` if the
+    /// codec would rather send them a keyframe.
+    fn encoding(&mut self, behind: Option<u64>) -> Option<usize> {
+        if let Some(index) = self.encodings.iter().position(|encoding| encoding.behind == behind) {
+            return Some(index);
+        }
+        let body = match (&self.inner, behind) {
+            (CodecEncoder::Pixels(pixels), Some(behind)) => pixels.delta_body(behind)?,
+            (CodecEncoder::Sprites(sprites), Some(behind)) => sprites.delta_body(behind)?,
+            (CodecEncoder::Pixels(pixels), None) => pixels.keyframe_body(),
+            (CodecEncoder::Sprites(sprites), None) => sprites.keyframe_body(),
+        };
+        self.encodings.truncate(MAX_ENCODINGS - 1);
+        self.encodings.push(EncodedFrame { behind, body, tick: self.tick, messages: Vec::new() });
+        Some(self.encodings.len() - 1)
+    }
+}

@@ -1,0 +1,5 @@
+//! The two ends of a connection: the server's encoder and the viewer's decoder.
+
+pub(crate) mod decoder;
+pub(crate) mod encoder;
+mod send_window;
