@@ -112,7 +112,7 @@ impl Renewer {
 
     fn card(&mut self) -> Card {
         let Cluster { name, relay, worlds, storage, .. } = &*self.cluster;
-        let (now, work) = (Instant::now(), storage.work());
+        let (now, work) = (Instant::now(), storage.simulation_time());
         let (then, earlier) = std::mem::replace(&mut self.measured, (now, work));
         let load = (work - earlier).div_duration_f32((now - then).max(LEASE_RENEWAL)) / cores() as f32;
         let (most_worlds, viewers) = (worlds.max_worlds(), worlds.viewer_count());

@@ -1,7 +1,8 @@
-//! What a place has to do to keep worlds. It sees only bytes.
+//! The traits through which worlds are persisted. A store sees only names, positions and bytes.
 //!
-//! A world's journal is a row of segments, numbered without a gap. It alone says what happened. A snapshot at a
-//! position stands for all the segments before that position, so one that is late or lost costs only time.
+//! A world's journal is a sequence of segments, numbered without a gap, and is the sole record of what happened. A
+//! snapshot at a position stands for all segments before that position, so a late or lost snapshot only makes recovery
+//! slower.
 
 use std::{
     sync::{Arc, Mutex},
@@ -14,36 +15,38 @@ use spritecast_engine::spec::Name;
 
 use crate::lock::lock;
 
-/// The version of all that is stored. It rises when an older release would misread what a newer one writes.
+/// The version of the stored format. It rises when an older release would misread what a newer one writes.
 pub const FORMAT: u32 = 1;
 
 /// The number of a segment in a world's journal.
 pub type Position = u64;
 
-/// The answer of a store, once it has one.
-pub type Answer<'a, T> = BoxFuture<'a, Result<T, StoreError>>;
+/// The result of an asynchronous call to a store.
+pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, StoreError>>;
 
-/// Why a store did not do what it was asked.
+/// Why a call to a store failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
-    /// It may work again later. An append that failed in this way may still have been stored.
+    /// The store may work again later. An append that failed in this way may still have been stored.
     #[error("nothing can be stored now ({0}); the world is paused, and goes on by itself when it can be stored again")]
     Unavailable(String),
-    /// The world was claimed again, and this writer can never add to it.
+    /// The world was claimed again, so this writer can never write to it any more.
     #[error("another owner has taken the world over; send the request again")]
     Fenced,
+    /// Stored data is corrupt or missing.
     #[error(
-        "{place} is damaged ({cause}), and was left as it is; restore it from a backup, or move it away to start afresh"
+        "{location} is damaged ({cause}), and was left as it is; restore it from a backup, or move it away to start afresh"
     )]
-    Damaged { place: String, cause: String },
+    Damaged { location: String, cause: String },
+    /// Stored data has a format above [`FORMAT`].
     #[error(
-        "{place} has format {found}, and this release reads up to format {FORMAT}; it was left as it is, so use a newer release"
+        "{location} has format {found}, and this release reads up to format {FORMAT}; it was left as it is, so use a newer release"
     )]
-    Newer { place: String, found: u32 },
+    Newer { location: String, found: u32 },
 }
 
 impl StoreError {
-    /// The message, without what an outage means for a running world.
+    /// The error's message, without the part that explains what an outage means for a running world.
     pub fn cause(&self) -> String {
         match self {
             Self::Unavailable(cause) => cause.clone(),
@@ -64,86 +67,89 @@ impl From<tokio::task::JoinError> for StoreError {
     }
 }
 
-/// Where a snapshot stands.
+/// Where in a world's history a snapshot was taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Point {
-    /// The first segment that it does not cover.
+pub struct SnapshotInfo {
+    /// The first segment that the snapshot does not cover.
     pub position: Position,
     pub tick: u64,
-    /// The world was created or replaced here, so its ticks count anew.
+    /// The world was created or replaced here, so its ticks count anew. The world's state is then in the segment at
+    /// `position`, and the snapshot holds only receipts.
     pub begins: bool,
 }
 
-/// What is stored of one world. The default is a world of which nothing is.
+/// Lists what is stored of one world. The default describes a world of which nothing is stored.
 #[derive(Clone, Debug, Default)]
-pub struct Extent {
+pub struct JournalIndex {
     /// The oldest segment, or `end` if there is none.
     pub start: Position,
-    /// Where the next segment goes.
+    /// The position of the next segment to be appended.
     pub end: Position,
-    /// In order of position.
-    pub snapshots: Vec<Point>,
-    /// What [`Log::note`] was last given.
-    pub note: Option<(Position, Bytes)>,
+    /// The snapshots, in order of position.
+    pub snapshots: Vec<SnapshotInfo>,
+    /// The arguments of the last call of [`StoreWriter::put_progress`].
+    pub progress: Option<(Position, Bytes)>,
 }
 
-/// A place that keeps worlds.
+/// Durable storage for the journals and snapshots of any number of worlds.
 pub trait Store: Send + Sync {
-    /// What messages call it.
-    fn place(&self) -> String;
+    /// Names the store in error messages, for example by its path or URL.
+    fn location(&self) -> String;
 
-    /// The worlds of which anything is stored. It may block.
+    /// Lists the worlds of which anything is stored. May block.
     fn worlds(&self) -> Result<Vec<Name>, StoreError>;
 
-    /// Opens a world for reading. It may block.
-    fn history(&self, world: &Name) -> Result<Box<dyn History>, StoreError>;
+    /// Opens a world for reading. May block.
+    fn reader(&self, world: &Name) -> Result<Box<dyn StoreReader>, StoreError>;
 
-    /// Becomes the one writer of a world, which need not exist, and answers where its journal ends.
-    /// From then on, every earlier [`Log`] of it fails with [`StoreError::Fenced`].
-    fn claim<'a>(&'a self, world: &'a Name) -> Answer<'a, (Arc<dyn Log>, Position)>;
+    /// Makes the caller the only writer of a world, which need not exist, and returns where its journal ends.
+    /// From then on, every earlier [`StoreWriter`] of that world fails with [`StoreError::Fenced`].
+    fn claim<'a>(&'a self, world: &'a Name) -> StoreFuture<'a, (Arc<dyn StoreWriter>, Position)>;
 
-    /// How long a world is safe from other servers. None if they cannot take it over.
+    /// The time until which no other server can take the world over, or `None` if no other server ever can.
     fn lease_deadline(&self, _world: &Name) -> Option<Arc<LeaseDeadline>> {
         None
     }
 
-    /// Leaves the place in order, after the last write. It may block.
+    /// Shuts the store down cleanly, after the last write. May block.
     fn close(&self);
 }
 
-/// Reads one world, also while it is written. Its calls may block, and are never made on an async thread.
-pub trait History {
-    fn extent(&self) -> Result<Extent, StoreError>;
+/// Reads one world, even while it is being written. The methods may block, and are never called on an async thread.
+pub trait StoreReader {
+    fn index(&self) -> Result<JournalIndex, StoreError>;
 
     /// The snapshot at this position, unless it has been dropped.
     fn snapshot(&self, position: Position) -> Result<Option<Bytes>, StoreError>;
 
-    /// The segment at this position and as many of the next as are handy. None if it is not there.
+    /// The segment at `from`, followed by as many consecutive segments as the store cares to read at once. The list is
+    /// empty if there is no segment at `from`.
     fn segments(&self, from: Position) -> Result<Vec<Bytes>, StoreError>;
 }
 
-/// Writes one world. A call answers once what it wrote would outlast a crash.
+/// Writes one world. A call completes once what it wrote would survive a crash.
 ///
-/// Segments and snapshots come in any size. Calls come one at a time, except that a snapshot may be under way.
-pub trait Log: Send + Sync {
-    /// Adds a segment at the end of the journal, whole or not at all.
-    fn append(&self, position: Position, segment: Bytes) -> Answer<'_, ()>;
+/// Segments and snapshots may have any size. Calls are made one at a time, except that [`Self::put_snapshot`] may run
+/// alongside the others.
+pub trait StoreWriter: Send + Sync {
+    /// Adds a segment at the end of the journal, atomically.
+    fn append(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()>;
 
-    /// Replaces a few bytes that say how far the world has ticked since the segment before `position`.
-    fn note(&self, position: Position, note: Bytes) -> Answer<'_, ()>;
+    /// Overwrites the world's progress: a few bytes that say how far it has ticked since the segment before `position`.
+    fn put_progress(&self, position: Position, progress: Bytes) -> StoreFuture<'_, ()>;
 
-    /// Adds a snapshot, in place of any at the same position. The store may then drop what lies before any snapshot.
-    fn snapshot(&self, point: Point, snapshot: Bytes) -> Answer<'_, ()>;
+    /// Adds a snapshot, replacing any at the same position. The store may then drop what lies before any snapshot.
+    fn put_snapshot(&self, info: SnapshotInfo, snapshot: Bytes) -> StoreFuture<'_, ()>;
 
-    /// Drops the segments and snapshots before this position. If that leaves nothing, the world is forgotten.
-    fn drop_before(&self, position: Position) -> Answer<'_, ()>;
+    /// Drops the segments and snapshots before this position. If that leaves nothing, the store forgets the world.
+    fn drop_before(&self, position: Position) -> StoreFuture<'_, ()>;
 
-    /// After a failure: succeeds once it is worth writing again and no earlier append can still arrive, and answers
-    /// where the journal ends.
-    fn probe(&self) -> Answer<'_, Position>;
+    /// Checks whether the store has recovered from a failure, and returns where the journal ends. Succeeds only once
+    /// writing is likely to work again and no earlier append can still arrive.
+    fn probe(&self) -> StoreFuture<'_, Position>;
 }
 
-/// The time until which nobody else can own a server's worlds. At first there is none.
+/// The time until which no other server can own this server's worlds. The default is a lease that does not hold.
 #[derive(Default)]
 pub struct LeaseDeadline(Mutex<Option<Instant>>);
 

@@ -70,7 +70,7 @@ pub(crate) fn visit(folder: &Path) -> Result<PathBuf, FolderError> {
 }
 
 fn damaged(file: &Path, cause: impl Into<String>) -> StoreError {
-    StoreError::Damaged { place: file.display().to_string(), cause: cause.into() }
+    StoreError::Damaged { location: file.display().to_string(), cause: cause.into() }
 }
 
 /// The file gets its name only once it is whole, so that an empty or short one always means damage.
@@ -98,7 +98,7 @@ fn check_format(file: &Path) -> Result<Connection, FolderError> {
         _ if application != APPLICATION => Err(damaged(file, "it is no file of spritecast")),
         0 => Err(damaged(file, "it names no format")),
         1..=FORMAT => Ok(()),
-        _ => Err(StoreError::Newer { place: file.display().to_string(), found }),
+        _ => Err(StoreError::Newer { location: file.display().to_string(), found }),
     };
     // The header is read here first, because SQLite takes an empty file for a new one, and then deletes its log.
     let mut header = Vec::new();

@@ -23,7 +23,7 @@ use self::{
     reader::Reader,
     writer::{Claim, Job, Writer},
 };
-use spritecast_runtime::store::{Answer, History, Log, Point, Position, Store, StoreError};
+use spritecast_runtime::store::{Position, SnapshotInfo, Store, StoreError, StoreFuture, StoreReader, StoreWriter};
 
 pub struct Sqlite {
     file: PathBuf,
@@ -47,7 +47,7 @@ impl Sqlite {
 }
 
 impl Store for Sqlite {
-    fn place(&self) -> String {
+    fn location(&self) -> String {
         self.file.display().to_string()
     }
 
@@ -55,16 +55,16 @@ impl Store for Sqlite {
         reader::worlds(&self.file)
     }
 
-    fn history(&self, world: &Name) -> Result<Box<dyn History>, StoreError> {
+    fn reader(&self, world: &Name) -> Result<Box<dyn StoreReader>, StoreError> {
         Ok(Box::new(Reader::new(&self.file, world)))
     }
 
-    fn claim<'a>(&'a self, world: &'a Name) -> Answer<'a, (Arc<dyn Log>, Position)> {
+    fn claim<'a>(&'a self, world: &'a Name) -> StoreFuture<'a, (Arc<dyn StoreWriter>, Position)> {
         let claimed = async move {
             let writer = self.writer.clone().ok_or(StoreError::Fenced)?;
             let claim = writer.claim(world);
             let end = writer.ask(&claim, Job::Claim).await?;
-            Ok((Arc::new(WorldLog { writer, claim }) as Arc<dyn Log>, end))
+            Ok((Arc::new(WorldLog { writer, claim }) as Arc<dyn StoreWriter>, end))
         };
         claimed.boxed()
     }
@@ -80,29 +80,29 @@ struct WorldLog {
 }
 
 impl WorldLog {
-    fn write(&self, job: Job) -> Answer<'_, ()> {
+    fn write(&self, job: Job) -> StoreFuture<'_, ()> {
         async move { self.writer.ask(&self.claim, job).await.map(drop) }.boxed()
     }
 }
 
-impl Log for WorldLog {
-    fn append(&self, position: Position, segment: Bytes) -> Answer<'_, ()> {
+impl StoreWriter for WorldLog {
+    fn append(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()> {
         self.write(Job::Append(position, segment))
     }
 
-    fn note(&self, position: Position, note: Bytes) -> Answer<'_, ()> {
+    fn put_progress(&self, position: Position, note: Bytes) -> StoreFuture<'_, ()> {
         self.write(Job::Note(position, note))
     }
 
-    fn snapshot(&self, point: Point, snapshot: Bytes) -> Answer<'_, ()> {
+    fn put_snapshot(&self, point: SnapshotInfo, snapshot: Bytes) -> StoreFuture<'_, ()> {
         self.write(Job::Snapshot(point, snapshot))
     }
 
-    fn drop_before(&self, position: Position) -> Answer<'_, ()> {
+    fn drop_before(&self, position: Position) -> StoreFuture<'_, ()> {
         self.write(Job::DropBefore(position))
     }
 
-    fn probe(&self) -> Answer<'_, Position> {
+    fn probe(&self) -> StoreFuture<'_, Position> {
         self.writer.ask(&self.claim, Job::Probe).boxed()
     }
 }
@@ -121,7 +121,7 @@ fn failure(file: &Path, error: &rusqlite::Error) -> StoreError {
         Some(ErrorCode::SystemIoFailure) => StoreError::Unavailable("the disk is full, or it has failed".into()),
         // Without a code, or with the general one, a table or a value is not as this format has it.
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) | None => {
-            StoreError::Damaged { place, cause: error.to_string() }
+            StoreError::Damaged { location: place, cause: error.to_string() }
         }
         Some(_) => StoreError::Unavailable(format!("{place}: {error}")),
     }

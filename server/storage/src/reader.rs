@@ -11,7 +11,7 @@ use super::{
     folder::log_of,
     tables::{self, Rows},
 };
-use spritecast_runtime::store::{Extent, History, Position, StoreError};
+use spritecast_runtime::store::{JournalIndex, Position, StoreError, StoreReader};
 
 /// Without a write-ahead log the file is whole and no server writes to it. Opening it as immutable then leaves no new
 /// file behind, and works in a folder that may not be written.
@@ -29,7 +29,7 @@ pub(crate) fn connect(file: &Path) -> Result<Connection, StoreError> {
 
 pub(crate) fn worlds(file: &Path) -> Result<Vec<Name>, StoreError> {
     let names = tables::names(&connect(file)?).map_err(|error| failure(file, &error))?;
-    let damaged = |error| StoreError::Damaged { place: file.display().to_string(), cause: format!("{error}") };
+    let damaged = |error| StoreError::Damaged { location: file.display().to_string(), cause: format!("{error}") };
     names.iter().map(|name| name.parse::<Name>().map_err(damaged)).collect()
 }
 
@@ -52,8 +52,8 @@ impl Reader {
     }
 }
 
-impl History for Reader {
-    fn extent(&self) -> Result<Extent, StoreError> {
+impl StoreReader for Reader {
+    fn index(&self) -> Result<JournalIndex, StoreError> {
         self.read(|rows| rows.extent())
     }
 

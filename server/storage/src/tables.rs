@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
-use spritecast_runtime::store::{Extent, Point, Position};
+use spritecast_runtime::store::{JournalIndex, Position, SnapshotInfo};
 
 /// SQLite holds no more than a gigabyte in a value, and copies one several times on its way to the disk.
 const PART_BYTES: usize = 4 << 20;
@@ -55,7 +55,7 @@ impl<'a> Rows<'a> {
         self.db.prepare_cached(sql)?.query_one([self.world], |row| row.get(0))
     }
 
-    pub fn extent(self) -> Result<Extent> {
+    pub fn extent(self) -> Result<JournalIndex> {
         let end = self.end()?;
         let sql = "SELECT coalesce((SELECT min(position) FROM journal WHERE world = ?1), ?2), note_position, note
                    FROM worlds WHERE id = ?1";
@@ -63,9 +63,15 @@ impl<'a> Rows<'a> {
             self.db.query_one(sql, params![self.world, end], |row| row.try_into())?;
         let sql = "SELECT position, tick, begins FROM snapshots WHERE world = ?1 AND part = 0 ORDER BY position";
         let mut select = self.db.prepare(sql)?;
-        let points = select
-            .query_map([self.world], |row| Ok(Point { position: row.get(0)?, tick: row.get(1)?, begins: row.get(2)? }));
-        Ok(Extent { start, end, snapshots: points?.collect::<Result<_>>()?, note: position.zip(note.map(Bytes::from)) })
+        let points = select.query_map([self.world], |row| {
+            Ok(SnapshotInfo { position: row.get(0)?, tick: row.get(1)?, begins: row.get(2)? })
+        });
+        Ok(JournalIndex {
+            start,
+            end,
+            snapshots: points?.collect::<Result<_>>()?,
+            progress: position.zip(note.map(Bytes::from)),
+        })
     }
 
     pub fn snapshot(self, position: Position) -> Result<Option<Bytes>> {
@@ -109,7 +115,7 @@ impl<'a> Rows<'a> {
         update.execute(params![self.world, position, note]).map(drop)
     }
 
-    pub fn put_snapshot(self, Point { position, tick, begins }: Point, snapshot: &[u8]) -> Result<()> {
+    pub fn put_snapshot(self, SnapshotInfo { position, tick, begins }: SnapshotInfo, snapshot: &[u8]) -> Result<()> {
         self.db.execute("DELETE FROM snapshots WHERE world = ?1 AND position = ?2", params![self.world, position])?;
         let mut insert = self.db.prepare_cached("INSERT INTO snapshots VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6)")?;
         let mut parts = snapshot.chunks(PART_BYTES).enumerate();

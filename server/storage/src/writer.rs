@@ -22,7 +22,7 @@ use super::{
 use spritecast_runtime::{
     limits::{GROUP_BYTES, STORE_RETRY},
     lock,
-    store::{Point, Position, StoreError},
+    store::{Position, SnapshotInfo, StoreError},
 };
 
 /// The bytes that have to fit on a disk that was full, before the worlds go on.
@@ -38,7 +38,7 @@ pub(crate) enum Job {
     Probe,
     Append(Position, Bytes),
     Note(Position, Bytes),
-    Snapshot(Point, Bytes),
+    Snapshot(SnapshotInfo, Bytes),
     DropBefore(Position),
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bytes::{Buf, BufMut, Bytes};
 
-use spritecast_runtime::store::{Extent, Point, Position};
+use spritecast_runtime::store::{JournalIndex, Position, SnapshotInfo};
 
 /// The first byte of every message.
 pub(super) const FORMAT: u8 = 1;
@@ -20,7 +20,7 @@ pub(super) enum Body {
 /// All that is stored of a world.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Ledger {
-    pub snapshot: Option<(Point, Body)>,
+    pub snapshot: Option<(SnapshotInfo, Body)>,
     /// The position of the first of the segments.
     pub start: Position,
     pub segments: Vec<Body>,
@@ -46,9 +46,9 @@ impl Ledger {
         self.start + self.segments.len() as u64
     }
 
-    pub fn extent(&self) -> Extent {
+    pub fn extent(&self) -> JournalIndex {
         let (snapshots, end) = (self.snapshot.iter().map(|(point, _)| *point).collect(), self.end());
-        Extent { start: self.start, end, snapshots, note: self.note.clone().map(|note| (end, note)) }
+        JournalIndex { start: self.start, end, snapshots, progress: self.note.clone().map(|note| (end, note)) }
     }
 
     /// What is left of it from this position on.
@@ -170,7 +170,9 @@ fn take_body(from: &mut Bytes) -> Option<Body> {
 
 fn take_ledger(from: &mut Bytes) -> Option<Ledger> {
     let snapshot = match flag(from)? {
-        true => Some((Point { position: number(from)?, tick: number(from)?, begins: flag(from)? }, take_body(from)?)),
+        true => {
+            Some((SnapshotInfo { position: number(from)?, tick: number(from)?, begins: flag(from)? }, take_body(from)?))
+        }
         false => None,
     };
     let (start, count) = (number(from)?, number(from)?);
@@ -185,7 +187,7 @@ mod tests {
     #[test]
     fn every_entry_is_read_back_and_a_cut_one_is_refused() {
         let inline = Body::Inline("text".into());
-        let snapshot = Some((Point { position: 7, tick: 9, begins: true }, Body::Blob(3)));
+        let snapshot = Some((SnapshotInfo { position: 7, tick: 9, begins: true }, Body::Blob(3)));
         let ledger =
             Ledger { snapshot, start: 7, segments: vec![inline.clone(), Body::Blob(4)], note: Some("n".into()) };
         let bases = [Entry::Base(ledger, vec![1, 2]), Entry::Base(Ledger::default(), Vec::new()), Entry::Spilled(8)];

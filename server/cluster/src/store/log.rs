@@ -26,7 +26,7 @@ use crate::{
     limits::{INLINE_BYTES, NATS_PAYLOAD},
     nats::{Away, JOURNAL_SUBJECT, Nats, token_of},
 };
-use spritecast_runtime::store::{Answer, Log, Point, Position, StoreError};
+use spritecast_runtime::store::{Position, SnapshotInfo, StoreError, StoreFuture, StoreWriter};
 
 /// A base is written after this many notes, and one more for each so many bytes that it would have to repeat.
 const SPENT_NOTES: usize = 64;
@@ -111,13 +111,13 @@ impl JetLog {
     }
 
     fn damage(&self, cause: &str) -> StoreError {
-        StoreError::Damaged { place: self.nats.place.clone(), cause: format!("the world {:?}: {cause}", self.world) }
+        StoreError::Damaged { location: self.nats.place.clone(), cause: format!("the world {:?}: {cause}", self.world) }
     }
 
     fn decode(&self, bytes: Bytes) -> Result<(u64, Entry), StoreError> {
         match bytes.first() {
             Some(&found) if found > FORMAT => {
-                Err(StoreError::Newer { place: self.nats.place.clone(), found: found.into() })
+                Err(StoreError::Newer { location: self.nats.place.clone(), found: found.into() })
             }
             _ => Entry::decode(bytes).ok_or_else(|| self.damage("a message cannot be read")),
         }
@@ -209,8 +209,8 @@ fn moved_on() -> StoreError {
     StoreError::Unavailable("the journal is not where it was".into())
 }
 
-impl Log for JetLog {
-    fn append(&self, position: Position, segment: Bytes) -> Answer<'_, ()> {
+impl StoreWriter for JetLog {
+    fn append(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()> {
         Box::pin(async move {
             let body = self.body(segment).await?;
             let mut state = self.state_with(&body).await;
@@ -227,7 +227,7 @@ impl Log for JetLog {
         })
     }
 
-    fn note(&self, _: Position, note: Bytes) -> Answer<'_, ()> {
+    fn put_progress(&self, _: Position, note: Bytes) -> StoreFuture<'_, ()> {
         Box::pin(async move {
             let state = &mut *self.state.lock().await;
             if state.spent < SPENT_NOTES || state.spent < SPENT_NOTES + state.ledger.inline_bytes() / BYTES_A_NOTE {
@@ -238,7 +238,7 @@ impl Log for JetLog {
         })
     }
 
-    fn snapshot(&self, point: Point, snapshot: Bytes) -> Answer<'_, ()> {
+    fn put_snapshot(&self, point: SnapshotInfo, snapshot: Bytes) -> StoreFuture<'_, ()> {
         Box::pin(async move {
             let body = self.body(snapshot).await?;
             let state = &mut *self.state_with(&body).await;
@@ -250,7 +250,7 @@ impl Log for JetLog {
         })
     }
 
-    fn drop_before(&self, position: Position) -> Answer<'_, ()> {
+    fn drop_before(&self, position: Position) -> StoreFuture<'_, ()> {
         Box::pin(async move {
             let state = &mut *self.state.lock().await;
             let rest = state.ledger.since(position);
@@ -265,7 +265,7 @@ impl Log for JetLog {
         })
     }
 
-    fn probe(&self) -> Answer<'_, Position> {
+    fn probe(&self) -> StoreFuture<'_, Position> {
         self.claim().boxed()
     }
 }

@@ -20,7 +20,9 @@ use self::{
     log::JetLog,
 };
 use super::{lock, nats::Nats};
-use spritecast_runtime::store::{Answer, Extent, History, LeaseDeadline, Log, Position, Store, StoreError};
+use spritecast_runtime::store::{
+    JournalIndex, LeaseDeadline, Position, Store, StoreError, StoreFuture, StoreReader, StoreWriter,
+};
 
 /// It reaches only the worlds that this node has a lease on.
 #[derive(Clone)]
@@ -58,7 +60,7 @@ impl JetStore {
 }
 
 impl Store for JetStore {
-    fn place(&self) -> String {
+    fn location(&self) -> String {
         self.nats.place.clone()
     }
 
@@ -66,13 +68,13 @@ impl Store for JetStore {
         Ok(lock(&self.admitted).keys().cloned().collect())
     }
 
-    fn history(&self, world: &Name) -> Result<Box<dyn History>, StoreError> {
+    fn reader(&self, world: &Name) -> Result<Box<dyn StoreReader>, StoreError> {
         let log = lock(&self.admitted).get(world).and_then(|admission| admission.log.clone());
         let log = log.ok_or(StoreError::Fenced)?;
         Ok(Box::new(JetHistory { ledger: log.ledger(), blobs: log.blobs.clone(), runtime: self.runtime.clone() }))
     }
 
-    fn claim<'a>(&'a self, world: &'a Name) -> Answer<'a, (Arc<dyn Log>, Position)> {
+    fn claim<'a>(&'a self, world: &'a Name) -> StoreFuture<'a, (Arc<dyn StoreWriter>, Position)> {
         let log = lock(&self.admitted).get_mut(world).filter(|admission| !admission.is_sealed).map(|admission| {
             let log = Arc::new(JetLog::new(&self.nats, world, admission.epoch));
             admission.log.replace(Arc::clone(&log)).inspect(|earlier| earlier.retire());
@@ -81,7 +83,7 @@ impl Store for JetStore {
         Box::pin(async move {
             let log = log.ok_or(StoreError::Fenced)?;
             let end = log.probe().await?;
-            Ok((log as Arc<dyn Log>, end))
+            Ok((log as Arc<dyn StoreWriter>, end))
         })
     }
 
@@ -110,8 +112,8 @@ impl JetHistory {
     }
 }
 
-impl History for JetHistory {
-    fn extent(&self) -> Result<Extent, StoreError> {
+impl StoreReader for JetHistory {
+    fn index(&self) -> Result<JournalIndex, StoreError> {
         Ok(self.ledger.extent())
     }
 

@@ -45,7 +45,7 @@ use crate::{
     limits::cores,
     metrics::Metrics,
     receipts::Receipts,
-    store::{Log, Point, Position, Store, StoreError},
+    store::{Position, SnapshotInfo, Store, StoreError, StoreWriter},
 };
 
 /// A store, and what all the worlds in it share.
@@ -88,7 +88,7 @@ impl Storage {
     }
 
     /// How long all worlds together have ticked and applied commands.
-    pub fn work(&self) -> Duration {
+    pub fn simulation_time(&self) -> Duration {
         Duration::from_nanos(self.work.load(Relaxed))
     }
 
@@ -118,12 +118,13 @@ impl Storage {
     }
 
     /// Drops a deleted world. Its receipts stay, so that a repeated `DELETE` cannot hit a new world of the same name.
-    async fn erase(&self, name: &Name, log: &dyn Log, end: Position) {
+    async fn erase(&self, name: &Name, log: &dyn StoreWriter, end: Position) {
         let receipts = self.receipts.of(name);
         let erased = async {
             if !receipts.is_empty() {
                 let bytes = self.compute(|| Ok(seal(receipts.into_iter().map(Record::Receipt))?.bytes)).await?;
-                patiently(bytes.len(), log.snapshot(Point { position: end, tick: 0, begins: true }, bytes)).await?;
+                patiently(bytes.len(), log.put_snapshot(SnapshotInfo { position: end, tick: 0, begins: true }, bytes))
+                    .await?;
             }
             patiently(0, log.drop_before(end)).await
         };

@@ -10,34 +10,35 @@ use spritecast_engine::{
 
 use super::record::{Note, Record, Records, Unreadable, unseal};
 use crate::receipts::Receipt;
-use crate::store::{Extent, History, Point, Position, Store, StoreError};
+use crate::store::{JournalIndex, Position, SnapshotInfo, Store, StoreError, StoreReader};
 
 /// One world in a store, as it was when it was opened.
 pub struct JournalReader {
-    history: Box<dyn History>,
-    pub(super) extent: Extent,
+    history: Box<dyn StoreReader>,
+    pub(super) extent: JournalIndex,
     name: Name,
     place: String,
 }
 
 impl JournalReader {
     pub fn open(store: &dyn Store, name: &Name) -> Result<Self, StoreError> {
-        let history = store.history(name)?;
-        Ok(Self { extent: history.extent()?, history, name: name.clone(), place: store.place() })
+        let history = store.reader(name)?;
+        Ok(Self { extent: history.index()?, history, name: name.clone(), place: store.location() })
     }
 
     /// Whether the store has dropped this position since it was opened.
     fn has_dropped(&self, position: Position) -> bool {
-        self.history.extent().is_ok_and(|now| now.start > position.max(self.extent.start) || now.end < self.extent.end)
+        self.history.index().is_ok_and(|now| now.start > position.max(self.extent.start) || now.end < self.extent.end)
     }
 
     fn fault(&self, what: &str, position: Position, fault: Unreadable) -> StoreError {
         let place = self.place.clone();
         match fault {
-            Unreadable::Newer(found) => StoreError::Newer { place, found },
-            Unreadable::Damaged(cause) => {
-                StoreError::Damaged { place, cause: format!("{what} {position} of the world {:?}: {cause}", self.name) }
-            }
+            Unreadable::Newer(found) => StoreError::Newer { location: place, found },
+            Unreadable::Damaged(cause) => StoreError::Damaged {
+                location: place,
+                cause: format!("{what} {position} of the world {:?}: {cause}", self.name),
+            },
         }
     }
 
@@ -59,7 +60,7 @@ impl JournalReader {
 
     /// The note of time that follows the last segment.
     fn last_note(&self) -> Result<Part, StoreError> {
-        match self.extent.note.clone().filter(|&(position, _)| position == self.extent.end) {
+        match self.extent.progress.clone().filter(|&(position, _)| position == self.extent.end) {
             Some((position, note)) => self.open_part("note", position, Some(note)),
             None => Ok(Part::default()),
         }
@@ -116,7 +117,7 @@ pub struct Playback<'a> {
     page: VecDeque<Bytes>,
     part: Part,
     /// The snapshots ahead, whose hashes are checked on the way.
-    checks: VecDeque<Point>,
+    checks: VecDeque<SnapshotInfo>,
     note_is_left: bool,
     /// A record that waits for its tick.
     waiting: Option<Record>,

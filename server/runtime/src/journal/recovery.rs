@@ -12,7 +12,7 @@ use super::{
     scribe::{Desk, Scribe},
 };
 use crate::limits::EVENT_JUMP;
-use crate::store::{Log, Position, StoreError};
+use crate::store::{Position, StoreError, StoreWriter};
 
 /// What the journal of a world comes to.
 pub(super) struct Recovery {
@@ -37,7 +37,7 @@ impl Recovery {
 pub struct Recovered {
     storage: Arc<Storage>,
     name: Name,
-    log: Arc<dyn Log>,
+    log: Arc<dyn StoreWriter>,
     recovery: Recovery,
 }
 

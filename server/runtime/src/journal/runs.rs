@@ -3,14 +3,14 @@
 use std::ops::RangeInclusive;
 
 use super::JournalReader;
-use crate::store::{Point, Position, StoreError};
+use crate::store::{Position, SnapshotInfo, StoreError};
 
 /// The stored part of a world's history from one replacement to the next.
 pub struct Run {
     pub end: Position,
     pub ticks: RangeInclusive<u64>,
     /// The first is its start.
-    snapshots: Vec<Point>,
+    snapshots: Vec<SnapshotInfo>,
 }
 
 impl Run {
@@ -32,7 +32,7 @@ impl JournalReader {
         let (start, mut end) = self.span();
         let mut points = self.extent.snapshots.clone();
         if start < end && points.first().is_none_or(|first| first.position > start) {
-            points.insert(0, Point { position: start, tick: 0, begins: true });
+            points.insert(0, SnapshotInfo { position: start, tick: 0, begins: true });
         }
         points.pop_if(|last| last.begins && last.position == end);
         std::iter::from_fn(move || {

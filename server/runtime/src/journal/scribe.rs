@@ -18,7 +18,7 @@ use super::{
     recorder::Gauges,
 };
 use crate::limits::{STORE_RATE, STORE_TIMEOUT};
-use crate::store::{Answer, Log, Point, Position, StoreError};
+use crate::store::{Position, SnapshotInfo, StoreError, StoreFuture, StoreWriter};
 
 /// A batch up to this weight is encoded sooner than another thread could be asked to.
 const LIGHT: usize = 16 * 1024;
@@ -111,14 +111,14 @@ impl Drop for Desk {
 
 pub(super) struct Scribe {
     pub desk: Desk,
-    pub log: Arc<dyn Log>,
+    pub log: Arc<dyn StoreWriter>,
     /// Where the next segment goes.
     pub position: Position,
     snapshot: Option<JoinHandle<()>>,
 }
 
 impl Scribe {
-    pub fn new(desk: Desk, log: Arc<dyn Log>, position: Position) -> Self {
+    pub fn new(desk: Desk, log: Arc<dyn StoreWriter>, position: Position) -> Self {
         Self { desk, log, position, snapshot: None }
     }
 
@@ -150,7 +150,7 @@ impl Scribe {
         let light = batch.weight <= LIGHT && batch.begins.is_none();
         let sealed = if light { encode() } else { tokio::task::spawn_blocking(encode).await? }?;
         if only_notes {
-            return patiently(0, self.log.note(self.position, sealed.bytes)).await;
+            return patiently(0, self.log.put_progress(self.position, sealed.bytes)).await;
         }
         self.append(sealed).await?;
         for receipt in receipts {
@@ -173,7 +173,12 @@ impl Scribe {
         batch.horizon.inspect(|&horizon| self.desk.gauges.horizon.store(horizon, Relaxed));
         if let Some(tick) = batch.begins {
             // The segment holds the whole world, so this snapshot needs only the receipts.
-            self.start_snapshot(Point { position: self.position - 1, tick, begins: true }, |_| Vec::new(), false).await;
+            self.start_snapshot(
+                SnapshotInfo { position: self.position - 1, tick, begins: true },
+                |_| Vec::new(),
+                false,
+            )
+            .await;
         }
         if matches!(batch.sequel, Some(Sequel::Removal)) {
             self.remove().await;
@@ -187,7 +192,7 @@ impl Scribe {
                 let note = with_hash(note, &copy, |time| gauges.hash_time.set(time));
                 vec![Record::Note(note), Draft::State(tick, copy).finish(max_objects, drop)]
             };
-            self.start_snapshot(Point { position: self.position, tick, begins: false }, state, closed).await;
+            self.start_snapshot(SnapshotInfo { position: self.position, tick, begins: false }, state, closed).await;
         }
         Ok(())
     }
@@ -195,7 +200,7 @@ impl Scribe {
     /// Stores a snapshot while the journal goes on.
     async fn start_snapshot(
         &mut self,
-        point: Point,
+        point: SnapshotInfo,
         state: impl FnOnce(&Gauges) -> Vec<Record> + Send + 'static,
         closed: bool,
     ) {
@@ -217,7 +222,7 @@ impl Scribe {
         };
         self.snapshot = Some(tokio::spawn(async move {
             let stored = match storage.compute(encode).await {
-                Ok(bytes) => patiently(bytes.len(), log.snapshot(point, bytes)).await,
+                Ok(bytes) => patiently(bytes.len(), log.put_snapshot(point, bytes)).await,
                 Err(error) => Err(error),
             };
             if let Err(error) = stored {
@@ -242,7 +247,7 @@ impl Scribe {
 }
 
 /// A store that hangs counts as one that has failed.
-pub(super) async fn patiently<T>(bytes: usize, answer: Answer<'_, T>) -> Result<T, StoreError> {
+pub(super) async fn patiently<T>(bytes: usize, answer: StoreFuture<'_, T>) -> Result<T, StoreError> {
     let patience = STORE_TIMEOUT + Duration::from_secs((bytes / STORE_RATE) as u64);
     let silent = |_| Err(StoreError::Unavailable(format!("the store gave no answer in {} s", patience.as_secs())));
     timeout(patience, answer).await.unwrap_or_else(silent)
