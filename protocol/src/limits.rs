@@ -10,13 +10,13 @@ pub(crate) const MAX_SLOTS: u64 = 65_536;
 /// Bytes of the images in all of a viewer's slots.
 pub(crate) const MAX_SLOT_BYTES: u64 = 320 * MIB;
 /// Bytes of the images that no item shows, which a viewer keeps in case they are needed again.
-pub(crate) const MAX_IDLE_BYTES: u64 = 64 * MIB;
+pub(crate) const MAX_UNUSED_BYTES: u64 = 64 * MIB;
 /// How many such images a viewer keeps.
-pub(crate) const MAX_IDLE_SLOTS: u64 = 16_384;
+pub(crate) const MAX_UNUSED_SLOTS: u64 = 16_384;
 /// Bytes of the images that one frame shows.
 pub(crate) const MAX_LIVE_BYTES: u64 = 256 * MIB;
 /// How many images one frame shows.
-pub(crate) const MAX_LIVE_SLOTS: u64 = MAX_SLOTS - MAX_IDLE_SLOTS;
+pub(crate) const MAX_LIVE_SLOTS: u64 = MAX_SLOTS - MAX_UNUSED_SLOTS;
 
 /// The items of a `sprites` frame, or the copies of a `pixels` frame.
 pub(crate) const MAX_ITEMS: u64 = 1 << 20;

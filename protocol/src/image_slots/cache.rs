@@ -7,14 +7,14 @@ use foldhash::{HashMap, HashSet};
 
 use crate::geometry::ViewRect;
 use crate::image::{Image, ImageId};
-use crate::limits::{MAX_IDLE_BYTES, MAX_IDLE_SLOTS, MAX_SLOT_BYTES};
+use crate::limits::{MAX_SLOT_BYTES, MAX_UNUSED_BYTES, MAX_UNUSED_SLOTS};
 use crate::pixmap::Pixmap;
 use crate::wire::spans::Spans;
 
 /// A recurring image up to this size is probably a frame of an animation, so it gets its own slot and is never edited.
 const MAX_RECURRING_BYTES: u64 = 128 * 128 * 4;
 /// Up to this size, a viewer has room for an image at each of 360 angles, so the angles are cached and not edited.
-const MAX_ROTATING_BYTES: u64 = MAX_IDLE_BYTES / 360;
+const MAX_ROTATING_BYTES: u64 = MAX_UNUSED_BYTES / 360;
 /// How many overwritten images are remembered, in order to notice when one recurs.
 const MAX_OVERWRITTEN_IDS: usize = 4096;
 /// How many of a slot's edits are kept for viewers that skip frames.
@@ -37,7 +37,7 @@ pub(super) struct Slot {
     pub(super) image: Option<Arc<Image>>,
     /// The last frame that used the slot.
     last_used: u64,
-    /// Whether the image has been used again after a time out of use.
+    /// Whether the image has come back into use after a frame without it.
     recurs: bool,
     /// The frame from which `edits` start. A viewer whose last frame is older needs the whole image again.
     pub(super) base_frame: u64,
@@ -46,7 +46,6 @@ pub(super) struct Slot {
 
 /// The pixels of a slot's image that one frame changed.
 pub(super) struct Edit {
-    /// The number of the current frame.
     pub(super) frame: u64,
     pub(super) spans: Spans,
 }
@@ -61,7 +60,8 @@ impl Slot {
 /// The slots of a viewer that has received every frame. The least recently used are evicted first.
 pub(crate) struct ImageCache {
     /// The most bytes of images that are kept while no frame uses them.
-    idle_limit: u64,
+    unused_limit: u64,
+    /// The number of the current frame.
     pub(super) frame: u64,
     pub(super) slots: Vec<Option<Slot>>,
     by_id: HashMap<ImageId, u32>,
@@ -78,9 +78,9 @@ pub(crate) struct ImageCache {
 }
 
 impl ImageCache {
-    pub(crate) fn new(idle_limit: u64) -> Self {
+    pub(crate) fn new(unused_limit: u64) -> Self {
         Self {
-            idle_limit,
+            unused_limit,
             frame: 0,
             slots: Vec::new(),
             by_id: HashMap::default(),
@@ -203,16 +203,16 @@ impl ImageCache {
     /// Makes room for `incoming` bytes. It evicts down to three quarters of the limits, so that evictions are rare.
     fn evict(&mut self, incoming: u64) {
         let live: u64 = self.live.iter().flat_map(|&index| &self.slots[index as usize]).map(|slot| slot.bytes).sum();
-        let byte_limit = self.idle_limit.min(MAX_SLOT_BYTES.saturating_sub(live + incoming));
-        let idle_count = |cache: &Self| (cache.by_id.len() - cache.live.len()) as u64;
-        if self.bytes - live <= byte_limit && idle_count(self) <= MAX_IDLE_SLOTS {
+        let byte_limit = self.unused_limit.min(MAX_SLOT_BYTES.saturating_sub(live + incoming));
+        let unused_count = |cache: &Self| (cache.by_id.len() - cache.live.len()) as u64;
+        if self.bytes - live <= byte_limit && unused_count(self) <= MAX_UNUSED_SLOTS {
             return;
         }
         let ages = self.slots.iter().zip(0..).filter_map(|(slot, index)| Some((slot.as_ref()?.last_used, index)));
-        let mut idle: Vec<(u64, u32)> = ages.filter(|&(last_used, _)| last_used != self.frame).collect();
-        idle.sort_unstable();
-        for (_, index) in idle {
-            if self.bytes - live <= byte_limit / 4 * 3 && idle_count(self) <= MAX_IDLE_SLOTS / 4 * 3 {
+        let mut unused: Vec<(u64, u32)> = ages.filter(|&(last_used, _)| last_used != self.frame).collect();
+        unused.sort_unstable();
+        for (_, index) in unused {
+            if self.bytes - live <= byte_limit / 4 * 3 && unused_count(self) <= MAX_UNUSED_SLOTS / 4 * 3 {
                 break;
             }
             if let Some(slot) = self.slots[index as usize].take() {

@@ -10,7 +10,7 @@ use crate::codecs::pixels::PixelsEncoder;
 use crate::codecs::sprites::SpritesEncoder;
 use crate::display_list::DisplayList;
 use crate::image_slots::{HeldSlots, ImageCache, Uploader};
-use crate::limits::MAX_IDLE_BYTES;
+use crate::limits::MAX_UNUSED_BYTES;
 use crate::pixmap::{Pixmap, SizeError};
 use crate::wire::error::DecodeError;
 use crate::wire::hello::Codec;
@@ -101,18 +101,18 @@ impl Cursor {
 impl Encoder {
     /// An encoder with no frame yet.
     pub fn new(codec: Codec) -> Self {
-        Self::with_idle_limit(codec, MAX_IDLE_BYTES)
+        Self::with_unused_limit(codec, MAX_UNUSED_BYTES)
     }
 
-    /// An encoder whose viewers keep at most `idle_limit` bytes of images that are not in use.
-    pub(crate) fn with_idle_limit(codec: Codec, idle_limit: u64) -> Self {
+    /// An encoder whose viewers keep at most `unused_limit` bytes of images that are not in use.
+    pub(crate) fn with_unused_limit(codec: Codec, unused_limit: u64) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let inner = match codec {
             Codec::Pixels => CodecEncoder::Pixels(PixelsEncoder::default()),
             Codec::Sprites => CodecEncoder::Sprites(SpritesEncoder::default()),
         };
-        let cache = ImageCache::new(idle_limit);
+        let cache = ImageCache::new(unused_limit);
         Self {
             id,
             inner,

@@ -9,7 +9,7 @@ const MIN_FRAMES: usize = 2;
 const MAX_FRAMES: usize = 12;
 /// No frame is sent while this many bytes are unacknowledged, unless they are fewer than [`MIN_FRAMES`] frames.
 const MAX_BYTES: usize = 2 << 20;
-/// The window shrinks when an acknowledgement takes this many frames longer than the quickest one did.
+/// The window shrinks when an acknowledgement takes more than this many frames longer than the quickest one did.
 const MAX_QUEUEING_DELAY: u64 = 12;
 
 #[derive(Debug)]

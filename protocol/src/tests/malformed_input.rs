@@ -22,7 +22,7 @@ use crate::wire::writer::Writer;
 
 fn record(codec: Codec, seed: u64) -> Vec<Bytes> {
     let mut scene = Scene::random(seed);
-    let (mut encoder, mut viewer) = (Encoder::with_idle_limit(codec, 10_000), Viewer::new(codec));
+    let (mut encoder, mut viewer) = (Encoder::with_unused_limit(codec, 10_000), Viewer::new(codec));
     for _ in 0..10 {
         scene.random_step();
         encoder.encode(&scene.list()).unwrap();

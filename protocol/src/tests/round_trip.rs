@@ -9,7 +9,7 @@ use super::scene::{Scene, image};
 use super::viewer::Viewer;
 use crate::compositor::render_plain;
 use crate::display_list::{DisplayList, Item};
-use crate::limits::{MAX_IDLE_BYTES, MAX_LIVE_SLOTS};
+use crate::limits::{MAX_LIVE_SLOTS, MAX_UNUSED_BYTES};
 use crate::pixel::Pixel;
 use crate::pixmap::Pixmap;
 use crate::stream::decoder::Decoder;
@@ -39,8 +39,8 @@ fn check(viewer: &mut Viewer, encoder: &mut Encoder, expected: &Pixmap, context:
 
 fn run(codec: Codec, seed: u64) {
     let (mut scene, mut rng) = (Scene::random(seed), Rng::with_seed(!seed));
-    let idle_limit = [MAX_IDLE_BYTES, 20_000, 0][seed as usize % 3];
-    let mut encoder = Encoder::with_idle_limit(codec, idle_limit);
+    let unused_limit = [MAX_UNUSED_BYTES, 20_000, 0][seed as usize % 3];
+    let mut encoder = Encoder::with_unused_limit(codec, unused_limit);
     // Each viewer is paired with the round until which it is stalled. The first viewer never stalls.
     let mut viewers: Vec<_> = (0..4).map(|_| (Viewer::new(codec), 0)).collect();
     for round in 0..200 {
@@ -49,7 +49,7 @@ fn run(codec: Codec, seed: u64) {
         let list = scene.list();
         let expected = render_plain(&list).unwrap();
         if rng.u8(..150) == 0 {
-            encoder = Encoder::with_idle_limit(codec, idle_limit);
+            encoder = Encoder::with_unused_limit(codec, unused_limit);
         }
         encoder.encode(&list).unwrap();
         if rng.u8(..5) == 0 {
@@ -72,7 +72,7 @@ fn run(codec: Codec, seed: u64) {
             assert!(is_stalled || viewer.decoder.picture() == Some(&expected), "not up to date: {context}");
         }
         let live: u64 = list.images.iter().chain(list.background.image()).map(|image| image.bytes()).sum();
-        assert!(codec == Codec::Pixels || viewers[0].0.decoder.image_bytes() <= live + idle_limit, "{context}");
+        assert!(codec == Codec::Pixels || viewers[0].0.decoder.image_bytes() <= live + unused_limit, "{context}");
     }
 }
 

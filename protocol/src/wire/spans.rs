@@ -43,7 +43,9 @@ impl Spans {
         let mut all: Vec<_> = parts.flat_map(|part| part.0.iter().cloned()).collect();
         all.sort_by_key(|span| span.start);
         let mut union = Self::default();
-        all.into_iter().for_each(|span| union.push(span));
+        for span in all {
+            union.push(span);
+        }
         union
     }
 

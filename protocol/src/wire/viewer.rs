@@ -80,7 +80,8 @@ impl ViewerMessage {
             }
             Self::Pointer(pointer) => {
                 out.extend([4, pointer.action as u8, pointer.button, pointer.buttons]);
-                pointer.position.iter().for_each(|&axis| out.int(axis));
+                out.int(pointer.position[0]);
+                out.int(pointer.position[1]);
                 out.extend(pointer.delta.iter().flat_map(|axis| axis.to_le_bytes()));
             }
             Self::Key { down, code } => {

@@ -74,9 +74,13 @@ impl ViewState {
         if !out.flag(self != old) {
             return;
         }
-        (0..2).for_each(|axis| out.signed(self.origin[axis].wrapping_sub(old.origin[axis]), OFFSET_ORDER));
+        for axis in 0..2 {
+            out.signed(self.origin[axis].wrapping_sub(old.origin[axis]), OFFSET_ORDER);
+        }
         if out.flag(self.sizes != old.sizes) {
-            self.sizes.iter().for_each(|&size| out.unsigned(size, SIZE_ORDER));
+            for size in self.sizes {
+                out.unsigned(size, SIZE_ORDER);
+            }
         }
         if out.flag(self.background != old.background) {
             out.flag(matches!(self.background, BackgroundRef::Slot(_)));
