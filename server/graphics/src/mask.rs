@@ -2,7 +2,7 @@
 
 use spritecast_protocol::Pixmap;
 
-/// The solid pixels of a look of any size. The lowest bit is the leftmost.
+/// The solid pixels of a bitmap of any size. In each word, the lowest bit is the leftmost pixel.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Mask {
     /// Words in a row. One is spare, so that 64 bits can be read from any column.
@@ -11,7 +11,7 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// Every pixel with alpha above 0.
+    /// A mask in which every pixel with alpha above 0 is solid.
     pub(crate) fn from_alpha(pixmap: &Pixmap) -> Self {
         let stride = pixmap.width().div_ceil(64) as usize + 1;
         let mut words = vec![0; stride * pixmap.height() as usize];
@@ -24,7 +24,7 @@ impl Mask {
         Self { stride, words }
     }
 
-    /// The 64 pixels from `x` on in row `y`.
+    /// The 64 pixels of row `y` that start at column `x`.
     #[inline]
     pub fn bits(&self, x: usize, y: usize) -> u64 {
         let first = y * self.stride + x / 64;

@@ -30,7 +30,7 @@ impl Serialize for Base64 {
 }
 
 impl<'de> Deserialize<'de> for Base64 {
-    /// Also takes what tools really write: wrapped lines, the URL-safe alphabet and `data:` URLs.
+    /// Also accepts the forms that common tools write: wrapped lines, the URL-safe alphabet and `data:` URLs.
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = String::deserialize(from)?;
         let payload =
@@ -41,9 +41,9 @@ impl<'de> Deserialize<'de> for Base64 {
             other => other,
         };
         let symbols: Vec<u8> = payload.bytes().filter(|byte| !byte.is_ascii_whitespace()).map(standard).collect();
-        let fault =
+        let invalid =
             |error| de::Error::custom(format_args!("this is not Base64 ({error}); encode the file's bytes again"));
-        BASE64.decode(symbols).map(|bytes| Self(bytes.into())).map_err(fault)
+        BASE64.decode(symbols).map(|bytes| Self(bytes.into())).map_err(invalid)
     }
 }
 

@@ -1,4 +1,4 @@
-//! CSS colours.
+//! Parses CSS colours, and writes them back in the notation that they were given in.
 
 use std::{fmt, str::FromStr};
 
@@ -8,17 +8,18 @@ use spritecast_protocol::Pixel;
 
 use crate::error::Error;
 
-/// Longer than any colour that CSS can write.
-const LONGEST: usize = 200;
+/// The longest text that is parsed. No CSS colour needs more.
+const MAX_LENGTH: usize = 200;
 
-/// Red, green, blue and straight alpha, and how they were written, since programs compare what they read with that.
+/// A colour as red, green, blue and straight alpha. It remembers its notation, because programs compare the text that
+/// they read back with the text that they wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Color([u8; 4], Spelling);
+pub struct Color([u8; 4], Notation);
 
-/// What CSS writes as a function, such as `rgb(…)`, is read back in hexadecimal.
+/// How a colour was written. A CSS function, such as `rgb(…)`, is written back in hexadecimal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Spelling {
-    /// The place of its name among those that CSS has for this colour, such as `gray` and `grey`.
+enum Notation {
+    /// An index into the CSS names of this colour, of which there may be several, such as `gray` and `grey`.
     Name(u8),
     Hexadecimal {
         digits: u8,
@@ -28,9 +29,9 @@ enum Spelling {
 
 impl Color {
     /// Opaque black.
-    pub const BLACK: Self = Self([0, 0, 0, 255], Spelling::Name(0));
+    pub const BLACK: Self = Self([0, 0, 0, 255], Notation::Name(0));
     /// Opaque white.
-    pub const WHITE: Self = Self([255; 4], Spelling::Name(0));
+    pub const WHITE: Self = Self([255; 4], Notation::Name(0));
 
     /// Red, green, blue and straight (not premultiplied) alpha.
     #[inline]
@@ -57,19 +58,22 @@ impl Color {
     }
 }
 
+/// The CSS names of a colour.
 fn names(rgba: [u8; 4]) -> impl Iterator<Item = &'static str> {
     let opaque = NAMED_COLORS.entries().filter(move |&(_, &[r, g, b])| rgba == [r, g, b, 255]);
     (rgba == [0; 4]).then_some("transparent").into_iter().chain(opaque.map(|(name, _)| name.as_str()))
 }
 
-impl Spelling {
+impl Notation {
     fn of(text: &str, rgba: [u8; 4]) -> Self {
         if let Some(digits) = text.strip_prefix('#') {
             let is_upper = digits.bytes().any(|digit| digit.is_ascii_uppercase());
             return Self::Hexadecimal { digits: digits.len() as u8, is_upper };
         }
-        let plain = Self::Hexadecimal { digits: if rgba[3] == 255 { 6 } else { 8 }, is_upper: false };
-        names(rgba).position(|name| name.eq_ignore_ascii_case(text)).map_or(plain, |place| Self::Name(place as u8))
+        let hexadecimal = Self::Hexadecimal { digits: if rgba[3] == 255 { 6 } else { 8 }, is_upper: false };
+        names(rgba)
+            .position(|name| name.eq_ignore_ascii_case(text))
+            .map_or(hexadecimal, |index| Self::Name(index as u8))
     }
 }
 
@@ -77,10 +81,10 @@ impl FromStr for Color {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let plausible = text.len() <= LONGEST && text.is_ascii();
+        let plausible = text.len() <= MAX_LENGTH && text.is_ascii();
         let rgba = plausible.then(|| csscolorparser::parse(text).ok()).flatten().map(|color| color.to_rgba8());
-        rgba.map(|rgba| Self(rgba, Spelling::of(text.trim(), rgba))).ok_or_else(|| {
-            let start: String = text.chars().take(LONGEST).collect();
+        rgba.map(|rgba| Self(rgba, Notation::of(text.trim(), rgba))).ok_or_else(|| {
+            let start: String = text.chars().take(MAX_LENGTH).collect();
             Error::invalid(format!(
                 "{start:?} is not a colour; use CSS, such as \"#f80\", \"teal\" or \"rgb(0 0 0 / 50%)\""
             ))
@@ -91,8 +95,8 @@ impl FromStr for Color {
 impl fmt::Display for Color {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.1 {
-            Spelling::Name(place) => f.write_str(names(self.0).nth(place.into()).ok_or(fmt::Error)?),
-            Spelling::Hexadecimal { digits, is_upper } => {
+            Notation::Name(index) => f.write_str(names(self.0).nth(index.into()).ok_or(fmt::Error)?),
+            Notation::Hexadecimal { digits, is_upper } => {
                 let all = format!("{:08x}", u32::from_be_bytes(self.0));
                 let kept = all.chars().step_by(if digits <= 4 { 2 } else { 1 }).take(digits.into());
                 write!(f, "#{}", String::from_iter(kept.map(|c| if is_upper { c.to_ascii_uppercase() } else { c })))

@@ -1,23 +1,23 @@
-//! Why a world refused something.
+//! The error for rejected input and commands. It names the place, the cause and the cure.
 
 use std::fmt::{self, Display};
 
-/// What sort of refusal it is.
+/// The category of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The input is wrong.
     Invalid,
     /// What the command acts on does not exist.
     NotFound,
-    /// The input is right, but the world's state forbids it.
+    /// The input is valid, but conflicts with the world's state.
     Conflict,
     /// The input is past a named limit.
     Limit,
-    /// The server has no memory for it now.
+    /// The server lacks the memory at the moment. The same request may succeed later.
     Memory,
 }
 
-/// A refusal, shown as `place: cause; cure`.
+/// Why input or a command was rejected. It is displayed as `place: cause; cure`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
@@ -26,17 +26,17 @@ pub struct Error {
 }
 
 impl Error {
-    /// A refusal with no place yet. `message` gives the cause and the cure.
+    /// An error with no place yet. `message` gives the cause and the cure.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, place: String::new(), message: message.into() }
     }
 
-    /// An [`ErrorKind::Invalid`] refusal.
+    /// An [`ErrorKind::Invalid`] error.
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Invalid, message)
     }
 
-    /// An [`ErrorKind::Limit`] refusal.
+    /// An [`ErrorKind::Limit`] error.
     pub fn limit(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Limit, message)
     }
@@ -49,7 +49,7 @@ impl Error {
         self
     }
 
-    /// What sort of refusal it is.
+    /// The category of the error.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -76,15 +76,18 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The known word that `word` is most likely a slip for.
+/// The known word that `word` is most likely a misspelling of, if any is close enough.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const CANDIDATES: usize = 1_000;
+    const MAX_CANDIDATES: usize = 1_000;
     if word.len() > 4 * crate::limits::NAME_CHARACTERS {
         return None;
     }
     let word = word.to_lowercase();
-    let allowed = word.chars().count().div_ceil(3);
+    let max_distance = word.chars().count().div_ceil(3);
     let distances =
-        known.into_iter().take(CANDIDATES).map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name));
-    distances.filter(|&(distance, _)| distance <= allowed).min_by_key(|&(distance, _)| distance).map(|(_, name)| name)
+        known.into_iter().take(MAX_CANDIDATES).map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name));
+    distances
+        .filter(|&(distance, _)| distance <= max_distance)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, name)| name)
 }

@@ -1,8 +1,8 @@
 //! The limits that values are validated against.
 
-/// The size of a coordinate or a speed. An object that flies further is held there.
+/// The magnitude of a coordinate or a speed. An object that moves further is clamped to this.
 pub const COORDINATE: f64 = 1e9;
-/// Pixels along one side of a sprite or of any drawn look.
+/// Pixels along one side of a sprite or of a bitmap.
 pub const LOOK_SIDE: u32 = 8_192;
 /// Characters in a name or an id.
 pub const NAME_CHARACTERS: usize = 128;

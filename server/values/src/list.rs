@@ -10,24 +10,24 @@ use crate::{limits, number::Coord};
 /// The points of a shape or a path.
 pub type Points = List<[Coord; 2], 2, { limits::POINTS }>;
 
-/// From `LEAST` to `MOST` items. Cheap to clone.
+/// A list of `MIN` to `MAX` items. Cheap to clone.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct List<T, const LEAST: usize, const MOST: usize>(Arc<[T]>);
+pub struct List<T, const MIN: usize, const MAX: usize>(Arc<[T]>);
 
-impl<T, const MOST: usize> Default for List<T, 0, MOST> {
+impl<T, const MAX: usize> Default for List<T, 0, MAX> {
     fn default() -> Self {
         Self(Arc::default())
     }
 }
 
-impl<T, const MOST: usize> List<T, 1, MOST> {
+impl<T, const MAX: usize> List<T, 1, MAX> {
     /// A list of one item.
     pub fn single(item: T) -> Self {
         Self([item].into())
     }
 }
 
-impl<T, const LEAST: usize, const MOST: usize> Deref for List<T, LEAST, MOST> {
+impl<T, const MIN: usize, const MAX: usize> Deref for List<T, MIN, MAX> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
@@ -35,28 +35,28 @@ impl<T, const LEAST: usize, const MOST: usize> Deref for List<T, LEAST, MOST> {
     }
 }
 
-impl<'de, T: Deserialize<'de>, const LEAST: usize, const MOST: usize> Deserialize<'de> for List<T, LEAST, MOST> {
+impl<'de, T: Deserialize<'de>, const MIN: usize, const MAX: usize> Deserialize<'de> for List<T, MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        struct Visitor<T, const LEAST: usize, const MOST: usize>(PhantomData<T>);
+        struct Visitor<T, const MIN: usize, const MAX: usize>(PhantomData<T>);
 
-        impl<'de, T: Deserialize<'de>, const LEAST: usize, const MOST: usize> de::Visitor<'de> for Visitor<T, LEAST, MOST> {
-            type Value = List<T, LEAST, MOST>;
+        impl<'de, T: Deserialize<'de>, const MIN: usize, const MAX: usize> de::Visitor<'de> for Visitor<T, MIN, MAX> {
+            type Value = List<T, MIN, MAX>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "a list of {LEAST} to {MOST} items")
+                write!(f, "a list of {MIN} to {MAX} items")
             }
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
                 let mut items = Vec::new();
                 while let Some(item) = list.next_element()? {
-                    if items.len() == MOST {
+                    if items.len() == MAX {
                         return Err(de::Error::custom(format_args!(
-                            "the list is past its limit; use at most {MOST} items"
+                            "the list is past its limit; use at most {MAX} items"
                         )));
                     }
                     items.push(item);
                 }
-                if items.len() < LEAST {
+                if items.len() < MIN {
                     return Err(de::Error::invalid_length(items.len(), &self));
                 }
                 Ok(List(items.into()))
@@ -67,7 +67,7 @@ impl<'de, T: Deserialize<'de>, const LEAST: usize, const MOST: usize> Deserializ
     }
 }
 
-impl<T: JsonSchema, const LEAST: usize, const MOST: usize> JsonSchema for List<T, LEAST, MOST> {
+impl<T: JsonSchema, const MIN: usize, const MAX: usize> JsonSchema for List<T, MIN, MAX> {
     fn inline_schema() -> bool {
         true
     }
@@ -77,6 +77,6 @@ impl<T: JsonSchema, const LEAST: usize, const MOST: usize> JsonSchema for List<T
     }
 
     fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "type": "array", "items": generator.subschema_for::<T>(), "minItems": LEAST, "maxItems": MOST })
+        schemars::json_schema!({ "type": "array", "items": generator.subschema_for::<T>(), "minItems": MIN, "maxItems": MAX })
     }
 }

@@ -1,4 +1,4 @@
-//! Names and ids.
+//! The names of worlds, sprites, fonts, scripts and screens, and the ids of objects. Each can be a segment of a URL.
 
 use std::{borrow::Borrow, fmt, ops::Deref, str::FromStr, sync::Arc};
 
@@ -22,7 +22,7 @@ impl FromStr for Name {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let length = text.chars().count();
-        let fault = if length == 0 || length > NAME_CHARACTERS {
+        let message = if length == 0 || length > NAME_CHARACTERS {
             format!("a name of {length} characters is not allowed; use 1 to {NAME_CHARACTERS}")
         } else if text == "." || text == ".." {
             format!("{text:?} cannot be a name, because URLs drop it; choose another")
@@ -31,7 +31,7 @@ impl FromStr for Name {
         } else {
             return Ok(Self(text.into()));
         };
-        Err(Error::invalid(fault))
+        Err(Error::invalid(message))
     }
 }
 

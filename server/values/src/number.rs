@@ -9,10 +9,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::limits::{COORDINATE, LOOK_SIDE};
 
-/// Reads any number, with a plainer complaint than serde's "expected f64".
-struct AnyNumber;
+/// Accepts any number. Its error says "a number" where serde's would say "f64".
+struct NumberVisitor;
 
-impl de::Visitor<'_> for AnyNumber {
+impl de::Visitor<'_> for NumberVisitor {
     type Value = f64;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -33,8 +33,8 @@ impl de::Visitor<'_> for AnyNumber {
     }
 }
 
-/// Writes 5 rather than 5.0, as users do.
-fn write<S: Serializer>(number: f64, to: S) -> Result<S::Ok, S::Error> {
+/// Writes a whole number without a fraction: 5, not 5.0.
+fn serialize_number<S: Serializer>(number: f64, to: S) -> Result<S::Ok, S::Error> {
     let whole = number as i64;
     if whole as f64 == number { to.serialize_i64(whole) } else { to.serialize_f64(number) }
 }
@@ -43,6 +43,7 @@ fn out_of_range<E: de::Error>(number: f64, limit: &str, low: f64, high: f64) -> 
     E::custom(format_args!("{number:?} is past the limit of {limit}; use a number from {low} to {high}"))
 }
 
+/// Declares `f64` newtypes, each with its description in errors and its inclusive range.
 macro_rules! ranged {
     ($(#[doc = $doc:literal] $type:ident($what:literal, $low:expr, $high:expr);)+) => {$(
         #[doc = $doc]
@@ -65,13 +66,13 @@ macro_rules! ranged {
 
         impl Serialize for $type {
             fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-                write(self.0, to)
+                serialize_number(self.0, to)
             }
         }
 
         impl<'de> Deserialize<'de> for $type {
             fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                let number = from.deserialize_f64(AnyNumber)?;
+                let number = from.deserialize_f64(NumberVisitor)?;
                 Self::new(number).ok_or_else(|| out_of_range(number, $what, $low, $high))
             }
         }
@@ -80,6 +81,7 @@ macro_rules! ranged {
     )+};
 }
 
+/// Implements `JsonSchema` with a schema that is repeated at each use, instead of being named.
 macro_rules! inline_schema {
     ([$($generics:tt)*] $type:ty, $body:tt) => {
         impl<$($generics)*> schemars::JsonSchema for $type {
@@ -111,7 +113,7 @@ ranged! {
     Positive("a positive amount", 1e-6, COORDINATE);
 }
 
-/// A whole number from `LOW` to `HIGH`. It may be written as `5.0`, as some languages do.
+/// A whole number from `LOW` to `HIGH`. Input may write it as `5.0`, as some languages do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct Whole<const LOW: u32, const HIGH: u32>(pub u32);
 
@@ -129,12 +131,12 @@ impl<const LOW: u32, const HIGH: u32> Whole<LOW, HIGH> {
 
 impl<'de, const LOW: u32, const HIGH: u32> Deserialize<'de> for Whole<LOW, HIGH> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let number = from.deserialize_f64(AnyNumber)?;
+        let number = from.deserialize_f64(NumberVisitor)?;
         if number.fract() == 0.0 && (f64::from(LOW)..=f64::from(HIGH)).contains(&number) {
             return Ok(Self(number as u32));
         }
-        let fault = if number.fract() == 0.0 { "is past the limit" } else { "is not whole" };
-        Err(de::Error::custom(format_args!("{number} {fault}; use a whole number from {LOW} to {HIGH}")))
+        let problem = if number.fract() == 0.0 { "is past the limit" } else { "is not whole" };
+        Err(de::Error::custom(format_args!("{number} {problem}; use a whole number from {LOW} to {HIGH}")))
     }
 }
 
@@ -147,7 +149,7 @@ pub struct Pair(pub [f64; 2]);
 impl Serialize for Pair {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            [x, y] if x == y => write(x, to),
+            [x, y] if x == y => serialize_number(x, to),
             both => both.map(Coord).serialize(to),
         }
     }

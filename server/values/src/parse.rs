@@ -1,4 +1,4 @@
-//! Reads any serde format, and words its complaints as a place, a cause and a cure.
+//! Deserialises from any serde format, and rewords serde's errors as a place, a cause and a cure.
 
 use serde::{Deserialize, Deserializer};
 use serde_path_to_error::Segment;
@@ -8,17 +8,17 @@ use crate::{
     tagged::{FIELD_END, FIELD_START},
 };
 
-/// How much of what a user wrote is quoted back.
+/// The most characters of the input that an error quotes.
 const QUOTED_CHARACTERS: usize = 130;
-/// The longest complaint.
+/// The most characters of a message that is passed on unchanged.
 const MESSAGE_CHARACTERS: usize = 1_000;
 
-/// Reads a value. A refusal's place is the path of the value at fault, as in `objects[3].sprite`.
+/// Deserialises a value. An error's place is the path of the value at fault, as in `objects[3].sprite`.
 pub fn parse<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<T, Error> {
     parse_with(from, |error| without_position(&error.to_string()).into())
 }
 
-/// [`parse`], for a format whose errors print more than serde's message. `message` picks that out.
+/// Like [`parse`], for a format whose errors print more than serde's message. `message` extracts that message.
 pub fn parse_with<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     from: D,
     message: impl FnOnce(&D::Error) -> String,
@@ -26,36 +26,37 @@ pub fn parse_with<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     serde_path_to_error::deserialize(from).map_err(|error| {
         let message = message(error.inner());
         let (field, message) = reword(&message);
-        let mut path: Vec<_> = error.path().iter().filter_map(step).collect();
-        // The path stops short of the field when serde had to read ahead, as it does to find a tag.
-        path.extend(field.map(|field| clip(field, QUOTED_CHARACTERS)).filter(|field| path.last() != Some(field)));
+        let mut path: Vec<_> = error.path().iter().filter_map(path_step).collect();
+        // The path lacks the field when serde had to buffer the input, as it does to find an enum's tag.
+        path.extend(field.map(|field| truncate(field, QUOTED_CHARACTERS)).filter(|field| path.last() != Some(field)));
         path.iter().rfold(Error::invalid(message), |error, step| error.at(step))
     })
 }
 
-fn step(segment: &Segment) -> Option<String> {
+fn path_step(segment: &Segment) -> Option<String> {
     match segment {
         Segment::Seq { index } => Some(format!("[{index}]")),
-        Segment::Map { key } | Segment::Enum { variant: key } => Some(clip(key, QUOTED_CHARACTERS)),
+        Segment::Map { key } | Segment::Enum { variant: key } => Some(truncate(key, QUOTED_CHARACTERS)),
         Segment::Unknown => None,
     }
 }
 
+/// Strips serde_json's "at line 1 column 2" from the end of a message.
 fn without_position(message: &str) -> &str {
     let is_position = |rest: &str| rest.split(" column ").all(|number| number.parse::<usize>().is_ok());
     message.rsplit_once(" at line ").filter(|(_, rest)| is_position(rest)).map_or(message, |(start, _)| start)
 }
 
-/// The field that one of serde's stock messages is about, and that message in plainer words.
+/// Rewords one of serde's standard messages. Also returns the field that the message is about, if it names one.
 fn reword(message: &str) -> (Option<&str>, String) {
     let quoted = |start| message.strip_prefix(start).and_then(|rest: &str| rest.strip_suffix('`'));
     let mismatch = |start| message.strip_prefix(start).and_then(|rest: &str| rest.rsplit_once(", expected "));
     if let Some((field, rest)) = message.strip_prefix(FIELD_START).and_then(|rest| rest.split_once(FIELD_END)) {
         (Some(field), reword(rest).1)
-    } else if let Some((field, known)) = unknown(message, "unknown field `") {
+    } else if let Some((field, known)) = unknown_word(message, "unknown field `") {
         (Some(field), format!("unknown field; {}", suggestion(field, &known)))
-    } else if let Some((word, known)) = unknown(message, "unknown variant `") {
-        (None, format!("unknown value {:?}; {}", clip(word, QUOTED_CHARACTERS), suggestion(word, &known)))
+    } else if let Some((word, known)) = unknown_word(message, "unknown variant `") {
+        (None, format!("unknown value {:?}; {}", truncate(word, QUOTED_CHARACTERS), suggestion(word, &known)))
     } else if let Some(field) = quoted("missing field `") {
         (Some(field), "this field is missing; add it".into())
     } else if let Some(field) = quoted("duplicate field `") {
@@ -69,12 +70,12 @@ fn reword(message: &str) -> (Option<&str>, String) {
     } else if message == "expected value" {
         (None, "this does not fit here; use one of the field's words, in quotes".into())
     } else {
-        (None, clip(message, MESSAGE_CHARACTERS))
+        (None, truncate(message, MESSAGE_CHARACTERS))
     }
 }
 
-/// The word that serde does not know, and those that it does.
-fn unknown<'a>(message: &'a str, start: &str) -> Option<(&'a str, Vec<&'a str>)> {
+/// Extracts the unknown word and the expected words from an "unknown field" or "unknown variant" message.
+fn unknown_word<'a>(message: &'a str, start: &str) -> Option<(&'a str, Vec<&'a str>)> {
     let rest = message.strip_prefix(start)?;
     let (word, known) = rest.rsplit_once("`, expected ").or_else(|| rest.rsplit_once("`, there are no "))?;
     Some((word, known.split('`').skip(1).step_by(2).collect()))
@@ -94,8 +95,8 @@ fn plain_value(found: &str) -> String {
         "sequence" => "a list".into(),
         "map" => "an object".into(),
         "unit value" | "Option value" => "null".into(),
-        _ if found.starts_with("string ") => format!("the {}", clip(found, QUOTED_CHARACTERS)),
-        _ => clip(found.split('`').nth(1).unwrap_or(found), QUOTED_CHARACTERS),
+        _ if found.starts_with("string ") => format!("the {}", truncate(found, QUOTED_CHARACTERS)),
+        _ => truncate(found.split('`').nth(1).unwrap_or(found), QUOTED_CHARACTERS),
     }
 }
 
@@ -113,6 +114,6 @@ fn plain_type(wanted: &str) -> String {
     }
 }
 
-fn clip(text: &str, most: usize) -> String {
-    text.char_indices().nth(most).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+fn truncate(text: &str, max_characters: usize) -> String {
+    text.char_indices().nth(max_characters).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }

@@ -1,6 +1,6 @@
 //! Rounds positions down to whole pixels, with a tolerance for floating-point error.
 
-/// Forgives the rounding of repeated additions, so that ten steps of 0.1 reach pixel 1.
+/// Absorbs the rounding error of repeated additions, so that ten steps of 0.1 reach pixel 1.
 pub const SLACK: f64 = 1e-6;
 
 /// The pixel that a position falls in, as a float.

@@ -1,38 +1,42 @@
-//! Enums whose variant one field names. Serde reads those ahead, and then cannot say which field is wrong.
+//! Deserialises internally tagged enums with errors that name the field at fault.
+//!
+//! Serde buffers such an enum to find its tag, and then no longer knows which field an error came from.
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
 
-/// Stands before the field's name in a complaint, and [`FIELD_END`] after it.
+/// Precedes the field's name in an error message, so that `parse` can move the name into the error's place.
 pub(crate) const FIELD_START: &str = "in field `";
+/// Follows the field's name in an error message.
 pub(crate) const FIELD_END: &str = "`: ";
 
-/// Reads with `derived`. If that fails, the field at fault is the one that fails in the same way beside the tag alone.
-pub fn read<'de, T, D: Deserializer<'de>>(
+/// Deserialises with `derived`, the derived implementation. On failure, tries each field alone with the tag, and names
+/// the first that gives the same error.
+pub fn deserialize<'de, T, D: Deserializer<'de>>(
     from: D,
     tag: &str,
     derived: impl Fn(&Value) -> serde_json::Result<T>,
 ) -> Result<T, D::Error> {
     let value = Value::deserialize(from)?;
     derived(&value).map_err(|error| {
-        let complaint = error.to_string();
-        let fails_alike = |field: &&str| {
+        let message = error.to_string();
+        let gives_same_error = |field: &&str| {
             let alone = Map::from_iter([tag, *field].map(|name| (name.into(), value[name].clone())));
-            derived(&alone.into()).is_err_and(|error| error.to_string() == complaint)
+            derived(&alone.into()).is_err_and(|error| error.to_string() == message)
         };
-        let names_field = ["missing field", "unknown field"].iter().any(|start| complaint.starts_with(start));
+        let names_field = ["missing field", "unknown field"].iter().any(|start| message.starts_with(start));
         let fields = value.as_object().filter(|_| !names_field).into_iter().flat_map(Map::keys).map(String::as_str);
-        match fields.clone().filter(|&field| field == tag).chain(fields.take(MOST_FIELDS)).find(fails_alike) {
-            Some(field) => de::Error::custom(format_args!("{FIELD_START}{field}{FIELD_END}{complaint}")),
-            None => de::Error::custom(complaint),
+        match fields.clone().filter(|&field| field == tag).chain(fields.take(MAX_FIELDS)).find(gives_same_error) {
+            Some(field) => de::Error::custom(format_args!("{FIELD_START}{field}{FIELD_END}{message}")),
+            None => de::Error::custom(message),
         }
     })
 }
 
-/// No variant has more, and trying a flood of them would take long.
-const MOST_FIELDS: usize = 16;
+/// The most fields that are tried. No variant has more, and trying every field of a huge input would be slow.
+const MAX_FIELDS: usize = 16;
 
-/// Gives an enum with `#[serde(remote = "Self", tag = …)]` its traits.
+/// Implements `Serialize` and `Deserialize` for an enum that derives them with `#[serde(remote = "Self", tag = …)]`.
 #[macro_export]
 macro_rules! tagged {
     ($type:ident, $tag:literal) => {
@@ -44,7 +48,7 @@ macro_rules! tagged {
 
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                $crate::tagged::read(from, $tag, |value| $type::deserialize(value))
+                $crate::tagged::deserialize(from, $tag, |value| $type::deserialize(value))
             }
         }
     };

@@ -1,0 +1,128 @@
+//! The key of the bitmap cache: a 128-bit hash of everything that a bitmap depends on.
+//!
+//! Every struct is destructured here without `..`, so a new field does not compile until it is hashed or ignored by
+//! name. A field that the key missed would make two different looks share one bitmap.
+
+use spritecast_values::Color;
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+
+use crate::{
+    look::{Pose, Shape, Style, Text},
+    sprite::Sprite,
+    transform::rotation::Rotation,
+};
+
+/// What a bitmap is drawn from, apart from its pose.
+#[derive(Clone, Copy)]
+pub enum BitmapSource<'a> {
+    /// A frame of a sprite.
+    Frame(&'a Sprite, u32),
+    /// A text in a style.
+    Text(&'a Text, &'a Style),
+    /// A shape in a style.
+    Shape(&'a Shape, &'a Style),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Key(u128);
+
+impl Key {
+    /// The key of a bitmap before rotation. `fonts_hash` covers all fonts, because a text may fall back on any.
+    pub fn upright(source: BitmapSource<'_>, pose: &Pose, fonts_hash: u128) -> Self {
+        // The pivot and the angle enter the key through `rotated`.
+        let Pose { anchor, scale, smooth, tint, pivot: _, angle: _ } = pose;
+        let source = match source {
+            BitmapSource::Frame(sprite, frame) => Self(sprite.image(frame).id().0),
+            BitmapSource::Text(text, style) => Self::of_text(text, style, fonts_hash),
+            BitmapSource::Shape(shape, style) => Self::of_shape(shape, style),
+        };
+        let [anchor_x, anchor_y] = anchor.map(|fraction| fraction.0.to_bits());
+        let [scale_x, scale_y] = scale.0.map(f64::to_bits);
+        source.with([anchor_x, anchor_y, scale_x, scale_y, u64::from(*smooth), color_bits(Some(*tint))])
+    }
+
+    /// The key of this upright bitmap after a rotation.
+    pub fn rotated(self, rotation: &Rotation) -> Self {
+        Self(self.0 ^ xxh3_128(bytemuck::bytes_of(&rotation.key_words())))
+    }
+
+    fn of_text(text: &str, style: &Style, fonts_hash: u128) -> Self {
+        let Style { font, size, color, align, wrap_width, padding, fill, stroke, stroke_width } = style;
+        let font = xxh3_128(font.as_deref().unwrap_or_default().as_bytes());
+        let wrap_width = wrap_width.map_or(u64::MAX, |width| width.0.to_bits());
+        Self(xxh3_128_with_seed(text.as_bytes(), font as u64) ^ fonts_hash)
+            .with([size.0.to_bits(), color_bits(Some(*color)), *align as u64, wrap_width, padding.0.to_bits(), 0])
+            .with([color_bits(*fill), color_bits(*stroke), stroke_width.0.to_bits(), 0, 0, 0])
+    }
+
+    fn of_shape(shape: &Shape, style: &Style) -> Self {
+        // The ignored fields apply only to text.
+        let Style { fill, stroke, stroke_width, font: _, size: _, color: _, align: _, wrap_width: _, padding: _ } =
+            style;
+        let geometry = match shape {
+            Shape::Rect { size, radius } => {
+                Self(1).with([size[0].0, size[1].0, radius.0, 0.0, 0.0, 0.0].map(f64::to_bits))
+            }
+            Shape::Ellipse(size) => Self(2).with([size[0].0, size[1].0, 0.0, 0.0, 0.0, 0.0].map(f64::to_bits)),
+            Shape::Line(points) | Shape::Polygon(points) => {
+                let numbers: Vec<f64> = points.as_flattened().iter().map(|number| number.0).collect();
+                Self(xxh3_128_with_seed(bytemuck::cast_slice(&numbers), matches!(shape, Shape::Line(_)).into()))
+            }
+        };
+        geometry.with([color_bits(*fill), color_bits(*stroke), stroke_width.0.to_bits(), 0, 0, 0])
+    }
+
+    /// Hashes six more words into the key.
+    fn with(self, [a, b, c, d, e, f]: [u64; 6]) -> Self {
+        Self(xxh3_128(bytemuck::bytes_of(&[self.0 as u64, (self.0 >> 64) as u64, a, b, c, d, e, f])))
+    }
+}
+
+fn color_bits(color: Option<Color>) -> u64 {
+    color.map_or(u64::MAX, |color| u32::from_le_bytes(color.rgba()).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use serde::de::value::{Error, StrDeserializer};
+    use spritecast_values::{Coord, Length, Name, Pair, parse};
+
+    use super::*;
+    use crate::look::Align;
+
+    #[test]
+    fn everything_that_changes_an_upright_text_changes_its_key() {
+        let text = |text| parse::<Text, _>(StrDeserializer::<Error>::new(text)).unwrap();
+        let key = |text: &Text, style: &Style, pose: &Pose, fonts_hash| {
+            Key::upright(BitmapSource::Text(text, style), pose, fonts_hash).0
+        };
+        let (score, style, pose) = (text("score"), Style::default(), Pose::default());
+        let styles = [
+            Style { font: Some(Name::trusted("title")), ..style.clone() },
+            Style { size: Length(20.0), ..style.clone() },
+            Style { color: Color::BLACK, ..style.clone() },
+            Style { align: Align::Right, ..style.clone() },
+            Style { wrap_width: Some(Length(20.0)), ..style.clone() },
+            Style { padding: Length(20.0), ..style.clone() },
+            Style { fill: Some(Color::BLACK), ..style.clone() },
+            Style { stroke: Some(Color::BLACK), ..style.clone() },
+            Style { stroke_width: Length(20.0), ..style.clone() },
+        ];
+        let poses = [
+            Pose { anchor: [Coord(1.0), Coord(0.0)], ..pose },
+            Pose { anchor: [Coord(0.0), Coord(1.0)], ..pose },
+            Pose { scale: Pair([2.0, 1.0]), ..pose },
+            Pose { scale: Pair([1.0, 2.0]), ..pose },
+            Pose { smooth: false, ..pose },
+            Pose { tint: Color::BLACK, ..pose },
+        ];
+        let mut keys = vec![key(&score, &style, &pose, 0), key(&score, &style, &pose, 1)];
+        keys.push(key(&text("lives"), &style, &pose, 0));
+        keys.extend(styles.iter().map(|style| key(&score, style, &pose, 0)));
+        keys.extend(poses.iter().map(|pose| key(&score, &style, pose, 0)));
+        assert_eq!(BTreeSet::from_iter(&keys).len(), keys.len());
+        assert_eq!(key(&text("score"), &style, &pose, 0), keys[0]);
+    }
+}

@@ -1,0 +1,146 @@
+//! Renders an SVG file to pixels, once, when it is loaded.
+//!
+//! Rendering reads no file and no network. resvg cannot be interrupted, so two cost estimates reject an expensive file
+//! beforehand: `expansion` for what its references expand to, and `render_cost` for the pixels that it would touch.
+
+mod arcs;
+mod errors;
+mod expansion;
+mod render_cost;
+pub(crate) mod source;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use image::ImageFormat;
+use resvg::usvg::{self, FontData, FontKey, FontResolver, ImageHrefResolver, ImageKind, Resolvers, Tree, roxmltree};
+use spritecast_protocol::{Pixel, Pixmap};
+use spritecast_values::Error;
+use tiny_skia::Transform;
+
+use self::{
+    errors::{damaged, external_link, too_many_elements},
+    source::is_svg,
+};
+use super::{
+    color_key::{ColorKey, FrameConverter},
+    font::built_in_file,
+    pixels::{blank, check_size},
+    raster::RasterFile,
+};
+use crate::limits::{SVG_DEPTH, SVG_ELEMENTS};
+
+/// An SVG file that has been parsed and is within the limits.
+pub(crate) struct SvgFile {
+    tree: Tree,
+    size: [u32; 2],
+    scale: Transform,
+    decode_cost: usize,
+}
+
+impl SvgFile {
+    /// Parses a file to be rendered at this size. If only one side is given, the other keeps the aspect ratio.
+    pub fn open(bytes: &[u8], width: Option<u32>, height: Option<u32>) -> Result<Self, Error> {
+        let parser = Parser::default();
+        let tree = parser.parse(bytes, false)?;
+        let natural = [tree.size().width(), tree.size().height()];
+        let to_pixels = |side: f32| (side.round() as u32).max(1);
+        let size = match (width, height) {
+            (Some(width), Some(height)) => [width, height],
+            (Some(width), None) => [width, to_pixels(width as f32 * natural[1] / natural[0])],
+            (None, Some(height)) => [to_pixels(height as f32 * natural[0] / natural[1]), height],
+            (None, None) => natural.map(to_pixels),
+        };
+        check_size(size)?;
+        let scale = Transform::from_scale(size[0] as f32 / natural[0], size[1] as f32 / natural[1]);
+        let decode_cost = render_cost::check(&tree, scale, size)?;
+        Ok(Self { tree, size, scale, decode_cost })
+    }
+
+    /// About the most bytes that [`Self::decode`] holds at once.
+    pub fn decode_cost(&self) -> usize {
+        self.decode_cost
+    }
+
+    pub fn decode(&self, key: Option<ColorKey>) -> Result<Pixmap, Error> {
+        let [width, height] = self.size;
+        let mut picture = blank(self.size)?;
+        let bytes = bytemuck::cast_slice_mut(picture.pixels_mut());
+        let mut target = tiny_skia::PixmapMut::from_bytes(bytes, width, height).expect("the bytes are of this size");
+        resvg::render(&self.tree, self.scale, &mut target);
+        // Filters can round a premultiplied channel above its alpha, which no image file could store.
+        for pixel in picture.pixels_mut() {
+            *pixel = Pixel(pixel.0.map(|value| value.min(pixel.alpha())));
+        }
+        if key.is_none() {
+            return Ok(picture);
+        }
+        FrameConverter::new(key).convert(self.size, &picture.to_straight())
+    }
+}
+
+/// Parses an SVG and the SVGs embedded in it. They share one limit on expansion.
+#[derive(Default)]
+struct Parser {
+    expansion_cost: Mutex<u64>,
+    /// Why an embedded image was rejected. usvg itself would silently leave the image out.
+    image_error: Mutex<Option<Error>>,
+}
+
+impl Parser {
+    fn parse(&self, bytes: &[u8], embedded: bool) -> Result<Tree, Error> {
+        let text = source::text(bytes)?;
+        let xml_options =
+            roxmltree::ParsingOptions { allow_dtd: true, nodes_limit: 2 * SVG_ELEMENTS, entity_resolver: None };
+        let document = roxmltree::Document::parse_with_options(&text, xml_options).map_err(|error| match error {
+            roxmltree::Error::NodesLimitReached => too_many_elements(),
+            error => damaged(error),
+        })?;
+        expansion::check(&document, &mut self.expansion_cost.lock().unwrap_or_else(PoisonError::into_inner))?;
+        let image_href = ImageHrefResolver {
+            resolve_data: Box::new(move |_, data, _, _| self.embedded_image(data, embedded)),
+            resolve_string: Box::new(|link, _, _| self.reject_image(external_link(link))),
+        };
+        let options = usvg::Options { max_depth: 2 * SVG_DEPTH, font_size: 16.0, ..usvg::Options::default() };
+        let tree =
+            Tree::from_xmltree(&document, &options, &Resolvers { image_href, font: &BuiltInFont }).map_err(damaged)?;
+        self.image_error.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(tree), Err)
+    }
+
+    fn embedded_image(&self, data: Arc<Vec<u8>>, embedded: bool) -> Option<ImageKind> {
+        let image = match RasterFile::format_of(&data) {
+            Some(format) => RasterFile::open(&data, format).map(drop).map(|()| match format {
+                ImageFormat::Png => Some(ImageKind::PNG(data.clone())),
+                ImageFormat::Jpeg => Some(ImageKind::JPEG(data.clone())),
+                ImageFormat::Gif => Some(ImageKind::GIF(data.clone())),
+                ImageFormat::WebP => Some(ImageKind::WEBP(data.clone())),
+                _ => None,
+            }),
+            None if !is_svg(&data) => Ok(None),
+            None if embedded => Err(Error::limit("the SVG embeds an SVG that embeds another; flatten it")),
+            None => self.parse(&data, true).map(|tree| Some(ImageKind::SVG(tree))),
+        };
+        image.unwrap_or_else(|error| self.reject_image(error))
+    }
+
+    fn reject_image(&self, error: Error) -> Option<ImageKind> {
+        *self.image_error.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+        None
+    }
+}
+
+/// Answers every request for a font with the built-in one.
+struct BuiltInFont;
+
+impl FontResolver for BuiltInFont {
+    fn select_font(&self, _: &usvg::Font) -> Option<FontKey> {
+        Some(FontKey(0))
+    }
+
+    fn select_fallback(&self, _: char, _: &usvg::Font, _: &[FontKey]) -> Option<FontKey> {
+        None
+    }
+
+    fn load(&self, _: FontKey) -> Option<FontData> {
+        Some(FontData::new(built_in_file(), 0))
+    }
+}

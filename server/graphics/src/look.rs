@@ -1,0 +1,218 @@
+//! The values that describe what an object shows: its look, the look's pose, and the style of a text or a shape.
+
+use std::{ops::Deref, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use spritecast_values::{Color, Coord, Length, Name, Pair, Points, is_default, schema};
+
+use crate::limits::TEXT_CHARACTERS;
+
+/// What an object shows.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Look {
+    /// The sprite of this name.
+    Sprite(Name),
+    /// A text, laid out and painted by a [`Style`].
+    Text(Text),
+    /// A shape, painted by a [`Style`].
+    Shape(Arc<Shape>),
+}
+
+/// How a look is placed, rotated, scaled and tinted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pose {
+    /// The point of the look, in fractions of its size, that lies at the object's position.
+    pub anchor: [Coord; 2],
+    /// The centre of rotation, in fractions of the look's size.
+    pub pivot: [Coord; 2],
+    /// The factor along each axis. A negative factor mirrors.
+    pub scale: Pair,
+    /// Degrees clockwise.
+    pub angle: Coord,
+    /// Whether scaling and rotation interpolate, or take the nearest pixel.
+    pub smooth: bool,
+    /// Multiplies every pixel.
+    pub tint: Color,
+}
+
+impl Default for Pose {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            anchor: [Coord(0.0); 2],
+            pivot: [Coord(0.5); 2],
+            scale: Pair([1.0; 2]),
+            angle: Coord(0.0),
+            smooth: true,
+            tint: Color::WHITE,
+        }
+    }
+}
+
+/// How a text is laid out, and how a text or a shape is painted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Style {
+    /// The name of a text's font, or `None` for the built-in font.
+    pub font: Option<Name>,
+    /// The font size, in pixels.
+    pub size: Length,
+    /// The colour of a text's glyphs.
+    pub color: Color,
+    /// The alignment of a text's lines.
+    pub align: Align,
+    /// The width at which a text's lines break.
+    pub wrap_width: Option<Length>,
+    /// The space around a text.
+    pub padding: Length,
+    /// The colour inside a shape, or of the box behind a text.
+    pub fill: Option<Color>,
+    /// The colour of the outline of a shape, or of a text's glyphs.
+    pub stroke: Option<Color>,
+    /// The width of that outline.
+    pub stroke_width: Length,
+}
+
+impl Default for Style {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            font: None,
+            size: Length(16.0),
+            color: Color::WHITE,
+            align: Align::Left,
+            wrap_width: None,
+            padding: Length(0.0),
+            fill: None,
+            stroke: None,
+            stroke_width: Length(1.0),
+        }
+    }
+}
+
+/// Where the lines of a text sit in its box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Align {
+    /// At the left.
+    Left,
+    /// In the middle.
+    Center,
+    /// At the right.
+    Right,
+}
+
+/// An object's text, of at most [`TEXT_CHARACTERS`] characters. Cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Text(Arc<str>);
+
+impl Deref for Text {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(from)?;
+        match text.chars().count() {
+            0..=TEXT_CHARACTERS => Ok(Self(text.into())),
+            length => Err(de::Error::custom(format_args!(
+                "{length} characters are past the limit of {TEXT_CHARACTERS} for text; split it among several objects"
+            ))),
+        }
+    }
+}
+
+schema!(Text, "Text", |_| { "type": "string", "maxLength": TEXT_CHARACTERS });
+
+/// A look that is drawn from its geometry.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// A rectangle.
+    Rect {
+        /// The width and height.
+        size: [Length; 2],
+        /// The radius of the corners.
+        radius: Length,
+    },
+    /// An ellipse of this width and height.
+    Ellipse([Length; 2]),
+    /// An open line through these offsets from the object's position.
+    Line(Points),
+    /// A closed outline through these offsets from the object's position.
+    Polygon(Points),
+}
+
+impl Shape {
+    /// The bytes that the shape holds, with its points.
+    pub fn memory(&self) -> usize {
+        match self {
+            Self::Rect { .. } | Self::Ellipse(_) => size_of::<Self>(),
+            Self::Line(points) | Self::Polygon(points) => size_of::<Self>() + size_of_val(&points[..]),
+        }
+    }
+}
+
+// A shape as it is written in JSON. The doc comments appear in the OpenAPI description.
+/// Exactly one of `rect`, `ellipse`, `line` and `polygon`.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = r#"a shape, such as {"rect": [40, 20]}"#)]
+#[schemars(rename = "Shape", extend("examples" = [{"rect": [120, 40], "radius": 8}]))]
+struct ShapeFields {
+    /// A rectangle's width and height.
+    #[serde(skip_serializing_if = "is_default")]
+    rect: Option<[Length; 2]>,
+    /// How round the corners of a `rect` are.
+    #[serde(skip_serializing_if = "is_default")]
+    radius: Length,
+    /// An ellipse's width and height.
+    #[serde(skip_serializing_if = "is_default")]
+    ellipse: Option<[Length; 2]>,
+    /// An open line through offsets from `x`, `y`.
+    #[serde(skip_serializing_if = "is_default")]
+    line: Option<Points>,
+    /// A closed outline through offsets from `x`, `y`.
+    #[serde(skip_serializing_if = "is_default")]
+    polygon: Option<Points>,
+}
+
+impl Serialize for Shape {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut fields = ShapeFields::default();
+        match self.clone() {
+            Self::Rect { size, radius } => (fields.rect, fields.radius) = (Some(size), radius),
+            Self::Ellipse(size) => fields.ellipse = Some(size),
+            Self::Line(points) => fields.line = Some(points),
+            Self::Polygon(points) => fields.polygon = Some(points),
+        }
+        fields.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Shape {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let ShapeFields { rect, radius, ellipse, line, polygon } = ShapeFields::deserialize(from)?;
+        match (rect, ellipse, line, polygon) {
+            (Some(size), None, None, None) => Ok(Self::Rect { size, radius }),
+            (None, ..) if radius.0 > 0.0 => Err(de::Error::custom("only a rect has a radius; leave it out")),
+            (None, Some(size), None, None) => Ok(Self::Ellipse(size)),
+            (None, None, Some(points), None) => Ok(Self::Line(points)),
+            (None, None, None, Some(points)) => Ok(Self::Polygon(points)),
+            _ => Err(de::Error::custom("a shape has one form; give exactly one of rect, ellipse, line and polygon")),
+        }
+    }
+}
+
+impl JsonSchema for Shape {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        ShapeFields::schema_name()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        ShapeFields::json_schema(generator)
+    }
+}

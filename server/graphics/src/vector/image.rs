@@ -1,0 +1,112 @@
+//! A text or a shape as layers of coloured outlines, which can be drawn at any scale and angle.
+
+use spritecast_protocol::{Pixel, Pixmap};
+use spritecast_values::{Color, Error, limits::LOOK_SIDE};
+use tiny_skia::Stroke;
+
+use super::{
+    coverage::Coverage,
+    glyph::{PlacedGlyph, draw_glyphs},
+    outline::PlacedOutline,
+};
+use crate::{
+    limits::OUTLINE_PIXELS,
+    transform::{affine::Affine, canvas},
+};
+
+/// What a look is drawn for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DrawMode {
+    /// The pixels that viewers see.
+    Image,
+    /// The pixels that collide: without the tint, and with closed shapes filled.
+    Mask,
+}
+
+/// Outlines that are painted in one colour as a single area, so that their overlaps do not show.
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub outlines: Vec<PlacedOutline>,
+    /// Strokes the outlines instead of filling them. The width is in the image's own units.
+    pub stroke: Option<Stroke>,
+    pub color: Color,
+    /// The same outlines as cached glyph rasters, which are used when the image is neither scaled nor rotated.
+    pub glyphs: Option<Vec<PlacedGlyph>>,
+}
+
+impl Layer {
+    pub fn filled(outlines: impl IntoIterator<Item = impl Into<PlacedOutline>>, color: Color) -> Self {
+        Self { outlines: outlines.into_iter().map(Into::into).collect(), stroke: None, color, glyphs: None }
+    }
+
+    fn paint(&self, picture: &mut Pixmap, transform: Affine) {
+        if let Some(glyphs) = self.glyphs.as_ref().filter(|_| transform == Affine::IDENTITY) {
+            return draw_glyphs(glyphs, picture, self.color.pixel());
+        }
+        let mut coverage = Coverage::new([picture.width(), picture.height()]);
+        for placed in &self.outlines {
+            placed.rasterize(&mut coverage, placed.transform.then(transform), self.stroke.as_ref());
+        }
+        coverage.paint(picture, self.color.pixel());
+    }
+
+    fn memory(&self) -> usize {
+        let outlines = self.outlines.iter().map(|placed| size_of::<PlacedOutline>() + placed.outline.memory());
+        outlines.chain(self.glyphs.iter().flatten().map(|(glyph, _)| glyph.memory())).sum()
+    }
+
+    fn work(&self, scale: f64) -> f64 {
+        let stroke_width = self.stroke.as_ref().map(|stroke| f64::from(stroke.width) * scale);
+        self.outlines.iter().map(|placed| placed.work(scale, stroke_width)).sum()
+    }
+}
+
+/// A text or a shape, in a box whose top-left is 0,0.
+#[derive(Debug, Default)]
+pub(crate) struct VectorImage {
+    pub size: [f64; 2],
+    /// The top-left of the box relative to the object, for a line or a polygon. Other images are placed by the anchor.
+    pub corner: Option<[f64; 2]>,
+    /// Back to front.
+    pub layers: Vec<Layer>,
+    /// The layers that the collision mask is drawn from, if they differ from `layers`.
+    pub mask_layers: Option<Vec<Layer>>,
+}
+
+impl VectorImage {
+    /// Whether exactly the visible pixels are solid.
+    pub fn mask_matches_image(&self) -> bool {
+        self.mask_layers.is_none()
+    }
+
+    /// The size rounded to whole pixels, or `None` if that is past the limit for a bitmap.
+    pub fn pixel_size(&self) -> Option<[u32; 2]> {
+        let size = self.size.map(|side| ((side + 0.5) as u32).max(1));
+        size.iter().all(|&side| side <= LOOK_SIDE).then_some(size)
+    }
+
+    pub fn memory(&self) -> usize {
+        self.layers.iter().chain(self.mask_layers.iter().flatten()).map(Layer::memory).sum()
+    }
+
+    /// Rejects an image that would take so long to draw at `scale` that it would delay its world's ticks.
+    pub fn check_work(&self, scale: f64) -> Result<(), Error> {
+        let work = |layers: &[Layer]| layers.iter().map(|layer| layer.work(scale)).sum::<f64>();
+        if work(&self.layers).max(self.mask_layers.as_deref().map_or(0.0, work)) <= OUTLINE_PIXELS {
+            return Ok(());
+        }
+        Err(Error::limit(format!(
+            "its outlines are past the limit of {OUTLINE_PIXELS} pixels of outline in one look; use fewer points or \
+             letters, a thinner stroke, or several objects"
+        )))
+    }
+
+    pub fn draw(&self, transform: Affine, size: [u32; 2], mode: DrawMode) -> Pixmap {
+        let mut picture = canvas(size);
+        let layers = self.mask_layers.as_ref().filter(|_| mode == DrawMode::Mask).unwrap_or(&self.layers);
+        for layer in layers.iter().filter(|layer| layer.color.pixel() != Pixel::TRANSPARENT) {
+            layer.paint(&mut picture, transform);
+        }
+        picture
+    }
+}
