@@ -10,12 +10,20 @@ use spritecast_client::{Client, Options, Update};
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let arguments: Vec<_> = env::args().skip(1).collect();
-    let ([url, folder, _], Some(Ok(count))) = (&arguments[..], arguments.last().map(|count| count.parse())) else {
-        eprintln!("usage: save_frames URL FOLDER COUNT");
-        return ExitCode::from(2);
-    };
-    let saved = save_frames(url, Path::new(folder), count).await;
-    saved.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let [url, folder, count] = &arguments[..] else { return usage() };
+    let Ok(count) = count.parse() else { return usage() };
+    match save_frames(url, Path::new(folder), count).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn usage() -> ExitCode {
+    eprintln!("usage: save_frames URL FOLDER COUNT");
+    ExitCode::from(2)
 }
 
 async fn save_frames(url: &str, folder: &Path, count: u64) -> Result<(), Box<dyn Error>> {

@@ -1,4 +1,4 @@
-//! One connection to a world's stream.
+//! One connection to a world's stream: receives frames, acknowledges them, and sends input.
 
 use std::{
     future::poll_fn,
@@ -13,73 +13,60 @@ use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 use tokio_tungstenite::tungstenite::{Bytes, Message, protocol::CloseFrame};
 
 use crate::{
-    Error, Options,
-    error::quote,
-    limits::{LIGHT_FRAME_BYTES, SILENCE_CHECK, SILENT_CHECKS},
-    receiver::Receiver,
-    transport::{Socket, in_time, open_stream},
+    error::{Error, sanitize},
+    limits::{MAX_SILENT_CHECKS, SILENCE_CHECK_INTERVAL, SMALL_FRAME_BYTES},
+    options::Options,
+    receiver::{Receiver, Update},
+    transport::{WebSocket, open_stream, with_timeout},
 };
-
-/// What [`Client::next`] brought.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Update {
-    /// A new picture.
-    Frame,
-    /// The picture is right, and holds at [`Client::tick`]. One comes each second, and when the world pauses, resumes
-    /// or ends a step.
-    Heartbeat,
-    /// The picture is wrong. A fresh one has been asked for.
-    ChecksumFailure,
-}
 
 /// What a connection has received.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Whole frames.
+    /// The number of complete frames.
     pub frames: u64,
     /// The bytes of all messages, with their WebSocket headers.
     pub bytes: u64,
-    /// The part of `bytes` that it took to show the first frame.
+    /// The value of `bytes` when the first frame was complete.
     pub first_frame_bytes: u64,
-    /// How often the picture was found wrong.
+    /// How often the picture did not match the server's checksum.
     pub checksum_failures: u64,
 }
 
 /// One viewer of a world. Drop it to leave.
 ///
-/// After an error it keeps its last picture, and is of no other use: connect again.
+/// After an error a `Client` keeps its last picture, but receives nothing more: connect again.
 pub struct Client {
-    socket: Socket,
+    socket: WebSocket,
     hello: Hello,
     receiver: Receiver,
     stats: Stats,
-    silence: Interval,
+    silence_timer: Interval,
     silent_checks: u32,
-    /// The last frame will be acknowledged with the next, which halves the packets that a crowd sends. It cannot hold
-    /// the stream up, since a server always lets two frames be on the way.
-    defers_reply: bool,
+    /// Whether the last frame's acknowledgement waits for the next frame, which halves the packets that viewers send.
+    /// This cannot stall the stream, because a server always allows two unacknowledged frames.
+    defer_ack: bool,
 }
 
 impl Client {
-    /// Connects, and waits for the server's greeting, for at most ten seconds.
+    /// Connects, and waits for the server's hello, for at most ten seconds.
     pub async fn connect(options: &Options) -> Result<Self, Error> {
         // Boxed, because a TLS handshake would make every caller's future large.
-        let (socket, greeting) = Box::pin(in_time(options, greet(options))).await?;
-        let hello = Hello::decode(&greeting)?;
-        let mut silence = interval_at(Instant::now() + SILENCE_CHECK, SILENCE_CHECK);
-        silence.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (socket, hello_bytes) = Box::pin(with_timeout(options, open_and_read_hello(options))).await?;
+        let hello = Hello::decode(&hello_bytes)?;
+        let mut silence_timer = interval_at(Instant::now() + SILENCE_CHECK_INTERVAL, SILENCE_CHECK_INTERVAL);
+        silence_timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (receiver, stats) = (Receiver::new(options.decode), Stats::default());
-        let mut client = Self { socket, hello, receiver, stats, silence, silent_checks: 0, defers_reply: false };
-        client.take(&greeting)?;
+        let mut client = Self { socket, hello, receiver, stats, silence_timer, silent_checks: 0, defer_ack: false };
+        client.handle_message(&hello_bytes)?;
         Ok(client)
     }
 
     /// Waits for the next frame or heartbeat. It is safe to cancel, as in `select!`.
     ///
-    /// A frame is acknowledged only once this has returned it. The server sends only a few ahead, and lets a caller that
-    /// is slow skip to the present.
+    /// A frame is acknowledged only once this method has returned it. The server sends only a few frames ahead, so a
+    /// slow caller skips ticks and does not fall behind.
     pub async fn next(&mut self) -> Result<Update, Error> {
         poll_fn(|context| self.poll_next(context)).await
     }
@@ -87,29 +74,29 @@ impl Client {
     fn poll_next(&mut self, context: &mut Context<'_>) -> Poll<Result<Update, Error>> {
         while let Poll::Ready(message) = self.socket.poll_next_unpin(context) {
             self.silent_checks = 0;
-            let Some(bytes) = payload(message.transpose().map_err(Error::of_socket)?)? else { continue };
-            if let Some(update) = self.take(&bytes)? {
-                self.reply(context);
+            let Some(bytes) = payload(message.transpose().map_err(Error::from_websocket)?)? else { continue };
+            if let Some(update) = self.handle_message(&bytes)? {
+                self.send_replies(context);
                 return Poll::Ready(Ok(update));
             }
         }
-        self.reply(context);
-        while self.silence.poll_tick(context).is_ready() {
+        self.send_replies(context);
+        while self.silence_timer.poll_tick(context).is_ready() {
             self.silent_checks += 1;
         }
-        if self.silent_checks >= SILENT_CHECKS { Poll::Ready(Err(Error::silent())) } else { Poll::Pending }
+        if self.silent_checks >= MAX_SILENT_CHECKS { Poll::Ready(Err(Error::timed_out())) } else { Poll::Pending }
     }
 
-    fn take(&mut self, message: &[u8]) -> Result<Option<Update>, DecodeError> {
-        let header = match message.len() {
+    fn handle_message(&mut self, message: &[u8]) -> Result<Option<Update>, DecodeError> {
+        let header_bytes = match message.len() {
             ..126 => 2,
             126..65_536 => 4,
             _ => 10,
         };
-        self.stats.bytes += header + message.len() as u64;
+        self.stats.bytes += header_bytes + message.len() as u64;
         let update = self.receiver.feed(message)?;
         if let Some(update) = update {
-            self.defers_reply = update == Update::Frame && message.len() < LIGHT_FRAME_BYTES && !self.defers_reply;
+            self.defer_ack = update == Update::Frame && message.len() < SMALL_FRAME_BYTES && !self.defer_ack;
         }
         self.stats.frames += u64::from(update == Some(Update::Frame));
         self.stats.checksum_failures += u64::from(update == Some(Update::ChecksumFailure));
@@ -119,21 +106,21 @@ impl Client {
         Ok(update)
     }
 
-    /// Sends what is owed, as far as the socket takes it. A failure is left for reading to find, since the server's
-    /// reason for it may still be waiting there.
-    fn reply(&mut self, context: &mut Context<'_>) {
+    /// Sends pending acknowledgements and refresh requests, without blocking. A write error is ignored: the next read
+    /// fails too, and may first deliver the server's close frame with the reason.
+    fn send_replies(&mut self, context: &mut Context<'_>) {
         while let Poll::Ready(Ok(())) = self.socket.poll_ready_unpin(context)
-            && !self.defers_reply
-            && let Some(reply) = self.receiver.reply()
+            && !self.defer_ack
+            && let Some(reply) = self.receiver.next_reply()
             && self.socket.start_send_unpin(Message::Binary(reply.encode())).is_ok()
         {}
     }
 
     async fn send(&mut self, message: ViewerMessage) -> Result<(), Error> {
-        // The server places a pointer by the view of the last frame that was acknowledged.
-        self.defers_reply = false;
-        self.reply(&mut Context::from_waker(Waker::noop()));
-        self.socket.send(Message::Binary(message.encode())).await.map_err(Error::of_socket)
+        // Acknowledge first: the server maps a pointer position through the view of the last acknowledged frame.
+        self.defer_ack = false;
+        self.send_replies(&mut Context::from_waker(Waker::noop()));
+        self.socket.send(Message::Binary(message.encode())).await.map_err(Error::from_websocket)
     }
 
     async fn send_input(&mut self, message: ViewerMessage) -> Result<(), Error> {
@@ -145,7 +132,7 @@ impl Client {
         self.send(ViewerMessage::View(view)).await
     }
 
-    /// Sends pointer input, at a pixel of the picture. Like all input, it is left unsent if the role is [`Role::View`].
+    /// Sends pointer input, at a pixel of the picture. No input of any kind is sent if the role is [`Role::View`].
     /// A server takes at most 500 messages a second.
     pub async fn send_pointer(&mut self, pointer: Pointer) -> Result<(), Error> {
         self.send_input(ViewerMessage::Pointer(pointer)).await
@@ -156,7 +143,7 @@ impl Client {
         self.send_input(ViewerMessage::Key { down, code: code.into() }).await
     }
 
-    /// Lets go of every key and button, as a window does that loses the focus.
+    /// Releases every key and button. Call this when a window loses the focus.
     pub async fn release_input(&mut self) -> Result<(), Error> {
         self.send_input(ViewerMessage::FocusLost).await
     }
@@ -191,7 +178,7 @@ impl Client {
         self.receiver.paused()
     }
 
-    /// The id that the world's events know this viewer by.
+    /// This viewer's id in the world's events.
     pub fn id(&self) -> &str {
         &self.hello.viewer
     }
@@ -206,7 +193,7 @@ impl Client {
         self.hello.codec
     }
 
-    /// What it has received so far.
+    /// What this connection has received so far.
     pub fn stats(&self) -> Stats {
         self.stats
     }
@@ -218,22 +205,22 @@ impl std::fmt::Debug for Client {
     }
 }
 
-async fn greet(options: &Options) -> Result<(Socket, Bytes), Error> {
+async fn open_and_read_hello(options: &Options) -> Result<(WebSocket, Bytes), Error> {
     let mut socket = open_stream(options).await?;
     loop {
-        if let Some(greeting) = payload(socket.next().await.transpose().map_err(Error::of_socket)?)? {
-            return Ok((socket, greeting));
+        if let Some(hello_bytes) = payload(socket.next().await.transpose().map_err(Error::from_websocket)?)? {
+            return Ok((socket, hello_bytes));
         }
     }
 }
 
-/// The bytes of a message of the stream, or none if it is the WebSocket's own business.
+/// The bytes of a binary WebSocket message, or `None` for a ping or a pong. The end of the stream is an error.
 fn payload(message: Option<Message>) -> Result<Option<Bytes>, Error> {
     match message.ok_or_else(Error::hung_up)? {
         Message::Binary(bytes) => Ok(Some(bytes)),
         Message::Text(_) => Err(DecodeError::NotSpritecast.into()),
         Message::Close(Some(CloseFrame { code, reason })) if !reason.is_empty() => {
-            Err(Error::Closed { code: code.into(), reason: quote(&reason) })
+            Err(Error::Closed { code: code.into(), reason: sanitize(&reason) })
         }
         Message::Close(frame) => Err(Error::Closed {
             code: frame.map_or(1005, |frame| frame.code.into()),

@@ -1,36 +1,36 @@
-//! What can go wrong.
+//! The library's error type, and its conversions from HTTP and WebSocket errors.
 
-use std::io;
+use std::{error::Error as _, io};
 
 use spritecast_protocol::DecodeError;
 use tokio_tungstenite::tungstenite::{self, error::ProtocolError, http::StatusCode};
 
-use crate::limits::QUOTED_CHARACTERS;
+use crate::limits::MAX_QUOTED_CHARS;
 
-/// Why a connection could not be made, or has ended. No message holds the token.
+/// Why a connection could not be made, or has ended. No error message contains the token.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// Something in the [`Options`](crate::Options) cannot be used.
     #[error("{0}")]
     Options(String),
-    /// Nothing answered.
+    /// The connection could not be opened, or the server did not respond in time.
     #[error("cannot reach {address}: {cause}; check the address, and that the server runs")]
     Unreachable {
         /// The host and port.
         address: String,
-        /// What the system said.
+        /// The operating system's error.
         cause: io::Error,
     },
-    /// The server's certificate is not trusted, or it does not speak TLS.
+    /// The server's certificate is not trusted, or the server does not speak TLS.
     #[error("no secure connection to {address}: {cause}")]
     Tls {
         /// The host and port.
         address: String,
-        /// What is wrong, and the cure.
+        /// What is wrong, and how to fix it.
         cause: String,
     },
-    /// The server said no.
+    /// The server responded with an HTTP error.
     #[error("the server refused with status {status}: {detail}")]
     Refused {
         /// The HTTP status.
@@ -46,19 +46,19 @@ pub enum Error {
         /// The server's explanation.
         reason: String,
     },
-    /// The connection broke, or fell silent.
+    /// The connection broke, or the server stopped sending.
     #[error("the connection was lost: {0}")]
     Lost(io::Error),
-    /// What answered does not speak HTTP and WebSocket as it should.
+    /// The response is not valid HTTP or WebSocket.
     #[error("cannot understand the server: {0}; check the address")]
     Garbled(String),
-    /// A message is no part of a valid stream.
+    /// A message of the stream is invalid.
     #[error("cannot understand the server: {0}")]
     Decode(#[from] DecodeError),
 }
 
 impl Error {
-    /// Whether the same attempt may well work later, with nobody changing anything.
+    /// Whether a later retry with the same options may succeed.
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Unreachable { .. } | Self::Closed { .. } | Self::Lost(_) => true,
@@ -67,9 +67,10 @@ impl Error {
         }
     }
 
+    /// The error for an HTTP error response. A spritecast server explains itself in the `detail` of a JSON body.
     pub(crate) fn refused(status: u16, body: &[u8]) -> Self {
         let problem = serde_json::from_slice::<serde_json::Value>(body).unwrap_or_default();
-        let detail = problem["detail"].as_str().map(quote).unwrap_or_else(|| {
+        let detail = problem["detail"].as_str().map(sanitize).unwrap_or_else(|| {
             let title = StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
             format!(
                 "{}; this is not the answer of a spritecast server, so check the address",
@@ -79,7 +80,7 @@ impl Error {
         Self::Refused { status, detail }
     }
 
-    pub(crate) fn of_socket(error: tungstenite::Error) -> Self {
+    pub(crate) fn from_websocket(error: tungstenite::Error) -> Self {
         use tungstenite::Error::{AlreadyClosed, ConnectionClosed, Http, Io, Protocol};
         match error {
             Io(cause) => Self::Lost(cause),
@@ -88,8 +89,16 @@ impl Error {
             | Protocol(ProtocolError::ResetWithoutClosingHandshake | ProtocolError::HandshakeIncomplete) => {
                 Self::hung_up()
             }
-            Http(answer) => Self::refused(answer.status().as_u16(), answer.body().as_deref().unwrap_or_default()),
-            other => Self::Garbled(quote(&other.to_string())),
+            Http(response) => Self::refused(response.status().as_u16(), response.body().as_deref().unwrap_or_default()),
+            other => Self::Garbled(sanitize(&other.to_string())),
+        }
+    }
+
+    pub(crate) fn from_http(error: hyper::Error) -> Self {
+        match error.source().and_then(|source| source.downcast_ref::<io::Error>()) {
+            Some(cause) => Self::Lost(io::Error::new(cause.kind(), cause.to_string())),
+            None if error.is_parse() => Self::Garbled(error.to_string()),
+            None => Self::hung_up(),
         }
     }
 
@@ -97,12 +106,12 @@ impl Error {
         Self::Lost(io::Error::new(io::ErrorKind::UnexpectedEof, "the server hung up"))
     }
 
-    pub(crate) fn silent() -> Self {
+    pub(crate) fn timed_out() -> Self {
         Self::Lost(io::Error::new(io::ErrorKind::TimedOut, "the server has fallen silent"))
     }
 }
 
-/// A server's words, made fit for a terminal.
-pub(crate) fn quote(text: &str) -> String {
-    text.chars().take(QUOTED_CHARACTERS).map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+/// Makes text from a server safe to print: truncates it, and replaces control characters with spaces.
+pub(crate) fn sanitize(text: &str) -> String {
+    text.chars().take(MAX_QUOTED_CHARS).map(|character| if character.is_control() { ' ' } else { character }).collect()
 }

@@ -14,9 +14,10 @@
 //! # }
 //! ```
 //!
-//! It runs on tokio. The default feature `desktop` builds the `spritecast-client` program, and a library user can leave
-//! it out.
+//! The library runs on tokio. The default feature `desktop` builds the `spritecast-client` program; the library works
+//! without that feature.
 
+mod api;
 mod client;
 #[cfg(feature = "desktop")]
 mod desktop;
@@ -27,10 +28,11 @@ mod receiver;
 mod tls;
 mod transport;
 
-pub use client::{Client, Stats, Update};
+pub use client::{Client, Stats};
 #[cfg(feature = "desktop")]
 #[doc(hidden)]
 pub use desktop::main;
 pub use error::Error;
 pub use options::Options;
+pub use receiver::Update;
 pub use spritecast_protocol::{Codec, DecodeError, Pixel, Pixmap, Pointer, PointerAction, Role, ViewRect, WorldRect};

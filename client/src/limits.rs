@@ -1,22 +1,23 @@
-//! Every limit of the client library, by name.
+//! The time-outs and size limits of the client library.
 
 use std::time::Duration;
 
-/// From the first packet to the server's hello, or to its answer to a request.
-pub(crate) const CONNECTING: Duration = Duration::from_secs(10);
-/// How often a connection is checked for signs of life. A server sends something at least every few seconds.
-pub(crate) const SILENCE_CHECK: Duration = Duration::from_secs(5);
-/// Checks in a row that find no sign. Counting them, and not the time, forgives a process that was suspended.
-pub(crate) const SILENT_CHECKS: u32 = 3;
-/// The longest message that is taken from a server.
-pub(crate) const MESSAGE_BYTES: usize = 1 << 20;
-/// A frame that is shorter need not be acknowledged at once.
-pub(crate) const LIGHT_FRAME_BYTES: usize = 1 << 10;
-/// What one read from the socket takes.
-pub(crate) const READ_BYTES: usize = 16 << 10;
-/// What may wait for a server that does not read.
-pub(crate) const UNSENT_BYTES: usize = 64 << 10;
-/// What is read of the answer to a request.
-pub(crate) const ANSWER_BYTES: u64 = 64 << 10;
-/// What is repeated of a server's own words.
-pub(crate) const QUOTED_CHARACTERS: usize = 500;
+/// The longest time from starting to connect until the server's hello, or its HTTP response, has arrived.
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How often the client checks that the server has sent something. A server does so at least every few seconds.
+pub(crate) const SILENCE_CHECK_INTERVAL: Duration = Duration::from_secs(5);
+/// The connection counts as lost after this many checks in a row without a message. Checks are counted, and not
+/// seconds, so that a process which was suspended does not drop a good connection when it resumes.
+pub(crate) const MAX_SILENT_CHECKS: u32 = 3;
+/// The longest WebSocket message that the client accepts.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 20;
+/// The acknowledgement of a frame shorter than this may wait for the next frame.
+pub(crate) const SMALL_FRAME_BYTES: usize = 1 << 10;
+/// The size of the WebSocket's read buffer.
+pub(crate) const READ_BUFFER_BYTES: usize = 16 << 10;
+/// The most outgoing data that is buffered while the server does not read.
+pub(crate) const MAX_WRITE_BUFFER_BYTES: usize = 64 << 10;
+/// The client stops reading the body of an HTTP error response once it has this much.
+pub(crate) const MAX_ERROR_BODY_BYTES: usize = 64 << 10;
+/// The most characters of a server's text that an error message repeats.
+pub(crate) const MAX_QUOTED_CHARS: usize = 500;

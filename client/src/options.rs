@@ -1,4 +1,4 @@
-//! Where to connect, what to watch, and as whom.
+//! A connection's options: parses them from a URL, and builds the URLs and headers of requests from them.
 
 use std::fmt;
 
@@ -6,11 +6,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use spritecast_protocol::{Codec, WorldRect};
 use tokio_tungstenite::tungstenite::http::{HeaderValue, Uri};
 
-use crate::Error;
+use crate::error::Error;
 
 const DEFAULT_PORT: u16 = 7878;
-const WORLDS: &str = "/v1/worlds/";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',');
+const WORLDS_PATH: &str = "/v1/worlds/";
+const URL_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',');
 
 /// Where to connect, what to watch, and as whom.
 ///
@@ -22,9 +22,10 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 #[derive(Clone)]
 pub struct Options {
     pub(crate) secure: bool,
-    /// An IPv6 address has its brackets.
+    /// A name or an IP address. An IPv6 address keeps its brackets.
     pub(crate) host: String,
     pub(crate) port: u16,
+    /// The path under which a reverse proxy serves the server, without a trailing slash.
     prefix: String,
     pub(crate) world: String,
     view: Option<WorldRect>,
@@ -39,47 +40,62 @@ impl Options {
     /// The default view of the world `main`, with the best codec that both sides have.
     ///
     /// `url` is the server's: `http`, `https`, `ws`, `wss` or a bare `host:port`, with any path prefix. The address of
-    /// a world, or of a page of the browser viewer, also brings what it says about world, view and token.
+    /// a world, or of a page of the browser viewer, works too, and sets the world, view and token that it names.
     pub fn new(url: &str) -> Result<Self, Error> {
-        let wrong = |cause| Error::Options(format!("the URL {cause}; write one as in http://localhost:{DEFAULT_PORT}"));
+        let invalid =
+            |cause| Error::Options(format!("the URL {cause}; write one as in http://localhost:{DEFAULT_PORT}"));
         let (url, fragment) = url.trim().split_once('#').unwrap_or((url.trim(), ""));
         let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
-        let (secure, usual_port) = match scheme.to_ascii_lowercase().as_str() {
+        let (secure, default_port) = match scheme.to_ascii_lowercase().as_str() {
             "" => (false, DEFAULT_PORT),
             "http" | "ws" => (false, 80),
             "https" | "wss" => (true, 443),
-            _ => return Err(wrong("must start with http, https, ws or wss")),
+            _ => return Err(invalid("must start with http, https, ws or wss")),
         };
         let rest = utf8_percent_encode(rest, const { &AsciiSet::EMPTY.add(b' ') });
-        let uri: Uri = format!("ws://{rest}").parse().map_err(|_| wrong("does not parse"))?;
-        let (host, authority) = uri.host().zip(uri.authority()).ok_or_else(|| wrong("names no host"))?;
+        let uri: Uri = format!("ws://{rest}").parse().map_err(|_| invalid("does not parse"))?;
+        let (host, authority) = uri.host().zip(uri.authority()).ok_or_else(|| invalid("names no host"))?;
         let port = match authority.as_str().strip_prefix(host) {
-            _ if authority.as_str().contains('@') => return Err(wrong("cannot carry a user name or password")),
-            _ if host.is_empty() => return Err(wrong("names no host")),
-            Some("") => usual_port,
-            _ => uri.port_u16().ok_or_else(|| wrong("has a port that is no number up to 65535"))?,
+            _ if authority.as_str().contains('@') => return Err(invalid("cannot carry a user name or password")),
+            _ if host.is_empty() => return Err(invalid("names no host")),
+            Some("") => default_port,
+            _ => uri.port_u16().ok_or_else(|| invalid("has a port that is no number up to 65535"))?,
         };
         let (prefix, world) = split_path(uri.path());
-        let (host, prefix, decode) = (host.into(), prefix.into(), true);
-        let (view, follow, name, token, codec) = Default::default();
-        let options = Self { secure, host, port, prefix, world, view, follow, name, token, codec, decode };
-        let mut pairs =
-            [uri.query().unwrap_or_default(), fragment].map(str::as_bytes).into_iter().flat_map(form_urlencoded::parse);
-        pairs.try_fold(options, |options, (name, value)| options.with(&name, &value))
+        let mut options = Self {
+            secure,
+            host: host.into(),
+            port,
+            prefix: prefix.into(),
+            world,
+            view: None,
+            follow: None,
+            name: None,
+            token: None,
+            codec: None,
+            decode: true,
+        };
+        for parameters in [uri.query().unwrap_or_default(), fragment] {
+            for (name, value) in form_urlencoded::parse(parameters.as_bytes()) {
+                options = options.with_parameter(&name, &value)?;
+            }
+        }
+        Ok(options)
     }
 
-    fn with(self, name: &str, value: &str) -> Result<Self, Error> {
-        let wrong = |cause: &dyn fmt::Display| Error::Options(format!("{name:.40} in the URL: {cause}"));
+    /// Applies one parameter of a URL's query or fragment.
+    fn with_parameter(self, name: &str, value: &str) -> Result<Self, Error> {
+        let invalid = |cause: &dyn fmt::Display| Error::Options(format!("{name:.40} in the URL: {cause}"));
         Ok(match name {
             _ if value.is_empty() || name == "bare" => self,
             "world" => self.world(value),
-            "view" => self.view(parse_view(value).map_err(|cause| wrong(&cause))?),
+            "view" => self.view(parse_view(value).map_err(|cause| invalid(&cause))?),
             "follow" => self.follow(value),
             "name" => self.name(value),
             "token" => self.token(value),
             "codec" if value == "auto" => self,
-            "codec" => self.codec(Codec::negotiate(Some(value)).map_err(|cause| wrong(&cause))?),
-            _ => return Err(wrong(&"unknown name; use world, view, follow, name, codec or token")),
+            "codec" => self.codec(Codec::negotiate(Some(value)).map_err(|cause| invalid(&cause))?),
+            _ => return Err(invalid(&"unknown name; use world, view, follow, name, codec or token")),
         })
     }
 
@@ -98,23 +114,23 @@ impl Options {
         Self { follow: Some(id.into()), ..self }
     }
 
-    /// Go by this name in the world's events.
+    /// Use this name for the viewer in the world's events.
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
     }
 
-    /// Show this token, in a header.
+    /// Send this token, in the `Authorization` header.
     pub fn token(self, secret: impl Into<String>) -> Self {
         Self { token: Some(secret.into()), ..self }
     }
 
-    /// Take only this codec.
+    /// Accept only this codec.
     pub fn codec(self, codec: Codec) -> Self {
         Self { codec: Some(codec), ..self }
     }
 
     /// With `false`, frames are counted and acknowledged but not decoded, and there is never a picture. One process can
-    /// then stand in for thousands of viewers.
+    /// then simulate thousands of viewers.
     pub fn decode(self, decode: bool) -> Self {
         Self { decode, ..self }
     }
@@ -128,28 +144,28 @@ impl Options {
     }
 
     pub(crate) fn world_path(&self) -> String {
-        format!("{}{WORLDS}{}", self.prefix, utf8_percent_encode(&self.world, ESCAPED))
+        format!("{}{WORLDS_PATH}{}", self.prefix, utf8_percent_encode(&self.world, URL_ESCAPES))
     }
 
     pub(crate) fn stream_url(&self) -> String {
-        let (scheme, codec) =
-            (if self.secure { "wss" } else { "ws" }, self.codec.map_or(Codec::OFFER_ALL, Codec::name));
+        let scheme = if self.secure { "wss" } else { "ws" };
+        let codec = self.codec.map_or(Codec::OFFER_ALL, Codec::name);
         let mut url = format!("{scheme}://{}{}/stream?codec={codec}", self.authority(), self.world_path());
         let view = self.view.map(|view| format!("{},{},{},{}", view.x(), view.y(), view.width(), view.height()));
         for (name, value) in [("view", &view), ("follow", &self.follow), ("name", &self.name)] {
-            url.extend(value.iter().map(|value| format!("&{name}={}", utf8_percent_encode(value, ESCAPED))));
+            if let Some(value) = value {
+                url += &format!("&{name}={}", utf8_percent_encode(value, URL_ESCAPES));
+            }
         }
         url
     }
 
     pub(crate) fn authorization(&self) -> Result<Option<HeaderValue>, Error> {
-        let header = self.token.as_ref().map(|secret| HeaderValue::try_from(format!("Bearer {}", secret.trim())));
-        let header =
-            header.transpose().map_err(|_| Error::Options("the token holds a control character; check it".into()));
-        Ok(header?.map(|mut value| {
-            value.set_sensitive(true);
-            value
-        }))
+        let Some(secret) = &self.token else { return Ok(None) };
+        let mut value = HeaderValue::try_from(format!("Bearer {}", secret.trim()))
+            .map_err(|_| Error::Options("the token holds a control character; check it".into()))?;
+        value.set_sensitive(true);
+        Ok(Some(value))
     }
 }
 
@@ -159,10 +175,11 @@ impl fmt::Debug for Options {
     }
 }
 
-/// The prefix, and the world that the path names.
+/// Splits a URL's path into the proxy's prefix and the world's name, which is `main` if the path has none.
 fn split_path(path: &str) -> (&str, String) {
     let path = path.trim_end_matches('/');
-    let named = path.rsplit_once(WORLDS).map(|(prefix, rest)| (prefix, rest.strip_suffix("/stream").unwrap_or(rest)));
+    let named =
+        path.rsplit_once(WORLDS_PATH).map(|(prefix, rest)| (prefix, rest.strip_suffix("/stream").unwrap_or(rest)));
     let (prefix, world) = named.filter(|(_, world)| !world.contains('/')).unwrap_or((path, "main"));
     (prefix, percent_decode_str(world).decode_utf8_lossy().into())
 }
@@ -198,7 +215,7 @@ mod tests {
     }
 
     #[test]
-    fn names_stay_text_and_the_token_stays_out() {
+    fn names_are_escaped_and_the_token_is_only_in_the_header() {
         let options = Options::new("h:1#token=secret").unwrap().follow("a&b=c").name("Zoë #1").codec(Codec::Pixels);
         assert!(options.stream_url().ends_with("?codec=pixels&follow=a%26b%3Dc&name=Zo%C3%AB%20%231"));
         assert_eq!(options.authorization().unwrap().unwrap(), "Bearer secret");
@@ -207,7 +224,7 @@ mod tests {
     }
 
     #[test]
-    fn a_wrong_url_is_refused() {
+    fn an_invalid_url_is_refused() {
         for url in
             ["", "ftp://h", "http://", ":80", "h:port", "h:70000", "http://me:pw@h", "h?wrld=a", "h?view=1,2,0,4"]
         {

@@ -1,16 +1,28 @@
-//! What becomes of the server's messages: pictures, or only a count.
+//! Turns the stream's messages into updates, either by decoding frames or by only counting them.
 
 use spritecast_protocol::{DecodeError, Decoder, MessageKind, ViewerMessage};
 
-use crate::Update;
+/// What [`Client::next`](crate::Client::next) received.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Update {
+    /// A new picture.
+    Frame,
+    /// The picture matches the server's checksum, and is current at [`Client::tick`](crate::Client::tick). A heartbeat
+    /// comes each second, and when the world pauses, resumes or ends a step.
+    Heartbeat,
+    /// The picture does not match the server's checksum. The client has asked for a full frame.
+    ChecksumFailure,
+}
 
 pub(crate) enum Receiver {
     Decoding(Box<Decoder>),
-    Counting(Count),
+    Counting(FrameCounter),
 }
 
+/// The state that a viewer needs to acknowledge frames without decoding them.
 #[derive(Default)]
-pub(crate) struct Count {
+pub(crate) struct FrameCounter {
     tick: u64,
     paused: bool,
     frames: u32,
@@ -19,7 +31,7 @@ pub(crate) struct Count {
 
 impl Receiver {
     pub fn new(decode: bool) -> Self {
-        if decode { Self::Decoding(Box::new(Decoder::new())) } else { Self::Counting(Count::default()) }
+        if decode { Self::Decoding(Box::new(Decoder::new())) } else { Self::Counting(FrameCounter::default()) }
     }
 
     pub fn feed(&mut self, message: &[u8]) -> Result<Option<Update>, DecodeError> {
@@ -31,26 +43,30 @@ impl Receiver {
                 Decoded::Heartbeat => Some(Update::Heartbeat),
                 Decoded::ChecksumFailure => Some(Update::ChecksumFailure),
             },
-            Self::Counting(count) => match MessageKind::of(message)? {
+            Self::Counting(counter) => match MessageKind::of(message)? {
                 MessageKind::Hello | MessageKind::Other => None,
                 MessageKind::Frame { tick } => {
-                    (count.tick, count.frames) = (tick, count.frames.wrapping_add(1));
+                    counter.tick = tick;
+                    counter.frames = counter.frames.wrapping_add(1);
                     Some(Update::Frame)
                 }
                 MessageKind::Heartbeat { tick, paused } => {
-                    (count.tick, count.paused) = (tick, paused);
+                    counter.tick = tick;
+                    counter.paused = paused;
                     Some(Update::Heartbeat)
                 }
             },
         })
     }
 
-    /// The next message that the server is owed.
-    pub fn reply(&mut self) -> Option<ViewerMessage> {
+    /// Takes the next acknowledgement or refresh request that is due.
+    pub fn next_reply(&mut self) -> Option<ViewerMessage> {
         match self {
             Self::Decoding(decoder) => decoder.reply(),
-            Self::Counting(Count { frames, acknowledged, .. }) => {
-                (std::mem::replace(acknowledged, *frames) != *frames).then_some(ViewerMessage::Ack(*frames))
+            Self::Counting(counter) if counter.acknowledged == counter.frames => None,
+            Self::Counting(counter) => {
+                counter.acknowledged = counter.frames;
+                Some(ViewerMessage::Ack(counter.frames))
             }
         }
     }
@@ -65,14 +81,14 @@ impl Receiver {
     pub fn tick(&self) -> u64 {
         match self {
             Self::Decoding(decoder) => decoder.tick(),
-            Self::Counting(count) => count.tick,
+            Self::Counting(counter) => counter.tick,
         }
     }
 
     pub fn paused(&self) -> bool {
         match self {
             Self::Decoding(decoder) => decoder.paused(),
-            Self::Counting(count) => count.paused,
+            Self::Counting(counter) => counter.paused,
         }
     }
 }

@@ -1,36 +1,40 @@
-//! Sorts the user's input: some is for the client itself, and the rest goes to the server.
+//! Handles the window's keyboard and mouse. Shortcuts and scrolling act on the client, and all other input goes to the
+//! server.
 
 use minifb::{Key, Window};
 
 use super::{
-    keys::{Keystrokes, dom_code},
+    channel::{Frame, UserAction},
+    keys::{KeyQueue, dom_code},
     layout::Layout,
-    link::{Frame, Request},
-    pointer::{MIDDLE, Mouse, Tracker},
-    scroll::Scroll,
+    pointer::{MIDDLE_BUTTON, MouseSample, PointerTracker},
+    scroll::Scroller,
 };
 
 #[derive(Default)]
 pub(super) struct Controls {
     pub quit: bool,
-    pub outlines: bool,
-    pub meter: bool,
+    pub show_dirty: bool,
+    pub show_meter: bool,
     sends_escape: bool,
-    keystrokes: Keystrokes,
-    /// Keys that are down, each with where it went.
-    held: Vec<(Key, Use)>,
-    mouse: Option<Mouse>,
-    tracker: Tracker,
-    scroll: Scroll,
-    /// Unknown until the window first gets the focus, which without a window manager may be never.
+    key_queue: KeyQueue,
+    /// The keys that are down.
+    held_keys: Vec<(Key, KeyUse)>,
+    mouse: Option<MouseSample>,
+    pointer: PointerTracker,
+    scroller: Scroller,
+    /// `None` until the window first gets the focus. Without a window manager, that may never happen.
     focused: Option<bool>,
-    requests: Vec<Request>,
+    actions: Vec<UserAction>,
 }
 
+/// What the press of a key was used for, which decides what holding and releasing the key do.
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
-    Here,
+enum KeyUse {
+    Shortcut,
+    /// Scrolls the view in this direction.
     Scroll([f64; 2]),
+    /// Was sent to the server with this DOM code.
     Sent(&'static str),
 }
 
@@ -40,85 +44,88 @@ impl Controls {
     }
 
     pub fn attach(&self, window: &mut Window) {
-        window.set_input_callback(Box::new(self.keystrokes.clone()));
+        window.set_input_callback(Box::new(self.key_queue.clone()));
     }
 
-    /// What the user has asked for since the last call.
-    pub fn read(&mut self, window: &Window, frame: &Frame, layout: Layout) -> Vec<Request> {
-        for (key, down) in self.keystrokes.take() {
-            match (down, self.held.iter().position(|(held, _)| *held == key)) {
-                (true, None) => self.press(key, frame),
+    /// Reads the input since the last call, and returns the actions for the session.
+    pub fn poll(&mut self, window: &Window, frame: &Frame, layout: Layout) -> Vec<UserAction> {
+        for (key, down) in self.key_queue.take() {
+            match (down, self.held_keys.iter().position(|(held, _)| *held == key)) {
+                (true, None) => self.handle_key_down(key, frame),
                 (false, Some(index)) => {
-                    if let (_, Use::Sent(code)) = self.held.remove(index) {
-                        self.requests.push(Request::Key { code, down: false });
+                    if let (_, KeyUse::Sent(code)) = self.held_keys.remove(index) {
+                        self.actions.push(UserAction::Key { code, down: false });
                     }
                 }
                 _ => {}
             }
         }
-        self.follow_focus(window.is_active());
-        self.glide(frame);
-        self.follow_mouse(Mouse::of(window), frame, layout);
-        std::mem::take(&mut self.requests)
+        self.handle_focus(window.is_active());
+        self.scroll_by_held_arrows(frame);
+        self.handle_mouse(MouseSample::read(window), frame, layout);
+        std::mem::take(&mut self.actions)
     }
 
-    fn press(&mut self, key: Key, frame: &Frame) {
-        let has_alt = self.held.iter().any(|(held, _)| matches!(held, Key::LeftAlt | Key::RightAlt));
-        let mut used = Use::Here;
-        match (key, direction(key).filter(|_| has_alt && Scroll::is_possible(frame))) {
+    fn handle_key_down(&mut self, key: Key, frame: &Frame) {
+        let has_alt = self.held_keys.iter().any(|(held, _)| matches!(held, Key::LeftAlt | Key::RightAlt));
+        let mut key_use = KeyUse::Shortcut;
+        match (key, arrow_direction(key).filter(|_| has_alt && Scroller::can_scroll(frame))) {
             (Key::Escape, _) if !self.sends_escape => self.quit = true,
-            (Key::F1, _) => self.requests.push(Request::TogglePause),
-            (Key::F2, _) => self.outlines = !self.outlines,
-            (Key::F3, _) => self.meter = !self.meter,
-            (Key::F12, _) => self.requests.push(Request::Screenshot),
+            (Key::F1, _) => self.actions.push(UserAction::TogglePause),
+            (Key::F2, _) => self.show_dirty = !self.show_dirty,
+            (Key::F3, _) => self.show_meter = !self.show_meter,
+            (Key::F12, _) => self.actions.push(UserAction::Screenshot),
             (_, Some(direction)) => {
-                used = Use::Scroll(direction);
-                self.requests.extend(self.scroll.tap(direction, frame).map(Request::View));
+                key_use = KeyUse::Scroll(direction);
+                self.actions.extend(self.scroller.step(direction, frame).map(UserAction::SetView));
             }
             (_, None) => {
                 let Some(code) = dom_code(key) else { return };
-                used = Use::Sent(code);
-                self.requests.push(Request::Key { code, down: true });
+                key_use = KeyUse::Sent(code);
+                self.actions.push(UserAction::Key { code, down: true });
             }
         }
-        self.held.push((key, used));
+        self.held_keys.push((key, key_use));
     }
 
-    fn follow_focus(&mut self, is_active: bool) {
+    fn handle_focus(&mut self, is_active: bool) {
         if self.focused == Some(true) && !is_active {
-            self.held.clear();
-            self.tracker.release();
-            self.requests.push(Request::Release);
+            self.held_keys.clear();
+            self.pointer.clear_buttons();
+            self.actions.push(UserAction::ReleaseInput);
         }
         if is_active || self.focused.is_some() {
             self.focused = Some(is_active);
         }
     }
 
-    fn glide(&mut self, frame: &Frame) {
-        let arrows =
-            self.held.iter().filter_map(|(_, used)| if let Use::Scroll(way) = used { Some(*way) } else { None });
+    fn scroll_by_held_arrows(&mut self, frame: &Frame) {
+        let arrows = self
+            .held_keys
+            .iter()
+            .filter_map(|(_, key_use)| if let KeyUse::Scroll(direction) = key_use { Some(*direction) } else { None });
         if let Some(direction) = arrows.reduce(|a, b| [a[0] + b[0], a[1] + b[1]]) {
-            self.requests.extend(self.scroll.glide(direction, frame).map(Request::View));
+            self.actions.extend(self.scroller.continue_held(direction, frame).map(UserAction::SetView));
         }
     }
 
-    fn follow_mouse(&mut self, now: Mouse, frame: &Frame, layout: Layout) {
+    fn handle_mouse(&mut self, now: MouseSample, frame: &Frame, layout: Layout) {
         let mut samples = [self.mouse.replace(now).unwrap_or(now), now];
-        if Scroll::is_possible(frame) {
-            if samples[0].buttons & MIDDLE != 0 {
+        if Scroller::can_scroll(frame) {
+            if samples[0].buttons & MIDDLE_BUTTON != 0 {
                 let [from, to] = samples.map(|mouse| layout.to_picture(mouse.point));
                 let offset = [0, 1].map(|axis| f64::from(from[axis]) - f64::from(to[axis]));
-                return self.requests.extend(self.scroll.by(offset, frame).map(Request::View));
+                self.actions.extend(self.scroller.scroll_by(offset, frame).map(UserAction::SetView));
+                return;
             }
-            samples[1].buttons &= !MIDDLE;
+            samples[1].buttons &= !MIDDLE_BUTTON;
         }
-        let events = self.tracker.events(samples, layout, self.focused != Some(false));
-        self.requests.extend(events.into_iter().map(Request::Pointer));
+        let events = self.pointer.events(samples, layout, self.focused != Some(false));
+        self.actions.extend(events.into_iter().map(UserAction::Pointer));
     }
 }
 
-fn direction(key: Key) -> Option<[f64; 2]> {
+fn arrow_direction(key: Key) -> Option<[f64; 2]> {
     match key {
         Key::Left => Some([-1.0, 0.0]),
         Key::Right => Some([1.0, 0.0]),

@@ -1,13 +1,14 @@
-//! The command line.
+//! The desktop program's command-line flags. Their doc comments are the text of `--help`.
 
 use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use clap::{Args, CommandFactory, Parser, ValueEnum, builder::NonEmptyStringValueParser, error::ErrorKind};
+use spritecast_protocol::{Codec, WorldRect};
 
-use super::{layout::LARGEST_WINDOW, screenshot};
-use crate::{Codec, Options, WorldRect, options::parse_view};
+use super::{layout::MAX_WINDOW_SIDE, screenshot};
+use crate::options::{Options, parse_view};
 
-const KEYS: &str = "\
+const KEYS_HELP: &str = "\
 Keys:
   Esc   quit                  F3   show frame rate and bandwidth
   F1    pause or resume       F12  save a screenshot
@@ -17,7 +18,7 @@ Keys:
 
 /// Opens a window on a world of a spritecast server.
 #[derive(Parser)]
-#[command(name = "spritecast-client", version, after_help = KEYS)]
+#[command(name = "spritecast-client", version, after_help = KEYS_HELP)]
 pub(super) struct Flags {
     /// The server: http, https, ws, wss or a bare host:port, with any path prefix
     #[arg(default_value = "http://127.0.0.1:7878")]
@@ -46,7 +47,7 @@ pub(super) struct Flags {
     #[command(flatten)]
     pub window: WindowFlags,
     #[command(flatten, next_help_heading = "Exit")]
-    pub until: Until,
+    pub exit: ExitFlags,
     /// On exit, save the picture as .png or .bmp
     #[arg(long, value_name = "FILE", value_parser = screenshot::parse_path)]
     pub screenshot: Option<PathBuf>,
@@ -84,7 +85,7 @@ pub(super) struct WindowFlags {
 
 /// When to exit.
 #[derive(Args, Clone, Copy)]
-pub(super) struct Until {
+pub(super) struct ExitFlags {
     /// Exit once tick N or a later one is shown
     #[arg(long = "until-tick", value_name = "N")]
     pub tick: Option<u64>,
@@ -94,15 +95,26 @@ pub(super) struct Until {
 }
 
 impl Flags {
-    /// Exits with 2 if the URL is wrong. Clap would repeat it, and it may hold a token.
+    /// The connection's options, where flags override the URL. Exits with status 2 if the URL is invalid. The URL is
+    /// not parsed by clap, whose error message would print it with any token in it.
     pub fn options(&self) -> Options {
-        let wrong = |error| Self::command().error(ErrorKind::ValueValidation, error).exit();
-        let mut options = Options::new(&self.url).unwrap_or_else(wrong);
-        options = self.world.iter().fold(options, Options::world);
-        options = self.view.into_iter().fold(options, Options::view);
-        options = self.follow.iter().fold(options, Options::follow);
-        options = self.name.iter().fold(options, Options::name);
-        options = self.token.iter().filter(|secret| !secret.is_empty()).fold(options, Options::token);
+        let exit_with_usage = |error| Self::command().error(ErrorKind::ValueValidation, error).exit();
+        let mut options = Options::new(&self.url).unwrap_or_else(exit_with_usage);
+        if let Some(world) = &self.world {
+            options = options.world(world);
+        }
+        if let Some(view) = self.view {
+            options = options.view(view);
+        }
+        if let Some(id) = &self.follow {
+            options = options.follow(id);
+        }
+        if let Some(name) = &self.name {
+            options = options.name(name);
+        }
+        if let Some(secret) = self.token.as_ref().filter(|secret| !secret.is_empty()) {
+            options = options.token(secret);
+        }
         options.codec = match self.codec {
             None => options.codec,
             Some(CodecChoice::Auto) => None,
@@ -120,8 +132,8 @@ fn parse_pair<T: FromStr>(text: &str, separators: &[char]) -> Option<[T; 2]> {
 
 fn parse_size(text: &str) -> Result<[usize; 2], String> {
     let size =
-        parse_pair(text, &['x', 'X', '×']).filter(|size| size.iter().all(|side| (1..=LARGEST_WINDOW).contains(side)));
-    size.ok_or_else(|| format!("a size has 1 to {LARGEST_WINDOW} pixels a side; write one as in 1280x720"))
+        parse_pair(text, &['x', 'X', '×']).filter(|size| size.iter().all(|side| (1..=MAX_WINDOW_SIDE).contains(side)));
+    size.ok_or_else(|| format!("a size has 1 to {MAX_WINDOW_SIDE} pixels a side; write one as in 1280x720"))
 }
 
 fn parse_position(text: &str) -> Result<[i16; 2], &'static str> {

@@ -1,21 +1,21 @@
-//! The keyboard: presses and releases in order, and their names in the DOM.
+//! Collects key presses and releases in order, and maps minifb's keys to the DOM's key codes.
 
 use std::{cell::RefCell, rc::Rc};
 
 use minifb::{InputCallback, Key};
 
-/// Asking the window which keys are down would miss one that is tapped between two frames.
+/// The key events that minifb has reported. Polling which keys are down would miss a tap between two polls.
 #[derive(Clone, Default)]
-pub(super) struct Keystrokes(Rc<RefCell<Vec<(Key, bool)>>>);
+pub(super) struct KeyQueue(Rc<RefCell<Vec<(Key, bool)>>>);
 
-impl Keystrokes {
-    /// Each key since the last call, and whether it went down. A key that is held goes down again and again.
+impl KeyQueue {
+    /// Takes the events since the last call: a key, and `true` for a press. Auto-repeat shows as further presses.
     pub fn take(&self) -> Vec<(Key, bool)> {
         self.0.take()
     }
 }
 
-impl InputCallback for Keystrokes {
+impl InputCallback for KeyQueue {
     fn add_char(&mut self, _: u32) {}
 
     fn set_key_state(&mut self, key: Key, down: bool) {
@@ -23,7 +23,7 @@ impl InputCallback for Keystrokes {
     }
 }
 
-/// As `KeyboardEvent.code`.
+/// The key's name as in the DOM's `KeyboardEvent.code`.
 pub(super) fn dom_code(key: Key) -> Option<&'static str> {
     Some(match key {
         Key::Key0 => "Digit0",

@@ -1,68 +1,70 @@
-//! What F2 and F3 draw over the picture.
+//! Draws over the picture: the outlines of dirty rectangles (F2), and the frame rate and bandwidth (F3).
 
 use std::time::{Duration, Instant};
 
+use spritecast_protocol::ViewRect;
+
 use super::layout::Layout;
-use crate::ViewRect;
 
-const OUTLINE: u32 = 0xff_00ff;
+const OUTLINE_COLOR: u32 = 0xff_00ff;
 const METER_PERIOD: Duration = Duration::from_secs(1);
-/// Window pixels to one dot of a letter.
-const DOT: usize = 2;
+/// The side of one pixel of the bitmap font, in window pixels.
+const FONT_SCALE: usize = 2;
 
-pub(super) fn outline(dirty: &[ViewRect], layout: Layout, canvas: &mut [u32]) {
+pub(super) fn outline_dirty_rects(dirty: &[ViewRect], layout: Layout, buffer: &mut [u32]) {
     for rect in dirty {
         let (columns, rows) =
             (layout.to_window(0, rect.x(), rect.right()), layout.to_window(1, rect.y(), rect.bottom()));
         for y in rows.clone() {
-            let line = &mut canvas[y * layout.window[0]..][columns.clone()];
+            let line = &mut buffer[y * layout.window[0]..][columns.clone()];
             if y == rows.start || y + 1 == rows.end {
-                line.fill(OUTLINE);
+                line.fill(OUTLINE_COLOR);
             }
-            (line[0], line[columns.len() - 1]) = (OUTLINE, OUTLINE);
+            (line[0], line[columns.len() - 1]) = (OUTLINE_COLOR, OUTLINE_COLOR);
         }
     }
 }
 
-/// Frames shown and bytes received in the last second.
-pub(super) struct Meter {
+/// Measures the frames shown and the bytes received per second.
+pub(super) struct RateMeter {
     since: Instant,
     frames: u32,
+    /// The total of bytes received when this period began.
     bytes: u64,
-    reading: String,
+    text: String,
 }
 
-impl Meter {
+impl RateMeter {
     pub fn new() -> Self {
-        Self { since: Instant::now(), frames: 0, bytes: 0, reading: reading(0.0, 0.0) }
+        Self { since: Instant::now(), frames: 0, bytes: 0, text: format_rates(0.0, 0.0) }
     }
 
-    /// Says whether there is a new reading.
-    pub fn count(&mut self, new_frame: bool, all_bytes: u64) -> bool {
+    /// Counts a frame if there is a new one. Returns whether a period ended, which updates the text.
+    pub fn record(&mut self, new_frame: bool, total_bytes: u64) -> bool {
         self.frames += u32::from(new_frame);
         let elapsed = self.since.elapsed();
         if elapsed >= METER_PERIOD {
             let rate = |count: f64| count / elapsed.as_secs_f64();
-            let reading = reading(rate(self.frames.into()), rate((all_bytes - self.bytes) as f64));
-            *self = Self { since: Instant::now(), frames: 0, bytes: all_bytes, reading };
+            let text = format_rates(rate(self.frames.into()), rate((total_bytes - self.bytes) as f64));
+            *self = Self { since: Instant::now(), frames: 0, bytes: total_bytes, text };
         }
         elapsed >= METER_PERIOD
     }
 
-    /// White on black, in the top-left corner.
-    pub fn draw(&self, layout: Layout, canvas: &mut [u32]) {
-        let letters: Vec<_> = self.reading.chars().map(glyph).collect();
-        for (y, line) in canvas.chunks_exact_mut(layout.window[0]).take(11 * DOT).enumerate() {
-            for (x, pixel) in line.iter_mut().take((letters.len() * 6 + 3) * DOT).enumerate() {
-                let (column, row) = ((x / DOT).wrapping_sub(2), (y / DOT).wrapping_sub(2));
-                let dots = letters.get(column / 6).and_then(|letter| letter.get(row)).unwrap_or(&0);
-                *pixel = if dots << 1 & 0b10_0000 >> (column % 6) == 0 { 0 } else { 0xff_ffff };
+    /// Draws the rates in white on black, in the window's top-left corner.
+    pub fn draw(&self, layout: Layout, buffer: &mut [u32]) {
+        let glyphs: Vec<_> = self.text.chars().map(glyph).collect();
+        for (y, line) in buffer.chunks_exact_mut(layout.window[0]).take(11 * FONT_SCALE).enumerate() {
+            for (x, pixel) in line.iter_mut().take((glyphs.len() * 6 + 3) * FONT_SCALE).enumerate() {
+                let (column, row) = ((x / FONT_SCALE).wrapping_sub(2), (y / FONT_SCALE).wrapping_sub(2));
+                let bits = glyphs.get(column / 6).and_then(|glyph| glyph.get(row)).unwrap_or(&0);
+                *pixel = if bits << 1 & 0b10_0000 >> (column % 6) == 0 { 0 } else { 0xff_ffff };
             }
         }
     }
 }
 
-fn reading(frames: f64, bytes: f64) -> String {
+fn format_rates(frames: f64, bytes: f64) -> String {
     match bytes {
         ..1e3 => format!("{frames:.0} fps  {bytes:.0} B/s"),
         1e3..1e6 => format!("{frames:.0} fps  {:.1} kB/s", bytes / 1e3),
@@ -70,9 +72,9 @@ fn reading(frames: f64, bytes: f64) -> String {
     }
 }
 
-/// Seven rows of five dots.
-fn glyph(letter: char) -> [u8; 7] {
-    match letter {
+/// A character of the 5 × 7 bitmap font: one byte for each row, with the leftmost pixel in bit 4.
+fn glyph(character: char) -> [u8; 7] {
+    match character {
         '0' => [14, 17, 19, 21, 25, 17, 14],
         '1' => [4, 12, 4, 4, 4, 4, 14],
         '2' => [14, 17, 1, 2, 4, 8, 31],

@@ -1,33 +1,33 @@
 //! Turns samples of the mouse into pointer events.
 
 use minifb::{MouseButton, MouseMode, Window};
+use spritecast_protocol::{Pointer, PointerAction};
 
 use super::layout::Layout;
-use crate::{Pointer, PointerAction};
 
-/// In the order of the DOM's `button`, each with its bit in `buttons`.
+/// The mouse buttons, indexed by the DOM's `MouseEvent.button`, each with its bit in `MouseEvent.buttons`.
 const BUTTONS: [(MouseButton, u8); 5] = [
     (MouseButton::Left, 1),
-    (MouseButton::Middle, MIDDLE),
+    (MouseButton::Middle, MIDDLE_BUTTON),
     (MouseButton::Right, 2),
     (MouseButton::Back, 8),
     (MouseButton::Forward, 16),
 ];
-pub(super) const MIDDLE: u8 = 4;
-/// A notch is 100 pixels, as in a browser. Under X11, minifb counts it as 2.
+pub(super) const MIDDLE_BUTTON: u8 = 4;
+/// Converts minifb's wheel units to pixels. A notch is 100 pixels, as in a browser; under X11 minifb reports it as 2.
 const WHEEL_PIXELS: f32 = if cfg!(target_os = "linux") { -50.0 } else { -10.0 };
 
-/// The mouse at one moment.
+/// The state of the mouse at one poll of the window.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Mouse {
+pub(super) struct MouseSample {
     /// In the window's pixels.
     pub point: [i32; 2],
     pub buttons: u8,
     wheel: [f32; 2],
 }
 
-impl Mouse {
-    pub fn of(window: &Window) -> Self {
+impl MouseSample {
+    pub fn read(window: &Window) -> Self {
         let point = <[f32; 2]>::from(window.get_unscaled_mouse_pos(MouseMode::Pass).unwrap_or((-1.0, -1.0)));
         let wheel = <[f32; 2]>::from(window.get_scroll_wheel().unwrap_or_default());
         Self {
@@ -39,21 +39,21 @@ impl Mouse {
     }
 }
 
-/// What the server has been told of the pointer.
+/// The pointer's position and buttons, as last sent to the server.
 #[derive(Default)]
-pub(super) struct Tracker {
+pub(super) struct PointerTracker {
     position: Option<[i32; 2]>,
     held: u8,
 }
 
-impl Tracker {
+impl PointerTracker {
     /// The events between two samples. The window system reports the mouse even over another window that covers this
-    /// one, so a bare move counts only if `hovers`.
-    pub fn events(&mut self, [before, now]: [Mouse; 2], layout: Layout, hovers: bool) -> Vec<Pointer> {
+    /// one, so a move without a button or the wheel is reported only if `report_hover` is set.
+    pub fn events(&mut self, [before, now]: [MouseSample; 2], layout: Layout, report_hover: bool) -> Vec<Pointer> {
         let position = layout.to_picture(now.point);
         let event = |action, buttons| Pointer { action, position, button: 0, buttons, delta: [0.0; 2] };
-        let (pressed, turned) = (now.buttons & !before.buttons, now.wheel != [0.0; 2]);
-        let is_over = layout.is_on_picture(now.point) && (hovers || pressed != 0 || turned);
+        let (pressed, wheel_moved) = (now.buttons & !before.buttons, now.wheel != [0.0; 2]);
+        let is_over = layout.is_on_picture(now.point) && (report_hover || pressed != 0 || wheel_moved);
         let mut events = Vec::new();
         if (is_over || self.held != 0) && before.point != now.point && self.position != Some(position) {
             events.push(event(PointerAction::Move, self.held));
@@ -67,7 +67,7 @@ impl Tracker {
             self.held ^= bit;
             events.push(Pointer { button, ..event(action, self.held) });
         }
-        if is_over && turned {
+        if is_over && wheel_moved {
             events.push(Pointer { delta: now.wheel, ..event(PointerAction::Wheel, self.held) });
         }
         if !events.is_empty() {
@@ -79,8 +79,8 @@ impl Tracker {
         events
     }
 
-    /// The server has let go of the buttons.
-    pub fn release(&mut self) {
+    /// Forgets the held buttons. Call this when the server was told to release them.
+    pub fn clear_buttons(&mut self) {
         self.held = 0;
     }
 }
@@ -91,8 +91,8 @@ mod tests {
     use PointerAction::{Down, Leave, Move, Up};
 
     fn events(samples: &[([i32; 2], u8)]) -> Vec<(PointerAction, [i32; 2], u8)> {
-        let (layout, mut tracker) = (Layout::new([10, 10], [40, 20]), Tracker::default());
-        let mouse = |(point, buttons)| Mouse { point, buttons, wheel: [0.0; 2] };
+        let (layout, mut tracker) = (Layout::new([10, 10], [40, 20]), PointerTracker::default());
+        let mouse = |(point, buttons)| MouseSample { point, buttons, wheel: [0.0; 2] };
         let events = samples.windows(2).flat_map(|pair| tracker.events([mouse(pair[0]), mouse(pair[1])], layout, true));
         events.map(|event| (event.action, event.position, event.buttons)).collect()
     }
@@ -107,7 +107,7 @@ mod tests {
     }
 
     #[test]
-    fn a_press_on_a_bar_is_nothing() {
+    fn a_press_outside_the_picture_is_ignored() {
         assert_eq!(events(&[([0, 0], 0), ([2, 6], 1), ([14, 6], 1), ([14, 6], 0)]), [(Move, [2, 3], 0)]);
     }
 }

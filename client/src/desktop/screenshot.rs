@@ -1,4 +1,4 @@
-//! Saves the picture that the client composited.
+//! Saves the client's picture as a PNG or BMP file.
 
 use std::{
     fs,
@@ -7,16 +7,15 @@ use std::{
 };
 
 use image::{ColorType, ImageFormat};
+use spritecast_protocol::Pixmap;
 
-use super::Failure;
-use crate::Pixmap;
+use super::error::ProgramError;
 
 fn format_of(path: &Path) -> Option<ImageFormat> {
     match path.extension() {
         None => Some(ImageFormat::Png),
-        Some(ending) => {
-            ImageFormat::from_extension(ending).filter(|format| matches!(format, ImageFormat::Png | ImageFormat::Bmp))
-        }
+        Some(extension) => ImageFormat::from_extension(extension)
+            .filter(|format| matches!(format, ImageFormat::Png | ImageFormat::Bmp)),
     }
 }
 
@@ -24,18 +23,18 @@ pub(super) fn parse_path(text: &str) -> Result<PathBuf, &'static str> {
     format_of(text.as_ref()).filter(|_| !text.is_empty()).map(|_| text.into()).ok_or("name a .png or a .bmp file")
 }
 
-pub(super) fn save(picture: Option<&Pixmap>, path: &Path) -> Result<(), Failure> {
-    let failure = |cause: &dyn ToString| Failure::Screenshot { path: path.into(), cause: cause.to_string() };
-    let picture = picture.ok_or_else(|| failure(&"no picture has come from the server"))?;
+pub(super) fn save(picture: Option<&Pixmap>, path: &Path) -> Result<(), ProgramError> {
+    let save_error = |cause: &dyn ToString| ProgramError::Screenshot { path: path.into(), cause: cause.to_string() };
+    let picture = picture.ok_or_else(|| save_error(&"no picture has come from the server"))?;
     let (format, mut file) = (format_of(path).unwrap_or(ImageFormat::Png), Cursor::new(Vec::new()));
     let (width, height) = (picture.width(), picture.height());
     image::write_buffer_with_format(&mut file, &picture.to_straight(), width, height, ColorType::Rgba8, format)
-        .map_err(|error| failure(&error))?;
-    fs::write(path, file.into_inner()).map_err(|error| failure(&error))
+        .map_err(|error| save_error(&error))?;
+    fs::write(path, file.into_inner()).map_err(|error| save_error(&error))
 }
 
-/// A name in the current folder that no file has yet.
-pub(super) fn free_path(tick: u64) -> PathBuf {
+/// A file name for a screenshot of `tick` that is not yet taken in the current folder.
+pub(super) fn unused_path(tick: u64) -> PathBuf {
     let mut path = PathBuf::from(format!("spritecast-{tick}.png"));
     for copy in 2.. {
         if path.symlink_metadata().is_err() {

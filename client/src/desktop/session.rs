@@ -1,9 +1,11 @@
-//! Stays connected until it is time to exit, and keeps the count.
+//! The desktop program's network side. It connects and reconnects, passes frames to the window and input to the server,
+//! adds up statistics, and decides when to exit.
 
 use std::{future::pending, io, pin::pin, time::Duration};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
+use spritecast_protocol::{Codec, Pixmap, Role};
 use tokio::{
     select,
     task::JoinSet,
@@ -11,218 +13,240 @@ use tokio::{
 };
 
 use super::{
-    Failure,
-    flags::Until,
-    link::{Request, SessionEnd},
-    log, screenshot,
+    channel::{SessionEnd, UserAction},
+    error::{ProgramError, log},
+    flags::ExitFlags,
+    screenshot,
 };
-use crate::{Client, Codec, Error, Options, Pixmap, Role, Stats, Update};
+use crate::{
+    client::{Client, Stats},
+    error::Error,
+    options::Options,
+    receiver::Update,
+};
 
-/// How long a run that is meant to end does without a picture.
-pub(super) const PATIENCE: Duration = Duration::from_secs(10);
-const SHORTEST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(1);
-/// How long input waits for a server that does not read.
-const SENDING: Duration = Duration::from_secs(2);
+/// With `--until-tick` or `--seconds`, the program fails after this long without a connection that delivers pictures.
+const PICTURE_TIMEOUT: Duration = Duration::from_secs(10);
+const MIN_RETRY_DELAY: Duration = Duration::from_millis(100);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(1);
+/// The connection counts as lost if sending one input message blocks for this long.
+const SEND_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Session {
     options: Options,
-    until: Until,
+    exit: ExitFlags,
     client: Option<Client>,
     /// The last picture of an earlier connection.
-    kept: Option<Pixmap>,
-    /// The counts of earlier connections.
-    earlier: Stats,
+    last_picture: Option<Pixmap>,
+    /// The sum of the statistics of earlier connections.
+    earlier_stats: Stats,
     tick: u64,
     codec: Option<Codec>,
+    /// How many connections have delivered a picture.
     connections: u64,
-    first_frame: Option<Instant>,
+    first_frame_at: Option<Instant>,
+    /// The time from the first frame to the end of the session.
     duration: Duration,
-    /// Since when there has been no live picture.
-    dark_since: Option<Instant>,
-    /// Why not.
-    trouble: Option<Error>,
-    retry: Duration,
+    /// When the session started or lost its connection. `None` while a connection delivers pictures.
+    offline_since: Option<Instant>,
+    /// Why the session is offline.
+    last_error: Option<Error>,
+    retry_delay: Duration,
+    /// Whether the user has scrolled. If so, a reconnection asks for the current view, and not the initial one.
     has_scrolled: bool,
-    /// A pause or resumption that is on its way.
-    pausing: JoinSet<Result<(), Error>>,
+    /// The HTTP request to pause or resume that is in flight, if any.
+    pause_request: JoinSet<Result<(), Error>>,
 }
 
-type Attempt = LocalBoxFuture<'static, Result<Client, Error>>;
+type Connecting = LocalBoxFuture<'static, Result<Client, Error>>;
 
 impl Session {
-    pub fn new(options: Options, until: Until) -> Self {
+    pub fn new(options: Options, exit: ExitFlags) -> Self {
         Self {
             options,
-            until,
+            exit,
             client: None,
-            kept: None,
-            earlier: Stats::default(),
+            last_picture: None,
+            earlier_stats: Stats::default(),
             tick: 0,
             codec: None,
             connections: 0,
-            first_frame: None,
+            first_frame_at: None,
             duration: Duration::ZERO,
-            dark_since: Some(Instant::now()),
-            trouble: None,
-            retry: Duration::ZERO,
+            offline_since: Some(Instant::now()),
+            last_error: None,
+            retry_delay: Duration::ZERO,
             has_scrolled: false,
-            pausing: JoinSet::new(),
+            pause_request: JoinSet::new(),
         }
     }
 
-    pub fn run(&mut self, window: Option<SessionEnd>) -> Result<(), Failure> {
+    pub fn run(&mut self, window: Option<SessionEnd>) -> Result<(), ProgramError> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let outcome = runtime.block_on(self.watch(window));
+        let outcome = runtime.block_on(self.event_loop(window));
         // A name lookup that hangs must not hold up the exit.
         runtime.shutdown_background();
-        self.duration = self.first_frame.map_or(Duration::ZERO, |start| start.elapsed());
+        self.duration = self.first_frame_at.map_or(Duration::ZERO, |start| start.elapsed());
         outcome
     }
 
-    async fn watch(&mut self, mut window: Option<SessionEnd>) -> Result<(), Failure> {
-        let mut interrupt = pin!(interrupt()?);
-        let mut attempt = self.attempt();
+    async fn event_loop(&mut self, mut window: Option<SessionEnd>) -> Result<(), ProgramError> {
+        let mut exit_signal = pin!(exit_signal()?);
+        let mut connecting = self.connect_after_delay();
         loop {
-            let (end, give_up) = (self.end(), self.give_up());
+            let (exit_time, picture_deadline) = (self.exit_time(), self.picture_deadline());
             let outcome = select! {
-                () = &mut interrupt => return Ok(()),
-                () = at(end) => return Ok(()),
-                () = at(give_up) => return Err(self.trouble.take().map_or(Failure::NoPicture, Failure::Stream)),
-                client = &mut attempt, if self.client.is_none() => client.map(|client| self.client = Some(client)),
-                update = or_never(self.client.as_mut().map(Client::next)) => match update {
-                    Ok(update) if self.take(update, window.as_mut()) => return Ok(()),
+                () = &mut exit_signal => return Ok(()),
+                () = sleep_until_some(exit_time) => return Ok(()),
+                () = sleep_until_some(picture_deadline) => return Err(match self.last_error.take() {
+                    Some(error) => ProgramError::Stream(error),
+                    None => ProgramError::NoPicture { waited: PICTURE_TIMEOUT },
+                }),
+                client = &mut connecting, if self.client.is_none() => client.map(|client| self.client = Some(client)),
+                update = pending_if_none(self.client.as_mut().map(Client::next)) => match update {
+                    Ok(update) if self.handle_update(update, window.as_mut()) => return Ok(()),
                     other => other.map(drop),
                 },
-                request = or_never(window.as_mut().map(SessionEnd::request)) => match request.zip(window.as_ref()) {
-                    Some((request, window)) => self.serve(request, window).await,
-                    None => return Ok(()),
-                },
-                Some(Ok(Err(error))) = self.pausing.join_next() => {
-                    window.iter().for_each(|window| tell(window, format!("cannot pause or resume: {error}")));
+                action = pending_if_none(window.as_mut().map(SessionEnd::next_action)) => {
+                    let (Some(action), Some(window)) = (action, &window) else { return Ok(()) };
+                    self.handle_action(action, window).await
+                }
+                Some(Ok(Err(error))) = self.pause_request.join_next() => {
+                    if let Some(window) = &window {
+                        notify(window, format!("cannot pause or resume: {error}"));
+                    }
                     Ok(())
                 }
             };
             if let Err(error) = outcome {
-                self.lose(error)?;
-                window.iter().for_each(|window| window.report(|status| status.cut_off = true));
-                attempt = self.attempt();
+                self.handle_error(error)?;
+                if let Some(window) = &window {
+                    window.update_status(|status| status.disconnected = true);
+                }
+                connecting = self.connect_after_delay();
             }
         }
     }
 
-    fn end(&self) -> Option<Instant> {
-        Some(self.first_frame? + self.until.seconds?)
+    fn exit_time(&self) -> Option<Instant> {
+        Some(self.first_frame_at? + self.exit.seconds?)
     }
 
-    fn give_up(&self) -> Option<Instant> {
-        let is_meant_to_end = self.until.tick.is_some() || self.until.seconds.is_some();
-        self.dark_since.filter(|_| is_meant_to_end).map(|since| since + PATIENCE)
+    fn picture_deadline(&self) -> Option<Instant> {
+        let has_exit_condition = self.exit.tick.is_some() || self.exit.seconds.is_some();
+        self.offline_since.filter(|_| has_exit_condition).map(|since| since + PICTURE_TIMEOUT)
     }
 
-    fn attempt(&mut self) -> Attempt {
-        // Spread out, so that the viewers of a server that restarts do not all come back at once.
-        let spread = 0.75 + f64::from(std::process::id() % 64) / 256.0;
-        let (options, wait) = (self.options.clone(), self.retry.mul_f64(spread));
-        self.retry = (self.retry * 2).clamp(SHORTEST_RETRY, LONGEST_RETRY);
+    fn connect_after_delay(&mut self) -> Connecting {
+        // The jitter keeps the viewers of a restarted server from all reconnecting at once.
+        let jitter = 0.75 + f64::from(std::process::id() % 64) / 256.0;
+        let (options, wait) = (self.options.clone(), self.retry_delay.mul_f64(jitter));
+        self.retry_delay = (self.retry_delay * 2).clamp(MIN_RETRY_DELAY, MAX_RETRY_DELAY);
         sleep(wait).then(move |()| async move { Client::connect(&options).await }).boxed_local()
     }
 
-    /// Says whether this was the tick to wait for.
-    fn take(&mut self, update: Update, window: Option<&mut SessionEnd>) -> bool {
+    /// Records an update and passes it to the window. Returns whether the tick of `--until-tick` has been reached.
+    fn handle_update(&mut self, update: Update, window: Option<&mut SessionEnd>) -> bool {
         let Some(client) = self.client.as_ref().filter(|client| client.picture().is_some()) else { return false };
         if update == Update::ChecksumFailure {
             log(format_args!("the picture of tick {} is wrong; asking for a fresh one", client.tick()));
             return false;
         }
-        if self.dark_since.take().is_some() {
-            if self.trouble.take().is_some() {
+        if self.offline_since.take().is_some() {
+            if self.last_error.take().is_some() {
                 log("connected");
             }
-            self.first_frame.get_or_insert_with(Instant::now);
-            (self.kept, self.codec, self.retry) = (None, Some(client.codec()), SHORTEST_RETRY);
+            self.first_frame_at.get_or_insert_with(Instant::now);
+            self.last_picture = None;
+            self.codec = Some(client.codec());
+            self.retry_delay = MIN_RETRY_DELAY;
             self.connections += 1;
         }
         self.tick = client.tick();
         if let Some(window) = window {
             if update == Update::Frame {
-                window.show(client);
+                window.publish_frame(client);
             }
-            window.report(|status| (status.cut_off, status.bytes) = (false, self.earlier.bytes + client.stats().bytes));
+            window.update_status(|status| {
+                status.disconnected = false;
+                status.bytes = self.earlier_stats.bytes + client.stats().bytes;
+            });
         }
-        self.until.tick.is_some_and(|tick| self.tick >= tick)
+        self.exit.tick.is_some_and(|tick| self.tick >= tick)
     }
 
-    /// Gives the error back if trying again is of no use.
-    fn lose(&mut self, error: Error) -> Result<(), Error> {
-        self.earlier = self.totals();
+    /// Drops the connection after an error. Returns the error if reconnecting cannot help.
+    fn handle_error(&mut self, error: Error) -> Result<(), Error> {
+        self.earlier_stats = self.totals();
         if let Some(client) = self.client.take().filter(|client| client.picture().is_some()) {
-            self.kept = client.picture().cloned();
+            self.last_picture = client.picture().cloned();
             if self.has_scrolled {
                 self.options = self.options.clone().view(client.view());
                 self.options.follow = None;
             }
         }
-        // What has worked once is right, and can be waited for: a world may be deleted and made again.
-        let may_return = self.first_frame.is_some() && !matches!(error, Error::Refused { status: 401 | 403, .. });
-        if !error.is_transient() && !may_return {
+        // Once a frame has arrived the options are known to be right, so only a refused token is final. A world that
+        // is missing, for example, may be created again.
+        let may_recover = self.first_frame_at.is_some() && !matches!(error, Error::Refused { status: 401 | 403, .. });
+        if !error.is_transient() && !may_recover {
             return Err(error);
         }
-        if self.trouble.as_ref().is_none_or(|known| known.to_string() != error.to_string()) && self.is_worth_a_warning()
-        {
+        if self.last_error.as_ref().is_none_or(|last| last.to_string() != error.to_string()) && self.should_warn() {
             log(format_args!("{error} (trying again)"));
         }
-        self.dark_since.get_or_insert_with(Instant::now);
-        self.trouble = Some(error);
+        self.offline_since.get_or_insert_with(Instant::now);
+        self.last_error = Some(error);
         Ok(())
     }
 
-    /// A run that never gets a picture ends with one message of its own.
-    fn is_worth_a_warning(&self) -> bool {
-        self.first_frame.is_some() || self.give_up().is_none()
+    /// Whether to log failed attempts. A run that will time out without ever getting a picture prints only its final
+    /// error.
+    fn should_warn(&self) -> bool {
+        self.first_frame_at.is_some() || self.picture_deadline().is_none()
     }
 
-    async fn serve(&mut self, request: Request, window: &SessionEnd) -> Result<(), Error> {
-        if request == Request::Screenshot {
-            let path = screenshot::free_path(self.tick);
+    async fn handle_action(&mut self, action: UserAction, window: &SessionEnd) -> Result<(), Error> {
+        if action == UserAction::Screenshot {
+            let path = screenshot::unused_path(self.tick);
             let saved = screenshot::save(self.picture(), &path);
-            tell(window, saved.map_or_else(|failure| failure.to_string(), |()| format!("saved {}", path.display())));
+            notify(window, saved.map_or_else(|error| error.to_string(), |()| format!("saved {}", path.display())));
         }
         let Some(client) = &mut self.client else { return Ok(()) };
         let sending = async {
-            match request {
-                Request::Pointer(pointer) => client.send_pointer(pointer).await?,
-                Request::Key { code, down } => client.send_key(code, down).await?,
-                Request::Release => client.release_input().await?,
-                Request::View(view) => {
+            match action {
+                UserAction::Pointer(pointer) => client.send_pointer(pointer).await?,
+                UserAction::Key { code, down } => client.send_key(code, down).await?,
+                UserAction::ReleaseInput => client.release_input().await?,
+                UserAction::SetView(view) => {
                     self.has_scrolled = true;
                     client.set_view(view).await?;
                 }
-                Request::TogglePause if client.role() < Role::Control => {
-                    tell(window, "pausing needs a token with the role control".into());
+                UserAction::TogglePause if client.role() < Role::Control => {
+                    notify(window, "pausing needs a token with the role control".into());
                 }
-                Request::TogglePause if self.pausing.is_empty() => {
+                UserAction::TogglePause if self.pause_request.is_empty() => {
                     let (options, paused) = (self.options.clone(), !client.paused());
-                    self.pausing.spawn(async move { options.set_paused(paused).await });
+                    self.pause_request.spawn(async move { options.set_paused(paused).await });
                 }
-                Request::TogglePause | Request::Screenshot => {}
+                UserAction::TogglePause | UserAction::Screenshot => {}
             }
             Ok(())
         };
-        timeout(SENDING, sending).await.map_err(|_| Error::silent())?
+        timeout(SEND_TIMEOUT, sending).await.map_err(|_| Error::timed_out())?
     }
 
     pub fn picture(&self) -> Option<&Pixmap> {
-        self.client.as_ref().and_then(Client::picture).or(self.kept.as_ref())
+        self.client.as_ref().and_then(Client::picture).or(self.last_picture.as_ref())
     }
 
     fn totals(&self) -> Stats {
-        let (earlier, now) = (self.earlier, self.client.as_ref().map(Client::stats).unwrap_or_default());
+        let earlier = self.earlier_stats;
+        let current = self.client.as_ref().map(Client::stats).unwrap_or_default();
         Stats {
-            frames: earlier.frames + now.frames,
-            bytes: earlier.bytes + now.bytes,
-            first_frame_bytes: if earlier.frames > 0 { earlier.first_frame_bytes } else { now.first_frame_bytes },
-            checksum_failures: earlier.checksum_failures + now.checksum_failures,
+            frames: earlier.frames + current.frames,
+            bytes: earlier.bytes + current.bytes,
+            first_frame_bytes: if earlier.frames > 0 { earlier.first_frame_bytes } else { current.first_frame_bytes },
+            checksum_failures: earlier.checksum_failures + current.checksum_failures,
         }
     }
 
@@ -241,25 +265,26 @@ impl Session {
     }
 }
 
-fn tell(window: &SessionEnd, notice: String) {
+/// Shows a message on standard error and in the window's title.
+fn notify(window: &SessionEnd, notice: String) {
     log(&notice);
-    window.report(|status| status.notice = Some(notice));
+    window.update_status(|status| status.notice = Some(notice));
 }
 
-async fn or_never<T>(future: Option<impl Future<Output = T>>) -> T {
+async fn pending_if_none<T>(future: Option<impl Future<Output = T>>) -> T {
     match future {
         Some(future) => future.await,
         None => pending().await,
     }
 }
 
-async fn at(time: Option<Instant>) {
-    or_never(time.map(sleep_until)).await;
+async fn sleep_until_some(time: Option<Instant>) {
+    pending_if_none(time.map(sleep_until)).await;
 }
 
-/// Listens from the call on, and not only from the first poll.
+/// A future that completes on SIGINT or SIGTERM. The handlers are installed by this call, and not by the first poll.
 #[cfg(unix)]
-fn interrupt() -> io::Result<impl Future<Output = ()>> {
+fn exit_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
@@ -271,6 +296,6 @@ fn interrupt() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn interrupt() -> io::Result<impl Future<Output = ()>> {
+fn exit_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(tokio::signal::ctrl_c().map(drop))
 }

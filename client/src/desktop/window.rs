@@ -1,4 +1,4 @@
-//! The window: shows the newest frame, and hands on what the user does.
+//! The window's event loop: shows the newest frame, and passes the user's input to the session.
 
 use std::{
     thread,
@@ -8,109 +8,121 @@ use std::{
 use minifb::{ScaleMode, UseGPU, Window, WindowOptions};
 
 use super::{
-    Failure,
+    channel::{Frame, Status, WindowEnd},
     controls::Controls,
+    error::ProgramError,
     flags::WindowFlags,
-    layout::{LARGEST_WINDOW, Layout},
-    link::{Frame, Status, WindowEnd},
-    overlay::{self, Meter},
+    layout::{Layout, MAX_WINDOW_SIDE},
+    overlay::{self, RateMeter},
 };
 
 /// The size of a window that has no picture yet.
-const WAITING_SIZE: [usize; 2] = [640, 360];
-/// minifb cannot wait for input, so it is asked this often; and more often while the user is at it.
-const IDLE_POLL: Duration = Duration::from_millis(16);
-const BUSY_POLL: Duration = Duration::from_millis(8);
-const BUSY_TIME: Duration = Duration::from_secs(1);
-/// minifb does not say when the window is uncovered, so a still picture is shown again, at this many pixels a second.
-const REPAINTED_PIXELS: f64 = 1.5e6;
-const REPAINT_SECONDS: [f64; 2] = [0.2, 2.0];
-const NOTICE_TIME: Duration = Duration::from_secs(4);
+const SIZE_WITHOUT_PICTURE: [usize; 2] = [640, 360];
+/// minifb cannot block until there is input, so the window is polled at this interval.
+const POLL_INTERVAL: Duration = Duration::from_millis(16);
+/// For `FAST_POLL_DURATION` after any input, the window is polled at this shorter interval.
+const FAST_POLL_INTERVAL: Duration = Duration::from_millis(8);
+const FAST_POLL_DURATION: Duration = Duration::from_secs(1);
+/// minifb does not report when the window is uncovered, so an unchanged picture is repainted periodically. The period
+/// follows from this rate and the window's area, within the two bounds below.
+const REPAINT_PIXELS_PER_SECOND: f64 = 1.5e6;
+const MIN_REPAINT_SECONDS: f64 = 0.2;
+const MAX_REPAINT_SECONDS: f64 = 2.0;
+/// How long a notice stays in the title bar.
+const NOTICE_DURATION: Duration = Duration::from_secs(4);
 
-/// Xlib fails if `XMODIFIERS` names an input method that does not run, and one that runs swallows keys. A process cannot
-/// safely change its own environment, so this starts the program again without it.
-pub(super) fn shun_input_methods() {
+/// Re-executes the program with `XMODIFIERS=@im=none`, if that variable names an X input method. Xlib fails if the
+/// input method is not running, and a running one swallows keys. A process cannot safely change its own environment.
+pub(super) fn restart_without_input_method() {
     #[cfg(all(unix, not(target_os = "macos")))]
     {
         use std::{env, os::unix::process::CommandExt, process::Command};
         if env::var_os("XMODIFIERS").is_some_and(|value| value != "@im=none")
             && let Ok(program) = env::current_exe()
         {
-            // It returns only if it fails, and then the input method gets its chance.
+            // `exec` returns only if it fails. The program then carries on with the input method.
             drop(Command::new(program).args(env::args_os().skip(1)).env("XMODIFIERS", "@im=none").exec());
         }
     }
 }
 
-/// Runs until the user quits or the session ends. The window opens with the first frame, which gives it its size, or
-/// once it is clear that there is none.
-pub(super) fn run(flags: &WindowFlags, world: &str, link: WindowEnd) -> Result<(), Failure> {
-    let (mut frame, mut pane, mut notice) = (Frame::default(), None::<Pane>, None);
-    let (mut meter, mut last_input) = (Meter::new(), Instant::now());
+/// Runs until the user quits or the session ends. The window opens with the first frame, which sets its size, or when
+/// the first attempt to connect has failed.
+pub(super) fn run(flags: &WindowFlags, world: &str, channel: WindowEnd) -> Result<(), ProgramError> {
+    let mut frame = Frame::default();
+    let mut native: Option<NativeWindow> = None;
+    let mut notice = None;
+    let mut meter = RateMeter::new();
+    let mut last_input = Instant::now();
     loop {
-        let (is_fresh, mut status) = link.news(&mut frame);
-        if status.ended && !is_fresh {
+        let (has_new_frame, mut status) = channel.poll(&mut frame);
+        if status.ended && !has_new_frame {
             return Ok(());
         }
         notice = status.notice.take().map(|text| (text, Instant::now())).or(notice);
-        notice.take_if(|(_, since)| since.elapsed() > NOTICE_TIME);
+        notice.take_if(|(_, since)| since.elapsed() > NOTICE_DURATION);
         let title = title(world, &frame, &status, notice.as_ref().map(|(text, _)| text.as_str()));
         let size = opening_size(flags, &frame);
-        // minifb cannot resize a window, so a picture of another size gets a new one, unless the user chose the size.
-        let outgrown = pane.take_if(|pane| pane.opened_at != size && pane.size() == pane.opened_at).is_some();
-        if pane.is_none() && (is_fresh || outgrown || status.cut_off) {
-            pane = Some(Pane::open(flags, size, &title)?);
+        // minifb cannot resize a window, so a picture of another size gets a new one, unless the user has resized it.
+        let must_reopen =
+            native.take_if(|native| native.initial_size != size && native.size() == native.initial_size).is_some();
+        if native.is_none() && (has_new_frame || must_reopen || status.disconnected) {
+            native = Some(NativeWindow::open(flags, size, &title)?);
         }
-        if let Some(pane) = &mut pane {
-            let has_reading = meter.count(is_fresh, status.bytes);
-            pane.set_title(title);
-            pane.present(&frame, &meter, is_fresh || (has_reading && pane.controls.meter))?;
-            for request in pane.controls.read(&pane.window, &frame, Layout::new(frame.size(), pane.size())) {
-                link.ask(request);
+        if let Some(native) = &mut native {
+            let meter_changed = meter.record(has_new_frame, status.bytes);
+            native.set_title(title);
+            native.present(&frame, &meter, has_new_frame || (meter_changed && native.controls.show_meter))?;
+            for action in native.controls.poll(&native.window, &frame, Layout::new(frame.size(), native.size())) {
+                channel.send(action);
                 last_input = Instant::now();
             }
-            if pane.controls.quit || !pane.window.is_open() {
+            if native.controls.quit || !native.window.is_open() {
                 return Ok(());
             }
         }
-        thread::park_timeout(if last_input.elapsed() < BUSY_TIME { BUSY_POLL } else { IDLE_POLL });
+        thread::park_timeout(if last_input.elapsed() < FAST_POLL_DURATION {
+            FAST_POLL_INTERVAL
+        } else {
+            POLL_INTERVAL
+        });
     }
 }
 
 fn title(world: &str, frame: &Frame, status: &Status, notice: Option<&str>) -> String {
-    let state = status.cut_off.then_some(if frame.view.is_empty() { "connecting" } else { "disconnected" });
+    let state = status.disconnected.then_some(if frame.view.is_empty() { "connecting" } else { "disconnected" });
     let remark = state.or(notice).map(|remark| format!(" ({remark})")).unwrap_or_default();
     format!("{world} - spritecast{remark}").replace(char::is_control, " ")
 }
 
 fn opening_size(flags: &WindowFlags, frame: &Frame) -> [usize; 2] {
-    let scaled = frame.size().map(|side| ((side as f64 * flags.scale).round() as usize).clamp(1, LARGEST_WINDOW));
-    flags.size.unwrap_or(if frame.view.is_empty() { WAITING_SIZE } else { scaled })
+    let scaled = frame.size().map(|side| ((side as f64 * flags.scale).round() as usize).clamp(1, MAX_WINDOW_SIDE));
+    flags.size.unwrap_or(if frame.view.is_empty() { SIZE_WITHOUT_PICTURE } else { scaled })
 }
 
-/// One window of the window system.
-struct Pane {
+/// An open window, with its input and paint state.
+struct NativeWindow {
     window: Window,
     controls: Controls,
-    opened_at: [usize; 2],
+    initial_size: [usize; 2],
     title: String,
-    /// The window's pixels, if they are not simply the frame's.
-    canvas: Vec<u32>,
-    painted: Option<Look>,
+    /// The window's pixels when the frame is scaled or has an overlay. Otherwise the frame is shown directly.
+    buffer: Vec<u32>,
+    painted: Option<PaintState>,
     repaint_at: Instant,
 }
 
-/// All but the frame that decides what the window holds, or suggests that it was uncovered.
+/// The window is repainted when any of this changes. A change of focus suggests that the window was uncovered.
 #[derive(Clone, Copy, PartialEq)]
-struct Look {
+struct PaintState {
     layout: Layout,
-    outlines: bool,
-    meter: bool,
+    show_dirty: bool,
+    show_meter: bool,
     focused: bool,
 }
 
-impl Pane {
-    fn open(flags: &WindowFlags, size: [usize; 2], title: &str) -> Result<Self, Failure> {
+impl NativeWindow {
+    fn open(flags: &WindowFlags, size: [usize; 2], title: &str) -> Result<Self, ProgramError> {
         let options = WindowOptions {
             borderless: flags.borderless,
             title: !flags.borderless,
@@ -120,15 +132,22 @@ impl Pane {
             ..WindowOptions::default()
         };
         let mut window = Window::new(title, size[0], size[1], options)?;
-        // The loop keeps its own pace, and a frame should not wait.
+        // Turns off minifb's frame limiter: the event loop paces itself, and a new frame should show at once.
         window.set_target_fps(0);
         if let Some([x, y]) = flags.position {
             window.set_position(x.into(), y.into());
         }
         let controls = Controls::new(flags.send_escape);
         controls.attach(&mut window);
-        let (title, canvas, repaint_at) = (title.into(), Vec::new(), Instant::now());
-        Ok(Self { window, controls, opened_at: size, title, canvas, painted: None, repaint_at })
+        Ok(Self {
+            window,
+            controls,
+            initial_size: size,
+            title: title.into(),
+            buffer: Vec::new(),
+            painted: None,
+            repaint_at: Instant::now(),
+        })
     }
 
     fn size(&self) -> [usize; 2] {
@@ -142,35 +161,42 @@ impl Pane {
         }
     }
 
-    /// Shows what needs showing, and takes in the window system's events.
-    fn present(&mut self, frame: &Frame, meter: &Meter, has_changed: bool) -> Result<(), Failure> {
+    /// Repaints the window if that is due, and processes the window system's events.
+    fn present(&mut self, frame: &Frame, meter: &RateMeter, content_changed: bool) -> Result<(), ProgramError> {
         let (layout, now) = (Layout::new(frame.size(), self.size()), Instant::now());
-        let look = Look {
+        let state = PaintState {
             layout,
-            outlines: self.controls.outlines,
-            meter: self.controls.meter,
+            show_dirty: self.controls.show_dirty,
+            show_meter: self.controls.show_meter,
             focused: self.window.is_active(),
         };
-        let is_new_look = self.painted.replace(look) != Some(look);
-        if frame.view.is_empty() || !(has_changed || is_new_look || now >= self.repaint_at) {
+        let state_changed = self.painted.replace(state) != Some(state);
+        if frame.view.is_empty() || !(content_changed || state_changed || now >= self.repaint_at) {
             self.window.update();
             return Ok(());
         }
-        let is_plain = layout.is_plain() && !look.outlines && !look.meter;
-        if !is_plain && (has_changed || is_new_look) {
-            layout.paint(&frame.pixels, &mut self.canvas);
-            if look.outlines {
-                overlay::outline(&frame.dirty, layout, &mut self.canvas);
+        let show_frame_as_is = layout.is_identity() && !state.show_dirty && !state.show_meter;
+        if !show_frame_as_is && (content_changed || state_changed) {
+            layout.paint(&frame.pixels, &mut self.buffer);
+            if state.show_dirty {
+                overlay::outline_dirty_rects(&frame.dirty, layout, &mut self.buffer);
             }
-            if look.meter {
-                meter.draw(layout, &mut self.canvas);
+            if state.show_meter {
+                meter.draw(layout, &mut self.buffer);
             }
         }
-        let ([width, height], [soonest, latest]) = (layout.window, REPAINT_SECONDS);
+        let [width, height] = layout.window;
         // A window that is new, or newly sized, may not have been on the screen in time for this paint.
-        let rest =
-            if is_new_look { soonest } else { ((width * height) as f64 / REPAINTED_PIXELS).clamp(soonest, latest) };
-        self.repaint_at = now + Duration::from_secs_f64(rest);
-        Ok(self.window.update_with_buffer(if is_plain { &frame.pixels } else { &self.canvas }, width, height)?)
+        let delay = if state_changed {
+            MIN_REPAINT_SECONDS
+        } else {
+            ((width * height) as f64 / REPAINT_PIXELS_PER_SECOND).clamp(MIN_REPAINT_SECONDS, MAX_REPAINT_SECONDS)
+        };
+        self.repaint_at = now + Duration::from_secs_f64(delay);
+        Ok(self.window.update_with_buffer(
+            if show_frame_as_is { &frame.pixels } else { &self.buffer },
+            width,
+            height,
+        )?)
     }
 }

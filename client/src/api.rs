@@ -1,0 +1,123 @@
+//! Calls the server's HTTP API, with one connection for each request.
+
+use std::pin::pin;
+
+use http_body_util::BodyExt;
+use hyper::{
+    Request, Response,
+    body::Incoming,
+    client::conn::http1,
+    header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, HOST},
+};
+use hyper_util::rt::TokioIo;
+use serde_json::{Value, json};
+use tokio::select;
+
+use crate::{
+    error::Error,
+    limits::MAX_ERROR_BODY_BYTES,
+    options::Options,
+    transport::{connect, with_timeout},
+};
+
+impl Options {
+    /// Pauses or resumes the world, which needs the role `control`.
+    pub async fn set_paused(&self, paused: bool) -> Result<(), Error> {
+        with_timeout(self, patch_world(self, json!({"paused": paused}))).await
+    }
+}
+
+async fn patch_world(options: &Options, changes: Value) -> Result<(), Error> {
+    let mut request = Request::patch(options.world_path())
+        .header(HOST, options.authority())
+        .header(CONTENT_TYPE, "application/json")
+        .header(CONNECTION, "close");
+    if let Some(value) = options.authorization()? {
+        request = request.header(AUTHORIZATION, value);
+    }
+    let request = request.body(changes.to_string()).map_err(|error| Error::Options(error.to_string()))?;
+
+    let socket = TokioIo::new(connect(options).await?);
+    let (mut sender, connection) = http1::handshake(socket).await.map_err(Error::from_http)?;
+    let mut exchange = pin!(async {
+        let response = sender.send_request(request).await.map_err(Error::from_http)?;
+        check_status(response).await
+    });
+    // `connection` does the socket's I/O. Polling it here, and not in a task, closes the socket if the caller cancels.
+    select! {
+        result = &mut exchange => result,
+        _ = connection => exchange.await,
+    }
+}
+
+/// Turns any status but 2xx into [`Error::Refused`], with the explanation from the body.
+async fn check_status(mut response: Response<Incoming>) -> Result<(), Error> {
+    if response.status().is_success() {
+        return Ok(());
+    }
+    let mut body = Vec::new();
+    // A read error only ends the body, because many servers close a TLS connection without `close_notify`.
+    while body.len() < MAX_ERROR_BODY_BYTES
+        && let Some(Ok(frame)) = response.frame().await
+    {
+        body.extend_from_slice(&frame.into_data().unwrap_or_default());
+    }
+    Err(Error::refused(response.status().as_u16(), &body))
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::{
+        io::{AsyncReadExt, AsyncWriteExt},
+        join,
+        net::TcpListener,
+    };
+
+    use super::*;
+
+    /// Pauses a world on a mock server that sends `response` and disconnects. Returns the result and the request.
+    async fn pause(response: &str) -> (Result<(), Error>, String) {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("{}/board/", listener.local_addr().unwrap());
+        let options = Options::new(&url).unwrap().world("a b").token("secret");
+        let serve = async {
+            let (mut socket, _) = listener.accept().await.unwrap();
+            let mut request = Vec::new();
+            while !request.ends_with(b"}") {
+                request.push(socket.read_u8().await.unwrap());
+            }
+            socket.write_all(response.as_bytes()).await.unwrap();
+            String::from_utf8(request).unwrap()
+        };
+        join!(options.set_paused(true), serve)
+    }
+
+    #[tokio::test]
+    async fn pausing_patches_the_world_under_its_prefix_with_the_token() {
+        let (result, request) = pause("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}").await;
+        result.unwrap();
+        assert!(request.starts_with("PATCH /board/v1/worlds/a%20b HTTP/1.1\r\n"), "{request}");
+        assert!(request.contains("\r\nauthorization: Bearer secret\r\n"), "{request}");
+        assert!(request.ends_with("\r\n\r\n{\"paused\":true}"), "{request}");
+    }
+
+    #[tokio::test]
+    async fn each_failure_has_its_own_error() {
+        for (response, message) in [
+            ("HTTP/1.1 403 Forbidden\r\n\r\n{\"detail\":\"no\"}", "the server refused with status 403: no"),
+            (
+                "HTTP/1.1 403 Forbidden\r\nTransfer-Encoding: chunked\r\n\r\nf\r\n{\"detail\":\"no\"}\r\n0\r\n\r\n",
+                "the server refused with status 403: no",
+            ),
+            (
+                "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 99\r\n\r\n<html>",
+                "the server refused with status 502: Bad Gateway;",
+            ),
+            ("", "the connection was lost: the server hung up"),
+            ("SSH-2.0\r\n", "cannot understand the server: invalid HTTP version"),
+        ] {
+            let error = pause(response).await.0.unwrap_err();
+            assert!(error.to_string().starts_with(message), "{error}");
+        }
+    }
+}
