@@ -1,14 +1,17 @@
-//! The built-in scenes of spritecast, and the pictures and scripts that they name.
+//! The built-in scenes of spritecast, with the images and scripts that they refer to, embedded as bytes.
+//!
+//! This crate is internal to spritecast, and not a stable interface. It holds only data, and may depend on no other
+//! crate.
 
-/// A scene file that is part of the program.
+/// A scene file that is compiled into the server.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct BuiltInScene {
-    /// What users call it.
+    /// The name that selects the scene on the command line.
     pub name: &'static str,
     /// One line for `--help`.
     pub description: &'static str,
-    /// Its TOML text.
+    /// The scene's TOML text.
     pub source: &'static str,
 }
 
@@ -83,7 +86,7 @@ const FILES: &[(&str, &[u8])] = files! {
     "windows/button.luau",
 };
 
-/// A file that a built-in scene names, by its path from the folder of the scenes.
+/// The bytes of an image or script that a built-in scene refers to. `path` is relative to `assets/scenes`.
 pub fn file(path: &str) -> Option<&'static [u8]> {
     FILES.iter().find(|(known, _)| *known == path).map(|(_, bytes)| *bytes)
 }

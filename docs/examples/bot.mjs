@@ -5,15 +5,15 @@
 const server = (process.env.SPRITECAST_URL ?? "http://127.0.0.1:7878").replace(/\/$/, "");
 const world = `${server}/v1/worlds/${encodeURIComponent(process.argv[2] ?? "main")}`;
 const token = process.env.SPRITECAST_TOKEN;
-const [PITCH, PER_ROW, DRAG_STEPS] = [60, 12, 15];
+const [SPACING, PER_ROW, DRAG_STEPS] = [60, 12, 15];
 
 /** @type {(path: string, body?: object) => Promise<any>} */
 async function call(path, body) {
   const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
   const response = await fetch(world + path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
-  const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
-  return answer;
+  const json = await response.json();
+  if (!response.ok) throw Object.assign(new Error(json.detail), { status: response.status });
+  return json;
 }
 
 /** @type {(action: string, x: number, y: number) => Promise<{ viewer: string }>} */
@@ -32,7 +32,7 @@ async function tidy(id) {
   places.set(id, place);
   const [left, top, width, height] = object.state.rect;
   const [x, y] = [left + width / 2, top + height / 2];
-  const [toX, toY] = [PITCH * (0.5 + (place % PER_ROW)), PITCH * (0.5 + Math.floor(place / PER_ROW))];
+  const [toX, toY] = [SPACING * (0.5 + (place % PER_ROW)), SPACING * (0.5 + Math.floor(place / PER_ROW))];
 
   await point("down", x, y);
   for (let step = 1; step <= DRAG_STEPS; step++) {
@@ -48,7 +48,7 @@ async function run() {
   let { seq: after } = await call("");
   console.log(`watching ${world}`);
   for (;;) {
-    // `wait` holds the answer back until there is news, and `next` says where to go on, so no event is missed.
+    // `wait` makes this a long poll, and `next` is the cursor for the following request, so no event is missed.
     const { events, next } = await call(`/events?type=spawned,pointer&after=${after}&wait=20`);
     after = next;
     for (const { type, action, viewer, id } of events) {

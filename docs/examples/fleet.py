@@ -29,14 +29,14 @@ def call(method: str, path: str, body: object) -> None:
         request.add_header("Authorization", f"Bearer {token}")
     try:
         urllib.request.urlopen(request, timeout=60).close()
-    except urllib.error.HTTPError as refusal:
-        sys.exit(f"the server refused: {refusal.read().decode()}")
+    except urllib.error.HTTPError as error:
+        sys.exit(f"the server refused: {error.read().decode()}")
     except OSError as error:
         sys.exit(f"cannot reach {SERVER}: {error}; start spritecast-server, or set SPRITECAST_URL")
 
 
 def read_steps(path: Path) -> list[Step]:
-    """Takes the file as spreadsheets save it: any common encoding and separator, and a title above the header."""
+    """Reads a CSV file as spreadsheets save it: in any common encoding and separator, perhaps with a title row."""
     raw = path.read_bytes()
     try:
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
@@ -65,8 +65,8 @@ def read_steps(path: Path) -> list[Step]:
 def play(steps: list[Step], seconds: float) -> None:
     lats, lons = zip(*(place for step in steps for place in step.values()), strict=True)
     mid_lat, mid_lon = (min(lats) + max(lats)) / 2, (min(lons) + max(lons)) / 2
-    squeeze = math.cos(math.radians(mid_lat))
-    spans = (max(lons) - min(lons)) * squeeze / (WIDTH - 2 * MARGIN), (max(lats) - min(lats)) / (HEIGHT - 2 * MARGIN)
+    lon_scale = math.cos(math.radians(mid_lat))
+    spans = (max(lons) - min(lons)) * lon_scale / (WIDTH - 2 * MARGIN), (max(lats) - min(lats)) / (HEIGHT - 2 * MARGIN)
     degrees_per_pixel = max(spans) or 1
 
     call("PUT", "", {"width": WIDTH, "height": HEIGHT, "background": "#0d1119"})
@@ -76,10 +76,10 @@ def play(steps: list[Step], seconds: float) -> None:
         time.sleep(seconds if number > 1 else 0)
         batch: list[dict[str, object]] = []
         for vehicle, (lat, lon) in step.items():
-            x = WIDTH / 2 + (lon - mid_lon) * squeeze / degrees_per_pixel
+            x = WIDTH / 2 + (lon - mid_lon) * lon_scale / degrees_per_pixel
             y = HEIGHT / 2 - (lat - mid_lat) / degrees_per_pixel
             if marker := markers.get(vehicle):
-                # The server moves it on every tick, so one request a step is enough for the whole fleet.
+                # The server moves the marker on every tick, so one request a step is enough for the whole fleet.
                 batch.append({"op": "patch", "id": marker, "tween": {"to": {"x": x, "y": y}, "duration": seconds}})
                 continue
             marker = markers[vehicle] = f"marker-{len(markers)}"

@@ -6,14 +6,14 @@ usage='usage: scoreboard.sh setup HOME AWAY | score HOME_GOALS AWAY_GOALS | anno
 server=${SPRITECAST_URL:-http://127.0.0.1:7878}
 server=${server%/}
 
-# call METHOD PATH sends its standard input to the world, and prints the answer only if it is a refusal.
+# call METHOD PATH sends its standard input to the world, and prints the response only if it is an error.
 call() {
-  local answer
-  answer=$(curl -sS --fail-with-body -X "$1" "$server/v1/worlds/scoreboard$2" --data-binary @- \
-    ${SPRITECAST_TOKEN:+-H "Authorization: Bearer $SPRITECAST_TOKEN"}) || { echo "$answer" >&2; return 1; }
+  local response
+  response=$(curl -sS --fail-with-body -X "$1" "$server/v1/worlds/scoreboard$2" --data-binary @- \
+    ${SPRITECAST_TOKEN:+-H "Authorization: Bearer $SPRITECAST_TOKEN"}) || { echo "$response" >&2; return 1; }
 }
 
-# Any text as a JSON string.
+# Quotes any text as a JSON string.
 json() {
   printf '"%s"' "$(printf %s "$1" | tr '\001-\037' ' ' | sed 's/[\\"]/\\&/g')"
 }
@@ -40,7 +40,7 @@ score() {
 JSON
 }
 
-# One batch, so that no viewer sees the new name over the old title. The server slides it in, waits and slides it out.
+# One batch, so that no viewer sees the new name over the old title. The tweens slide the lower third in and out.
 announce() {
   call POST /batch <<JSON
 [{"op": "patch", "id": "name", "text": $(json "$1")},

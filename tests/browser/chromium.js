@@ -7,8 +7,8 @@ import { chromium } from "playwright-core";
 
 /** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
 
-/** It is long because the machine may be loaded. */
-export const PATIENCE_MS = 60_000;
+/** Stops a test that hangs. It is generous because the machine may be under load. */
+export const TIMEOUT_MS = 60_000;
 
 export const FLAGS = [
   "--disable-gpu",
@@ -30,7 +30,7 @@ export function executable() {
 export const launch = () => chromium.launch({ executablePath: executable(), args: FLAGS });
 
 /** @type {WeakMap<Page, string[]>} */
-const complaints = new WeakMap();
+const pageErrors = new WeakMap();
 
 /**
  * Opens a page in a context of its own, without waiting for a picture.
@@ -38,24 +38,24 @@ const complaints = new WeakMap();
  * @param {string} url
  * @param {BrowserContextOptions} [options]
  */
-export async function visit(browser, url, options) {
+export async function openPage(browser, url, options) {
   const page = await browser.newPage(options);
   /** @type {string[]} */
-  const heard = [];
-  complaints.set(page, heard);
-  page.setDefaultTimeout(PATIENCE_MS);
-  page.on("pageerror", (error) => heard.push(String(error)));
+  const errors = [];
+  pageErrors.set(page, errors);
+  page.setDefaultTimeout(TIMEOUT_MS);
+  page.on("pageerror", (error) => errors.push(String(error)));
   page.on("console", (message) => {
-    const isOfTheNetwork = /^(Failed to load resource|WebSocket connection)/.test(message.text());
-    if (message.type() === "error" && !isOfTheNetwork) heard.push(message.text());
+    const isNetworkError = /^(Failed to load resource|WebSocket connection)/.test(message.text());
+    if (message.type() === "error" && !isNetworkError) errors.push(message.text());
   });
   await page.goto(url);
   return page;
 }
 
-/** @type {typeof visit} Opens a page, and waits for its first picture. */
-export async function watch(browser, url, options) {
-  const page = await visit(browser, url, options);
+/** @type {typeof openPage} Opens a page, and waits for its first picture. */
+export async function openViewer(browser, url, options) {
+  const page = await openPage(browser, url, options);
   await page.waitForSelector("#picture[data-tick]");
   return page;
 }
@@ -64,21 +64,21 @@ export async function watch(browser, url, options) {
  * Fails if a page threw, logged an error or broke its content security policy.
  * @param {Page} page
  */
-export const assertQuiet = (page) => assert.deepEqual(complaints.get(page), []);
+export const assertNoErrors = (page) => assert.deepEqual(pageErrors.get(page), []);
 
-/** @param {Page} page Is closed, and must have been quiet. */
-export async function leave(page) {
+/** @param {Page} page The page to close. The test fails if the page had errors. */
+export async function closePage(page) {
   await page.close();
-  assertQuiet(page);
+  assertNoErrors(page);
 }
 
 /**
- * Tries until `check` no longer throws.
+ * Retries `check` until it does not throw, and returns its result.
  * @template T
  * @param {() => Promise<T>} check
  */
 export async function eventually(check) {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   for (let pause = 2; ; pause = Math.min(2 * pause, 100)) {
     try {
       return await check();
@@ -93,13 +93,13 @@ export async function eventually(check) {
 export const statsOf = (page) => page.evaluate(() => spritecast.stats);
 
 /**
- * Where the middle of a pixel of the picture is in the window.
+ * The window coordinates of the centre of a pixel of the picture.
  * @param {Page} page
  * @param {number} x
  * @param {number} y
  * @returns {Promise<[number, number]>}
  */
-export function placeOf(page, x, y) {
+export function windowPointOf(page, x, y) {
   return page.evaluate(
     ([x, y]) => {
       const box = spritecast.canvas.getBoundingClientRect();
@@ -115,15 +115,15 @@ export function placeOf(page, x, y) {
  * @param {Page} page
  * @param {number} tick
  */
-export function reach(page, tick) {
+export function waitForTick(page, tick) {
   return page.evaluate(
-    async ([tick, patience]) => {
-      const deadline = performance.now() + patience;
+    async ([tick, timeoutMs]) => {
+      const deadline = performance.now() + timeoutMs;
       while (spritecast.canvas.dataset.tick !== String(tick)) {
         if (performance.now() > deadline) throw new Error(`tick ${tick} was never shown`);
         await new Promise(requestAnimationFrame);
       }
     },
-    [tick, PATIENCE_MS],
+    [tick, TIMEOUT_MS],
   );
 }

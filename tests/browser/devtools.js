@@ -1,4 +1,4 @@
-// Chromium over its bare DevTools protocol. Playwright keeps every tab visible, so it cannot test a hidden one.
+// Drives Chromium directly through the DevTools protocol. Playwright keeps all tabs visible, so it cannot hide one.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -9,7 +9,7 @@ import { executable, FLAGS } from "./chromium.js";
 
 /** @import { Readable, Writable } from "node:stream" */
 
-export function launchBare() {
+export function launchWithDevTools() {
   const profile = mkdtempSync(path.join(tmpdir(), "spritecast-chromium-"));
   const flags = [
     ...FLAGS,
@@ -23,14 +23,14 @@ export function launchBare() {
   const child = spawn(executable(), [...flags, "about:blank"], {
     stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
   });
-  const [requests, answers] = [/** @type {Writable} */ (child.stdio[3]), /** @type {Readable} */ (child.stdio[4])];
-  /** @type {((answer: any) => void)[]} By the id of the request. */
+  const [requests, responses] = [/** @type {Writable} */ (child.stdio[3]), /** @type {Readable} */ (child.stdio[4])];
+  /** @type {((response: any) => void)[]} The callbacks that wait for responses, indexed by request id. */
   const waiting = [];
   let unread = "";
-  answers.setEncoding("utf8").on("data", (text) => {
+  responses.setEncoding("utf8").on("data", (text) => {
     const messages = (unread + text).split("\0");
     unread = messages.pop() ?? "";
-    for (const answer of messages.map((message) => JSON.parse(message))) waiting[answer.id]?.(answer);
+    for (const response of messages.map((message) => JSON.parse(message))) waiting[response.id]?.(response);
   });
 
   /** @type {(method: string, params?: object, sessionId?: string) => Promise<any>} */
@@ -42,7 +42,7 @@ export function launchBare() {
   }
 
   return {
-    /** @param {string} url Opens in front of the other tabs. */
+    /** @param {string} url The new tab's address. The tab opens in front, which hides the others. */
     async openTab(url) {
       const { targetId } = await send("Target.createTarget", { url });
       const { sessionId } = await send("Target.attachToTarget", { targetId, flatten: true });

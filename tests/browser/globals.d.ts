@@ -1,2 +1,2 @@
-// What functions that run inside the page can reach.
+// The global that main.js defines, for test code that runs inside the page.
 declare const spritecast: import("../../client/web/page/viewer.js").Viewer;

@@ -1,13 +1,13 @@
-// hidden.test.js URL: a tab is hidden for a minute of a paused server's world, and then shown.
+// hidden.test.js URL: hides a tab while a paused world is stepped through a minute of ticks, then shows the tab again.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { eventually } from "./chromium.js";
-import { launchBare } from "./devtools.js";
+import { launchWithDevTools } from "./devtools.js";
 import { World } from "./world.js";
 
 const [server] = process.argv.slice(2);
-const browser = launchBare();
+const browser = launchWithDevTools();
 after(() => browser.close());
 
 for (const codec of ["pixels", "sprites"]) {
@@ -27,7 +27,7 @@ for (const codec of ["pixels", "sprites"]) {
     await eventually(async () => assert.ok(await tab.evaluate(() => document.hidden)));
 
     /** @param {number} seconds */
-    async function pass(seconds) {
+    async function advanceAndMeasure(seconds) {
       for (let step = 0; step < 2 * seconds; step++) {
         await world.step(30);
         await tab.evaluate(() => 0);
@@ -37,7 +37,7 @@ for (const codec of ["pixels", "sprites"]) {
       return { memory: usedSize + backingStorageSize, ...(await tab.evaluate(() => spritecast.stats)) };
     }
 
-    const [early, late] = [await pass(20), await pass(40)];
+    const [early, late] = [await advanceAndMeasure(20), await advanceAndMeasure(40)];
     assert.ok(late.memory - early.memory < 200_000, `memory grew from ${early.memory} to ${late.memory}`);
     assert.ok(late.frames <= 16, `${late.frames} frames were sent`);
     assert.equal(late.paints, 1);

@@ -1,10 +1,10 @@
-// inspector.test.js OPEN GUARDED TOKEN CLOSED: the tools around the picture. Without the token, the servers at these
-// three addresses give the roles control, view and none.
+// inspector.test.js OPEN GUARDED TOKEN CLOSED: tests the inspector. To a request without TOKEN, the servers at the
+// addresses OPEN, GUARDED and CLOSED give the roles control, view and none.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { PNG } from "pngjs";
-import { eventually, launch, leave, placeOf, visit, watch } from "./chromium.js";
+import { closePage, eventually, launch, openPage, openViewer, windowPointOf } from "./chromium.js";
 import { assertShows, World } from "./world.js";
 
 /** @import { Page } from "playwright-core" */
@@ -14,7 +14,7 @@ const browser = await launch();
 after(() => browser.close());
 
 /** @type {(page: Page, selector: string, text: string | RegExp) => Promise<void>} */
-const reads = (page, selector, text) =>
+const waitForText = (page, selector, text) =>
   eventually(async () => {
     const found = (await page.locator(selector).textContent()) ?? "";
     return typeof text === "string" ? assert.equal(found, text) : assert.match(found, text);
@@ -35,13 +35,13 @@ test("HTML in ids, texts and names shows as text", async () => {
   const html = `<img src=x onerror="document.title='run'">&amp;%41?#`;
   const world = await new World(server, html).load({ objects: [{ id: html, text: html, fill: "navy", x: 20, y: 20 }] });
   await world.send("POST", "/objects", { id: `${html}2` });
-  const page = await watch(browser, world.page(`&name=${encodeURIComponent(html)}`));
-  await page.mouse.click(...(await placeOf(page, 30, 30)));
-  await reads(page, "#object-id", html);
+  const page = await openViewer(browser, world.page(`&name=${encodeURIComponent(html)}`));
+  await page.mouse.click(...(await windowPointOf(page, 30, 30)));
+  await waitForText(page, "#object-id", html);
   assert.equal((await fieldsOf(page)).text, html);
-  await reads(page, "#world option:checked", html);
-  await reads(page, '#events [data-type="joined"] > :last-child', html);
-  await reads(page, '#events [data-type="spawned"] > :last-child >> nth=0', `${html}2`);
+  await waitForText(page, "#world option:checked", html);
+  await waitForText(page, '#events [data-type="joined"] > :last-child', html);
+  await waitForText(page, '#events [data-type="spawned"] > :last-child >> nth=0', `${html}2`);
   assert.equal(await page.locator("img").count(), 1);
   assert.equal(await page.title(), `${html} - spritecast`);
   await assertShows(page, await world.frame());
@@ -58,18 +58,18 @@ test("a click picks what shows, and an edit sends only what was changed", async 
     { id: "ball", sprite: "ball", x: 100, y: 100, vx: 60, opacity: 0.5, data: { keep: 1, drop: 2 } },
   ];
   const world = await new World(server, "edit").load({ objects });
-  const page = await watch(browser, world.page());
-  await reads(page, "#role", "control");
-  await page.mouse.click(...(await placeOf(page, 101, 101)));
-  await reads(page, "#object-id", "behind");
-  await page.mouse.click(...(await placeOf(page, 120, 120)));
-  await reads(page, "#object-id", "ball");
+  const page = await openViewer(browser, world.page());
+  await waitForText(page, "#role", "control");
+  await page.mouse.click(...(await windowPointOf(page, 101, 101)));
+  await waitForText(page, "#object-id", "behind");
+  await page.mouse.click(...(await windowPointOf(page, 120, 120)));
+  await waitForText(page, "#object-id", "ball");
 
   const { opacity, ...fields } = await fieldsOf(page);
   assert.equal(opacity, 0.5);
   await page.fill("#fields", JSON.stringify({ ...fields, sprit: "red" }));
   await page.click("#apply");
-  await reads(page, "#object-error", /did you mean "sprite"/);
+  await waitForText(page, "#object-error", /did you mean "sprite"/);
   await page.fill("#fields", JSON.stringify({ ...fields, y: 200, data: { keep: 1 } }));
   await world.step(60);
   await page.press("#fields", "Control+Enter");
@@ -81,9 +81,9 @@ test("a click picks what shows, and an edit sends only what was changed", async 
   assert.deepEqual([Math.round(ball.x), ball.opacity, ball.data], [160, undefined, { keep: 1 }]);
 
   await page.click("#terminate");
-  await reads(page, '#events [data-type="terminated"] > :last-child', "ball (request)");
-  await reads(page, "#object-count", "1");
-  await leave(page);
+  await waitForText(page, '#events [data-type="terminated"] > :last-child', "ball (request)");
+  await waitForText(page, "#object-count", "1");
+  await closePage(page);
 });
 
 test("the keyboard alone pauses, steps, outlines, finds and changes worlds", async () => {
@@ -92,17 +92,17 @@ test("the keyboard alone pauses, steps, outlines, finds and changes worlds", asy
     paused: false,
     objects: [{ id: "a", sprite: "ball", vx: 60, edge: "wrap" }],
   });
-  const page = await watch(browser, world.page());
-  await reads(page, "#tick-time b", /^[\d.]+ [µm]s$/);
-  await reads(page, "#bandwidth b", /^[1-9][\d.]* k?B\/s$/);
+  const page = await openViewer(browser, world.page());
+  await waitForText(page, "#tick-time b", /^[\d.]+ [µm]s$/);
+  await waitForText(page, "#bandwidth b", /^[1-9][\d.]* k?B\/s$/);
   await page.keyboard.press("F1");
-  await reads(page, "#state", "paused");
+  await waitForText(page, "#state", "paused");
   await world.send("PATCH", "/objects/a", { x: 100 });
   const { tick, paused } = await world.get();
   assert.ok(paused);
   await page.keyboard.press("F2");
   await page.keyboard.press("F4");
-  await reads(page, "#tick", (tick + 1).toLocaleString("en"));
+  await waitForText(page, "#tick", (tick + 1).toLocaleString("en"));
   assert.ok(
     await page.locator("#overlay").evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
       return canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
@@ -113,20 +113,20 @@ test("the keyboard alone pauses, steps, outlines, finds and changes worlds", asy
   await page.focus("#picture");
   await page.keyboard.press("Tab");
   await page.keyboard.type("a\n");
-  await reads(page, "#object-id", "a");
+  await waitForText(page, "#object-id", "a");
   await page.press("#world", "ArrowDown");
-  await reads(page, "#facts", /^64 × 48/);
+  await waitForText(page, "#facts", /^64 × 48/);
   assert.match(page.url(), /world=keys2$/);
-  await leave(page);
+  await closePage(page);
 });
 
 test("a dropped image is spawned under the pointer, and replaces no sprite", async () => {
   const world = await new World(server, "drop").load({});
-  const page = await watch(browser, world.page());
-  await reads(page, "#role", "control");
+  const page = await openViewer(browser, world.page());
+  await waitForText(page, "#role", "control");
   const image = new PNG({ width: 1600, height: 20 });
   image.data.fill(255);
-  const [clientX, clientY] = (await placeOf(page, 300, 200)).map(Math.round);
+  const [clientX, clientY] = (await windowPointOf(page, 300, 200)).map(Math.round);
   /** @type {(name: string, bytes: Buffer) => Promise<void>} */
   const drop = async (name, bytes) => {
     const dataTransfer = await page.evaluateHandle(
@@ -141,53 +141,53 @@ test("a dropped image is spawned under the pointer, and replaces no sprite", asy
   };
 
   await drop("notes.txt", Buffer.from("no image"));
-  await reads(page, "#toast", /^notes\.txt: .*PNG/);
+  await waitForText(page, "#toast", /^notes\.txt: .*PNG/);
   await drop("ball.png", PNG.sync.write(image));
   await fieldsOf(page);
   const [object, ...others] = (await world.get("/objects")).objects;
   assert.deepEqual([object.sprite, object.state.width, object.draggable, others], ["ball-2", 400, true, []]);
   assert.ok(Math.hypot(object.x - 300, object.y - 200) < 2);
-  await leave(page);
+  await closePage(page);
 });
 
 test("it offers only what the token allows", async () => {
   const world = await new World(guardedServer, "main", token).load({ objects: [{ sprite: "ball" }] });
-  const page = await watch(browser, world.page());
-  await reads(page, "#role", "view");
+  const page = await openViewer(browser, world.page());
+  await waitForText(page, "#role", "view");
   assert.deepEqual(await buttonsOf(page), ["Dirty", "Token"]);
   assert.deepEqual(await page.locator("aside h2:visible").allTextContents(), []);
 
-  // As pasted, without escapes.
+  // The token is not percent-encoded, as when a user pastes it.
   await page.goto(world.page(`#token=${token}`));
-  await reads(page, "#role", "control");
+  await waitForText(page, "#role", "control");
   assert.deepEqual(await buttonsOf(page), ["Resume", "Step", "Dirty", "Input", "Add image", "Token"]);
   await page.click("#step");
-  await reads(page, "#tick", "1");
-  await leave(page);
+  await waitForText(page, "#tick", "1");
+  await closePage(page);
 });
 
 test("it says why it cannot watch, and asks for a token", async () => {
-  const page = await visit(browser, `${closedServer}/?world=mian`);
-  await reads(page, "#trouble", /needs a token/);
+  const page = await openPage(browser, `${closedServer}/?world=mian`);
+  await waitForText(page, "#connection-error", /needs a token/);
   await page.fill("#token", token);
   await page.keyboard.press("Enter");
-  await reads(page, "#trouble", /mian/);
+  await waitForText(page, "#connection-error", /mian/);
   await page.selectOption("#world", "main");
-  await reads(page, "#role", "control");
-  assert.ok(await page.locator("#trouble").isHidden());
+  await waitForText(page, "#role", "control");
+  assert.ok(await page.locator("#connection-error").isHidden());
   await page.goto(`${server}/?codec=jpeg`);
-  await reads(page, "#trouble", /codec/);
-  await leave(page);
+  await waitForText(page, "#connection-error", /codec/);
+  await closePage(page);
 });
 
 test("on a phone nothing sticks out, and a tap chooses an object", async () => {
   const id = "w".repeat(128);
   const world = await new World(server, id).load({ objects: [{ id, shape: { rect: [200, 200] } }] });
   const phone = { viewport: { width: 360, height: 740 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true };
-  const page = await watch(browser, world.page(), phone);
-  await reads(page, "#role", "control");
-  await page.touchscreen.tap(...(await placeOf(page, 100, 100)));
-  await reads(page, "#object-id", id);
+  const page = await openViewer(browser, world.page(), phone);
+  await waitForText(page, "#role", "control");
+  await page.touchscreen.tap(...(await windowPointOf(page, 100, 100)));
+  await waitForText(page, "#object-id", id);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-  await leave(page);
+  await closePage(page);
 });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { launch, leave, reach, statsOf, watch } from "./chromium.js";
+import { closePage, launch, openViewer, statsOf, waitForTick } from "./chromium.js";
 import { assertShows, World } from "./world.js";
 
 const ROUNDS = 100;
@@ -13,21 +13,21 @@ after(() => browser.close());
 
 let state = Number(seed);
 /** @param {number} limit */
-const below = (limit) => Math.floor((((state = Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
+const randomBelow = (limit) => Math.floor((((state = Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
 /** @type {<T>(...choices: T[]) => T} */
-const anyOf = (...choices) => choices[below(choices.length)];
+const anyOf = (...choices) => choices[randomBelow(choices.length)];
 const colour = () => anyOf("teal", "#f808", "#fff1", "transparent", "gold");
-const place = () => ({ x: below(300) - 40, y: below(240) - 40 });
+const randomPosition = () => ({ x: randomBelow(300) - 40, y: randomBelow(240) - 40 });
 
 const change = () =>
   anyOf(
-    /** @type {object} */ (place()),
-    { ...place(), sprite: anyOf("ball", "red", "checker", "slate") },
-    { ...place(), shape: { ellipse: [1 + below(90), 1 + below(90)] }, fill: colour() },
-    { vx: below(600) - 300, vy: below(6000) / 10 - 300, edge: anyOf("bounce", "wrap"), sprite: "green" },
-    { vx: 0, vy: 0, z: below(5), visible: below(5) > 0 },
+    /** @type {object} */ (randomPosition()),
+    { ...randomPosition(), sprite: anyOf("ball", "red", "checker", "slate") },
+    { ...randomPosition(), shape: { ellipse: [1 + randomBelow(90), 1 + randomBelow(90)] }, fill: colour() },
+    { vx: randomBelow(600) - 300, vy: randomBelow(6000) / 10 - 300, edge: anyOf("bounce", "wrap"), sprite: "green" },
+    { vx: 0, vy: 0, z: randomBelow(5), visible: randomBelow(5) > 0 },
     { opacity: anyOf(1, 0.5, 0.02), spin: anyOf(0, 0, 90) },
-    { tween: { to: place(), duration: 0.3, ease: "in_out" } },
+    { tween: { to: randomPosition(), duration: 0.3, ease: "in_out" } },
     { screen: anyOf("main", "hud") },
   );
 
@@ -42,38 +42,43 @@ test(`seed ${seed}`, async () => {
       { parent: "pane", sprite: "blue", motion: { kind: "orbit", center: [15, 5], radius: 30, period: 1 } },
     ],
   });
-  const open = (/** @type {string} */ codec) => watch(browser, world.page(`&bare&view=-9,-5,251,183&codec=${codec}`));
+  const open = (/** @type {string} */ codec) =>
+    openViewer(browser, world.page(`&bare&view=-9,-5,251,183&codec=${codec}`));
   const pages = await Promise.all(["pixels", "sprites"].map(open));
   const scroll = (/** @type {{ x: number, y: number }} */ to) =>
     Promise.all(pages.map((page) => page.evaluate(({ x, y }) => spritecast.scrollTo(x, y), to)));
   const rareCommands = [
     () =>
       world.send("POST", "/sprites/slate/draw", [
-        { sprite: "red", x: below(70) - 20, y: below(50) - 20, erase: below(2) > 0 },
+        { sprite: "red", x: randomBelow(70) - 20, y: randomBelow(50) - 20, erase: randomBelow(2) > 0 },
       ]),
-    () => world.send("PUT", "/sprites/slate", { width: 40 + below(60), height: 50, fill: colour() }),
+    () => world.send("PUT", "/sprites/slate", { width: 40 + randomBelow(60), height: 50, fill: colour() }),
     () =>
       world.send("PATCH", "", {
         background: anyOf(/** @type {unknown} */ (colour()), { sprite: anyOf("slate", "checker") }),
       }),
-    () => world.send("PATCH", "", { width: 200 + below(300) }),
-    () => world.send("PUT", `/objects/o${below(20)}`, {}),
-    () => scroll(place()),
+    () => world.send("PATCH", "", { width: 200 + randomBelow(300) }),
+    () => world.send("PUT", `/objects/o${randomBelow(20)}`, {}),
+    () => scroll(randomPosition()),
   ];
 
   for (let round = 1; round <= ROUNDS; round++) {
-    const batch = Array.from({ length: below(5) }, () => ({ op: "upsert", id: `o${below(20)}`, ...change() }));
+    const batch = Array.from({ length: randomBelow(5) }, () => ({
+      op: "upsert",
+      id: `o${randomBelow(20)}`,
+      ...change(),
+    }));
     if (batch.length > 0) await world.send("POST", "/batch", batch);
-    if (round > 15) await rareCommands[below(2 * rareCommands.length)]?.();
+    if (round > 15) await rareCommands[randomBelow(2 * rareCommands.length)]?.();
     // Each step ends with a heartbeat, whose checksum the viewers compare with their pictures.
     const tick = await world.step(anyOf(1, 1, 1, 2, 9));
-    await Promise.all(pages.map((page) => reach(page, tick)));
+    await Promise.all(pages.map((page) => waitForTick(page, tick)));
   }
   for (const page of pages) {
     const { checksumFailures, reconnects } = await statsOf(page);
     assert.deepEqual({ checksumFailures, reconnects }, { checksumFailures: 0, reconnects: 0 }, page.url());
     const view = await page.evaluate(() => Object.values(spritecast.decoder.view).join());
     await assertShows(page, await world.frame(`?view=${view}`));
-    await leave(page);
+    await closePage(page);
   }
 });

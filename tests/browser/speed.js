@@ -1,7 +1,7 @@
 // Prints, as JSON, how long Chromium takes for a frame of a running world.
 
 import { parseArgs } from "node:util";
-import { launch, leave, statsOf, watch } from "./chromium.js";
+import { closePage, launch, openViewer, statsOf } from "./chromium.js";
 
 const WARM_UP_FRAMES = 60;
 
@@ -25,7 +25,7 @@ try {
   const query = new URLSearchParams({ world: values.world, codec: values.codec, view: values.view, bare: "" });
   if (!values.view) query.delete("view");
   const token = encodeURIComponent(process.env.SPRITECAST_TOKEN ?? "");
-  const page = await watch(browser, `${positionals[0].replace(/\/$/, "")}/?${query}#token=${token}`);
+  const page = await openViewer(browser, `${positionals[0].replace(/\/$/, "")}/?${query}#token=${token}`);
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
   const sample = async () => {
@@ -56,13 +56,13 @@ try {
       checksum_failures: now.checksumFailures,
     }),
   );
-  await leave(page);
+  await closePage(page);
 } finally {
   await browser.close();
 }
 
 /**
- * Runs in the page. For each of the next paints, its time plus that of decoding one frame.
+ * Runs in the page. For each of the next `count` paints, measures the milliseconds to paint and to decode one frame.
  * @param {number} count
  * @returns {Promise<number[]>}
  */

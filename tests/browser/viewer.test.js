@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { PNG } from "pngjs";
-import { eventually, launch, leave, placeOf, statsOf, watch } from "./chromium.js";
+import { closePage, eventually, launch, openViewer, statsOf, windowPointOf } from "./chromium.js";
 import { startProxy } from "./proxy.js";
 import { assertShows, World } from "./world.js";
 
@@ -14,7 +14,7 @@ const browser = await launch();
 after(() => browser.close());
 
 /** @type {(page: Page, world: World, view?: string) => Promise<void>} */
-const settles = (page, world, view) =>
+const waitUntilShows = (page, world, view) =>
   eventually(async () => assertShows(page, await world.frame(view && `?view=${view}`)));
 
 test("the mouse and the keys become events, in a window with bars at its sides", async () => {
@@ -23,7 +23,7 @@ test("the mouse and the keys become events, in a window with bars at its sides",
     height: 100,
     objects: [{ id: "pad", sprite: "checker", x: 50, y: 20 }],
   });
-  const page = await watch(browser, world.page("&bare&name=Ada"), { viewport: { width: 1000, height: 300 } });
+  const page = await openViewer(browser, world.page("&bare&name=Ada"), { viewport: { width: 1000, height: 300 } });
   await page.mouse.move(200 + 3 * 60 + 1, 3 * 30 + 1);
   await page.mouse.down();
   await page.mouse.down({ button: "right" });
@@ -48,7 +48,7 @@ test("the mouse and the keys become events, in a window with bars at its sides",
   const { name, id, x, y, local } = events[1];
   assert.deepEqual({ name, id, x, y, local }, { name: "Ada", id: "pad", x: 60, y: 30, local: [10, 10] });
   assert.deepEqual(events[5].delta, [0, 120]);
-  await leave(page);
+  await closePage(page);
 });
 
 test("one finger drags, and two fingers, the middle button and Alt with the arrows scroll", async () => {
@@ -59,7 +59,7 @@ test("one finger drags, and two fingers, the middle button and Alt with the arro
     background: { sprite: "checker" },
     objects,
   });
-  const page = await watch(browser, world.page("&bare&view=0,0,320,240"), {
+  const page = await openViewer(browser, world.page("&bare&view=0,0,320,240"), {
     viewport: { width: 320, height: 240 },
     hasTouch: true,
   });
@@ -79,15 +79,15 @@ test("one finger drags, and two fingers, the middle button and Alt with the arro
   await touch("touchStart", [250, 200], [290, 200]);
   await touch("touchMove", [220, 150], [260, 150]);
   await touch("touchEnd");
-  await settles(page, world, "30,50,320,240");
+  await waitUntilShows(page, world, "30,50,320,240");
   await page.keyboard.press("Alt+ArrowDown");
-  await settles(page, world, "30,114,320,240");
+  await waitUntilShows(page, world, "30,114,320,240");
   await page.mouse.move(300, 100);
   await page.mouse.down({ button: "middle" });
   await page.mouse.move(10, 193);
   await page.mouse.up({ button: "middle" });
-  await settles(page, world, "180,21,320,240");
-  await leave(page);
+  await waitUntilShows(page, world, "180,21,320,240");
+  await closePage(page);
 });
 
 test("follow keeps an object in the view", async () => {
@@ -96,13 +96,13 @@ test("follow keeps an object in the view", async () => {
     height: 5000,
     objects: [{ id: "car", sprite: "red", x: 900, y: 900, vx: 600 }],
   });
-  const page = await watch(browser, world.page("&bare&view=0,0,320,240&follow=car"));
+  const page = await openViewer(browser, world.page("&bare&view=0,0,320,240&follow=car"));
   await world.step(60);
   await page.waitForSelector('#picture[data-tick="60"]');
   const { x, y } = await page.evaluate(() => spritecast.decoder.view);
   assert.deepEqual([x, y], [1520 - 160, 920 - 120]);
-  await settles(page, world, `${x},${y},320,240`);
-  await leave(page);
+  await waitUntilShows(page, world, `${x},${y},320,240`);
+  await closePage(page);
 });
 
 test("on a HiDPI screen a bare page is sharp, and as transparent as the world", async () => {
@@ -111,7 +111,7 @@ test("on a HiDPI screen a bare page is sharp, and as transparent as the world", 
     { shape: { rect: [9, 9] }, fill: "#ff000080", x: 50 },
   ];
   const world = await new World(server, "sharp").load({ width: 64, height: 48, background: "transparent", objects });
-  const page = await watch(browser, world.page("&bare"), {
+  const page = await openViewer(browser, world.page("&bare"), {
     viewport: { width: 130, height: 96 },
     deviceScaleFactor: 2,
   });
@@ -124,24 +124,24 @@ test("on a HiDPI screen a bare page is sharp, and as transparent as the world", 
     expected.findIndex((pixel, at) => pixel !== screen.data.readUint32LE(4 * at)),
     -1,
   );
-  await leave(page);
+  await closePage(page);
 });
 
 for (const codec of ["pixels", "sprites"]) {
-  test(`${codec}: a wrong picture is found and mended`, async () => {
+  test(`${codec}: a wrong picture is detected and repaired`, async () => {
     const world = await new World(server, codec).load({
       width: 100,
       height: 100,
       objects: [{ sprite: "ball", vx: 60 }],
     });
-    const page = await watch(browser, world.page(`&bare&codec=${codec}`));
+    const page = await openViewer(browser, world.page(`&bare&codec=${codec}`));
     await page.evaluate(() => spritecast.decoder.picture?.pixels.fill(-1, 9990));
     await world.step(1);
     await eventually(async () => assert.ok((await statsOf(page)).checksumFailures > 0));
     await page.waitForFunction(() => spritecast.decoder.picture?.pixels[9999] !== -1);
-    await settles(page, world);
+    await waitUntilShows(page, world);
     assert.equal((await statsOf(page)).reconnects, 0);
-    await leave(page);
+    await closePage(page);
   });
 
   test(`${codec}: a frame of many messages arrives whole`, async () => {
@@ -154,18 +154,18 @@ for (const codec of ["pixels", "sprites"]) {
       sprites,
       objects: [{ sprite: "noise" }],
     });
-    const page = await watch(browser, world.page(`&bare&codec=${codec}`));
+    const page = await openViewer(browser, world.page(`&bare&codec=${codec}`));
     await assertShows(page, await world.frame());
     assert.ok((await statsOf(page)).bytes > 1e6);
-    await leave(page);
+    await closePage(page);
   });
 }
 
-test("under a path prefix it loads less than 150 KB, and comes back after a lost connection", async () => {
+test("under a path prefix it loads less than 150 KB, and reconnects after a lost connection", async () => {
   const world = await new World(server, "proxied").load({ objects: [{ sprite: "ball" }] });
   const proxy = await startProxy(server, "/board");
   after(() => proxy.close());
-  const page = await watch(browser, `${proxy.url}/?world=proxied`);
+  const page = await openViewer(browser, `${proxy.url}/?world=proxied`);
   await page.click("#step");
   await page.waitForSelector('#picture[data-tick="1"]');
   const files = await page.evaluate(() => {
@@ -181,13 +181,13 @@ test("under a path prefix it loads less than 150 KB, and comes back after a lost
   const size = files.filter(({ name }) => !name.includes("/v1/")).reduce((sum, { size }) => sum + size, 0);
   assert.ok(size > 50_000 && size < 150_000, `${size} bytes`);
 
-  proxy.cut(true);
-  await page.waitForSelector("#trouble");
+  proxy.setOffline(true);
+  await page.waitForSelector("#connection-error");
   await world.load({ width: 300, height: 200, background: "teal" });
-  proxy.cut(false);
-  await settles(page, world);
+  proxy.setOffline(false);
+  await waitUntilShows(page, world);
   assert.equal(await page.title(), "proxied - spritecast");
-  await page.mouse.click(...(await placeOf(page, 5, 5)));
+  await page.mouse.click(...(await windowPointOf(page, 5, 5)));
   await eventually(async () => assert.equal((await world.events("pointer")).at(-1).action, "up"));
-  await leave(page);
+  await closePage(page);
 });

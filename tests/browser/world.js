@@ -1,4 +1,4 @@
-// A world of the server under test, and the comparison of a canvas with its picture.
+// Controls a world of the server under test over HTTP, and compares a page's canvas with the world's frame.png.
 
 import assert from "node:assert/strict";
 import { PNG } from "pngjs";
@@ -16,7 +16,7 @@ export class World {
     this.headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
   }
 
-  /** The viewer's address for it. */
+  /** The address of the viewer's page for this world. */
   page(rest = "") {
     return `${this.server}/?world=${encodeURIComponent(this.name)}${rest}`;
   }
@@ -92,7 +92,7 @@ export async function assertShows(page, expected) {
 
 /**
  * A canvas holds premultiplied pixels, as the server does. Where a straight value lies exactly between two whole
- * numbers, Chromium and the PNG may round it apart, and both stand for the same pixel.
+ * numbers, Chromium and the PNG may round it differently, so the comparison is between premultiplied values.
  * @param {Buffer} bytes
  * @param {number} index
  */

@@ -1,4 +1,4 @@
-// What the page's address asks for, and the server's addresses that follow from it.
+// Reads the viewer's options from the page's address, and builds the URLs of the server's API.
 
 /**
  * @typedef {object} Address
@@ -20,7 +20,7 @@ export function readAddress() {
   return { world: world || "main", view, follow, name, codec, token: readToken(), bare: query.has("bare") };
 }
 
-// Not by URLSearchParams, which would turn the + of a pasted base64 token into a space.
+// This avoids URLSearchParams, which would turn the + of a pasted base64 token into a space.
 function readToken() {
   const token = /[#&]token=([^&]*)/.exec(location.hash)?.[1] ?? "";
   try {
@@ -31,11 +31,11 @@ function readToken() {
 }
 
 /**
- * A route of the server. It is relative to the page, so that a proxy's path prefix is kept.
+ * The URL of an API route. It is resolved relative to the page, so that a proxy's path prefix is kept.
  * @param {string[]} path The segments after `/v1/worlds`.
  * @param {Record<string, string | number>} [query] Empty values are left out.
  */
-export function route(path, query = {}) {
+export function apiUrl(path, query = {}) {
   const url = new URL(["v1", "worlds", ...path].map(encodeURIComponent).join("/"), location.href);
   for (const [key, value] of Object.entries(query)) {
     if (value !== "") url.searchParams.set(key, String(value));

@@ -1,4 +1,4 @@
-// Starts the viewer that the page's address asks for.
+// The page's entry point: starts the viewer, and loads the inspector unless the address says `bare`.
 
 import { readAddress } from "./address.js";
 import { Viewer } from "./viewer.js";
@@ -8,7 +8,7 @@ Object.assign(globalThis, { spritecast: viewer });
 
 if (!readAddress().bare) {
   const { inspect } = await import("./inspector/inspector.js");
-  // Not sooner, or every button would show until the role is asked for.
+  // This class reveals the tools. If it were set before the import, all buttons would show until `inspect` hides them.
   document.documentElement.classList.add("inspector");
   inspect(viewer);
 }

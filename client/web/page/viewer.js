@@ -1,6 +1,6 @@
-// One world on one canvas: the stream, the picture, and the input that goes back.
+// Shows one world on a canvas: receives the stream, paints its frames, and sends input back.
 
-import { route } from "./address.js";
+import { apiUrl } from "./address.js";
 import { fitToParent } from "./picture/fit.js";
 import { listenToKeys } from "./picture/keys.js";
 import { Painter } from "./picture/painter.js";
@@ -13,8 +13,14 @@ import * as outgoing from "./stream/outgoing.js";
 /** @import { Rect } from "./stream/picture.js" */
 
 /**
- * Its events are `open` (it was pointed at a world), `state`, `frame` (one was decoded), `paint` (one is on the canvas),
- * `heartbeat`, `fit` (the canvas moved) and `tap`, whose detail is a pixel of the picture.
+ * A viewer dispatches these events:
+ * - `open`: a world or a token was chosen.
+ * - `state`: the connection's `state` was set.
+ * - `frame`: a frame was decoded.
+ * - `paint`: the canvas was updated. The detail is the list of painted rectangles.
+ * - `heartbeat`: a heartbeat with a matching checksum arrived.
+ * - `fit`: the canvas was moved or resized.
+ * - `tap`: the user clicked or tapped. The detail is the pixel of the picture.
  */
 export class Viewer extends EventTarget {
   /** @type {"connecting" | "open" | "lost"} */
@@ -27,13 +33,13 @@ export class Viewer extends EventTarget {
   #inputAllowed = true;
   #connection = new Connection({
     url: () => this.#beginStream(),
-    message: (bytes) => this.#take(bytes),
-    lost: () => this.#enter("lost"),
+    message: (bytes) => this.#handleMessage(bytes),
+    lost: () => this.#setState("lost"),
   });
   #painter;
   #fit;
-  /** @type {Rect | undefined} The view that it scrolled to, which the picture may not show yet. */
-  #scrolled;
+  /** @type {Rect | undefined} The view that the user scrolled to, which the picture may not show yet. */
+  #requestedView;
   #acknowledged = 0;
   #paintRequest = 0;
 
@@ -42,31 +48,31 @@ export class Viewer extends EventTarget {
     super();
     this.canvas = canvas;
     this.#painter = new Painter(canvas);
-    this.#fit = fitToParent(canvas, () => this.tell("fit"));
+    this.#fit = fitToParent(canvas, () => this.emit("fit"));
     listenToPointer(this);
     listenToKeys(this);
-    document.addEventListener("visibilitychange", () => this.#followVisibility());
+    document.addEventListener("visibilitychange", () => this.#handleVisibilityChange());
   }
 
   /** @param {Address} address */
   open(address) {
     this.address = address;
-    this.#scrolled = undefined;
+    this.#requestedView = undefined;
     this.#connection.start();
-    this.tell("open");
-    this.#enter("connecting");
+    this.emit("open");
+    this.#setState("connecting");
   }
 
   /**
    * @param {string} type
    * @param {unknown} [detail]
    */
-  tell(type, detail) {
+  emit(type, detail) {
     this.dispatchEvent(new CustomEvent(type, { detail }));
   }
 
   /** Whether input goes to the world. If not, the pointer and the arrows scroll. */
-  get plays() {
+  get sendsInput() {
     return this.#inputAllowed && this.state === "open" && this.decoder.hello?.role !== "view";
   }
 
@@ -78,22 +84,22 @@ export class Viewer extends EventTarget {
 
   /** @param {Uint8Array} message */
   sendInput(message) {
-    if (this.plays) this.#connection.send(message);
+    if (this.sendsInput) this.#connection.send(message);
   }
 
   /**
-   * Moves the view's corner there, or as near as the world allows.
+   * Moves the view's top-left corner to this position, clamped to keep the view inside the world.
    * @param {number} x
    * @param {number} y
    */
   scrollTo(x, y) {
     const { view, worldSize } = this.decoder;
-    const [from, { width, height }] = [this.#scrolled ?? view, view];
-    const inside = (/** @type {number} */ at, /** @type {number} */ most) =>
-      Math.max(0, Math.min(Math.round(at), most));
-    const to = { x: inside(x, worldSize[0] - width), y: inside(y, worldSize[1] - height), width, height };
+    const { width, height } = view;
+    const from = this.#requestedView ?? view;
+    const clamp = (/** @type {number} */ at, /** @type {number} */ max) => Math.max(0, Math.min(Math.round(at), max));
+    const to = { x: clamp(x, worldSize[0] - width), y: clamp(y, worldSize[1] - height), width, height };
     if (this.state !== "open" || (to.x === from.x && to.y === from.y)) return;
-    this.#scrolled = to;
+    this.#requestedView = to;
     this.#connection.send(outgoing.view(to));
   }
 
@@ -102,13 +108,13 @@ export class Viewer extends EventTarget {
    * @param {number} down
    */
   scrollBy(right, down) {
-    const { x, y } = this.#scrolled ?? this.decoder.view;
+    const { x, y } = this.#requestedView ?? this.decoder.view;
     this.scrollTo(x + right, y + down);
   }
 
   /**
-   * The pixel of the picture under a place in the window.
-   * @param {{ clientX: number, clientY: number }} place
+   * The pixel of the picture under a point of the window.
+   * @param {{ clientX: number, clientY: number }} point
    */
   pixelAt({ clientX, clientY }) {
     const box = this.canvas.getBoundingClientRect();
@@ -120,14 +126,15 @@ export class Viewer extends EventTarget {
   /** The stream's address, without the token. */
   streamUrl() {
     const { world = "", view = "", follow = "", name = "", codec = "" } = this.address ?? {};
-    const asked = { view, follow, name, codec: codec === "" || codec === "auto" ? "sprites,pixels" : codec };
-    const to = this.#scrolled;
-    return route(
+    const query = { view, follow, name, codec: codec === "" || codec === "auto" ? "sprites,pixels" : codec };
+    const to = this.#requestedView;
+    return apiUrl(
       [world, "stream"],
-      to ? { ...asked, view: [to.x, to.y, to.width, to.height].join(), follow: "" } : asked,
+      to ? { ...query, view: [to.x, to.y, to.width, to.height].join(), follow: "" } : query,
     );
   }
 
+  /** Resets the state that belongs to one connection, and returns the WebSocket URL for the next. */
   #beginStream() {
     if (this.state === "lost") this.stats.reconnects += 1;
     this.#cancelPaint();
@@ -140,44 +147,44 @@ export class Viewer extends EventTarget {
   }
 
   /** @param {Viewer["state"]} state */
-  #enter(state) {
+  #setState(state) {
     this.state = document.documentElement.dataset.state = state;
     document.title = `${this.address?.world} - spritecast${state === "lost" ? " (reconnecting)" : ""}`;
-    this.tell("state");
+    this.emit("state");
   }
 
   /** @param {Uint8Array} message */
-  #take(message) {
+  #handleMessage(message) {
     const start = performance.now();
     const update = this.decoder.feed(message);
     this.stats.bytes += message.length;
     if (update === "frame" || update === "pending") this.stats.decodeMs += performance.now() - start;
-    if (update === "frame") this.#takeFrame();
-    if (update === "heartbeat") this.#takeHeartbeat();
-    if (update === "wrong") {
+    if (update === "frame") this.#handleFrame();
+    if (update === "heartbeat") this.#handleHeartbeat();
+    if (update === "checksumFailure") {
       this.stats.checksumFailures += 1;
       this.#connection.send(outgoing.refresh());
     }
   }
 
-  #takeFrame() {
+  #handleFrame() {
     this.stats.frames += 1;
-    this.#painter.damage(this.decoder.dirty);
+    this.#painter.addDirty(this.decoder.dirty);
     if (this.state !== "open") {
-      this.#connection.succeed();
-      this.#enter("open");
+      this.#connection.resetRetryDelay();
+      this.#setState("open");
     }
-    // A hidden tab acknowledges nothing, so that the server soon stops drawing for it.
+    // A hidden tab acknowledges nothing, so that the server soon stops sending frames to it.
     if (!document.hidden) {
       this.#acknowledge();
       this.#requestPaint();
     }
-    this.tell("frame");
+    this.emit("frame");
   }
 
-  #takeHeartbeat() {
+  #handleHeartbeat() {
     if (!document.hidden) this.#requestPaint();
-    this.tell("heartbeat");
+    this.emit("heartbeat");
   }
 
   #acknowledge() {
@@ -185,10 +192,10 @@ export class Viewer extends EventTarget {
     this.#connection.send(outgoing.acknowledge(this.#acknowledged));
   }
 
-  #followVisibility() {
+  #handleVisibilityChange() {
     if (document.hidden) return this.#cancelPaint();
     if (this.#acknowledged === this.decoder.frames) return this.#requestPaint();
-    // What arrived while the tab was hidden is old by now, so it is not painted.
+    // The frames that arrived while the tab was hidden are stale, so ask for a current one and do not paint them.
     this.#connection.send(outgoing.refresh());
     this.#acknowledge();
   }
@@ -206,16 +213,14 @@ export class Viewer extends EventTarget {
     this.#paintRequest = 0;
     const { picture, tick } = this.decoder;
     if (!picture) return;
-    const [start, resized] = [
-      performance.now(),
-      picture.width !== this.canvas.width || picture.height !== this.canvas.height,
-    ];
+    const start = performance.now();
+    const resized = picture.width !== this.canvas.width || picture.height !== this.canvas.height;
     const painted = this.#painter.paint(picture);
     this.canvas.dataset.tick = String(tick);
     if (resized) this.#fit();
     if (painted.length === 0) return;
     this.stats.paints += 1;
     this.stats.paintMs += performance.now() - start;
-    this.tell("paint", painted);
+    this.emit("paint", painted);
   }
 }

@@ -1,6 +1,9 @@
-//! The browser viewer of spritecast, as text for a server to send.
+//! The files of spritecast's browser viewer, embedded as text for the server to send.
+//!
+//! This crate is internal to spritecast, and not a stable interface. It holds only data, and may depend on no other
+//! crate.
 
-/// The page. It loads [`FILES`] from the folder `viewer/` beside it.
+/// The viewer's HTML. It loads [`FILES`] from the relative path `viewer/`.
 pub const PAGE: &str = include_str!("../page/index.html");
 
 macro_rules! files {
@@ -17,12 +20,12 @@ pub const FILES: &[(&str, &str)] = files! {
     "inspector/drop.js",
     "inspector/events.js",
     "inspector/fields.js",
-    "inspector/figures.js",
     "inspector/inspector.js",
-    "inspector/map.js",
+    "inspector/minimap.js",
     "inspector/object.js",
     "inspector/overlay.js",
     "inspector/plot.js",
+    "inspector/stats.js",
     "main.js",
     "picture/fit.js",
     "picture/keys.js",

@@ -1,8 +1,8 @@
-// Which world the page shows, with which token, and what that token allows.
+// The world selector and the token dialog. Also hides the tools that the token's role does not allow.
 
-import { readAddress, route } from "../address.js";
-import { Refusal } from "./api.js";
-import { element, say, write } from "./dom.js";
+import { apiUrl, readAddress } from "../address.js";
+import { ApiError } from "./api.js";
+import { element, setMessage, setText } from "./dom.js";
 
 /** @import { Viewer } from "../viewer.js" */
 /** @import { Api, Role } from "./api.js" */
@@ -12,7 +12,7 @@ const WORLDS_INTERVAL_MS = 5000;
 /**
  * @param {Viewer} viewer
  * @param {Api} api
- * @returns {(role: Role) => void} Offers what that role allows, and hides the rest.
+ * @returns {(role: Role) => void} Shows the tools that a role allows, and hides the rest.
  */
 export function manageAccess(viewer, api) {
   const worlds = element("world", HTMLSelectElement);
@@ -23,7 +23,7 @@ export function manageAccess(viewer, api) {
   /** @param {Role} role */
   function setRole(role) {
     api.role = role;
-    write("role", role === "none" ? "" : role);
+    setText("role", role === "none" ? "" : role);
     element("fields", HTMLTextAreaElement).readOnly = !api.allows("control");
     for (const part of document.querySelectorAll("[data-needs]")) {
       part.toggleAttribute("hidden", !api.allows(part.getAttribute("data-needs") ?? ""));
@@ -31,7 +31,7 @@ export function manageAccess(viewer, api) {
   }
 
   /** @param {string[]} others */
-  function offerWorlds(others) {
+  function setWorldOptions(others) {
     const shown = readAddress().world;
     const names = [...new Set([...others, shown])].sort();
     if (names.join("/") !== [...worlds.options].map(({ value }) => value).join("/")) {
@@ -42,12 +42,12 @@ export function manageAccess(viewer, api) {
 
   async function listWorlds() {
     /** @type {{ worlds: { name: string }[] }} */
-    const answer = await api.fetch(route([]));
-    offerWorlds(answer.worlds.map(({ name }) => name));
+    const response = await api.fetch(apiUrl([]));
+    setWorldOptions(response.worlds.map(({ name }) => name));
   }
 
   /** @param {(url: URL) => void} change */
-  function go(change) {
+  function navigate(change) {
     const url = new URL(location.href);
     change(url);
     history.replaceState(null, "", url);
@@ -61,11 +61,11 @@ export function manageAccess(viewer, api) {
     if (!dialog.open) dialog.showModal();
   }
 
-  /** A browser does not say why a WebSocket failed, so this asks again without one. */
-  async function explainLoss() {
+  /** A browser does not say why a WebSocket failed, so this repeats the request over plain HTTP to learn why. */
+  async function showConnectionError() {
     let reason = "The connection is lost. Trying again…";
-    const blame = (/** @type {unknown} */ error) => {
-      if (!(error instanceof Refusal) || /websocket|upgrade/i.test(error.message)) return;
+    const explain = (/** @type {unknown} */ error) => {
+      if (!(error instanceof ApiError) || /websocket|upgrade/i.test(error.message)) return;
       const lacksToken = error.status === 401 && !viewer.address?.token;
       reason = lacksToken ? "This server needs a token. Press Token to enter one." : `Cannot watch: ${error.message}`;
       if (error.status === 401 && !askedForToken) askForToken();
@@ -73,28 +73,30 @@ export function manageAccess(viewer, api) {
     await api
       .get([])
       .then(() => api.fetch(viewer.streamUrl()))
-      .catch(blame);
-    if (viewer.state === "lost") say("trouble", reason);
+      .catch(explain);
+    if (viewer.state === "lost") setMessage("connection-error", reason);
     await listWorlds().catch(console.debug);
   }
 
   worlds.addEventListener("change", () =>
-    go((url) => {
+    navigate((url) => {
       url.searchParams.set("world", worlds.value);
-      for (const ofTheOldWorld of ["view", "follow"]) url.searchParams.delete(ofTheOldWorld);
+      for (const parameter of ["view", "follow"]) url.searchParams.delete(parameter);
     }),
   );
   element("sign-in").addEventListener("click", askForToken);
   dialog.addEventListener("close", () => {
     const secret = token.value.trim();
-    if (dialog.returnValue === "use") go((url) => (url.hash = secret && `token=${encodeURIComponent(secret)}`));
+    if (dialog.returnValue === "use") navigate((url) => (url.hash = secret && `token=${encodeURIComponent(secret)}`));
   });
   viewer.addEventListener("open", () => {
     if (readAddress().token !== token.value.trim()) askedForToken = false;
     setRole("none");
-    offerWorlds([...worlds.options].map(({ value }) => value));
+    setWorldOptions([...worlds.options].map(({ value }) => value));
   });
-  viewer.addEventListener("state", () => (viewer.state === "lost" ? explainLoss() : say("trouble", "")));
+  viewer.addEventListener("state", () =>
+    viewer.state === "lost" ? showConnectionError() : setMessage("connection-error", ""),
+  );
   api.poll(WORLDS_INTERVAL_MS, "none", listWorlds);
   return setRole;
 }

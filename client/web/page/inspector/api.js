@@ -1,14 +1,14 @@
-// The HTTP API of the world that the viewer shows.
+// Calls the HTTP API of the world that the viewer shows, with the viewer's token.
 
-import { route } from "../address.js";
+import { apiUrl } from "../address.js";
 
 /** @import { Viewer } from "../viewer.js" */
 /** @typedef {"none" | "view" | "play" | "control"} Role */
 
 const ROLES = ["none", "view", "play", "control"];
 
-/** A request that the server refused. Its message is the server's. */
-export class Refusal extends Error {
+/** A request that the server refused. The message is the server's explanation. */
+export class ApiError extends Error {
   /**
    * @param {number} status
    * @param {string} detail
@@ -23,12 +23,13 @@ export class Api {
   /** @type {Role} */
   role = "none";
   #viewer;
-  #opened = 0;
+  /** Counts changes of the world or the token, so that responses to earlier requests can be discarded. */
+  #generation = 0;
 
   /** @param {Viewer} viewer */
   constructor(viewer) {
     this.#viewer = viewer;
-    viewer.addEventListener("open", () => (this.#opened += 1));
+    viewer.addEventListener("open", () => (this.#generation += 1));
   }
 
   /** @param {string} role */
@@ -41,52 +42,52 @@ export class Api {
    * @param {Record<string, string | number>} [query]
    */
   get(path, query) {
-    return this.fetch(this.#route(path, query));
+    return this.fetch(this.#url(path, query));
   }
 
   /**
    * @param {string} method
    * @param {string[]} path
-   * @param {object} [body] A file, or what is sent as JSON.
+   * @param {object} [body] A file is sent as it is, and anything else as JSON.
    */
   send(method, path, body) {
-    return this.fetch(this.#route(path), { method, body: body instanceof Blob ? body : JSON.stringify(body) });
+    return this.fetch(this.#url(path), { method, body: body instanceof Blob ? body : JSON.stringify(body) });
   }
 
   /**
    * @param {URL} url
    * @param {RequestInit} [options]
-   * @returns {Promise<any>} The answer's JSON.
+   * @returns {Promise<any>} The response's JSON.
    */
   async fetch(url, options) {
-    const [opened, token] = [this.#opened, this.#viewer.address?.token];
-    if (token && !/^[ -~]+$/.test(token)) throw new Refusal(401, "a token has only ASCII characters; check it");
+    const [generation, token] = [this.#generation, this.#viewer.address?.token];
+    if (token && !/^[ -~]+$/.test(token)) throw new ApiError(401, "a token has only ASCII characters; check it");
     const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
     const response = await fetch(url, { ...options, headers, cache: "no-store" });
-    const answer = await response.json().catch(() => undefined);
-    if (opened !== this.#opened) throw new Error("the world or the token was changed meanwhile");
-    if (!response.ok) throw new Refusal(response.status, answer?.detail ?? `the server answered ${response.status}`);
-    return answer;
+    const json = await response.json().catch(() => undefined);
+    if (generation !== this.#generation) throw new Error("the world or the token was changed meanwhile");
+    if (!response.ok) throw new ApiError(response.status, json?.detail ?? `the server answered ${response.status}`);
+    return json;
   }
 
   /**
-   * Runs `task` again and again while the page shows and the role allows it, and never twice at once. Its failures
-   * are dropped: the next round tries again, and the stream's state tells the user.
+   * Runs `task` periodically while the page is visible and the token has `role`, and never twice at once. Failures are
+   * only logged: the next run tries again, and the user already sees when the connection is lost.
    * @param {number} intervalMs
    * @param {Role} role
    * @param {() => Promise<void>} task
-   * @returns {() => Promise<void>} Runs it now.
+   * @returns {() => Promise<void>} Runs the task at once.
    */
   poll(intervalMs, role, task) {
-    let [timer, running, again] = [0, false, false];
+    let [timer, running, runAgain] = [0, false, false];
     const run = async () => {
-      again = running;
+      runAgain = running;
       if (running) return;
       clearTimeout(timer);
       running = true;
       if (!document.hidden && this.#viewer.state === "open" && this.allows(role)) await task().catch(console.debug);
       running = false;
-      timer = setTimeout(run, again ? 0 : intervalMs);
+      timer = setTimeout(run, runAgain ? 0 : intervalMs);
     };
     this.#viewer.addEventListener("state", run);
     return run;
@@ -96,7 +97,7 @@ export class Api {
    * @param {string[]} path
    * @param {Record<string, string | number>} [query]
    */
-  #route(path, query) {
-    return route([this.#viewer.address?.world ?? "", ...path], query);
+  #url(path, query) {
+    return apiUrl([this.#viewer.address?.world ?? "", ...path], query);
   }
 }

@@ -1,4 +1,4 @@
-// The inspector's way to the page. Text only ever goes in as text.
+// DOM helpers for the inspector. They insert strings only as text, never as HTML.
 
 const TOAST_MS = 6000;
 let toastTimer = 0;
@@ -19,53 +19,53 @@ export function element(id, type) {
  * @param {string} tag
  * @param {...(Node | string)} children
  */
-export function make(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
+export function createElement(tag, ...children) {
+  const created = document.createElement(tag);
+  created.append(...children);
+  return created;
 }
 
 /**
- * Leaves equal text alone, which keeps it selected and keeps screen readers from saying it again.
+ * Sets an element's text, unless it is unchanged. That keeps a selection, and keeps screen readers from repeating it.
  * @param {string} id
  * @param {string} text
  */
-export function write(id, text) {
+export function setText(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
 }
 
 /**
- * Shows a message, or hides its box if it is empty.
+ * Sets an element's text, and hides the element if the text is empty.
  * @param {string} id
  * @param {string} text
  */
-export function say(id, text) {
+export function setMessage(id, text) {
   element(id).hidden = text === "";
-  write(id, text);
+  setText(id, text);
 }
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
- * Shows a remark, or why something failed, for a moment.
+ * Shows a message or an error for a few seconds.
  * @param {unknown} message
  */
 export function toast(message) {
-  say("toast", messageOf(message));
+  setMessage("toast", messageOf(message));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => say("toast", ""), TOAST_MS);
+  toastTimer = setTimeout(() => setMessage("toast", ""), TOAST_MS);
 }
 
 /**
- * @param {string} id A button that stays pressed.
- * @param {(pressed: boolean) => void} changed
+ * @param {string} id A toggle button.
+ * @param {(pressed: boolean) => void} onChange
  */
-export function onToggle(id, changed) {
+export function onToggle(id, onChange) {
   const button = element(id);
   button.addEventListener("click", () => {
     const pressed = button.getAttribute("aria-pressed") !== "true";
     button.setAttribute("aria-pressed", String(pressed));
-    changed(pressed);
+    onChange(pressed);
   });
 }

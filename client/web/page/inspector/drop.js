@@ -1,4 +1,4 @@
-// Spawns image files that are dropped on the picture or chosen with the button.
+// Uploads image files that are dropped on the page or chosen with the Add button, and spawns an object for each.
 
 import { element, messageOf, toast } from "./dom.js";
 
@@ -7,16 +7,16 @@ import { element, messageOf, toast } from "./dom.js";
 
 const MAX_NAME_LENGTH = 100;
 /** A larger image is scaled down to this share of the view. */
-const MAX_SHARE = 0.5;
+const MAX_VIEW_SHARE = 0.5;
 /** How far apart, in pixels, the files of one drop land. */
-const FAN_OUT = 24;
+const CASCADE_OFFSET = 24;
 
 /**
  * @param {Viewer} viewer
  * @param {Api} api
- * @param {(id: string) => void} spawned
+ * @param {(id: string) => void} onSpawned
  */
-export function acceptImages(viewer, api, spawned) {
+export function acceptImages(viewer, api, onSpawned) {
   const chooser = element("file", HTMLInputElement);
 
   /**
@@ -27,12 +27,12 @@ export function acceptImages(viewer, api, spawned) {
     const { view } = viewer.decoder;
     /** @type {{ sprites: { name: string }[] }} */
     const { sprites } = await api.get(["sprites"]);
-    const sprite = freeName(file.name, new Set(sprites.map(({ name }) => name)));
+    const sprite = unusedSpriteName(file.name, new Set(sprites.map(({ name }) => name)));
     const { width, height } = await api.send("PUT", ["sprites", sprite], file);
-    const scale = Math.min(1, (MAX_SHARE * view.width) / width, (MAX_SHARE * view.height) / height);
+    const scale = Math.min(1, (MAX_VIEW_SHARE * view.width) / width, (MAX_VIEW_SHARE * view.height) / height);
     const object = { sprite, x: view.x + pixel.x, y: view.y + pixel.y, anchor: [0.5, 0.5], scale, draggable: true };
     try {
-      spawned((await api.send("POST", ["objects"], object)).id);
+      onSpawned((await api.send("POST", ["objects"], object)).id);
     } catch (error) {
       await api.send("DELETE", ["sprites", sprite]).catch(console.debug);
       throw error;
@@ -45,7 +45,7 @@ export function acceptImages(viewer, api, spawned) {
    */
   async function spawnAll(files, { x, y }) {
     for (const [index, file] of files.entries()) {
-      const pixel = { x: x + index * FAN_OUT, y: y + index * FAN_OUT };
+      const pixel = { x: x + index * CASCADE_OFFSET, y: y + index * CASCADE_OFFSET };
       await spawn(file, pixel).catch((error) => toast(`${file.name}: ${messageOf(error)}`));
     }
   }
@@ -53,7 +53,7 @@ export function acceptImages(viewer, api, spawned) {
   const centre = () => ({ x: viewer.canvas.width >> 1, y: viewer.canvas.height >> 1 });
   const highlight = (/** @type {boolean} */ on) => document.body.classList.toggle("dropping", on);
 
-  // On the whole page, because a file that misses the picture would make the browser leave it.
+  // These listen on the whole page, because the browser would navigate to a file that is dropped beside the canvas.
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
@@ -76,11 +76,11 @@ export function acceptImages(viewer, api, spawned) {
 }
 
 /**
- * A valid sprite name after a file's, which replaces no sprite.
+ * Derives a sprite name from a file name. The result is valid, and not in `taken`.
  * @param {string} fileName
  * @param {Set<string>} taken
  */
-function freeName(fileName, taken) {
+function unusedSpriteName(fileName, taken) {
   const letters = [...fileName.replace(/\.[^.]*$/, "").replace(/^\.+|[/\p{Cc}\p{Cs}]/gu, "")];
   const stem = letters.slice(0, MAX_NAME_LENGTH).join("") || "image";
   let name = stem;

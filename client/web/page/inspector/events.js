@@ -1,6 +1,6 @@
-// The world's latest events.
+// The inspector's event list: polls the world's latest events, and shows one row for each.
 
-import { element, make, onToggle } from "./dom.js";
+import { createElement, element, onToggle } from "./dom.js";
 
 /** @import { Viewer } from "../viewer.js" */
 /** @import { Api } from "./api.js" */
@@ -24,31 +24,32 @@ const FILTERS = {
  */
 export function tailEvents(viewer, api) {
   const [list, filter] = [element("events"), element("event-types", HTMLSelectElement)];
-  /** @type {{ after?: number }} Replaced when the list starts anew, which makes answers on their way void. */
+  /** @type {{ after?: number }} Replaced when the list restarts, so that responses in flight are discarded. */
   let cursor = {};
-  let held = false;
+  let isOnHold = false;
 
   const poll = api.poll(INTERVAL_MS, "play", async () => {
-    if (held) return;
-    const mine = cursor;
-    const recent = async () => Math.max(0, (await api.get([])).seq - MAX_ROWS);
-    mine.after ??= await recent();
+    if (isOnHold) return;
+    const requestCursor = cursor;
+    const recentSeq = async () => Math.max(0, (await api.get([])).seq - MAX_ROWS);
+    requestCursor.after ??= await recentSeq();
     /** @type {{ events: WorldEvent[], next: number }} */
     const { events, next } = await api.get(["events"], {
-      after: mine.after,
+      after: requestCursor.after,
       type: FILTERS[filter.value],
       limit: MAX_ROWS,
     });
-    if (mine !== cursor) return;
+    if (requestCursor !== cursor) return;
     events.forEach(add);
-    // Reading every event of a busy world would fall ever further behind it.
-    mine.after = events.length < MAX_ROWS ? next : Math.max(next, await recent());
-    if (mine.after > next) add({ seq: next, tick: events[events.length - 1].tick, type: "skipped" });
+    // After a full page, skip ahead to the latest events. Otherwise the list would lag ever more behind a busy world.
+    requestCursor.after = events.length < MAX_ROWS ? next : Math.max(next, await recentSeq());
+    if (requestCursor.after > next) add({ seq: next, tick: events[events.length - 1].tick, type: "skipped" });
   });
 
   /** @param {WorldEvent} event */
   function add(event) {
-    const row = make("li", make("span", String(event.tick)), make("b", event.type), make("span", describe(event)));
+    const tick = createElement("span", String(event.tick));
+    const row = createElement("li", tick, createElement("b", event.type), createElement("span", describe(event)));
     row.dataset.type = event.type;
     if (event.action === "move") row.dataset.mover = event.viewer;
     const newest = list.firstElementChild;
@@ -57,16 +58,16 @@ export function tailEvents(viewer, api) {
     list.children[MAX_ROWS]?.remove();
   }
 
-  function startAnew() {
+  function restart() {
     cursor = {};
     list.replaceChildren();
     poll();
   }
 
-  filter.addEventListener("change", startAnew);
-  // A server that was restarted may count from 1 again.
-  viewer.addEventListener("state", () => viewer.state !== "lost" && startAnew());
-  onToggle("hold", (pressed) => (held = pressed));
+  filter.addEventListener("change", restart);
+  // A server that was restarted may number its events from 1 again.
+  viewer.addEventListener("state", () => viewer.state !== "lost" && restart());
+  onToggle("hold", (pressed) => (isOnHold = pressed));
 }
 
 /** @param {WorldEvent} event */

@@ -1,4 +1,4 @@
-// An object's fields as text to edit, and the PATCH that an edit amounts to.
+// Converts an object's fields to and from editable JSON text, and computes the PATCH body for an edit.
 
 /** @typedef {Record<string, unknown>} Fields */
 
@@ -26,8 +26,8 @@ export function parse(text) {
 }
 
 /**
- * The fields that differ, with `null` for those that were taken out. The server merges `data`, so inside it the same
- * is done at every depth.
+ * The fields that differ, with `null` for those that were removed. The server merges `data` recursively, so `data` is
+ * compared recursively too.
  * @param {Fields} before
  * @param {Fields} after
  * @returns {Fields}

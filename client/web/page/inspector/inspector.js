@@ -1,20 +1,20 @@
-// The tools around the picture.
+// Sets up the inspector: the panels, buttons and keyboard shortcuts around the picture.
 
 import { manageAccess } from "./access.js";
 import { Api } from "./api.js";
-import { element, onToggle, toast, write } from "./dom.js";
+import { element, onToggle, setText, toast } from "./dom.js";
 import { acceptImages } from "./drop.js";
 import { tailEvents } from "./events.js";
-import { showFigures } from "./figures.js";
-import { showMap } from "./map.js";
+import { showMinimap } from "./minimap.js";
 import { ObjectPanel } from "./object.js";
 import { Overlay } from "./overlay.js";
+import { showStats } from "./stats.js";
 
 /** @import { Viewer } from "../viewer.js" */
 
-/** @type {Record<string, string | undefined>} The buttons that keys press. */
+/** @type {Record<string, string | undefined>} For each shortcut key, the id of the button that it clicks. */
 const SHORTCUTS = { F1: "pause", F2: "dirty", F4: "step" };
-const LONG_STEP = 60;
+const SHIFT_STEP_TICKS = 60;
 
 /** @param {Viewer} viewer */
 export function inspect(viewer) {
@@ -22,20 +22,21 @@ export function inspect(viewer) {
   const overlay = new Overlay(viewer);
   const objects = new ObjectPanel(viewer, api, overlay);
   const setRole = manageAccess(viewer, api);
-  const setPaused = controlClock(viewer, api);
-  showFigures(viewer, api, (status, vitals) => {
+  const setPaused = controlPlayback(viewer, api);
+  showStats(viewer, api, (status, vitals) => {
     setRole(vitals.role);
     setPaused(status.paused);
     objects.fixedScreens = vitals.fixed_screens;
   });
   tailEvents(viewer, api);
   acceptImages(viewer, api, (id) => objects.select(id));
-  showMap(viewer);
+  showMinimap(viewer);
 
   onToggle("dirty", (pressed) => overlay.showDirty(pressed));
   onToggle("input", (pressed) => viewer.allowInput(pressed));
   viewer.addEventListener("fit", () => {
-    // The room for the picture follows from this on a phone, and may not change while it is being measured.
+    // On a phone, `--aspect` sets the height of the canvas's parent. That must not change inside the parent's
+    // ResizeObserver callback, so it is set in the next animation frame.
     const aspect = String(viewer.canvas.width / viewer.canvas.height);
     requestAnimationFrame(() => document.body.style.setProperty("--aspect", aspect));
   });
@@ -48,20 +49,20 @@ export function inspect(viewer) {
 }
 
 /**
- * The buttons that pause and step, and the badge that says how things stand.
+ * Sets up the Pause and Step buttons, and the badge that shows the state of the connection.
  * @param {Viewer} viewer
  * @param {Api} api
- * @returns {(paused: boolean) => void}
+ * @returns {(paused: boolean) => void} Shows whether the world is paused.
  */
-function controlClock(viewer, api) {
+function controlPlayback(viewer, api) {
   let paused = false;
 
   function show(isPaused = paused) {
     paused = isPaused;
     const state = { connecting: "connecting", lost: "offline", open: paused ? "paused" : "live" }[viewer.state];
     element("state").dataset.is = state;
-    write("state", state);
-    write("pause", paused ? "Resume" : "Pause");
+    setText("state", state);
+    setText("pause", paused ? "Resume" : "Pause");
   }
 
   /** @param {boolean} wanted */
@@ -77,7 +78,7 @@ function controlClock(viewer, api) {
   }
 
   element("pause").addEventListener("click", () => pause(!paused).catch(toast));
-  element("step").addEventListener("click", (event) => step(event.shiftKey ? LONG_STEP : 1).catch(toast));
+  element("step").addEventListener("click", (event) => step(event.shiftKey ? SHIFT_STEP_TICKS : 1).catch(toast));
   viewer.addEventListener("state", () => show());
   return show;
 }

@@ -1,7 +1,7 @@
-// The chosen object: its fields to read and edit, and the button that terminates it.
+// The inspector's object panel: selects an object, shows and edits its fields, and terminates it.
 
-import { Refusal } from "./api.js";
-import { element, messageOf, say, toast, write } from "./dom.js";
+import { ApiError } from "./api.js";
+import { element, messageOf, setMessage, setText, toast } from "./dom.js";
 import { changes, format, parse } from "./fields.js";
 
 /** @import { Viewer } from "../viewer.js" */
@@ -20,12 +20,16 @@ export class ObjectPanel {
   #refresh;
   /** @type {string | undefined} */
   #id;
-  /** @type {Fields} What the editor was last given. Only what differs from it is sent, so a moving object moves on. */
-  #shown = {};
-  /** @type {string[]} The screens whose coordinates are the view's. */
+  /**
+   * The fields that were last loaded into the editor. Apply sends only the differences from these, so that it does not
+   * move a moving object back.
+   * @type {Fields}
+   */
+  #loadedFields = {};
+  /** @type {string[]} The screens whose objects are positioned in the view, and not in the world. */
   fixedScreens = [];
   #edited = false;
-  /** Rises when an answer that is on its way is no longer wanted. */
+  /** Incremented to discard the responses that are in flight. */
   #version = 0;
 
   /**
@@ -47,17 +51,18 @@ export class ObjectPanel {
     });
 
     const find = element("find-id", HTMLInputElement);
-    find.addEventListener("focus", () => this.#suggest().catch(console.debug));
+    find.addEventListener("focus", () => this.#suggestIds().catch(console.debug));
     element("find").addEventListener("submit", (event) => {
       event.preventDefault();
       if (find.value) api.get(["objects", find.value]).then(({ id }) => this.select(id), toast);
     });
 
     const form = element("object", HTMLFormElement);
-    const attempt = (/** @type {Promise<void>} */ work) => work.catch((error) => say("object-error", messageOf(error)));
+    const showErrorOf = (/** @type {Promise<void>} */ work) =>
+      work.catch((error) => setMessage("object-error", messageOf(error)));
     form.addEventListener("submit", (event) => {
       event.preventDefault();
-      attempt(this.#apply());
+      showErrorOf(this.#apply());
     });
     this.#editor.addEventListener("input", () => this.#setEdited(true));
     this.#editor.addEventListener("keydown", (event) => {
@@ -65,7 +70,7 @@ export class ObjectPanel {
     });
     element("revert").addEventListener("click", () => this.select(this.#id));
     element("deselect").addEventListener("click", () => this.select(undefined));
-    element("terminate").addEventListener("click", () => attempt(this.#terminate()));
+    element("terminate").addEventListener("click", () => showErrorOf(this.#terminate()));
   }
 
   /** @param {string | undefined} id */
@@ -73,15 +78,15 @@ export class ObjectPanel {
     if (id !== this.#id) {
       this.#show({});
       this.#overlay.select();
-      write("object-state", "");
+      setText("object-state", "");
     }
     if (id === undefined && element("object").contains(document.activeElement)) element("find-id").focus();
     this.#id = id;
     this.#version += 1;
-    this.#show(this.#shown);
+    this.#show(this.#loadedFields);
     element("object").hidden = id === undefined;
     element("no-object").hidden = id !== undefined;
-    write("object-id", id ?? "");
+    setText("object-id", id ?? "");
     this.#refresh();
   }
 
@@ -89,7 +94,7 @@ export class ObjectPanel {
     const [id, version] = [this.#id, this.#version];
     if (id === undefined) return;
     const object = await this.#api.get(["objects", id]).catch((error) => {
-      if (!(error instanceof Refusal && error.status === 404)) throw error;
+      if (!(error instanceof ApiError && error.status === 404)) throw error;
     });
     if (version !== this.#version) return;
     if (!object) {
@@ -98,14 +103,15 @@ export class ObjectPanel {
     }
     const { id: _, state, ...fields } = object;
     const [x, y, width, height] = state.rect;
-    write("object-state", `${width} × ${height} at ${x}, ${y} · ${state.age} ticks old`);
+    setText("object-state", `${width} × ${height} at ${x}, ${y} · ${state.age} ticks old`);
     this.#overlay.select({ rect: state.rect, fixed: this.fixedScreens.includes(fields.screen ?? "main") });
-    // New text would move the caret.
-    const inUse = this.#edited || (document.activeElement === this.#editor && Object.keys(this.#shown).length > 0);
-    if (!inUse) this.#show(fields);
+    // Replacing the text while the user edits would lose the changes or move the caret.
+    const isEditing =
+      this.#edited || (document.activeElement === this.#editor && Object.keys(this.#loadedFields).length > 0);
+    if (!isEditing) this.#show(fields);
   }
 
-  async #suggest() {
+  async #suggestIds() {
     /** @type {{ objects: { id: string }[] }} */
     const { objects } = await this.#api.get(["objects"], { limit: SUGGESTED_IDS });
     element("ids").replaceChildren(...objects.map(({ id }) => new Option(id, id)));
@@ -114,11 +120,11 @@ export class ObjectPanel {
   /** @param {Fields} fields */
   #show(fields) {
     const text = format(fields);
-    this.#shown = fields;
+    this.#loadedFields = fields;
     if (this.#editor.value !== text) this.#editor.value = text;
     this.#editor.rows = Math.min(MAX_ROWS, text.split("\n").length);
     this.#setEdited(false);
-    say("object-error", "");
+    setMessage("object-error", "");
   }
 
   /** @param {boolean} edited */
@@ -130,9 +136,13 @@ export class ObjectPanel {
   async #apply() {
     const id = this.#id;
     if (id === undefined) return;
-    const answer = await this.#api.send("PATCH", ["objects", id], changes(this.#shown, parse(this.#editor.value)));
+    const response = await this.#api.send(
+      "PATCH",
+      ["objects", id],
+      changes(this.#loadedFields, parse(this.#editor.value)),
+    );
     if (id !== this.#id) return;
-    const { id: _, state: _state, ...fields } = answer;
+    const { id: _, state: _state, ...fields } = response;
     this.#version += 1;
     this.#show(fields);
   }

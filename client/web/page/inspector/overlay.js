@@ -1,4 +1,4 @@
-// Outlines over the picture, on a canvas of their own so that the picture stays exact.
+// Outlines the dirty rectangles and the selected object. It draws on a second canvas, so the picture stays exact.
 
 import { element } from "./dom.js";
 
@@ -23,7 +23,7 @@ export class Overlay {
       this.#draw();
     });
     viewer.addEventListener("heartbeat", () => {
-      // A paused world keeps its outlines, to be looked at step by step.
+      // Clear the outlines once a running world stops changing. A paused world keeps them, for stepping through.
       if (viewer.decoder.paused || viewer.decoder.tick === viewer.decoder.frameTick) return;
       this.#dirty = [];
       this.#draw();

@@ -1,4 +1,4 @@
-// A small plot of a figure's last samples.
+// A sparkline: a small plot of the latest samples of one measurement.
 
 const SAMPLES = 40;
 
@@ -25,7 +25,7 @@ export class Plot {
     this.#draw();
   }
 
-  /** @param {number | undefined} value Nothing if there was nothing to measure. */
+  /** @param {number | undefined} value `undefined` if there was nothing to measure. */
   add(value) {
     this.#values = [...this.#values.slice(1 - SAMPLES), value ?? 0];
     this.#label.textContent = value === undefined ? "idle" : this.#format(value);

@@ -1,4 +1,4 @@
-// Sends the keys that are pressed on the picture, and scrolls by the arrows.
+// Sends key events on the canvas to the server, and scrolls the view with the arrow keys.
 
 import * as outgoing from "../stream/outgoing.js";
 
@@ -17,10 +17,10 @@ export function listenToKeys(viewer) {
   canvas.addEventListener("keydown", (event) => {
     const { code } = event;
     const arrow = ARROWS[code];
-    if (arrow && (event.altKey || !viewer.plays)) {
+    if (arrow && (event.altKey || !viewer.sendsInput)) {
       event.preventDefault();
       viewer.scrollBy(SCROLL_STEP * arrow[0], SCROLL_STEP * arrow[1]);
-    } else if (viewer.plays && /^[a-z0-9]{1,64}$/i.test(code) && !isForThePage(code)) {
+    } else if (viewer.sendsInput && /^[a-z0-9]{1,64}$/i.test(code) && !isReservedKey(code)) {
       if (!event.ctrlKey && !event.metaKey) event.preventDefault();
       if (!held.has(code)) viewer.sendInput(outgoing.key(true, code));
       held.add(code);
@@ -43,7 +43,7 @@ export function listenToKeys(viewer) {
 }
 
 /**
- * Tab must always lead out of the picture, and the function keys are the inspector's and the browser's.
+ * Keys that are never sent: Tab must move the focus off the canvas, and the inspector and browser use the F keys.
  * @param {string} code
  */
-const isForThePage = (code) => code === "Tab" || /^F\d+$/.test(code);
+const isReservedKey = (code) => code === "Tab" || /^F\d+$/.test(code);

@@ -1,10 +1,10 @@
-// Copies what changed in the picture to the canvas.
+// Copies the dirty rectangles of the decoded picture to the canvas.
 
 /** @import { Picture, Rect } from "../stream/picture.js" */
 
-/** With more rectangles than this waiting, the whole picture is painted. */
-const MAX_WAITING = 4096;
-/** Each copy to the canvas has a fixed cost, so more than this many are made as one. */
+/** If more dirty rectangles than this accumulate between two paints, the whole picture is painted. */
+const MAX_DIRTY_RECTS = 4096;
+/** Each copy to the canvas has a fixed cost, so more rectangles than this are replaced by one full copy. */
 const MAX_COPIES = 24;
 
 export class Painter {
@@ -15,7 +15,7 @@ export class Painter {
   /** @type {Picture | undefined} */
   #picture;
   /** @type {Rect[] | "all"} */
-  #waiting = [];
+  #dirty = [];
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
@@ -25,14 +25,14 @@ export class Painter {
   }
 
   /** @param {Rect[]} rects */
-  damage(rects) {
-    const waiting = this.#waiting;
-    this.#waiting = waiting === "all" || waiting.length + rects.length > MAX_WAITING ? "all" : waiting.concat(rects);
+  addDirty(rects) {
+    const dirty = this.#dirty;
+    this.#dirty = dirty === "all" || dirty.length + rects.length > MAX_DIRTY_RECTS ? "all" : dirty.concat(rects);
   }
 
   /**
    * @param {Picture} picture
-   * @returns {Rect[]} What it painted.
+   * @returns {Rect[]} The rectangles that were painted.
    */
   paint(picture) {
     const { width, height, pixels, opaque } = picture;
@@ -41,13 +41,13 @@ export class Painter {
       // Opaque pixels are the same with either kind of alpha, so the canvas can take them as they are.
       this.#image = opaque ? new ImageData(new Uint8ClampedArray(pixels.buffer), width) : new ImageData(width, height);
       this.#picture = picture;
-      this.#waiting = "all";
+      this.#dirty = "all";
     }
     const whole = [{ x: 0, y: 0, width, height }];
-    const rects = this.#waiting === "all" || area(this.#waiting) > width * height ? whole : this.#waiting;
-    this.#waiting = [];
+    const rects = this.#dirty === "all" || area(this.#dirty) > width * height ? whole : this.#dirty;
+    this.#dirty = [];
     const straight = new Int32Array(this.#image.data.buffer);
-    if (!opaque) for (const rect of rects) straighten(picture, straight, rect);
+    if (!opaque) for (const rect of rects) unpremultiply(picture, straight, rect);
     for (const rect of rects.length > MAX_COPIES ? whole : rects) {
       this.#context.putImageData(this.#image, 0, 0, rect.x, rect.y, rect.width, rect.height);
     }
@@ -59,12 +59,12 @@ export class Painter {
 const area = (rects) => rects.reduce((sum, rect) => sum + rect.width * rect.height, 0);
 
 /**
- * A canvas takes straight alpha, and the picture's is premultiplied.
+ * Converts a rectangle of the picture from premultiplied alpha to the straight alpha that a canvas takes.
  * @param {Picture} picture
  * @param {Int32Array} straight
  * @param {Rect} rect
  */
-function straighten({ pixels, width }, straight, rect) {
+function unpremultiply({ pixels, width }, straight, rect) {
   for (let y = rect.y; y < rect.y + rect.height; y++) {
     for (let at = y * width + rect.x, end = at + rect.width; at < end; at++) {
       const pixel = pixels[at];

@@ -1,16 +1,17 @@
-// Sends what the mouse, a pen or a finger does on the picture, and scrolls by the middle button or two fingers.
+// Sends mouse, pen and touch input on the canvas to the server. The middle button or two fingers scroll the view.
 
 import * as outgoing from "../stream/outgoing.js";
 
 /** @import { Viewer } from "../viewer.js" */
 
 const MIDDLE_BUTTON = 1;
-/** The bit in `buttons` of each `button`. */
-const BITS = [1, 4, 2, 8, 16];
-/** A press that strays no further, in CSS pixels, is a tap. */
+/** For each value of `MouseEvent.button`, its bit in `MouseEvent.buttons`. */
+const BUTTON_BITS = [1, 4, 2, 8, 16];
+/** A press counts as a tap if the pointer moves at most this many CSS pixels. */
 const TAP_SLOP = 6;
+/** Pixels per line, for wheel events that count in lines. */
 const LINE_HEIGHT = 16;
-/** Fast mice report far more often than the server takes input. */
+/** The shortest time between two sent moves. Fast mice report far more often than the server accepts input. */
 const MOVE_INTERVAL_MS = 8;
 
 /** @param {Viewer} viewer */
@@ -21,7 +22,7 @@ export function listenToPointer(viewer) {
   /** @type {PointerEvent | undefined} A press that may still be a tap. */
   let press;
   /** @type {Uint8Array | undefined} */
-  let waitingMove;
+  let pendingMove;
   let moveTimer = 0;
   let buttons = 0;
 
@@ -34,8 +35,8 @@ export function listenToPointer(viewer) {
     const button = action === "down" || action === "up" ? event.button : 0;
     const message = outgoing.pointer(action, viewer.pixelAt(event), button, buttons, delta);
     if (action === "move") {
-      waitingMove = message;
-      if (moveTimer === 0) paceMoves();
+      pendingMove = message;
+      if (moveTimer === 0) throttleMoves();
     } else {
       flushMove();
       viewer.sendInput(message);
@@ -43,12 +44,12 @@ export function listenToPointer(viewer) {
   }
 
   function flushMove() {
-    if (waitingMove) viewer.sendInput(waitingMove);
-    waitingMove = undefined;
+    if (pendingMove) viewer.sendInput(pendingMove);
+    pendingMove = undefined;
   }
 
-  function paceMoves() {
-    moveTimer = waitingMove ? window.setTimeout(paceMoves, MOVE_INTERVAL_MS) : 0;
+  function throttleMoves() {
+    moveTimer = pendingMove ? window.setTimeout(throttleMoves, MOVE_INTERVAL_MS) : 0;
     flushMove();
   }
 
@@ -59,12 +60,13 @@ export function listenToPointer(viewer) {
   }
 
   /**
-   * A second button of a mouse comes as a `pointermove`, so all three kinds of event are told apart by their buttons.
+   * Sends a press, release or move. Browsers report a second mouse button as a `pointermove`, so the action is derived
+   * from the change in `buttons`, and not from the event's type.
    * @param {PointerEvent} event
    */
-  function follow(event) {
+  function sendChange(event) {
     if (!event.isPrimary) return;
-    const bit = BITS[event.button] ?? 0;
+    const bit = BUTTON_BITS[event.button] ?? 0;
     const changed = (event.buttons ^ buttons) & bit;
     buttons ^= changed;
     if (changed) send(buttons & bit ? "down" : "up", event);
@@ -76,16 +78,16 @@ export function listenToPointer(viewer) {
     canvas.setPointerCapture(event.pointerId);
     if (!event.isPrimary) release();
     press = event.isPrimary && event.button === 0 ? event : undefined;
-    if (event.button === MIDDLE_BUTTON || !event.isPrimary || !viewer.plays) {
+    if (event.button === MIDDLE_BUTTON || !event.isPrimary || !viewer.sendsInput) {
       scroll ??= { id: event.pointerId, last: viewer.pixelAt(event) };
     } else {
-      follow(event);
+      sendChange(event);
     }
   });
 
   canvas.addEventListener("pointermove", (event) => {
     if (press && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) > TAP_SLOP) press = undefined;
-    if (!scroll) return follow(event);
+    if (!scroll) return sendChange(event);
     if (event.pointerId !== scroll.id || press) return;
     const now = viewer.pixelAt(event);
     viewer.scrollBy(scroll.last.x - now.x, scroll.last.y - now.y);
@@ -93,9 +95,9 @@ export function listenToPointer(viewer) {
   });
 
   canvas.addEventListener("pointerup", (event) => {
-    if (!scroll) follow(event);
+    if (!scroll) sendChange(event);
     else if (event.pointerId === scroll.id) scroll = undefined;
-    if (press) viewer.tell("tap", viewer.pixelAt(press));
+    if (press) viewer.emit("tap", viewer.pixelAt(press));
     press = undefined;
   });
 
@@ -114,13 +116,13 @@ export function listenToPointer(viewer) {
       event.preventDefault();
       const unit = [1, LINE_HEIGHT, canvas.height][event.deltaMode];
       const [right, down] = [event.deltaX * unit, event.deltaY * unit];
-      if (viewer.plays) send("wheel", event, [right, down]);
+      if (viewer.sendsInput) send("wheel", event, [right, down]);
       else viewer.scrollBy(right, down);
     },
     { passive: false },
   );
 
-  canvas.addEventListener("contextmenu", (event) => viewer.plays && event.preventDefault());
+  canvas.addEventListener("contextmenu", (event) => viewer.sendsInput && event.preventDefault());
   // Otherwise the middle button starts the browser's own scrolling.
   canvas.addEventListener("mousedown", (event) => event.button === MIDDLE_BUTTON && event.preventDefault());
 }

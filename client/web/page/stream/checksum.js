@@ -1,4 +1,4 @@
-// XXH32 with seed 0, for whole pixels.
+// The checksum that a heartbeat carries: XXH32 with seed 0, implemented only for whole 32-bit words (pixels).
 
 const [PRIME_1, PRIME_2, PRIME_3, PRIME_4, PRIME_5] = Int32Array.of(
   0x9e3779b1,

@@ -1,38 +1,38 @@
-// A WebSocket that comes back by itself.
+// A WebSocket that reconnects automatically, with exponential back-off.
 
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 4000;
-/** The server says something each second, so this much silence is a dead link. */
-const SILENCE_MS = 15000;
+const MIN_RETRY_MS = 250;
+const MAX_RETRY_MS = 4000;
+/** The server sends a heartbeat each second, so the connection counts as lost after this long without a message. */
+const SILENCE_TIMEOUT_MS = 15000;
 
 /**
  * @typedef {object} Listener
- * @property {() => URL} url Called before each attempt.
- * @property {(bytes: Uint8Array) => void} message If it throws, the connection is made anew.
- * @property {() => void} lost
+ * @property {() => URL} url Called before each attempt to connect.
+ * @property {(bytes: Uint8Array) => void} message Called for each message. If it throws, the socket reconnects.
+ * @property {() => void} lost Called when a connection fails or ends.
  */
 
 export class Connection {
   #listener;
   /** @type {WebSocket | undefined} */
   #socket;
-  #retryMs = FIRST_RETRY_MS;
+  #retryMs = MIN_RETRY_MS;
   #timer = 0;
-  #heard = false;
+  #hasReceived = false;
 
   /** @param {Listener} listener */
   constructor(listener) {
     this.#listener = listener;
   }
 
-  /** Ends the present connection, if any, and makes a new one. */
+  /** Closes the current connection, if any, and opens a new one. */
   start() {
     this.#stop();
     const socket = (this.#socket = new WebSocket(this.#listener.url()));
     socket.binaryType = "arraybuffer";
     socket.onclose = () => this.#retry();
     socket.onmessage = ({ data }) => {
-      this.#heard = true;
+      this.#hasReceived = true;
       try {
         if (data instanceof ArrayBuffer) this.#listener.message(new Uint8Array(data));
       } catch (error) {
@@ -40,12 +40,12 @@ export class Connection {
         this.#retry();
       }
     };
-    this.#watch();
+    this.#checkForSilence();
   }
 
-  /** The connection proved to work, so the next loss is retried at once. */
-  succeed() {
-    this.#retryMs = FIRST_RETRY_MS;
+  /** Call this once the connection is known to work, so that the next loss is retried after the shortest delay. */
+  resetRetryDelay() {
+    this.#retryMs = MIN_RETRY_MS;
   }
 
   /** @param {Uint8Array} message */
@@ -53,9 +53,12 @@ export class Connection {
     if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(message);
   }
 
-  #watch() {
-    this.#heard = false;
-    this.#timer = window.setTimeout(() => (this.#heard || document.hidden ? this.#watch() : this.#retry()), SILENCE_MS);
+  #checkForSilence() {
+    this.#hasReceived = false;
+    this.#timer = window.setTimeout(
+      () => (this.#hasReceived || document.hidden ? this.#checkForSilence() : this.#retry()),
+      SILENCE_TIMEOUT_MS,
+    );
   }
 
   #stop() {
@@ -68,9 +71,9 @@ export class Connection {
 
   #retry() {
     this.#stop();
-    // The chance keeps a crowd from coming back to a restarted server all at once.
+    // The jitter keeps the viewers of a restarted server from all reconnecting at once.
     this.#timer = window.setTimeout(() => this.start(), this.#retryMs * (0.5 + Math.random() / 2));
-    this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
+    this.#retryMs = Math.min(2 * this.#retryMs, MAX_RETRY_MS);
     this.#listener.lost();
   }
 }

@@ -1,4 +1,4 @@
-// Turns the messages of one connection into pictures, as docs/protocol.md lays them out.
+// Decodes the messages of one connection into pictures. docs/protocol.md specifies the format.
 
 import { checksum } from "./checksum.js";
 import { MAX_BODY_BYTES } from "./limits.js";
@@ -18,10 +18,11 @@ export class Decoder {
   hello;
   /** The tick of the last frame or heartbeat. */
   tick = 0;
+  /** The tick of the last frame. */
   frameTick = 0;
   frames = 0;
   paused = false;
-  /** @type {Rect[]} What the last frame rebuilt. */
+  /** @type {Rect[]} The rectangles that the last frame repainted. */
   dirty = [];
   #surface = new Surface();
   #slots = new Slots();
@@ -46,9 +47,10 @@ export class Decoder {
   }
 
   /**
-   * Takes one message. After it throws, close the connection and drop the decoder.
+   * Decodes one message. If this throws, close the connection and drop the decoder.
    * @param {Uint8Array} message
-   * @returns {"pending" | "frame" | "heartbeat" | "wrong"} `wrong` is a heartbeat whose checksum is not the picture's.
+   * @returns {"pending" | "frame" | "heartbeat" | "checksumFailure"} `checksumFailure` is a heartbeat whose checksum
+   *   does not match the picture.
    */
   feed(message) {
     const reader = new Reader(message);
@@ -59,7 +61,7 @@ export class Decoder {
     switch (reader.byte()) {
       case KIND.heartbeat:
         [this.tick, this.paused] = [reader.uint(), (reader.byte() & 1) === 1];
-        return this.picture && checksum(this.picture.pixels) === reader.word() ? "heartbeat" : "wrong";
+        return this.picture && checksum(this.picture.pixels) === reader.word() ? "heartbeat" : "checksumFailure";
       case KIND.part:
         this.#addPart(reader);
         return "pending";
@@ -93,11 +95,11 @@ export class Decoder {
 
   /** @param {Reader} reader */
   #addPart(reader) {
-    ensure((this.#partBytes += reader.left) <= MAX_BODY_BYTES, "a body is too long");
-    this.#parts.push(reader.take(reader.left));
+    ensure((this.#partBytes += reader.remaining) <= MAX_BODY_BYTES, "a body is too long");
+    this.#parts.push(reader.take(reader.remaining));
   }
 
-  /** @param {Reader} reader The rest of a body, which the parts before it begin. */
+  /** @param {Reader} reader The end of a body. Any `part` messages received before it are put in front. */
   #body(reader) {
     if (this.#parts.length === 0) return reader;
     this.#addPart(reader);

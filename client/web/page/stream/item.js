@@ -1,16 +1,17 @@
-// One image at one place in the `sprites` codec, and how it is expected to move.
+// An item of the `sprites` codec: an image with a position, and the motion that predicts its next position.
 
 /** @import { Edges, Picture } from "./picture.js" */
 /** @import { BitReader } from "./reader.js" */
 
 const ONE_PIXEL = 65536;
 
+/** An item's motion along x or y. `fraction` and `step` (the movement per tick) are in 65,536ths of a pixel. */
 class Axis {
   position = 0;
   fraction = 0;
   step = 0;
 
-  /** @type {(bits: BitReader, origin: number) => void} */
+  /** @type {(bits: BitReader, origin: number) => void} Reads the protocol's *start*, for a new item. */
   start(bits, origin) {
     this.position = (bits.s(9) + origin) | 0;
     if (!bits.flag()) return;
@@ -25,7 +26,7 @@ class Axis {
     this.fraction = total & (ONE_PIXEL - 1);
   }
 
-  /** @type {(bits: BitReader, elapsed: number) => void} */
+  /** @type {(bits: BitReader, elapsed: number) => void} Predicts, then applies the protocol's *axis* correction. */
   move(bits, elapsed) {
     const before = this.position;
     this.predict(elapsed);
@@ -45,7 +46,7 @@ class Axis {
   }
 }
 
-/** What the picture shows of an item: its image's corner, and the edges that it was drawn within. */
+/** Where an item is drawn in the picture: its image's top-left corner, and the edges that the image is clipped to. */
 export class Placement {
   /** @type {Picture | undefined} */
   image;
@@ -72,10 +73,14 @@ export class Item {
   clip;
   x = new Axis();
   y = new Axis();
-  shown = new Placement();
+  placement = new Placement();
 
-  /** @type {(bits: BitReader, edges: Edges) => void} Reads a *frame*, whose edges carry on from the last one's. */
-  readFrame(bits, edges) {
+  /**
+   * Reads the protocol's *frame* field, which holds `fixed` and the clip.
+   * @param {BitReader} bits
+   * @param {Edges} edges The last clip in this step. The new clip is coded as a difference from it, and replaces it.
+   */
+  readFixedAndClip(bits, edges) {
     this.fixed = bits.flag();
     this.clip = undefined;
     if (!bits.flag()) return;
@@ -85,11 +90,11 @@ export class Item {
   }
 
   /**
-   * Works out where it is in the picture.
-   * @param {Placement} place Is filled in.
+   * Computes where the item is drawn in the picture.
+   * @param {Placement} place Receives the result.
    * @param {Picture} image
    * @param {{ x: number, y: number }} origin The picture's corner, in the item's coordinates.
-   * @param {Edges} limit In the picture.
+   * @param {Edges} limit The area that the item may cover, in the picture's coordinates.
    */
   place(place, image, origin, limit) {
     const { clip } = this;

@@ -1,4 +1,4 @@
-// What a stream may ask of a viewer. These are the limits in docs/protocol.md.
+// The size limits of the stream, from docs/protocol.md. The decoder rejects a stream that exceeds one.
 
 export const MAX_SIDE = 16384;
 export const MAX_PIXELS = 2 ** 26;

@@ -1,4 +1,4 @@
-// The messages that a viewer sends.
+// Encodes the messages that a viewer sends to the server.
 
 /** @import { Rect } from "./picture.js" */
 
@@ -21,7 +21,7 @@ function float(value) {
   return new Uint8Array(bytes.buffer);
 }
 
-/** @param {number} frames How many this connection has brought. */
+/** @param {number} frames The number of frames received on this connection. */
 export const acknowledge = (frames) => Uint8Array.of(1, ...uint(frames >>> 0));
 
 export const refresh = () => Uint8Array.of(2);

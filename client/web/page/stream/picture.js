@@ -1,4 +1,4 @@
-// Premultiplied pixels, and the integer arithmetic that draws one picture over another.
+// A buffer of premultiplied RGBA pixels, and source-over compositing in integer arithmetic.
 
 import { MAX_PIXELS, MAX_SIDE } from "./limits.js";
 import { ensure } from "./reader.js";
@@ -6,7 +6,7 @@ import { ensure } from "./reader.js";
 /** @typedef {{ x: number, y: number, width: number, height: number }} Rect */
 /** @typedef {{ left: number, top: number, right: number, bottom: number }} Edges */
 
-/** Red and blue, or green and alpha: two channels are worked on at once. */
+/** Masks two channels of a pixel (red and blue, or green and alpha), so that one operation handles both. */
 const LANES = 0x00ff00ff;
 
 /**
@@ -34,7 +34,8 @@ export class Picture {
   }
 
   /**
-   * Draws a picture whose corner is at `x`, `y`, within edges that lie inside both.
+   * Draws `image` with its top-left corner at `x`, `y`, clipped to the four edges. The edges must lie inside both the
+   * image and this picture.
    * @param {Picture} image
    * @param {number} x
    * @param {number} y
@@ -64,14 +65,14 @@ export class Picture {
   }
 
   /**
-   * @param {Picture} source Of the same size.
+   * @param {Picture} source A picture of the same size, from which `rect` is copied.
    * @param {Rect} rect
    */
   copy(source, { x, y, width, height }) {
     const [to, from, stride] = [this.pixels, source.pixels, this.width];
     if (width === stride) return to.set(from.subarray(y * stride, (y + height) * stride), y * stride);
     for (let start = y * stride + x, rows = height; rows > 0; rows--, start += stride) {
-      // A subarray costs about as much as this many pixels do.
+      // Creating a subarray costs about as much as copying 64 pixels one by one.
       if (width > 64) to.set(from.subarray(start, start + width), start);
       else for (let at = start, end = start + width; at < end; at++) to[at] = from[at];
     }
@@ -79,7 +80,7 @@ export class Picture {
 }
 
 /**
- * `mul` of two channels.
+ * Multiplies two channels by `factor / 255`, rounded as the protocol's `mul` is.
  * @param {number} lanes
  * @param {number} factor
  */
@@ -88,7 +89,7 @@ function scale(lanes, factor) {
   return ((product + ((product >>> 8) & LANES)) >>> 8) & LANES;
 }
 
-/** @param {number} lanes Sums of up to nine bits. */
+/** @param {number} lanes Two sums of up to nine bits, each of which is clamped to 255. */
 const saturate = (lanes) => (lanes | ((lanes & 0x01000100) - ((lanes >>> 8) & 0x00010001))) & LANES;
 
 /**
@@ -102,8 +103,8 @@ const fade = (pixel, opacity) => scale(pixel & LANES, opacity) | (scale((pixel >
  * @param {number} target
  */
 function over(source, target) {
-  const rest = ~source >>> 24;
-  const low = (source & LANES) + scale(target & LANES, rest);
-  const high = ((source >>> 8) & LANES) + scale((target >>> 8) & LANES, rest);
+  const inverseAlpha = ~source >>> 24;
+  const low = (source & LANES) + scale(target & LANES, inverseAlpha);
+  const high = ((source >>> 8) & LANES) + scale((target >>> 8) & LANES, inverseAlpha);
   return saturate(low) | (saturate(high) << 8);
 }

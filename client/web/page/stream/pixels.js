@@ -1,4 +1,5 @@
-// The `pixels` codec: copies from the last picture, then the pixels that are still wrong.
+// Decodes frames of the `pixels` codec. A frame rebuilds its dirty tiles from shapes that are copied out of the
+// previous picture, and then overwrites the pixels that still differ.
 
 import { MAX_ITEMS, MAX_SHAPES, maxShapePixels } from "./limits.js";
 import { checkedArea, Picture } from "./picture.js";
@@ -9,7 +10,7 @@ import { ensure } from "./reader.js";
 /** @import { Surface } from "./surface.js" */
 
 const OPAQUE_BLACK = 0xff << 24;
-/** Shapes are cut from one buffer of this many pixels, as long as it lasts. */
+/** A frame's shapes share one reused buffer of this many pixels. Shapes that do not fit get their own. */
 const POOL_PIXELS = 1 << 20;
 
 export class PixelsCodec {
@@ -25,7 +26,7 @@ export class PixelsCodec {
     const reader = body.unpack();
     const [view, worldSize] = [reader.rect(), [reader.uint(), reader.uint()]];
     const background = reader.byte() === 0 ? reader.word() : slots.get(reader.uint());
-    const last = surface.picture;
+    const previous = surface.picture;
     surface.begin(view, worldSize, background, typeof background !== "number" && slots.edits.has(background));
     const { picture, tiles } = surface;
 
@@ -35,15 +36,15 @@ export class PixelsCodec {
       ensure(end <= tiles.length, "a tile lies outside the picture");
       tiles.fill(1, start, end);
     }
-    const shapes = this.#liftShapes(reader, slots, last, maxShapePixels(picture.pixels.length));
-    const dirty = surface.clear();
+    const shapes = this.#liftShapes(reader, slots, previous, maxShapePixels(picture.pixels.length));
+    const dirty = surface.restoreBackground();
 
     const copies = reader.uint();
     ensure(copies <= MAX_ITEMS, "it has too many copies");
     for (let index = 0; index < copies; index++) {
-      const [number, x, y] = [reader.uint(), reader.int(), reader.int()];
-      const isKept = number >= shapes.length;
-      const shape = isKept ? slots.get(number - shapes.length) : shapes[number];
+      const [shapeIndex, x, y] = [reader.uint(), reader.int(), reader.int()];
+      const isKept = shapeIndex >= shapes.length;
+      const shape = isKept ? slots.get(shapeIndex - shapes.length) : shapes[shapeIndex];
       const opacity = isKept ? reader.byte() : 255;
       const [right, bottom] = [Math.min(x + shape.width, picture.width), Math.min(y + shape.height, picture.height)];
       surface.draw(shape, x, y, opacity, { left: Math.max(x, 0), top: Math.max(y, 0), right, bottom });
@@ -52,8 +53,8 @@ export class PixelsCodec {
     return dirty;
   }
 
-  /** @type {(reader: Reader, slots: Slots, last: Picture, maxPixels: number) => Picture[]} */
-  #liftShapes(reader, slots, last, maxPixels) {
+  /** @type {(reader: Reader, slots: Slots, previous: Picture, maxPixels: number) => Picture[]} */
+  #liftShapes(reader, slots, previous, maxPixels) {
     const count = reader.uint();
     ensure(count <= MAX_SHAPES, "it has too many shapes");
     const shapes = [];
@@ -69,28 +70,28 @@ export class PixelsCodec {
       used += checkedArea(width, height);
       ensure(used <= maxPixels, "its shapes are too large");
       const shape = new Picture(width, height, used <= POOL_PIXELS ? this.#pool.subarray(start, used) : undefined);
-      lift(shape, last, reader.int(), reader.int());
-      if (outline > 0) mask(shape, slots.get(outline - 1), left, top);
+      lift(shape, previous, reader.int(), reader.int());
+      if (outline > 0) applyOutline(shape, slots.get(outline - 1), left, top);
       shapes.push(shape);
     }
     return shapes;
   }
 }
 
-/** @type {(shape: Picture, last: Picture, x: number, y: number) => void} */
-function lift({ pixels, width, height }, last, x, y) {
-  const [left, right] = [Math.max(0, -x), Math.min(width, last.width - x)];
-  const [top, bottom] = [Math.max(0, -y), Math.min(height, last.height - y)];
+/** @type {(shape: Picture, previous: Picture, x: number, y: number) => void} Copies a shape's pixels out. */
+function lift({ pixels, width, height }, previous, x, y) {
+  const [left, right] = [Math.max(0, -x), Math.min(width, previous.width - x)];
+  const [top, bottom] = [Math.max(0, -y), Math.min(height, previous.height - y)];
   if (right - left < width || bottom - top < height) pixels.fill(OPAQUE_BLACK);
-  const source = last.pixels;
+  const source = previous.pixels;
   for (let row = top; row < bottom; row++) {
-    let from = (y + row) * last.width + x + left;
+    let from = (y + row) * previous.width + x + left;
     for (let at = row * width + left, end = row * width + right; at < end; at++) pixels[at] = source[from++];
   }
 }
 
 /** @type {(shape: Picture, outline: Picture, left: number, top: number) => void} */
-function mask({ pixels, width, height }, outline, left, top) {
+function applyOutline({ pixels, width, height }, outline, left, top) {
   ensure(left + width <= outline.width && top + height <= outline.height, "a shape lies outside its outline");
   const source = outline.pixels;
   for (let row = 0, at = 0; row < height; row++) {

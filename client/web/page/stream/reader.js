@@ -1,18 +1,18 @@
-// Takes fields off the front of a message, as bytes or as bits.
+// Reads the fields of a message, by bytes or by bits. The methods are named after the fields in docs/protocol.md.
 
 import { decompress } from "../vendor/fzstd.js";
 import { MAX_BODY_BYTES } from "./limits.js";
 
 /**
- * @param {unknown} holds
+ * @param {unknown} condition
  * @param {string} what
- * @returns {asserts holds}
+ * @returns {asserts condition}
  */
-export function ensure(holds, what) {
-  if (!holds) throw new Error(`the stream is malformed: ${what}`);
+export function ensure(condition, what) {
+  if (!condition) throw new Error(`the stream is malformed: ${what}`);
 }
 
-/** @param {number} value */
+/** @param {number} value A folded (zigzag-coded) integer. */
 const unfold = (value) => (value >>> 1) ^ -(value & 1);
 
 export class Reader {
@@ -23,13 +23,13 @@ export class Reader {
     this.bytes = bytes;
   }
 
-  get left() {
+  get remaining() {
     return this.bytes.length - this.at;
   }
 
   /** @param {number} count */
   take(count) {
-    ensure(count <= this.left, "it is cut off");
+    ensure(count <= this.remaining, "it is cut off");
     return this.bytes.subarray(this.at, (this.at += count));
   }
 
@@ -71,24 +71,24 @@ export class Reader {
     return new TextDecoder().decode(this.take(this.uint()));
   }
 
-  /** A reader of the content of a `packed`. */
+  /** Reads a `packed` field, and returns a reader of its decompressed content. */
   unpack() {
     const size = this.uint();
     ensure(size <= MAX_BODY_BYTES, "its content is too large");
-    const rest = this.take(this.left);
+    const rest = this.take(this.remaining);
     const content = rest.length === size ? rest : decompress(rest);
     ensure(content.length === size, "its content has another size than it says");
     return new Reader(content);
   }
 
   /**
-   * Applies `spans`.
+   * Reads a `spans` field, and writes its pixels into `target`.
    * @param {Int32Array} target
-   * @returns {[number, number]} The first pixel that they replaced, and the one after the last.
+   * @returns {[number, number]} The index of the first pixel written, and the index after the last.
    */
   spans(target) {
     const count = this.uint();
-    ensure(2 * count <= this.left, "it is cut off");
+    ensure(2 * count <= this.remaining, "it is cut off");
     const bounds = new Int32Array(2 * count);
     let [end, total] = [0, 0];
     for (let index = 0; index < bounds.length; index += 2) {
@@ -132,21 +132,21 @@ export class BitReader {
 
   /**
    * @param {number} count
-   * @param {number} value The bits in front of them.
+   * @param {number} value Leading bits, to which the bits that are read are appended.
    */
   bits(count, value = 0) {
     for (; count > 0; count--) value = 2 * value + (this.flag() ? 1 : 0);
     return value;
   }
 
-  /** @param {number} most Counts ones, up to a zero or to this many. */
-  ones(most) {
+  /** @param {number} max Reads a unary code: counts 1 bits until a 0 bit, or until there are this many. */
+  ones(max) {
     let count = 0;
-    while (count < most && this.flag()) count++;
+    while (count < max && this.flag()) count++;
     return count;
   }
 
-  /** @param {number} order */
+  /** @param {number} order The order of this unsigned Exp-Golomb code. */
   u(order) {
     let zeros = 0;
     while (!this.flag()) zeros++;
@@ -155,7 +155,7 @@ export class BitReader {
     return value;
   }
 
-  /** @param {number} order */
+  /** @param {number} order The order of this signed Exp-Golomb code. */
   s(order) {
     return unfold(this.u(order));
   }

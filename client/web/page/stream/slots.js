@@ -1,4 +1,4 @@
-// The images that the server has sent.
+// Keeps the images that the server has sent, in the numbered slots by which frames refer to them.
 
 import { MAX_SLOT_BYTES, MAX_SLOTS } from "./limits.js";
 import { checkedArea, Picture } from "./picture.js";
@@ -22,13 +22,13 @@ export class Slots {
 
   /** @param {Reader} reader A `forget` message. */
   forget(reader) {
-    if (reader.left === 0) [...this.#images.keys()].forEach((slot) => this.#empty(slot));
-    while (reader.left > 0) this.#empty(reader.uint());
+    if (reader.remaining === 0) [...this.#images.keys()].forEach((slot) => this.#empty(slot));
+    while (reader.remaining > 0) this.#empty(reader.uint());
   }
 
   /** @param {Reader} reader The content of an `images` message. */
   load(reader) {
-    while (reader.left > 0) {
+    while (reader.remaining > 0) {
       const [slot, width] = [reader.uint(), reader.uint()];
       if (width === 0) this.#edit(this.get(slot), reader);
       else this.#fill(slot, width, reader.uint(), reader);

@@ -1,4 +1,5 @@
-// The `sprites` codec: a list of items that the server edits, and the repainting of what that changes.
+// Decodes frames of the `sprites` codec. A frame edits a list of items (positioned images), and the tiles in which an
+// item changed are repainted.
 
 import { Item, Placement } from "./item.js";
 import { MAX_ELAPSED, MAX_ITEMS, MAX_STEPS } from "./limits.js";
@@ -9,20 +10,22 @@ import { BitReader, ensure } from "./reader.js";
 /** @import { Slots } from "./slots.js" */
 /** @import { Surface } from "./surface.js" */
 
-const CORNER = { x: 0, y: 0, width: 0, height: 0 };
+const ORIGIN = { x: 0, y: 0 };
+const EMPTY_VIEW = { x: 0, y: 0, width: 0, height: 0 };
 
 export class SpritesCodec {
-  #view = { ...CORNER };
+  #view = { ...EMPTY_VIEW };
   #worldSize = [0, 0];
   /** @type {{ slot: number } | number} An image or a colour. */
   #background = 0;
   /** @type {Item[]} Back to front. */
   #items = [];
-  /** @type {Placement[]} Where this frame's steps removed items that the picture shows. */
-  #vacated = [];
-  /** A step of this frame started afresh, so nothing in the picture is to be trusted. */
-  #isFresh = false;
-  #spare = new Placement();
+  /** @type {Placement[]} Where the items that this frame removed are still drawn. */
+  #removed = [];
+  /** Whether a step of this frame started afresh, in which case the whole picture is repainted. */
+  #startedAfresh = false;
+  /** Swapped with each item's placement in turn, to avoid an allocation for each item and frame. */
+  #sparePlacement = new Placement();
 
   /**
    * @param {Reader} body
@@ -31,16 +34,16 @@ export class SpritesCodec {
    * @returns The dirty rectangles.
    */
   decode(body, slots, surface) {
-    const bits = new BitReader(body.take(body.left));
+    const bits = new BitReader(body.take(body.remaining));
     for (let steps = 1; steps === 1 || !bits.isAtEnd; steps++) {
       ensure(steps <= MAX_STEPS, "it has too many steps");
       this.#step(bits);
       bits.skipPadding();
     }
     this.#markChanges(slots, surface);
-    const dirty = surface.clear();
-    for (const { shown } of this.#items) {
-      surface.draw(/** @type {Picture} */ (shown.image), shown.x, shown.y, shown.opacity, shown);
+    const dirty = surface.restoreBackground();
+    for (const { placement } of this.#items) {
+      surface.draw(/** @type {Picture} */ (placement.image), placement.x, placement.y, placement.opacity, placement);
     }
     return dirty;
   }
@@ -48,17 +51,17 @@ export class SpritesCodec {
   /** @param {BitReader} bits */
   #step(bits) {
     if (bits.flag()) {
-      this.#isFresh = true;
-      [this.#items, this.#view, this.#worldSize, this.#background] = [[], { ...CORNER }, [0, 0], 0];
+      this.#startedAfresh = true;
+      [this.#items, this.#view, this.#worldSize, this.#background] = [[], { ...EMPTY_VIEW }, [0, 0], 0];
     }
     const elapsed = bits.u(0);
     ensure(elapsed <= MAX_ELAPSED, "too many ticks have passed");
-    if (bits.flag()) this.#readSetting(bits);
+    if (bits.flag()) this.#readViewAndBackground(bits);
     this.#edit(bits, elapsed);
   }
 
   /** @param {BitReader} bits */
-  #readSetting(bits) {
+  #readViewAndBackground(bits) {
     const view = this.#view;
     [view.x, view.y] = [(view.x + bits.s(2)) | 0, (view.y + bits.s(2)) | 0];
     if (bits.flag()) [view.width, view.height, ...this.#worldSize] = [bits.u(8), bits.u(8), bits.u(8), bits.u(8)];
@@ -76,13 +79,13 @@ export class SpritesCodec {
     let next = 0;
 
     /** @param {number} count */
-    const pass = (count) => {
+    const takeOld = (count) => {
       ensure(count <= old.length - next, "an edit lies beyond the items");
       return old.slice(next, (next += count));
     };
     /** @param {number} count */
     const keep = (count) => {
-      for (const item of pass(count)) {
+      for (const item of takeOld(count)) {
         item.x.predict(elapsed);
         item.y.predict(elapsed);
         items.push(item);
@@ -100,10 +103,10 @@ export class SpritesCodec {
     for (let index = 0; index < count; index++) {
       keep(bits.u(order));
       const code = bits.ones(3);
-      if (code === 0) move(pass(1)[0]);
-      else if (code === 1) move(restyle(pass(1)[0], bits, edges));
+      if (code === 0) move(takeOld(1)[0]);
+      else if (code === 1) move(restyle(takeOld(1)[0], bits, edges));
       else if (code === 2) items.push(this.#readItem(bits, edges));
-      else this.#vacate(pass(bits.u(0) + 1));
+      else this.#remove(takeOld(bits.u(0) + 1));
       ensure(items.length <= MAX_ITEMS, "it has too many items");
     }
     keep(old.length - next);
@@ -115,39 +118,39 @@ export class SpritesCodec {
     item.slot = bits.u(3);
     if (bits.flag()) {
       item.opacity = bits.bits(8);
-      item.readFrame(bits, edges);
+      item.readFixedAndClip(bits, edges);
     }
-    const origin = item.fixed ? CORNER : this.#view;
+    const origin = item.fixed ? ORIGIN : this.#view;
     item.x.start(bits, origin.x);
     item.y.start(bits, origin.y);
     return item;
   }
 
   /** @param {Item[]} items */
-  #vacate(items) {
-    for (const { shown } of items) {
-      if (shown.image) this.#vacated.push(shown);
+  #remove(items) {
+    for (const { placement } of items) {
+      if (placement.image) this.#removed.push(placement);
     }
   }
 
-  /** @type {(slots: Slots, surface: Surface) => void} Compares each item with what the picture shows of it. */
+  /** @type {(slots: Slots, surface: Surface) => void} Marks the tiles of every item that changed as dirty. */
   #markChanges(slots, surface) {
     const [view, source] = [this.#view, this.#background];
     const background = typeof source === "number" ? source : slots.get(source.slot);
     const isEdited = typeof background !== "number" && slots.edits.has(background);
-    const isAllNew = surface.begin(view, this.#worldSize, background, isEdited || this.#isFresh);
+    const repaintAll = surface.begin(view, this.#worldSize, background, isEdited || this.#startedAfresh);
     const whole = { left: 0, top: 0, right: view.width, bottom: view.height };
-    for (const edges of isAllNew ? [whole] : this.#vacated) surface.mark(edges);
-    [this.#vacated, this.#isFresh] = [[], false];
+    for (const edges of repaintAll ? [whole] : this.#removed) surface.mark(edges);
+    [this.#removed, this.#startedAfresh] = [[], false];
 
     for (const item of this.#items) {
-      const before = item.shown;
-      const now = this.#spare;
+      const before = item.placement;
+      const now = this.#sparePlacement;
       const image = slots.get(item.slot);
-      item.place(now, image, item.fixed ? CORNER : view, item.fixed ? whole : surface.worldArea);
-      item.shown = now;
-      this.#spare = before;
-      if (isAllNew) continue;
+      item.place(now, image, item.fixed ? ORIGIN : view, item.fixed ? whole : surface.worldArea);
+      item.placement = now;
+      this.#sparePlacement = before;
+      if (repaintAll) continue;
       if (!now.equals(before)) {
         surface.mark(before);
         surface.mark(now);
@@ -168,6 +171,6 @@ export class SpritesCodec {
 function restyle(item, bits, edges) {
   if (bits.flag()) item.slot = bits.u(3);
   if (bits.flag()) item.opacity = bits.bits(8);
-  if (bits.flag()) item.readFrame(bits, edges);
+  if (bits.flag()) item.readFixedAndClip(bits, edges);
   return item;
 }

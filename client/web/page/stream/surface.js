@@ -1,4 +1,4 @@
-// The picture that both codecs rebuild, tile by tile.
+// The picture that both codecs draw into. It tracks which tiles are dirty, and confines drawing to those.
 
 import { MAX_OVERDRAW } from "./limits.js";
 import { Picture } from "./picture.js";
@@ -16,21 +16,22 @@ export class Surface {
   worldSize = [0, 0];
   /** @type {Edges} The part of the picture that lies in the world. */
   worldArea = { left: 0, top: 0, right: 0, bottom: 0 };
-  /** For each tile, 1 if this frame rebuilds it. */
+  /** For each tile, 1 if it is marked as dirty in this frame. */
   tiles = new Uint8Array(0);
   #columns = 0;
+  /** The background alone, rendered at the size of the picture. */
   #backdrop = new Picture(0, 0);
   /** @type {Picture | number | undefined} */
   #background;
-  #drawn = 0;
+  #drawnPixels = 0;
 
   /**
    * Begins a frame, with no tile marked unless the size is new.
    * @param {Rect} view
    * @param {number[]} worldSize
    * @param {Picture | number} background An image or a colour.
-   * @param {boolean} isStale Whether the background must be laid out anew, even if it is the same one.
-   * @returns {boolean} Whether the view or what lies behind it has changed.
+   * @param {boolean} isStale Renders the background again, even if it is the same image or colour.
+   * @returns {boolean} Whether the view, the world's size or the background has changed.
    */
   begin(view, worldSize, background, isStale) {
     const { x, y, width, height } = view;
@@ -44,15 +45,15 @@ export class Surface {
       this.tiles = new Uint8Array(this.#columns * Math.ceil(height / TILE));
     }
     this.tiles.fill(resized ? 1 : 0);
-    this.#drawn = 0;
+    this.#drawnPixels = 0;
     if (!resized && !moved && !isStale && background === this.#background) return false;
     [this.view, this.worldSize, this.#background] = [{ ...view }, [...worldSize], background];
-    const inside = (/** @type {number} */ edge, /** @type {number} */ most) => Math.max(0, Math.min(edge, most));
+    const clamp = (/** @type {number} */ edge, /** @type {number} */ max) => Math.max(0, Math.min(edge, max));
     this.worldArea = {
-      left: inside(-x, width),
-      top: inside(-y, height),
-      right: inside(worldSize[0] - x, width),
-      bottom: inside(worldSize[1] - y, height),
+      left: clamp(-x, width),
+      top: clamp(-y, height),
+      right: clamp(worldSize[0] - x, width),
+      bottom: clamp(worldSize[1] - y, height),
     };
     this.#paintBackdrop(typeof background === "number" ? new Picture(1, 1, Int32Array.of(background)) : background);
     return true;
@@ -81,7 +82,7 @@ export class Surface {
     this.picture.opaque = isWhole && alphas >> 24 === -1;
   }
 
-  /** @param {Edges} edges Inside the picture. */
+  /** @param {Edges} edges An area inside the picture, whose tiles are marked as dirty. */
   mark({ left, top, right, bottom }) {
     if (left >= right || top >= bottom) return;
     const tiles = this.tiles;
@@ -91,14 +92,14 @@ export class Surface {
     }
   }
 
-  /** Puts the background into the marked tiles, and answers them as rectangles. */
-  clear() {
+  /** Restores the background in the marked tiles, and returns those tiles as rectangles. */
+  restoreBackground() {
     const dirty = this.#markedRects();
     for (const rect of dirty) this.picture.copy(this.#backdrop, rect);
     return dirty;
   }
 
-  /** Runs of marked tiles, each joined with an equal one above it. */
+  /** The horizontal runs of marked tiles. A run is merged with one of the same extent directly above it. */
   #markedRects() {
     const [tiles, columns, { width, height }] = [this.tiles, this.#columns, this.picture];
     /** @type {Rect[]} */
@@ -126,11 +127,11 @@ export class Surface {
    * @param {number} x
    * @param {number} y
    * @param {number} opacity
-   * @param {Edges} edges Inside both the image and the picture.
+   * @param {Edges} edges The clip, which must lie inside both the image and the picture.
    */
   draw(image, x, y, opacity, { left, top, right, bottom }) {
     if (left >= right || top >= bottom) return;
-    ensure((this.#drawn += (right - left) * (bottom - top)) <= MAX_OVERDRAW, "it draws too much");
+    ensure((this.#drawnPixels += (right - left) * (bottom - top)) <= MAX_OVERDRAW, "it draws too much");
     const tiles = this.tiles;
     const endColumn = (right + TILE - 1) >> TILE_BITS;
     for (let from = top, to; from < bottom; from = to) {

@@ -1,4 +1,4 @@
-// A small map of a world that is larger than the view. Pressing on it scrolls there.
+// A minimap that shows where the view is in a larger world. Pressing on the minimap scrolls to that position.
 
 import { element } from "./dom.js";
 
@@ -8,7 +8,7 @@ const LONG_SIDE = 96;
 const MIN_SIDE = 16;
 
 /** @param {Viewer} viewer */
-export function showMap(viewer) {
+export function showMinimap(viewer) {
   const [map, marker] = [element("map"), element("map-view")];
 
   viewer.addEventListener("paint", () => {
@@ -30,7 +30,7 @@ export function showMap(viewer) {
   });
 
   /** @param {PointerEvent} event */
-  function scrollThere(event) {
+  function scrollToPointer(event) {
     const {
       view,
       worldSize: [width, height],
@@ -45,7 +45,7 @@ export function showMap(viewer) {
 
   map.addEventListener("pointerdown", (event) => {
     map.setPointerCapture(event.pointerId);
-    scrollThere(event);
+    scrollToPointer(event);
   });
-  map.addEventListener("pointermove", (event) => map.hasPointerCapture(event.pointerId) && scrollThere(event));
+  map.addEventListener("pointermove", (event) => map.hasPointerCapture(event.pointerId) && scrollToPointer(event));
 }
