@@ -1,4 +1,4 @@
-//! Behind nginx: under a prefix, over TLS, and with a short patience for silence.
+//! The client behind nginx, with a path prefix, TLS and a short read time-out.
 
 use std::{
     fs,
@@ -10,14 +10,14 @@ use serde_json::json;
 use spritecast_tests::{Process, Server, client_command, run, wait_until};
 use tempfile::TempDir;
 
-use super::picture;
+use super::read_image;
 
 #[test]
 #[ignore = "needs nginx and openssl"]
-fn it_stays_connected_over_tls_under_a_prefix_and_trusts_only_what_it_is_told_to() {
+fn the_client_stays_connected_over_tls_under_a_prefix_and_refuses_an_untrusted_certificate() {
     let (server, folder) = (Server::start(&["empty", "--token", "secret"]), TempDir::new().unwrap());
-    let server_of_control = server.with_token("secret");
-    server_of_control.post("objects", json!({"sprite": "ball"})).expect(201);
+    let authorized = server.with_token("secret");
+    authorized.post("objects", json!({"sprite": "ball"})).expect(201);
     for name in ["own", "other"] {
         let request = format!(
             "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} \
@@ -27,11 +27,11 @@ fn it_stays_connected_over_tls_under_a_prefix_and_trusts_only_what_it_is_told_to
     }
     // nginx cannot pick a port itself.
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let temporary =
+    let temp_paths =
         ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path {kind};")).concat();
     let config = format!(
         "daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
-        http {{ access_log off; {temporary} server {{
+        http {{ access_log off; {temp_paths} server {{
             listen {address} ssl; ssl_certificate own.pem; ssl_certificate_key own.key;
             location /board/ {{
                 proxy_pass {}/; proxy_http_version 1.1; proxy_read_timeout 5s;
@@ -54,5 +54,5 @@ fn it_stays_connected_over_tls_under_a_prefix_and_trusts_only_what_it_is_told_to
     };
     assert!(watch("wss", "other.pem", "0").expect(1).stderr.contains("SSL_CERT_FILE"));
     assert_eq!(watch("https", "own.pem", "7").expect(0).json()["reconnects"], 0);
-    assert!(picture(&folder.path().join("a.png")) == server_of_control.frame());
+    assert!(read_image(&folder.path().join("a.png")) == authorized.frame());
 }

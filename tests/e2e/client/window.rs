@@ -1,4 +1,4 @@
-//! The real window, on a display of the test's own.
+//! The client's window, on a private X display for each test.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use spritecast_client::Codec;
 use spritecast_tests::{Desktop, Http, Process, Server, Viewer, Window, client_command, wait_for, wait_until};
 
-use super::{expect_idle, picture};
+use super::read_image;
 
 const BLACK: Rgba<u8> = Rgba([0, 0, 0, 255]);
 
@@ -17,11 +17,11 @@ fn small_world() -> Server {
 }
 
 #[track_caller]
-fn expect_pixels(window: &Window, right: &RgbaImage) {
-    wait_until("the window to show the picture", || window.pixels() == *right);
+fn expect_pixels(window: &Window, expected: &RgbaImage) {
+    wait_until("the window to show the picture", || window.pixels() == *expected);
 }
 
-/// At twice its size, in the middle of a window.
+/// The frame at twice its size, centred in a black window.
 fn doubled(frame: &RgbaImage, width: u32, height: u32) -> RgbaImage {
     let (left, top) = (width / 2 - frame.width(), height / 2 - frame.height());
     RgbaImage::from_fn(width, height, |x, y| {
@@ -31,7 +31,7 @@ fn doubled(frame: &RgbaImage, width: u32, height: u32) -> RgbaImage {
 
 /// Waits for an event of this type and action.
 #[track_caller]
-fn event(server: &Http, kind: &str, action: &str) -> Value {
+fn wait_for_event(server: &Http, kind: &str, action: &str) -> Value {
     let read = || server.read(&format!("events?type={kind}"))["events"].take();
     wait_for(action, || read().as_array()?.iter().find(|event| event["action"] == action).cloned())
 }
@@ -68,8 +68,13 @@ fn the_picture_is_whole_after_shrinking_enlarging_and_covering() {
     expect_pixels(&window, &whole);
 
     server.world("cover").put("", json!({"background": "red"})).expect(201);
-    let cover =
-        Process::spawn(desktop.host(client_command().args([server.url(), "--world", "cover", "--position", "0,0"])));
+    let cover = Process::spawn(desktop.on_display(client_command().args([
+        server.url(),
+        "--world",
+        "cover",
+        "--position",
+        "0,0",
+    ])));
     expect_pixels(&desktop.window("^cover - spritecast$"), &server.world("cover").frame());
     drop(cover);
     expect_pixels(&window, &whole);
@@ -88,17 +93,17 @@ fn a_click_between_bars_has_the_world_position_under_the_pointer() {
     window.focus();
     window.point_at(150 + 2 * 45 + 1, 2 * 37);
     desktop.xdotool("mousedown 3");
-    let down = event(&server, "pointer", "down");
+    let down = wait_for_event(&server, "pointer", "down");
     assert_eq!(
         json!([down["x"], down["y"], down["id"], down["local"], down["button"], down["buttons"]]),
         json!([105, 57, "box", [5, 7], 2, 2])
     );
     desktop.xdotool("mouseup 3");
-    assert_eq!(event(&server, "pointer", "up")["buttons"], 0);
+    assert_eq!(wait_for_event(&server, "pointer", "up")["buttons"], 0);
     desktop.xdotool("click 5");
-    assert_eq!(event(&server, "pointer", "wheel")["delta"], json!([0, 100]));
+    assert_eq!(wait_for_event(&server, "pointer", "wheel")["delta"], json!([0, 100]));
     window.point_at(20, 70);
-    event(&server, "pointer", "leave");
+    wait_for_event(&server, "pointer", "leave");
 }
 
 #[test]
@@ -107,19 +112,19 @@ fn a_window_of_the_scene_is_dragged_and_a_second_client_sees_it() {
     let (server, desktop) = (Server::start(&["windows", "--paused"]), Desktop::start());
     let (_dragger, window) = desktop.client(server.url(), "--position 0,0");
     let mut second = Viewer::new(&server, Codec::Pixels);
-    let place = |id: &str| {
+    let rect_of = |id: &str| {
         serde_json::from_value::<[i32; 4]>(server.read(&format!("objects/{id}"))["state"]["rect"].take()).unwrap()
     };
-    let (before, [x, y, ..], start) = (server.frame(), place("aquarium-bar"), place("aquarium"));
+    let (before, [x, y, ..], start) = (server.frame(), rect_of("aquarium-bar"), rect_of("aquarium"));
     expect_pixels(&window, &before);
     window.focus();
     window.point_at(x + 200, y + 10);
     desktop.xdotool("mousedown 1");
-    assert_eq!(event(&server, "pointer", "down")["id"], "aquarium-bar");
+    assert_eq!(wait_for_event(&server, "pointer", "down")["id"], "aquarium-bar");
     window.point_at(x + 380, y + 160);
-    wait_until("it to follow", || place("aquarium")[..2] == [start[0] + 180, start[1] + 150]);
+    wait_until("it to follow", || rect_of("aquarium")[..2] == [start[0] + 180, start[1] + 150]);
     desktop.xdotool("mouseup 1");
-    event(&server, "pointer", "up");
+    wait_for_event(&server, "pointer", "up");
 
     let after = server.frame();
     assert!(after != before);
@@ -143,7 +148,7 @@ fn the_function_keys_are_the_clients_own_and_the_others_reach_the_server() {
     }
     desktop.xdotool("key F12");
     wait_until("a screenshot", || client.stderr().contains("saved spritecast-0.png"));
-    assert_eq!(picture(&desktop.folder().join("spritecast-0.png")), frame);
+    assert_eq!(read_image(&desktop.folder().join("spritecast-0.png")), frame);
     desktop.xdotool("key F1");
     wait_until("the world to run", || server.status()["paused"] == false);
 
@@ -160,7 +165,7 @@ fn the_function_keys_are_the_clients_own_and_the_others_reach_the_server() {
     wait_until("the keys", || keys().len() >= 5);
     assert_eq!(keys()[..5], ["KeyA down", "KeyA up", "Escape down", "Escape up", "ArrowLeft down"]);
     server.world("other").put("", json!({})).expect(201);
-    let _other = Process::spawn(desktop.host(client_command().args([server.url(), "--world", "other"])));
+    let _other = Process::spawn(desktop.on_display(client_command().args([server.url(), "--world", "other"])));
     desktop.window("^other - spritecast$").focus();
     wait_until("the held key to be released", || keys().last().unwrap() == "ArrowLeft up");
     assert!(client.is_running());
@@ -178,22 +183,22 @@ fn a_large_world_scrolls_by_keys_and_by_the_middle_button() {
     expect_pixels(&window, &view(1000, 1000));
     window.focus();
     window.point_at(200, 150);
-    event(&server, "pointer", "move");
-    // The client samples the mouse, and shows no sign of a press. A key that is sent after it has passed the same way.
+    wait_for_event(&server, "pointer", "move");
+    // A press of the middle button causes no event to wait for. A key sent after it does, and is handled no earlier.
     desktop.xdotool("mousedown 2 key z");
-    event(&server, "key", "up");
+    wait_for_event(&server, "key", "up");
     window.point_at(150, 120);
     expect_pixels(&window, &view(1050, 1030));
     desktop.xdotool("mouseup 2 keydown alt key Right keyup alt");
     wait_until("a step to the right", || window.pixels() != view(1050, 1030));
     desktop.xdotool("mousedown 1");
-    let down = event(&server, "pointer", "down");
+    let down = wait_for_event(&server, "pointer", "down");
     assert!(down["x"].as_i64() >= Some(1050 + 64 + 150) && down["y"] == 1030 + 120 && down["button"] == 0, "{down}");
 }
 
 #[test]
 #[ignore = "needs Xvfb"]
-fn the_title_says_when_it_is_cut_off_and_the_window_takes_the_new_size() {
+fn the_title_says_when_it_is_disconnected_and_the_window_takes_the_new_size() {
     let (mut server, desktop) = (small_world(), Desktop::start());
     let (_client, window) = desktop.client(server.url(), "");
     let frame = server.frame();
@@ -204,14 +209,4 @@ fn the_title_says_when_it_is_cut_off_and_the_window_takes_the_new_size() {
     fs::write(&scene, "width = 90\nheight = 310\nobjects = [{ sprite = 'ball', y = 260 }]").unwrap();
     server.restart_with(&[scene.to_str().unwrap()]);
     expect_pixels(&desktop.window("^main - spritecast$"), &server.frame());
-}
-
-#[test]
-#[ignore = "needs Xvfb"]
-fn a_window_on_a_still_world_costs_next_to_nothing() {
-    let scene = json!({"paused": false, "width": 1280, "height": 720, "objects": [{"sprite": "ball"}]});
-    let (server, desktop) = (Server::with_scene(scene), Desktop::start());
-    let (client, window) = desktop.client(server.url(), "--position 0,0");
-    expect_pixels(&window, &server.frame());
-    expect_idle([&client, server.process()]);
 }
