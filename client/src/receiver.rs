@@ -11,7 +11,7 @@ pub enum Update {
     /// The picture matches the server's checksum, and is current at [`Client::tick`](crate::Client::tick). A heartbeat
     /// comes each second, and when the world pauses, resumes or ends a step.
     Heartbeat,
-    /// The picture does not match the server's checksum. The client has asked for a full frame.
+    /// The picture does not match the server's checksum. The client has asked for a keyframe.
     ChecksumFailure,
 }
 

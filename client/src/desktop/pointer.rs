@@ -14,7 +14,8 @@ const BUTTONS: [(MouseButton, u8); 5] = [
     (MouseButton::Forward, 16),
 ];
 pub(super) const MIDDLE_BUTTON: u8 = 4;
-/// Converts minifb's wheel units to pixels. A notch is 100 pixels, as in a browser; under X11 minifb reports it as 2.
+/// Converts minifb's wheel units to pixels. A notch is 100 pixels, as in a browser. Under X11, minifb counts 1 for
+/// the press of the wheel's virtual button and 1 for its release.
 const WHEEL_PIXELS: f32 = if cfg!(target_os = "linux") { -50.0 } else { -10.0 };
 
 /// The state of the mouse at one poll of the window.

@@ -195,7 +195,7 @@ export class Viewer extends EventTarget {
   #handleVisibilityChange() {
     if (document.hidden) return this.#cancelPaint();
     if (this.#acknowledged === this.decoder.frames) return this.#requestPaint();
-    // The frames that arrived while the tab was hidden are stale, so ask for a current one and do not paint them.
+    // The frames that arrived while the tab was hidden are stale, so ask for a keyframe and do not paint them.
     this.#connection.send(outgoing.refresh());
     this.#acknowledge();
   }

@@ -5,23 +5,23 @@
 
 const ONE_PIXEL = 65536;
 
-/** An item's motion along x or y. `fraction` and `step` (the movement per tick) are in 65,536ths of a pixel. */
+/** An item's motion along x or y. `fraction` and `velocity` (the movement per tick) are in 65,536ths of a pixel. */
 class Axis {
   position = 0;
   fraction = 0;
-  step = 0;
+  velocity = 0;
 
-  /** @type {(bits: BitReader, origin: number) => void} Reads the protocol's *start*, for a new item. */
-  start(bits, origin) {
+  /** @type {(bits: BitReader, origin: number) => void} Reads the protocol's *initial*, for a new item. */
+  readInitial(bits, origin) {
     this.position = (bits.s(9) + origin) | 0;
     if (!bits.flag()) return;
     this.fraction = bits.bits(16);
-    this.step = bits.s(15);
+    this.velocity = bits.s(15);
   }
 
   /** @param {number} elapsed */
   predict(elapsed) {
-    const total = this.fraction + elapsed * this.step;
+    const total = this.fraction + elapsed * this.velocity;
     this.position = (this.position + Math.floor(total / ONE_PIXEL)) | 0;
     this.fraction = total & (ONE_PIXEL - 1);
   }
@@ -31,23 +31,23 @@ class Axis {
     const before = this.position;
     this.predict(elapsed);
     if (!bits.flag()) return;
-    const name = bits.flag() ? ["rest", "refine", "reverse", "launch"][bits.bits(2)] : "follow";
-    this.position = ((name === "rest" ? before : this.position) + bits.s(1)) | 0;
-    if (name === "follow") {
+    const name = bits.flag() ? ["stop", "refine", "reverse", "explicit"][bits.bits(2)] : "extrapolate";
+    this.position = ((name === "stop" ? before : this.position) + bits.s(1)) | 0;
+    if (name === "extrapolate") {
       this.fraction = ONE_PIXEL / 2;
-      this.step = elapsed === 0 ? 0 : ((((this.position - before) | 0) * ONE_PIXEL) / elapsed) | 0;
-    } else if (name === "rest") {
-      this.fraction = this.step = 0;
+      this.velocity = elapsed === 0 ? 0 : ((((this.position - before) | 0) * ONE_PIXEL) / elapsed) | 0;
+    } else if (name === "stop") {
+      this.fraction = this.velocity = 0;
     } else {
       this.fraction = bits.bits(12) * 16 + 8;
-      if (name === "reverse") this.step = -this.step | 0;
-      if (name === "launch") this.step = bits.s(15);
+      if (name === "reverse") this.velocity = -this.velocity | 0;
+      if (name === "explicit") this.velocity = bits.s(15);
     }
   }
 }
 
 /** Where an item is drawn in the picture: its image's top-left corner, and the edges that the image is clipped to. */
-export class Placement {
+export class Blit {
   /** @type {Picture | undefined} */
   image;
   x = 0;
@@ -58,7 +58,7 @@ export class Placement {
   right = 0;
   bottom = 0;
 
-  /** @param {Placement} other */
+  /** @param {Blit} other */
   equals({ image, x, y, opacity, left, top, right, bottom }) {
     const sameEdges = left === this.left && top === this.top && right === this.right && bottom === this.bottom;
     return x === this.x && y === this.y && image === this.image && opacity === this.opacity && sameEdges;
@@ -73,14 +73,14 @@ export class Item {
   clip;
   x = new Axis();
   y = new Axis();
-  placement = new Placement();
+  blit = new Blit();
 
   /**
-   * Reads the protocol's *frame* field, which holds `fixed` and the clip.
+   * Reads the protocol's *placement* field, which holds `fixed` and the clip.
    * @param {BitReader} bits
    * @param {Edges} edges The last clip in this step. The new clip is coded as a difference from it, and replaces it.
    */
-  readFixedAndClip(bits, edges) {
+  readPlacement(bits, edges) {
     this.fixed = bits.flag();
     this.clip = undefined;
     if (!bits.flag()) return;
@@ -91,20 +91,20 @@ export class Item {
 
   /**
    * Computes where the item is drawn in the picture.
-   * @param {Placement} place Receives the result.
+   * @param {Blit} blit Receives the result.
    * @param {Picture} image
    * @param {{ x: number, y: number }} origin The picture's corner, in the item's coordinates.
    * @param {Edges} limit The area that the item may cover, in the picture's coordinates.
    */
-  place(place, image, origin, limit) {
+  computeBlit(blit, image, origin, limit) {
     const { clip } = this;
-    const x = (place.x = this.x.position - origin.x);
-    const y = (place.y = this.y.position - origin.y);
-    place.image = image;
-    place.opacity = this.opacity;
-    place.left = Math.max(x, limit.left, clip ? clip.left - origin.x : x);
-    place.top = Math.max(y, limit.top, clip ? clip.top - origin.y : y);
-    place.right = Math.min(x + image.width, limit.right, clip ? clip.right - origin.x : limit.right);
-    place.bottom = Math.min(y + image.height, limit.bottom, clip ? clip.bottom - origin.y : limit.bottom);
+    const x = (blit.x = this.x.position - origin.x);
+    const y = (blit.y = this.y.position - origin.y);
+    blit.image = image;
+    blit.opacity = this.opacity;
+    blit.left = Math.max(x, limit.left, clip ? clip.left - origin.x : x);
+    blit.top = Math.max(y, limit.top, clip ? clip.top - origin.y : y);
+    blit.right = Math.min(x + image.width, limit.right, clip ? clip.right - origin.x : limit.right);
+    blit.bottom = Math.min(y + image.height, limit.bottom, clip ? clip.bottom - origin.y : limit.bottom);
   }
 }

@@ -36,30 +36,31 @@ export class PixelsCodec {
       ensure(end <= tiles.length, "a tile lies outside the picture");
       tiles.fill(1, start, end);
     }
-    const shapes = this.#liftShapes(reader, slots, previous, maxShapePixels(picture.pixels.length));
+    const shapes = this.#extractShapes(reader, slots, previous, maxShapePixels(picture.pixels.length));
     const dirty = surface.restoreBackground();
 
     const copies = reader.uint();
     ensure(copies <= MAX_ITEMS, "it has too many copies");
     for (let index = 0; index < copies; index++) {
       const [shapeIndex, x, y] = [reader.uint(), reader.int(), reader.int()];
-      const isKept = shapeIndex >= shapes.length;
-      const shape = isKept ? slots.get(shapeIndex - shapes.length) : shapes[shapeIndex];
-      const opacity = isKept ? reader.byte() : 255;
+      const isStored = shapeIndex >= shapes.length;
+      const shape = isStored ? slots.get(shapeIndex - shapes.length) : shapes[shapeIndex];
+      const opacity = isStored ? reader.byte() : 255;
       const [right, bottom] = [Math.min(x + shape.width, picture.width), Math.min(y + shape.height, picture.height)];
       surface.draw(shape, x, y, opacity, { left: Math.max(x, 0), top: Math.max(y, 0), right, bottom });
     }
+    // The residual: the pixels that the copies left wrong.
     reader.spans(picture.pixels);
     return dirty;
   }
 
   /** @type {(reader: Reader, slots: Slots, previous: Picture, maxPixels: number) => Picture[]} */
-  #liftShapes(reader, slots, previous, maxPixels) {
+  #extractShapes(reader, slots, previous, maxPixels) {
     const count = reader.uint();
     ensure(count <= MAX_SHAPES, "it has too many shapes");
     const shapes = [];
     for (let used = 0; shapes.length < count;) {
-      const [outline, left, top, width, height] = [
+      const [stencil, left, top, width, height] = [
         reader.uint(),
         reader.uint(),
         reader.uint(),
@@ -70,8 +71,8 @@ export class PixelsCodec {
       used += checkedArea(width, height);
       ensure(used <= maxPixels, "its shapes are too large");
       const shape = new Picture(width, height, used <= POOL_PIXELS ? this.#pool.subarray(start, used) : undefined);
-      lift(shape, previous, reader.int(), reader.int());
-      if (outline > 0) applyOutline(shape, slots.get(outline - 1), left, top);
+      extract(shape, previous, reader.int(), reader.int());
+      if (stencil > 0) applyStencil(shape, slots.get(stencil - 1), left, top);
       shapes.push(shape);
     }
     return shapes;
@@ -79,7 +80,7 @@ export class PixelsCodec {
 }
 
 /** @type {(shape: Picture, previous: Picture, x: number, y: number) => void} Copies a shape's pixels out. */
-function lift({ pixels, width, height }, previous, x, y) {
+function extract({ pixels, width, height }, previous, x, y) {
   const [left, right] = [Math.max(0, -x), Math.min(width, previous.width - x)];
   const [top, bottom] = [Math.max(0, -y), Math.min(height, previous.height - y)];
   if (right - left < width || bottom - top < height) pixels.fill(OPAQUE_BLACK);
@@ -90,12 +91,12 @@ function lift({ pixels, width, height }, previous, x, y) {
   }
 }
 
-/** @type {(shape: Picture, outline: Picture, left: number, top: number) => void} */
-function applyOutline({ pixels, width, height }, outline, left, top) {
-  ensure(left + width <= outline.width && top + height <= outline.height, "a shape lies outside its outline");
-  const source = outline.pixels;
+/** @type {(shape: Picture, stencil: Picture, left: number, top: number) => void} */
+function applyStencil({ pixels, width, height }, stencil, left, top) {
+  ensure(left + width <= stencil.width && top + height <= stencil.height, "a shape lies outside its outline");
+  const source = stencil.pixels;
   for (let row = 0, at = 0; row < height; row++) {
-    for (let from = (top + row) * outline.width + left, end = at + width; at < end; at++, from++) {
+    for (let from = (top + row) * stencil.width + left, end = at + width; at < end; at++, from++) {
       if (source[from] >> 24 !== -1) pixels[at] = source[from];
     }
   }

@@ -12,8 +12,8 @@ export function ensure(condition, what) {
   if (!condition) throw new Error(`the stream is malformed: ${what}`);
 }
 
-/** @param {number} value A folded (zigzag-coded) integer. */
-const unfold = (value) => (value >>> 1) ^ -(value & 1);
+/** @param {number} value A zigzag-encoded integer. */
+const decodeZigzag = (value) => (value >>> 1) ^ -(value & 1);
 
 export class Reader {
   at = 0;
@@ -50,7 +50,7 @@ export class Reader {
   }
 
   int() {
-    return unfold(this.uint());
+    return decodeZigzag(this.uint());
   }
 
   /** Four bytes, lowest first: a pixel or a checksum. */
@@ -157,6 +157,6 @@ export class BitReader {
 
   /** @param {number} order The order of this signed Exp-Golomb code. */
   s(order) {
-    return unfold(this.u(order));
+    return decodeZigzag(this.u(order));
   }
 }

@@ -1,7 +1,7 @@
 // Decodes frames of the `sprites` codec. A frame edits a list of items (positioned images), and the tiles in which an
 // item changed are repainted.
 
-import { Item, Placement } from "./item.js";
+import { Item, Blit } from "./item.js";
 import { MAX_ELAPSED, MAX_ITEMS, MAX_STEPS } from "./limits.js";
 import { BitReader, ensure } from "./reader.js";
 
@@ -20,12 +20,12 @@ export class SpritesCodec {
   #background = 0;
   /** @type {Item[]} Back to front. */
   #items = [];
-  /** @type {Placement[]} Where the items that this frame removed are still drawn. */
+  /** @type {Blit[]} Where the items that this frame removed are still drawn. */
   #removed = [];
-  /** Whether a step of this frame started afresh, in which case the whole picture is repainted. */
-  #startedAfresh = false;
-  /** Swapped with each item's placement in turn, to avoid an allocation for each item and frame. */
-  #sparePlacement = new Placement();
+  /** Whether a step of this frame reset the state, in which case the whole picture is repainted. */
+  #wasReset = false;
+  /** Swapped with each item's blit in turn, to avoid an allocation for each item and frame. */
+  #spareBlit = new Blit();
 
   /**
    * @param {Reader} body
@@ -42,8 +42,8 @@ export class SpritesCodec {
     }
     this.#markChanges(slots, surface);
     const dirty = surface.restoreBackground();
-    for (const { placement } of this.#items) {
-      surface.draw(/** @type {Picture} */ (placement.image), placement.x, placement.y, placement.opacity, placement);
+    for (const { blit } of this.#items) {
+      surface.draw(/** @type {Picture} */ (blit.image), blit.x, blit.y, blit.opacity, blit);
     }
     return dirty;
   }
@@ -51,17 +51,17 @@ export class SpritesCodec {
   /** @param {BitReader} bits */
   #step(bits) {
     if (bits.flag()) {
-      this.#startedAfresh = true;
+      this.#wasReset = true;
       [this.#items, this.#view, this.#worldSize, this.#background] = [[], { ...EMPTY_VIEW }, [0, 0], 0];
     }
     const elapsed = bits.u(0);
     ensure(elapsed <= MAX_ELAPSED, "too many ticks have passed");
-    if (bits.flag()) this.#readViewAndBackground(bits);
+    if (bits.flag()) this.#readViewState(bits);
     this.#edit(bits, elapsed);
   }
 
   /** @param {BitReader} bits */
-  #readViewAndBackground(bits) {
+  #readViewState(bits) {
     const view = this.#view;
     [view.x, view.y] = [(view.x + bits.s(2)) | 0, (view.y + bits.s(2)) | 0];
     if (bits.flag()) [view.width, view.height, ...this.#worldSize] = [bits.u(8), bits.u(8), bits.u(8), bits.u(8)];
@@ -118,18 +118,18 @@ export class SpritesCodec {
     item.slot = bits.u(3);
     if (bits.flag()) {
       item.opacity = bits.bits(8);
-      item.readFixedAndClip(bits, edges);
+      item.readPlacement(bits, edges);
     }
     const origin = item.fixed ? ORIGIN : this.#view;
-    item.x.start(bits, origin.x);
-    item.y.start(bits, origin.y);
+    item.x.readInitial(bits, origin.x);
+    item.y.readInitial(bits, origin.y);
     return item;
   }
 
   /** @param {Item[]} items */
   #remove(items) {
-    for (const { placement } of items) {
-      if (placement.image) this.#removed.push(placement);
+    for (const { blit } of items) {
+      if (blit.image) this.#removed.push(blit);
     }
   }
 
@@ -138,18 +138,18 @@ export class SpritesCodec {
     const [view, source] = [this.#view, this.#background];
     const background = typeof source === "number" ? source : slots.get(source.slot);
     const isEdited = typeof background !== "number" && slots.edits.has(background);
-    const repaintAll = surface.begin(view, this.#worldSize, background, isEdited || this.#startedAfresh);
+    const repaintAll = surface.begin(view, this.#worldSize, background, isEdited || this.#wasReset);
     const whole = { left: 0, top: 0, right: view.width, bottom: view.height };
     for (const edges of repaintAll ? [whole] : this.#removed) surface.mark(edges);
-    [this.#removed, this.#startedAfresh] = [[], false];
+    [this.#removed, this.#wasReset] = [[], false];
 
     for (const item of this.#items) {
-      const before = item.placement;
-      const now = this.#sparePlacement;
+      const before = item.blit;
+      const now = this.#spareBlit;
       const image = slots.get(item.slot);
-      item.place(now, image, item.fixed ? ORIGIN : view, item.fixed ? whole : surface.worldArea);
-      item.placement = now;
-      this.#sparePlacement = before;
+      item.computeBlit(now, image, item.fixed ? ORIGIN : view, item.fixed ? whole : surface.worldArea);
+      item.blit = now;
+      this.#spareBlit = before;
       if (repaintAll) continue;
       if (!now.equals(before)) {
         surface.mark(before);
@@ -171,6 +171,6 @@ export class SpritesCodec {
 function restyle(item, bits, edges) {
   if (bits.flag()) item.slot = bits.u(3);
   if (bits.flag()) item.opacity = bits.bits(8);
-  if (bits.flag()) item.readFixedAndClip(bits, edges);
+  if (bits.flag()) item.readPlacement(bits, edges);
   return item;
 }
