@@ -20,7 +20,7 @@ use prometheus_client::{
 };
 use spritecast_engine::Pass;
 
-use crate::stream::Counters;
+use crate::stream::StreamCounters;
 use spritecast_runtime::{
     Metrics, WorldMetrics,
     memory::{Category, MemoryBudget},
@@ -97,7 +97,7 @@ impl Scrape {
         server: Arc<ServerMetrics>,
         budget: MemoryBudget,
         worlds: Vec<WorldMetrics>,
-        streams: &Counters,
+        streams: &StreamCounters,
     ) -> Self {
         let streams = [&streams.bytes_sent, &streams.frames_sent, &streams.skipped_frames];
         Self { server, budget, worlds, streams: streams.map(|counter| counter.load(Relaxed)) }

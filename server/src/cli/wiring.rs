@@ -18,7 +18,7 @@ use crate::{
     http::{Access, App, ForwardedHandler},
     limits::Limits,
     metrics::ServerMetrics,
-    stream::Streams,
+    stream::ChannelRegistry,
 };
 
 /// What every layer of one server shares.
@@ -66,7 +66,7 @@ impl Wiring {
             node,
             shutdown: shutdown.clone(),
         });
-        let streams = Streams::new(limits.pixel_views, budget.clone(), outgoing.clone(), encoders.clone());
+        let streams = ChannelRegistry::new(limits.pixel_views, budget.clone(), outgoing.clone(), encoders.clone());
         let metrics = Arc::clone(metrics);
         let app = App { service, streams, access, limits: *limits, metrics, outgoing, shutdown, cluster: None };
         Server { app, worlds }

@@ -7,12 +7,12 @@ use spritecast_runtime::{WorldService, memory::OutgoingBytes};
 use tokio_util::sync::CancellationToken;
 
 use super::access::Access;
-use crate::{limits::Limits, metrics::ServerMetrics, stream::Streams};
+use crate::{limits::Limits, metrics::ServerMetrics, stream::ChannelRegistry};
 
 #[derive(Clone)]
 pub(crate) struct App {
     pub service: WorldService,
-    pub streams: Arc<Streams>,
+    pub streams: Arc<ChannelRegistry>,
     pub access: Arc<Access>,
     pub limits: Limits,
     pub metrics: Arc<ServerMetrics>,

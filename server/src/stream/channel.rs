@@ -1,4 +1,5 @@
-//! One view of one world in one codec, encoded once for all who watch it.
+//! A channel encodes one view of one world in one codec, once for all its subscribers. It consists of a task, and a
+//! handle through which connections send requests to that task.
 
 use std::{
     convert::Infallible,
@@ -12,6 +13,7 @@ use std::{
 
 use spritecast_engine::View;
 use spritecast_protocol::{Codec, Encoder};
+use spritecast_runtime::{Frame, FrameSource, ServiceError, ViewSource, lock};
 use tokio::{
     select,
     sync::Notify,
@@ -20,288 +22,301 @@ use tokio::{
 };
 
 use super::{
-    Framing, Resources,
-    ending::Ending,
-    footprint::Footprint,
-    lock,
-    subscriber::{Member, Offer, Subscriber},
+    close_reason::CloseReason,
+    memory::ChannelMemory,
+    shared::Shared,
+    subscriber::{FrameContext, Membership, Subscriber},
+    view_request::ViewRequest,
 };
-use spritecast_runtime::{Frame, FrameSource, ServiceError, ViewSource};
 
-const HEARTBEAT: Duration = Duration::from_secs(1);
-/// A heartbeat waits this long for the world to say which tick it is.
+const HEARTBEAT_PERIOD: Duration = Duration::from_secs(1);
+/// A heartbeat that is due waits this long for a frame, which brings the current tick.
 const HEARTBEAT_GRACE: Duration = Duration::from_millis(250);
-/// A world whose last frame is younger will soon send another, so a newcomer can wait for that.
-const LIVELY: Duration = Duration::from_millis(50);
-/// A channel whose last frame took longer is heavy.
-const LIGHT_WORK: Duration = Duration::from_millis(4);
-/// How long to leave a world alone that has too many requests waiting.
-const BUSY_WAIT: Duration = Duration::from_millis(20);
+/// A running world gets this long after its last frame to send another, before one is requested for a new subscriber.
+const NEXT_FRAME_WAIT: Duration = Duration::from_millis(50);
+/// A channel whose last frame took longer to encode and queue runs as heavy work in the encoder pool.
+const HEAVY_FRAME_TIME: Duration = Duration::from_millis(4);
+/// How long to wait before asking a world again whose mailbox is full.
+const RETRY_DELAY: Duration = Duration::from_millis(20);
 
-/// The way to reach a channel's task.
+/// The handle to a channel's task.
 #[derive(Default)]
 pub(super) struct Channel {
-    orders: Mutex<Orders>,
-    has_orders: Notify,
+    inbox: Mutex<Inbox>,
+    inbox_ready: Notify,
 }
 
+/// The requests that a channel's task has not handled yet.
 #[derive(Default)]
-struct Orders {
-    framing: Option<Framing>,
-    arrivals: Vec<Member>,
-    /// Members that are behind, and may now have room.
-    callers: Vec<Member>,
-    ending: Option<Ending>,
+struct Inbox {
+    view_request: Option<ViewRequest>,
+    new_members: Vec<Membership>,
+    /// Subscribers that are behind, and may have room for a frame again.
+    scheduled: Vec<Membership>,
+    close_reason: Option<CloseReason>,
 }
 
 impl Channel {
+    /// Spawns the channel's task in the encoder pool.
     pub fn open(
         source: ViewSource,
         codec: Codec,
-        framing: Framing,
-        resources: Arc<Resources>,
-        footprint: Footprint,
+        view_request: ViewRequest,
+        shared: Arc<Shared>,
+        memory: ChannelMemory,
     ) -> Arc<Self> {
         let (channel, now) = (Arc::<Self>::default(), Instant::now());
-        let mut task = Task {
+        let mut task = ChannelTask {
             channel: Arc::clone(&channel),
             source,
-            framing,
-            resources: Arc::clone(&resources),
-            footprint,
+            view_request,
+            shared: Arc::clone(&shared),
+            memory,
             encoder: Encoder::new(codec),
             members: Vec::new(),
-            newcomers: Vec::new(),
-            last: None,
+            joining: Vec::new(),
+            last_frame: None,
             world_size: [1, 1],
-            heard: now,
-            beaten: now,
-            phase: next_phase(),
+            last_frame_at: now,
+            last_heartbeat_at: now,
+            heartbeat_offset: next_heartbeat_offset(),
             is_heavy: codec == Codec::Pixels,
         };
-        resources.encoders.spawn(async move {
-            let Err(ending) = task.run().await;
-            task.channel.end(ending);
+        shared.encoders.spawn(async move {
+            let Err(reason) = task.run().await;
+            task.channel.close(reason);
         });
         channel
     }
 
-    fn order(&self, order: impl FnOnce(&mut Orders)) {
-        order(&mut lock(&self.orders));
-        self.has_orders.notify_one();
+    fn update_inbox(&self, update: impl FnOnce(&mut Inbox)) {
+        update(&mut lock(&self.inbox));
+        self.inbox_ready.notify_one();
     }
 
-    pub fn admit(&self, subscriber: &Arc<Subscriber>) {
-        let member = subscriber.enrol();
-        self.order(|orders| match &orders.ending {
-            Some(ending) => member.end(ending),
-            None => orders.arrivals.push(member),
+    pub fn add_subscriber(&self, subscriber: &Arc<Subscriber>) {
+        let member = subscriber.join_channel();
+        self.update_inbox(|inbox| match &inbox.close_reason {
+            Some(reason) => member.close(reason),
+            None => inbox.new_members.push(member),
         });
     }
 
-    pub fn reframe(&self, framing: Framing) {
-        self.order(|orders| orders.framing = Some(framing));
+    pub fn change_view(&self, view_request: ViewRequest) {
+        self.update_inbox(|inbox| inbox.view_request = Some(view_request));
     }
 
-    /// Has a subscriber served soon, if it is behind. One that keeps up costs the channel nothing here.
-    pub fn attend(&self, subscriber: &Arc<Subscriber>) {
-        if let Some(member) = subscriber.call() {
-            self.order(|orders| orders.callers.push(member));
+    /// Asks the task to serve a subscriber that is behind. For one that keeps up, the task is not woken.
+    pub fn schedule(&self, subscriber: &Arc<Subscriber>) {
+        if let Some(member) = subscriber.schedule() {
+            self.update_inbox(|inbox| inbox.scheduled.push(member));
         }
     }
 
-    pub fn close(&self) {
-        self.end(Ending::Left);
-    }
-
-    fn end(&self, ending: Ending) {
-        self.order(|orders| orders.ending = orders.ending.take().or(Some(ending)));
+    /// Ends the task and closes its subscribers' streams. Of several reasons, the first counts.
+    pub fn close(&self, reason: CloseReason) {
+        self.update_inbox(|inbox| inbox.close_reason = inbox.close_reason.take().or(Some(reason)));
     }
 }
 
-/// A heartbeat's checksum costs a whole picture. Channels that open together are spread over the second, or all their
-/// viewers would lose frames to the same burst of work.
-fn next_phase() -> Duration {
+/// An offset within the heartbeat period for a new channel. A heartbeat's checksum costs drawing a whole picture, so
+/// the heartbeats of channels that open together are spread out. Otherwise all their viewers would lose frames to one
+/// burst.
+fn next_heartbeat_offset() -> Duration {
     static OPENED: AtomicU32 = AtomicU32::new(0);
     const GOLDEN_RATIO: f64 = 0.618_034;
-    HEARTBEAT.mul_f64((f64::from(OPENED.fetch_add(1, Relaxed)) * GOLDEN_RATIO).fract())
+    HEARTBEAT_PERIOD.mul_f64((f64::from(OPENED.fetch_add(1, Relaxed)) * GOLDEN_RATIO).fract())
 }
 
-struct Task {
+struct ChannelTask {
     channel: Arc<Channel>,
     source: ViewSource,
-    framing: Framing,
-    resources: Arc<Resources>,
-    footprint: Footprint,
+    view_request: ViewRequest,
+    shared: Arc<Shared>,
+    memory: ChannelMemory,
     encoder: Encoder,
-    members: Vec<Member>,
-    /// They start with the next frame, so that they see no picture from before they came.
-    newcomers: Vec<Member>,
-    last: Option<Frame>,
-    /// A guess until the first frame.
+    members: Vec<Membership>,
+    /// Subscribers that start with the next frame, so that they see no picture from before they joined.
+    joining: Vec<Membership>,
+    last_frame: Option<Frame>,
+    /// The world's size in the last frame, or a placeholder before the first.
     world_size: [u32; 2],
-    /// When the last frame came, and when the last heartbeat went.
-    heard: Instant,
-    beaten: Instant,
-    /// How much sooner the second heartbeat comes.
-    phase: Duration,
+    last_frame_at: Instant,
+    last_heartbeat_at: Instant,
+    /// How much earlier than usual the second heartbeat is sent. Zero after the first.
+    heartbeat_offset: Duration,
     is_heavy: bool,
 }
 
-/// A feed, and what it was asked for.
-struct Watch {
-    feed: Box<dyn FrameSource>,
+/// The channel's subscription to one view of the world.
+struct Feed {
+    frames: Box<dyn FrameSource>,
     view: View,
-    has_answered: bool,
+    has_first_frame: bool,
 }
 
-impl Task {
-    async fn run(&mut self) -> Result<Infallible, Ending> {
-        let mut watch = self.watch().await?;
+impl ChannelTask {
+    async fn run(&mut self) -> Result<Infallible, CloseReason> {
+        let mut feed = self.open_feed().await?;
         loop {
-            let beat_at = self.beaten + HEARTBEAT + HEARTBEAT_GRACE;
-            let ask_at = self.ask_at().filter(|_| watch.has_answered);
+            let heartbeat_at = self.last_heartbeat_at + HEARTBEAT_PERIOD + HEARTBEAT_GRACE;
+            let frame_request_at = self.frame_request_at().filter(|_| feed.has_first_frame);
             select! {
                 biased;
-                news = watch.feed.next() => {
-                    watch.has_answered = true;
-                    match news {
+                next = feed.frames.next() => {
+                    feed.has_first_frame = true;
+                    match next {
                         Ok(frame) => {
-                            self.footprint.fit(&frame.list, &self.encoder).map_err(ServiceError::Memory)?;
-                            self.take(frame, &watch.view).await;
+                            self.memory.reserve_for(&frame.list, &self.encoder).map_err(ServiceError::Memory)?;
+                            self.on_frame(frame, &feed.view).await;
                         }
-                        // Viewers keep their picture until the world is replaced.
-                        Err(ServiceError::Failed) => self.heard = Instant::now() + HEARTBEAT,
-                        Err(refusal) => return Err(refusal.into()),
+                        // The viewers of a failed world keep their picture until it is replaced. Until then, a frame
+                        // is requested for new subscribers only once in each heartbeat period.
+                        Err(ServiceError::Failed) => self.last_frame_at = Instant::now() + HEARTBEAT_PERIOD,
+                        Err(error) => return Err(error.into()),
                     }
                 }
-                () = self.channel.has_orders.notified() => {}
-                () = sleep_until(ask_at.map_or(beat_at, |time| time.min(beat_at))) => {
-                    if Instant::now() >= beat_at {
-                        self.beat();
+                () = self.channel.inbox_ready.notified() => {}
+                () = sleep_until(frame_request_at.map_or(heartbeat_at, |time| time.min(heartbeat_at))) => {
+                    if Instant::now() >= heartbeat_at {
+                        self.prepare_heartbeat();
                         self.serve_all(false);
                     }
                 }
             }
-            self.obey(watch.has_answered).await?;
-            let is_stale = watch.view != self.framing.view(self.world_size);
-            if watch.has_answered && (is_stale || self.ask_at().is_some_and(|time| time <= Instant::now())) {
-                watch = self.watch().await?;
+            self.handle_inbox(feed.has_first_frame).await?;
+            let is_stale = feed.view != self.view_request.resolve(self.world_size);
+            if feed.has_first_frame && (is_stale || self.frame_request_at().is_some_and(|time| time <= Instant::now()))
+            {
+                feed = self.open_feed().await?;
             }
             yield_now().await;
         }
     }
 
-    /// When to ask the world for a frame, for the sake of the newcomers.
-    fn ask_at(&self) -> Option<Instant> {
-        let is_paused = self.last.as_ref().is_none_or(|frame| frame.paused);
-        (!self.newcomers.is_empty()).then(|| if is_paused { self.heard } else { self.heard + LIVELY })
+    /// When to request a frame from the world for the joining subscribers, if there are any.
+    fn frame_request_at(&self) -> Option<Instant> {
+        let is_paused = self.last_frame.as_ref().is_none_or(|frame| frame.paused);
+        (!self.joining.is_empty())
+            .then(|| if is_paused { self.last_frame_at } else { self.last_frame_at + NEXT_FRAME_WAIT })
     }
 
-    async fn watch(&mut self) -> Result<Watch, Ending> {
+    /// Subscribes to the requested view, which also makes the world send a frame at once.
+    async fn open_feed(&mut self) -> Result<Feed, CloseReason> {
         loop {
-            self.obey(true).await?;
-            let view = self.framing.view(self.world_size);
+            self.handle_inbox(true).await?;
+            let view = self.view_request.resolve(self.world_size);
             match self.source.watch(view.clone()) {
-                Err(ServiceError::MailboxFull) => sleep(BUSY_WAIT).await,
-                feed => return Ok(Watch { feed: feed?, view, has_answered: false }),
+                Err(ServiceError::MailboxFull) => sleep(RETRY_DELAY).await,
+                frames => return Ok(Feed { frames: frames?, view, has_first_frame: false }),
             }
         }
     }
 
-    /// Arrivals and a new framing wait while the world's answer is on its way, since it is older than they are.
-    async fn obey(&mut self, is_free: bool) -> Result<(), Ending> {
-        let callers = {
-            let mut orders = lock(&self.channel.orders);
-            if let Some(ending) = &orders.ending {
-                return Err(ending.clone());
+    /// Handles the inbox. New subscribers and a new view are left there unless `accepts_changes`: a feed's first frame
+    /// may be older than they are, so they have to wait until it has come.
+    async fn handle_inbox(&mut self, accepts_changes: bool) -> Result<(), CloseReason> {
+        let scheduled = {
+            let mut inbox = lock(&self.channel.inbox);
+            if let Some(reason) = &inbox.close_reason {
+                return Err(reason.clone());
             }
-            if is_free {
-                self.newcomers.append(&mut orders.arrivals);
-                self.newcomers.retain(|member| member.fall_due(false).is_some());
-                self.framing = orders.framing.take().unwrap_or_else(|| self.framing.clone());
+            if accepts_changes {
+                self.joining.append(&mut inbox.new_members);
+                self.joining.retain(Membership::is_current);
+                if let Some(view_request) = inbox.view_request.take() {
+                    self.view_request = view_request;
+                }
             }
-            take(&mut orders.callers)
+            take(&mut inbox.scheduled)
         };
-        if !callers.is_empty() {
-            self.work(|task| task.serve(&callers)).await;
+        if !scheduled.is_empty() {
+            self.run_encoding(|task| task.serve(&scheduled)).await;
         }
         Ok(())
     }
 
-    async fn work(&mut self, job: impl FnOnce(&mut Self)) {
-        if self.is_heavy { self.resources.encoders.clone().run_heavy(|| job(self)).await } else { job(self) }
+    /// Runs a job that may encode, as heavy work if the last frame was slow.
+    async fn run_encoding(&mut self, job: impl FnOnce(&mut Self)) {
+        if self.is_heavy { self.shared.encoders.clone().run_heavy(|| job(self)).await } else { job(self) }
     }
 
-    async fn take(&mut self, frame: Frame, asked: &View) {
-        // The default view of a world whose size has changed is another, and is asked for next.
+    async fn on_frame(&mut self, frame: Frame, requested: &View) {
+        // If the world's size has changed the default view, this frame is dropped, and the new view is requested next.
         self.world_size = frame.list.world_size;
-        if self.framing.rect.is_some() || *asked == self.framing.view(self.world_size) {
-            self.heard = Instant::now();
-            self.work(|task| task.broadcast(frame)).await;
+        if self.view_request.rect.is_some() || *requested == self.view_request.resolve(self.world_size) {
+            self.last_frame_at = Instant::now();
+            self.run_encoding(|task| task.broadcast(frame)).await;
         }
     }
 
+    /// Encodes a frame and any heartbeat that is due, and queues them for all subscribers.
     fn broadcast(&mut self, frame: Frame) {
-        let (start, last) = (Instant::now(), self.last.replace(frame.clone()));
+        let (start, last) = (Instant::now(), self.last_frame.replace(frame.clone()));
         let is_same_list = last.as_ref().is_some_and(|last| Arc::ptr_eq(&last.list, &frame.list));
         let is_new_frame = !is_same_list && self.encoder.encode(&frame.list).expect("a view's size was checked");
         if last.as_ref().is_some_and(|last| last.resets != frame.resets) {
-            self.members.iter().for_each(Member::want_refresh);
+            self.members.iter().for_each(Membership::force_refresh);
         }
         let state = |frame: &Frame| (frame.paused, frame.halts, frame.resets);
-        let has_news = last.as_ref().map(state) != Some(state(&frame));
-        let beats = has_news || is_same_list || start >= self.beaten + HEARTBEAT;
-        if beats {
-            self.beat();
+        let state_changed = last.as_ref().map(state) != Some(state(&frame));
+        let needs_heartbeat = state_changed || is_same_list || start >= self.last_heartbeat_at + HEARTBEAT_PERIOD;
+        if needs_heartbeat {
+            self.prepare_heartbeat();
         }
-        if is_new_frame || beats || !self.newcomers.is_empty() {
-            self.members.append(&mut self.newcomers);
+        if is_new_frame || needs_heartbeat || !self.joining.is_empty() {
+            self.members.append(&mut self.joining);
             self.serve_all(is_new_frame);
         }
         if !is_same_list {
-            self.is_heavy = start.elapsed() > LIGHT_WORK;
+            self.is_heavy = start.elapsed() > HEAVY_FRAME_TIME;
         }
     }
 
-    fn beat(&mut self) {
-        self.beaten = Instant::now();
-        if let Some(frame) = &self.last {
-            self.beaten -= take(&mut self.phase);
+    /// Has the encoder prepare a heartbeat, which each subscriber gets when it is next served.
+    fn prepare_heartbeat(&mut self) {
+        self.last_heartbeat_at = Instant::now();
+        if let Some(frame) = &self.last_frame {
+            self.last_heartbeat_at -= take(&mut self.heartbeat_offset);
             self.encoder.heartbeat(frame.tick, frame.paused);
         }
     }
 
-    /// Those who are behind come last, since they may need an encoding of their own.
+    /// Serves every member, and forgets those that have left. Members that are behind come last, since each may need an
+    /// encoding of its own.
     fn serve_all(&mut self, is_new_frame: bool) {
-        let Some(frame) = &self.last else { return };
-        let mut offer = Offer { encoder: &mut self.encoder, view: frame.list.view, resources: &self.resources };
+        let Some(frame) = &self.last_frame else { return };
+        let mut context = FrameContext { encoder: &mut self.encoder, view: frame.list.view, shared: &self.shared };
         let mut behind = Vec::new();
         self.members.retain(|member| {
-            let Some(is_behind) = member.fall_due(is_new_frame) else { return false };
+            let Some(is_behind) = member.check_behind(is_new_frame) else { return false };
             if is_behind {
                 behind.push(member.clone())
             } else {
-                member.serve(&mut offer)
+                member.serve(&mut context)
             }
             true
         });
         self.serve(&behind);
     }
 
-    fn serve(&mut self, members: &[Member]) {
-        let Some(frame) = &self.last else { return };
-        let mut offer = Offer { encoder: &mut self.encoder, view: frame.list.view, resources: &self.resources };
-        members.iter().for_each(|member| member.serve(&mut offer));
+    fn serve(&mut self, members: &[Membership]) {
+        let Some(frame) = &self.last_frame else { return };
+        let mut context = FrameContext { encoder: &mut self.encoder, view: frame.list.view, shared: &self.shared };
+        for member in members {
+            member.serve(&mut context);
+        }
     }
 }
 
-/// However the task ends, a panic included, nobody is left waiting.
-impl Drop for Task {
+/// Closes the streams of all subscribers, however the task ends, even by a panic.
+impl Drop for ChannelTask {
     fn drop(&mut self) {
-        let mut orders = lock(&self.channel.orders);
-        let ending = orders.ending.get_or_insert(Ending::Fault).clone();
-        let arrivals = take(&mut orders.arrivals);
-        self.members.iter().chain(&self.newcomers).chain(&arrivals).for_each(|member| member.end(&ending));
+        let mut inbox = lock(&self.channel.inbox);
+        let reason = inbox.close_reason.get_or_insert(CloseReason::Internal).clone();
+        let new_members = take(&mut inbox.new_members);
+        for member in self.members.iter().chain(&self.joining).chain(&new_members) {
+            member.close(&reason);
+        }
     }
 }

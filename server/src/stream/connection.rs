@@ -1,4 +1,4 @@
-//! One viewer's WebSocket: sends what its channel has queued, and passes on what it says.
+//! Serves one viewer's WebSocket: sends the messages that its channel has queued, and handles the viewer's messages.
 
 use std::{
     convert::Infallible,
@@ -11,6 +11,7 @@ use futures_util::StreamExt;
 use hyper::upgrade::OnUpgrade;
 use spritecast_engine::spec::{Input, Name, PointerAction};
 use spritecast_protocol::{Codec, Hello, ViewerMessage};
+use spritecast_runtime::{Caller, JoinedViewer, RateLimiter, Role, ServiceError, ViewSource, limits::INPUT_RATE};
 use tokio::{
     select,
     time::{Instant, sleep, sleep_until, timeout},
@@ -21,42 +22,44 @@ use tokio_tungstenite::tungstenite::{
 };
 
 use super::{
-    Counters, Framing, Resources, Streams,
-    ending::Ending,
+    close_reason::CloseReason,
     input,
-    lineup::Subscription,
+    registry::{ChannelRegistry, Subscription},
+    shared::{Shared, StreamCounters},
     subscriber::Subscriber,
+    view_request::ViewRequest,
     websocket::{self, Reader, Writer},
 };
 use crate::limits::{CLOSING, SCROLL_PERIOD};
-use spritecast_runtime::{Caller, JoinedViewer, RateLimiter, Role, ServiceError, ViewSource, limits::INPUT_RATE};
 
-/// A viewer that is behind gets no heartbeat. After this long it gets a ping, which keeps proxies from hanging up, and
-/// finds out if it is gone.
-const QUIET: Duration = Duration::from_secs(2);
+/// A viewer that is behind gets no heartbeats. After this much silence it gets a ping, which keeps proxies from closing
+/// the connection, and detects a viewer that is gone.
+const PING_AFTER: Duration = Duration::from_secs(2);
 
-/// A viewer that has been let in.
+/// A viewer that has joined a world and subscribed to a channel.
 pub(crate) struct Connection {
     hello: Hello,
     viewer: JoinedViewer,
     subscription: Subscription,
-    resources: Arc<Resources>,
+    shared: Arc<Shared>,
     rate: RateLimiter,
-    /// The view that it has asked for, and the earliest time to move there.
-    scroll: Option<Framing>,
-    scroll_at: Instant,
+    /// The view that the viewer has scrolled to, until it takes effect.
+    pending_view: Option<ViewRequest>,
+    /// The earliest time for the next change of view.
+    next_view_at: Instant,
 }
 
 impl Connection {
-    pub fn admit(
-        streams: &Arc<Streams>,
+    /// Subscribes to the view's channel, and adds a viewer to the world.
+    pub fn open(
+        registry: &Arc<ChannelRegistry>,
         source: ViewSource,
         codec: Codec,
-        framing: Framing,
+        view_request: ViewRequest,
         name: Option<Name>,
         caller: &Caller,
     ) -> Result<Self, ServiceError> {
-        let subscription = streams.subscribe(source.clone(), codec, framing)?;
+        let subscription = registry.subscribe(source.clone(), codec, view_request)?;
         let (viewer, now) = (source.join(caller, name)?, Instant::now());
         let role = match caller.role {
             Role::None | Role::View => spritecast_protocol::Role::View,
@@ -64,98 +67,110 @@ impl Connection {
             Role::Control => spritecast_protocol::Role::Control,
         };
         let hello = Hello { viewer: viewer.viewer().id.to_string(), role, codec };
-        let (resources, rate) = (Arc::clone(&streams.resources), RateLimiter::new(INPUT_RATE));
-        Ok(Self { hello, viewer, subscription, resources, rate, scroll: None, scroll_at: now })
+        let (shared, rate) = (Arc::clone(&registry.shared), RateLimiter::new(INPUT_RATE));
+        Ok(Self { hello, viewer, subscription, shared, rate, pending_view: None, next_view_at: now })
     }
 
-    /// Waits until its world knows of it, if that is on another node.
-    pub async fn confirmed(mut self) -> Result<Self, ServiceError> {
+    /// Waits until the world has accepted the viewer, which takes time only if the world is on another node.
+    pub async fn accepted(mut self) -> Result<Self, ServiceError> {
         self.viewer.accepted().await?;
         Ok(self)
     }
 
-    /// Runs until the stream has ended.
+    /// Upgrades the request to a WebSocket, and runs until the stream has ended. `revoked` resolves if the viewer's
+    /// token stops being valid.
     pub async fn serve(self, upgrade: OnUpgrade, revoked: impl Future<Output = ()>) {
         let Ok(socket) = upgrade.await else { return };
         let (mut reader, mut writer) = websocket::split(socket).await;
-        let (subscriber, resources) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.resources));
+        let (subscriber, shared) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.shared));
         let hello = self.hello.encode();
-        let listening = async {
-            let ending = select! {
-                Err(ending) = self.listen(&mut reader) => ending,
-                () = revoked => Ending::Revoked,
+        let receiving = async {
+            let reason = select! {
+                Err(reason) = self.receive_loop(&mut reader) => reason,
+                () = revoked => CloseReason::Revoked,
             };
-            subscriber.end(ending);
+            subscriber.close(reason);
+            // The sending side gets this long to deliver the close frame.
             sleep(CLOSING).await;
         };
-        let has_said_why = select! {
+        let sent_close_frame = select! {
             biased;
-            () = listening => false,
-            spoken = speak(&mut writer, &hello, &subscriber, &resources.counters) => spoken.is_ok(),
+            () = receiving => false,
+            sent = send_loop(&mut writer, &hello, &subscriber, &shared.counters) => sent.is_ok(),
         };
-        if has_said_why {
+        if sent_close_frame {
             // Closing a socket with unread bytes resets it, and the viewer might never read the reason.
             timeout(CLOSING, tokio::io::copy(reader.get_mut(), &mut tokio::io::sink())).await.ok();
         }
     }
 
-    async fn listen(mut self, reader: &mut Reader) -> Result<Infallible, Ending> {
+    /// Handles the viewer's messages until there is a reason to close the stream.
+    async fn receive_loop(mut self, reader: &mut Reader) -> Result<Infallible, CloseReason> {
         loop {
-            let message = match self.scroll {
+            let message = match self.pending_view {
                 None => reader.next().await,
                 Some(_) => select! {
                     biased;
-                    () = sleep_until(self.scroll_at) => {
-                        self.scroll_at = Instant::now() + SCROLL_PERIOD;
-                        self.scroll.take().map_or(Ok(()), |framing| self.subscription.reframe(framing))?;
+                    () = sleep_until(self.next_view_at) => {
+                        self.next_view_at = Instant::now() + SCROLL_PERIOD;
+                        if let Some(view_request) = self.pending_view.take() {
+                            self.subscription.change_view(view_request)?;
+                        }
                         continue;
                     }
                     message = reader.next() => message,
                 },
             };
-            match message.ok_or(Ending::Left)?? {
-                Message::Binary(bytes) => self.hear(ViewerMessage::decode(&bytes)?)?,
-                Message::Text(_) => return Err(Ending::Text),
-                Message::Close(_) => return Err(Ending::Left),
-                Message::Ping(payload) => self.spend().map(|()| self.subscription.subscriber.pong(payload))?,
-                Message::Pong(_) | Message::Frame(_) => self.spend()?,
+            match message.ok_or(CloseReason::Left)?? {
+                Message::Binary(bytes) => self.handle_message(ViewerMessage::decode(&bytes)?)?,
+                Message::Text(_) => return Err(CloseReason::TextMessage),
+                Message::Close(_) => return Err(CloseReason::Left),
+                Message::Ping(payload) => {
+                    self.check_rate()?;
+                    self.subscription.subscriber.queue_pong(payload);
+                }
+                Message::Pong(_) | Message::Frame(_) => self.check_rate()?,
             }
         }
     }
 
-    fn spend(&mut self) -> Result<(), Ending> {
-        if self.rate.admit(Instant::now().into_std()) { Ok(()) } else { Err(Ending::TooFast) }
+    /// Counts one message against the viewer's rate limit.
+    fn check_rate(&mut self) -> Result<(), CloseReason> {
+        if self.rate.admit(Instant::now().into_std()) { Ok(()) } else { Err(CloseReason::TooFast) }
     }
 
-    fn hear(&mut self, message: ViewerMessage) -> Result<(), Ending> {
+    fn handle_message(&mut self, message: ViewerMessage) -> Result<(), CloseReason> {
         let Subscription { subscriber, channel, .. } = &self.subscription;
         match message {
             ViewerMessage::Ack(frames) => {
-                // The server sets the pace of these, so they are free.
+                // The server sets the pace of new acknowledgements, so they do not count against the rate limit.
                 if subscriber.acknowledge(frames)? > 0 {
-                    channel.attend(subscriber);
+                    channel.schedule(subscriber);
                     return Ok(());
                 }
             }
             ViewerMessage::Refresh => {
-                subscriber.want_refresh();
-                channel.attend(subscriber);
+                subscriber.request_refresh();
+                channel.schedule(subscriber);
             }
-            ViewerMessage::View(rect) => self.scroll = Some(Framing::scrolled(rect)?),
+            ViewerMessage::View(rect) => self.pending_view = Some(ViewRequest::scrolled(rect)?),
             ViewerMessage::FocusLost if self.viewer.check_may_send_input().is_err() => {}
-            _ if self.viewer.check_may_send_input().is_err() => return Err(Ending::MayNotPlay),
-            ViewerMessage::FocusLost => self.act(Input::Blur {})?,
-            ViewerMessage::Key { down, code } => self.act(input::key(&code, down)?)?,
+            _ if self.viewer.check_may_send_input().is_err() => return Err(CloseReason::MayNotPlay),
+            ViewerMessage::FocusLost => self.send_input(Input::Blur {})?,
+            ViewerMessage::Key { down, code } => self.send_input(input::key(&code, down)?)?,
             // Before its first frame a viewer has nothing to point at.
             ViewerMessage::Pointer(pointer) => {
-                subscriber.view().map_or(Ok(()), |view| self.act(input::pointer(pointer, view)))?
+                if let Some(view) = subscriber.shown_view() {
+                    self.send_input(input::pointer(pointer, view))?;
+                }
             }
         }
-        self.spend()
+        self.check_rate()
     }
 
-    /// A move can be lost to a busy world. A release cannot, so then the viewer leaves, which releases everything.
-    fn act(&self, input: Input) -> Result<(), ServiceError> {
+    /// Passes input to the world. If the world's mailbox is full, a pointer move is dropped. Other input could be a
+    /// release, which must not be lost, so the stream closes instead, and that releases all keys and buttons.
+    fn send_input(&self, input: Input) -> Result<(), ServiceError> {
         let is_move = matches!(input, Input::Pointer { action: PointerAction::Move, .. });
         match self.viewer.send_input(input) {
             Err(ServiceError::MailboxFull) if is_move => Ok(()),
@@ -164,26 +179,32 @@ impl Connection {
     }
 }
 
-async fn speak(writer: &mut Writer, hello: &[u8], subscriber: &Subscriber, counters: &Counters) -> io::Result<()> {
+/// Sends `hello` and then the subscriber's outbox, until a close frame has been sent.
+async fn send_loop(
+    writer: &mut Writer,
+    hello: &[u8],
+    subscriber: &Subscriber,
+    counters: &StreamCounters,
+) -> io::Result<()> {
     const BINARY: OpCode = OpCode::Data(Data::Binary);
     let mut bytes = writer.send(BINARY, hello).await?;
     loop {
         writer.flush().await?;
         counters.bytes_sent.fetch_add(std::mem::take(&mut bytes) as u64, Relaxed);
-        let Ok(mail) = timeout(QUIET, subscriber.mail()).await else {
+        let Ok(outbox) = timeout(PING_AFTER, subscriber.take_outbox()).await else {
             bytes += writer.send(OpCode::Control(Control::Ping), &[]).await?;
             continue;
         };
-        for message in mail.messages {
+        for message in outbox.messages {
             bytes += writer.send(BINARY, &message).await?;
         }
-        if let Some(payload) = mail.pong {
+        if let Some(payload) = outbox.pong {
             bytes += writer.send(OpCode::Control(Control::Pong), &payload).await?;
         }
-        if let Some(ending) = mail.ending {
-            tracing::debug!(%ending, "a stream ends");
-            writer.send(OpCode::Control(Control::Close), &ending.payload()).await?;
-            return writer.finish().await;
+        if let Some(reason) = outbox.close_reason {
+            tracing::debug!(ending = %reason, "a stream ends");
+            writer.send(OpCode::Control(Control::Close), &reason.payload()).await?;
+            return writer.shutdown().await;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A viewer's input as the world wants them.
+//! Converts the input messages of the stream protocol into the engine's input.
 
 use spritecast_engine::{
     limits::COORDINATE,
@@ -6,6 +6,7 @@ use spritecast_engine::{
 };
 use spritecast_protocol::{self as protocol, DecodeError, Pointer, WorldRect};
 
+/// Also translates the position from the coordinates of `view` to those of the world.
 pub(super) fn pointer(pointer: Pointer, view: WorldRect) -> Input {
     let coord = |value: f64| Coord::new(value.clamp(-COORDINATE, COORDINATE)).unwrap_or_default();
     let origin = [view.x(), view.y()].map(f64::from);
@@ -17,7 +18,7 @@ pub(super) fn pointer(pointer: Pointer, view: WorldRect) -> Input {
         protocol::PointerAction::Wheel => PointerAction::Wheel,
         protocol::PointerAction::Leave => PointerAction::Leave,
     };
-    // A pen's eraser and a mouse's further buttons are unknown to the world, but they are no fault.
+    // The engine knows five buttons. Further ones, such as a pen's eraser, are clamped or masked, and are no error.
     let button = Whole::new(pointer.button.min(4).into());
     let buttons = Whole::new((pointer.buttons & 31).into());
     let (delta, origin) = (pointer.delta.map(f64::from).map(coord), origin.map(coord));

@@ -1,45 +1,23 @@
-//! Sends worlds to their viewers over WebSocket.
+//! Streams worlds to their viewers over WebSocket.
 //!
 //! ```text
-//! ViewSource ─ display lists ─► Channel, one for each view ─ shared bytes ─► Subscriber ─► connection, one for each viewer
+//! ViewSource ─ display lists ─► Channel, one for each view ─ shared bytes ─► Subscriber ─► Connection, one for each viewer
 //! ```
 //!
-//! Channels draw and encode on the threads of the [`EncoderPool`]. Connections run on the I/O threads, and only move bytes.
+//! Channels draw and encode on the threads of the [`EncoderPool`](spritecast_runtime::EncoderPool). Connections run on
+//! the I/O threads, and only move bytes.
 
 mod channel;
+mod close_reason;
 mod connection;
-mod ending;
-mod footprint;
-mod framing;
 mod input;
-mod lineup;
+mod memory;
+mod registry;
+mod shared;
 mod subscriber;
+mod view_request;
 mod websocket;
 
-use std::sync::atomic::AtomicU64;
-
-use spritecast_runtime::{
-    EncoderPool, lock,
-    memory::{MemoryBudget, OutgoingBytes},
+pub(crate) use self::{
+    connection::Connection, registry::ChannelRegistry, shared::StreamCounters, view_request::ViewRequest,
 };
-
-pub(crate) use self::{connection::Connection, framing::Framing, lineup::Streams};
-
-/// What all channels of one server share.
-struct Resources {
-    counters: Counters,
-    budget: MemoryBudget,
-    outgoing: OutgoingBytes,
-    encoders: EncoderPool,
-}
-
-/// Totals over all streams since the server started.
-#[derive(Default)]
-pub(crate) struct Counters {
-    /// With the WebSocket's headers.
-    pub bytes_sent: AtomicU64,
-    /// Each viewer counts.
-    pub frames_sent: AtomicU64,
-    /// Frames that a viewer was spared because it was behind.
-    pub skipped_frames: AtomicU64,
-}

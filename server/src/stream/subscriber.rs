@@ -1,4 +1,5 @@
-//! Where a channel and a connection meet: messages go one way, and acknowledgements the other.
+//! The state that a channel and a connection share for one viewer. The channel queues messages for the connection to
+//! send, and the connection reports the viewer's acknowledgements, which decide when the next frame may be queued.
 
 use std::{
     collections::VecDeque,
@@ -9,177 +10,195 @@ use std::{
 
 use bytes::Bytes;
 use spritecast_protocol::{Cursor, DecodeError, Encoder, MessageKind, WorldRect};
+use spritecast_runtime::lock;
 use tokio::sync::Notify;
 
-use super::{Resources, ending::Ending, lock};
+use super::{close_reason::CloseReason, shared::Shared};
 use crate::limits::{QUEUED_MESSAGES, REFRESH_PERIOD};
 
-/// One viewer, for as long as it is connected. It may pass from one channel to another.
+/// One viewer, for as long as it is connected. It may move from one channel to another.
 #[derive(Default)]
 pub(super) struct Subscriber {
-    /// Held while encoding, so only channels take it.
+    /// The viewer's place in the encoded stream. This lock is held while encoding, so connections never take it.
     cursor: Mutex<Cursor>,
-    desk: Mutex<Desk>,
-    has_mail: Notify,
+    state: Mutex<State>,
+    outbox_ready: Notify,
 }
 
 #[derive(Default)]
-struct Desk {
-    /// Rises with each change of channel.
-    term: u64,
-    mail: Mail,
+struct State {
+    /// Rises whenever the subscriber joins or leaves a channel, which invalidates its earlier [`Membership`].
+    membership_id: u64,
+    outbox: Outbox,
+    /// How many frames the viewer has acknowledged, modulo 2^32.
     acknowledged: u32,
-    /// The views of the frames on the way, and of the last that was acknowledged.
-    underway: VecDeque<WorldRect>,
-    seen: Option<WorldRect>,
+    /// The view of each frame that was queued but is not acknowledged, oldest first.
+    in_flight: VecDeque<WorldRect>,
+    /// The view of the last acknowledged frame.
+    acknowledged_view: Option<WorldRect>,
     wants_refresh: bool,
-    refreshed: Option<Instant>,
-    is_owed_a_frame: bool,
-    /// Its channel will turn to it anyway: it is new there, or has called since it was last served.
-    is_expected: bool,
+    refreshed_at: Option<Instant>,
+    /// The channel has a picture that has not been queued for this viewer yet.
+    needs_frame: bool,
+    /// The channel is going to serve this subscriber anyway, because it is new there or has asked to be served.
+    is_scheduled: bool,
 }
 
-/// What a connection is to send, in this order.
+/// What a connection has to send, in the order of the fields.
 #[derive(Default)]
-pub(super) struct Mail {
+pub(super) struct Outbox {
     pub messages: Vec<Bytes>,
     pub pong: Option<Bytes>,
-    pub ending: Option<Ending>,
+    pub close_reason: Option<CloseReason>,
 }
 
-/// A subscriber during its time with one channel.
+/// A channel's handle to a subscriber. It has no effect once the subscriber has left that channel.
 #[derive(Clone)]
-pub(super) struct Member {
+pub(super) struct Membership {
     subscriber: Arc<Subscriber>,
-    term: u64,
+    membership_id: u64,
 }
 
-/// What a channel has for its members.
-pub(super) struct Offer<'a> {
+/// What a channel needs to queue its current frame for a subscriber.
+pub(super) struct FrameContext<'a> {
     pub encoder: &'a mut Encoder,
     pub view: WorldRect,
-    pub resources: &'a Resources,
+    pub shared: &'a Shared,
 }
 
 impl Subscriber {
-    /// Ends its time with any other channel.
-    pub fn enrol(self: &Arc<Self>) -> Member {
-        let mut desk = lock(&self.desk);
-        (desk.term, desk.is_owed_a_frame, desk.is_expected) = (desk.term + 1, true, true);
-        Member { subscriber: Arc::clone(self), term: desk.term }
+    /// Starts a membership of a channel, and ends any earlier one.
+    pub fn join_channel(self: &Arc<Self>) -> Membership {
+        let mut state = lock(&self.state);
+        state.membership_id += 1;
+        state.needs_frame = true;
+        state.is_scheduled = true;
+        Membership { subscriber: Arc::clone(self), membership_id: state.membership_id }
     }
 
-    pub fn unsubscribe(&self) {
-        lock(&self.desk).term += 1;
+    pub fn leave_channel(&self) {
+        lock(&self.state).membership_id += 1;
     }
 
-    /// Says how many frames this covers that were not acknowledged before.
+    /// Takes the viewer's total of received frames, and returns how many of them are newly acknowledged.
     pub fn acknowledge(&self, frames: u32) -> Result<usize, DecodeError> {
-        let mut desk = lock(&self.desk);
-        let count = frames.wrapping_sub(desk.acknowledged) as usize;
-        if count > desk.underway.len() {
+        let mut state = lock(&self.state);
+        let count = frames.wrapping_sub(state.acknowledged) as usize;
+        if count > state.in_flight.len() {
             return Err(DecodeError::Malformed("it acknowledges a frame that was not sent"));
         }
-        let last = desk.underway.drain(..count).next_back();
-        (desk.acknowledged, desk.seen) = (frames, last.or(desk.seen));
+        let last = state.in_flight.drain(..count).next_back();
+        state.acknowledged = frames;
+        state.acknowledged_view = last.or(state.acknowledged_view);
         Ok(count)
     }
 
-    pub fn want_refresh(&self) {
-        let mut desk = lock(&self.desk);
-        (desk.wants_refresh, desk.is_owed_a_frame) = (true, true);
+    /// Asks for a whole picture, which is granted at most once in each [`REFRESH_PERIOD`].
+    pub fn request_refresh(&self) {
+        let mut state = lock(&self.state);
+        state.wants_refresh = true;
+        state.needs_frame = true;
     }
 
-    /// The member to serve, if it waits for a frame and its channel does not know yet.
-    pub fn call(self: &Arc<Self>) -> Option<Member> {
-        let mut desk = lock(&self.desk);
-        let is_news = desk.is_owed_a_frame && !replace(&mut desk.is_expected, true);
-        is_news.then(|| Member { subscriber: Arc::clone(self), term: desk.term })
+    /// Returns the membership for the channel to serve, if the subscriber needs a frame and is not scheduled already.
+    pub fn schedule(self: &Arc<Self>) -> Option<Membership> {
+        let mut state = lock(&self.state);
+        let must_schedule = state.needs_frame && !replace(&mut state.is_scheduled, true);
+        must_schedule.then(|| Membership { subscriber: Arc::clone(self), membership_id: state.membership_id })
     }
 
-    /// The view of the picture that the viewer has before its eyes, which is what it points at.
-    pub fn view(&self) -> Option<WorldRect> {
-        let desk = lock(&self.desk);
-        desk.seen.or(desk.underway.front().copied())
+    /// The view of the picture that the viewer is showing, to which its pointer positions refer.
+    pub fn shown_view(&self) -> Option<WorldRect> {
+        let state = lock(&self.state);
+        state.acknowledged_view.or(state.in_flight.front().copied())
     }
 
-    pub fn pong(&self, payload: Bytes) {
-        lock(&self.desk).mail.pong = Some(payload);
-        self.has_mail.notify_one();
+    pub fn queue_pong(&self, payload: Bytes) {
+        lock(&self.state).outbox.pong = Some(payload);
+        self.outbox_ready.notify_one();
     }
 
-    /// The first reason stands.
-    pub fn end(&self, ending: Ending) {
-        lock(&self.desk).mail.ending.get_or_insert(ending);
-        self.has_mail.notify_one();
+    /// Tells the connection to close. Of several reasons, the first is sent.
+    pub fn close(&self, reason: CloseReason) {
+        lock(&self.state).outbox.close_reason.get_or_insert(reason);
+        self.outbox_ready.notify_one();
     }
 
-    /// It is safe to cancel, and may bring nothing.
-    pub async fn mail(&self) -> Mail {
-        self.has_mail.notified().await;
-        take(&mut lock(&self.desk).mail)
+    /// Waits for something to send, and takes it. The result may be empty. The future is safe to cancel.
+    pub async fn take_outbox(&self) -> Outbox {
+        self.outbox_ready.notified().await;
+        take(&mut lock(&self.state).outbox)
     }
 }
 
-impl Member {
-    /// Notes that there is a new frame, if so, and says whether an older one was owed already. `None` if it has left.
-    pub fn fall_due(&self, new_frame: bool) -> Option<bool> {
-        let mut desk = lock(&self.subscriber.desk);
-        if desk.term != self.term {
+impl Membership {
+    /// Returns whether the subscriber still needs an earlier frame, or `None` if it has left the channel. If
+    /// `has_new_frame`, it is also marked as needing a frame.
+    pub fn check_behind(&self, has_new_frame: bool) -> Option<bool> {
+        let mut state = lock(&self.subscriber.state);
+        if state.membership_id != self.membership_id {
             return None;
         }
-        let was_behind = desk.is_owed_a_frame;
-        desk.is_owed_a_frame |= new_frame;
+        let was_behind = state.needs_frame;
+        state.needs_frame |= has_new_frame;
         Some(was_behind)
     }
 
-    pub fn want_refresh(&self) {
-        let mut desk = lock(&self.subscriber.desk);
-        (desk.wants_refresh, desk.refreshed, desk.is_owed_a_frame) = (true, None, true);
+    /// Makes the next frame a whole picture, however recent the last refresh was.
+    pub fn force_refresh(&self) {
+        let mut state = lock(&self.subscriber.state);
+        state.wants_refresh = true;
+        state.refreshed_at = None;
+        state.needs_frame = true;
     }
 
-    pub fn end(&self, ending: &Ending) {
-        if self.fall_due(false).is_some() {
-            self.subscriber.end(ending.clone());
+    pub fn is_current(&self) -> bool {
+        lock(&self.subscriber.state).membership_id == self.membership_id
+    }
+
+    pub fn close(&self, reason: &CloseReason) {
+        if self.is_current() {
+            self.subscriber.close(reason.clone());
         }
     }
 
-    /// Queues what is due to it, if it has room.
-    pub fn serve(&self, offer: &mut Offer) {
+    /// Queues the messages that the subscriber is due, if its outbox has room.
+    pub fn serve(&self, context: &mut FrameContext) {
         let subscriber = &*self.subscriber;
-        // Held until the messages are queued, so that those of its next channel come after them.
+        // Held until the messages are queued, so that those of the subscriber's next channel come after them.
         let mut cursor = lock(&subscriber.cursor);
-        if !self.brief(&mut cursor) {
+        if !self.update_cursor(&mut cursor) {
             return;
         }
         let skipped = cursor.skipped_frames();
-        let messages = offer.encoder.poll(&mut cursor);
+        let messages = context.encoder.poll(&mut cursor);
         if messages.is_empty() {
             return;
         }
-        let mut desk = lock(&subscriber.desk);
+        let mut state = lock(&subscriber.state);
         if messages.iter().any(|message| matches!(MessageKind::of(message), Ok(MessageKind::Frame { .. }))) {
-            desk.underway.push_back(offer.view);
-            desk.is_owed_a_frame = desk.wants_refresh || desk.term != self.term;
-            offer.resources.counters.frames_sent.fetch_add(1, Relaxed);
-            offer.resources.counters.skipped_frames.fetch_add(cursor.skipped_frames() - skipped, Relaxed);
+            state.in_flight.push_back(context.view);
+            state.needs_frame = state.wants_refresh || state.membership_id != self.membership_id;
+            context.shared.counters.frames_sent.fetch_add(1, Relaxed);
+            context.shared.counters.skipped_frames.fetch_add(cursor.skipped_frames() - skipped, Relaxed);
         }
-        desk.mail.messages.extend(messages.into_iter().map(|message| offer.resources.outgoing.track(message)));
-        drop(desk);
-        subscriber.has_mail.notify_one();
+        state.outbox.messages.extend(messages.into_iter().map(|message| context.shared.outgoing.track(message)));
+        drop(state);
+        subscriber.outbox_ready.notify_one();
     }
 
-    /// Tells the cursor what the viewer has said, and answers whether to poll it.
-    fn brief(&self, cursor: &mut Cursor) -> bool {
-        let mut desk = lock(&self.subscriber.desk);
-        if desk.term != self.term {
+    /// Passes the viewer's acknowledgements and refresh request to the cursor, and returns whether more may be queued.
+    fn update_cursor(&self, cursor: &mut Cursor) -> bool {
+        let mut state = lock(&self.subscriber.state);
+        if state.membership_id != self.membership_id {
             return false;
         }
-        desk.is_expected = false;
-        if desk.wants_refresh && desk.refreshed.is_none_or(|time| time.elapsed() >= REFRESH_PERIOD) {
-            (desk.wants_refresh, desk.refreshed) = (false, Some(Instant::now()));
+        state.is_scheduled = false;
+        if state.wants_refresh && state.refreshed_at.is_none_or(|time| time.elapsed() >= REFRESH_PERIOD) {
+            state.wants_refresh = false;
+            state.refreshed_at = Some(Instant::now());
             cursor.refresh();
         }
-        cursor.acknowledge(desk.acknowledged).is_ok() && desk.mail.messages.len() < QUEUED_MESSAGES
+        cursor.acknowledge(state.acknowledged).is_ok() && state.outbox.messages.len() < QUEUED_MESSAGES
     }
 }

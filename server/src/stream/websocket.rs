@@ -1,7 +1,7 @@
-//! The WebSocket under a stream.
+//! Reads and writes the WebSocket frames of a stream.
 //!
-//! tungstenite reads it, but does not write it: it would copy each message into a buffer of the connection's own, which
-//! never shrinks. Here a frame goes from the bytes that all viewers share straight to the socket.
+//! tungstenite does only the reading. For writing, it would copy each message into a buffer for each connection, which
+//! never shrinks. The writer here sends a frame straight from the bytes that all viewers share.
 
 use std::io;
 
@@ -18,35 +18,35 @@ use tokio_tungstenite::{
     },
 };
 
-/// A viewer's usual message has a few bytes.
-const READ_BYTES: usize = 512;
-/// Messages are gathered into one write up to this size.
-const GATHERED_BYTES: usize = 4_096;
+/// The read buffer is small, because a viewer's messages mostly have a few bytes.
+const READ_BUFFER_BYTES: usize = 512;
+/// Short messages are buffered into one write, up to this size.
+const WRITE_BUFFER_BYTES: usize = 4_096;
 
-/// What it writes by itself goes nowhere, so its pings and its close are for the caller to answer.
+/// The read half. tungstenite's automatic replies are discarded, so the caller has to answer pings and close frames.
 pub(super) type Reader = WebSocketStream<Join<ReadHalf<TokioIo<Upgraded>>, Sink>>;
 
 pub(super) struct Writer {
     socket: WriteHalf<TokioIo<Upgraded>>,
-    gathered: Vec<u8>,
+    buffer: Vec<u8>,
 }
 
 pub(super) async fn split(socket: Upgraded) -> (Reader, Writer) {
     let (incoming, socket) = tokio::io::split(TokioIo::new(socket));
-    let longest = Some(MAX_VIEWER_MESSAGE_BYTES);
-    let config = WebSocketConfig::default().read_buffer_size(READ_BYTES).write_buffer_size(0);
-    let config = config.max_message_size(longest).max_frame_size(longest);
+    let max_size = Some(MAX_VIEWER_MESSAGE_BYTES);
+    let config = WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES).write_buffer_size(0);
+    let config = config.max_message_size(max_size).max_frame_size(max_size);
     let reader = Reader::from_raw_socket(tokio::io::join(incoming, tokio::io::sink()), Role::Server, Some(config));
-    (reader.await, Writer { socket, gathered: Vec::new() })
+    (reader.await, Writer { socket, buffer: Vec::new() })
 }
 
 impl Writer {
-    /// Says how many bytes the message takes. A short one waits for [`Self::flush`].
+    /// Sends a message, and returns its size with the header. A short message is buffered until [`Self::flush`].
     pub async fn send(&mut self, opcode: OpCode, payload: &[u8]) -> io::Result<usize> {
         let (header, length) = (FrameHeader { opcode, ..FrameHeader::default() }, payload.len() as u64);
-        header.format(length, &mut self.gathered).map_err(io::Error::other)?;
-        if self.gathered.len() + payload.len() <= GATHERED_BYTES {
-            self.gathered.extend_from_slice(payload);
+        header.format(length, &mut self.buffer).map_err(io::Error::other)?;
+        if self.buffer.len() + payload.len() <= WRITE_BUFFER_BYTES {
+            self.buffer.extend_from_slice(payload);
         } else {
             self.write(payload).await?;
         }
@@ -58,19 +58,20 @@ impl Writer {
         self.socket.flush().await
     }
 
-    pub async fn finish(&mut self) -> io::Result<()> {
+    pub async fn shutdown(&mut self) -> io::Result<()> {
         self.flush().await?;
         self.socket.shutdown().await
     }
 
+    /// Writes the buffer followed by `tail`, without copying `tail`.
     async fn write(&mut self, tail: &[u8]) -> io::Result<()> {
-        let mut rest = Buf::chain(self.gathered.as_slice(), tail);
+        let mut rest = Buf::chain(self.buffer.as_slice(), tail);
         while rest.has_remaining() {
             if self.socket.write_buf(&mut rest).await? == 0 {
                 return Err(io::ErrorKind::WriteZero.into());
             }
         }
-        self.gathered.clear();
+        self.buffer.clear();
         Ok(())
     }
 }

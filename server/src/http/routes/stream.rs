@@ -15,7 +15,7 @@ use spritecast_protocol::Codec;
 use crate::{
     area::ViewArea,
     http::{answer::Answer, call::Call, problem::Problem},
-    stream::{Connection, Framing},
+    stream::{Connection, ViewRequest},
 };
 use spritecast_runtime::{ServiceError, memory::OutgoingBytes};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
@@ -54,14 +54,14 @@ pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<S
     let response = accept_websocket(&call.head.headers)?;
     let upgrade = call.head.extensions.remove::<OnUpgrade>();
     let upgrade = upgrade.ok_or_else(|| Problem::malformed("a WebSocket needs HTTP/1.1; let any proxy speak that"))?;
-    let framing = Framing { rect: query.view.map(|area| area.0), follow: query.follow };
+    let view_request = ViewRequest { rect: query.view.map(|area| area.0), follow: query.follow };
     let revoked = call.app.access.revoked(&call.grant, &request.world);
     let admit = || {
-        Connection::admit(
+        Connection::open(
             &call.app.streams,
             source.clone(),
             codec,
-            framing.clone(),
+            view_request.clone(),
             query.name.clone(),
             &request.caller,
         )
@@ -71,7 +71,7 @@ pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<S
         call.service().drop_caches().await;
         admitted = admit();
     }
-    tokio::spawn(admitted?.confirmed().await?.serve(upgrade, revoked));
+    tokio::spawn(admitted?.accepted().await?.serve(upgrade, revoked));
     Ok(Switched(response))
 }
 

@@ -1,0 +1,53 @@
+//! Reserves the memory that a channel needs for encoding, from the server's budget.
+
+use spritecast_engine::limits::DEFAULT_VIEW;
+use spritecast_protocol::{Codec, DisplayList, Encoder, Item};
+use spritecast_runtime::{
+    limits::SMALL_MEMORY,
+    memory::{Category, MemoryBudget, OutOfMemory, Priority, Reservation},
+};
+
+use super::view_request::ViewRequest;
+
+/// The bytes for each pixel in the `pixels` codec: four each for the picture, for a whole frame before compression, and
+/// for that frame after it.
+const PIXEL_BYTES: usize = 12;
+/// The bytes for each item, which is in three display lists: the one sent, the one waiting, and the one being built.
+const ITEM_BYTES: usize = 3 * size_of::<Item>();
+
+pub(super) struct ChannelMemory {
+    reservation: Reservation,
+    codec: Codec,
+    /// The part of the reservation that depends on the view's area.
+    picture_bytes: usize,
+}
+
+impl ChannelMemory {
+    pub fn new(budget: &MemoryBudget, codec: Codec, view_request: &ViewRequest) -> Result<Self, OutOfMemory> {
+        let mut memory = Self { reservation: budget.reservation(Category::Views), codec, picture_bytes: 0 };
+        memory.picture_bytes = memory.picture_bytes_for(view_request.resolve(DEFAULT_VIEW).rect.area());
+        memory.reservation.resize(Priority::Growth, SMALL_MEMORY + memory.picture_bytes)?;
+        Ok(memory)
+    }
+
+    fn picture_bytes_for(&self, area: u64) -> usize {
+        if self.codec == Codec::Pixels { PIXEL_BYTES * area as usize } else { 0 }
+    }
+
+    /// Resizes the reservation to what encoding this list takes. If that fails, the channel has to close.
+    pub fn reserve_for(&mut self, list: &DisplayList, encoder: &Encoder) -> Result<(), OutOfMemory> {
+        let picture_bytes = self.picture_bytes_for(list.view.area());
+        let needed = encoder.memory().max(picture_bytes) + ITEM_BYTES * list.items.len();
+        let priority = if picture_bytes > self.picture_bytes { Priority::Growth } else { Priority::Essential };
+        // The slack lets a view that changes little keep its reservation, and so survive a shortage of memory.
+        let wanted = SMALL_MEMORY + needed + (needed - picture_bytes) / 4;
+        if picture_bytes != self.picture_bytes
+            || needed > self.reservation.bytes()
+            || wanted < self.reservation.bytes() / 2
+        {
+            self.reservation.resize(priority, wanted)?;
+        }
+        self.picture_bytes = picture_bytes;
+        Ok(())
+    }
+}

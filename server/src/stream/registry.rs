@@ -1,0 +1,138 @@
+//! Keeps one channel for each combination of world, view and codec, for as long as it has viewers.
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::{Arc, Mutex},
+};
+
+use spritecast_protocol::Codec;
+use spritecast_runtime::{
+    EncoderPool, ServiceError, ViewSource, lock,
+    memory::{MemoryBudget, OutgoingBytes},
+};
+
+use super::{
+    channel::Channel,
+    close_reason::CloseReason,
+    memory::ChannelMemory,
+    shared::{Shared, StreamCounters},
+    subscriber::Subscriber,
+    view_request::ViewRequest,
+};
+
+/// The open channels of one server.
+pub(crate) struct ChannelRegistry {
+    pub(super) shared: Arc<Shared>,
+    /// The most channels in the `pixels` codec.
+    max_pixel_views: usize,
+    table: Mutex<Table>,
+}
+
+#[derive(Default)]
+struct Table {
+    /// Each channel with the number of its viewers, which is never 0.
+    channels: HashMap<Key, (Arc<Channel>, usize)>,
+    pixel_views: usize,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    source: ViewSource,
+    codec: Codec,
+    view_request: ViewRequest,
+}
+
+/// Keeps one viewer subscribed to a channel. Dropping the last subscription closes the channel.
+pub(super) struct Subscription {
+    registry: Arc<ChannelRegistry>,
+    key: Key,
+    pub channel: Arc<Channel>,
+    pub subscriber: Arc<Subscriber>,
+}
+
+impl ChannelRegistry {
+    pub fn new(
+        max_pixel_views: usize,
+        budget: MemoryBudget,
+        outgoing: OutgoingBytes,
+        encoders: EncoderPool,
+    ) -> Arc<Self> {
+        let shared = Arc::new(Shared { counters: StreamCounters::default(), budget, outgoing, encoders });
+        Arc::new(Self { shared, max_pixel_views, table: Mutex::default() })
+    }
+
+    pub fn counters(&self) -> &StreamCounters {
+        &self.shared.counters
+    }
+
+    pub(super) fn subscribe(
+        self: &Arc<Self>,
+        source: ViewSource,
+        codec: Codec,
+        view_request: ViewRequest,
+    ) -> Result<Subscription, ServiceError> {
+        let (key, subscriber) = (Key { source, codec, view_request }, Arc::default());
+        let channel = self.acquire(&mut lock(&self.table), &key)?;
+        channel.add_subscriber(&subscriber);
+        Ok(Subscription { registry: Arc::clone(self), key, channel, subscriber })
+    }
+
+    /// Counts one more viewer of a channel, which is opened if need be.
+    fn acquire(&self, table: &mut Table, key: &Key) -> Result<Arc<Channel>, ServiceError> {
+        let (channel, viewers) = match table.channels.entry(key.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(_) if key.codec == Codec::Pixels && table.pixel_views >= self.max_pixel_views => {
+                return Err(ServiceError::TooManyPixelViews(self.max_pixel_views));
+            }
+            Entry::Vacant(entry) => {
+                let memory = ChannelMemory::new(&self.shared.budget, key.codec, &key.view_request)?;
+                table.pixel_views += usize::from(key.codec == Codec::Pixels);
+                let Key { source, codec, view_request } = key.clone();
+                entry.insert((Channel::open(source, codec, view_request, Arc::clone(&self.shared), memory), 0))
+            }
+        };
+        *viewers += 1;
+        Ok(Arc::clone(channel))
+    }
+}
+
+impl Table {
+    /// Counts one viewer less, and closes the channel if that was its last.
+    fn release(&mut self, key: &Key) {
+        let Some((channel, viewers)) = self.channels.get_mut(key) else { return };
+        *viewers -= 1;
+        if *viewers == 0 {
+            channel.close(CloseReason::Left);
+            self.channels.remove(key);
+            self.pixel_views -= usize::from(key.codec == Codec::Pixels);
+        }
+    }
+}
+
+impl Subscription {
+    /// Moves the viewer to another view. A channel's only viewer keeps the channel and changes its view, so that
+    /// scrolling does not cost a whole picture at every step.
+    pub fn change_view(&mut self, view_request: ViewRequest) -> Result<(), ServiceError> {
+        let key = Key { view_request, ..self.key.clone() };
+        let mut table = lock(&self.registry.table);
+        let is_alone = table.channels.get(&self.key).is_some_and(|(_, viewers)| *viewers == 1);
+        if is_alone && !table.channels.contains_key(&key) {
+            table.channels.remove(&self.key);
+            table.channels.insert(key.clone(), (Arc::clone(&self.channel), 1));
+            self.channel.change_view(key.view_request.clone());
+        } else if key != self.key {
+            self.channel = self.registry.acquire(&mut table, &key)?;
+            self.channel.add_subscriber(&self.subscriber);
+            table.release(&self.key);
+        }
+        self.key = key;
+        Ok(())
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        self.subscriber.leave_channel();
+        lock(&self.registry.table).release(&self.key);
+    }
+}
