@@ -1,4 +1,4 @@
-//! Rectangles as queries and flags write them: `x,y,width,height`.
+//! Parses rectangles in the form that queries and flags use: `x,y,width,height`.
 
 use std::{borrow::Cow, str::FromStr};
 
@@ -17,7 +17,7 @@ pub(crate) struct Area(pub WorldRect);
 #[serde(try_from = "String")]
 pub(crate) struct ViewArea(pub WorldRect);
 
-fn numbers(text: &str) -> Result<[f64; 4], String> {
+fn parse_numbers(text: &str) -> Result<[f64; 4], String> {
     let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
     let Some(&[x, y, width, height]) = numbers.as_deref() else {
         return Err(format!("\"{text:.60}\" is not a rectangle; write x,y,width,height, as in 0,0,800,600"));
@@ -35,7 +35,7 @@ impl TryFrom<String> for Area {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let [x, y, width, height] = numbers(&text)?;
+        let [x, y, width, height] = parse_numbers(&text)?;
         let [left, top, right, bottom] =
             [x.floor(), y.floor(), (x + width).ceil(), (y + height).ceil()].map(|edge| edge as i32);
         Ok(Self(WorldRect::from_edges(left, top, right, bottom)))
@@ -46,7 +46,7 @@ impl FromStr for ViewArea {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let all @ [x, y, width, height] = numbers(text)?;
+        let all @ [x, y, width, height] = parse_numbers(text)?;
         if width.max(height) > f64::from(VIEW_SIDE) || width * height > VIEW_PIXELS as f64 {
             let limit = format!("{VIEW_PIXELS} pixels and {VIEW_SIDE} a side");
             return Err(format!("the size is past the limit of a view, {limit}; ask for a smaller one"));

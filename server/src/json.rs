@@ -1,4 +1,4 @@
-//! Reads JSON within the limits, and tells what does not parse from what parses but is wrong.
+//! Parses JSON within limits on its size and depth, and explains syntax errors and invalid values.
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use spritecast_engine::{Error, limits::JSON_DEPTH, spec};
@@ -9,62 +9,65 @@ use crate::{
     text::{self, NotText},
 };
 
-/// What a JSON object takes, be it as an object in a world or as a map in `data`.
+/// The estimated bytes for a parsed JSON object, whether it becomes an object of a world or a map in `data`.
 const OBJECT_MEMORY: usize = 900;
-/// What any further value takes, in a list that may have grown to twice its length.
+/// The estimated bytes for each further value, in a list whose capacity may be twice its length.
 const VALUE_MEMORY: usize = 80;
 
+/// Why a JSON or TOML document was refused.
 #[derive(Debug)]
-pub(crate) enum JsonError {
+pub(crate) enum ParseError {
+    /// The text is not well formed.
     Syntax { line: usize, column: usize, message: String },
-    Wrong(Error),
+    /// The text is well formed, but has an invalid value or exceeds a limit.
+    Invalid(Error),
 }
 
-impl JsonError {
+impl ParseError {
     fn at(text: &str, offset: usize, message: impl Into<String>) -> Self {
         let (line, column) = text::position(text, offset);
         Self::Syntax { line, column, message: message.into() }
     }
 }
 
-impl From<NotText> for JsonError {
+impl From<NotText> for ParseError {
     fn from(NotText { line, column }: NotText) -> Self {
         Self::Syntax { line, column, message: NotText::MESSAGE.into() }
     }
 }
 
-/// Where the records of a document are: the objects or operations, each of which is of bounded size.
+/// How a document holds its records. A record is one object or operation, and may have only so many values.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layout {
-    /// The document is one.
+    /// The document is a single record.
     One,
-    /// The document is one, or a list of at most so many.
+    /// The document is a single record, or a list of at most this many.
     List(usize),
-    /// The document has a list of at most so many.
+    /// The document is an object that holds a list of at most this many records.
     Scene(usize),
 }
 
-/// `reserve` is asked for about the memory that parsing the text and applying it will take.
-pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout, reserve: Reserve<'_>) -> Result<T, JsonError> {
-    reserve(measure(text, layout)?).map_err(|refusal| JsonError::Wrong(refusal.into()))?;
+/// Parses a document, after asking `reserve` for the estimated memory of parsing and applying it.
+pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout, reserve: Reserve<'_>) -> Result<T, ParseError> {
+    reserve(estimate_memory(text, layout)?).map_err(|error| ParseError::Invalid(error.into()))?;
     if text.trim_start().starts_with('[') && !matches!(layout, Layout::List(_)) {
-        // serde would take the items for the fields, in their order.
+        // serde would accept a list for a struct, and assign its items to the fields in order.
         check_syntax(text)?;
-        return Err(JsonError::Wrong(Error::invalid("a list does not fit here; use an object, as in {...}")));
+        return Err(ParseError::Invalid(Error::invalid("a list does not fit here; use an object, as in {...}")));
     }
     // Keeping track of the path is slow, so it is done only for a document that is known to be wrong.
     serde_json::from_str(text).or_else(|_| {
         check_syntax(text)?;
-        spec::parse(&mut serde_json::Deserializer::from_str(text)).map_err(JsonError::Wrong)
+        spec::parse(&mut serde_json::Deserializer::from_str(text)).map_err(ParseError::Invalid)
     })
 }
 
-/// Refuses a document that would take far more memory than any that is allowed, before it is taken. Of others it
-/// estimates the memory.
-fn measure(text: &str, layout: Layout) -> Result<usize, JsonError> {
-    let (record_depth, most_records) = match layout {
-        Layout::List(most) if text.trim_start().starts_with('[') => (2, most),
-        Layout::Scene(most) => (3, most),
+/// Estimates the memory that parsing will take, in one scan that allocates nothing. Refuses a document that is nested
+/// too deeply, or has too many records or too many values in one record.
+fn estimate_memory(text: &str, layout: Layout) -> Result<usize, ParseError> {
+    let (record_depth, max_records) = match layout {
+        Layout::List(max) if text.trim_start().starts_with('[') => (2, max),
+        Layout::Scene(max) => (3, max),
         _ => (1, 1),
     };
     let bytes = text.as_bytes();
@@ -78,7 +81,7 @@ fn measure(text: &str, layout: Layout) -> Result<usize, JsonError> {
                 memory += if byte == b'{' { OBJECT_MEMORY } else { 2 * VALUE_MEMORY };
                 if depth > JSON_DEPTH {
                     let message = format!("this is past the limit of JSON nesting; use at most {JSON_DEPTH} levels");
-                    return Err(JsonError::at(text, offset, message));
+                    return Err(ParseError::at(text, offset, message));
                 } else if depth + 1 == record_depth {
                     in_list = byte == b'[';
                 } else if depth == record_depth && byte == b'{' {
@@ -92,22 +95,22 @@ fn measure(text: &str, layout: Layout) -> Result<usize, JsonError> {
             b',' => (values, memory) = (values.map(|count| count + 1), memory + VALUE_MEMORY),
             _ => {}
         }
-        if records > most_records {
+        if records > max_records {
             let message =
-                format!("the list is past the limit of {most_records} objects; use fewer, or raise --max-objects");
-            return Err(JsonError::Wrong(Error::limit(message).at("objects")));
+                format!("the list is past the limit of {max_records} objects; use fewer, or raise --max-objects");
+            return Err(ParseError::Invalid(Error::limit(message).at("objects")));
         }
         if values > Some(JSON_VALUES) {
             let message =
                 format!("one object is past the limit of {JSON_VALUES} JSON values; keep large data elsewhere");
-            return Err(JsonError::Wrong(Error::limit(message)));
+            return Err(ParseError::Invalid(Error::limit(message)));
         }
         offset += 1;
     }
     Ok(memory)
 }
 
-/// The offset of the quote that ends a string, or one past the text.
+/// The offset of the quote that ends a string, or an offset past the text if there is none.
 fn end_of_string(bytes: &[u8], mut offset: usize) -> usize {
     while offset < bytes.len() && bytes[offset] != b'"' {
         offset += if bytes[offset] == b'\\' { 2 } else { 1 };
@@ -115,17 +118,18 @@ fn end_of_string(bytes: &[u8], mut offset: usize) -> usize {
     offset
 }
 
-fn check_syntax(text: &str) -> Result<(), JsonError> {
+/// Finds the first syntax error, and explains the common ones in plainer words than serde's.
+fn check_syntax(text: &str) -> Result<(), ParseError> {
     let Err(error) = serde_json::from_str::<IgnoredAny>(text) else { return Ok(()) };
     let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
     let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
     let (before, rest) = text.split_at(offset);
     let full = error.to_string();
-    let stock = full.rsplit_once(" at line ").map_or(&*full, |(message, _)| message);
-    let (cause, cure) = if text.trim().is_empty() {
+    let serde_message = full.rsplit_once(" at line ").map_or(&*full, |(message, _)| message);
+    let (cause, hint) = if text.trim().is_empty() {
         ("there is no JSON here", "write at least {}")
-    } else if let Some(fault) = text::pasting_fault(text, offset).filter(|_| !error.is_eof()) {
-        fault
+    } else if let Some(diagnosis) = text::diagnose_paste(text, offset).filter(|_| !error.is_eof()) {
+        diagnosis
     } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
         ("JSON has no NaN or Infinity", "give a finite number")
     } else if error.is_eof() {
@@ -134,14 +138,14 @@ fn check_syntax(text: &str) -> Result<(), JsonError> {
         ("JSON allows no comma after the last item", "remove it")
     } else if rest.starts_with(['/', '#']) {
         ("JSON has no comments", "remove this one")
-    } else if rest.starts_with('\'') || stock == "key must be a string" {
+    } else if rest.starts_with('\'') || serde_message == "key must be a string" {
         ("JSON has straight double quotes around names and text", "add them, and keep your shell from removing them")
-    } else if stock == "invalid escape" {
+    } else if serde_message == "invalid escape" {
         ("this backslash starts no escape", r"write it twice, as in C:\\art")
-    } else if stock == "trailing characters" {
+    } else if serde_message == "trailing characters" {
         ("more follows the end of the JSON", "remove it, or put the values in a list")
     } else {
-        (stock, "this has to be valid JSON")
+        (serde_message, "this has to be valid JSON")
     };
-    Err(JsonError::at(text, offset, format!("{cause}; {cure}")))
+    Err(ParseError::at(text, offset, format!("{cause}; {hint}")))
 }

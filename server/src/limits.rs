@@ -83,12 +83,12 @@ pub(crate) struct Limits {
 
 impl Limits {
     /// The limits of a server that is started without flags.
-    pub fn usual() -> &'static Self {
-        static USUAL: LazyLock<Limits> = LazyLock::new(|| {
+    pub fn defaults() -> &'static Self {
+        static DEFAULTS: LazyLock<Limits> = LazyLock::new(|| {
             let matches = Limits::augment_args(clap::Command::new("")).get_matches_from([""]);
             Limits::from_arg_matches(&matches).expect("every limit has a default")
         });
-        &USUAL
+        &DEFAULTS
     }
 
     /// How worlds are run within these limits.

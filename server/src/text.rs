@@ -1,8 +1,8 @@
-//! Text as editors and shells save it.
+//! Decodes text files in the encodings that editors and shells save, and locates and explains errors in text.
 
 use std::borrow::Cow;
 
-/// Bytes that are no text in any encoding that can be told.
+/// The place of the first bytes that are neither valid UTF-8 nor valid UTF-16.
 #[derive(Debug)]
 pub(crate) struct NotText {
     pub line: usize,
@@ -12,15 +12,15 @@ pub(crate) struct NotText {
 impl NotText {
     pub const MESSAGE: &str = "this is not UTF-8 or UTF-16 text; save it as UTF-8";
 
-    fn after(good: &str) -> Self {
-        let (line, column) = position(good, good.len());
+    fn after(valid: &str) -> Self {
+        let (line, column) = position(valid, valid.len());
         Self { line, column }
     }
 }
 
-/// Reads UTF-8 or UTF-16, without its byte-order mark.
+/// Decodes UTF-8 or UTF-16, and removes any byte-order mark.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
-    // Without a mark, UTF-16 shows by the zero half of its first character, which is ASCII in both JSON and TOML.
+    // Without a mark, UTF-16 is told by the zero byte in its first character, which is ASCII in both JSON and TOML.
     match bytes {
         [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
@@ -45,8 +45,8 @@ fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str
     if odd.is_empty() { Ok(text.into()) } else { Err(NotText::after(&text)) }
 }
 
-/// The cause and cure of a syntax error at `offset`, if its line shows that it was pasted from a page or a chat.
-pub(crate) fn pasting_fault(text: &str, offset: usize) -> Option<(&'static str, &'static str)> {
+/// The cause of a syntax error at `offset` and a hint to fix it, if the error comes from pasting formatted text.
+pub(crate) fn diagnose_paste(text: &str, offset: usize) -> Option<(&'static str, &'static str)> {
     let (before, rest) = text.split_at(text.floor_char_boundary(offset));
     let before = before.rsplit('\n').next().unwrap_or_default();
     let is_odd_space = |letter: char| !letter.is_ascii() && (letter.is_whitespace() || letter == '\u{200b}');
@@ -62,7 +62,7 @@ pub(crate) fn pasting_fault(text: &str, offset: usize) -> Option<(&'static str, 
     }
 }
 
-/// The line and column of a byte, both from 1.
+/// The line and column of a byte offset, both counted from 1.
 pub(crate) fn position(text: &str, offset: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(offset)];
     let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);

@@ -37,7 +37,7 @@ pub const SMALL_MEMORY: usize = 64 << 10;
 pub const CACHE_DROP_PERIOD: Duration = Duration::from_millis(250);
 
 /// How often a stored world records its tick. With the time that a commit takes, that is at least once a second.
-pub const NOTE_PERIOD: Duration = Duration::from_millis(750);
+pub const PROGRESS_PERIOD: Duration = Duration::from_millis(750);
 /// The simulation time between two snapshots, which is about what a restart has to spend again.
 pub const SNAPSHOT_WORK: Duration = Duration::from_secs(2);
 /// The most bytes of journal between two snapshots.

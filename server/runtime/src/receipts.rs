@@ -1,4 +1,4 @@
-//! The answers to recent writes that had an idempotency key.
+//! Keeps the answers to recent writes that had an idempotency key, so that a retry gets the same answer.
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -15,17 +15,17 @@ use crate::{
     lock::lock,
 };
 
-/// What a receipt takes in memory besides its text.
-const OVERHEAD: usize = 256;
+/// The bytes that a receipt takes in memory besides its headers and body.
+const OVERHEAD_BYTES: usize = 256;
 
-/// The answer to one write.
+/// The answer to one write. The field names are part of the stored format.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Receipt {
-    /// A hash of the key and of who sent it.
+    /// A hash of the idempotency key and of the caller who sent it.
     pub key: u128,
     /// A hash of the request.
     pub request: u64,
-    /// When it was answered, in seconds since 1970.
+    /// When the write was answered, in seconds since 1970.
     pub time: u64,
     pub status: u16,
     pub headers: Vec<(String, String)>,
@@ -33,17 +33,19 @@ pub(crate) struct Receipt {
 }
 
 impl Receipt {
-    /// Seconds since 1970. No other clock goes on across a restart.
+    /// The wall-clock time in seconds since 1970. A monotonic clock would not carry over a restart.
     pub fn now() -> u64 {
         SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs())
     }
 
-    fn counts_at(&self, now: u64) -> bool {
+    fn is_valid_at(&self, now: u64) -> bool {
         now <= self.time.saturating_add(KEY_LIFE.as_secs())
     }
 
     fn memory(&self) -> usize {
-        OVERHEAD + self.body.len() + self.headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>()
+        OVERHEAD_BYTES
+            + self.body.len()
+            + self.headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>()
     }
 }
 
@@ -64,13 +66,14 @@ impl PendingReceipt {
     }
 }
 
-/// The receipts of all worlds. They outlast a world's deletion, which has a receipt too.
+/// The receipts of all worlds. They outlive a world's deletion, which has a receipt too.
 #[derive(Default)]
 pub struct Receipts(Mutex<Table>);
 
 #[derive(Default)]
 struct Table {
     by_key: HashMap<(Name, u128), Arc<Receipt>>,
+    /// Oldest first.
     by_age: VecDeque<(Name, Arc<Receipt>)>,
     memory: usize,
 }
@@ -78,41 +81,42 @@ struct Table {
 impl Receipts {
     pub(crate) fn find(&self, world: &Name, key: u128) -> Option<Arc<Receipt>> {
         let now = Receipt::now();
-        self.at(now).by_key.get(&(world.clone(), key)).filter(|receipt| receipt.counts_at(now)).cloned()
+        self.purge_and_lock(now).by_key.get(&(world.clone(), key)).filter(|receipt| receipt.is_valid_at(now)).cloned()
     }
 
-    /// Whether another can be kept. None is dropped early, because its write could then be applied twice.
-    pub(crate) fn have_room(&self) -> bool {
-        self.at(Receipt::now()).memory < RECEIPT_BYTES
+    /// Whether another receipt fits. No receipt is evicted early, because its write could then be applied twice.
+    pub(crate) fn has_room(&self) -> bool {
+        self.purge_and_lock(Receipt::now()).memory < RECEIPT_BYTES
     }
 
-    /// The bytes of those that are kept.
+    /// The bytes that all receipts take.
     pub(crate) fn memory(&self) -> usize {
-        self.at(Receipt::now()).memory
+        self.purge_and_lock(Receipt::now()).memory
     }
 
-    /// Keeps a receipt, unless it is too old or is kept already.
-    pub(crate) fn keep(&self, world: &Name, receipt: Arc<Receipt>) {
+    /// Adds a receipt, unless it has expired or is known already.
+    pub(crate) fn insert(&self, world: &Name, receipt: Arc<Receipt>) {
         let (now, key) = (Receipt::now(), (world.clone(), receipt.key));
-        let mut table = self.at(now);
-        if receipt.counts_at(now) && table.by_key.get(&key).is_none_or(|known| known.time < receipt.time) {
+        let mut table = self.purge_and_lock(now);
+        if receipt.is_valid_at(now) && table.by_key.get(&key).is_none_or(|known| known.time < receipt.time) {
             table.memory += receipt.memory();
             table.by_key.insert(key, Arc::clone(&receipt));
             table.by_age.push_back((world.clone(), receipt));
         }
     }
 
-    /// Those of one world, oldest first.
-    pub(crate) fn of(&self, world: &Name) -> Vec<Arc<Receipt>> {
+    /// The unexpired receipts of one world, oldest first.
+    pub(crate) fn of_world(&self, world: &Name) -> Vec<Arc<Receipt>> {
         let now = Receipt::now();
-        let table = self.at(now);
-        let own = table.by_age.iter().filter(|(name, receipt)| name == world && receipt.counts_at(now));
+        let table = self.purge_and_lock(now);
+        let own = table.by_age.iter().filter(|(name, receipt)| name == world && receipt.is_valid_at(now));
         own.map(|(_, receipt)| Arc::clone(receipt)).collect()
     }
 
-    fn at(&self, now: u64) -> MutexGuard<'_, Table> {
+    /// Drops the receipts that have expired by `now`, and returns the locked table.
+    fn purge_and_lock(&self, now: u64) -> MutexGuard<'_, Table> {
         let mut table = lock(&self.0);
-        while let Some((world, receipt)) = table.by_age.pop_front_if(|(_, receipt)| !receipt.counts_at(now)) {
+        while let Some((world, receipt)) = table.by_age.pop_front_if(|(_, receipt)| !receipt.is_valid_at(now)) {
             table.memory -= receipt.memory();
             let key = (world, receipt.key);
             if table.by_key.get(&key).is_some_and(|known| Arc::ptr_eq(known, &receipt)) {
@@ -128,17 +132,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_receipt_counts_for_ten_minutes_and_then_frees_its_memory() {
+    fn a_receipt_is_valid_for_ten_minutes_and_then_frees_its_memory() {
         let (receipts, world, now) = (Receipts::default(), "main".parse().unwrap(), Receipt::now());
         for (key, age) in [(1, 500), (1, 500), (2, 601)] {
             let (time, headers, body) = (now - age, Vec::new(), "{}".into());
-            receipts.keep(&world, Arc::new(Receipt { key, request: 0, time, status: 200, headers, body }));
+            receipts.insert(&world, Arc::new(Receipt { key, request: 0, time, status: 200, headers, body }));
         }
         assert!(receipts.find(&world, 1).is_some());
         assert!(receipts.find(&world, 2).is_none());
         assert!(receipts.find(&"other".parse().unwrap(), 1).is_none());
-        assert_eq!(receipts.at(now + 100).memory, OVERHEAD + 2);
-        let later = receipts.at(now + 101);
+        assert_eq!(receipts.purge_and_lock(now + 100).memory, OVERHEAD_BYTES + 2);
+        let later = receipts.purge_and_lock(now + 101);
         assert_eq!((later.memory, later.by_key.len()), (0, 0));
     }
 }

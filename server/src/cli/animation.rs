@@ -12,70 +12,75 @@ use spritecast_protocol::Pixmap;
 /// Red, green, blue, and an alpha of 0 or 255.
 type Color = [u8; 4];
 
-const CLEAR: Color = [0; 4];
-/// Index 0 is kept for what a frame leaves as it is.
-const COLORS: usize = 255;
+const TRANSPARENT: Color = [0; 4];
+/// The most colours in a palette, besides index 0, which is transparent and leaves a pixel unchanged.
+const MAX_COLORS: usize = 255;
 /// About how many pixels a palette is learnt from.
 const SAMPLES: usize = 50_000;
-/// Browsers play a shorter delay as a tenth of a second.
-const LEAST_DELAY: f64 = 2.0;
+/// The shortest delay of a frame, in hundredths of a second. Browsers play a shorter one as a tenth of a second.
+const MIN_DELAY: f64 = 2.0;
 
 pub(super) struct Animation<W: Write> {
     /// The file, until the first picture gives the size that its encoder needs.
     file: Option<W>,
     encoder: Option<Encoder<W>>,
     width: usize,
-    /// What the frames that were written leave on a player's screen.
+    /// The pixels that a player shows after the frames written so far.
     shown: Vec<Color>,
-    /// How a frame is written depends on the one after it.
-    waiting: Option<(Vec<Color>, u16)>,
-    /// Hundredths of a second that rounding has left over.
-    owed: f64,
+    /// The pixels and delay of the last frame, held back because its disposal method depends on the next frame.
+    pending: Option<(Vec<Color>, u16)>,
+    /// The rounding error of the delays so far, in hundredths of a second, which is carried into the next.
+    delay_error: f64,
 }
 
 impl<W: Write> Animation<W> {
     pub fn new(file: W) -> Self {
-        Self { file: Some(file), encoder: None, width: 0, shown: Vec::new(), waiting: None, owed: 0.0 }
+        Self { file: Some(file), encoder: None, width: 0, shown: Vec::new(), pending: None, delay_error: 0.0 }
     }
 
-    /// Adds a frame. All have the same size.
+    /// Adds a frame that is shown for `seconds`. All frames must have the same size.
     pub fn push(&mut self, picture: &Pixmap, seconds: f64) -> io::Result<()> {
         if let Some(file) = self.file.take() {
             let mut encoder =
                 Encoder::new(file, picture.width() as u16, picture.height() as u16, &[]).map_err(io::Error::other)?;
             encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
-            (self.encoder, self.width, self.shown) =
-                (Some(encoder), picture.width() as usize, vec![CLEAR; picture.pixels().len()]);
+            self.encoder = Some(encoder);
+            self.width = picture.width() as usize;
+            self.shown = vec![TRANSPARENT; picture.pixels().len()];
         }
-        let flatten = |&[r, g, b, a]: &Color| if a < 128 { CLEAR } else { [r, g, b, 255] };
+        let flatten = |&[r, g, b, a]: &Color| if a < 128 { TRANSPARENT } else { [r, g, b, 255] };
         let next: Vec<_> = picture.to_straight().as_chunks().0.iter().map(flatten).collect();
-        if let Some((colors, delay)) = self.waiting.take() {
-            // A frame cannot make a pixel transparent again; only wiping the one before it can.
-            let wipe = colors.iter().zip(&next).any(|(old, new)| *old != CLEAR && *new == CLEAR);
-            self.write(colors, delay, wipe)?;
+        if let Some((colors, delay)) = self.pending.take() {
+            // A frame cannot make a pixel transparent again; only disposing of the frame before it can.
+            let clear_after = colors.iter().zip(&next).any(|(old, new)| *old != TRANSPARENT && *new == TRANSPARENT);
+            self.write(colors, delay, clear_after)?;
         }
-        let wanted = self.owed + (100.0 * seconds).max(LEAST_DELAY);
-        let delay = wanted.round().max(LEAST_DELAY);
-        (self.owed, self.waiting) = (wanted - delay, Some((next, delay as u16)));
+        let wanted = self.delay_error + (100.0 * seconds).max(MIN_DELAY);
+        let delay = wanted.round().max(MIN_DELAY);
+        self.delay_error = wanted - delay;
+        self.pending = Some((next, delay as u16));
         Ok(())
     }
 
     pub fn finish(mut self) -> io::Result<W> {
-        if let Some((colors, delay)) = self.waiting.take() {
+        if let Some((colors, delay)) = self.pending.take() {
             self.write(colors, delay, false)?;
         }
         self.encoder.ok_or_else(|| io::Error::other("it has no frame"))?.into_inner().map_err(io::Error::other)
     }
 
-    fn write(&mut self, colors: Vec<Color>, delay: u16, wipe: bool) -> io::Result<()> {
+    /// Writes one frame. With `clear_after`, the frame covers the whole picture, which a player clears after showing
+    /// it.
+    fn write(&mut self, colors: Vec<Color>, delay: u16, clear_after: bool) -> io::Result<()> {
         let [left, top, right, bottom] =
-            if wipe { [0, 0, self.width, colors.len() / self.width] } else { self.changed_box(&colors) };
-        let places = (top..bottom).flat_map(|y| (left..right).map(move |x| (y, x))).map(|(y, x)| y * self.width + x);
-        let changes: Vec<_> = places.map(|at| if colors[at] == self.shown[at] { CLEAR } else { colors[at] }).collect();
+            if clear_after { [0, 0, self.width, colors.len() / self.width] } else { self.changed_box(&colors) };
+        let offsets = (top..bottom).flat_map(|y| (left..right).map(move |x| (y, x))).map(|(y, x)| y * self.width + x);
+        let changes: Vec<_> =
+            offsets.map(|at| if colors[at] == self.shown[at] { TRANSPARENT } else { colors[at] }).collect();
         let (palette, indexes) = quantise(&changes);
         let frame = Frame {
             delay,
-            dispose: if wipe { DisposalMethod::Background } else { DisposalMethod::Keep },
+            dispose: if clear_after { DisposalMethod::Background } else { DisposalMethod::Keep },
             transparent: Some(0),
             left: left as u16,
             top: top as u16,
@@ -85,11 +90,13 @@ impl<W: Write> Animation<W> {
             buffer: indexes.into(),
             ..Frame::default()
         };
-        self.shown = if wipe { vec![CLEAR; colors.len()] } else { colors };
-        self.encoder.iter_mut().try_for_each(|encoder| encoder.write_frame(&frame)).map_err(io::Error::other)
+        self.shown = if clear_after { vec![TRANSPARENT; colors.len()] } else { colors };
+        let Some(encoder) = &mut self.encoder else { return Ok(()) };
+        encoder.write_frame(&frame).map_err(io::Error::other)
     }
 
-    /// Left, top, right and bottom. It is never empty, because a frame may not be.
+    /// The left, top, right and bottom edge of the pixels that differ from those shown. The box is never empty, because
+    /// GIF allows no empty frame.
     fn changed_box(&self, colors: &[Color]) -> [usize; 4] {
         let changed = (0..colors.len()).filter(|&at| colors[at] != self.shown[at]);
         let boxes = changed.map(|at| (at % self.width, at / self.width)).map(|(x, y)| [x, y, x + 1, y + 1]);
@@ -97,17 +104,17 @@ impl<W: Write> Animation<W> {
     }
 }
 
-/// A palette, which is exact if the colours are few enough, and the index of each pixel in it.
+/// Returns a palette, which is exact if the colours are few enough, and each pixel's index in that palette.
 fn quantise(pixels: &[Color]) -> (Vec<u8>, Vec<u8>) {
-    let solid: Vec<_> = pixels.iter().copied().filter(|color| *color != CLEAR).collect();
-    let distinct: BTreeSet<_> = solid.chunk_by(PartialEq::eq).map(|run| run[0]).collect();
-    let (mut palette, mut indexes) = (vec![0; 3], HashMap::from([(CLEAR, 0)]));
-    if distinct.len() <= COLORS {
+    let opaque: Vec<_> = pixels.iter().copied().filter(|color| *color != TRANSPARENT).collect();
+    let distinct: BTreeSet<_> = opaque.chunk_by(PartialEq::eq).map(|run| run[0]).collect();
+    let (mut palette, mut indexes) = (vec![0; 3], HashMap::from([(TRANSPARENT, 0)]));
+    if distinct.len() <= MAX_COLORS {
         palette.extend(distinct.iter().flat_map(|color| &color[..3]));
         indexes.extend(distinct.into_iter().zip(1..=u8::MAX));
     } else {
-        let samples = solid.repeat(SAMPLES.div_ceil(4 * solid.len()));
-        let network = NeuQuant::new((samples.len() / SAMPLES).clamp(1, 30) as i32, COLORS, samples.as_flattened());
+        let samples = opaque.repeat(SAMPLES.div_ceil(4 * opaque.len()));
+        let network = NeuQuant::new((samples.len() / SAMPLES).clamp(1, 30) as i32, MAX_COLORS, samples.as_flattened());
         palette.extend(network.color_map_rgb());
         indexes.extend(distinct.into_iter().map(|color| (color, 1 + network.index_of(&color) as u8)));
     }

@@ -1,13 +1,13 @@
-//! The `check` subcommand.
+//! The `check` subcommand: loads a scene, and prints a summary or its first error.
 
 use super::{Failure, print};
-use crate::{limits::Limits, scene::Source};
+use crate::{limits::Limits, scene::SceneSource};
 
 #[derive(clap::Args)]
 #[group(id = "check")]
 pub(super) struct Flags {
     /// A .toml or .json file, or a built-in scene
-    scene: Source,
+    scene: SceneSource,
 }
 
 pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {

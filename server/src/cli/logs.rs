@@ -1,9 +1,10 @@
-//! Logs on standard error, as text or as JSON.
+//! Sets up logging to standard error, as text or as JSON.
 
 use std::io::{self, IsTerminal, Write};
 
 use clap::ValueEnum;
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{layer::SubscriberExt, util::SubscriberInitExt};
 
 use super::Failure;
 
@@ -41,24 +42,23 @@ impl Logs {
             Level::Debug => LevelFilter::DEBUG,
         };
         // Libraries are left out, because what they log may hold a header or a URL with a token.
-        let own = tracing_subscriber::filter::Targets::new().with_target("spritecast", level);
-        // Reporting a log that cannot be written would panic, since the report goes the same way.
+        let own_crates = tracing_subscriber::filter::Targets::new().with_target("spritecast", level);
+        // Errors in writing the log are ignored. Reporting them on standard error too would panic.
         let logs = tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false);
         let logs = logs.with_target(false).with_max_level(level);
-        use tracing_subscriber::{layer::SubscriberExt, util::SubscriberInitExt};
         match self.log_format {
             Format::Text => {
                 let in_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-                logs.with_ansi(in_colour).finish().with(own).init();
+                logs.with_ansi(in_colour).finish().with(own_crates).init();
             }
             Format::Json => {
-                logs.json().flatten_event(true).finish().with(own).init();
+                logs.json().flatten_event(true).finish().with(own_crates).init();
                 std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
             }
         }
     }
 
-    /// The program's last word.
+    /// Writes the error that ends the program.
     pub fn report(&self, failure: &Failure) {
         match self.log_format {
             Format::Text => drop(writeln!(io::stderr(), "error: {failure}")),

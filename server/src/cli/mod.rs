@@ -4,6 +4,7 @@ mod animation;
 mod check;
 mod cluster;
 mod logs;
+mod output;
 mod recording;
 mod render;
 mod replay;
@@ -68,8 +69,8 @@ pub fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// For flags that do not go together.
-fn wrong_call(message: String) -> ! {
+/// Reports flags that do not go together, the way clap reports its own errors, and exits.
+fn exit_with_usage_error(message: String) -> ! {
     Arguments::command().error(ErrorKind::ArgumentConflict, message).exit()
 }
 

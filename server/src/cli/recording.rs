@@ -1,4 +1,4 @@
-//! Saves the picture of a world that runs without a network.
+//! Saves the picture of a world for `render` and `replay`: the last frame as an image, or all frames as a GIF.
 
 use std::{
     fs::{self, File},
@@ -34,7 +34,7 @@ pub(super) struct Flags {
 #[derive(Clone)]
 struct Output {
     path: PathBuf,
-    /// An animation has none.
+    /// The format of a still image, or `None` for a GIF.
     still: Option<PictureFormat>,
 }
 
@@ -49,40 +49,41 @@ impl Output {
         Ok(Self { path, still })
     }
 
-    /// The file is written here first, so that a failure leaves an older one whole.
-    fn draft(&self) -> PathBuf {
+    /// The output is written to this path and then renamed, so that a failure leaves an existing file intact.
+    fn temporary_path(&self) -> PathBuf {
         self.path.with_added_extension("part")
     }
 }
 
 enum Sink {
     Still(File, PictureFormat),
-    Moving(Box<Animation<BufWriter<File>>>),
+    Animation(Box<Animation<BufWriter<File>>>),
 }
 
+/// An output file that is being written. Dropping it unfinished removes the partial file.
 pub(super) struct Recording<'a> {
     flags: &'a Flags,
     sink: Option<Sink>,
-    /// An animation keeps the size of its first frame.
+    /// Fixed at the first frame, because an animation cannot change its size.
     view: Option<View>,
     ticks: u64,
 }
 
 impl<'a> Recording<'a> {
-    /// Fails now, and not after the last tick, if the file cannot be written.
+    /// Creates the file at once, so that a path that cannot be written fails before the first tick.
     pub fn begin(flags: &'a Flags) -> Result<Self, Failure> {
         let open = |out: &Output| {
-            let file = File::create(out.draft()).map_err(|error| cannot_write(&out.path, error))?;
+            let file = File::create(out.temporary_path()).map_err(|error| cannot_write(&out.path, error))?;
             Ok::<_, Failure>(match out.still {
                 Some(format) => Sink::Still(file, format),
-                None => Sink::Moving(Box::new(Animation::new(BufWriter::new(file)))),
+                None => Sink::Animation(Box::new(Animation::new(BufWriter::new(file)))),
             })
         };
         Ok(Self { flags, sink: flags.out.as_ref().map(open).transpose()?, view: None, ticks: 0 })
     }
 
     pub fn wants_every_tick(&self) -> bool {
-        matches!(self.sink, Some(Sink::Moving(_)))
+        matches!(self.sink, Some(Sink::Animation(_)))
     }
 
     pub fn after_tick(&mut self, world: &mut World) -> Result<(), Failure> {
@@ -96,7 +97,7 @@ impl<'a> Recording<'a> {
     fn add_frame(&mut self, world: &mut World) -> Result<(), Failure> {
         let picture = self.draw(world)?;
         let seconds = f64::from(self.flags.every.get()) / f64::from(world.settings().tick_rate.get());
-        if let (Some(Sink::Moving(animation)), Some(out)) = (&mut self.sink, &self.flags.out) {
+        if let (Some(Sink::Animation(animation)), Some(out)) = (&mut self.sink, &self.flags.out) {
             animation.push(&picture, seconds).map_err(|error| cannot_write(&out.path, error))?;
         }
         Ok(())
@@ -109,9 +110,11 @@ impl<'a> Recording<'a> {
         let (Some(sink), Some(out)) = (self.sink.take(), &self.flags.out) else { return Ok(()) };
         let written = match sink {
             Sink::Still(mut file, format) => file.write_all(&encode_picture(&self.draw(world)?, format)?),
-            Sink::Moving(animation) => animation.finish().and_then(|mut file| file.flush()),
+            Sink::Animation(animation) => animation.finish().and_then(|mut file| file.flush()),
         };
-        written.and_then(|()| fs::rename(out.draft(), &out.path)).map_err(|error| cannot_write(&out.path, error))
+        written
+            .and_then(|()| fs::rename(out.temporary_path(), &out.path))
+            .map_err(|error| cannot_write(&out.path, error))
     }
 
     fn draw(&mut self, world: &mut World) -> Result<Pixmap, Failure> {
@@ -125,7 +128,7 @@ impl Drop for Recording<'_> {
     fn drop(&mut self) {
         self.sink = None;
         if let Some(out) = &self.flags.out {
-            fs::remove_file(out.draft()).ok();
+            fs::remove_file(out.temporary_path()).ok();
         }
     }
 }

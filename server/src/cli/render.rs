@@ -1,25 +1,22 @@
-//! The `render` subcommand.
-
-use indicatif::{ProgressBar, ProgressStyle};
-use serde::Serialize;
-use spritecast_engine::World;
+//! The `render` subcommand: runs a scene for a number of ticks without a server, and saves its picture.
 
 use super::{
-    Failure, print,
+    Failure,
+    output::{print_summary, progress_bar},
     recording::{self, Recording},
 };
-use crate::{limits::Limits, scene::Source};
+use crate::{limits::Limits, scene::SceneSource};
 
-/// No world counts further, so that JavaScript holds every tick exactly.
-const MOST_TICKS: u64 = 1 << 52;
+/// Ticks stay below this number, so that JavaScript can hold every tick exactly.
+const MAX_TICKS: u64 = 1 << 52;
 
 #[derive(clap::Args)]
 #[group(id = "render")]
 pub(super) struct Flags {
     /// A .toml or .json file, or a built-in scene
-    scene: Source,
+    scene: SceneSource,
     /// How many ticks to run
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u64).range(..MOST_TICKS))]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u64).range(..MAX_TICKS))]
     ticks: u64,
     #[command(flatten)]
     picture: recording::Flags,
@@ -41,27 +38,4 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     recording.finish(&mut world)?;
     progress.finish_and_clear();
     print_summary(&world)
-}
-
-/// It shows only on a terminal.
-pub(super) fn progress_bar(ticks: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left");
-    ProgressBar::new(ticks).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-}
-
-pub(super) fn print_summary(world: &World) -> Result<(), Failure> {
-    #[derive(Serialize)]
-    struct Summary {
-        tick: u64,
-        object_count: usize,
-        contact_count: usize,
-        hash: String,
-    }
-
-    print(serde_json::to_string(&Summary {
-        tick: world.current_tick(),
-        object_count: world.object_count(),
-        contact_count: world.contact_count(),
-        hash: world.snapshot().hash(),
-    })?)
 }

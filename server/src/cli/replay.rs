@@ -1,28 +1,28 @@
-//! The `replay` subcommand.
+//! The `replay` subcommand: runs a world's stored history again, checks its hashes, and saves its picture.
 
-use std::path::PathBuf;
+use std::{ops::Range, path::PathBuf};
 
 use indicatif::ProgressBar;
 use spritecast_engine::{World, spec::Name};
-
-use super::{
-    Failure, MAIN,
-    recording::{self, Recording},
-    render::{print_summary, progress_bar},
-};
-use crate::limits::Limits;
 use spritecast_runtime::{
-    journal::{JournalReader, Playback, ReplayReport, Run},
+    journal::{JournalReader, Playback, ReplayReport},
     store::{Position, Store, StoreError},
 };
-use spritecast_storage::Sqlite;
+use spritecast_storage::SqliteStore;
 
-/// A running server may drop the oldest history just as a replay begins there.
-const TRIES: usize = 4;
-/// Ticks between two updates of the progress bar.
-const STRIDE: u64 = 16;
-/// Worlds or spans of ticks that an error lists.
-const LISTED: usize = 10;
+use super::{
+    Failure, MAIN, exit_with_usage_error,
+    output::{print_summary, progress_bar},
+    recording::{self, Recording},
+};
+use crate::limits::Limits;
+
+/// How often a replay is attempted. A running server may drop the oldest history just as a replay begins there.
+const MAX_ATTEMPTS: usize = 4;
+/// The most ticks between two updates of the progress bar.
+const PROGRESS_STEP: u64 = 16;
+/// The most worlds or ranges of ticks that an error lists.
+const MAX_LISTED: usize = 10;
 
 #[derive(clap::Args)]
 #[group(id = "replay")]
@@ -42,31 +42,31 @@ pub(super) struct Flags {
     picture: recording::Flags,
 }
 
-/// What to play.
+/// The part of a history to play.
 struct Plan {
-    start: Position,
-    end: Position,
+    positions: Range<Position>,
     /// The tick to stop at, if that is not the end.
     stop: Option<u64>,
+    /// The length of the progress bar.
     ticks: u64,
 }
 
 pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     if let Some((from, until)) = flags.from_tick.zip(flags.until_tick).filter(|(from, until)| from > until) {
-        super::wrong_call(format!("--from-tick {from} lies after --until-tick {until}"));
+        exit_with_usage_error(format!("--from-tick {from} lies after --until-tick {until}"));
     }
-    let store = Sqlite::visit(&flags.dir)?;
-    let mut tries = 1..TRIES;
-    let (world, verdict) = loop {
+    let store = SqliteStore::open_read_only(&flags.dir)?;
+    let mut retries = 1..MAX_ATTEMPTS;
+    let (world, report) = loop {
         match replay(&store, flags, limits).map_err(|failure| failure.downcast::<StoreError>().map(|error| *error)) {
             Ok(played) => break played,
-            Err(Ok(StoreError::Unavailable(_))) if tries.next().is_some() => {}
+            Err(Ok(StoreError::Unavailable(_))) if retries.next().is_some() => {}
             Err(Ok(error)) => return Err(error.cause().into()),
             Err(Err(failure)) => return Err(failure),
         }
     };
     print_summary(&world)?;
-    let ReplayReport { equal_hashes, difference, release, .. } = verdict;
+    let ReplayReport { equal_hashes, difference, release, .. } = report;
     let Some(difference) = difference else {
         tracing::info!("the replay agrees with the history, and with {equal_hashes} stored hashes");
         return Ok(());
@@ -79,72 +79,84 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     .into())
 }
 
-fn replay(store: &Sqlite, flags: &Flags, limits: &Limits) -> Result<(Box<World>, ReplayReport), Failure> {
-    let reel = JournalReader::open(store, &flags.world)?;
-    if reel.runs().next().is_none() {
-        return Err(no_world(store, flags));
+fn replay(store: &SqliteStore, flags: &Flags, limits: &Limits) -> Result<(Box<World>, ReplayReport), Failure> {
+    let reader = JournalReader::open(store, &flags.world)?;
+    if reader.generations().next().is_none() {
+        return Err(no_such_world(store, flags));
     }
     let mut recording = Recording::begin(&flags.picture)?;
     let progress = progress_bar(0);
-    let plan = plan(&reel, flags, recording.wants_every_tick(), &progress)?;
+    let plan = plan(&reader, flags, recording.wants_every_tick(), &progress)?;
     progress.set_length(plan.ticks);
 
-    let mut playback = Playback::new(&reel, plan.start, plan.end, limits.tuning())?;
-    playback.settle_unchanged()?;
-    while playback.world.as_ref().map(|world| world.current_tick()).zip(plan.stop).is_none_or(|(now, stop)| now < stop)
-    {
-        let Some((next, world)) = playback.settle()?.zip(playback.world.as_mut()) else { break };
-        let goal = next.min(plan.stop.unwrap_or(next));
-        while world.current_tick() < goal {
-            let left = goal - world.current_tick();
-            let unseen = flags.from_tick.unwrap_or(0).saturating_sub(world.current_tick() + 1);
-            let unseen = if recording.wants_every_tick() { unseen.min(left) } else { left };
-            let ticks = if world.is_still() { unseen } else { unseen.min(STRIDE) }.max(1);
+    let mut playback = Playback::new(&reader, plan.positions, limits.tuning())?;
+    playback.play_until_change()?;
+    loop {
+        if let (Some(world), Some(stop)) = (playback.world_mut(), plan.stop)
+            && world.current_tick() >= stop
+        {
+            break;
+        }
+        let Some((next, world)) = playback.play_current_tick()?.zip(playback.world_mut()) else { break };
+        let target = next.min(plan.stop.unwrap_or(next));
+        while world.current_tick() < target {
+            let left = target - world.current_tick();
+            // How many of the next ticks need no frame, and so can run in one go.
+            let unrecorded = flags.from_tick.unwrap_or(0).saturating_sub(world.current_tick() + 1);
+            let unrecorded = if recording.wants_every_tick() { unrecorded.min(left) } else { left };
+            let ticks = if world.is_still() { unrecorded } else { unrecorded.min(PROGRESS_STEP) }.max(1);
             world.skip(ticks);
             progress.inc(ticks);
-            if unseen == 0 {
+            if unrecorded == 0 {
                 recording.after_tick(world)?;
             }
         }
     }
-    playback.settle_unchanged()?;
+    playback.play_until_change()?;
     progress.finish_and_clear();
-    let mut world = playback.world.ok_or_else(|| no_world(store, flags))?;
+    let (world, report) = playback.finish();
+    let mut world = world.ok_or_else(|| no_such_world(store, flags))?;
     recording.finish(&mut world)?;
-    Ok((world, playback.verdict))
+    Ok((world, report))
 }
 
-/// A tick means the last time that the world had it. An animation has one size, and so shows one run.
-fn plan(reel: &JournalReader, flags: &Flags, animated: bool, progress: &ProgressBar) -> Result<Plan, Failure> {
-    let ((start, end), wanted) = (reel.span(), [flags.from_tick, flags.until_tick]);
+/// Chooses what to play. A tick number refers to the newest generation of the world that has it. An animation has one
+/// size, and so covers only one generation.
+fn plan(reader: &JournalReader, flags: &Flags, animated: bool, progress: &ProgressBar) -> Result<Plan, Failure> {
+    let (all, wanted) = (reader.positions(), [flags.from_tick, flags.until_tick]);
     if wanted == [None, None] && !animated {
-        let runs = reel.runs().take_while(|_| !progress.is_hidden());
-        let ticks = runs.flatten().map(|run| run.ticks.end().saturating_sub(*run.ticks.start())).sum();
-        return Ok(Plan { start, end, stop: None, ticks });
+        let generations = reader.generations().take_while(|_| !progress.is_hidden());
+        let ranges = generations.flatten().map(|generation| generation.ticks());
+        let ticks = ranges.map(|range| range.end().saturating_sub(*range.start())).sum();
+        return Ok(Plan { positions: all, stop: None, ticks });
     }
-    let mut spans = Vec::new();
-    for run in reel.runs() {
-        let run: Run = run?;
-        let (first, last) = (*run.ticks.start(), *run.ticks.end());
-        if wanted.iter().flatten().all(|tick| run.ticks.contains(tick)) {
+    let mut ranges = Vec::new();
+    for generation in reader.generations() {
+        let generation = generation?;
+        let (first, last) = generation.ticks().into_inner();
+        if wanted.iter().flatten().all(|tick| generation.ticks().contains(tick)) {
             // The last tick of all is the present, with the commands that came after it.
-            let stop = flags.until_tick.filter(|&tick| run.end != end || tick != last);
-            let (start, from) = run.start_for(flags.from_tick.unwrap_or(0));
-            return Ok(Plan { start, end: run.end, stop, ticks: stop.unwrap_or(last).saturating_sub(from) });
+            let stop = flags.until_tick.filter(|&tick| generation.end() != all.end || tick != last);
+            let start = generation.start_for(flags.from_tick.unwrap_or(0));
+            return Ok(Plan {
+                positions: start.position..generation.end(),
+                stop,
+                ticks: stop.unwrap_or(last).saturating_sub(start.tick),
+            });
         }
-        spans.push(format!("{first} to {last}"));
+        ranges.push(format!("{first} to {last}"));
     }
-    spans.truncate(LISTED);
+    ranges.truncate(MAX_LISTED);
     let wanted: Vec<_> = wanted.iter().flatten().map(|tick| format!("tick {tick}")).collect();
-    let (wanted, spans) = (wanted.join(" along with "), spans.join(", and before it was replaced "));
-    Err(format!("the history of the world {:?} does not hold {wanted}; it has the ticks {spans}", flags.world).into())
+    let (wanted, ranges) = (wanted.join(" along with "), ranges.join(", and before it was replaced "));
+    Err(format!("the history of the world {:?} does not hold {wanted}; it has the ticks {ranges}", flags.world).into())
 }
 
-fn no_world(store: &Sqlite, flags: &Flags) -> Failure {
+fn no_such_world(store: &SqliteStore, flags: &Flags) -> Failure {
     let names = store.worlds().unwrap_or_default();
     let others: Vec<_> =
-        names.iter().filter(|&name| *name != flags.world).take(LISTED).map(|name| format!("{name:?}")).collect();
-    let cure =
+        names.iter().filter(|&name| *name != flags.world).take(MAX_LISTED).map(|name| format!("{name:?}")).collect();
+    let hint =
         if others.is_empty() { "it holds none".into() } else { format!("give --world one of {}", others.join(", ")) };
-    format!("{} holds no world {:?}; {cure}", flags.dir.display(), flags.world).into()
+    format!("{} holds no world {:?}; {hint}", flags.dir.display(), flags.world).into()
 }

@@ -16,17 +16,16 @@ use tokio::{
 use super::{
     Failure, MAIN,
     cluster::ClusterFlags,
-    print, signals,
+    exit_with_usage_error, print, signals,
     start::{StorageFlags, StoredWorlds},
     watch,
     wiring::{Server, Wiring},
-    wrong_call,
 };
 use crate::{
     allocator,
     http::{Access, AccessError, AccessFlags, Listeners},
     limits::Limits,
-    scene::{Source, Visited},
+    scene::{FileVersions, SceneSource},
 };
 
 /// How long the last answers and the close frames of streams get to be sent, once the worlds have stopped.
@@ -37,7 +36,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 pub(super) struct Flags {
     /// A .toml or .json file, or a built-in scene, to serve as the world `main`
     #[arg(env = "SPRITECAST_SCENE", default_value = spritecast_assets::SCENES[0].name)]
-    scene: Source,
+    scene: SceneSource,
     /// Where to listen; port 0 picks a free one [default: 127.0.0.1:7878, and [::1]:7878 if there is one]
     #[arg(long, env = "SPRITECAST_LISTEN", value_name = "ADDRESS:PORT", value_parser = parse_address)]
     listen: Option<SocketAddr>,
@@ -56,14 +55,14 @@ pub(super) struct Flags {
 }
 
 pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
-    if flags.watch && matches!(flags.scene, Source::BuiltIn(_)) {
-        wrong_call(format!("--watch needs a scene file, and {} is built in", flags.scene));
+    if flags.watch && matches!(flags.scene, SceneSource::BuiltIn(_)) {
+        exit_with_usage_error(format!("--watch needs a scene file, and {} is built in", flags.scene));
     }
     // These conflicts are not left to clap, which counts a variable that is set to `false` as a flag that is given.
     if flags.watch && flags.cluster.is_set() {
-        wrong_call("--watch does not go with --nats; send the changed scene with PUT instead".into());
+        exit_with_usage_error("--watch does not go with --nats; send the changed scene with PUT instead".into());
     } else if flags.cluster.relay && !flags.cluster.is_set() {
-        wrong_call("--relay serves the worlds of a cluster; add --nats URL".into());
+        exit_with_usage_error("--relay serves the worlds of a cluster; add --nats URL".into());
     }
     allow_many_sockets();
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_name("network").build()?;
@@ -77,7 +76,7 @@ pub(super) fn run(flags: Flags, limits: Limits) -> Result<(), Failure> {
 async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     let address = flags.listen.unwrap_or(Listeners::DEFAULT);
     let access = match Access::new(flags.access, address.ip()) {
-        Err(error @ AccessError::Secret(_)) => wrong_call(error.to_string()),
+        Err(error @ AccessError::Secret(_)) => exit_with_usage_error(error.to_string()),
         access => Arc::new(access?),
     };
     // From here on a stop signal is kept until start-up is done, however long recovery takes.
@@ -88,10 +87,10 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     let wiring = Wiring::new(limits);
     let storage = flags.storage.open()?.map(|store| wiring.storage(store, flags.storage.history));
     let stored_worlds = StoredWorlds::read(storage.as_ref()).await?;
-    let (visited, is_relay) = (Visited::default(), flags.cluster.relay);
+    let (versions, is_relay) = (FileVersions::default(), flags.cluster.relay);
     let needs_scene = !(stored_worlds.has_main() || is_relay) || flags.watch;
     let scene_world =
-        needs_scene.then(|| flags.scene.load(&limits, &wiring.budget, flags.paused, &visited)).transpose()?;
+        needs_scene.then(|| flags.scene.load(&limits, &wiring.budget, flags.paused, &versions)).transpose()?;
     let listeners = Listeners::bind(flags.listen).map_err(|error| {
         format!("cannot listen on {address}: {error}; choose another address or port with --listen")
     })?;
@@ -117,7 +116,7 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
         tracing::info!("serving the stored world {MAIN}, which wins over the scene {}", flags.scene);
     }
     if flags.watch {
-        tokio::spawn(watch::run(server.app.service.clone(), limits, flags.scene, flags.paused, visited));
+        tokio::spawn(watch::run(server.app.service.clone(), limits, flags.scene, flags.paused, versions));
     }
     let requests = tokio::spawn(listeners.serve(Arc::new(server.app.clone())));
 

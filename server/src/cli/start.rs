@@ -9,7 +9,7 @@ use spritecast_runtime::{
     journal::{Recovered, Storage},
     store::{Store, StoreError},
 };
-use spritecast_storage::Sqlite;
+use spritecast_storage::SqliteStore;
 
 use super::{Failure, MAIN};
 use crate::limits::parse_size;
@@ -33,7 +33,7 @@ impl StorageFlags {
         // With a handler for SIGXFSZ, a limit on the size of files acts like a full disk, and does not end the process.
         #[cfg(unix)]
         drop(tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?);
-        Ok(Some(Box::new(Sqlite::open(folder, self.history)?)))
+        Ok(Some(Box::new(SqliteStore::open(folder, self.history)?)))
     }
 }
 

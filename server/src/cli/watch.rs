@@ -1,6 +1,6 @@
 //! `--watch`: loads the scene again when one of its files changes, or swaps in only the scripts that changed.
 //!
-//! It looks at the files in turn. Unlike the system's notices, that also works on shared folders and in containers,
+//! The files are polled. Unlike the system's change notifications, polling also works on shared folders, in containers,
 //! and with editors that save by renaming.
 
 use std::time::Duration;
@@ -12,22 +12,31 @@ use tokio::{task::block_in_place, time::sleep};
 use super::{Failure, MAIN};
 use crate::{
     limits::Limits,
-    scene::{Source, Visited},
+    scene::{FileVersions, SceneSource},
 };
 
-const PERIOD: Duration = Duration::from_millis(150);
+const POLL_PERIOD: Duration = Duration::from_millis(150);
 
-pub(super) async fn run(service: WorldService, limits: Limits, scene: Source, paused: bool, mut loaded: Visited) {
-    let (mut last, mut served) = (loaded.clone(), loaded.clone());
+/// Polls for ever. `loaded` has the versions of the files from which the scene was last loaded.
+pub(super) async fn run(
+    service: WorldService,
+    limits: Limits,
+    scene: SceneSource,
+    paused: bool,
+    mut loaded: FileVersions,
+) {
+    let mut previous = loaded.clone();
+    // Differs from `loaded` after a reload has failed.
+    let mut served = loaded.clone();
     loop {
-        sleep(PERIOD).await;
-        let present = block_in_place(|| loaded.again());
-        // A file that is being saved is empty or cut off for a moment, so it has to look the same twice.
-        if present != loaded && present == last {
-            loaded = Visited::default();
+        sleep(POLL_PERIOD).await;
+        let current = block_in_place(|| loaded.rescan());
+        // A file that is being saved is empty or cut off for a moment, so two polls in a row have to agree.
+        if current != loaded && current == previous {
+            loaded = FileVersions::default();
             let world = block_in_place(|| scene.load(&limits, service.budget(), paused, &loaded));
             let edited = loaded.edited_scripts(&served);
-            match async { put(&service, world?, edited).await }.await {
+            match async { apply_reload(&service, world?, edited).await }.await {
                 Ok(what) => {
                     tracing::info!("reloaded {what}{scene}");
                     served = loaded.clone();
@@ -35,12 +44,17 @@ pub(super) async fn run(service: WorldService, limits: Limits, scene: Source, pa
                 Err(error) => tracing::error!("{error} (the world runs on as it was)"),
             }
         }
-        last = present;
+        previous = current;
     }
 }
 
-/// Brings in the `edited` scripts of `world`, or else all of it. Gives the words for the log.
-async fn put(service: &WorldService, world: Box<World>, edited: Option<Vec<Name>>) -> Result<&'static str, Failure> {
+/// Puts the `edited` scripts of `world` into the served world, or without that list replaces the served world. Returns
+/// the words that precede the scene's name in the log.
+async fn apply_reload(
+    service: &WorldService,
+    world: Box<World>,
+    edited: Option<Vec<Name>>,
+) -> Result<&'static str, Failure> {
     let request = Request { caller: Caller::SERVER, world: MAIN.parse()?, memory: service.request_memory() };
     let Some(edited) = edited.filter(|_| service.has_world(&request.world)) else {
         service.apply(request, Write::put_world(world, false)).await?;

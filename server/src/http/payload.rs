@@ -19,7 +19,7 @@ use super::{
     upload::{Received, Upload},
 };
 use crate::{
-    json::{self, JsonError, Layout},
+    json::{self, Layout, ParseError},
     text,
 };
 use spritecast_runtime::{AssetSource, memory::Priority};
@@ -48,12 +48,12 @@ pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(
     layout: Layout,
 ) -> Result<T, Problem> {
     if bytes.len() <= SMALL_BODY {
-        let text = text::decode(&bytes).map_err(JsonError::from)?;
+        let text = text::decode(&bytes).map_err(ParseError::from)?;
         return Ok(json::parse(&text, layout, &|more| memory.try_reserve(Priority::Essential, more))?);
     }
     memory
         .run_blocking(move |memory| {
-            let text = text::decode(&bytes).map_err(JsonError::from)?;
+            let text = text::decode(&bytes).map_err(ParseError::from)?;
             Ok(json::parse(&text, layout, &|more| memory.blocking_reserve_more(Priority::Growth, more))?)
         })
         .await

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_engine::ErrorKind;
 
-use crate::json::JsonError;
+use crate::json::ParseError;
 use spritecast_runtime::{ServiceError, memory::OutOfMemory};
 
 pub(super) const PROBLEM_JSON: &str = "application/problem+json";
@@ -79,11 +79,11 @@ impl From<OutOfMemory> for Problem {
     }
 }
 
-impl From<JsonError> for Problem {
-    fn from(error: JsonError) -> Self {
+impl From<ParseError> for Problem {
+    fn from(error: ParseError) -> Self {
         match error {
-            JsonError::Wrong(error) => error.into(),
-            JsonError::Syntax { line, column, message } => {
+            ParseError::Invalid(error) => error.into(),
+            ParseError::Syntax { line, column, message } => {
                 Self::malformed(format!("line {line}, column {column}: {message}"))
             }
         }

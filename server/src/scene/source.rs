@@ -1,4 +1,4 @@
-//! The SCENE of a command line: a built-in scene, or a file.
+//! Builds a world from the SCENE of a command line, which is a built-in scene or a file.
 
 use std::{
     borrow::Cow,
@@ -10,21 +10,21 @@ use std::{
 
 use spritecast_assets::{BuiltInScene, SCENES};
 use spritecast_engine::{Error, World, closest, spec::Scene};
-
-use super::{Visited, folder::describe, json::locate as locate_in_json, script_text, toml};
-use crate::{
-    json::{self, JsonError, Layout},
-    limits::Limits,
-    text,
-};
 use spritecast_runtime::{
     memory::{MemoryBudget, Priority},
     scene::{Files, NoFiles, build_world},
 };
 
+use super::{files::FileVersions, json::locate as locate_in_json, paths::describe_read_error, script_text, toml};
+use crate::{
+    json::{self, Layout, ParseError},
+    limits::Limits,
+    text,
+};
+
 /// Where a scene comes from.
 #[derive(Clone, Debug)]
-pub(crate) enum Source {
+pub(crate) enum SceneSource {
     BuiltIn(&'static BuiltInScene),
     File(PathBuf),
 }
@@ -35,7 +35,7 @@ pub(crate) enum SceneError {
     #[error("{0}")]
     Unreadable(String),
     #[error("{scene}, line {line}, column {column}: {message}")]
-    Mistake { scene: String, line: usize, column: usize, message: String },
+    Invalid { scene: String, line: usize, column: usize, message: String },
 }
 
 #[derive(Clone, Copy)]
@@ -44,13 +44,13 @@ enum Format {
     Json,
 }
 
-impl From<OsString> for Source {
+impl From<OsString> for SceneSource {
     fn from(argument: OsString) -> Self {
         SCENES.iter().find(|scene| argument == scene.name).map_or_else(|| Self::File(argument.into()), Self::BuiltIn)
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for SceneSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::BuiltIn(scene) => f.write_str(scene.name),
@@ -59,10 +59,10 @@ impl fmt::Display for Source {
     }
 }
 
-/// Reads the files that a scene names with a function.
-struct FilesBy<F>(F);
+/// Implements [`Files`] with a function from a path to the file's bytes.
+struct FilesFn<F>(F);
 
-impl<F: Fn(&str) -> Result<Arc<[u8]>, Error>> Files for FilesBy<F> {
+impl<F: Fn(&str) -> Result<Arc<[u8]>, Error>> Files for FilesFn<F> {
     fn read(&self, path: &str) -> Result<Arc<[u8]>, Error> {
         self.0(path)
     }
@@ -80,39 +80,40 @@ struct LoadOptions<'a> {
     paused: bool,
 }
 
-impl Source {
+impl SceneSource {
     /// Builds the scene's world for a command that runs no server, and so has no memory budget.
     pub fn load_once(&self, limits: &Limits) -> Result<Box<World>, SceneError> {
-        self.load(limits, &MemoryBudget::new(usize::MAX), false, &Visited::default())
+        self.load(limits, &MemoryBudget::new(usize::MAX), false, &FileVersions::default())
     }
 
-    /// Builds the scene's world, which is paused if the scene or `paused` says so. The files that are read on the way are
-    /// added to `visited`.
+    /// Builds the scene's world, which is paused if the scene or `paused` says so. The version of each file that is
+    /// read is added to `versions`.
     pub fn load(
         &self,
         limits: &Limits,
         budget: &MemoryBudget,
         paused: bool,
-        visited: &Visited,
+        versions: &FileVersions,
     ) -> Result<Box<World>, SceneError> {
         let options = LoadOptions { limits, budget, paused };
         match self {
             Self::BuiltIn(scene) => {
-                self.read(scene.source.into(), Format::Toml, &FilesBy(built_in_file), |_| (), options)
+                self.build(scene.source.into(), Format::Toml, &FilesFn(built_in_file), |_| (), options)
             }
             Self::File(path) => {
-                let bytes = visited.read(path, limits.scene).map_err(|error| unreadable(path, &error))?;
-                let text = text::decode(&bytes).map_err(|error| self.mistake(error.into(), "", Format::Json))?;
+                let bytes = versions.read(path, limits.scene).map_err(|error| unreadable(path, &error))?;
+                let text = text::decode(&bytes).map_err(|error| self.locate_error(error.into(), "", Format::Json))?;
                 let (format, text) = (format_of(path, &text), text.into_owned());
                 drop(bytes);
                 let folder = path.parent().unwrap_or(path);
-                let files = FilesBy(|name: &str| visited.read_named(folder, name, limits.scene));
-                self.read(text, format, &files, |scene| visited.note_scripts(folder, scene), options)
+                let files = FilesFn(|name: &str| versions.read_referenced(folder, name, limits.scene));
+                self.build(text, format, &files, |scene| versions.record_scripts(folder, scene), options)
             }
         }
     }
 
-    fn read(
+    /// Parses a scene's text, shows the scene to `inspect`, and builds its world.
+    fn build(
         &self,
         mut text: String,
         format: Format,
@@ -128,9 +129,10 @@ impl Source {
             Format::Toml => toml::parse(&text),
             Format::Json => json::parse(&text, Layout::Scene(limits.objects), &|_| Ok(())),
         };
-        let scene = scene.inspect(inspect).map_err(|error| self.mistake(error, &text, format))?;
-        // The text now only serves to place a mistake, and building the world is when most memory is taken.
-        let packed = zstd::encode_all(text.as_bytes(), -1).unwrap_or_default();
+        let scene = scene.inspect(inspect).map_err(|error| self.locate_error(error, &text, format))?;
+        // Memory peaks while the world is built. From here on the text only serves to locate an error, so it is
+        // compressed.
+        let compressed = zstd::encode_all(text.as_bytes(), -1).unwrap_or_default();
         drop(text);
         let check = |bytes| budget.check(Priority::Growth, bytes);
         let build = |scene: Scene| {
@@ -138,15 +140,16 @@ impl Source {
             check(world.memory()).map(|()| world).map_err(Error::from)
         };
         build(scene).map_err(|error| {
-            let text = zstd::decode_all(&packed[..]).unwrap_or_default();
-            self.mistake(JsonError::Wrong(error), &String::from_utf8_lossy(&text), format)
+            let text = zstd::decode_all(&compressed[..]).unwrap_or_default();
+            self.locate_error(ParseError::Invalid(error), &String::from_utf8_lossy(&text), format)
         })
     }
 
-    fn mistake(&self, error: JsonError, text: &str, format: Format) -> SceneError {
+    /// Adds the scene's name, and the line and column in `text`, to an error.
+    fn locate_error(&self, error: ParseError, text: &str, format: Format) -> SceneError {
         let ((line, column), message) = match error {
-            JsonError::Syntax { line, column, message } => ((line, column), message),
-            JsonError::Wrong(error) => {
+            ParseError::Syntax { line, column, message } => ((line, column), message),
+            ParseError::Invalid(error) => {
                 let offset = match format {
                     Format::Toml => toml::locate(text, error.place()),
                     Format::Json => locate_in_json(text, error.place()),
@@ -154,17 +157,18 @@ impl Source {
                 (text::position(text, offset), error.to_string())
             }
         };
-        SceneError::Mistake { scene: self.to_string(), line, column, message }
+        SceneError::Invalid { scene: self.to_string(), line, column, message }
     }
 }
 
-/// Loads the bytes of a scene file that names no other file, within the default limits. The fuzzers come in here.
+/// Loads the bytes of a scene file that names no other file, within the default limits. This is the fuzzers' entry
+/// point.
 pub fn load_scene(bytes: &[u8]) -> Result<Box<World>, String> {
-    let source = Source::File("scene".into());
-    let text = text::decode(bytes).map_err(|error| source.mistake(error.into(), "", Format::Json));
-    let options = LoadOptions { limits: Limits::usual(), budget: &MemoryBudget::new(usize::MAX), paused: false };
+    let source = SceneSource::File("scene".into());
+    let text = text::decode(bytes).map_err(|error| source.locate_error(error.into(), "", Format::Json));
+    let options = LoadOptions { limits: Limits::defaults(), budget: &MemoryBudget::new(usize::MAX), paused: false };
     let read =
-        |text: Cow<'_, str>| source.read(text.to_string(), format_of("".as_ref(), &text), &NoFiles, |_| (), options);
+        |text: Cow<'_, str>| source.build(text.to_string(), format_of("".as_ref(), &text), &NoFiles, |_| (), options);
     text.and_then(read).map_err(|error| error.to_string())
 }
 
@@ -172,7 +176,7 @@ fn built_in_file(path: &str) -> Result<Arc<[u8]>, Error> {
     spritecast_assets::file(path).map(Arc::from).ok_or_else(|| Error::invalid(format!("{path} is not built in")))
 }
 
-/// No TOML starts with a brace, so the text decides where the name does not.
+/// A scene is JSON if its file name says so, or if its text starts with a brace, which no TOML does.
 fn format_of(path: &Path, text: &str) -> Format {
     let named_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     if named_json || text.trim_start().starts_with('{') { Format::Json } else { Format::Toml }
@@ -180,9 +184,9 @@ fn format_of(path: &Path, text: &str) -> Format {
 
 fn unreadable(path: &Path, error: &std::io::Error) -> SceneError {
     let names = || SCENES.iter().map(|scene| scene.name);
-    let cure = match closest(&path.to_string_lossy(), names()) {
+    let hint = match closest(&path.to_string_lossy(), names()) {
         Some(near) => format!("did you mean the built-in scene {near:?}?"),
         None => format!("name a .toml or .json file, or a built-in scene: {}", names().collect::<Vec<_>>().join(", ")),
     };
-    SceneError::Unreadable(describe(path, error, &cure))
+    SceneError::Unreadable(describe_read_error(path, error, &hint))
 }

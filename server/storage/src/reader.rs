@@ -1,60 +1,46 @@
-//! Reading the file without changing it.
+//! Reads worlds from the database without changing it.
 
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use rusqlite::{Connection, OpenFlags};
 use spritecast_engine::spec::Name;
-
-use super::{
-    failure,
-    folder::log_of,
-    tables::{self, Rows},
-};
 use spritecast_runtime::store::{JournalIndex, Position, StoreError, StoreReader};
 
-/// Without a write-ahead log the file is whole and no server writes to it. Opening it as immutable then leaves no new
-/// file behind, and works in a folder that may not be written.
-pub(crate) fn connect(file: &Path) -> Result<Connection, StoreError> {
-    let path = std::path::absolute(file)?;
-    let escape = |&byte: &u8| match byte {
-        b'/' | b'.' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02x}"),
-    };
-    let escaped: String = path.as_os_str().as_encoded_bytes().iter().map(escape).collect();
-    let uri = format!("file:{escaped}?immutable={}", u8::from(!log_of(file).exists()));
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    Connection::open_with_flags(uri, flags).map_err(|error| failure(file, &error))
+use crate::{
+    connection::open_read_only,
+    error::{damaged, store_error},
+    tables::{self, WorldRows},
+};
+
+pub(crate) fn list_worlds(file: &Path) -> Result<Vec<Name>, StoreError> {
+    let names = tables::world_names(&open_read_only(file)?).map_err(|error| store_error(file, &error))?;
+    names.iter().map(|name| name.parse::<Name>().map_err(|error| damaged(file, error.to_string()))).collect()
 }
 
-pub(crate) fn worlds(file: &Path) -> Result<Vec<Name>, StoreError> {
-    let names = tables::names(&connect(file)?).map_err(|error| failure(file, &error))?;
-    let damaged = |error| StoreError::Damaged { location: file.display().to_string(), cause: format!("{error}") };
-    names.iter().map(|name| name.parse::<Name>().map_err(damaged)).collect()
-}
-
-/// It holds no connection between its calls. A long replay then neither keeps the write-ahead log from being emptied,
-/// nor takes the file for immutable after a server has started on it.
-pub(crate) struct Reader {
+/// Reads one world, with a new connection for each call. So a long replay neither keeps the write-ahead log from being
+/// checkpointed, nor treats the file as immutable after a server has started on it.
+pub(crate) struct WorldReader {
     file: PathBuf,
     world: Name,
 }
 
-impl Reader {
+impl WorldReader {
     pub fn new(file: &Path, world: &Name) -> Self {
         Self { file: file.into(), world: world.clone() }
     }
 
-    fn read<T: Default>(&self, read: impl FnOnce(Rows<'_>) -> rusqlite::Result<T>) -> Result<T, StoreError> {
-        let mut db = connect(&self.file)?;
-        let found = db.transaction().and_then(|moment| Rows::find(&moment, &self.world)?.map(read).transpose());
-        found.map(Option::unwrap_or_default).map_err(|error| failure(&self.file, &error))
+    /// Runs `read` in one transaction. A world that is not stored gives the default value.
+    fn read<T: Default>(&self, read: impl FnOnce(WorldRows<'_>) -> rusqlite::Result<T>) -> Result<T, StoreError> {
+        let mut db = open_read_only(&self.file)?;
+        let found =
+            db.transaction().and_then(|transaction| WorldRows::find(&transaction, &self.world)?.map(read).transpose());
+        found.map(Option::unwrap_or_default).map_err(|error| store_error(&self.file, &error))
     }
 }
 
-impl StoreReader for Reader {
+impl StoreReader for WorldReader {
     fn index(&self) -> Result<JournalIndex, StoreError> {
-        self.read(|rows| rows.extent())
+        self.read(|rows| rows.index())
     }
 
     fn snapshot(&self, position: Position) -> Result<Option<Bytes>, StoreError> {

@@ -1,16 +1,17 @@
-//! The tables, and every statement on them.
+//! The database's schema, and the SQL statements that read and write worlds.
 
 use bytes::Bytes;
 use rusqlite::{Connection, OptionalExtension, Result, params};
-
 use spritecast_runtime::store::{JournalIndex, Position, SnapshotInfo};
 
-/// SQLite holds no more than a gigabyte in a value, and copies one several times on its way to the disk.
+/// Longer segments and snapshots are split into rows of this size. SQLite limits a value to a gigabyte, and copies it
+/// several times on its way to the disk.
 const PART_BYTES: usize = 4 << 20;
-/// About how much of a journal is read at once.
-const PAGE_BYTES: usize = 4 << 20;
+/// A read of segments stops at the first segment boundary after this many bytes.
+const READ_BYTES: usize = 4 << 20;
 
-/// A snapshot's `id` tells the order in time, across worlds.
+/// A snapshot's `id` orders it in time, across all worlds. The `note` of a world is its progress record, and `ballast`
+/// is written only to probe for free space.
 pub(crate) const SCHEMA: &str = "
     CREATE TABLE worlds (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, note_position INTEGER, note BLOB) STRICT;
     CREATE TABLE journal (
@@ -25,83 +26,85 @@ pub(crate) const SCHEMA: &str = "
     CREATE TABLE ballast (body BLOB NOT NULL) STRICT;
 ";
 
-pub(crate) fn names(db: &Connection) -> Result<Vec<String>> {
+pub(crate) fn world_names(db: &Connection) -> Result<Vec<String>> {
     db.prepare("SELECT name FROM worlds ORDER BY name")?.query_map([], |row| row.get(0))?.collect()
 }
 
-/// The rows of one world.
+/// Access to the rows of one world.
 #[derive(Clone, Copy)]
-pub(crate) struct Rows<'a> {
+pub(crate) struct WorldRows<'a> {
     db: &'a Connection,
     world: i64,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> WorldRows<'a> {
     pub fn find(db: &'a Connection, name: &str) -> Result<Option<Self>> {
         let mut select = db.prepare_cached("SELECT id FROM worlds WHERE name = ?1")?;
         select.query_one([name], |row| Ok(Self { db, world: row.get(0)? })).optional()
     }
 
-    pub fn find_or_add(db: &'a Connection, name: &str) -> Result<Self> {
+    pub fn find_or_insert(db: &'a Connection, name: &str) -> Result<Self> {
         match Self::find(db, name)? {
             Some(rows) => Ok(rows),
             None => Ok(Self { db, world: db.prepare_cached("INSERT INTO worlds (name) VALUES (?1)")?.insert([name])? }),
         }
     }
 
+    /// The position of the next segment.
     pub fn end(self) -> Result<Position> {
         let sql = "SELECT max(coalesce((SELECT max(position) + 1 FROM journal WHERE world = ?1), 0),
                               coalesce((SELECT max(position) FROM snapshots WHERE world = ?1), 0))";
         self.db.prepare_cached(sql)?.query_one([self.world], |row| row.get(0))
     }
 
-    pub fn extent(self) -> Result<JournalIndex> {
+    pub fn index(self) -> Result<JournalIndex> {
         let end = self.end()?;
         let sql = "SELECT coalesce((SELECT min(position) FROM journal WHERE world = ?1), ?2), note_position, note
                    FROM worlds WHERE id = ?1";
-        let (start, position, note): (_, Option<_>, Option<Vec<u8>>) =
+        let (start, position, progress): (_, Option<_>, Option<Vec<u8>>) =
             self.db.query_one(sql, params![self.world, end], |row| row.try_into())?;
         let sql = "SELECT position, tick, begins FROM snapshots WHERE world = ?1 AND part = 0 ORDER BY position";
         let mut select = self.db.prepare(sql)?;
-        let points = select.query_map([self.world], |row| {
+        let snapshots = select.query_map([self.world], |row| {
             Ok(SnapshotInfo { position: row.get(0)?, tick: row.get(1)?, begins: row.get(2)? })
         });
         Ok(JournalIndex {
             start,
             end,
-            snapshots: points?.collect::<Result<_>>()?,
-            progress: position.zip(note.map(Bytes::from)),
+            snapshots: snapshots?.collect::<Result<_>>()?,
+            progress: position.zip(progress.map(Bytes::from)),
         })
     }
 
     pub fn snapshot(self, position: Position) -> Result<Option<Bytes>> {
         let sql = "SELECT position, body FROM snapshots WHERE world = ?1 AND position = ?2 ORDER BY part";
-        Ok(self.joined(sql, position)?.pop())
+        Ok(self.read_joined(sql, position)?.pop())
     }
 
     pub fn segments(self, from: Position) -> Result<Vec<Bytes>> {
-        self.joined(
+        self.read_joined(
             "SELECT position, body FROM journal WHERE world = ?1 AND position >= ?2 ORDER BY position, part",
             from,
         )
     }
 
-    /// Joins the parts of each position, and stops at a gap or after a page.
-    fn joined(self, sql: &str, from: Position) -> Result<Vec<Bytes>> {
+    /// Runs a query for positions and parts, and joins the parts of each position. Stops at a gap in the positions, or
+    /// after [`READ_BYTES`].
+    fn read_joined(self, sql: &str, from: Position) -> Result<Vec<Bytes>> {
         let mut select = self.db.prepare_cached(sql)?;
         let mut rows = select.query(params![self.world, from])?;
-        let (mut wholes, mut bytes) = (Vec::<Vec<u8>>::new(), 0);
+        let (mut bodies, mut bytes) = (Vec::<Vec<u8>>::new(), 0);
         while let Some(row) = rows.next()? {
-            let (position, next): (Position, _) = (row.get(0)?, from + wholes.len() as u64);
+            let (position, next): (Position, _) = (row.get(0)?, from + bodies.len() as u64);
             let part = row.get_ref(1)?.as_blob()?;
-            match wholes.last_mut() {
-                Some(whole) if position + 1 == next => whole.extend_from_slice(part),
-                _ if position == next && bytes < PAGE_BYTES => wholes.push(part.to_vec()),
+            match bodies.last_mut() {
+                Some(body) if position + 1 == next => body.extend_from_slice(part),
+                _ if position == next && bytes < READ_BYTES => bodies.push(part.to_vec()),
                 _ => break,
             }
             bytes += part.len();
         }
-        Ok(wholes.into_iter().map(Bytes::from).collect())
+        Ok(bodies.into_iter().map(Bytes::from).collect())
     }
 
     pub fn append(self, position: Position, segment: &[u8]) -> Result<()> {
@@ -110,9 +113,9 @@ impl<'a> Rows<'a> {
         parts.try_for_each(|(part, body)| insert.execute(params![self.world, position, part, body]).map(drop))
     }
 
-    pub fn note(self, position: Position, note: &[u8]) -> Result<()> {
+    pub fn put_progress(self, position: Position, progress: &[u8]) -> Result<()> {
         let mut update = self.db.prepare_cached("UPDATE worlds SET note_position = ?2, note = ?3 WHERE id = ?1")?;
-        update.execute(params![self.world, position, note]).map(drop)
+        update.execute(params![self.world, position, progress]).map(drop)
     }
 
     pub fn put_snapshot(self, SnapshotInfo { position, tick, begins }: SnapshotInfo, snapshot: &[u8]) -> Result<()> {
@@ -134,11 +137,12 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Drops what lies before the oldest snapshot that has anything before it, and says whether there was one.
-pub(crate) fn drop_oldest(db: &Connection) -> Result<bool> {
+/// Finds the oldest snapshot of any world that still has segments before it, and drops the history before that
+/// snapshot. Returns whether there was such a snapshot.
+pub(crate) fn drop_oldest_history(db: &Connection) -> Result<bool> {
     let sql = "SELECT world, position FROM snapshots AS this
                WHERE EXISTS (SELECT 1 FROM journal WHERE world = this.world AND position < this.position)
                ORDER BY id LIMIT 1";
     let Some((world, position)) = db.query_one(sql, [], |row| row.try_into()).optional()? else { return Ok(false) };
-    Rows { db, world }.drop_before(position).map(|()| true)
+    WorldRows { db, world }.drop_before(position).map(|()| true)
 }

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     error::ServiceError,
-    journal::{Commit, Journal},
+    journal::{Commit, JournalRecorder},
     memory::MemoryBudget,
     metrics::Metrics,
     receipts::PendingReceipt,
@@ -44,7 +44,7 @@ pub(crate) struct HostedWorld {
     pub(super) lifecycle: Lifecycle,
     pub(super) memory: WorldMemory,
     /// `None` if the server has no store, and after the world has ended.
-    journal: Option<Journal>,
+    journal: Option<JournalRecorder>,
     metrics: Arc<dyn Metrics>,
 }
 
@@ -53,7 +53,7 @@ impl HostedWorld {
         world: World,
         mailbox: Arc<Mailbox>,
         lifecycle: Lifecycle,
-        journal: Option<Journal>,
+        journal: Option<JournalRecorder>,
         budget: &MemoryBudget,
         metrics: Arc<dyn Metrics>,
     ) -> Self {
@@ -109,8 +109,8 @@ impl HostedWorld {
             debug_assert!(!matches!(command, Command::Replace(_)), "the journal has to know where ticks count anew");
             let start = Instant::now();
             let outcome = world.apply(command.clone())?;
-            journal.command(world, command);
-            journal.worked(start.elapsed());
+            journal.record_command(world, command);
+            journal.add_simulation_time(start.elapsed());
             Ok(outcome)
         })?;
         self.follow_settings();
@@ -179,53 +179,57 @@ impl HostedWorld {
 }
 
 /// In a cluster, a world may tick only while its owner's lease holds, and only so far past what is stored.
-fn ticks_allowed(journal: Option<&Journal>, world: &World, now: Instant) -> u64 {
+fn ticks_allowed(journal: Option<&JournalRecorder>, world: &World, now: Instant) -> u64 {
     journal.map_or(u64::MAX, |journal| journal.ticks_allowed(world, now))
 }
 
 /// The journal.
 impl HostedWorld {
     /// The journal, unless the world is in a state that must not be recorded.
-    fn journal_if_running(&mut self) -> Option<(&mut Journal, &World)> {
+    fn journal_if_running(&mut self) -> Option<(&mut JournalRecorder, &World)> {
         self.journal.as_mut().filter(|_| self.lifecycle.is_running()).map(|journal| (journal, &self.world))
     }
 
     /// Records the tick that the world has reached.
     pub(super) fn journal_progress(&mut self) {
         if let Some((journal, world)) = self.journal_if_running() {
-            journal.note(world);
+            journal.record_progress(world);
         }
     }
 
     /// Records the whole state of a world that was just created or replaced.
     pub fn journal_whole_world(&mut self) {
         if let Some(journal) = &mut self.journal {
-            journal.begin(&self.world);
+            journal.record_state(&self.world);
         }
     }
 
     fn journal_deletion(&mut self) {
         self.journal_progress();
         if let Some(journal) = &mut self.journal {
-            journal.delete();
+            journal.record_deletion();
         }
         self.handle(Message::DeleteJournaled);
     }
 
     pub(super) fn check_journal_backlog(&self) -> Result<(), ServiceError> {
-        if self.journal.as_ref().is_none_or(Journal::has_room) { Ok(()) } else { Err(ServiceError::JournalBacklog) }
+        if self.journal.as_ref().is_none_or(JournalRecorder::has_room) {
+            Ok(())
+        } else {
+            Err(ServiceError::JournalBacklog)
+        }
     }
 
     /// Asks to be told when all changes so far are stored. The `receipt` is stored in the same segment as they are.
     pub(super) fn commit(&mut self, receipt: Option<PendingReceipt>) -> Commit {
-        self.journal.as_mut().map_or_else(Commit::not_stored, |journal| journal.confirm(receipt))
+        self.journal.as_mut().map_or_else(Commit::not_stored, |journal| journal.commit(receipt))
     }
 
     /// Counts the time that ticks have taken, and records the world's progress or a snapshot if one is due.
     pub(super) fn maintain_journal(&mut self, tick_time: Duration) {
         if let Some((journal, world)) = self.journal_if_running() {
-            journal.worked(tick_time);
-            journal.keep_up(world);
+            journal.add_simulation_time(tick_time);
+            journal.record_if_due(world);
         }
     }
 
@@ -269,7 +273,7 @@ impl HostedWorld {
     pub fn resume(&mut self, pause: bool, awaits_viewers: bool) {
         self.handle(Message::StoreRecovered);
         if let Some(journal) = &self.journal {
-            journal.resumed(&self.world);
+            journal.reset_tick_limit(&self.world);
         }
         if pause && !self.world.settings().paused {
             self.apply_unanswered(Command::Configure(SettingsPatch::pause(true)));

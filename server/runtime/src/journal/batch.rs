@@ -1,114 +1,126 @@
-//! What a world hands over to be stored: cheap copies, which another thread turns into records.
+//! The unit that a world hands over to be stored: cheap copies, which another thread turns into records.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use spritecast_engine::{Command, Snapshot};
 
 use super::{
     commit::CommitSender,
-    record::{Note, Record},
+    record::{Progress, Record},
+    shared::SharedState,
 };
-use crate::limits::GROUP_BYTES;
-use crate::receipts::PendingReceipt;
-use crate::store::StoreError;
+use crate::{limits::GROUP_BYTES, receipts::PendingReceipt, store::StoreError};
 
-/// About what one object or operation takes while it waits.
+/// The estimated memory of one queued object or operation.
 pub(super) const OBJECT_BYTES: usize = 256;
 
-/// A record whose slow part is still to be done.
-pub(super) enum Draft {
+/// A record that may still need slow work, which is kept off the world's thread.
+pub(super) enum PendingRecord {
     Ready(Record),
-    /// A note that gets the hash of this copy.
-    Hashed(Note, Box<Snapshot>),
-    State(u64, Box<Snapshot>),
+    /// A progress record that still needs the hash of this copy of the world.
+    Unhashed(Progress, Box<Snapshot>),
+    /// A state record that still has to be made from this copy of the world.
+    State {
+        tick: u64,
+        copy: Box<Snapshot>,
+    },
 }
 
-impl Draft {
-    /// If it takes a hash, it tells `hashed` how long that took.
-    pub fn finish(self, max_objects: usize, hashed: impl Fn(Duration)) -> Record {
+impl PendingRecord {
+    /// Does the slow work. The time that a hash takes is stored in `shared`.
+    pub fn into_record(self, max_objects: usize, shared: &SharedState) -> Record {
         match self {
             Self::Ready(record) => record,
-            Self::Hashed(note, copy) => Record::Note(with_hash(note, &copy, hashed)),
-            Self::State(tick, copy) => {
-                let (release, world) = (env!("CARGO_PKG_VERSION").into(), Box::new(copy.into_checkpoint()));
-                Record::State { tick, release, max_objects, world }
-            }
+            Self::Unhashed(progress, copy) => hashed_progress(progress, &copy, shared),
+            Self::State { tick, copy } => state_record(tick, *copy, max_objects),
         }
     }
 }
 
-pub(super) fn with_hash(note: Note, copy: &Snapshot, hashed: impl Fn(Duration)) -> Note {
+/// Makes a progress record that has the hash of `copy`, and stores the time that hashing took in `shared`.
+pub(super) fn hashed_progress(progress: Progress, copy: &Snapshot, shared: &SharedState) -> Record {
     let start = Instant::now();
     let hash = Some(copy.hash());
-    hashed(start.elapsed());
-    Note { hash, ..note }
+    shared.hash_time.set(start.elapsed());
+    Record::Progress(Progress { hash, ..progress })
 }
 
-/// What follows once a batch is stored.
-pub(super) enum Sequel {
-    Snapshot {
-        note: Note,
-        copy: Box<Snapshot>,
-        closed: bool,
-    },
-    /// The batch deleted the world.
-    Removal,
+pub(super) fn state_record(tick: u64, copy: Snapshot, max_objects: usize) -> Record {
+    let release = env!("CARGO_PKG_VERSION").into();
+    Record::State { tick, release, max_objects, world: Box::new(copy.into_checkpoint()) }
 }
 
-/// What becomes one segment.
+/// A copy of a world, to be stored as a snapshot.
+pub(super) struct PendingSnapshot {
+    pub progress: Progress,
+    pub copy: Box<Snapshot>,
+    /// This is the last snapshot before a clean exit.
+    pub is_final: bool,
+}
+
+/// What the journal writer does after it has stored a batch.
+pub(super) enum FollowUp {
+    Snapshot(PendingSnapshot),
+    /// The batch deleted the world, so its history is to be dropped.
+    Erase,
+}
+
+/// Records that are stored together, in one segment, or not at all.
 #[derive(Default)]
 pub(super) struct Batch {
-    pub drafts: Vec<Draft>,
-    pub pledges: Vec<PendingReceipt>,
+    pub records: Vec<PendingRecord>,
+    pub receipts: Vec<PendingReceipt>,
+    /// The writes that wait for the batch to be stored.
     pub waiters: Vec<CommitSender>,
-    /// The tick of the new world, if it starts with one.
-    pub begins: Option<u64>,
-    /// The tick before its first change, if it holds more than the passing of time.
+    /// If the batch starts with a new or replaced world, the tick of that world.
+    pub begins_at: Option<u64>,
+    /// The tick before the batch's first change, or `None` if it records only the passing of time.
     pub changes_after: Option<u64>,
-    /// Its notes check earlier changes, and so have to stay in the history.
-    pub lasting: bool,
-    pub sequel: Option<Sequel>,
-    /// How far the world may tick once this is stored.
-    pub horizon: Option<u64>,
-    /// About the memory that it holds.
-    pub weight: usize,
+    /// The batch's progress records verify earlier changes, so they have to stay in the history.
+    pub keeps_progress: bool,
+    pub follow_up: Option<FollowUp>,
+    /// The last tick that the world may run once the batch is stored.
+    pub tick_limit: Option<u64>,
+    /// The estimated bytes that the batch holds.
+    pub memory: usize,
 }
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.drafts.is_empty() && self.waiters.is_empty()
+        self.records.is_empty() && self.waiters.is_empty()
     }
 
-    /// Whether `next` can go into the same segment.
-    pub fn takes(&self, next: &Self) -> bool {
-        self.sequel.is_none() && next.begins.is_none() && self.weight + next.weight <= GROUP_BYTES
+    /// Whether `next` can go into the same segment as this batch.
+    pub fn can_merge(&self, next: &Self) -> bool {
+        self.follow_up.is_none() && next.begins_at.is_none() && self.memory + next.memory <= GROUP_BYTES
     }
 
-    pub fn absorb(&mut self, next: Self) {
-        self.drafts.extend(next.drafts);
-        self.pledges.extend(next.pledges);
+    pub fn merge(&mut self, next: Self) {
+        self.records.extend(next.records);
+        self.receipts.extend(next.receipts);
         self.waiters.extend(next.waiters);
         self.changes_after = self.changes_after.or(next.changes_after);
-        self.lasting |= next.lasting;
-        self.sequel = next.sequel;
-        self.horizon = next.horizon.or(self.horizon);
-        self.weight += next.weight;
+        self.keeps_progress |= next.keeps_progress;
+        self.follow_up = next.follow_up;
+        self.tick_limit = next.tick_limit.or(self.tick_limit);
+        self.memory += next.memory;
     }
 
-    /// Whether it only says how far the world has ticked, which the next such batch makes needless.
-    pub fn only_notes(&self) -> bool {
-        self.changes_after.is_none() && self.sequel.is_none() && !self.lasting
+    /// Whether the batch only says how far the world has ticked, so that the next such batch may overwrite it.
+    pub fn is_only_progress(&self) -> bool {
+        self.changes_after.is_none() && self.follow_up.is_none() && !self.keeps_progress
     }
 
-    pub fn answer(&mut self, outcome: &Result<(), StoreError>) {
+    /// Tells the waiting writes whether the batch was stored.
+    pub fn notify_waiters(&mut self, outcome: &Result<(), StoreError>) {
         for waiter in self.waiters.drain(..) {
             waiter.send(outcome.clone()).ok();
         }
     }
 }
 
-/// About the memory that a command holds.
-pub(super) fn weight(command: &Command) -> usize {
+/// The estimated bytes that a queued command holds.
+pub(super) fn command_memory(command: &Command) -> usize {
     OBJECT_BYTES
         + match command {
             Command::Objects(ops) => ops.len() * OBJECT_BYTES,

@@ -7,7 +7,7 @@ use crate::store::StoreError;
 /// The journal writer's end of a [`Commit`].
 pub(super) type CommitSender = oneshot::Sender<Result<(), StoreError>>;
 
-/// The storing of a write that has been applied.
+/// Resolves when a write that has been applied is stored, or has failed to be.
 #[must_use]
 pub(crate) struct Commit(Option<oneshot::Receiver<Result<(), StoreError>>>);
 

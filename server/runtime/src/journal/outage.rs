@@ -1,102 +1,112 @@
-//! What a scribe does when the store fails: it stalls the world, takes back what was not stored, and waits.
+//! Handles a failure of the store: stalls the world, rolls back the changes that were not stored, and retries until the
+//! store works again.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use tokio::time::timeout;
 
 use super::{
-    StorageEvent,
     batch::Batch,
-    record::{Note, Record, seal},
-    scribe::{Ended, Scribe, patiently},
+    encoding::encode,
+    listener::StorageEvent,
+    record::{Progress, Record},
+    timeout::with_timeout,
+    writer::{Ended, JournalWriter},
 };
-use crate::limits::STORE_RETRY;
-use crate::store::StoreError;
+use crate::{limits::STORE_RETRY, store::StoreError};
 
-impl Scribe {
-    /// Answers once the world goes on.
-    pub(super) async fn ride_out(&mut self, error: StoreError, mut failed: Batch) -> Result<(), Ended> {
-        let refusal = Err(error.clone());
+impl JournalWriter {
+    /// Deals with a batch that failed to be stored. Returns once the world runs again, or has ended.
+    pub(super) async fn handle_outage(&mut self, error: StoreError, mut failed: Batch) -> Result<(), Ended> {
+        let failure = Err(error.clone());
         if error == StoreError::Fenced {
-            let ended = self.desk.give_up(error).await;
-            failed.answer(&refusal);
+            let ended = self.context.abort(error).await;
+            failed.notify_waiters(&failure);
             return Err(ended);
         }
-        tracing::error!(world = %self.desk.name, "{error}");
-        let stalled = self.desk.host.notify(StorageEvent::Stall(error)).await;
-        let mut waiting = self.desk.clear();
-        let mut undo = failed.changes_after.or_else(|| waiting.iter().find_map(|batch| batch.changes_after));
+        tracing::error!(world = %self.context.name, "{error}");
+        let stalled = self.context.listener.notify(StorageEvent::Stall(error)).await;
+        let mut queued = self.context.drain_queue();
+        let mut rollback_tick = failed.changes_after.or_else(|| queued.iter().find_map(|batch| batch.changes_after));
 
-        // The refusals wait for this first try, so that whoever gets one can read that nothing has changed.
-        let position = self.position;
-        let note = match stalled {
-            Some(note) => self.take_back(&mut undo, note).await,
+        // The writes fail only after this first attempt to roll back, so that their callers read a world without them.
+        let failed_position = self.position;
+        let progress = match stalled {
+            Some(progress) => self.roll_back(&mut rollback_tick, progress).await,
             None => Err(Ended),
         };
-        failed.answer(if self.position > position { &Ok(()) } else { &refusal });
-        waiting.iter_mut().for_each(|batch| batch.answer(&refusal));
-        drop((failed, waiting));
+        let was_stored_after_all = self.position > failed_position;
+        failed.notify_waiters(if was_stored_after_all { &Ok(()) } else { &failure });
+        for batch in &mut queued {
+            batch.notify_waiters(&failure);
+        }
+        drop((failed, queued));
 
-        self.wait_for_store(undo, note?).await?;
-        tracing::info!(world = %self.desk.name, "the world can be stored again, and goes on");
+        self.wait_for_store(rollback_tick, progress?).await?;
+        tracing::info!(world = %self.context.name, "the world can be stored again, and goes on");
         Ok(())
     }
 
-    async fn wait_for_store(&mut self, mut undo: Option<u64>, mut note: Note) -> Result<(), Ended> {
+    /// Probes the store periodically, and resumes the world once any pending rollback is done and a write succeeds.
+    async fn wait_for_store(&mut self, mut rollback_tick: Option<u64>, mut progress: Progress) -> Result<(), Ended> {
         loop {
-            // A stalled world takes nothing down, so all that can come is the end of its journal.
-            if let Ok(None) = timeout(STORE_RETRY, self.desk.queue.recv()).await {
+            // A stalled world records nothing, so the queue can only report the end of the journal.
+            if let Ok(None) = timeout(STORE_RETRY, self.context.queue.next()).await {
                 return Err(Ended);
             }
-            let end = patiently(0, self.log.probe()).await;
+            let end = with_timeout(0, self.store.probe()).await;
             if end.as_ref().is_ok_and(|&end| end != self.position) {
-                undo.get_or_insert(0);
+                // An append that seemed to fail has arrived late, so the world has to be read back.
+                rollback_tick.get_or_insert(0);
             }
-            note = self.take_back(&mut undo, note).await?;
+            progress = self.roll_back(&mut rollback_tick, progress).await?;
             let resumed = match end {
-                Ok(_) if undo.is_some() => continue,
-                Ok(_) => self.resume(&note).await,
+                Ok(_) if rollback_tick.is_some() => continue,
+                Ok(_) => self.resume(&progress).await,
                 Err(error) => Err(error),
             };
             match resumed {
                 Ok(()) => return Ok(()),
-                Err(StoreError::Fenced) => return Err(self.desk.give_up(StoreError::Fenced).await),
+                Err(StoreError::Fenced) => return Err(self.context.abort(StoreError::Fenced).await),
                 Err(_) => {}
             }
         }
     }
 
-    /// Puts the stored world in the place of the stalled one, if there is something to `undo` and the store can be read.
-    /// It is run up to the tick in `undo`, so that its viewers do not see it jump back.
-    async fn take_back(&mut self, undo: &mut Option<u64>, note: Note) -> Result<Note, Ended> {
-        let Some(mut tick) = *undo else { return Ok(note) };
-        if self.desk.storage.is_shared(&self.desk.name) {
-            // Otherwise the next owner could show a tick that this one has shown while it waited for the store.
-            tick = tick.max(note.tick.min(self.desk.gauges.horizon.load(Relaxed)));
+    /// Replaces the stalled world with the stored one, if `rollback_tick` is set and the store can be read, and then
+    /// clears `rollback_tick`. The stored world is run up to that tick, so that viewers do not see time jump back.
+    ///
+    /// Takes the world's progress before the rollback, and returns its progress afterwards.
+    async fn roll_back(&mut self, rollback_tick: &mut Option<u64>, progress: Progress) -> Result<Progress, Ended> {
+        let Some(mut tick) = *rollback_tick else { return Ok(progress) };
+        if self.context.storage.is_shared(&self.context.name) {
+            // Otherwise the next owner could show a tick that this owner has shown while it waited for the store.
+            tick = tick.max(progress.tick.min(self.context.shared.tick_limit.load(Relaxed)));
         }
-        let recovery = match self.desk.storage.read_back(&self.desk.name, tick).await {
-            Ok(recovery) => recovery,
-            Err(StoreError::Unavailable(_)) => return Ok(note),
-            Err(error) => return Err(self.desk.give_up(error).await),
+        let stored = match self.context.storage.load(&self.context.name, tick).await {
+            Ok(stored) => stored,
+            Err(StoreError::Unavailable(_)) => return Ok(progress),
+            Err(error) => return Err(self.context.abort(error).await),
         };
-        (self.position, *undo) = (recovery.end, None);
-        match recovery.world {
-            Some(world) => self.desk.host.notify(StorageEvent::Restore(world)).await.ok_or(Ended),
+        self.position = stored.end;
+        *rollback_tick = None;
+        match stored.world {
+            Some(world) => self.context.listener.notify(StorageEvent::Restore(world)).await.ok_or(Ended),
             None => {
-                self.remove().await;
+                self.erase_world().await;
                 Err(Ended)
             }
         }
     }
 
-    /// Stores where the stalled world stands, and then lets it go on.
-    pub(super) async fn resume(&mut self, note: &Note) -> Result<(), StoreError> {
-        let max_objects = self.desk.storage.tuning.max_objects;
-        self.append(seal([Record::Resume { tick: note.tick, seq: note.seq, max_objects }])?).await?;
-        self.finish_snapshot().await;
-        // A snapshot that was asked for may have been among what was lost.
-        self.desk.gauges.snapshot_under_way.store(false, Relaxed);
-        self.desk.host.notify(StorageEvent::Resume).await;
+    /// Stores a resume record for the stalled world, and then lets the world run again.
+    pub(super) async fn resume(&mut self, progress: &Progress) -> Result<(), StoreError> {
+        let max_objects = self.context.storage.tuning.max_objects;
+        self.append(encode([Record::Resume { tick: progress.tick, seq: progress.seq, max_objects }])?).await?;
+        self.wait_for_snapshot().await;
+        // A requested snapshot may have been in one of the batches that were dropped.
+        self.context.shared.is_snapshot_pending.store(false, Relaxed);
+        self.context.listener.notify(StorageEvent::Resume).await;
         Ok(())
     }
 }

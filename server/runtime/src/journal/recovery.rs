@@ -1,33 +1,41 @@
-//! Bringing a stored world back: its last snapshot, and the journal since.
+//! Rebuilds a stored world from its last snapshot and the segments since, and reopens its journal.
 
 use std::sync::Arc;
 
 use spritecast_engine::{World, spec::Name};
 
 use super::{
-    Commit, Journal, JournalReader, Playback, ReplayReport, Storage, StorageListener,
     batch::Batch,
-    horizon::horizon,
-    record::Note,
-    scribe::{Desk, Scribe},
+    commit::Commit,
+    listener::StorageListener,
+    playback::{Playback, ReplayReport},
+    reader::JournalReader,
+    record::Progress,
+    recorder::JournalRecorder,
+    storage::Storage,
+    tick_limit::tick_limit,
+    writer::JournalWriter,
 };
-use crate::limits::EVENT_JUMP;
-use crate::store::{Position, StoreError, StoreWriter};
+use crate::{
+    limits::EVENT_JUMP,
+    store::{Position, StoreError, StoreWriter},
+};
 
-/// What the journal of a world comes to.
-pub(super) struct Recovery {
-    /// There is none if it was deleted, or never stored.
+/// The result of playing a world's journal to its end.
+pub(super) struct StoredState {
+    /// `None` if the world was deleted, or never stored.
     pub world: Option<Box<World>>,
+    /// The position of the next segment.
     pub end: Position,
-    closed: bool,
-    verdict: ReplayReport,
+    exited_cleanly: bool,
+    report: ReplayReport,
 }
 
-impl Recovery {
-    /// Runs a world that is not paused beyond any tick that its last owner can have shown.
-    fn past_its_last_owner(mut self) -> Self {
+impl StoredState {
+    /// Runs the world past every tick that its previous owner can have shown, unless it is paused.
+    fn skip_past_previous_owner(mut self) -> Self {
         if let Some(world) = self.world.as_mut().filter(|world| !world.settings().paused) {
-            world.skip(if self.closed { 1 } else { horizon(world) + 1 - world.current_tick() });
+            world.skip(if self.exited_cleanly { 1 } else { tick_limit(world) + 1 - world.current_tick() });
         }
         self
     }
@@ -37,50 +45,58 @@ impl Recovery {
 pub struct Recovered {
     storage: Arc<Storage>,
     name: Name,
-    log: Arc<dyn StoreWriter>,
-    recovery: Recovery,
+    store: Arc<dyn StoreWriter>,
+    state: StoredState,
+}
+
+/// A recovered world whose journal is open again. It has to stay stalled until its listener is told to resume it.
+pub(crate) struct ResumingWorld {
+    pub world: Box<World>,
+    pub journal: JournalRecorder,
+    /// Resolves when the world has been resumed, or to an error if it stays stalled for the time being.
+    pub started: Commit,
 }
 
 impl Storage {
-    /// Takes a stored world from whoever wrote it last, and reads it back along with its receipts.
+    /// Claims a stored world, which fences its last writer, and loads the world and its receipts.
     pub async fn recover(self: &Arc<Self>, name: Name) -> Result<Recovered, StoreError> {
-        let (log, _) = self.store.claim(&name).await?;
-        let mut recovery = self.read_back(&name, 0).await?;
+        let (store, _) = self.store.claim(&name).await?;
+        let mut state = self.load(&name, 0).await?;
         if self.is_shared(&name) {
-            recovery = self.compute(move || Ok(recovery.past_its_last_owner())).await?;
+            state = self.run_blocking(move || Ok(state.skip_past_previous_owner())).await?;
         }
-        Ok(Recovered { storage: Arc::clone(self), name, log, recovery })
+        Ok(Recovered { storage: Arc::clone(self), name, store, state })
     }
 
-    /// A world that is not paused is also run up to `tick`.
-    pub(super) async fn read_back(self: &Arc<Self>, name: &Name, tick: u64) -> Result<Recovery, StoreError> {
+    /// Plays a world's journal from its last snapshot, and adds its receipts to the server's. Unless the world is
+    /// paused, it is then run up to `min_tick`.
+    pub(super) async fn load(self: &Arc<Self>, name: &Name, min_tick: u64) -> Result<StoredState, StoreError> {
         let (storage, name) = (Arc::clone(self), name.clone());
-        self.compute(move || {
-            let reel = JournalReader::open(&*storage.store, &name)?;
-            let start = reel.extent.snapshots.last().map_or(reel.extent.start, |point| point.position);
-            let mut playback = Playback::new(&reel, start, reel.extent.end, storage.tuning)?;
-            playback.receipts = Some(Vec::new());
-            while let Some(next) = playback.settle()? {
-                playback.world.iter_mut().for_each(|world| world.skip(next - world.current_tick()));
-            }
-            let Playback { mut world, verdict, receipts, closed, .. } = playback;
-            receipts.into_iter().flatten().for_each(|receipt| storage.receipts.keep(&name, receipt));
-            if let Some(world) = &mut world {
-                world.retune(storage.tuning);
-                world.skip(if world.settings().paused { 0 } else { tick.saturating_sub(world.current_tick()) });
-            }
-            Ok(Recovery { world, end: reel.extent.end, closed, verdict })
-        })
-        .await
+        self.run_blocking(move || storage.load_blocking(&name, min_tick)).await
     }
-}
 
-/// A recovered world on its way to its host, who keeps it stalled until [`super::StorageEvent::Resume`].
-pub(crate) struct Resumption {
-    pub world: Box<World>,
-    pub journal: Journal,
-    /// Says when the world goes on, or that it stays stalled for now.
-    pub started: Commit,
+    fn load_blocking(&self, name: &Name, min_tick: u64) -> Result<StoredState, StoreError> {
+        let reader = JournalReader::open(&*self.store, name)?;
+        let start = reader.snapshots().last().map_or(reader.positions().start, |info| info.position);
+        let end = reader.positions().end;
+        let mut playback = Playback::new(&reader, start..end, self.tuning)?;
+        playback.collect_receipts();
+        while let Some(next_tick) = playback.play_current_tick()? {
+            if let Some(world) = playback.world_mut() {
+                world.skip(next_tick - world.current_tick());
+            }
+        }
+        for receipt in playback.take_receipts() {
+            self.receipts.insert(name, receipt);
+        }
+        let exited_cleanly = playback.is_at_clean_exit();
+        let (mut world, report) = playback.finish();
+        if let Some(world) = &mut world {
+            world.retune(self.tuning);
+            world.skip(if world.settings().paused { 0 } else { min_tick.saturating_sub(world.current_tick()) });
+        }
+        Ok(StoredState { world, end, exited_cleanly, report })
+    }
 }
 
 impl Recovered {
@@ -88,53 +104,57 @@ impl Recovered {
         &self.name
     }
 
-    /// Whether there is a world to run, and not only the traces of a deleted one.
+    /// Whether there is a world to run, and not only what is left of a deleted one.
     pub fn exists(&self) -> bool {
-        self.recovery.world.is_some()
+        self.state.world.is_some()
     }
 
-    /// Opens the journal again. Of a deleted world it drops all but the receipts that still count.
-    pub(crate) async fn resume(self, host: Box<dyn StorageListener>) -> Option<Resumption> {
-        let Self { storage, name, log, recovery: Recovery { world, end, closed, verdict } } = self;
+    /// Reopens the world's journal. For a deleted world, drops all but its unexpired receipts, and returns `None`.
+    pub(crate) async fn resume(self, listener: Box<dyn StorageListener>) -> Option<ResumingWorld> {
+        let Self { storage, name, store, state: StoredState { world, end, exited_cleanly, report } } = self;
         let Some(mut world) = world else {
-            storage.erase(&name, &*log, end).await;
+            storage.erase(&name, &*store, end).await;
             return None;
         };
-        if !closed {
-            // Readers may have seen events that were not stored yet.
+        if !exited_cleanly {
+            // Clients may have seen events that were not stored yet, whose numbers must not be used again.
             world.skip_events_to(world.seq() + EVENT_JUMP);
         }
-        report(&name, &world, closed, &verdict);
-        let (note, (waiter, started)) = (Note::of(&world), Commit::channel());
-        let mut journal = Desk::open(&storage, name, host, async move |desk| {
-            let mut scribe = Scribe::new(desk, log, end);
+        log_recovery(&name, &world, exited_cleanly, &report);
+        let progress = Progress::of(&world);
+        let (waiter, started) = Commit::channel();
+        let mut journal = storage.open_journal(name, listener, async move |context| {
+            let mut writer = JournalWriter::new(context, store, end);
             let mut start = Batch { waiters: vec![waiter], ..Batch::default() };
-            match scribe.resume(&note).await {
-                Ok(()) => start.answer(&Ok(())),
-                Err(error) if scribe.ride_out(error.clone(), start).await.is_err() => return,
-                Err(_) => {}
+            match writer.resume(&progress).await {
+                Ok(()) => start.notify_waiters(&Ok(())),
+                Err(error) => {
+                    if writer.handle_outage(error, start).await.is_err() {
+                        return;
+                    }
+                }
             }
-            scribe.run().await;
+            writer.run().await;
         });
-        if !closed {
-            journal.want_snapshot();
+        if !exited_cleanly {
+            journal.request_snapshot();
         }
-        Some(Resumption { world, journal, started })
+        Some(ResumingWorld { world, journal, started })
     }
 }
 
-fn report(name: &Name, world: &World, closed: bool, verdict: &ReplayReport) {
+fn log_recovery(name: &Name, world: &World, exited_cleanly: bool, report: &ReplayReport) {
     let (tick, objects) = (world.current_tick(), world.object_count());
-    let how = if closed { "opened the stored world" } else { "recovered the stored world from its journal" };
+    let how = if exited_cleanly { "opened the stored world" } else { "recovered the stored world from its journal" };
     tracing::info!(world = %name, tick, objects, "{how}");
-    let ReplayReport { difference: Some(difference), left_out, release, .. } = verdict else { return };
-    let but = match left_out {
+    let ReplayReport { difference: Some(difference), left_out, release, .. } = report else { return };
+    let exceptions = match left_out {
         0 => String::new(),
         count => format!(", except for {count} that acted on something which is no longer there"),
     };
     tracing::warn!(
         world = %name,
-        "the journal of release {release} cannot be replayed exactly: {difference}. Every stored command was applied{but}. \
-         To avoid this, stop the server with SIGTERM before an upgrade"
+        "the journal of release {release} cannot be replayed exactly: {difference}. Every stored command was \
+         applied{exceptions}. To avoid this, stop the server with SIGTERM before an upgrade"
     );
 }

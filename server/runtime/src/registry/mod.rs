@@ -18,7 +18,7 @@ use crate::{
         WorldActor, WorldHandle, memory_factor,
     },
     error::ServiceError,
-    journal::{Commit, Journal, Recovered, Resumption, Storage},
+    journal::{Commit, JournalRecorder, Recovered, ResumingWorld, Storage},
     limits::SCRAPE_TIMEOUT,
     lock::lock,
     memory::{MemoryBudget, Priority},
@@ -143,7 +143,8 @@ impl WorldRegistry {
     /// the world starts out stalled.
     pub async fn resume(&self, recovered: Recovered, pause: bool) -> Result<(), ServiceError> {
         let handle = self.new_handle(recovered.name().clone());
-        let Some(Resumption { world, journal, started }) = recovered.resume(self.listener(&handle, pause)).await else {
+        let Some(ResumingWorld { world, journal, started }) = recovered.resume(self.listener(&handle, pause)).await
+        else {
             return Ok(());
         };
         let lifecycle = Lifecycle::stalled(StoreError::Unavailable("the world is being taken up".into()));
@@ -170,7 +171,7 @@ impl WorldRegistry {
         handle: WorldHandle,
         world: World,
         lifecycle: Lifecycle,
-        journal: Option<Journal>,
+        journal: Option<JournalRecorder>,
     ) {
         handle.adopt_bots(world.viewers());
         let (mailbox, metrics) = (Arc::clone(&handle.0), Arc::clone(&self.config.metrics));

@@ -10,7 +10,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 use super::Table;
 use crate::{
     actor::{Ending, HostedWorld, WorldHandle},
-    journal::{Note, StorageEvent, StorageListener},
+    journal::{Progress, StorageEvent, StorageListener},
     limits::OWNER_WAIT,
     lock::lock,
 };
@@ -30,10 +30,10 @@ impl ActorListener {
     }
 
     /// Runs a job on the actor, and returns how far the world has come after it.
-    fn run(&self, job: impl FnOnce(&mut HostedWorld) + Send + 'static) -> BoxFuture<'static, Option<Note>> {
+    fn run(&self, job: impl FnOnce(&mut HostedWorld) + Send + 'static) -> BoxFuture<'static, Option<Progress>> {
         let progress = self.world.force_job(|hosted| {
             job(hosted);
-            Note::of(hosted.world())
+            Progress::of(hosted.world())
         });
         progress.map(Result::ok).boxed()
     }
@@ -50,7 +50,7 @@ impl ActorListener {
 }
 
 impl StorageListener for ActorListener {
-    fn notify(&self, event: StorageEvent) -> BoxFuture<'_, Option<Note>> {
+    fn notify(&self, event: StorageEvent) -> BoxFuture<'_, Option<Progress>> {
         match event {
             StorageEvent::Stall(cause) => self.run(|hosted| hosted.stall(cause)),
             StorageEvent::Restore(stored) => self.run(|hosted| hosted.restore(*stored)),

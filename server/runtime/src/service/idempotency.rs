@@ -93,7 +93,7 @@ impl IdempotencyKeys {
         if let Some(receipt) = self.receipts.find(world, *key) {
             return if receipt.request == *request_hash { Ok(replay(&receipt)) } else { Err(ServiceError::KeyReused) };
         }
-        if !self.receipts.have_room() {
+        if !self.receipts.has_room() {
             return Err(ServiceError::TooManyKeys);
         }
         self.update_reservation();
@@ -138,7 +138,7 @@ async fn write_with_receipt(
     });
     sender.send(Arc::clone(&receipt)).ok();
     commit.wait().await?;
-    receipts.keep(world, receipt);
+    receipts.insert(world, receipt);
     Ok(reply)
 }
 

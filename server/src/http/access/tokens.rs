@@ -96,7 +96,7 @@ fn parse(text: &str) -> Result<Vec<Token>, Mistake> {
     let table = DeTable::parse(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         let usual = (error.message(), "this has to be valid TOML, with text in quotes");
-        let (cause, cure) = text::pasting_fault(text, offset).unwrap_or(usual);
+        let (cause, cure) = text::diagnose_paste(text, offset).unwrap_or(usual);
         (offset, format!("{cause:.200}; {cure}"))
     })?;
     let (mut tokens, mut secrets) = (Vec::new(), HashSet::new());

@@ -1,0 +1,31 @@
+//! The terminal output that `render` and `replay` share.
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use spritecast_engine::World;
+
+use super::{Failure, print};
+
+/// A bar that counts ticks. It is hidden unless standard error is a terminal.
+pub(super) fn progress_bar(ticks: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left");
+    ProgressBar::new(ticks).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// Prints one line of JSON with the world's tick, counts and hash.
+pub(super) fn print_summary(world: &World) -> Result<(), Failure> {
+    #[derive(Serialize)]
+    struct Summary {
+        tick: u64,
+        object_count: usize,
+        contact_count: usize,
+        hash: String,
+    }
+
+    print(serde_json::to_string(&Summary {
+        tick: world.current_tick(),
+        object_count: world.object_count(),
+        contact_count: world.contact_count(),
+        hash: world.snapshot().hash(),
+    })?)
+}
