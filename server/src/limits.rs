@@ -93,7 +93,7 @@ impl Limits {
 
     /// How worlds are run within these limits.
     pub fn tuning(&self) -> Tuning {
-        Tuning { max_objects: self.objects, threads: cores(), ..Tuning::default() }
+        Tuning { max_objects: self.objects, scripts: &spritecast_script::Luau, threads: cores(), ..Tuning::default() }
     }
 }
 

@@ -1,35 +1,56 @@
-//! The deterministic world that a spritecast server ticks.
+//! The deterministic world that a spritecast server ticks: its objects, the passes of a tick, its events, and the
+//! display lists of its views. The same scene and the same commands at the same ticks give the same [`World`], bit
+//! for bit.
 //!
-//! A [`World`] changes only through [`World::apply`] and [`World::tick`], and touches no socket, file or clock. The
-//! same scene and the same commands at the same ticks give the same world, bit for bit.
+//! The crate has four layers, and each uses only those before it:
 //!
-//! This crate is a part of `spritecast-server`, and not a stable interface. Programs use the HTTP API.
+//! | layer | holds |
+//! |---|---|
+//! | `model` | plain data: fields, objects, scenes, commands and events |
+//! | `store` | a world's objects, assets and indexes, and the only API that changes them |
+//! | `passes` | the stages of a tick, viewers' input and the display, as functions over the store |
+//! | `world` | [`World`], which owns the parts and calls the passes |
+//!
+//! This crate is internal to `spritecast-server`, and not a stable interface. It may not touch Luau (see [`script`]),
+//! decoders, sockets, files, clocks, the order of a hash map or the platform's maths library.
 
-mod blocking;
-mod collision;
-mod command;
-mod display;
-mod event;
-mod grid;
-mod input;
-pub mod limits;
-mod object;
-mod script;
-mod shared;
-mod snapshot;
-pub mod spec;
+mod model;
+mod passes;
 mod store;
-mod units;
-mod update;
 mod world;
 
-pub use command::{Command, Outcome};
-pub use display::View;
-pub use event::{Event, EventPage, EventQuery, EventType, Happening, PointerEvent, Reason};
-pub use input::Viewer;
-pub use object::ObjectView;
-pub use script::Script;
-pub use snapshot::{Checkpoint, Resume, Snapshot};
+pub use model::{
+    Command, Event, EventData, EventPage, EventQuery, EventType, ObjectPage, ObjectQuery, ObjectView, Outcome,
+    PointerEvent, Reason, Resume, Script, View, Viewer, limits,
+};
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
-pub use world::{ObjectPage, ObjectQuery, Pass, Tuning, World};
+pub use world::{Checkpoint, Pass, Snapshot, Tuning, World};
+
+/// What users write: the values of scenes and requests. Each is validated when it is parsed.
+pub mod spec {
+    pub use spritecast_graphics::{Align, ColorKey, FontSpec, Shape, SpriteSpec, Text};
+    pub use spritecast_values::{
+        Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, parse, parse_with,
+    };
+
+    pub use crate::model::{
+        Background, Collide, Data, Draggable, Ease, Edge, Edges, Field, Input, KeyAction, KeyCode, LoadedScene, Motion,
+        OnCollision, Op, OpKind, Patch, PointerAction, Repeat, Rotation, Scene, Screen, ScreenPatch, ScriptSpec,
+        Settings, SettingsPatch, Stamp, Step, Tags, Target, Tween,
+    };
+}
+
+/// The interface between the engine and a script language.
+///
+/// The language implements [`ScriptRuntime`](script::ScriptRuntime) and [`ScriptVm`](script::ScriptVm). The engine
+/// decides which handlers run and when, and lends each of them the world as a [`ScriptHost`](script::ScriptHost).
+pub mod script {
+    pub use crate::{
+        passes::scripts::{
+            Argument, Handler, HandlerCall, NumberField, ObjectRef, PreparedStamp, ScriptFailure, ScriptHost,
+            ScriptRuntime, ScriptVm, WriteCost,
+        },
+        store::{Slot, WrittenObjects},
+    };
+}

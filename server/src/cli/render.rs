@@ -27,7 +27,7 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     let mut recording = Recording::begin(&flags.picture)?;
     let progress = progress_bar(flags.ticks);
     for done in 0..flags.ticks {
-        if world.is_still() && !recording.wants_every_tick() {
+        if world.is_idle() && !recording.wants_every_tick() {
             world.skip(flags.ticks - done);
             break;
         }

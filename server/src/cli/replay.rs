@@ -104,7 +104,7 @@ fn replay(store: &SqliteStore, flags: &Flags, limits: &Limits) -> Result<(Box<Wo
             // How many of the next ticks need no frame, and so can run in one go.
             let unrecorded = flags.from_tick.unwrap_or(0).saturating_sub(world.current_tick() + 1);
             let unrecorded = if recording.wants_every_tick() { unrecorded.min(left) } else { left };
-            let ticks = if world.is_still() { unrecorded } else { unrecorded.min(PROGRESS_STEP) }.max(1);
+            let ticks = if world.is_idle() { unrecorded } else { unrecorded.min(PROGRESS_STEP) }.max(1);
             world.skip(ticks);
             progress.inc(ticks);
             if unrecorded == 0 {

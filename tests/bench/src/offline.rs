@@ -4,7 +4,7 @@ use std::{fs, path::Path, sync::Arc};
 
 use rustix::time::{ClockId, clock_gettime};
 use spritecast_engine::{
-    Error, Font, Sprite, World,
+    Error, Font, Sprite, Tuning, World,
     spec::{FontSpec, Scene, SpriteSpec},
 };
 use spritecast_protocol::{
@@ -37,7 +37,8 @@ pub fn load(path: &Path) -> Result<World> {
         fs::read(path.with_file_name(file)).map_err(|error| Error::invalid(format!("cannot read {file}: {error}")))
     };
     let sprite = |spec: SpriteSpec| Sprite::decode(&spec, Some(&read(&spec.file)?));
-    Ok(World::new(scene.convert(sprite, |spec: FontSpec| Font::decode(&read(&spec.file)?))?)?)
+    let scene = scene.convert(sprite, |spec: FontSpec| Font::decode(&read(&spec.file)?))?;
+    Ok(World::with_tuning(scene, Tuning { scripts: &spritecast_script::Luau, ..Tuning::default() })?)
 }
 
 /// Milliseconds for a tick. The first, which builds lasting state, is left out, as the peers' is.

@@ -1,244 +1,230 @@
-//! The objects of a world, in spawn order.
+//! The second layer: holds a world's objects, assets, screens and contacts, and is the only code that changes them.
 //!
-//! An object has a slot. One that leaves keeps it, marked as gone, until enough have left to close the gaps at once.
+//! Other layers read through shared references. They write through the methods of [`Store`] in `write/`, each of which
+//! leaves the derived data (flags, boxes, bitmaps, indexes) correct, and records the change for those that keep caches:
+//!
+//! | record | consumer |
+//! |---|---|
+//! | [`Store::with_awake_lists`] | every pass, to visit only the objects that concern it |
+//! | [`Objects::sleep_epoch`] | collision and display, which each keep a grid of the sleeping objects |
+//! | [`Contacts::changes`] | the event log, and scripts' collision handlers |
+//! | [`Store::take_written`] | scripts, which cache each object's handler and `data` |
+//! | [`Store::take_changed`] | the world, to tell when it is no longer idle |
 
-mod bodies;
-mod roster;
+mod assets;
+mod awake;
+mod bitmaps;
+mod columns;
+mod contacts;
+mod errors;
+mod events;
+mod flags;
+pub(crate) mod grid;
+mod objects;
 pub(crate) mod scan;
-mod shapes;
+mod screens;
+mod small_mask;
+mod write;
+mod written;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use spritecast_graphics::{Font, Sprite};
+use spritecast_values::Name;
 
+pub use self::written::WrittenObjects;
 pub(crate) use self::{
-    bodies::{Axis, Bodies, Flags, NONE},
-    roster::Roster,
-    shapes::Shapes,
+    assets::Assets,
+    awake::AwakeLists,
+    columns::Columns,
+    contacts::{Contact, ContactChange, Contacts},
+    errors::{check_limit, missing_object},
+    events::EventLog,
+    flags::Flags,
+    objects::Objects,
+    screens::Screens,
+    small_mask::SmallMask,
+    write::{DataWrite, Draft, ObjectMut, OpError, SavedMotion, Transaction},
 };
-use crate::{
-    object::{Object, Record},
-    spec::{Coord, Name},
-};
+use crate::model::{Background, Object, ObjectView, Screen, Script, Settings, Time};
 
-/// An object's place in the store. The earlier spawned has the lower one.
-pub(crate) type Slot = u32;
+/// An object's index in the store's arrays. An earlier spawned object has a lower slot. Compaction changes slots.
+pub type Slot = u32;
 
-/// Fewer gaps than this are not worth closing.
-const FEW_GAPS: usize = 256;
-
-#[derive(Default)]
-pub(crate) struct Objects {
-    pub records: Vec<Record>,
-    pub bodies: Bodies,
-    pub shapes: Shapes,
-    pub roster: Roster,
-    /// A resting object has woken or left since the collision pass last looked.
-    pub disturbed: bool,
-    /// Counts the times that the set of resting objects grew or its slots changed.
-    pub rest_epoch: u64,
-    by_id: HashMap<Name, Slot>,
-    /// By the parent's id, since a list may name a parent before it spawns it.
-    children: HashMap<Name, BTreeSet<Slot>>,
-    last_serial: u64,
-    /// What the live records hold on the heap.
-    heap: usize,
+/// The simulated state of a world, apart from its events, viewers and script runtime.
+pub(crate) struct Store {
+    settings: Settings,
+    time: Time,
+    assets: Assets,
+    screens: Screens,
+    objects: Objects,
+    contacts: Contacts,
+    /// The number in the last id that was generated for an object, as in `_17`.
+    last_id: u64,
+    max_objects: usize,
+    written: WrittenObjects,
+    changed: bool,
 }
 
-impl Objects {
-    /// How many are live.
-    pub fn count(&self) -> usize {
-        self.by_id.len()
+/// A copy of a store's state, without anything that can be derived.
+pub(crate) struct StoreSnapshot {
+    pub settings: Settings,
+    pub tick: u64,
+    pub sprites: BTreeMap<Name, Sprite>,
+    pub fonts: BTreeMap<Name, Font>,
+    pub scripts: BTreeMap<Name, Script>,
+    /// In order of creation, without `main` if that has its default fields.
+    pub screens: Vec<(Name, Screen)>,
+    /// In spawn order.
+    pub objects: Vec<Object>,
+    /// Indexes into `objects`.
+    pub contacts: Vec<[u32; 2]>,
+    pub last_id: u64,
+}
+
+impl Store {
+    /// A store at tick 0, with the default settings and no objects.
+    pub fn new(max_objects: usize) -> Self {
+        let settings = Settings::default();
+        Self {
+            time: Time::new(0, settings.tick_rate.get()),
+            settings,
+            assets: Assets::default(),
+            screens: Screens::default(),
+            objects: Objects::default(),
+            contacts: Contacts::default(),
+            last_id: 0,
+            max_objects,
+            written: WrittenObjects::default(),
+            changed: false,
+        }
     }
 
+    #[inline]
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    #[inline]
+    pub fn time(&self) -> Time {
+        self.time
+    }
+
+    /// The last tick that has begun.
+    #[inline]
+    pub fn tick(&self) -> u64 {
+        self.time.tick
+    }
+
+    #[inline]
+    pub fn assets(&self) -> &Assets {
+        &self.assets
+    }
+
+    #[inline]
+    pub fn screens(&self) -> &Screens {
+        &self.screens
+    }
+
+    #[inline]
+    pub fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
+    /// The dense arrays of the objects.
+    #[inline]
+    pub fn columns(&self) -> &Columns {
+        self.objects.columns()
+    }
+
+    #[inline]
+    pub fn contacts(&self) -> &Contacts {
+        &self.contacts
+    }
+
+    /// Brings the lists of awake objects up to date. The store is returned too, read-only for as long as they are used.
+    pub fn with_awake_lists(&mut self) -> (&Self, &AwakeLists) {
+        self.objects.update_awake_lists();
+        (self, &self.objects.awake)
+    }
+
+    /// The objects whose fields have been written since the last call. Nothing is recorded in a world without scripts.
+    pub fn take_written(&mut self) -> WrittenObjects {
+        std::mem::take(&mut self.written)
+    }
+
+    /// Whether a write since the last call may have changed the picture, or what the next tick does.
+    pub fn take_changed(&mut self) -> bool {
+        std::mem::take(&mut self.changed)
+    }
+
+    /// Whether the next tick has something to move, animate or remove.
+    pub fn is_active(&mut self) -> bool {
+        let (store, awake) = self.with_awake_lists();
+        awake.flags.intersects(Flags::ACTIVE | Flags::TERMINATING) || store.has_animated_background()
+    }
+
+    fn has_animated_background(&self) -> bool {
+        match &self.settings.background {
+            Background::Color(_) => false,
+            Background::Tiled { sprite } => self.assets.sprite(sprite).is_ok_and(Sprite::is_animated),
+        }
+    }
+
+    /// A copy of an object, in the form that readers get.
+    pub fn view(&self, slot: Slot) -> ObjectView {
+        ObjectView { object: self.objects.get(slot), rect: self.columns().rect(slot), tick: self.tick() }
+    }
+
+    /// An estimate of the bytes that the store holds.
     pub fn memory(&self) -> usize {
-        const INDEXES: usize = 96;
-        self.heap + self.records.len() * (size_of::<Record>() + Bodies::BYTES + INDEXES)
+        let Self {
+            assets,
+            objects,
+            contacts,
+            // These are small.
+            settings: _,
+            time: _,
+            screens: _,
+            last_id: _,
+            max_objects: _,
+            written: _,
+            changed: _,
+        } = self;
+        assets.memory() + objects.memory() + contacts.memory()
     }
 
-    pub fn find(&self, id: &str) -> Option<Slot> {
-        self.by_id.get(id).copied()
-    }
-
-    pub fn is_live(&self, slot: Slot) -> bool {
-        self.bodies.flags(slot).contains(Flags::LIVE)
-    }
-
-    /// The live slots from `first` on.
-    pub fn slots_from(&self, first: Slot) -> impl Iterator<Item = Slot> {
-        (first..self.records.len() as Slot).filter(|&slot| self.is_live(slot))
-    }
-
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.slots_from(0)
-    }
-
-    /// The slots that have all of these flags.
-    pub fn with_flags(&self, wanted: Flags) -> Vec<Slot> {
-        (0..).zip(&self.bodies.flags).filter(|(_, flags)| flags.contains(wanted)).map(|(slot, _)| slot).collect()
-    }
-
-    pub fn collides(&self, slot: Slot) -> bool {
-        self.bodies.flags(slot).contains(Flags::COLLIDES)
-    }
-
-    /// Whether a pass over every slot is cheaper than one over the list of the awake.
-    pub fn is_mostly_awake(&self) -> bool {
-        self.roster.awake.len() > self.records.len() / 8
-    }
-
-    #[inline]
-    pub fn record(&self, slot: Slot) -> &Record {
-        &self.records[slot as usize]
-    }
-
-    /// For fields that hold nothing on the heap, and are not `parent`. Others change through [`Self::set`].
-    #[inline]
-    pub fn record_mut(&mut self, slot: Slot) -> &mut Record {
-        &mut self.records[slot as usize]
-    }
-
-    pub fn children(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.children.get(&self.record(slot).id).into_iter().flatten().copied()
-    }
-
-    pub fn get(&self, slot: Slot) -> Object {
-        let [x, y] = self.bodies.position(slot).map(Coord);
-        Object { x, y, previous: self.bodies.previous(slot), record: self.record(slot).clone() }
-    }
-
-    /// Overwrites a live object. What follows from its fields is left for the world to derive.
-    pub fn set(&mut self, slot: Slot, object: Object) {
-        self.forget_fields(slot);
-        self.set_position(slot, &object);
-        self.records[slot as usize] = object.record;
-        self.note_fields(slot);
-    }
-
-    pub fn reserve(&mut self, more: usize) {
-        self.records.reserve(more);
-        self.bodies.reserve(more);
-        self.by_id.reserve(more);
-    }
-
-    pub fn push(&mut self, object: Object) -> Slot {
-        let slot = self.records.len() as Slot;
-        // From 1, since a serial is the cursor of a page, and programs take 0 for the start or the end.
-        self.last_serial += 1;
-        self.bodies.push(self.last_serial);
-        self.set_position(slot, &object);
-        self.records.push(object.record);
-        self.enlist(slot);
-        slot
-    }
-
-    /// Takes back the last [`Self::push`].
-    pub fn pop(&mut self) {
-        self.delist(self.records.len() as Slot - 1);
-        self.records.pop();
-        self.bodies.pop();
-    }
-
-    /// Makes a slot live, and findable by its id and its parent's.
-    pub fn enlist(&mut self, slot: Slot) {
-        self.bodies.flags[slot as usize] |= Flags::LIVE;
-        self.by_id.insert(self.record(slot).id.clone(), slot);
-        self.note_fields(slot);
-    }
-
-    /// The reverse of [`Self::enlist`].
-    pub fn delist(&mut self, slot: Slot) {
-        self.bodies.flags[slot as usize] -= Flags::LIVE;
-        self.by_id.remove(&self.records[slot as usize].id);
-        self.forget_fields(slot);
-    }
-
-    /// Lets go of all that a delisted object holds but its id, which its contact events still need.
-    pub fn bury(&mut self, slot: Slot) {
-        let index = slot as usize;
-        self.disturbed |= self.bodies.flags(slot).contains(Flags::RESTING);
-        self.roster.invalidate();
-        self.shapes.release(self.bodies.shape[index]);
-        (self.bodies.flags[index], self.bodies.shape[index], self.bodies.parent[index]) = (Flags::empty(), NONE, NONE);
-        self.bodies.axes.iter_mut().for_each(|axis| axis.step[index] = 0.0);
-        let Record { id, age, .. } = self.record(slot);
-        self.records[index] = Object::new(id.clone(), *age).record;
-    }
-
-    /// Brings an object back into the passes.
-    #[inline]
-    pub fn wake(&mut self, slot: Slot) {
-        let flags = &mut self.bodies.flags[slot as usize];
-        if flags.contains(Flags::RESTING) {
-            *flags -= Flags::RESTING;
-            self.disturbed = true;
-            self.roster.admit(slot);
+    pub fn snapshot(&self) -> StoreSnapshot {
+        let Self {
+            settings,
+            time,
+            assets,
+            screens,
+            objects,
+            contacts,
+            last_id,
+            max_objects: _,
+            written: _,
+            changed: _,
+        } = self;
+        let mut index_of = vec![0; objects.slot_count()];
+        let mut copies = Vec::with_capacity(objects.count());
+        for slot in objects.slots() {
+            index_of[slot as usize] = copies.len() as u32;
+            copies.push(objects.get(slot));
+        }
+        let indexes = |contact: Contact| contact.slots().map(|slot| index_of[slot as usize]);
+        let (sprites, fonts, scripts) = assets.snapshot();
+        StoreSnapshot {
+            settings: settings.clone(),
+            tick: time.tick,
+            sprites,
+            fonts,
+            scripts,
+            screens: screens.snapshot(),
+            objects: copies,
+            contacts: contacts.all().into_iter().map(indexes).collect(),
+            last_id: *last_id,
         }
     }
-
-    pub fn wake_all(&mut self) {
-        self.bodies.flags.iter_mut().for_each(|flags| *flags -= Flags::RESTING);
-        self.roster.awake = self.slots().collect();
-        self.roster.invalidate();
-        self.disturbed = true;
-        self.rest_epoch += 1;
-    }
-
-    pub fn update_roster(&mut self) {
-        self.roster.update(&self.bodies.flags);
-    }
-
-    /// If there are enough gaps to close, the slot that each object would get; [`NONE`] for those that left.
-    pub fn plan_compaction(&self) -> Option<Vec<Slot>> {
-        let gaps = self.records.len() - self.count();
-        (gaps > FEW_GAPS.max(self.count() / 4)).then(|| {
-            let mut moved = vec![NONE; self.records.len()];
-            self.slots().zip(0..).for_each(|(old, new)| moved[old as usize] = new);
-            moved
-        })
-    }
-
-    pub fn compact(&mut self, moved: &[Slot]) {
-        retain_moved(&mut self.records, moved);
-        self.bodies.compact(moved);
-        self.by_id.values_mut().for_each(|slot| *slot = moved[*slot as usize]);
-        self.by_id.shrink_to(2 * self.records.len());
-        for children in self.children.values_mut() {
-            *children = children.iter().map(|&child| moved[child as usize]).collect();
-        }
-        self.wake_all();
-    }
-
-    fn set_position(&mut self, slot: Slot, object: &Object) {
-        for ((axis, at), previous) in self.bodies.axes.iter_mut().zip([object.x, object.y]).zip(object.previous) {
-            (axis.at[slot as usize], axis.previous[slot as usize]) = (at.0, previous);
-        }
-    }
-
-    fn note_fields(&mut self, slot: Slot) {
-        let record = &mut self.records[slot as usize];
-        record.heap = record.heap_bytes();
-        self.heap += record.heap as usize;
-        if let Some(parent) = &record.extra.parent {
-            self.children.entry(parent.clone()).or_default().insert(slot);
-        }
-    }
-
-    fn forget_fields(&mut self, slot: Slot) {
-        let record = &self.records[slot as usize];
-        self.heap -= record.heap as usize;
-        if let Some(parent) = &record.extra.parent
-            && let Some(siblings) = self.children.get_mut(parent)
-            && siblings.remove(&slot)
-            && siblings.is_empty()
-        {
-            self.children.remove(parent);
-        }
-    }
-}
-
-fn retain_moved<T>(column: &mut Vec<T>, moved: &[Slot]) {
-    let mut places = moved.iter();
-    column.retain(|_| places.next() != Some(&NONE));
-    column.shrink_to(2 * column.len());
 }

@@ -1,80 +1,61 @@
-//! A world: its state, the commands that change it, and its tick.
+//! The fourth layer: [`World`], which owns all the parts and runs the passes over them.
 
-mod assets;
-mod derive;
-mod edit;
+mod commands;
 mod load;
 mod query;
-mod screens;
-mod termination;
-mod transaction;
+mod snapshot;
+mod tuning;
 
-pub use self::query::{ObjectPage, ObjectQuery};
-pub(crate) use self::{
-    assets::{Assets, LOOK_FIELDS, check_room, unknown},
-    screens::Screens,
-    transaction::missing_object,
+pub use self::{
+    snapshot::{Checkpoint, Snapshot},
+    tuning::Tuning,
 };
 use crate::{
-    Command, Error, Outcome,
-    collision::Collisions,
-    display::Scenery,
-    event::EventLog,
-    input::Viewers,
-    limits,
-    script::Scripts,
-    spec::{Settings, SettingsPatch},
-    store::{Flags, Objects},
+    passes::{
+        blocking,
+        collision::{self, CollisionState},
+        display::DisplayIndex,
+        input::Viewers,
+        scripts::{self, Scripts},
+        termination, update,
+    },
+    store::{EventLog, Store},
 };
 
-/// How a server runs a world. None of it changes what a tick does.
-#[derive(Clone, Copy, Debug)]
-pub struct Tuning {
-    /// The most objects that the world may hold.
-    pub max_objects: usize,
-    /// How many threads a large world may use in a tick.
-    pub threads: usize,
-    /// The instruction set to use.
-    pub simd: fearless_simd::Level,
+/// A world of objects.
+///
+/// Its simulated state, which [`Snapshot::hash`] covers, changes through commands and ticks: [`World::apply`] and
+/// [`World::tick`], or their faster forms [`World::replace`] and [`World::skip`]. Three more methods affect what
+/// happens later, so an exact replay has to allow for them:
+///
+/// - [`World::retune`] may change how many objects commands and scripts can spawn.
+/// - [`World::skip_events_to`] changes the numbers of later events.
+/// - [`World::limit_new_looks`] makes commands fail that would otherwise succeed.
+///
+/// The other methods that take `&mut self` only update caches.
+pub struct World {
+    store: Store,
+    events: EventLog,
+    viewers: Viewers,
+    scripts: Scripts,
+    collisions: CollisionState,
+    display: DisplayIndex,
+    tuning: Tuning,
+    revision: u64,
+    is_idle: bool,
 }
 
-impl Default for Tuning {
-    fn default() -> Self {
-        Self { max_objects: limits::OBJECTS, threads: 1, simd: fearless_simd::Level::new() }
-    }
-}
-
-/// One part of a tick.
+/// The parts of a tick that [`World::tick_observed`] reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
-    /// Scripts, velocities, motions, tweens, edges and lifetimes.
+    /// Scripts' `update` and input handlers, then velocities, motions, tweens, edges and lifetimes.
     Update,
     /// Objects wait for, stop at and bounce off each other.
     Blocking,
     /// Contacts begin and end.
     Collision,
-    /// Marked objects leave.
+    /// Scripts react to the contacts, marked objects are removed, and scripts' spawns join.
     Termination,
-}
-
-/// A world of objects that changes only by commands and ticks.
-#[derive(Default)]
-pub struct World {
-    pub(crate) settings: Settings,
-    pub(crate) tick: u64,
-    /// The number in the last id that was assigned.
-    pub(crate) last_id: u64,
-    pub(crate) assets: Assets,
-    pub(crate) screens: Screens,
-    pub(crate) objects: Objects,
-    pub(crate) collisions: Collisions,
-    pub(crate) events: EventLog,
-    pub(crate) viewers: Viewers,
-    pub(crate) scripts: Scripts,
-    pub(crate) scenery: Scenery,
-    pub(crate) tuning: Tuning,
-    revision: u64,
-    still: bool,
 }
 
 impl World {
@@ -83,119 +64,87 @@ impl World {
         self.tick_observed(|_| {});
     }
 
-    /// Runs one tick, and calls `done` after each pass, so that the caller can time it. A still world runs none.
+    /// Runs one tick, and calls `done` after each pass, so that the caller can time it. An idle world runs no pass.
     pub fn tick_observed(&mut self, mut done: impl FnMut(Pass)) {
-        self.tick += 1;
-        if self.still {
-            return;
+        self.store.advance_time(1);
+        if !self.is_idle {
+            let was_active = self.is_active();
+            self.run_passes(&mut done);
+            self.store.take_changed();
+            self.revision += 1;
+            // The tick after the last activity still has work: it ends contacts, and catches up `previous`.
+            self.is_idle = !was_active && !self.is_active() && !self.collisions.is_overloaded();
         }
-        let stirred = self.stirs();
-        let moves = self.update();
+    }
+
+    fn run_passes(&mut self, done: &mut dyn FnMut(Pass)) {
+        let Self { store, events, viewers, scripts, collisions, tuning, .. } = self;
+        store.save_previous_positions();
+        scripts::run_updates(store, events, scripts, viewers);
+        let moves = update::run(store, tuning.simd);
         done(Pass::Update);
-        let blocked = self.block(moves);
+
+        let (arrivals, blocked) = blocking::run(store, events, collisions, moves);
         done(Pass::Blocking);
-        self.collide(&blocked);
+
+        collision::run(store, events, collisions, &blocked, tuning.simd, tuning.threads);
         done(Pass::Collision);
-        self.run_reactions();
-        self.terminate();
-        self.end_turn();
+
+        scripts::run_reactions(store, events, scripts, viewers, &arrivals);
+        termination::run(store, events, scripts, viewers);
+        scripts::finish(store, events, scripts);
         done(Pass::Termination);
-        self.revision += 1;
-        self.still = !stirred && !self.stirs() && !self.collisions.overloaded();
     }
 
-    /// Whether ticks change nothing but counters, until the next command.
-    pub fn is_still(&self) -> bool {
-        self.still
+    /// Whether the next tick has anything to move, animate or remove, or may have a handler to call.
+    fn is_active(&mut self) -> bool {
+        self.store.is_active() || self.scripts.is_active()
     }
 
-    /// The same as `ticks` calls of [`World::tick`], and free once the world is still.
+    /// Whether ticks change nothing but the tick count and objects' ages, until the next command.
+    pub fn is_idle(&self) -> bool {
+        self.is_idle
+    }
+
+    /// The same as `ticks` calls of [`World::tick`]. Once the world is idle, the rest take no time.
     pub fn skip(&mut self, ticks: u64) {
-        let end = self.tick + ticks;
-        while self.tick < end && !self.still {
+        let end = self.store.tick() + ticks;
+        while self.store.tick() < end && !self.is_idle {
             self.tick();
         }
-        self.tick = end;
+        self.store.advance_time(end - self.store.tick());
     }
 
-    /// Applies a command whole, or refuses it and changes nothing.
-    pub fn apply(&mut self, command: Command) -> Result<Outcome, Error> {
-        let done = |()| Outcome::Done;
-        let stored = |created| Outcome::Stored { created };
-        let seq = self.events.seq();
-        let outcome = match command {
-            Command::Object(op) => self.apply_one(op),
-            Command::Objects(ops) => self.apply_all(ops).map(Outcome::Ids),
-            Command::Clear(tag) => Ok(Outcome::Terminated(self.clear(tag.as_ref()))),
-            Command::Configure(patch) => self.configure(patch).map(done),
-            Command::Replace(scene) => Self::with_tuning(*scene, self.tuning).map(|next| self.replace(next)).map(done),
-            Command::PutSprite(name, sprite) => self.put_sprite(name, sprite).map(stored),
-            Command::DeleteSprite(name) => self.delete_sprite(&name).map(done),
-            Command::Draw(name, stamps) => self.draw(name, stamps).map(done),
-            Command::PutFont(name, font) => self.put_font(name, font).map(stored),
-            Command::DeleteFont(name) => self.delete_font(&name).map(done),
-            Command::PutScript(name, script) => self.put_script(name, script).map(stored),
-            Command::DeleteScript(name) => self.delete_script(&name).map(done),
-            Command::PutScreen(name, screen) => self.put_screen(name, screen).map(stored),
-            Command::PatchScreen(name, patch) => self.patch_screen(name, patch).map(done),
-            Command::DeleteScreen(name) => self.delete_screen(&name).map(done),
-            Command::Join(viewer) => self.join(&viewer).map(done),
-            Command::Leave(viewer) => {
-                self.leave(&viewer);
-                Ok(Outcome::Done)
-            }
-            Command::Input(viewer, input) => self.input(&viewer, input).map(done),
-        }?;
-        self.queue_inputs(seq);
-        self.end_turn();
-        self.close_gaps();
-        Ok(outcome)
-    }
-
-    /// Changes how it is run from now on. It keeps the objects that are past a lower limit.
-    pub fn retune(&mut self, tuning: Tuning) {
-        self.tuning = tuning;
-    }
-
-    /// Rises whenever the picture may have changed.
+    /// A number that rises whenever the picture may have changed.
     pub fn revision(&self) -> u64 {
         self.revision
     }
 
-    /// Notes that something outside a tick has changed the world.
-    pub(crate) fn stir(&mut self) {
-        self.revision += 1;
-        self.still = false;
+    /// Changes how the world is run from now on. Objects that are past a lower `max_objects` stay.
+    pub fn retune(&mut self, tuning: Tuning) {
+        self.store.set_max_objects(tuning.max_objects);
+        self.tuning = tuning;
     }
 
-    /// Whether the next tick has anything to move or to remove.
-    fn stirs(&mut self) -> bool {
-        self.objects.update_roster();
-        self.objects.roster.any.intersects(Flags::ACTIVE | Flags::DOOMED)
-            || self.background_is_animated()
-            || self.scripts.stirs()
+    /// Makes the next event's number higher than `seq`. A reader of the numbers in between gets a `gap` event.
+    pub fn skip_events_to(&mut self, seq: u64) {
+        self.events.skip_to(seq, self.store.tick());
     }
 
-    fn configure(&mut self, patch: SettingsPatch) -> Result<(), Error> {
-        let settings = patch.applied_to(self.settings.clone());
-        self.assets.check_background(&settings.background)?;
-        if (settings.width, settings.height) != (self.settings.width, self.settings.height) {
-            self.scripts.resize([settings.width.get(), settings.height.get()])?;
-        }
-        let old_rate = std::mem::replace(&mut self.settings, settings).tick_rate;
-        if old_rate != self.settings.tick_rate {
-            self.retime(old_rate.get());
-        }
-        self.stir();
-        Ok(())
+    /// Refuses commands whose new bitmaps take more than `room` bytes, or with `None` lifts that limit.
+    /// It must be lifted before a tick, since a replay has to repeat the tick whatever memory is free then.
+    pub fn limit_new_looks(&mut self, room: Option<usize>) {
+        self.store.limit_new_bitmaps(room);
     }
 
-    /// Seconds in a tick.
-    pub(crate) fn dt(&self) -> f64 {
-        1.0 / f64::from(self.settings.tick_rate.get())
+    /// Frees the memory that only caches hold.
+    pub fn shrink(&mut self) {
+        self.store.shrink_caches();
     }
 
-    pub(crate) fn size(&self) -> [u32; 2] {
-        [self.settings.width.get(), self.settings.height.get()]
+    /// An estimate of the bytes that the world holds.
+    pub fn memory(&self) -> usize {
+        let Self { store, events, scripts, collisions, display, viewers: _, tuning: _, revision: _, is_idle: _ } = self;
+        store.memory() + events.memory() + scripts.memory() + collisions.memory() + display.memory()
     }
 }

@@ -1,4 +1,4 @@
-//! The same commands give the same world, whatever is cached, resting, vectorised or shared among threads.
+//! The same commands give the same world, whatever is cached, asleep, vectorised or shared among threads.
 
 use fastrand::Rng;
 use fearless_simd::Level;
@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use spritecast_engine::{Tuning, View};
 use spritecast_protocol::WorldRect;
 
-use crate::stage::{Stage, sprite, with};
+use crate::fixture::{Fixture, sprite, with};
 
 const IDS: u32 = 400;
 
@@ -91,24 +91,28 @@ fn scene(rng: &mut Rng) -> Value {
     })
 }
 
-/// A world that has just been loaded has nothing cached or resting, so it is the naive twin of one that has run.
+/// A world that has just been loaded has nothing cached or asleep, so it is the naive twin of one that has run.
 #[test]
 fn a_reloaded_world_goes_on_exactly_like_the_one_that_ran() {
     let view = WorldRect::new(130, -20, 300, 200);
     for seed in 0..4 {
         let mut rng = Rng::with_seed(seed);
-        let mut stage = Stage::new(scene(&mut rng));
+        let mut fixture = Fixture::new(scene(&mut rng));
         for round in 0..20 {
-            let mut twin = Stage::tuned(stage.export(), Tuning { simd: Level::baseline(), ..Tuning::default() });
-            assert_eq!(twin.hash(), stage.hash(), "seed {seed}, round {round}");
+            let mut reloaded =
+                Fixture::with_tuning(fixture.export(), Tuning { simd: Level::baseline(), ..Tuning::default() });
+            assert_eq!(reloaded.hash(), fixture.hash(), "seed {seed}, round {round}");
             for _ in 0..13 {
                 for command in (0..rng.u64(..2 + seed)).map(|_| command(&mut rng)).collect::<Vec<_>>() {
-                    assert_eq!(twin.attempt(command.clone()), stage.attempt(command));
+                    assert_eq!(reloaded.try_apply(command.clone()), fixture.try_apply(command));
                 }
-                assert_eq!(twin.step(1).news(), stage.step(1).news(), "seed {seed}, round {round}");
+                assert_eq!(reloaded.step(1).event_lines(), fixture.step(1).event_lines(), "seed {seed}, round {round}");
             }
-            assert_eq!(twin.hash(), stage.hash(), "seed {seed}, round {round}");
-            assert!(Stage::new(stage.export()).picture(view) == stage.picture(view), "seed {seed}, round {round}");
+            assert_eq!(reloaded.hash(), fixture.hash(), "seed {seed}, round {round}");
+            assert!(
+                Fixture::new(fixture.export()).picture(view) == fixture.picture(view),
+                "seed {seed}, round {round}"
+            );
         }
     }
 }
@@ -116,57 +120,57 @@ fn a_reloaded_world_goes_on_exactly_like_the_one_that_ran() {
 #[test]
 fn many_views_at_once_show_what_each_shows_alone() {
     let mut rng = Rng::with_seed(9);
-    let mut stage = Stage::new(scene(&mut rng));
+    let mut fixture = Fixture::new(scene(&mut rng));
     for _ in 0..10 {
-        (0..8).for_each(|_| drop(stage.attempt(command(&mut rng))));
+        (0..8).for_each(|_| drop(fixture.try_apply(command(&mut rng))));
         let views: Vec<View> =
             (0..40).map(|_| WorldRect::new(rng.i32(-50..600), rng.i32(-50..400), 120, 90).into()).collect();
-        let together = stage.step(9).world.display(&views);
+        let together = fixture.step(9).world.display(&views);
         for (view, list) in views.into_iter().zip(together) {
-            assert_eq!(stage.world.display(&[view])[0].items, list.items);
+            assert_eq!(fixture.world.display(&[view])[0].items, list.items);
         }
     }
 }
 
 #[test]
-fn so_do_many_views_of_a_large_plain_world() {
+fn many_views_of_a_large_world_without_layers_show_what_each_shows_alone() {
     let mut rng = Rng::with_seed(4);
-    let flier = |index: u32| {
+    let mover = |index: u32| {
         let side = if index.is_multiple_of(100) { rng.u32(1..1500) } else { 9 };
         json!({"shape": {"rect": [side, 9]}, "x": rng.i32(-900..9000), "y": rng.i32(-50..900), "vx": rng.i32(1..90)})
     };
-    let mut stage = Stage::new(json!({"width": 9000, "objects": (0..3000).map(flier).collect::<Vec<_>>()}));
+    let mut fixture = Fixture::new(json!({"width": 9000, "objects": (0..3000).map(mover).collect::<Vec<_>>()}));
     let mut view = |width| WorldRect::new(rng.i32(-50..9000), rng.i32(-50..600), width, 90).into();
     let views: Vec<View> = (0..300).map(|index| view(if index == 70 { 8000 } else { 60 })).collect();
-    let together = stage.step(2).world.display(&views);
+    let together = fixture.step(2).world.display(&views);
     assert!(together.iter().map(|list| list.items.len()).sum::<usize>() > 200);
     for (view, list) in views.into_iter().zip(together) {
-        assert_eq!(stage.world.display(&[view])[0].items, list.items);
+        assert_eq!(fixture.world.display(&[view])[0].items, list.items);
     }
 }
 
 #[test]
 fn threads_and_instruction_sets_change_nothing() {
     let mut rng = Rng::with_seed(1);
-    let flier = |_| json!({"sprite": "dot", "x": rng.u32(..4000), "y": rng.u32(..4000), "vx": rng.i32(-200..200), "edge": "bounce", "collide": "pixel"});
+    let mover = |_| json!({"sprite": "dot", "x": rng.u32(..4000), "y": rng.u32(..4000), "vx": rng.i32(-200..200), "edge": "bounce", "collide": "pixel"});
     let sprites = Map::from_iter([("dot".into(), sprite(12, 12, |x, y| x > y))]);
-    let scene = json!({"width": 4000, "height": 4000, "sprites": sprites, "objects": (0..52_000).map(flier).collect::<Vec<_>>()});
-    let [plain, quick] = [(1, Level::baseline()), (4, Level::new())].map(|(threads, simd)| {
-        let mut stage = Stage::tuned(scene.clone(), Tuning { threads, simd, ..Tuning::default() });
-        (stage.step(3).hash(), stage.world.seq())
+    let scene = json!({"width": 4000, "height": 4000, "sprites": sprites, "objects": (0..52_000).map(mover).collect::<Vec<_>>()});
+    let [plain, optimised] = [(1, Level::baseline()), (4, Level::new())].map(|(threads, simd)| {
+        let mut fixture = Fixture::with_tuning(scene.clone(), Tuning { threads, simd, ..Tuning::default() });
+        (fixture.step(3).hash(), fixture.world.seq())
     });
     assert!(plain.1 > 10_000);
-    assert_eq!(plain, quick);
+    assert_eq!(plain, optimised);
 }
 
 /// A change of this hash means that stored journals no longer replay exactly.
 #[test]
 fn a_scene_with_every_feature_keeps_its_hash() {
     let mut rng = Rng::with_seed(2024);
-    let mut stage = Stage::new(scene(&mut rng));
+    let mut fixture = Fixture::new(scene(&mut rng));
     for _ in 0..1000 {
-        drop(stage.attempt(command(&mut rng)));
-        stage.step(1);
+        drop(fixture.try_apply(command(&mut rng)));
+        fixture.step(1);
     }
-    assert_eq!(stage.hash(), "929fdd75135fda21ec235e907c4a460e");
+    assert_eq!(fixture.hash(), "929fdd75135fda21ec235e907c4a460e");
 }

@@ -1,8 +1,10 @@
+//! Parents and children, screens, and what views show of them.
+
 use serde_json::json;
 use spritecast_engine::View;
 use spritecast_protocol::WorldRect;
 
-use crate::stage::{Stage, square, value};
+use crate::fixture::{Fixture, square, value};
 
 const BLACK: [u8; 4] = [0, 0, 0, 255];
 const RED: [u8; 4] = [255, 0, 0, 255];
@@ -10,38 +12,38 @@ const BLUE: [u8; 4] = [0, 0, 255, 255];
 const WHITE: [u8; 4] = [255; 4];
 
 #[test]
-fn children_ride_on_the_snapped_position_of_their_parent_and_leave_with_it() {
-    let mut stage = Stage::of([
+fn children_follow_the_snapped_position_of_their_parent_and_are_removed_with_it() {
+    let mut fixture = Fixture::of([
         square("parent", 10, json!({"x": 10.6, "vx": 60, "collide": "box", "ttl": 0.1})),
         square("child", 4, json!({"parent": "parent", "x": 0.6, "collide": "box"})),
         square("grandchild", 4, json!({"parent": "child", "y": 1, "vy": 60, "collide": "box"})),
     ]);
-    assert_eq!(stage.step(2).rect("grandchild"), [12, 3, 4, 4]);
+    assert_eq!(fixture.step(2).rect("grandchild"), [12, 3, 4, 4]);
     assert_eq!(
-        stage.step(4).news(),
+        fixture.step(4).event_lines(),
         ["terminated parent ttl", "terminated child parent", "terminated grandchild parent"]
     );
 }
 
 #[test]
 fn a_parent_loop_is_refused() {
-    let mut stage = Stage::of([json!({"id": "a"}), json!({"id": "b", "parent": "a"})]);
-    let error = stage.attempt(json!({"object": {"op": "patch", "id": "a", "parent": "b"}})).unwrap_err();
+    let mut fixture = Fixture::of([json!({"id": "a"}), json!({"id": "b", "parent": "a"})]);
+    let error = fixture.try_apply(json!({"object": {"op": "patch", "id": "a", "parent": "b"}})).unwrap_err();
     assert!(error.to_string().starts_with("parent: \"a\" would be its own ancestor"), "{error}");
 }
 
 #[test]
 fn a_family_is_drawn_together_and_clipped_faded_and_hidden_by_its_parent() {
-    let mut stage = Stage::of([
+    let mut fixture = Fixture::of([
         square("parent", 10, json!({"clip": true})),
         square("high", 20, json!({"parent": "parent", "x": 4, "z": 99, "fill": "red"})),
         square("low", 20, json!({"parent": "parent", "x": 2, "z": -1, "fill": "blue"})),
         square("next", 2, json!({"x": 7})),
     ]);
-    assert_eq!([1, 3, 5, 7, 9, 10].map(|x| stage.pixel(x, 0)), [WHITE, BLUE, RED, WHITE, RED, BLACK]);
-    assert_eq!(stage.patch("next", json!({"z": -0.5})).pixel(7, 0), RED);
-    assert_eq!(stage.patch("parent", json!({"clip": false, "opacity": 0.5})).pixel(23, 0), [128, 0, 0, 255]);
-    assert_eq!(stage.patch("parent", json!({"visible": false})).pixel(23, 0), BLACK);
+    assert_eq!([1, 3, 5, 7, 9, 10].map(|x| fixture.pixel(x, 0)), [WHITE, BLUE, RED, WHITE, RED, BLACK]);
+    assert_eq!(fixture.patch("next", json!({"z": -0.5})).pixel(7, 0), RED);
+    assert_eq!(fixture.patch("parent", json!({"clip": false, "opacity": 0.5})).pixel(23, 0), [128, 0, 0, 255]);
+    assert_eq!(fixture.patch("parent", json!({"visible": false})).pixel(23, 0), BLACK);
 }
 
 #[test]
@@ -49,40 +51,43 @@ fn a_modal_screen_pauses_those_below_while_it_is_visible() {
     let screens = json!({"menu": {"modal": true}, "sky": {"z": 1}});
     let objects =
         [json!({"id": "a", "vx": 60, "ttl": 0.1}), json!({"id": "b", "vx": 60, "screen": "sky"}), json!({"id": "c"})];
-    let mut stage = Stage::new(json!({"screens": screens, "objects": objects}));
-    stage.patch("c", json!({"terminate": true})).step(10);
-    assert_eq!(([stage.at("a")[0], stage.at("b")[0]], stage.has("c")), ([0.0, 10.0], false));
-    stage.run(json!({"patch_screen": ["menu", {"visible": false}]})).step(5);
-    assert_eq!((stage.at("a")[0], &stage.get("a")["state"]["age"]), (5.0, &json!(5)));
-    assert_eq!(stage.run(json!({"delete_screen": "sky"})).news(), ["terminated c request", "terminated b screen"]);
+    let mut fixture = Fixture::new(json!({"screens": screens, "objects": objects}));
+    fixture.patch("c", json!({"terminate": true})).step(10);
+    assert_eq!(([fixture.position("a")[0], fixture.position("b")[0]], fixture.has("c")), ([0.0, 10.0], false));
+    fixture.apply(json!({"patch_screen": ["menu", {"visible": false}]})).step(5);
+    assert_eq!((fixture.position("a")[0], &fixture.get("a")["state"]["age"]), (5.0, &json!(5)));
+    assert_eq!(
+        fixture.apply(json!({"delete_screen": "sky"})).event_lines(),
+        ["terminated c request", "terminated b screen"]
+    );
 }
 
 #[test]
 fn only_a_fixed_screen_shows_outside_the_world() {
     let objects = [square("hud", 1, json!({"screen": "hud", "fill": "red"})), square("a", 9, json!({"x": -5, "z": 5}))];
-    let mut stage = Stage::new(json!({"screens": {"hud": {"fixed": true}}, "objects": objects}));
-    let row = |stage: &mut Stage, x| {
-        stage.picture(WorldRect::new(x, 0, 3, 1)).pixels().iter().map(|pixel| pixel.0).collect::<Vec<_>>()
+    let mut fixture = Fixture::new(json!({"screens": {"hud": {"fixed": true}}, "objects": objects}));
+    let row = |fixture: &mut Fixture, x| {
+        fixture.picture(WorldRect::new(x, 0, 3, 1)).pixels().iter().map(|pixel| pixel.0).collect::<Vec<_>>()
     };
-    assert_eq!([row(&mut stage, -2), row(&mut stage, 2)], [[RED, [0; 4], WHITE], [RED, WHITE, BLACK]]);
+    assert_eq!([row(&mut fixture, -2), row(&mut fixture, 2)], [[RED, [0; 4], WHITE], [RED, WHITE, BLACK]]);
 }
 
 #[test]
 fn a_view_follows_an_object_as_far_as_the_world_goes() {
-    let mut stage = Stage::of([square("a", 10, json!({"x": 300, "y": 590}))]);
+    let mut fixture = Fixture::of([square("a", 10, json!({"x": 300, "y": 590}))]);
     let views = ["a", "nobody"].map(|id| View { rect: WorldRect::new(7, 7, 100, 100), follow: Some(value(json!(id))) });
-    let corners: Vec<_> = stage.world.display(&views).iter().map(|list| [list.view.x(), list.view.y()]).collect();
+    let corners: Vec<_> = fixture.world.display(&views).iter().map(|list| [list.view.x(), list.view.y()]).collect();
     assert_eq!(corners, [[255, 500], [7, 7]]);
 }
 
 #[test]
 fn a_stride_predicts_a_straight_flight() {
-    let mut stage = Stage::of([square("a", 4, json!({"x": 400.37, "y": 9.9, "vx": -73.13, "vy": 41.9}))]);
-    let item = stage.world.display(&[WorldRect::new(0, 0, 800, 600).into()])[0].items[0];
+    let mut fixture = Fixture::of([square("a", 4, json!({"x": 400.37, "y": 9.9, "vx": -73.13, "vy": 41.9}))]);
+    let item = fixture.world.display(&[WorldRect::new(0, 0, 800, 600).into()])[0].items[0];
     for ticks in 1..100 {
         let predicted = [0, 1]
             .map(|n| item.position[n] + ((i32::from(item.motion[n].fraction) + ticks * item.motion[n].velocity) >> 16));
-        assert_eq!(stage.step(1).rect("a")[..2], predicted);
+        assert_eq!(fixture.step(1).rect("a")[..2], predicted);
     }
 }
 
@@ -90,12 +95,14 @@ fn a_stride_predicts_a_straight_flight() {
 fn angles_that_are_drawn_alike_are_one_image_whatever_their_rect() {
     let ball =
         |step: u32| json!({"id": step, "sprite": "ball", "x": 50, "y": 50, "angle": 0.5 + f64::from(step) / 8.0});
-    let mut stage = Stage::of((0..8 * 20).map(ball));
-    let list = stage.world.display(&[WorldRect::new(0, 0, 200, 200).into()]).remove(0);
+    let mut fixture = Fixture::of((0..8 * 20).map(ball));
+    let list = fixture.world.display(&[WorldRect::new(0, 0, 200, 200).into()]).remove(0);
     let same_degree = |items: &[spritecast_protocol::Item]| {
         items.iter().map(|item| (list.images[item.image as usize].id(), item.position)).collect::<Vec<_>>()
     };
-    assert!((0..20).any(|degree| stage.rect(&(8 * degree).to_string()) != stage.rect(&(8 * degree + 7).to_string())));
+    assert!(
+        (0..20).any(|degree| fixture.rect(&(8 * degree).to_string()) != fixture.rect(&(8 * degree + 7).to_string()))
+    );
     for degree in list.items.chunks(8).skip(5).map(same_degree) {
         assert_eq!(degree, [degree[0]; 8]);
     }

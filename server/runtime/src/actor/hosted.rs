@@ -148,7 +148,7 @@ impl HostedWorld {
 impl HostedWorld {
     /// An idle world is not woken for its ticks. This adds those that have come due since it last ran.
     pub(super) fn count_idle_ticks(&mut self, now: Instant, suspended: Duration) {
-        if self.lifecycle.is_ticking() && self.world.is_still() {
+        if self.lifecycle.is_ticking() && self.world.is_idle() {
             let allowed = ticks_allowed(self.journal.as_ref(), &self.world, now);
             self.world.skip(self.lifecycle.take_idle_ticks(now, suspended, allowed));
         }
@@ -174,7 +174,7 @@ impl HostedWorld {
 
     /// When the next tick that can change something is due.
     pub(super) fn next_tick_at(&self) -> Option<Instant> {
-        self.lifecycle.next_tick_at().filter(|_| !self.world.is_still())
+        self.lifecycle.next_tick_at().filter(|_| !self.world.is_idle())
     }
 }
 

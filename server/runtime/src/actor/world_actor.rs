@@ -156,7 +156,7 @@ impl WorldActor {
     /// Runs one tick of the oldest step, or all its ticks if the world is idle. Returns false if no step waits.
     fn advance_step(&mut self) -> bool {
         let Some(step) = self.steps.front_mut() else { return false };
-        let ticks = if self.hosted.world.is_still() { step.ticks_left } else { step.ticks_left.min(1) };
+        let ticks = if self.hosted.world.is_idle() { step.ticks_left } else { step.ticks_left.min(1) };
         match ticks {
             1 => self.hosted.tick(),
             _ => self.hosted.world.skip(ticks),

@@ -55,7 +55,7 @@ impl Payload for Script {
             true => payload::parse(body, Layout::One).await?,
             false => ScriptSpec { file: None, source: Some(source) },
         };
-        Ok(app.service.run_blocking(move || Self::from_spec(spec)).await??)
+        Ok(app.service.run_blocking(move || spritecast_script::compile(&spec.into_source()?)).await??)
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {

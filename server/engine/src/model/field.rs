@@ -1,0 +1,308 @@
+//! The table of an object's fields. Scenes, HTTP, scripts, exports, the hash and the API's description all follow it.
+
+use std::sync::Arc;
+
+use schemars::SchemaGenerator;
+use serde::{Deserialize, Deserializer, de, ser::SerializeMap};
+use serde_json::{Map, Value};
+use spritecast_graphics::{Align, Look, Pose, Shape, Style, Text};
+use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole};
+
+use super::{
+    Age, Collide, Data, Draggable, Edges, Extra, Motion, Object, OnCollision, Reason, Record, ScriptStatus, Step, Tags,
+    Tween, TweenProgress,
+};
+
+/// The fields that accept the word `none` for `null`, as `collide` and SVG do. TOML has no `null`.
+const ACCEPT_NONE: [&str; 3] = ["on_collision", "fill", "stroke"];
+
+/// What a field has to do with drawing. A stamp may have any field but [`FieldRole::Other`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FieldRole {
+    /// The object's bitmap depends on the field.
+    Bitmap,
+    /// The field says where, or how opaque, the bitmap is drawn.
+    Placement,
+    Other,
+}
+
+/// The state of an object that is no field, and that an export has to save beside the fields.
+pub(crate) struct InternalState {
+    pub previous: [f64; 2],
+    pub previous_z: f64,
+    pub age: Age,
+    pub clock_start: i64,
+    pub tween_progress: TweenProgress,
+    pub reason: Reason,
+    pub script_status: ScriptStatus,
+}
+
+/// Reads or writes the place that a row of the table names. The row of a look is `None` unless the look is of its variant.
+macro_rules! place {
+    ($object:expr, object.$member:ident $(= $value:expr)?) => { $object.$member $(= $value)? };
+    ($object:expr, record.$member:ident $(= $value:expr)?) => { $object.record.$member $(= $value)? };
+    ($object:expr, look.$variant:ident = $value:expr) => { $object.record.look = $value.map(Look::$variant) };
+    ($object:expr, look.$variant:ident) => {
+        match &$object.record.look {
+            Some(Look::$variant(value)) => Some(value.clone()),
+            _ => None,
+        }
+    };
+    ($object:expr, $group:ident.$member:ident $(= $value:expr)?) => { $object.record.$group.$member $(= $value)? };
+}
+
+/// Whether a value of a row in this group is a look.
+macro_rules! sets_look {
+    (look, $value:expr) => {
+        $value.is_some()
+    };
+    ($group:ident, $value:expr) => {
+        false
+    };
+}
+
+/// Takes an object apart with exhaustive patterns that are made from the table. So a member of an object, or a variant
+/// of [`Look`], does not compile until it has a row, or is named here as internal or derived.
+macro_rules! internal_state {
+    ($(
+        $(object.$object:ident)? $(record.$record:ident)? $(look.$look:ident)?
+        $(pose.$pose:ident)? $(style.$style:ident)? $(extra.$extra:ident)?;
+    )+) => {
+        impl Object {
+            #[inline]
+            pub fn internal_state(&self) -> InternalState {
+                let Object { $($($object: _,)?)+ previous, ref record } = *self;
+                let Record {
+                    $($($record: _,)?)+
+                    ref look, ref pose, ref style, ref extra,
+                    reason, previous_z, age,
+                    id: _, bitmap: _, counted_bytes: _,
+                } = *record;
+                let ($($(Some(Look::$look(_)) |)?)+ None) = look;
+                let Pose { $($($pose: _,)?)+ } = **pose;
+                let Style { $($($style: _,)?)+ } = **style;
+                let Extra { $($($extra: _,)?)+ script_status, clock_start, tween_progress } = **extra;
+                InternalState { previous, previous_z, age, clock_start, tween_progress, reason, script_status }
+            }
+        }
+    };
+}
+
+/// A row is `Variant "name": Type => group.member, Role;`. Its doc comment is the field's description in the HTTP API.
+/// The order of the rows is that of an export, so the hash depends on it.
+macro_rules! fields {
+    ($($(#[doc = $doc:literal])+ $variant:ident $name:literal: $type:ty => $group:ident.$member:ident, $role:ident;)+) => {
+        /// One field of an object, with a value for it.
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum Field {
+            $($(#[doc = $doc])+ $variant($type),)+
+        }
+
+        internal_state!($($group.$member;)+);
+
+        impl Field {
+            /// The name of every field.
+            pub const NAMES: &[&str] = &[$($name),+];
+
+            /// The field's name in scenes, requests and scripts.
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$variant(_) => $name,)+
+                }
+            }
+
+            pub(crate) fn role(&self) -> FieldRole {
+                match self {
+                    $(Self::$variant(_) => FieldRole::$role,)+
+                }
+            }
+
+            /// Whether the field gives an object a look, in place of the one that it has.
+            pub(crate) fn sets_look(&self) -> bool {
+                match self {
+                    $(Self::$variant(_value) => sets_look!($group, _value),)+
+                }
+            }
+
+            fn parse_value<'de, D: Deserializer<'de>>(name: &str, from: D) -> Result<Self, D::Error> {
+                match name {
+                    $($name => {
+                        let given = Option::<$type>::deserialize(from)?;
+                        Ok(Self::$variant(given.unwrap_or_else(|| place!(Object::defaults(), $group.$member).clone())))
+                    })+
+                    _ => Err(de::Error::unknown_field(name, Self::NAMES)),
+                }
+            }
+
+            /// Stores the value, without validation. An equal value is left alone, so that no shared group is copied.
+            pub(crate) fn write(self, object: &mut Object) {
+                match self {
+                    $(Self::$variant(value) => {
+                        if place!(object, $group.$member) != value {
+                            place!(object, $group.$member = value);
+                        }
+                    })+
+                }
+            }
+
+            /// Whether `object` has this value already.
+            pub(crate) fn is_in(&self, object: &Object) -> bool {
+                match self {
+                    $(Self::$variant(value) => place!(object, $group.$member) == *value,)+
+                }
+            }
+
+            /// The value of the field `name` as JSON, even at its default. `None` if there is no such field.
+            pub(crate) fn read(name: &str, object: &Object) -> Option<Value> {
+                match name {
+                    $($name => serde_json::to_value(&place!(object, $group.$member)).ok(),)+
+                    _ => None,
+                }
+            }
+
+            /// The fields of `object` that are not at their defaults.
+            pub(crate) fn non_default(object: &Object) -> Vec<Self> {
+                let (defaults, mut fields) = (Object::defaults(), Vec::new());
+                $(if place!(object, $group.$member) != place!(defaults, $group.$member) {
+                    fields.push(Self::$variant(place!(object, $group.$member).clone()));
+                })+
+                fields
+            }
+
+            pub(crate) fn serialize_into<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+                match self {
+                    $(Self::$variant(value) => map.serialize_entry($name, value),)+
+                }
+            }
+
+            /// The JSON Schema of each field, by name.
+            pub(crate) fn schemas(generator: &mut SchemaGenerator) -> Map<String, Value> {
+                let mut schemas = Map::new();
+                let mut add = |name: &str, description: &str, mut schema: schemars::Schema| {
+                    schema.insert("description".into(), description.trim().into());
+                    schemas.insert(name.into(), schema.into());
+                };
+                $(add($name, concat!($($doc),+), generator.subschema_for::<Option<$type>>());)+
+                schemas
+            }
+        }
+    };
+}
+
+fields! {
+    /// Where the anchor is, in pixels to the right.
+    X "x": Coord => object.x, Placement;
+    /// Where the anchor is, in pixels down.
+    Y "y": Coord => object.y, Placement;
+    /// Higher is in front; among equals, the later spawned.
+    Z "z": Coord => record.z, Other;
+    /// The name of the sprite that it shows. Clears `text` and `shape`.
+    Sprite "sprite": Option<Name> => look.Sprite, Bitmap;
+    /// The text that it shows. Clears `sprite` and `shape`.
+    Text "text": Option<Text> => look.Text, Bitmap;
+    /// The shape that it shows. Clears `sprite` and `text`.
+    Shape "shape": Option<Arc<Shape>> => look.Shape, Bitmap;
+    /// The point of the look, in fractions of its size, that sits at `x`, `y`. Default `[0, 0]`.
+    Anchor "anchor": [Coord; 2] => pose.anchor, Bitmap;
+    /// An invisible object still moves and collides. Default true.
+    Visible "visible": bool => record.visible, Other;
+    /// Pixels a second to the right.
+    Vx "vx": Coord => record.vx, Other;
+    /// Pixels a second down.
+    Vy "vy": Coord => record.vy, Other;
+    /// What `vx` gains in a second.
+    Ax "ax": Coord => extra.ax, Other;
+    /// What `vy` gains in a second.
+    Ay "ay": Coord => extra.ay, Other;
+    /// What it does at the world's edges. Default `pass`.
+    Edge "edge": Edges => record.edge, Other;
+    /// What of it is solid. Default `auto`.
+    Collide "collide": Collide => record.collide, Other;
+    /// What it does when it touches something.
+    OnCollision "on_collision": Option<OnCollision> => record.on_collision, Other;
+    /// Labels for filters and for `hits`.
+    Tags "tags": Tags => extra.tags, Other;
+    /// It touches only objects that carry one of these tags.
+    Hits "hits": Option<Tags> => extra.hits, Other;
+    /// Seconds until it is terminated.
+    Ttl "ttl": Option<Seconds> => extra.ttl, Other;
+    /// Set it, and the next tick removes the object.
+    Terminate "terminate": bool => record.terminate, Other;
+    /// Your own JSON. A patch merges it.
+    Data "data": Data => extra.data, Other;
+    /// Degrees clockwise.
+    Angle "angle": Coord => pose.angle, Bitmap;
+    /// Degrees a second.
+    Spin "spin": Coord => extra.spin, Other;
+    /// Multiplies the look's size; negative mirrors. Default 1.
+    Scale "scale": Pair => pose.scale, Bitmap;
+    /// The point that it turns about, in fractions of its size. Default `[0.5, 0.5]`.
+    Pivot "pivot": [Coord; 2] => pose.pivot, Bitmap;
+    /// Fades it and its children, without changing what is solid. Default 1.
+    Opacity "opacity": Fraction => extra.opacity, Placement;
+    /// Multiplies the look's colours. Default white.
+    Tint "tint": Color => pose.tint, Bitmap;
+    /// Filters the look when it is turned or scaled; false suits pixel art. Default true.
+    Smooth "smooth": bool => pose.smooth, Bitmap;
+    /// Holds one frame, counted from 0. Without it an animation loops.
+    Frame "frame": Option<Whole<0, 1_000_000_000>> => extra.frame, Bitmap;
+    /// The name of the font for `text`. Default the built-in one.
+    Font "font": Option<Name> => style.font, Bitmap;
+    /// The size of `text`, in pixels. Default 16.
+    Size "size": Length => style.size, Bitmap;
+    /// The colour of `text`. Default white.
+    Color "color": Color => style.color, Bitmap;
+    /// Where the lines of `text` sit. Default `left`.
+    Align "align": Align => style.align, Bitmap;
+    /// Lines of `text` break at this width.
+    WrapWidth "wrap_width": Option<Length> => style.wrap_width, Bitmap;
+    /// Pixels of room around `text`.
+    Padding "padding": Length => style.padding, Bitmap;
+    /// Paints the inside of a shape, or the box behind text.
+    Fill "fill": Option<Color> => style.fill, Bitmap;
+    /// Paints the outline of a shape, or of letters.
+    Stroke "stroke": Option<Color> => style.stroke, Bitmap;
+    /// The width of the outline. Default 1.
+    StrokeWidth "stroke_width": Length => style.stroke_width, Bitmap;
+    /// A course that it follows. Setting one starts its clock and places it at once.
+    Motion "motion": Option<Box<Motion>> => extra.motion, Other;
+    /// Carries `x`, `y`, `angle`, `scale` and `opacity` to new values over time.
+    Tween "tween": Option<Tween> => extra.tween, Other;
+    /// It touches, but blocks nothing.
+    Sensor "sensor": bool => extra.sensor, Other;
+    /// It is also tested at every pixel of its move.
+    Sweep "sweep": bool => extra.sweep, Other;
+    /// The screen that it is on. Default `main`; a child is on its parent's.
+    Screen "screen": Name => extra.screen, Other;
+    /// The id of the object that `x` and `y` are offsets from.
+    Parent "parent": Option<Name> => extra.parent, Other;
+    /// Its children show only inside its `rect`.
+    Clip "clip": bool => extra.clip, Other;
+    /// Viewers can drag it, or with `"parent"` drag its parent by it.
+    Draggable "draggable": Draggable => extra.draggable, Other;
+    /// The name of the script whose handlers it runs.
+    Script "script": Option<Name> => extra.script, Other;
+}
+
+impl Field {
+    /// Parses a value for the field `name`, which is one of [`Self::NAMES`]. `null` gives the field's default.
+    pub(crate) fn parse<'de, D: Deserializer<'de>>(name: &str, from: D) -> Result<Self, D::Error> {
+        if !ACCEPT_NONE.contains(&name) {
+            return Self::parse_value(name, from);
+        }
+        let word = Option::<String>::deserialize(from)?.filter(|word| word != "none");
+        Self::parse_value(name, Value::from(word)).map_err(de::Error::custom)
+    }
+
+    /// Whether writing this field cancels a tween that has `step` yet to finish.
+    pub(crate) fn cancels(&self, step: &Step) -> bool {
+        match self {
+            Self::X(_) => step.to.x.is_some(),
+            Self::Y(_) => step.to.y.is_some(),
+            Self::Angle(_) => step.to.angle.is_some(),
+            Self::Scale(_) => step.to.scale.is_some(),
+            Self::Opacity(_) => step.to.opacity.is_some(),
+            other => matches!(other, Self::Tween(_)),
+        }
+    }
+}

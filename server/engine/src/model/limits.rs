@@ -1,0 +1,47 @@
+//! The limits on a world.
+
+pub use spritecast_graphics::limits::TEXT_CHARACTERS;
+pub use spritecast_values::limits::{COORDINATE, LOOK_SIDE, NAME_CHARACTERS, POINTS};
+
+/// Objects in one world, unless the server sets another number.
+pub const OBJECTS: usize = 1_000_000;
+/// Pixels along one side of a world.
+pub const WORLD_SIDE: u32 = 1_000_000;
+/// Ticks a second.
+pub const TICK_RATE: u32 = 240;
+/// Pixels along one side of a view.
+pub const VIEW_SIDE: u32 = 16_384;
+/// Pixels in a view.
+pub const VIEW_PIXELS: u64 = 36_000_000;
+/// The largest default view.
+pub const DEFAULT_VIEW: [u32; 2] = [1920, 1080];
+/// Entries in an object's `tags` or `hits`.
+pub const TAGS: usize = 256;
+/// Bytes of an object's `data`, as compact JSON.
+pub const DATA_BYTES: usize = 16 * 1024;
+/// Levels of nesting in JSON.
+pub const JSON_DEPTH: usize = 64;
+/// Ancestors of an object.
+pub const PARENT_DEPTH: usize = 16;
+/// Screens in one world.
+pub const SCREENS: usize = 1_000;
+/// Sprites in one world. As many fonts come on top.
+pub const ASSETS: usize = 100_000;
+/// Viewers in one world, including bots.
+pub const VIEWERS: usize = 100_000;
+/// Keys that one viewer can hold down at once.
+pub const HELD_KEYS: usize = 64;
+/// Contact events that a world keeps. As many other events come on top.
+pub const EVENTS: usize = 65_536;
+/// Collision work in a tick: one unit for each pair of overlapping boxes, and more for large pixel tests.
+pub const COLLISION_WORK: usize = 1_000_000;
+/// What each object adds to [`COLLISION_WORK`].
+pub const COLLISION_WORK_PER_OBJECT: usize = 8;
+/// Scripts in one world.
+pub const SCRIPTS: usize = 256;
+/// Bytes of the source of all of a world's scripts.
+pub const SCRIPT_BYTES: usize = 2 * 1024 * 1024;
+/// Input events that wait for the next tick to be passed to scripts.
+pub const QUEUED_INPUTS: usize = 4_096;
+/// Characters in the message of a `script_error`.
+pub const SCRIPT_MESSAGE_CHARACTERS: usize = 1_000;

@@ -1,0 +1,57 @@
+//! The first layer: plain data, and functions of that data alone. Nothing here knows how a world is stored or ticked.
+//!
+//! The doc comments of types that derive `JsonSchema` are the descriptions that users read in the HTTP API.
+
+mod command;
+mod data;
+mod edge;
+mod event;
+mod field;
+mod input;
+mod interaction;
+pub mod limits;
+mod motion;
+mod object;
+mod object_view;
+mod partial;
+mod patch;
+mod query;
+mod resume;
+mod scene;
+mod screen;
+mod script;
+mod settings;
+mod shared;
+mod trajectory;
+mod tween;
+mod units;
+
+pub use self::{
+    command::{Command, Outcome},
+    data::Data,
+    edge::{Edge, Edges},
+    event::{Event, EventData, EventType, PointerEvent, Reason},
+    field::Field,
+    input::{Input, KeyAction, KeyCode, PointerAction, Viewer},
+    interaction::{Collide, Draggable, OnCollision, Tags},
+    motion::{Motion, Repeat},
+    object_view::ObjectView,
+    patch::{Op, OpKind, Patch, Stamp},
+    query::{EventPage, EventQuery, ObjectPage, ObjectQuery, View},
+    resume::Resume,
+    scene::{LoadedScene, Scene},
+    screen::{Screen, ScreenPatch},
+    script::{Script, ScriptSpec},
+    settings::{Background, Settings, SettingsPatch},
+    tween::{Ease, Rotation, Step, Target, Tween},
+};
+pub(crate) use self::{
+    field::{FieldRole, InternalState},
+    object::{Age, Extra, Object, Record, ScriptStatus},
+    resume::{Count, ResumedBot, ResumedObject, ResumedScripts, Version},
+    scene::convert_all,
+    screen::MAIN_SCREEN,
+    shared::Shared,
+    tween::TweenProgress,
+    units::{Time, clamp_coordinate, opacity_byte},
+};

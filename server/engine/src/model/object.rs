@@ -1,0 +1,361 @@
+//! One object in memory: the fields that users write, and the state that the simulation keeps beside them.
+
+use std::sync::{Arc, LazyLock};
+
+use spritecast_graphics::{Bitmap, Look, Pose, Style, Text};
+use spritecast_protocol::WorldRect;
+use spritecast_values::{Coord, Fraction, Name, Pair, Seconds, Whole, rounding::snap};
+
+use super::{
+    Collide, Data, Draggable, Edges, Field, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, Step, Tags, Time, Tween,
+    TweenProgress,
+    shared::{Shared, impl_static_default},
+};
+
+/// A whole object, as a copy outside the store. Cheap to clone.
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub x: Coord,
+    pub y: Coord,
+    /// `x` and `y` when the last tick began.
+    pub previous: [f64; 2],
+    pub record: Record,
+}
+
+/// All of an object except its position, which the store keeps in dense columns.
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    pub id: Name,
+    pub look: Option<Look>,
+    pub z: Coord,
+    pub vx: Coord,
+    pub vy: Coord,
+    pub visible: bool,
+    pub edge: Edges,
+    pub collide: Collide,
+    pub on_collision: Option<OnCollision>,
+    pub terminate: bool,
+    pub pose: Shared<Pose>,
+    pub style: Shared<Style>,
+    pub extra: Shared<Extra>,
+    /// Why `terminate` was first set.
+    pub reason: Reason,
+    /// `z` when the last tick began.
+    pub previous_z: f64,
+    pub age: Age,
+    /// The look, drawn in its pose and style. `None` if there is no look.
+    pub bitmap: Option<Arc<Bitmap>>,
+    /// The result of [`Record::heap_bytes`] that the store has added to its total.
+    pub counted_bytes: u32,
+}
+
+// A world holds up to a million records, so each byte here is a megabyte.
+const _: () = assert!(size_of::<Record>() <= 128);
+
+/// The fields that most objects leave at their defaults.
+#[derive(Clone, Debug)]
+pub(crate) struct Extra {
+    pub ax: Coord,
+    pub ay: Coord,
+    pub spin: Coord,
+    pub opacity: Fraction,
+    pub tags: Tags,
+    pub hits: Option<Tags>,
+    pub ttl: Option<Seconds>,
+    pub data: Data,
+    pub frame: Option<Whole<0, 1_000_000_000>>,
+    pub motion: Option<Box<Motion>>,
+    pub tween: Option<Tween>,
+    pub sensor: bool,
+    pub sweep: bool,
+    pub screen: Name,
+    pub parent: Option<Name>,
+    pub clip: bool,
+    pub draggable: Draggable,
+    pub script: Option<Name>,
+    pub script_status: ScriptStatus,
+    /// The object's age when the clock of its motion and animation read 0.
+    pub clock_start: i64,
+    pub tween_progress: TweenProgress,
+}
+
+impl Default for Extra {
+    fn default() -> Self {
+        Self {
+            ax: Coord(0.0),
+            ay: Coord(0.0),
+            spin: Coord(0.0),
+            opacity: Fraction(1.0),
+            tags: Tags::default(),
+            hits: None,
+            ttl: None,
+            data: Data::default(),
+            frame: None,
+            motion: None,
+            tween: None,
+            sensor: false,
+            sweep: false,
+            screen: MAIN_SCREEN.clone(),
+            parent: None,
+            clip: false,
+            draggable: Draggable::No,
+            script: None,
+            script_status: ScriptStatus::default(),
+            clock_start: 0,
+            tween_progress: TweenProgress::default(),
+        }
+    }
+}
+
+impl_static_default!(Pose, Style, Extra);
+
+/// The state of one object's script. It is reset when the object gets another script.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ScriptStatus {
+    /// `on_spawn` has run to its end, or the script has none.
+    pub has_started: bool,
+    /// A handler has failed, so the script is switched off for this object.
+    pub has_failed: bool,
+}
+
+/// An age in ticks. It is kept relative to the world's tick, so that a tick need not visit an object to age it.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed)] // Nine bytes instead of sixteen, to keep `Record` small.
+pub(crate) struct Age {
+    /// The age itself while paused, and otherwise the tick at which the age was 0.
+    ticks: i64,
+    paused: bool,
+}
+
+impl Age {
+    /// The age that reads `age` at `tick`. Unless it is `paused`, it grows with every later tick.
+    #[inline]
+    pub fn new(age: i64, tick: u64, paused: bool) -> Self {
+        Self { ticks: if paused { age } else { tick as i64 - age }, paused }
+    }
+
+    #[inline]
+    pub fn at(self, tick: u64) -> i64 {
+        if self.paused { self.ticks } else { tick as i64 - self.ticks }
+    }
+}
+
+impl Object {
+    /// An object with every field at its default.
+    pub fn new(id: Name, age: Age) -> Self {
+        let zero = Coord(0.0);
+        let record = Record {
+            id,
+            look: None,
+            z: zero,
+            vx: zero,
+            vy: zero,
+            visible: true,
+            edge: Edges::default(),
+            collide: Collide::Auto,
+            on_collision: None,
+            terminate: false,
+            pose: Shared::default(),
+            style: Shared::default(),
+            extra: Shared::default(),
+            reason: Reason::Request,
+            previous_z: 0.0,
+            age,
+            bitmap: None,
+            counted_bytes: 0,
+        };
+        Self { x: zero, y: zero, previous: [0.0; 2], record }
+    }
+
+    /// An object to read the defaults from. Its id and age mean nothing.
+    pub fn defaults() -> &'static Self {
+        static DEFAULTS: LazyLock<Object> = LazyLock::new(|| Object::new(Name::trusted("_"), Age::new(0, 0, true)));
+        &DEFAULTS
+    }
+
+    /// The object as users read it: its id and position, and every other field that is not at its default.
+    pub fn to_patch(&self) -> Patch {
+        let mut fields = Field::non_default(self);
+        if self.x.0 == 0.0 {
+            fields.insert(0, Field::X(self.x));
+        }
+        if self.y.0 == 0.0 {
+            fields.insert(1, Field::Y(self.y));
+        }
+        Patch { id: Some(self.record.id.clone()), fields }
+    }
+
+    /// The pixels that the object would cover if it had no parent.
+    pub fn rect_without_parent(&self) -> WorldRect {
+        let ([x, y], [width, height]) = match &self.record.bitmap {
+            Some(bitmap) => (self.top_left(bitmap), bitmap.size),
+            None => ([snap(self.x.0), snap(self.y.0)], [0; 2]),
+        };
+        WorldRect::new(x, y, width, height)
+    }
+
+    /// The top-left pixel of `bitmap`, when it is drawn for this object without a parent.
+    pub fn top_left(&self, bitmap: &Bitmap) -> [i32; 2] {
+        [snap(self.x.0).saturating_add(bitmap.offset[0]), snap(self.y.0).saturating_add(bitmap.offset[1])]
+    }
+}
+
+impl Record {
+    /// The name of the object's sprite, if its look is a sprite.
+    pub fn sprite(&self) -> Option<&Name> {
+        match &self.look {
+            Some(Look::Sprite(name)) => Some(name),
+            Some(Look::Text(_) | Look::Shape(_)) | None => None,
+        }
+    }
+
+    /// The object's text, if its look is a text.
+    pub fn text(&self) -> Option<&Text> {
+        match &self.look {
+            Some(Look::Text(text)) => Some(text),
+            Some(Look::Sprite(_) | Look::Shape(_)) | None => None,
+        }
+    }
+
+    /// The field `collide`, with `auto` resolved to `pixel` or `none`.
+    #[inline]
+    pub fn solidity(&self) -> Collide {
+        match self.collide {
+            Collide::Auto if self.on_collision.is_some() || self.extra.hits.is_some() => Collide::Pixel,
+            Collide::Auto => Collide::None,
+            chosen => chosen,
+        }
+    }
+
+    /// The object's clock at the world's `tick`: the number of ticks that its motion and animation have run.
+    #[inline]
+    pub fn clock(&self, tick: u64) -> i64 {
+        self.age.at(tick) - self.extra.clock_start
+    }
+
+    #[inline]
+    pub fn clock_seconds(&self, time: Time) -> f64 {
+        time.seconds(self.clock(time.tick))
+    }
+
+    pub fn set_clock(&mut self, clock: i64, tick: u64) {
+        if clock != self.clock(tick) {
+            self.extra.clock_start = self.age.at(tick) - clock;
+        }
+    }
+
+    /// The steps of the object's tween that have not ended.
+    #[inline]
+    pub fn remaining_tween_steps(&self) -> &[Step] {
+        self.extra.tween.as_ref().map_or(&[], |tween| &tween.0[self.extra.tween_progress.step..])
+    }
+
+    /// The largest scale along each axis that the object's tween has yet to reach, if it changes the scale.
+    pub fn largest_tween_scale(&self) -> Option<Pair> {
+        let scales = self.remaining_tween_steps().iter().filter_map(|step| step.to.scale);
+        scales.reduce(|a, b| Pair([0, 1].map(|axis| a.0[axis].abs().max(b.0[axis].abs()))))
+    }
+
+    pub fn clear_tween(&mut self) {
+        (self.extra.tween, self.extra.tween_progress) = (None, TweenProgress::default());
+    }
+
+    /// Sets `terminate`. An object that is marked already keeps its first reason.
+    pub fn mark_terminating(&mut self, reason: Reason) {
+        (self.reason, self.terminate) = (self.reason_or(reason), true);
+    }
+
+    /// The reason that the object is marked with, or `otherwise` if it is not marked.
+    pub fn reason_or(&self, otherwise: Reason) -> Reason {
+        if self.terminate { self.reason } else { otherwise }
+    }
+
+    /// An estimate of what the record holds on the heap.
+    ///
+    /// The patterns name every field, so that a new field does not compile until it is counted or excused.
+    pub fn heap_bytes(&self) -> u32 {
+        let Self {
+            id,
+            look,
+            pose,
+            style,
+            extra,
+            // The cache of bitmaps counts this.
+            bitmap: _,
+            // These hold nothing on the heap.
+            z: _,
+            vx: _,
+            vy: _,
+            visible: _,
+            edge: _,
+            collide: _,
+            on_collision: _,
+            terminate: _,
+            reason: _,
+            previous_z: _,
+            age: _,
+            counted_bytes: _,
+        } = self;
+        // `font` is the only field of these groups that is on the heap, and it is left out as a short name.
+        let Pose { anchor: _, pivot: _, scale: _, angle: _, smooth: _, tint: _ } = **pose;
+        let Style {
+            font: _,
+            size: _,
+            color: _,
+            align: _,
+            wrap_width: _,
+            padding: _,
+            fill: _,
+            stroke: _,
+            stroke_width: _,
+        } = **style;
+        let look_bytes = match look {
+            Some(Look::Text(text)) => text.len(),
+            Some(Look::Shape(shape)) => shape.memory(),
+            Some(Look::Sprite(_)) | None => 0,
+        };
+        let extra_bytes = if extra.is_allocated() { extra.memory() + extra.heap_bytes() } else { 0 };
+        // The second name stands for that of the sprite.
+        (2 * NAME_BYTES + id.len() + look_bytes + pose.memory() + style.memory() + extra_bytes) as u32
+    }
+}
+
+/// What a name takes on the heap, beside its characters.
+const NAME_BYTES: usize = 32;
+
+impl Extra {
+    fn heap_bytes(&self) -> usize {
+        let Self {
+            tags,
+            hits,
+            data,
+            tween,
+            motion,
+            // These short names are left out.
+            screen: _,
+            parent: _,
+            script: _,
+            // These hold nothing on the heap.
+            ax: _,
+            ay: _,
+            spin: _,
+            opacity: _,
+            ttl: _,
+            frame: _,
+            sensor: _,
+            sweep: _,
+            clip: _,
+            draggable: _,
+            script_status: _,
+            clock_start: _,
+            tween_progress: _,
+        } = self;
+        let names = |names: &[Name]| names.iter().map(|name| NAME_BYTES + name.len()).sum::<usize>();
+        let steps = tween.as_ref().map_or(0, |tween| size_of_val(&tween.0[..]));
+        let points = match motion.as_deref() {
+            Some(Motion::Path { points, .. }) => size_of_val(&points[..]),
+            Some(Motion::Orbit { .. } | Motion::Wave { .. }) | None => 0,
+        };
+        names(tags) + hits.as_deref().map_or(0, names) + data.memory() + steps + points
+    }
+}

@@ -1,0 +1,82 @@
+//! What readers ask of a world, and the pages that they get back.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use spritecast_protocol::WorldRect;
+use spritecast_values::Name;
+
+use super::{Event, EventData, EventType, ObjectView};
+
+/// Selects objects. Each filter that is set must match.
+#[derive(Clone, Debug, Default)]
+pub struct ObjectQuery {
+    /// Only objects with this tag.
+    pub tag: Option<Name>,
+    /// Only objects on this screen.
+    pub screen: Option<Name>,
+    /// Only objects whose `rect` overlaps this one. An object without a size has to lie inside it.
+    pub rect: Option<WorldRect>,
+    /// The `next` of the previous page.
+    pub after: Option<u64>,
+    /// The most objects to return.
+    pub limit: usize,
+}
+
+/// One page of the objects that a query selects.
+#[derive(Clone, Debug)]
+pub struct ObjectPage {
+    /// The objects, in spawn order.
+    pub objects: Vec<ObjectView>,
+    /// The `after` for the next page, if there is one.
+    pub next: Option<u64>,
+}
+
+/// Selects events. Each filter that is set must match.
+#[derive(Clone, Debug, Default)]
+pub struct EventQuery {
+    /// Only events whose `seq` is above this.
+    pub after: u64,
+    /// Only events of these types. Empty means all.
+    pub types: Vec<EventType>,
+    /// Only events about this object.
+    pub id: Option<Name>,
+    /// The most events to return.
+    pub limit: usize,
+    /// If set, pointer and key events are left out unless the viewer's name is in this list.
+    pub input_only_of: Option<Vec<Name>>,
+}
+
+impl EventQuery {
+    /// Whether an event passes the filters `id` and `input_only_of`.
+    pub(crate) fn allows(&self, event: &EventData) -> bool {
+        let readable = match (event.input_viewer(), &self.input_only_of) {
+            (Some(viewer), Some(names)) => viewer.name.as_ref().is_some_and(|name| names.contains(name)),
+            _ => true,
+        };
+        readable && self.id.as_ref().is_none_or(|id| event.is_about(id))
+    }
+}
+
+/// Some events, in order.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct EventPage {
+    /// The events.
+    pub events: Vec<Event>,
+    /// The number of the last event examined: the `after` of the next request.
+    pub next: u64,
+}
+
+/// The part of a world that a viewer sees.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct View {
+    /// The area in the world. With `follow` only its size counts, unless the followed object is absent.
+    pub rect: WorldRect,
+    /// The object to keep in the middle, as far as the world's edges allow.
+    pub follow: Option<Name>,
+}
+
+impl From<WorldRect> for View {
+    fn from(rect: WorldRect) -> Self {
+        Self { rect, follow: None }
+    }
+}

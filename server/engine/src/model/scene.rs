@@ -1,0 +1,170 @@
+//! A scene: a whole world in the form in which files, requests and exports hold it.
+
+use std::{collections::BTreeMap, fmt, marker::PhantomData};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use spritecast_graphics::{Font, FontSpec, Sprite, SpriteSpec};
+use spritecast_values::{Error, Name};
+
+use super::{
+    Background, Patch, Resume, Screen, ScriptSpec, Settings,
+    settings::{Side, TickRate},
+};
+
+/// A scene whose sprites and fonts are decoded.
+pub type LoadedScene = Scene<Sprite, Font>;
+
+/// A world written down.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a scene: a world's fields, sprites and objects")]
+#[schemars(rename = "Scene", extend("examples" = [{"background": "teal", "objects": [{"sprite": "ball", "vx": 60}]}]))]
+pub struct Scene<S = SpriteSpec, F = FontSpec> {
+    /// Pixels.
+    pub width: Side,
+    /// Pixels.
+    pub height: Side,
+    /// Ticks a second.
+    pub tick_rate: TickRate,
+    /// What lies behind the objects.
+    pub background: Background,
+    /// No ticks run, but commands still apply.
+    pub paused: bool,
+    /// Starts the random numbers of scripts.
+    pub seed: i64,
+    /// Images, by name.
+    pub sprites: BTreeMap<Name, S>,
+    /// Fonts, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fonts: BTreeMap<Name, F>,
+    /// Luau scripts, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub scripts: BTreeMap<Name, ScriptSpec>,
+    /// Layers, by name, in order of creation.
+    #[serde(
+        serialize_with = "write_in_order",
+        deserialize_with = "read_in_order",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    #[schemars(with = "BTreeMap<String, Screen>")]
+    pub screens: Vec<(Name, Screen)>,
+    /// In spawn order.
+    pub objects: Vec<Patch>,
+    /// Lets an exported world go on exactly where it was. Its content is not for other programs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub resume: Option<Resume>,
+}
+
+impl<S, F> Default for Scene<S, F> {
+    fn default() -> Self {
+        Self::from(Settings::default())
+    }
+}
+
+impl<S, F> From<Settings> for Scene<S, F> {
+    fn from(Settings { width, height, tick_rate, background, paused, seed }: Settings) -> Self {
+        Self {
+            width,
+            height,
+            tick_rate,
+            background,
+            paused,
+            seed,
+            sprites: BTreeMap::new(),
+            fonts: BTreeMap::new(),
+            scripts: BTreeMap::new(),
+            screens: Vec::new(),
+            objects: Vec::new(),
+            resume: None,
+        }
+    }
+}
+
+impl<S, F> Scene<S, F> {
+    pub(crate) fn settings(&self) -> Settings {
+        let Self { width, height, tick_rate, paused, seed, .. } = *self;
+        Settings { width, height, tick_rate, background: self.background.clone(), paused, seed }
+    }
+
+    /// The same scene with its sprites and fonts in another form: decoded, or encoded again.
+    pub fn convert<S2, F2>(
+        self,
+        sprite: impl FnMut(S) -> Result<S2, Error>,
+        font: impl FnMut(F) -> Result<F2, Error>,
+    ) -> Result<Scene<S2, F2>, Error> {
+        let empty = Scene::from(self.settings());
+        Ok(Scene {
+            sprites: convert_all(self.sprites, sprite).map_err(|error| error.at("sprites"))?,
+            fonts: convert_all(self.fonts, font).map_err(|error| error.at("fonts"))?,
+            scripts: self.scripts,
+            screens: self.screens,
+            objects: self.objects,
+            resume: self.resume,
+            ..empty
+        })
+    }
+}
+
+/// Converts each value of a map. An error gets the key as its place.
+pub(crate) fn convert_all<A, B>(
+    all: BTreeMap<Name, A>,
+    mut convert: impl FnMut(A) -> Result<B, Error>,
+) -> Result<BTreeMap<Name, B>, Error> {
+    all.into_iter().map(|(name, one)| Ok((name.clone(), convert(one).map_err(|error| error.at(name))?))).collect()
+}
+
+fn write_in_order<S: Serializer, T: Serialize>(entries: &[(Name, T)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(entries.iter().map(|(name, value)| (name, value)))
+}
+
+/// Reads a map as a list, to keep the order of its entries.
+fn read_in_order<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<(Name, T)>, D::Error> {
+    struct Visitor<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Visitor<T> {
+        type Value = Vec<(Name, T)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("entries by name")
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        }
+    }
+
+    from.deserialize_map(Visitor(PhantomData))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Scene;
+
+    #[test]
+    fn an_error_names_the_place_the_cause_and_the_cure() {
+        for (json, expected) in [
+            (r#"{"objects": [{}, {"sprit": 1}]}"#, r#"objects[1].sprit: unknown field; did you mean "sprite"?"#),
+            (r#"{"objects": [{"x": "1"}]}"#, r#"objects[0].x: the string "1" does not fit here; use a number"#),
+            (r#"{"objects": [{"x": 1, "x": 2}]}"#, "objects[0].x: this field is given twice; keep one"),
+            (r#"{"objects": [{"anchor": [1]}]}"#, "objects[0].anchor: a list of 1 does not fit here; use a list of 2"),
+            (r#"{"objects": [{"collide": "bx"}]}"#, r#"objects[0].collide: unknown value "bx"; did you mean "box"?"#),
+            (
+                r#"{"objects": [{"motion": {"kind": "wave", "center": 1, "amplitude": "a", "wavelength": 9}}]}"#,
+                r#"objects[0].motion.amplitude: the string "a" does not fit here; use a number"#,
+            ),
+            (
+                r#"{"objects": [{"motion": {"center": 1, "kind": "wav"}}]}"#,
+                r#"objects[0].motion.kind: unknown value "wav"; did you mean "wave"?"#,
+            ),
+            (
+                r#"{"objects": [{"on_collision": "stp"}]}"#,
+                r#"objects[0].on_collision: unknown value "stp"; did you mean "stop"?"#,
+            ),
+            (r#"{"paused": 1}"#, "paused: 1 does not fit here; use true or false"),
+        ] {
+            let parsed = spritecast_values::parse::<Scene, _>(&mut serde_json::Deserializer::from_str(json));
+            assert_eq!(parsed.unwrap_err().to_string(), expected);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Screens: the layers of a world, each of which can be hidden, paused or fixed to the view.
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use spritecast_values::{Coord, Name};
+
+use super::partial::{assign, nullable};
+
+/// The name of the screen that always exists.
+pub(crate) static MAIN_SCREEN: LazyLock<Name> = LazyLock::new(|| Name::trusted("main"));
+
+/// One layer of a world.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a screen's fields")]
+pub struct Screen {
+    /// Higher is in front; among equals, the later created.
+    pub z: Coord,
+    /// Whether its objects are drawn.
+    pub visible: bool,
+    /// Its objects do not move, age, react or run scripts.
+    pub paused: bool,
+    /// Its coordinates are the view's, as for a HUD.
+    pub fixed: bool,
+    /// While it is visible, the screens below it are paused and get no input.
+    pub modal: bool,
+}
+
+impl Default for Screen {
+    fn default() -> Self {
+        Self { z: Coord(0.0), visible: true, paused: false, fixed: false, modal: false }
+    }
+}
+
+/// The fields of a screen to change. `null` restores a default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a screen's fields")]
+pub struct ScreenPatch {
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    z: Option<Option<Coord>>,
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    visible: Option<Option<bool>>,
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    paused: Option<Option<bool>>,
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    fixed: Option<Option<bool>>,
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    modal: Option<Option<bool>>,
+}
+
+impl ScreenPatch {
+    pub(crate) fn applied_to(self, mut screen: Screen) -> Screen {
+        let default = Screen::default();
+        assign(&mut screen.z, self.z, default.z);
+        assign(&mut screen.visible, self.visible, default.visible);
+        assign(&mut screen.paused, self.paused, default.paused);
+        assign(&mut screen.fixed, self.fixed, default.fixed);
+        assign(&mut screen.modal, self.modal, default.modal);
+        screen
+    }
+}

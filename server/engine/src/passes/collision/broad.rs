@@ -1,0 +1,134 @@
+//! The broad phase: goes through the grids, on several threads for a large world, and hands every pair of overlapping
+//! boxes to the narrow phase.
+
+use std::ops::ControlFlow;
+
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
+
+use super::{Collider, may_touch, narrow::NarrowPhase, pair_work};
+use crate::store::{
+    Contact, Flags, Objects, Slot,
+    grid::{Entry, Grid, GridLevel},
+};
+
+/// Starting a thread is worth its cost for this many boxes.
+const BOXES_PER_THREAD: usize = 25_000;
+
+/// One tick's search for touching pairs.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    pub objects: &'a Objects,
+    pub awake: &'a Grid,
+    pub sleeping: &'a Grid,
+    pub simd: Level,
+    pub threads: usize,
+    /// The most work that the search may do.
+    pub limit: usize,
+}
+
+impl Search<'_> {
+    /// Fills `found` with every touching pair that has an awake object. Returns the work, or `None` past the limit.
+    pub fn find_all(self, found: &mut Vec<Contact>) -> Option<usize> {
+        let mut narrow = NarrowPhase::new(self.objects, self.limit, std::mem::take(found));
+        let is_complete = dispatch!(self.simd, simd => self.test_levels(simd, &mut narrow)).is_continue();
+        *found = narrow.found;
+        is_complete.then_some(narrow.work)
+    }
+
+    fn test_levels<S: Simd>(self, simd: S, narrow: &mut NarrowPhase<'_>) -> ControlFlow<()> {
+        let (levels, columns) = (self.awake.levels(), self.objects.columns());
+        // The grid of sleepers may still hold objects that have woken or been removed.
+        let has_sleeper =
+            |a: &Entry, b: &Entry| (columns.flags(a.slot) | columns.flags(b.slot)).contains(Flags::SLEEPING);
+        for (index, level) in levels.iter().enumerate() {
+            self.test_level(simd, level, narrow)?;
+            for smaller in &levels[index + 1..] {
+                level.join(smaller, |a, b| narrow.test(simd, a, b))?;
+            }
+            for sleeping in self.sleeping.levels() {
+                level.join(
+                    sleeping,
+                    |a, b| if has_sleeper(a, b) { narrow.test(simd, a, b) } else { narrow.check_limit() },
+                )?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Tests the pairs within one level.
+    fn test_level<S: Simd>(self, simd: S, level: &GridLevel, narrow: &mut NarrowPhase<'_>) -> ControlFlow<()> {
+        let parts = (level.count() / BOXES_PER_THREAD).min(self.threads);
+        if parts <= 1 {
+            return test_part(simd, level, [0, 1], narrow);
+        }
+        self.test_in_parallel(parts, narrow, &|part, narrow| test_part(simd, level, [part, parts], narrow))
+    }
+
+    /// Runs `test` for each part on a thread of its own, and adds all the results to `narrow`.
+    fn test_in_parallel(
+        self,
+        parts: usize,
+        narrow: &mut NarrowPhase<'_>,
+        test: &(dyn Fn(usize, &mut NarrowPhase<'_>) -> ControlFlow<()> + Sync),
+    ) -> ControlFlow<()> {
+        // A part that passes the limit stops early. The sum of the work then passes it too.
+        let test_alone = move |part| {
+            let mut own = NarrowPhase::new(self.objects, self.limit, Vec::new());
+            let _ = test(part, &mut own);
+            own
+        };
+        std::thread::scope(|scope| {
+            let spawn = |part| std::thread::Builder::new().spawn_scoped(scope, move || test_alone(part));
+            let threads: Vec<_> = (1..parts).map(spawn).collect();
+            let _ = test(0, narrow);
+            for (thread, part) in threads.into_iter().zip(1..) {
+                let other = match thread {
+                    Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                    Err(_) => test_alone(part),
+                };
+                narrow.work += other.work;
+                narrow.found.extend(other.found);
+            }
+        });
+        narrow.check_limit()
+    }
+
+    /// The search for a world that is past its limit. No object may be asleep.
+    ///
+    /// Each of the `colliders` gets an equal share of the work, and one that needs more counts as crowded. A pair of
+    /// two crowded objects stays as it is in `previous`. All other pairs are tested.
+    pub fn find_uncrowded(self, colliders: &[Slot], previous: &[Contact], found: &mut Vec<Contact>) {
+        let objects = self.objects;
+        let share = self.limit / colliders.len().max(1);
+        let (mut crowded, mut neighbours) = (vec![false; objects.slot_count()], Vec::new());
+        found.clear();
+        for &slot in colliders {
+            let (collider, mut work) = (Collider::of(objects, slot), 0);
+            neighbours.clear();
+            let visit = self.awake.visit(collider.rect, |other| {
+                if other.slot != slot {
+                    work += pair_work(collider.rect, other.rect());
+                    neighbours.push(other.slot);
+                }
+                if work > share { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            crowded[slot as usize] = visit.is_break();
+            if visit.is_continue() {
+                let untested = neighbours.iter().filter(|&&other| other > slot || crowded[other as usize]);
+                let touched = untested.filter(|&&other| {
+                    may_touch(objects, slot, other) && collider.touches(Collider::of(objects, other))
+                });
+                found.extend(touched.map(|&other| Contact::new(slot, other)));
+            }
+        }
+        found.extend(previous.iter().filter(|contact| contact.slots().iter().all(|&slot| crowded[slot as usize])));
+    }
+}
+
+/// Tests the pairs of one of `parts` equal parts of a level.
+#[simd]
+fn test_part<S: Simd>(simd: S, level: &GridLevel, part: [usize; 2], narrow: &mut NarrowPhase<'_>) -> ControlFlow<()> {
+    let (count, [part, parts]) = (level.count(), part);
+    level.self_join(simd, count * part / parts..count * (part + 1) / parts, narrow)
+}

@@ -1,0 +1,143 @@
+//! The collision pass: finds the objects that touch. A grid finds overlapping boxes (the broad phase), and their masks
+//! decide (the narrow phase).
+//!
+//! The work of a tick is limited by a count and not by time, so that an overloaded world replays exactly too.
+
+mod broad;
+mod collider;
+mod narrow;
+mod sleep;
+mod swept;
+
+use fearless_simd::Level;
+
+use self::{broad::Search, narrow::grid_entries, sleep::Sleepers};
+pub(crate) use self::{
+    collider::{Collider, may_touch, pair_work},
+    swept::SweptIndex,
+};
+use crate::{
+    model::{
+        EventData, Reason,
+        limits::{COLLISION_WORK, COLLISION_WORK_PER_OBJECT},
+    },
+    store::{
+        Contact, EventLog, Flags, Objects, Store,
+        grid::{Grid, SizeBounds},
+    },
+};
+
+/// What the collision pass keeps from tick to tick.
+#[derive(Default)]
+pub(crate) struct CollisionState {
+    /// The awake objects that collide. It is filled anew by each pass that uses it, and kept only for its memory.
+    awake: Grid,
+    sleepers: Sleepers,
+    /// The pairs that the search finds. It is kept only for its memory.
+    found: Vec<Contact>,
+    overloaded: bool,
+    /// The tick of the last `overload` event.
+    last_overload_event: Option<u64>,
+}
+
+/// What the blocking pass has found out for the collision pass.
+#[derive(Default)]
+pub(crate) struct Blocked {
+    /// Pairs that count as touching, although blocking may have kept their pixels apart.
+    pub contacts: Vec<Contact>,
+    /// Whether the blocking pass reached its work limit.
+    pub overloaded: bool,
+}
+
+impl CollisionState {
+    /// The state of a restored world. The argument is what [`Self::last_overload_event`] returned.
+    pub fn restore(last_overload_event: Option<u64>) -> Self {
+        Self { last_overload_event, ..Self::default() }
+    }
+
+    /// The tick of the last `overload` event. All other state of this pass can be computed again.
+    pub fn last_overload_event(&self) -> Option<u64> {
+        let Self { last_overload_event, awake: _, sleepers: _, found: _, overloaded: _ } = self;
+        *last_overload_event
+    }
+
+    /// Whether the last tick left pairs untested.
+    pub fn is_overloaded(&self) -> bool {
+        self.overloaded
+    }
+
+    pub fn memory(&self) -> usize {
+        let Self { awake, sleepers, found, overloaded: _, last_overload_event: _ } = self;
+        awake.memory() + sleepers.grid.memory() + size_of::<Contact>() * found.capacity()
+    }
+}
+
+/// The most work that the collision pass may do in a tick. The blocking pass may do as much again.
+pub(crate) fn work_limit(objects: &Objects) -> usize {
+    COLLISION_WORK + COLLISION_WORK_PER_OBJECT * objects.count()
+}
+
+/// Updates the store's contacts, logs those that begin or end, and marks the objects that a contact terminates.
+pub(crate) fn run(
+    store: &mut Store,
+    events: &mut EventLog,
+    state: &mut CollisionState,
+    blocked: &Blocked,
+    simd: Level,
+    threads: usize,
+) {
+    let work = find_contacts(store, state, simd, threads);
+    let flags = store.with_awake_lists().1.flags | state.sleepers.flags;
+    store.replace_contacts(&mut state.found, &blocked.contacts, events);
+    if flags.contains(Flags::TERMINATES_ON_CONTACT) {
+        terminate_on_contact(store);
+    }
+    state.overloaded = work.is_none() || blocked.overloaded;
+    match work {
+        Some(work) if !blocked.overloaded => state.sleepers.add_still_objects(store, work, &blocked.contacts),
+        _ => report_overload(store, events, state),
+    }
+}
+
+/// Fills `state.found`. Returns the work that it took, or `None` if pairs were left untested.
+fn find_contacts(store: &mut Store, state: &mut CollisionState, simd: Level, threads: usize) -> Option<usize> {
+    let (current, awake) = store.with_awake_lists();
+    let (objects, colliders) = (current.objects(), &awake.colliders[..]);
+    state.sleepers.drop_if_outdated(objects);
+    let sizes = if objects.bitmaps().capacity() < colliders.len() {
+        SizeBounds::of(objects.bitmaps().solid_sizes())
+    } else {
+        SizeBounds::of(colliders.iter().map(|&slot| grid_entries(objects)(slot).size()))
+    };
+    state.awake.fill_bounded(colliders, sizes, grid_entries(objects));
+
+    let (grid, sleepers) = (&state.awake, &state.sleepers);
+    let limit = work_limit(objects).checked_sub(sleepers.work);
+    let search = Search { objects, awake: grid, sleeping: &sleepers.grid, simd, threads, limit: limit.unwrap_or(0) };
+    let work = limit.and_then(|_| search.find_all(&mut state.found));
+    if work.is_none() && (sleepers.work > 0 || !sleepers.grid.levels().is_empty()) {
+        // The sleepers' work is only an upper bound, and an overload must not depend on which objects are asleep.
+        store.wake_all();
+        return find_contacts(store, state, simd, threads);
+    } else if work.is_none() {
+        search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found);
+    }
+    work
+}
+
+fn terminate_on_contact(store: &mut Store) {
+    let touching = store.contacts().awake().iter().flat_map(|contact| contact.slots());
+    let terminates = |&slot: &_| store.columns().flags(slot).contains(Flags::TERMINATES_ON_CONTACT);
+    for slot in touching.filter(terminates).collect::<Vec<_>>() {
+        store.mark_terminating(slot, Reason::Collision);
+    }
+}
+
+/// Logs an `overload` event, at most once a second.
+fn report_overload(store: &Store, events: &mut EventLog, state: &mut CollisionState) {
+    let time = store.time();
+    if state.last_overload_event.is_none_or(|last| time.tick >= last + u64::from(time.rate)) {
+        state.last_overload_event = Some(time.tick);
+        events.push(time.tick, EventData::Overload);
+    }
+}

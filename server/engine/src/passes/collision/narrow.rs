@@ -1,0 +1,125 @@
+//! The narrow phase: decides which pairs of overlapping boxes touch.
+
+use std::ops::ControlFlow;
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
+use super::{Collider, may_touch, pair_work};
+use crate::store::{
+    Contact, Flags, Objects, Slot, SmallMask,
+    grid::{Entry, GridLevel, PairSink},
+};
+
+/// Set in a grid entry's payload for an object with [`Flags::NEEDS_FILTER`]. The other bits are its bitmap's index.
+/// With this bit set, the payload is past the end of the table of small masks, so one bounds check tests for both.
+const NEEDS_FILTER: u32 = 1 << 31;
+
+/// A function from the slot of an object that collides to its entry in a grid.
+#[inline(always)]
+pub(super) fn grid_entries(objects: &Objects) -> impl Fn(Slot) -> Entry {
+    let (columns, count) = (objects.columns(), objects.slot_count());
+    let [x, y] = &columns.axes;
+    // Slices of one known length share one bounds check.
+    let (lefts, tops, widths, heights) = (&x.start[..count], &y.start[..count], &x.size[..count], &y.size[..count]);
+    let (bitmaps, flags) = (&columns.bitmap[..count], &columns.flags[..count]);
+    #[inline(always)]
+    move |slot| {
+        let index = slot as usize;
+        let payload = bitmaps[index] | if flags[index].contains(Flags::NEEDS_FILTER) { NEEDS_FILTER } else { 0 };
+        let start = [lefts[index], tops[index]];
+        Entry { start, end: [start[0] + widths[index], start[1] + heights[index]], slot, payload }
+    }
+}
+
+/// Tests pairs and collects those that touch, until its work passes a limit.
+pub(super) struct NarrowPhase<'a> {
+    objects: &'a Objects,
+    pub found: Vec<Contact>,
+    pub work: usize,
+    limit: usize,
+}
+
+impl<'a> NarrowPhase<'a> {
+    /// `buffer` is emptied, and used for the pairs that are found.
+    pub fn new(objects: &'a Objects, limit: usize, mut buffer: Vec<Contact>) -> Self {
+        buffer.clear();
+        Self { objects, found: buffer, work: 0, limit }
+    }
+
+    /// Breaks if the work has passed the limit.
+    pub fn check_limit(&self) -> ControlFlow<()> {
+        if self.work > self.limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    pub fn test<S: Simd>(&mut self, simd: S, a: &Entry, b: &Entry) -> ControlFlow<()> {
+        self.work += 1;
+        if test_one(simd, self.objects.bitmaps().small_masks(), a, b).unwrap_or_else(|| self.test_filtered(a, b)) {
+            self.found.push(Contact::new(a.slot, b.slot));
+        }
+        self.check_limit()
+    }
+
+    /// The general test, for a pair that small masks do not decide.
+    fn test_filtered(&mut self, a: &Entry, b: &Entry) -> bool {
+        self.work += pair_work(a.rect(), b.rect()) - 1;
+        let collider = |entry: &Entry| Collider::new(self.objects, entry.rect(), entry.payload & !NEEDS_FILTER);
+        self.work <= self.limit && may_touch(self.objects, a.slot, b.slot) && collider(a).touches(collider(b))
+    }
+}
+
+impl PairSink for NarrowPhase<'_> {
+    #[inline(never)]
+    fn take<S: Simd>(&mut self, simd: S, level: &GridLevel, firsts: &[i32], seconds: &[i32]) -> ControlFlow<()> {
+        self.work += firsts.len();
+        let (before, entry) = (self.found.len(), level.entries());
+        self.found.resize(before + firsts.len(), Contact::default());
+        let masks = self.objects.bitmaps().small_masks();
+        let (count, all_decided) = test_many(simd, masks, level, [firsts, seconds], &mut self.found[before..]);
+        self.found.truncate(before + count);
+        if !all_decided {
+            for (&first, &second) in firsts.iter().zip(seconds) {
+                let (a, b) = (entry(first as usize), entry(second as usize));
+                if (a.payload | b.payload) & NEEDS_FILTER != 0 && self.test_filtered(&a, &b) {
+                    self.found.push(Contact::new(a.slot, b.slot));
+                }
+            }
+        }
+        self.check_limit()
+    }
+}
+
+/// Whether two objects touch, or `None` if their small masks do not decide that.
+#[inline(always)]
+fn test_small_masks<S: Simd>(simd: S, masks: &[SmallMask], a: &Entry, b: &Entry) -> Option<bool> {
+    let (one, other) = (masks.get(a.payload as usize)?, masks.get(b.payload as usize)?);
+    Some(one.touches(simd, other, [b.start[0] - a.start[0], b.start[1] - a.start[1]]))
+}
+
+#[simd]
+fn test_one<S: Simd>(simd: S, masks: &[SmallMask], a: &Entry, b: &Entry) -> Option<bool> {
+    test_small_masks(simd, masks, a, b)
+}
+
+/// Writes the pairs whose small masks touch to `found`. Returns their number, and whether small masks decided every pair.
+#[simd]
+fn test_many<S: Simd>(
+    simd: S,
+    masks: &[SmallMask],
+    level: &GridLevel,
+    pairs: [&[i32]; 2],
+    found: &mut [Contact],
+) -> (usize, bool) {
+    let (entry, mut count, mut all_decided) = (level.entries(), 0, true);
+    for (&first, &second) in pairs[0].iter().zip(pairs[1]) {
+        let (a, b) = (entry(first as u32 as usize), entry(second as u32 as usize));
+        match test_small_masks(simd, masks, &a, &b) {
+            Some(touch) => {
+                found[count] = Contact::new(a.slot, b.slot);
+                count += usize::from(touch);
+            }
+            None => all_decided = false,
+        }
+    }
+    (count, all_decided)
+}

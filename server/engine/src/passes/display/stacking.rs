@@ -1,0 +1,63 @@
+//! The order in which objects are drawn, and the opacity and clip that they inherit from their ancestors.
+
+use std::cmp::Ordering;
+
+use spritecast_protocol::WorldRect;
+
+use super::culling::Area;
+use crate::{
+    model::{limits::PARENT_DEPTH, opacity_byte},
+    store::{Flags, Objects, Slot, Store},
+};
+
+/// Sorts slots that are in spawn order into the order of drawing.
+pub(super) fn sort_back_to_front(store: &Store, slots: Vec<Slot>) -> Vec<Slot> {
+    let (objects, columns) = (store.objects(), store.columns());
+    if !slots.iter().any(|&slot| columns.flags(slot).contains(Flags::LAYERED)) {
+        return slots;
+    }
+    let key = |slot: Slot| (store.screens().get(columns.screen(slot)).rank, sibling_key(objects, columns.root(slot)));
+    let mut keyed: Vec<_> = slots.into_iter().map(|slot| (key(slot), slot)).collect();
+    keyed.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| order_in_family(objects, a.1, b.1)));
+    keyed.into_iter().map(|(_, slot)| slot).collect()
+}
+
+/// The sort key among siblings: `z`, as an integer that sorts like it, and then spawn order.
+fn sibling_key(objects: &Objects, slot: Slot) -> (i64, Slot) {
+    let is_layered = objects.columns().flags(slot).contains(Flags::LAYERED);
+    let bits = if is_layered { objects.record(slot).z.0.to_bits() as i64 } else { 0 };
+    (if bits < 0 { bits ^ i64::MAX } else { bits }, slot)
+}
+
+/// Orders two objects with the same root. A parent comes before its children, and they come before its next sibling.
+fn order_in_family(objects: &Objects, a: Slot, b: Slot) -> Ordering {
+    let keys_from_root = |slot: Slot| {
+        let (mut path, mut depth) = ([0; PARENT_DEPTH + 1], 0);
+        for (place, member) in path.iter_mut().zip(objects.columns().ancestry(slot)) {
+            *place = member;
+            depth += 1;
+        }
+        path.into_iter().take(depth).rev().map(|member| sibling_key(objects, member))
+    };
+    keys_from_root(a).cmp(keys_from_root(b))
+}
+
+/// An object's opacity, and its clip if an ancestor cuts it. `None` if nothing of the object shows in the area.
+#[inline]
+pub(super) fn appearance(objects: &Objects, slot: Slot, area: Area) -> Option<(u8, Option<WorldRect>)> {
+    let columns = objects.columns();
+    if !columns.flags(slot).contains(Flags::LAYERED) {
+        return Some((u8::MAX, None));
+    }
+    let (rect, mut opacity, mut clip) = (columns.rect(slot), 1.0, None::<WorldRect>);
+    for member in columns.ancestry(slot) {
+        let record = objects.record(member);
+        opacity *= if record.visible { record.extra.opacity.0 } else { 0.0 };
+        if record.extra.clip && member != slot {
+            clip = Some(clip.map_or(columns.rect(member), |clip| clip.intersection(columns.rect(member))));
+        }
+    }
+    let (opacity, visible) = (opacity_byte(opacity), clip.map_or(rect, |clip| clip.intersection(rect)));
+    let shows = opacity > 0 && visible.overlaps(area.for_flags(columns.flags(slot)));
+    shows.then_some((opacity, clip.filter(|_| visible != rect)))
+}

@@ -1,0 +1,98 @@
+//! Handles viewers that join and leave, and turns their pointers and keys into events and drags.
+
+mod drag;
+mod pointer;
+mod viewers;
+
+use std::collections::BTreeSet;
+
+use fearless_simd::Level;
+use spritecast_values::{Error, Name};
+
+pub(crate) use self::viewers::Viewers;
+use self::{pointer::PointerInput, viewers::ViewerState};
+use super::display::DisplayIndex;
+use crate::{
+    model::{EventData, Input, KeyAction, KeyCode, Viewer, limits},
+    store::{EventLog, Store},
+};
+
+/// The parts of a world that input acts on.
+pub(crate) struct InputTarget<'a> {
+    pub store: &'a mut Store,
+    pub events: &'a mut EventLog,
+    /// For finding the object under a pointer.
+    pub display: &'a mut DisplayIndex,
+    pub simd: Level,
+}
+
+impl InputTarget<'_> {
+    fn log(&mut self, event: EventData) {
+        self.events.push(self.store.tick(), event);
+    }
+}
+
+/// Adds a viewer, unless it is there already.
+pub(crate) fn join(viewers: &mut Viewers, target: &mut InputTarget<'_>, viewer: &Viewer) -> Result<(), Error> {
+    if viewers.add(viewer)? {
+        target.log(EventData::Joined(viewer.clone()));
+    }
+    Ok(())
+}
+
+/// Removes a viewer, and releases its keys and buttons.
+pub(crate) fn leave(viewers: &mut Viewers, target: &mut InputTarget<'_>, id: &Name) {
+    if let Some(mut state) = viewers.remove(id) {
+        let viewer = Viewer { id: id.clone(), name: state.name.take() };
+        release_all(target, &viewer, &mut state);
+        target.log(EventData::Left(viewer));
+    }
+}
+
+/// Applies one input of a viewer, which joins first if it is new.
+pub(crate) fn handle(
+    viewers: &mut Viewers,
+    target: &mut InputTarget<'_>,
+    viewer: &Viewer,
+    input: Input,
+) -> Result<(), Error> {
+    join(viewers, target, viewer)?;
+    let state = viewers.state_mut(&viewer.id);
+    match input {
+        Input::Pointer { action, x, y, button, buttons, delta, origin } => {
+            let (button, buttons) = (button.map_or(0, |button| button.get()), buttons.map(|buttons| buttons.get()));
+            state.pointer.move_to([x, y], origin);
+            pointer::handle(target, viewer, &mut state.pointer, PointerInput { action, button, buttons, delta });
+        }
+        Input::Key { action, code } => handle_key(target, viewer, &mut state.keys, action, code)?,
+        Input::Blur {} => release_all(target, viewer, state),
+    }
+    Ok(())
+}
+
+fn handle_key(
+    target: &mut InputTarget<'_>,
+    viewer: &Viewer,
+    held: &mut BTreeSet<KeyCode>,
+    action: KeyAction,
+    code: KeyCode,
+) -> Result<(), Error> {
+    match action {
+        KeyAction::Down if held.len() >= limits::HELD_KEYS && !held.contains(&code) => {
+            let message = format!("the viewer is at its limit of {} held keys; release one first", limits::HELD_KEYS);
+            return Err(Error::limit(message).at("code"));
+        }
+        KeyAction::Down => held.insert(code.clone()),
+        KeyAction::Up => held.remove(&code),
+    };
+    target.log(EventData::Key { viewer: viewer.clone(), action, code });
+    Ok(())
+}
+
+/// Releases every key and button that a viewer holds, with an event for each.
+fn release_all(target: &mut InputTarget<'_>, viewer: &Viewer, state: &mut ViewerState) {
+    for code in std::mem::take(&mut state.keys) {
+        target.log(EventData::Key { viewer: viewer.clone(), action: KeyAction::Up, code });
+    }
+    pointer::release_buttons(target, viewer, &mut state.pointer);
+}

@@ -1,0 +1,125 @@
+//! Turns a viewer's pointer input into events that name the object under the pointer, and starts and ends drags.
+
+use serde::{Deserialize, Serialize};
+use spritecast_values::{Coord, Name};
+
+use super::{InputTarget, drag::Drag};
+use crate::{
+    model::{EventData, PointerAction, PointerEvent, Viewer, clamp_coordinate},
+    passes::display,
+    store::{Flags, Slot, Store},
+};
+
+/// For each `button` of the DOM, its bit in `buttons`.
+const BUTTON_BITS: [u32; 5] = [1, 4, 2, 8, 16];
+/// The `button` that drags.
+const MAIN_BUTTON: u32 = 0;
+
+/// The state of one viewer's pointer.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Pointer {
+    /// In the world's coordinates.
+    #[serde(rename = "at")]
+    position: [Coord; 2],
+    /// The top-left corner of the viewer's view.
+    origin: [Coord; 2],
+    /// The buttons that are held, as in the DOM.
+    buttons: u32,
+    /// The object that a held button went down on. It gets the pointer's events until all buttons are released.
+    captured: Option<Name>,
+    drag: Option<Drag>,
+}
+
+/// One pointer input, apart from its position.
+pub(super) struct PointerInput {
+    pub action: PointerAction,
+    pub button: u32,
+    /// The buttons that are now held, if the viewer has said so.
+    pub buttons: Option<u32>,
+    pub delta: [Coord; 2],
+}
+
+impl Pointer {
+    /// Takes the coordinates that are given. Without any, `origin` is ignored too.
+    pub fn move_to(&mut self, [x, y]: [Option<Coord>; 2], origin: [Coord; 2]) {
+        if x.is_some() || y.is_some() {
+            (self.position, self.origin) = ([x.unwrap_or(self.position[0]), y.unwrap_or(self.position[1])], origin);
+        }
+    }
+
+    /// Ends the capture and the drag.
+    pub fn release_object(&mut self) {
+        (self.captured, self.drag) = (None, None);
+    }
+
+    /// The pointer's position in the coordinates of an object's screen, or without an object in those of the world.
+    fn position_for(&self, store: &Store, object: Option<Slot>) -> [f64; 2] {
+        let is_fixed = object.is_some_and(|slot| store.columns().flags(slot).contains(Flags::FIXED));
+        [0, 1].map(|axis| clamp_coordinate(self.position[axis].0 - if is_fixed { self.origin[axis].0 } else { 0.0 }))
+    }
+}
+
+pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mut Pointer, input: PointerInput) {
+    let PointerInput { action, button, buttons, delta } = input;
+    let (bit, held) = (BUTTON_BITS[button as usize], buttons.unwrap_or(pointer.buttons));
+    pointer.buttons = match action {
+        PointerAction::Down => held | bit,
+        PointerAction::Up => held & !bit,
+        PointerAction::Move | PointerAction::Wheel | PointerAction::Leave => held,
+    };
+    // A move with no button held means that the release was missed.
+    if pointer.buttons == 0 && action != PointerAction::Up {
+        pointer.release_object();
+    }
+    if let Some(drag) = &pointer.drag
+        && let Some(slot) = target.store.objects().find(&drag.id)
+    {
+        let position = pointer.position_for(target.store, Some(slot));
+        drag.follow(target.store, slot, position);
+    }
+
+    let object = event_object(target, pointer, action);
+    let position = pointer.position_for(target.store, object);
+    let local = object.map(|slot| {
+        let rect = target.store.columns().rect(slot);
+        [position[0] - f64::from(rect.x()), position[1] - f64::from(rect.y())].map(clamp_coordinate).map(Coord)
+    });
+    let id = object.map(|slot| target.store.objects().record(slot).id.clone());
+    if action == PointerAction::Down {
+        pointer.captured.clone_from(&id);
+    }
+    if action == PointerAction::Down && button == MAIN_BUTTON {
+        pointer.drag = object.and_then(|slot| Drag::start(target.store, slot, position));
+    } else if pointer.buttons == 0 {
+        pointer.release_object();
+    } else if pointer.buttons & BUTTON_BITS[MAIN_BUTTON as usize] == 0 {
+        pointer.drag = None;
+    }
+    let ([x, y], viewer, buttons) = (position.map(Coord), viewer.clone(), pointer.buttons);
+    target.log(EventData::Pointer(Box::new(PointerEvent { viewer, action, button, buttons, x, y, local, delta, id })));
+}
+
+/// Ends the drag where it is, and logs an `up` for each button that is held.
+pub(super) fn release_buttons(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mut Pointer) {
+    pointer.drag = None;
+    for (button, bit) in (0..).zip(BUTTON_BITS) {
+        if pointer.buttons & bit != 0 {
+            let input = PointerInput { action: PointerAction::Up, button, buttons: None, delta: [Coord(0.0); 2] };
+            handle(target, viewer, pointer, input);
+        }
+    }
+}
+
+/// The object that an event names: the captured one, or else the one under the pointer, unless it is below a modal screen.
+fn event_object(target: &mut InputTarget<'_>, pointer: &Pointer, action: PointerAction) -> Option<Slot> {
+    let InputTarget { store, display, simd, events: _ } = target;
+    let slot = match pointer.captured.as_ref().and_then(|id| store.objects().find(id)) {
+        Some(captured) => captured,
+        None if action == PointerAction::Leave => return None,
+        None => {
+            let (position, origin) = (pointer.position.map(Coord::get), pointer.origin.map(Coord::get));
+            display::object_at(store, display, *simd, position, origin)?
+        }
+    };
+    (!store.screens().get(store.columns().screen(slot)).below_modal).then_some(slot)
+}

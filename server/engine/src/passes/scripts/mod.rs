@@ -1,0 +1,114 @@
+//! Calls the handlers of objects' scripts, in a fixed order, through a virtual machine that a [`ScriptRuntime`] makes.
+//!
+//! All state is the world's and none is the VM's, so a world that is exported and loaded again goes on exactly.
+
+mod dispatch;
+mod host;
+mod runtime;
+mod spawn;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde_json::Value as Json;
+use spritecast_values::{Error, Name};
+
+use self::host::HostState;
+pub(crate) use self::{
+    dispatch::{queue_inputs, run_reactions, run_removal_handlers, run_updates},
+    runtime::NoScripts,
+};
+pub use self::{
+    host::{NumberField, ObjectRef, PreparedStamp, ScriptHost, WriteCost},
+    runtime::{Argument, Handler, HandlerCall, ScriptFailure, ScriptRuntime, ScriptVm},
+};
+use super::input::Viewers;
+use crate::{
+    model::{Count, Object, Reason, ResumedScripts, Script, limits},
+    store::{EventLog, Store, StoreSnapshot, check_limit},
+};
+
+/// What a world keeps for its scripts, apart from their sources and the state on each object.
+#[derive(Default)]
+pub(crate) struct Scripts {
+    /// `None` in a world without scripts, whose ticks then do nothing for them.
+    loaded: Option<Loaded>,
+    /// The input events that the next tick passes to handlers.
+    inputs: VecDeque<Json>,
+    state: HostState,
+}
+
+struct Loaded {
+    vm: Box<dyn ScriptVm>,
+    /// By slot, the cached result of [`ScriptVm::handler_id`] for [`Handler::Update`], or `None` if it is not known.
+    update_handlers: Vec<Option<Option<u32>>>,
+}
+
+impl Scripts {
+    /// Replaces the VM by one with these scripts, for a world of this size. On an error nothing changes.
+    pub fn load(
+        &mut self,
+        runtime: &dyn ScriptRuntime,
+        scripts: &BTreeMap<Name, Script>,
+        world_size: [u32; 2],
+    ) -> Result<(), Error> {
+        check_limit(scripts.len(), limits::SCRIPTS, "scripts")?;
+        let bytes = scripts.values().map(|script| script.source().len()).sum();
+        check_limit(bytes, limits::SCRIPT_BYTES, "bytes of scripts")?;
+        if scripts.is_empty() {
+            self.loaded = None;
+            self.inputs.clear();
+        } else {
+            self.loaded = Some(Loaded { vm: runtime.load(scripts, world_size)?, update_handlers: Vec::new() });
+        }
+        Ok(())
+    }
+
+    /// Whether the next tick may have a handler to call.
+    pub fn is_active(&self) -> bool {
+        self.state.has_run || !self.inputs.is_empty()
+    }
+
+    pub fn memory(&self) -> usize {
+        let Self { loaded, inputs: _, state: _ } = self;
+        loaded.as_ref().map_or(0, |Loaded { vm, update_handlers: _ }| vm.memory())
+    }
+
+    /// The state that an export has to save. `None` for a world that has never had a script.
+    pub fn snapshot(&self, store: &StoreSnapshot, viewers: &Viewers) -> Option<ResumedScripts> {
+        // `work` and `pending` are empty between ticks and commands, and `has_run` only delays idleness.
+        let Self { inputs, state: HostState { random_draws, work: _, pending: _, has_run: _ }, loaded: _ } = self;
+        let ids = |wanted: fn(&Object) -> bool| -> Vec<_> {
+            store.objects.iter().filter(|object| wanted(object)).map(|object| object.record.id.clone()).collect()
+        };
+        let terminating = ids(|object| object.record.terminate && object.internal_state().reason == Reason::Script);
+        (!store.scripts.is_empty() || *random_draws > 0 || !terminating.is_empty()).then(|| ResumedScripts {
+            draws: Count(*random_draws),
+            started: ids(|object| object.internal_state().script_status.has_started),
+            failed: ids(|object| object.internal_state().script_status.has_failed),
+            terminating,
+            inputs: inputs.iter().cloned().collect(),
+            bots: viewers.bots(),
+        })
+    }
+
+    /// Restores what [`Self::snapshot`] saved, once the scripts and the objects have been loaded.
+    pub fn resume(&mut self, store: &mut Store, viewers: &mut Viewers, resumed: ResumedScripts) {
+        let ResumedScripts { draws, started, failed, terminating, inputs, bots } = resumed;
+        self.state.random_draws = draws.0;
+        if self.loaded.is_some() {
+            self.inputs = inputs.into_iter().take(limits::QUEUED_INPUTS).collect();
+            *viewers = Viewers::from_bots(bots);
+        }
+        let slots = |ids: Vec<Name>| ids.iter().filter_map(|id| store.objects().find(id)).collect::<Vec<_>>();
+        let [started, failed, terminating] = [started, failed, terminating].map(slots);
+        started.into_iter().for_each(|slot| store.set_script_started(slot, true));
+        terminating.into_iter().for_each(|slot| store.set_termination_reason(slot, Reason::Script));
+        failed.into_iter().for_each(|slot| store.disable_script(slot));
+    }
+}
+
+/// Ends a tick or a command: the objects that scripts have spawned join the world, and the count of work starts again.
+pub(crate) fn finish(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts) {
+    scripts.state.work = 0.0;
+    std::mem::take(&mut scripts.state.pending).commit(store, events);
+}

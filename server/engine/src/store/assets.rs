@@ -1,0 +1,136 @@
+//! A world's sprites, fonts and scripts by name, and the cache of the bitmaps that are drawn from them.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Sprite};
+use spritecast_values::{Error, ErrorKind, Name};
+
+use super::errors::unknown_name;
+use crate::model::{Background, Record, Script};
+
+#[derive(Default)]
+pub(crate) struct Assets {
+    sprites: BTreeMap<Name, Sprite>,
+    /// The names of the animated sprites. Many objects ask in every tick, and in most worlds the set is empty.
+    animated: foldhash::HashSet<Name>,
+    fonts: BTreeMap<Name, Font>,
+    pub(super) scripts: BTreeMap<Name, Script>,
+    pub(super) cache: BitmapCache,
+}
+
+impl Assets {
+    /// The world's own sprites, without the built-in ones.
+    pub fn sprites(&self) -> &BTreeMap<Name, Sprite> {
+        &self.sprites
+    }
+
+    pub fn fonts(&self) -> &BTreeMap<Name, Font> {
+        &self.fonts
+    }
+
+    pub fn scripts(&self) -> &BTreeMap<Name, Script> {
+        &self.scripts
+    }
+
+    /// The world's own sprite of this name, or else the built-in one.
+    pub fn sprite(&self, name: &str) -> Result<&Sprite, Error> {
+        find_sprite(&self.sprites, name, ErrorKind::NotFound)
+    }
+
+    /// A script, or an error of the kind `missing`.
+    pub fn script(&self, name: &str, missing: ErrorKind) -> Result<&Script, Error> {
+        self.scripts.get(name).ok_or_else(|| unknown_name(missing, "script", name, names(&self.scripts)))
+    }
+
+    /// A font, or an error of the kind `missing`.
+    pub(super) fn font(&self, name: &str, missing: ErrorKind) -> Result<&Font, Error> {
+        self.fonts.get(name).ok_or_else(|| unknown_name(missing, "font", name, names(&self.fonts)))
+    }
+
+    /// Fails if a background names a sprite that does not exist.
+    pub fn check_background(&self, background: &Background) -> Result<(), Error> {
+        if let Background::Tiled { sprite } = background {
+            find_sprite(&self.sprites, sprite, ErrorKind::Invalid).map_err(|error| error.at("background.sprite"))?;
+        }
+        Ok(())
+    }
+
+    /// Whether an object's bitmap changes with its clock.
+    #[inline]
+    pub(super) fn is_animated(&self, record: &Record) -> bool {
+        match &record.look {
+            Some(Look::Sprite(name)) => self.animated.contains(name) && record.extra.frame.is_none(),
+            Some(Look::Text(_) | Look::Shape(_)) | None => false,
+        }
+    }
+
+    /// The bitmap of an object's look when its clock reads `seconds`, or `None` if it has no look.
+    pub(super) fn bitmap(&mut self, record: &Record, seconds: f64) -> Result<Option<Arc<Bitmap>>, Error> {
+        if let Some(font) = &record.style.font {
+            self.font(font, ErrorKind::Invalid).map_err(|error| error.at("font"))?;
+        }
+        let source = match &record.look {
+            None => return Ok(None),
+            Some(Look::Sprite(name)) => {
+                let sprite =
+                    find_sprite(&self.sprites, name, ErrorKind::Invalid).map_err(|error| error.at("sprite"))?;
+                let fixed_frame = record.extra.frame.map(|frame| frame.get() % sprite.frame_count());
+                BitmapSource::Frame(sprite, fixed_frame.unwrap_or_else(|| sprite.frame_at(seconds)))
+            }
+            Some(Look::Text(text)) => BitmapSource::Text(text, &record.style),
+            Some(Look::Shape(shape)) => BitmapSource::Shape(shape, &record.style),
+        };
+        self.cache.get(source, &record.pose).map(Some)
+    }
+
+    /// Sets or removes a sprite, and returns the one that was there.
+    pub(super) fn set_sprite(&mut self, name: &Name, sprite: Option<Sprite>) -> Option<Sprite> {
+        if sprite.as_ref().is_some_and(Sprite::is_animated) {
+            self.animated.insert(name.clone());
+        } else {
+            self.animated.remove(name);
+        }
+        set_entry(&mut self.sprites, name, sprite)
+    }
+
+    /// Sets or removes a font, and returns the one that was there.
+    pub(super) fn set_font(&mut self, name: &Name, font: Option<Font>) -> Option<Font> {
+        let old = set_entry(&mut self.fonts, name, font);
+        self.cache.set_fonts(&self.fonts);
+        old
+    }
+
+    pub(super) fn set_all_fonts(&mut self, fonts: BTreeMap<Name, Font>) {
+        self.fonts = fonts;
+        self.cache.set_fonts(&self.fonts);
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        let Self { sprites, fonts, scripts, cache, animated: _ } = self;
+        sprites.values().map(Sprite::memory).sum::<usize>()
+            + fonts.values().map(Font::memory).sum::<usize>()
+            + scripts.values().map(Script::memory).sum::<usize>()
+            + cache.memory()
+    }
+
+    pub(super) fn snapshot(&self) -> (BTreeMap<Name, Sprite>, BTreeMap<Name, Font>, BTreeMap<Name, Script>) {
+        let Self { sprites, fonts, scripts, cache: _, animated: _ } = self;
+        (sprites.clone(), fonts.clone(), scripts.clone())
+    }
+}
+
+fn find_sprite<'a>(sprites: &'a BTreeMap<Name, Sprite>, name: &str, missing: ErrorKind) -> Result<&'a Sprite, Error> {
+    let known = || Sprite::BUILT_IN_NAMES.into_iter().chain(names(sprites));
+    sprites.get(name).or_else(|| Sprite::built_in(name)).ok_or_else(|| unknown_name(missing, "sprite", name, known()))
+}
+
+fn names<T>(assets: &BTreeMap<Name, T>) -> impl Iterator<Item = &str> {
+    assets.keys().map(|name| &**name)
+}
+
+fn set_entry<T>(assets: &mut BTreeMap<Name, T>, name: &Name, new: Option<T>) -> Option<T> {
+    match new {
+        Some(new) => assets.insert(name.clone(), new),
+        None => assets.remove(name),
+    }
+}

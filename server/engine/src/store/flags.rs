@@ -1,0 +1,149 @@
+//! One word of flags for each object, derived from its fields, so that a pass can skip most objects' records.
+
+use super::{SmallMask, screens::ScreenEntry};
+use crate::model::{Collide, Edges, Extra, OnCollision, Record};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Flags: u32 {
+        /// The slot holds an object that has not been removed.
+        const LIVE = 1;
+        /// The object has not changed for a while, and the passes skip it.
+        const SLEEPING = 1 << 1;
+        /// The object moves at a constant velocity and does nothing else, so the vectorised loop can update it.
+        const LINEAR = 1 << 2;
+        /// The object is updated by itself: it accelerates, spins, animates, or has a lifetime, motion or tween.
+        const COMPLEX = 1 << 3;
+        /// The object's screen is paused, or below a modal screen.
+        const PAUSED = 1 << 4;
+        /// The object is marked to be removed at the end of the tick.
+        const TERMINATING = 1 << 5;
+        /// The object's `z` has changed since the last tick began.
+        const Z_CHANGED = 1 << 6;
+        /// The object has, or once had, children.
+        const HAS_CHILDREN = 1 << 7;
+        /// An edge of the world can act on the object.
+        const HAS_EDGE_RULE = 1 << 8;
+        /// The object can touch others.
+        const COLLIDES = 1 << 9;
+        /// Small masks alone do not decide the object's contacts: it is large, or has `hits`, a parent or a screen.
+        const NEEDS_FILTER = 1 << 10;
+        /// A contact terminates the object.
+        const TERMINATES_ON_CONTACT = 1 << 11;
+        /// The object is drawn, unless an ancestor hides it.
+        const VISIBLE = 1 << 12;
+        /// The object is on a `fixed` screen, so its coordinates are those of the view.
+        const FIXED = 1 << 13;
+        /// Drawing the object needs its record: it has a `z`, a screen, a parent or an opacity.
+        const LAYERED = 1 << 14;
+        /// The blocking pass checks the object's moves, because they can be blocked or are swept.
+        const BLOCKABLE = 1 << 15;
+        /// The object has a script that has not been switched off by a failure.
+        const SCRIPT_ENABLED = 1 << 24;
+        /// The object's script has had its `on_spawn`.
+        const SCRIPT_STARTED = 1 << 25;
+
+        /// Either of the flags with which the update pass changes an object.
+        const ACTIVE = Self::LINEAR.bits() | Self::COMPLEX.bits();
+    }
+}
+
+/// What an object's flags depend on, apart from its record.
+pub(super) struct FlagContext<'a> {
+    pub screen: &'a ScreenEntry,
+    pub on_main_screen: bool,
+    pub is_child: bool,
+    pub is_animated: bool,
+}
+
+impl Flags {
+    /// The flags of a live, awake object, except [`Flags::HAS_CHILDREN`].
+    ///
+    /// The patterns name every field, so that a new field does not compile until its effect on the flags is decided.
+    #[inline]
+    pub(super) fn derive(record: &Record, context: FlagContext<'_>) -> Self {
+        let FlagContext { screen, on_main_screen, is_child, is_animated } = context;
+        let Record {
+            z,
+            vx,
+            vy,
+            visible,
+            edge,
+            on_collision,
+            terminate,
+            pose,
+            extra,
+            previous_z,
+            bitmap,
+            // These count through `Record::solidity` and `bitmap`.
+            collide: _,
+            look: _,
+            style: _,
+            // These affect no flag.
+            id: _,
+            reason: _,
+            age: _,
+            counted_bytes: _,
+        } = record;
+        let Extra {
+            ax,
+            ay,
+            spin,
+            opacity,
+            hits,
+            ttl,
+            motion,
+            tween,
+            sweep,
+            script,
+            script_status,
+            // These count through the context.
+            frame: _,
+            screen: _,
+            parent: _,
+            // These affect no flag.
+            tags: _,
+            data: _,
+            sensor: _,
+            clip: _,
+            draggable: _,
+            clock_start: _,
+            tween_progress: _,
+        } = &**extra;
+
+        let size = bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.size);
+        let has_pixels = !size.contains(&0);
+        let collides = has_pixels && record.solidity() != Collide::None;
+        let has_edge_rule = !is_child && *edge != Edges::default();
+        let moves = vx.0 != 0.0 || vy.0 != 0.0;
+        let blockable = matches!(on_collision, Some(OnCollision::Wait | OnCollision::Stop | OnCollision::Bounce));
+        // Edges act on the unrotated box, and the vectorised loop sees only the rotated one.
+        let rotated_near_edges = has_edge_rule && pose.angle.0 != 0.0;
+        let complex = moves && rotated_near_edges
+            || [ax.0, ay.0, spin.0] != [0.0; 3]
+            || ttl.is_some()
+            || motion.is_some()
+            || tween.is_some()
+            || is_animated;
+        let running = !screen.is_paused();
+        let is_grouped = !on_main_screen || is_child;
+
+        let mut flags = Self::LIVE;
+        flags.set(Self::LINEAR, running && moves && !complex);
+        flags.set(Self::COMPLEX, running && complex);
+        flags.set(Self::PAUSED, !running);
+        flags.set(Self::TERMINATING, *terminate);
+        flags.set(Self::Z_CHANGED, z.0 != *previous_z);
+        flags.set(Self::SCRIPT_ENABLED, script.is_some() && !script_status.has_failed);
+        flags.set(Self::SCRIPT_STARTED, script_status.has_started);
+        flags.set(Self::HAS_EDGE_RULE, has_edge_rule);
+        flags.set(Self::COLLIDES, collides);
+        flags.set(Self::BLOCKABLE, running && collides && (blockable || *sweep));
+        flags.set(Self::NEEDS_FILTER, is_grouped || hits.is_some() || !SmallMask::fits(size));
+        flags.set(Self::TERMINATES_ON_CONTACT, running && *on_collision == Some(OnCollision::Terminate));
+        flags.set(Self::VISIBLE, has_pixels && *visible && screen.fields.visible);
+        flags.set(Self::FIXED, screen.fields.fixed);
+        flags.set(Self::LAYERED, is_grouped || z.0 != 0.0 || opacity.0 != 1.0);
+        flags
+    }
+}

@@ -1,0 +1,181 @@
+//! One level of a grid: boxes sorted by the cell of their top-left corner.
+//!
+//! No box is larger than a cell, so two that overlap are in neighbouring cells. Cells share the buckets of a table that
+//! is about as long as there are boxes, so that empty space costs nothing. Neighbours in a row have neighbouring buckets.
+
+use std::ops::{ControlFlow, Range};
+
+use spritecast_protocol::WorldRect;
+
+use super::Entry;
+use crate::store::Slot;
+
+/// How many boxes are tested at once.
+pub(super) const LANES: usize = 8;
+/// In a shorter table, the neighbours of a cell could share a bucket.
+const MIN_BUCKETS: usize = 64;
+
+/// Maps a point to the bucket of its cell.
+#[derive(Clone, Copy, Default)]
+pub(super) struct CellHash {
+    /// 2³² divided by the size of a cell, for each axis.
+    scale: [u32; 2],
+    /// The distance from a cell's bucket to that of the cell below.
+    pub stride: u32,
+    /// The number of buckets, which is a power of two, minus 1.
+    pub mask: u32,
+}
+
+impl CellHash {
+    fn new(size: [u32; 2], buckets: usize) -> Self {
+        // The golden ratio spreads the rows of any region most evenly over the table.
+        let stride = ((buckets as u64 * 0x9E37_79B9) >> 32) as u32 | 1;
+        let scale = size.map(|side| ((1 << 32) / u64::from(side)).min(u32::MAX.into()) as u32);
+        Self { scale, stride, mask: buckets as u32 - 1 }
+    }
+
+    #[inline(always)]
+    fn cell(self, axis: usize, at: i32) -> u32 {
+        ((u64::from(at as u32 ^ (1 << 31)) * u64::from(self.scale[axis])) >> 32) as u32
+    }
+
+    #[inline(always)]
+    fn bucket_of_cell(self, column: u32, row: u32) -> usize {
+        (row.wrapping_mul(self.stride).wrapping_add(column) & self.mask) as usize
+    }
+
+    #[inline(always)]
+    pub fn bucket(self, [x, y]: [i32; 2]) -> usize {
+        self.bucket_of_cell(self.cell(0, x), self.cell(1, y))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct GridLevel {
+    /// The largest width and the largest height of the boxes, which is the size of a cell.
+    max_size: [u32; 2],
+    pub(super) cells: CellHash,
+    /// The index of the first box of each bucket. A few more entries at the end hold the number of boxes.
+    pub(super) starts: Vec<u32>,
+    /// The left, top, right and bottom of each box, padded with [`LANES`] more, so that a vector load stays in bounds.
+    pub(super) edges: [Vec<i32>; 4],
+    slots: Vec<Slot>,
+    payloads: Vec<u32>,
+}
+
+impl GridLevel {
+    pub fn count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// A function from an index to the entry there.
+    #[inline(always)]
+    pub fn entries(&self) -> impl Fn(usize) -> Entry + Copy {
+        // Slices of one known length share one bounds check.
+        let (count, [lefts, tops, rights, bottoms]) = (self.count(), &self.edges);
+        let (lefts, tops, rights, bottoms) = (&lefts[..count], &tops[..count], &rights[..count], &bottoms[..count]);
+        let (slots, payloads) = (&self.slots[..], &self.payloads[..count]);
+        #[inline(always)]
+        move |index| {
+            let (start, end) = ([lefts[index], tops[index]], [rights[index], bottoms[index]]);
+            Entry { start, end, slot: slots[index], payload: payloads[index] }
+        }
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        4 * (6 * self.slots.capacity() + self.starts.capacity())
+    }
+
+    /// Replaces the level's boxes. Only the slots are sorted. The edges are then gathered one axis at a time, so that
+    /// what each loop reads at random fits in the cache.
+    #[inline(always)]
+    pub(super) fn fill(&mut self, slots: &[Slot], max_size: [u32; 2], entry: impl Fn(Slot) -> Entry) {
+        let cells = CellHash::new(max_size, slots.len().next_power_of_two().max(MIN_BUCKETS));
+        (self.max_size, self.cells) = (max_size, cells);
+        // Until the slots are sorted, `payloads` holds each slot's bucket.
+        self.payloads.resize(slots.len(), 0);
+        for (bucket, &slot) in self.payloads.iter_mut().zip(slots) {
+            *bucket = cells.bucket(entry(slot).start) as u32;
+        }
+        self.sort(slots);
+
+        self.edges.iter_mut().for_each(|edge| edge.resize(slots.len() + LANES, 0));
+        let [lefts, tops, rights, bottoms] = &mut self.edges;
+        for ((&slot, left), right) in self.slots.iter().zip(lefts).zip(rights) {
+            (*left, *right) = (entry(slot).start[0], entry(slot).end[0]);
+        }
+        for ((&slot, top), bottom) in self.slots.iter().zip(tops).zip(bottoms) {
+            (*top, *bottom) = (entry(slot).start[1], entry(slot).end[1]);
+        }
+        for (&slot, payload) in self.slots.iter().zip(&mut self.payloads) {
+            *payload = entry(slot).payload;
+        }
+    }
+
+    /// A counting sort of the slots by the buckets in `payloads`.
+    #[inline(never)]
+    fn sort(&mut self, slots: &[Slot]) {
+        self.starts.clear();
+        self.starts.resize(self.cells.mask as usize + 5, 0);
+        self.slots.resize(slots.len(), 0);
+        let (starts, sorted) = (&mut self.starts[..], &mut self.slots[..]);
+        self.payloads.iter().for_each(|&bucket| starts[bucket as usize] += 1);
+        let mut end = 0;
+        for start in starts.iter_mut() {
+            end += *start;
+            *start = end;
+        }
+        for (&slot, &bucket) in slots.iter().zip(&self.payloads) {
+            starts[bucket as usize] -= 1;
+            sorted[starts[bucket as usize] as usize] = slot;
+        }
+    }
+
+    /// The indexes of the boxes in `count` consecutive buckets, as two ranges, since those may wrap round the table.
+    fn spans(&self, first: usize, count: usize) -> [Range<usize>; 2] {
+        let (buckets, start) = (self.cells.mask as usize + 1, |bucket: usize| self.starts[bucket] as usize);
+        [start(first)..start(buckets.min(first + count)), 0..start((first + count).saturating_sub(buckets))]
+    }
+
+    /// Visits each box that overlaps `rect` once.
+    #[inline]
+    pub fn visit(&self, rect: WorldRect, mut found: impl FnMut(&Entry) -> ControlFlow<()>) -> ControlFlow<()> {
+        if rect.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        let (cells, Entry { start, end, .. }) = (self.cells, Entry::new(rect, 0));
+        let entry = self.entries();
+        let overlaps = |entry: &Entry| {
+            (entry.start[0] < end[0])
+                & (entry.start[1] < end[1])
+                & (start[0] < entry.end[0])
+                & (start[1] < entry.end[1])
+        };
+        let [columns, rows] = [0, 1].map(|axis| {
+            cells.cell(axis, start[axis].saturating_sub_unsigned(self.max_size[axis] - 1))
+                ..cells.cell(axis, end[axis] - 1) + 1
+        });
+        if columns.len().saturating_mul(rows.len()) >= self.count() {
+            return (0..self.count()).map(entry).filter(overlaps).try_for_each(|entry| found(&entry));
+        }
+        for row in rows {
+            for span in self.spans(cells.bucket_of_cell(columns.start, row), columns.len()) {
+                // Boxes of another row may be in the same buckets. They are visited with their own row.
+                let in_row = |entry: &Entry| cells.cell(1, entry.start[1]) == row;
+                span.map(entry).filter(overlaps).filter(in_row).try_for_each(|entry| found(&entry))?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Visits each overlapping pair of a box of this level and one of `other`, with the two in either order.
+    pub fn join(&self, other: &Self, mut found: impl FnMut(&Entry, &Entry) -> ControlFlow<()>) -> ControlFlow<()> {
+        let cost = |outer: &Self, inner: &Self| {
+            let rows = (outer.max_size[1] / inner.max_size[1]) as usize + 2;
+            outer.count() * rows.min(inner.count())
+        };
+        let (outer, inner) = if cost(self, other) <= cost(other, self) { (self, other) } else { (other, self) };
+        let mut outer_entries = (0..outer.count()).map(outer.entries());
+        outer_entries.try_for_each(|one| inner.visit(one.rect(), |another| found(&one, another)))
+    }
+}

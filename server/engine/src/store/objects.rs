@@ -1,0 +1,303 @@
+//! The objects of a world in spawn order, with indexes by id and by parent.
+//!
+//! A removed object keeps its slot, without [`Flags::LIVE`], until there are enough such gaps to compact the arrays.
+//! The mutating methods here keep the indexes right, but not the derived columns, so only `write/` may call them.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use spritecast_values::{Coord, Name};
+
+use super::{
+    AwakeLists, Columns, Flags, Slot,
+    bitmaps::BitmapTable,
+    columns::{NONE, compact_column},
+};
+use crate::model::{Object, ObjectQuery, Record};
+
+/// This many gaps are never worth a compaction.
+const MIN_GAPS: usize = 256;
+/// An estimate of what one object takes in the hash maps and the lists of awake objects.
+const INDEX_BYTES: usize = 96;
+
+#[derive(Default)]
+pub(crate) struct Objects {
+    pub(super) records: Vec<Record>,
+    pub(super) columns: Columns,
+    pub(super) bitmaps: BitmapTable,
+    pub(super) awake: AwakeLists,
+    /// Whether a sleeping object has woken or been removed since the contacts were last brought up to date.
+    pub(super) has_woken: bool,
+    sleep_epoch: u64,
+    by_id: HashMap<Name, Slot>,
+    /// Keyed by the parent's id and not its slot, since a list of operations may name a parent before it spawns it.
+    children: HashMap<Name, BTreeSet<Slot>>,
+    last_serial: u64,
+    /// The sum of [`Record::counted_bytes`] over the live objects.
+    heap_bytes: usize,
+}
+
+impl Objects {
+    /// The number of live objects.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.by_id.len()
+    }
+
+    /// The number of slots, including those of removed objects.
+    #[inline]
+    pub fn slot_count(&self) -> usize {
+        self.records.len()
+    }
+
+    #[inline]
+    pub fn columns(&self) -> &Columns {
+        &self.columns
+    }
+
+    #[inline]
+    pub fn bitmaps(&self) -> &BitmapTable {
+        &self.bitmaps
+    }
+
+    /// Rises when objects fall asleep, and when all wake at once. An index of the sleeping objects is valid for one
+    /// epoch, although it may hold objects that have since woken or been removed.
+    pub fn sleep_epoch(&self) -> u64 {
+        self.sleep_epoch
+    }
+
+    pub fn find(&self, id: &str) -> Option<Slot> {
+        self.by_id.get(id).copied()
+    }
+
+    #[inline]
+    pub fn is_live(&self, slot: Slot) -> bool {
+        self.columns.flags(slot).contains(Flags::LIVE)
+    }
+
+    /// The slots of the live objects.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.slots_from(0)
+    }
+
+    fn slots_from(&self, first: Slot) -> impl Iterator<Item = Slot> {
+        (first..self.slot_count() as Slot).filter(|&slot| self.is_live(slot))
+    }
+
+    /// The slots that have all of these flags.
+    pub fn with_flags(&self, wanted: Flags) -> Vec<Slot> {
+        (0..).zip(&self.columns.flags).filter(|(_, flags)| flags.contains(wanted)).map(|(slot, _)| slot).collect()
+    }
+
+    /// The slots of the objects that a query selects, without regard to its `limit`.
+    pub fn matching(&self, query: &ObjectQuery) -> impl Iterator<Item = Slot> {
+        let first = query.after.map_or(0, |after| self.columns.serial.partition_point(|&serial| serial <= after));
+        self.slots_from(first as Slot).filter(|&slot| self.matches(slot, query))
+    }
+
+    fn matches(&self, slot: Slot, query: &ObjectQuery) -> bool {
+        let (extra, rect) = (|| &self.record(slot).extra, self.columns.rect(slot));
+        query.rect.is_none_or(|area| area.overlaps(rect) || rect.is_empty() && area.contains(rect.x(), rect.y()))
+            && query.tag.as_ref().is_none_or(|tag| extra().tags.contains(tag))
+            && query.screen.as_ref().is_none_or(|screen| extra().screen == *screen)
+    }
+
+    #[inline]
+    pub fn record(&self, slot: Slot) -> &Record {
+        &self.records[slot as usize]
+    }
+
+    pub fn children(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        self.children.get(&self.record(slot).id).into_iter().flatten().copied()
+    }
+
+    /// A copy of a whole object.
+    pub fn get(&self, slot: Slot) -> Object {
+        let [x, y] = self.columns.position(slot).map(Coord);
+        Object { x, y, previous: self.columns.previous(slot), record: self.record(slot).clone() }
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        let Self {
+            records,
+            columns,
+            heap_bytes,
+            // `INDEX_BYTES` stands for these.
+            awake: _,
+            by_id: _,
+            children: _,
+            // The bitmaps are counted by their cache.
+            bitmaps: _,
+            has_woken: _,
+            sleep_epoch: _,
+            last_serial: _,
+        } = self;
+        heap_bytes + records.len() * (size_of::<Record>() + INDEX_BYTES) + columns.memory()
+    }
+
+    /// For changes that leave `id` and `parent` alone. Heap memory is not counted again.
+    #[inline]
+    pub(super) fn record_mut(&mut self, slot: Slot) -> &mut Record {
+        &mut self.records[slot as usize]
+    }
+
+    /// Overwrites a live object with one of the same id, and returns the old one.
+    pub(super) fn replace(&mut self, slot: Slot, object: Object) -> Object {
+        self.unindex_fields(slot);
+        let ([x, y], previous) = (self.columns.position(slot).map(Coord), self.columns.previous(slot));
+        self.copy_position(slot, &object);
+        let record = std::mem::replace(self.record_mut(slot), object.record);
+        self.index_fields(slot);
+        Object { x, y, previous, record }
+    }
+
+    pub(super) fn reserve(&mut self, additional: usize) {
+        self.records.reserve(additional);
+        self.columns.reserve(additional);
+        self.by_id.reserve(additional);
+    }
+
+    pub(super) fn push(&mut self, object: Object) -> Slot {
+        let slot = self.slot_count() as Slot;
+        // Serials start at 1: they are the cursors of pages, and programs take 0 for the start or the end.
+        self.last_serial += 1;
+        self.columns.push(self.last_serial);
+        self.copy_position(slot, &object);
+        self.records.push(object.record);
+        self.register(slot);
+        slot
+    }
+
+    /// Undoes the last [`Self::push`].
+    pub(super) fn pop(&mut self) {
+        self.unregister(self.slot_count() as Slot - 1);
+        self.records.pop();
+        self.columns.pop();
+    }
+
+    /// Makes a slot live, and adds it to the indexes.
+    pub(super) fn register(&mut self, slot: Slot) {
+        self.columns.flags[slot as usize] |= Flags::LIVE;
+        self.by_id.insert(self.record(slot).id.clone(), slot);
+        self.index_fields(slot);
+    }
+
+    /// Undoes [`Self::register`]. The object's fields stay, so that it can be registered again.
+    pub(super) fn unregister(&mut self, slot: Slot) {
+        self.columns.flags[slot as usize] -= Flags::LIVE;
+        self.by_id.remove(&self.records[slot as usize].id);
+        self.unindex_fields(slot);
+    }
+
+    /// Frees all that an unregistered object holds except its id, which contact events in the log still refer to.
+    pub(super) fn release(&mut self, slot: Slot) {
+        let (columns, index) = (&mut self.columns, slot as usize);
+        self.has_woken |= columns.flags(slot).contains(Flags::SLEEPING);
+        self.awake.invalidate();
+        self.bitmaps.release(columns.bitmap[index]);
+        (columns.flags[index], columns.bitmap[index]) = (Flags::empty(), NONE);
+        columns.set_parent(slot, None);
+        for axis in &mut columns.axes {
+            axis.step[index] = 0.0;
+        }
+        let Record { id, age, .. } = self.record(slot);
+        self.records[index] = Object::new(id.clone(), *age).record;
+    }
+
+    /// Brings an object back into the passes, if it is asleep.
+    #[inline]
+    pub(super) fn wake(&mut self, slot: Slot) {
+        let flags = &mut self.columns.flags[slot as usize];
+        if flags.contains(Flags::SLEEPING) {
+            *flags -= Flags::SLEEPING;
+            self.has_woken = true;
+            self.awake.add(slot);
+        }
+    }
+
+    pub(super) fn wake_all(&mut self) {
+        for flags in &mut self.columns.flags {
+            *flags -= Flags::SLEEPING;
+        }
+        self.awake.all = self.slots().collect();
+        self.awake.invalidate();
+        self.has_woken = true;
+        self.sleep_epoch += 1;
+    }
+
+    pub(super) fn put_to_sleep(&mut self, slots: &[Slot]) {
+        for &slot in slots {
+            self.columns.flags[slot as usize] |= Flags::SLEEPING;
+        }
+        self.awake.invalidate();
+        self.sleep_epoch += 1;
+    }
+
+    /// Wakes an object, and sets one of its flags.
+    pub(super) fn insert_flag(&mut self, slot: Slot, flag: Flags) {
+        self.wake(slot);
+        if !self.columns.flags(slot).contains(flag) {
+            self.columns.flags[slot as usize] |= flag;
+            self.awake.invalidate();
+        }
+    }
+
+    pub(super) fn update_awake_lists(&mut self) {
+        self.awake.update(&self.columns.flags);
+    }
+
+    /// The new slot for each old one ([`NONE`] for a removed object), if there are enough gaps for a compaction.
+    pub(super) fn plan_compaction(&self) -> Option<Vec<Slot>> {
+        let gaps = self.slot_count() - self.count();
+        if gaps <= MIN_GAPS.max(self.count() / 4) {
+            return None;
+        }
+        let mut new_slots = vec![NONE; self.slot_count()];
+        for (old, new) in self.slots().zip(0..) {
+            new_slots[old as usize] = new;
+        }
+        Some(new_slots)
+    }
+
+    pub(super) fn compact(&mut self, new_slots: &[Slot]) {
+        compact_column(&mut self.records, new_slots);
+        self.columns.compact(new_slots);
+        for slot in self.by_id.values_mut() {
+            *slot = new_slots[*slot as usize];
+        }
+        self.by_id.shrink_to(2 * self.records.len());
+        for children in self.children.values_mut() {
+            *children = children.iter().map(|&child| new_slots[child as usize]).collect();
+        }
+        self.wake_all();
+    }
+
+    fn copy_position(&mut self, slot: Slot, object: &Object) {
+        let values = [object.x, object.y].into_iter().zip(object.previous);
+        for (axis, (position, previous)) in self.columns.axes.iter_mut().zip(values) {
+            (axis.position[slot as usize], axis.previous[slot as usize]) = (position.0, previous);
+        }
+    }
+
+    /// Counts an object's heap memory, and lists it under its parent.
+    fn index_fields(&mut self, slot: Slot) {
+        let record = &mut self.records[slot as usize];
+        record.counted_bytes = record.heap_bytes();
+        self.heap_bytes += record.counted_bytes as usize;
+        if let Some(parent) = &record.extra.parent {
+            self.children.entry(parent.clone()).or_default().insert(slot);
+        }
+    }
+
+    fn unindex_fields(&mut self, slot: Slot) {
+        let record = &self.records[slot as usize];
+        self.heap_bytes -= record.counted_bytes as usize;
+        if let Some(parent) = &record.extra.parent
+            && let Some(siblings) = self.children.get_mut(parent)
+            && siblings.remove(&slot)
+            && siblings.is_empty()
+        {
+            self.children.remove(parent);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Adds, replaces and removes sprites, fonts and scripts, and redraws the objects that use them.
+
+use std::collections::BTreeMap;
+
+use spritecast_graphics::{Font, PlacedBitmap, Sprite};
+use spritecast_values::{Error, ErrorKind, Name};
+
+use crate::{
+    model::{Background, FieldRole, Object, Record, Script, Stamp, limits, opacity_byte},
+    store::{Store, check_limit},
+};
+
+impl Store {
+    /// Adds or replaces a sprite, and returns whether its name is new.
+    pub fn put_sprite(&mut self, name: Name, sprite: Sprite) -> Result<bool, Error> {
+        let created = !self.assets.sprites().contains_key(&name);
+        check_limit(self.assets.sprites().len() + usize::from(created), limits::ASSETS, "sprites")?;
+        let old = self.assets.set_sprite(&name, Some(sprite));
+        if let Err(error) = self.redraw_where(&|record| record.sprite() == Some(&name)) {
+            self.assets.set_sprite(&name, old);
+            return Err(error);
+        }
+        Ok(created)
+    }
+
+    pub fn delete_sprite(&mut self, name: &Name) -> Result<(), Error> {
+        self.assets.sprite(name)?;
+        let conflict = |message| Err(Error::new(ErrorKind::Conflict, message));
+        if !self.assets.sprites().contains_key(name) {
+            return conflict(format!("the sprite {name:?} is built in and stays; put one of that name to hide it"));
+        }
+        if matches!(&self.settings.background, Background::Tiled { sprite } if sprite == name) {
+            return conflict(format!("the sprite {name:?} is in use as the background; change the background first"));
+        }
+        self.check_unused("sprite", name, Record::sprite)?;
+        self.assets.set_sprite(name, None);
+        Ok(())
+    }
+
+    /// Validates a stamp, and draws its look.
+    pub fn prepare_stamp(&mut self, Stamp { erase, patch }: Stamp) -> Result<PlacedBitmap, Error> {
+        let unusable = patch.fields.iter().find(|field| field.role() == FieldRole::Other).map(|field| field.name());
+        if let Some(name) = patch.id.as_ref().map(|_| "id").or(unusable) {
+            return Err(Error::invalid("a stamp is only a look and a place; leave this field out").at(name));
+        }
+        let mut object = Object::defaults().clone();
+        patch.fields.into_iter().for_each(|field| field.write(&mut object));
+        let bitmap = self.assets.bitmap(&object.record, 0.0)?;
+        let bitmap =
+            bitmap.ok_or_else(|| Error::invalid("there is nothing to draw; give a sprite, a text or a shape"))?;
+        let (position, opacity) = (object.top_left(&bitmap), opacity_byte(object.record.extra.opacity.0));
+        Ok(PlacedBitmap { bitmap, position, opacity, erase })
+    }
+
+    /// Paints prepared stamps onto a sprite, in order.
+    pub fn paint(&mut self, name: Name, stamps: &[PlacedBitmap]) -> Result<(), Error> {
+        let painted = spritecast_graphics::paint(self.assets.sprite(&name)?, stamps)?;
+        self.put_sprite(name, painted).map(drop)
+    }
+
+    /// Adds or replaces a font, and returns whether its name is new.
+    pub fn put_font(&mut self, name: Name, font: Font) -> Result<bool, Error> {
+        let created = !self.assets.fonts().contains_key(&name);
+        check_limit(self.assets.fonts().len() + usize::from(created), limits::ASSETS, "fonts")?;
+        self.change_font(&name, Some(font))?;
+        Ok(created)
+    }
+
+    pub fn delete_font(&mut self, name: &Name) -> Result<(), Error> {
+        self.assets.font(name, ErrorKind::NotFound)?;
+        self.check_unused("font", name, |record| record.style.font.as_ref())?;
+        self.change_font(name, None)
+    }
+
+    /// Any font may supply a character that another lacks, so all text is laid out again.
+    fn change_font(&mut self, name: &Name, font: Option<Font>) -> Result<(), Error> {
+        let old = self.assets.set_font(name, font);
+        let redrawn = self.redraw_where(&|record| record.text().is_some());
+        if redrawn.is_err() {
+            self.assets.set_font(name, old);
+        }
+        redrawn
+    }
+
+    /// Fails if a script does not exist, or if an object uses it.
+    pub fn check_script_deletable(&self, name: &Name) -> Result<(), Error> {
+        self.assets.script(name, ErrorKind::NotFound)?;
+        self.check_unused("script", name, |record| record.extra.script.as_ref())
+    }
+
+    /// Replaces all scripts. Those that are left out must have passed [`Self::check_script_deletable`].
+    pub fn set_scripts(&mut self, scripts: BTreeMap<Name, Script>) {
+        self.assets.scripts = scripts;
+    }
+
+    /// Fails if `field` of some object names this asset. `what` is the kind of asset.
+    fn check_unused(&self, what: &str, name: &Name, field: fn(&Record) -> Option<&Name>) -> Result<(), Error> {
+        let mut records = self.objects.slots().map(|slot| self.objects.record(slot));
+        let Some(Record { id, .. }) = records.find(|record| field(record) == Some(name)) else { return Ok(()) };
+        let message = format!("the {what} {name:?} is in use by the object {id:?}; change or delete its users first");
+        Err(Error::new(ErrorKind::Conflict, message))
+    }
+
+    /// Gives new bitmaps to all the objects that `is_affected` selects, or on an error to none.
+    fn redraw_where(&mut self, is_affected: &dyn Fn(&Record) -> bool) -> Result<(), Error> {
+        let mut bitmaps = Vec::new();
+        for slot in self.objects.slots().filter(|&slot| is_affected(self.objects.record(slot))) {
+            let record = self.objects.record(slot);
+            let bitmap = self.assets.bitmap(record, record.clock_seconds(self.time));
+            bitmaps.push((slot, bitmap.map_err(|error| error.at(format_args!("object {:?}", record.id)))?));
+        }
+        for (slot, bitmap) in bitmaps {
+            self.objects.record_mut(slot).bitmap = bitmap;
+            self.derive(slot);
+        }
+        self.changed = true;
+        Ok(())
+    }
+}

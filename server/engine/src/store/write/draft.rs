@@ -1,0 +1,152 @@
+//! The validation of an object's fields, and the side effects of writing them. Every general write goes through it.
+
+use std::ops::Deref;
+
+use spritecast_values::{Coord, Error, ErrorKind, Name};
+
+use crate::{
+    model::{Age, Field, Object, Reason, ScriptStatus},
+    store::{Slot, Store, check_limit},
+};
+
+/// A copy of an object outside the store. Its fields are valid, and its bitmap matches them.
+///
+/// Only `parent` remains to be checked. That happens when the draft is stored, as it depends on other objects.
+#[derive(Clone)]
+pub(crate) struct Draft(pub(super) Object);
+
+/// What a write of `data` does with the data that the object has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DataWrite {
+    Replace,
+    /// The new value is a JSON Merge Patch.
+    Merge,
+}
+
+impl Deref for Draft {
+    type Target = Object;
+
+    fn deref(&self) -> &Object {
+        &self.0
+    }
+}
+
+impl Draft {
+    /// Names a draft that [`Store::draft_new`] made under a provisional id.
+    pub fn set_id(&mut self, id: Name) {
+        self.0.record.id = id;
+    }
+
+    pub fn set_termination_reason(&mut self, reason: Reason) {
+        self.0.record.reason = reason;
+    }
+
+    /// Sets the clock of the object's motion and animation, as of the world's `tick`.
+    pub fn set_clock(&mut self, clock: i64, tick: u64) {
+        self.0.record.set_clock(clock, tick);
+    }
+
+    /// See [`Store::set_data_number`].
+    pub fn set_data_number(&mut self, key: &str, number: f64) {
+        self.0.record.extra.data.set_number(key, number);
+    }
+}
+
+impl Store {
+    /// A draft of a stored object as it is.
+    pub fn draft(&self, slot: Slot) -> Draft {
+        Draft(self.objects.get(slot))
+    }
+
+    /// A draft of a stored object with all its fields back at their defaults. It keeps its age and previous position.
+    pub(super) fn draft_reset(&self, slot: Slot) -> Draft {
+        let old = self.objects.record(slot);
+        let mut object = Object::new(old.id.clone(), old.age);
+        (object.previous, object.record.previous_z) = (self.objects.columns.previous(slot), old.previous_z);
+        Draft(object)
+    }
+
+    /// A draft of a new object with these fields.
+    pub fn draft_new(&mut self, id: Name, fields: Vec<Field>) -> Result<Draft, Error> {
+        let mut object = Object::new(id, Age::new(0, self.time.tick, false));
+        self.write_fields(&mut object, fields, DataWrite::Replace)?;
+        (object.previous, object.record.previous_z) = ([object.x.0, object.y.0], object.record.z.0);
+        Ok(Draft(object))
+    }
+
+    /// Writes fields to a draft, or fails if one is invalid. No object in the store changes.
+    pub fn edit(&mut self, mut draft: Draft, fields: Vec<Field>, data_write: DataWrite) -> Result<Draft, Error> {
+        self.write_fields(&mut draft.0, fields, data_write)?;
+        Ok(draft)
+    }
+
+    /// Fails unless the world may hold `additional` more objects.
+    pub fn check_capacity(&self, additional: usize) -> Result<(), Error> {
+        check_limit(self.objects.count() + additional, self.max_objects, "objects")
+    }
+
+    /// Generates an id that no object has, that is not `reserved`, and that has not been generated before.
+    pub fn generate_id(&mut self, reserved: &foldhash::HashSet<Name>) -> Name {
+        loop {
+            self.last_id += 1;
+            let id = format!("_{}", self.last_id);
+            if self.objects.find(&id).is_none() && !reserved.contains(id.as_str()) {
+                return Name::trusted(&id);
+            }
+        }
+    }
+
+    fn write_fields(&mut self, object: &mut Object, fields: Vec<Field>, data_write: DataWrite) -> Result<(), Error> {
+        if object.record.remaining_tween_steps().iter().any(|step| fields.iter().any(|field| field.cancels(step))) {
+            object.record.clear_tween();
+        }
+        let mut starts_motion = false;
+        for mut field in fields {
+            match &mut field {
+                Field::Data(patch) if data_write == DataWrite::Merge => {
+                    *patch = object.record.extra.data.merged(patch).map_err(|error| error.at("data"))?.normalised();
+                }
+                Field::Data(data) => *data = std::mem::take(data).normalised(),
+                Field::Screen(name) => {
+                    self.screens.find(name, ErrorKind::Invalid).map_err(|error| error.at("screen"))?;
+                }
+                Field::Script(script) if *script != object.record.extra.script => {
+                    if let Some(name) = script {
+                        self.assets.script(name, ErrorKind::Invalid).map_err(|error| error.at("script"))?;
+                    }
+                    object.record.extra.script_status = ScriptStatus::default();
+                }
+                Field::Motion(motion) => starts_motion = motion.is_some(),
+                _ => {}
+            }
+            field.write(object);
+        }
+        if starts_motion {
+            self.start_motion(object);
+        }
+        self.attach_bitmap(object)
+    }
+
+    /// Restarts an object's clock, and puts the object at the start of its motion.
+    fn start_motion(&self, object: &mut Object) {
+        object.record.set_clock(0, self.time.tick);
+        let Some(motion) = &object.record.extra.motion else { return };
+        let (position, angle) = motion.start([object.x.0, object.y.0]);
+        [object.x, object.y] = position.map(Coord);
+        if let Some(angle) = angle.filter(|&angle| angle != object.record.pose.angle.0) {
+            object.record.pose.angle = Coord(angle);
+        }
+    }
+
+    /// Gives an object the bitmap of its look, and checks that the look can also be drawn at its tween's largest scale.
+    pub(super) fn attach_bitmap(&mut self, object: &mut Object) -> Result<(), Error> {
+        let seconds = object.record.clock_seconds(self.time);
+        object.record.bitmap = self.assets.bitmap(&object.record, seconds)?;
+        if let Some(scale) = object.record.largest_tween_scale() {
+            let mut largest = object.record.clone();
+            largest.pose.scale = scale;
+            self.assets.bitmap(&largest, seconds).map_err(|error| error.at("tween.to"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! Typed setters for the values that scripts write in every tick. They need no validation and do not copy the object.
+//!
+//! Each takes the slot of a live object. They are not recorded for [`Store::take_written`]: the script runtime, which
+//! consumes that record, is where the values come from.
+
+use spritecast_values::{Coord, Name};
+
+use super::DataWrite;
+use crate::{
+    model::{Field, Reason},
+    store::{Flags, Slot, Store},
+};
+
+impl Store {
+    /// Sets `x` (axis 0) or `y` (axis 1).
+    #[inline]
+    pub fn set_position(&mut self, slot: Slot, axis: usize, value: Coord) {
+        if self.objects.record(slot).extra.tween.is_some() {
+            return self.set_tweened_position(slot, axis, value);
+        }
+        let columns = &mut self.objects.columns;
+        let mut position = columns.position(slot);
+        position[axis] = value.0;
+        columns.set_position(slot, position);
+        self.objects.wake(slot);
+        self.move_descendants(slot);
+        self.changed = true;
+    }
+
+    /// A new position may cancel the tween, which the general write knows how to do.
+    fn set_tweened_position(&mut self, slot: Slot, axis: usize, value: Coord) {
+        let field = if axis == 0 { Field::X(value) } else { Field::Y(value) };
+        let draft = self.edit(self.draft(slot), vec![field], DataWrite::Replace);
+        // This fails only if the world is past its limit for bitmaps. The object then stays where it is.
+        let _ = draft.and_then(|draft| self.write(slot, draft));
+    }
+
+    /// Sets `vx` and `vy`.
+    #[inline]
+    pub fn set_velocity(&mut self, slot: Slot, [vx, vy]: [Coord; 2]) {
+        let (record, columns) = (&mut self.objects.records[slot as usize], &mut self.objects.columns);
+        (record.vx, record.vy) = (vx, vy);
+        self.changed = true;
+        if columns.flags(slot).contains(Flags::LINEAR) && [vx.0, vy.0] != [0.0; 2] {
+            // The object is awake and its flags stay the same, so only its steps follow.
+            let [x, y] = &mut columns.axes;
+            (x.step[slot as usize], y.step[slot as usize]) = (vx.0 * self.time.dt, vy.0 * self.time.dt);
+        } else {
+            self.derive(slot);
+        }
+    }
+
+    /// Sets `ax` and `ay`.
+    pub fn set_acceleration(&mut self, slot: Slot, [ax, ay]: [Coord; 2]) {
+        let extra = &mut *self.objects.record_mut(slot).extra;
+        (extra.ax, extra.ay) = (ax, ay);
+        self.derive(slot);
+        self.changed = true;
+    }
+
+    pub fn set_spin(&mut self, slot: Slot, spin: Coord) {
+        self.objects.record_mut(slot).extra.spin = spin;
+        self.derive(slot);
+        self.changed = true;
+    }
+
+    pub fn set_z(&mut self, slot: Slot, z: Coord) {
+        self.objects.record_mut(slot).z = z;
+        self.derive(slot);
+        self.changed = true;
+    }
+
+    /// Replaces the number under an existing top-level key of `data`. The caller vouches that the number is finite,
+    /// and that the data stays within its size limit.
+    pub fn set_data_number(&mut self, slot: Slot, key: &str, number: f64) {
+        self.objects.record_mut(slot).extra.data.set_number(key, number);
+    }
+
+    /// Marks an object to be removed at the end of the tick. If it is marked already, it keeps its first reason.
+    pub fn mark_terminating(&mut self, slot: Slot, reason: Reason) {
+        self.objects.record_mut(slot).mark_terminating(reason);
+        self.objects.insert_flag(slot, Flags::TERMINATING);
+        self.changed = true;
+    }
+
+    /// Changes the reason that the `terminated` event of a marked object will give.
+    pub fn set_termination_reason(&mut self, slot: Slot, reason: Reason) {
+        self.objects.record_mut(slot).reason = reason;
+    }
+
+    /// Records whether an object's script has had its `on_spawn`.
+    pub fn set_script_started(&mut self, slot: Slot, has_started: bool) {
+        self.objects.record_mut(slot).extra.script_status.has_started = has_started;
+        // No list of awake objects depends on the flags of scripts.
+        self.objects.columns.flags[slot as usize].set(Flags::SCRIPT_STARTED, has_started);
+    }
+
+    /// Switches an object's script off after a failure.
+    pub fn disable_script(&mut self, slot: Slot) {
+        self.objects.record_mut(slot).extra.script_status.has_failed = true;
+        self.objects.columns.flags[slot as usize] -= Flags::SCRIPT_ENABLED;
+    }
+
+    /// Switches a script back on for all the objects for which it has failed.
+    pub fn enable_script(&mut self, name: &Name) {
+        for slot in self.objects.slots().collect::<Vec<_>>() {
+            let extra = &self.objects.record(slot).extra;
+            if extra.script_status.has_failed && extra.script.as_ref() == Some(name) {
+                self.objects.record_mut(slot).extra.script_status.has_failed = false;
+                self.objects.insert_flag(slot, Flags::SCRIPT_ENABLED);
+            }
+        }
+        self.changed = true;
+    }
+}

@@ -1,0 +1,107 @@
+//! The changes of a tick that concern many objects at once: time, linear movement, contacts, sleep and compaction.
+
+use fearless_simd::{Level, dispatch};
+use spritecast_protocol::WorldRect;
+
+use crate::{
+    model::clamp_coordinate,
+    store::{Contact, EventLog, Flags, Slot, Store, WrittenObjects, columns::NONE, scan},
+};
+
+impl Store {
+    /// Counts ticks. That ages every object that is not paused, without a visit to any.
+    pub fn advance_time(&mut self, ticks: u64) {
+        self.time.tick += ticks;
+    }
+
+    /// Records every object's position and `z` as those at which the tick began. Sleeping objects have them already.
+    pub fn save_previous_positions(&mut self) {
+        let objects = &mut self.objects;
+        objects.update_awake_lists();
+        let is_dense = objects.awake.is_dense(objects);
+        for axis in &mut objects.columns.axes {
+            if is_dense {
+                axis.previous.copy_from_slice(&axis.position);
+            } else {
+                objects.awake.all.iter().for_each(|&slot| axis.previous[slot as usize] = axis.position[slot as usize]);
+            }
+        }
+        for slot in objects.awake.z_changed.clone() {
+            let record = objects.record_mut(slot);
+            record.previous_z = record.z.0;
+            objects.columns.flags[slot as usize] -= Flags::Z_CHANGED;
+            objects.awake.invalidate();
+        }
+    }
+
+    /// Moves every object with [`Flags::LINEAR`] by one step, without reading its record, and its descendants with it.
+    /// Returns those of them that have an edge rule and now reach outside `interior`.
+    pub fn step_linear(&mut self, simd: Level, interior: WorldRect) -> Vec<Slot> {
+        self.objects.update_awake_lists();
+        let is_dense = self.objects.awake.is_dense(&self.objects);
+        let (columns, awake) = (&mut self.objects.columns, &self.objects.awake);
+        if !awake.flags.contains(Flags::LINEAR) {
+            return Vec::new();
+        }
+        if is_dense {
+            for axis in &mut columns.axes {
+                dispatch!(simd, simd => scan::step_all(simd, axis));
+            }
+        } else {
+            for &slot in &awake.all {
+                let index = slot as usize;
+                let moved = columns.axes.each_ref().map(|axis| axis.position[index] + axis.step[index]);
+                columns.set_position(slot, moved.map(clamp_coordinate));
+            }
+        }
+
+        let mut protruding = if !awake.flags.contains(Flags::HAS_EDGE_RULE) {
+            Vec::new()
+        } else if is_dense {
+            dispatch!(simd, simd => scan::protruding(simd, columns, interior))
+        } else {
+            let protrudes = |rect: WorldRect| rect.is_empty() || rect.intersection(interior) != rect;
+            awake.all.iter().copied().filter(|&slot| protrudes(columns.rect(slot))).collect()
+        };
+        protruding.retain(|&slot| columns.flags(slot).contains(Flags::LINEAR | Flags::HAS_EDGE_RULE));
+
+        for parent in awake.parents.clone() {
+            if self.objects.columns.flags(parent).contains(Flags::LINEAR) {
+                self.move_descendants(parent);
+            }
+        }
+        self.changed = true;
+        protruding
+    }
+
+    /// Makes the union of `found` and `forced` the contacts of the awake objects, and logs those that begin or end.
+    ///
+    /// `found` must hold no pair twice. It is left with a buffer that the next tick can use again.
+    pub fn replace_contacts(&mut self, found: &mut Vec<Contact>, forced: &[Contact], events: &mut EventLog) {
+        if std::mem::take(&mut self.objects.has_woken) {
+            self.contacts.wake(&self.objects.columns);
+        }
+        self.contacts.replace(found, forced, self.objects.slot_count());
+        events.push_contacts(self.time.tick, self.contacts.changes());
+    }
+
+    /// Takes objects out of the passes until something changes them. Their contacts with each other last meanwhile.
+    pub fn put_to_sleep(&mut self, slots: &[Slot]) {
+        self.objects.put_to_sleep(slots);
+        self.contacts.put_to_sleep(&self.objects.columns);
+    }
+
+    pub fn wake_all(&mut self) {
+        self.objects.wake_all();
+    }
+
+    /// Closes the gaps that removed objects have left, if there are enough. That changes slots, and wakes every object.
+    pub fn compact(&mut self, events: &mut EventLog) {
+        if let Some(new_slots) = self.objects.plan_compaction() {
+            events.renumber(&self.objects, &|slot| Some(new_slots[slot as usize]).filter(|&slot| slot != NONE));
+            self.contacts.renumber(&new_slots);
+            self.objects.compact(&new_slots);
+            self.written = WrittenObjects::All;
+        }
+    }
+}

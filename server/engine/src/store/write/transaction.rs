@@ -1,0 +1,308 @@
+//! Stores drafts and removes objects, all together or not at all.
+//!
+//! A write has two phases. Staging changes the records at once, so that each operation sees the ones before it, and
+//! keeps an undo log in case one fails. Committing cannot fail: it updates the columns, contacts and events.
+
+use spritecast_values::{Error, ErrorKind};
+
+use super::{DataWrite, Draft};
+use crate::{
+    model::{EventData, Object, Op, OpKind, Patch, Reason, limits::PARENT_DEPTH},
+    store::{EventLog, Slot, Store, missing_object},
+};
+
+/// Changes that have been staged and validated. The store is inconsistent until they are passed to [`Store::commit`].
+#[must_use]
+pub(crate) struct Transaction {
+    steps: Vec<Step>,
+    /// The index of the operation that is being staged.
+    operation: u32,
+    /// The store's `last_id` before the transaction.
+    last_id: u64,
+}
+
+/// One change to one object. An operation that removes a parent has a step for each descendant too.
+struct Step {
+    change: Change,
+    slot: Slot,
+    operation: u32,
+}
+
+enum Change {
+    Spawned,
+    /// Holds the object as it was before.
+    Replaced(Box<Object>),
+    Removed(Reason),
+}
+
+/// Why a list of operations was refused.
+pub(crate) struct OpError {
+    /// The index of the operation at fault.
+    pub index: u32,
+    pub error: Error,
+}
+
+impl Transaction {
+    fn push(&mut self, change: Change, slot: Slot) {
+        self.steps.push(Step { change, slot, operation: self.operation });
+    }
+}
+
+impl Store {
+    /// Overwrites a live object with its edited draft. It is a transaction of one step, which makes no event.
+    pub fn write(&mut self, slot: Slot, draft: Draft) -> Result<(), Error> {
+        let mut transaction = self.begin();
+        self.stage_replacement(slot, draft, &mut transaction);
+        let transaction = self.finish_staging(transaction).map_err(|refusal| refusal.error)?;
+        self.derive_written(&transaction);
+        Ok(())
+    }
+
+    /// Stages a list of operations, and returns the slot that each acted on. On an error the store is unchanged.
+    pub fn stage(&mut self, mut ops: Vec<Op>) -> Result<(Transaction, Vec<Slot>), OpError> {
+        let mut transaction = self.begin();
+        self.assign_ids(&mut ops);
+        let mut slots = Vec::with_capacity(ops.len());
+        for (op, index) in ops.into_iter().zip(0..) {
+            transaction.operation = index;
+            match self.stage_op(op, &mut transaction) {
+                Ok(slot) => slots.push(slot),
+                Err(error) => {
+                    self.roll_back(transaction);
+                    return Err(OpError { index, error });
+                }
+            }
+        }
+        Ok((self.finish_staging(transaction)?, slots))
+    }
+
+    /// Stages the removal of live objects and their descendants. One that was already marked keeps its first reason.
+    pub fn stage_removal(&mut self, slots: &[Slot], reason: Reason) -> Transaction {
+        let mut transaction = self.begin();
+        self.unregister_families(slots, reason, &mut transaction);
+        self.accept(&transaction);
+        transaction
+    }
+
+    /// Completes a transaction: logs its events, ends the contacts of removed objects, and derives the written ones.
+    pub fn commit(&mut self, transaction: Transaction, events: &mut EventLog) {
+        let (tick, mut removed) = (self.time.tick, Vec::new());
+        for &Step { ref change, slot, .. } in &transaction.steps {
+            let record = self.objects.record(slot);
+            match change {
+                Change::Spawned => {
+                    events.push(tick, EventData::Spawned { id: record.id.clone() });
+                    self.objects.awake.add(slot);
+                }
+                Change::Replaced(_) => {}
+                Change::Removed(reason) => {
+                    let (id, tags) = (record.id.clone(), record.extra.tags.clone());
+                    events.push(tick, EventData::Terminated { id, reason: record.reason_or(*reason), tags });
+                    removed.push(slot);
+                }
+            }
+        }
+        if !removed.is_empty() {
+            events.push_contacts(tick, &self.contacts.end_removed(&self.objects.columns));
+            removed.into_iter().for_each(|slot| self.objects.release(slot));
+        }
+        self.derive_written(&transaction);
+    }
+
+    /// If a transaction removes objects, calls `visit` with the store as the transaction leaves it, except that those
+    /// objects are still live. `visit` gets them in spawn order, and may write to any object.
+    pub fn visit_removed(&mut self, transaction: &Transaction, visit: impl FnOnce(&mut Self, &[(Slot, Reason)])) {
+        let mut removed = Vec::new();
+        for step in &transaction.steps {
+            if let Change::Removed(reason) = step.change {
+                removed.push((step.slot, self.objects.record(step.slot).reason_or(reason)));
+            }
+        }
+        if removed.is_empty() {
+            return;
+        }
+        removed.sort_unstable_by_key(|&(slot, _)| slot);
+        self.derive_written(transaction);
+
+        // A later operation may have given a removed object's id to a new object, which is hidden meanwhile.
+        let mut hidden = Vec::with_capacity(removed.len());
+        for &(slot, _) in &removed {
+            let successor = self.objects.find(&self.objects.record(slot).id);
+            if let Some(successor) = successor {
+                self.objects.unregister(successor);
+            }
+            self.objects.register(slot);
+            hidden.push(successor);
+        }
+        visit(self, &removed);
+        for (&(slot, _), successor) in removed.iter().zip(hidden).rev() {
+            self.objects.unregister(slot);
+            if let Some(successor) = successor {
+                self.objects.register(successor);
+            }
+        }
+    }
+
+    fn begin(&self) -> Transaction {
+        Transaction { steps: Vec::new(), operation: 0, last_id: self.last_id }
+    }
+
+    /// Gives each spawn without an id one that neither the world nor the list has.
+    fn assign_ids(&mut self, ops: &mut [Op]) {
+        let needs_id = |op: &Op| op.kind == OpKind::Spawn && op.patch.id.is_none();
+        if !ops.iter().any(needs_id) {
+            return;
+        }
+        let listed = ops.iter().filter_map(|op| op.patch.id.as_ref());
+        let reserved = listed.filter(|id| id.starts_with('_')).cloned().collect();
+        for op in ops.iter_mut().filter(|op| needs_id(op)) {
+            op.patch.id = Some(self.generate_id(&reserved));
+        }
+    }
+
+    fn stage_op(&mut self, op: Op, transaction: &mut Transaction) -> Result<Slot, Error> {
+        let Op { kind, patch: Patch { id, fields } } = op;
+        let id = id.ok_or_else(|| Error::invalid("only a spawn can do without an id; name the object").at("id"))?;
+        match (kind, self.objects.find(&id)) {
+            (OpKind::Spawn, Some(_)) => {
+                let message =
+                    format!("the id {id:?} is taken; choose another, leave it out, or use put to replace the object");
+                Err(Error::new(ErrorKind::Conflict, message).at("id"))
+            }
+            (OpKind::Patch | OpKind::Delete, None) => Err(missing_object(ErrorKind::NotFound, &id).at("id")),
+            (OpKind::Delete, Some(slot)) => {
+                if let Some(field) = fields.first() {
+                    return Err(Error::invalid("a delete takes only an id; leave this field out").at(field.name()));
+                }
+                self.unregister_families(&[slot], Reason::Request, transaction);
+                Ok(slot)
+            }
+            (OpKind::Spawn | OpKind::Put | OpKind::Upsert, None) => {
+                self.check_capacity(1)?;
+                let draft = self.draft_new(id, fields)?;
+                let slot = self.objects.push(draft.0);
+                transaction.push(Change::Spawned, slot);
+                Ok(slot)
+            }
+            (OpKind::Put, Some(slot)) => {
+                let draft = self.edit(self.draft_reset(slot), fields, DataWrite::Replace)?;
+                self.stage_replacement(slot, draft, transaction);
+                Ok(slot)
+            }
+            (OpKind::Patch | OpKind::Upsert, Some(slot)) => {
+                let draft = self.edit(self.draft(slot), fields, DataWrite::Merge)?;
+                self.stage_replacement(slot, draft, transaction);
+                Ok(slot)
+            }
+        }
+    }
+
+    fn stage_replacement(&mut self, slot: Slot, draft: Draft, transaction: &mut Transaction) {
+        let old = self.objects.replace(slot, draft.0);
+        transaction.push(Change::Replaced(Box::new(old)), slot);
+    }
+
+    /// Unregisters live objects and their descendants, and adds their steps in spawn order.
+    fn unregister_families(&mut self, slots: &[Slot], reason: Reason, transaction: &mut Transaction) {
+        let mut removed: Vec<_> = slots.iter().map(|&slot| (slot, reason)).collect();
+        slots.iter().for_each(|&slot| self.objects.unregister(slot));
+        let mut next = 0;
+        while let Some(&(parent, _)) = removed.get(next) {
+            let first_child = removed.len();
+            removed.extend(self.objects.children(parent).map(|child| (child, Reason::Parent)));
+            removed[first_child..].iter().for_each(|&(child, _)| self.objects.unregister(child));
+            next += 1;
+        }
+        removed.sort_unstable_by_key(|&(slot, _)| slot);
+        transaction.steps.reserve(removed.len());
+        for (slot, reason) in removed {
+            transaction.push(Change::Removed(reason), slot);
+        }
+    }
+
+    /// Checks the new parents, which may have been spawned after their children, and accepts or rolls back.
+    fn finish_staging(&mut self, transaction: Transaction) -> Result<Transaction, OpError> {
+        for step in transaction.steps.iter().filter(|step| self.changes_parent(step)) {
+            if let Err(error) = self.check_parent(step.slot) {
+                let index = step.operation;
+                self.roll_back(transaction);
+                return Err(OpError { index, error: error.at("parent") });
+            }
+        }
+        self.accept(&transaction);
+        Ok(transaction)
+    }
+
+    /// Records the changes of a transaction that can no longer be rolled back.
+    fn accept(&mut self, transaction: &Transaction) {
+        // The limit depends on the server's memory. Scripts may run from here on, and must behave as in a replay.
+        self.limit_new_bitmaps(None);
+        self.changed = true;
+        if !self.assets.scripts().is_empty() {
+            let replaced = transaction.steps.iter().filter(|step| matches!(step.change, Change::Replaced(_)));
+            replaced.for_each(|step| self.written.push(step.slot));
+        }
+    }
+
+    fn roll_back(&mut self, transaction: Transaction) {
+        self.last_id = transaction.last_id;
+        for Step { change, slot, .. } in transaction.steps.into_iter().rev() {
+            match change {
+                Change::Spawned => self.objects.pop(),
+                Change::Replaced(old) => drop(self.objects.replace(slot, *old)),
+                Change::Removed(_) => self.objects.register(slot),
+            }
+        }
+    }
+
+    /// Derives the objects that a transaction has spawned or replaced, and not removed again.
+    fn derive_written(&mut self, transaction: &Transaction) {
+        // An object's screen and `rect` depend on its ancestors, so all links come first.
+        for step in &transaction.steps {
+            if self.changes_parent(step) {
+                self.link_to_parent(step.slot);
+            }
+        }
+        for step in &transaction.steps {
+            if self.objects.is_live(step.slot) {
+                self.derive_with_screen(step.slot);
+            }
+        }
+    }
+
+    /// Whether a step's object is live, and has another parent than it had before the step.
+    fn changes_parent(&self, step: &Step) -> bool {
+        let parent = &self.objects.record(step.slot).extra.parent;
+        let differs = match &step.change {
+            Change::Spawned => parent.is_some(),
+            Change::Replaced(old) => old.record.extra.parent != *parent,
+            Change::Removed(_) => false,
+        };
+        differs && self.objects.is_live(step.slot)
+    }
+
+    /// Fails if an object's ancestors are missing or form a loop, or if its parent makes the family too deep.
+    fn check_parent(&self, slot: Slot) -> Result<(), Error> {
+        let too_deep =
+            || Error::limit(format!("that is past the limit of {PARENT_DEPTH} for the depth of parents; nest fewer"));
+        let (mut member, mut depth) = (slot, 0);
+        while let Some(parent) = &self.objects.record(member).extra.parent {
+            member = self.objects.find(parent).ok_or_else(|| missing_object(ErrorKind::Invalid, parent))?;
+            depth += 1;
+            if member == slot {
+                let id = &self.objects.record(slot).id;
+                return Err(Error::invalid(format!(
+                    "{id:?} would be its own ancestor, which is a loop; choose another parent"
+                )));
+            } else if depth > PARENT_DEPTH {
+                return Err(too_deep());
+            }
+        }
+        if depth > 0 && self.has_generations(slot, PARENT_DEPTH - depth + 1) { Err(too_deep()) } else { Ok(()) }
+    }
+
+    /// Whether an object has a descendant that many generations below it.
+    fn has_generations(&self, slot: Slot, generations: usize) -> bool {
+        generations == 0 || self.objects.children(slot).any(|child| self.has_generations(child, generations - 1))
+    }
+}

@@ -1,0 +1,162 @@
+//! Applies a [`Command`] to a world.
+
+use std::collections::BTreeMap;
+
+use spritecast_values::{Error, Name};
+
+use super::World;
+use crate::{
+    model::{Command, ObjectQuery, Op, Outcome, Reason, Script, SettingsPatch, Stamp},
+    passes::{
+        input::{self, InputTarget, Viewers},
+        scripts, termination,
+    },
+    store::{OpError, Slot},
+};
+
+impl World {
+    /// Applies a command whole, or refuses it and changes nothing.
+    pub fn apply(&mut self, command: Command) -> Result<Outcome, Error> {
+        let seq = self.events.seq();
+        let outcome = self.execute(command)?;
+        let has_queued_input = scripts::queue_inputs(&self.store, &self.events, &mut self.scripts, seq);
+        scripts::finish(&mut self.store, &mut self.events, &mut self.scripts);
+        self.store.compact(&mut self.events);
+        if self.store.take_changed() || has_queued_input {
+            self.revision += 1;
+            self.is_idle = false;
+        }
+        Ok(outcome)
+    }
+
+    fn execute(&mut self, command: Command) -> Result<Outcome, Error> {
+        let done = |()| Outcome::Done;
+        let stored = |created| Outcome::Stored { created };
+        match command {
+            Command::Object(op) => self.apply_op(op),
+            Command::Objects(ops) => self.apply_ops(ops).map(Outcome::Ids),
+            Command::Clear(tag) => Ok(Outcome::Terminated(self.clear(tag))),
+            Command::Configure(patch) => self.configure(patch).map(done),
+            Command::Replace(scene) => Self::with_tuning(*scene, self.tuning).map(|next| self.replace(next)).map(done),
+            Command::PutSprite(name, sprite) => self.store.put_sprite(name, sprite).map(stored),
+            Command::DeleteSprite(name) => self.store.delete_sprite(&name).map(done),
+            Command::Draw(name, stamps) => self.draw(name, stamps).map(done),
+            Command::PutFont(name, font) => self.store.put_font(name, font).map(stored),
+            Command::DeleteFont(name) => self.store.delete_font(&name).map(done),
+            Command::PutScript(name, script) => self.put_script(name, script).map(stored),
+            Command::DeleteScript(name) => self.delete_script(&name).map(done),
+            Command::PutScreen(name, screen) => self.store.put_screen(name, screen).map(stored),
+            Command::PatchScreen(name, patch) => self.store.patch_screen(name, patch).map(done),
+            Command::DeleteScreen(name) => self.delete_screen(&name).map(done),
+            Command::Join(viewer) => {
+                let (viewers, mut target) = self.input_parts();
+                input::join(viewers, &mut target, &viewer).map(done)
+            }
+            Command::Leave(id) => {
+                let (viewers, mut target) = self.input_parts();
+                input::leave(viewers, &mut target, &id);
+                Ok(Outcome::Done)
+            }
+            Command::Input(viewer, input) => {
+                let (viewers, mut target) = self.input_parts();
+                input::handle(viewers, &mut target, &viewer, input).map(done)
+            }
+        }
+    }
+
+    fn input_parts(&mut self) -> (&mut Viewers, InputTarget<'_>) {
+        let Self { viewers, store, events, display, tuning, .. } = self;
+        (viewers, InputTarget { store, events, display, simd: tuning.simd })
+    }
+
+    fn apply_op(&mut self, op: Op) -> Result<Outcome, Error> {
+        let before = self.store.objects().count();
+        let slot = self.transact(vec![op]).map_err(|refusal| refusal.error)?[0];
+        if !self.store.objects().is_live(slot) {
+            return Ok(Outcome::Done);
+        }
+        Ok(Outcome::Object { object: Box::new(self.store.view(slot)), created: self.store.objects().count() > before })
+    }
+
+    fn apply_ops(&mut self, ops: Vec<Op>) -> Result<Vec<Name>, Error> {
+        let slots = self.transact(ops).map_err(|OpError { index, error }| error.at(format_args!("[{index}]")))?;
+        Ok(slots.into_iter().map(|slot| self.store.objects().record(slot).id.clone()).collect())
+    }
+
+    /// Applies all the operations or none, and returns the slot that each acted on.
+    fn transact(&mut self, ops: Vec<Op>) -> Result<Vec<Slot>, OpError> {
+        let (transaction, slots) = self.store.stage(ops)?;
+        termination::commit(&mut self.store, &mut self.events, &mut self.scripts, &self.viewers, transaction);
+        Ok(slots)
+    }
+
+    /// Removes the objects with this tag, or all objects, and returns how many that were with their descendants.
+    fn clear(&mut self, tag: Option<Name>) -> usize {
+        let slots: Vec<_> = self.store.objects().matching(&ObjectQuery { tag, ..ObjectQuery::default() }).collect();
+        self.remove(&slots, Reason::Request)
+    }
+
+    fn remove(&mut self, slots: &[Slot], reason: Reason) -> usize {
+        termination::remove(&mut self.store, &mut self.events, &mut self.scripts, &self.viewers, slots, reason)
+    }
+
+    fn delete_screen(&mut self, name: &Name) -> Result<(), Error> {
+        let screen = self.store.screens().find_deletable(name)?;
+        // The scripts of the removed objects may put others on the screen.
+        loop {
+            let (objects, columns) = (self.store.objects(), self.store.columns());
+            let slots: Vec<_> = objects.slots().filter(|&slot| columns.screen(slot) == screen).collect();
+            if self.remove(&slots, Reason::Screen) == 0 {
+                self.store.remove_empty_screen(screen);
+                return Ok(());
+            }
+        }
+    }
+
+    fn configure(&mut self, patch: SettingsPatch) -> Result<(), Error> {
+        let settings = patch.applied_to(self.store.settings().clone());
+        self.store.assets().check_background(&settings.background)?;
+        if settings.size() != self.store.settings().size() {
+            // A script's top level may have read the world's size, so it runs again.
+            let scripts = self.store.assets().scripts();
+            self.scripts.load(self.tuning.scripts, scripts, settings.size()).map_err(|error| error.at("scripts"))?;
+        }
+        self.store.set_settings(settings);
+        Ok(())
+    }
+
+    fn draw(&mut self, sprite: Name, stamps: Vec<Stamp>) -> Result<(), Error> {
+        // A missing sprite is reported before a faulty stamp.
+        self.store.assets().sprite(&sprite)?;
+        let mut prepared = Vec::with_capacity(stamps.len());
+        for (index, stamp) in stamps.into_iter().enumerate() {
+            prepared.push(self.store.prepare_stamp(stamp).map_err(|error| error.at(format_args!("[{index}]")))?);
+        }
+        self.store.paint(sprite, &prepared)
+    }
+
+    /// Returns whether the name is new.
+    fn put_script(&mut self, name: Name, script: Script) -> Result<bool, Error> {
+        // A script that was read from a journal has only its source.
+        let script = if script.bytecode().is_some() { script } else { self.tuning.scripts.compile(script.source())? };
+        let mut scripts = self.store.assets().scripts().clone();
+        let created = scripts.insert(name.clone(), script).is_none();
+        self.install_scripts(scripts).map_err(|error| error.at("scripts"))?;
+        self.store.enable_script(&name);
+        Ok(created)
+    }
+
+    fn delete_script(&mut self, name: &Name) -> Result<(), Error> {
+        self.store.check_script_deletable(name)?;
+        let mut scripts = self.store.assets().scripts().clone();
+        scripts.remove(name);
+        self.install_scripts(scripts)
+    }
+
+    /// Makes these compiled scripts the world's, or refuses them and changes nothing.
+    pub(super) fn install_scripts(&mut self, scripts: BTreeMap<Name, Script>) -> Result<(), Error> {
+        self.scripts.load(self.tuning.scripts, &scripts, self.store.settings().size())?;
+        self.store.set_scripts(scripts);
+        Ok(())
+    }
+}

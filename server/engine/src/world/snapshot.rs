@@ -1,0 +1,102 @@
+//! A copy of a world at one moment, which another thread can hash, export or store.
+
+use serde::{Deserialize, Serialize};
+use spritecast_values::Error;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::World;
+use crate::{
+    model::{Count, LoadedScene, Resume, ResumedObject, ResumedScripts, Scene, Settings, Version},
+    passes::input::Viewers,
+    store::StoreSnapshot,
+};
+
+/// A copy of a world's state. It shares the images with the world, so it is quick to make.
+pub struct Snapshot {
+    store: StoreSnapshot,
+    scripts: Option<ResumedScripts>,
+    viewers: Viewers,
+    seq: u64,
+    last_overload_event: Option<u64>,
+}
+
+/// All that a server has to store for a world to go on, including its viewers' held keys and drags.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub(super) scene: LoadedScene,
+    pub(super) viewers: Viewers,
+    pub(super) seq: u64,
+    #[serde(rename = "reported_overload")]
+    pub(super) last_overload_event: Option<u64>,
+}
+
+impl World {
+    /// Copies the world's state. The slow work is left to the snapshot's methods.
+    pub fn snapshot(&self) -> Snapshot {
+        let Self { store, events, viewers, scripts, collisions, display: _, tuning: _, revision: _, is_idle: _ } = self;
+        let store = store.snapshot();
+        Snapshot {
+            scripts: scripts.snapshot(&store, viewers),
+            store,
+            viewers: viewers.clone(),
+            seq: events.seq(),
+            last_overload_event: collisions.last_overload_event(),
+        }
+    }
+}
+
+impl Snapshot {
+    /// 32 hexadecimal digits that cover all simulated state, but not `paused`, viewers or the numbers of events.
+    pub fn hash(&self) -> String {
+        let Self { store, scripts: script_state, viewers: _, seq: _, last_overload_event: _ } = self;
+        let StoreSnapshot { settings, tick, sprites, fonts, scripts, screens, objects, contacts, last_id } = store;
+        let (mut hasher, mut json) = (Xxh3::new(), Vec::new());
+        let mut feed = |write: &dyn Fn(&mut Vec<u8>) -> serde_json::Result<()>| {
+            json.clear();
+            write(&mut json).expect("a world's state is plain JSON");
+            hasher.update(&json);
+        };
+        let settings = Settings { paused: false, ..settings.clone() };
+        let sprites: Vec<_> = sprites.iter().map(|(name, sprite)| (name, sprite.id())).collect();
+        let fonts: Vec<_> = fonts.iter().map(|(name, font)| (name, font.id())).collect();
+        let header = (settings, sprites, fonts, screens, tick, last_id, contacts);
+        feed(&|json| serde_json::to_writer(json, &header));
+        if let Some(state) = script_state {
+            feed(&|json| serde_json::to_writer(json, &(scripts, state.hashed())));
+        }
+        for object in objects {
+            feed(&|json| serde_json::to_writer(json, &(object.to_patch(), ResumedObject::new(object, *tick))));
+        }
+        format!("{:032x}", hasher.digest128())
+    }
+
+    /// A scene that needs no other file, and that loads to a world with the same hash.
+    pub fn into_scene(self) -> Result<Scene, Error> {
+        self.into_checkpoint().scene.convert(|sprite| sprite.to_spec(), |font| Ok(font.to_spec()))
+    }
+
+    /// The form to store, in which sprites are their decoded pixels.
+    pub fn into_checkpoint(self) -> Checkpoint {
+        let Self { store, scripts: script_state, viewers, seq, last_overload_event } = self;
+        let StoreSnapshot { settings, tick, sprites, fonts, scripts, screens, objects, contacts, last_id } = store;
+        let resume = Resume {
+            version: Version::CURRENT,
+            tick: Count(tick),
+            last_id: Count(last_id),
+            objects: objects.iter().map(|object| ResumedObject::new(object, tick)).collect(),
+            contacts,
+            screens: screens.iter().map(|(name, _)| name.clone()).collect(),
+            scripts: script_state,
+        };
+        let scene = Scene {
+            sprites,
+            fonts,
+            scripts: scripts.into_iter().map(|(name, script)| (name, script.to_spec())).collect(),
+            screens,
+            objects: objects.into_iter().map(|object| object.to_patch()).collect(),
+            resume: Some(resume),
+            ..Scene::from(settings)
+        };
+        Checkpoint { scene, viewers, seq, last_overload_event }
+    }
+}

@@ -1,0 +1,28 @@
+//! What a server, and not the scene, decides about a world.
+
+use crate::{
+    model::limits,
+    passes::scripts::{NoScripts, ScriptRuntime},
+};
+
+/// How a server runs a world.
+///
+/// `threads` and `simd` never change a result. `max_objects` and `scripts` do, even within a tick, where scripts run
+/// and spawn objects. So an exact replay needs the same values of those two.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The most objects that the world may hold. A spawn past it fails.
+    pub max_objects: usize,
+    /// The language of the world's scripts. The default refuses every script.
+    pub scripts: &'static dyn ScriptRuntime,
+    /// How many threads a large world may use in a tick.
+    pub threads: usize,
+    /// The vector instructions to use.
+    pub simd: fearless_simd::Level,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { max_objects: limits::OBJECTS, scripts: &NoScripts, threads: 1, simd: fearless_simd::Level::new() }
+    }
+}

@@ -1,0 +1,58 @@
+//! Compiles a script's source to instrumented Luau bytecode.
+
+use mlua::chunk::Compiler;
+use spritecast_engine::{Script, script::ScriptFailure};
+use spritecast_values::Error;
+
+use crate::{limits::SOURCE_BYTES, maths, rewrite::rewrite};
+
+/// The built-in functions that Luau must not call directly, mostly because the sandbox replaces them. Those of
+/// [`maths`] come on top.
+const DISABLED_BUILTINS: &[&str] = &[
+    "getmetatable",
+    // Native code would fuse its multiplication and addition.
+    "math.lerp",
+    "rawset",
+    "setmetatable",
+    "string.byte",
+    "string.char",
+    "string.sub",
+    "table.insert",
+    "table.unpack",
+    "tostring",
+    "unpack",
+];
+
+/// Compiles a script, or refuses it with the line at fault.
+pub fn compile(source: &str) -> Result<Script, Error> {
+    if source.len() > SOURCE_BYTES {
+        let size = source.len();
+        return Err(Error::limit(format!(
+            "{size} bytes are past the limit of {SOURCE_BYTES} for a script; split it up"
+        )));
+    }
+    let text = source.strip_prefix('\u{feff}').unwrap_or(source);
+    if let Some((before, _)) = text.split_once('\0') {
+        let line = before.matches('\n').count() as u32 + 1;
+        return Err(ScriptFailure::new(line, "a script cannot hold a zero byte; save it as UTF-8 text").into());
+    }
+    // The source as it was written gives the best messages, and once it compiles the rewriter can trust its syntax.
+    to_bytecode(text)?;
+    Ok(Script::compiled(source, to_bytecode(&rewrite(text)?)?))
+}
+
+fn to_bytecode(source: &str) -> Result<Vec<u8>, ScriptFailure> {
+    let of_maths = maths::names().map(|name| format!("math.{name}"));
+    let compiler = Compiler::new()
+        // Level 2 would fold calls of `math` with the platform's library.
+        .set_optimization_level(1)
+        .set_mutable_globals(["world"])
+        .set_disabled_builtins(DISABLED_BUILTINS.iter().map(|name| name.to_string()).chain(of_maths));
+    compiler.compile(source).map_err(|error| {
+        let mlua::Error::SyntaxError { message, .. } = error else { return ScriptFailure::new(1, error.to_string()) };
+        // Luau's message has the form ":LINE: CAUSE".
+        let parts = message.trim_start_matches(':').split_once(": ");
+        let (line, cause) = parts.and_then(|(line, cause)| Some((line.parse().ok()?, cause))).unwrap_or((1, &message));
+        ScriptFailure::new(line, cause)
+    })
+}

@@ -1,0 +1,64 @@
+//! The host functions: the Rust side of all that a script reads and writes of its world.
+//!
+//! Each converts its arguments from Luau, calls the engine, and says how much work the script is charged. The charges
+//! decide where a handler is stopped, so a change in them changes how stored journals replay.
+
+pub(crate) mod buffers;
+pub(crate) mod objects;
+pub(crate) mod world;
+
+use mlua::Value;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+use spritecast_values::{Error, parse};
+
+use crate::value::to_json;
+
+/// The base charge of a simple host function.
+const CALL_WORK: usize = 100;
+
+/// The work to charge, and the function's results.
+pub(crate) type HostResult<T> = Result<(usize, T), HostError>;
+
+/// Why a host function failed.
+pub(crate) enum HostError {
+    /// The world refused the call.
+    Refused(Error),
+    /// The VM had no memory for the results.
+    OutOfMemory,
+}
+
+impl HostError {
+    /// The text of the error that the script gets.
+    pub fn into_message(self) -> String {
+        match self {
+            Self::Refused(error) => error.to_string(),
+            Self::OutOfMemory => "not enough memory".into(),
+        }
+    }
+}
+
+impl From<Error> for HostError {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<mlua::Error> for HostError {
+    fn from(_: mlua::Error) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+/// Parses an argument as a request's JSON would be parsed. `name` is the place that an error gives.
+fn parse_argument<T: DeserializeOwned>(value: &Value, name: &str) -> Result<T, Error> {
+    to_json(value, &Json::Null).and_then(parse).map_err(|error| error.at(name))
+}
+
+/// A table's key, in the form that an error quotes.
+fn describe_key(key: &Value) -> String {
+    match key {
+        Value::String(text) => String::from_utf8_lossy(&text.as_bytes()).chars().take(64).collect(),
+        other => format!("[a {}]", other.type_name()),
+    }
+}

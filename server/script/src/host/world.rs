@@ -1,0 +1,107 @@
+//! The host functions for the members of the global `world` that are not about objects.
+
+use mlua::{Lua, Value};
+use serde_json::{Value as Json, json};
+use spritecast_engine::{
+    script::ScriptHost,
+    spec::{Data, Stamp},
+};
+use spritecast_values::{Error, Name, closest, parse};
+
+use super::{CALL_WORK, HostResult, describe_key, parse_argument};
+use crate::{
+    limits::TICK_WORK,
+    maths,
+    value::{self, to_json, to_luau},
+};
+
+/// The base charge of a function that changes the world, and the charge for each stamp.
+const CHANGE_WORK: usize = 500;
+/// The pixels of a sprite that one unit of work copies.
+const COPIED_PIXELS_PER_WORK: usize = 8;
+/// The pixels of a stamp that one unit of work paints.
+const PAINTED_PIXELS_PER_WORK: usize = 2;
+
+const MEMBERS: [&str; 11] =
+    ["tick", "width", "height", "get", "find", "spawn", "draw", "screen", "key_down", "random", "emit"];
+
+/// Fails, with a suggestion, for a member that `world` does not have.
+pub(crate) fn unknown_member(name: &Value) -> HostResult<()> {
+    let name = describe_key(name);
+    let cure = match closest(&name, MEMBERS) {
+        Some(near) => format!("did you mean {near:?}?"),
+        None => format!("it has {}", MEMBERS.join(", ")),
+    };
+    Err(Error::invalid(format!("world has no {name:?}; {cure}")).into())
+}
+
+/// `world.draw`: paints one look, or a list of them, onto a sprite.
+pub(crate) fn draw(host: &mut ScriptHost<'_>, sprite: &Value, looks: &Value) -> HostResult<()> {
+    let name: Name = parse_argument(sprite, "sprite")?;
+    let looks = to_json(looks, &json!([])).map_err(|error| error.at("looks"))?;
+    // Every object is checked for whether it shows the sprite.
+    let mut work = CHANGE_WORK + value::work(&looks) + 4 * host.object_count();
+    let looks = if looks.is_array() { looks } else { Json::Array(vec![looks]) };
+    let stamps: Vec<Stamp> = parse(looks).map_err(|error| error.at("looks"))?;
+    let canvas = host.sprite(&name)?;
+    work += area(canvas.size()) * canvas.frame_count() as usize / COPIED_PIXELS_PER_WORK;
+    let mut prepared = Vec::new();
+    for (stamp, index) in stamps.into_iter().zip(1..) {
+        let stamp = host.prepare_stamp(stamp).map_err(|error| error.at(format_args!("looks[{index}]")))?;
+        work += CHANGE_WORK + area(stamp.size()) / PAINTED_PIXELS_PER_WORK;
+        prepared.push(stamp);
+        // No handler can pay for this much, so it will be stopped, and painting would be wasted.
+        if work as f64 > TICK_WORK / 2.0 {
+            return Ok((work, ()));
+        }
+    }
+    host.paint(name, prepared)?;
+    Ok((work, ()))
+}
+
+fn area([width, height]: [u32; 2]) -> usize {
+    width as usize * height as usize
+}
+
+pub(crate) fn has_screen(host: &ScriptHost<'_>, name: &Value) -> HostResult<bool> {
+    Ok((3 * CALL_WORK, host.screen(&parse_argument::<Name>(name, "screen")?).is_ok()))
+}
+
+pub(crate) fn read_screen(host: &ScriptHost<'_>, lua: &Lua, name: &Value, field: &Value) -> HostResult<Value> {
+    let (name, field) = (parse_argument::<Name>(name, "screen")?, describe_key(field));
+    let mut fields = json!(host.screen(&name)?);
+    fields["name"] = json!(name);
+    let unknown = || Error::invalid("unknown field; a screen has name, z, visible, paused, fixed and modal").at(&field);
+    Ok((3 * CALL_WORK, to_luau(lua, fields.get(&field).ok_or_else(unknown)?, true)?))
+}
+
+pub(crate) fn write_screen(host: &mut ScriptHost<'_>, name: &Value, field: &Value, value: &Value) -> HostResult<()> {
+    let field = describe_key(field);
+    let patch = parse(Json::from_iter([(&field, parse_argument::<Json>(value, &field)?)]))?;
+    let name: Name = parse_argument(name, "screen")?;
+    let before = host.screen(&name)?;
+    host.patch_screen(name.clone(), patch)?;
+    // The screens are stacked anew, and a change may concern any object.
+    let objects = if host.screen(&name)? == before { 0 } else { host.object_count() };
+    Ok((CHANGE_WORK + 20 * (objects + host.screen_count()), ()))
+}
+
+/// `world.key_down`
+pub(crate) fn key_down(host: &ScriptHost<'_>, code: &Value, viewer: &Value) -> HostResult<bool> {
+    let (code, viewer): (Name, Option<Name>) = (parse_argument(code, "code")?, parse_argument(viewer, "viewer")?);
+    Ok((2 * CALL_WORK, host.is_key_down(&code, viewer.as_ref())))
+}
+
+/// The next number of the world's random sequence, from 0 up to but not including 1.
+pub(crate) fn random(host: &mut ScriptHost<'_>) -> HostResult<f64> {
+    let (seed, index) = host.draw_random();
+    Ok((CALL_WORK, maths::random(seed, index)))
+}
+
+/// `world.emit`
+pub(crate) fn emit(host: &mut ScriptHost<'_>, name: &Value, data: &Value) -> HostResult<()> {
+    let (name, data) = (parse_argument(name, "name")?, parse_argument::<Json>(data, "data")?);
+    let work = CHANGE_WORK + 4 * value::work(&data);
+    host.emit(name, Data::new(data).map_err(|error| error.at("data"))?);
+    Ok((work, ()))
+}

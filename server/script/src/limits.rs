@@ -1,0 +1,31 @@
+//! The limits on Luau scripts. The engine has those that hold for any script language.
+//!
+//! Work is counted in units. Running one token of source costs about one unit, and an allocation costs one unit for
+//! every two bytes. The cap on a handler's work therefore also keeps the handler within [`MEMORY`], and unlike a failed
+//! allocation, it stops the handler at the same point in every replay.
+
+/// Bytes of one script's source.
+pub const SOURCE_BYTES: usize = 256 * 1024;
+/// Levels of nested blocks and expressions in a script.
+pub const NESTING: usize = 160;
+/// Bytes of memory for a world's virtual machine.
+pub const MEMORY: usize = 64 * 1024 * 1024;
+/// The part of [`MEMORY`] that caches and garbage may fill between two handlers.
+pub const IDLE_MEMORY: usize = 22 * 1024 * 1024;
+/// Work that all handlers share in one tick. Each call may use a quarter of what is left.
+pub const TICK_WORK: f64 = 80_000_000.0;
+/// Work that each call of a handler may do on top of its share, even when others have used up [`TICK_WORK`].
+pub const BASE_WORK: f64 = 4_000.0;
+/// Work for the top levels of all of a world's scripts.
+pub const LOAD_WORK: f64 = 4_000_000.0;
+/// Distinct objects that one call of a handler can obtain handles to.
+pub const HELD_OBJECTS: usize = 20_000;
+/// Table entries, at all depths, in one value that a script passes to the world.
+pub const VALUES: usize = 40_000;
+/// Bytes of all strings in one value that a script passes to the world.
+pub const VALUE_BYTES: usize = 256 * 1024;
+/// Calls of `update` in one tick at which scripts are compiled to native code. With fewer, compiling costs more than
+/// it saves.
+pub const NATIVE_UPDATES: usize = 256;
+/// Bytes of a world's bytecode that are compiled to native code; the rest is interpreted. Compiling delays one tick.
+pub const NATIVE_BYTES: usize = 48 * 1024;

@@ -1,0 +1,191 @@
+-- Gives scripts each object's `data` as a plain table. The tables are cached from tick to tick, and when a handler ends,
+-- they are compared with a copy to find its changes. A cached table always equals a freshly loaded one and is charged the
+-- same work, so scripts cannot observe the cache. Small data is preloaded before its own object's handler starts, and is
+-- compared only if that handler stores in some table.
+
+local engine = ...
+local link, context, out_of_work = engine.link, engine.meter.context, engine.meter.out_of_work
+local call_host, log_write, current = link.call_host, link.log_write, link.current
+local WORK_LEFT, DATA_DIRTY = 1, 5 -- indices of `context`
+local MAX_PRELOAD_WORK = 1000
+
+-- Both are by slot. `caches` holds what `load` returns. `preloaded` holds the data if it is small, or false if it is large.
+local caches, preloaded = {}, {}
+local data = { preloaded = preloaded }
+-- The states of the objects whose data the running handler has accessed.
+local borrowed, borrowed_count = {}, 0
+local needs_full_store = false
+-- The keys whose numbers the last `compare` found changed.
+local changed_keys = {}
+local key_codes = {} -- the code by which the write log names each key of `data`
+
+-- Appends three items to `cache` for `subject`, and for each table inside it: the table, a copy, and its number of entries.
+local function add_copies(cache, subject)
+	local index = #cache
+	cache[index + 1], cache[index + 2], cache[index + 3] = subject, table.clone(subject), 0
+	for _, value in subject do
+		cache[index + 3] += 1
+		if type(value) == "table" then
+			add_copies(cache, value)
+		end
+	end
+end
+
+local function evict(slot)
+	caches[slot], preloaded[slot] = nil, nil
+end
+data.evict = evict
+
+local function mark_borrowed(state, value)
+	state.__index.data = value
+	borrowed_count += 1
+	borrowed[borrowed_count] = state
+	context[DATA_DIRTY] = true
+end
+
+-- Returns a cache, which lists the work of each use, whether any number fits the size limit, and then what `add_copies` adds.
+local function load(slot)
+	local value, work, has_room_for_numbers = call_host("load_data", slot, math.huge)
+	if type(value) ~= "table" then -- such data is not cached
+		return nil, value, work
+	end
+	local cache = { work, has_room_for_numbers }
+	add_copies(cache, value)
+	cache[3] = preloaded[slot] or value
+	caches[slot] = cache
+	return cache
+end
+
+-- Loads and returns small data. If it has no inner tables, its copy is put off until the first comparison, for locality.
+function data.preload(slot)
+	local cache = caches[slot]
+	if not cache then
+		local value = call_host("load_data", slot, MAX_PRELOAD_WORK)
+		local is_flat = true
+		value = type(value) == "table" and value
+		for _, entry in value or {} do
+			is_flat = is_flat and type(entry) ~= "table"
+		end
+		if is_flat then
+			preloaded[slot] = value
+			return value
+		end
+		cache = load(slot)
+	end
+	preloaded[slot] = cache[1] <= MAX_PRELOAD_WORK and cache[3]
+	return preloaded[slot]
+end
+
+function data.borrow(state) -- returns the object's data, and charges for it
+	local cache = caches[state.slot]
+	if not cache then
+		local value, work
+		cache, value, work = load(state.slot)
+		if not cache then
+			engine.meter.charge(work)
+			return value
+		end
+	end
+	context[WORK_LEFT] -= cache[1]
+	if context[WORK_LEFT] < 0 then
+		out_of_work()
+	end
+	mark_borrowed(state, cache[3])
+	return cache[3]
+end
+
+-- Copies frozen tables, so that a script's constant can be assigned to `data` and then changed there.
+local function mutable_copy(value)
+	if type(value) ~= "table" or not table.isfrozen(value) then
+		return value
+	end
+	local copy = table.clone(value)
+	for key, entry in copy do
+		copy[key] = mutable_copy(entry)
+	end
+	return copy
+end
+
+function data.replace(state, value)
+	call_host("store_data", state.slot, value)
+	evict(state.slot)
+	mark_borrowed(state, if value == nil then {} else mutable_copy(value))
+end
+
+-- Stores borrowed data whole when the handler ends, since no comparison would notice a metatable or a frozen table.
+function data.force_full_store()
+	needs_full_store, context[DATA_DIRTY] = true, true
+end
+
+-- Returns how many numbers at the top level of the data have changed, or nil if anything else has.
+local function compare(cache)
+	local changes = 0
+	for index = 3, #cache, 3 do
+		local subject, copy, size = cache[index], cache[index + 1], cache[index + 2]
+		for key, value in subject do
+			local old = copy[key]
+			if value == 0 then
+				-- JSON has no negative zero.
+				subject[key] = 0
+			end
+			if value ~= old then
+				local is_number = type(value) == "number" and type(old) == "number" and value - value == 0
+				if not (is_number and index == 3 and cache[2] and type(key) == "string") then
+					return nil
+				end
+				changes += 1
+				changed_keys[changes] = key
+			end
+			size -= 1
+		end
+		if size ~= 0 then
+			return nil
+		end
+	end
+	return changes
+end
+
+local function write_back(state)
+	local fields = state.__index
+	local value = rawget(fields, "data")
+	if value == nil then
+		return
+	end
+	fields.data = nil
+	local cache = caches[state.slot] or preloaded[state.slot] and load(state.slot)
+	local changes = cache and not needs_full_store and compare(cache)
+	if not changes then
+		evict(state.slot)
+		call_host("store_data", state.slot, value)
+		return
+	end
+	for index = 1, changes do
+		local key = changed_keys[index]
+		local code = key_codes[key]
+		if not code then
+			code = link.call_host_without_flush("key_code", key)
+			key_codes[key] = code
+		end
+		cache[4][key] = value[key]
+		log_write(state.slot, code, value[key])
+	end
+end
+
+-- Writes back all data that the handler has changed. After an error it can be called again for the remaining objects.
+function data.write_back()
+	write_back(current)
+	while borrowed_count > 0 do
+		local state = borrowed[borrowed_count]
+		borrowed[borrowed_count] = false
+		borrowed_count -= 1
+		write_back(state)
+	end
+	needs_full_store, context[DATA_DIRTY] = false, false
+end
+
+function data.clear_caches()
+	caches, key_codes = {}, {}
+	table.clear(preloaded)
+end
+
+return data

@@ -1,0 +1,205 @@
+-- The entry points that the host calls: loading a script, running a round of handlers, and collecting garbage.
+
+local engine = ...
+local meter, link, objects, limits = engine.meter, engine.link, engine.objects, engine.limits
+local context, data, states = meter.context, engine.data, objects.states
+local current, current_fields, write_back = link.current, link.current_fields, data.write_back
+local WORK_LEFT, IS_LOADING, STRING_WORK_LEFT, VELOCITY_DIRTY, DATA_DIRTY, CALL_NUMBER, LOG_LENGTH = 1, 2, 3, 4, 5, 6, 7 -- indices of `context`
+
+local ENTRY_BYTES, LOG_ENTRY_BYTES = 40, 24
+local BASE_WORK = limits.base_work
+local CALL_WORK = 100
+-- A round ends after this much work, so that the host can collect garbage.
+local ROUND_WORK = 400_000
+local STATE_HINT = "a script keeps no state of its own, so keep what changes in self.data"
+
+local dispatch = { clear_caches = objects.clear_caches, evict_data = data.evict }
+local handlers, calls = {}, engine.calls
+
+local function to_failure(err)
+	if meter.fatal_failure then
+		return meter.fatal_failure
+	end
+	local limit_message, kind = meter.limit_message(err), type(err)
+	local message = limit_message or (if kind == "string" or kind == "number" then tostring(err) else `the error is a {kind}`)
+	message = string.gsub(string.sub(message, 1, 4096), "^%a+:%d+: ", "")
+	if message == "attempt to modify a readonly table" then
+		message ..= `: globals and a script's own tables are read-only (table.clone copies one), and a field such as tags is written whole; {STATE_HINT}`
+	end
+	return { message = message, line = meter.script_line(), is_fatal = limit_message ~= nil }
+end
+
+-- Runs `action`. Returns nil, or a failure: its `message`, its `line`, and `is_fatal` if it reached a limit.
+local function run_protected(action)
+	local succeeded, failure = xpcall(action, to_failure)
+	if succeeded then
+		return nil
+	end
+	local fatal_failure = meter.fatal_failure
+	meter.fatal_failure = nil
+	if type(failure) ~= "table" then
+		failure = fatal_failure or { message = meter.limit_message(failure) or "stack overflow", is_fatal = true }
+	end
+	failure.is_fatal = failure.is_fatal or fatal_failure ~= nil
+	return failure
+end
+
+local function refuse(name, is_global)
+	if is_global then
+		error(`globals are read-only, so "{name}" cannot be set; write "local" before it, and keep what changes in self.data`, 0)
+	end
+	error(`the local "{name}" outlives this handler and would be lost in a restart; {STATE_HINT}`, 0)
+end
+
+-- Runs a script's top level, and numbers its handlers from `first`. Returns a failure or nil, the work that is left, the
+-- script's table, which handlers it has, and the values of all variables that outlive the loading.
+function dispatch.load(chunk, work, first)
+	local getters, constants, present, module = {}, {}, {}, nil
+	local function keep(getter)
+		meter.charge(100)
+		table.insert(getters, getter)
+	end
+	context[WORK_LEFT], context[IS_LOADING], context[STRING_WORK_LEFT] = work, true, 0
+	local failure = run_protected(function()
+		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields)()
+		if type(module) ~= "table" then
+			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
+		end
+		for index, name in engine.handler_names do
+			local handler = module[name]
+			if handler ~= nil and type(handler) ~= "function" then
+				error(`the handler "{name}" is a {type(handler)}; make it a function`, 0)
+			end
+			handlers[first + index - 1], present[index] = handler or false, handler ~= nil
+		end
+	end)
+	context[IS_LOADING] = false
+	write_back()
+	for _, getter in getters do
+		table.insert(constants, getter() or false)
+	end
+	return failure, context[WORK_LEFT] + context[STRING_WORK_LEFT], module, present, constants
+end
+
+local first_call, call_count, tick_work, min_tick_work, allowance, shared_argument, call_arguments -- set by `dispatch.run` for each round
+
+-- The index, from 0, of the running call within its round.
+local function call_index()
+	return context[CALL_NUMBER] - first_call
+end
+dispatch.call_index = call_index
+
+-- Makes the calls of one round. The loop runs for every scripted object in every tick, so it uses locals and inlined code.
+local function run_round()
+	local round, round_end, remaining = objects.begin_round(), tick_work - ROUND_WORK, tick_work
+	local context, calls, states, preloaded, current, current_fields, handle = context, calls, states, data.preloaded, current, current_fields, current.handle
+	local log, log_bytes, velocity_code = engine.log, buffer.len(engine.log), engine.velocity_code
+	local handlers, shared_argument, call_arguments, min_tick_work = handlers, shared_argument, call_arguments, min_tick_work
+	-- Touching each object's data in a tight loop first lets the processor fetch many of them from memory at once.
+	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
+		local value = preloaded[buffer.readi32(calls, offset)]
+		if value then
+			rawget(value, "")
+		end
+	end
+	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
+		local slot, argument = buffer.readi32(calls, offset), shared_argument
+		local share = if remaining > 0 then BASE_WORK + remaining // 4 elseif remaining > min_tick_work then BASE_WORK else 0
+		allowance, current.slot, context[WORK_LEFT], context[STRING_WORK_LEFT] = share, slot, share, 0
+		local state = states[slot]
+		if call_arguments then
+			current_fields.data = nil
+			-- An object can have several calls in this round, so an earlier one may have made its entry stale.
+			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = link.call_host("cached_fields", slot)
+			argument = call_arguments[offset // ENTRY_BYTES + 1]
+			argument = if type(argument) == "number" then objects.from_slot(argument) else argument
+		elseif state and state.round == round then
+			local fields = state.__index
+			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = fields.x, fields.y, fields.vx, fields.vy
+		else
+			current_fields.x = buffer.readf64(calls, offset + 8)
+			current_fields.y = buffer.readf64(calls, offset + 16)
+			current_fields.vx = buffer.readf64(calls, offset + 24)
+			current_fields.vy = buffer.readf64(calls, offset + 32)
+		end
+		if state then
+			state.round = 0
+		elseif state == nil then
+			-- Filling the hole keeps `states` an array, which is quicker to index than a hash table.
+			states[slot] = false
+		end
+		local value = preloaded[slot]
+		if not value then
+			current_fields.data = nil
+			value = value == nil and data.preload(slot) or nil
+		end
+		current_fields.data = value
+
+		handlers[buffer.readi32(calls, offset + 4)](handle, argument)
+
+		if context[VELOCITY_DIRTY] then
+			-- An inlined copy of `log_velocity` in `link.luau`.
+			local logged = context[LOG_LENGTH]
+			if logged < log_bytes then
+				buffer.writei32(log, logged, slot)
+				buffer.writei32(log, logged + 4, velocity_code)
+				buffer.writef64(log, logged + 8, current_fields.vx)
+				buffer.writef64(log, logged + 16, current_fields.vy)
+				context[VELOCITY_DIRTY], context[LOG_LENGTH] = false, logged + LOG_ENTRY_BYTES
+			else
+				link.flush()
+			end
+		end
+		if context[DATA_DIRTY] then
+			write_back()
+		end
+		remaining += context[WORK_LEFT] + context[STRING_WORK_LEFT] - share - CALL_WORK
+		tick_work = remaining
+		context[CALL_NUMBER] += 1
+		if remaining <= round_end then
+			return
+		end
+	end
+end
+
+-- Makes the first `count` calls in `engine.calls`, each with `argument` or with its own item of `arguments`, and stops at the
+-- first failure. Returns how many succeeded, the work that is left for the tick, and the failure if there was one.
+function dispatch.run(host, tick, count, work_left, min_work, argument, arguments)
+	link.host, engine.world.properties.tick = host, tick
+	context[CALL_NUMBER] += 1
+	first_call, call_count, tick_work, min_tick_work, shared_argument, call_arguments = context[CALL_NUMBER], count, work_left, min_work, argument, arguments
+	current_fields.data = nil
+	local failure = run_protected(run_round)
+	local done = call_index()
+	if failure then
+		tick_work -= CALL_WORK + (if failure.is_fatal then allowance else allowance - context[WORK_LEFT] - context[STRING_WORK_LEFT])
+		failure.line = failure.line or debug.info(handlers[buffer.readi32(calls, done * ENTRY_BYTES + 4)], "l")
+	else
+		link.flush()
+	end
+	return done, tick_work, failure
+end
+
+-- Writes back the changes of a handler that has failed, skipping any data that cannot be stored.
+function dispatch.recover()
+	repeat
+		context[WORK_LEFT], context[STRING_WORK_LEFT] = math.huge, 0
+	until pcall(write_back)
+	link.flush()
+end
+
+-- Garbage is collected only between handlers, so that no script can observe when that happens.
+local last_heap_kib = 0
+
+function dispatch.collect_step()
+	local growth_kib = gcinfo() - last_heap_kib
+	if growth_kib > 64 then
+		collectgarbage("step", 2 * growth_kib)
+		collectgarbage("stop")
+	end
+	if growth_kib > 64 or growth_kib < 0 then
+		last_heap_kib = gcinfo()
+	end
+end
+
+return dispatch

@@ -1,0 +1,72 @@
+-- The global `world`, through which scripts find, spawn and draw objects, read input and emit events.
+
+local engine = ...
+local objects, call_host, call_host_without_flush = engine.objects, engine.link.call_host, engine.link.call_host_without_flush
+local from_entry = objects.from_entry
+
+local ENTRY_BYTES = 40
+
+local properties = setmetatable({ width = engine.width, height = engine.height }, {
+	__index = function(_, name)
+		return call_host("unknown_member", name)
+	end,
+})
+local api = setmetatable({}, { __index = properties, __metatable = false })
+
+api.get = objects.from_id
+
+function api.find(query)
+	local entries = call_host("find", query)
+	local found = table.create(buffer.len(entries) // ENTRY_BYTES)
+	for index = 1, buffer.len(entries) // ENTRY_BYTES do
+		found[index] = from_entry(entries, (index - 1) * ENTRY_BYTES)
+	end
+	return found
+end
+
+function api.spawn(fields)
+	return objects.from_pending_spawn(call_host("spawn", fields, engine.dispatch.call_index(), engine.meter.script_line() or 1))
+end
+
+function api.draw(sprite, looks)
+	call_host("draw", sprite, looks)
+end
+
+function api.screen(name)
+	if not call_host("has_screen", name) then
+		return nil
+	end
+	return table.freeze(setmetatable({}, {
+		__index = function(_, field)
+			return call_host("read_screen", name, field)
+		end,
+		__newindex = function(_, field, value)
+			call_host("write_screen", name, field, value)
+		end,
+		is_handle = true,
+	}))
+end
+
+function api.key_down(code, viewer)
+	return call_host_without_flush("key_down", code, viewer)
+end
+
+-- Returns a number from 0 up to 1, or with bounds a whole number, as `math.random` does.
+function api.random(low, high)
+	if low == nil then
+		return call_host_without_flush("random")
+	elseif high == nil then
+		low, high = 1, low
+	end
+	low, high = math.modf(low), (math.modf(high))
+	if not (low <= high) then
+		error("invalid argument to 'random' (interval is empty)", 0)
+	end
+	return low + math.floor(call_host_without_flush("random") * (high - low + 1))
+end
+
+function api.emit(name, value)
+	call_host("emit", name, value)
+end
+
+return { api = api, properties = properties }

@@ -1,0 +1,166 @@
+//! Builds a Luau state with the sandbox's own modules from `luau/`, and with only the globals that scripts may use.
+
+use std::sync::{
+    Arc, LazyLock,
+    atomic::{AtomicU64, Ordering},
+};
+
+use mlua::{
+    Buffer, Lua, LuaOptions, MultiValue, StdLib, Table, Value, VmState,
+    chunk::{ChunkMode, Compiler},
+};
+use spritecast_engine::script::Handler;
+use spritecast_values::limits::COORDINATE;
+
+use crate::{
+    host::buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, VELOCITY_CODE},
+    limits, maths,
+};
+
+/// The most calls that are handed to the sandbox at once.
+pub(super) const ROUND_CALLS: usize = 256;
+const LOG_BYTES: usize = 1024 * LOG_ENTRY_BYTES;
+
+/// The modules that every call of a handler goes through, and that are therefore worth compiling to native code.
+const HOT_MODULES: [&str; 6] = ["meter", "link", "data", "objects", "world", "dispatch"];
+
+/// How Luau runs its code. The results are the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Interpreted,
+    /// Several times faster, but slower to load. Where the system forbids it, Luau interprets.
+    Native,
+}
+
+macro_rules! modules {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("../luau/", $name, ".luau")))),+] };
+}
+
+/// The name and the bytecode of each of the sandbox's modules, in the order in which they are loaded.
+static MODULES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
+    let modules =
+        modules!("meter", "link", "data", "objects", "order", "strings", "tables", "world", "globals", "dispatch");
+    let compiler = Compiler::new().set_optimization_level(2);
+    modules.map(|(name, source)| (name, compiler.compile(source).expect("the sandbox's own code compiles"))).into()
+});
+
+pub(super) struct Sandbox {
+    pub lua: Lua,
+    /// An object entry for each call of the current round.
+    pub calls: Buffer,
+    /// The writes that scripts have made and the world has yet to get.
+    pub log: Buffer,
+    /// The module `luau/dispatch.luau`.
+    pub dispatch: Table,
+}
+
+impl Sandbox {
+    pub fn new([width, height]: [u32; 2], mode: Mode) -> mlua::Result<Self> {
+        let libraries = StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::BIT | StdLib::MATH | StdLib::BUFFER;
+        let lua = Lua::new_with(libraries | StdLib::DEBUG, LuaOptions::new())?;
+        lua.gc_stop();
+        lua.set_memory_limit(limits::MEMORY)?;
+        let calls = lua.create_buffer_with_capacity(ROUND_CALLS * OBJECT_ENTRY_BYTES)?;
+        let log = lua.create_buffer_with_capacity(LOG_BYTES)?;
+
+        // Each module is given this table, and is then added to it under its name.
+        let engine = lua.create_table_from([("width", width), ("height", height)])?;
+        engine.raw_set("calls", &calls)?;
+        engine.raw_set("log", &log)?;
+        engine.raw_set("velocity_code", VELOCITY_CODE)?;
+        engine.raw_set("libm", maths::table(&lua)?)?;
+        engine.raw_set("handler_names", Handler::NAMES)?;
+        engine.raw_set("logged_fields", lua.create_table_from(LOGGED_FIELDS.iter().map(|field| field.0).zip(0..))?)?;
+        let numbers = [
+            ("coordinate", COORDINATE),
+            ("held_objects", limits::HELD_OBJECTS as f64),
+            ("base_work", limits::BASE_WORK),
+        ];
+        engine.raw_set("limits", lua.create_table_from(numbers)?)?;
+        add_step_counter(&lua, &engine)?;
+
+        load_modules(&lua, &engine, mode)?;
+        restrict_globals(&lua, &engine.raw_get::<Table>("globals")?.raw_get("globals")?)?;
+        let dispatch = engine.raw_get("dispatch")?;
+        Ok(Self { lua, calls, log, dispatch })
+    }
+
+    /// Makes tables, and all that can be reached from them, read-only. It also makes weak tables strong, so that a
+    /// script cannot see when garbage is collected.
+    pub fn freeze(&self, mut tables: Vec<Table>) -> mlua::Result<()> {
+        let mut seen = foldhash::HashSet::default();
+        seen.insert(self.lua.globals().raw_get::<Table>("world")?.to_pointer());
+        while let Some(table) = tables.pop() {
+            if seen.insert(table.to_pointer()) {
+                if let Some(metatable) = table.metatable() {
+                    metatable.set_readonly(false);
+                    metatable.raw_set("__mode", Value::Nil)?;
+                    metatable.set_readonly(true);
+                    tables.push(metatable);
+                }
+                table.set_readonly(true);
+                table.for_each(|key: Value, value: Value| {
+                    tables.extend([key.as_table(), value.as_table()].into_iter().flatten().cloned());
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Runs the sandbox's modules. They keep a copy of Luau's own globals, which scripts do not get.
+fn load_modules(lua: &Lua, engine: &Table, mode: Mode) -> mlua::Result<()> {
+    let environment = lua.create_table()?;
+    lua.globals().for_each(|name: Value, value: Value| environment.raw_set(name, value))?;
+    environment.set_safeenv(true);
+    for (name, bytecode) in MODULES.iter() {
+        lua.enable_jit(mode == Mode::Native && HOT_MODULES.contains(name));
+        let module = lua.load(&bytecode[..]).set_name("=engine").set_mode(ChunkMode::Binary);
+        engine.raw_set(*name, module.set_environment(environment.clone()).call::<Table>(engine)?)?;
+    }
+    Ok(())
+}
+
+/// Replaces the globals by the `allowed` ones, and makes them and the methods of strings read-only.
+fn restrict_globals(lua: &Lua, allowed: &Table) -> mlua::Result<()> {
+    let globals = lua.globals();
+    globals.clear()?;
+    allowed.for_each(|name: Value, value: Value| {
+        if let Some(library) = value.as_table() {
+            library.set_readonly(true);
+        }
+        globals.raw_set(name, value)
+    })?;
+    globals.raw_set("_G", &globals)?;
+    let string_metatable = lua.create_table_from([("__index", globals.raw_get::<Table>("string")?)])?;
+    string_metatable.set_readonly(true);
+    lua.set_type_metatable::<mlua::LuaString>(Some(string_metatable));
+    globals.set_readonly(true);
+    globals.set_safeenv(true);
+    Ok(())
+}
+
+/// Adds `start_step_count(limit)`, which starts to count the steps of pattern matching and fails past the limit, and `stop_step_count()`,
+/// which stops and returns the count. Luau reports those steps only through its interrupt, which is too slow to leave on.
+fn add_step_counter(lua: &Lua, engine: &Table) -> mlua::Result<()> {
+    let steps = Arc::new(AtomicU64::new(0));
+    let counted = steps.clone();
+    let start = lua.create_function(move |lua, limit: f64| {
+        let steps = counted.clone();
+        lua.set_interrupt(move |lua| {
+            if steps.fetch_add(1, Ordering::Relaxed) < limit as u64 {
+                return Ok(VmState::Continue);
+            }
+            lua.remove_interrupt();
+            Err(mlua::Error::runtime("the pattern takes too long"))
+        });
+        Ok(())
+    })?;
+    let stop = lua.create_function(move |lua, _: MultiValue| {
+        lua.remove_interrupt();
+        Ok(steps.swap(0, Ordering::Relaxed) as f64)
+    })?;
+    engine.raw_set("start_step_count", start)?;
+    engine.raw_set("stop_step_count", stop)
+}

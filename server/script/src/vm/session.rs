@@ -1,0 +1,169 @@
+//! Runs a list of handler calls in rounds, with the host functions bound to the world for that time.
+
+use std::{cell::RefCell, io::Read};
+
+use mlua::{FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Scope, Table, Value};
+use spritecast_engine::script::{Argument, HandlerCall, ScriptFailure, ScriptHost, ScriptVm, WrittenObjects};
+
+use super::{Vm, read_failure, sandbox::ROUND_CALLS};
+use crate::{
+    host::{
+        HostError, HostResult,
+        buffers::{OBJECT_ENTRY_BYTES, apply_log, push_object_entry},
+        objects::{self, Handle},
+        world,
+    },
+    limits::{BASE_WORK, IDLE_MEMORY, TICK_WORK},
+    value::to_luau,
+};
+
+struct Session<'a, 'world> {
+    host: RefCell<&'a mut ScriptHost<'world>>,
+    vm: &'a Vm,
+    /// The calls that the sandbox has been handed.
+    round: RefCell<Vec<HandlerCall>>,
+}
+
+/// See [`ScriptVm::run`].
+pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall], argument: Argument<'_>) {
+    let caches_dropped = vm.drop_stale_caches();
+    let session = Session { host: RefCell::new(host), vm, round: RefCell::default() };
+    let mut next = 0;
+    let outcome = caches_dropped.and_then(|()| {
+        session.vm.sandbox.lua.scope(|scope| {
+            let functions = session.bind_host_functions(scope)?;
+            while next < calls.len() {
+                next = session.run_round(&functions, calls, next, argument)?;
+            }
+            Ok(())
+        })
+    });
+    // The sandbox catches the errors of scripts, so it fails itself only when the VM has no memory left.
+    if let Err(error) = outcome {
+        session.report_failure(calls[next.min(calls.len() - 1)], ScriptFailure::new(1, error.to_string()).fatal(true));
+        vm.invalidate(WrittenObjects::All);
+        let _ = vm.collect_garbage();
+    }
+}
+
+impl<'world> Session<'_, 'world> {
+    /// Makes some of the calls from `first` on, and returns the index of the next one to make.
+    fn run_round(
+        &self,
+        functions: &Table,
+        calls: &[HandlerCall],
+        first: usize,
+        argument: Argument<'_>,
+    ) -> mlua::Result<usize> {
+        let (vm, lua, host) = (self.vm, &self.vm.sandbox.lua, self.host.borrow());
+        let is_enabled = |&index: &usize| host.is_script_enabled(calls[index].slot);
+        let indexes: Vec<_> = (first..calls.len()).filter(is_enabled).take(ROUND_CALLS).collect();
+        let mut entries = Vec::with_capacity(indexes.len() * OBJECT_ENTRY_BYTES);
+        for &index in &indexes {
+            push_object_entry(&host, calls[index].slot, calls[index].handler_id, &mut entries);
+        }
+        vm.sandbox.calls.write_bytes(0, &entries);
+        self.round.replace(indexes.iter().map(|&index| calls[index]).collect());
+        let (same, each) = match argument {
+            Argument::Same(same) => (to_luau(lua, same, true)?, Value::Nil),
+            Argument::Each(each) => {
+                let of_round = indexes.iter().map(|&index| each[index].clone()).collect();
+                (Value::Nil, to_luau(lua, &of_round, true)?)
+            }
+        };
+        // Handlers of events can be called any number of times, so even their `BASE_WORK` has to run out at some point.
+        let work_floor = -TICK_WORK - BASE_WORK * host.object_count() as f64;
+        let arguments = (functions, host.tick() as f64, indexes.len(), TICK_WORK - host.work(), work_floor, same, each);
+        drop(host);
+
+        let (succeeded, work_left, failure): (usize, f64, Option<Table>) = vm.call("run", arguments)?;
+        self.host.borrow_mut().set_work(TICK_WORK - work_left);
+        let mut made = succeeded;
+        if let Some(failure) = failure {
+            if vm.memory() > 2 * IDLE_MEMORY {
+                vm.collect_garbage()?;
+            }
+            vm.call::<()>("recover", ())?;
+            self.report_failure(calls[indexes[succeeded]], read_failure(&failure, 1)?);
+            made += 1;
+        }
+        vm.reclaim_memory()?;
+        Ok(indexes.get(made).copied().or(indexes.last().map(|last| last + 1)).unwrap_or(calls.len()))
+    }
+
+    fn report_failure(&self, call: HandlerCall, failure: ScriptFailure) {
+        self.host.borrow_mut().report_failure(call, self.vm.script_of(call), failure);
+    }
+
+    /// The table of the functions that `luau/link.luau` calls.
+    fn bind_host_functions<'scope, 'env>(&'env self, scope: &'scope Scope<'scope, 'env>) -> mlua::Result<Table> {
+        let (vm, functions) = (self.vm, self.vm.sandbox.lua.create_table_with_capacity(0, 32)?);
+        let binder = Binder { scope, functions: &functions, session: self };
+        binder.bind("flush", |host, _, bytes: usize| {
+            let mut log = vec![0; bytes];
+            vm.sandbox.log.clone().cursor().read_exact(&mut log).map_err(mlua::Error::external)?;
+            apply_log(host, &log, &vm.data_keys.borrow());
+            Ok((0, ()))
+        })?;
+        binder.bind("key_code", |_, _, key: String| {
+            let mut keys = vm.data_keys.borrow_mut();
+            keys.push(key);
+            Ok((0, -(keys.len() as i32)))
+        })?;
+        binder.bind("id", |host, lua, Handle(object)| Ok((0, lua.create_string(&**host.id(object)?)?)))?;
+        binder.bind("cached_fields", |host, _, Handle(object)| Ok((0, objects::kinematics(host, object)?)))?;
+        binder.bind("find_by_id", |host, _, id: Value| objects::find_by_id(host, &id))?;
+        binder.bind("read", |host, lua, (Handle(object), name): (_, Value)| objects::read(host, lua, object, &name))?;
+        binder.bind("write", |host, _, (Handle(object), name, value): (_, Value, Value)| {
+            objects::write(host, object, &name, &value)
+        })?;
+        binder.bind("load_data", |host, lua, (Handle(object), max_work)| {
+            objects::load_data(host, lua, object, max_work)
+        })?;
+        binder.bind("store_data", |host, _, (Handle(object), data): (_, Value)| {
+            objects::store_data(host, object, &data)
+        })?;
+        binder.bind("find", |host, lua, query: Value| objects::find(host, lua, &query))?;
+        binder.bind("spawn", |host, _, (fields, index, line): (Value, usize, u32)| {
+            let call = self.round.borrow()[index];
+            objects::spawn(host, &fields, call, vm.script_of(call), line)
+        })?;
+        binder.bind("draw", |host, _, (sprite, looks): (Value, Value)| world::draw(host, &sprite, &looks))?;
+        binder.bind("has_screen", |host, _, name: Value| world::has_screen(host, &name))?;
+        binder.bind("read_screen", |host, lua, (name, field): (Value, Value)| {
+            world::read_screen(host, lua, &name, &field)
+        })?;
+        binder.bind("write_screen", |host, _, (name, field, value): (Value, Value, Value)| {
+            world::write_screen(host, &name, &field, &value)
+        })?;
+        binder.bind("key_down", |host, _, (code, viewer): (Value, Value)| world::key_down(host, &code, &viewer))?;
+        binder.bind("random", |host, _, ()| world::random(host))?;
+        binder.bind("emit", |host, _, (name, data): (Value, Value)| world::emit(host, &name, &data))?;
+        binder.bind("unknown_member", |_, _, name: Value| world::unknown_member(&name))?;
+        Ok(functions)
+    }
+}
+
+struct Binder<'table, 'scope, 'env, 'host, 'world> {
+    scope: &'scope Scope<'scope, 'env>,
+    functions: &'table Table,
+    session: &'env Session<'host, 'world>,
+}
+
+impl<'scope, 'world> Binder<'_, 'scope, '_, '_, 'world> {
+    /// Adds a host function. To Luau it returns its work and then its results, or else the text of its error.
+    fn bind<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        function: impl Fn(&mut ScriptHost<'world>, &Lua, A) -> HostResult<R> + 'scope,
+    ) -> mlua::Result<()> {
+        let host = &self.session.host;
+        let function = self.scope.create_function(move |lua, arguments: A| -> mlua::Result<MultiValue> {
+            match function(&mut host.borrow_mut(), lua, arguments) {
+                Ok((work, results)) => (work, results).into_lua_multi(lua),
+                Err(error) => HostError::into_message(error).into_lua_multi(lua),
+            }
+        })?;
+        self.functions.raw_set(name, function)
+    }
+}
