@@ -8,6 +8,7 @@ mod client;
 mod cluster;
 mod examples;
 mod fuzz;
+mod golden;
 mod load;
 mod looks;
 mod pacing;

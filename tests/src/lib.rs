@@ -1,4 +1,13 @@
 //! The harness of the end-to-end tests and benchmarks: real processes, reached over real sockets.
+//!
+//! This crate is internal, and not a stable interface. It may not use the private items of the other crates.
+//!
+//! The tests run the programs of this checkout. To run them against others, such as an earlier release, set `E2E_SERVER`
+//! or `E2E_CLIENT` to a program's absolute path:
+//!
+//! ```sh
+//! E2E_SERVER=/usr/bin/spritecast-server cargo test -p spritecast-tests --test e2e golden::
+//! ```
 
 mod desktop;
 mod http;
@@ -15,7 +24,7 @@ pub use desktop::{Desktop, Window};
 pub use http::{Http, Reply};
 pub use nats::Nats;
 pub use picture::{encode_png, solid_png};
-pub use process::{Finished, Process, client_command, run, server_command};
+pub use process::{Finished, Process, client_command, program_command, run, server_command};
 pub use server::Server;
 pub use viewer::{CODECS, Viewer, difference};
 pub use wait::{PATIENCE, wait_for, wait_until};

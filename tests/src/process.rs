@@ -2,6 +2,7 @@
 
 use std::{
     env, fs,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::Duration,
 };
@@ -11,20 +12,25 @@ use tempfile::NamedTempFile;
 
 use crate::wait_for;
 
-/// A call of the real server program.
+/// A command that runs the server of this checkout, or the program that the variable `E2E_SERVER` names.
 pub fn server_command() -> Command {
-    command("e2e-server")
+    program_command(env::var_os("E2E_SERVER").map_or_else(|| built_program("e2e-server"), PathBuf::from))
 }
 
-/// A call of the real client program.
+/// A command that runs the client of this checkout, or the program that the variable `E2E_CLIENT` names.
 pub fn client_command() -> Command {
-    command("e2e-client")
+    program_command(env::var_os("E2E_CLIENT").map_or_else(|| built_program("e2e-client"), PathBuf::from))
 }
 
-fn command(name: &str) -> Command {
+/// The path of one of this package's programs.
+fn built_program(name: &str) -> PathBuf {
     let beside_this_one = || env::current_exe().expect("this program has a path").with_file_name(name);
-    let mut command =
-        Command::new(env::var_os(format!("CARGO_BIN_EXE_{name}")).map_or_else(beside_this_one, Into::into));
+    env::var_os(format!("CARGO_BIN_EXE_{name}")).map_or_else(beside_this_one, Into::into)
+}
+
+/// A command that runs a program without the `SPRITECAST_` variables of this process, which would act as flags.
+pub fn program_command(program: impl AsRef<Path>) -> Command {
+    let mut command = Command::new(program.as_ref());
     for (variable, _) in env::vars_os().filter(|(variable, _)| variable.to_string_lossy().starts_with("SPRITECAST_")) {
         command.env_remove(variable);
     }

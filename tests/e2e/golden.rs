@@ -1,0 +1,178 @@
+//! Pins the hash, the events and the picture of a scripted world that gets every kind of viewer input.
+//!
+//! The pinned values are those of the released server, commit 3ceb9e0. After a change to the scene or to the input, take
+//! the new values from that server too: run these tests with `E2E_SERVER` set to its path.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use spritecast_protocol::{Pointer, PointerAction, ViewerMessage};
+use spritecast_tests::{Http, Server, Wire, wait_until};
+use xxhash_rust::xxh3::xxh3_64;
+
+const SCENE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/golden/scene.toml");
+
+/// Steps to a tick, and describes the world there: the tick, the hash, and digests of all events and of the picture.
+fn checkpoint(world: &Http, tick: u64) -> String {
+    world.step(tick - world.tick());
+    let events = xxh3_64(&world.get("events?limit=100000").expect(200).body);
+    format!("{tick} {} {events:016x} {:016x}", world.hash(), xxh3_64(world.frame().as_raw()))
+}
+
+/// The distinct values of a field among the events of these types.
+fn distinct(world: &Http, types: &str, field: &str) -> BTreeSet<String> {
+    let page = world.read(&format!("events?limit=100000&type={types}"));
+    page["events"].as_array().unwrap().iter().map(|event| event[field].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn scripts_give_the_released_results() {
+    let server = Server::start(&[SCENE]);
+    let checkpoints = [1, 2, 7, 16, 33, 34, 46, 71, 100, 126, 141, 200].map(|tick| checkpoint(&server, tick));
+    assert_eq!(distinct(&server, "script_error", "script"), ["failing", "runaway"].map(String::from).into());
+    assert_eq!(checkpoints.as_slice(), SCRIPT_CHECKPOINTS);
+}
+
+#[test]
+fn requests_that_run_or_replace_scripts_give_the_released_results() {
+    let server = Server::start(&[SCENE]);
+    let mut checkpoints = vec![checkpoint(&server, 20)];
+    server.delete("objects?tag=shot").expect(200);
+    checkpoints.push(checkpoint(&server, 21));
+    server.put("objects/late", json!({ "sprite": "ball", "screen": "hud", "script": "bouncer" })).expect(201);
+    server.delete("objects/launcher").expect(204);
+    server.delete("screens/hud").expect(204);
+    checkpoints.push(checkpoint(&server, 25));
+    // An upload switches the script on again for the objects that it had failed for.
+    server.send("PUT", "scripts/failing", server.get("scripts/failing").expect(200).body).expect(200);
+    server.patch("", json!({ "tick_rate": 25, "seed": 3 })).expect(200);
+    checkpoints.push(checkpoint(&server, 29));
+    server.put("", server.read("scene")).expect(200);
+    checkpoints.push(checkpoint(&server, 60));
+    assert_eq!(checkpoints, REQUEST_CHECKPOINTS);
+}
+
+#[test]
+fn input_from_bots_gives_the_released_results() {
+    let server = Server::start(&[SCENE]);
+    server.delete("objects/launcher").expect(204);
+    let pointer = |action, x, y| json!({ "type": "pointer", "action": action, "x": x, "y": y });
+    let key = |action, code| json!({ "type": "key", "action": action, "code": code });
+    let wheel = json!({ "type": "pointer", "action": "wheel", "x": 130, "y": 190, "delta": [2, -15.5] });
+    let scrolled = json!({ "type": "pointer", "action": "down", "x": 110, "y": 58, "origin": [100, 50], "button": 2 });
+    let leave = json!({ "type": "pointer", "action": "leave" });
+    let rounds: [&[(&str, Value)]; 9] = [
+        &[("ann", key("down", "ArrowRight")), ("bob", key("down", "KeyA")), ("bob", wheel)],
+        &[("ann", key("up", "ArrowRight")), ("ann", pointer("down", 140, 195)), ("ann", pointer("move", 190, 100))],
+        &[("bob", pointer("down", 30, 175)), ("bob", pointer("move", 70, 150)), ("ann", pointer("move", 205, 60))],
+        &[("ann", pointer("up", 205, 60)), ("bob", json!({ "type": "blur" })), ("bob", pointer("move", 75, 150))],
+        &[("ann", pointer("down", 240, 190)), ("ann", pointer("move", 280, 210)), ("ann", pointer("up", 400, 300))],
+        &[("bob", scrolled), ("ann", leave), ("ann", key("down", "Escape"))],
+        &[("ann", pointer("down", 240, 190)), ("ann", pointer("up", 240, 190))],
+        &[("ann", pointer("down", 140, 105)), ("ann", pointer("up", 140, 105))],
+        &[],
+    ];
+    let mut checkpoints = Vec::new();
+    for (round, tick) in rounds.into_iter().zip((5..).step_by(5)) {
+        for (name, input) in round {
+            server.post(&format!("input?name={name}"), input.clone()).expect(200);
+        }
+        checkpoints.push(checkpoint(&server, tick));
+    }
+    assert_eq!(
+        distinct(&server, "pointer", "action"),
+        ["down", "leave", "move", "up", "wheel"].map(String::from).into()
+    );
+    assert_eq!(checkpoints, BOT_CHECKPOINTS);
+}
+
+/// Does something on a stream, and waits until the world has made an event of this type.
+fn until_event<T>(world: &Http, kind: &str, act: impl FnOnce() -> T) -> T {
+    let path = format!("events?type={kind}&after={}", world.status()["seq"]);
+    let result = act();
+    wait_until(kind, || world.read(&path)["events"] != json!([]));
+    result
+}
+
+#[test]
+fn viewers_that_join_play_and_leave_give_the_released_results() {
+    let server = Server::start(&[SCENE]);
+    server.delete("objects/launcher").expect(204);
+    let join = |query| {
+        let mut viewer = until_event(&server, "joined", || Wire::open(&server, query));
+        // The server ignores a pointer until it has sent the viewer a frame.
+        viewer.until_tick(server.tick());
+        viewer
+    };
+    let point = |viewer: &mut Wire, action, position, buttons| {
+        let delta = if action == PointerAction::Wheel { [0.0, 40.0] } else { [0.0; 2] };
+        let message = ViewerMessage::Pointer(Pointer { action, position, button: 0, buttons, delta });
+        until_event(&server, "pointer", || viewer.send(message.encode()));
+    };
+    let press = |viewer: &mut Wire, code: &str| {
+        until_event(&server, "key", || viewer.send(ViewerMessage::Key { down: true, code: code.into() }.encode()));
+    };
+
+    let mut named = join("name=Zoe");
+    let mut checkpoints = vec![checkpoint(&server, 3)];
+    let mut scrolled = join("view=100,150,200,90&codec=sprites");
+    press(&mut named, "ArrowRight");
+    point(&mut scrolled, PointerAction::Wheel, [10, 8], 0);
+    checkpoints.push(checkpoint(&server, 6));
+    point(&mut scrolled, PointerAction::Down, [35, 40], 1);
+    point(&mut scrolled, PointerAction::Move, [-20, -30], 1);
+    until_event(&server, "key", || named.send(ViewerMessage::FocusLost.encode()));
+    checkpoints.push(checkpoint(&server, 9));
+    press(&mut scrolled, "ArrowRight");
+    point(&mut named, PointerAction::Down, [250, 200], 1);
+    checkpoints.push(checkpoint(&server, 12));
+    until_event(&server, "left", || drop(scrolled));
+    checkpoints.push(checkpoint(&server, 15));
+    until_event(&server, "left", || drop(named));
+    checkpoints.push(checkpoint(&server, 20));
+    assert_eq!(checkpoints, VIEWER_CHECKPOINTS);
+}
+
+const SCRIPT_CHECKPOINTS: &[&str] = &[
+    "1 37c79b67a20c66ba2fe3da8acefcf075 634ef538735a181b 28d7a2475d9a1b08",
+    "2 63d31d961acb065ccd5412ef86e93046 cf1160cf9d482088 f2ec230ed2a15211",
+    "7 5048f9bdef8498d6cae6a6843801e6e7 f43bddad17e3e710 15fc5c344d397016",
+    "16 e2382e4543df53db936a61396fa7b24c 61067c8374a5eae9 45efea996203651d",
+    "33 4b3ce93d7ccb44ca69a1cded7d84125e 999603a9621b14db 29739d4928fcb8bc",
+    "34 d21769204b9da089c31dd631852bf1bc a48ed103e16fe5cc cc0d5e89dd0766d1",
+    "46 31e3a892256e08ebe1172bddf160ba2b 19c075603915cefe 93d80e27df62037c",
+    "71 eb5e56bee11ebff9abc7816a35c089d1 40a9bcdaeff2ffe9 fa61f9909c3c2b59",
+    "100 5b42d8c348313c87a1308ec0172a0cfd bde958dc030e89d4 b0c21dd6954a6ec8",
+    "126 52be578429e90c244defcd546de59bb5 2d61bdf6f766a468 916dc719ed86890b",
+    "141 4e49f5334f076127f038a50150e2f5bd 36e4ce7eb14d27c0 ab8440f0a90a73bf",
+    "200 a73c8a5d88e60c3fcc781529624b2feb 5df87a1aa7d16de0 708eef1443707335",
+];
+
+const REQUEST_CHECKPOINTS: &[&str] = &[
+    "20 9a8beb37f51f254af37f896f7babd92e 0df23be5ecb8be27 2f00f84b8b24cf08",
+    "21 142c9b8f448f1fd36ce0a6fac461ebbf 0d984c3739b05050 b31efe672a403fae",
+    "25 30c77a05ce4b7ea1711dce97810c6922 d02dc2bd5b12eeab d464b96fdd58183c",
+    "29 80bec6576da3f1e518aadca94ef70b2e 20a1d5023429e554 b28ed625e085bfb9",
+    "60 57f52c4fc2c9f1338708331414c69b25 1d50f57b2deb9a84 27a7a9bf108ad6cf",
+];
+
+const BOT_CHECKPOINTS: &[&str] = &[
+    "5 481f0c351db35d803ffd7d2f945ab2e0 4116812e86f98bb1 e259672fe3d48dec",
+    "10 22a41fbfa86fba58413ffe0335ab8c05 280a325ec71e5909 03d7c3c6e1edeb79",
+    "15 032630a7f5136652816b80e050c5b105 fc9aa86b91d945d1 2d22c944e0266d73",
+    "20 0c84f09455eaddd3f7778d7a98c5d727 1bbe96d130c4af15 fc818591dbbd85ae",
+    "25 0453c2fc632e2aeca302a8633ca0bdb3 28526b2e6801f353 42e2f04001e0dfb7",
+    "30 2d91277ca3eacf5c2f0a28180e57dbf8 d34bfce2828001ed ede1fba8861ab37d",
+    "35 879b9914c838e2829530814001d9c5d9 14a7eda4b7b95514 ede1fba8861ab37d",
+    "40 c14d378b111f102965ed3b1b9a7aae98 52c7dfefd89ae764 59fc391ef7a1b817",
+    "45 d8c56fef84a971bcce9a58cfa0debfb6 562291e5c671c6ae 8d63fa7ae7d95d7e",
+];
+
+const VIEWER_CHECKPOINTS: &[&str] = &[
+    "3 7a0393aadd5ad5039b0c64074bf37bf0 c8d8af8a5d54fa9e 5bfa85a8ba267d29",
+    "6 ac6a6bb283ca1b9812bbe2de2a6c28bf c5aff607cb500753 21be687318969956",
+    "9 82330227bc460edc801aa37eeb5ecc2b f1fe431c0a43bf44 f7eef6e1fcdb9507",
+    "12 6d37d01271df62c6884998dfb8da0edd 14698b75167e1b9f 03e47e0b37b0448a",
+    "15 9ed14018a7a87c95cbada6761c0b624e ae8cf45f84865fd2 e2cbe9e67c5aa04f",
+    "20 d0d90b21468f518a5d8279c35092291c a2637a2673818ee9 4f079d85c2857b80",
+];
