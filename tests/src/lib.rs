@@ -9,6 +9,7 @@
 //! E2E_SERVER=/usr/bin/spritecast-server cargo test -p spritecast-tests --test e2e golden::
 //! ```
 
+mod commands;
 mod desktop;
 mod http;
 pub mod load;
@@ -20,6 +21,7 @@ mod viewer;
 mod wait;
 mod wire;
 
+pub use commands::RandomCommands;
 pub use desktop::{Desktop, Window};
 pub use http::{Http, Reply};
 pub use nats::Nats;

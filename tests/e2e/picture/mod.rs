@@ -2,7 +2,6 @@
 //!
 //! `PICTURE_SEEDS=200` tries more seeds, and `PICTURE_SEEDS=57..58` one that has failed.
 
-mod commands;
 mod redraw;
 
 use std::{env, ops::Range, sync::Arc};
@@ -10,9 +9,9 @@ use std::{env, ops::Range, sync::Arc};
 use fastrand::Rng;
 use spritecast_client::{Codec, Options, WorldRect};
 use spritecast_protocol::{Cursor, Decoder, DisplayList, Encoder, Update};
-use spritecast_tests::{CODECS, Http, Server, Viewer, Wire, difference};
+use spritecast_tests::{CODECS, Http, RandomCommands, Server, Viewer, Wire, difference};
 
-use self::{commands::Author, redraw::Truth};
+use self::redraw::Truth;
 
 const TICKS: u64 = 150;
 /// Longer than the window of unacknowledged frames, mostly.
@@ -91,11 +90,12 @@ fn audience(server: &Http, rng: &mut Rng) -> Vec<Watcher> {
 /// Plays a seed to the viewers that `seat` brings, and gives the first wrong picture.
 fn play(seed: u64, seat: impl FnOnce(&Http, &mut Rng) -> Vec<Watcher>) -> Result<(), String> {
     let (server, mut rng) = (Server::empty(), Rng::with_seed(seed));
-    let mut author = Author::new(&server, rng.fork());
+    let world = Http::clone(&server);
+    let mut generator = RandomCommands::new(move |method, path, body| world.send(method, path, body), rng.fork());
     let mut watchers = seat(&server, &mut rng);
     let mut tick = 0;
     while tick < TICKS {
-        let commands = author.write();
+        let commands = generator.send_some();
         tick = server.step(if rng.u8(..12) == 0 { rng.u64(2..9) } else { 1 })["tick"].as_u64().unwrap();
         let mut truth = Truth::of(&server);
         for watcher in &mut watchers {
@@ -112,7 +112,7 @@ fn play(seed: u64, seat: impl FnOnce(&Http, &mut Rng) -> Vec<Watcher>) -> Result
             assert_eq!(difference(&server.frame(), truth.picture(default_view)), None, "seed {seed}, tick {tick}");
         }
     }
-    author.expect_variety();
+    generator.expect_variety();
     Ok(())
 }
 

@@ -5,35 +5,39 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use image::{Delay, Frame, Rgba, RgbaImage, codecs::gif::GifEncoder};
 use serde_json::{Value, json};
-use spritecast_tests::{Http, encode_png};
 
-/// Few, so that commands meet the objects of earlier ones.
+use crate::{http::Reply, picture::encode_png};
+
+/// Objects have the ids from 0 up to this. They are few, so that commands often name an object that exists.
 const IDS: u32 = 20;
 const SPRITES: [&str; 6] = ["soft", "keyed", "sheet", "gif", "svg", "canvas"];
 const SCREENS: [&str; 3] = ["main", "hud", "menu"];
 const TEXTS: [&str; 7] = ["Score 42", "Åß fi", "two\nlines", "שלום 1", "", " ", "\u{10fffd}🙂"];
 
-type Write = fn(&mut Author);
+/// Sends a request with this method, path and body.
+type Transport = Box<dyn FnMut(&str, &str, &[u8]) -> Reply>;
+type Generate = fn(&mut RandomCommands);
 
-/// Each kind of command, and how often it comes.
-const KINDS: [(&str, usize, Write); 11] = [
-    ("put", 7, Author::put),
-    ("patch", 10, Author::patch),
-    ("adopt", 4, Author::adopt),
-    ("batch", 2, Author::batch),
-    ("remove", 1, Author::remove),
-    ("sprite", 2, Author::any_sprite),
-    ("paint", 2, Author::paint),
-    ("screen", 2, Author::screen),
-    ("drag", 2, Author::drag),
-    ("settings", 1, Author::settings),
-    ("reload", 1, Author::reload),
+/// Each kind of command: its name, its relative frequency, and the function that sends one.
+const KINDS: [(&str, usize, Generate); 11] = [
+    ("put", 7, RandomCommands::put),
+    ("patch", 10, RandomCommands::patch),
+    ("set_parent", 4, RandomCommands::set_parent),
+    ("batch", 2, RandomCommands::batch),
+    ("remove", 1, RandomCommands::remove),
+    ("sprite", 2, RandomCommands::any_sprite),
+    ("paint", 2, RandomCommands::paint),
+    ("screen", 2, RandomCommands::screen),
+    ("drag", 2, RandomCommands::drag),
+    ("settings", 1, RandomCommands::settings),
+    ("reload", 1, RandomCommands::reload),
 ];
 
-/// Writes to one world.
-pub struct Author {
-    server: Http,
+/// Sends seeded random commands to one world.
+pub struct RandomCommands {
+    transport: Transport,
     rng: Rng,
+    /// The kind of the command that is being sent.
     kind: &'static str,
     sent: Vec<String>,
     /// How many requests of each kind were applied.
@@ -41,44 +45,45 @@ pub struct Author {
     refused: Vec<String>,
 }
 
-impl Author {
-    /// Starts the world with every sprite and screen, and some objects.
-    pub fn new(server: &Http, rng: Rng) -> Self {
+impl RandomCommands {
+    /// Replaces the world by a paused one with every sprite and screen, and some objects.
+    pub fn new(mut transport: impl FnMut(&str, &str, &[u8]) -> Reply + 'static, rng: Rng) -> Self {
         let screens = json!({"hud": {"z": 1, "fixed": true}, "menu": {}});
-        server.put("", json!({"width": 140, "height": 100, "paused": true, "screens": screens})).expect(200);
-        let mut author = Self {
-            server: server.clone(),
+        let scene = json!({"width": 140, "height": 100, "paused": true, "screens": screens});
+        transport("PUT", "", scene.to_string().as_bytes()).expect(200);
+        let mut commands = Self {
+            transport: Box::new(transport),
             rng,
             kind: "start",
             sent: Vec::new(),
             applied: BTreeMap::new(),
             refused: Vec::new(),
         };
-        SPRITES.into_iter().for_each(|name| author.sprite(name));
-        (0..IDS).for_each(|_| author.put());
-        author
+        SPRITES.into_iter().for_each(|name| commands.sprite(name));
+        (0..IDS).for_each(|_| commands.put());
+        commands
     }
 
-    /// Sends the commands between two ticks, which may be none, and says what they were.
-    pub fn write(&mut self) -> Vec<String> {
-        let deck: Vec<_> = KINDS.iter().flat_map(|kind| std::iter::repeat_n(kind, kind.1)).collect();
+    /// Sends up to six commands, and returns the requests as text.
+    pub fn send_some(&mut self) -> Vec<String> {
+        let weighted: Vec<_> = KINDS.iter().flat_map(|kind| std::iter::repeat_n(kind, kind.1)).collect();
         for _ in 0..self.rng.u8(..7) {
-            let &(kind, _, write) = self.one_of(&deck);
+            let &(kind, _, generate) = self.one_of(&weighted);
             self.kind = kind;
-            write(self);
+            generate(self);
         }
         std::mem::take(&mut self.sent)
     }
 
-    /// A server that refused everything would pass the test too.
+    /// Panics unless every kind of command was applied and few were refused, since refusals test no picture.
     pub fn expect_variety(&self) {
         assert!(KINDS.iter().all(|kind| self.applied.contains_key(kind.0)), "{:?}", self.applied);
         assert!(self.refused.len() < self.applied.values().sum::<usize>() / 10, "{:#?}", self.refused);
     }
 
-    /// A command may name an object that has left, or not suit the one that is there, as when it ties parents in a loop.
+    /// Refusals are expected: a command may name an object that has left, or make a loop of parents.
     fn send(&mut self, method: &str, path: &str, body: impl AsRef<[u8]>) {
-        let reply = self.server.send(method, path, &body);
+        let reply = (self.transport)(method, path, body.as_ref());
         let request = format!("{method} {path} {:.400}", str::from_utf8(body.as_ref()).unwrap_or("(a file)"));
         match reply.status {
             200..300 => *self.applied.entry(self.kind).or_default() += 1,
@@ -93,13 +98,14 @@ impl Author {
         choices[self.rng.usize(..choices.len())].clone()
     }
 
-    /// Whole, half, or anything.
+    /// A number in the range whose fraction is 0, 0.5 or random.
     fn number(&mut self, low: i32, high: i32) -> f64 {
         let fractions = [0.0, 0.5, self.rng.f64()];
         f64::from(self.rng.i32(low..high)) + self.one_of(&fractions)
     }
 
-    fn id(&mut self) -> String {
+    /// The id of an object that may exist.
+    pub fn id(&mut self) -> String {
         self.rng.u32(..IDS).to_string()
     }
 
@@ -115,7 +121,8 @@ impl Author {
         format!("#{:06x}{:02x}", self.rng.u32(..1 << 24), self.one_of(&[255, 255, 200, 90]))
     }
 
-    fn look(&mut self) -> Value {
+    /// The fields of a sprite, a text or a shape.
+    pub fn look(&mut self) -> Value {
         let size = [self.number(1, 50), self.number(1, 40)];
         let shape = match self.rng.u8(..12) {
             0 => return json!({"sprite": self.one_of(&["ball", "checker"])}),
@@ -168,8 +175,8 @@ impl Author {
         json!([step(), step()])
     }
 
-    /// A few fields that belong together.
-    fn change(&mut self) -> Value {
+    /// A patch of a few fields that belong together.
+    pub fn change(&mut self) -> Value {
         let [x, y] = self.point();
         match self.rng.u8(..19) {
             0 | 1 => self.look(),
@@ -214,7 +221,7 @@ impl Author {
         self.send("PATCH", &format!("objects/{id}"), change.to_string());
     }
 
-    fn adopt(&mut self) {
+    fn set_parent(&mut self) {
         let (child, parent, [x, y]) = (self.id(), self.id(), [self.number(-12, 25), self.number(-12, 25)]);
         let change = json!([
             {"op": "patch", "id": parent, "clip": self.rng.u8(..3) > 0},
@@ -250,7 +257,7 @@ impl Author {
         self.sprite(name);
     }
 
-    /// Uploads it anew, with another size.
+    /// Uploads the sprite of this name, with a random size and content.
     fn sprite(&mut self, name: &str) {
         let (width, height) = (self.rng.u32(1..36), self.rng.u32(1..28));
         let (query, file) = match name {
@@ -301,7 +308,7 @@ impl Author {
         self.send("PUT", &path, screen.to_string());
     }
 
-    /// The button stays down over the next ticks.
+    /// Ends the last drag and begins another, which lasts over the next ticks.
     fn drag(&mut self) {
         for action in ["move", "up", "down", "move"] {
             let [x, y] = self.point();
@@ -320,9 +327,9 @@ impl Author {
         self.send("PATCH", "", settings.to_string());
     }
 
-    /// Replaces the world by itself, which keeps its tick.
+    /// Replaces the world by its own export, which keeps its tick.
     fn reload(&mut self) {
-        let scene = self.server.get("scene").expect(200).body;
+        let scene = (self.transport)("GET", "scene", &[]).expect(200).body;
         self.send("PUT", "", scene);
     }
 }

@@ -1,0 +1,140 @@
+//! Sends each request to two servers, and panics if their answers differ.
+
+use std::fmt::Debug;
+
+use serde_json::{Value, json};
+use spritecast_tests::{Http, Reply, Server, difference};
+
+/// Where requests go: to one server, or to a [`Pair`].
+pub trait Target: Clone + 'static {
+    fn send(&self, method: &str, path: &str, body: impl AsRef<[u8]>) -> Reply;
+
+    fn with_header(&self, name: &str, value: &str) -> Self;
+
+    fn send_json(&self, method: &str, path: &str, body: &Value) -> Reply {
+        self.send(method, path, body.to_string())
+    }
+
+    fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, [])
+    }
+
+    /// Runs the paused world, and returns its tick.
+    fn step(&self, ticks: u64) -> u64 {
+        let status = self.send_json("POST", "step", &json!({ "ticks": ticks })).expect(200).json();
+        status["tick"].as_u64().expect("a status has a tick")
+    }
+}
+
+impl Target for Http {
+    fn send(&self, method: &str, path: &str, body: impl AsRef<[u8]>) -> Reply {
+        Http::send(self, method, path, body)
+    }
+
+    fn with_header(&self, name: &str, value: &str) -> Self {
+        Http::with_header(self, name, value)
+    }
+}
+
+/// HTTP clients for the released server and for the one that is compared with it, in that order.
+#[derive(Clone)]
+pub struct Pair(pub [Http; 2]);
+
+impl Target for Pair {
+    fn with_header(&self, name: &str, value: &str) -> Self {
+        Self(self.0.each_ref().map(|http| http.with_header(name, value)))
+    }
+
+    /// Compares the status, the headers and the body, and returns the released server's answer.
+    fn send(&self, method: &str, path: &str, body: impl AsRef<[u8]>) -> Reply {
+        let request = format!("{method} {path:?} {:.1500}", str::from_utf8(body.as_ref()).unwrap_or("(a file)"));
+        let [released, present] = self.0.each_ref().map(|http| http.send(method, path, &body));
+        if released.status != present.status {
+            let summaries = [&released, &present].map(|reply| format!("{} {}", reply.status, reply.text()));
+            expect_same_text(&format!("the status of {request}"), summaries);
+        }
+        if released.body != present.body && released.header("content-type").is_some_and(|it| it.starts_with("image/")) {
+            let fault = difference(&present.picture(), &released.picture());
+            panic!("the picture of {request} differs: {}", fault.as_deref().unwrap_or("only in its encoding"));
+        }
+        expect_same_text(
+            &format!("the body of {request}"),
+            [&released, &present].map(|reply| String::from_utf8_lossy(&without_node_ids(&reply.body)).into_owned()),
+        );
+        expect_same(&format!("the headers of {request}"), [&released, &present].map(|reply| headers(reply, &[])));
+        released
+    }
+}
+
+impl Pair {
+    pub fn new(servers: &[Server; 2]) -> Self {
+        Self(servers.each_ref().map(|server| Http::clone(server)))
+    }
+
+    pub fn world(&self, name: &str) -> Self {
+        Self(self.0.each_ref().map(|http| http.world(name)))
+    }
+
+    /// Compares only the status and the headers, for an answer whose body may differ.
+    pub fn get_both(&self, path: &str) -> [Reply; 2] {
+        let replies = self.0.each_ref().map(|http| http.get(path));
+        let heads = replies.each_ref().map(|reply| (reply.status, headers(reply, &["content-length", "etag"])));
+        expect_same(&format!("the status and headers of GET {path:?}"), heads);
+        replies
+    }
+
+    /// Compares the events after this number, the objects, the contacts and the hash. Returns the last event's number.
+    pub fn compare_state(&self, after: u64) -> u64 {
+        for path in [&format!("events?after={after}&limit=100000"), "objects?limit=100000", "contacts"] {
+            self.get(path).expect(200);
+        }
+        self.get("?hash=true").expect(200).json()["seq"].as_u64().expect("a status has a seq")
+    }
+
+    /// Compares the export and a full redraw.
+    pub fn compare_export_and_frame(&self) {
+        self.get("scene").expect(200);
+        self.get("frame.png").expect(200);
+    }
+}
+
+/// In a cluster, a viewer's id ends in its node's random id, as in `v1-0123456789`. This zeroes those ten digits.
+pub fn without_node_ids(bytes: &[u8]) -> Vec<u8> {
+    let mut masked = bytes.to_vec();
+    for (start, window) in bytes.windows(12).enumerate() {
+        if window[0].is_ascii_digit() && window[1] == b'-' && window[2..].iter().all(u8::is_ascii_hexdigit) {
+            masked[start + 2..start + 12].fill(b'0');
+        }
+    }
+    masked
+}
+
+/// The headers as sorted lines, without `date` and the ignored ones.
+fn headers(reply: &Reply, ignored: &[&str]) -> Vec<String> {
+    let kept = reply.headers.iter().filter(|(name, _)| *name != "date" && !ignored.contains(&name.as_str()));
+    let mut lines: Vec<_> = kept.map(|(name, value)| format!("{name}: {value:?}")).collect();
+    lines.sort();
+    lines
+}
+
+/// Panics unless the released value equals the present one.
+pub fn expect_same<T: Debug + PartialEq>(what: &str, values: [T; 2]) {
+    if values[0] != values[1] {
+        expect_same_text(what, values.map(|value| format!("{value:?}")));
+        panic!("difference in {what}");
+    }
+}
+
+/// Panics unless the texts are equal, and shows them around the first difference.
+pub fn expect_same_text(what: &str, [released, present]: [String; 2]) {
+    if released == present {
+        return;
+    }
+    let common = released.chars().zip(present.chars()).take_while(|(one, other)| one == other).count();
+    let excerpt = |text: &str| text.chars().skip(common.saturating_sub(250)).take(500).collect::<String>();
+    panic!(
+        "difference in {what}\n  at character {common}\n  released: {}\n  present:  {}",
+        excerpt(&released),
+        excerpt(&present)
+    );
+}
