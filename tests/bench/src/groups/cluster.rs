@@ -66,8 +66,11 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     owner.kill();
     sleep(bench.window());
     rows.push(moving("the same after SIGKILL", "second", 10e3, &mut || second.kill()));
-    third.delete("").expect(204);
-    many_worlds(bench, &nats, &third, rows);
+    let fourth = node("fourth", &[]);
+    rows.push(moving("the same after SIGSTOP", "third", 10e3, &mut || third.process().signal("STOP")));
+    drop(third);
+    fourth.delete("").expect(204);
+    many_worlds(bench, &nats, &fourth, rows);
     Ok(())
 }
 

@@ -1,22 +1,21 @@
-//! What it costs to have nothing happen.
+//! The CPU time that idle worlds and their viewers take.
 
-use std::time::Instant;
+use std::{process::Command, thread::sleep, time::Instant};
 
 use serde_json::json;
-use spritecast_tests::{Process, wait_until};
+use spritecast_tests::{Process, Server, wait_until};
 
 use crate::{
     Result,
     bench::Bench,
     live::{Pace, SETTLING, Screen},
-    row::{Row, Target, Unit},
+    row::{Row, SIXTY, Target, Unit},
     scene::Object,
 };
 
 const WORLDS: usize = 1_000;
 
 pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
-    let row = |what, cpu| Row::new(what, cpu, Unit::PercentOfCore).target(Target::Under(2.0));
     let still = bench.save("still", &bench.workloads.swarm.scene(bench.seed).each(Object::halt))?;
 
     let server = bench.programs.serve(&still, &[]);
@@ -24,26 +23,42 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for index in 1..WORLDS {
         server.put(&format!("/v1/worlds/w{index}"), json!({ "objects": balls })).expect(201);
     }
+    let last = server.world(&format!("w{}", WORLDS - 1));
+    let (first_tick, start) = (last.tick(), Instant::now());
     let pace = Pace::over(&server, bench.window())?;
+    let rate = (last.tick() - first_tick) as f64 / start.elapsed().as_secs_f64();
     let note = format!("not paused; {} in all", Unit::Bytes.show(server.process().memory() as f64));
-    rows.push(row("1,000 worlds where nothing moves", pace.cpu).late(pace.late_ticks).note(note));
+    rows.push(cpu_row("1,000 worlds where nothing moves", pace.cpu).late(pace.late_ticks).note(note));
+    rows.push(Row::new("the ticks of the last of them", rate, Unit::PerSecond).target(SIXTY));
+    drop(server);
 
-    let (server, screen) = (bench.programs.serve(&still, &[]), Screen::start());
-    let mut command = bench.programs.client(&server);
-    match &screen {
-        Some(screen) => command.env("DISPLAY", &screen.display),
-        None => command.arg("--headless"),
-    };
-    let what = if screen.is_some() { "a window on a still picture" } else { "a headless client of a still picture" };
-    let mut client = Process::spawn(&mut command);
+    if let Some(screen) = Screen::start() {
+        let server = bench.programs.serve(&still, &[]);
+        let mut client = bench.programs.client(&server);
+        rows.extend(watched(bench, "a window on a still picture", &server, client.env("DISPLAY", &screen.display))?);
+    }
+    let server = bench.programs.serve(&still, &[]);
+    server.patch("", json!({ "width": 1920, "height": 1080 })).expect(200);
+    let mut client = bench.programs.client(&server);
+    client.args(["--headless", "--codec", "pixels"]);
+    rows.extend(watched(bench, "a headless client of a still 1920×1080, `pixels`", &server, &mut client)?);
+    Ok(())
+}
+
+fn cpu_row(what: &str, percent: f64) -> Row {
+    Row::new(what, percent, Unit::PercentOfCore).target(Target::Under(2.0))
+}
+
+/// The CPU shares of a client and of the server that it watches.
+fn watched(bench: &Bench, what: &str, server: &Server, client: &mut Command) -> Result<[Row; 2]> {
+    let mut client = Process::spawn(client);
     wait_until("the client to connect", || server.status()["viewer_count"] == 1 || !client.is_running());
-    std::thread::sleep(2 * SETTLING);
+    sleep(2 * SETTLING);
     if !client.is_running() {
         return Err(format!("the client ended: {}", client.stderr()).into());
     }
     let (before, start) = (client.cpu_time(), Instant::now());
-    let pace = Pace::over(&server, bench.window())?;
-    rows.push(row(what, 100.0 * (client.cpu_time() - before).div_duration_f64(start.elapsed())));
-    rows.push(row("the server that it watches", pace.cpu).late(pace.late_ticks));
-    Ok(())
+    let pace = Pace::over(server, bench.window())?;
+    let client_cpu = 100.0 * (client.cpu_time() - before).div_duration_f64(start.elapsed());
+    Ok([cpu_row(what, client_cpu), cpu_row("the server that it watches", pace.cpu).late(pace.late_ticks)])
 }

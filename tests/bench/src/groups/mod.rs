@@ -9,6 +9,7 @@ mod hard;
 mod idle;
 mod looks;
 mod memory;
+mod pacing;
 mod scripts;
 mod soak;
 mod viewers;
@@ -36,6 +37,7 @@ pub const GROUPS: &[Group] = &[
     Group { name: "stored", title: "The same with `--data`", run: writes::stored },
     Group { name: "cluster", title: "A cluster on one NATS server", run: cluster::run },
     Group { name: "idle", title: "At rest", run: idle::run },
+    Group { name: "pacing", title: "Keeping time", run: pacing::run },
     Group { name: "looks", title: "Text, turning and motion", run: looks::run },
     Group { name: "scripts", title: "A steering `update`, a tick", run: scripts::run },
     Group { name: "browser", title: "The browser viewer", run: browser::run },
