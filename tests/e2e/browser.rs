@@ -7,7 +7,7 @@ use spritecast_tests::{Process, Server, client_command};
 
 const TOKEN: &str = "a+b/c==";
 
-/// Runs a script to its end, and answers what it printed. The scripts give up by themselves if they wait too long.
+/// Runs a script to its end, and returns what it printed. The scripts give up by themselves if they wait too long.
 #[track_caller]
 fn node(script: &str, arguments: &[&str]) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));

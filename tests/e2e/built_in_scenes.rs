@@ -25,16 +25,16 @@ fn distance(a: [f64; 2], b: [f64; 2]) -> f64 {
     (a[0] - b[0]).hypot(a[1] - b[1])
 }
 
-/// How far each object gets from where it is now, at the farthest of some looks that are `gap` ticks apart.
-fn reaches(server: &Http, looks: usize, gap: u64) -> Vec<(Value, f64)> {
-    let mut reaches: Vec<_> = objects(server).into_iter().map(|object| (object, 0.0_f64)).collect();
+/// The greatest distance of each object from its present position, over samples that are `gap` ticks apart.
+fn greatest_distances(server: &Http, looks: usize, gap: u64) -> Vec<(Value, f64)> {
+    let mut greatest_distances: Vec<_> = objects(server).into_iter().map(|object| (object, 0.0_f64)).collect();
     for _ in 0..looks {
         server.step(gap);
-        for ((start, reach), now) in reaches.iter_mut().zip(objects(server)) {
+        for ((start, reach), now) in greatest_distances.iter_mut().zip(objects(server)) {
             *reach = reach.max(distance(position(start), position(&now)));
         }
     }
-    reaches
+    greatest_distances
 }
 
 fn collisions_since(server: &Http, seq: &Value) -> usize {
@@ -50,7 +50,7 @@ fn drag(server: &Http, from: [i32; 2], to: [i32; 2]) {
 }
 
 #[test]
-fn each_runs_and_its_file_gives_the_same_world() {
+fn each_scene_runs_and_its_file_gives_the_same_world() {
     for scene in spritecast_assets::SCENES {
         let file = format!("{}/../assets/scenes/{}.toml", env!("CARGO_MANIFEST_DIR"), scene.name);
         let server = paused(scene.name);
@@ -68,9 +68,9 @@ fn demo_neither_empties_nor_clogs() {
     let server = paused("demo");
     let count = objects(&server).len();
     let seq = server.step(30_000)["seq"].take();
-    let reaches = reaches(&server, 10, 97);
-    assert_eq!(reaches.len(), count);
-    let flying: Vec<_> = reaches.iter().filter(|(object, _)| object["on_collision"] == "bounce").collect();
+    let greatest_distances = greatest_distances(&server, 10, 97);
+    assert_eq!(greatest_distances.len(), count);
+    let flying: Vec<_> = greatest_distances.iter().filter(|(object, _)| object["on_collision"] == "bounce").collect();
     assert!(flying.len() > 8);
     for (object, reach) in flying {
         let [x, y] = position(object);
@@ -99,9 +99,9 @@ fn in_orbits_they_wait_and_none_is_stuck_for_good() {
     assert_eq!(position_of(&server, "s2"), [600.0, 200.0], "s2 waits for s3");
     for _ in 0..10 {
         let seq = server.step(3_000)["seq"].take();
-        let reaches = reaches(&server, 12, 37);
-        assert_eq!(reaches.len(), 6);
-        assert!(reaches.iter().all(|&(_, reach)| reach > 80.0), "{reaches:?}");
+        let greatest_distances = greatest_distances(&server, 12, 37);
+        assert_eq!(greatest_distances.len(), 6);
+        assert!(greatest_distances.iter().all(|&(_, reach)| reach > 80.0), "{greatest_distances:?}");
         assert!(collisions_since(&server, &seq) > 0);
     }
 }
@@ -148,7 +148,7 @@ fn the_dot_of_bigmap_keeps_step_with_the_ship() {
 fn the_menu_of_screens_stops_the_game_but_not_the_background() {
     let server = paused("screens");
     let moving = || -> BTreeSet<String> {
-        let moved = reaches(&server, 1, 30).into_iter().filter(|&(_, reach)| reach > 0.0);
+        let moved = greatest_distances(&server, 1, 30).into_iter().filter(|&(_, reach)| reach > 0.0);
         moved.map(|(object, _)| object["screen"].as_str().unwrap().into()).collect()
     };
     assert_eq!(moving(), ["background".into()].into());

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use spritecast_tests::{Finished, Process, Server, run, server_command, wait_until};
+use spritecast_tests::{Process, ProcessOutput, Server, run, server_command, wait_until};
 
 const TOKEN: &str = "for the examples";
 
@@ -49,7 +49,7 @@ fn the_scoreboard_scores_and_slides_its_lower_third() {
     assert_eq!([0, 30, 300, 30].map(alpha_of_third), [0, 0xe6, 0xe6, 0]);
 }
 
-fn fleet(server: &Server, csv: &[u8], seconds: &str) -> Finished {
+fn fleet(server: &Server, csv: &[u8], seconds: &str) -> ProcessOutput {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, csv).unwrap();
     run(example("fleet.py", server).arg(file.path()).args(["--seconds", seconds]))

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use spritecast_protocol::{Pointer, PointerAction, ViewerMessage};
-use spritecast_tests::{Http, Server, Wire, wait_until};
+use spritecast_tests::{Http, RawSocket, Server, wait_until};
 use xxhash_rust::xxh3::xxh3_64;
 
 const SCENE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/golden/scene.toml");
@@ -99,17 +99,17 @@ fn viewers_that_join_play_and_leave_give_the_released_results() {
     let server = Server::start(&[SCENE]);
     server.delete("objects/launcher").expect(204);
     let join = |query| {
-        let mut viewer = until_event(&server, "joined", || Wire::open(&server, query));
+        let mut viewer = until_event(&server, "joined", || RawSocket::open(&server, query));
         // The server ignores a pointer until it has sent the viewer a frame.
         viewer.until_tick(server.tick());
         viewer
     };
-    let point = |viewer: &mut Wire, action, position, buttons| {
+    let point = |viewer: &mut RawSocket, action, position, buttons| {
         let delta = if action == PointerAction::Wheel { [0.0, 40.0] } else { [0.0; 2] };
         let message = ViewerMessage::Pointer(Pointer { action, position, button: 0, buttons, delta });
         until_event(&server, "pointer", || viewer.send(message.encode()));
     };
-    let press = |viewer: &mut Wire, code: &str| {
+    let press = |viewer: &mut RawSocket, code: &str| {
         until_event(&server, "key", || viewer.send(ViewerMessage::Key { down: true, code: code.into() }.encode()));
     };
 

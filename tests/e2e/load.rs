@@ -3,15 +3,15 @@
 use std::process::Command;
 
 use serde_json::json;
-use spritecast_tests::{Finished, Server, run};
+use spritecast_tests::{ProcessOutput, Server, run};
 
-fn load(server: &Server, flags: &str) -> Finished {
+fn load(server: &Server, flags: &str) -> ProcessOutput {
     let mut command = Command::new(env!("CARGO_BIN_EXE_load"));
     run(command.env_remove("SPRITECAST_TOKEN").args([server.url(), "--seconds", "1"]).args(flags.split(' ')))
 }
 
 #[test]
-fn it_counts_the_writes_that_the_world_took_and_leaves_nothing_behind() {
+fn the_generator_counts_the_applied_writes_and_leaves_nothing_behind() {
     let server = Server::with_scene(json!({ "objects": [{ "id": "own", "sprite": "red" }] }));
     let done =
         load(&server, "--viewers 30 --own-views 200x100 --writers 2 --write spawn --list 3 --pause 20").expect(0);
@@ -24,7 +24,7 @@ fn it_counts_the_writes_that_the_world_took_and_leaves_nothing_behind() {
 }
 
 #[test]
-fn it_says_why_it_was_refused() {
+fn the_generator_says_why_it_was_refused() {
     let server = Server::start(&["empty", "--token", "secret", "--max-objects", "5"]);
     load(&server, "--token secret --writers 2 --list 2").expect(0);
     assert!(load(&server, "--writers 1").expect(1).stderr.contains("answered 401"));

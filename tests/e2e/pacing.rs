@@ -43,12 +43,12 @@ fn a_thousand_idle_worlds_go_on_ticking() {
 #[test]
 fn an_overloaded_world_takes_commands_and_leaves_the_others_running() {
     let server = Server::with_scene(json!({"paused": false, "objects": [{"vx": 1}]}));
-    let crowd = server.world("crowd");
+    let overloaded = server.world("overloaded");
     let objects = vec![json!({"sprite": "ball", "collide": "box", "vx": 1}); 5_000];
-    crowd.put("", json!({"tick_rate": 240, "objects": objects})).expect(201);
-    wait_until("the crowd to fall behind", || late_ticks(&crowd) > 0);
-    assert_eq!(crowd.read("events?type=overload&limit=1&wait=60")["events"][0]["type"], "overload");
+    overloaded.put("", json!({"tick_rate": 240, "objects": objects})).expect(201);
+    wait_until("the overloaded world to fall behind", || late_ticks(&overloaded) > 0);
+    assert_eq!(overloaded.read("events?type=overload&limit=1&wait=60")["events"][0]["type"], "overload");
     let tick = server.tick();
     wait_until("the other world to go on", || server.tick() > tick + 10);
-    assert_eq!(crowd.delete("objects?all=true").expect(200).json()["terminated"], 5_000);
+    assert_eq!(overloaded.delete("objects?all=true").expect(200).json()["terminated"], 5_000);
 }

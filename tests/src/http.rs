@@ -9,7 +9,7 @@ use ureq::{
     http::{HeaderMap, Request, Response},
 };
 
-use crate::PATIENCE;
+use crate::wait::TIMEOUT;
 
 /// A client for one server. A path without a leading `/` is taken from its world, which is `main` at first:
 /// `objects/a` means `/v1/worlds/main/objects/a`, and the empty path means the world itself.
@@ -24,7 +24,7 @@ pub struct Http {
 impl Http {
     /// A client for the server at `url`, as in `http://127.0.0.1:7878`.
     pub fn new(url: &str) -> Self {
-        let config = Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(PATIENCE));
+        let config = Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(TIMEOUT));
         Self { agent: config.build().into(), url: url.into(), world: "main".into(), headers: Vec::new() }
     }
 
@@ -59,7 +59,7 @@ impl Http {
         self.with_header("Authorization", &format!("Bearer {secret}"))
     }
 
-    /// Sends any request, and hands back the failure if the server cannot be reached.
+    /// Sends any request, and returns an error if the server cannot be reached.
     pub fn try_send(&self, method: &str, path: &str, body: impl AsRef<[u8]>) -> Result<Reply, ureq::Error> {
         let (head, mut body) = self.open(method, path, body.as_ref())?.into_parts();
         let body = body.with_config().limit(u64::MAX).read_to_vec()?;
@@ -140,7 +140,7 @@ impl Http {
         self.read("?hash=true")["hash"].as_str().expect("a status has a hash if asked").into()
     }
 
-    /// Runs the paused world, and answers its status.
+    /// Steps the paused world, and returns its status.
     #[track_caller]
     pub fn step(&self, ticks: u64) -> Value {
         self.post("step", json!({ "ticks": ticks })).expect(200).json()
@@ -152,7 +152,7 @@ impl Http {
         self.get("frame.png").expect(200).picture()
     }
 
-    /// The lines of an event stream, as they come. The server has taken the request when this returns.
+    /// The lines of an event stream, as they arrive. The server has accepted the request when this returns.
     #[track_caller]
     pub fn event_stream(&self, path: &str) -> impl Iterator<Item = String> + Send + use<> {
         let response =
@@ -175,14 +175,14 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// Panics unless it has this status.
+    /// Panics unless the reply has this status.
     #[track_caller]
     pub fn expect(self, status: u16) -> Self {
         assert_eq!(self.status, status, "{} answered {:.2000}", self.request, self.text());
         self
     }
 
-    /// Panics unless it is a problem with this status, whose detail holds `words`.
+    /// Panics unless the reply is a problem document with this status, whose `detail` contains `words`.
     #[track_caller]
     pub fn expect_problem(self, status: u16, words: &str) -> Self {
         let reply = self.expect(status);

@@ -5,9 +5,9 @@ use std::{fs, net::TcpListener, process::Command};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Http, Process, wait_for};
+use crate::{http::Http, process::Process, wait::wait_for};
 
-/// It is killed on drop, and its data removed.
+/// A running NATS server. Dropping it kills the process and removes its data.
 pub struct Nats {
     process: Process,
     folder: TempDir,
@@ -17,7 +17,7 @@ pub struct Nats {
 }
 
 impl Nats {
-    /// A lone server.
+    /// A single server.
     pub fn start() -> Self {
         Self::with("")
     }
@@ -30,8 +30,8 @@ impl Nats {
     }
 
     /// Three servers that replicate each other.
-    pub fn trio() -> [Self; 3] {
-        // Each has to know the others' ports before it starts.
+    pub fn cluster_of_three() -> [Self; 3] {
+        // Each server has to know the others' ports before it starts.
         let sockets = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").expect("a free port"));
         let addresses = sockets.each_ref().map(|socket| socket.local_addr().expect("it is bound"));
         let routes = addresses.map(|address| format!("\"nats://{address}\"")).join(",");
@@ -43,28 +43,28 @@ impl Nats {
         })
     }
 
-    /// For `--nats`.
+    /// The URL for `--nats`.
     pub fn url(&self) -> String {
         format!("nats://127.0.0.1:{}", self.port)
     }
 
-    /// Ends it at once, as a crash would.
+    /// Ends the server at once, as a crash would.
     pub fn kill(&mut self) {
         self.process.kill();
     }
 
-    /// Kills it, and starts it again with the same port and data.
+    /// Kills the server, and starts it again with the same port and data.
     pub fn restart(&mut self) {
         self.kill();
         (self.process, _, self.monitor) = launch(&self.folder, &self.settings, self.port.into());
     }
 
-    /// Its process, for signals and measurements.
+    /// The server's process, for signals and measurements.
     pub fn process(&self) -> &Process {
         &self.process
     }
 
-    /// What it says of a stream: its `state`, and its `cluster` with the `leader`.
+    /// The server's report on a JetStream stream: its `state`, and its `cluster` with the `leader`.
     pub fn stream(&self, name: &str) -> Value {
         let report = self.monitor.read("/jsz?streams=true");
         let accounts = report["account_details"].as_array().into_iter().flatten();
@@ -72,12 +72,12 @@ impl Nats {
         streams.find(|stream| stream["name"] == name).cloned().unwrap_or_default()
     }
 
-    /// Whether it is the server that leads a stream.
+    /// Whether this server is the leader of a stream.
     pub fn leads(&self, stream: &str) -> bool {
         self.stream(stream)["cluster"]["leader"] == self.monitor.read("/varz")["server_name"]
     }
 
-    /// The bytes of the messages that a node has sent it, without their subjects.
+    /// The payload bytes that a spritecast node has sent to this server.
     pub fn bytes_from(&self, node: &str) -> u64 {
         let report = self.monitor.read("/connz");
         let connections = report["connections"].as_array().into_iter().flatten();
@@ -86,12 +86,13 @@ impl Nats {
     }
 }
 
-/// A `port` of -1 picks a free one.
+/// Starts `nats-server`, and returns its process, its port and a client for its monitoring API. A `port` of -1 picks a
+/// free one.
 fn launch(folder: &TempDir, settings: &str, port: i32) -> (Process, u16, Http) {
     let (path, file) = (folder.path().display(), folder.path().join("nats.conf"));
     let own = format!("host: 127.0.0.1\nport: {port}\nhttp_port: -1\nports_file_dir: \"{path}\"");
     fs::write(&file, format!("{own}\njetstream {{ store_dir: \"{path}\" }}\n{settings}\n")).expect("a file is written");
-    // Debian keeps it where only root's search path looks.
+    // Debian installs the program in a folder that only root's search path has.
     let program = ["/usr/sbin/nats-server"].into_iter().find(|path| fs::exists(path).unwrap_or(false));
     let mut process = Process::spawn(Command::new(program.unwrap_or("nats-server")).arg("-c").arg(&file));
     let ports: Value = wait_for("NATS to listen", || {

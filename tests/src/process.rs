@@ -10,7 +10,7 @@ use std::{
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::wait_for;
+use crate::wait::wait_for;
 
 /// A command that runs the server of this checkout, or the program that the variable `E2E_SERVER` names.
 pub fn server_command() -> Command {
@@ -38,30 +38,30 @@ pub fn program_command(program: impl AsRef<Path>) -> Command {
 }
 
 /// Runs a program to its end.
-pub fn run(command: &mut Command) -> Finished {
+pub fn run(command: &mut Command) -> ProcessOutput {
     Process::spawn(command).wait()
 }
 
-/// What a program left behind.
+/// The exit code and the output of a program that has ended.
 #[derive(Debug)]
-pub struct Finished {
-    /// `None` if a signal ended it.
+pub struct ProcessOutput {
+    /// The exit code, or `None` if a signal ended the program.
     pub code: Option<i32>,
-    /// Its standard output.
+    /// The standard output.
     pub stdout: String,
-    /// Its standard error.
+    /// The standard error.
     pub stderr: String,
 }
 
-impl Finished {
-    /// Panics unless it exited with `code`.
+impl ProcessOutput {
+    /// Panics unless the program exited with `code`.
     #[track_caller]
     pub fn expect(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{self:#?}");
         self
     }
 
-    /// The last line of its standard output, as JSON.
+    /// The last line of the standard output, as JSON.
     #[track_caller]
     pub fn json(&self) -> Value {
         let line = self.stdout.lines().next_back().unwrap_or_default();
@@ -77,7 +77,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// Starts it.
+    /// Starts the program.
     pub fn spawn(command: &mut Command) -> Self {
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().expect("a temporary file"));
         let writer = |file: &NamedTempFile| file.reopen().expect("the temporary file opens");
@@ -85,46 +85,46 @@ impl Process {
         Self { child: child.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}")), stdout, stderr }
     }
 
-    /// Its process id.
+    /// The process id.
     pub fn id(&self) -> u32 {
         self.child.id()
     }
 
-    /// What it has written to standard output so far.
+    /// The standard output so far.
     pub fn stdout(&self) -> String {
         text_of(&self.stdout)
     }
 
-    /// What it has written to standard error so far.
+    /// The standard error so far.
     pub fn stderr(&self) -> String {
         text_of(&self.stderr)
     }
 
-    /// Whether it has not ended yet.
+    /// Whether the program still runs.
     pub fn is_running(&mut self) -> bool {
         self.child.try_wait().expect("the child can be asked").is_none()
     }
 
-    /// Sends it a signal, such as `TERM` or `STOP`.
+    /// Sends the program a signal, such as `TERM` or `STOP`.
     pub fn signal(&self, name: &str) {
         let sent = Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, name, &self.id().to_string()]).status();
         assert!(sent.expect("a shell runs").success(), "cannot send SIG{name}");
     }
 
-    /// Waits for it to end.
-    pub fn wait(&mut self) -> Finished {
+    /// Waits for the program to end.
+    pub fn wait(&mut self) -> ProcessOutput {
         let status = wait_for("a program to end", || self.child.try_wait().expect("the child can be asked"));
-        Finished { code: status.code(), stdout: self.stdout(), stderr: self.stderr() }
+        ProcessOutput { code: status.code(), stdout: self.stdout(), stderr: self.stderr() }
     }
 
-    /// Ends it at once, as a crash would.
+    /// Ends the program at once, as a crash would.
     pub fn kill(&mut self) {
-        // Either fails only if it has ended already.
+        // These calls fail only if the program has ended already.
         self.child.kill().ok();
         self.child.wait().ok();
     }
 
-    /// The processor time that it has used, to a hundredth of a second. Linux only.
+    /// The CPU time used so far, to a hundredth of a second. Linux only.
     pub fn cpu_time(&self) -> Duration {
         let stat = self.proc_file("stat");
         let after_name = stat.rsplit_once(')').expect("the name is in brackets").1;
@@ -132,12 +132,12 @@ impl Process {
         Duration::from_millis(10 * user_and_system.map(|field| field.parse::<u64>().expect("a count")).sum::<u64>())
     }
 
-    /// The bytes of memory that it holds now. Linux only.
+    /// The resident memory, in bytes. Linux only.
     pub fn memory(&self) -> u64 {
         self.status_bytes("VmRSS:")
     }
 
-    /// The most bytes of memory that it has held. Linux only.
+    /// The peak resident memory, in bytes. Linux only.
     pub fn peak_memory(&self) -> u64 {
         self.status_bytes("VmHWM:")
     }

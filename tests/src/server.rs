@@ -4,7 +4,12 @@ use std::{env, ops::Deref, process::Command};
 
 use serde_json::Value;
 
-use crate::{Finished, Http, Nats, Process, server_command, wait_for};
+use crate::{
+    http::Http,
+    nats::Nats,
+    process::{Process, ProcessOutput, server_command},
+    wait::wait_for,
+};
 
 /// With this variable set, a server is a node that owns no world, with NATS and an owner behind it.
 const THROUGH_CLUSTER: &str = "E2E_THROUGH_CLUSTER";
@@ -15,8 +20,8 @@ pub struct Server {
     http: Http,
     address: String,
     arguments: Vec<String>,
-    /// The rest of its cluster, if it is only the way in.
-    _behind: Option<Box<(Self, Nats)>>,
+    /// With [`THROUGH_CLUSTER`], the node that owns the worlds, and NATS.
+    _cluster: Option<Box<(Self, Nats)>>,
 }
 
 impl Server {
@@ -39,7 +44,7 @@ impl Server {
         Self::launch(arguments, "127.0.0.1:0")
     }
 
-    /// A server from a call that [`server_command`] began, for tests of its environment or folder.
+    /// A server from any command, for tests of its environment or working folder. The command chooses the address.
     pub fn spawn(command: &mut Command) -> Self {
         let mut process = Process::spawn(command);
         let line = wait_for("the server to listen", || {
@@ -50,7 +55,7 @@ impl Server {
         });
         let address = line.strip_prefix("listening on http://").unwrap_or_else(|| panic!("the first line is {line:?}"));
         let address = address.replace("0.0.0.0", "127.0.0.1");
-        Self { process, http: Http::new(&format!("http://{address}")), address, arguments: Vec::new(), _behind: None }
+        Self { process, http: Http::new(&format!("http://{address}")), address, arguments: Vec::new(), _cluster: None }
     }
 
     fn launch(arguments: &[&str], address: &str) -> Self {
@@ -62,42 +67,42 @@ impl Server {
             let nats = Nats::start();
             let owner = start("127.0.0.1:0", &["--nats", &nats.url()]);
             let relay = start(address, &["--nats", &nats.url(), "--relay"]);
-            Self { _behind: Some(Box::new((owner, nats))), ..relay }
+            Self { _cluster: Some(Box::new((owner, nats))), ..relay }
         } else {
             start(address, &[])
         };
         Self { arguments: arguments.iter().map(ToString::to_string).collect(), ..server }
     }
 
-    /// Kills it, and starts it again on the same port with the same arguments.
+    /// Kills the server, and starts it again on the same port with the same arguments.
     pub fn restart(&mut self) {
         let arguments = self.arguments.clone();
         self.restart_with(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
     }
 
-    /// Kills it, and starts it again on the same port with other arguments.
+    /// Kills the server, and starts it again on the same port with other arguments.
     pub fn restart_with(&mut self, arguments: &[&str]) {
         self.kill();
         *self = Self::launch(arguments, &self.address);
     }
 
-    /// Ends it at once, as a crash would.
+    /// Ends the server at once, as a crash would.
     pub fn kill(&mut self) {
         self.process.kill();
     }
 
-    /// Ends it with a signal, such as `TERM`, and waits.
-    pub fn stop(&mut self, signal: &str) -> Finished {
+    /// Sends the server a signal, such as `TERM`, and waits for it to end.
+    pub fn stop(&mut self, signal: &str) -> ProcessOutput {
         self.process.signal(signal);
         self.process.wait()
     }
 
-    /// As in `127.0.0.1:7878`.
+    /// The host and port, as in `127.0.0.1:7878`.
     pub fn address(&self) -> &str {
         &self.address
     }
 
-    /// Its process, for signals, logs and measurements.
+    /// The server's process, for signals, logs and measurements.
     pub fn process(&self) -> &Process {
         &self.process
     }

@@ -1,4 +1,4 @@
-//! The client library, for tests that block.
+//! A blocking wrapper around the client library.
 
 use std::ops::Deref;
 
@@ -9,7 +9,7 @@ use tokio::{
     time::timeout,
 };
 
-use crate::{Http, PATIENCE};
+use crate::{http::Http, wait::TIMEOUT};
 
 /// Both codecs.
 pub const CODECS: [Codec; 2] = [Codec::Pixels, Codec::Sprites];
@@ -29,35 +29,35 @@ impl Viewer {
 
     /// A viewer with other options, which has its first picture and the heartbeat after it.
     #[track_caller]
-    pub fn with(server: &Http, choose: impl FnOnce(Options) -> Options) -> Self {
-        let mut viewer = Self::try_with(server, choose).expect("the viewer connects");
-        viewer.beat();
+    pub fn with(server: &Http, configure: impl FnOnce(Options) -> Options) -> Self {
+        let mut viewer = Self::try_with(server, configure).expect("the viewer connects");
+        viewer.next_heartbeat();
         viewer
     }
 
-    /// A viewer that has only been greeted, or the reason why not.
-    pub fn try_with(server: &Http, choose: impl FnOnce(Options) -> Options) -> Result<Self, Error> {
+    /// A viewer that has received only the hello, or the error of connecting.
+    pub fn try_with(server: &Http, configure: impl FnOnce(Options) -> Options) -> Result<Self, Error> {
         let runtime = Builder::new_current_thread().enable_all().build().expect("a runtime");
-        let client = runtime.block_on(Client::connect(&choose(Options::new(server.url())?)))?;
+        let client = runtime.block_on(Client::connect(&configure(Options::new(server.url())?)))?;
         Ok(Self { client, runtime })
     }
 
-    /// Runs any use of the client to its end.
+    /// Runs async work on the client, and panics if it fails or times out. `what` goes into the panic.
     #[track_caller]
     pub fn run<T>(&mut self, what: &str, work: impl AsyncFnOnce(&mut Client) -> Result<T, Error>) -> T {
-        let outcome = self.runtime.block_on(async { timeout(PATIENCE, work(&mut self.client)).await });
-        let Ok(outcome) = outcome else { panic!("waited in vain for {what}, at tick {}", self.client.tick()) };
+        let outcome = self.runtime.block_on(async { timeout(TIMEOUT, work(&mut self.client)).await });
+        let Ok(outcome) = outcome else { panic!("timed out waiting for {what}, at tick {}", self.client.tick()) };
         outcome.unwrap_or_else(|error| panic!("while waiting for {what}: {error}"))
     }
 
-    /// Reads until something holds. A wrong checksum on the way fails the test.
+    /// Reads until the condition holds. A wrong checksum on the way fails the test.
     #[track_caller]
-    pub fn until(&mut self, what: &str, mut holds: impl FnMut(&Client, Update) -> bool) {
+    pub fn until(&mut self, what: &str, mut condition: impl FnMut(&Client, Update) -> bool) {
         self.run(what, async |client| {
             loop {
                 let update = client.next().await?;
                 assert_ne!(update, Update::ChecksumFailure, "{client:?} at tick {}", client.tick());
-                if holds(client, update) {
+                if condition(client, update) {
                     return Ok(());
                 }
             }
@@ -66,19 +66,19 @@ impl Viewer {
 
     /// Reads to the next heartbeat.
     #[track_caller]
-    pub fn beat(&mut self) {
+    pub fn next_heartbeat(&mut self) {
         self.until("a heartbeat", |_, update| update == Update::Heartbeat);
     }
 
     /// Reads to the heartbeat that ends a step to this tick.
     #[track_caller]
-    pub fn reach(&mut self, tick: u64) {
+    pub fn wait_for_tick(&mut self, tick: u64) {
         self.until(&format!("tick {tick}"), |client, update| update == Update::Heartbeat && client.tick() == tick);
     }
 
-    /// Reads until the stream ends, and says why it did.
+    /// Reads until the stream ends, and returns the reason.
     #[track_caller]
-    pub fn ending(&mut self) -> Error {
+    pub fn wait_for_end(&mut self) -> Error {
         self.run("the end of the stream", async |client| {
             loop {
                 if let Err(error) = client.next().await {
@@ -88,14 +88,14 @@ impl Viewer {
         })
     }
 
-    /// Its picture, with straight alpha as in `frame.png`.
+    /// The viewer's picture, with straight alpha as in `frame.png`.
     #[track_caller]
     pub fn image(&self) -> RgbaImage {
         let picture = self.client.picture().expect("a frame has come");
         RgbaImage::from_raw(picture.width(), picture.height(), picture.to_straight()).expect("the sizes agree")
     }
 
-    /// Panics unless it shows this picture.
+    /// Panics unless the viewer shows this picture.
     #[track_caller]
     pub fn expect(&self, picture: &RgbaImage) {
         if let Some(difference) = difference(&self.image(), picture) {
@@ -112,15 +112,16 @@ impl Deref for Viewer {
     }
 }
 
-/// Where a picture is not the right one, in few words.
-pub fn difference(seen: &RgbaImage, right: &RgbaImage) -> Option<String> {
-    if seen.dimensions() != right.dimensions() {
-        return Some(format!("the size is {:?}, and should be {:?}", seen.dimensions(), right.dimensions()));
+/// Describes the first difference between two pictures, if there is one.
+pub fn difference(actual: &RgbaImage, expected: &RgbaImage) -> Option<String> {
+    if actual.dimensions() != expected.dimensions() {
+        return Some(format!("the size is {:?}, and should be {:?}", actual.dimensions(), expected.dimensions()));
     }
-    if seen.as_raw() == right.as_raw() {
+    if actual.as_raw() == expected.as_raw() {
         return None;
     }
-    let mut wrong = seen.enumerate_pixels().zip(right.pixels()).filter(|((_, _, seen), right)| seen != right);
-    let ((x, y, seen), right) = wrong.next()?;
-    Some(format!("pixel {x},{y} is {:?}, and should be {:?}; {} more are wrong", seen.0, right.0, wrong.count()))
+    let mut wrong =
+        actual.enumerate_pixels().zip(expected.pixels()).filter(|((_, _, actual), expected)| actual != expected);
+    let ((x, y, actual), expected) = wrong.next()?;
+    Some(format!("pixel {x},{y} is {:?}, and should be {:?}; {} more are wrong", actual.0, expected.0, wrong.count()))
 }

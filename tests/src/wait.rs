@@ -5,10 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// How long a test waits for what should happen at once. It is long because the machine may be loaded.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a test waits before it counts as hung. The time is long because the machine may be loaded.
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Asks until there is an answer, and panics with `what` if there is none in time.
+/// Polls until `probe` returns a value, and panics with `what` after [`TIMEOUT`].
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
@@ -16,13 +16,13 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(answer) = probe() {
             return answer;
         }
-        assert!(start.elapsed() < PATIENCE, "waited in vain for {what}");
+        assert!(start.elapsed() < TIMEOUT, "timed out waiting for {what}");
         sleep((start.elapsed() / 4).clamp(Duration::from_millis(2), Duration::from_millis(100)));
     }
 }
 
-/// Asks until the answer is yes.
+/// Polls until the condition holds, and panics with `what` after [`TIMEOUT`].
 #[track_caller]
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    wait_for(what, || holds().then_some(()));
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    wait_for(what, || condition().then_some(()));
 }

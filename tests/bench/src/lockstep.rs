@@ -1,11 +1,12 @@
-//! Bytes on a real socket. The world is stepped a tick at a time, so that a busy machine skips no frame.
+//! Counts a stream's bytes on a real socket. The world is stepped one tick at a time, so that a busy machine skips no
+//! frame.
 
 use std::path::Path;
 
 use spritecast_client::{Client, Codec, Options, Update, WorldRect};
-use spritecast_tests::{PATIENCE, Server};
+use spritecast_tests::{Server, TIMEOUT};
 
-use crate::{Result, bench::Bench, scene::TICK_RATE};
+use crate::{context::Bench, error::Result, scene::TICK_RATE};
 
 /// A paused server with one viewer, which has its first frame.
 pub struct Lockstep<'a> {
@@ -27,15 +28,15 @@ impl<'a> Lockstep<'a> {
         Ok(lockstep)
     }
 
-    /// The mean over so many more ticks.
+    /// The mean bytes of a tick, over this many more ticks.
     pub fn bytes_a_tick(&mut self, ticks: u32) -> Result<f64> {
         self.bytes_while(ticks, |_| {})
     }
 
-    /// The same, with a call of `drive` before each tick.
+    /// The mean bytes of a tick, with a call of `drive` before each tick.
     ///
-    /// Every step ends in a heartbeat, whose checksum checks the picture. A running world sends one a second, and so
-    /// many are counted.
+    /// Every step ends in a heartbeat, whose checksum checks the picture. A running world sends one a second, so only
+    /// one a second is counted.
     pub fn bytes_while(&mut self, ticks: u32, mut drive: impl FnMut(&Server)) -> Result<f64> {
         let mut total = 0.0;
         for _ in 0..ticks {
@@ -49,7 +50,7 @@ impl<'a> Lockstep<'a> {
         Ok(total / f64::from(ticks))
     }
 
-    /// Reads up to the heartbeat of `tick`. Answers the bytes of all frames, and of that heartbeat.
+    /// Reads up to the heartbeat of `tick`. Returns the bytes of all frames, and those of that heartbeat.
     fn catch_up(&mut self, tick: u64) -> Result<(u64, u64)> {
         let reading = async {
             let mut frames = 0;
@@ -65,7 +66,7 @@ impl<'a> Lockstep<'a> {
                 }
             }
         };
-        self.bench.runtime.block_on(async { tokio::time::timeout(PATIENCE, reading).await })?
+        self.bench.runtime.block_on(async { tokio::time::timeout(TIMEOUT, reading).await })?
     }
 
     fn check_picture(&self) -> Result<()> {

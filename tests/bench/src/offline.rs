@@ -12,7 +12,7 @@ use spritecast_protocol::{
     render_into, render_plain,
 };
 
-use crate::{Result, scene::TICK_RATE};
+use crate::{error::Result, scene::TICK_RATE};
 
 /// Adds up the CPU time that this thread spends on some work.
 #[derive(Default)]
@@ -49,7 +49,7 @@ pub fn tick_ms(world: &mut World, ticks: u32) -> f64 {
     watch.ms / f64::from(ticks)
 }
 
-/// The least [`tick_ms`] of so many rounds, once the world has run for half a second and what is still has come to rest.
+/// The least [`tick_ms`] of several rounds, after half a second of ticks in which still objects fall asleep.
 pub fn settled_tick_ms(scene: &Path, ticks: u32, rounds: u32) -> Result<f64> {
     let mut world = load(scene)?;
     world.skip((TICK_RATE / 2).into());
@@ -77,14 +77,14 @@ pub fn redraw_ms(world: &mut World, view: WorldRect, ticks: u32) -> Result<f64> 
 }
 
 /// Milliseconds a tick at the two ends of a stream.
-pub struct Coding {
+pub struct CodecTimes {
     /// To list the view, draw it, encode it and take its checksums.
     pub encode_ms: f64,
     /// To decode, composite and check it.
     pub decode_ms: f64,
 }
 
-pub fn coding(scene: &Path, view: WorldRect, codec: Codec, ticks: u32) -> Result<Coding> {
+pub fn codec_times(scene: &Path, view: WorldRect, codec: Codec, ticks: u32) -> Result<CodecTimes> {
     let (mut world, mut encoder, mut cursor) = (load(scene)?, Encoder::new(codec), Cursor::new());
     let (mut decoder, mut encoding, mut decoding) = (Decoder::new(), Stopwatch::default(), Stopwatch::default());
     decoder.feed(&Hello { codec, role: Role::View, viewer: "bench".into() }.encode())?;
@@ -105,12 +105,14 @@ pub fn coding(scene: &Path, view: WorldRect, codec: Codec, ticks: u32) -> Result
             cursor.acknowledge(frames)?;
         }
         if tick == 0 {
-            (encoding, decoding) = Default::default();
+            // The first frame is left out.
+            encoding = Stopwatch::default();
+            decoding = Stopwatch::default();
         }
         if tick < ticks {
             world.tick();
         }
     }
     check(decoder.picture(), &mut world, view)?;
-    Ok(Coding { encode_ms: encoding.ms / f64::from(ticks), decode_ms: decoding.ms / f64::from(ticks) })
+    Ok(CodecTimes { encode_ms: encoding.ms / f64::from(ticks), decode_ms: decoding.ms / f64::from(ticks) })
 }

@@ -7,10 +7,11 @@ use std::{
 
 use serde_json::Value;
 
-use crate::{Result, row::Rival};
+use crate::{error::Result, row::Baseline};
 
 const FILES: [&str; 5] = ["colyseus.mjs", "vnc.py", "video.py", "pygame_ce.py", "native/Cargo.toml"];
-/// Past this many objects in view, telling TigerVNC each one's rectangle takes it minutes, and is never its best.
+/// The most objects in view whose rectangles TigerVNC is told. With more, that takes minutes and is never its best
+/// setting.
 const MOST_RECTANGLES: u32 = 3_000;
 
 pub struct Peers {
@@ -19,13 +20,13 @@ pub struct Peers {
 }
 
 /// The best lossless settings of a peer that sends pictures.
-pub struct Pictures {
-    pub bytes: Option<Rival>,
-    pub ms: Option<Rival>,
+pub struct PictureBaselines {
+    pub bytes: Option<Baseline>,
+    pub ms: Option<Baseline>,
 }
 
 pub struct Pygame {
-    pub draw_ms: Option<Rival>,
+    pub draw_ms: Option<Baseline>,
     pub ticks: u32,
     /// Pairs whose pixels touch after those ticks.
     pub contacts: usize,
@@ -43,7 +44,7 @@ impl Peers {
         if self.quick { full.div_ceil(6) } else { full }
     }
 
-    /// A call of a Python program, in the folder's `.venv` if it has one.
+    /// A command that runs a Python program, in the folder's `.venv` if there is one.
     pub fn python(&self, program: &Path) -> Command {
         let own = self.folder.join(".venv/bin/python3");
         let mut command = Command::new(if own.exists() { own } else { "python3".into() });
@@ -57,18 +58,18 @@ impl Peers {
         command
     }
 
-    /// Bytes a tick of its state patches, with or without deflate, whichever is less.
-    pub fn colyseus(&self, scene: &Path) -> Result<Option<Rival>> {
+    /// Bytes a tick of Colyseus's state patches, with or without deflate, whichever is less.
+    pub fn colyseus(&self, scene: &Path) -> Result<Option<Baseline>> {
         let program = self.folder.join("colyseus.mjs");
         let line = json_from(Command::new("node").arg(program).arg(scene).arg(self.ticks(600).to_string()))?;
-        Ok(Rival::best([
-            Rival::peer("Colyseus, deflated", number(&line, "/deflated_bytes")?),
-            Rival::peer("Colyseus", number(&line, "/bytes")?),
+        Ok(Baseline::best([
+            Baseline::peer("Colyseus, deflated", number(&line, "/deflated_bytes")?),
+            Baseline::peer("Colyseus", number(&line, "/bytes")?),
         ]))
     }
 
-    /// The best of its lossless encodings, and of the ways to tell it what changed.
-    pub fn tigervnc(&self, scene: &Path, objects_in_view: u32) -> Result<Pictures> {
+    /// The best of TigerVNC's lossless encodings, and of the ways to tell it what changed.
+    pub fn tigervnc(&self, scene: &Path, objects_in_view: u32) -> Result<PictureBaselines> {
         let encodings = ["tight2", "tight9", "zrle"];
         let (ticks, damages) = match objects_in_view {
             ..=MOST_RECTANGLES => (18, &["rects", "compare", "whole"][..]),
@@ -80,7 +81,7 @@ impl Peers {
         best_setting("TigerVNC", &line, settings)
     }
 
-    pub fn x264(&self, scene: &Path) -> Result<Pictures> {
+    pub fn x264(&self, scene: &Path) -> Result<PictureBaselines> {
         let line = json_from(&mut self.measure("video.py", scene, self.ticks(30)))?;
         best_setting("x264", &line, ["lossless_ultrafast", "lossless_veryfast"].map(String::from))
     }
@@ -88,33 +89,33 @@ impl Peers {
     pub fn pygame(&self, scene: &Path) -> Result<Pygame> {
         let ticks = self.ticks(18);
         let line = json_from(&mut self.measure("pygame_ce.py", scene, ticks))?;
-        let draw_ms = Rival::best([
-            Rival::peer("pygame-ce, fblits", number(&line, "/draw_fblits_ms")?),
-            Rival::peer("pygame-ce, LayeredDirty", number(&line, "/draw_layered_dirty_ms")?),
+        let draw_ms = Baseline::best([
+            Baseline::peer("pygame-ce, fblits", number(&line, "/draw_fblits_ms")?),
+            Baseline::peer("pygame-ce, LayeredDirty", number(&line, "/draw_layered_dirty_ms")?),
         ]);
         Ok(Pygame { draw_ms, ticks, contacts: number(&line, "/contacts")? as usize })
     }
 
     /// Milliseconds a tick to move the objects and find the boxes that overlap.
-    pub fn broad_phase(&self, scene: &Path, ticks: u32) -> Result<Option<Rival>> {
+    pub fn broad_phase(&self, scene: &Path, ticks: u32) -> Result<Option<Baseline>> {
         let mut cargo = Command::new("cargo");
         cargo.args(["run", "--quiet", "--release", "--"]).arg(scene).arg(ticks.to_string());
         let line = json_from(cargo.current_dir(self.folder.join("native")))?;
-        Ok(Rival::best([
-            Rival::peer("broccoli", number(&line, "/broccoli/cpu_ms")?),
-            Rival::peer("rapier2d", number(&line, "/rapier2d/cpu_ms")?),
+        Ok(Baseline::best([
+            Baseline::peer("broccoli", number(&line, "/broccoli/cpu_ms")?),
+            Baseline::peer("rapier2d", number(&line, "/rapier2d/cpu_ms")?),
         ]))
     }
 }
 
-fn best_setting(peer: &str, line: &Value, settings: impl IntoIterator<Item = String>) -> Result<Pictures> {
+fn best_setting(peer: &str, line: &Value, settings: impl IntoIterator<Item = String>) -> Result<PictureBaselines> {
     let (mut bytes, mut ms) = (Vec::new(), Vec::new());
     for setting in settings {
         let name = format!("{peer}, {}", setting.replace(['/', '_'], " "));
-        bytes.push(Rival::peer(&name, number(line, &format!("/{setting}/bytes"))?));
-        ms.push(Rival::peer(name, number(line, &format!("/{setting}/cpu_ms"))?));
+        bytes.push(Baseline::peer(&name, number(line, &format!("/{setting}/bytes"))?));
+        ms.push(Baseline::peer(name, number(line, &format!("/{setting}/cpu_ms"))?));
     }
-    Ok(Pictures { bytes: Rival::best(bytes), ms: Rival::best(ms) })
+    Ok(PictureBaselines { bytes: Baseline::best(bytes), ms: Baseline::best(ms) })
 }
 
 /// Runs a program to its end, and reads the last line that it printed.

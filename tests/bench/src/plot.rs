@@ -2,7 +2,7 @@
 
 use crate::{
     report::Section,
-    row::{Row, Target, figure},
+    row::{Row, Target, format_number},
 };
 
 const WIDTH: f64 = 860.0;
@@ -21,10 +21,11 @@ struct Bar<'a> {
 }
 
 fn bar(row: &Row) -> Option<Bar<'_>> {
-    let (rival, Target::TimesLess(target)) = (row.against.as_ref().filter(|rival| rival.peer)?, row.target) else {
+    let (baseline, Target::TimesLess(target)) = (row.against.as_ref().filter(|baseline| baseline.peer)?, row.target)
+    else {
         return None;
     };
-    Some(Bar { row, peer: rival.name.split(',').next()?, times: rival.value / row.value, target })
+    Some(Bar { row, peer: baseline.name.split(',').next()?, times: baseline.value / row.value, target })
 }
 
 fn text(x: f64, y: f64, style: &str, words: &str) -> String {
@@ -52,7 +53,7 @@ pub fn svg(sections: &[Section]) -> String {
             body += &text(AXIS[0] - 10.0, y + 14.0, "text-anchor=\"end\"", &row.what);
             body += &rect(from.min(to), y + 3.0, (to - from).abs(), LINE - 8.0, color);
             body += &rect(x_of(*target) - 1.0, y, 2.0, LINE - 2.0, "#111");
-            let words = format!("{}×, against {peer}", figure(*times));
+            let words = format!("{}×, against {peer}", format_number(*times));
             body += &text(to.max(x_of(*target)) + 8.0, y + 14.0, "", &words);
             y += LINE;
         }

@@ -8,7 +8,7 @@ use std::{
 
 use spritecast_tests::Server;
 
-use crate::{Result, source};
+use crate::{error::Result, paths::checkout_path};
 
 const SERVER: &str = "spritecast-server";
 const CLIENT: &str = "spritecast-client";
@@ -18,7 +18,7 @@ pub struct Programs {
 }
 
 impl Programs {
-    /// Those in `folder`, or else those beside this program, which are built first if Cargo started it.
+    /// The programs in `folder`, or else those beside this one, which are built first if Cargo started the benchmark.
     pub fn find(folder: Option<&Path>) -> Result<Self> {
         if let (None, Some(cargo)) = (folder, env::var_os("CARGO")) {
             if cfg!(debug_assertions) {
@@ -27,7 +27,7 @@ impl Programs {
             // Build scripts watch the variables that `cargo run` sets, and would all run again.
             let mut build = without(Command::new(cargo), &["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"]);
             build.args(["build", "--release", "--workspace", "--bin", SERVER, "--bin", CLIENT]);
-            if !build.current_dir(source("")).status()?.success() {
+            if !build.current_dir(checkout_path("")).status()?.success() {
                 return Err("the programs did not build".into());
             }
         }
@@ -54,7 +54,7 @@ impl Programs {
     }
 }
 
-/// The command, without the variables that start in these ways.
+/// Removes the environment variables with these prefixes from a command.
 fn without(mut command: Command, prefixes: &[&str]) -> Command {
     for (name, _) in env::vars_os() {
         if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {

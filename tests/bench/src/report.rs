@@ -1,16 +1,11 @@
-//! The rows of a run: as a table, as JSON, and in the docs.
+//! The rows of a run: as a table and as JSON.
 
 use std::{fs, thread};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Flags, Result, groups::GROUPS, plot, row::Row, source};
+use crate::{error::Result, flags::Flags, groups::GROUPS, row::Row};
 
-const PAGE: &str = "docs/performance.md";
-const PLOT: &str = "docs/images/performance.svg";
-const ROWS: &str = "tests/bench/published.json";
-/// The table replaces what stands between these in the page.
-const MARKS: [&str; 2] = ["<!-- table -->", "<!-- end of table -->"];
 const HEADINGS: [&str; 7] = ["what", "spritecast", "against", "ratio", "target", "", "note"];
 
 #[derive(Serialize, Deserialize)]
@@ -44,14 +39,8 @@ pub fn conditions(flags: &Flags) -> String {
 }
 
 impl Report {
-    /// What the docs show.
-    pub fn published() -> Result<Option<Self>> {
-        let unreadable = |error| format!("{ROWS} does not parse ({error}); delete it, and run all groups");
-        Ok(fs::read(source(ROWS)).ok().map(|json| serde_json::from_slice(&json)).transpose().map_err(unreadable)?)
-    }
-
-    /// These sections, and those of `older` that did not run again.
-    pub fn over(mut self, older: Option<Self>) -> Self {
+    /// This report, with the sections of `older` that did not run again.
+    pub fn merged_with(mut self, older: Option<Self>) -> Self {
         self.sections.extend(older.into_iter().flat_map(|older| older.sections));
         let mut newest = |name| Some(self.sections.remove(self.sections.iter().position(|part| part.name == name)?));
         Self { sections: GROUPS.iter().filter_map(|group| newest(group.name)).collect(), ..self }
@@ -65,7 +54,7 @@ impl Report {
         self.sections.iter().flat_map(|section| &section.rows)
     }
 
-    /// Padded, so that it reads in a terminal too.
+    /// The table in Markdown, padded so that it also reads well in a terminal.
     pub fn markdown(&self) -> String {
         let mut lines = vec![HEADINGS.map(String::from)];
         let heading =
@@ -86,14 +75,5 @@ impl Report {
         let count = |met| self.rows().filter(|row| row.met() == Some(met)).count();
         let table: String = lines.iter().map(line).collect();
         format!("{table}\n{} targets met, {} missed. Measured on {}.", count(true), count(false), self.conditions)
-    }
-
-    pub fn publish(&self) -> Result<()> {
-        let (page, [start, end]) = (fs::read_to_string(source(PAGE))?, MARKS);
-        let around = page.split_once(start).and_then(|(before, rest)| Some((before, rest.split_once(end)?.1)));
-        let (before, after) = around.ok_or_else(|| format!("{PAGE} lacks {start} and {end}; put them back"))?;
-        fs::write(source(PAGE), format!("{before}{start}\n\n{}\n\n{end}{after}", self.markdown()))?;
-        fs::write(source(PLOT), plot::svg(&self.sections))?;
-        Ok(fs::write(source(ROWS), self.json()?)?)
     }
 }

@@ -2,27 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Sixty a second, less the frame or two that the ends of a short measurement cut off.
-pub const SIXTY: Target = Target::AtLeast(59.5);
+/// The target of 60 a second, less the frame or two that the ends of a short measurement cut off.
+pub const FULL_RATE: Target = Target::AtLeast(59.5);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub what: String,
     pub value: f64,
     pub unit: Unit,
-    pub against: Option<Rival>,
+    pub against: Option<Baseline>,
     pub target: Target,
-    /// A row with any has missed its target, whatever its figure.
+    /// What went wrong during the measurement. A row with any flaw has missed its target, whatever its value.
     pub flaws: Vec<String>,
     pub note: String,
 }
 
 /// The figure that a row is compared with, in the same unit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rival {
+pub struct Baseline {
     pub name: String,
     pub value: f64,
-    /// It is another product, and not this one on another scene.
+    /// Whether the figure is of another product, and not of spritecast on another scene.
     pub peer: bool,
 }
 
@@ -41,15 +41,15 @@ pub enum Target {
     None,
     Under(f64),
     AtLeast(f64),
-    /// The rival's figure is at least so many times this one.
+    /// The baseline's figure is at least so many times this one.
     TimesLess(f64),
-    /// This figure is at most so many times the rival's.
+    /// This figure is at most so many times the baseline's.
     AtMostTimes(f64),
-    /// This figure is at least the rival's, divided by so much.
+    /// This figure is at least the baseline's, divided by so much.
     AtLeastOneIn(f64),
 }
 
-impl Rival {
+impl Baseline {
     pub fn peer(name: impl Into<String>, value: f64) -> Option<Self> {
         Some(Self { name: name.into(), value, peer: true })
     }
@@ -77,7 +77,7 @@ impl Row {
         }
     }
 
-    pub fn against(self, against: Option<Rival>) -> Self {
+    pub fn against(self, against: Option<Baseline>) -> Self {
         Self { against, ..self }
     }
 
@@ -86,7 +86,7 @@ impl Row {
     }
 
     pub fn late(self, late_ticks: u64) -> Self {
-        if late_ticks == 0 { self } else { self.flaw(format!("{} late ticks", figure(late_ticks as f64))) }
+        if late_ticks == 0 { self } else { self.flaw(format!("{} late ticks", format_number(late_ticks as f64))) }
     }
 
     pub fn flaw(mut self, flaw: String) -> Self {
@@ -98,28 +98,28 @@ impl Row {
         Self { note: note.into(), ..self }
     }
 
-    /// `None` if it has no target, or lacks the rival that the target speaks of.
+    /// Whether the target is met. `None` if the row has no target, or lacks the baseline that the target refers to.
     pub fn met(&self) -> Option<bool> {
-        let rival = self.against.as_ref().map(|rival| rival.value);
+        let baseline = self.against.as_ref().map(|baseline| baseline.value);
         let reached = match self.target {
             Target::None => return None,
             Target::Under(limit) => self.value < limit,
             Target::AtLeast(least) => self.value >= least,
-            Target::TimesLess(times) => self.value * times <= rival?,
-            Target::AtMostTimes(times) => self.value <= rival? * times,
-            Target::AtLeastOneIn(parts) => self.value * parts >= rival?,
+            Target::TimesLess(times) => self.value * times <= baseline?,
+            Target::AtMostTimes(times) => self.value <= baseline? * times,
+            Target::AtLeastOneIn(parts) => self.value * parts >= baseline?,
         };
         Some(reached && self.flaws.is_empty())
     }
 
-    /// The row of the table: what, figure, rival, ratio, target, verdict and note.
+    /// The row of the table: what, figure, baseline, ratio, target, verdict and note.
     pub fn cells(&self) -> [String; 7] {
-        let rival = self.against.as_ref();
-        let ratio = rival.map(|rival| match (self.target, rival.value / self.value) {
+        let baseline = self.against.as_ref();
+        let ratio = baseline.map(|baseline| match (self.target, baseline.value / self.value) {
             (Target::AtMostTimes(_) | Target::AtLeastOneIn(_), _) | (_, ..1.0) => {
-                format!("{}× as much", figure(self.value / rival.value))
+                format!("{}× as much", format_number(self.value / baseline.value))
             }
-            (_, times) => format!("{}× less", figure(times)),
+            (_, times) => format!("{}× less", format_number(times)),
         });
         let target = match self.target {
             Target::None => String::new(),
@@ -140,7 +140,9 @@ impl Row {
         [
             self.what.clone(),
             self.unit.show(self.value),
-            rival.map(|rival| format!("{}: {}", rival.name, self.unit.show(rival.value))).unwrap_or_default(),
+            baseline
+                .map(|baseline| format!("{}: {}", baseline.name, self.unit.show(baseline.value)))
+                .unwrap_or_default(),
             ratio.unwrap_or_default(),
             target,
             verdict.into(),
@@ -162,12 +164,12 @@ impl Unit {
             (Self::PerSecond, _) => (value, "/s"),
             (Self::PercentOfCore, _) => (value, "% of a core"),
         };
-        figure(value) + unit
+        format_number(value) + unit
     }
 }
 
 /// Three significant digits or all the whole ones, with commas between thousands.
-pub fn figure(value: f64) -> String {
+pub fn format_number(value: f64) -> String {
     let places = (2.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize;
     let mut text = format!("{value:.places$}");
     if places > 0 {
@@ -186,7 +188,7 @@ mod tests {
     #[test]
     fn a_near_miss_or_a_late_tick_is_a_miss() {
         let row = |target| Row::new("", 10.0, Unit::Bytes).target(target);
-        let beside = |target, value| row(target).against(Rival::peer("", value)).met();
+        let beside = |target, value| row(target).against(Baseline::peer("", value)).met();
         assert_eq!([30.0, 29.999].map(|peer| beside(Target::TimesLess(3.0), peer)), [Some(true), Some(false)]);
         assert_eq!([5.0, 4.999].map(|own| beside(Target::AtMostTimes(2.0), own)), [Some(true), Some(false)]);
         assert_eq!([30.0, 30.001].map(|own| beside(Target::AtLeastOneIn(3.0), own)), [Some(true), Some(false)]);
@@ -197,7 +199,7 @@ mod tests {
 
     #[test]
     fn figures_are_short() {
-        let figures = [0.0, 0.012_34, 1.5, 59.96, 100.0, 1234.5678, -123_456.0, 1_234_567.0].map(figure);
+        let figures = [0.0, 0.012_34, 1.5, 59.96, 100.0, 1234.5678, -123_456.0, 1_234_567.0].map(format_number);
         assert_eq!(figures, ["0", "0.0123", "1.5", "60", "100", "1,235", "-123,456", "1,234,567"]);
     }
 }

@@ -25,7 +25,7 @@ pub struct Scene {
     pub objects: Vec<Object>,
 }
 
-/// The usual fields have a place of their own, so that a million objects are small.
+/// An object of a scene. The common fields are struct fields, so that a million objects take little memory.
 #[derive(Clone, Default, Serialize)]
 pub struct Object {
     pub id: String,
@@ -44,7 +44,7 @@ pub struct Object {
 }
 
 impl Object {
-    /// One with only these further fields.
+    /// An object with this id and these fields, and defaults otherwise.
     pub fn new(id: &str, fields: Value) -> Self {
         let mut object = Self { id: id.into(), ..Self::default() };
         object.add(fields);
@@ -55,7 +55,7 @@ impl Object {
         self.more.extend(fields.as_object().cloned().expect("fields are a JSON object"));
     }
 
-    pub fn halt(&mut self) {
+    pub fn stop(&mut self) {
         (self.vx, self.vy) = (0.0, 0.0);
     }
 }

@@ -7,7 +7,7 @@ mod watch;
 
 use std::{fs, path::PathBuf};
 
-use spritecast_tests::{Finished, run, server_command};
+use spritecast_tests::{ProcessOutput, run, server_command};
 use tempfile::TempDir;
 
 /// A folder to run the program in.
@@ -27,7 +27,7 @@ impl Folder {
         fs::write(self.path(name), content).unwrap();
     }
 
-    fn run(&self, arguments: &[&str]) -> Finished {
+    fn run(&self, arguments: &[&str]) -> ProcessOutput {
         run(server_command().current_dir(&self.0).args(arguments))
     }
 }

@@ -21,7 +21,7 @@ fn frames(folder: &Folder) -> Vec<Frame> {
 }
 
 #[test]
-fn it_gives_the_picture_and_the_hash_of_a_server() {
+fn render_gives_the_picture_and_the_hash_of_a_server() {
     let (folder, server) = (Folder::new(), Server::with_scene(boxes("navy")));
     folder.write("scene.json", boxes("navy").to_string());
     server.step(7);

@@ -100,7 +100,7 @@ fn the_client_reconnects_to_a_server_that_restarts_with_another_size() {
         Process::spawn(headless(server.url(), "--until-tick 5 --stats --screenshot a.png").current_dir(&folder));
     wait_for_viewers(&server, 1);
     // Viewers are served in the order of joining, so once this one has a heartbeat, the client has its first frame.
-    Viewer::new(&server, Codec::Sprites).beat();
+    Viewer::new(&server, Codec::Sprites).next_heartbeat();
     server.restart_with(&[scene.to_str().unwrap(), "--paused"]);
     wait_until("the client to report the lost connection", || client.stderr().contains("trying again"));
     server.step(5);

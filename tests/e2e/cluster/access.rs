@@ -1,4 +1,4 @@
-//! A NATS that wants TLS and credentials.
+//! A NATS server that requires TLS and credentials.
 
 use std::{fs, path::Path, process::Command};
 

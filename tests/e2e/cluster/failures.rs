@@ -10,26 +10,26 @@ use spritecast_client::{Codec, Update};
 use spritecast_tests::{CODECS, Nats, Server, Viewer, wait_for, wait_until};
 
 use super::{
-    JOURNAL, event_stream, node, node_names, owner, owner_index, read_soon, three_nodes,
-    witness::{Witnesses, lively_scene},
+    JOURNAL, event_stream, node, node_names, owner, owner_index, read_when_owned, three_nodes,
+    traffic::{Traffic, moving_scene},
 };
 
-/// Pauses the world, and sees that viewers who have stayed connected come to its picture.
+/// Pauses the world, and checks that viewers who stayed connected reach its current picture.
 #[track_caller]
-fn expect_present(node: &Server, viewers: &mut [Viewer]) {
+fn expect_current_picture(node: &Server, viewers: &mut [Viewer]) {
     wait_until("a pause", || node.patch("", json!({ "paused": true })).status == 200);
     let tick = node.step(1)["tick"].as_u64().unwrap();
     for viewer in viewers {
-        viewer.reach(tick);
+        viewer.wait_for_tick(tick);
         viewer.expect(&node.frame());
     }
 }
 
-/// Kills the owner, so that the next one has only what is stored. Answers the place of a node that is left.
-fn kill_owner(nodes: &mut [Server; 3], witnesses: &Witnesses, asked: usize) -> usize {
+/// Kills the owner, so that the next one has only what is stored. Returns the index of a surviving node.
+fn kill_owner(nodes: &mut [Server; 3], traffic: &Traffic, asked: usize) -> usize {
     let index = owner_index(&nodes[asked]);
     nodes[index].kill();
-    witnesses.see_writes_through((0..3).filter(|other| *other != index));
+    traffic.wait_for_writes_through((0..3).filter(|other| *other != index));
     (index + 1) % 3
 }
 
@@ -38,25 +38,25 @@ fn kill_owner(nodes: &mut [Server; 3], witnesses: &Witnesses, asked: usize) -> u
 fn another_node_takes_over_from_an_owner_that_is_killed() {
     let nats = Nats::start();
     let mut nodes = three_nodes(&nats);
-    let witnesses = Witnesses::start(&nodes);
+    let traffic = Traffic::start(&nodes);
     // One of these nodes becomes the owner.
     let mut viewers = [Viewer::new(&nodes[1], Codec::Sprites), Viewer::new(&nodes[2], Codec::Pixels)];
-    let mut comings = event_stream(&nodes[2], "events?type=joined,left,key");
+    let mut viewer_events = event_stream(&nodes[2], "events?type=joined,left,key");
     viewers[0].run("a key", async |client| client.send_key("KeyA", true).await);
-    assert_eq!(comings.next().unwrap()["action"], "down");
-    witnesses.see_writes_through(0..3);
+    assert_eq!(viewer_events.next().unwrap()["action"], "down");
+    traffic.wait_for_writes_through(0..3);
 
     nodes[0].kill();
     assert_ne!(owner(&nodes[1]), "a");
-    witnesses.see_writes_through(1..3);
-    assert_eq!(witnesses.check(&nodes[2]), 2);
+    traffic.wait_for_writes_through(1..3);
+    assert_eq!(traffic.check(&nodes[2]), 2);
     assert_eq!(node_names(&nodes[1]), ["b", "c"].map(String::from).into());
 
     // The reader is told that it may have missed something. The viewers never left, but let go of their keys.
-    assert_eq!(comings.next().unwrap()["type"], "gap");
-    let release = comings.next().unwrap();
+    assert_eq!(viewer_events.next().unwrap()["type"], "gap");
+    let release = viewer_events.next().unwrap();
     assert_eq!((&release["action"], &release["viewer"]), (&json!("up"), &json!(viewers[0].id())));
-    expect_present(&nodes[1], &mut viewers);
+    expect_current_picture(&nodes[1], &mut viewers);
     assert_eq!(nodes[1].status()["viewer_count"], 2);
 }
 
@@ -65,16 +65,16 @@ fn another_node_takes_over_from_an_owner_that_is_killed() {
 fn an_owner_that_wakes_after_15_seconds_owns_nothing() {
     let nats = Nats::start();
     let mut nodes = three_nodes(&nats);
-    let witnesses = Witnesses::start(&nodes);
+    let traffic = Traffic::start(&nodes);
     let mut viewers = [0, 1].map(|index| Viewer::new(&nodes[index], Codec::Sprites));
 
     nodes[0].process().signal("STOP");
     let stopped = Instant::now();
-    let heir = owner(&nodes[1]);
-    assert_ne!(heir, "a");
+    let new_owner = owner(&nodes[1]);
+    assert_ne!(new_owner, "a");
     nodes[1].put("objects/meanwhile", json!({})).expect(201);
     thread::scope(|scope| {
-        // These wait in its sockets, and are the first that it sees.
+        // These requests wait in the stopped node's sockets, and are the first that it sees.
         let read = scope.spawn(|| nodes[0].get("objects/meanwhile"));
         let write = scope.spawn(|| nodes[0].put("objects/meanwhile", json!({})));
         sleep(Duration::from_secs(15).saturating_sub(stopped.elapsed()));
@@ -84,16 +84,20 @@ fn an_owner_that_wakes_after_15_seconds_owns_nothing() {
             .iter()
             .for_each(|status| assert!([200, 503].contains(status)));
     });
-    witnesses.see_writes_through(0..3);
-    assert_eq!(owner(&nodes[0]), heir);
+    traffic.wait_for_writes_through(0..3);
+    assert_eq!(owner(&nodes[0]), new_owner);
     wait_until("it to join again", || node_names(&nodes[2]).len() == 3);
-    assert_eq!(witnesses.check(&nodes[0]), 2);
-    expect_present(&nodes[0], &mut viewers);
+    assert_eq!(traffic.check(&nodes[0]), 2);
+    expect_current_picture(&nodes[0], &mut viewers);
 
     drop(viewers);
     let (hash, index) = (nodes[0].hash(), owner_index(&nodes[0]));
     nodes[index].kill();
-    assert_eq!(read_soon(&nodes[0], "?hash=true")["hash"], hash, "the journal has something that the owner lacked");
+    assert_eq!(
+        read_when_owned(&nodes[0], "?hash=true")["hash"],
+        hash,
+        "the journal has something that the owner lacked"
+    );
 }
 
 #[test]
@@ -101,7 +105,7 @@ fn an_owner_that_wakes_after_15_seconds_owns_nothing() {
 fn while_nats_is_away_writes_are_refused_and_viewers_keep_their_picture() {
     let mut nats = Nats::start();
     let mut nodes = three_nodes(&nats);
-    let witnesses = Witnesses::start(&nodes);
+    let traffic = Traffic::start(&nodes);
     let mut viewers = [0, 1].map(|index| Viewer::new(&nodes[index], CODECS[index]));
 
     nats.kill();
@@ -119,16 +123,16 @@ fn while_nats_is_away_writes_are_refused_and_viewers_keep_their_picture() {
         });
     }
     nats.restart();
-    witnesses.see_writes_through(0..3);
+    traffic.wait_for_writes_through(0..3);
     assert_eq!(owner(&nodes[1]), "a");
     nodes[1].get("objects/refused").expect(404);
 
-    // It is also back before anybody has noticed much.
+    // This time NATS is back before the leases run out.
     nats.restart();
-    witnesses.see_writes_through(0..3);
-    let left = kill_owner(&mut nodes, &witnesses, 1);
-    assert_eq!(witnesses.check(&nodes[left]), 2);
-    expect_present(&nodes[left], &mut viewers[1..]);
+    traffic.wait_for_writes_through(0..3);
+    let survivor = kill_owner(&mut nodes, &traffic, 1);
+    assert_eq!(traffic.check(&nodes[survivor]), 2);
+    expect_current_picture(&nodes[survivor], &mut viewers[1..]);
 }
 
 #[test]
@@ -136,7 +140,7 @@ fn while_nats_is_away_writes_are_refused_and_viewers_keep_their_picture() {
 fn a_write_that_nats_hangs_on_is_applied_once_and_no_tick_is_taken_back() {
     let nats = Nats::start();
     let owner = node(&nats.url(), "a", &[]);
-    owner.put("", lively_scene()).expect(200);
+    owner.put("", moving_scene()).expect(200);
     let keyed = owner.with_header("Idempotency-Key", "once");
     nats.process().signal("STOP");
     let mut shown = 0;
@@ -150,7 +154,7 @@ fn a_write_that_nats_hangs_on_is_applied_once_and_no_tick_is_taken_back() {
     });
     nats.process().signal("CONT");
     wait_until("the write to be answered", || keyed.post("objects", json!({ "tags": ["once"] })).status == 201);
-    let page = read_soon(&owner, "objects?tag=once");
+    let page = read_when_owned(&owner, "objects?tag=once");
     assert_eq!(page["objects"].as_array().unwrap().len(), 1);
     assert!(page["tick"].as_u64().unwrap() >= shown, "{page} follows tick {shown}");
 }
@@ -158,11 +162,11 @@ fn a_write_that_nats_hangs_on_is_applied_once_and_no_tick_is_taken_back() {
 #[test]
 #[ignore = "needs nats-server"]
 fn the_cluster_outlives_one_of_three_nats_servers() {
-    let mut trio = Nats::trio();
-    let mut nodes = [("a", 0), ("b", 1), ("c", 2)].map(|(name, index)| node(&trio[index].url(), name, &[]));
-    let witnesses = Witnesses::start(&nodes);
-    let leader = wait_for("a leader", || trio.iter().position(|nats| nats.leads(JOURNAL)));
-    assert_eq!(trio[leader].stream(JOURNAL)["cluster"]["replicas"].as_array().unwrap().len(), 2);
+    let mut nats_servers = Nats::cluster_of_three();
+    let mut nodes = [("a", 0), ("b", 1), ("c", 2)].map(|(name, index)| node(&nats_servers[index].url(), name, &[]));
+    let traffic = Traffic::start(&nodes);
+    let leader = wait_for("a leader", || nats_servers.iter().position(|nats| nats.leads(JOURNAL)));
+    assert_eq!(nats_servers[leader].stream(JOURNAL)["cluster"]["replicas"].as_array().unwrap().len(), 2);
 
     // The next owner has to read each of these from the object store.
     let mut random = fastrand::Rng::with_seed(3);
@@ -172,8 +176,8 @@ fn the_cluster_outlives_one_of_three_nats_servers() {
         nodes[1].post("objects", (0..12).map(heavy).collect()).expect(201);
     }
 
-    trio[leader].kill();
-    witnesses.see_writes_through(0..3);
-    let left = kill_owner(&mut nodes, &witnesses, 0);
-    assert!(witnesses.check(&nodes[left]) >= 2);
+    nats_servers[leader].kill();
+    traffic.wait_for_writes_through(0..3);
+    let survivor = kill_owner(&mut nodes, &traffic, 0);
+    assert!(traffic.check(&nodes[survivor]) >= 2);
 }

@@ -4,28 +4,28 @@ use serde_json::json;
 use spritecast_client::Codec;
 use spritecast_tests::{Nats, Viewer};
 
-use super::{event_stream, node, node_names, owner, read_soon, three_nodes, witness::Witnesses};
+use super::{event_stream, node, node_names, owner, read_when_owned, three_nodes, traffic::Traffic};
 
 #[test]
 #[ignore = "needs nats-server"]
 fn worlds_move_on_under_writers_without_waiting_for_the_lease() {
     let nats = Nats::start();
     let mut nodes = three_nodes(&nats);
-    let witnesses = Witnesses::start(&nodes);
+    let traffic = Traffic::start(&nodes);
     let mut viewer = Viewer::new(&nodes[2], Codec::Sprites);
 
     assert!(nodes[0].stop("TERM").expect(0).stderr.contains("handed the world over"));
     assert_eq!(node_names(&nodes[2]), ["b", "c"].map(String::from).into());
     assert_eq!(nodes[2].status()["node"], "b");
-    witnesses.see_writes_through(1..3);
+    traffic.wait_for_writes_through(1..3);
     nodes[1].stop("TERM").expect(0);
-    witnesses.see_writes_through([2]);
-    assert_eq!(witnesses.refusals(), 0);
-    assert_eq!(witnesses.check(&nodes[2]), 3);
+    traffic.wait_for_writes_through([2]);
+    assert_eq!(traffic.refusals(), 0);
+    assert_eq!(traffic.check(&nodes[2]), 3);
 
     let status = nodes[2].patch("", json!({ "paused": true })).expect(200).json();
     assert!(status["seq"].as_u64().unwrap() < 1_000_000, "event numbers have jumped, as after a crash");
-    viewer.reach(nodes[2].step(1)["tick"].as_u64().unwrap());
+    viewer.wait_for_tick(nodes[2].step(1)["tick"].as_u64().unwrap());
     viewer.expect(&nodes[2].frame());
 }
 
@@ -40,7 +40,7 @@ fn readers_and_keys_follow_a_world() {
     let after = c.status()["seq"].clone();
     std::thread::scope(|scope| {
         let poll = scope.spawn(|| c.read(&format!("events?after={after}&type=spawned&wait=60")));
-        // For longer than other requests wait for an owner.
+        // Sleep for longer than other requests wait for an owner.
         std::thread::sleep(std::time::Duration::from_millis(3_300));
         a.stop("TERM").expect(0);
         b.put("objects/later", json!({})).expect(201);
@@ -69,7 +69,7 @@ fn the_worlds_of_the_last_node_wait_for_the_next() {
     relay.world("new").put("", json!({})).expect_problem(503, "start one without --relay");
 
     let _next = node(&nats.url(), "b", &[]);
-    assert_eq!(read_soon(&relay, "/v1/worlds")["worlds"].as_array().unwrap().len(), 41);
+    assert_eq!(read_when_owned(&relay, "/v1/worlds")["worlds"].as_array().unwrap().len(), 41);
     assert_eq!(worlds.iter().map(|world| world.hash()).collect::<Vec<_>>(), hashes);
     assert_eq!(owner(&relay), "b");
 }

@@ -1,19 +1,19 @@
-//! The flags, and the first steps of a node.
+//! The flags of a cluster, and how a node joins one.
 
 use std::{net::TcpListener, thread};
 
 use serde_json::json;
-use spritecast_tests::{Finished, Nats, Server, run, server_command};
+use spritecast_tests::{Nats, ProcessOutput, Server, run, server_command};
 
 use super::{node, node_names, owner};
 
-fn attempt(flags: &[&str]) -> Finished {
+fn attempt(flags: &[&str]) -> ProcessOutput {
     run(server_command().args(["empty", "--listen", "127.0.0.1:0"]).args(flags))
 }
 
 #[test]
 fn flags_that_do_not_go_together_are_a_wrong_call() {
-    // It is never called, but would be ours.
+    // The server never connects to this address. The test holds the port so that it belongs to nobody else.
     let socket = TcpListener::bind("127.0.0.1:0").unwrap();
     let (url, folder) = (format!("nats://{}", socket.local_addr().unwrap()), tempfile::tempdir().unwrap());
     for (flags, words) in [
@@ -54,7 +54,7 @@ fn a_nats_that_is_away_or_unfit_is_one_clear_failure() {
     thread::scope(|scope| {
         for (url, words) in cases {
             scope.spawn(move || {
-                let Finished { stdout, stderr, .. } = attempt(&["--nats", &url]).expect(1);
+                let ProcessOutput { stdout, stderr, .. } = attempt(&["--nats", &url]).expect(1);
                 assert!(stderr.contains(words) && !stderr.contains("hunter2") && stdout.is_empty(), "{stderr}");
             });
         }

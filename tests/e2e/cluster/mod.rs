@@ -7,7 +7,7 @@ mod joining;
 mod large;
 mod relays;
 mod routing;
-mod witness;
+mod traffic;
 
 use std::collections::BTreeSet;
 
@@ -29,16 +29,16 @@ fn three_nodes(nats: &Nats) -> [Server; 3] {
 
 /// A read that waits for the world to have an owner.
 #[track_caller]
-fn read_soon(world: &Http, path: &str) -> Value {
+fn read_when_owned(world: &Http, path: &str) -> Value {
     wait_for("an owner", || Some(world.get(path)).filter(|reply| reply.status != 503)).expect(200).json()
 }
 
 #[track_caller]
 fn owner(world: &Http) -> String {
-    read_soon(world, "")["node"].as_str().unwrap().into()
+    read_when_owned(world, "")["node"].as_str().unwrap().into()
 }
 
-/// The place of a world's owner among [`three_nodes`].
+/// The index of a world's owner among [`three_nodes`].
 #[track_caller]
 fn owner_index(world: &Http) -> usize {
     let name = owner(world);
@@ -47,7 +47,7 @@ fn owner_index(world: &Http) -> usize {
 
 #[track_caller]
 fn node_names(server: &Http) -> BTreeSet<String> {
-    let list = read_soon(server, "/v1/nodes");
+    let list = read_when_owned(server, "/v1/nodes");
     list["nodes"].as_array().unwrap().iter().map(|node| node["name"].as_str().unwrap().into()).collect()
 }
 

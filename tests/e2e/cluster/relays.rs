@@ -6,7 +6,7 @@ use spritecast_tests::{CODECS, Nats, Server, Viewer, encode_png};
 
 use super::node;
 
-/// An owner of a paused world of things that move in ways which no codec foresees, and two relays.
+/// Two relays, and the owner of a paused world whose motion no codec can predict.
 fn owner_and_relays(nats: &Nats) -> [Server; 3] {
     let nodes =
         [("a", &[][..]), ("r", &["--relay"]), ("s", &["--relay"])].map(|(name, flags)| node(&nats.url(), name, flags));
@@ -20,7 +20,7 @@ fn owner_and_relays(nats: &Nats) -> [Server; 3] {
 fn step(owner: &Server, viewers: &mut [Viewer], ticks: usize) {
     for _ in 0..ticks {
         let tick = owner.step(1)["tick"].as_u64().unwrap();
-        viewers.iter_mut().for_each(|viewer| viewer.reach(tick));
+        viewers.iter_mut().for_each(|viewer| viewer.wait_for_tick(tick));
     }
 }
 
@@ -54,7 +54,7 @@ fn a_node_that_stalls_holds_back_nobody_and_then_skips_to_the_present() {
     slow.process().signal("STOP");
     step(&owner, &mut viewers[1..], 100);
     slow.process().signal("CONT");
-    viewers[0].reach(100);
+    viewers[0].wait_for_tick(100);
     viewers[0].expect(&owner.frame());
     assert!(viewers[0].stats().frames < 40, "{:?}", viewers[0].stats());
 }

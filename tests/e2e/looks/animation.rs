@@ -1,18 +1,18 @@
-//! Sheets, and animated GIF, APNG and WebP. The stage ticks every 10 ms.
+//! Sheets, and animated GIF, APNG and WebP. The test world ticks every 10 ms.
 
 use gif::DisposalMethod;
 
 use super::*;
 
 /// The object `o` at each of the next `ticks` ticks, starting with the present one, as runs of equal pictures.
-fn film(server: &Http, width: u32, ticks: usize) -> Vec<(Vec<[u8; 4]>, usize)> {
-    let shoot = |_| {
-        let shot = pixels(&server.get(&format!("frame.png?view=0,0,{width},1")).expect(200).picture());
+fn record_frames(server: &Http, width: u32, ticks: usize) -> Vec<(Vec<[u8; 4]>, usize)> {
+    let capture = |_| {
+        let frame = pixels(&server.get(&format!("frame.png?view=0,0,{width},1")).expect(200).picture());
         server.step(1);
-        shot
+        frame
     };
-    let shots: Vec<_> = (0..ticks).map(shoot).collect();
-    shots.chunk_by(|a, b| a == b).map(|run| (run[0].clone(), run.len())).collect()
+    let frames: Vec<_> = (0..ticks).map(capture).collect();
+    frames.chunk_by(|a, b| a == b).map(|run| (run[0].clone(), run.len())).collect()
 }
 
 /// Each frame is its left, its colours (0 red, 1 green, 2 blue), its delay in hundredths of a second and its disposal.
@@ -59,7 +59,7 @@ pub fn animated_webp() -> Vec<u8> {
 #[test]
 fn a_gif_looks_as_in_a_browser() {
     use DisposalMethod::*;
-    let server = stage();
+    let server = transparent_world();
     let frames: [(_, &[u8], _, _); _] =
         [(0, &[0, 0, 0], 0, Keep), (0, &[1], 1, Previous), (1, &[2], 2, Background), (2, &[1], 3, Keep)];
     upload(&server, "", gif_of(3, &frames));
@@ -71,21 +71,21 @@ fn a_gif_looks_as_in_a_browser() {
         (vec![RED, CLEAR, GREEN], 3),
         (vec![RED, RED, RED], 1),
     ];
-    assert_eq!(film(&server, 3, 26), expected);
+    assert_eq!(record_frames(&server, 3, 26), expected);
 }
 
 #[test]
 fn apng_and_webp_play_with_their_own_delays_and_survive_export() {
     let [first, second] = FRAMES.map(|(color, _)| vec![color]);
     for file in [apng(), animated_webp()] {
-        let server = stage();
+        let server = transparent_world();
         upload(&server, "", file);
         server.step(7);
         place(&server, json!({ "sprite": "s" }));
         let copy = server.world("copy");
         copy.put("", server.read("scene")).expect(201);
         for world in [&server, &copy] {
-            assert_eq!(film(world, 1, 11), [(first.clone(), 3), (second.clone(), 5), (first.clone(), 3)]);
+            assert_eq!(record_frames(world, 1, 11), [(first.clone(), 3), (second.clone(), 5), (first.clone(), 3)]);
         }
         assert_eq!(copy.hash(), server.hash());
     }
@@ -97,20 +97,20 @@ fn sheet() -> Vec<u8> {
 
 #[test]
 fn a_sheet_plays_row_by_row_unless_a_frame_is_held() {
-    let server = stage();
+    let server = transparent_world();
     upload(&server, "?frame_size=1,1&fps=50", sheet());
     place(&server, json!({ "sprite": "s" }));
-    assert_eq!(film(&server, 1, 10), [RED, GREEN, BLUE, WHITE, RED].map(|color| (vec![color], 2)));
+    assert_eq!(record_frames(&server, 1, 10), [RED, GREEN, BLUE, WHITE, RED].map(|color| (vec![color], 2)));
     server.patch("objects/o", json!({ "frame": 2 })).expect(200);
-    assert_eq!(film(&server, 1, 5), [(vec![BLUE], 5)]);
+    assert_eq!(record_frames(&server, 1, 5), [(vec![BLUE], 5)]);
 }
 
 #[test]
 fn overlapping_frames_of_one_sheet_are_each_drawn_from_their_own() {
-    let server = stage();
+    let server = transparent_world();
     upload(&server, "?frame_size=2,1", sheet());
     let objects = json!([{ "sprite": "s", "frame": 0 }, { "sprite": "s", "frame": 1, "vx": 100 }]);
     server.post("objects", objects).expect(201);
     let expected = [[BLUE, WHITE, CLEAR], [RED, BLUE, WHITE], [RED, GREEN, BLUE]];
-    assert_eq!(film(&server, 3, 3), expected.map(|row| (row.to_vec(), 1)));
+    assert_eq!(record_frames(&server, 3, 3), expected.map(|row| (row.to_vec(), 1)));
 }

@@ -7,7 +7,7 @@ use super::*;
 
 #[test]
 fn lossless_formats_load_exactly_and_are_told_by_content() {
-    let server = stage();
+    let server = transparent_world();
     let mut picture = pattern(13, 7);
     picture.put_pixel(3, 2, Rgba(CLEAR));
     for format in [Png, Bmp, Gif, WebP, Qoi] {
@@ -21,7 +21,7 @@ fn lossless_formats_load_exactly_and_are_told_by_content() {
 
 #[test]
 fn a_jpeg_is_turned_as_its_exif_says() {
-    let server = stage();
+    let server = transparent_world();
     let plain = encode(&pattern(24, 16), Jpeg);
     let upright = upload(&server, "", &plain);
     assert!(upright.iter().zip(pattern(24, 16).iter()).all(|(a, b)| a.abs_diff(*b) < 12));
@@ -54,7 +54,7 @@ fn two_pixels(color: ColorType, depth: BitDepth, transparency: &[u8], data: &[u8
 #[test]
 fn pngs_are_transparent_where_they_say_so() {
     use {BitDepth::*, ColorType::*};
-    let server = stage();
+    let server = transparent_world();
     let deep = [255, 255, 0, 0, 0, 0, 128, 128, 0, 0, 255, 255, 0, 0, 0, 0];
     let cases = [
         (two_pixels(Rgba, Sixteen, &[], &deep), [[255, 0, 0, 128], CLEAR]),
@@ -82,7 +82,7 @@ fn bmp(header: u32, masks: &[u32], data: [u32; 2]) -> Vec<u8> {
 
 #[test]
 fn a_32_bit_bmp_has_alpha_only_if_it_has_an_alpha_mask() {
-    let server = stage();
+    let server = transparent_world();
     let masks = [0xff_0000, 0xff00, 0xff, 0xff00_0000];
     for (header, masks) in [(40, &[][..]), (40, &masks[..3]), (108, &[]), (124, &masks[..3])] {
         let file = bmp(header, masks, [0x00ff_0000, 0x0000_00ff]);
@@ -96,7 +96,7 @@ fn a_32_bit_bmp_has_alpha_only_if_it_has_an_alpha_mask() {
 
 #[test]
 fn a_colour_key_takes_out_exactly_its_colour() {
-    let server = stage();
+    let server = transparent_world();
     let (magenta, nearly) = ([255, 0, 255, 255], [255, 1, 255, 255]);
     let picture = RgbaImage::from_raw(4, 1, [GREEN, magenta, nearly, GREEN].concat()).unwrap();
     for format in [Png, Bmp, Gif, WebP, Qoi] {
@@ -110,12 +110,12 @@ fn a_colour_key_takes_out_exactly_its_colour() {
 #[test]
 fn a_transparent_corner_keys_nothing_out() {
     let picture = RgbaImage::from_raw(2, 1, [CLEAR, [0, 0, 0, 255]].concat()).unwrap();
-    assert_eq!(upload(&stage(), "?color_key=corner", encode(&picture, Png)), picture);
+    assert_eq!(upload(&transparent_world(), "?color_key=corner", encode(&picture, Png)), picture);
 }
 
 #[test]
 fn the_built_in_sprites_are_there_until_hidden() {
-    let server = stage();
+    let server = transparent_world();
     for name in ["ball", "red", "green", "blue"] {
         let ball = drawn(&server, json!({ "sprite": name }));
         assert_eq!((ball.dimensions(), ball[(0, 0)].0, ball[(20, 20)][3]), ((40, 40), CLEAR, 255));

@@ -10,7 +10,7 @@ fn snap(value: f64) -> f64 {
 
 #[test]
 fn rect_is_the_scaled_box_turned_about_its_pivot_and_rounded_outward() {
-    let server = stage();
+    let server = transparent_world();
     upload(&server, "", encode(&pattern(31, 18), ImageFormat::Png));
     let mut random = fastrand::Rng::with_seed(4);
     for round in 0..400 {
@@ -49,7 +49,7 @@ fn rect_is_the_scaled_box_turned_about_its_pivot_and_rounded_outward() {
 
 #[test]
 fn mirrors_and_quarter_turns_move_pixels_unchanged() {
-    let server = stage();
+    let server = transparent_world();
     upload(&server, "", encode(&pattern(12, 6), ImageFormat::Png));
     let looks = [
         json!({ "sprite": "s" }),
@@ -76,7 +76,7 @@ fn mirrors_and_quarter_turns_move_pixels_unchanged() {
 
 #[test]
 fn a_quarter_turn_that_ends_between_pixels_is_not_blurred() {
-    let server = stage();
+    let server = transparent_world();
     upload(&server, "", encode(&pattern(5, 2), ImageFormat::Png));
     let mut turned = pixels(&drawn(&server, json!({ "sprite": "s", "angle": 90 })));
     turned.retain(|&pixel| pixel != CLEAR);
@@ -85,7 +85,7 @@ fn a_quarter_turn_that_ends_between_pixels_is_not_blurred() {
 
 #[test]
 fn a_turned_sprite_shows_the_pixel_that_the_angle_puts_there() {
-    let server = stage();
+    let server = transparent_world();
     upload(&server, "", encode(&pattern(24, 16), ImageFormat::Png));
     for (angle, smooth) in [(30.0_f64, true), (200.4, true), (0.3, true), (-77.7, false)] {
         let turned = drawn(&server, json!({ "sprite": "s", "angle": angle, "smooth": smooth }));
@@ -105,7 +105,7 @@ fn a_turned_sprite_shows_the_pixel_that_the_angle_puts_there() {
 
 #[test]
 fn pixel_art_is_enlarged_without_new_colours_and_a_photo_is_averaged() {
-    let server = stage();
+    let server = transparent_world();
     upload(&server, "", encode(&pattern(4, 3), ImageFormat::Png));
     let enlarged = drawn(&server, json!({ "sprite": "s", "scale": 3, "smooth": false }));
     assert_eq!(enlarged, RgbaImage::from_fn(12, 9, |x, y| pattern(4, 3)[(x / 3, y / 3)]));
@@ -115,7 +115,7 @@ fn pixel_art_is_enlarged_without_new_colours_and_a_photo_is_averaged() {
 
 #[test]
 fn tint_and_opacity_multiply() {
-    let server = stage();
+    let server = transparent_world();
     server.patch("", json!({ "background": "black" })).expect(200);
     let dot = json!({ "shape": { "rect": [1, 1] }, "fill": "rgb(200 100 50)", "tint": "#ff8000", "opacity": 0.2 });
     assert_eq!(pixels(&drawn(&server, dot)), [[40, 10, 0, 255]]);
@@ -130,7 +130,7 @@ fn is_solid(server: &Http, x: u32, y: u32) -> bool {
 
 #[test]
 fn a_turned_and_scaled_look_collides_as_it_is_drawn() {
-    let server = stage();
+    let server = transparent_world();
     let mut corner = pattern(5, 4);
     imageops::replace(&mut corner, &RgbaImage::new(3, 3), 2, 0);
     upload(&server, "", encode(&corner, ImageFormat::Png));
@@ -144,7 +144,7 @@ fn a_turned_and_scaled_look_collides_as_it_is_drawn() {
 
 #[test]
 fn a_closed_shape_is_solid_inside_however_it_is_painted() {
-    let server = stage();
+    let server = transparent_world();
     let corners = json!([[0, 0], [40, 0], [40, 40], [0, 40]]);
     let cases = [
         (json!({ "shape": { "rect": [40, 40] }, "stroke": "red" }), true),
@@ -162,7 +162,7 @@ fn a_closed_shape_is_solid_inside_however_it_is_painted() {
 
 #[test]
 fn shapes_cover_their_area_and_points_take_no_anchor() {
-    let server = stage();
+    let server = transparent_world();
     let area = |fields| drawn(&server, fields).pixels().map(|pixel| f64::from(pixel[3]) / 255.0).sum::<f64>();
     let pi = std::f64::consts::PI;
     let cases = [
@@ -184,7 +184,7 @@ fn shapes_cover_their_area_and_points_take_no_anchor() {
 
 #[test]
 fn looks_of_no_size_are_harmless() {
-    let server = stage();
+    let server = transparent_world();
     let looks = [
         json!({ "sprite": "ball", "scale": 0 }),
         json!({ "sprite": "ball", "scale": [1e-300, 1] }),

@@ -23,7 +23,7 @@ const BLUE: [u8; 4] = [0, 0, 255, 255];
 const WHITE: [u8; 4] = [255; 4];
 
 /// A small paused world in which only objects show.
-fn stage() -> Server {
+fn transparent_world() -> Server {
     Server::with_scene(json!({ "width": 320, "height": 200, "tick_rate": 100, "background": "transparent" }))
 }
 
@@ -58,7 +58,7 @@ fn place(server: &Http, fields: Value) -> [i64; 4] {
     serde_json::from_value(reply.json()["state"]["rect"].take()).unwrap()
 }
 
-/// Resets the object `o` to these fields in the midst of the stage, and gives the pixels of its `rect`.
+/// Resets the object `o` to these fields at 40,40, and returns the pixels of its `rect`.
 #[track_caller]
 fn drawn(server: &Http, mut fields: Value) -> RgbaImage {
     (fields["x"], fields["y"]) = (40.into(), 40.into());

@@ -3,7 +3,7 @@
 use super::*;
 
 fn canvas(fill: &str) -> Server {
-    let server = stage();
+    let server = transparent_world();
     server.put("sprites/canvas", json!({ "width": 320, "height": 200, "fill": fill })).expect(201);
     server
 }

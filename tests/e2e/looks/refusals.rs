@@ -25,7 +25,7 @@ fn files() -> Vec<Vec<u8>> {
 
 #[test]
 fn a_cut_off_image() {
-    let server = stage();
+    let server = transparent_world();
     for file in files() {
         for tenths in [3, 5, 8] {
             refused(&server, "sprites/s", &file[..file.len() * tenths / 10], "cut off");
@@ -35,7 +35,7 @@ fn a_cut_off_image() {
 
 #[test]
 fn what_is_no_image() {
-    let server = stage();
+    let server = transparent_world();
     refused(&server, "sprites/s", "<html>Not Found</html>", "PNG, BMP, JPEG");
     refused(&server, "sprites/s", b"II*\0\x08\0\0\0", "TIFF images are not supported");
     let mut through_curl_d = encode(&pattern(4, 4), Png);
@@ -45,7 +45,7 @@ fn what_is_no_image() {
 
 #[test]
 fn a_small_image_that_claims_to_be_huge() {
-    let server = stage();
+    let server = transparent_world();
     let claiming = |format, at: usize, side: &[u8]| {
         let mut file = encode(&pattern(4, 4), format);
         file[at..][..2 * side.len()].copy_from_slice(&side.repeat(2));
@@ -72,7 +72,7 @@ fn a_small_image_that_claims_to_be_huge() {
 
 #[test]
 fn too_many_frames() {
-    let server = stage();
+    let server = transparent_world();
     let frame = (0, &[0][..], 5, gif::DisposalMethod::Keep);
     let [none, one] = [gif_of(1, &[]), gif_of(1, &[frame])];
     let start = none.len() - 1;
@@ -91,7 +91,7 @@ fn too_many_frames() {
 
 #[test]
 fn an_svg_that_nests_or_grows_without_end() {
-    let server = stage();
+    let server = transparent_world();
     let tenfold = |level: &dyn Fn(usize) -> String| (1..12).map(level).collect::<String>();
     let uses = tenfold(&|n| format!(r#"<g id="a{n}">{}</g>"#, format!(r##"<use href="#a{}"/>"##, n - 1).repeat(10)));
     let masks = tenfold(&|n| {
@@ -118,7 +118,7 @@ fn an_svg_that_nests_or_grows_without_end() {
 
 #[test]
 fn an_svg_whose_numbers_would_be_cut_up_without_end() {
-    let server = stage();
+    let server = transparent_world();
     let curve = |more: &str| format!(r#"<path d="M0 0C90-70-80 60 9 9" stroke="red" {more}/>"#);
     let nested = |open: &str, close: &str| format!(r#"{}<circle r="1em"/>{}"#, open.repeat(20), close.repeat(20));
     let cases = [
@@ -142,7 +142,7 @@ fn an_svg_whose_numbers_would_be_cut_up_without_end() {
 
 #[test]
 fn a_broken_font() {
-    let server = stage();
+    let server = transparent_world();
     let font = dejavu::sans_mono::regular();
     refused(&server, "fonts/f", "not a font", "TTF or OTF");
     refused(&server, "fonts/f", b"wOF2\0\x01\0\0", "WOFF");
@@ -152,7 +152,7 @@ fn a_broken_font() {
 
 #[test]
 fn a_look_that_is_too_large() {
-    let server = stage();
+    let server = transparent_world();
     let zigzag: Vec<_> = (0..10_000).map(|step| [step % 2 * 8000, step / 2]).collect();
     let cases = [
         (json!({ "sprite": "ball", "scale": 1e9 }), "scale: "),
@@ -173,7 +173,7 @@ fn a_look_that_is_too_large() {
 
 #[test]
 fn no_damage_to_a_file_harms_the_world() {
-    let server = stage();
+    let server = transparent_world();
     let mut random = fastrand::Rng::with_seed(2);
     let mut send_damaged = |path: &str, file: &[u8], bytes: usize| {
         let mut file = file.to_vec();

@@ -13,8 +13,8 @@ pub fn drawing(content: &str) -> String {
 const FLAG: &str = r#"<rect width="10" height="10" fill="red"/><!-- é -->"#;
 
 #[test]
-fn it_is_drawn_at_the_size_asked_for() {
-    let server = stage();
+fn an_svg_is_drawn_at_the_size_asked_for() {
+    let server = transparent_world();
     for (query, [width, height]) in [("", [20, 10]), ("?width=60", [60, 30]), ("?width=8&height=40", [8, 40])] {
         let expected = RgbaImage::from_fn(width, height, |x, _| Rgba(if x < width / 2 { RED } else { CLEAR }));
         assert_eq!(upload(&server, query, drawing(FLAG)), expected, "{query}");
@@ -22,8 +22,8 @@ fn it_is_drawn_at_the_size_asked_for() {
 }
 
 #[test]
-fn it_loads_however_it_was_saved() {
-    let server = stage();
+fn an_svg_loads_however_it_was_saved() {
+    let server = transparent_world();
     let plain = drawing(FLAG);
     let expected = upload(&server, "", &plain);
     let doctype = r#"<!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd" [<!ENTITY ink "red">]>"#;
@@ -40,8 +40,8 @@ fn it_loads_however_it_was_saved() {
 }
 
 #[test]
-fn it_shows_embedded_images_but_reads_no_file_and_no_network() {
-    let server = stage();
+fn an_svg_shows_embedded_images_but_reads_no_file_and_no_network() {
+    let server = transparent_world();
     let secret = spritecast_tests::solid_png(20, 10, RED);
     let showing = |href: &str| drawing(&format!(r#"<image width="20" height="10" href="{href}"/>"#));
     let embedded = showing(&format!("data:image/png;base64,{}", BASE64_STANDARD.encode(&secret)));

@@ -12,8 +12,8 @@ fn has_ink(picture: &RgbaImage) -> bool {
 }
 
 #[test]
-fn its_size_is_its_line_boxes_plus_padding() {
-    let server = stage();
+fn the_size_of_a_text_is_its_line_boxes_plus_padding() {
+    let server = transparent_world();
     let [width, line] = size(&server, json!({ "text": "Hello" }));
     assert_eq!([width, line], [41, 19]);
     assert_eq!(size(&server, json!({ "text": "Hello", "padding": 5, "stroke": "red" })), [width + 10, line + 10]);
@@ -28,7 +28,7 @@ fn its_size_is_its_line_boxes_plus_padding() {
 
 #[test]
 fn empty_and_blank_text_shows_nothing() {
-    let server = stage();
+    let server = transparent_world();
     for text in ["", "   ", "\n", "\t", "\u{200b}", "\u{feff}"] {
         assert!(!has_ink(&drawn(&server, json!({ "text": text, "stroke": "red" }))), "{text:?}");
     }
@@ -37,7 +37,7 @@ fn empty_and_blank_text_shows_nothing() {
 
 #[test]
 fn a_character_that_no_font_has_is_a_box() {
-    let server = stage();
+    let server = transparent_world();
     let letter = |text: &str| drawn(&server, json!({ "text": text }));
     let missing = letter("\u{10fffd}");
     assert!(has_ink(&missing));
@@ -50,12 +50,12 @@ fn a_character_that_no_font_has_is_a_box() {
 #[test]
 fn an_outline_far_wider_than_its_letter_is_drawn() {
     let label = json!({ "text": ".o", "size": 1, "scale": 20, "color": "red", "stroke": "red", "stroke_width": 4_000 });
-    assert!(has_ink(&drawn(&stage(), label)));
+    assert!(has_ink(&drawn(&transparent_world(), label)));
 }
 
 #[test]
 fn text_is_shaped_and_ordered() {
-    let server = stage();
+    let server = transparent_world();
     let set = |text: &str| drawn(&server, json!({ "text": text, "size": 32 }));
     assert_eq!(set("e\u{301}"), set("é"), "accents combine");
     assert!(set("AVAVAV").width() + 4 < set("AAAVVV").width(), "pairs are kerned");
@@ -67,7 +67,7 @@ fn text_is_shaped_and_ordered() {
 #[test]
 fn every_font_of_a_world_is_a_fallback() {
     const ONLY_IN_MONO: &str = "\u{2339}";
-    let server = stage();
+    let server = transparent_world();
     let missing = drawn(&server, json!({ "text": ONLY_IN_MONO }));
     assert_eq!(missing, drawn(&server, json!({ "text": "漢" })));
     let hebrew = drawn(&server, json!({ "text": "א" }));
@@ -89,7 +89,7 @@ fn every_font_of_a_world_is_a_fallback() {
 
 #[test]
 fn letters_that_are_copied_equal_those_drawn_from_their_outlines() {
-    let server = stage();
+    let server = transparent_world();
     let label = json!({ "text": "jumpy Ǻ 0123", "size": 21, "padding": 1, "stroke": "navy", "stroke_width": 1.5 });
     let copied = drawn(&server, label.clone());
     // So slight a turn is drawn upright, but from the outlines and with a pixel to spare on each side.

@@ -9,107 +9,110 @@ use std::{env, ops::Range, sync::Arc};
 use fastrand::Rng;
 use spritecast_client::{Codec, Options, WorldRect};
 use spritecast_protocol::{Cursor, Decoder, DisplayList, Encoder, Update};
-use spritecast_tests::{CODECS, Http, RandomCommands, Server, Viewer, Wire, difference};
+use spritecast_tests::{CODECS, Http, RandomCommands, RawSocket, Server, Viewer, difference};
 
-use self::redraw::Truth;
+use self::redraw::ReferenceRenderer;
 
 const TICKS: u64 = 150;
-/// Longer than the window of unacknowledged frames, mostly.
+/// How long a viewer stalls: mostly for longer than the window of unacknowledged frames.
 const STALL_TICKS: Range<u64> = 5..40;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Habit {
+enum Behavior {
     Steady,
-    /// It reads nothing for a while, again and again.
+    /// The viewer repeatedly stops reading for a while.
     Stalling,
-    /// It is replaced by a newcomer, again and again.
+    /// The viewer is repeatedly replaced by a new one.
     Late,
     Scrolling,
 }
 
-struct Watcher {
-    viewer: Viewer,
+struct TestViewer {
+    client: Viewer,
     options: Options,
-    habit: Habit,
-    /// The tick at which it next stalls, joins or scrolls.
-    turn: u64,
+    behavior: Behavior,
+    /// The tick at which the viewer next reads after a stall, rejoins or scrolls.
+    next_action: u64,
 }
 
-impl Watcher {
-    fn new(server: &Http, options: Options, habit: Habit) -> Self {
-        Self { viewer: Viewer::with(server, |_| options.clone()), options, habit, turn: 3 }
+impl TestViewer {
+    fn new(server: &Http, options: Options, behavior: Behavior) -> Self {
+        Self { client: Viewer::with(server, |_| options.clone()), options, behavior, next_action: 3 }
     }
 
-    /// Says whether it now shows this tick.
+    /// Acts as the behaviour says, and returns whether the viewer then shows this tick.
     fn catch_up(&mut self, server: &Http, tick: u64, rng: &mut Rng) -> bool {
-        let is_turn = tick >= self.turn;
-        if is_turn {
-            self.turn = tick + if self.habit == Habit::Scrolling { rng.u64(1..6) } else { rng.u64(STALL_TICKS) };
+        let is_due = tick >= self.next_action;
+        if is_due {
+            self.next_action =
+                tick + if self.behavior == Behavior::Scrolling { rng.u64(1..6) } else { rng.u64(STALL_TICKS) };
         }
-        match self.habit {
-            Habit::Stalling if !is_turn => return false,
-            Habit::Late if is_turn => self.viewer = Viewer::with(server, |_| self.options.clone()),
-            Habit::Scrolling if is_turn => {
-                let old = self.viewer.view();
+        match self.behavior {
+            Behavior::Stalling if !is_due => return false,
+            Behavior::Late if is_due => self.client = Viewer::with(server, |_| self.options.clone()),
+            Behavior::Scrolling if is_due => {
+                let old = self.client.view();
                 let view = if rng.u8(..4) == 0 { any_view(rng) } else { old.offset(rng.i32(1..9), rng.i32(-8..9)) };
-                self.viewer.reach(tick);
-                self.viewer.run("a scroll", async |client| client.set_view(view).await);
-                self.viewer.until("the new view", |client, _| client.view() == view);
+                self.client.wait_for_tick(tick);
+                self.client.run("a scroll", async |client| client.set_view(view).await);
+                self.client.until("the new view", |client, _| client.view() == view);
             }
-            _ => self.viewer.reach(tick),
+            _ => self.client.wait_for_tick(tick),
         }
-        assert_eq!(self.viewer.tick(), tick);
+        assert_eq!(self.client.tick(), tick);
         true
     }
 }
 
-/// Often partly outside the world.
+/// A random view, which is often partly outside the world.
 fn any_view(rng: &mut Rng) -> WorldRect {
     WorldRect::new(rng.i32(-30..90), rng.i32(-30..60), rng.u32(33..110), rng.u32(17..80))
 }
 
-fn audience(server: &Http, rng: &mut Rng) -> Vec<Watcher> {
-    let mut watchers = Vec::new();
+fn varied_viewers(server: &Http, rng: &mut Rng) -> Vec<TestViewer> {
+    let mut viewers = Vec::new();
     let [part, start] = [any_view(rng), any_view(rng)];
     for codec in CODECS {
         let whole = Options::new(server.url()).unwrap().codec(codec);
         let kinds = [
-            (whole.clone(), Habit::Steady),
-            (whole.clone(), Habit::Stalling),
-            (whole.clone(), Habit::Late),
-            (whole.clone().view(part), Habit::Steady),
-            (whole.clone().view(part), Habit::Stalling),
-            (whole.clone().view(part), Habit::Scrolling),
-            (whole.view(start).follow("0"), Habit::Steady),
+            (whole.clone(), Behavior::Steady),
+            (whole.clone(), Behavior::Stalling),
+            (whole.clone(), Behavior::Late),
+            (whole.clone().view(part), Behavior::Steady),
+            (whole.clone().view(part), Behavior::Stalling),
+            (whole.clone().view(part), Behavior::Scrolling),
+            (whole.view(start).follow("0"), Behavior::Steady),
         ];
-        watchers.extend(kinds.map(|(options, habit)| Watcher::new(server, options, habit)));
+        viewers.extend(kinds.map(|(options, behavior)| TestViewer::new(server, options, behavior)));
     }
-    watchers
+    viewers
 }
 
-/// Plays a seed to the viewers that `seat` brings, and gives the first wrong picture.
-fn play(seed: u64, seat: impl FnOnce(&Http, &mut Rng) -> Vec<Watcher>) -> Result<(), String> {
+/// Runs the commands of a seed before the viewers that `connect` opens. Fails with the first wrong picture.
+fn run_seed(seed: u64, connect: impl FnOnce(&Http, &mut Rng) -> Vec<TestViewer>) -> Result<(), String> {
     let (server, mut rng) = (Server::empty(), Rng::with_seed(seed));
     let world = Http::clone(&server);
     let mut generator = RandomCommands::new(move |method, path, body| world.send(method, path, body), rng.fork());
-    let mut watchers = seat(&server, &mut rng);
+    let mut viewers = connect(&server, &mut rng);
     let mut tick = 0;
     while tick < TICKS {
         let commands = generator.send_some();
         tick = server.step(if rng.u8(..12) == 0 { rng.u64(2..9) } else { 1 })["tick"].as_u64().unwrap();
-        let mut truth = Truth::of(&server);
-        for watcher in &mut watchers {
-            if watcher.catch_up(&server, tick, &mut rng)
-                && let Some(fault) = difference(&watcher.viewer.image(), truth.picture(watcher.viewer.view()))
+        let mut reference = ReferenceRenderer::of(&server);
+        for viewer in &mut viewers {
+            if viewer.catch_up(&server, tick, &mut rng)
+                && let Some(fault) = difference(&viewer.client.image(), reference.picture(viewer.client.view()))
             {
-                let Watcher { options, habit, .. } = watcher;
-                return Err(format!("seed {seed}, tick {tick}, {habit:?} {options:?}: {fault}, after {commands:#?}"));
+                let TestViewer { options, behavior, .. } = viewer;
+                return Err(format!(
+                    "seed {seed}, tick {tick}, {behavior:?} {options:?}: {fault}, after {commands:#?}"
+                ));
             }
         }
-        let default_view = watchers[0].viewer.view();
-        assert_eq!([default_view.width(), default_view.height()], truth.world_size(), "seed {seed}, tick {tick}");
+        let default_view = viewers[0].client.view();
+        assert_eq!([default_view.width(), default_view.height()], reference.world_size(), "seed {seed}, tick {tick}");
         if tick % 8 == 0 {
-            assert_eq!(difference(&server.frame(), truth.picture(default_view)), None, "seed {seed}, tick {tick}");
+            assert_eq!(difference(&server.frame(), reference.picture(default_view)), None, "seed {seed}, tick {tick}");
         }
     }
     generator.expect_variety();
@@ -125,22 +128,23 @@ fn seeds() -> Range<u64> {
 #[test]
 fn every_viewer_shows_a_naive_redraw_at_every_tick() {
     for seed in seeds() {
-        play(seed, audience).unwrap_or_else(|fault| panic!("{fault}"));
+        run_seed(seed, varied_viewers).unwrap_or_else(|fault| panic!("{fault}"));
     }
 }
 
-/// A viewer behind a relay that spoils each list and encodes it anew, so that the checksums agree with the fault.
-fn deceived(server: &Http, codec: Codec, spoil: fn(&mut DisplayList)) -> Watcher {
+/// A viewer behind a proxy that corrupts each display list and encodes it again, so that the checksums agree with the
+/// fault.
+fn viewer_behind_faulty_proxy(server: &Http, codec: Codec, corrupt: fn(&mut DisplayList)) -> TestViewer {
     let (mut decoder, mut encoder, mut cursor) = (Decoder::for_relay(), Encoder::new(codec), Cursor::new());
     let mut frames = 0;
-    let relay = Wire::tap(server, Codec::Sprites, move |message| {
+    let proxy = RawSocket::proxy(server, Codec::Sprites, move |message| {
         match decoder.feed(&message).unwrap() {
             Update::Hello => {
                 return vec![spritecast_protocol::Hello { codec, ..decoder.hello().unwrap().clone() }.encode()];
             }
             Update::Frame => {
                 let mut list = Arc::unwrap_or_clone(decoder.display_list().unwrap());
-                spoil(&mut list);
+                corrupt(&mut list);
                 frames += u32::from(encoder.encode(&Arc::new(list)).unwrap());
             }
             Update::Heartbeat => encoder.heartbeat(decoder.tick(), decoder.paused()),
@@ -150,7 +154,7 @@ fn deceived(server: &Http, codec: Codec, spoil: fn(&mut DisplayList)) -> Watcher
         cursor.acknowledge(frames).unwrap();
         messages
     });
-    Watcher::new(&relay, Options::new(relay.url()).unwrap(), Habit::Steady)
+    TestViewer::new(&proxy, Options::new(proxy.url()).unwrap(), Behavior::Steady)
 }
 
 #[test]
@@ -161,9 +165,9 @@ fn the_check_finds_a_picture_that_is_slightly_wrong() {
         |list| list.items.iter_mut().for_each(|item| item.clip = None),
         |list| list.items.reverse(),
     ];
-    for (spoil, codec) in faults.into_iter().zip(CODECS.into_iter().cycle()) {
-        let fault = play(0, |server, _| vec![deceived(server, codec, spoil)]).unwrap_err();
+    for (corrupt, codec) in faults.into_iter().zip(CODECS.into_iter().cycle()) {
+        let fault = run_seed(0, |server, _| vec![viewer_behind_faulty_proxy(server, codec, corrupt)]).unwrap_err();
         assert!(fault.contains("and should be"), "{fault}");
     }
-    assert_eq!(play(0, |server, _| vec![deceived(server, Codec::Pixels, |_| ())]), Ok(()));
+    assert_eq!(run_seed(0, |server, _| vec![viewer_behind_faulty_proxy(server, Codec::Pixels, |_| ())]), Ok(()));
 }

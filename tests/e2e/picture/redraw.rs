@@ -23,8 +23,8 @@ struct Layer {
     fixed: bool,
 }
 
-/// A world at one moment.
-pub struct Truth {
+/// Draws any view of a world as it was at one moment.
+pub struct ReferenceRenderer {
     size: [u32; 2],
     background: Background,
     /// Back to front.
@@ -32,19 +32,19 @@ pub struct Truth {
     drawn: HashMap<WorldRect, RgbaImage>,
 }
 
-impl Truth {
+impl ReferenceRenderer {
     pub fn of(server: &Http) -> Self {
         let (listed, screens) = (server.read("objects"), server.read("screens"));
         let objects = listed["objects"].as_array().unwrap();
         let scene: Scene = serde_json::from_slice(&server.get("scene").expect(200).body).unwrap();
         let size = [scene.width.get(), scene.height.get()];
-        let (list, corners) = laid_bare(scene, objects);
+        let (list, corners) = isolated_looks(scene, objects);
         let shown: Vec<_> = objects.iter().filter(|object| has_pixels(object)).collect();
         assert_eq!(list.items.len(), shown.len(), "an exported world has other looks");
         let looks = list.items.iter().zip(corners).map(|(item, [left, top])| {
             (Arc::clone(&list.images[item.image as usize]), [item.position[0] - left, item.position[1] - top])
         });
-        let mut family = Family {
+        let mut builder = LayerBuilder {
             objects,
             looks: shown.iter().map(|object| &object["id"]).zip(looks).collect(),
             layers: Vec::new(),
@@ -53,21 +53,21 @@ impl Truth {
         for screen in
             by_z(screens["screens"].as_array().unwrap().iter()).into_iter().filter(|screen| screen["visible"] == true)
         {
-            let is_eldest_here = |object: &&Value| {
+            let is_root_on_screen = |object: &&Value| {
                 object["parent"].is_null() && screen["name"] == object["screen"].as_str().unwrap_or("main")
             };
-            for object in by_z(objects.iter().filter(is_eldest_here)) {
-                family.add(object, &[], [i32::MIN, i32::MIN, i32::MAX, i32::MAX], screen["fixed"] == true);
+            for object in by_z(objects.iter().filter(is_root_on_screen)) {
+                builder.add(object, &[], [i32::MIN, i32::MIN, i32::MAX, i32::MAX], screen["fixed"] == true);
             }
         }
-        Self { size, background: list.background, layers: family.layers, drawn: HashMap::new() }
+        Self { size, background: list.background, layers: builder.layers, drawn: HashMap::new() }
     }
 
     pub fn world_size(&self) -> [u32; 2] {
         self.size
     }
 
-    /// With straight alpha.
+    /// The picture of a view, with straight alpha.
     pub fn picture(&mut self, view: WorldRect) -> &RgbaImage {
         if !self.drawn.contains_key(&view) {
             self.drawn.insert(view, self.draw(view));
@@ -109,49 +109,49 @@ impl Truth {
     }
 }
 
-struct Family<'a> {
+struct LayerBuilder<'a> {
     objects: &'a [Value],
-    /// With where each starts in its object's `rect`, since an empty rim may be left out.
+    /// Each object's bitmap, and its offset in the object's `rect`, since a bitmap may omit an empty border.
     looks: HashMap<&'a Value, (Arc<Image>, [i32; 2])>,
     layers: Vec<Layer>,
 }
 
-impl Family<'_> {
-    /// `fades` are the opacities of its ancestors, the nearest first.
-    fn add(&mut self, object: &Value, fades: &[f64], clip: Edges, fixed: bool) {
+impl LayerBuilder<'_> {
+    /// Adds an object and its descendants. `opacities` are those of its ancestors, the nearest first.
+    fn add(&mut self, object: &Value, opacities: &[f64], clip: Edges, fixed: bool) {
         if object["visible"] == false {
             return;
         }
-        let (fades, rect) = ([&[object["opacity"].as_f64().unwrap_or(1.0)], fades].concat(), rect_of(object));
+        let (opacities, rect) = ([&[object["opacity"].as_f64().unwrap_or(1.0)], opacities].concat(), rect_of(object));
         if let Some((look, inset)) = self.looks.get(&object["id"]) {
             let (left, top, pixmap) = (rect[0] + inset[0], rect[1] + inset[1], look.pixmap());
             let drawn = [left, top, left + pixmap.width() as i32, top + pixmap.height() as i32];
             assert_eq!(overlap(drawn, rect), drawn, "a look reaches out of its rect");
             assert!(drawn.iter().zip(rect).all(|(edge, outer)| edge.abs_diff(outer) <= 2), "{drawn:?} in {rect:?}");
-            let opacity = (fades.iter().product::<f64>() * 255.0 + 0.5 + 1e-6) as u8;
+            let opacity = (opacities.iter().product::<f64>() * 255.0 + 0.5 + 1e-6) as u8;
             self.layers.push(Layer { look: Arc::clone(look), rect: drawn, clip, opacity, fixed });
         }
         let clip = if object["clip"] == true { overlap(clip, rect) } else { clip };
         for child in by_z(self.objects.iter().filter(|other| other["parent"] == object["id"])) {
-            self.add(child, &fades, clip, fixed);
+            self.add(child, &opacities, clip, fixed);
         }
     }
 }
 
 /// A list of the look of every object that has one, in spawn order, with nothing hidden or faded, and where the
 /// `rect` of each begins.
-fn laid_bare(scene: Scene, objects: &[Value]) -> (DisplayList, Vec<[i32; 2]>) {
+fn isolated_looks(scene: Scene, objects: &[Value]) -> (DisplayList, Vec<[i32; 2]>) {
     let scene = scene.convert(
         |sprite| Sprite::decode(&sprite, sprite.base64.as_ref().map(|bytes| &*bytes.0)),
         |font| Font::decode(&font.base64.unwrap().0),
     );
     let mut world = World::new(scene.unwrap()).unwrap();
-    let bare = |object: &Value| json!({"op": "patch", "id": object["id"], "parent": "easel", "screen": "easel", "z": 0, "opacity": 1, "visible": true});
+    let isolate = |object: &Value| json!({"op": "patch", "id": object["id"], "parent": "holder", "screen": "holder", "z": 0, "opacity": 1, "visible": true});
     let commands = [
         json!({"configure": {"width": 16_000, "height": 16_000}}),
-        json!({"put_screen": ["easel", {}]}),
-        json!({"object": {"op": "spawn", "id": "easel", "screen": "easel", "x": 8_000, "y": 8_000}}),
-        json!({"objects": objects.iter().map(bare).collect::<Vec<_>>()}),
+        json!({"put_screen": ["holder", {}]}),
+        json!({"object": {"op": "spawn", "id": "holder", "screen": "holder", "x": 8_000, "y": 8_000}}),
+        json!({"objects": objects.iter().map(isolate).collect::<Vec<_>>()}),
     ];
     for command in commands {
         world.apply(serde_json::from_str(&command.to_string()).unwrap()).unwrap();
@@ -161,7 +161,7 @@ fn laid_bare(scene: Scene, objects: &[Value]) -> (DisplayList, Vec<[i32; 2]>) {
     (world.display(&[WorldRect::new(0, 0, 16_000, 16_000).into()]).remove(0), corners)
 }
 
-/// Among equals the order stays.
+/// Sorts by `z`, and keeps the order of equal ones.
 fn by_z<'a>(things: impl Iterator<Item = &'a Value>) -> Vec<&'a Value> {
     let (mut things, z) = (things.collect::<Vec<_>>(), |thing: &Value| thing["z"].as_f64().unwrap_or(0.0));
     things.sort_by(|a, b| z(a).partial_cmp(&z(b)).unwrap());

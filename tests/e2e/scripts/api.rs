@@ -3,7 +3,7 @@
 use serde_json::json;
 use spritecast_tests::Server;
 
-use super::{assert_fails, emitted, result_of, scene, serve, updating};
+use super::{assert_fails, emitted, result_of, scene, serve, update_script};
 
 #[test]
 fn a_script_writes_what_a_patch_would() {
@@ -71,16 +71,16 @@ fn a_wrong_write_fails_on_its_line_with_the_words_of_http() {
         ("world.emit('e', string.rep('x', 20000))", "limit of 16384"),
         ("error({})", "a table"),
     ] {
-        assert_fails(&server, &updating(body), 2, words);
+        assert_fails(&server, &update_script(body), 2, words);
     }
-    // A table can only be judged once the handler has finished with it.
+    // A table is checked only when the handler ends.
     for (body, words) in [
         ("self.data.f = { print }", "data.f[1]: a function cannot be kept"),
         ("self.data.me = self.data", "holds itself"),
         ("self.data.mixed = { 1, a = 2 }", "keys must be"),
         ("self.data.long = string.rep('x', 20000)", "limit of 16384"),
     ] {
-        assert_fails(&server, &updating(body), 1, words);
+        assert_fails(&server, &update_script(body), 1, words);
     }
 }
 
@@ -89,7 +89,7 @@ fn data_is_a_plain_table_that_requests_see_and_change() {
     let body = "local data = self.data data.count += 0.5 if world.tick % 3 == 0 then table.insert(data.list, data.count) end \
         world.get('b').data.seen = data.count";
     let data = json!({ "count": 0, "list": [], "none": null, "empty": [], "long": 9007199254740993_u64 });
-    let server = serve(&updating(body), json!([{ "id": "a", "script": "s", "data": data }, { "id": "b" }]));
+    let server = serve(&update_script(body), json!([{ "id": "a", "script": "s", "data": data }, { "id": "b" }]));
     server.step(4);
     server.patch("objects/a", json!({ "data": { "count": 10 } })).expect(200);
     server.step(3);
@@ -116,7 +116,7 @@ fn find_gives_objects_in_spawn_order() {
         { "id": "b", "x": 100 },
         { "id": "d", "sprite": "ball", "x": 110, "tags": ["t"] },
     ]);
-    let server = serve(&updating(body), objects);
+    let server = serve(&update_script(body), objects);
     server.step(1);
     assert_eq!(emitted(&server), json!([["found", "acbd"], ["found", "cd"], ["found", "cb"], ["found", "c"]]));
 }

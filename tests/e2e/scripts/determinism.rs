@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use spritecast_tests::Server;
 
-use super::{assert_fails, events, result_of, scene, updating};
+use super::{assert_fails, events, result_of, scene, update_script};
 
 /// Uses random numbers, walks and reshapes data, spawns, collides, fails, and ends others as it leaves.
 const BUSY: &str = r#"
@@ -103,7 +103,7 @@ fn tables_are_walked_in_the_order_of_their_keys_and_show_no_address() {
     }
     let shown = "return { tostring({}), `{print} {self}`, string.format('%* %f', {}, 0 / 0) }";
     assert_eq!(result_of(&server, shown), json!(["table", "function table", "table nan"]));
-    assert_fails(&server, &updating("for _ in { [{}] = 1, [{}] = 2 } do end"), 2, "no repeatable order");
+    assert_fails(&server, &update_script("for _ in { [{}] = 1, [{}] = 2 } do end"), 2, "no repeatable order");
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn native_code_gives_what_the_interpreter_gives() {
     let ballast = format!("local ballast = '{}' assert(ballast) ", "x".repeat(60_000));
     let runs = [ballast.as_str(), ""].map(|ballast| {
         let objects = vec![json!({ "script": "s", "data": { "sum": 0 } }); 300];
-        let server = Server::with_scene(scene(&(ballast.to_owned() + &updating(body)), objects.into()));
+        let server = Server::with_scene(scene(&(ballast.to_owned() + &update_script(body)), objects.into()));
         server.step(30);
         (server.read("objects"), events(&server, "script_error"))
     });
@@ -136,7 +136,7 @@ fn native_code_gives_what_the_interpreter_gives() {
 
 #[test]
 fn an_export_keeps_the_keys_that_a_bot_holds() {
-    let source = updating("if world.key_down('KeyA') then self.x += 1 end");
+    let source = update_script("if world.key_down('KeyA') then self.x += 1 end");
     let server = Server::with_scene(scene(&source, json!([{ "id": "a", "script": "s" }])));
     let (copy, key) = (server.world("copy"), |action| json!({ "type": "key", "action": action, "code": "KeyA" }));
     for (status, x) in [(201, 3), (200, 6)] {

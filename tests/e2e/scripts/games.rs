@@ -47,7 +47,7 @@ fn number(object: &Value, field: &str) -> f64 {
     object[field].as_f64().unwrap_or(0.0)
 }
 
-/// The screens of `shooter` that come and go, and are up now.
+/// Which of `shooter`'s temporary screens are visible.
 fn showing(api: &Http) -> Vec<&'static str> {
     let screens = api.read("screens");
     let is_up = |name: &&str| {
@@ -61,7 +61,7 @@ fn showing(api: &Http) -> Vec<&'static str> {
 }
 
 /// Flies under the lowest meteor for a fifth of a second.
-fn hunt(api: &Http) {
+fn chase_lowest_meteor(api: &Http) {
     let ship = &tagged(api, "ship")[0];
     let above = tagged(api, "meteor").into_iter().filter(|meteor| number(meteor, "y") < number(ship, "y"));
     let lowest = above.max_by(|a, b| number(a, "y").total_cmp(&number(b, "y")));
@@ -85,7 +85,7 @@ fn a_bot_plays_shooter_to_the_end_across_a_crash_and_the_replay_agrees() {
     tap(&server, "bot", "Enter");
     assert!(showing(&server).is_empty());
     key(&server, "bot", "down", "Space");
-    (0..50).for_each(|_| hunt(&server));
+    (0..50).for_each(|_| chase_lowest_meteor(&server));
     let (hash, tick, score) = (server.hash(), server.tick(), object(&server, "game")["data"]["score"].clone());
     assert!(score.as_u64() > Some(0), "{score}");
 
@@ -96,7 +96,7 @@ fn a_bot_plays_shooter_to_the_end_across_a_crash_and_the_replay_agrees() {
     key(&server, "bot", "up", "Space");
     for round in 0.. {
         assert!(round < 1000, "the game never ends");
-        hunt(&server);
+        chase_lowest_meteor(&server);
         if showing(&server) == ["game_over"] {
             break;
         }

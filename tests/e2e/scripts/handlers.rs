@@ -3,7 +3,7 @@
 use serde_json::json;
 use spritecast_tests::Server;
 
-use super::{emitted, events, scene, serve, updating};
+use super::{emitted, events, scene, serve, update_script};
 
 /// Emits every call but `update`, with the object's id and what it was given.
 const RECORDER: &str = r#"
@@ -25,7 +25,8 @@ return script
 #[test]
 fn update_runs_in_spawn_order_before_anything_moves() {
     let body = "world.emit(self.id, { world.tick, dt, self.x, world.get('a').x, world.get('a').vx }) self.vx = 60";
-    let server = serve(&updating(body), json!([{ "id": "a", "script": "s" }, { "id": "b", "script": "s", "x": 5 }]));
+    let server =
+        serve(&update_script(body), json!([{ "id": "a", "script": "s" }, { "id": "b", "script": "s", "x": 5 }]));
     server.step(2);
     let dt = 1.0 / 60.0;
     let expected =
@@ -135,8 +136,8 @@ fn a_refused_batch_calls_no_handler() {
 
 #[test]
 fn an_object_follows_the_script_that_it_names_now() {
-    let mut scene = scene(&updating("self.x += 1 self.script = 't'"), json!([{ "id": "a", "script": "s" }]));
-    scene["scripts"]["t"] = json!({ "source": updating("self.y += 1") });
+    let mut scene = scene(&update_script("self.x += 1 self.script = 't'"), json!([{ "id": "a", "script": "s" }]));
+    scene["scripts"]["t"] = json!({ "source": update_script("self.y += 1") });
     let server = Server::with_scene(scene);
     server.step(3);
     server.patch("objects/a", json!({ "script": "s" })).expect(200);

@@ -5,7 +5,7 @@ mod determinism;
 mod games;
 mod handlers;
 mod language;
-mod own;
+mod own_object;
 mod routes;
 mod sandbox;
 
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use spritecast_tests::{Http, Server};
 
 /// A script whose `update(self, dt)` is `body`, which starts on line 2.
-fn updating(body: &str) -> String {
+fn update_script(body: &str) -> String {
     format!("local script = {{}} function script.update(self, dt)\n{body}\nend return script")
 }
 
@@ -50,7 +50,7 @@ fn run(api: &Http, source: &str, ticks: u64) -> Vec<Value> {
 /// What an `update` with this body returns.
 #[track_caller]
 fn result_of(api: &Http, body: &str) -> Value {
-    let events = run(api, &updating(&format!("world.emit('result', (function() {body}\nend)())")), 1);
+    let events = run(api, &update_script(&format!("world.emit('result', (function() {body}\nend)())")), 1);
     assert!(matches!(&events[..], [only] if only["type"] == "script"), "{body}: {events:?}");
     events[0]["data"].clone()
 }

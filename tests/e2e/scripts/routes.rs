@@ -3,7 +3,7 @@
 use serde_json::json;
 use spritecast_tests::{Server, run, server_command, wait_until};
 
-use super::{events, serve, updating};
+use super::{events, serve, update_script};
 
 #[test]
 fn a_script_is_stored_read_listed_and_removed() {
@@ -28,7 +28,7 @@ fn a_script_is_stored_read_listed_and_removed() {
 
 #[test]
 fn a_script_that_does_not_load_is_refused_with_its_line_and_changes_nothing() {
-    let server = serve(&updating("self.x += 1"), json!([{ "id": "a", "script": "s" }]));
+    let server = serve(&update_script("self.x += 1"), json!([{ "id": "a", "script": "s" }]));
     let hash = server.hash();
     let deep = format!("return {}{}", "(".repeat(900), ")".repeat(900));
     for (source, words) in [
@@ -88,13 +88,13 @@ fn a_scene_file_names_script_files_and_watch_follows_them() {
     let refused = run(server_command().arg("check").arg(&scene)).expect(1);
     assert!(refused.stderr.contains("scripts.mover: line 2"), "{}", refused.stderr);
 
-    std::fs::write(&script, format!("\u{feff}{}", updating("self.x = 1").replace('\n', "\r\n"))).unwrap();
+    std::fs::write(&script, format!("\u{feff}{}", update_script("self.x = 1").replace('\n', "\r\n"))).unwrap();
     let server = Server::start(&[scene.to_str().unwrap(), "--watch"]);
     wait_until("the script runs", || server.read("objects/a")["x"] == 1);
     server.post("objects", json!({ "id": "guest" })).expect(201);
     std::fs::write(&script, "return {\n\n?").unwrap();
     wait_until("the broken edit is reported", || server.process().stderr().contains("scripts.mover: line 3"));
-    std::fs::write(&script, updating("self.x = 22")).unwrap();
+    std::fs::write(&script, update_script("self.x = 22")).unwrap();
     wait_until("the edit runs", || server.read("objects/a")["x"] == 22);
     server.get("objects/guest").expect(200);
 

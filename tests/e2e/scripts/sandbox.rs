@@ -3,11 +3,11 @@
 use serde_json::json;
 use spritecast_tests::{Server, wait_until};
 
-use super::{assert_fails, events, result_of, scene, serve, updating};
+use super::{assert_fails, events, result_of, scene, serve, update_script};
 
 const WORK: &str = "limit of work and memory";
 
-const HOGS: &[(&str, &str)] = &[
+const RUNAWAYS: &[(&str, &str)] = &[
     ("while true do end", WORK),
     ("local function f() return 1 + f() end f()", "stack overflow"),
     ("local t = setmetatable({}, { __index = function(t, k) return t[k] end }) local _ = t.x", "stack overflow"),
@@ -24,15 +24,15 @@ const HOGS: &[(&str, &str)] = &[
 ];
 
 #[test]
-fn a_hog_gives_one_error_even_inside_pcall_and_the_world_ticks_on() {
+fn a_runaway_script_gives_one_error_even_inside_pcall_and_the_world_ticks_on() {
     let server = Server::empty();
-    for (hog, words) in HOGS {
+    for (runaway, words) in RUNAWAYS {
         let caught = [
-            format!("while true do pcall(function() {hog} end) end"),
-            format!("xpcall(function() {hog} end, function() end)"),
+            format!("while true do pcall(function() {runaway} end) end"),
+            format!("xpcall(function() {runaway} end, function() end)"),
         ];
-        for body in std::iter::once(hog.to_string()).chain(caught) {
-            assert_fails(&server, &updating(&body), 2, words);
+        for body in std::iter::once(runaway.to_string()).chain(caught) {
+            assert_fails(&server, &update_script(&body), 2, words);
             let status = server.status();
             assert_eq!((&status["tick"], &status["object_count"]), (&json!(3), &json!(1)), "{body}");
         }
@@ -41,8 +41,8 @@ fn a_hog_gives_one_error_even_inside_pcall_and_the_world_ticks_on() {
 }
 
 #[test]
-fn hogs_switch_off_no_other_object() {
-    let source = updating("while self.data.hog do end self.x += 1");
+fn runaway_scripts_switch_off_no_other_object() {
+    let source = update_script("while self.data.hog do end self.x += 1");
     let mut objects = vec![json!({ "script": "s", "data": { "hog": true } }); 200];
     objects.push(json!({ "id": "modest", "script": "s" }));
     let server = serve(&source, objects.into());
@@ -52,10 +52,10 @@ fn hogs_switch_off_no_other_object() {
 }
 
 #[test]
-fn a_running_world_and_its_neighbour_go_on_after_a_hog() {
+fn a_running_world_and_its_neighbour_go_on_after_a_runaway_script() {
     let server = Server::start(&["empty"]);
     let (mut hostile, other) =
-        (scene(&updating("while true do end"), json!([{ "script": "s" }])), server.world("other"));
+        (scene(&update_script("while true do end"), json!([{ "script": "s" }])), server.world("other"));
     hostile["paused"] = json!(false);
     other.put("", hostile).expect(201);
     let before = server.tick();
@@ -66,7 +66,7 @@ fn a_running_world_and_its_neighbour_go_on_after_a_hog() {
 #[test]
 fn garbage_does_not_add_up() {
     let server = serve(
-        &updating("self.x += #string.rep(tostring(world.tick % 10), 1e7 + world.tick) // 1e7"),
+        &update_script("self.x += #string.rep(tostring(world.tick % 10), 1e7 + world.tick) // 1e7"),
         json!([{ "id": "a", "script": "s" }]),
     );
     server.step(30);
@@ -74,9 +74,9 @@ fn garbage_does_not_add_up() {
 }
 
 #[test]
-fn more_objects_than_the_machine_can_keep_all_run() {
+fn more_objects_than_the_vm_caches_all_run() {
     let server = serve(
-        &updating("self.data.n += 1 self.x = self.data.n"),
+        &update_script("self.data.n += 1 self.x = self.data.n"),
         vec![json!({ "script": "s", "data": { "n": 0 } }); 40_000].into(),
     );
     server.step(3);
@@ -109,7 +109,7 @@ fn globals_are_read_only() {
         "rawset(self, 'x', 1)",
         "getmetatable('').x = 1",
     ] {
-        assert_fails(&server, &updating(body), 2, "read-only");
+        assert_fails(&server, &update_script(body), 2, "read-only");
     }
 }
 

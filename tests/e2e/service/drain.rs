@@ -4,7 +4,7 @@ use std::{
 };
 
 use spritecast_client::{Codec, Error};
-use spritecast_tests::{PATIENCE, Server, Viewer, wait_until};
+use spritecast_tests::{Server, TIMEOUT, Viewer, wait_until};
 
 #[test]
 fn a_write_under_way_is_finished_and_stored_and_viewers_are_told() {
@@ -12,7 +12,7 @@ fn a_write_under_way_is_finished_and_stored_and_viewers_are_told() {
     let mut server = Server::start(&["empty", "--paused", "--data", folder.path().to_str().unwrap(), "--drain", "60"]);
     let mut viewer = Viewer::new(&server, Codec::Sprites);
     let mut writer = TcpStream::connect(server.address()).unwrap();
-    writer.set_read_timeout(Some(PATIENCE)).unwrap();
+    writer.set_read_timeout(Some(TIMEOUT)).unwrap();
     let head = "PUT /v1/worlds/main/objects/last HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n";
     writer.write_all(head.as_bytes()).unwrap();
     writer.peek(&mut [0]).unwrap();
@@ -23,7 +23,7 @@ fn a_write_under_way_is_finished_and_stored_and_viewers_are_told() {
     let mut answer = String::new();
     writer.read_to_string(&mut answer).unwrap();
     assert!(answer.contains("HTTP/1.1 201"), "{answer}");
-    let ending = viewer.ending();
+    let ending = viewer.wait_for_end();
     assert!(matches!(&ending, Error::Closed { code: 1001, reason } if reason.contains("shutting down")), "{ending}");
     server.stop("TERM").expect(0);
 

@@ -23,7 +23,7 @@ fn noise(side: u32) -> Vec<u8> {
     file.into_inner()
 }
 
-/// Sends until it is refused for memory, and says how many were taken.
+/// Sends requests until one is refused for memory, and returns how many were accepted.
 fn until_refused(mut send: impl FnMut(usize) -> Reply) -> usize {
     let (taken, refusal) = (0..2_000).map(|n| (n, send(n))).find(|(_, reply)| reply.status >= 300).expect("a refusal");
     assert_eq!(refusal.expect_problem(503, WORDS).header("retry-after"), Some("1"));
@@ -40,7 +40,7 @@ fn objects(server: &Http) -> usize {
     until_refused(|_| server.send("POST", "objects", &list))
 }
 
-/// They have views of their own, and stop reading after the first picture.
+/// Connects viewers that have views of their own, and stop reading after the first picture.
 fn viewers(server: &Http) -> Vec<Viewer> {
     let mut viewers = Vec::new();
     loop {
@@ -93,13 +93,13 @@ fn a_flood_is_refused_and_the_server_stays_small_and_ticks_on() {
     ticks_on();
 
     start_afresh();
-    let crowd = viewers(&flooded);
-    assert!(crowd.len() >= 15);
+    let connected = viewers(&flooded);
+    assert!(connected.len() >= 15);
     ticks_on();
-    drop(crowd);
+    drop(connected);
 
     start_afresh();
-    let crowd = thread::scope(|scope| {
+    let connected = thread::scope(|scope| {
         for sender in 0..3 {
             let (flooded, file) = (&flooded, &file);
             scope.spawn(move || uploads(flooded, file, sender));
@@ -108,7 +108,7 @@ fn a_flood_is_refused_and_the_server_stays_small_and_ticks_on() {
         viewers(&flooded)
     });
     ticks_on();
-    drop(crowd);
+    drop(connected);
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn the_metrics_count_what_happened() {
     server.post("objects", json!(vec![json!({"sprite": "ball", "collide": "box", "vx": 60}); 3])).expect(201);
     server.get("objects/absent").expect(404);
     server.step(7);
-    viewer.reach(7);
+    viewer.wait_for_tick(7);
     server.world("%22a%5Cb").put("", json!({"paused": true})).expect(201);
 
     for (series, value) in [
@@ -47,9 +47,9 @@ fn the_frames_that_a_slow_viewer_is_spared_are_counted() {
     let [mut slow, mut quick] = [(); 2].map(|()| Viewer::new(&server, Codec::Sprites));
     for tick in 1..=30 {
         server.step(1);
-        quick.reach(tick);
+        quick.wait_for_tick(tick);
     }
-    slow.reach(30);
+    slow.wait_for_tick(30);
     wait_until("the count", || metric(&server, "spritecast_skipped_frames_total") >= 10.0);
 }
 

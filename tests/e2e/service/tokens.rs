@@ -101,7 +101,7 @@ fn a_hangup_takes_new_tokens_and_closes_the_streams_of_those_that_were_removed_o
     guarded.reload(&tokens.map(|(name, role, more)| entry(name, role, more)).concat(), "read the tokens again");
     for (events, mut viewer) in doomed {
         assert!(events.into_iter().all(|line| !line.starts_with("data")));
-        let ending = viewer.ending();
+        let ending = viewer.wait_for_end();
         assert!(matches!(&ending, Error::Closed { code: 1008, reason } if reason.contains("token")), "{ending}");
     }
     assert_eq!(poll.join().unwrap(), 401);
@@ -109,7 +109,7 @@ fn a_hangup_takes_new_tokens_and_closes_the_streams_of_those_that_were_removed_o
     server.with_token("hush-comes").post("objects", json!({"id": "news"})).expect(201);
     assert!(events.any(|line| line.contains("news")));
     server.with_token("own").step(3);
-    viewer.reach(3);
+    viewer.wait_for_tick(3);
 }
 
 #[test]

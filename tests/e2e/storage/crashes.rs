@@ -17,7 +17,7 @@ use super::{folder::Folder, ids, noise, seq};
 const BATCH: usize = 5;
 const WORLDS: [&str; 2] = ["main", "other"];
 
-/// It spawns one batch after another, and knows which were answered.
+/// Spawns one batch after another, and records which were acknowledged.
 struct Writer {
     number: usize,
     /// Batches from here on were not answered.

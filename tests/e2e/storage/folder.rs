@@ -1,4 +1,4 @@
-//! A data folder, and its insides as `docs/storage.md` gives them.
+//! Creates data folders, and reads and edits them in the format of `docs/storage.md`.
 
 use std::{
     collections::BTreeMap,
@@ -8,7 +8,7 @@ use std::{
 
 use rusqlite::Connection;
 use serde_json::Value;
-use spritecast_tests::{Finished, Server, run, server_command};
+use spritecast_tests::{ProcessOutput, Server, run, server_command};
 use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -18,7 +18,7 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// It is not there yet, and its name has all that means something in a URI.
+    /// A folder that does not exist yet, whose name has the characters that are special in a URI.
     pub fn new() -> Self {
         let scratch = TempDir::new().unwrap();
         Self { path: format!("{}/my data/ü?a=1&b#%41", scratch.path().display()), scratch }
@@ -37,7 +37,7 @@ impl Folder {
         self.scratch.path().join(name).display().to_string()
     }
 
-    /// A server on it whose `main` starts out empty and paused.
+    /// A server on this folder, whose `main` starts out empty and paused.
     pub fn serve(&self) -> Server {
         self.serve_with(&["empty", "--paused"])
     }
@@ -46,7 +46,7 @@ impl Folder {
         Server::start(&[arguments, &["--data", &self.path]].concat())
     }
 
-    /// What a server says that does not start on it.
+    /// The error output of a server that refuses to start on this folder.
     #[track_caller]
     pub fn refusal(&self) -> String {
         let finished = run(server_command().args(["empty", "--listen", "127.0.0.1:0", "--data", &self.path])).expect(1);
@@ -54,7 +54,7 @@ impl Folder {
         finished.stderr
     }
 
-    pub fn replay(&self, arguments: &[&str]) -> Finished {
+    pub fn replay(&self, arguments: &[&str]) -> ProcessOutput {
         run(server_command().args(["replay", &self.path]).args(arguments))
     }
 

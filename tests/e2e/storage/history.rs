@@ -1,4 +1,4 @@
-//! `--history`, and the snapshots that let it be kept.
+//! `--history`, and the snapshots that let old history be pruned.
 
 use std::fs;
 
@@ -9,7 +9,7 @@ use super::{folder::Folder, noise};
 
 const MEBIBYTE: u64 = 1 << 20;
 
-/// Writes about 12 kB that cannot be packed before each tick, and leaves the world as small as it was.
+/// Writes about 12 kB that do not compress before each tick, and leaves the world as small as it was.
 fn churn(world: &Http, ticks: u64) {
     let mut random = fastrand::Rng::with_seed(ticks);
     for _ in 0..ticks {

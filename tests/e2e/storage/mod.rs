@@ -30,7 +30,7 @@ fn seq(world: &Http) -> u64 {
     world.status()["seq"].as_u64().unwrap()
 }
 
-/// Text that hardly packs.
+/// Random text, which hardly compresses.
 fn noise(random: &mut fastrand::Rng, length: usize) -> String {
     std::iter::repeat_with(|| random.alphanumeric()).take(length).collect()
 }

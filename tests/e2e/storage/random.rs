@@ -13,7 +13,7 @@ fn pick(random: &mut Rng, choices: Value) -> Value {
     random.choice(choices.as_array().unwrap()).unwrap().clone()
 }
 
-/// It takes all the digits that a float has.
+/// A random number that uses the full precision of a float.
 fn number(random: &mut Rng, size: f64) -> f64 {
     random.f64() * size
 }

@@ -1,4 +1,4 @@
-//! Folders that a server does not start on. It names the file, and changes nothing.
+//! Data folders that a server refuses to start on. The server names the file, and changes nothing.
 
 use std::fs;
 

@@ -26,7 +26,7 @@ fn samples() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("data")
 }
 
-/// What this leaves does not depend on how a release simulates, or on how it draws text.
+/// Applies every kind of command. The result does not depend on how a release simulates, or on how it draws text.
 fn use_every_command(server: &Http, name: &str) {
     let world = &server.world(name);
     let scene = json!({ "width": 320, "height": 200, "paused": true, "objects": [{ "id": "old" }] });
@@ -79,7 +79,7 @@ fn contents(server: &Http) -> Value {
     WORLDS.map(of_world).into_iter().collect()
 }
 
-/// A later release may add fields.
+/// Checks that the expected fields are there. A later release may add others.
 #[track_caller]
 fn expect_within(found: &Value, wanted: &Value, place: &str) {
     match (found, wanted) {

@@ -45,8 +45,8 @@ fn a_viewer_is_told_that_its_world_was_deleted_or_the_server_stops() {
     server.world("other").put("", json!({})).expect(201);
     let [mut main, mut other] = ["main", "other"].map(|world| Viewer::with(&server, |options| options.world(world)));
     server.world("other").delete("").expect(204);
-    assert_eq!(other.ending().to_string(), "the server closed the stream: the world was deleted");
+    assert_eq!(other.wait_for_end().to_string(), "the server closed the stream: the world was deleted");
     server.stop("TERM").expect(0);
-    let ending = main.ending();
+    let ending = main.wait_for_end();
     assert!(ending.is_transient() && ending.to_string().contains("shutting down"), "{ending}");
 }

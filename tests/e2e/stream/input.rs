@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use spritecast_client::{Pointer, PointerAction, Role, WorldRect};
 use spritecast_protocol::ViewerMessage;
-use spritecast_tests::{Server, Viewer, Wire, wait_for};
+use spritecast_tests::{RawSocket, Server, Viewer, wait_for};
 
 fn press(position: [i32; 2]) -> Pointer {
     Pointer { action: PointerAction::Down, position, button: 0, buttons: 1, delta: [0.0; 2] }
@@ -57,12 +57,12 @@ fn input_is_placed_by_the_view_and_released_when_the_viewer_leaves() {
 #[test]
 fn a_viewer_that_may_only_watch_cannot_send_input() {
     let server = Server::start(&["empty", "--paused", "--token", "secret", "--anonymous", "view"]);
-    let mut polite = Viewer::with(&server, |options| options);
-    assert_eq!(polite.role(), Role::View);
-    polite.run("input", async |client| client.send_key("KeyA", true).await);
-    let mut rude = Wire::open(&server, "");
-    rude.send(ViewerMessage::Pointer(press([1, 1])).encode());
-    assert!(rude.closing().1.contains("input needs the role play"));
-    polite.beat();
+    let mut library_viewer = Viewer::with(&server, |options| options);
+    assert_eq!(library_viewer.role(), Role::View);
+    library_viewer.run("input", async |client| client.send_key("KeyA", true).await);
+    let mut raw_viewer = RawSocket::open(&server, "");
+    raw_viewer.send(ViewerMessage::Pointer(press([1, 1])).encode());
+    assert!(raw_viewer.wait_for_close().1.contains("input needs the role play"));
+    library_viewer.next_heartbeat();
     assert_eq!(server.with_token("secret").read("events?type=key,pointer")["events"], json!([]));
 }

@@ -1,10 +1,10 @@
-//! The promises of the stream.
+//! The WebSocket stream of pictures.
 
 mod access;
-mod crowds;
 mod input;
+mod malformed;
+mod many_viewers;
 mod patches;
-mod rubbish;
 
 use fastrand::Rng;
 use image::RgbaImage;

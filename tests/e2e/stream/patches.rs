@@ -1,10 +1,10 @@
-//! What is sent, and what is not.
+//! Which changes of a world produce frames, and what those frames show.
 
 use image::{Rgba, RgbaImage};
 use serde_json::json;
 use spritecast_client::{Codec, Update, WorldRect};
 use spritecast_protocol::{Decoder, MessageKind};
-use spritecast_tests::{CODECS, Server, Viewer, Wire, encode_png};
+use spritecast_tests::{CODECS, RawSocket, Server, Viewer, encode_png};
 
 use super::{busy_world, put_noise};
 
@@ -25,7 +25,7 @@ fn a_soft_sprite_crosses_all_four_borders_and_leaves_no_trail() {
         for _ in 0..11 {
             let (tick, picture) = (server.step(1)["tick"].as_u64().unwrap(), redraw());
             for viewer in &mut viewers {
-                viewer.reach(tick);
+                viewer.wait_for_tick(tick);
                 viewer.expect(&picture);
             }
         }
@@ -51,7 +51,7 @@ fn frames_of_one_sheet_are_each_repainted_from_their_own() {
             _ => black,
         });
         for viewer in &mut viewers {
-            viewer.reach(tick.into());
+            viewer.wait_for_tick(tick.into());
             viewer.expect(&picture);
         }
     }
@@ -67,8 +67,8 @@ fn nothing_is_sent_for_what_does_not_show() {
             {"sprite": "blue", "x": 300, "vy": 60},
         ]);
         let server = Server::with_scene(json!({"objects": objects}));
-        let mut wire = Wire::open(&server, &format!("view=0,0,100,100&codec={}", codec.name()));
-        assert!(!wire.until_tick(0).is_empty());
+        let mut socket = RawSocket::open(&server, &format!("view=0,0,100,100&codec={}", codec.name()));
+        assert!(!socket.until_tick(0).is_empty());
         put_noise(&server, "secret", [50, 50], 0);
         let unseen = json!([{"sprite": "secret", "x": 100}, {"sprite": "secret", "visible": false}, {"sprite": "secret", "opacity": 0}]);
         server.post("objects", unseen).expect(201);
@@ -77,11 +77,11 @@ fn nothing_is_sent_for_what_does_not_show() {
         {
             server.patch("objects/seen", change.clone()).expect(200);
             server.step(1);
-            assert_eq!(wire.until_tick(tick).len(), 0, "{codec:?} after {change}");
+            assert_eq!(socket.until_tick(tick).len(), 0, "{codec:?} after {change}");
         }
         server.patch("objects/seen", json!({"x": 11})).expect(200);
         server.step(1);
-        let bytes: usize = wire.until_tick(5).iter().map(|message| message.len()).sum();
+        let bytes: usize = socket.until_tick(5).iter().map(|message| message.len()).sum();
         assert!((1..4_000).contains(&bytes), "{codec:?} took {bytes} bytes");
     }
 }
@@ -92,7 +92,7 @@ fn a_first_frame_of_4k_noise_comes_in_messages_under_a_megabyte() {
     let noise = put_noise(&server, "noise", [3840, 2160], 0);
     server.post("objects", json!({"sprite": "noise"})).expect(201);
     for codec in CODECS {
-        let messages = Wire::open(&server, &format!("view=0,0,3840,2160&codec={}", codec.name())).until_tick(0);
+        let messages = RawSocket::open(&server, &format!("view=0,0,3840,2160&codec={}", codec.name())).until_tick(0);
         let mut decoder = Decoder::new();
         for message in &messages {
             assert!(message.len() < 1_000_000 && decoder.picture().is_none(), "a frame shows only once it is whole");
@@ -141,21 +141,21 @@ fn a_followed_object_stays_in_the_middle_until_the_viewer_scrolls() {
     );
     let mut viewer = Viewer::with(&server, |options| options.view(WorldRect::new(0, 0, 200, 100)).follow("hero"));
     server.step(3);
-    viewer.reach(3);
+    viewer.wait_for_tick(3);
     assert_eq!(viewer.view(), WorldRect::new(4950, 2970, 200, 100));
 
     let elsewhere = WorldRect::new(4990, 2990, 200, 100);
     viewer.run("a scroll", async |client| client.set_view(elsewhere).await);
     viewer.until("the new view", |client, _| client.view() == elsewhere);
     server.step(1);
-    viewer.reach(4);
+    viewer.wait_for_tick(4);
     viewer.expect(&server.get("frame.png?view=4990,2990,200,100").picture());
 }
 
 #[test]
-fn a_picture_that_lost_a_patch_is_found_wrong_and_mended() {
+fn a_picture_that_lost_a_patch_is_found_wrong_and_refreshed() {
     let server = busy_world(3);
-    let lossy = Wire::tap(&server, Codec::Pixels, {
+    let lossy = RawSocket::proxy(&server, Codec::Pixels, {
         let mut is_lost = false;
         move |message| {
             let loses = MessageKind::of(&message) == Ok(MessageKind::Frame { tick: 1 })

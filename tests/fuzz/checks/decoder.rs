@@ -1,11 +1,11 @@
-//! Whatever a server sends, a viewer refuses it or has a picture that agrees with itself.
+//! Checks that the decoder either refuses a stream, or ends with a picture equal to a full redraw of its display list.
 
 use spritecast_protocol::{Decoder, Update, render_plain};
 
-/// The plain compositor is too slow for more.
+/// The largest view that is compared. The plain compositor is too slow for more.
 const COMPARED_PIXELS: u64 = 1 << 14;
 
-/// A stream is messages, each after its length in groups of seven bits, as in `protocol/golden`.
+/// Splits a stream into messages. Each follows its length in LEB128, as in `protocol/golden`.
 pub fn messages(mut stream: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let (digits, rest) = stream.split_at(1 + stream.iter().take(3).position(|byte| *byte < 0x80)?);
@@ -16,7 +16,7 @@ pub fn messages(mut stream: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// Says whether the stream was taken whole.
+/// Returns whether the decoder accepted the whole stream.
 pub fn check(stream: &[u8]) -> bool {
     let mut decoder = Decoder::new();
     for message in messages(stream) {

@@ -1,14 +1,14 @@
-//! Whatever a scene file holds is refused, or runs, draws, and is exported to a scene that goes on the same way.
+//! Checks that a scene file is either refused, or runs, draws, and exports to a scene that goes on identically.
 
 use spritecast_engine::{View, World};
 use spritecast_protocol::{WorldRect, render, render_plain};
 use spritecast_server::load_scene;
 
-/// A few bytes can ask for images that take seconds to draw, and show nothing that small ones do not.
+/// Worlds larger than this are not run: a few bytes can ask for images that take seconds to draw, and test nothing new.
 const RUN_BYTES: usize = 1 << 20;
 const TICKS: u64 = 4;
 
-/// Says whether the scene was taken.
+/// Returns whether the scene was accepted.
 pub fn check(file: &[u8]) -> bool {
     let Ok(mut world) = load_scene(file) else { return false };
     if !run(&mut world) {
@@ -28,7 +28,7 @@ pub fn check(file: &[u8]) -> bool {
     true
 }
 
-/// Says whether it stayed small.
+/// Runs a few ticks, and returns whether the world stayed within [`RUN_BYTES`].
 fn run(world: &mut World) -> bool {
     for _ in 0..TICKS {
         if world.memory() > RUN_BYTES {

@@ -1,4 +1,5 @@
-//! Whatever a viewer sends is refused, or survives encoding and leaves a world that can be stored and restored.
+//! Checks that a viewer's message is either refused, or survives encoding and leaves a world that can be stored and
+//! restored.
 
 #[path = "../../../server/src/stream/input.rs"]
 mod input;
@@ -20,7 +21,7 @@ const SCENE: &str = r#"
     ]
 "#;
 
-/// Each message stands after a byte with its length. Says whether all were taken.
+/// Each message follows one byte with its length. Returns whether all were accepted.
 pub fn check(mut stream: &[u8]) -> bool {
     static START: LazyLock<Checkpoint> =
         LazyLock::new(|| load_scene(SCENE.as_bytes()).expect("the scene is right").snapshot().into_checkpoint());

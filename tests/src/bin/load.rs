@@ -1,11 +1,11 @@
-//! The load generator, on its own.
+//! The command line of the load generator.
 
 use std::{num::NonZero, process::ExitCode, time::Duration};
 
 use clap::Parser;
 use serde_json::{Value, json};
 use spritecast_client::{Codec, Options};
-use spritecast_tests::load::{Crowd, Endpoint, LoadError, Write, Writers, raise_socket_limit, scattered_views};
+use spritecast_tests::load::{Endpoint, LoadError, ViewerGroup, Write, Writers, raise_socket_limit, scattered_views};
 
 /// Puts viewers and writers on a running spritecast server, and prints what they got as JSON.
 #[derive(Parser)]
@@ -78,19 +78,19 @@ fn viewers(flags: &Flags, endpoint: &Endpoint, status: &Value) -> Vec<Options> {
     viewers.zip(scattered_views(world, size, 1)).map(|(viewer, view)| viewer.view(view)).collect()
 }
 
-/// Prints the report, and answers what went wrong for the viewers.
+/// Prints the report, and returns what went wrong for the viewers, if anything.
 async fn run(flags: &Flags) -> Result<Option<String>, LoadError> {
     let endpoint = Endpoint::new(&flags.url, &flags.world, flags.token.as_deref())?;
     let viewers = viewers(flags, &endpoint, &endpoint.status().await?);
     let compositing = flags.compositing.min(viewers.len());
-    let crowd = Crowd::join(viewers, compositing).await?;
+    let group = ViewerGroup::join(viewers, compositing).await?;
     let (time, before) = (Duration::from_secs(flags.seconds), endpoint.status().await?);
     let writing = async {
         let Some(connections) = flags.writers else { return Ok(None) };
         let pause = Duration::from_millis(flags.pause);
         Writers { connections, write: flags.write, list: flags.list, pause }.run(&endpoint, time).await.map(Some)
     };
-    let (viewing, writing) = futures_util::future::try_join(async { Ok(crowd.measure(time).await) }, writing).await?;
+    let (viewing, writing) = futures_util::future::try_join(async { Ok(group.measure(time).await) }, writing).await?;
     let after = endpoint.status().await?;
     let gain = |name: &str| after[name].as_u64().zip(before[name].as_u64()).map(|(new, old)| new.saturating_sub(old));
     let report = json!({

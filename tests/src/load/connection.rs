@@ -1,4 +1,4 @@
-//! HTTP/1.1 on one kept connection, light enough to leave the processor to the server under test.
+//! A minimal HTTP/1.1 client on one keep-alive connection, which leaves the CPU to the server under test.
 
 use std::{io, sync::Arc};
 
@@ -14,10 +14,10 @@ use tokio::{
 use tokio_rustls::TlsConnector;
 use ureq::http::Uri;
 
-use super::LoadError;
-use crate::PATIENCE;
+use super::error::LoadError;
+use crate::wait::TIMEOUT;
 
-const ANSWER_BYTES: usize = 64 << 20;
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
 trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
@@ -34,13 +34,13 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// `url` is the server's, as the client takes it.
+    /// `url` is the server's, in any form that `spritecast-client` accepts.
     pub fn new(url: &str, world: &str, token: Option<&str>) -> Result<Self, LoadError> {
         let viewer = token.into_iter().fold(Options::new(url)?.world(world), Options::token);
         let (scheme, rest) = url.trim().split_once("://").unwrap_or(("", url.trim()));
         let uri: Uri = format!("http://{rest}").parse().map_err(|_| LoadError::Url("does not parse"))?;
         let authority = uri.authority().ok_or(LoadError::Url("names no host"))?;
-        let (tls, usual_port) = match scheme.to_ascii_lowercase().as_str() {
+        let (tls, default_port) = match scheme.to_ascii_lowercase().as_str() {
             "" => (None, 7878),
             "https" | "wss" => (Some(connector()?), 443),
             _ => (None, 80),
@@ -50,7 +50,7 @@ impl Endpoint {
         Ok(Self {
             viewer,
             host: authority.host().trim_matches(['[', ']']).into(),
-            port: uri.port_u16().unwrap_or(usual_port),
+            port: uri.port_u16().unwrap_or(default_port),
             tls,
             path: format!("{}/v1/worlds/{world}", uri.path().trim_end_matches('/')),
             headers: format!("Host: {authority}\r\n{}", authorization.unwrap_or_default()),
@@ -68,16 +68,16 @@ impl Endpoint {
     }
 
     pub(super) async fn connect(&self) -> io::Result<Connection> {
-        let socket = timeout(PATIENCE, TcpStream::connect((self.host.as_str(), self.port))).await??;
+        let socket = timeout(TIMEOUT, TcpStream::connect((self.host.as_str(), self.port))).await??;
         socket.set_nodelay(true)?;
         let socket: Box<dyn Socket> = match &self.tls {
             Some(tls) => {
                 let name = ServerName::try_from(self.host.clone()).map_err(io::Error::other)?;
-                Box::new(timeout(PATIENCE, tls.connect(name, socket)).await??)
+                Box::new(timeout(TIMEOUT, tls.connect(name, socket)).await??)
             }
             None => Box::new(socket),
         };
-        Ok(Connection { endpoint: self.clone(), socket, received: Vec::new(), closing: false })
+        Ok(Connection { endpoint: self.clone(), socket, received: Vec::new(), must_reconnect: false })
     }
 }
 
@@ -94,19 +94,19 @@ pub(super) struct Connection {
     endpoint: Endpoint,
     socket: Box<dyn Socket>,
     received: Vec<u8>,
-    /// Proxies hang up after so many requests.
-    closing: bool,
+    /// Set after `Connection: close`, which proxies send after a number of requests.
+    must_reconnect: bool,
 }
 
 impl Connection {
-    /// The body of the answer, if it is a success. `path` goes on from the world's.
+    /// Sends a request, and returns the body of a successful response. `path` is relative to the world's path.
     pub async fn send(&mut self, method: &str, path: &str, body: &str) -> Result<&[u8], LoadError> {
-        if self.closing {
+        if self.must_reconnect {
             *self = Box::pin(self.endpoint.connect()).await?;
         }
         let (Endpoint { path: world, headers, .. }, length) = (&self.endpoint, body.len());
         let request = format!("{method} {world}{path} HTTP/1.1\r\n{headers}Content-Length: {length}\r\n\r\n{body}");
-        let (status, start) = timeout(PATIENCE, self.exchange(request.as_bytes())).await.map_err(io::Error::from)??;
+        let (status, start) = timeout(TIMEOUT, self.exchange(request.as_bytes())).await.map_err(io::Error::from)??;
         let body = &self.received[start..];
         if (200..300).contains(&status) {
             return Ok(body);
@@ -119,14 +119,14 @@ impl Connection {
         Ok(serde_json::from_slice(self.send("GET", path, "").await?).map_err(io::Error::other)?)
     }
 
-    /// Answers the status, and where the body starts in `received`.
+    /// Sends a request and reads the response. Returns the status, and where the body starts in `received`.
     async fn exchange(&mut self, request: &[u8]) -> io::Result<(u16, usize)> {
         self.socket.write_all(request).await?;
         self.socket.flush().await?;
         self.received.clear();
         loop {
             self.received.reserve(4096);
-            if self.socket.read_buf(&mut self.received).await? == 0 || self.received.len() > ANSWER_BYTES {
+            if self.socket.read_buf(&mut self.received).await? == 0 || self.received.len() > MAX_RESPONSE_BYTES {
                 return Err(io::Error::other("the answer did not come to its end"));
             }
             let mut headers = [httparse::EMPTY_HEADER; 64];
@@ -143,7 +143,7 @@ impl Connection {
             }
             let length = header("content-length").map_or(Ok(0), str::parse::<usize>).map_err(io::Error::other)?;
             if self.received.len() - start >= length {
-                self.closing = header("connection").is_some_and(|value| value.eq_ignore_ascii_case("close"));
+                self.must_reconnect = header("connection").is_some_and(|value| value.eq_ignore_ascii_case("close"));
                 return Ok((head.code.unwrap_or_default(), start));
             }
         }

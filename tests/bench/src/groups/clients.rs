@@ -4,17 +4,17 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use spritecast_client::{Client, Codec, Options};
-use spritecast_tests::{PATIENCE, Server, load::percentile};
+use spritecast_tests::{Server, TIMEOUT, load::percentile};
 use tokio::{
     task::spawn_blocking,
     time::{sleep, timeout},
 };
 
 use crate::{
-    Result,
-    bench::Bench,
-    live::{self, Pace, Screen},
-    row::{Row, Target, Unit, figure},
+    context::Bench,
+    error::Result,
+    live::{self, ServerStats, VirtualDisplay},
+    row::{Row, Target, Unit, format_number},
     scene::TICK_RATE,
 };
 
@@ -26,8 +26,8 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for codec in [Codec::Sprites, Codec::Pixels] {
         rows.push(live::frame_rate(bench, "`storm`", &storm, codec, None)?);
     }
-    if let Some(screen) = Screen::start() {
-        rows.push(live::frame_rate(bench, "`storm` in a window", &storm, Codec::Sprites, Some(&screen))?);
+    if let Some(display) = VirtualDisplay::start() {
+        rows.push(live::frame_rate(bench, "`storm` in a window", &storm, Codec::Sprites, Some(&display))?);
     }
     drop(storm);
 
@@ -35,10 +35,11 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for codec in [Codec::Sprites, Codec::Pixels] {
         rows.push(live::frame_rate(bench, "`swarm`", &swarm, codec, None)?);
     }
-    let (pace, mut times) = Pace::during(&swarm, || bench.runtime.block_on(spawn_to_screen(bench, &swarm)))?;
+    let (server_stats, mut times) =
+        ServerStats::during(&swarm, || bench.runtime.block_on(spawn_to_screen(bench, &swarm)))?;
     let row = Row::new("spawn to screen in `swarm`, 99%", percentile(&mut times, 0.99), Unit::Milliseconds);
-    let note = format!("half within {} ms", figure(percentile(&mut times, 0.5)));
-    rows.push(row.target(Target::Under(2e3 * TICK.as_secs_f64())).late(pace.late_ticks).note(note));
+    let note = format!("half within {} ms", format_number(percentile(&mut times, 0.5)));
+    rows.push(row.target(Target::Under(2e3 * TICK.as_secs_f64())).late(server_stats.late_ticks).note(note));
     Ok(())
 }
 
@@ -73,5 +74,5 @@ async fn watch_until(client: &mut Client, test: impl Fn([u8; 4]) -> bool) -> Res
         }
         Ok(())
     };
-    timeout(PATIENCE, watching).await.map_err(|_| "a spawned object never showed")?
+    timeout(TIMEOUT, watching).await.map_err(|_| "a spawned object never showed")?
 }

@@ -10,15 +10,15 @@ use serde_json::json;
 use spritecast_client::{Codec, Options};
 use spritecast_tests::{
     Nats, Process, Server,
-    load::{Crowd, Write, Writers},
+    load::{ViewerGroup, Write, Writers},
     wait_until,
 };
 
 use crate::{
-    Result,
-    bench::Bench,
-    live::{SETTLING, endpoint},
-    row::{Rival, Row, Target, Unit, figure},
+    context::Bench,
+    error::Result,
+    live::{SETTLE_TIME, endpoint},
+    row::{Baseline, Row, Target, Unit, format_number},
 };
 
 const VIEWERS: usize = 1_000;
@@ -35,12 +35,12 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let (none, two, all) = (none?, two?, all?);
     let what = |what: &str| format!("{what} with 1,000 viewers of `swarm` on two relays");
     let against =
-        |row: Row, value| row.against(Rival::own("one viewer on each", value)).target(Target::AtMostTimes(1.5));
+        |row: Row, value| row.against(Baseline::own("one viewer on each", value)).target(Target::AtMostTimes(1.5));
     let cpu = |share: f64| Unit::PercentOfCore.show(share);
     let note = format!("{} with no viewer", cpu(none.owner_cpu));
     rows.push(against(Row::new(what("the owner's CPU"), all.owner_cpu, Unit::PercentOfCore), two.owner_cpu).note(note));
     rows.push(against(Row::new(what("its bytes a second"), all.owner_bytes, Unit::Bytes), two.owner_bytes));
-    let note = format!("{} with one; the slowest viewer gets {}/s", cpu(two.relay_cpu), figure(all.slowest_fps));
+    let note = format!("{} with one; the slowest viewer gets {}/s", cpu(two.relay_cpu), format_number(all.slowest_fps));
     rows.push(Row::new("a relay's CPU with 500 of them", all.relay_cpu, Unit::PercentOfCore).note(note));
 
     let write = |node: &Server, connections| -> Result<_> {
@@ -49,7 +49,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     };
     let (direct, forwarded) = (write(&owner, 1)?.median_ms, write(&relays[0], 1)?.median_ms);
     let added = Row::new("what another node adds to the median write", forwarded - direct, Unit::Milliseconds);
-    rows.push(added.target(Target::Under(3.0)).note(format!("{} ms on the owner", figure(direct))));
+    rows.push(added.target(Target::Under(3.0)).note(format!("{} ms on the owner", format_number(direct))));
     let rate = write(&relays[0], 64)?.objects_per_second;
     rows.push(Row::new("single patches through another node, 64 connections", rate, Unit::PerSecond));
 
@@ -74,7 +74,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     Ok(())
 }
 
-/// Percent of a core, and bytes a second.
+/// What viewers on relays cost. CPU is in percent of a core, and bytes are for a second.
 struct Cost {
     owner_cpu: f64,
     owner_bytes: f64,
@@ -87,11 +87,11 @@ fn watch(bench: &Bench, nats: &Nats, owner: &Server, relays: &[Server; 2], viewe
     for relay in relays {
         options.extend(repeat_n(Options::new(relay.url())?.codec(Codec::Sprites), viewers / 2));
     }
-    let crowd = (viewers > 0).then(|| bench.runtime.block_on(Crowd::join(options, 1))).transpose()?;
-    sleep(2 * SETTLING);
+    let group = (viewers > 0).then(|| bench.runtime.block_on(ViewerGroup::join(options, 1))).transpose()?;
+    sleep(2 * SETTLE_TIME);
     let (bytes, time) = (nats.bytes_from("owner"), bench.window() * 2);
-    let ([owner_cpu, relay_cpu], viewing) = cpu_during([owner.process(), relays[0].process()], || match &crowd {
-        Some(crowd) => Some(bench.runtime.block_on(crowd.measure(time))),
+    let ([owner_cpu, relay_cpu], viewing) = cpu_during([owner.process(), relays[0].process()], || match &group {
+        Some(group) => Some(bench.runtime.block_on(group.measure(time))),
         None => {
             sleep(time);
             None
@@ -109,12 +109,13 @@ fn many_worlds(bench: &Bench, nats: &Nats, node: &Server, rows: &mut Vec<Row>) {
     let (scene, memory) = (json!({ "objects": (0..20).map(ball).collect::<Vec<_>>() }), node.process().memory());
     let count = bench.count(WORLDS);
     (0..count).for_each(|n| drop(node.world(&format!("w{n}")).put("", scene.clone()).expect(201)));
-    sleep(SETTLING);
+    sleep(SETTLE_TIME);
     let ([own, stored], ()) = cpu_during([node.process(), nats.process()], || sleep(bench.window()));
     let each = Unit::Bytes.show(node.process().memory().saturating_sub(memory) as f64 / f64::from(count));
     let note = format!("NATS takes {}; {each} of memory each", Unit::PercentOfCore.show(stored));
     rows.push(
-        Row::new(format!("{} running worlds of 20 objects", figure(count.into())), own, Unit::PercentOfCore).note(note),
+        Row::new(format!("{} running worlds of 20 objects", format_number(count.into())), own, Unit::PercentOfCore)
+            .note(note),
     );
 }
 

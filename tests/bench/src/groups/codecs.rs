@@ -3,11 +3,11 @@
 use spritecast_client::Codec;
 
 use crate::{
-    Result,
-    bench::Bench,
+    context::Bench,
+    error::Result,
     lockstep::Lockstep,
     offline,
-    row::{Rival, Row, Target, Unit},
+    row::{Baseline, Row, Target, Unit},
     workload::Workloads,
 };
 
@@ -20,8 +20,8 @@ pub fn sprites(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for (workload, times) in [(sparse, 10.0), (swarm, 50.0), (storm, 50.0), (field, 50.0)] {
         let (scene, view) = (bench.scene(workload)?, workload.view());
         let bytes = Lockstep::new(bench, &scene, Codec::Sprites, view)?.bytes_a_tick(bench.count(SPRITES_TICKS))?;
-        let coding = offline::coding(&scene, view, Codec::Sprites, bench.count(PIXELS_TICKS))?;
-        let [encode, decode] = [coding.encode_ms, coding.decode_ms].map(|ms| Unit::Milliseconds.show(ms));
+        let codec_times = offline::codec_times(&scene, view, Codec::Sprites, bench.count(PIXELS_TICKS))?;
+        let [encode, decode] = [codec_times.encode_ms, codec_times.decode_ms].map(|ms| Unit::Milliseconds.show(ms));
         let peer = bench.peers.as_ref().map_or(Ok(None), |peers| peers.colyseus(&scene))?;
         let row = Row::new(format!("`{}`, bytes", workload.name), bytes, Unit::Bytes);
         rows.push(
@@ -37,21 +37,22 @@ pub fn pixels(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for (workload, times) in [(sparse, 3.0), (swarm, 3.0), (storm, 1.7), (field, 3.0)] {
         let (scene, view, name) = (bench.scene(workload)?, workload.view(), workload.name);
         let bytes = Lockstep::new(bench, &scene, Codec::Pixels, view)?.bytes_a_tick(ticks)?;
-        let coding = offline::coding(&scene, view, Codec::Pixels, ticks)?;
+        let codec_times = offline::codec_times(&scene, view, Codec::Pixels, ticks)?;
         let (mut fewest, mut fastest) = (None, None);
         if let Some(peers) = &bench.peers {
             let share = view.area() as f64 / (f64::from(workload.width) * f64::from(workload.height));
             let vnc = peers.tigervnc(&scene, (share * f64::from(workload.objects)) as u32)?;
-            (fewest, fastest) = (Rival::best([vnc.bytes, peers.x264(&scene)?.bytes]), vnc.ms);
+            (fewest, fastest) = (Baseline::best([vnc.bytes, peers.x264(&scene)?.bytes]), vnc.ms);
         }
         let row = Row::new(format!("`{name}`, bytes"), bytes, Unit::Bytes);
         rows.push(row.clone().against(fewest).target(Target::TimesLess(times)));
         if name == sparse.name {
-            let raw = Rival::own("whole raw frames", view.area() as f64 * 4.0);
+            let raw = Baseline::own("whole raw frames", view.area() as f64 * 4.0);
             rows.push(row.against(raw).target(Target::TimesLess(100.0)));
         }
-        let row = Row::new(format!("`{name}`, draw and encode"), coding.encode_ms, Unit::Milliseconds).against(fastest);
-        let note = format!("{} to show", Unit::Milliseconds.show(coding.decode_ms));
+        let row =
+            Row::new(format!("`{name}`, draw and encode"), codec_times.encode_ms, Unit::Milliseconds).against(fastest);
+        let note = format!("{} to show", Unit::Milliseconds.show(codec_times.decode_ms));
         time_rows.push(row.target(Target::TimesLess(4.0)).note(note));
     }
     rows.append(&mut time_rows);

@@ -1,10 +1,10 @@
 //! The tick beside a broad phase, and the compositor beside pygame-ce.
 
 use crate::{
-    Result,
-    bench::Bench,
+    context::Bench,
+    error::Result,
     offline,
-    row::{Rival, Row, Target, Unit, figure},
+    row::{Baseline, Row, Target, Unit, format_number},
     workload::{Workload, Workloads},
 };
 
@@ -18,7 +18,7 @@ pub fn tick(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let [storm, meadow, field] = [storm, meadow, field].map(|workload| tick_row(bench, workload));
     let (meadow, field) = (meadow?, field?);
     let growth = Row::new("`field`, ten times `meadow`", field.value, Unit::Milliseconds);
-    let growth = growth.against(Rival::own("`meadow`", meadow.value)).target(Target::AtMostTimes(15.0));
+    let growth = growth.against(Baseline::own("`meadow`", meadow.value)).target(Target::AtMostTimes(15.0));
     rows.extend([storm?, meadow, field].map(|row| row.target(Target::TimesLess(3.0))));
     rows.push(growth);
     Ok(())
@@ -26,20 +26,20 @@ pub fn tick(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
 
 fn tick_row(bench: &Bench, workload: Workload) -> Result<Row> {
     let (scene, ticks) = (bench.scene(workload)?, bench.count(TICKS));
-    let (mut best, mut contacts, mut rivals) = (f64::INFINITY, 0, Vec::new());
+    let (mut best, mut contacts, mut baselines) = (f64::INFINITY, 0, Vec::new());
     for _ in 0..bench.count(ROUNDS) {
         let mut world = offline::load(&scene)?;
         best = best.min(offline::tick_ms(&mut world, ticks));
         contacts = world.contact_count();
-        rivals.push(bench.peers.as_ref().map_or(Ok(None), |peers| peers.broad_phase(&scene, ticks))?);
+        baselines.push(bench.peers.as_ref().map_or(Ok(None), |peers| peers.broad_phase(&scene, ticks))?);
     }
     let row = Row::new(format!("`{}`", workload.name), best, Unit::Milliseconds);
-    Ok(row.against(Rival::best(rivals)).note(format!("{} contacts", figure(contacts as f64))))
+    Ok(row.against(Baseline::best(baselines)).note(format!("{} contacts", format_number(contacts as f64))))
 }
 
 pub fn redraw(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for workload in [bench.workloads.swarm, bench.workloads.storm] {
-        let (scene, mut best, mut rivals) = (bench.scene(workload)?, f64::INFINITY, Vec::new());
+        let (scene, mut best, mut baselines) = (bench.scene(workload)?, f64::INFINITY, Vec::new());
         for _ in 0..bench.count(ROUNDS) {
             best = best.min(offline::redraw_ms(&mut offline::load(&scene)?, workload.view(), bench.count(TICKS))?);
             let Some(peers) = &bench.peers else { continue };
@@ -50,10 +50,10 @@ pub fn redraw(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
                 let (ours, theirs) = (world.contact_count(), pygame.contacts);
                 return Err(format!("{} has {ours} contacts, and in pygame-ce {theirs}", workload.name).into());
             }
-            rivals.push(pygame.draw_ms);
+            baselines.push(pygame.draw_ms);
         }
         let row = Row::new(format!("`{}`", workload.name), best, Unit::Milliseconds);
-        rows.push(row.against(Rival::best(rivals)).target(Target::TimesLess(5.0)));
+        rows.push(row.against(Baseline::best(baselines)).target(Target::TimesLess(5.0)));
     }
     Ok(())
 }

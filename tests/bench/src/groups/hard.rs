@@ -11,11 +11,11 @@ use super::{
     engine::{ROUNDS, TICKS},
 };
 use crate::{
-    Result,
-    bench::Bench,
+    context::Bench,
+    error::Result,
     lockstep::Lockstep,
     offline,
-    row::{Rival, Row, Target, Unit},
+    row::{Baseline, Row, Target, Unit},
     scene::{Object, Scene, TICK_RATE},
     workload::{Random, TOP_SPEED, Workload},
 };
@@ -27,7 +27,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let (plain, noisy) = (bench.scene(swarm)?, noisy(bench)?);
     let mut usual = Vec::new();
     for codec in CODECS {
-        usual.push(Rival::own("`swarm`", Lockstep::new(bench, &plain, codec, swarm.view())?.bytes_a_tick(ticks)?));
+        usual.push(Baseline::own("`swarm`", Lockstep::new(bench, &plain, codec, swarm.view())?.bytes_a_tick(ticks)?));
     }
     let row = |what: &str, codec: Codec, bytes| Row::new(format!("{what}, `{}`", codec.name()), bytes, Unit::Bytes);
 
@@ -42,7 +42,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     }
     for codec in CODECS {
         let [still, panning] = [false, true].map(|pans| pan(bench, codec, pans));
-        rows.push(row("a view that pans", codec, panning?).against(Rival::own("held still", still?)));
+        rows.push(row("a view that pans", codec, panning?).against(Baseline::own("held still", still?)));
     }
     crowded(bench, rows)
 }
@@ -99,15 +99,15 @@ fn crowded(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     // No look may be larger, so this is `field` at half the scale.
     let (side, field) = (spritecast_engine::limits::LOOK_SIDE, bench.workloads.field);
     let mut scene = Workload { width: side, height: side, sprite_size: 16, ..field }.scene(bench.seed);
-    let without = Rival::own("without it", time_of(&scene)?);
+    let without = Baseline::own("without it", time_of(&scene)?);
     let giant = Object::new("giant", json!({ "shape": { "rect": [side, side] } }));
     scene.objects.push(Object { vx: 60.0, collide: Some("pixel"), ..giant });
     let giant = row("a world-sized object on 100,000", time_of(&scene)?);
     rows.push(giant.against(without).target(within_a_tick).note("it touches them all"));
 
     let mut scene = field.scene(bench.seed);
-    scene.objects.iter_mut().skip(10).for_each(Object::halt);
-    let all = Rival::own("all move", time(&bench.scene(field)?)?);
+    scene.objects.iter_mut().skip(10).for_each(Object::stop);
+    let all = Baseline::own("all move", time(&bench.scene(field)?)?);
     rows.push(row("100,000 objects of which ten move", time_of(&scene)?).against(all).target(Target::TimesLess(50.0)));
     Ok(())
 }

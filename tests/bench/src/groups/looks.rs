@@ -11,8 +11,8 @@ use spritecast_client::Codec;
 use spritecast_tests::Server;
 
 use crate::{
-    Result,
-    bench::Bench,
+    context::Bench,
+    error::Result,
     live,
     lockstep::Lockstep,
     row::{Row, Target, Unit},
@@ -82,7 +82,7 @@ fn while_relabelling(server: &Server, seed: u64, work: impl FnOnce() -> Result<R
 fn bytes(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let mut random = Random::new(!bench.seed);
     let mut measure = |what: &str, limit, warm_up, fields: fn(&Object, &mut Random) -> Value| -> Result<()> {
-        let scene = some_of_swarm(bench, 100).each(Object::halt).each(|object| object.add(fields(object, &mut random)));
+        let scene = some_of_swarm(bench, 100).each(Object::stop).each(|object| object.add(fields(object, &mut random)));
         let (scene, view) = (bench.save("hundred", &scene)?, bench.workloads.swarm.view());
         let mut lockstep = Lockstep::new(bench, &scene, Codec::Sprites, view)?;
         let first = (warm_up > 0).then(|| lockstep.bytes_a_tick(warm_up)).transpose()?;

@@ -15,7 +15,7 @@ mod soak;
 mod viewers;
 mod writes;
 
-use crate::{Result, bench::Bench, row::Row};
+use crate::{context::Bench, error::Result, row::Row};
 
 pub struct Group {
     pub name: &'static str,

@@ -9,9 +9,9 @@ use serde_json::json;
 use spritecast_tests::{Http, Server};
 
 use crate::{
-    Result,
-    bench::Bench,
-    live::SETTLING,
+    context::Bench,
+    error::Result,
+    live::SETTLE_TIME,
     peers::{json_from, number},
     row::{Row, Target, Unit},
     scene::TICK_RATE,
@@ -62,12 +62,12 @@ impl Sample {
 
 /// Stops the server's process for a while. Every tick of that time has to be either run or counted as late.
 fn across_a_stop(what: &str, server: &Server) -> Result<[Row; 2]> {
-    sleep(SETTLING);
+    sleep(SETTLE_TIME);
     let before = Sample::take(server)?;
     server.process().signal("STOP");
     sleep(STOP);
     server.process().signal("CONT");
-    sleep(SETTLING);
+    sleep(SETTLE_TIME);
     let after = Sample::take(server)?;
 
     let milliseconds = |time: Duration| 1e3 * time.as_secs_f64();

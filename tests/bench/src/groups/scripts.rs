@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::engine::{ROUNDS, TICKS};
 use crate::{
-    Result,
-    bench::Bench,
+    context::Bench,
+    error::Result,
     offline,
     peers::{json_from, number},
-    row::{Rival, Row, Target, Unit, figure},
+    row::{Baseline, Row, Target, Unit, format_number},
     scene::{Object, Scene},
     workload::Random,
 };
@@ -39,7 +39,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     chasing.objects.splice(0..0, prey.map(|(id, [x, y])| Object { id, x, y, ..Object::default() }));
 
     for (what, scene) in [("steer to a point in `data`", seeking), ("chase an object from `world.get`", chasing)] {
-        let row = measure(bench, format!("{} {what}", figure(meadow.objects.into())), &scene)?;
+        let row = measure(bench, format!("{} {what}", format_number(meadow.objects.into())), &scene)?;
         let beside = Row::new(what, row.value, row.unit).against(row.against.clone());
         rows.extend([row.against(None).target(Target::Under(8.0)), beside.target(Target::TimesLess(3.0))]);
     }
@@ -49,7 +49,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
 fn measure(bench: &Bench, what: String, scene: &Scene) -> Result<Row> {
     let (path, ticks) = (bench.save("steering", scene)?, bench.count(TICKS));
     let program = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/steering.py");
-    let (mut best, mut rivals) = (f64::INFINITY, Vec::new());
+    let (mut best, mut baselines) = (f64::INFINITY, Vec::new());
     for _ in 0..bench.count(ROUNDS) {
         let mut world = offline::load(&path)?;
         best = best.min(offline::tick_ms(&mut world, ticks));
@@ -61,7 +61,7 @@ fn measure(bench: &Bench, what: String, scene: &Scene) -> Result<Row> {
                 return Err(format!("the last object ends as {ours}, and in pygame-ce as {theirs}").into());
             }
         }
-        rivals.push(Rival::peer("pygame-ce", number(&theirs, "/ms")?));
+        baselines.push(Baseline::peer("pygame-ce", number(&theirs, "/ms")?));
     }
-    Ok(Row::new(what, best, Unit::Milliseconds).against(Rival::best(rivals)))
+    Ok(Row::new(what, best, Unit::Milliseconds).against(Baseline::best(baselines)))
 }

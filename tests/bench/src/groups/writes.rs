@@ -3,10 +3,10 @@
 use spritecast_tests::load::Write;
 
 use crate::{
-    Result,
-    bench::Bench,
+    context::Bench,
+    error::Result,
     live::write_rate,
-    row::{Rival, Row, Target},
+    row::{Baseline, Row, Target},
 };
 
 const SINGLE: &str = "single patches, 64 connections";
@@ -28,7 +28,7 @@ pub fn stored(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let (swarm, data) = (bench.scene(bench.workloads.swarm)?, bench.folder().join("stored"));
     let plain = write_rate(bench, SINGLE, &swarm, &[], Write::Patch, 1)?;
     let stored = write_rate(bench, SINGLE, &swarm, &["--data", &data.to_string_lossy()], Write::Patch, 1)?;
-    let share = stored.clone().against(Rival::own("without `--data`", plain.value)).note("");
+    let share = stored.clone().against(Baseline::own("without `--data`", plain.value)).note("");
     rows.extend([stored.target(Target::AtLeast(5e3)), share.target(Target::AtLeastOneIn(3.0))]);
     Ok(())
 }

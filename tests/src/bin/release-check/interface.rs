@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs};
 
 use serde_json::{Value, json};
-use spritecast_tests::{Finished, difference, run};
+use spritecast_tests::{ProcessOutput, difference, run};
 use tempfile::TempDir;
 
 use crate::{
@@ -25,7 +25,8 @@ pub fn command_line(programs: &Programs) {
     }
     let compare = |arguments: &[&str], picture: Option<&str>| {
         let results = Version::BOTH.map(|version| {
-            let Finished { code, stdout, stderr } = run(programs.server(version).args(arguments).current_dir(&folder));
+            let ProcessOutput { code, stdout, stderr } =
+                run(programs.server(version).args(arguments).current_dir(&folder));
             let output = format!("exit code {code:?}\n{stdout}\n{stderr}").replace("e2e-server", "spritecast-server");
             (output, picture.map(|name| fs::read(folder.path().join(name)).expect("the picture is saved")))
         });

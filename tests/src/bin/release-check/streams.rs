@@ -1,13 +1,13 @@
 //! Compares the bytes that two servers stream to their viewers.
 
 use spritecast_protocol::{MessageKind, ViewerMessage};
-use spritecast_tests::{Http, Wire, wait_until};
+use spritecast_tests::{Http, RawSocket, wait_until};
 
 use crate::pair::{Pair, Target, expect_same, without_node_ids};
 
 /// A viewer that acknowledges each frame without decoding it.
 struct RawViewer {
-    wire: Wire,
+    socket: RawSocket,
     frames: u32,
 }
 
@@ -16,7 +16,7 @@ impl RawViewer {
     fn read_to(&mut self, tick: u64) -> Vec<Vec<u8>> {
         let mut messages = Vec::new();
         loop {
-            let message = self.wire.receive().expect("the stream goes on");
+            let message = self.socket.receive().expect("the stream goes on");
             let kind = MessageKind::of(&message).expect("the message has a kind");
             // How many heartbeats an earlier tick gets depends on the time.
             if matches!(kind, MessageKind::Heartbeat { tick: other, .. } if other != tick) {
@@ -27,7 +27,7 @@ impl RawViewer {
                 MessageKind::Heartbeat { .. } => return messages,
                 MessageKind::Frame { .. } => {
                     self.frames += 1;
-                    self.wire.send(ViewerMessage::Ack(self.frames).encode());
+                    self.socket.send(ViewerMessage::Ack(self.frames).encode());
                 }
                 MessageKind::Hello | MessageKind::Other => {}
             }
@@ -45,7 +45,7 @@ pub struct ViewerPair<'a> {
 impl<'a> ViewerPair<'a> {
     /// Opens both streams with this query, and compares their first messages.
     pub fn join(pair: &'a Pair, query: &str) -> Self {
-        let open = |http| RawViewer { wire: Wire::open(http, query), frames: 0 };
+        let open = |http| RawViewer { socket: RawSocket::open(http, query), frames: 0 };
         let viewers = until_event(pair, "joined", || pair.0.each_ref().map(open));
         let mut joined = Self { pair, query: query.into(), viewers };
         joined.compare_to(pair.0[0].tick());
@@ -59,7 +59,7 @@ impl<'a> ViewerPair<'a> {
 
     /// Sends input, and waits until both worlds have made an event of this type.
     pub fn send(&mut self, message: &ViewerMessage, event: &str) {
-        until_event(self.pair, event, || self.viewers.each_mut().map(|viewer| viewer.wire.send(message.encode())));
+        until_event(self.pair, event, || self.viewers.each_mut().map(|viewer| viewer.socket.send(message.encode())));
     }
 
     pub fn leave(self) {

@@ -1,4 +1,4 @@
-//! WebSockets in a test's own hands: a viewer or a server that need not keep the rules, and a tap between the real ones.
+//! WebSockets without the client library, for a fake viewer, a fake server, or a proxy between the real ones.
 
 use std::{
     net::{TcpListener, TcpStream},
@@ -8,33 +8,33 @@ use std::{
 use spritecast_protocol::{Codec, MessageKind, ViewerMessage};
 use tokio_tungstenite::tungstenite::{Bytes, Message, WebSocket, accept, client};
 
-use crate::{Http, PATIENCE};
+use crate::{http::Http, wait::TIMEOUT};
 
-/// One end of a WebSocket.
-pub struct Wire(WebSocket<TcpStream>);
+/// One end of a WebSocket, which may send anything.
+pub struct RawSocket(WebSocket<TcpStream>);
 
-impl Wire {
+impl RawSocket {
     /// Opens the stream of a world with this query, and reads nothing.
     #[track_caller]
     pub fn open(server: &Http, query: &str) -> Self {
         let socket = TcpStream::connect(server.url().trim_start_matches("http://")).expect("the server listens");
         let url = server.url_of(&format!("stream?{query}")).replacen("http", "ws", 1);
-        Self(client(url, prepared(socket)).expect("the stream opens").0)
+        Self(client(url, configured(socket)).expect("the stream opens").0)
     }
 
-    /// Plays a server for one viewer, on a thread of its own, and answers its address.
-    pub fn serve(play: impl FnOnce(Self) + Send + 'static) -> Http {
+    /// Acts as a server for one viewer, on its own thread, and returns a client for its address.
+    pub fn serve(script: impl FnOnce(Self) + Send + 'static) -> Http {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
         let url = format!("http://{}", listener.local_addr().expect("it has an address"));
         thread::spawn(move || {
             let socket = listener.accept().expect("a viewer comes").0;
-            play(Self(accept(prepared(socket)).expect("it asks for a WebSocket")));
+            script(Self(accept(configured(socket)).expect("it asks for a WebSocket")));
         });
         Http::new(&url)
     }
 
-    /// Stands between a server and one viewer, who gets what `tamper` makes of each message.
-    pub fn tap(server: &Http, codec: Codec, mut tamper: impl FnMut(Bytes) -> Vec<Bytes> + Send + 'static) -> Http {
+    /// Proxies the stream for one viewer, and replaces each message of the server by what `tamper` returns.
+    pub fn proxy(server: &Http, codec: Codec, mut tamper: impl FnMut(Bytes) -> Vec<Bytes> + Send + 'static) -> Http {
         let mut upstream = Self::open(server, &format!("codec={}", codec.name()));
         Self::serve(move |mut viewer| {
             let mut frames = 0;
@@ -43,22 +43,24 @@ impl Wire {
                     frames += 1;
                     upstream.send(ViewerMessage::Ack(frames).encode());
                 }
-                tamper(message).into_iter().for_each(|message| _ = viewer.send(message));
-                if viewer.has_asked_for_refresh() {
+                for message in tamper(message) {
+                    viewer.send(message);
+                }
+                if viewer.has_requested_refresh() {
                     upstream.send(ViewerMessage::Refresh.encode());
                 }
             }
         })
     }
 
-    fn has_asked_for_refresh(&mut self) -> bool {
+    fn has_requested_refresh(&mut self) -> bool {
         self.socket().set_nonblocking(true).expect("the socket is open");
         let waiting: Vec<_> = std::iter::from_fn(|| self.receive()).collect();
         self.socket().set_nonblocking(false).expect("the socket is open");
         waiting.contains(&ViewerMessage::Refresh.encode())
     }
 
-    /// Says whether the other end is still there.
+    /// Sends a message, and returns whether the connection is still open.
     pub fn send(&mut self, message: impl Into<Message>) -> bool {
         self.0.send(message.into()).is_ok()
     }
@@ -79,16 +81,16 @@ impl Wire {
         loop {
             let message = self.receive().expect("the stream goes on");
             match MessageKind::of(&message).expect("the message has a kind") {
-                MessageKind::Heartbeat { tick: beat, .. } if beat == tick => return messages,
+                MessageKind::Heartbeat { tick: heartbeat_tick, .. } if heartbeat_tick == tick => return messages,
                 MessageKind::Heartbeat { .. } => {}
                 _ => messages.push(message),
             }
         }
     }
 
-    /// Reads to the close frame, and gives its code and reason.
+    /// Reads up to the close frame, and returns its code and reason.
     #[track_caller]
-    pub fn closing(&mut self) -> (u16, String) {
+    pub fn wait_for_close(&mut self) -> (u16, String) {
         loop {
             if let Message::Close(Some(frame)) = self.0.read().expect("the stream ends with a reason") {
                 return (frame.code.into(), frame.reason.to_string());
@@ -96,13 +98,13 @@ impl Wire {
         }
     }
 
-    /// The socket under it.
+    /// The underlying TCP socket.
     pub fn socket(&mut self) -> &mut TcpStream {
         self.0.get_mut()
     }
 }
 
-fn prepared(socket: TcpStream) -> TcpStream {
-    socket.set_read_timeout(Some(PATIENCE)).and(socket.set_nodelay(true)).expect("the socket is open");
+fn configured(socket: TcpStream) -> TcpStream {
+    socket.set_read_timeout(Some(TIMEOUT)).and(socket.set_nodelay(true)).expect("the socket is open");
     socket
 }

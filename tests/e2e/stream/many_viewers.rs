@@ -3,7 +3,7 @@
 use serde_json::json;
 use spritecast_client::{Codec, Update, WorldRect};
 use spritecast_protocol::{MessageKind, ViewerMessage};
-use spritecast_tests::{CODECS, Server, Viewer, Wire, wait_until};
+use spritecast_tests::{CODECS, RawSocket, Server, Viewer, wait_until};
 
 use super::{busy_world, put_noise};
 
@@ -15,8 +15,8 @@ fn a_viewer_that_never_reads_holds_no_memory_and_costs_the_others_no_frame() {
     let server = Server::with_scene(json!({"width": 256, "height": 256, "tick_rate": 240}));
     put_noise(&server, "noise", [256, 256], 0);
     server.post("objects", json!({"id": "it", "sprite": "noise"})).expect(201);
-    let mut deaf: Vec<_> = (0..20).map(|_| Wire::open(&server, "codec=pixels")).collect();
-    let mut keen = Viewer::new(&server, Codec::Pixels);
+    let mut unread: Vec<_> = (0..20).map(|_| RawSocket::open(&server, "codec=pixels")).collect();
+    let mut reading = Viewer::new(&server, Codec::Pixels);
     // Each frame is 200 kB of other pixels, so the hundred that are measured would be 400 MB in queues.
     let mut memory = 0;
     for tick in 1..=120 {
@@ -27,19 +27,19 @@ fn a_viewer_that_never_reads_holds_no_memory_and_costs_the_others_no_frame() {
             )
             .expect(200);
         server.step(1);
-        keen.reach(tick);
+        reading.wait_for_tick(tick);
         memory = if tick == 20 { server.process().memory() } else { memory };
     }
-    assert_eq!(keen.stats().frames, 121);
+    assert_eq!(reading.stats().frames, 121);
     // The world's cache holds the hundred tinted looks.
     let growth = server.process().memory().saturating_sub(memory).saturating_sub(100 * 4 * 256 * 256);
     assert!(growth < 12 << 20, "it grew by {growth} bytes");
 
-    let (wire, mut ticks) = (&mut deaf[0], Vec::new());
+    let (socket, mut ticks) = (&mut unread[0], Vec::new());
     while ticks.last() != Some(&120) {
-        if let Ok(MessageKind::Frame { tick }) = MessageKind::of(&wire.receive().unwrap()) {
+        if let Ok(MessageKind::Frame { tick }) = MessageKind::of(&socket.receive().unwrap()) {
             ticks.push(tick);
-            wire.send(ViewerMessage::Ack(ticks.len() as u32).encode());
+            socket.send(ViewerMessage::Ack(ticks.len() as u32).encode());
         }
     }
     assert!(ticks.len() as u64 <= WINDOW + 1, "{ticks:?}");
@@ -51,16 +51,16 @@ fn a_viewer_that_stalled_gets_one_patch_to_the_present() {
     let mut viewers = CODECS.map(|codec| [(); 2].map(|()| Viewer::new(&server, codec)));
     for tick in 1..=100 {
         server.step(1);
-        viewers.iter_mut().for_each(|[keen, _]| keen.reach(tick));
+        viewers.iter_mut().for_each(|[reading, _]| reading.wait_for_tick(tick));
     }
-    for [keen, stalled] in &mut viewers {
+    for [reading, stalled] in &mut viewers {
         let mut ticks = Vec::new();
         stalled.until("the present", |client, update| {
             ticks.extend((update == Update::Frame).then_some(client.tick()));
             client.tick() == 100
         });
         assert!(ticks.iter().rev().skip(1).all(|&tick| tick <= WINDOW), "{ticks:?}");
-        assert_eq!(keen.stats().frames, 101);
+        assert_eq!(reading.stats().frames, 101);
         stalled.expect(&server.frame());
     }
 }
@@ -70,9 +70,9 @@ fn viewers_of_one_view_get_the_same_bytes_for_little_memory() {
     const VIEWERS: u64 = 300;
     let server = busy_world(100);
     let join = || {
-        let mut wire = Wire::open(&server, "codec=pixels");
-        wire.until_tick(0);
-        wire
+        let mut socket = RawSocket::open(&server, "codec=pixels");
+        socket.until_tick(0);
+        socket
     };
     let mut first = join();
     let before = server.process().memory();
@@ -80,7 +80,7 @@ fn viewers_of_one_view_get_the_same_bytes_for_little_memory() {
     for tick in 1..=4 {
         server.step(1);
         let frame = first.until_tick(tick);
-        assert!(!frame.is_empty() && others.iter_mut().all(|wire| wire.until_tick(tick) == frame));
+        assert!(!frame.is_empty() && others.iter_mut().all(|socket| socket.until_tick(tick) == frame));
     }
     let each = server.process().memory().saturating_sub(before) / VIEWERS;
     assert!(each < 100_000, "each viewer takes {each} bytes, and a picture has 307,200");
@@ -101,7 +101,7 @@ fn each_of_many_views_shows_its_own_part() {
     for tick in [30, 60] {
         server.step(30);
         for viewer in &mut viewers {
-            viewer.reach(tick);
+            viewer.wait_for_tick(tick);
             let view = viewer.view();
             viewer.expect(&server.get(&format!("frame.png?view={},{},64,48", view.x(), view.y())).picture());
         }

@@ -1,14 +1,14 @@
-//! A handler reaches its own object by short cuts, and they never show.
+//! The fast paths by which a handler reaches its own object give the same results as the general ones.
 
 use serde_json::json;
 use spritecast_tests::Server;
 
-use super::{assert_fails, emitted, scene, serve, updating};
+use super::{assert_fails, emitted, scene, serve, update_script};
 
 /// Each `SELF` is the first parameter, or the same object under another name.
-const MEDDLER: &str = r#"
+const WRITER: &str = r#"
 local script = {}
-local function meddle(first, other)
+local function write(first, other)
     local alias = first
     SELF.vx += (other.vx - SELF.vx) / 3 + other.data.n
     other.vy -= SELF.vx / 7
@@ -20,8 +20,8 @@ local function meddle(first, other)
     if math.random(9) == 1 then SELF.vy = nil end
     world.emit("seen", { SELF.x, SELF.vx, SELF.vy, other.vx, other.vy, SELF.data.n, #SELF.data.word })
 end
-function script.update(self) meddle(self, world.find({})[math.random(6)]) end
-script.on_collision = meddle
+function script.update(self) write(self, world.find({})[math.random(6)]) end
+script.on_collision = write
 return script
 "#;
 
@@ -32,7 +32,7 @@ fn a_run_is_the_same_by_any_name_for_the_object() {
             let data = json!({ "n": at, "word": "w".repeat(at * 300) });
             json!({ "script": "s", "sprite": "checker", "collide": "box", "x": 30 * at, "data": data })
         };
-        let server = serve(&MEDDLER.replace("SELF", name), (0..6).map(object).collect());
+        let server = serve(&WRITER.replace("SELF", name), (0..6).map(object).collect());
         server.step(100);
         (emitted(&server), server.read("objects"))
     });
@@ -69,7 +69,7 @@ fn every_way_to_change_data_is_kept() {
         ("self.data.list[1] = 5 error('late')", json!([5, 1])),
     ] {
         server
-            .put("", scene(&updating(body), json!([{ "id": "a", "script": "s", "data": { "list": [2, 1] } }])))
+            .put("", scene(&update_script(body), json!([{ "id": "a", "script": "s", "data": { "list": [2, 1] } }])))
             .expect(200);
         server.step(1);
         assert_eq!(server.read("objects/a")["data"]["list"], expected, "{body}");
@@ -82,7 +82,7 @@ fn a_wrong_velocity_is_refused_and_a_right_one_before_it_stays() {
     for (wrong, words) in
         [("self.vx, self.vy = 7, 'up'", "vy: "), ("self.vx *= 1e9", "past the limit"), ("self.vy /= 0", "finite")]
     {
-        assert_fails(&server, &updating(&format!("self.vx = 7\n{wrong}")), 3, words);
+        assert_fails(&server, &update_script(&format!("self.vx = 7\n{wrong}")), 3, words);
         assert_eq!(server.read("objects/a")["vx"], 7);
     }
 }

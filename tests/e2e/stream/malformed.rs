@@ -1,11 +1,11 @@
-//! Each end is sent what the other would never send.
+//! Malformed messages, sent to the server and to the client.
 
 use std::{io::Write, iter::repeat_n};
 
 use fastrand::Rng;
 use spritecast_client::{Codec, WorldRect};
 use spritecast_protocol::{Hello, MAX_MESSAGE_BYTES, Role, ViewerMessage};
-use spritecast_tests::{CODECS, Http, Process, Viewer, Wire, client_command, run};
+use spritecast_tests::{CODECS, Http, Process, RawSocket, Viewer, client_command, run};
 use tokio_tungstenite::tungstenite::{Bytes, Message};
 
 use super::busy_world;
@@ -27,24 +27,24 @@ fn a_server_ends_the_stream_with_the_reason_and_loses_nothing() {
         (view(-2_000_000_000, 10), 1008, "a view must"),
     ];
     for (message, code, words) in cases {
-        let mut wire = Wire::open(&server, "");
-        wire.send(message);
-        let closing = wire.closing();
+        let mut socket = RawSocket::open(&server, "");
+        socket.send(message);
+        let closing = socket.wait_for_close();
         assert!(closing.0 == code && closing.1.contains(words), "{closing:?} lacks {code} or {words:?}");
     }
     // A header that promises a terabyte, and one without a mask.
     for (bytes, code) in [(&[0x82, 0xff, 0, 0, 1, 0, 0, 0, 0, 0, 1, 2, 3, 4][..], 1009), (&[0x82, 1, 2][..], 1002)] {
-        let mut wire = Wire::open(&server, "");
-        wire.socket().write_all(bytes).unwrap();
-        assert_eq!(wire.closing().0, code);
+        let mut socket = RawSocket::open(&server, "");
+        socket.socket().write_all(bytes).unwrap();
+        assert_eq!(socket.wait_for_close().0, code);
     }
-    let mut flood = Wire::open(&server, "");
+    let mut flood = RawSocket::open(&server, "");
     (0..20_000).for_each(|_| _ = flood.send(ViewerMessage::Refresh.encode()));
-    assert!(flood.closing().1.contains("500 messages a second"));
+    assert!(flood.wait_for_close().1.contains("500 messages a second"));
 
     assert_eq!(server.hash(), hash);
     server.step(1);
-    bystander.reach(1);
+    bystander.wait_for_tick(1);
     bystander.expect(&server.frame());
 }
 
@@ -52,14 +52,14 @@ fn a_server_ends_the_stream_with_the_reason_and_loses_nothing() {
 fn a_server_survives_random_messages() {
     let (server, mut rng) = (busy_world(5), Rng::with_seed(1));
     for _ in 0..200 {
-        let mut wire = Wire::open(&server, "codec=sprites");
-        wire.until_tick(0);
+        let mut socket = RawSocket::open(&server, "codec=sprites");
+        socket.until_tick(0);
         let kind = rng.u8(1..7);
         let length = if kind == 4 { 13 } else { rng.usize(..6) };
         let rest = (0..length).map(|_| if rng.bool() { rng.u8(..5) } else { rng.u8(..) });
-        wire.send([kind].into_iter().chain(rest).collect::<Vec<_>>());
-        wire.send("the end");
-        assert_ne!(wire.closing().0, 1011);
+        socket.send([kind].into_iter().chain(rest).collect::<Vec<_>>());
+        socket.send("the end");
+        assert_ne!(socket.wait_for_close().0, 1011);
     }
     assert_eq!(server.step(1)["tick"], 1);
     assert!(!server.process().stderr().contains("panic"));
@@ -69,29 +69,29 @@ fn hello(codec: Codec) -> Bytes {
     Hello { viewer: "v1".into(), role: Role::View, codec }.encode()
 }
 
-/// Sends these, and stays until the viewer leaves.
-fn impostor(messages: impl IntoIterator<Item = Message> + Send + 'static) -> Http {
-    Wire::serve(|mut wire| {
-        if messages.into_iter().all(|message| wire.send(message)) {
-            while wire.receive().is_some() {}
+/// A server that sends these messages, and then stays connected until the viewer leaves.
+fn fake_server(messages: impl IntoIterator<Item = Message> + Send + 'static) -> Http {
+    RawSocket::serve(|mut socket| {
+        if messages.into_iter().all(|message| socket.send(message)) {
+            while socket.receive().is_some() {}
         }
     })
 }
 
 #[test]
 fn a_client_says_what_is_wrong_and_exits() {
-    let greeted = |codec, message: Vec<u8>| vec![Message::Binary(hello(codec)), message.into()];
+    let after_hello = |codec, message: Vec<u8>| vec![Message::Binary(hello(codec)), message.into()];
     let cases = [
         (vec!["<html>".into()], "not a spritecast stream"),
         (vec![vec![7; 100].into()], "not a spritecast stream"),
         (vec![b"\0spritecast\x63".to_vec().into()], "version 99"),
-        (greeted(Codec::Pixels, vec![200]), "unknown kind"),
-        (greeted(Codec::Pixels, [vec![6, 0], vec![0xff; 50]].concat()), "cannot understand"),
-        (greeted(Codec::Sprites, [vec![7, 0], vec![0xff; 50]].concat()), "cannot understand"),
-        (greeted(Codec::Sprites, vec![2; 3 << 20]), "cannot understand"),
+        (after_hello(Codec::Pixels, vec![200]), "unknown kind"),
+        (after_hello(Codec::Pixels, [vec![6, 0], vec![0xff; 50]].concat()), "cannot understand"),
+        (after_hello(Codec::Sprites, [vec![7, 0], vec![0xff; 50]].concat()), "cannot understand"),
+        (after_hello(Codec::Sprites, vec![2; 3 << 20]), "cannot understand"),
     ];
     for (messages, words) in cases {
-        let said = run(client_command().args([impostor(messages).url(), "--headless"])).expect(1).stderr;
+        let said = run(client_command().args([fake_server(messages).url(), "--headless"])).expect(1).stderr;
         assert!(said.contains(words) && said.lines().count() == 1, "{said:?} lacks {words:?}");
     }
 }
@@ -99,7 +99,7 @@ fn a_client_says_what_is_wrong_and_exits() {
 #[test]
 fn a_client_gives_up_on_a_frame_without_end() {
     let parts = repeat_n(Bytes::from(vec![2; MAX_MESSAGE_BYTES]), 2_000);
-    let server = impostor([hello(Codec::Pixels)].into_iter().chain(parts).map(Message::from));
+    let server = fake_server([hello(Codec::Pixels)].into_iter().chain(parts).map(Message::from));
     let said = Process::spawn(client_command().args([server.url(), "--headless"])).wait().expect(1).stderr;
     assert!(said.contains("exceeds the limit"), "{said}");
 }
@@ -109,13 +109,13 @@ fn a_client_never_takes_a_damaged_stream_for_a_right_picture() {
     let mut rng = Rng::with_seed(2);
     for codec in CODECS {
         let server = busy_world(8);
-        let mut wire = Wire::open(&server, &format!("codec={}", codec.name()));
-        let mut recording = wire.until_tick(0);
+        let mut socket = RawSocket::open(&server, &format!("codec={}", codec.name()));
+        let mut recording = socket.until_tick(0);
         for tick in 1..5 {
             server.step(1);
-            recording.extend(wire.until_tick(tick));
+            recording.extend(socket.until_tick(tick));
         }
-        let (heartbeat, right, mut noticed) = (wire.receive().unwrap(), server.frame(), 0);
+        let (heartbeat, right, mut noticed) = (socket.receive().unwrap(), server.frame(), 0);
         for _ in 0..40 {
             let (mut messages, victim) = (recording.clone(), rng.usize(1..recording.len()));
             let mut bytes = messages[victim].to_vec();
@@ -123,7 +123,7 @@ fn a_client_never_takes_a_damaged_stream_for_a_right_picture() {
             bytes[place] ^= 1 << rng.u8(..8);
             messages[victim] = bytes.into();
             messages.push(heartbeat.clone());
-            let damaged = impostor(messages.into_iter().map(Message::from).chain([Message::Close(None)]));
+            let damaged = fake_server(messages.into_iter().map(Message::from).chain([Message::Close(None)]));
             let mut viewer = Viewer::try_with(&damaged, |options| options).unwrap();
             let last = viewer.run("the end", async |client| {
                 let mut last = None;

@@ -1,4 +1,4 @@
-//! What every group measures with.
+//! The programs, scenes and settings that all groups of the benchmark share.
 
 use std::{
     env,
@@ -11,7 +11,8 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use crate::{
-    Flags, Result,
+    error::Result,
+    flags::Flags,
     peers::Peers,
     programs::Programs,
     scene::{self, Scene},
@@ -47,7 +48,7 @@ impl Bench {
         })
     }
 
-    /// For scenes and data. It is removed at the end.
+    /// A temporary folder for scenes and data, which is removed at the end.
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
@@ -62,7 +63,7 @@ impl Bench {
         scene.save(self.folder(), name)
     }
 
-    /// So many ticks or samples, or a sixth of them in a quick run.
+    /// The number of ticks or samples: `full`, or a sixth of it in a quick run.
     pub fn count(&self, full: u32) -> u32 {
         if self.quick { full.div_ceil(6) } else { full }
     }
