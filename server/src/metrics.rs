@@ -26,7 +26,7 @@ use spritecast_runtime::{
     memory::{Category, MemoryBudget},
 };
 
-/// The tick's passes take from microseconds to a whole period and more.
+/// In seconds. A pass of a tick takes from microseconds to more than the tick's whole period.
 const TICK_BUCKETS: [f64; 12] = [1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.002, 0.004, 0.008, 0.016, 0.033, 0.1, 1.0];
 const WAIT_BUCKETS: [f64; 12] = [1e-4, 3e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.3, 1.0, 10.0];
 /// In the order of [`Pass`].
@@ -42,7 +42,7 @@ struct RequestLabels {
 /// The counters and histograms of one server.
 #[derive(Debug)]
 pub(crate) struct ServerMetrics {
-    /// Since 1970.
+    /// When the server started, as the time since 1970.
     started: Duration,
     passes: [Histogram; PASSES.len()],
     commits: Histogram,
@@ -110,7 +110,7 @@ impl Scrape {
         text
     }
 
-    /// The older format differs in giving a counter's whole name where it describes it.
+    /// Prometheus's text format differs from OpenMetrics in one way: its HELP and TYPE lines name a counter with `_total`.
     pub fn into_prometheus_text(self) -> String {
         let (open, mut text) = (self.into_open_metrics(), String::new());
         let mut lines = open.lines().filter(|line| *line != "# EOF").peekable();
@@ -221,7 +221,7 @@ impl Page<'_> {
     }
 }
 
-/// Only Linux says.
+/// The resident memory of the process. `None` on any system but Linux.
 fn resident_bytes() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))?;

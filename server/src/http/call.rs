@@ -13,7 +13,7 @@ use super::{
     problem::Problem,
 };
 
-/// A request that has passed the guards, and has the role that its route needs.
+/// A request that has passed the origin check, and has the role that its route needs.
 pub(super) struct Call {
     pub app: Arc<App>,
     pub grant: Grant,

@@ -1,4 +1,4 @@
-//! One client's connection.
+//! Serves HTTP/1.1 on one TCP connection, within the memory budget and the time-outs.
 
 use std::{
     io::{self, IoSlice},
@@ -27,17 +27,17 @@ use super::{
 use crate::limits::{CONNECTION_MEMORY, HEADER_BYTES};
 use spritecast_runtime::memory::{OutOfMemory, Reservation};
 
-/// How long a connection that is turned away gets to read why.
-const PARTING: Duration = Duration::from_secs(1);
+/// How long a connection that is refused gets to read the answer.
+const REFUSAL_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Serves requests until the client leaves, stalls or opens a WebSocket, or the server stops.
 pub(super) async fn serve(stream: TcpStream, router: Router, app: Arc<App>) {
     let _reservation = match app.service.budget().reserve_connection(CONNECTION_MEMORY) {
         Ok(reservation) => reservation,
-        Err(refusal) => return drop(timeout(PARTING, turn_away(stream, refusal)).await),
+        Err(refusal) => return drop(timeout(REFUSAL_TIMEOUT, refuse(stream, refusal)).await),
     };
     stream.set_nodelay(true).ok();
-    let socket = TokioIo::new(Socket { stream, patience: app.limits.stall, stalled: None, _reservation });
+    let socket = TokioIo::new(Socket { stream, stall_timeout: app.limits.stall, stall_timer: None, _reservation });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(app.limits.stall).max_buf_size(HEADER_BYTES);
     let mut connection = pin!(builder.serve_connection(socket, TowerToHyperService::new(router)).with_upgrades());
@@ -54,7 +54,7 @@ pub(super) async fn serve(stream: TcpStream, router: Router, app: Arc<App>) {
 }
 
 /// Answers 503 without the buffers that reading the request would take.
-async fn turn_away(mut stream: TcpStream, refusal: OutOfMemory) -> io::Result<()> {
+async fn refuse(mut stream: TcpStream, refusal: OutOfMemory) -> io::Result<()> {
     let body = serde_json::to_string(&Problem::from(refusal))?;
     let head = format!(
         "content-type: {PROBLEM_JSON}\r\ncontent-length: {}\r\nretry-after: 1\r\nconnection: close",
@@ -68,23 +68,23 @@ async fn turn_away(mut stream: TcpStream, refusal: OutOfMemory) -> io::Result<()
     Ok(())
 }
 
-/// A stream on which a write fails once the other side has taken nothing for too long.
+/// A TCP stream whose writes time out when the peer has read nothing for too long.
 struct Socket {
     stream: TcpStream,
-    patience: Duration,
-    stalled: Option<Pin<Box<Sleep>>>,
-    /// It is here so that it also lasts as long as a WebSocket.
+    stall_timeout: Duration,
+    stall_timer: Option<Pin<Box<Sleep>>>,
+    /// The socket holds the reservation, so that it lasts after an upgrade to a WebSocket.
     _reservation: Reservation,
 }
 
 impl Socket {
-    fn timed(&mut self, context: &mut Context<'_>, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+    fn with_timeout(&mut self, context: &mut Context<'_>, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
         if written.is_ready() {
-            self.stalled = None;
+            self.stall_timer = None;
             return written;
         }
-        let alarm = self.stalled.get_or_insert_with(|| Box::pin(sleep(self.patience)));
-        alarm.as_mut().poll(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
+        let timer = self.stall_timer.get_or_insert_with(|| Box::pin(sleep(self.stall_timeout)));
+        timer.as_mut().poll(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
     }
 }
 
@@ -97,7 +97,7 @@ impl AsyncRead for Socket {
 impl AsyncWrite for Socket {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         let written = Pin::new(&mut self.stream).poll_write(context, bytes);
-        self.timed(context, written)
+        self.with_timeout(context, written)
     }
 
     fn poll_write_vectored(
@@ -106,7 +106,7 @@ impl AsyncWrite for Socket {
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let written = Pin::new(&mut self.stream).poll_write_vectored(context, parts);
-        self.timed(context, written)
+        self.with_timeout(context, written)
     }
 
     fn is_write_vectored(&self) -> bool {

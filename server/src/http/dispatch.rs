@@ -1,4 +1,4 @@
-//! Takes each request through the guards and the role check to its handler, or to the node that owns its world.
+//! Takes each request through the origin check and the role check to its handler, or to the node that owns its world.
 
 use std::{collections::BTreeMap, panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
@@ -59,11 +59,11 @@ impl Resource {
         if head.extensions.get::<ForwardedCaller>().is_some() {
             return self.answer_or_refuse(route, head, upload).await;
         }
-        let response = match self.app.access.guard(&head.headers).map(Option::<&_>::cloned) {
+        let response = match self.app.access.check_origin(&head.headers).map(Option::<&_>::cloned) {
             Err(problem) => problem.into_response(),
             Ok(foreign_origin) => {
                 let mut response = self.answer_or_refuse(route, head, upload).await;
-                finish_headers(response.headers_mut(), foreign_origin);
+                add_common_headers(response.headers_mut(), foreign_origin);
                 response
             }
         };
@@ -82,7 +82,7 @@ impl Resource {
     }
 
     async fn answer(&self, route: Option<&Route>, mut head: Parts, upload: Upload) -> Result<Response, Problem> {
-        let Some(route) = route else { return self.unrouted(&head) };
+        let Some(route) = route else { return self.answer_unrouted(&head) };
         let parameters = RawPathParams::from_request_parts(&mut head, &()).await;
         let parameters =
             parameters.map_err(|_| Problem::malformed("the path is not UTF-8; percent-encode names as UTF-8"))?;
@@ -106,7 +106,8 @@ impl Resource {
         }
     }
 
-    fn unrouted(&self, head: &Parts) -> Result<Response, Problem> {
+    /// Answers a path that has no route, or a method that its path does not take. That includes `OPTIONS`.
+    fn answer_unrouted(&self, head: &Parts) -> Result<Response, Problem> {
         if self.routes.is_empty() {
             return Err(no_route(head.uri.path()));
         }
@@ -127,6 +128,7 @@ impl Resource {
     }
 }
 
+/// A 404 that suggests the most similar route.
 fn no_route(path: &str) -> Problem {
     let given: Vec<_> = path.split('/').collect();
     let filled = |route: Route| {
@@ -140,7 +142,8 @@ fn no_route(path: &str) -> Problem {
     Problem::not_found(format!("there is no route {path:.200}; {cure}"))
 }
 
-fn finish_headers(headers: &mut HeaderMap, foreign_origin: Option<HeaderValue>) {
+/// Adds the headers that every answer has, and those of CORS if the request came from an allowed foreign origin.
+fn add_common_headers(headers: &mut HeaderMap, foreign_origin: Option<HeaderValue>) {
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     if let Some(origin) = foreign_origin {

@@ -1,4 +1,4 @@
-//! The sockets that a server listens on.
+//! Binds the listening sockets, and accepts connections.
 
 use std::{
     io,
@@ -30,14 +30,14 @@ pub(crate) struct Listeners {
 impl Listeners {
     pub const DEFAULT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), DEFAULT_PORT);
 
-    /// Without an address it takes both loopbacks, because `localhost` may mean either.
+    /// Without an address, binds the IPv4 and the IPv6 loopback, because `localhost` may mean either.
     pub fn bind(address: Option<SocketAddr>) -> io::Result<Self> {
         let first = bind(address.unwrap_or(Self::DEFAULT))?;
         let second = address.is_none().then(|| bind((Ipv6Addr::LOCALHOST, DEFAULT_PORT).into()).ok()).flatten();
         Ok(Self { address: first.local_addr()?, sockets: [first].into_iter().chain(second).collect() })
     }
 
-    /// With the port that was picked.
+    /// The first address, with the port that the system picked if it was given as 0.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
@@ -51,7 +51,7 @@ impl Listeners {
 
 fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    // On Windows it would let a second server take the port as well.
+    // On Windows, this option would let a second server take the port as well.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
     socket.listen(BACKLOG)

@@ -1,4 +1,4 @@
-//! The kinds of request body. Each reads itself and describes itself.
+//! The types that handlers take as a request body. Each is read from an upload, and describes itself for OpenAPI.
 
 use std::{fmt, marker::PhantomData};
 
@@ -24,7 +24,7 @@ use crate::{
 };
 use spritecast_runtime::{AssetSource, memory::Priority};
 
-/// A body up to this size is parsed sooner than it is handed to another thread.
+/// A body up to this size is parsed in place, which is quicker than handing it to another thread.
 const SMALL_BODY: usize = 16 * 1024;
 
 pub(super) trait Payload: Sized + Send + 'static {
@@ -38,7 +38,7 @@ pub(super) fn describe_json(schema: impl Into<Value>) -> Option<Value> {
     Some(json!({ "required": true, "content": { "application/json": { "schema": schema.into() } } }))
 }
 
-/// A body within the usual limit.
+/// Reads a body within the limit of `--max-body`.
 pub(super) async fn bytes(app: &App, upload: Upload) -> Result<Received, Problem> {
     upload.read(app.limits.body, "a request body; send less at once, or raise --max-body").await
 }
@@ -59,7 +59,7 @@ pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(
         .await
 }
 
-/// No body. One that is sent all the same is passed over.
+/// For a route that takes no body. A body that is sent anyway is ignored.
 impl Payload for () {
     async fn read(_: &App, _: Upload) -> Result<Self, Problem> {
         Ok(())
@@ -99,7 +99,8 @@ impl<T: DeserializeOwned + JsonSchema + Default + Send + 'static> Payload for Or
     }
 }
 
-/// A batch may replace every object, so a low `--max-objects` does not shorten it.
+/// The limit on a list's length. A batch may have several operations for each object, so a low `--max-objects` does not
+/// lower it.
 fn list_layout(app: &App) -> Layout {
     Layout::List(app.limits.objects.max(OBJECTS))
 }
@@ -170,7 +171,7 @@ impl Payload for Scene {
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for AssetSource<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         let body = bytes(app, upload).await?;
-        // These are the bytes of byte-order marks and of white space, in UTF-8 and UTF-16.
+        // JSON starts with a brace, after any byte-order mark and white space in UTF-8 or UTF-16.
         let first = body.bytes.iter().take(SMALL_BODY).find(|byte| !b"\xef\xbb\xbf\xff\xfe\0 \t\r\n".contains(byte));
         if first == Some(&b'{') {
             parse(body, Layout::One).await.map(Self::Spec)

@@ -41,7 +41,7 @@ impl<'a> Query<'a> {
     }
 }
 
-/// One value, which becomes whatever its field asks for.
+/// The text of one value, which is parsed as the type that its field asks for.
 #[derive(Clone, Copy)]
 struct Text<'a>(&'a str);
 

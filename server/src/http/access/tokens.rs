@@ -24,7 +24,7 @@ use crate::{
 
 const FIELDS: [&str; 4] = ["name", "secret", "role", "worlds"];
 
-/// What a caller proves itself with. It cannot be printed.
+/// The secret of a token. It has no `Debug` or `Display`, so that it cannot end up in a log.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Secret(Box<[u8]>);
 
@@ -40,8 +40,8 @@ impl Secret {
         fits.then(|| Self(bytes.into())).ok_or(BadSecret)
     }
 
-    /// The time that it takes depends on the length of `offered`, and neither on the secret nor on its length.
-    pub fn is(&self, offered: &[u8]) -> Choice {
+    /// Compares in a time that depends only on the length of `offered`, and not on the secret or its length.
+    pub fn matches(&self, offered: &[u8]) -> Choice {
         let pairs = offered.iter().take(SECRET_BYTES).zip(self.0.iter().cycle());
         let difference = pairs.fold(0, |difference, (offered, own)| difference | (offered ^ own));
         difference.ct_eq(&0) & offered.len().ct_eq(&self.0.len())
@@ -50,36 +50,36 @@ impl Secret {
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Token {
-    /// That of `--token` has none.
+    /// `None` for the token of `--token`.
     pub name: Option<Name>,
     pub secret: Secret,
     pub role: Role,
-    /// Without a list it holds for all.
+    /// The worlds in which the token is valid. `None` means all.
     pub worlds: Option<Vec<Name>>,
 }
 
 impl Token {
-    pub fn holds_for(&self, world: &str) -> bool {
+    pub fn is_valid_for(&self, world: &str) -> bool {
         self.worlds.as_ref().is_none_or(|worlds| worlds.iter().any(|known| **known == *world))
     }
 }
 
-/// Why a tokens file was not taken.
+/// Why a tokens file was refused.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum TokensError {
     #[error("cannot read the tokens file {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{}, line {line}, column {column}: {message}", path.display())]
-    Mistake { path: PathBuf, line: usize, column: usize, message: String },
+    Invalid { path: PathBuf, line: usize, column: usize, message: String },
 }
 
 /// An offset in the text, and what is wrong there.
-type Mistake = (usize, String);
+type ParseError = (usize, String);
 type Value<'a> = Spanned<DeValue<'a>>;
 
 pub(crate) fn read(path: &Path) -> Result<Vec<Token>, TokensError> {
     let bytes = bytes_of(path).map_err(|cause| TokensError::Unreadable { path: path.into(), cause })?;
-    let at = |(line, column), message| TokensError::Mistake { path: path.into(), line, column, message };
+    let at = |(line, column), message| TokensError::Invalid { path: path.into(), line, column, message };
     let text = text::decode(&bytes).map_err(|error| at((error.line, error.column), NotText::MESSAGE.into()))?;
     parse(&text).map_err(|(offset, message)| at(text::position(&text, offset), message))
 }
@@ -92,11 +92,11 @@ fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn parse(text: &str) -> Result<Vec<Token>, Mistake> {
+fn parse(text: &str) -> Result<Vec<Token>, ParseError> {
     let table = DeTable::parse(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
-        let usual = (error.message(), "this has to be valid TOML, with text in quotes");
-        let (cause, cure) = text::diagnose_paste(text, offset).unwrap_or(usual);
+        let fallback = (error.message(), "this has to be valid TOML, with text in quotes");
+        let (cause, cure) = text::diagnose_paste(text, offset).unwrap_or(fallback);
         (offset, format!("{cause:.200}; {cure}"))
     })?;
     let (mut tokens, mut secrets) = (Vec::new(), HashSet::new());
@@ -104,7 +104,7 @@ fn parse(text: &str) -> Result<Vec<Token>, Mistake> {
         let entries = value.get_ref().as_array().filter(|_| key.get_ref() == "token");
         let stray = || (key.span().start, "this is no list of tokens; start each token with the line [[token]]".into());
         for (index, entry) in entries.ok_or_else(stray)?.iter().enumerate() {
-            let token = token(entry).map_err(|(offset, message)| (offset, format!("token[{index}]{message}")))?;
+            let token = parse_token(entry).map_err(|(offset, message)| (offset, format!("token[{index}]{message}")))?;
             if !secrets.insert(token.secret.clone()) {
                 let message = format!("token[{index}].secret: an earlier token has the same; give each its own");
                 return Err((entry.span().start, message));
@@ -115,8 +115,8 @@ fn parse(text: &str) -> Result<Vec<Token>, Mistake> {
     Ok(tokens)
 }
 
-/// A mistake's message goes on from the token's place.
-fn token(entry: &Value<'_>) -> Result<Token, Mistake> {
+/// Parses one `[[token]]` table. The message of an error is written to follow `token[N]`.
+fn parse_token(entry: &Value<'_>) -> Result<Token, ParseError> {
     let start = entry.span().start;
     let fields = entry.get_ref().as_table().ok_or((start, ": this is no table; start it with [[token]]".into()))?;
     if let Some((key, _)) = fields.iter().find(|(key, _)| !FIELDS.contains(&key.get_ref().as_ref())) {
@@ -137,7 +137,7 @@ fn token(entry: &Value<'_>) -> Result<Token, Mistake> {
     })
 }
 
-fn worlds(value: &Value<'_>) -> Result<Vec<Name>, Mistake> {
+fn worlds(value: &Value<'_>) -> Result<Vec<Name>, ParseError> {
     let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| &items[..]);
     if items.is_empty() || items.iter().any(|item| item.get_ref().as_str() == Some("*")) {
         let message = ".worlds: this names no world; list some by name, or leave the field out to allow all";
@@ -150,7 +150,7 @@ fn name(text: &str) -> Result<Name, String> {
     text.parse().map_err(|_| format!("this is no name; use 1 to {NAME_CHARACTERS} printable characters"))
 }
 
-fn convert<T>(value: &Value<'_>, field: &str, from: impl Fn(&str) -> Result<T, String>) -> Result<T, Mistake> {
+fn convert<T>(value: &Value<'_>, field: &str, from: impl Fn(&str) -> Result<T, String>) -> Result<T, ParseError> {
     let text = value.get_ref().as_str().ok_or_else(|| "this is not text; put it in quotes".into());
     text.and_then(from).map_err(|message| (value.span().start, format!(".{field}: {message}")))
 }
