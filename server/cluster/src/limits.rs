@@ -1,34 +1,35 @@
-//! The limits and time-outs of a cluster.
+//! The limits and timeouts of a cluster.
 
 use std::time::Duration;
 
 /// How often a node renews its lease.
-pub const LEASE_RENEWAL: Duration = Duration::from_secs(1);
-/// How long a lease holds after a renewal was sent.
-pub const LEASE: Duration = Duration::from_millis(4_800);
-/// A node whose last renewal was seen this long ago gets no more worlds.
-pub const LEASE_DOUBT: Duration = Duration::from_millis(2_500);
-/// A node whose last renewal was seen this long ago loses its worlds.
+pub const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a lease is valid for its holder, from the moment when a renewal was sent.
+pub const LEASE_DURATION: Duration = Duration::from_millis(4_800);
+/// A node whose last renewal was seen this long ago is suspected to have failed, and gets no more worlds.
+pub const SUSPECT_TIMEOUT: Duration = Duration::from_millis(2_500);
+/// A node whose last renewal was seen this long ago loses its lease. It exceeds [`LEASE_DURATION`], so that the holder
+/// has stopped by then even if the two clocks run at slightly different rates.
 pub const LEASE_EXPIRY: Duration = Duration::from_secs(5);
 /// How long writes in flight get to finish before their world is handed over.
-pub const HANDOVER_DRAIN: Duration = Duration::from_millis(300);
-/// The most worlds that a node recovers or places at once.
-pub const MOVES_AT_ONCE: usize = 32;
-/// How long JetStream may take to answer.
-pub const NATS_ANSWER: Duration = Duration::from_secs(4);
+pub const DRAIN_TIMEOUT: Duration = Duration::from_millis(300);
+/// The most worlds that a node recovers at once, and the most that it assigns at once.
+pub const CONCURRENT_MOVES: usize = 32;
+/// How long NATS may take to answer.
+pub const NATS_TIMEOUT: Duration = Duration::from_secs(4);
 /// How long JetStream may take to be ready when a node starts.
-pub const NATS_START: Duration = Duration::from_secs(30);
+pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
 /// The least `max_payload` that NATS has to allow.
-pub const NATS_MESSAGE: usize = 1_000_000;
-/// The most bytes that the journal puts into one message.
-pub const NATS_PAYLOAD: usize = 512 << 10;
+pub const REQUIRED_MAX_PAYLOAD: usize = 1_000_000;
+/// The most bytes in one message of a journal.
+pub const JOURNAL_MESSAGE_BYTES: usize = 512 << 10;
 /// A segment or a snapshot of more bytes goes to the object store.
 pub const INLINE_BYTES: usize = 64 << 10;
-/// The most requests and views that other nodes have open on one node.
-pub const PIPES: usize = 65_536;
-/// The most messages of one of those that are on the way.
-pub const PIPE_WINDOW: u32 = 16;
-/// The most bytes of a body in one message.
-pub const PIPE_PART: usize = 64 << 10;
-/// The silence after which the other node counts as gone.
-pub const PIPE_SILENCE: Duration = Duration::from_secs(5);
+/// A node that has this many RPC streams open accepts no more.
+pub const RPC_STREAMS: usize = 65_536;
+/// The most messages of one RPC stream that have been sent and not yet read.
+pub const RPC_WINDOW: u32 = 16;
+/// An RPC stream breaks when its peer has been silent for this long.
+pub const RPC_IDLE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The most bytes of an HTTP body in one message between nodes.
+pub const BODY_PART_BYTES: usize = 64 << 10;

@@ -1,119 +1,132 @@
-//! The lists that cover the whole cluster: its nodes, and its worlds.
+//! The lists that cover the whole cluster: its nodes, and the statuses of its worlds.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use futures_util::future::join_all;
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::spec::Name;
+use spritecast_runtime::{NodeStatus, ServiceError, WorldRegistry, limits::OWNER_WAIT};
 use tokio::time::{Instant, timeout};
 
-use super::{
-    Cluster,
-    forward::Backoff,
-    lock,
-    nats::Away,
-    pipe::{Broken, Pipe},
-    reception::Ask,
-    roster::{Member, NodeId},
+use crate::{
+    backoff::Backoff,
+    bucket::LeaseBucket,
+    lease::CurrentTerm,
+    messages::{Call, WorldStatuses},
+    nats::Nats,
+    ownership::OwnedWorlds,
+    rpc::{RpcEndpoint, RpcError, RpcStream},
+    state::{entry::NodeId, membership::Member},
 };
-use crate::limits::LEASE_RENEWAL;
-use spritecast_runtime::{NodeStatus, ServiceError, limits::OWNER_WAIT};
 
-/// Statuses in one message.
-const PAGE: usize = 100;
+/// The most statuses in one message.
+const PAGE_SIZE: usize = 100;
 
-/// The worlds of a node. One without a status does not exist, or cannot be read.
-type Statuses = Vec<(Name, Option<Box<RawValue>>)>;
+/// Gathers the lists from all nodes.
+pub(crate) struct Listing {
+    pub nats: Arc<Nats>,
+    pub term: CurrentTerm,
+    pub bucket: Arc<LeaseBucket>,
+    pub endpoint: Arc<RpcEndpoint>,
+    pub local: Arc<LocalStatuses>,
+}
 
-impl Cluster {
+impl Listing {
     /// In order of name.
-    pub(super) fn node_statuses(&self) -> Result<Vec<NodeStatus>, ServiceError> {
-        if !self.nats.is_connected() {
-            return Err(Away::cut_off().into());
-        }
-        let roster = self.registry.roster();
-        let mut members: Vec<_> = roster.nodes.iter().collect();
-        // A node that has just been restarted also stands there as it was before.
-        members.sort_by_key(|(_, member)| (&member.card.name, std::cmp::Reverse(member.revision)));
-        members.dedup_by_key(|(_, member)| member.card.name.clone());
-        let describe = |(node, Member { card, .. }): (&NodeId, &Member)| NodeStatus {
-            name: card.name.clone(),
-            relay: card.relay,
-            worlds: roster.world_count(*node),
-            viewers: card.viewers,
-            load: (card.load * 1000.0).round() / 1000.0,
+    pub fn nodes(&self) -> Result<Vec<NodeStatus>, ServiceError> {
+        self.nats.check_connected()?;
+        let membership = self.bucket.membership();
+        let mut members: Vec<_> = membership.members().collect();
+        // A node that has just been restarted also has its earlier entry, until that lease expires.
+        members.sort_by_key(|(_, member)| (&member.info.name, Reverse(member.revision)));
+        members.dedup_by_key(|(_, member)| member.info.name.clone());
+        let describe = |(node, Member { info, .. }): (NodeId, &Member)| NodeStatus {
+            name: info.name.clone(),
+            relay: info.relay,
+            worlds: membership.world_count(node),
+            viewers: info.viewers,
+            load: (info.load * 1000.0).round() / 1000.0,
         };
         Ok(members.into_iter().map(describe).collect())
     }
 
-    /// Whether another node of this name answers. One that has crashed stays in the roster for some seconds.
-    pub(super) async fn has_namesake(&self) -> bool {
-        let (nodes, own) = (self.registry.roster().nodes.clone(), self.term().node.process);
-        let namesakes = nodes.into_iter().filter(|(node, member)| node.process != own && member.card.name == self.name);
-        let answers = namesakes.map(async |(node, _)| {
-            let pipe = self.pipes.open(node.process);
-            pipe.send(&Ask::Ping, &[]).await.is_ok()
-                && matches!(timeout(LEASE_RENEWAL, pipe.receive::<()>()).await, Ok(Ok(_)))
-        });
-        join_all(answers).await.contains(&true)
-    }
-
-    /// The statuses of the `wanted` worlds, in order of name. It refuses rather than leave one out.
-    pub(super) async fn world_statuses(
-        &self,
-        wanted: &(dyn Fn(&Name) -> bool + Sync),
-    ) -> Result<Vec<Box<RawValue>>, ServiceError> {
-        let (deadline, mut backoff) = (Instant::now() + OWNER_WAIT, Backoff::new());
+    /// The statuses of the `wanted` worlds, in order of name. The call fails rather than leave a world out.
+    pub async fn worlds(&self, wanted: &(dyn Fn(&Name) -> bool + Sync)) -> Result<Vec<Box<RawValue>>, ServiceError> {
+        let deadline = Instant::now() + OWNER_WAIT;
+        let mut backoff = Backoff::new();
         while Instant::now() < deadline {
-            if !self.nats.is_connected() {
-                return Err(Away::cut_off().into());
-            }
-            // All nodes are asked, since the roster may not know of a world yet whose creation has been answered.
-            let nodes = self.registry.roster().nodes.clone();
-            let asked = nodes.into_iter().filter(|(_, member)| !member.card.relay);
-            let answers = join_all(asked.map(|(node, _)| timeout(OWNER_WAIT, self.ask_statuses(node)))).await;
-            let found: BTreeMap<_, _> = answers.into_iter().flatten().flatten().flatten().collect();
-            if self.registry.roster().worlds().all(|world| !wanted(world) || found.contains_key(world)) {
-                return Ok(found
-                    .into_iter()
-                    .filter(|(world, _)| wanted(world))
-                    .filter_map(|(_, status)| status)
-                    .collect());
+            self.nats.check_connected()?;
+            let mut found = self.fetch_from_all_nodes().await;
+            if self.bucket.membership().worlds().all(|world| !wanted(world) || found.contains_key(world)) {
+                found.retain(|world, _| wanted(world));
+                return Ok(found.into_values().flatten().collect());
             }
             backoff.wait().await;
         }
         Err(ServiceError::NoOwner)
     }
 
-    async fn ask_statuses(&self, node: NodeId) -> Result<Statuses, Broken> {
-        if node == self.term().node {
-            return Ok(self.own_statuses().await);
+    /// Asks every node that can own a world, since this node may not yet know of a world whose creation has been
+    /// answered. A node that does not answer in time is left out.
+    async fn fetch_from_all_nodes(&self) -> BTreeMap<Name, Option<Box<RawValue>>> {
+        let nodes: Vec<_> =
+            self.bucket.membership().members().filter(|(_, member)| !member.info.relay).map(|(node, _)| node).collect();
+        let mut found = BTreeMap::new();
+        for answer in join_all(nodes.into_iter().map(|node| timeout(OWNER_WAIT, self.fetch_from(node)))).await {
+            if let Ok(Ok(statuses)) = answer {
+                found.extend(statuses);
+            }
         }
-        let (pipe, mut statuses) = (self.pipes.open(node.process), Statuses::new());
-        pipe.send(&Ask::Statuses, &[]).await?;
-        while let (Some(page), _) = pipe.receive::<Option<Statuses>>().await? {
+        found
+    }
+
+    async fn fetch_from(&self, node: NodeId) -> Result<WorldStatuses, RpcError> {
+        if node == self.term.get().node {
+            return Ok(self.local.collect().await);
+        }
+        let stream = self.endpoint.open(node.process);
+        stream.send(&Call::Statuses, &[]).await?;
+        let mut statuses = WorldStatuses::new();
+        while let (Some(page), _) = stream.receive::<Option<WorldStatuses>>().await? {
             statuses.extend(page);
         }
         Ok(statuses)
     }
+}
 
-    pub(super) async fn send_statuses(&self, pipe: &Pipe) -> Result<(), Broken> {
-        for page in self.own_statuses().await.chunks(PAGE) {
-            pipe.send(&page, &[]).await?;
+/// This node's part of the list of worlds.
+pub(crate) struct LocalStatuses {
+    pub node_name: Name,
+    pub owned: Arc<OwnedWorlds>,
+    pub registry: Arc<WorldRegistry>,
+}
+
+impl LocalStatuses {
+    /// Answers another node's [`Call::Statuses`].
+    pub async fn serve(&self, stream: RpcStream) -> Result<(), RpcError> {
+        for page in self.collect().await.chunks(PAGE_SIZE) {
+            stream.send(&Some(page), &[]).await?;
         }
-        pipe.send(&(), &[]).await
+        stream.send(&(), &[]).await
     }
 
-    async fn own_statuses(&self) -> Statuses {
-        let mut tenancies: Vec<_> = lock(&self.tenancies).values().cloned().collect();
-        let mut are_open = join_all(tenancies.iter().map(|tenancy| tenancy.is_open())).await.into_iter();
-        let Ok(statuses) = self.worlds.statuses(&|_| true).await else { return Statuses::new() };
-        tenancies.retain(|tenancy| are_open.next() == Some(true) && tenancy.holds());
-        let mut own: BTreeMap<_, _> = tenancies.iter().map(|tenancy| (tenancy.world.clone(), None)).collect();
-        for mut status in statuses {
-            status.node = Some(self.name.clone());
-            own.entry(status.name.clone()).and_modify(|known| *known = to_raw_value(&status).ok());
+    /// The worlds that this node may answer for, both before and after their statuses are read.
+    async fn collect(&self) -> WorldStatuses {
+        let worlds = self.owned.all();
+        let were_open = join_all(worlds.iter().map(|owned| owned.wait_until_open())).await;
+        let Ok(statuses) = self.registry.statuses(&|_| true).await else { return WorldStatuses::new() };
+        let mut by_name = BTreeMap::new();
+        for (owned, was_open) in worlds.iter().zip(were_open) {
+            if was_open && owned.is_authoritative() {
+                by_name.insert(owned.name.clone(), None);
+            }
         }
-        own.into_iter().collect()
+        for mut status in statuses {
+            if let Some(serialised) = by_name.get_mut(&status.name) {
+                status.node = Some(self.node_name.clone());
+                *serialised = to_raw_value(&status).ok();
+            }
+        }
+        by_name.into_iter().collect()
     }
 }

@@ -7,7 +7,7 @@ use clap::{
     builder::{BoolishValueParser, TypedValueParser},
     error::ErrorKind,
 };
-use spritecast_cluster::{Applicant, NatsConfig, ServerAddr};
+use spritecast_cluster::{NatsConfig, PendingNode, ServerAddr};
 use spritecast_engine::spec::Name;
 
 use super::Failure;
@@ -37,9 +37,9 @@ pub(super) struct ClusterFlags {
 
 impl ClusterFlags {
     /// Connects to NATS, for a server that listens on `address`.
-    pub async fn connect(self, address: SocketAddr) -> Result<Applicant, Failure> {
+    pub async fn connect(self, address: SocketAddr) -> Result<PendingNode, Failure> {
         let config = NatsConfig { servers: self.nats, credentials: self.nats_creds, replicas: self.nats_replicas };
-        Applicant::connect(&config, self.node, address, self.relay).await
+        PendingNode::connect(&config, self.node, address, self.relay).await
     }
 
     pub fn is_set(&self) -> bool {

@@ -96,11 +96,11 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     })?;
 
     let (server, serves_scene) = if flags.cluster.is_set() {
-        let applicant = tokio::select! {
-            applicant = flags.cluster.connect(listeners.address()) => applicant?,
+        let node = tokio::select! {
+            node = flags.cluster.connect(listeners.address()) => node?,
             () = &mut stop => return Ok(()),
         };
-        wiring.cluster_node(access, applicant, scene_world).await?
+        wiring.cluster_node(access, node, scene_world).await?
     } else {
         let (server, serves_scene) = (wiring.server(access, storage, None), !stored_worlds.has_main());
         stored_worlds.start(&server.worlds, scene_world.filter(|_| serves_scene), flags.paused).await?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spritecast_cluster::{Applicant, LocalServer};
+use spritecast_cluster::{LocalServer, PendingNode};
 use spritecast_engine::{World, spec::Name};
 use spritecast_runtime::{
     EncoderPool, Receipts, RegistryConfig, ServiceConfig, WorldRegistry, WorldService,
@@ -76,11 +76,11 @@ impl Wiring {
     pub async fn cluster_node(
         &self,
         access: Arc<Access>,
-        applicant: Applicant,
+        node: PendingNode,
         main: Option<Box<World>>,
     ) -> Result<(Server, bool), Failure> {
-        let storage = self.storage(applicant.store(), usize::MAX);
-        let Server { app, worlds } = self.server(access, Some(Arc::clone(&storage)), Some(applicant.name().clone()));
+        let storage = self.storage(node.store(), usize::MAX);
+        let Server { app, worlds } = self.server(access, Some(Arc::clone(&storage)), Some(node.name().clone()));
         let local = LocalServer {
             worlds: Arc::clone(&worlds),
             storage,
@@ -88,7 +88,7 @@ impl Wiring {
             encoders: self.encoders.clone(),
             shutdown: app.shutdown.clone(),
         };
-        let (cluster, created_main) = applicant.join(local, Some(MAIN.parse()?).zip(main)).await?;
+        let (cluster, created_main) = node.join(local, Some(MAIN.parse()?).zip(main)).await?;
         Ok((Server { app: app.in_cluster(cluster), worlds }, created_main))
     }
 }

@@ -1,4 +1,4 @@
-//! The object store, which holds what is too large for the journal's stream.
+//! Keeps what is too large for the journal's stream in JetStream's object store.
 
 use std::sync::Arc;
 
@@ -6,65 +6,65 @@ use async_nats::jetstream::{message::PublishMessage, object_store::ObjectInfo};
 use base64::{Engine, engine::general_purpose::URL_SAFE};
 use bytes::Bytes;
 
-use super::subject::Subject;
+use super::{format::BlobId, subject::SubjectReader};
 use crate::{
-    nats::{Away, BLOBS, Nats},
-    random,
+    nats::{BLOB_STORE, Nats, NatsError},
+    random::random_id,
 };
 
-/// The blobs of one world. Each is written once, under a name that was never used.
+/// The blobs of one world. Each is written once, under an id that was never used before.
 #[derive(Clone)]
 pub(super) struct Blobs {
     pub nats: Arc<Nats>,
-    pub token: String,
+    pub world_token: String,
 }
 
 /// What the object store says of a blob, in the message that follows its chunks.
-struct Label {
+struct Metadata {
+    /// The sequence number of that message.
     sequence: u64,
-    /// The subject of the chunks.
-    chunks: String,
+    chunk_subject: String,
     size: usize,
 }
 
 impl Blobs {
-    fn name(&self, blob: u64) -> String {
-        format!("{}/{blob:016x}", self.token)
+    pub async fn put(&self, mut bytes: &[u8]) -> Result<BlobId, NatsError> {
+        let id = random_id();
+        self.nats.request(self.nats.streams.blobs.put(self.object_name(id).as_str(), &mut bytes)).await?;
+        Ok(id)
     }
 
-    fn subject<'a>(&'a self, name: &'a str) -> Subject<'a> {
-        Subject { nats: &self.nats, stream: &self.nats.blob_stream, name }
+    /// `None` if the blob is missing or incomplete.
+    pub async fn get(&self, id: BlobId) -> Result<Option<Bytes>, NatsError> {
+        let Some(metadata) = self.metadata(id).await? else { return Ok(None) };
+        let chunks = self.reader(&metadata.chunk_subject).up_to(metadata.sequence).await?;
+        let bytes = chunks.iter().map(|chunk| &chunk.payload[..]).collect::<Vec<_>>().concat();
+        Ok((bytes.len() == metadata.size).then(|| bytes.into()))
     }
 
-    async fn label(&self, blob: u64) -> Result<Option<Label>, Away> {
-        let subject = format!("$O.{BLOBS}.M.{}", URL_SAFE.encode(self.name(blob)));
-        let Some(message) = self.subject(&subject).last().await? else { return Ok(None) };
-        let ObjectInfo { nuid, size, .. } = serde_json::from_slice(&message.payload).map_err(Away::because)?;
-        Ok(Some(Label { sequence: message.sequence, chunks: format!("$O.{BLOBS}.C.{nuid}"), size }))
-    }
-
-    pub async fn put(&self, bytes: &[u8]) -> Result<u64, Away> {
-        let blob = random();
-        self.nats.ask(self.nats.blobs.put(self.name(blob).as_str(), &mut &*bytes)).await?;
-        Ok(blob)
-    }
-
-    /// None if it is not there whole.
-    pub async fn get(&self, blob: u64) -> Result<Option<Bytes>, Away> {
-        let Some(label) = self.label(blob).await? else { return Ok(None) };
-        let chunks = self.subject(&label.chunks).up_to(label.sequence).await?;
-        let bytes: Vec<u8> = chunks.iter().map(|chunk| &chunk.payload[..]).collect::<Vec<&[u8]>>().concat();
-        Ok((bytes.len() == label.size).then(|| bytes.into()))
-    }
-
-    /// The client's own `delete` purges a subject. A replica of an early NATS 2.9 that replays such a purge after a
-    /// restart empties the whole stream, so here a rollup removes the chunks.
-    pub async fn delete(&self, blob: u64) -> Result<(), Away> {
-        let Nats { blob_stream, jetstream, .. } = &*self.nats;
-        let Some(Label { sequence, chunks, .. }) = self.label(blob).await? else { return Ok(()) };
+    /// Removes the chunks with a rollup. The client's own `delete` would purge their subject, and a replica of an early
+    /// NATS 2.9 that replays such a purge after a restart empties the whole stream.
+    pub async fn delete(&self, id: BlobId) -> Result<(), NatsError> {
+        let Some(metadata) = self.metadata(id).await? else { return Ok(()) };
         let rollup = PublishMessage::build().header("Nats-Rollup", "sub");
-        let rolled = self.nats.ask(async { jetstream.send_publish(chunks, rollup).await?.await }).await?;
-        self.nats.ask(blob_stream.delete_message(rolled.sequence)).await?;
-        self.nats.ask(blob_stream.delete_message(sequence)).await.map(drop)
+        let rollup_sequence = self.nats.publish(metadata.chunk_subject, rollup).await?.map_err(NatsError::new)?;
+        let stream = &self.nats.streams.blob_stream;
+        self.nats.delete_message(stream, rollup_sequence).await?;
+        self.nats.delete_message(stream, metadata.sequence).await
+    }
+
+    async fn metadata(&self, id: BlobId) -> Result<Option<Metadata>, NatsError> {
+        let subject = format!("$O.{BLOB_STORE}.M.{}", URL_SAFE.encode(self.object_name(id)));
+        let Some(message) = self.reader(&subject).last().await? else { return Ok(None) };
+        let ObjectInfo { nuid, size, .. } = serde_json::from_slice(&message.payload).map_err(NatsError::new)?;
+        Ok(Some(Metadata { sequence: message.sequence, chunk_subject: format!("$O.{BLOB_STORE}.C.{nuid}"), size }))
+    }
+
+    fn object_name(&self, id: BlobId) -> String {
+        format!("{}/{id:016x}", self.world_token)
+    }
+
+    fn reader<'a>(&'a self, subject: &'a str) -> SubjectReader<'a> {
+        SubjectReader { nats: &self.nats, stream: &self.nats.streams.blob_stream, subject }
     }
 }

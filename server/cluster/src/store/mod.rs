@@ -1,128 +1,111 @@
-//! The storage interface on JetStream. A world is one subject of a stream, and its large parts are in the object store.
+//! The runtime's [`Store`] on JetStream. A world's journal is one subject of a stream, and its large segments and
+//! snapshots are in the object store.
 
 mod blobs;
-mod ledger;
-mod log;
+mod format;
+mod reader;
 mod subject;
+mod writer;
 
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex},
 };
 
-use bytes::Bytes;
 use spritecast_engine::spec::Name;
+use spritecast_runtime::{
+    lock,
+    store::{LeaseDeadline, Position, Store, StoreError, StoreFuture, StoreReader, StoreWriter},
+};
 use tokio::runtime::Handle;
 
-use self::{
-    blobs::Blobs,
-    ledger::{Body, Ledger},
-    log::JetLog,
-};
-use super::{lock, nats::Nats};
-use spritecast_runtime::store::{
-    JournalIndex, LeaseDeadline, Position, Store, StoreError, StoreFuture, StoreReader, StoreWriter,
-};
+use self::{reader::JetStreamReader, writer::JetStreamWriter};
+use crate::nats::Nats;
 
-/// It reaches only the worlds that this node has a lease on.
+/// A store that reaches only the attached worlds, which are those that this node owns. Cheap to clone.
 #[derive(Clone)]
-pub(super) struct JetStore {
+pub(crate) struct JetStreamStore {
     nats: Arc<Nats>,
     runtime: Handle,
-    admitted: Arc<Mutex<HashMap<Name, Admission>>>,
+    attached: Arc<Mutex<HashMap<Name, AttachedWorld>>>,
 }
 
-struct Admission {
+struct AttachedWorld {
     epoch: u64,
-    tenure: Arc<LeaseDeadline>,
-    log: Option<Arc<JetLog>>,
+    lease_deadline: Arc<LeaseDeadline>,
+    /// The writer of the latest claim.
+    writer: Option<Arc<JetStreamWriter>>,
     is_sealed: bool,
 }
 
-impl JetStore {
+impl JetStreamStore {
     pub fn new(nats: Arc<Nats>) -> Self {
-        Self { nats, runtime: Handle::current(), admitted: Arc::default() }
+        Self { nats, runtime: Handle::current(), attached: Arc::default() }
     }
 
-    /// Each lease on a world has to have a higher `epoch` than the one before.
-    pub fn admit(&self, world: &Name, epoch: u64, tenure: Arc<LeaseDeadline>) {
-        lock(&self.admitted).insert(world.clone(), Admission { epoch, tenure, log: None, is_sealed: false });
+    /// Lets a world be claimed and read. Each owner of a world has to have a higher `epoch` than the one before.
+    pub fn attach(&self, world: &Name, epoch: u64, lease_deadline: Arc<LeaseDeadline>) {
+        let attached = AttachedWorld { epoch, lease_deadline, writer: None, is_sealed: false };
+        lock(&self.attached).insert(world.clone(), attached);
     }
 
-    /// The world's writer may finish, but no other may begin: a late `PUT` would take the world for a new one.
+    /// Lets the world's writer finish, but refuses new claims. During a handover, a late `PUT` would otherwise create
+    /// the world anew.
     pub fn seal(&self, world: &Name) {
-        lock(&self.admitted).entry(world.clone()).and_modify(|admission| admission.is_sealed = true);
+        if let Some(attached) = lock(&self.attached).get_mut(world) {
+            attached.is_sealed = true;
+        }
     }
 
-    pub fn dismiss(&self, world: &Name) {
-        lock(&self.admitted).remove(world).and_then(|admission| admission.log).inspect(|log| log.retire());
+    /// Fences off the world's writer, and forgets the world.
+    pub fn detach(&self, world: &Name) {
+        if let Some(AttachedWorld { writer: Some(writer), .. }) = lock(&self.attached).remove(world) {
+            writer.fence();
+        }
+    }
+
+    /// Fences off the world's writer, and puts a new one in its place.
+    fn replace_writer(&self, world: &Name) -> Result<Arc<JetStreamWriter>, StoreError> {
+        let mut worlds = lock(&self.attached);
+        let attached = worlds.get_mut(world).filter(|attached| !attached.is_sealed).ok_or(StoreError::Fenced)?;
+        let writer = Arc::new(JetStreamWriter::new(&self.nats, world, attached.epoch));
+        if let Some(previous) = attached.writer.replace(Arc::clone(&writer)) {
+            previous.fence();
+        }
+        Ok(writer)
     }
 }
 
-impl Store for JetStore {
+impl Store for JetStreamStore {
     fn location(&self) -> String {
-        self.nats.place.clone()
+        self.nats.servers.clone()
     }
 
     fn worlds(&self) -> Result<Vec<Name>, StoreError> {
-        Ok(lock(&self.admitted).keys().cloned().collect())
+        Ok(lock(&self.attached).keys().cloned().collect())
     }
 
     fn reader(&self, world: &Name) -> Result<Box<dyn StoreReader>, StoreError> {
-        let log = lock(&self.admitted).get(world).and_then(|admission| admission.log.clone());
-        let log = log.ok_or(StoreError::Fenced)?;
-        Ok(Box::new(JetHistory { ledger: log.ledger(), blobs: log.blobs.clone(), runtime: self.runtime.clone() }))
+        let writer = lock(&self.attached).get(world).and_then(|attached| attached.writer.clone());
+        let writer = writer.ok_or(StoreError::Fenced)?;
+        let (journal, blobs) = (writer.blocking_journal(), writer.blobs.clone());
+        Ok(Box::new(JetStreamReader { journal, blobs, runtime: self.runtime.clone() }))
     }
 
     fn claim<'a>(&'a self, world: &'a Name) -> StoreFuture<'a, (Arc<dyn StoreWriter>, Position)> {
-        let log = lock(&self.admitted).get_mut(world).filter(|admission| !admission.is_sealed).map(|admission| {
-            let log = Arc::new(JetLog::new(&self.nats, world, admission.epoch));
-            admission.log.replace(Arc::clone(&log)).inspect(|earlier| earlier.retire());
-            log
-        });
+        let writer = self.replace_writer(world);
         Box::pin(async move {
-            let log = log.ok_or(StoreError::Fenced)?;
-            let end = log.probe().await?;
-            Ok((log as Arc<dyn StoreWriter>, end))
+            let writer: Arc<dyn StoreWriter> = writer?;
+            let end = writer.probe().await?;
+            Ok((writer, end))
         })
     }
 
+    /// A world that is not attached gets a deadline that never holds.
     fn lease_deadline(&self, world: &Name) -> Option<Arc<LeaseDeadline>> {
-        let admitted = lock(&self.admitted);
-        Some(admitted.get(world).map_or_else(Arc::default, |admission| Arc::clone(&admission.tenure)))
+        let worlds = lock(&self.attached);
+        Some(worlds.get(world).map_or_else(Arc::default, |attached| Arc::clone(&attached.lease_deadline)))
     }
 
     fn close(&self) {}
-}
-
-/// A world as its writer knew it when this was opened.
-struct JetHistory {
-    ledger: Ledger,
-    blobs: Blobs,
-    runtime: Handle,
-}
-
-impl JetHistory {
-    fn read(&self, body: Option<&Body>) -> Result<Option<Bytes>, StoreError> {
-        match body {
-            Some(Body::Inline(bytes)) => Ok(Some(bytes.clone())),
-            Some(Body::Blob(blob)) => Ok(self.runtime.block_on(self.blobs.get(*blob))?),
-            None => Ok(None),
-        }
-    }
-}
-
-impl StoreReader for JetHistory {
-    fn index(&self) -> Result<JournalIndex, StoreError> {
-        Ok(self.ledger.extent())
-    }
-
-    fn snapshot(&self, position: Position) -> Result<Option<Bytes>, StoreError> {
-        self.read(self.ledger.snapshot.as_ref().filter(|(point, _)| point.position == position).map(|(_, body)| body))
-    }
-
-    fn segments(&self, from: Position) -> Result<Vec<Bytes>, StoreError> {
-        let body = from.checked_sub(self.ledger.start).and_then(|index| self.ledger.segments.get(index as usize));
-        Ok(self.read(body)?.into_iter().collect())
-    }
 }

@@ -1,6 +1,7 @@
-//! Reading one subject of a stream, always from the stream's leader.
+//! Reads the messages of one subject of a stream, each with a request to the stream's leader.
 //!
-//! A consumer would be quicker. But for minutes after a NATS server is lost, new consumers are still placed on it.
+//! A consumer would be quicker. But for minutes after a NATS server is lost, JetStream still places new consumers on
+//! it.
 
 use std::ops::Range;
 
@@ -10,56 +11,57 @@ use async_nats::jetstream::{
 };
 use futures_util::future::try_join_all;
 
-use crate::nats::{Away, Nats};
+use crate::nats::{Nats, NatsError};
 
-/// A long stretch of a stream is read at this many places at once.
-const LANES: u64 = 4;
-const LEAST_LANE: u64 = 32;
+/// A long range of sequence numbers is split into this many, which are read at once.
+const CONCURRENT_RANGES: u64 = 4;
+const MIN_RANGE_LENGTH: u64 = 32;
 
-pub(super) struct Subject<'a> {
+pub(super) struct SubjectReader<'a> {
     pub nats: &'a Nats,
     pub stream: &'a Stream,
-    pub name: &'a str,
+    pub subject: &'a str,
 }
 
-impl Subject<'_> {
-    pub async fn last(&self) -> Result<Option<StreamMessage>, Away> {
-        found(self.nats.attempt(self.stream.get_last_raw_message_by_subject(self.name)).await?)
+impl SubjectReader<'_> {
+    pub async fn last(&self) -> Result<Option<StreamMessage>, NatsError> {
+        none_if_missing(self.nats.while_connected(self.stream.get_last_raw_message_by_subject(self.subject)).await?)
     }
 
-    /// Its messages in order, up to the one with this number in the stream.
-    pub async fn up_to(&self, last: u64) -> Result<Vec<StreamMessage>, Away> {
-        let Some(first) = self.next_in(1..last + 1).await? else { return Ok(Vec::new()) };
-        let width = (last - first.sequence).div_ceil(LANES).max(LEAST_LANE);
-        let mut lanes = Vec::new();
-        for start in (first.sequence + 1..=last).step_by(width as usize) {
-            lanes.push(self.all_in(start..(start + width).min(last + 1)));
+    /// The subject's messages in order, up to and including this sequence number of the stream.
+    pub async fn up_to(&self, last: u64) -> Result<Vec<StreamMessage>, NatsError> {
+        let Some(first) = self.first_in(1..last + 1).await? else { return Ok(Vec::new()) };
+        let length = (last - first.sequence).div_ceil(CONCURRENT_RANGES).max(MIN_RANGE_LENGTH);
+        let mut reads = Vec::new();
+        for start in (first.sequence + 1..=last).step_by(length as usize) {
+            reads.push(self.all_in(start..(start + length).min(last + 1)));
         }
-        let rest = try_join_all(lanes).await?;
+        let rest = try_join_all(reads).await?;
         Ok(std::iter::once(first).chain(rest.into_iter().flatten()).collect())
     }
 
-    async fn all_in(&self, mut numbers: Range<u64>) -> Result<Vec<StreamMessage>, Away> {
+    async fn all_in(&self, mut sequences: Range<u64>) -> Result<Vec<StreamMessage>, NatsError> {
         let mut messages = Vec::new();
-        while let Some(message) = self.next_in(numbers.clone()).await? {
-            numbers.start = message.sequence + 1;
+        while let Some(message) = self.first_in(sequences.clone()).await? {
+            sequences.start = message.sequence + 1;
             messages.push(message);
         }
         Ok(messages)
     }
 
-    async fn next_in(&self, numbers: Range<u64>) -> Result<Option<StreamMessage>, Away> {
-        if numbers.is_empty() {
+    async fn first_in(&self, sequences: Range<u64>) -> Result<Option<StreamMessage>, NatsError> {
+        if sequences.is_empty() {
             return Ok(None);
         }
-        let request = self.stream.raw_message_builder().sequence(numbers.start).next_by_subject(self.name);
-        Ok(found(self.nats.attempt(request.send()).await?)?.filter(|message| message.sequence < numbers.end))
+        let request = self.stream.raw_message_builder().sequence(sequences.start).next_by_subject(self.subject);
+        let message = none_if_missing(self.nats.while_connected(request.send()).await?)?;
+        Ok(message.filter(|message| message.sequence < sequences.end))
     }
 }
 
-fn found(answer: Result<StreamMessage, RawMessageError>) -> Result<Option<StreamMessage>, Away> {
+fn none_if_missing(answer: Result<StreamMessage, RawMessageError>) -> Result<Option<StreamMessage>, NatsError> {
     match answer {
         Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
-        answer => answer.map(Some).map_err(Away::because),
+        answer => answer.map(Some).map_err(NatsError::new),
     }
 }

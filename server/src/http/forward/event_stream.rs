@@ -12,7 +12,7 @@ use axum::{
 };
 use bytes::{Bytes, BytesMut};
 use futures_util::{StreamExt, stream};
-use spritecast_cluster::{Cluster, Delivery, ForwardedRequest, RequestBody};
+use spritecast_cluster::{Cluster, ForwardOptions, ForwardedRequest, RequestBody};
 use spritecast_runtime::limits::STORE_RETRY;
 use tokio::time::{sleep, timeout};
 
@@ -28,7 +28,7 @@ struct ResumingReader {
     cluster: Arc<Cluster>,
     request: ForwardedRequest,
     /// Tells the world from a later one of the same name.
-    birth: Option<u64>,
+    incarnation: Option<u64>,
     /// The number of the last event that was passed on.
     last_id: String,
     /// `None` while there is no stream from an owner.
@@ -42,7 +42,7 @@ pub(super) fn resume_on_failover(
     cluster: &Arc<Cluster>,
     call: &Call,
     request: ForwardedRequest,
-    birth: Option<u64>,
+    incarnation: Option<u64>,
     mut response: Response,
 ) -> Response {
     let Some(start) = response.headers_mut().remove(STREAM_START) else { return response };
@@ -52,7 +52,7 @@ pub(super) fn resume_on_failover(
         let reader = ResumingReader {
             cluster: Arc::clone(cluster),
             request,
-            birth,
+            incarnation,
             last_id: String::from_utf8_lossy(start.as_bytes()).into(),
             upstream: Some(body.into_data_stream()),
             partial_event: BytesMut::new(),
@@ -96,9 +96,14 @@ impl ResumingReader {
         let headers = &mut self.request.headers.0;
         headers.retain(|(name, _)| name != LAST_EVENT_ID);
         headers.push((LAST_EVENT_ID.into(), self.last_id.clone()));
-        let delivery = Delivery { assigns_owner: false, extra_wait: long_poll_wait(&self.request).unwrap_or_default() };
-        match self.cluster.deliver(&self.request, RequestBody::Whole(Bytes::new()), delivery).await {
-            Ok((birth, response)) if birth != self.birth || response.status() == StatusCode::NOT_FOUND => return None,
+        let options =
+            ForwardOptions { assigns_owner: false, extra_wait: long_poll_wait(&self.request).unwrap_or_default() };
+        match self.cluster.forward(&self.request, RequestBody::Whole(Bytes::new()), options).await {
+            Ok((incarnation, response))
+                if incarnation != self.incarnation || response.status() == StatusCode::NOT_FOUND =>
+            {
+                return None;
+            }
             Ok((_, response)) if response.status() == StatusCode::OK => {
                 self.upstream = Some(response.into_body().into_data_stream());
             }

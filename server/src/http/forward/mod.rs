@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 use axum::{http::header, response::Response};
 use bytes::Bytes;
 use futures_util::StreamExt;
-use spritecast_cluster::{Cluster, Delivery, ForwardedRequest, Headers, RequestBody, WHOLE_BODY_BYTES};
+use spritecast_cluster::{BODY_PART_BYTES, Cluster, ForwardOptions, ForwardedRequest, Headers, RequestBody};
 use spritecast_engine::spec::Name;
 use tokio::select;
 
@@ -38,21 +38,21 @@ pub(super) async fn forward(
     let assigns_owner = answered_by == AnsweredBy::NewOwner || has_key;
 
     // The owner knows neither the token nor that this node stops, so a long poll has to be ended from here.
-    let delivery = Delivery { assigns_owner, extra_wait: wait.unwrap_or_default() };
-    let delivered = select! {
-        delivered = cluster.deliver(&request, body, delivery) => Some(delivered),
+    let options = ForwardOptions { assigns_owner, extra_wait: wait.unwrap_or_default() };
+    let answer = select! {
+        answer = cluster.forward(&request, body, options) => Some(answer),
         () = call.app.access.revoked(&call.grant, &request.world), if wait.is_some() => return Err(unknown_token()),
         () = call.app.shutdown.cancelled(), if wait.is_some() => None,
     };
-    let (birth, response) = match delivered {
-        Some(delivered) => delivered?,
+    let (incarnation, response) = match answer {
+        Some(answer) => answer?,
         None => {
             // A server that stops gives a long poll the events that there are.
             request.query.retain(|pair| !pair.starts_with(WAIT_PREFIX));
-            cluster.deliver(&request, RequestBody::Whole(Bytes::new()), Delivery::default()).await?
+            cluster.forward(&request, RequestBody::Whole(Bytes::new()), ForwardOptions::default()).await?
         }
     };
-    Ok(event_stream::resume_on_failover(cluster, &call, request, birth, response))
+    Ok(event_stream::resume_on_failover(cluster, &call, request, incarnation, response))
 }
 
 /// The request without its token, which stays on this node.
@@ -64,7 +64,7 @@ fn forwarded_request(world: Name, Call { head, grant, .. }: &Call) -> ForwardedR
         method: head.method.to_string(),
         path: head.uri.path().into(),
         query: query.map(Into::into).collect(),
-        headers: Headers::of(&head.headers),
+        headers: Headers::from_map(&head.headers),
         role: grant.caller.role,
         name: grant.caller.name.clone(),
     }
@@ -75,7 +75,7 @@ async fn forwarded_body(call: &Call, upload: Upload) -> Result<RequestBody, Prob
     let waits_for_continue = call.head.headers.contains_key(header::EXPECT);
     match upload.length() {
         _ if call.head.method.is_safe() => Ok(RequestBody::Whole(Bytes::new())),
-        Some(length) if !waits_for_continue && length <= WHOLE_BODY_BYTES => {
+        Some(length) if !waits_for_continue && length <= BODY_PART_BYTES => {
             Ok(RequestBody::Whole(upload.read(length, "its Content-Length").await?.bytes.into()))
         }
         _ => Ok(RequestBody::Streaming(upload.boxed())),

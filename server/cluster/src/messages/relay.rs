@@ -1,0 +1,67 @@
+//! Frames and viewers' input, as they pass between a world's owner and the node that the viewers are connected to.
+
+use serde::{Deserialize, Serialize};
+use spritecast_engine::{
+    View, Viewer,
+    spec::{Input, Name},
+};
+use spritecast_protocol::WorldRect;
+
+/// The view that a subscriber wants. The owner answers each request for a view with a frame.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ViewRequest {
+    /// Counts the subscriber's requests. A frame names the one that it answers.
+    pub serial: u64,
+    /// The corner, the size, and the object to follow. `None` while nobody watches.
+    view: Option<([i32; 2], [u32; 2], Option<Name>)>,
+}
+
+impl ViewRequest {
+    /// Turns this into the subscriber's next request.
+    pub fn advance(&mut self, view: Option<&View>) {
+        self.serial += 1;
+        self.view =
+            view.map(|View { rect, follow }| ([rect.x(), rect.y()], [rect.width(), rect.height()], follow.clone()));
+    }
+
+    pub fn view(&self) -> Option<View> {
+        let ([x, y], [width, height], follow) = self.view.clone()?;
+        Some(View { rect: WorldRect::new(x, y, width, height), follow })
+    }
+}
+
+/// What an owner sends to the subscriber of a view.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum FrameMessage {
+    /// The bytes are a message of the `sprites` codec that does not complete a frame.
+    #[serde(rename = "More")]
+    Partial,
+    /// The bytes are the codec's message that completes a frame, or are empty if the picture has not changed.
+    Frame {
+        serial: u64,
+        tick: u64,
+        paused: bool,
+        resets: u64,
+        halts: u64,
+    },
+    /// The world has failed. Frames come again if it is replaced.
+    Failed,
+    Deleted,
+}
+
+/// What a viewer has done. The number identifies the viewer on the node that it is connected to.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum ViewerUpdate {
+    Join(u64, Viewer),
+    Input(u64, Input),
+    Leave(u64),
+}
+
+/// The state of a world after it has applied a list of [`ViewerUpdate`]s.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum ViewerAck {
+    #[serde(rename = "Sound")]
+    Applied,
+    Failed,
+    Deleted,
+}

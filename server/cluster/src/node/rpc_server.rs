@@ -1,0 +1,46 @@
+//! Accepts the RPC streams that other nodes open, and gives each to the component that its first message asks for.
+
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+
+use crate::{
+    forwarding::RequestExecutor,
+    listing::LocalStatuses,
+    messages::Call,
+    ownership::OwnedWorlds,
+    relay::{FramePublishers, serve_viewers},
+    rpc::{RpcError, RpcStream},
+};
+
+pub(super) struct RpcServer {
+    pub executor: Arc<RequestExecutor>,
+    pub statuses: Arc<LocalStatuses>,
+    pub publishers: FramePublishers,
+    pub owned: Arc<OwnedWorlds>,
+}
+
+impl RpcServer {
+    pub async fn run(self, mut incoming: mpsc::Receiver<RpcStream>) {
+        let server = Arc::new(self);
+        while let Some(stream) = incoming.recv().await {
+            tokio::spawn(Arc::clone(&server).serve(stream));
+        }
+    }
+
+    async fn serve(self: Arc<Self>, stream: RpcStream) -> Result<(), RpcError> {
+        let (call, bytes) = stream.receive().await?;
+        match call {
+            Call::Http { request, includes_body } => {
+                self.executor.serve(stream, &request, includes_body.then_some(bytes)).await
+            }
+            Call::Ping => stream.send(&(), &[]).await,
+            Call::Statuses => self.statuses.serve(stream).await,
+            Call::Frames { world, incarnation } => {
+                self.publishers.start(stream, &world, incarnation).await;
+                Ok(())
+            }
+            Call::Viewers { world, incarnation } => serve_viewers(&self.owned, stream, &world, incarnation).await,
+        }
+    }
+}

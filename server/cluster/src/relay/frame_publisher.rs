@@ -1,0 +1,155 @@
+//! Sends one view's frames from the node that owns a world to a node that shows it.
+
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use bytes::Bytes;
+use spritecast_engine::spec::Name;
+use spritecast_protocol::{Codec, Cursor, DisplayList, Encoder, Hello, MessageKind, Role};
+use spritecast_runtime::{
+    EncoderPool, Frame,
+    memory::{Category, MemoryBudget, Priority, Reservation},
+};
+use tokio::select;
+
+use super::{
+    resolver::{Unreachable, open_local},
+    view_watcher::ViewWatcher,
+};
+use crate::{
+    messages::FrameMessage,
+    ownership::OwnedWorlds,
+    rpc::{RpcError, RpcStream},
+};
+
+/// A frame that shows nothing new is still sent this often, to carry its tick.
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(900);
+/// A list with more items, or more pixels in its images, may take longer to encode than other views should wait.
+const LIGHT_ITEMS: usize = 20_000;
+const LIGHT_PIXELS: usize = 1 << 20;
+
+/// Starts a publisher for each view that another node subscribes to.
+pub(crate) struct FramePublishers {
+    pub owned: Arc<OwnedWorlds>,
+    pub encoders: EncoderPool,
+    pub budget: MemoryBudget,
+}
+
+impl FramePublishers {
+    /// Starts a task on the encoders' threads, which sends frames until the world ends here or the stream breaks.
+    pub async fn start(&self, stream: RpcStream, world: &Name, incarnation: u64) {
+        if self.budget.check(Priority::Essential, 0).is_err() {
+            // The subscriber asks again, and its viewers keep their picture meanwhile.
+            return;
+        }
+        let opened = open_local(&self.owned, world, incarnation).await.map(|(world, _)| world);
+        let (encoders, reservation) = (self.encoders.clone(), self.budget.reservation(Category::Views));
+        self.encoders.spawn(async move {
+            let Err(reason) = match opened {
+                Ok(world) => FramePublisher::new(&stream, encoders, reservation).run(ViewWatcher::new(world)).await,
+                Err(reason) => Err(reason),
+            };
+            if reason == Unreachable::Deleted {
+                stream.send(&FrameMessage::Deleted, &[]).await.ok();
+            }
+        });
+    }
+}
+
+struct FramePublisher<'a> {
+    stream: &'a RpcStream,
+    encoder: Encoder,
+    encoders: EncoderPool,
+    /// Covers the encoder's memory.
+    reservation: Reservation,
+    cursor: Cursor,
+    frames_encoded: u32,
+    last_list: Option<Arc<DisplayList>>,
+    last_sent: Option<(FrameState, Instant)>,
+}
+
+/// What the subscriber has to hear of at once when it changes, even if the picture does not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct FrameState {
+    serial: u64,
+    paused: bool,
+    resets: u64,
+    halts: u64,
+}
+
+impl<'a> FramePublisher<'a> {
+    fn new(stream: &'a RpcStream, encoders: EncoderPool, reservation: Reservation) -> Self {
+        Self {
+            stream,
+            encoder: Encoder::new(Codec::Sprites),
+            encoders,
+            reservation,
+            cursor: Cursor::new(),
+            frames_encoded: 0,
+            last_list: None,
+            last_sent: None,
+        }
+    }
+
+    async fn run(mut self, mut watcher: ViewWatcher) -> Result<Infallible, Unreachable> {
+        let hello = Hello { viewer: "relay".into(), role: Role::View, codec: Codec::Sprites };
+        self.stream.send(&FrameMessage::Partial, &hello.encode()).await?;
+        loop {
+            // While the subscriber is a full window behind, newer frames replace older ones without being encoded.
+            self.stream.writable().await?;
+            select! {
+                biased;
+                frame = watcher.next() => match frame? {
+                    Some(frame) => self.send(frame, watcher.serial()).await?,
+                    None => self.stream.send(&FrameMessage::Failed, &[]).await?,
+                },
+                request = self.stream.receive() => watcher.set_request(request?.0),
+            }
+        }
+    }
+
+    async fn send(&mut self, Frame { list, tick, paused, resets, halts }: Frame, serial: u64) -> Result<(), RpcError> {
+        let mut messages = self.encode_if_new(list).await;
+        let state = FrameState { serial, paused, resets, halts };
+        let is_known = self.last_sent.is_some_and(|(sent, at)| sent == state && at.elapsed() < HEARTBEAT_INTERVAL);
+        if messages.is_empty() && is_known {
+            return Ok(());
+        }
+        self.last_sent = Some((state, Instant::now()));
+        let last = messages.pop().unwrap_or_default();
+        for message in messages {
+            self.stream.send(&FrameMessage::Partial, &message).await?;
+        }
+        self.stream.send(&FrameMessage::Frame { serial, tick, paused, resets, halts }, &last).await
+    }
+
+    /// The codec's messages that bring the subscriber to this list. Empty if the picture has not changed.
+    async fn encode_if_new(&mut self, list: Arc<DisplayList>) -> Vec<Bytes> {
+        if self.last_list.replace(Arc::clone(&list)).is_some_and(|last| Arc::ptr_eq(&last, &list)) {
+            return Vec::new();
+        }
+        let pixels: usize = list.images.iter().map(|image| image.pixmap().pixels().len()).sum();
+        if list.items.len() <= LIGHT_ITEMS && pixels <= LIGHT_PIXELS {
+            return self.encode(&list);
+        }
+        let mut messages = Vec::new();
+        self.encoders.clone().run_heavy(|| messages = self.encode(&list)).await;
+        messages
+    }
+
+    fn encode(&mut self, list: &Arc<DisplayList>) -> Vec<Bytes> {
+        if !self.encoder.encode(list).unwrap_or(false) {
+            return Vec::new();
+        }
+        let mut messages = self.encoder.poll(&mut self.cursor);
+        self.reservation.force_resize(self.encoder.memory());
+        messages.retain(|message| !matches!(MessageKind::of(message), Ok(MessageKind::Heartbeat { .. })));
+        // The RPC stream has a window of its own, so the codec's is kept open.
+        self.frames_encoded = self.frames_encoded.wrapping_add(1);
+        self.cursor.acknowledge(self.frames_encoded).ok();
+        messages
+    }
+}

@@ -1,0 +1,156 @@
+//! Fetches one view's frames from the owner of a world, and from the next owner when the world moves.
+
+use std::{convert::Infallible, sync::Arc};
+
+use spritecast_protocol::Decoder;
+use spritecast_runtime::{
+    EncoderPool, Frame, ServiceError, WorldHandle,
+    memory::{Category, MemoryBudget},
+};
+use tokio::{select, sync::watch};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    resolver::{Owner, OwnerResolver, ReconnectDelay, Unreachable},
+    view_watcher::ViewWatcher,
+};
+use crate::{
+    messages::{Call, FrameMessage, ViewRequest},
+    rpc::{RpcError, RpcStream},
+};
+
+/// A longer message may take longer to decode than other views should wait.
+const LIGHT_BYTES: usize = 32 * 1024;
+
+/// What the subscribers of one world have in common.
+#[derive(Clone)]
+pub(super) struct SubscriberContext {
+    pub resolver: Arc<OwnerResolver>,
+    pub encoders: EncoderPool,
+    pub budget: MemoryBudget,
+    pub shutdown: CancellationToken,
+}
+
+/// The newest frame of a subscriber, or the reason why there is none.
+pub(super) struct LatestFrame {
+    /// The serial of the [`ViewRequest`] that this answers. A final error has the highest, and so answers all.
+    pub serial: u64,
+    pub frame: Result<Frame, ServiceError>,
+}
+
+/// A handle to the task that fetches the frames. The task ends when this and all clones of `latest` are dropped.
+pub(super) struct FrameSubscriber {
+    pub request: watch::Sender<ViewRequest>,
+    pub latest: watch::Receiver<LatestFrame>,
+}
+
+impl FrameSubscriber {
+    /// Starts the task on the encoders' threads, with no view requested.
+    pub fn start(context: &SubscriberContext) -> Self {
+        let (request, requests) = watch::channel(ViewRequest::default());
+        let (publisher, latest) = watch::channel(LatestFrame { serial: 0, frame: Err(ServiceError::NoOwner) });
+        context.encoders.spawn(Task { context: context.clone(), requests, latest: publisher, connections: 0 }.run());
+        Self { request, latest }
+    }
+}
+
+struct Task {
+    context: SubscriberContext,
+    requests: watch::Receiver<ViewRequest>,
+    latest: watch::Sender<LatestFrame>,
+    /// The attempts to connect to an owner. Each counts as a reset of the world, which gives viewers a fresh picture.
+    connections: u64,
+}
+
+impl Task {
+    async fn run(mut self) {
+        let (shutdown, latest) = (self.context.shutdown.clone(), self.latest.clone());
+        let error = select! {
+            () = latest.closed() => return,
+            () = shutdown.cancelled() => ServiceError::ShuttingDown,
+            () = self.fetch_until_deleted() => ServiceError::Deleted,
+        };
+        latest.send_replace(LatestFrame { serial: u64::MAX, frame: Err(error) });
+    }
+
+    async fn fetch_until_deleted(&mut self) {
+        let mut delay = ReconnectDelay::new();
+        loop {
+            delay.wait().await;
+            self.connections += 1;
+            let owner = self.context.resolver.connect(|world, incarnation| Call::Frames { world, incarnation }).await;
+            // Each owner has to be told the present request.
+            self.requests.mark_changed();
+            let Err(reason) = match owner {
+                Ok(Owner::Local(world, _)) => self.fetch_local(world).await,
+                Ok(Owner::Remote(stream)) => self.fetch_remote(stream).await,
+                Err(reason) => Err(reason),
+            };
+            if reason == Unreachable::Deleted {
+                return self.context.resolver.mark_deleted();
+            }
+        }
+    }
+
+    async fn fetch_local(&mut self, world: WorldHandle) -> Result<Infallible, Unreachable> {
+        let mut watcher = ViewWatcher::new(world);
+        loop {
+            select! {
+                biased;
+                frame = watcher.next() => self.publish(watcher.serial(), frame?),
+                Ok(()) = self.requests.changed() => watcher.set_request(self.requests.borrow_and_update().clone()),
+            }
+        }
+    }
+
+    async fn fetch_remote(&mut self, stream: RpcStream) -> Result<Infallible, Unreachable> {
+        select! {
+            result = self.receive_frames(&stream) => result,
+            // A failure to send is ignored, so that what arrived before the stream broke is still read.
+            Ok(()) = send_requests(&stream, self.requests.clone()) => Err(Unreachable::Transient),
+        }
+    }
+
+    async fn receive_frames(&self, stream: &RpcStream) -> Result<Infallible, Unreachable> {
+        let mut decoder = Decoder::for_relay();
+        let reservation = self.context.budget.reservation(Category::Views);
+        loop {
+            let (message, bytes) = stream.receive().await?;
+            let mut is_valid = true;
+            let mut decode = || is_valid = bytes.is_empty() || decoder.feed(&bytes).is_ok();
+            if bytes.len() > LIGHT_BYTES || matches!(message, FrameMessage::Partial) {
+                self.context.encoders.run_heavy(decode).await;
+            } else {
+                decode();
+            }
+            reservation.force_resize(decoder.image_bytes() as usize);
+            if !is_valid {
+                return Err(Unreachable::Transient);
+            }
+            match message {
+                FrameMessage::Partial => {}
+                FrameMessage::Frame { serial, tick, paused, resets, halts } => {
+                    let list = decoder.display_list().ok_or(Unreachable::Transient)?;
+                    self.publish(serial, Some(Frame { list, tick, paused, resets, halts }));
+                }
+                FrameMessage::Failed => self.publish(self.requests.borrow().serial, None),
+                FrameMessage::Deleted => return Err(Unreachable::Deleted),
+            }
+        }
+    }
+
+    /// `None` stands for a world that has failed.
+    fn publish(&self, serial: u64, frame: Option<Frame>) {
+        let frame = frame.map(|frame| Frame { resets: (self.connections << 32) + frame.resets, ..frame });
+        self.latest.send_replace(LatestFrame { serial, frame: frame.ok_or(ServiceError::Failed) });
+    }
+}
+
+/// Sends each new request to the owner, until the subscriber's handle is dropped.
+async fn send_requests(stream: &RpcStream, mut requests: watch::Receiver<ViewRequest>) -> Result<(), RpcError> {
+    while requests.changed().await.is_ok() {
+        let request = requests.borrow_and_update().clone();
+        stream.send(&request, &[]).await?;
+    }
+    Ok(())
+}

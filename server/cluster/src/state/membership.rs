@@ -1,0 +1,301 @@
+//! One node's copy of the lease bucket, and what follows from it at a given time: which nodes are suspected, whose
+//! lease has expired, which node reconciles, and where a world should go.
+//!
+//! A renewal is timed from when this node saw it, so clocks of different machines are never compared.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    time::{Duration, Instant},
+};
+
+use spritecast_engine::spec::Name;
+
+use super::entry::{Assignment, Key, NodeId, NodeInfo};
+use crate::limits::{LEASE_EXPIRY, SUSPECT_TIMEOUT};
+
+/// Loads are compared in steps of this share of a machine, so that among idle nodes the number of worlds decides.
+const LOAD_STEP: f32 = 0.25;
+/// How long the record of a deletion is kept, which is far longer than a copy of the bucket can lag unnoticed.
+const TOMBSTONE_LIFETIME: Duration = Duration::from_secs(60);
+
+/// A node that has an entry in the bucket.
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub info: NodeInfo,
+    pub revision: u64,
+    /// When this node first saw that revision.
+    seen_at: Instant,
+}
+
+impl Member {
+    fn silence(&self, now: Instant) -> Duration {
+        now.saturating_duration_since(self.seen_at)
+    }
+
+    fn is_suspected(&self, now: Instant) -> bool {
+        self.silence(now) >= SUSPECT_TIMEOUT
+    }
+}
+
+/// The record of a deleted entry, which keeps an older revision that arrives late from bringing the entry back.
+#[derive(Clone, Debug)]
+struct Tombstone {
+    revision: u64,
+    seen_at: Instant,
+}
+
+/// The nodes of a cluster and the assignments of its worlds, as far as one node has seen them.
+#[derive(Clone, Debug, Default)]
+pub struct Membership {
+    members: BTreeMap<NodeId, Member>,
+    assignments: BTreeMap<Name, Assignment>,
+    /// An index of `assignments`. No set is empty.
+    worlds_by_owner: BTreeMap<NodeId, BTreeSet<Name>>,
+    tombstones: HashMap<Key, Tombstone>,
+    is_watched: bool,
+}
+
+impl Membership {
+    /// Records an entry that was seen at `now`, unless that revision or a later one is known. An empty value is a
+    /// deletion.
+    pub fn apply(&mut self, now: Instant, key: &Key, revision: u64, value: &[u8]) {
+        if self.known_revision(key) >= Some(revision) {
+            return;
+        }
+        if value.is_empty() {
+            self.tombstones.insert(key.clone(), Tombstone { revision, seen_at: now });
+        } else {
+            self.tombstones.remove(key);
+        }
+        match key {
+            Key::Node(node) => {
+                match serde_json::from_slice(value) {
+                    Ok(info) => self.members.insert(*node, Member { info, revision, seen_at: now }),
+                    Err(_) => self.members.remove(node),
+                };
+            }
+            Key::World(world) => self.set_assignment(world, Assignment::decode(revision, value)),
+        }
+    }
+
+    /// Records whether a watch on the bucket keeps this copy up to date. Without one, a node's silence means nothing.
+    pub fn set_watched(&mut self, is_watched: bool) {
+        self.is_watched = is_watched;
+    }
+
+    /// Forgets the deletions that are old enough, and returns their revisions in order.
+    pub fn expire_tombstones(&mut self, now: Instant) -> Vec<u64> {
+        let expired = self.tombstones.extract_if(|_, tombstone| now > tombstone.seen_at + TOMBSTONE_LIFETIME);
+        let mut revisions: Vec<_> = expired.map(|(_, tombstone)| tombstone.revision).collect();
+        revisions.sort_unstable();
+        revisions
+    }
+
+    fn known_revision(&self, key: &Key) -> Option<u64> {
+        let live = match key {
+            Key::Node(node) => self.members.get(node).map(|member| member.revision),
+            Key::World(world) => self.assignments.get(world).map(|assignment| assignment.epoch),
+        };
+        live.or_else(|| self.tombstones.get(key).map(|tombstone| tombstone.revision))
+    }
+
+    fn set_assignment(&mut self, world: &Name, assignment: Option<Assignment>) {
+        if let Some(previous) = self.assignments.remove(world)
+            && let Some(worlds) = self.worlds_by_owner.get_mut(&previous.node)
+        {
+            worlds.remove(world);
+            if worlds.is_empty() {
+                self.worlds_by_owner.remove(&previous.node);
+            }
+        }
+        if let Some(assignment) = assignment {
+            self.assignments.insert(world.clone(), assignment);
+            self.worlds_by_owner.entry(assignment.node).or_default().insert(world.clone());
+        }
+    }
+
+    /// In order of id.
+    pub fn members(&self) -> impl Iterator<Item = (NodeId, &Member)> {
+        self.members.iter().map(|(node, member)| (*node, member))
+    }
+
+    pub fn assignment(&self, world: &Name) -> Option<Assignment> {
+        self.assignments.get(world).copied()
+    }
+
+    /// The worlds that have an assignment.
+    pub fn worlds(&self) -> impl Iterator<Item = &Name> {
+        self.assignments.keys()
+    }
+
+    pub fn assignments_of(&self, node: NodeId) -> Vec<(Name, Assignment)> {
+        let worlds = self.worlds_by_owner.get(&node).into_iter().flatten();
+        worlds.map(|world| (world.clone(), self.assignments[world])).collect()
+    }
+
+    pub fn world_count(&self, node: NodeId) -> usize {
+        self.worlds_by_owner.get(&node).map_or(0, BTreeSet::len)
+    }
+
+    /// Whether `node`, whose copy this is, has to revoke expired leases and reassign their worlds. That falls to the
+    /// first member that is not suspected. Two nodes that do it at once only waste requests.
+    pub fn is_reconciler(&self, now: Instant, node: NodeId) -> bool {
+        let first = self.members().find(|(_, member)| !member.is_suspected(now));
+        self.is_watched && first.is_some_and(|(first, _)| first == node)
+    }
+
+    /// The members whose lease may be revoked, by deleting the revision that is given here and no other.
+    pub fn expired(&self, now: Instant) -> Vec<(NodeId, Member)> {
+        let expired = self.members().filter(|(_, member)| member.silence(now) > LEASE_EXPIRY);
+        expired.map(|(node, member)| (node, member.clone())).collect()
+    }
+
+    /// The nodes that have worlds but no lease. Empty while no member could take a world.
+    pub fn departed_owners(&self) -> Vec<NodeId> {
+        if self.members.values().all(|member| member.info.relay) {
+            return Vec::new();
+        }
+        self.worlds_by_owner.keys().copied().filter(|node| !self.members.contains_key(node)).collect()
+    }
+
+    /// The least loaded node that can own a world, other than `excluded`. `pending` names a node once for each world
+    /// that is being assigned to it.
+    pub fn choose_owner(&self, now: Instant, excluded: Option<NodeId>, pending: &[NodeId]) -> Option<NodeId> {
+        let candidates = self.members().filter(|(node, member)| {
+            !member.info.relay && Some(*node) != excluded && !(self.is_watched && member.is_suspected(now))
+        });
+        let best = candidates.min_by_key(|&(node, Member { info, .. })| {
+            let worlds = self.world_count(node) + pending.iter().filter(|&&other| other == node).count();
+            let is_full = worlds >= info.max_worlds;
+            (is_full, info.is_short_of_memory, (info.load / LOAD_STEP) as u32, worlds, &info.name)
+        });
+        best.map(|(node, _)| node)
+    }
+}
+
+/// Tells a node that has failed from one that has resigned, which may still be answering requests. Both lose their
+/// entry, but only the first is suspected beforehand.
+#[derive(Clone, Debug, Default)]
+pub struct FailureDetector {
+    suspected: Vec<NodeId>,
+}
+
+impl FailureDetector {
+    /// Returns the nodes that were suspected at the last call, and have lost their entry since.
+    pub fn poll(&mut self, now: Instant, membership: &Membership) -> Vec<NodeId> {
+        let failed = self.suspected.iter().copied().filter(|node| !membership.members.contains_key(node)).collect();
+        let suspected = membership.members().filter(|(_, member)| member.is_suspected(now));
+        self.suspected = suspected.map(|(node, _)| node).collect();
+        failed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn node(process: u64) -> NodeId {
+        NodeId { process, term: 0 }
+    }
+
+    fn info(process: u64) -> NodeInfo {
+        let name = process.to_string().parse().unwrap();
+        NodeInfo { name, relay: false, max_worlds: 9, is_short_of_memory: false, viewers: 0, load: 0.0 }
+    }
+
+    fn renew(membership: &mut Membership, now: Instant, process: u64, revision: u64) {
+        membership.apply(now, &Key::Node(node(process)), revision, &serde_json::to_vec(&info(process)).unwrap());
+    }
+
+    /// A watched copy that saw nodes 1 and 2 renew at 0 ms, and a function from milliseconds to times.
+    fn two_nodes() -> (Membership, impl Fn(u64) -> Instant) {
+        let (mut membership, start) = (Membership::default(), Instant::now());
+        renew(&mut membership, start, 1, 1);
+        renew(&mut membership, start, 2, 2);
+        membership.set_watched(true);
+        (membership, move |millis| start + Duration::from_millis(millis))
+    }
+
+    #[test]
+    fn a_world_goes_to_a_node_with_room_then_with_less_work_then_with_fewer_worlds() {
+        let (mut membership, now) = (Membership::default(), Instant::now());
+        for (process, relay, max_worlds, load) in
+            [(1, true, 9, 0.0), (2, false, 2, 0.2), (3, false, 1, 0.0), (4, false, 9, 0.3), (5, false, 9, 0.0)]
+        {
+            let info = NodeInfo { relay, max_worlds, is_short_of_memory: process == 5, load, ..info(process) };
+            membership.apply(now, &Key::Node(node(process)), process, &serde_json::to_vec(&info).unwrap());
+        }
+        let mut pending = Vec::new();
+        for _ in 0..5 {
+            pending.extend(membership.choose_owner(now, None, &pending));
+        }
+        assert_eq!(pending, [2, 3, 2, 4, 4].map(node));
+        assert_eq!(membership.choose_owner(now, Some(node(2)), &[]), Some(node(3)));
+    }
+
+    #[test]
+    fn a_suspected_node_neither_gets_worlds_nor_reconciles() {
+        let (mut membership, at) = two_nodes();
+        renew(&mut membership, at(2_000), 2, 3);
+        for (millis, chosen, other) in [(2_499, 1, 2), (2_501, 2, 1)] {
+            assert_eq!(membership.choose_owner(at(millis), None, &[]), Some(node(chosen)));
+            assert!(membership.is_reconciler(at(millis), node(chosen)));
+            assert!(!membership.is_reconciler(at(millis), node(other)));
+        }
+        assert_eq!(membership.choose_owner(at(4_501), None, &[]), None);
+    }
+
+    #[test]
+    fn without_a_watch_silence_means_nothing_and_nobody_reconciles() {
+        let (mut membership, at) = two_nodes();
+        membership.set_watched(false);
+        assert_eq!(membership.choose_owner(at(9_000), None, &[]), Some(node(1)));
+        assert!(!membership.is_reconciler(at(0), node(1)));
+    }
+
+    #[test]
+    fn a_lease_expires_five_seconds_after_its_last_revision_was_first_seen() {
+        let (mut membership, at) = two_nodes();
+        renew(&mut membership, at(3_000), 1, 1);
+        renew(&mut membership, at(3_000), 2, 3);
+        assert!(membership.expired(at(5_000)).is_empty());
+        let expired: Vec<_> = membership.expired(at(5_001)).iter().map(|(node, one)| (*node, one.revision)).collect();
+        assert_eq!(expired, [(node(1), 1)]);
+    }
+
+    #[test]
+    fn a_tombstone_hides_older_revisions_for_a_minute() {
+        let (mut membership, at) = two_nodes();
+        membership.apply(at(0), &Key::Node(node(1)), 5, &[]);
+        renew(&mut membership, at(1), 1, 4);
+        assert_eq!(membership.members().count(), 1);
+        assert!(membership.expire_tombstones(at(60_000)).is_empty());
+        assert_eq!(membership.expire_tombstones(at(60_001)), [5]);
+    }
+
+    #[test]
+    fn an_owner_without_a_lease_is_departed_until_its_worlds_are_reassigned() {
+        let (mut membership, at) = two_nodes();
+        let world = Key::World("main".parse().unwrap());
+        let owned_by = |process| serde_json::to_vec(&Assignment { node: node(process), incarnation: 7, epoch: 0 });
+        membership.apply(at(0), &world, 3, &owned_by(1).unwrap());
+        assert_eq!(membership.departed_owners(), []);
+        membership.apply(at(1), &Key::Node(node(1)), 4, &[]);
+        assert_eq!(membership.departed_owners(), [node(1)]);
+        membership.apply(at(2), &world, 5, &owned_by(2).unwrap());
+        assert_eq!(membership.departed_owners(), []);
+        assert_eq!(membership.assignments_of(node(2))[0].1.epoch, 5);
+    }
+
+    #[test]
+    fn a_node_has_failed_only_if_it_was_suspected_before_it_lost_its_entry() {
+        let (mut membership, at) = two_nodes();
+        let mut detector = FailureDetector::default();
+        renew(&mut membership, at(4_000), 2, 3);
+        assert_eq!(detector.poll(at(5_000), &membership), []);
+        membership.apply(at(5_100), &Key::Node(node(1)), 4, &[]);
+        membership.apply(at(5_100), &Key::Node(node(2)), 5, &[]);
+        assert_eq!(detector.poll(at(5_200), &membership), [node(1)]);
+        assert_eq!(detector.poll(at(5_400), &membership), []);
+    }
+}
