@@ -7,8 +7,8 @@
 //! | `host` | the functions through which the sandbox reads and writes the world, and what each costs |
 //!
 //! This crate is internal to `spritecast-server`, and not a stable interface. It reaches a world only through the
-//! engine's [`ScriptHost`](spritecast_engine::script::ScriptHost). It may not touch sockets, files, clocks, the order of
-//! a hash map or the platform's maths library.
+//! engine's [`ScriptHost`](spritecast_engine::script::ScriptHost). It may not touch sockets, files, clocks, the order
+//! of a hash map or the platform's maths library.
 
 mod compile;
 mod host;

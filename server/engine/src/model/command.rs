@@ -1,4 +1,5 @@
-//! The commands that change a world between ticks, and their outcomes. A journal stores commands in their serialised form.
+//! The commands that change a world between ticks, and their outcomes. A journal stores commands in their serialised
+//! form.
 
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::{Font, Sprite};
@@ -31,7 +32,8 @@ pub enum Command {
     PutFont(Name, Font),
     /// Removes a font that no object uses.
     DeleteFont(Name),
-    /// Adds or replaces a script, and switches it back on for the objects where it has failed. Gives [`Outcome::Stored`].
+    /// Adds or replaces a script, and switches it back on for the objects where it has failed. Gives
+    /// [`Outcome::Stored`].
     PutScript(Name, Script),
     /// Removes a script that no object uses.
     DeleteScript(Name),

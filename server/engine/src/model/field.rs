@@ -37,7 +37,8 @@ pub(crate) struct InternalState {
     pub script_status: ScriptStatus,
 }
 
-/// Reads or writes the place that a row of the table names. The row of a look is `None` unless the look is of its variant.
+/// Reads or writes the place that a row of the table names. The row of a look is `None` unless the look is of its
+/// variant.
 macro_rules! place {
     ($object:expr, object.$member:ident $(= $value:expr)?) => { $object.$member $(= $value)? };
     ($object:expr, record.$member:ident $(= $value:expr)?) => { $object.record.$member $(= $value)? };

@@ -1,7 +1,7 @@
 //! The third layer: what happens to a world. Each pass is a function over the parts of the world that it borrows.
 //!
-//! A tick runs [`scripts`], [`update`], [`blocking`], [`collision`] and [`termination`]. Between ticks, [`input`] handles
-//! viewers' pointers and keys, and [`display`] lists what a view shows.
+//! A tick runs [`scripts`], [`update`], [`blocking`], [`collision`] and [`termination`]. Between ticks, [`input`]
+//! handles viewers' pointers and keys, and [`display`] lists what a view shows.
 
 pub(crate) mod blocking;
 pub(crate) mod collision;

@@ -89,7 +89,8 @@ impl EventLog {
         self.renumber(objects, &|_| None);
     }
 
-    /// Follows a change of slots that `objects` has yet to make. `new_slot` gives `None` for an object that loses its slot.
+    /// Follows a change of slots that `objects` has yet to make. `new_slot` gives `None` for an object that loses its
+    /// slot.
     pub(super) fn renumber(&mut self, objects: &Objects, new_slot: &dyn Fn(Slot) -> Option<Slot>) {
         let (mut removed_ids, mut references) = (Vec::new(), HashMap::default());
         let mut translate = |reference: u32| {

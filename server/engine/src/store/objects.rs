@@ -95,6 +95,7 @@ impl Objects {
         self.slots_from(first as Slot).filter(|&slot| self.matches(slot, query))
     }
 
+    #[inline]
     fn matches(&self, slot: Slot, query: &ObjectQuery) -> bool {
         let (extra, rect) = (|| &self.record(slot).extra, self.columns.rect(slot));
         query.rect.is_none_or(|area| area.overlaps(rect) || rect.is_empty() && area.contains(rect.x(), rect.y()))

@@ -22,7 +22,8 @@ pub(super) fn step_all<S: Simd>(_: S, axis: &mut Axis) {
     }
 }
 
-/// Defines a function that lists, in order, the slots whose left, top, right and bottom pass a test against a rectangle.
+/// Defines a function that lists, in order, the slots whose left, top, right and bottom pass a test against a
+/// rectangle.
 macro_rules! selection {
     ($(#[doc = $doc:literal] $name:ident: $edges:pat, $rect:ident => $test:expr;)+) => {$(
         #[doc = $doc]

@@ -141,8 +141,9 @@ fn restrict_globals(lua: &Lua, allowed: &Table) -> mlua::Result<()> {
     Ok(())
 }
 
-/// Adds `start_step_count(limit)`, which starts to count the steps of pattern matching and fails past the limit, and `stop_step_count()`,
-/// which stops and returns the count. Luau reports those steps only through its interrupt, which is too slow to leave on.
+/// Adds `start_step_count(limit)`, which starts to count the steps of pattern matching and fails past the limit, and
+/// `stop_step_count()`, which stops and returns the count. Luau reports those steps only through its interrupt, which
+/// is too slow to leave on.
 fn add_step_counter(lua: &Lua, engine: &Table) -> mlua::Result<()> {
     let steps = Arc::new(AtomicU64::new(0));
     let counted = steps.clone();

@@ -98,7 +98,8 @@ impl<'a> MoveResolver<'a> {
         Ok(Resolution::Blocked { position: self.from, axes: [true; 2] })
     }
 
-    /// Follows the move pixel by pixel. If the mover `stops`, the move ends just before the first object that blocks it.
+    /// Follows the move pixel by pixel. If the mover `stops`, the move ends just before the first object that blocks
+    /// it.
     fn sweep(&mut self, stops: bool) -> Result<Resolution, OutOfWork> {
         // Each hit is its step, whether it blocks, and the object.
         let mut hits = Vec::new();
@@ -139,7 +140,8 @@ impl<'a> MoveResolver<'a> {
         PixelLine::to(pixels_between(self.from, self.to))
     }
 
-    /// The mover's position after so many steps. It keeps its fraction of a pixel along an axis on which it has not moved.
+    /// The mover's position after so many steps. It keeps its fraction of a pixel along an axis on which it has not
+    /// moved.
     fn position_after(&self, step: u32) -> [f64; 2] {
         let moved = self.line().at(step);
         [0, 1].map(|axis| match moved[axis] {

@@ -101,7 +101,8 @@ fn test_one<S: Simd>(simd: S, masks: &[SmallMask], a: &Entry, b: &Entry) -> Opti
     test_small_masks(simd, masks, a, b)
 }
 
-/// Writes the pairs whose small masks touch to `found`. Returns their number, and whether small masks decided every pair.
+/// Writes the pairs whose small masks touch to `found`. Returns their number, and whether small masks decided every
+/// pair.
 #[simd]
 fn test_many<S: Simd>(
     simd: S,

@@ -110,7 +110,8 @@ pub(super) fn release_buttons(target: &mut InputTarget<'_>, viewer: &Viewer, poi
     }
 }
 
-/// The object that an event names: the captured one, or else the one under the pointer, unless it is below a modal screen.
+/// The object that an event names: the captured one, or else the one under the pointer, unless it is below a modal
+/// screen.
 fn event_object(target: &mut InputTarget<'_>, pointer: &Pointer, action: PointerAction) -> Option<Slot> {
     let InputTarget { store, display, simd, events: _ } = target;
     let slot = match pointer.captured.as_ref().and_then(|id| store.objects().find(id)) {

@@ -366,7 +366,7 @@ impl ScriptHost<'_> {
     }
 }
 
-/// The rest of the world.
+/// Time, random numbers, keys, events, sprites and screens.
 impl ScriptHost<'_> {
     /// The last tick that has begun.
     pub fn tick(&self) -> u64 {

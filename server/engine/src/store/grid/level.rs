@@ -1,7 +1,8 @@
 //! One level of a grid: boxes sorted by the cell of their top-left corner.
 //!
 //! No box is larger than a cell, so two that overlap are in neighbouring cells. Cells share the buckets of a table that
-//! is about as long as there are boxes, so that empty space costs nothing. Neighbours in a row have neighbouring buckets.
+//! is about as long as there are boxes, so that empty space costs nothing. Neighbours in a row have neighbouring
+//! buckets.
 
 use std::ops::{ControlFlow, Range};
 

@@ -6,7 +6,7 @@ use crate::{
 };
 
 impl Store {
-    /// Replaces the settings. The background must have passed [`Assets::check_background`](crate::store::Assets).
+    /// Replaces the settings. The background must have passed `Assets::check_background`.
     pub fn set_settings(&mut self, settings: Settings) {
         let old_rate = self.time.rate;
         self.time = Time::new(self.time.tick, settings.tick_rate.get());

@@ -121,7 +121,7 @@ impl Store {
         if removed.is_empty() {
             return;
         }
-        removed.sort_unstable_by_key(|&(slot, _)| slot);
+        sort_by_slot(&mut removed);
         self.derive_written(transaction);
 
         // A later operation may have given a removed object's id to a new object, which is hidden meanwhile.
@@ -213,7 +213,7 @@ impl Store {
             removed[first_child..].iter().for_each(|&(child, _)| self.objects.unregister(child));
             next += 1;
         }
-        removed.sort_unstable_by_key(|&(slot, _)| slot);
+        sort_by_slot(&mut removed);
         transaction.steps.reserve(removed.len());
         for (slot, reason) in removed {
             transaction.push(Change::Removed(reason), slot);
@@ -272,10 +272,10 @@ impl Store {
 
     /// Whether a step's object is live, and has another parent than it had before the step.
     fn changes_parent(&self, step: &Step) -> bool {
-        let parent = &self.objects.record(step.slot).extra.parent;
+        let parent = || &self.objects.record(step.slot).extra.parent;
         let differs = match &step.change {
-            Change::Spawned => parent.is_some(),
-            Change::Replaced(old) => old.record.extra.parent != *parent,
+            Change::Spawned => parent().is_some(),
+            Change::Replaced(old) => old.record.extra.parent != *parent(),
             Change::Removed(_) => false,
         };
         differs && self.objects.is_live(step.slot)
@@ -305,4 +305,8 @@ impl Store {
     fn has_generations(&self, slot: Slot, generations: usize) -> bool {
         generations == 0 || self.objects.children(slot).any(|child| self.has_generations(child, generations - 1))
     }
+}
+
+fn sort_by_slot(removed: &mut [(Slot, Reason)]) {
+    removed.sort_unstable_by_key(|&(slot, _)| slot);
 }
