@@ -64,6 +64,8 @@ macro_rules! sets_look {
 
 /// Takes an object apart with exhaustive patterns that are made from the table. So a member of an object, or a variant
 /// of [`Look`], does not compile until it has a row, or is named here as internal or derived.
+///
+/// The compiler words that as "pattern requires `..`". Add the row, and not the `..`.
 macro_rules! internal_state {
     ($(
         $(object.$object:ident)? $(record.$record:ident)? $(look.$look:ident)?

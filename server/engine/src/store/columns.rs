@@ -39,7 +39,8 @@ pub(crate) struct Columns {
     pub screen: Vec<u16>,
 }
 
-/// Evaluates an expression for every column. The patterns are exhaustive, so that a new column cannot be left out.
+/// Evaluates an expression for every column. The patterns are exhaustive, so that a new column cannot be left out:
+/// if the compiler asks for a `..` here, add the column instead.
 macro_rules! each_column {
     ($columns:expr, |$column:ident| $body:expr) => {{
         let Columns { axes, flags, serial, bitmap, parent, screen } = $columns;
