@@ -38,12 +38,12 @@ mod relay;
 mod rpc;
 pub mod state;
 mod store;
-mod token;
+mod subject_name;
 
 pub use async_nats::ServerAddr;
 
 pub use self::{
-    forwarding::{ForwardOptions, RequestBody, RequestHandler},
+    forwarding::{ForwardOptions, RequestBody, RequestForwarder, RequestHandler},
     limits::BODY_PART_BYTES,
     messages::{ForwardedRequest, Headers},
     nats::NatsConfig,

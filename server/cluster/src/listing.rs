@@ -12,7 +12,7 @@ use crate::{
     backoff::Backoff,
     bucket::LeaseBucket,
     lease::CurrentTerm,
-    messages::{Call, WorldStatuses},
+    messages::{RpcCall, WorldStatuses},
     nats::Nats,
     ownership::OwnedWorlds,
     rpc::{RpcEndpoint, RpcError, RpcStream},
@@ -85,7 +85,7 @@ impl Listing {
             return Ok(self.local.collect().await);
         }
         let stream = self.endpoint.open(node.process);
-        stream.send(&Call::Statuses, &[]).await?;
+        stream.send(&RpcCall::Statuses, &[]).await?;
         let mut statuses = WorldStatuses::new();
         while let (Some(page), _) = stream.receive::<Option<WorldStatuses>>().await? {
             statuses.extend(page);
@@ -102,7 +102,7 @@ pub(crate) struct LocalStatuses {
 }
 
 impl LocalStatuses {
-    /// Answers another node's [`Call::Statuses`].
+    /// Answers another node's [`RpcCall::Statuses`].
     pub async fn serve(&self, stream: RpcStream) -> Result<(), RpcError> {
         for page in self.collect().await.chunks(PAGE_SIZE) {
             stream.send(&Some(page), &[]).await?;

@@ -36,8 +36,8 @@ pub mod spec {
 
     pub use crate::model::{
         Background, Collide, Data, Draggable, Ease, Edge, Edges, Field, Input, KeyAction, KeyCode, LoadedScene, Motion,
-        OnCollision, Op, OpKind, Patch, PointerAction, Repeat, Rotation, Scene, Screen, ScreenPatch, ScriptSpec,
-        Settings, SettingsPatch, Stamp, Step, Tags, Target, Tween,
+        OnCollision, Op, OpKind, Patch, PointerAction, Repeat, Scene, Screen, ScreenPatch, ScriptSpec, Settings,
+        SettingsPatch, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget,
     };
 }
 

@@ -4,7 +4,7 @@ use spritecast_engine::spec::Name;
 
 use crate::{
     caller::RoleTooLow,
-    limits::{INPUT_RATE, JOURNAL_BACKLOG, KEY_LIFE, RECEIPT_BYTES},
+    limits::{INPUT_RATE, JOURNAL_BACKLOG, KEY_TTL, RECEIPT_BYTES},
     memory::OutOfMemory,
     store::StoreError,
 };
@@ -48,7 +48,7 @@ pub enum ServiceError {
     TooMuchInput,
     #[error(
         "this key came with another request in the last {} minutes; give each write its own",
-        KEY_LIFE.as_secs() / 60
+        KEY_TTL.as_secs() / 60
     )]
     KeyReused,
     #[error("the kept answers are at their limit of {RECEIPT_BYTES} bytes; send fewer keys, as with lists")]

@@ -31,7 +31,7 @@ pub use self::{
     encoder_pool::EncoderPool,
     error::ServiceError,
     lock::lock,
-    metrics::{Metrics, NoMetrics},
+    metrics::Metrics,
     rate::RateLimiter,
     receipts::Receipts,
     registry::{RegistryConfig, WorldRegistry},

@@ -31,7 +31,7 @@ pub const ESSENTIAL_SHARE: usize = 8;
 pub const CONNECTIONS_SHARE: usize = 32;
 /// The bytes reserved for a copy of an object, which shares its text, data and bitmap with the original.
 pub const OBJECT_COPY_BYTES: usize = 320;
-/// A request, a view or a look is never refused this many bytes.
+/// A request or a new bitmap of up to this size is never refused. It is also the least that a view reserves.
 pub const SMALL_MEMORY: usize = 64 << 10;
 /// While memory is short, caches are dropped at most this often.
 pub const CACHE_DROP_PERIOD: Duration = Duration::from_millis(250);
@@ -41,7 +41,7 @@ pub const PROGRESS_PERIOD: Duration = Duration::from_millis(750);
 /// The simulation time between two snapshots, which is about what a restart has to spend again.
 pub const SNAPSHOT_WORK: Duration = Duration::from_secs(2);
 /// The most bytes of journal between two snapshots.
-pub const SNAPSHOT_JOURNAL: usize = 16 << 20;
+pub const SNAPSHOT_INTERVAL_BYTES: usize = 16 << 20;
 /// The most segments between two snapshots in a cluster, where a new owner has to fetch each one.
 pub const SNAPSHOT_SEGMENTS: usize = 4_096;
 /// The most bytes of one world's writes that wait to be stored.
@@ -51,13 +51,13 @@ pub const GROUP_BYTES: usize = 4 << 20;
 /// How long a store may take to answer.
 pub const STORE_TIMEOUT: Duration = Duration::from_secs(30);
 /// A store gets one second more than [`STORE_TIMEOUT`] for every so many bytes that it has to write.
-pub const STORE_RATE: usize = 4 << 20;
+pub const STORE_BYTES_PER_SECOND: usize = 4 << 20;
 /// How often a store that has failed is tried again.
 pub const STORE_RETRY: Duration = Duration::from_millis(500);
 /// How far event numbers jump after a crash. No world makes so many events within [`STORE_TIMEOUT`].
 pub const EVENT_JUMP: u64 = 10_000_000_000;
 /// How long the answer to a write with an idempotency key is kept.
-pub const KEY_LIFE: Duration = Duration::from_secs(600);
+pub const KEY_TTL: Duration = Duration::from_secs(600);
 /// The most bytes of the answers that are kept for idempotency keys.
 pub const RECEIPT_BYTES: usize = 256 << 20;
 

@@ -14,8 +14,10 @@ pub trait Metrics: Send + Sync {
 }
 
 /// Discards all measurements.
-pub struct NoMetrics;
+#[cfg(test)]
+pub(crate) struct NoMetrics;
 
+#[cfg(test)]
 impl Metrics for NoMetrics {
     fn record_pass(&self, _: Pass, _: Duration) {}
 

@@ -11,7 +11,7 @@ use spritecast_engine::spec::Name;
 use tokio::sync::oneshot;
 
 use crate::{
-    limits::{KEY_LIFE, RECEIPT_BYTES},
+    limits::{KEY_TTL, RECEIPT_BYTES},
     lock::lock,
 };
 
@@ -39,7 +39,7 @@ impl Receipt {
     }
 
     fn is_valid_at(&self, now: u64) -> bool {
-        now <= self.time.saturating_add(KEY_LIFE.as_secs())
+        now <= self.time.saturating_add(KEY_TTL.as_secs())
     }
 
     fn memory(&self) -> usize {

@@ -75,7 +75,7 @@ pub struct SnapshotInfo {
     pub tick: u64,
     /// The world was created or replaced here, so its ticks count anew. The world's state is then in the segment at
     /// `position`, and the snapshot holds only receipts.
-    pub begins: bool,
+    pub starts_generation: bool,
 }
 
 /// Lists what is stored of one world. The default describes a world of which nothing is stored.

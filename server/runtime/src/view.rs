@@ -19,7 +19,7 @@ use crate::error::ServiceError;
 /// One view of a world at one moment.
 #[derive(Clone, Debug)]
 pub struct Frame {
-    /// If nothing in the world has changed, this is the same `Arc` as in the last frame, and has that frame's tick.
+    /// While the world is unchanged the same `Arc` is sent again, so the list's own tick may be older than `tick`.
     pub list: Arc<DisplayList>,
     pub tick: u64,
     pub paused: bool,

@@ -10,8 +10,8 @@
 //! engine's [`ScriptHost`](spritecast_engine::script::ScriptHost). It may not touch sockets, files, clocks, the order
 //! of a hash map or the platform's maths library.
 
+mod bindings;
 mod compile;
-mod host;
 mod limits;
 mod maths;
 mod rewrite;

@@ -126,9 +126,9 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
 }
 
 /// Hands the worlds over if there is a cluster, lets the `requests` in flight finish, and ends the worlds.
-async fn shut_down(Server { app, worlds }: &Server, mut requests: JoinHandle<()>) {
+async fn shut_down(Server { app, worlds, cluster }: &Server, mut requests: JoinHandle<()>) {
     tracing::info!("stopping");
-    if let Some(cluster) = &app.cluster {
+    if let Some(cluster) = cluster {
         cluster.leave().await;
     }
     app.shutdown.cancel();

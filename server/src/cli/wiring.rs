@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spritecast_cluster::{LocalServer, PendingNode};
+use spritecast_cluster::{Cluster, LocalServer, PendingNode};
 use spritecast_engine::{World, spec::Name};
 use spritecast_runtime::{
     EncoderPool, Receipts, RegistryConfig, ServiceConfig, WorldRegistry, WorldService,
@@ -34,6 +34,7 @@ pub(super) struct Wiring {
 pub(super) struct Server {
     pub app: App,
     pub worlds: Arc<WorldRegistry>,
+    pub cluster: Option<Arc<Cluster>>,
 }
 
 impl Wiring {
@@ -68,8 +69,8 @@ impl Wiring {
         });
         let streams = ChannelRegistry::new(limits.pixel_views, budget.clone(), outgoing.clone(), encoders.clone());
         let metrics = Arc::clone(metrics);
-        let app = App { service, streams, access, limits: *limits, metrics, outgoing, shutdown, cluster: None };
-        Server { app, worlds }
+        let app = App { service, streams, access, limits: *limits, metrics, outgoing, shutdown, forwarder: None };
+        Server { app, worlds, cluster: None }
     }
 
     /// A server that has joined a cluster. It creates the world `main` unless the cluster has one, and says if it did.
@@ -80,7 +81,7 @@ impl Wiring {
         main: Option<Box<World>>,
     ) -> Result<(Server, bool), Failure> {
         let storage = self.storage(node.store(), usize::MAX);
-        let Server { app, worlds } = self.server(access, Some(Arc::clone(&storage)), Some(node.name().clone()));
+        let Server { app, worlds, .. } = self.server(access, Some(Arc::clone(&storage)), Some(node.name().clone()));
         let local = LocalServer {
             worlds: Arc::clone(&worlds),
             storage,
@@ -89,6 +90,6 @@ impl Wiring {
             shutdown: app.shutdown.clone(),
         };
         let (cluster, created_main) = node.join(local, Some(MAIN.parse()?).zip(main)).await?;
-        Ok((Server { app: app.in_cluster(cluster), worlds }, created_main))
+        Ok((Server { app: app.in_cluster(Arc::clone(&cluster)), worlds, cluster: Some(cluster) }, created_main))
     }
 }

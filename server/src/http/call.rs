@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{extract::RawPathParams, http::request::Parts};
 use spritecast_engine::spec::Name;
-use spritecast_runtime::{IdempotencyKey, Request, RequestMemory, WorldService, Write};
+use spritecast_runtime::{IdempotencyKey, Request, RequestMemory, ServiceError, WorldService, Write};
 
 use super::{
     access::Grant,
@@ -39,6 +39,13 @@ impl Call {
     /// A part of the path that has to be a name.
     pub fn name(&self, key: &str) -> Result<Name, Problem> {
         self.parameter(key).parse().map_err(|error| Problem::invalid(format!("{{{key}}} in the path: {error}")))
+    }
+
+    /// The `{name}` of something in the world. If both are wrong, the missing world is reported and not the name.
+    pub fn name_in_world(&self) -> Result<Name, Problem> {
+        let world = self.name("world")?;
+        let missing_world = || (!self.service().has_world(&world)).then(|| ServiceError::NoWorld(world.clone()).into());
+        self.name("name").map_err(|invalid| missing_world().unwrap_or(invalid))
     }
 
     /// The request to the service about the world in the path.

@@ -41,9 +41,11 @@ pub(super) async fn serve(stream: TcpStream, router: Router, app: Arc<App>) {
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(app.limits.stall).max_buf_size(HEADER_BYTES);
     let mut connection = pin!(builder.serve_connection(socket, TowerToHyperService::new(router)).with_upgrades());
+    // Each poll of a token takes its lock, so every connection has a token of its own.
+    let shutdown = app.shutdown.child_token();
     let ended = tokio::select! {
         ended = connection.as_mut() => ended,
-        () = app.shutdown.cancelled() => {
+        () = shutdown.cancelled() => {
             connection.as_mut().graceful_shutdown();
             connection.await
         }

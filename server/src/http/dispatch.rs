@@ -96,12 +96,12 @@ impl Resource {
             None => self.app.access.grant(&head.headers, query.token.as_deref(), world, route.role)?,
         };
         // A request with an invalid world name has no owner, and is refused by its handler here.
-        let cluster = self.app.cluster.as_ref().filter(|_| route.answered_by != AnsweredBy::Receiver);
-        let destination = cluster.and_then(|cluster| Some((cluster, world?.parse().ok()?)));
+        let forwarder = self.app.forwarder.as_ref().filter(|_| route.answered_by != AnsweredBy::Receiver);
+        let destination = forwarder.and_then(|forwarder| Some((forwarder, world?.parse().ok()?)));
         let (app, memory) = (Arc::clone(&self.app), upload.memory().clone());
         let call = Call { app, grant, head, parameters, memory, is_forwarded, key: None };
         match destination {
-            Some((cluster, world)) => forward(cluster, route.answered_by, world, call, upload).boxed().await,
+            Some((forwarder, world)) => forward(forwarder, route.answered_by, world, call, upload).boxed().await,
             None => (route.handle)(call, &query, upload)?.await,
         }
     }

@@ -28,7 +28,7 @@ use super::{
 pub(crate) struct ForwardedHandler(TowerToHyperService<Router>);
 
 impl ForwardedHandler {
-    /// `app` must have no cluster.
+    /// `app` must have no forwarder.
     pub fn new(app: App) -> Self {
         Self(TowerToHyperService::new(router(&Arc::new(app))))
     }

@@ -25,7 +25,7 @@ use super::{
     close_reason::CloseReason,
     memory::ChannelMemory,
     shared::Shared,
-    subscriber::{FrameContext, Membership, Subscriber},
+    subscriber::{FrameContext, Subscriber, SubscriberHandle},
     view_request::ViewRequest,
 };
 
@@ -50,9 +50,9 @@ pub(super) struct Channel {
 #[derive(Default)]
 struct Inbox {
     view_request: Option<ViewRequest>,
-    new_members: Vec<Membership>,
+    new_members: Vec<SubscriberHandle>,
     /// Subscribers that are behind, and may have room for a frame again.
-    scheduled: Vec<Membership>,
+    scheduled: Vec<SubscriberHandle>,
     close_reason: Option<CloseReason>,
 }
 
@@ -135,9 +135,9 @@ struct ChannelTask {
     shared: Arc<Shared>,
     memory: ChannelMemory,
     encoder: Encoder,
-    members: Vec<Membership>,
+    members: Vec<SubscriberHandle>,
     /// Subscribers that start with the next frame, so that they see no picture from before they joined.
-    joining: Vec<Membership>,
+    joining: Vec<SubscriberHandle>,
     last_frame: Option<Frame>,
     /// The world's size in the last frame, or a placeholder before the first.
     world_size: [u32; 2],
@@ -223,7 +223,7 @@ impl ChannelTask {
             }
             if accepts_changes {
                 self.joining.append(&mut inbox.new_members);
-                self.joining.retain(Membership::is_current);
+                self.joining.retain(SubscriberHandle::is_current);
                 if let Some(view_request) = inbox.view_request.take() {
                     self.view_request = view_request;
                 }
@@ -256,7 +256,7 @@ impl ChannelTask {
         let is_same_list = last.as_ref().is_some_and(|last| Arc::ptr_eq(&last.list, &frame.list));
         let is_new_frame = !is_same_list && self.encoder.encode(&frame.list).expect("a view's size was checked");
         if last.as_ref().is_some_and(|last| last.resets != frame.resets) {
-            self.members.iter().for_each(Membership::force_refresh);
+            self.members.iter().for_each(SubscriberHandle::force_refresh);
         }
         let state = |frame: &Frame| (frame.paused, frame.halts, frame.resets);
         let state_changed = last.as_ref().map(state) != Some(state(&frame));
@@ -300,7 +300,7 @@ impl ChannelTask {
         self.serve(&behind);
     }
 
-    fn serve(&mut self, members: &[Membership]) {
+    fn serve(&mut self, members: &[SubscriberHandle]) {
         let Some(frame) = &self.last_frame else { return };
         let mut context = FrameContext { encoder: &mut self.encoder, view: frame.list.view, shared: &self.shared };
         for member in members {

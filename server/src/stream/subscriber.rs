@@ -27,7 +27,7 @@ pub(super) struct Subscriber {
 
 #[derive(Default)]
 struct State {
-    /// Rises whenever the subscriber joins or leaves a channel, which invalidates its earlier [`Membership`].
+    /// Rises whenever the subscriber joins or leaves a channel, which invalidates its earlier [`SubscriberHandle`].
     membership_id: u64,
     outbox: Outbox,
     /// How many frames the viewer has acknowledged, modulo 2^32.
@@ -54,7 +54,7 @@ pub(super) struct Outbox {
 
 /// A channel's handle to a subscriber. It has no effect once the subscriber has left that channel.
 #[derive(Clone)]
-pub(super) struct Membership {
+pub(super) struct SubscriberHandle {
     subscriber: Arc<Subscriber>,
     membership_id: u64,
 }
@@ -68,12 +68,12 @@ pub(super) struct FrameContext<'a> {
 
 impl Subscriber {
     /// Starts a membership of a channel, and ends any earlier one.
-    pub fn join_channel(self: &Arc<Self>) -> Membership {
+    pub fn join_channel(self: &Arc<Self>) -> SubscriberHandle {
         let mut state = lock(&self.state);
         state.membership_id += 1;
         state.needs_frame = true;
         state.is_scheduled = true;
-        Membership { subscriber: Arc::clone(self), membership_id: state.membership_id }
+        SubscriberHandle { subscriber: Arc::clone(self), membership_id: state.membership_id }
     }
 
     pub fn leave_channel(&self) {
@@ -101,10 +101,10 @@ impl Subscriber {
     }
 
     /// Returns the membership for the channel to serve, if the subscriber needs a frame and is not scheduled already.
-    pub fn schedule(self: &Arc<Self>) -> Option<Membership> {
+    pub fn schedule(self: &Arc<Self>) -> Option<SubscriberHandle> {
         let mut state = lock(&self.state);
         let must_schedule = state.needs_frame && !replace(&mut state.is_scheduled, true);
-        must_schedule.then(|| Membership { subscriber: Arc::clone(self), membership_id: state.membership_id })
+        must_schedule.then(|| SubscriberHandle { subscriber: Arc::clone(self), membership_id: state.membership_id })
     }
 
     /// The view of the picture that the viewer is showing, to which its pointer positions refer.
@@ -131,7 +131,7 @@ impl Subscriber {
     }
 }
 
-impl Membership {
+impl SubscriberHandle {
     /// Returns whether the subscriber still needs an earlier frame, or `None` if it has left the channel. If
     /// `has_new_frame`, it is also marked as needing a frame.
     pub fn check_behind(&self, has_new_frame: bool) -> Option<bool> {

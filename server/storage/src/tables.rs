@@ -66,7 +66,7 @@ impl<'a> WorldRows<'a> {
         let sql = "SELECT position, tick, begins FROM snapshots WHERE world = ?1 AND part = 0 ORDER BY position";
         let mut select = self.db.prepare(sql)?;
         let snapshots = select.query_map([self.world], |row| {
-            Ok(SnapshotInfo { position: row.get(0)?, tick: row.get(1)?, begins: row.get(2)? })
+            Ok(SnapshotInfo { position: row.get(0)?, tick: row.get(1)?, starts_generation: row.get(2)? })
         });
         Ok(JournalIndex {
             start,
@@ -118,12 +118,16 @@ impl<'a> WorldRows<'a> {
         update.execute(params![self.world, position, progress]).map(drop)
     }
 
-    pub fn put_snapshot(self, SnapshotInfo { position, tick, begins }: SnapshotInfo, snapshot: &[u8]) -> Result<()> {
+    pub fn put_snapshot(
+        self,
+        SnapshotInfo { position, tick, starts_generation }: SnapshotInfo,
+        snapshot: &[u8],
+    ) -> Result<()> {
         self.db.execute("DELETE FROM snapshots WHERE world = ?1 AND position = ?2", params![self.world, position])?;
         let mut insert = self.db.prepare_cached("INSERT INTO snapshots VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6)")?;
         let mut parts = snapshot.chunks(PART_BYTES).enumerate();
         parts.try_for_each(|(part, body)| {
-            insert.execute(params![self.world, position, part, tick, begins, body]).map(drop)
+            insert.execute(params![self.world, position, part, tick, starts_generation, body]).map(drop)
         })
     }
 

@@ -16,21 +16,21 @@ use crate::{
 };
 
 /// The parts of a request's body, as they arrive from the client.
-pub(super) type Upload = BoxStream<'static, Result<Bytes, axum::Error>>;
+pub(super) type BodyStream = BoxStream<'static, Result<Bytes, axum::Error>>;
 
 /// The body of a request that is being forwarded.
 pub enum RequestBody {
     /// A short body, which can be sent again if the world moves.
     Whole(Bytes),
     /// A long body, which passes through as it arrives, once the owner asks for it.
-    Streaming(Upload),
+    Streaming(BodyStream),
     /// A streaming body that has been passed on, so that the request cannot be sent again.
     Consumed,
 }
 
 impl RequestBody {
     /// Consumes a streaming body. Any other is left as it is.
-    pub(super) fn take_upload(&mut self) -> Option<Upload> {
+    pub(super) fn take_upload(&mut self) -> Option<BodyStream> {
         match std::mem::replace(self, Self::Consumed) {
             Self::Streaming(upload) => Some(upload),
             other => {

@@ -5,23 +5,36 @@ use std::{future::pending, sync::Arc, time::Duration};
 use axum::{http::StatusCode, response::Response};
 use bytes::Bytes;
 use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
 use spritecast_engine::spec::Name;
 use spritecast_runtime::{ServiceError, limits::OWNER_WAIT};
 use tokio::{select, time::Instant};
 
 use super::{
-    body::{RequestBody, Upload, receive_body, send_parts},
+    body::{BodyStream, RequestBody, receive_body, send_parts},
     executor::RequestExecutor,
 };
 use crate::{
     backoff::Backoff,
     bucket::LeaseBucket,
-    messages::{Call, ForwardedRequest, HttpMessage},
+    messages::{ForwardedRequest, HttpMessage, RpcCall},
     nats::Nats,
     random::random_id,
     rpc::{RpcEndpoint, RpcError, RpcStream},
     state::entry::Key,
 };
+
+/// Takes requests to the owners of their worlds. The [`super::RequestHandler`] of the owner answers them.
+pub trait RequestForwarder: Send + Sync {
+    /// Has a request answered by the owner of its world, which may be this node. The response comes with the
+    /// incarnation of the world that gave it: a number that tells the world from a later one of the same name.
+    fn forward<'a>(
+        &'a self,
+        request: &'a ForwardedRequest,
+        body: RequestBody,
+        options: ForwardOptions,
+    ) -> BoxFuture<'a, Result<(Option<u64>, Response), ServiceError>>;
+}
 
 /// What the route of a request says about forwarding it.
 #[derive(Clone, Copy, Default)]
@@ -120,7 +133,7 @@ async fn send_request(
     may_have_run: &mut bool,
 ) -> Result<(HttpMessage, Bytes), RpcError> {
     let whole_body = if let RequestBody::Whole(bytes) = body { Some(bytes.clone()) } else { None };
-    let call = Call::Http { request: request.clone(), includes_body: whole_body.is_some() };
+    let call = RpcCall::Http { request: request.clone(), includes_body: whole_body.is_some() };
     stream.send(&call, &whole_body.unwrap_or_default()).await?;
     let answer = stream.receive().await?;
     if !matches!(answer, (HttpMessage::Continue, _)) {
@@ -141,7 +154,7 @@ async fn send_request(
     stream.receive().await
 }
 
-async fn send_upload(stream: &RpcStream, mut upload: Upload) -> Result<(), RpcError> {
+async fn send_upload(stream: &RpcStream, mut upload: BodyStream) -> Result<(), RpcError> {
     while let Some(part) = upload.next().await {
         let Ok(part) = part else {
             stream.send(&HttpMessage::Abort, &[]).await?;

@@ -4,5 +4,9 @@ mod body;
 mod executor;
 mod forwarder;
 
-pub use self::{body::RequestBody, executor::RequestHandler, forwarder::ForwardOptions};
+pub use self::{
+    body::RequestBody,
+    executor::RequestHandler,
+    forwarder::{ForwardOptions, RequestForwarder},
+};
 pub(crate) use self::{executor::RequestExecutor, forwarder::Forwarder};

@@ -14,12 +14,12 @@ use spritecast_engine::spec::Name;
 pub use self::http::{ForwardedRequest, Headers};
 pub(crate) use self::{
     http::HttpMessage,
-    relay::{FrameMessage, ViewRequest, ViewerAck, ViewerUpdate},
+    relay::{FrameMessage, RelayViewRequest, ViewerAck, ViewerUpdate},
 };
 
 /// The first message of a stream, which says what the stream is for.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Call {
+pub(crate) enum RpcCall {
     /// Runs an HTTP request on the owner of its world. [`HttpMessage`]s follow in both directions.
     #[serde(rename = "Errand")]
     Http {
@@ -33,7 +33,7 @@ pub(crate) enum Call {
     Ping,
     /// Answered with [`WorldStatuses`] in pages, and then `null`.
     Statuses,
-    /// The caller sends [`ViewRequest`]s, and the owner sends [`FrameMessage`]s.
+    /// The caller sends [`RelayViewRequest`]s, and the owner sends [`FrameMessage`]s.
     Frames {
         world: Name,
         #[serde(rename = "birth")]

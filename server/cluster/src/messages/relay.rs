@@ -9,14 +9,14 @@ use spritecast_protocol::WorldRect;
 
 /// The view that a subscriber wants. The owner answers each request for a view with a frame.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct ViewRequest {
+pub(crate) struct RelayViewRequest {
     /// Counts the subscriber's requests. A frame names the one that it answers.
     pub serial: u64,
     /// The corner, the size, and the object to follow. `None` while nobody watches.
     view: Option<([i32; 2], [u32; 2], Option<Name>)>,
 }
 
-impl ViewRequest {
+impl RelayViewRequest {
     /// Turns this into the subscriber's next request.
     pub fn advance(&mut self, view: Option<&View>) {
         self.serial += 1;

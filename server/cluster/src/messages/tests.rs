@@ -30,16 +30,16 @@ fn calls_are_as_released() {
         name: Some(name("ann")),
     };
     assert_json(
-        Call::Http { request, includes_body: true },
+        RpcCall::Http { request, includes_body: true },
         concat!(
             r#"{"Errand":{"errand":{"world":"main","method":"PUT","path":"/v1/worlds/main","query":["hash=true"],"#,
             r#""headers":[["accept","*/*"]],"role":"control","name":"ann"},"whole":true}}"#,
         ),
     );
-    assert_json(Call::Ping, r#""Ping""#);
-    assert_json(Call::Statuses, r#""Statuses""#);
-    assert_json(Call::Frames { world: name("main"), incarnation: 7 }, r#"{"Frames":{"world":"main","birth":7}}"#);
-    assert_json(Call::Viewers { world: name("main"), incarnation: 7 }, r#"{"Seats":{"world":"main","birth":7}}"#);
+    assert_json(RpcCall::Ping, r#""Ping""#);
+    assert_json(RpcCall::Statuses, r#""Statuses""#);
+    assert_json(RpcCall::Frames { world: name("main"), incarnation: 7 }, r#"{"Frames":{"world":"main","birth":7}}"#);
+    assert_json(RpcCall::Viewers { world: name("main"), incarnation: 7 }, r#"{"Seats":{"world":"main","birth":7}}"#);
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn statuses_are_as_released() {
 
 #[test]
 fn frame_messages_are_as_released() {
-    let mut request = ViewRequest::default();
+    let mut request = RelayViewRequest::default();
     request.advance(Some(&View { rect: WorldRect::new(-1, 2, 30, 40), follow: Some(name("ship")) }));
     assert_json(request.clone(), r#"{"serial":1,"view":[[-1,2],[30,40],"ship"]}"#);
     request.advance(None);

@@ -18,7 +18,7 @@ use crate::{
     lease::{LeaseRenewer, NodeReporter},
     limits::STARTUP_TIMEOUT,
     listing::{Listing, LocalStatuses},
-    messages::Call,
+    messages::RpcCall,
     nats::{JoinError, Nats, NatsConfig},
     ownership::{OwnedWorlds, WorldLoader},
     random::random_id,
@@ -173,7 +173,7 @@ async fn is_name_taken(name: &Name, bucket: &LeaseBucket, endpoint: &RpcEndpoint
 
 async fn answers_ping(endpoint: &RpcEndpoint, process: u64) -> bool {
     let stream = endpoint.open(process);
-    stream.send(&Call::Ping, &[]).await.is_ok()
+    stream.send(&RpcCall::Ping, &[]).await.is_ok()
         && matches!(timeout(PING_TIMEOUT, stream.receive::<()>()).await, Ok(Ok(_)))
 }
 

@@ -16,7 +16,7 @@ use spritecast_runtime::{NodeStatus, RemoteWorlds, ServiceError, WorldLink};
 
 pub use self::join::{LocalServer, PendingNode};
 use crate::{
-    forwarding::{ForwardOptions, Forwarder, RequestBody},
+    forwarding::{ForwardOptions, Forwarder, RequestBody, RequestForwarder},
     lease::LeaseRenewer,
     listing::Listing,
     messages::ForwardedRequest,
@@ -34,23 +34,23 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Has a request answered by the owner of its world, which may be this node. The response comes with the
-    /// incarnation of the world that gave it: a number that tells the world from a later one of the same name.
-    pub fn forward<'a>(
-        &'a self,
-        request: &'a ForwardedRequest,
-        body: RequestBody,
-        options: ForwardOptions,
-    ) -> BoxFuture<'a, Result<(Option<u64>, Response), ServiceError>> {
-        self.forwarder.forward(request, body, options).boxed()
-    }
-
     /// Hands all worlds over, and gives up the lease. The node can still forward requests afterwards.
     pub fn leave(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
             self.owned.hand_over_all().await;
             self.lease.resign().await;
         })
+    }
+}
+
+impl RequestForwarder for Cluster {
+    fn forward<'a>(
+        &'a self,
+        request: &'a ForwardedRequest,
+        body: RequestBody,
+        options: ForwardOptions,
+    ) -> BoxFuture<'a, Result<(Option<u64>, Response), ServiceError>> {
+        self.forwarder.forward(request, body, options).boxed()
     }
 }
 

@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use crate::{
     forwarding::RequestExecutor,
     listing::LocalStatuses,
-    messages::Call,
+    messages::RpcCall,
     ownership::OwnedWorlds,
     relay::{FramePublishers, serve_viewers},
     rpc::{RpcError, RpcStream},
@@ -31,16 +31,16 @@ impl RpcServer {
     async fn serve(self: Arc<Self>, stream: RpcStream) -> Result<(), RpcError> {
         let (call, bytes) = stream.receive().await?;
         match call {
-            Call::Http { request, includes_body } => {
+            RpcCall::Http { request, includes_body } => {
                 self.executor.serve(stream, &request, includes_body.then_some(bytes)).await
             }
-            Call::Ping => stream.send(&(), &[]).await,
-            Call::Statuses => self.statuses.serve(stream).await,
-            Call::Frames { world, incarnation } => {
+            RpcCall::Ping => stream.send(&(), &[]).await,
+            RpcCall::Statuses => self.statuses.serve(stream).await,
+            RpcCall::Frames { world, incarnation } => {
                 self.publishers.start(stream, &world, incarnation).await;
                 Ok(())
             }
-            Call::Viewers { world, incarnation } => serve_viewers(&self.owned, stream, &world, incarnation).await,
+            RpcCall::Viewers { world, incarnation } => serve_viewers(&self.owned, stream, &world, incarnation).await,
         }
     }
 }

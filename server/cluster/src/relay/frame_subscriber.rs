@@ -15,7 +15,7 @@ use super::{
     view_watcher::ViewWatcher,
 };
 use crate::{
-    messages::{Call, FrameMessage, ViewRequest},
+    messages::{FrameMessage, RelayViewRequest, RpcCall},
     rpc::{RpcError, RpcStream},
 };
 
@@ -33,21 +33,21 @@ pub(super) struct SubscriberContext {
 
 /// The newest frame of a subscriber, or the reason why there is none.
 pub(super) struct LatestFrame {
-    /// The serial of the [`ViewRequest`] that this answers. A final error has the highest, and so answers all.
+    /// The serial of the [`RelayViewRequest`] that this answers. A final error has the highest, and so answers all.
     pub serial: u64,
     pub frame: Result<Frame, ServiceError>,
 }
 
 /// A handle to the task that fetches the frames. The task ends when this and all clones of `latest` are dropped.
 pub(super) struct FrameSubscriber {
-    pub request: watch::Sender<ViewRequest>,
+    pub request: watch::Sender<RelayViewRequest>,
     pub latest: watch::Receiver<LatestFrame>,
 }
 
 impl FrameSubscriber {
     /// Starts the task on the encoders' threads, with no view requested.
     pub fn start(context: &SubscriberContext) -> Self {
-        let (request, requests) = watch::channel(ViewRequest::default());
+        let (request, requests) = watch::channel(RelayViewRequest::default());
         let (publisher, latest) = watch::channel(LatestFrame { serial: 0, frame: Err(ServiceError::NoOwner) });
         context.encoders.spawn(Task { context: context.clone(), requests, latest: publisher, connections: 0 }.run());
         Self { request, latest }
@@ -56,7 +56,7 @@ impl FrameSubscriber {
 
 struct Task {
     context: SubscriberContext,
-    requests: watch::Receiver<ViewRequest>,
+    requests: watch::Receiver<RelayViewRequest>,
     latest: watch::Sender<LatestFrame>,
     /// The attempts to connect to an owner. Each counts as a reset of the world, which gives viewers a fresh picture.
     connections: u64,
@@ -78,7 +78,8 @@ impl Task {
         loop {
             delay.wait().await;
             self.connections += 1;
-            let owner = self.context.resolver.connect(|world, incarnation| Call::Frames { world, incarnation }).await;
+            let owner =
+                self.context.resolver.connect(|world, incarnation| RpcCall::Frames { world, incarnation }).await;
             // Each owner has to be told the present request.
             self.requests.mark_changed();
             let Err(reason) = match owner {
@@ -147,7 +148,7 @@ impl Task {
 }
 
 /// Sends each new request to the owner, until the subscriber's handle is dropped.
-async fn send_requests(stream: &RpcStream, mut requests: watch::Receiver<ViewRequest>) -> Result<(), RpcError> {
+async fn send_requests(stream: &RpcStream, mut requests: watch::Receiver<RelayViewRequest>) -> Result<(), RpcError> {
     while requests.changed().await.is_ok() {
         let request = requests.borrow_and_update().clone();
         stream.send(&request, &[]).await?;

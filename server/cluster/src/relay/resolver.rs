@@ -14,7 +14,7 @@ use spritecast_runtime::WorldHandle;
 use crate::{
     backoff::Backoff,
     bucket::LeaseBucket,
-    messages::Call,
+    messages::RpcCall,
     ownership::{OwnedWorld, OwnedWorlds},
     rpc::{RpcEndpoint, RpcError, RpcStream},
 };
@@ -96,7 +96,7 @@ impl OwnerResolver {
 
     /// Makes one attempt. If the owner is another node, `call` makes the stream's first message from the world's name
     /// and incarnation.
-    pub async fn connect(&self, call: fn(Name, u64) -> Call) -> Result<Owner, Unreachable> {
+    pub async fn connect(&self, call: fn(Name, u64) -> RpcCall) -> Result<Owner, Unreachable> {
         let OwnerLookup { bucket, endpoint, owned } = &self.lookup;
         let cached = bucket.membership().assignment(&self.world);
         let assignment = match cached {

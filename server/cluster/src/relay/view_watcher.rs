@@ -6,21 +6,21 @@ use spritecast_runtime::{Frame, FrameReceiver, ServiceError, WorldHandle};
 use tokio::time::sleep;
 
 use super::resolver::Unreachable;
-use crate::messages::ViewRequest;
+use crate::messages::RelayViewRequest;
 
 /// The pause before a world whose mailbox is full is asked again.
 const BUSY_DELAY: Duration = Duration::from_millis(20);
 
 pub(super) struct ViewWatcher {
     world: WorldHandle,
-    request: ViewRequest,
+    request: RelayViewRequest,
     /// `None` until the world has accepted the requested view.
     frames: Option<FrameReceiver>,
 }
 
 impl ViewWatcher {
     pub fn new(world: WorldHandle) -> Self {
-        Self { world, request: ViewRequest::default(), frames: None }
+        Self { world, request: RelayViewRequest::default(), frames: None }
     }
 
     /// The serial of the request that the frames answer.
@@ -28,7 +28,7 @@ impl ViewWatcher {
         self.request.serial
     }
 
-    pub fn set_request(&mut self, request: ViewRequest) {
+    pub fn set_request(&mut self, request: RelayViewRequest) {
         self.request = request;
         self.frames = None;
     }

@@ -42,7 +42,7 @@ impl ViewerHost {
                 }
             }
         }
-        match self.world.flush().await {
+        match self.world.barrier().await {
             Ok(()) => Ok(ViewerAck::Applied),
             Err(ServiceError::Failed) => Ok(ViewerAck::Failed),
             Err(ServiceError::Deleted) => Ok(ViewerAck::Deleted),

@@ -27,7 +27,7 @@ use super::{
     viewer_host::ViewerHost,
 };
 use crate::{
-    messages::{Call, ViewerAck, ViewerUpdate},
+    messages::{RpcCall, ViewerAck, ViewerUpdate},
     ownership::OwnedWorld,
     rpc::RpcStream,
 };
@@ -189,7 +189,8 @@ impl Shared {
         let mut delay = ReconnectDelay::new();
         while !lock(&self.state).is_finished() {
             delay.wait().await;
-            let result = match self.resolver.connect(|world, incarnation| Call::Viewers { world, incarnation }).await {
+            let result = match self.resolver.connect(|world, incarnation| RpcCall::Viewers { world, incarnation }).await
+            {
                 Ok(owner) => self.send_updates(Connection::new(owner)).await,
                 Err(reason) => Err(reason),
             };

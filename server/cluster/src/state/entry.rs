@@ -7,7 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::spec::Name;
 
-use crate::token;
+use crate::subject_name;
 
 /// A node for the length of one lease. A process that loses its lease joins again in its next term, and owns nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ pub enum Key {
 impl Key {
     pub fn parse(text: &str) -> Option<Self> {
         match text.split_once('.')? {
-            ("world", world) => token::decode(world).map(Self::World),
+            ("world", world) => subject_name::decode(world).map(Self::World),
             ("node", id) => {
                 let (process, term) = id.split_once('-')?;
                 Some(Self::Node(NodeId { process: u64::from_str_radix(process, 16).ok()?, term: term.parse().ok()? }))
@@ -81,7 +81,7 @@ impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Node(node) => write!(f, "node.{node}"),
-            Self::World(world) => write!(f, "world.{}", token::encode(world)),
+            Self::World(world) => write!(f, "world.{}", subject_name::encode(world)),
         }
     }
 }

@@ -173,7 +173,7 @@ fn put_journal(out: &mut Vec<u8>, StoredJournal { snapshot, start, segments, pro
     if let Some((info, content)) = snapshot {
         out.put_u64_le(info.position);
         out.put_u64_le(info.tick);
-        out.push(info.begins.into());
+        out.push(info.starts_generation.into());
         put_content(out, content);
     }
     out.put_u64_le(*start);
@@ -204,7 +204,11 @@ fn take_content(from: &mut Bytes) -> Option<Content> {
 fn take_journal(from: &mut Bytes) -> Option<StoredJournal> {
     let mut snapshot = None;
     if take_flag(from)? {
-        let info = SnapshotInfo { position: take_number(from)?, tick: take_number(from)?, begins: take_flag(from)? };
+        let info = SnapshotInfo {
+            position: take_number(from)?,
+            tick: take_number(from)?,
+            starts_generation: take_flag(from)?,
+        };
         snapshot = Some((info, take_content(from)?));
     }
     let start = take_number(from)?;
@@ -232,7 +236,7 @@ mod tests {
     fn every_message_is_as_released_and_a_truncated_one_is_refused() {
         let inline = Content::Inline("text".into());
         let journal = StoredJournal {
-            snapshot: Some((SnapshotInfo { position: 7, tick: 9, begins: true }, Content::Blob(3))),
+            snapshot: Some((SnapshotInfo { position: 7, tick: 9, starts_generation: true }, Content::Blob(3))),
             start: 7,
             segments: vec![inline.clone(), Content::Blob(4)],
             progress: Some("n".into()),

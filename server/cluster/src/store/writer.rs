@@ -26,7 +26,7 @@ use super::{
 use crate::{
     limits::{INLINE_BYTES, JOURNAL_MESSAGE_BYTES},
     nats::{JOURNAL_PREFIX, Nats, NatsError},
-    token,
+    subject_name,
 };
 
 /// A subject is compacted into a new base once it has at least this many claims and progress records.
@@ -60,7 +60,7 @@ struct State {
 
 impl JetStreamWriter {
     pub fn new(nats: &Arc<Nats>, world: &Name, epoch: u64) -> Self {
-        let world_token = token::encode(world);
+        let world_token = subject_name::encode(world);
         Self {
             nats: Arc::clone(nats),
             subject: format!("{JOURNAL_PREFIX}.{world_token}"),

@@ -138,7 +138,7 @@ macro_rules! fields {
             }
 
             /// Stores the value, without validation. An equal value is left alone, so that no shared group is copied.
-            pub(crate) fn write(self, object: &mut Object) {
+            pub(crate) fn assign(self, object: &mut Object) {
                 match self {
                     $(Self::$variant(value) => {
                         if place!(object, $group.$member) != value {

@@ -43,7 +43,7 @@ pub use self::{
     screen::{Screen, ScreenPatch},
     script::{Script, ScriptSpec},
     settings::{Background, Settings, SettingsPatch},
-    tween::{Ease, Rotation, Step, Target, Tween},
+    tween::{Ease, Step, TurnDirection, Tween, TweenTarget},
 };
 pub(crate) use self::{
     field::{FieldRole, InternalState},

@@ -315,7 +315,7 @@ impl Record {
             Some(Look::Sprite(_)) | None => 0,
         };
         let extra_bytes = if extra.is_allocated() { extra.memory() + extra.heap_bytes() } else { 0 };
-        // The second name stands for that of the sprite.
+        // Two names are counted: the id, and the sprite's.
         (2 * NAME_BYTES + id.len() + look_bytes + pose.memory() + style.memory() + extra_bytes) as u32
     }
 }

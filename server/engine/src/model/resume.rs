@@ -62,7 +62,7 @@ impl ResumedObject {
     }
 }
 
-/// The state of a world's scripts. A world that has never had a script has none.
+/// The state of a world's scripts. It is absent if there are none, and none has drawn a random number or marked an object.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ResumedScripts {

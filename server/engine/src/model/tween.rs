@@ -21,13 +21,13 @@ pub struct Tween(pub(crate) Steps);
 pub struct Step {
     /// Where it ends. Without it, the step waits.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) to: Target,
+    pub(crate) to: TweenTarget,
     /// Seconds.
     pub(crate) duration: Seconds,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) ease: Ease,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) turn: Rotation,
+    pub(crate) turn: TurnDirection,
     /// Gives an `arrived` event when this step ends.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) notify: bool,
@@ -36,8 +36,7 @@ pub struct Step {
 /// The values that a step ends at.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = r#"values, such as {"x": 300, "opacity": 0}"#)]
-#[schemars(rename = "TweenTarget")]
-pub struct Target {
+pub struct TweenTarget {
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) x: Option<Coord>,
     #[serde(skip_serializing_if = "is_default")]
@@ -68,7 +67,7 @@ pub enum Ease {
 /// Which way an angle goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename = "Turn", rename_all = "snake_case")]
-pub enum Rotation {
+pub enum TurnDirection {
     /// Through the numbers between: 350 to 10 turns back by 340.
     #[default]
     Direct,

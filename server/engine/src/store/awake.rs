@@ -6,7 +6,7 @@ use super::{Flags, Objects, Slot};
 #[derive(Default)]
 pub(crate) struct AwakeLists {
     pub all: Vec<Slot>,
-    /// [`Flags::COMPLEX`]
+    /// [`Flags::NEEDS_FULL_UPDATE`]
     pub complex: Vec<Slot>,
     /// [`Flags::COLLIDES`]
     pub colliders: Vec<Slot>,
@@ -62,7 +62,7 @@ impl AwakeLists {
         all.sort();
         all.dedup();
         let lists = [
-            (complex, Flags::COMPLEX),
+            (complex, Flags::NEEDS_FULL_UPDATE),
             (colliders, Flags::COLLIDES),
             (blockable, Flags::BLOCKABLE),
             (fixed, Flags::FIXED),

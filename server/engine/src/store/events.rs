@@ -86,12 +86,12 @@ impl EventLog {
 
     /// Replaces every slot in the log by its object's id, so that the log can go on with another store.
     pub fn detach_from(&mut self, objects: &Objects) {
-        self.renumber(objects, &|_| None);
+        self.renumber(objects, |_| None);
     }
 
     /// Follows a change of slots that `objects` has yet to make. `new_slot` gives `None` for an object that loses its
     /// slot.
-    pub(super) fn renumber(&mut self, objects: &Objects, new_slot: &dyn Fn(Slot) -> Option<Slot>) {
+    pub(super) fn renumber(&mut self, objects: &Objects, new_slot: impl Fn(Slot) -> Option<Slot>) {
         let (mut removed_ids, mut references) = (Vec::new(), HashMap::default());
         let mut translate = |reference: u32| {
             let kept = if reference & REMOVED == 0 { new_slot(reference) } else { None };

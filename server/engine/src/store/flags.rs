@@ -12,8 +12,8 @@ bitflags::bitflags! {
         const SLEEPING = 1 << 1;
         /// The object moves at a constant velocity and does nothing else, so the vectorised loop can update it.
         const LINEAR = 1 << 2;
-        /// The object is updated by itself: it accelerates, spins, animates, or has a lifetime, motion or tween.
-        const COMPLEX = 1 << 3;
+        /// The vectorised loop cannot update the object: it accelerates, spins, animates, or has a lifetime, motion or tween.
+        const NEEDS_FULL_UPDATE = 1 << 3;
         /// The object's screen is paused, or below a modal screen.
         const PAUSED = 1 << 4;
         /// The object is marked to be removed at the end of the tick.
@@ -35,7 +35,7 @@ bitflags::bitflags! {
         /// The object is on a `fixed` screen, so its coordinates are those of the view.
         const FIXED = 1 << 13;
         /// Drawing the object needs its record: it has a `z`, a screen, a parent or an opacity.
-        const LAYERED = 1 << 14;
+        const NEEDS_SORTING = 1 << 14;
         /// The blocking pass checks the object's moves, because they can be blocked or are swept.
         const BLOCKABLE = 1 << 15;
         /// The object has a script that has not been switched off by a failure.
@@ -44,7 +44,7 @@ bitflags::bitflags! {
         const SCRIPT_STARTED = 1 << 25;
 
         /// Either of the flags with which the update pass changes an object.
-        const ACTIVE = Self::LINEAR.bits() | Self::COMPLEX.bits();
+        const ACTIVE = Self::LINEAR.bits() | Self::NEEDS_FULL_UPDATE.bits();
     }
 }
 
@@ -130,7 +130,7 @@ impl Flags {
 
         let mut flags = Self::LIVE;
         flags.set(Self::LINEAR, running && moves && !complex);
-        flags.set(Self::COMPLEX, running && complex);
+        flags.set(Self::NEEDS_FULL_UPDATE, running && complex);
         flags.set(Self::PAUSED, !running);
         flags.set(Self::TERMINATING, *terminate);
         flags.set(Self::Z_CHANGED, z.0 != *previous_z);
@@ -143,7 +143,7 @@ impl Flags {
         flags.set(Self::TERMINATES_ON_CONTACT, running && *on_collision == Some(OnCollision::Terminate));
         flags.set(Self::VISIBLE, has_pixels && *visible && screen.fields.visible);
         flags.set(Self::FIXED, screen.fields.fixed);
-        flags.set(Self::LAYERED, is_grouped || z.0 != 0.0 || opacity.0 != 1.0);
+        flags.set(Self::NEEDS_SORTING, is_grouped || z.0 != 0.0 || opacity.0 != 1.0);
         flags
     }
 }

@@ -148,7 +148,7 @@ impl Store {
         (self, &self.objects.awake)
     }
 
-    /// The objects whose fields have been written since the last call. Nothing is recorded in a world without scripts.
+    /// The objects whose fields have been written since the last call. A world without scripts records only compactions.
     pub fn take_written(&mut self) -> WrittenObjects {
         std::mem::take(&mut self.written)
     }

@@ -86,7 +86,7 @@ impl Screens {
     }
 
     /// For each screen, the values that its objects' flags are derived from.
-    pub(super) fn effects(&self) -> Vec<[bool; 3]> {
+    pub(super) fn flag_inputs(&self) -> Vec<[bool; 3]> {
         let effect = |entry: &ScreenEntry| {
             let Screen { visible, fixed, paused: _, modal: _, z: _ } = entry.fields;
             [entry.is_paused(), visible, fixed]

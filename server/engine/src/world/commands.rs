@@ -20,7 +20,7 @@ impl World {
         let seq = self.events.seq();
         let outcome = self.execute(command)?;
         let has_queued_input = scripts::queue_inputs(&self.store, &self.events, &mut self.scripts, seq);
-        scripts::finish(&mut self.store, &mut self.events, &mut self.scripts);
+        scripts::commit_pending_spawns(&mut self.store, &mut self.events, &mut self.scripts);
         self.store.compact(&mut self.events);
         if self.store.take_changed() || has_queued_input {
             self.revision += 1;

@@ -30,7 +30,7 @@ use crate::{
 ///
 /// - [`World::retune`] may change how many objects commands and scripts can spawn.
 /// - [`World::skip_events_to`] changes the numbers of later events.
-/// - [`World::limit_new_looks`] makes commands fail that would otherwise succeed.
+/// - [`World::limit_new_bitmaps`] makes commands fail that would otherwise succeed.
 ///
 /// The other methods that take `&mut self` only update caches.
 pub struct World {
@@ -92,7 +92,7 @@ impl World {
 
         scripts::run_reactions(store, events, scripts, viewers, &arrivals);
         termination::run(store, events, scripts, viewers);
-        scripts::finish(store, events, scripts);
+        scripts::commit_pending_spawns(store, events, scripts);
         done(Pass::Termination);
     }
 
@@ -133,7 +133,7 @@ impl World {
 
     /// Refuses commands whose new bitmaps take more than `room` bytes, or with `None` lifts that limit.
     /// It must be lifted before a tick, since a replay has to repeat the tick whatever memory is free then.
-    pub fn limit_new_looks(&mut self, room: Option<usize>) {
+    pub fn limit_new_bitmaps(&mut self, room: Option<usize>) {
         self.store.limit_new_bitmaps(room);
     }
 

@@ -21,14 +21,14 @@ use crate::{
 };
 
 /// A write that has taken effect in the world, and may not be stored yet.
-pub(crate) struct Applied<T> {
+pub(crate) struct Uncommitted<T> {
     pub outcome: T,
     pub commit: Commit,
 }
 
-impl<T> Applied<T> {
-    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Applied<U> {
-        Applied { outcome: convert(self.outcome), commit: self.commit }
+impl<T> Uncommitted<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Uncommitted<U> {
+        Uncommitted { outcome: convert(self.outcome), commit: self.commit }
     }
 
     /// Waits until the write is stored.
@@ -99,11 +99,11 @@ impl WorldHandle {
         change: Change,
         receipt: Option<PendingReceipt>,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> T + Send + 'static,
-    ) -> Result<Applied<T>, ServiceError> {
+    ) -> Result<Uncommitted<T>, ServiceError> {
         let job = |WorldActor { hosted, .. }: &mut WorldActor| {
             hosted.check_journal_backlog()?;
             let outcome = hosted.apply(change)?;
-            Ok(Applied { outcome: inspect(hosted, outcome), commit: hosted.commit(receipt) })
+            Ok(Uncommitted { outcome: inspect(hosted, outcome), commit: hosted.commit(receipt) })
         };
         self.call(job).await
     }
@@ -114,11 +114,11 @@ impl WorldHandle {
         &self,
         with_hash: bool,
         receipt: Option<PendingReceipt>,
-    ) -> impl Future<Output = Result<Applied<UnhashedStatus>, ServiceError>> + use<> {
+    ) -> impl Future<Output = Result<Uncommitted<UnhashedStatus>, ServiceError>> + use<> {
         let (reply, answer) = oneshot::channel();
         let sent = self.0.send(Box::new(move |WorldActor { hosted, .. }| {
             hosted.journal_whole_world();
-            reply.send(Ok(Applied { outcome: hosted.status(with_hash), commit: hosted.commit(receipt) })).ok();
+            reply.send(Ok(Uncommitted { outcome: hosted.status(with_hash), commit: hosted.commit(receipt) })).ok();
         }));
         await_reply(sent, answer)
     }
@@ -129,7 +129,7 @@ impl WorldHandle {
         ticks: u64,
         with_hash: bool,
         receipt: Option<PendingReceipt>,
-    ) -> Result<Applied<UnhashedStatus>, ServiceError> {
+    ) -> Result<Uncommitted<UnhashedStatus>, ServiceError> {
         let (reply, answer) = oneshot::channel();
         let step = Step { ticks_left: ticks, with_hash, receipt, reply };
         await_reply(self.0.send(Box::new(move |actor| actor.queue_step(step))), answer).await
@@ -151,7 +151,7 @@ impl WorldHandle {
     }
 
     /// Waits until the jobs that are queued now have run, and fails if the world has failed or ended.
-    pub async fn flush(&self) -> Result<(), ServiceError> {
+    pub async fn barrier(&self) -> Result<(), ServiceError> {
         let (reply, answer) = oneshot::channel();
         let sent = self.0.force_send(Box::new(|actor| drop(reply.send(actor.hosted.lifecycle.check_readable()))));
         await_reply(sent, answer).await

@@ -1,6 +1,6 @@
 //! A world together with its lifecycle, its journal and its memory reservation.
 //!
-//! Every change to a running world passes through [`HostedWorld::apply`], which keeps the four in step.
+//! Every command, replacement and deletion passes through [`HostedWorld::apply`], which keeps the four in step.
 
 use std::{
     collections::BTreeSet,
@@ -69,7 +69,7 @@ impl HostedWorld {
 
     pub fn status(&self, with_hash: bool) -> UnhashedStatus {
         let mut settings = self.world.settings().clone();
-        settings.paused |= self.lifecycle.check_not_waiting().is_err();
+        settings.paused |= self.lifecycle.check_writable().is_err();
         let status = Status {
             name: self.mailbox.name.clone(),
             settings,
@@ -87,7 +87,7 @@ impl HostedWorld {
 
     /// Applies a change and journals it, or refuses it and changes nothing.
     pub(super) fn apply(&mut self, change: Change) -> Result<Outcome, ServiceError> {
-        self.lifecycle.check_not_waiting()?;
+        self.lifecycle.check_writable()?;
         match change {
             Change::Command(command) => return self.apply_command(command),
             Change::Replace(next) => self.replace(*next),

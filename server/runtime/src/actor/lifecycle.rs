@@ -13,7 +13,8 @@
 //! any state ─ Ended ─► Ended: deleted, handed over, shut down, or its storage lost
 //! ```
 //!
-//! A failed world can stall or be deleted too. It then stays failed until it is replaced or restored.
+//! A failed world can stall or be deleted too. It then stays failed until it is replaced, or is `Restored` from the store
+//! while it is stalled. A message that has no arrow from the present state is ignored.
 
 use std::time::{Duration, Instant};
 
@@ -103,7 +104,7 @@ impl Lifecycle {
         if matches!(self.state, State::Ended(_)) {
             return;
         }
-        let failed = self.has_failed();
+        let (failed, is_stalled) = (self.has_failed(), matches!(self.state, State::Stalled { .. }));
         match message {
             Message::Configured(tick_rate) => self.tick_rate = tick_rate,
             Message::Replaced(tick_rate) => {
@@ -113,8 +114,10 @@ impl Lifecycle {
             }
             Message::StepEnded => self.halts += 1,
             Message::Panicked => self.set_failed(true),
+            Message::DeleteJournaled if is_stalled => {}
             Message::DeleteJournaled => self.state = State::Deleting { failed },
             Message::StoreFailed(cause) => self.state = State::Stalled { cause, failed },
+            Message::Restored | Message::StoreRecovered if !is_stalled => {}
             Message::Restored => {
                 self.set_failed(false);
                 self.resets += 1;
@@ -163,8 +166,8 @@ impl Lifecycle {
         }
     }
 
-    /// Fails while the world waits for its store, and so takes no change at all.
-    pub(super) fn check_not_waiting(&self) -> Result<(), ServiceError> {
+    /// Fails while the world waits for its store. A failed world passes, since it can still be replaced or deleted.
+    pub(super) fn check_writable(&self) -> Result<(), ServiceError> {
         match &self.state {
             State::Stalled { cause, .. } => Err(ServiceError::Store(cause.clone())),
             State::Deleting { .. } => Err(ServiceError::Deleted),
@@ -243,16 +246,18 @@ mod tests {
             (vec![Panicked, StoreFailed(outage())], failed.clone(), stalled.clone(), false),
             (vec![StoreFailed(outage()), Panicked, StoreRecovered], failed.clone(), Ok(()), false),
             (vec![Panicked, StoreFailed(outage()), Restored, StoreRecovered], Ok(()), Ok(()), true),
+            (vec![StoreFailed(outage()), DeleteJournaled], Ok(()), stalled.clone(), false),
+            (vec![DeleteJournaled, StoreRecovered], Ok(()), deleted.clone(), false),
             (vec![DeleteJournaled], Ok(()), deleted.clone(), false),
             (vec![DeleteJournaled, StoreFailed(outage())], Ok(()), stalled, false),
             (vec![DeleteJournaled, StoreFailed(outage()), Restored, StoreRecovered], Ok(()), Ok(()), true),
             (vec![DeleteJournaled, Ended(Ending::Deleted), StoreRecovered, Replaced(Some(5))], deleted, Ok(()), false),
             (vec![Ended(Ending::HandedOver)], Err(ServiceError::ShuttingDown), Ok(()), false),
         ];
-        for (messages, readable, not_waiting, ticks) in cases {
+        for (messages, readable, writable, ticks) in cases {
             let lifecycle = after(Instant::now(), messages.clone());
-            let actual = (lifecycle.check_readable(), lifecycle.check_not_waiting(), lifecycle.is_ticking());
-            assert_eq!(actual, (readable, not_waiting, ticks), "{messages:?}");
+            let actual = (lifecycle.check_readable(), lifecycle.check_writable(), lifecycle.is_ticking());
+            assert_eq!(actual, (readable, writable, ticks), "{messages:?}");
         }
     }
 

@@ -67,10 +67,10 @@ impl WorldMemory {
             }
             // A full server still lets a label change or a sprite turn, but draws no large new look.
             let room = self.budget().available(Priority::Growth).saturating_sub(bytes).max(SMALL_MEMORY);
-            world.limit_new_looks(Some(room / self.factor));
+            world.limit_new_bitmaps(Some(room / self.factor));
         }
         let outcome = apply(world, command);
-        world.limit_new_looks(None);
+        world.limit_new_bitmaps(None);
         if is_small {
             self.measure_if_due(world);
         } else {

@@ -21,7 +21,7 @@ pub use self::{
     viewers::{LocalSession, ViewerInfo, ViewerPermit},
 };
 pub(crate) use self::{
-    handle::Applied,
+    handle::Uncommitted,
     hosted::{Change, HostedWorld},
     lifecycle::Lifecycle,
     mailbox::Mailbox,

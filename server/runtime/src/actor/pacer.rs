@@ -46,7 +46,7 @@ impl Pacer {
         late
     }
 
-    /// Drops the due ticks that fell into a time for which the whole process was suadvanceed, and returns how many.
+    /// Drops the due ticks that fell into a time for which the whole process was suspended, and returns how many.
     pub fn drop_suspended(&mut self, now: Instant, suspended: Duration) -> u64 {
         let late = self.ticks_in(suspended).min(self.due(now));
         self.advance(late);

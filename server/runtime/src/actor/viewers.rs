@@ -136,7 +136,7 @@ pub struct LocalSession {
 }
 
 impl LocalSession {
-    /// Queues input even if the mailbox is full. The caller has to bound that, by waiting for [`WorldHandle::flush`].
+    /// Queues input even if the mailbox is full. The caller has to bound that, by waiting for [`WorldHandle::barrier`].
     pub fn force_input(&self, input: Input) {
         self.world.force_command(Command::Input(self.viewer.clone(), input));
     }

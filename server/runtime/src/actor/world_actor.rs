@@ -11,7 +11,7 @@ use tokio::{sync::oneshot, task::JoinHandle};
 
 use super::{
     frames::WatchedViews,
-    handle::Applied,
+    handle::Uncommitted,
     hosted::HostedWorld,
     lifecycle::{Ending, Message},
     scheduler::Timer,
@@ -32,7 +32,7 @@ pub(super) struct Step {
     pub ticks_left: u64,
     pub with_hash: bool,
     pub receipt: Option<PendingReceipt>,
-    pub reply: oneshot::Sender<Result<Applied<UnhashedStatus>, ServiceError>>,
+    pub reply: oneshot::Sender<Result<Uncommitted<UnhashedStatus>, ServiceError>>,
 }
 
 pub(crate) struct WorldActor {
@@ -110,7 +110,7 @@ impl WorldActor {
         while let Some(job) = self.hosted.mailbox.next_job() {
             let resets = self.hosted.lifecycle.resets();
             job(self);
-            if let Err(error) = self.hosted.lifecycle.check_not_waiting() {
+            if let Err(error) = self.hosted.lifecycle.check_writable() {
                 self.refuse_steps(&error);
             } else if resets != self.hosted.lifecycle.resets() || self.hosted.lifecycle.is_ticking() {
                 self.refuse_steps(&ServiceError::StepInterrupted);
@@ -139,7 +139,7 @@ impl WorldActor {
             tick_stats: self.tick_stats,
             contacts: self.hosted.world.contact_count(),
             memory: self.hosted.memory.reserved(),
-            waits_for_store: self.hosted.lifecycle.check_not_waiting().is_err(),
+            waits_for_store: self.hosted.lifecycle.check_writable().is_err(),
         }
     }
 
@@ -166,7 +166,7 @@ impl WorldActor {
             self.hosted.handle(Message::StepEnded);
             self.hosted.journal_progress();
             let outcome = self.hosted.status(step.with_hash);
-            step.reply.send(Ok(Applied { outcome, commit: self.hosted.commit(step.receipt) })).ok();
+            step.reply.send(Ok(Uncommitted { outcome, commit: self.hosted.commit(step.receipt) })).ok();
         }
         true
     }

@@ -37,12 +37,12 @@ impl JournalReader {
         let mut remaining = self.snapshots().to_vec();
         // Segments that no snapshot precedes start with the creation of a world.
         if start < end && remaining.first().is_none_or(|first| first.position > start) {
-            remaining.insert(0, SnapshotInfo { position: start, tick: 0, begins: true });
+            remaining.insert(0, SnapshotInfo { position: start, tick: 0, starts_generation: true });
         }
-        // A beginning without a segment only holds the receipts of a deleted world.
-        remaining.pop_if(|last| last.begins && last.position == end);
+        // A last snapshot that starts a generation but has no segment after it holds only a deleted world's receipts.
+        remaining.pop_if(|last| last.starts_generation && last.position == end);
         std::iter::from_fn(move || {
-            let starts = remaining.split_off(remaining.iter().rposition(|info| info.begins).unwrap_or(0));
+            let starts = remaining.split_off(remaining.iter().rposition(|info| info.starts_generation).unwrap_or(0));
             let (first, last) = (*starts.first()?, *starts.last()?);
             let end = std::mem::replace(&mut end, first.position);
             let last_tick = self.last_tick_before(end);

@@ -55,7 +55,8 @@ impl<'a> Playback<'a> {
     pub fn new(reader: &'a JournalReader, positions: Range<Position>, tuning: Tuning) -> Result<Self, StoreError> {
         let (Range { start, end }, snapshots) = (positions, reader.snapshots());
         let has_snapshot = snapshots.iter().any(|info| info.position == start);
-        let ahead = snapshots.iter().filter(|info| !info.begins && start < info.position && info.position <= end);
+        let ahead =
+            snapshots.iter().filter(|info| !info.starts_generation && start < info.position && info.position <= end);
         Ok(Self {
             reader,
             tuning,

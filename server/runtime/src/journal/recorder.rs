@@ -19,12 +19,12 @@ use super::{
     tick_limit::tick_limit,
 };
 use crate::{
-    limits::{JOURNAL_BACKLOG, PROGRESS_PERIOD, SNAPSHOT_JOURNAL, SNAPSHOT_SEGMENTS, SNAPSHOT_WORK},
+    limits::{JOURNAL_BACKLOG, PROGRESS_PERIOD, SNAPSHOT_INTERVAL_BYTES, SNAPSHOT_SEGMENTS, SNAPSHOT_WORK},
     receipts::PendingReceipt,
     store::LeaseDeadline,
 };
 
-/// A world spends at least about this many times as long on simulation as on hashes, or on early snapshots.
+/// Hashes, and snapshots that are not due yet, may each cost one part in so many of a world's simulation time.
 const WORK_PER_OVERHEAD: u32 = 20;
 /// A hash that takes no longer is always worth computing.
 const FREE_HASH_TIME: Duration = Duration::from_micros(100);
@@ -234,9 +234,9 @@ impl JournalRecorder {
         let (shared, worlds) = (&self.shared, self.storage.open_journals.load(Relaxed).max(1));
         let min_work = (shared.snapshot_time.get() * WORK_PER_OVERHEAD).max(SNAPSHOT_WORK / WORK_PER_OVERHEAD);
         let work_limit = (SNAPSHOT_WORK / worlds as u32).max(min_work).min(SNAPSHOT_WORK);
-        let min_bytes = shared.snapshot_bytes.load(Relaxed).max(SNAPSHOT_JOURNAL / 1024);
-        let byte_share = SNAPSHOT_JOURNAL.min(self.storage.history_limit / 4) / worlds;
-        let byte_limit = byte_share.max(min_bytes).min(SNAPSHOT_JOURNAL);
+        let min_bytes = shared.snapshot_bytes.load(Relaxed).max(SNAPSHOT_INTERVAL_BYTES / 1024);
+        let byte_share = SNAPSHOT_INTERVAL_BYTES.min(self.storage.history_limit / 4) / worlds;
+        let byte_limit = byte_share.max(min_bytes).min(SNAPSHOT_INTERVAL_BYTES);
         let is_due = self.work_since_snapshot >= work_limit
             || shared.bytes_since_snapshot.load(Relaxed) >= byte_limit
             || (self.lease_deadline.is_some() && shared.segments_since_snapshot.load(Relaxed) >= SNAPSHOT_SEGMENTS);

@@ -86,7 +86,7 @@ impl Storage {
         let erased = async {
             if !receipts.is_empty() {
                 let bytes = self.run_blocking(|| Ok(encode(receipts.into_iter().map(Record::Receipt))?.bytes)).await?;
-                let info = SnapshotInfo { position: end, tick: 0, begins: true };
+                let info = SnapshotInfo { position: end, tick: 0, starts_generation: true };
                 with_timeout(bytes.len(), store.put_snapshot(info, bytes)).await?;
             }
             with_timeout(0, store.drop_before(end)).await

@@ -162,7 +162,8 @@ impl JournalWriter {
         }
         if let Some(tick) = batch.begins_at {
             // The segment holds the whole world, so this snapshot needs only the receipts.
-            self.start_snapshot(SnapshotInfo { position: self.position - 1, tick, begins: true }, None).await;
+            self.start_snapshot(SnapshotInfo { position: self.position - 1, tick, starts_generation: true }, None)
+                .await;
         }
         if matches!(batch.follow_up, Some(FollowUp::Erase)) {
             self.erase_world().await;
@@ -171,7 +172,7 @@ impl JournalWriter {
         }
         batch.notify_waiters(&Ok(()));
         if let Some(FollowUp::Snapshot(snapshot)) = batch.follow_up {
-            let info = SnapshotInfo { position: self.position, tick: snapshot.progress.tick, begins: false };
+            let info = SnapshotInfo { position: self.position, tick: snapshot.progress.tick, starts_generation: false };
             self.start_snapshot(info, Some(snapshot)).await;
         }
         Ok(())

@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use self::storage_events::ActorListener;
 use crate::{
     actor::{
-        Applied, Change, Ending, HostedWorld, Lifecycle, Mailbox, Scheduler, ViewerLimiter, ViewerPermit, Viewers,
+        Change, Ending, HostedWorld, Lifecycle, Mailbox, Scheduler, Uncommitted, ViewerLimiter, ViewerPermit, Viewers,
         WorldActor, WorldHandle, memory_factor,
     },
     error::ServiceError,
@@ -38,8 +38,8 @@ pub struct RegistryConfig {
     pub metrics: Arc<dyn Metrics>,
 }
 
-/// The worlds of this server. Requests reach them through the service, which checks roles and keys. Only the code that
-/// starts and stops worlds, at start-up or in a cluster, uses the registry itself.
+/// The worlds of this server. Requests reach them through the service, which checks roles and keys. The registry itself is
+/// used by start-up, and by the cluster, which moves, lists and relays worlds for requests that have been checked.
 pub struct WorldRegistry {
     config: RegistryConfig,
     scheduler: Arc<Scheduler>,
@@ -110,29 +110,29 @@ impl WorldRegistry {
         world: Box<World>,
         with_hash: bool,
         receipt: Option<PendingReceipt>,
-    ) -> Result<Applied<(bool, UnhashedStatus)>, ServiceError> {
-        enum Put<F> {
+    ) -> Result<Uncommitted<(bool, UnhashedStatus)>, ServiceError> {
+        enum Action<F> {
             Created(F),
             Replaces(WorldHandle, Box<World>, Option<PendingReceipt>),
         }
-        let put = {
+        let action = {
             let mut table = lock(&self.table);
             self.check_room_in(&table, &name)?;
             match table.by_name.get(&name) {
-                Some(handle) => Put::Replaces(handle.clone(), world, receipt),
+                Some(handle) => Action::Replaces(handle.clone(), world, receipt),
                 None => {
                     let handle = self.new_handle(name.clone());
                     let begun = handle.begin(with_hash, receipt);
                     let storage = self.config.storage.as_ref();
                     let journal = storage.map(|storage| storage.create(name, self.listener(&handle, false)));
                     self.start_actor(&mut table, handle, *world, Lifecycle::running(), journal);
-                    Put::Created(begun)
+                    Action::Created(begun)
                 }
             }
         };
-        match put {
-            Put::Created(begun) => Ok(begun.await?.map(|status| (true, status))),
-            Put::Replaces(handle, world, receipt) => {
+        match action {
+            Action::Created(begun) => Ok(begun.await?.map(|status| (true, status))),
+            Action::Replaces(handle, world, receipt) => {
                 handle.adopt_bots(world.viewers());
                 handle.apply(Change::Replace(world), receipt, move |hosted, _| (false, hosted.status(with_hash))).await
             }
@@ -185,14 +185,14 @@ impl WorldRegistry {
         &self,
         name: &Name,
         receipt: Option<PendingReceipt>,
-    ) -> Result<Applied<()>, ServiceError> {
+    ) -> Result<Uncommitted<()>, ServiceError> {
         if self.config.storage.is_some() {
             // The world ends, and leaves the table, when its listener hears that the deletion is stored.
             return self.get(name)?.apply(Change::Delete, receipt, |_, _| ()).await;
         }
         let handle = lock(&self.table).by_name.remove(name).ok_or_else(|| ServiceError::NoWorld(name.clone()))?;
         handle.end(Ending::Deleted).await;
-        Ok(Applied { outcome: (), commit: Commit::not_stored() })
+        Ok(Uncommitted { outcome: (), commit: Commit::not_stored() })
     }
 
     /// Ends a world that goes on on another node, and waits until the rest of its journal is stored.

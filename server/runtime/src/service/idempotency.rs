@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{EncodedWrite, request::Request};
 use crate::{
-    actor::Applied,
+    actor::Uncommitted,
     error::ServiceError,
     lock::lock,
     memory::{Category, MemoryBudget, Priority, Reservation},
@@ -119,7 +119,8 @@ impl IdempotencyKeys {
     }
 }
 
-/// A write that is refused has changed nothing and leaves no receipt, so it may be sent again under the same key.
+/// A write that fails leaves no receipt, so it may be sent again under the same key. It has then changed nothing, unless
+/// the error is a fault of the server.
 async fn write_with_receipt(
     guard: KeyGuard,
     receipts: Arc<Receipts>,
@@ -127,7 +128,7 @@ async fn write_with_receipt(
 ) -> Result<Reply, ServiceError> {
     let ScopedKey { id: (world, key), request_hash, .. } = &guard.key;
     let (sender, pending) = PendingReceipt::channel();
-    let Applied { outcome: reply, commit } = write(Some(pending)).await?;
+    let Uncommitted { outcome: reply, commit } = write(Some(pending)).await?;
     let receipt = Arc::new(Receipt {
         key: *key,
         request: *request_hash,

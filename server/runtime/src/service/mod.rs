@@ -1,4 +1,4 @@
-//! The one way in to the worlds, for every transport.
+//! The one way for a request to reach a world, whatever its transport.
 //!
 //! The service checks the caller's role, reserves memory for the work, and runs it on the world's actor. A write is
 //! journalled together with its encoded outcome if it has an idempotency key, and is answered once it is stored.
@@ -32,7 +32,7 @@ pub use self::{
     writes::{AssetSource, BatchOutcome, Put, Write},
 };
 use crate::{
-    actor::{Applied, WorldHandle},
+    actor::{Uncommitted, WorldHandle},
     caller::Role,
     error::ServiceError,
     limits::CACHE_DROP_PERIOD,
@@ -75,7 +75,7 @@ struct Inner {
 
 /// Applies a write, which is given the receipt to store with it, and encodes the outcome.
 type EncodedWrite =
-    Box<dyn FnOnce(Option<PendingReceipt>) -> BoxFuture<'static, Result<Applied<Reply>, ServiceError>> + Send>;
+    Box<dyn FnOnce(Option<PendingReceipt>) -> BoxFuture<'static, Result<Uncommitted<Reply>, ServiceError>> + Send>;
 
 impl WorldService {
     pub fn new(ServiceConfig { registry, receipts, tuning, node, shutdown }: ServiceConfig) -> Self {
@@ -118,8 +118,11 @@ impl WorldService {
         let write: EncodedWrite = Box::new(move |receipt| {
             let applied = apply(WriteContext { service: Arc::clone(&service), request, receipt });
             let encoded = async move {
-                let Applied { outcome, commit } = applied.await?;
-                Ok(Applied { outcome: service.blocking.run_if_long(outcome_items, || encode(outcome)).await?, commit })
+                let Uncommitted { outcome, commit } = applied.await?;
+                Ok(Uncommitted {
+                    outcome: service.blocking.run_if_long(outcome_items, || encode(outcome)).await?,
+                    commit,
+                })
             };
             encoded.boxed()
         });

@@ -82,7 +82,7 @@ impl WorldService {
     }
 
     /// A full redraw as an image file. Without a `rect` it shows the world's default view.
-    pub async fn frame(
+    pub async fn render_image(
         &self,
         request: &Request,
         rect: Option<WorldRect>,

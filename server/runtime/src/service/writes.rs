@@ -14,7 +14,7 @@ use super::{
     request::{Request, RequestMemory},
 };
 use crate::{
-    actor::{Applied, Change, HostedWorld, WorldHandle},
+    actor::{Change, HostedWorld, Uncommitted, WorldHandle},
     caller::Role,
     error::ServiceError,
     memory::Priority,
@@ -23,7 +23,7 @@ use crate::{
     status::{Status, UnhashedStatus},
 };
 
-type Applying<T> = BoxFuture<'static, Result<Applied<T>, ServiceError>>;
+type Applying<T> = BoxFuture<'static, Result<Uncommitted<T>, ServiceError>>;
 
 /// One change to one world, whose outcome is a `T`. [`super::WorldService::write`] applies it.
 pub struct Write<T> {
@@ -74,16 +74,16 @@ impl WriteContext {
         world: WorldHandle,
         command: Command,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
-    ) -> Result<Applied<T>, ServiceError> {
-        let Applied { outcome, commit } = world.apply(Change::Command(command), self.receipt, inspect).await?;
-        Ok(Applied { outcome: outcome?, commit })
+    ) -> Result<Uncommitted<T>, ServiceError> {
+        let Uncommitted { outcome, commit } = world.apply(Change::Command(command), self.receipt, inspect).await?;
+        Ok(Uncommitted { outcome: outcome?, commit })
     }
 }
 
 impl<T: Send + 'static> Write<T> {
     fn new<F>(apply: impl FnOnce(WriteContext) -> F + Send + 'static) -> Self
     where
-        F: Future<Output = Result<Applied<T>, ServiceError>> + Send + 'static,
+        F: Future<Output = Result<Uncommitted<T>, ServiceError>> + Send + 'static,
     {
         let apply = Box::new(|context| apply(context).boxed());
         Self { role: Role::Control, is_deletion: false, outcome_items: 0, apply }
@@ -109,8 +109,11 @@ fn put<T>(outcome: &Outcome, value: T) -> Result<Put<T>, ServiceError> {
     Ok(Put { created: matches!(outcome, Outcome::Stored { created: true }), value })
 }
 
-async fn with_status(service: &Inner, applied: Applied<UnhashedStatus>) -> Result<Applied<Status>, ServiceError> {
-    Ok(Applied { outcome: service.complete_status(applied.outcome).await?, commit: applied.commit })
+async fn with_status(
+    service: &Inner,
+    applied: Uncommitted<UnhashedStatus>,
+) -> Result<Uncommitted<Status>, ServiceError> {
+    Ok(Uncommitted { outcome: service.complete_status(applied.outcome).await?, commit: applied.commit })
 }
 
 impl Write<Put<Status>> {
@@ -136,9 +139,9 @@ impl Write<Put<Status>> {
     /// Creates or replaces the world with one that is built already.
     pub fn put_world(world: Box<World>, with_hash: bool) -> Self {
         Self::new(async move |WriteContext { service, request, receipt }| {
-            let Applied { outcome: (created, status), commit } =
+            let Uncommitted { outcome: (created, status), commit } =
                 service.registry.apply_put(request.world.clone(), world, with_hash, receipt).await?;
-            Ok(Applied { outcome: Put { created, value: service.complete_status(status).await? }, commit })
+            Ok(Uncommitted { outcome: Put { created, value: service.complete_status(status).await? }, commit })
         })
     }
 }

@@ -4,7 +4,7 @@ use super::{ALLOCATION_WORK, Parsed, Rewriter, lexer::TokenKind};
 
 /// What an expression refers to if it stands on the left of an assignment.
 #[derive(Clone, Copy)]
-pub(super) enum Target {
+pub(super) enum AssignTarget {
     /// The variable that this token names.
     Name(usize),
     /// An entry of a table. The token is the `.` or `[` before the key.
@@ -117,8 +117,8 @@ impl Rewriter<'_> {
     }
 
     /// Consumes a name or an expression in parentheses, and any indexing and calls that follow.
-    pub(super) fn suffixed_expression(&mut self) -> Parsed<Target> {
-        let mut target = Target::NotAssignable;
+    pub(super) fn suffixed_expression(&mut self) -> Parsed<AssignTarget> {
+        let mut target = AssignTarget::NotAssignable;
         if self.accept("(") {
             self.expression()?;
             self.expect(")")?;
@@ -126,7 +126,7 @@ impl Rewriter<'_> {
             let name = self.expect_word()?;
             self.record_use(name);
             self.record_field_read(name);
-            target = Target::Name(name);
+            target = AssignTarget::Name(name);
         }
         loop {
             let opener = self.position;
@@ -149,7 +149,7 @@ impl Rewriter<'_> {
                 text if text.starts_with(['"', '\'', '[']) => drop(self.advance()?),
                 _ => return Ok(target),
             }
-            target = Target::Index(opener);
+            target = AssignTarget::Index(opener);
         }
     }
 }

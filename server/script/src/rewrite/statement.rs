@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{
-    ALLOCATION_WORK, ENTRY_WORK, MAX_MERGED_BRANCH_WORK, Parsed, Rewriter, STORE_WORK, expression::Target,
+    ALLOCATION_WORK, ENTRY_WORK, MAX_MERGED_BRANCH_WORK, Parsed, Rewriter, STORE_WORK, expression::AssignTarget,
     fast_path::FastPath, lexer::TokenKind,
 };
 
@@ -233,17 +233,17 @@ impl Rewriter<'_> {
             "^=" => self.expand_compound(first, targets[0], operator, "__sc_pow", ","),
             _ => {}
         }
-        if !writes_velocity && targets.iter().any(|target| matches!(target, Target::Index(_))) {
+        if !writes_velocity && targets.iter().any(|target| matches!(target, AssignTarget::Index(_))) {
             self.mark_data_dirty(first);
         }
         for target in targets {
             match target {
-                Target::Name(name) => self.guard_assignment(first, name),
-                Target::Index(opener) => {
+                AssignTarget::Name(name) => self.guard_assignment(first, name),
+                AssignTarget::Index(opener) => {
                     self.work += STORE_WORK;
                     self.cancel_field_read(opener - 1);
                 }
-                Target::NotAssignable => {}
+                AssignTarget::NotAssignable => {}
             }
         }
         Ok(())
@@ -251,10 +251,10 @@ impl Rewriter<'_> {
 
     /// Turns `target OP= value` into `target = hook(target separator (value))`. The table and the key of an indexed
     /// target are still evaluated only once.
-    fn expand_compound(&mut self, first: usize, target: Target, operator: usize, hook: &str, separator: &str) {
+    fn expand_compound(&mut self, first: usize, target: AssignTarget, operator: usize, hook: &str, separator: &str) {
         self.append("))");
         let assignment = match target {
-            Target::Index(opener) => {
+            AssignTarget::Index(opener) => {
                 let last = &mut self.tokens[operator - 1];
                 last.text = if last.text == "]" { "".into() } else { format!("\"{}\"", last.text).into() };
                 self.tokens[opener].text = ",".into();

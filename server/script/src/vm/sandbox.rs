@@ -13,7 +13,7 @@ use spritecast_engine::script::Handler;
 use spritecast_values::limits::COORDINATE;
 
 use crate::{
-    host::buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, VELOCITY_CODE},
+    bindings::buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, VELOCITY_CODE},
     limits, maths,
 };
 

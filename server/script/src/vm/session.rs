@@ -7,7 +7,7 @@ use spritecast_engine::script::{Argument, HandlerCall, ScriptFailure, ScriptHost
 
 use super::{Vm, read_failure, sandbox::ROUND_CALLS};
 use crate::{
-    host::{
+    bindings::{
         HostError, HostResult,
         buffers::{OBJECT_ENTRY_BYTES, apply_log, push_object_entry},
         objects::{self, Handle},

@@ -12,7 +12,7 @@ use axum::{
 };
 use bytes::{Bytes, BytesMut};
 use futures_util::{StreamExt, stream};
-use spritecast_cluster::{Cluster, ForwardOptions, ForwardedRequest, RequestBody};
+use spritecast_cluster::{ForwardOptions, ForwardedRequest, RequestBody, RequestForwarder};
 use spritecast_runtime::limits::STORE_RETRY;
 use tokio::time::{sleep, timeout};
 
@@ -21,11 +21,13 @@ use crate::{http::call::Call, limits::KEEP_ALIVE};
 
 /// The header in which an owner says after which event number its stream starts. Readers never see it.
 pub(in crate::http) const STREAM_START: &str = "spritecast-after";
-const LAST_EVENT_ID: &str = "last-event-id";
+pub(in crate::http) const LAST_EVENT_ID: &str = "last-event-id";
+/// What a stream sends when it has been silent for a while.
+pub(in crate::http) const KEEP_ALIVE_COMMENT: &[u8] = b": keep-alive\n\n";
 
 /// Reads the events of one world from whichever node owns it.
 struct ResumingReader {
-    cluster: Arc<Cluster>,
+    forwarder: Arc<dyn RequestForwarder>,
     request: ForwardedRequest,
     /// Tells the world from a later one of the same name.
     incarnation: Option<u64>,
@@ -39,7 +41,7 @@ struct ResumingReader {
 
 /// Makes an owner's event stream outlast that owner. Any other response is returned as it is.
 pub(super) fn resume_on_failover(
-    cluster: &Arc<Cluster>,
+    forwarder: &Arc<dyn RequestForwarder>,
     call: &Call,
     request: ForwardedRequest,
     incarnation: Option<u64>,
@@ -50,7 +52,7 @@ pub(super) fn resume_on_failover(
     let ended = async move { shutdown.run_until_cancelled(revoked).await };
     response.map(|body| {
         let reader = ResumingReader {
-            cluster: Arc::clone(cluster),
+            forwarder: Arc::clone(forwarder),
             request,
             incarnation,
             last_id: String::from_utf8_lossy(start.as_bytes()).into(),
@@ -61,7 +63,7 @@ pub(super) fn resume_on_failover(
         // Finding the next owner can take longer than a proxy lets a stream be silent.
         let with_keep_alives = stream::unfold(Box::pin(events), async |mut events| {
             let part = timeout(KEEP_ALIVE * 5 / 4, events.next()).await;
-            Some((part.unwrap_or(Some(Bytes::from_static(b": keep-alive\n\n")))?, events))
+            Some((part.unwrap_or(Some(Bytes::from_static(KEEP_ALIVE_COMMENT)))?, events))
         });
         Body::from_stream(with_keep_alives.take_until(ended).map(Ok::<_, Infallible>))
     })
@@ -98,7 +100,7 @@ impl ResumingReader {
         headers.push((LAST_EVENT_ID.into(), self.last_id.clone()));
         let options =
             ForwardOptions { assigns_owner: false, extra_wait: long_poll_wait(&self.request).unwrap_or_default() };
-        match self.cluster.forward(&self.request, RequestBody::Whole(Bytes::new()), options).await {
+        match self.forwarder.forward(&self.request, RequestBody::Whole(Bytes::new()), options).await {
             Ok((incarnation, response))
                 if incarnation != self.incarnation || response.status() == StatusCode::NOT_FOUND =>
             {

@@ -7,11 +7,11 @@ use std::{sync::Arc, time::Duration};
 use axum::{http::header, response::Response};
 use bytes::Bytes;
 use futures_util::StreamExt;
-use spritecast_cluster::{BODY_PART_BYTES, Cluster, ForwardOptions, ForwardedRequest, Headers, RequestBody};
+use spritecast_cluster::{BODY_PART_BYTES, ForwardOptions, ForwardedRequest, Headers, RequestBody, RequestForwarder};
 use spritecast_engine::spec::Name;
 use tokio::select;
 
-pub(super) use self::event_stream::STREAM_START;
+pub(super) use self::event_stream::{KEEP_ALIVE_COMMENT, LAST_EVENT_ID, STREAM_START};
 use super::{
     access::unknown_token,
     call::Call,
@@ -25,7 +25,7 @@ use crate::limits::LONGEST_POLL;
 const WAIT_PREFIX: &str = "wait=";
 
 pub(super) async fn forward(
-    cluster: &Arc<Cluster>,
+    forwarder: &Arc<dyn RequestForwarder>,
     answered_by: AnsweredBy,
     world: Name,
     call: Call,
@@ -40,7 +40,7 @@ pub(super) async fn forward(
     // The owner knows neither the token nor that this node stops, so a long poll has to be ended from here.
     let options = ForwardOptions { assigns_owner, extra_wait: wait.unwrap_or_default() };
     let answer = select! {
-        answer = cluster.forward(&request, body, options) => Some(answer),
+        answer = forwarder.forward(&request, body, options) => Some(answer),
         () = call.app.access.revoked(&call.grant, &request.world), if wait.is_some() => return Err(unknown_token()),
         () = call.app.shutdown.cancelled(), if wait.is_some() => None,
     };
@@ -49,10 +49,10 @@ pub(super) async fn forward(
         None => {
             // A server that stops gives a long poll the events that there are.
             request.query.retain(|pair| !pair.starts_with(WAIT_PREFIX));
-            cluster.forward(&request, RequestBody::Whole(Bytes::new()), ForwardOptions::default()).await?
+            forwarder.forward(&request, RequestBody::Whole(Bytes::new()), ForwardOptions::default()).await?
         }
     };
-    Ok(event_stream::resume_on_failover(cluster, &call, request, incarnation, response))
+    Ok(event_stream::resume_on_failover(forwarder, &call, request, incarnation, response))
 }
 
 /// The request without its token, which stays on this node.

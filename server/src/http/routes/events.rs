@@ -22,7 +22,7 @@ use crate::{
         answer::{Answer, Json, respond},
         app::App,
         call::Call,
-        forward::STREAM_START,
+        forward::{KEEP_ALIVE_COMMENT, LAST_EVENT_ID, STREAM_START},
         problem::Problem,
     },
     limits::{KEEP_ALIVE, LONGEST_POLL, PAGE},
@@ -88,7 +88,7 @@ fn wants_stream(call: &Call) -> bool {
 }
 
 fn last_event_id(call: &Call) -> Result<Option<u64>, Problem> {
-    let given = call.head.headers.get("last-event-id").filter(|value| !value.is_empty());
+    let given = call.head.headers.get(LAST_EVENT_ID).filter(|value| !value.is_empty());
     let number = |value: &HeaderValue| value.to_str().ok()?.trim().parse().ok();
     let refusal = || Problem::invalid("Last-Event-ID: this is not an event's number; send the last `seq` that you got");
     given.map(|value| number(value).ok_or_else(refusal)).transpose()
@@ -102,7 +102,7 @@ async fn next_part(app: &App, reader: &mut EventReader) -> Option<Vec<u8>> {
         page = reader.next_page(KEEP_ALIVE) => page.ok()?,
     };
     match page.events.len() {
-        0 => Some(b": keep-alive\n\n".into()),
+        0 => Some(KEEP_ALIVE_COMMENT.into()),
         count => app.service.run_blocking_if_long(count, move || messages(&page.events)).await.ok(),
     }
 }

@@ -36,11 +36,11 @@ pub(super) async fn put(
     _: NoQuery,
     source: AssetSource<FontSpec>,
 ) -> Result<Written<PutAnswer<FontInfo>>, Problem> {
-    let name = call.name("name")?;
+    let name = call.name_in_world()?;
     call.write(Write::put_font(name.clone(), source), |put| PutAnswer::new(put.created, &FontInfo { name })).await
 }
 
 pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
-    let write = Write::delete_font(call.name("name")?);
+    let write = Write::delete_font(call.name_in_world()?);
     call.write(write, |()| NoContent).await
 }

@@ -27,5 +27,5 @@ pub(super) async fn bmp(call: Call, query: FrameQuery, (): ()) -> Result<Picture
 }
 
 async fn draw(call: &Call, FrameQuery { view, follow }: FrameQuery, format: PictureFormat) -> Result<Picture, Problem> {
-    Ok(Picture(format, call.service().frame(&call.request()?, view.map(|area| area.0), follow, format).await?))
+    Ok(Picture(format, call.service().render_image(&call.request()?, view.map(|area| area.0), follow, format).await?))
 }

@@ -62,6 +62,6 @@ pub(super) async fn patch(
 }
 
 pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
-    let write = Write::delete_screen(call.name("name")?);
+    let write = Write::delete_screen(call.name_in_world()?);
     call.write(write, |()| NoContent).await
 }

@@ -88,11 +88,11 @@ pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Script, Proble
 }
 
 pub(super) async fn put(call: Call, _: NoQuery, script: Script) -> Result<Written<PutAnswer<ScriptInfo>>, Problem> {
-    let info = ScriptInfo::new(call.name("name")?, &script);
+    let info = ScriptInfo::new(call.name_in_world()?, &script);
     call.write(Write::put_script(info.name.clone(), script), move |put| PutAnswer::new(put.created, &info)).await
 }
 
 pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
-    let write = Write::delete_script(call.name("name")?);
+    let write = Write::delete_script(call.name_in_world()?);
     call.write(write, |()| NoContent).await
 }

@@ -101,14 +101,14 @@ pub(super) async fn put(
     options: Options,
     source: AssetSource<SpriteSpec>,
 ) -> Result<Written<PutAnswer<SpriteInfo>>, Problem> {
-    let (name, Options { color_key, frame_size, fps, width, height, fill }) = (call.name("name")?, options);
+    let (name, Options { color_key, frame_size, fps, width, height, fill }) = (call.name_in_world()?, options);
     let options = SpriteSpec { color_key, frame_size, fps, width, height, fill, ..SpriteSpec::default() };
     let write = Write::put_sprite(name.clone(), source, options);
     call.write(write, |put| PutAnswer::new(put.created, &SpriteInfo::new(name, &put.value, false))).await
 }
 
 pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {
-    let write = Write::delete_sprite(call.name("name")?);
+    let write = Write::delete_sprite(call.name_in_world()?);
     call.write(write, |()| NoContent).await
 }
 

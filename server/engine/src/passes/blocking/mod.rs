@@ -6,7 +6,7 @@ mod resolver;
 
 use self::resolver::{MoveResolver, Resolution};
 use super::{
-    collision::{Blocked, CollisionState, work_limit},
+    collision::{BlockingOutcome, CollisionState, work_limit},
     update::Moves,
 };
 use crate::{
@@ -21,8 +21,8 @@ pub(crate) fn run(
     events: &mut EventLog,
     collisions: &mut CollisionState,
     Moves { mut blockable, mut wrapped, mut arrivals }: Moves,
-) -> (Vec<Slot>, Blocked) {
-    let (columns, mut blocked) = (store.columns(), Blocked::default());
+) -> (Vec<Slot>, BlockingOutcome) {
+    let (columns, mut blocked) = (store.columns(), BlockingOutcome::default());
     blockable.retain(|(slot, saved)| columns.position(*slot) != columns.previous(*slot) || saved.has_motion_or_tween());
     if !blockable.is_empty() {
         wrapped.sort_unstable();
@@ -41,7 +41,7 @@ fn resolve_moves(
     collisions: &mut CollisionState,
     moves: Vec<(Slot, SavedMotion)>,
     wrapped: &[Slot],
-    blocked: &mut Blocked,
+    blocked: &mut BlockingOutcome,
 ) -> Vec<Slot> {
     let index = collisions.index_swept_boxes(store);
     let (mut work_left, mut waiting) = (work_limit(store.objects()), Vec::new());

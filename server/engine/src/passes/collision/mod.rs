@@ -30,10 +30,10 @@ use crate::{
 /// What the collision pass keeps from tick to tick.
 #[derive(Default)]
 pub(crate) struct CollisionState {
-    /// The awake objects that collide. It is filled anew by each pass that uses it, and kept only for its memory.
+    /// The awake objects that collide. Each pass that uses it fills it anew, so it is kept only to reuse its allocation.
     awake: Grid,
     sleepers: Sleepers,
-    /// The pairs that the search finds. It is kept only for its memory.
+    /// The pairs that the search finds. It is kept only to reuse its allocation.
     found: Vec<Contact>,
     overloaded: bool,
     /// The tick of the last `overload` event.
@@ -42,7 +42,7 @@ pub(crate) struct CollisionState {
 
 /// What the blocking pass has found out for the collision pass.
 #[derive(Default)]
-pub(crate) struct Blocked {
+pub(crate) struct BlockingOutcome {
     /// Pairs that count as touching, although blocking may have kept their pixels apart.
     pub contacts: Vec<Contact>,
     /// Whether the blocking pass reached its work limit.
@@ -82,7 +82,7 @@ pub(crate) fn run(
     store: &mut Store,
     events: &mut EventLog,
     state: &mut CollisionState,
-    blocked: &Blocked,
+    blocked: &BlockingOutcome,
     simd: Level,
     threads: usize,
 ) {

@@ -9,7 +9,7 @@ use crate::store::{Columns, Contact, Flags, Objects, Slot, Store, grid::Grid};
 const INTERVAL: u64 = 16;
 /// Fewer objects than this are not worth putting to sleep.
 const MIN_NEW_SLEEPERS: usize = 64;
-/// Adding sleepers rebuilds their grid, so it waits until there is a new one for this many that are asleep already.
+/// Adding sleepers rebuilds their grid, so it waits until the new ones are at least 1/16 of those already asleep.
 const SLEEPERS_PER_NEW_SLEEPER: usize = 16;
 
 /// What the collision pass knows about the sleeping objects.

@@ -26,7 +26,7 @@ fn motion_hint(columns: &Columns, slot: Slot, axis: usize) -> MotionHint {
     const ONE: f64 = 65_536.0;
     let (axis, mut hint) = (&columns.axes[axis], MotionHint::default());
     for member in columns.ancestry(slot) {
-        let (index, is_complex) = (member as usize, columns.flags(member).contains(Flags::COMPLEX));
+        let (index, is_complex) = (member as usize, columns.flags(member).contains(Flags::NEEDS_FULL_UPDATE));
         let step = if is_complex { axis.position[index] - axis.previous[index] } else { axis.step[index] };
         if step != 0.0 {
             // Both casts round toward zero in one instruction, where `floor` and `round` may be library calls.

@@ -24,7 +24,7 @@ pub(super) struct ViewContents {
     pub slots: Vec<Slot>,
     /// The objects' items. They are ready to draw, unless `has_layered`.
     pub items: Vec<Item>,
-    /// Whether one of the objects has [`Flags::LAYERED`].
+    /// Whether one of the objects has [`Flags::NEEDS_SORTING`].
     pub has_layered: bool,
 }
 
@@ -115,7 +115,7 @@ fn fill_contents(columns: &Columns, awake: &[Slot], areas: &[WorldRect], content
                     let contents = &mut contents[view];
                     contents.slots.push(slot);
                     contents.items.push(item(columns, slot, u8::MAX, None));
-                    contents.has_layered |= flags.contains(Flags::LAYERED);
+                    contents.has_layered |= flags.contains(Flags::NEEDS_SORTING);
                 }
             }
         }

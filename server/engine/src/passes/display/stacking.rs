@@ -13,7 +13,7 @@ use crate::{
 /// Sorts slots that are in spawn order into the order of drawing.
 pub(super) fn sort_back_to_front(store: &Store, slots: Vec<Slot>) -> Vec<Slot> {
     let (objects, columns) = (store.objects(), store.columns());
-    if !slots.iter().any(|&slot| columns.flags(slot).contains(Flags::LAYERED)) {
+    if !slots.iter().any(|&slot| columns.flags(slot).contains(Flags::NEEDS_SORTING)) {
         return slots;
     }
     let key = |slot: Slot| (store.screens().get(columns.screen(slot)).rank, sibling_key(objects, columns.root(slot)));
@@ -24,7 +24,7 @@ pub(super) fn sort_back_to_front(store: &Store, slots: Vec<Slot>) -> Vec<Slot> {
 
 /// The sort key among siblings: `z`, as an integer that sorts like it, and then spawn order.
 fn sibling_key(objects: &Objects, slot: Slot) -> (i64, Slot) {
-    let is_layered = objects.columns().flags(slot).contains(Flags::LAYERED);
+    let is_layered = objects.columns().flags(slot).contains(Flags::NEEDS_SORTING);
     let bits = if is_layered { objects.record(slot).z.0.to_bits() as i64 } else { 0 };
     (if bits < 0 { bits ^ i64::MAX } else { bits }, slot)
 }
@@ -46,7 +46,7 @@ fn order_in_family(objects: &Objects, a: Slot, b: Slot) -> Ordering {
 #[inline]
 pub(super) fn appearance(objects: &Objects, slot: Slot, area: Area) -> Option<(u8, Option<WorldRect>)> {
     let columns = objects.columns();
-    if !columns.flags(slot).contains(Flags::LAYERED) {
+    if !columns.flags(slot).contains(Flags::NEEDS_SORTING) {
         return Some((u8::MAX, None));
     }
     let (rect, mut opacity, mut clip) = (columns.rect(slot), 1.0, None::<WorldRect>);

@@ -55,5 +55,5 @@ impl Drag {
 /// A drag is a write like any other, so it cancels a tween. If the write is refused, the object stays where it is.
 fn write(store: &mut Store, slot: Slot, fields: Vec<Field>) {
     let draft = store.edit(store.draft(slot), fields, DataWrite::Replace);
-    let _ = draft.and_then(|draft| store.write(slot, draft));
+    let _ = draft.and_then(|draft| store.commit_draft(slot, draft));
 }

@@ -214,13 +214,22 @@ impl<'a> Dispatcher<'a> {
             self.invalidate_caches();
             self.host.state.has_run = true;
             self.loaded.vm.run(&mut self.host, calls, argument);
+            // The VM knows what its own handlers have written, so only the engine's cache has to follow those writes.
+            let written = self.host.store.take_written();
+            self.forget_update_handlers(&written);
         }
     }
 
-    /// Drops what is cached, here and in the VM, of the objects that have been written.
+    /// Drops what is cached, here and in the VM, of the objects that were written since handlers last ran.
     fn invalidate_caches(&mut self) {
-        let (written, cache) = (self.host.store.take_written(), &mut self.loaded.update_handlers);
-        match &written {
+        let written = self.host.store.take_written();
+        self.forget_update_handlers(&written);
+        self.loaded.vm.invalidate(written);
+    }
+
+    fn forget_update_handlers(&mut self, written: &WrittenObjects) {
+        let cache = &mut self.loaded.update_handlers;
+        match written {
             WrittenObjects::All => cache.clear(),
             WrittenObjects::Slots(slots) => {
                 for &slot in slots {
@@ -230,6 +239,5 @@ impl<'a> Dispatcher<'a> {
                 }
             }
         }
-        self.loaded.vm.invalidate(written);
     }
 }

@@ -180,7 +180,7 @@ impl ScriptHost<'_> {
         Ok(&self.record(object)?.id)
     }
 
-    /// `x`, `y`, `vx` and `vy` of a stored object. None is -0, which would not survive an export.
+    /// `x`, `y`, `vx` and `vy` of a stored object. A -0 is returned as 0, since it would not survive an export.
     #[inline]
     pub fn stored_kinematics(&self, slot: Slot) -> [f64; 4] {
         let ([x, y], record) = (self.store.columns().position(slot), self.store.objects().record(slot));
@@ -264,7 +264,7 @@ impl ScriptHost<'_> {
                 // The update pass of this same tick will read the clock, and must find it one tick on.
                 draft.set_clock(1, self.store.tick());
             }
-            self.store.write(slot, draft)?;
+            self.store.commit_draft(slot, draft)?;
             cost.children = if moves_children { self.store.objects().children(slot).count() } else { 0 };
         }
         Ok(cost)
@@ -279,8 +279,8 @@ impl ScriptHost<'_> {
         };
         let record = self.store.objects().record(slot);
         match field {
-            NumberField::X => self.store.set_position(slot, 0, value),
-            NumberField::Y => self.store.set_position(slot, 1, value),
+            NumberField::X => self.store.set_coordinate(slot, 0, value),
+            NumberField::Y => self.store.set_coordinate(slot, 1, value),
             NumberField::Vx => self.store.set_velocity(slot, [value, record.vy]),
             NumberField::Vy => self.store.set_velocity(slot, [record.vx, value]),
             NumberField::Ax => self.store.set_acceleration(slot, [value, record.extra.ay]),
@@ -303,6 +303,7 @@ impl ScriptHost<'_> {
 
     /// Replaces the number under an existing top-level key of an object's `data`. The caller vouches that the number
     /// is finite, and that the data stays within its size limit.
+    #[inline]
     pub fn set_data_number(&mut self, object: ObjectRef, key: &str, number: f64) {
         match object {
             ObjectRef::Stored(slot) => self.store.set_data_number(slot, key, number),

@@ -73,7 +73,7 @@ impl Scripts {
         loaded.as_ref().map_or(0, |Loaded { vm, update_handlers: _ }| vm.memory())
     }
 
-    /// The state that an export has to save. `None` for a world that has never had a script.
+    /// The state that an export has to save. `None` if the world has no scripts, and no trace of earlier ones.
     pub fn snapshot(&self, store: &StoreSnapshot, viewers: &Viewers) -> Option<ResumedScripts> {
         // `work` and `pending` are empty between ticks and commands, and `has_run` only delays idleness.
         let Self { inputs, state: HostState { random_draws, work: _, pending: _, has_run: _ }, loaded: _ } = self;
@@ -108,7 +108,7 @@ impl Scripts {
 }
 
 /// Ends a tick or a command: the objects that scripts have spawned join the world, and the count of work starts again.
-pub(crate) fn finish(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts) {
+pub(crate) fn commit_pending_spawns(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts) {
     scripts.state.work = 0.0;
     std::mem::take(&mut scripts.state.pending).commit(store, events);
 }

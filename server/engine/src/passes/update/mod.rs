@@ -28,7 +28,7 @@ pub(crate) struct Moves {
 
 /// The values that a velocity, a motion and a tween may all set, the later overriding the earlier.
 #[derive(Clone, Copy)]
-struct Placement {
+struct Transform {
     position: [f64; 2],
     angle: f64,
     /// The axes that a motion or a tween has set. The edges leave those alone.
@@ -67,11 +67,11 @@ fn update_linear(store: &mut Store, simd: Level, moves: &mut Moves) {
 /// The whole update of one object. `edges` is the world's size, if its edges act on the object.
 fn update_complex(object: &mut ObjectMut<'_>, slot: Slot, time: Time, edges: Option<[u32; 2]>, moves: &mut Moves) {
     let (record, [x, y], dt) = (object.record(), object.position(), time.dt);
-    let before = Placement { position: [x, y], angle: record.pose.angle.0, steered: [false; 2] };
+    let before = Transform { position: [x, y], angle: record.pose.angle.0, steered: [false; 2] };
     let vx = clamp_coordinate(record.vx.0 + record.extra.ax.0 * dt);
     let vy = clamp_coordinate(record.vy.0 + record.extra.ay.0 * dt);
     let mut now =
-        Placement { position: [x + vx * dt, y + vy * dt], angle: before.angle + record.extra.spin.0 * dt, ..before };
+        Transform { position: [x + vx * dt, y + vy * dt], angle: before.angle + record.extra.spin.0 * dt, ..before };
     object.set_velocity([vx, vy]);
 
     if follow_motion(object, time, &mut now) {
@@ -102,11 +102,11 @@ fn update_complex(object: &mut ObjectMut<'_>, slot: Slot, time: Time, edges: Opt
 }
 
 /// Places an object by its orbit or path, and clears a path that has ended. Returns whether that asks for an event.
-fn follow_motion(object: &mut ObjectMut<'_>, time: Time, now: &mut Placement) -> bool {
+fn follow_motion(object: &mut ObjectMut<'_>, time: Time, now: &mut Transform) -> bool {
     let record = object.record();
     let Some(motion) = record.extra.motion.as_deref() else { return false };
     let Some(sample) = motion.sample(record.clock_seconds(time)) else { return false };
-    *now = Placement { position: sample.position, angle: sample.angle.unwrap_or(now.angle), steered: [true; 2] };
+    *now = Transform { position: sample.position, angle: sample.angle.unwrap_or(now.angle), steered: [true; 2] };
     let notifies = matches!(motion, Motion::Path { notify: true, .. });
     if sample.has_ended {
         object.clear_motion();

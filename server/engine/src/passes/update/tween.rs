@@ -2,16 +2,16 @@
 
 use spritecast_values::{Coord, Fraction, Pair};
 
-use super::Placement;
+use super::Transform;
 use crate::{
-    model::{Ease, Rotation, Step, Target, Time, TweenProgress},
+    model::{Ease, Step, Time, TurnDirection, TweenProgress, TweenTarget},
     store::ObjectMut,
 };
 
 /// Runs one tick of the object's tween, if it has one. Returns whether a step with `notify` has ended.
 ///
 /// `before` is the object at the start of its update. The tween's position and angle are written to `now`.
-pub(super) fn advance(object: &mut ObjectMut<'_>, time: Time, before: Placement, now: &mut Placement) -> bool {
+pub(super) fn advance(object: &mut ObjectMut<'_>, time: Time, before: Transform, now: &mut Transform) -> bool {
     let record = object.record();
     let [step, later @ ..] = record.remaining_tween_steps() else { return false };
     let (Step { to, duration, ease, turn, notify }, is_last) = (step.clone(), later.is_empty());
@@ -26,7 +26,7 @@ pub(super) fn advance(object: &mut ObjectMut<'_>, time: Time, before: Placement,
     let interpolate = |from: f64, by: f64, target: f64| if has_ended { target } else { from + by * fraction + 0.0 };
     let toward = |from: Coord, target: f64| interpolate(from.0, target - from.0, target);
 
-    let Target { x, y, angle, scale, opacity } = to;
+    let TweenTarget { x, y, angle, scale, opacity } = to;
     let [from_x, from_y, from_angle, from_scale_x, from_scale_y, from_opacity] = progress.from;
     for (axis, (from, target)) in [(from_x, x), (from_y, y)].into_iter().enumerate() {
         if let Some(target) = target {
@@ -35,8 +35,8 @@ pub(super) fn advance(object: &mut ObjectMut<'_>, time: Time, before: Placement,
     }
     if let Some(Coord(target)) = angle {
         now.angle = match turn {
-            Rotation::Direct => toward(from_angle, target),
-            Rotation::Shortest => {
+            TurnDirection::Direct => toward(from_angle, target),
+            TurnDirection::Shortest => {
                 interpolate(from_angle.0, 180.0 - (180.0 - (target - from_angle.0)).rem_euclid(360.0), target)
             }
         };

@@ -16,7 +16,7 @@ impl Store {
         let created = !self.assets.sprites().contains_key(&name);
         check_limit(self.assets.sprites().len() + usize::from(created), limits::ASSETS, "sprites")?;
         let old = self.assets.set_sprite(&name, Some(sprite));
-        if let Err(error) = self.redraw_where(&|record| record.sprite() == Some(&name)) {
+        if let Err(error) = self.redraw_where(|record| record.sprite() == Some(&name)) {
             self.assets.set_sprite(&name, old);
             return Err(error);
         }
@@ -44,7 +44,7 @@ impl Store {
             return Err(Error::invalid("a stamp is only a look and a place; leave this field out").at(name));
         }
         let mut object = Object::defaults().clone();
-        patch.fields.into_iter().for_each(|field| field.write(&mut object));
+        patch.fields.into_iter().for_each(|field| field.assign(&mut object));
         let bitmap = self.assets.bitmap(&object.record, 0.0)?;
         let bitmap =
             bitmap.ok_or_else(|| Error::invalid("there is nothing to draw; give a sprite, a text or a shape"))?;
@@ -75,7 +75,7 @@ impl Store {
     /// Any font may supply a character that another lacks, so all text is laid out again.
     fn change_font(&mut self, name: &Name, font: Option<Font>) -> Result<(), Error> {
         let old = self.assets.set_font(name, font);
-        let redrawn = self.redraw_where(&|record| record.text().is_some());
+        let redrawn = self.redraw_where(|record| record.text().is_some());
         if redrawn.is_err() {
             self.assets.set_font(name, old);
         }
@@ -94,7 +94,7 @@ impl Store {
     }
 
     /// Fails if `field` of some object names this asset. `what` is the kind of asset.
-    fn check_unused(&self, what: &str, name: &Name, field: fn(&Record) -> Option<&Name>) -> Result<(), Error> {
+    fn check_unused(&self, what: &str, name: &Name, field: impl Fn(&Record) -> Option<&Name>) -> Result<(), Error> {
         let mut records = self.objects.slots().map(|slot| self.objects.record(slot));
         let Some(Record { id, .. }) = records.find(|record| field(record) == Some(name)) else { return Ok(()) };
         let message = format!("the {what} {name:?} is in use by the object {id:?}; change or delete its users first");
@@ -102,7 +102,7 @@ impl Store {
     }
 
     /// Gives new bitmaps to all the objects that `is_affected` selects, or on an error to none.
-    fn redraw_where(&mut self, is_affected: &dyn Fn(&Record) -> bool) -> Result<(), Error> {
+    fn redraw_where(&mut self, is_affected: impl Fn(&Record) -> bool) -> Result<(), Error> {
         let mut bitmaps = Vec::new();
         for slot in self.objects.slots().filter(|&slot| is_affected(self.objects.record(slot))) {
             let record = self.objects.record(slot);

@@ -119,7 +119,7 @@ impl Store {
                 Field::Motion(motion) => starts_motion = motion.is_some(),
                 _ => {}
             }
-            field.write(object);
+            field.assign(object);
         }
         if starts_motion {
             self.start_motion(object);

@@ -73,7 +73,7 @@ impl Store {
             let Some(slot) = slot else { continue };
             let mut object = self.objects.get(slot);
             for field in placements.remove(&slot).unwrap_or_default() {
-                field.write(&mut object);
+                field.assign(&mut object);
             }
             (object.previous, object.record.previous_z) = ([x.0, y.0], z.0);
             object.record.age = Age::new(age.0 as i64, self.time.tick, false);

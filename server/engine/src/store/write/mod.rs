@@ -1,6 +1,6 @@
 //! The store's mutation API: every method that changes a [`Store`](super::Store).
 //!
-//! An object's fields are written in one of three ways, and all three end in `derive.rs`:
+//! An object's fields are written in one of three ways, each of which leaves what `derive.rs` computes correct:
 //!
 //! | way | for | files |
 //! |---|---|---|

@@ -10,7 +10,7 @@ use crate::{
 impl Store {
     /// Adds or replaces a screen, and returns whether it is new.
     pub fn put_screen(&mut self, name: Name, screen: Screen) -> Result<bool, Error> {
-        let before = self.screens.effects();
+        let before = self.screens.flag_inputs();
         let created = self.screens.put(name, screen)?;
         self.derive_changed_screens(&before);
         Ok(created)
@@ -23,7 +23,7 @@ impl Store {
 
     /// Removes a screen, other than `main`, that no object is on.
     pub fn remove_empty_screen(&mut self, index: u16) {
-        let mut before = self.screens.effects();
+        let mut before = self.screens.flag_inputs();
         before.remove(index.into());
         self.screens.remove(index);
         for screen in self.objects.columns.screen.iter_mut().filter(|screen| **screen > index) {
@@ -34,7 +34,7 @@ impl Store {
 
     /// Derives the objects of each screen whose effect on them differs from `before`.
     fn derive_changed_screens(&mut self, before: &[[bool; 3]]) {
-        let changed: Vec<_> = before.iter().zip(self.screens.effects()).map(|(old, new)| *old != new).collect();
+        let changed: Vec<_> = before.iter().zip(self.screens.flag_inputs()).map(|(old, new)| *old != new).collect();
         if changed.contains(&true) {
             let is_affected = |&slot: &_| changed[usize::from(self.objects.columns.screen(slot))];
             for slot in self.objects.slots().filter(is_affected).collect::<Vec<_>>() {

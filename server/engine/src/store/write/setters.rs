@@ -1,7 +1,7 @@
 //! Typed setters for the values that scripts write in every tick. They need no validation and do not copy the object.
 //!
-//! Each takes the slot of a live object. They are not recorded for [`Store::take_written`]: the script runtime, which
-//! consumes that record, is where the values come from.
+//! Each takes the slot of a live object. They need not be recorded for [`Store::take_written`], since the script runtime,
+//! which consumes that record, is where the values come from.
 
 use spritecast_values::{Coord, Name};
 
@@ -14,9 +14,9 @@ use crate::{
 impl Store {
     /// Sets `x` (axis 0) or `y` (axis 1).
     #[inline]
-    pub fn set_position(&mut self, slot: Slot, axis: usize, value: Coord) {
+    pub fn set_coordinate(&mut self, slot: Slot, axis: usize, value: Coord) {
         if self.objects.record(slot).extra.tween.is_some() {
-            return self.set_tweened_position(slot, axis, value);
+            return self.set_tweened_coordinate(slot, axis, value);
         }
         let columns = &mut self.objects.columns;
         let mut position = columns.position(slot);
@@ -28,11 +28,11 @@ impl Store {
     }
 
     /// A new position may cancel the tween, which the general write knows how to do.
-    fn set_tweened_position(&mut self, slot: Slot, axis: usize, value: Coord) {
+    fn set_tweened_coordinate(&mut self, slot: Slot, axis: usize, value: Coord) {
         let field = if axis == 0 { Field::X(value) } else { Field::Y(value) };
         let draft = self.edit(self.draft(slot), vec![field], DataWrite::Replace);
         // This fails only if the world is past its limit for bitmaps. The object then stays where it is.
-        let _ = draft.and_then(|draft| self.write(slot, draft));
+        let _ = draft.and_then(|draft| self.commit_draft(slot, draft));
     }
 
     /// Sets `vx` and `vy`.

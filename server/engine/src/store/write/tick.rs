@@ -98,7 +98,7 @@ impl Store {
     /// Closes the gaps that removed objects have left, if there are enough. That changes slots, and wakes every object.
     pub fn compact(&mut self, events: &mut EventLog) {
         if let Some(new_slots) = self.objects.plan_compaction() {
-            events.renumber(&self.objects, &|slot| Some(new_slots[slot as usize]).filter(|&slot| slot != NONE));
+            events.renumber(&self.objects, |slot| Some(new_slots[slot as usize]).filter(|&slot| slot != NONE));
             self.contacts.renumber(&new_slots);
             self.objects.compact(&new_slots);
             self.written = WrittenObjects::All;

@@ -14,15 +14,15 @@ use crate::{
 /// Changes that have been staged and validated. The store is inconsistent until they are passed to [`Store::commit`].
 #[must_use]
 pub(crate) struct Transaction {
-    steps: Vec<Step>,
+    undo_log: Vec<UndoEntry>,
     /// The index of the operation that is being staged.
     operation: u32,
     /// The store's `last_id` before the transaction.
     last_id: u64,
 }
 
-/// One change to one object. An operation that removes a parent has a step for each descendant too.
-struct Step {
+/// One change to one object. An operation that removes a parent has an entry for each descendant too.
+struct UndoEntry {
     change: Change,
     slot: Slot,
     operation: u32,
@@ -44,13 +44,13 @@ pub(crate) struct OpError {
 
 impl Transaction {
     fn push(&mut self, change: Change, slot: Slot) {
-        self.steps.push(Step { change, slot, operation: self.operation });
+        self.undo_log.push(UndoEntry { change, slot, operation: self.operation });
     }
 }
 
 impl Store {
-    /// Overwrites a live object with its edited draft. It is a transaction of one step, which makes no event.
-    pub fn write(&mut self, slot: Slot, draft: Draft) -> Result<(), Error> {
+    /// Overwrites a live object with its edited draft. It is a transaction of one change, which makes no event.
+    pub fn commit_draft(&mut self, slot: Slot, draft: Draft) -> Result<(), Error> {
         let mut transaction = self.begin();
         self.stage_replacement(slot, draft, &mut transaction);
         let transaction = self.finish_staging(transaction).map_err(|refusal| refusal.error)?;
@@ -87,7 +87,7 @@ impl Store {
     /// Completes a transaction: logs its events, ends the contacts of removed objects, and derives the written ones.
     pub fn commit(&mut self, transaction: Transaction, events: &mut EventLog) {
         let (tick, mut removed) = (self.time.tick, Vec::new());
-        for &Step { ref change, slot, .. } in &transaction.steps {
+        for &UndoEntry { ref change, slot, .. } in &transaction.undo_log {
             let record = self.objects.record(slot);
             match change {
                 Change::Spawned => {
@@ -113,9 +113,9 @@ impl Store {
     /// objects are still live. `visit` gets them in spawn order, and may write to any object.
     pub fn visit_removed(&mut self, transaction: &Transaction, visit: impl FnOnce(&mut Self, &[(Slot, Reason)])) {
         let mut removed = Vec::new();
-        for step in &transaction.steps {
-            if let Change::Removed(reason) = step.change {
-                removed.push((step.slot, self.objects.record(step.slot).reason_or(reason)));
+        for entry in &transaction.undo_log {
+            if let Change::Removed(reason) = entry.change {
+                removed.push((entry.slot, self.objects.record(entry.slot).reason_or(reason)));
             }
         }
         if removed.is_empty() {
@@ -144,7 +144,7 @@ impl Store {
     }
 
     fn begin(&self) -> Transaction {
-        Transaction { steps: Vec::new(), operation: 0, last_id: self.last_id }
+        Transaction { undo_log: Vec::new(), operation: 0, last_id: self.last_id }
     }
 
     /// Gives each spawn without an id one that neither the world nor the list has.
@@ -202,7 +202,7 @@ impl Store {
         transaction.push(Change::Replaced(Box::new(old)), slot);
     }
 
-    /// Unregisters live objects and their descendants, and adds their steps in spawn order.
+    /// Unregisters live objects and their descendants, and adds their undo_log in spawn order.
     fn unregister_families(&mut self, slots: &[Slot], reason: Reason, transaction: &mut Transaction) {
         let mut removed: Vec<_> = slots.iter().map(|&slot| (slot, reason)).collect();
         slots.iter().for_each(|&slot| self.objects.unregister(slot));
@@ -214,7 +214,7 @@ impl Store {
             next += 1;
         }
         sort_by_slot(&mut removed);
-        transaction.steps.reserve(removed.len());
+        transaction.undo_log.reserve(removed.len());
         for (slot, reason) in removed {
             transaction.push(Change::Removed(reason), slot);
         }
@@ -222,9 +222,9 @@ impl Store {
 
     /// Checks the new parents, which may have been spawned after their children, and accepts or rolls back.
     fn finish_staging(&mut self, transaction: Transaction) -> Result<Transaction, OpError> {
-        for step in transaction.steps.iter().filter(|step| self.changes_parent(step)) {
-            if let Err(error) = self.check_parent(step.slot) {
-                let index = step.operation;
+        for entry in transaction.undo_log.iter().filter(|entry| self.changes_parent(entry)) {
+            if let Err(error) = self.check_parent(entry.slot) {
+                let index = entry.operation;
                 self.roll_back(transaction);
                 return Err(OpError { index, error: error.at("parent") });
             }
@@ -239,14 +239,14 @@ impl Store {
         self.limit_new_bitmaps(None);
         self.changed = true;
         if !self.assets.scripts().is_empty() {
-            let replaced = transaction.steps.iter().filter(|step| matches!(step.change, Change::Replaced(_)));
-            replaced.for_each(|step| self.written.push(step.slot));
+            let replaced = transaction.undo_log.iter().filter(|entry| matches!(entry.change, Change::Replaced(_)));
+            replaced.for_each(|entry| self.written.push(entry.slot));
         }
     }
 
     fn roll_back(&mut self, transaction: Transaction) {
         self.last_id = transaction.last_id;
-        for Step { change, slot, .. } in transaction.steps.into_iter().rev() {
+        for UndoEntry { change, slot, .. } in transaction.undo_log.into_iter().rev() {
             match change {
                 Change::Spawned => self.objects.pop(),
                 Change::Replaced(old) => drop(self.objects.replace(slot, *old)),
@@ -258,27 +258,27 @@ impl Store {
     /// Derives the objects that a transaction has spawned or replaced, and not removed again.
     fn derive_written(&mut self, transaction: &Transaction) {
         // An object's screen and `rect` depend on its ancestors, so all links come first.
-        for step in &transaction.steps {
-            if self.changes_parent(step) {
-                self.link_to_parent(step.slot);
+        for entry in &transaction.undo_log {
+            if self.changes_parent(entry) {
+                self.link_to_parent(entry.slot);
             }
         }
-        for step in &transaction.steps {
-            if self.objects.is_live(step.slot) {
-                self.derive_with_screen(step.slot);
+        for entry in &transaction.undo_log {
+            if self.objects.is_live(entry.slot) {
+                self.derive_with_screen(entry.slot);
             }
         }
     }
 
-    /// Whether a step's object is live, and has another parent than it had before the step.
-    fn changes_parent(&self, step: &Step) -> bool {
-        let parent = || &self.objects.record(step.slot).extra.parent;
-        let differs = match &step.change {
+    /// Whether an entry's object is live, and has another parent than it had before the entry.
+    fn changes_parent(&self, entry: &UndoEntry) -> bool {
+        let parent = || &self.objects.record(entry.slot).extra.parent;
+        let differs = match &entry.change {
             Change::Spawned => parent().is_some(),
             Change::Replaced(old) => old.record.extra.parent != *parent(),
             Change::Removed(_) => false,
         };
-        differs && self.objects.is_live(step.slot)
+        differs && self.objects.is_live(entry.slot)
     }
 
     /// Fails if an object's ancestors are missing or form a loop, or if its parent makes the family too deep.
