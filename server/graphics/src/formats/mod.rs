@@ -8,4 +8,5 @@ pub(crate) mod encode;
 pub(crate) mod font;
 pub(crate) mod pixels;
 pub(crate) mod raster;
+mod rgba;
 pub(crate) mod svg;

@@ -14,6 +14,7 @@ use super::{
     color_key::{ColorKey, FrameConverter},
     delay::Delay,
     pixels::check_size,
+    rgba::upright_rgba,
 };
 use crate::limits::{SPRITE_FRAMES, SPRITE_PIXELS};
 
@@ -135,9 +136,8 @@ impl<'a> RasterFile<'a> {
         reader.limits(decoder_limits());
         let mut decoder = reader.into_decoder().map_err(|error| self.damaged(error))?;
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-        let mut image = DynamicImage::from_decoder(decoder).map_err(|error| self.damaged(error))?;
-        image.apply_orientation(orientation);
-        Ok(image.into_rgba8())
+        let image = DynamicImage::from_decoder(decoder).map_err(|error| self.damaged(error))?;
+        Ok(upright_rgba(image, orientation))
     }
 
     fn decode_animation(&self) -> image::ImageResult<Frames<'a>> {
