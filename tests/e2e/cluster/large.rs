@@ -92,5 +92,5 @@ fn nats_keeps_only_what_a_world_still_needs() {
 
     a.delete("").expect(204);
     wait_until("all of it to go", || messages(&nats, BLOBS) + messages(&nats, JOURNAL) == 0);
-    wait_until("its deed to go", || a.read("/v1/nodes")["nodes"][0]["worlds"] == 0);
+    wait_until("its assignment to go", || a.read("/v1/nodes")["nodes"][0]["worlds"] == 0);
 }
