@@ -5,8 +5,8 @@ set -euo pipefail
 tracked() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 node_tools=tests/node_modules/.bin
-$node_tools/eslint --config tests/eslint.config.js --max-warnings 0 client/web docs/examples tests/browser
-tracked client/web docs/examples tests/browser ':!*/vendor/*' | grep -zE '\.m?js$' |
+$node_tools/eslint --config tests/eslint.config.js --max-warnings 0 client/web docs/examples tests/browser tests/bench/peers
+tracked client/web docs/examples tests/browser tests/bench/peers ':!*/vendor/*' | grep -zE '\.m?js$' |
   xargs -0 $node_tools/prettier --print-width 120 --check
 $node_tools/tsc --project tests/tsconfig.page.json
 $node_tools/tsc --project tests/tsconfig.json
@@ -20,7 +20,10 @@ if [[ ! -x $python_tools/bin/mypy ]]; then
   $python_tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 fi
 tracked '*.py' | xargs -0 $python_tools/bin/ruff check --no-cache --line-length 120 --target-version py310 --select E,F,B,I,UP
-$python_tools/bin/ruff format --no-cache --line-length 120 --check docs/examples/*.py .ci/*.py
+$python_tools/bin/ruff format --no-cache --line-length 120 --check docs/examples/*.py .ci/*.py tests/bench/peers/*.py
 $python_tools/bin/mypy --strict --cache-dir $python_tools/cache docs/examples/*.py .ci/*.py
+# The peers' libraries are large and not installed here, so their types count as unknown.
+$python_tools/bin/mypy --strict --cache-dir $python_tools/cache --ignore-missing-imports --allow-subclassing-any \
+  tests/bench/peers/*.py
 
 tracked '*.sh' .ci/run | xargs -0 shellcheck

@@ -13,6 +13,7 @@ use tokio::runtime::Runtime;
 use crate::{
     error::Result,
     flags::Flags,
+    paths::checkout_path,
     peers::Peers,
     programs::Programs,
     scene::{self, Scene},
@@ -21,7 +22,7 @@ use crate::{
 
 pub struct Bench {
     pub programs: Programs,
-    pub peers: Option<Peers>,
+    pub peers: Peers,
     pub workloads: Workloads,
     pub seed: u64,
     pub soak: Duration,
@@ -36,8 +37,9 @@ impl Bench {
         // Not in /tmp, which may be memory, and would flatter stored writes.
         let folder = tempfile::Builder::new().prefix("bench-").tempdir_in(env::current_exe()?.with_file_name(""))?;
         scene::copy_art(art, folder.path())?;
+        let peers = flags.peers.clone().unwrap_or_else(|| checkout_path("tests/bench/peers"));
         Ok(Self {
-            peers: flags.peers.as_deref().map(|folder| Peers::new(folder, flags.quick)).transpose()?,
+            peers: Peers::new(&peers, !flags.no_peers, flags.quick)?,
             programs: Programs::find(flags.programs.as_deref())?,
             workloads,
             seed: flags.seed,

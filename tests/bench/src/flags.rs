@@ -6,12 +6,15 @@ use clap::Parser;
 
 use crate::workload::Workload;
 
-/// Measures spritecast, and its peers if they are at hand, and prints one table. Needs Linux.
+/// Measures spritecast, and those of its peers that are installed, and prints one table. Needs Linux.
 #[derive(Parser)]
 pub struct Flags {
-    /// The folder of the peers' programs. Without it, spritecast is measured alone
+    /// The folder of the peers' programs [default: tests/bench/peers]
     #[arg(long, value_name = "DIR")]
     pub peers: Option<PathBuf>,
+    /// Measure spritecast alone
+    #[arg(long, conflicts_with = "peers")]
+    pub no_peers: bool,
     /// Run only these groups
     #[arg(long, value_name = "GROUP", value_delimiter = ',')]
     pub only: Vec<String>,

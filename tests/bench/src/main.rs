@@ -73,6 +73,9 @@ fn run(flags: &Flags) -> Result<()> {
     report.sections =
         GROUPS.iter().filter(|group| flags.selects(group.name)).map(|group| measure(group, &bench)).collect();
     println!("{}", report.markdown());
+    for advice in bench.peers.missing() {
+        eprintln!("warning: {advice}");
+    }
     if let Some(path) = &flags.json {
         fs::write(path, report.json()?).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }

@@ -22,7 +22,7 @@ pub fn sprites(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
         let bytes = Lockstep::new(bench, &scene, Codec::Sprites, view)?.bytes_a_tick(bench.count(SPRITES_TICKS))?;
         let codec_times = offline::codec_times(&scene, view, Codec::Sprites, bench.count(PIXELS_TICKS))?;
         let [encode, decode] = [codec_times.encode_ms, codec_times.decode_ms].map(|ms| Unit::Milliseconds.show(ms));
-        let peer = bench.peers.as_ref().map_or(Ok(None), |peers| peers.colyseus(&scene))?;
+        let peer = bench.peers.colyseus(&scene)?;
         let row = Row::new(format!("`{}`, bytes", workload.name), bytes, Unit::Bytes);
         rows.push(
             row.against(peer).target(Target::TimesLess(times)).note(format!("{encode} to encode, {decode} to show")),
@@ -38,12 +38,9 @@ pub fn pixels(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
         let (scene, view, name) = (bench.scene(workload)?, workload.view(), workload.name);
         let bytes = Lockstep::new(bench, &scene, Codec::Pixels, view)?.bytes_a_tick(ticks)?;
         let codec_times = offline::codec_times(&scene, view, Codec::Pixels, ticks)?;
-        let (mut fewest, mut fastest) = (None, None);
-        if let Some(peers) = &bench.peers {
-            let share = view.area() as f64 / (f64::from(workload.width) * f64::from(workload.height));
-            let vnc = peers.tigervnc(&scene, (share * f64::from(workload.objects)) as u32)?;
-            (fewest, fastest) = (Baseline::best([vnc.bytes, peers.x264(&scene)?.bytes]), vnc.ms);
-        }
+        let share = view.area() as f64 / (f64::from(workload.width) * f64::from(workload.height));
+        let vnc = bench.peers.tigervnc(&scene, (share * f64::from(workload.objects)) as u32)?;
+        let (fewest, fastest) = (Baseline::best([vnc.bytes, bench.peers.x264(&scene)?.bytes]), vnc.ms);
         let row = Row::new(format!("`{name}`, bytes"), bytes, Unit::Bytes);
         rows.push(row.clone().against(fewest).target(Target::TimesLess(times)));
         if name == sparse.name {

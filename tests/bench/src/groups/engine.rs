@@ -31,7 +31,7 @@ fn tick_row(bench: &Bench, workload: Workload) -> Result<Row> {
         let mut world = offline::load(&scene)?;
         best = best.min(offline::tick_ms(&mut world, ticks));
         contacts = world.contact_count();
-        baselines.push(bench.peers.as_ref().map_or(Ok(None), |peers| peers.broad_phase(&scene, ticks))?);
+        baselines.push(bench.peers.broad_phase(&scene, ticks)?);
     }
     let row = Row::new(format!("`{}`", workload.name), best, Unit::Milliseconds);
     Ok(row.against(Baseline::best(baselines)).note(format!("{} contacts", format_number(contacts as f64))))
@@ -42,8 +42,8 @@ pub fn redraw(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
         let (scene, mut best, mut baselines) = (bench.scene(workload)?, f64::INFINITY, Vec::new());
         for _ in 0..bench.count(ROUNDS) {
             best = best.min(offline::redraw_ms(&mut offline::load(&scene)?, workload.view(), bench.count(TICKS))?);
-            let Some(peers) = &bench.peers else { continue };
-            let (pygame, mut world) = (peers.pygame(&scene)?, offline::load(&scene)?);
+            let Some(pygame) = bench.peers.pygame(&scene)? else { continue };
+            let mut world = offline::load(&scene)?;
             world.skip(pygame.ticks.into());
             // pygame-ce puts 0.9999999 at pixel 0, which moves a few sprites by one.
             if world.contact_count().abs_diff(pygame.contacts) > pygame.contacts / 200 {

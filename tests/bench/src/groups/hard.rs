@@ -32,7 +32,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let row = |what: &str, codec: Codec, bytes| Row::new(format!("{what}, `{}`", codec.name()), bytes, Unit::Bytes);
 
     // Colyseus sends each coordinate that changed. The speeds are drawn as in `swarm`, so it has as many to send.
-    let colyseus = bench.peers.as_ref().map_or(Ok(None), |peers| peers.colyseus(&plain))?;
+    let colyseus = bench.peers.colyseus(&plain)?;
     let [sprites, pixels] =
         CODECS.map(|codec| jitter(bench, codec).map(|bytes| row("random velocities", codec, bytes)));
     rows.extend([sprites?.against(colyseus).target(Target::TimesLess(1.0)), pixels?.against(usual[1].clone())]);

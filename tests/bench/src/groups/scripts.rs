@@ -1,7 +1,5 @@
 //! Objects with a steering `update`, beside the same one on pygame-ce sprites.
 
-use std::path::Path;
-
 use serde_json::json;
 
 use super::engine::{ROUNDS, TICKS};
@@ -9,7 +7,7 @@ use crate::{
     context::Bench,
     error::Result,
     offline,
-    peers::{json_from, number},
+    peers::number,
     row::{Baseline, Row, Target, Unit, format_number},
     scene::{Object, Scene},
     workload::Random,
@@ -48,13 +46,11 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
 
 fn measure(bench: &Bench, what: String, scene: &Scene) -> Result<Row> {
     let (path, ticks) = (bench.save("steering", scene)?, bench.count(TICKS));
-    let program = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/steering.py");
     let (mut best, mut baselines) = (f64::INFINITY, Vec::new());
     for _ in 0..bench.count(ROUNDS) {
         let mut world = offline::load(&path)?;
         best = best.min(offline::tick_ms(&mut world, ticks));
-        let Some(peers) = &bench.peers else { continue };
-        let theirs = json_from(peers.python(&program).arg(&path).arg(ticks.to_string()))?;
+        let Some(theirs) = bench.peers.steering(&path, ticks)? else { continue };
         let ours = json!(world.object(&scene.objects[scene.objects.len() - 1].id)?);
         for axis in ["/x", "/y"] {
             if (number(&ours, axis)? - number(&theirs, axis)?).abs() > 1e-6 {

@@ -2,15 +2,12 @@
 
 import json
 import math
-import os
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
-os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
-
-import pygame  # noqa: E402
+import pygame
 
 SPEED, AGILITY = 120, 2
 
