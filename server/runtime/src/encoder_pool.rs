@@ -1,68 +1,80 @@
 //! The threads that draw and encode frames.
 //!
 //! They are apart from the threads that tick worlds and from those that do I/O, and run at a lower priority than both.
+//! Worlds share them fairly, however many views each has.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use tokio::{
-    runtime::{Builder, Runtime},
-    sync::Semaphore,
-    task::block_in_place,
+use spritecast_engine::spec::Name;
+use tokio::task::{block_in_place, yield_now};
+
+use crate::{
+    fair_queue::{FairQueue, Tenant},
+    limits::{JOBS_PER_CORE, cores},
+    low_priority::LowPriorityThreads,
 };
-
-use crate::limits::cores;
 
 /// A handle to the encoder threads, which start with the first task. Cheap to clone.
 #[derive(Clone)]
 pub struct EncoderPool(Arc<Shared>);
 
 struct Shared {
-    runtime: OnceLock<Runtime>,
-    /// One permit for each core, so that many expensive views cannot crowd out everything else.
-    heavy_work: Semaphore,
+    threads: LowPriorityThreads,
+    light_work: FairQueue,
+    heavy_work: FairQueue,
 }
 
 impl Default for EncoderPool {
     fn default() -> Self {
-        Self(Arc::new(Shared { runtime: OnceLock::new(), heavy_work: Semaphore::new(cores()) }))
+        let threads = LowPriorityThreads::new("encoder", cores(), 2 * JOBS_PER_CORE * cores());
+        Self(Arc::new(Shared { threads, light_work: FairQueue::default(), heavy_work: FairQueue::default() }))
     }
 }
 
 impl EncoderPool {
-    /// Runs a task that may compute for a few milliseconds between two awaits.
+    /// Runs a task, which does its computing in [`Self::run_light`] or [`Self::run_heavy`].
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.0.runtime.get_or_init(start_threads).spawn(task);
+        self.0.threads.runtime().spawn(task);
     }
 
-    /// Lets a task of the pool compute for longer, while its other tasks go on on other threads.
-    pub async fn run_heavy(&self, work: impl FnOnce()) {
-        let _permit = self.0.heavy_work.acquire().await;
-        block_in_place(work);
+    /// Lets a task of the pool compute for a world for a few milliseconds.
+    pub async fn run_light<T>(&self, world: &Name, work: impl FnOnce() -> T) -> T {
+        let _permit = self.0.light_work.acquire(Tenant::world(world)).await;
+        // The other tasks that are ready have to join the queue first, or they would run in the order of their waking.
+        yield_now().await;
+        work()
+    }
+
+    /// Lets a task of the pool compute for a world for longer, while its other tasks go on on other threads.
+    pub async fn run_heavy<T>(&self, world: &Name, work: impl FnOnce() -> T) -> T {
+        let _permit = self.0.heavy_work.acquire(Tenant::world(world)).await;
+        block_in_place(work)
     }
 }
 
-impl Drop for Shared {
-    /// The last handle may be dropped in a task, which must not wait for threads to end.
-    fn drop(&mut self) {
-        if let Some(runtime) = self.runtime.take() {
-            runtime.shutdown_background();
-        }
-    }
-}
+#[cfg(test)]
+mod tests {
+    use std::sync::RwLock;
 
-fn start_threads() -> Runtime {
-    let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(cores()).thread_name("encoder").on_thread_start(lower_priority).enable_time();
-    builder.build().expect("a runtime without I/O needs only threads")
-}
+    use tokio::sync::mpsc;
 
-/// Only Linux gives each thread a priority of its own, so elsewhere this does nothing.
-fn lower_priority() {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::process::{getpid, getpriority_process, setpriority_process};
-        const NICENESS: i32 = 5;
-        // The base is the main thread's priority, since these threads also start each other and would add up.
-        getpriority_process(Some(getpid())).and_then(|base| setpriority_process(None, base + NICENESS)).ok();
+    use super::*;
+
+    #[test]
+    fn a_world_whose_heavy_work_never_ends_holds_up_no_other() {
+        let (pool, gate) = (EncoderPool::default(), Arc::new(RwLock::new(())));
+        let (_closed, (started, mut starts)) = (gate.write().unwrap(), mpsc::unbounded_channel());
+        let spawn = |world: &'static str| {
+            let (handle, gate, started) = (pool.clone(), Arc::clone(&gate), started.clone());
+            let work = move || {
+                started.send(world).ok();
+                drop(gate.read());
+            };
+            pool.spawn(async move { handle.run_heavy(&world.parse().unwrap(), work).await });
+        };
+        (0..10 * cores()).for_each(|_| spawn("busy"));
+        (0..cores()).for_each(|_| assert_eq!(starts.blocking_recv(), Some("busy")));
+        spawn("calm");
+        assert_eq!(starts.blocking_recv(), Some("calm"));
     }
 }

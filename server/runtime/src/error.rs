@@ -6,6 +6,7 @@ use crate::{
     caller::RoleTooLow,
     limits::{INPUT_RATE, JOURNAL_BACKLOG, KEY_TTL, RECEIPT_BYTES},
     memory::OutOfMemory,
+    precondition::Unmet,
     store::StoreError,
 };
 
@@ -24,6 +25,12 @@ pub enum ServiceError {
     Failed,
     #[error("the server has a fault, which its log describes; please report it")]
     Internal,
+    #[error(
+        "the write took effect, but a fault of the server lost its answer; read the world to see the outcome, and please report the fault"
+    )]
+    AnswerLost,
+    #[error(transparent)]
+    Precondition(#[from] Unmet),
     #[error("the server is shutting down; try again when it is back")]
     ShuttingDown,
     #[error(

@@ -10,11 +10,14 @@ mod actor;
 mod caller;
 mod encoder_pool;
 mod error;
+mod fair_queue;
 pub mod journal;
 pub mod limits;
 mod lock;
+mod low_priority;
 pub mod memory;
 mod metrics;
+mod precondition;
 mod rate;
 mod receipts;
 mod registry;
@@ -32,6 +35,7 @@ pub use self::{
     error::ServiceError,
     lock::lock,
     metrics::Metrics,
+    precondition::{Conditions, Precondition, Presence, Resource, Unmet, Version, Versions},
     rate::RateLimiter,
     receipts::Receipts,
     registry::{RegistryConfig, WorldRegistry},

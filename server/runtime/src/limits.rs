@@ -6,8 +6,12 @@ use std::{num::NonZero, sync::LazyLock, thread, time::Duration};
 pub const CATCH_UP: Duration = Duration::from_millis(250);
 /// The most threads that worlds run on, unless the machine has more than half as many cores.
 pub const WORLD_THREADS: usize = 64;
+/// A world whose time slices take this long counts as overloaded, and runs at a lower priority.
+pub const SLOW_SLICE: Duration = Duration::from_millis(50);
 /// The most jobs in one world's mailbox.
 pub const QUEUED_JOBS: usize = 16_384;
+/// The places in a mailbox beyond [`QUEUED_JOBS`] that only writes may take, so that readers cannot shut them out.
+pub const RESERVED_WRITES: usize = 1_024;
 /// The most `step` requests that wait for one world.
 pub const QUEUED_STEPS: usize = 256;
 /// Objects or events in one answer, unless the request says otherwise.
@@ -20,10 +24,12 @@ pub const SCENE_IMAGES: usize = 2 << 30;
 pub const INPUT_RATE: u32 = 500;
 /// How long a bot stays a viewer after its last input.
 pub const BOT_TIMEOUT: Duration = Duration::from_secs(300);
-/// The most requests that decode, draw or serialise at once, unless the machine has more cores.
-pub const BLOCKING_JOBS: usize = 8;
-/// How long a scrape of the metrics waits for one world.
-pub const SCRAPE_TIMEOUT: Duration = Duration::from_secs(3);
+/// For each core, the most slow reads that run at once. Views, snapshots and overloaded worlds each get as many.
+pub const JOBS_PER_CORE: usize = 4;
+/// The most writes that parse, decode or compile at once, unless the machine has more than half as many cores.
+pub const WRITE_JOBS: usize = 64;
+/// How long a list or a scrape waits for a resting world to get a thread, before it takes that world's last report.
+pub const REPORT_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// One part in so many of the memory budget is kept for reading and changing what the server holds already.
 pub const ESSENTIAL_SHARE: usize = 8;

@@ -1,8 +1,15 @@
 //! Keeps the answers to recent writes that had an idempotency key, so that a retry gets the same answer.
 
 use std::{
+    borrow::Cow,
     collections::{HashMap, VecDeque},
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{
+            AtomicBool,
+            Ordering::{Acquire, Release},
+        },
+    },
     time::SystemTime,
 };
 
@@ -28,7 +35,7 @@ pub(crate) struct Receipt {
     /// When the write was answered, in seconds since 1970.
     pub time: u64,
     pub status: u16,
-    pub headers: Vec<(String, String)>,
+    pub headers: Vec<(Cow<'static, str>, Cow<'static, str>)>,
     pub body: String,
 }
 
@@ -53,16 +60,40 @@ impl Receipt {
 ///
 /// A write and its receipt have to reach the store together. So the journal holds back the write's segment until the
 /// receipt is there, or its sender is dropped.
-pub(crate) struct PendingReceipt(oneshot::Receiver<Arc<Receipt>>);
+pub(crate) struct PendingReceipt {
+    receipt: oneshot::Receiver<Arc<Receipt>>,
+    is_applied: Arc<AtomicBool>,
+}
+
+/// The end of a [`PendingReceipt`] that the write's caller keeps.
+pub(crate) struct ReceiptSender {
+    receipt: oneshot::Sender<Arc<Receipt>>,
+    is_applied: Arc<AtomicBool>,
+}
+
+impl ReceiptSender {
+    /// Whether the write has taken effect, and so needs a receipt even if its outcome is lost.
+    pub fn is_applied(&self) -> bool {
+        self.is_applied.load(Acquire)
+    }
+
+    pub fn send(self, receipt: Arc<Receipt>) {
+        self.receipt.send(receipt).ok();
+    }
+}
 
 impl PendingReceipt {
-    pub fn channel() -> (oneshot::Sender<Arc<Receipt>>, Self) {
-        let (sender, receiver) = oneshot::channel();
-        (sender, Self(receiver))
+    pub fn channel() -> (ReceiptSender, Self) {
+        let ((sender, receipt), is_applied) = (oneshot::channel(), Arc::<AtomicBool>::default());
+        (ReceiptSender { receipt: sender, is_applied: Arc::clone(&is_applied) }, Self { receipt, is_applied })
+    }
+
+    pub fn mark_applied(&self) {
+        self.is_applied.store(true, Release);
     }
 
     pub async fn wait(self) -> Option<Arc<Receipt>> {
-        self.0.await.ok()
+        self.receipt.await.ok()
     }
 }
 

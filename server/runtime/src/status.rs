@@ -52,7 +52,7 @@ pub struct TickStats {
 }
 
 /// The figures of one world in a scrape of the metrics.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct WorldMetrics {
     pub status: Status,
     pub tick_stats: TickStats,

@@ -60,18 +60,25 @@ pub trait ViewerSession: Send + Sync {
 
 /// A world that a caller has been allowed to watch. Equal sources give the same frames, so streams can share them.
 #[derive(Clone)]
-pub struct ViewSource(pub(crate) Arc<dyn WorldLink>);
+pub struct ViewSource {
+    pub(crate) link: Arc<dyn WorldLink>,
+    pub(crate) world: Name,
+}
 
 impl ViewSource {
+    pub fn world(&self) -> &Name {
+        &self.world
+    }
+
     /// See [`WorldLink::watch`].
     pub fn watch(&self, view: View) -> Result<Box<dyn FrameSource>, ServiceError> {
-        Arc::clone(&self.0).watch(view)
+        Arc::clone(&self.link).watch(view)
     }
 }
 
 impl PartialEq for ViewSource {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.link, &other.link)
     }
 }
 
@@ -79,6 +86,6 @@ impl Eq for ViewSource {}
 
 impl Hash for ViewSource {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        Arc::as_ptr(&self.0).addr().hash(state);
+        Arc::as_ptr(&self.link).addr().hash(state);
     }
 }

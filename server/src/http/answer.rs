@@ -1,6 +1,7 @@
 //! The types that handlers return. Each becomes a response, and describes itself for OpenAPI.
 
 use std::{
+    borrow::Cow,
     io::{self, Write},
     marker::PhantomData,
 };
@@ -15,12 +16,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use spritecast_engine::PictureFormat;
 use spritecast_runtime::{
-    Reply, RequestMemory,
+    Reply, RequestMemory, Version,
     limits::SHORT_LIST,
     memory::{OutOfMemory, OutgoingBytes, Priority},
 };
 
-use super::problem::Problem;
+use super::{preconditions::entity_tag, problem::Problem};
 
 const JSON: &str = "application/json";
 /// The header that marks the repeated answer to a write with an idempotency key.
@@ -148,7 +149,7 @@ impl<T: JsonSchema + 'static> Answer for Json<T> {
 }
 
 fn json_reply(status: StatusCode, body: Vec<u8>) -> Reply {
-    let headers = vec![(header::CONTENT_TYPE.as_str().into(), JSON.into())];
+    let headers = vec![("content-type".into(), JSON.into())];
     Reply { status: status.as_u16(), headers, body, is_replayed: false }
 }
 
@@ -198,6 +199,40 @@ impl<T: JsonSchema + 'static> WriteAnswer for PutAnswer<T> {
     }
 }
 
+/// An answer with the `ETag` of what it shows.
+pub(super) struct Tagged<A>(pub Version, pub A);
+
+fn describe_tagged(mut responses: Value) -> Value {
+    let description = "The version of this, for `If-Match` and `If-None-Match`.";
+    responses["200"]["headers"]["ETag"] = json!({ "description": description, "schema": { "type": "string" } });
+    responses
+}
+
+impl<A: Answer> Answer for Tagged<A> {
+    fn into_response(self, outgoing: &OutgoingBytes) -> Response {
+        let mut response = self.1.into_response(outgoing);
+        let tag = HeaderValue::try_from(entity_tag(self.0)).expect("hex digits fit a header");
+        response.headers_mut().insert(header::ETAG, tag);
+        response
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Value {
+        describe_tagged(A::describe(generator))
+    }
+}
+
+impl<A: WriteAnswer> WriteAnswer for Tagged<A> {
+    fn into_reply(self) -> Reply {
+        let mut reply = self.1.into_reply();
+        reply.headers.push(("etag".into(), entity_tag(self.0).into()));
+        reply
+    }
+
+    fn describe(generator: &mut SchemaGenerator) -> Value {
+        describe_tagged(A::describe(generator))
+    }
+}
+
 /// A 204.
 pub(super) struct NoContent;
 
@@ -233,7 +268,10 @@ impl<A: WriteAnswer> Answer for Written<A> {
 fn response_of(Reply { status, headers, body, is_replayed }: Reply, outgoing: &OutgoingBytes) -> Response {
     let mut head = Response::builder().status(status);
     for (name, value) in headers {
-        head = head.header(name, value);
+        head = match value {
+            Cow::Borrowed(value) => head.header(&*name, HeaderValue::from_static(value)),
+            Cow::Owned(value) => head.header(&*name, value),
+        };
     }
     if is_replayed {
         head = head.header(REPLAYED, "true");

@@ -10,6 +10,7 @@ use super::{
     access::Grant,
     answer::{WriteAnswer, Written},
     app::App,
+    preconditions,
     problem::Problem,
 };
 
@@ -60,6 +61,8 @@ impl Call {
         answer: impl FnOnce(T) -> A + Send + 'static,
     ) -> Result<Written<A>, Problem> {
         let encode = |outcome| answer(outcome).into_reply();
+        let member = || self.name("id").or_else(|_| self.name("name")).ok();
+        let write = write.only_if(preconditions::of_write(&self.head, member));
         Ok(Written::new(self.app.service.write(self.request()?, write, self.key, encode).await?))
     }
 }

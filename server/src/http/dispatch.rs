@@ -19,6 +19,7 @@ use super::{
     app::App,
     call::Call,
     forward::forward,
+    preconditions,
     problem::Problem,
     query::Query,
     route::{AnsweredBy, Route},
@@ -97,12 +98,20 @@ impl Resource {
         };
         // A request with an invalid world name has no owner, and is refused by its handler here.
         let forwarder = self.app.forwarder.as_ref().filter(|_| route.answered_by != AnsweredBy::Receiver);
-        let destination = forwarder.and_then(|forwarder| Some((forwarder, world?.parse().ok()?)));
+        let world = world.and_then(|world| world.parse().ok());
         let (app, memory) = (Arc::clone(&self.app), upload.memory().clone());
+        memory.attribute_to(&grant.caller, world.clone(), head.method.is_safe());
         let call = Call { app, grant, head, parameters, memory, is_forwarded, key: None };
-        match destination {
+        match forwarder.zip(world) {
             Some((forwarder, world)) => forward(forwarder, route.answered_by, world, call, upload).boxed().await,
-            None => (route.handle)(call, &query, upload)?.await,
+            None => {
+                let conditions = preconditions::conditions(&call.head.headers).filter(|_| call.head.method.is_safe());
+                let response = (route.handle)(call, &query, upload)?.await?;
+                match conditions {
+                    Some(conditions) => preconditions::check_read(&conditions, response),
+                    None => Ok(response),
+                }
+            }
         }
     }
 
@@ -111,9 +120,11 @@ impl Resource {
         if self.routes.is_empty() {
             return Err(no_route(head.uri.path()));
         }
-        let methods = self.routes.iter().map(|route| route.method.as_str()).collect::<Vec<_>>().join(", ");
+        let routed: Vec<_> = self.routes.iter().map(|route| route.method.as_str()).collect();
+        let implied: &[_] = if routed.contains(&"GET") { &["HEAD", "OPTIONS"] } else { &["OPTIONS"] };
+        let methods = [&routed[..], implied].concat().join(", ");
         if head.method != Method::OPTIONS {
-            let detail = format!("this path does not take {:.20}; use {methods}", head.method.as_str());
+            let detail = format!("this path does not take {:.20}; use {}", head.method.as_str(), routed.join(", "));
             return Ok(
                 ([(header::ALLOW, methods)], Problem::new(StatusCode::METHOD_NOT_ALLOWED, detail)).into_response()
             );

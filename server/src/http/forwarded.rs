@@ -20,6 +20,7 @@ use spritecast_runtime::{Caller, ServiceError};
 use super::{
     app::App,
     dispatch::{ForwardedCaller, router},
+    preconditions,
     problem::Problem,
     route::AnsweredBy,
     routes,
@@ -52,7 +53,9 @@ impl RequestHandler for ForwardedHandler {
 
     fn creates_world(&self, request: &ForwardedRequest) -> bool {
         let mut creating = routes::table().into_iter().filter(|route| route.answered_by == AnsweredBy::NewOwner);
+        // A precondition is about the stored world, so that has to be readable.
         creating.any(|route| route.matches(&request.method, &request.path))
+            && preconditions::conditions(&request.headers.to_map()).is_none()
     }
 
     fn refuse(&self, error: ServiceError) -> Response {

@@ -15,6 +15,7 @@ mod idempotency;
 mod listener;
 mod openapi;
 mod payload;
+mod preconditions;
 mod problem;
 mod query;
 mod route;

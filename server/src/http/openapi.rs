@@ -42,6 +42,13 @@ pub(super) fn document(routes: &[Route]) -> Value {
         "components": {
             "schemas": generator.take_definitions(true),
             "responses": { "Problem": problem },
+            "parameters": {
+                "IfMatch": condition("If-Match", "The answer is 412 unless the target has one of these `ETag`s, or with `*` exists."),
+                "IfNoneMatch": condition(
+                    "If-None-Match",
+                    "If the target has one of these `ETag`s, or with `*` exists, a read answers 304 and a write 412.",
+                ),
+            },
             "securitySchemes": {
                 "bearer": { "type": "http", "scheme": "bearer" },
                 "query": { "type": "apiKey", "in": "query", "name": "token", "description": "Grants at most `play`." },
@@ -54,12 +61,16 @@ fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value {
     let mut names = route.handler_name.rsplit("::");
     let (function, group) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
     let mut responses = (route.answers)(generator);
-    for refusals in ["4XX", "503"] {
+    for refusals in ["412", "4XX", "503"] {
         responses[refusals] = json!({ "$ref": "#/components/responses/Problem" });
     }
     let mut parameters: Vec<_> = route.path.split('/').filter_map(path_parameter).collect();
     parameters.extend(query_parameters(&(route.query)(generator).to_value()));
-    if !route.method.is_safe() {
+    parameters
+        .extend(["IfMatch", "IfNoneMatch"].map(|name| json!({ "$ref": format!("#/components/parameters/{name}") })));
+    if route.method.is_safe() {
+        responses["304"] = json!({ "description": "It is still what `If-None-Match` names." });
+    } else {
         parameters.push(json!({
             "name": IDEMPOTENCY_KEY,
             "in": "header",
@@ -84,6 +95,10 @@ fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value {
         operation["security"] = json!([]);
     }
     operation
+}
+
+fn condition(name: &str, description: &str) -> Value {
+    json!({ "name": name, "in": "header", "required": false, "description": description, "schema": { "type": "string" } })
 }
 
 fn path_parameter(part: &str) -> Option<Value> {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use spritecast_engine::ErrorKind;
 
 use crate::json::ParseError;
-use spritecast_runtime::{ServiceError, memory::OutOfMemory};
+use spritecast_runtime::{ServiceError, Unmet, memory::OutOfMemory};
 
 pub(super) const PROBLEM_JSON: &str = "application/problem+json";
 pub(super) const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
@@ -102,7 +102,8 @@ impl From<ServiceError> for Problem {
             MailboxFull | TooMuchInput | TooManyWorlds(_) | TooManyViewers(_) | TooManyPixelViews(_) | TooManyKeys => {
                 StatusCode::TOO_MANY_REQUESTS
             }
-            Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Precondition(_) => StatusCode::PRECONDITION_FAILED,
+            Internal | AnswerLost => StatusCode::INTERNAL_SERVER_ERROR,
             Memory(_)
             | Failed
             | ShuttingDown
@@ -116,6 +117,8 @@ impl From<ServiceError> for Problem {
         };
         match error {
             KeyReused | TooManyKeys => Self::new(status, format!("{IDEMPOTENCY_KEY}: {error}")),
+            Precondition(Unmet::Excluded) => Self::new(status, format!("If-None-Match: {error}")),
+            Precondition(_) => Self::new(status, format!("If-Match: {error}")),
             _ => Self::new(status, error.to_string()),
         }
     }

@@ -238,7 +238,11 @@ impl ChannelTask {
 
     /// Runs a job that may encode, as heavy work if the last frame was slow.
     async fn run_encoding(&mut self, job: impl FnOnce(&mut Self)) {
-        if self.is_heavy { self.shared.encoders.clone().run_heavy(|| job(self)).await } else { job(self) }
+        let (encoders, world) = (self.shared.encoders.clone(), self.source.world().clone());
+        match self.is_heavy {
+            true => encoders.run_heavy(&world, || job(self)).await,
+            false => encoders.run_light(&world, || job(self)).await,
+        }
     }
 
     async fn on_frame(&mut self, frame: Frame, requested: &View) {

@@ -11,10 +11,30 @@ fn numbers(server: &Server, query: &str) -> (Value, Value) {
 }
 
 fn next_event(lines: &mut impl Iterator<Item = String>) -> Value {
-    let id = lines.find_map(|line| line.strip_prefix("id: ").map(String::from)).expect("an event");
-    let event: Value = serde_json::from_str(lines.next().unwrap().strip_prefix("data: ").unwrap()).unwrap();
-    assert_eq!(event["seq"].to_string(), id);
-    event
+    loop {
+        let id = next_id(lines);
+        if let Some(data) = lines.next().unwrap().strip_prefix("data: ") {
+            let event: Value = serde_json::from_str(data).unwrap();
+            assert_eq!(event["seq"].to_string(), id);
+            return event;
+        }
+    }
+}
+
+fn next_id(lines: &mut impl Iterator<Item = String>) -> String {
+    lines.find_map(|line| line.strip_prefix("id: ").map(String::from)).expect("an id")
+}
+
+#[test]
+fn a_reader_that_is_cut_off_before_its_first_event_misses_none() {
+    let server = Server::empty();
+    server.post("objects", json!([{"id": "old"}, {"id": "a"}])).expect(201);
+    server.delete("objects/old").expect(204);
+    let opening: Vec<_> = server.event_stream("events?type=terminated").take_while(|line| !line.is_empty()).collect();
+    let id = next_id(&mut opening.into_iter());
+    server.delete("objects/a").expect(204);
+    let mut lines = server.with_header("Last-Event-ID", &id).event_stream("events?type=terminated");
+    assert_eq!(next_event(&mut lines)["id"], "a");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod limits;
 mod objects;
 mod openapi;
 mod pictures;
+mod preconditions;
 mod roles;
 mod screens;
 mod worlds;

@@ -82,6 +82,8 @@ fn a_wrong_path_or_method_is_a_problem_with_a_hint() {
     let server = Server::empty();
     server.get("object/a").expect_problem(404, "did you mean /v1/worlds/main/objects/a?");
     server.get("/no/such/thing/at/all").expect_problem(404, "/openapi.json");
-    assert_eq!(server.get("step").expect_problem(405, "use POST").header("allow"), Some("POST"));
+    assert_eq!(server.get("step").expect_problem(405, "use POST").header("allow"), Some("POST, OPTIONS"));
+    assert_eq!(server.delete("contacts").expect_problem(405, "use GET").header("allow"), Some("GET, HEAD, OPTIONS"));
+    assert_eq!(server.send("OPTIONS", "", []).header("allow"), Some("GET, PUT, PATCH, DELETE, HEAD, OPTIONS"));
     assert!(server.send("HEAD", "/healthz", "").expect(200).body.is_empty());
 }

@@ -110,3 +110,21 @@ fn lower_limits_cost_no_stored_world_or_object() {
     server.world("other").status();
     server.post("objects", json!({})).expect_problem(422, "limit of 2 objects");
 }
+
+#[test]
+fn a_put_beside_a_delete_creates_or_replaces_the_world() {
+    let folder = Folder::new();
+    let server = folder.serve();
+    let world = server.world("busy");
+    std::thread::scope(|scope| {
+        let puts = scope.spawn(|| (0..60).map(|_| world.put("", json!({})).status).collect::<Vec<_>>());
+        while !puts.is_finished() {
+            assert!([204, 404].contains(&world.delete("").status));
+        }
+        let statuses = puts.join().unwrap();
+        assert!(statuses.iter().all(|status| [200, 201].contains(status)), "{statuses:?}");
+    });
+    assert!(world.put("", json!({ "objects": [{ "id": "last" }] })).status < 300);
+    drop(server);
+    assert_eq!(ids(&folder.serve().world("busy")), ["last"]);
+}

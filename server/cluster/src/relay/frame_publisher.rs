@@ -47,9 +47,12 @@ impl FramePublishers {
         }
         let opened = open_local(&self.owned, world, incarnation).await.map(|(world, _)| world);
         let (encoders, reservation) = (self.encoders.clone(), self.budget.reservation(Category::Views));
+        let name = world.clone();
         self.encoders.spawn(async move {
             let Err(reason) = match opened {
-                Ok(world) => FramePublisher::new(&stream, encoders, reservation).run(ViewWatcher::new(world)).await,
+                Ok(world) => {
+                    FramePublisher::new(&stream, name, encoders, reservation).run(ViewWatcher::new(world)).await
+                }
                 Err(reason) => Err(reason),
             };
             if reason == Unreachable::Deleted {
@@ -61,6 +64,7 @@ impl FramePublishers {
 
 struct FramePublisher<'a> {
     stream: &'a RpcStream,
+    world: Name,
     encoder: Encoder,
     encoders: EncoderPool,
     /// Covers the encoder's memory.
@@ -81,9 +85,10 @@ struct FrameState {
 }
 
 impl<'a> FramePublisher<'a> {
-    fn new(stream: &'a RpcStream, encoders: EncoderPool, reservation: Reservation) -> Self {
+    fn new(stream: &'a RpcStream, world: Name, encoders: EncoderPool, reservation: Reservation) -> Self {
         Self {
             stream,
+            world,
             encoder: Encoder::new(Codec::Sprites),
             encoders,
             reservation,
@@ -132,12 +137,12 @@ impl<'a> FramePublisher<'a> {
             return Vec::new();
         }
         let pixels: usize = list.images.iter().map(|image| image.pixmap().pixels().len()).sum();
+        let (encoders, world) = (self.encoders.clone(), self.world.clone());
         if list.items.len() <= LIGHT_ITEMS && pixels <= LIGHT_PIXELS {
-            return self.encode(&list);
+            encoders.run_light(&world, || self.encode(&list)).await
+        } else {
+            encoders.run_heavy(&world, || self.encode(&list)).await
         }
-        let mut messages = Vec::new();
-        self.encoders.clone().run_heavy(|| messages = self.encode(&list)).await;
-        messages
     }
 
     fn encode(&mut self, list: &Arc<DisplayList>) -> Vec<Bytes> {

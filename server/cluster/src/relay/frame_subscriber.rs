@@ -120,7 +120,7 @@ impl Task {
             let mut is_valid = true;
             let mut decode = || is_valid = bytes.is_empty() || decoder.feed(&bytes).is_ok();
             if bytes.len() > LIGHT_BYTES || matches!(message, FrameMessage::Partial) {
-                self.context.encoders.run_heavy(decode).await;
+                self.context.encoders.run_heavy(&self.context.resolver.world, decode).await;
             } else {
                 decode();
             }

@@ -1,6 +1,6 @@
 //! The handle through which other threads send jobs to a world's actor.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use spritecast_engine::{Command, Outcome, View, World, spec::Name};
 use tokio::{sync::oneshot, task::JoinHandle};
@@ -15,6 +15,8 @@ use super::{
 use crate::{
     error::ServiceError,
     journal::Commit,
+    lock::lock,
+    precondition::Precondition,
     receipts::PendingReceipt,
     status::{TickStats, UnhashedStatus, WorldMetrics},
     view::{FrameSource, ViewerSession, WorldLink},
@@ -36,6 +38,14 @@ impl<T> Uncommitted<T> {
         self.commit.wait().await?;
         Ok(self.outcome)
     }
+}
+
+/// A world that is to take the place of another, and the terms of that write.
+pub(crate) struct Replacement {
+    pub world: Box<World>,
+    pub with_hash: bool,
+    pub precondition: Option<Precondition>,
+    pub receipt: Option<PendingReceipt>,
 }
 
 /// A reference to a world on this server, which stays valid when the world's scene is replaced. Cheap to clone.
@@ -75,9 +85,21 @@ impl WorldHandle {
         self.call(job).await
     }
 
-    /// Unlike [`Self::status`], this also answers for a world that has failed.
+    /// Unlike [`Self::status`], this does not wait for the world's jobs and ticks, and answers for a failed world too.
     pub(crate) async fn metrics(&self) -> Result<WorldMetrics, ServiceError> {
-        self.call(|actor| Ok(actor.metrics())).await
+        self.0.check_open()?;
+        let mut metrics = self.0.reports.current(|| self.0.wake()).await.ok_or(ServiceError::Deleted)?;
+        metrics.status.viewer_count = self.0.viewers.stream_count();
+        Ok(metrics)
+    }
+
+    /// Whether the world has been deleted, and its name is free.
+    pub(crate) fn is_deleted(&self) -> bool {
+        self.0.check_open() == Err(ServiceError::Deleted)
+    }
+
+    pub(crate) async fn check_precondition(&self, precondition: Precondition) -> Result<(), ServiceError> {
+        self.call_write(move |actor| actor.hosted.check_precondition(&precondition)).await
     }
 
     pub(crate) async fn tick_stats(&self) -> Result<TickStats, ServiceError> {
@@ -93,19 +115,46 @@ impl WorldHandle {
         self.call(job).await
     }
 
-    /// Applies a change, and calls `inspect` before anything else happens to the world.
+    /// Applies a change if the precondition holds, and calls `inspect` before anything else happens to the world.
     pub(crate) async fn apply<T: Send + 'static>(
         &self,
         change: Change,
+        precondition: Option<Precondition>,
         receipt: Option<PendingReceipt>,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> T + Send + 'static,
     ) -> Result<Uncommitted<T>, ServiceError> {
-        let job = |WorldActor { hosted, .. }: &mut WorldActor| {
-            hosted.check_journal_backlog()?;
-            let outcome = hosted.apply(change)?;
-            Ok(Uncommitted { outcome: inspect(hosted, outcome), commit: hosted.commit(receipt) })
+        let job = |actor: &mut WorldActor| {
+            let (outcome, commit) = apply_and_commit(actor, change, precondition, receipt)?;
+            Ok(Uncommitted { outcome: inspect(&actor.hosted, outcome), commit })
         };
-        self.call(job).await
+        self.call_write(job).await
+    }
+
+    /// Replaces the world's scene. If the world is being deleted, this waits for the outcome of that, and gives the
+    /// replacement back.
+    pub(crate) async fn replace(
+        &self,
+        replacement: Replacement,
+    ) -> Result<Result<Uncommitted<UnhashedStatus>, Replacement>, ServiceError> {
+        // A mailbox that refuses a job drops it, so the job holds the replacement only by reference.
+        let unused = Arc::new(Mutex::new(Some(replacement)));
+        let shared = Arc::clone(&unused);
+        let job = move |actor: &mut WorldActor| {
+            actor.hosted.lifecycle.check_writable()?;
+            let Replacement { world, with_hash, precondition, receipt } =
+                lock(&shared).take().ok_or(ServiceError::Internal)?;
+            let (_, commit) = apply_and_commit(actor, Change::Replace(world), precondition, receipt)?;
+            Ok(Uncommitted { outcome: actor.hosted.status(with_hash), commit })
+        };
+        let replaced = self.call_write(job).await;
+        let unused = lock(&unused).take();
+        match (replaced, unused) {
+            (Err(ServiceError::Deleted), Some(replacement)) => {
+                self.0.reports.deletion_settled().await;
+                Ok(Err(replacement))
+            }
+            (replaced, _) => replaced.map(Ok),
+        }
     }
 
     /// Queues the first job of a new world, which journals its whole state. The job is queued by the call itself and
@@ -132,7 +181,7 @@ impl WorldHandle {
     ) -> Result<Uncommitted<UnhashedStatus>, ServiceError> {
         let (reply, answer) = oneshot::channel();
         let step = Step { ticks_left: ticks, with_hash, receipt, reply };
-        await_reply(self.0.send(Box::new(move |actor| actor.queue_step(step))), answer).await
+        await_reply(self.0.send_write(Box::new(move |actor| actor.queue_step(step))), answer).await
     }
 
     /// Queues a command for which nobody waits, even if the mailbox is full.
@@ -146,7 +195,12 @@ impl WorldHandle {
         job: impl FnOnce(&mut HostedWorld) -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
         let (reply, answer) = oneshot::channel();
-        self.0.force_send(Box::new(|actor| drop(reply.send(job(&mut actor.hosted))))).ok();
+        let job = |actor: &mut WorldActor| {
+            let result = job(&mut actor.hosted);
+            actor.report();
+            reply.send(result).ok();
+        };
+        self.0.force_send(Box::new(job)).ok();
         answer
     }
 
@@ -179,13 +233,43 @@ impl WorldHandle {
         answer.await.ok().flatten()
     }
 
+    /// Runs a job that changes nothing, unless its caller has gone by then.
     async fn call<T: Send + 'static>(
         &self,
         job: impl FnOnce(&mut WorldActor) -> Result<T, ServiceError> + Send + 'static,
     ) -> Result<T, ServiceError> {
         let (reply, answer) = oneshot::channel();
-        await_reply(self.0.send(Box::new(|actor| drop(reply.send(job(actor))))), answer).await
+        let job = |actor: &mut WorldActor| {
+            if !reply.is_closed() {
+                reply.send(job(actor)).ok();
+            }
+        };
+        await_reply(self.0.send(Box::new(job)), answer).await
     }
+
+    async fn call_write<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut WorldActor) -> Result<T, ServiceError> + Send + 'static,
+    ) -> Result<T, ServiceError> {
+        let (reply, answer) = oneshot::channel();
+        await_reply(self.0.send_write(Box::new(|actor| drop(reply.send(job(actor))))), answer).await
+    }
+}
+
+fn apply_and_commit(
+    actor: &mut WorldActor,
+    change: Change,
+    precondition: Option<Precondition>,
+    receipt: Option<PendingReceipt>,
+) -> Result<(Outcome, Commit), ServiceError> {
+    actor.hosted.check_journal_backlog()?;
+    if let Some(precondition) = precondition {
+        actor.hosted.check_precondition(&precondition)?;
+    }
+    let outcome = actor.hosted.apply(change)?;
+    let commit = actor.hosted.commit(receipt);
+    actor.report();
+    Ok((outcome, commit))
 }
 
 async fn await_reply<T>(

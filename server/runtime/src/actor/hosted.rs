@@ -24,6 +24,7 @@ use crate::{
     journal::{Commit, JournalRecorder},
     memory::MemoryBudget,
     metrics::Metrics,
+    precondition::{Precondition, Resource},
     receipts::PendingReceipt,
     status::{Status, UnhashedStatus},
     store::StoreError,
@@ -83,6 +84,14 @@ impl HostedWorld {
             hash: None,
         };
         UnhashedStatus { status, snapshot: with_hash.then(|| Box::new(self.world.snapshot())) }
+    }
+
+    pub(super) fn check_precondition(&self, precondition: &Precondition) -> Result<(), ServiceError> {
+        self.lifecycle.check_writable()?;
+        if precondition.resource != Resource::World {
+            self.lifecycle.check_readable()?;
+        }
+        Ok(precondition.check(Some(&self.world))?)
     }
 
     /// Applies a change and journals it, or refuses it and changes nothing.
@@ -222,6 +231,7 @@ impl HostedWorld {
 
     /// Asks to be told when all changes so far are stored. The `receipt` is stored in the same segment as they are.
     pub(super) fn commit(&mut self, receipt: Option<PendingReceipt>) -> Commit {
+        receipt.iter().for_each(PendingReceipt::mark_applied);
         self.journal.as_mut().map_or_else(Commit::not_stored, |journal| journal.commit(receipt))
     }
 

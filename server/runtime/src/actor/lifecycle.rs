@@ -148,6 +148,10 @@ impl Lifecycle {
         self.state == State::Running
     }
 
+    pub(super) fn is_deleting(&self) -> bool {
+        matches!(self.state, State::Deleting { .. })
+    }
+
     pub(super) fn has_failed(&self) -> bool {
         matches!(self.state, State::Failed | State::Stalled { failed: true, .. } | State::Deleting { failed: true })
     }

@@ -1,4 +1,4 @@
-//! The part of a world's actor that other threads share: its queue of jobs, its viewers and its newest event number.
+//! The part of a world's actor that other threads share: its jobs, viewers, reports and newest event number.
 
 use std::{
     collections::VecDeque,
@@ -8,8 +8,12 @@ use std::{
 use spritecast_engine::spec::Name;
 use tokio::sync::watch;
 
-use super::{scheduler::Scheduler, viewers::Viewers, world_actor::WorldActor};
-use crate::{error::ServiceError, limits::QUEUED_JOBS, lock::lock};
+use super::{report::Reports, scheduler::Scheduler, viewers::Viewers, world_actor::WorldActor};
+use crate::{
+    error::ServiceError,
+    limits::{QUEUED_JOBS, RESERVED_WRITES},
+    lock::lock,
+};
 
 /// Work that runs on the actor's thread, between two ticks.
 pub(super) type Job = Box<dyn FnOnce(&mut WorldActor) + Send>;
@@ -20,6 +24,7 @@ pub(crate) struct Mailbox {
     pub(super) viewers: Viewers,
     /// The number of the world's newest event, or why it has no more.
     pub(super) last_seq: watch::Sender<Result<u64, ServiceError>>,
+    pub(super) reports: Reports,
     queue: Mutex<Queue>,
 }
 
@@ -36,12 +41,24 @@ struct Queue {
 
 impl Mailbox {
     pub fn new(name: Name, scheduler: Arc<Scheduler>, viewers: Viewers) -> Self {
-        Self { name, scheduler, viewers, last_seq: watch::Sender::new(Ok(0)), queue: Mutex::default() }
+        Self {
+            name,
+            scheduler,
+            viewers,
+            last_seq: watch::Sender::new(Ok(0)),
+            reports: Reports::default(),
+            queue: Mutex::default(),
+        }
     }
 
     /// Queues a job, unless the queue is full.
     pub(super) fn send(&self, job: Job) -> Result<(), ServiceError> {
         self.push(job, QUEUED_JOBS, None)
+    }
+
+    /// Like [`Self::send`], but a write may also take one of the places that reads leave free.
+    pub(super) fn send_write(&self, job: Job) -> Result<(), ServiceError> {
+        self.push(job, QUEUED_JOBS + RESERVED_WRITES, None)
     }
 
     /// Queues a job even if the queue is full. The caller has to bound how many such jobs it sends.
@@ -70,6 +87,18 @@ impl Mailbox {
             self.scheduler.schedule(actor);
         }
         Ok(())
+    }
+
+    /// Fails once the last job is queued.
+    pub(super) fn check_open(&self) -> Result<(), ServiceError> {
+        lock(&self.queue).closed.clone().map_or(Ok(()), Err)
+    }
+
+    /// Makes the actor run another slice, even if it has no job.
+    pub(super) fn wake(&self) {
+        if let Some(actor) = self.unpark() {
+            self.scheduler.schedule(actor);
+        }
     }
 
     pub(super) fn next_job(&self) -> Option<Job> {

@@ -10,6 +10,7 @@ mod lifecycle;
 mod mailbox;
 mod memory;
 mod pacer;
+mod report;
 mod scheduler;
 mod viewers;
 mod world_actor;
@@ -21,7 +22,7 @@ pub use self::{
     viewers::{LocalSession, ViewerInfo, ViewerPermit},
 };
 pub(crate) use self::{
-    handle::Uncommitted,
+    handle::{Replacement, Uncommitted},
     hosted::{Change, HostedWorld},
     lifecycle::Lifecycle,
     mailbox::Mailbox,

@@ -1,8 +1,8 @@
 //! The thread pool that runs the world actors.
 //!
 //! An actor that has work runs one short time slice on any free thread. As many slices run at once as there are cores,
-//! but a slice that runs long stops counting against that number. So an overloaded world occupies one thread, and does
-//! not delay the others.
+//! but a slice that runs long stops counting against that number. A world whose slices keep running long moves to
+//! threads of a lower priority. So overloaded worlds, however many, take neither the threads nor the cores of others.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -13,8 +13,9 @@ use std::{
 
 use super::{mailbox::Mailbox, world_actor::WorldActor};
 use crate::{
-    limits::{CATCH_UP, WORLD_THREADS, cores},
+    limits::{CATCH_UP, JOBS_PER_CORE, WORLD_THREADS, cores},
     lock::lock,
+    low_priority::LowPriorityThreads,
 };
 
 /// A slice that has run this long no longer keeps other actors waiting.
@@ -33,6 +34,7 @@ pub(crate) struct Scheduler {
     wake_leader: Condvar,
     wake_follower: Condvar,
     cores: usize,
+    overloaded: LowPriorityThreads,
 }
 
 struct State {
@@ -66,6 +68,7 @@ impl Scheduler {
             wake_leader: Condvar::new(),
             wake_follower: Condvar::new(),
             cores: cores(),
+            overloaded: LowPriorityThreads::new("overloaded", 1, JOBS_PER_CORE * cores()),
         });
         scheduler.add_thread(&mut lock(&scheduler.state));
         scheduler
@@ -113,7 +116,11 @@ impl Scheduler {
             let now = Instant::now();
             state.fire_timers(now);
             if let Some(actor) = state.next_actor(now, self.cores) {
-                state = self.run_slice(state, actor, now);
+                if actor.is_overloaded() {
+                    self.run_overloaded(actor, state.suspended);
+                } else {
+                    state = self.run_slice(state, actor, now);
+                }
                 idle_since = now;
             } else if state.closed {
                 break;
@@ -157,6 +164,15 @@ impl Scheduler {
             self.wake_leader.notify_one();
         }
         state
+    }
+
+    fn run_overloaded(self: &Arc<Self>, actor: Box<WorldActor>, suspended: Duration) {
+        let scheduler = Arc::clone(self);
+        self.overloaded.runtime().spawn_blocking(move || {
+            if let Some(still_ready) = actor.run_slice(suspended) {
+                scheduler.schedule(still_ready);
+            }
+        });
     }
 
     fn wait_as_leader<'a>(&self, mut state: MutexGuard<'a, State>, now: Instant) -> MutexGuard<'a, State> {

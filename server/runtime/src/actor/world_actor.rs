@@ -14,11 +14,12 @@ use super::{
     handle::Uncommitted,
     hosted::HostedWorld,
     lifecycle::{Ending, Message},
+    report::Report,
     scheduler::Timer,
 };
 use crate::{
     error::ServiceError,
-    limits::QUEUED_STEPS,
+    limits::{QUEUED_STEPS, SLOW_SLICE},
     receipts::PendingReceipt,
     status::{TickStats, UnhashedStatus, WorldMetrics},
 };
@@ -47,11 +48,13 @@ pub(crate) struct WorldActor {
     last_tick_time: Duration,
     /// The scheduler's total of suspended time at the last slice. `None` before the first.
     last_suspended: Option<Duration>,
+    /// How long the last two slices took.
+    slice_times: [Duration; 2],
 }
 
 impl WorldActor {
     pub fn new(hosted: HostedWorld, id: u64) -> Box<Self> {
-        Box::new(Self {
+        let actor = Box::new(Self {
             hosted,
             views: WatchedViews::default(),
             tick_stats: TickStats::default(),
@@ -60,17 +63,28 @@ impl WorldActor {
             timer: None,
             last_tick_time: Duration::ZERO,
             last_suspended: None,
-        })
+            slice_times: [Duration::ZERO; 2],
+        });
+        actor.publish_report(false);
+        actor
+    }
+
+    /// One slow slice does not count, since a large write or a busy machine can cause it in any world.
+    pub(super) fn is_overloaded(&self) -> bool {
+        self.slice_times.iter().all(|&time| time >= SLOW_SLICE)
     }
 
     /// Runs one slice. Returns the actor if it has more to do at once, and otherwise parks it in its mailbox.
     pub(super) fn run_slice(mut self: Box<Self>, suspended: Duration) -> Option<Box<Self>> {
-        if catch_unwind(AssertUnwindSafe(|| self.work(suspended))).is_err() {
+        let start = Instant::now();
+        if catch_unwind(AssertUnwindSafe(|| self.work(start, suspended))).is_err() {
             tracing::error!(world = %self.hosted.mailbox.name, "the world has failed; replace it or delete it");
             self.notify_waiters(&ServiceError::Failed);
             self.hosted.handle(Message::Panicked);
         }
         self.hosted.flush_journal();
+        self.publish_report(false);
+        self.slice_times = [self.slice_times[1], start.elapsed()];
 
         let mailbox = Arc::clone(&self.hosted.mailbox);
         let seq = self.hosted.lifecycle.check_readable().map(|()| self.hosted.world.seq());
@@ -88,10 +102,10 @@ impl WorldActor {
         mailbox.park(self)
     }
 
-    fn work(&mut self, suspended: Duration) {
-        let start = Instant::now();
+    fn work(&mut self, start: Instant, suspended: Duration) {
         let newly_suspended = suspended - self.last_suspended.replace(suspended).unwrap_or(suspended);
         self.hosted.count_idle_ticks(start, newly_suspended);
+        self.report();
 
         let job_time = self.run_jobs(start);
         self.hosted.flush_journal();
@@ -126,14 +140,25 @@ impl WorldActor {
     fn run_ticks(&mut self, start: Instant, share: Duration) -> Duration {
         let mut now = start;
         while now - start < share && (self.hosted.tick_if_due(now) || self.advance_step()) {
-            now = Instant::now();
+            let tick_start = std::mem::replace(&mut now, Instant::now());
             self.tick_stats.ticks += 1;
+            self.tick_stats.time += now - tick_start;
+            self.answer_finished_step();
         }
-        self.tick_stats.time += now - start;
         now - start
     }
 
-    pub(super) fn metrics(&self) -> WorldMetrics {
+    /// Publishes the world's figures from within a slice. A write is answered after this, so that the next list shows it.
+    pub(super) fn report(&self) {
+        self.publish_report(true);
+    }
+
+    fn publish_report(&self, is_current: bool) {
+        let is_deleting = self.hosted.lifecycle.is_deleting();
+        self.hosted.mailbox.reports.publish(Report { metrics: self.metrics(), is_current, is_deleting });
+    }
+
+    fn metrics(&self) -> WorldMetrics {
         WorldMetrics {
             status: self.hosted.status(false).status,
             tick_stats: self.tick_stats,
@@ -162,13 +187,17 @@ impl WorldActor {
             _ => self.hosted.world.skip(ticks),
         }
         step.ticks_left -= ticks;
+        true
+    }
+
+    fn answer_finished_step(&mut self) {
         if let Some(step) = self.steps.pop_front_if(|step| step.ticks_left == 0) {
             self.hosted.handle(Message::StepEnded);
             self.hosted.journal_progress();
             let outcome = self.hosted.status(step.with_hash);
+            self.report();
             step.reply.send(Ok(Uncommitted { outcome, commit: self.hosted.commit(step.receipt) })).ok();
         }
-        true
     }
 
     fn refuse_steps(&mut self, error: &ServiceError) {

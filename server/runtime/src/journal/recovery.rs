@@ -14,6 +14,7 @@ use super::{
     recorder::JournalRecorder,
     storage::Storage,
     tick_limit::tick_limit,
+    timeout::with_timeout,
     writer::JournalWriter,
 };
 use crate::{
@@ -60,10 +61,10 @@ pub(crate) struct ResumingWorld {
 impl Storage {
     /// Claims a stored world, which fences its last writer, and loads the world and its receipts.
     pub async fn recover(self: &Arc<Self>, name: Name) -> Result<Recovered, StoreError> {
-        let (store, _) = self.store.claim(&name).await?;
+        let (store, _) = with_timeout(0, self.store.claim(&name)).await?;
         let mut state = self.load(&name, 0).await?;
         if self.is_shared(&name) {
-            state = self.run_blocking(move || Ok(state.skip_past_previous_owner())).await?;
+            state = self.run_blocking(&name, move || Ok(state.skip_past_previous_owner())).await?;
         }
         Ok(Recovered { storage: Arc::clone(self), name, store, state })
     }
@@ -71,8 +72,8 @@ impl Storage {
     /// Plays a world's journal from its last snapshot, and adds its receipts to the server's. Unless the world is
     /// paused, it is then run up to `min_tick`.
     pub(super) async fn load(self: &Arc<Self>, name: &Name, min_tick: u64) -> Result<StoredState, StoreError> {
-        let (storage, name) = (Arc::clone(self), name.clone());
-        self.run_blocking(move || storage.load_blocking(&name, min_tick)).await
+        let (storage, world) = (Arc::clone(self), name.clone());
+        self.run_blocking(name, move || storage.load_blocking(&world, min_tick)).await
     }
 
     fn load_blocking(&self, name: &Name, min_tick: u64) -> Result<StoredState, StoreError> {

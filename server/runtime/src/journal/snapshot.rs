@@ -7,7 +7,7 @@ use std::{
 
 use bytes::Bytes;
 use spritecast_engine::spec::Name;
-use tokio::task::JoinHandle;
+use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::{
     batch::{PendingSnapshot, hashed_progress, state_record},
@@ -37,13 +37,19 @@ pub(super) fn spawn_snapshot(
     shared.bytes_since_snapshot.store(0, Relaxed);
     shared.segments_since_snapshot.store(0, Relaxed);
     shared.is_snapshot_pending.store(true, Relaxed);
+    let has_state = state.is_some();
     let encode_all = {
         let shared = Arc::clone(shared);
         move || encode_snapshot(state, receipts, max_objects, &shared)
     };
     let (storage, name, shared, store) = (Arc::clone(storage), name.clone(), Arc::clone(shared), Arc::clone(store));
     tokio::spawn(async move {
-        let stored = match storage.run_blocking(encode_all).await {
+        // Replacing or deleting a world waits for its last snapshot, so one of receipts alone joins no queue.
+        let encoded = match has_state {
+            true => storage.run_blocking(&name, encode_all).await,
+            false => spawn_blocking(encode_all).await.unwrap_or_else(|error| Err(error.into())),
+        };
+        let stored = match encoded {
             Ok(bytes) => with_timeout(bytes.len(), store.put_snapshot(info, bytes)).await,
             Err(error) => Err(error),
         };

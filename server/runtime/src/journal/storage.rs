@@ -9,11 +9,11 @@ use std::{
 };
 
 use spritecast_engine::{Tuning, spec::Name};
-use tokio::{sync::Semaphore, task::spawn_blocking};
+use tokio::task::spawn_blocking;
 
 use super::{encoding::encode, record::Record, timeout::with_timeout};
 use crate::{
-    limits::cores,
+    fair_queue::{FairQueue, Tenant},
     metrics::Metrics,
     receipts::Receipts,
     store::{Position, SnapshotInfo, Store, StoreError, StoreWriter},
@@ -32,7 +32,7 @@ pub struct Storage {
     /// The time that all worlds together have spent on ticks and commands.
     pub(super) simulation_nanos: AtomicU64,
     /// Limits how many snapshots and recoveries run at once, so that a thousand worlds do not start a thousand threads.
-    blocking_permits: Semaphore,
+    slow_jobs: FairQueue,
 }
 
 impl Storage {
@@ -53,7 +53,7 @@ impl Storage {
             opened_at: Instant::now(),
             open_journals: AtomicUsize::new(0),
             simulation_nanos: AtomicU64::new(0),
-            blocking_permits: Semaphore::new(cores().max(2)),
+            slow_jobs: FairQueue::default(),
         })
     }
 
@@ -85,7 +85,7 @@ impl Storage {
         let receipts = self.receipts.of_world(name);
         let erased = async {
             if !receipts.is_empty() {
-                let bytes = self.run_blocking(|| Ok(encode(receipts.into_iter().map(Record::Receipt))?.bytes)).await?;
+                let bytes = spawn_blocking(|| encode(receipts.into_iter().map(Record::Receipt))).await??.bytes;
                 let info = SnapshotInfo { position: end, tick: 0, starts_generation: true };
                 with_timeout(bytes.len(), store.put_snapshot(info, bytes)).await?;
             }
@@ -96,12 +96,13 @@ impl Storage {
         }
     }
 
-    /// Runs a long computation on a blocking thread, about one for each core at a time.
+    /// Runs a long computation for a world on a blocking thread.
     pub(super) async fn run_blocking<T: Send + 'static>(
         &self,
+        world: &Name,
         job: impl FnOnce() -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
-        let _permit = self.blocking_permits.acquire().await;
+        let _permit = self.slow_jobs.acquire(Tenant::world(world)).await;
         spawn_blocking(job).await?
     }
 }

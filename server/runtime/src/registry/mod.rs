@@ -9,20 +9,19 @@ use std::{
 
 use futures_util::future::join_all;
 use spritecast_engine::{World, spec::Name};
-use tokio::time::timeout;
 
 use self::storage_events::ActorListener;
 use crate::{
     actor::{
-        Change, Ending, HostedWorld, Lifecycle, Mailbox, Scheduler, Uncommitted, ViewerLimiter, ViewerPermit, Viewers,
-        WorldActor, WorldHandle, memory_factor,
+        Change, Ending, HostedWorld, Lifecycle, Mailbox, Replacement, Scheduler, Uncommitted, ViewerLimiter,
+        ViewerPermit, Viewers, WorldActor, WorldHandle, memory_factor,
     },
     error::ServiceError,
     journal::{Commit, JournalRecorder, Recovered, ResumingWorld, Storage},
-    limits::SCRAPE_TIMEOUT,
     lock::lock,
     memory::{MemoryBudget, Priority},
     metrics::Metrics,
+    precondition::Precondition,
     receipts::PendingReceipt,
     status::{Status, UnhashedStatus, WorldMetrics},
     store::StoreError,
@@ -100,43 +99,49 @@ impl WorldRegistry {
 
     /// Creates or replaces a world, and waits until that is stored.
     pub async fn put(&self, name: Name, world: Box<World>) -> Result<(), ServiceError> {
-        self.apply_put(name, world, false, None).await?.stored().await.map(drop)
+        let replacement = Replacement { world, with_hash: false, precondition: None, receipt: None };
+        self.apply_put(name, replacement).await?.stored().await.map(drop)
     }
 
     /// Creates or replaces a world. The outcome says whether it was created, and gives its status.
     pub(crate) async fn apply_put(
         &self,
         name: Name,
-        world: Box<World>,
-        with_hash: bool,
-        receipt: Option<PendingReceipt>,
+        mut replacement: Replacement,
     ) -> Result<Uncommitted<(bool, UnhashedStatus)>, ServiceError> {
-        enum Action<F> {
-            Created(F),
-            Replaces(WorldHandle, Box<World>, Option<PendingReceipt>),
-        }
-        let action = {
-            let mut table = lock(&self.table);
-            self.check_room_in(&table, &name)?;
-            match table.by_name.get(&name) {
-                Some(handle) => Action::Replaces(handle.clone(), world, receipt),
-                None => {
-                    let handle = self.new_handle(name.clone());
-                    let begun = handle.begin(with_hash, receipt);
-                    let storage = self.config.storage.as_ref();
-                    let journal = storage.map(|storage| storage.create(name, self.listener(&handle, false)));
-                    self.start_actor(&mut table, handle, *world, Lifecycle::running(), journal);
-                    Action::Created(begun)
+        let begun = loop {
+            let existing = {
+                let mut table = lock(&self.table);
+                self.check_room_in(&table, &name)?;
+                match table.by_name.get(&name).filter(|handle| !handle.is_deleted()) {
+                    Some(handle) => handle.clone(),
+                    None => break self.create(&mut table, name, replacement)?,
                 }
+            };
+            existing.adopt_bots(replacement.world.viewers());
+            match existing.replace(replacement).await? {
+                Ok(replaced) => return Ok(replaced.map(|status| (false, status))),
+                // A deletion came first.
+                Err(unused) => replacement = unused,
             }
         };
-        match action {
-            Action::Created(begun) => Ok(begun.await?.map(|status| (true, status))),
-            Action::Replaces(handle, world, receipt) => {
-                handle.adopt_bots(world.viewers());
-                handle.apply(Change::Replace(world), receipt, move |hosted, _| (false, hosted.status(with_hash))).await
-            }
+        Ok(begun.await?.map(|status| (true, status)))
+    }
+
+    fn create(
+        &self,
+        table: &mut Table,
+        name: Name,
+        Replacement { world, with_hash, precondition, receipt }: Replacement,
+    ) -> Result<impl Future<Output = Result<Uncommitted<UnhashedStatus>, ServiceError>> + use<>, ServiceError> {
+        if let Some(precondition) = precondition {
+            precondition.check(None)?;
         }
+        let handle = self.new_handle(name.clone());
+        let begun = handle.begin(with_hash, receipt);
+        let journal = self.config.storage.as_ref().map(|storage| storage.create(name, self.listener(&handle, false)));
+        self.start_actor(table, handle, *world, Lifecycle::running(), journal);
+        Ok(begun)
     }
 
     /// Runs a world that [`Storage::recover`] has read, paused if `pause` says so. If the store takes no writes for now,
@@ -184,11 +189,15 @@ impl WorldRegistry {
     pub(crate) async fn apply_delete(
         &self,
         name: &Name,
+        precondition: Option<Precondition>,
         receipt: Option<PendingReceipt>,
     ) -> Result<Uncommitted<()>, ServiceError> {
         if self.config.storage.is_some() {
             // The world ends, and leaves the table, when its listener hears that the deletion is stored.
-            return self.get(name)?.apply(Change::Delete, receipt, |_, _| ()).await;
+            return self.get(name)?.apply(Change::Delete, precondition, receipt, |_, _| ()).await;
+        }
+        if let Some(precondition) = precondition {
+            self.get(name)?.check_precondition(precondition).await?;
         }
         let handle = lock(&self.table).by_name.remove(name).ok_or_else(|| ServiceError::NoWorld(name.clone()))?;
         handle.end(Ending::Deleted).await;
@@ -226,11 +235,9 @@ impl WorldRegistry {
         existing.map(|answer| Ok(answer?.status)).collect()
     }
 
-    /// The figures of the worlds that answer in time. A stuck world is left out, since that is when metrics matter most.
+    /// The figures of the worlds that have not ended.
     pub(crate) async fn metrics(&self) -> Vec<WorldMetrics> {
-        let worlds = self.handles();
-        let answers = join_all(worlds.iter().map(|world| timeout(SCRAPE_TIMEOUT, world.metrics()))).await;
-        answers.into_iter().flatten().flatten().collect()
+        join_all(self.handles().iter().map(WorldHandle::metrics)).await.into_iter().flatten().collect()
     }
 
     pub(crate) async fn drop_caches(&self) {
@@ -269,7 +276,7 @@ mod tests {
         let [failing, other] = names.each_ref().map(|name| worlds.get(name).unwrap());
         let pause = async |world: &WorldHandle| {
             let change = Change::Command(Command::Configure(SettingsPatch::pause(true)));
-            world.apply(change, None, |_, _| ()).await?.stored().await
+            world.apply(change, None, None, |_, _| ()).await?.stored().await
         };
 
         assert_eq!(failing.read::<()>(|_| panic!("on purpose")).await, Err(ServiceError::Failed));

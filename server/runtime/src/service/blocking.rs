@@ -1,46 +1,61 @@
-//! Bounds how many requests decode, draw or serialise at once.
+//! Runs the slow part of requests, such as decoding, drawing and serialising, away from worlds and sockets.
+//!
+//! Reads and writes have separate queues and threads, so no number of readers makes a write wait. Within each queue,
+//! every caller in every world is a tenant of its own.
 
-use std::sync::Arc;
-
-use tokio::{
-    sync::{Semaphore, oneshot},
-    task::spawn_blocking,
-};
+use tokio::{runtime::Handle, sync::oneshot};
 
 use crate::{
     error::ServiceError,
-    limits::{BLOCKING_JOBS, SHORT_LIST, cores},
+    fair_queue::{FairQueue, Tenant},
+    limits::{JOBS_PER_CORE, WRITE_JOBS, cores},
+    low_priority::LowPriorityThreads,
 };
 
-pub(super) struct BlockingPool(Arc<Semaphore>);
+/// The queue that a request's slow work joins. The default is that of the server's own writes.
+#[derive(Default)]
+pub(super) struct WorkClass {
+    pub tenant: Tenant,
+    pub is_read: bool,
+}
+
+pub(super) struct BlockingPool {
+    reads: FairQueue,
+    read_threads: LowPriorityThreads,
+    writes: FairQueue,
+}
 
 impl BlockingPool {
     pub fn new() -> Self {
-        Self(Arc::new(Semaphore::new(BLOCKING_JOBS.max(cores()))))
+        Self {
+            reads: FairQueue::default(),
+            read_threads: LowPriorityThreads::new("reader", 1, JOBS_PER_CORE * cores()),
+            writes: FairQueue::new(cores(), WRITE_JOBS.max(2 * cores())),
+        }
     }
 
-    pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, ServiceError> {
+    pub async fn run<T: Send + 'static>(
+        &self,
+        class: &WorkClass,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, ServiceError> {
         let (sender, result) = oneshot::channel();
-        self.spawn(Box::new(|| drop(sender.send(work())))).await;
+        self.spawn(class, Box::new(|| drop(sender.send(work())))).await;
         // The sender is dropped unused only if the work panics.
         result.await.map_err(|_| ServiceError::Internal)
     }
 
     /// The work is boxed, so that tokio's task machinery is compiled once and not for every caller.
-    async fn spawn(&self, work: Box<dyn FnOnce() + Send>) {
-        let permit = Arc::clone(&self.0).acquire_owned().await;
-        spawn_blocking(move || {
+    async fn spawn(&self, WorkClass { tenant, is_read }: &WorkClass, work: Box<dyn FnOnce() + Send>) {
+        let (queue, threads) = match is_read {
+            true => (&self.reads, self.read_threads.runtime().handle().clone()),
+            false => (&self.writes, Handle::current()),
+        };
+        let permit = queue.acquire(tenant.clone()).await;
+        threads.spawn_blocking(move || {
             // The work goes on if its caller hangs up, so it has to hold the permit itself.
             let _permit = permit;
             work();
         });
-    }
-
-    pub async fn run_if_long<T: Send + 'static>(
-        &self,
-        items: usize,
-        work: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T, ServiceError> {
-        if items <= SHORT_LIST { Ok(work()) } else { self.run(work).await }
     }
 }

@@ -1,10 +1,13 @@
 //! Idempotency keys: a write that is sent again under the same key is applied once, and gets its first reply.
 
 use std::{
+    borrow::Cow,
     collections::{HashMap, hash_map::Entry},
+    panic::AssertUnwindSafe,
     sync::{Arc, Mutex},
 };
 
+use futures_util::FutureExt;
 use spritecast_engine::spec::Name;
 use tokio::sync::watch;
 use xxhash_rust::xxh3::xxh3_128;
@@ -18,6 +21,9 @@ use crate::{
     receipts::{PendingReceipt, Receipt, Receipts},
 };
 
+/// The status in the receipt of a write that took effect, but whose reply could not be made.
+const ANSWER_LOST: u16 = 500;
+
 /// A key that a caller has chosen for one write.
 pub struct IdempotencyKey {
     pub key: Vec<u8>,
@@ -29,7 +35,7 @@ pub struct IdempotencyKey {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reply {
     pub status: u16,
-    pub headers: Vec<(String, String)>,
+    pub headers: Vec<(Cow<'static, str>, Cow<'static, str>)>,
     /// UTF-8 text.
     pub body: Vec<u8>,
     /// The write was not applied now: this is the stored reply to an earlier request with the same key.
@@ -91,7 +97,11 @@ impl IdempotencyKeys {
         let guard = self.lock_key(key).await;
         let ScopedKey { id: (world, key), request_hash, is_deletion } = &guard.key;
         if let Some(receipt) = self.receipts.find(world, *key) {
-            return if receipt.request == *request_hash { Ok(replay(&receipt)) } else { Err(ServiceError::KeyReused) };
+            return match receipt.status {
+                _ if receipt.request != *request_hash => Err(ServiceError::KeyReused),
+                ANSWER_LOST => Err(ServiceError::AnswerLost),
+                _ => Ok(replay(&receipt)),
+            };
         }
         if !self.receipts.has_room() {
             return Err(ServiceError::TooManyKeys);
@@ -119,28 +129,42 @@ impl IdempotencyKeys {
     }
 }
 
-/// A write that fails leaves no receipt, so it may be sent again under the same key. It has then changed nothing, unless
-/// the error is a fault of the server.
+/// A write that is refused leaves no receipt, so it may be sent again under the same key. One that takes effect leaves a
+/// receipt even if a fault follows.
 async fn write_with_receipt(
     guard: KeyGuard,
     receipts: Arc<Receipts>,
     write: EncodedWrite,
 ) -> Result<Reply, ServiceError> {
     let ScopedKey { id: (world, key), request_hash, .. } = &guard.key;
+    let receipt_of = |reply: &Reply| {
+        Arc::new(Receipt {
+            key: *key,
+            request: *request_hash,
+            time: Receipt::now(),
+            status: reply.status,
+            headers: reply.headers.clone(),
+            body: String::from_utf8_lossy(&reply.body).into_owned(),
+        })
+    };
     let (sender, pending) = PendingReceipt::channel();
-    let Uncommitted { outcome: reply, commit } = write(Some(pending)).await?;
-    let receipt = Arc::new(Receipt {
-        key: *key,
-        request: *request_hash,
-        time: Receipt::now(),
-        status: reply.status,
-        headers: reply.headers.clone(),
-        body: String::from_utf8_lossy(&reply.body).into_owned(),
-    });
-    sender.send(Arc::clone(&receipt)).ok();
-    commit.wait().await?;
-    receipts.insert(world, receipt);
-    Ok(reply)
+    let written = AssertUnwindSafe(write(Some(pending))).catch_unwind().await;
+    match written.unwrap_or(Err(ServiceError::Internal)) {
+        Ok(Uncommitted { outcome: reply, commit }) => {
+            let receipt = receipt_of(&reply);
+            sender.send(Arc::clone(&receipt));
+            commit.wait().await?;
+            receipts.insert(world, receipt);
+            Ok(reply)
+        }
+        Err(_) if sender.is_applied() => {
+            let receipt = receipt_of(&Reply { status: ANSWER_LOST, ..Reply::default() });
+            sender.send(Arc::clone(&receipt));
+            receipts.insert(world, receipt);
+            Err(ServiceError::AnswerLost)
+        }
+        Err(refusal) => Err(refusal),
+    }
 }
 
 fn replay(Receipt { status, headers, body, .. }: &Receipt) -> Reply {

@@ -19,6 +19,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{Tuning, spec::Name};
 use tokio::{
     sync::Mutex,
+    task::spawn_blocking,
     time::{Instant, timeout},
 };
 use tokio_util::sync::CancellationToken;
@@ -35,7 +36,7 @@ use crate::{
     actor::{Uncommitted, WorldHandle},
     caller::Role,
     error::ServiceError,
-    limits::CACHE_DROP_PERIOD,
+    limits::{CACHE_DROP_PERIOD, SHORT_LIST},
     memory::MemoryBudget,
     receipts::{PendingReceipt, Receipts},
     registry::WorldRegistry,
@@ -112,17 +113,20 @@ impl WorldService {
         key: Option<IdempotencyKey>,
         encode: impl FnOnce(T) -> Reply + Send + 'static,
     ) -> Result<Reply, ServiceError> {
-        let Write { role, is_deletion, outcome_items, apply } = write;
+        let Write { role, is_deletion, outcome_items, precondition, apply } = write;
         request.caller.require(role)?;
         let (service, keyed) = (Arc::clone(&self.inner), key.map(|key| key.scoped_to(&request, is_deletion)));
         let write: EncodedWrite = Box::new(move |receipt| {
-            let applied = apply(WriteContext { service: Arc::clone(&service), request, receipt });
+            let context = WriteContext { service, request, precondition, receipt };
             let encoded = async move {
-                let Uncommitted { outcome, commit } = applied.await?;
-                Ok(Uncommitted {
-                    outcome: service.blocking.run_if_long(outcome_items, || encode(outcome)).await?,
-                    commit,
-                })
+                context.check_precondition().await?;
+                let Uncommitted { outcome, commit } = apply(context).await?;
+                // The world's journal may wait for this reply, so it joins no queue. Applying the write took longer.
+                let outcome = match outcome_items {
+                    ..=SHORT_LIST => encode(outcome),
+                    _ => encode_elsewhere(Box::new(|| encode(outcome))).await?,
+                };
+                Ok(Uncommitted { outcome, commit })
             };
             encoded.boxed()
         });
@@ -137,23 +141,6 @@ impl WorldService {
         self.write(request, write, None, |_| Reply::default()).await.map(drop)
     }
 
-    /// Runs slow work on a thread that neither ticks a world nor serves sockets.
-    pub async fn run_blocking<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T, ServiceError> {
-        self.inner.blocking.run(work).await
-    }
-
-    /// Like [`Self::run_blocking`] for work on a list of so many `items`, but a short list is handled in place.
-    pub async fn run_blocking_if_long<T: Send + 'static>(
-        &self,
-        items: usize,
-        work: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T, ServiceError> {
-        self.inner.blocking.run_if_long(items, work).await
-    }
-
     /// Frees what is only cached. Work that was refused memory can be tried once more after this.
     pub async fn drop_caches(&self) {
         self.inner.drop_caches().await;
@@ -164,6 +151,10 @@ impl WorldService {
         request.caller.require(needed)?;
         self.inner.registry.get(&request.world)
     }
+}
+
+async fn encode_elsewhere(encode: Box<dyn FnOnce() -> Reply + Send>) -> Result<Reply, ServiceError> {
+    spawn_blocking(encode).await.map_err(|_| ServiceError::Internal)
 }
 
 impl Inner {
@@ -177,10 +168,10 @@ impl Inner {
     }
 
     /// Adds the hash, if one is wanted, and the name of this node.
-    async fn complete_status(&self, unhashed: UnhashedStatus) -> Result<Status, ServiceError> {
+    async fn complete_status(&self, request: &Request, unhashed: UnhashedStatus) -> Result<Status, ServiceError> {
         let UnhashedStatus { mut status, snapshot } = unhashed;
         if let Some(snapshot) = snapshot {
-            status.hash = Some(self.blocking.run(move || snapshot.hash()).await?);
+            status.hash = Some(request.memory.run_blocking(move |_| Ok::<_, ServiceError>(snapshot.hash())).await?);
         }
         status.node = self.node.clone();
         Ok(status)

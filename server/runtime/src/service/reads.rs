@@ -17,6 +17,7 @@ use crate::{
     error::ServiceError,
     limits::{DEFAULT_PAGE, OBJECT_COPY_BYTES},
     memory::Priority,
+    precondition::Version,
     remote::NodeStatus,
     status::{Status, TickStats, WorldMetrics},
 };
@@ -67,7 +68,7 @@ impl WorldService {
     pub async fn status(&self, request: &Request, with_hash: bool) -> Result<Status, ServiceError> {
         let world = self.open(request, Role::View)?;
         reserve_for_hash(request, &world, with_hash).await?;
-        self.inner.complete_status(world.status(with_hash).await?).await
+        self.inner.complete_status(request, world.status(with_hash).await?).await
     }
 
     pub async fn tick_stats(&self, request: &Request) -> Result<TickStats, ServiceError> {
@@ -160,18 +161,18 @@ impl WorldService {
         self.open(request, Role::Control)?.read(|world| world.sprites()).await
     }
 
-    /// A sprite as an image file.
+    /// A sprite as an image file, and the version of that.
     pub async fn sprite_image(
         &self,
         request: &Request,
         name: Name,
         format: PictureFormat,
-    ) -> Result<Vec<u8>, ServiceError> {
+    ) -> Result<(Vec<u8>, Version), ServiceError> {
         let sprite = self.open(request, Role::Control)?.read(move |world| world.sprite(&name)).await??;
         let encode = move |memory: &RequestMemory| {
             let bytes = ENCODING_BYTES * sprite.pixmap().bounds().area() as usize;
             memory.blocking_reserve_more(Priority::Essential, bytes)?;
-            Ok(encode_picture(sprite.pixmap(), format)?)
+            Ok((encode_picture(sprite.pixmap(), format)?, Version::of_sprite(&sprite, format)))
         };
         request.memory.run_blocking(encode).await
     }

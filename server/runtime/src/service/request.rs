@@ -1,15 +1,16 @@
 //! What every request to the service carries: its caller, its world and its memory reservation.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use spritecast_engine::spec::Name;
 use tokio::runtime::Handle;
 
-use super::Inner;
+use super::{Inner, blocking::WorkClass};
 use crate::{
     caller::Caller,
     error::ServiceError,
-    limits::SMALL_MEMORY,
+    fair_queue::Tenant,
+    limits::{SHORT_LIST, SMALL_MEMORY},
     memory::{Category, OutOfMemory, Priority, Reservation},
 };
 
@@ -30,12 +31,18 @@ pub struct RequestMemory(Arc<Shared>);
 struct Shared {
     service: Arc<Inner>,
     reservation: Reservation,
+    class: OnceLock<WorkClass>,
 }
 
 impl RequestMemory {
     pub(super) fn new(service: Arc<Inner>) -> Self {
         let reservation = service.registry.budget().reservation(Category::Requests);
-        Self(Arc::new(Shared { service, reservation }))
+        Self(Arc::new(Shared { service, reservation, class: OnceLock::new() }))
+    }
+
+    /// Says whose request this is, once that is known. Its slow work then waits behind no other caller's or world's.
+    pub fn attribute_to(&self, caller: &Caller, world: Option<Name>, is_read: bool) {
+        self.0.class.get_or_init(|| WorkClass { tenant: Tenant::caller(caller, world), is_read });
     }
 
     pub fn bytes(&self) -> usize {
@@ -76,6 +83,15 @@ impl RequestMemory {
         work: impl FnOnce(&Self) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E> {
         let memory = self.clone();
-        self.0.service.blocking.run(move || work(&memory)).await?
+        self.0.service.blocking.run(self.0.class.get_or_init(WorkClass::default), move || work(&memory)).await?
+    }
+
+    /// Like [`Self::run_blocking`] for work on a list of so many `items`, but a short list is handled in place.
+    pub async fn run_blocking_if_long<T: Send + 'static>(
+        &self,
+        items: usize,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, ServiceError> {
+        if items <= SHORT_LIST { Ok(work()) } else { self.run_blocking(|_| Ok(work())).await }
     }
 }

@@ -25,18 +25,19 @@ impl WorldService {
     pub async fn view_source(&self, request: &Request) -> Result<ViewSource, ServiceError> {
         request.caller.require(Role::View)?;
         if let Some(remote) = &self.remote {
-            return Arc::clone(remote).link(request.world.clone()).await.map(ViewSource);
+            let link = Arc::clone(remote).link(request.world.clone()).await?;
+            return Ok(ViewSource { link, world: request.world.clone() });
         }
         let world = self.inner.registry.get(&request.world)?;
         world.read(|_| ()).await?;
-        Ok(ViewSource(world.0))
+        Ok(ViewSource { link: world.0, world: request.world.clone() })
     }
 }
 
 impl ViewSource {
     /// Adds the caller to the world as a viewer. It has the caller's name, or else this one.
     pub fn join(&self, caller: &Caller, name: Option<Name>) -> Result<JoinedViewer, ServiceError> {
-        let session = Arc::clone(&self.0).join(caller.name.clone().or(name))?;
+        let session = Arc::clone(&self.link).join(caller.name.clone().or(name))?;
         Ok(JoinedViewer { session, caller: caller.clone() })
     }
 }

@@ -1,22 +1,28 @@
 //! Drives the service with no transport at all.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
 use serde_json::json;
 use spritecast_engine::{
     ObjectQuery, Tuning,
     spec::{self, Input, Op, OpKind, SpriteSpec},
 };
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::{AssetSource, IdempotencyKey, Reply, Request, ServiceConfig, WorldService, Write};
 use crate::{
     caller::{Caller, Role, RoleTooLow},
     error::ServiceError,
+    limits::cores,
     memory::{Category, MemoryBudget},
     metrics::NoMetrics,
     registry::{RegistryConfig, WorldRegistry},
 };
+
+/// How long a test waits before it counts as hung.
+const HUNG: Duration = Duration::from_secs(60);
 
 /// A service with one empty world.
 async fn service(memory_limit: usize) -> WorldService {
@@ -96,4 +102,73 @@ async fn a_write_past_the_budget_is_refused_and_leaves_nothing_reserved() {
     assert_eq!(put_canvas(100).await, Ok(()));
     assert!(service.budget().reserved(Category::Worlds) >= 4 * 100 * 100);
     assert_eq!(service.budget().reserved(Category::Requests), 0);
+}
+
+/// Starts far more slow jobs for these worlds than may run at once. None ends before `gate` is unlocked.
+async fn occupy(service: &WorldService, gate: &Arc<tokio::sync::RwLock<()>>, worlds: usize, is_read: bool) {
+    for job in 0..200 * cores() {
+        let (Request { caller, memory, .. }, gate) = (request(service, Role::Control), Arc::clone(gate));
+        memory.attribute_to(&caller, format!("busy{}", job % worlds).parse().ok(), is_read);
+        let work = move |_: &_| {
+            drop(gate.blocking_read());
+            Ok::<_, ServiceError>(())
+        };
+        tokio::spawn(async move { memory.run_blocking(work).await });
+    }
+    tokio::time::sleep(Duration::from_millis(1)).await;
+}
+
+#[tokio::test]
+async fn a_worlds_slow_work_goes_on_while_that_of_others_never_ends() {
+    let (service, gate) = (service(usize::MAX).await, Arc::new(tokio::sync::RwLock::new(())));
+    let _closed = gate.write().await;
+    let calm = |is_read| {
+        let request = request(&service, Role::Control);
+        request.memory.attribute_to(&request.caller, Some(request.world.clone()), is_read);
+        request
+    };
+    let work = async {
+        occupy(&service, &gate, 1, true).await;
+        occupy(&service, &gate, 1, false).await;
+        assert!(service.status(&calm(true), true).await.unwrap().hash.is_some());
+
+        // Readers of so many worlds fill the queue for reads, which no write joins.
+        occupy(&service, &gate, 100 * cores(), true).await;
+        for key in [None, Some(IdempotencyKey { key: "a".into(), request_hash: 0 })] {
+            let batch = Write::batch(vec![Op { kind: OpKind::Spawn, patch: spec::Patch::default() }; 101]);
+            service.write(calm(false), batch, key, |_| Reply::default()).await.unwrap();
+        }
+        service.apply(calm(false), Write::put_scene(spec::parse(json!({})).unwrap(), true)).await.unwrap();
+    };
+    timeout(HUNG, work).await.expect("it waits for the other worlds");
+}
+
+#[tokio::test]
+async fn a_keyed_write_whose_answer_is_lost_is_not_applied_again() {
+    let service = service(usize::MAX).await;
+    for _ in 0..2 {
+        let write = Write::object(Op { kind: OpKind::Spawn, patch: spec::Patch::default() });
+        let key = Some(IdempotencyKey { key: "a".into(), request_hash: 0 });
+        let reply = service.write(request(&service, Role::Control), write, key, |_| panic!("on purpose")).await;
+        assert_eq!((reply, object_count(&service).await), (Err(ServiceError::AnswerLost), 1));
+    }
+}
+
+#[tokio::test]
+async fn a_world_that_is_stuck_with_a_full_mailbox_is_listed_and_still_takes_a_write() {
+    let service = service(usize::MAX).await;
+    spawn(&service, Role::Control, None).await.unwrap();
+    let world = service.inner.registry.get(&"main".parse().unwrap()).unwrap();
+    let ((release, gate), (entered, is_stuck)) = (std::sync::mpsc::channel::<()>(), tokio::sync::oneshot::channel());
+    let _stuck = world.force_job(move |_| (entered.send(()), gate.recv()));
+    is_stuck.await.unwrap();
+    while world.read(|_| ()).now_or_never().is_none() {}
+    assert_eq!(world.read(|_| ()).await, Err(ServiceError::MailboxFull));
+
+    let list = timeout(HUNG, service.list_worlds(&Caller::SERVER, &|_| true)).await.unwrap().unwrap();
+    assert!(list[0].get().contains(r#""object_count":1,"#));
+    assert_eq!(service.world_metrics(&Caller::SERVER).await.unwrap()[0].status.object_count, 1);
+
+    let (written, ()) = tokio::join!(biased; spawn(&service, Role::Control, None), async { drop(release) });
+    assert_eq!(written.unwrap().body, b"_2");
 }

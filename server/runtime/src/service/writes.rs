@@ -14,10 +14,11 @@ use super::{
     request::{Request, RequestMemory},
 };
 use crate::{
-    actor::{Change, HostedWorld, Uncommitted, WorldHandle},
+    actor::{Change, HostedWorld, Replacement, Uncommitted, WorldHandle},
     caller::Role,
     error::ServiceError,
     memory::Priority,
+    precondition::Precondition,
     receipts::PendingReceipt,
     scene::{NoFiles, build_world, decode_font, source_bytes},
     status::{Status, UnhashedStatus},
@@ -31,6 +32,7 @@ pub struct Write<T> {
     pub(super) is_deletion: bool,
     /// The length of the list in the outcome, if it has one.
     pub(super) outcome_items: usize,
+    pub(super) precondition: Option<Precondition>,
     pub(super) apply: Box<dyn FnOnce(WriteContext) -> Applying<T> + Send>,
 }
 
@@ -38,6 +40,7 @@ pub struct Write<T> {
 pub(super) struct WriteContext {
     pub service: Arc<Inner>,
     pub request: Request,
+    pub precondition: Option<Precondition>,
     pub receipt: Option<PendingReceipt>,
 }
 
@@ -68,6 +71,17 @@ impl WriteContext {
         self.service.registry.get(&self.request.world)
     }
 
+    /// Refuses a write whose precondition is false already, before any work or side effect.
+    pub async fn check_precondition(&self) -> Result<(), ServiceError> {
+        let Some(precondition) = &self.precondition else { return Ok(()) };
+        let Ok(world) = self.world() else { return Ok(precondition.check(None)?) };
+        match world.check_precondition(precondition.clone()).await {
+            // The write itself finds out whether it can do without the world.
+            Err(ServiceError::Deleted) => Ok(()),
+            checked => checked,
+        }
+    }
+
     /// Applies a command, and works out the write's outcome on the world's thread, before anything else changes.
     async fn apply<T: Send + 'static>(
         self,
@@ -75,7 +89,8 @@ impl WriteContext {
         command: Command,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
     ) -> Result<Uncommitted<T>, ServiceError> {
-        let Uncommitted { outcome, commit } = world.apply(Change::Command(command), self.receipt, inspect).await?;
+        let Uncommitted { outcome, commit } =
+            world.apply(Change::Command(command), self.precondition, self.receipt, inspect).await?;
         Ok(Uncommitted { outcome: outcome?, commit })
     }
 }
@@ -86,7 +101,7 @@ impl<T: Send + 'static> Write<T> {
         F: Future<Output = Result<Uncommitted<T>, ServiceError>> + Send + 'static,
     {
         let apply = Box::new(|context| apply(context).boxed());
-        Self { role: Role::Control, is_deletion: false, outcome_items: 0, apply }
+        Self { role: Role::Control, is_deletion: false, outcome_items: 0, precondition: None, apply }
     }
 
     /// A write that is one command, which needs no preparation.
@@ -100,6 +115,12 @@ impl<T: Send + 'static> Write<T> {
         })
     }
 
+    /// The same write, but refused unless the precondition holds.
+    #[must_use]
+    pub fn only_if(self, precondition: Option<Precondition>) -> Self {
+        Self { precondition, ..self }
+    }
+
     fn deletion(self) -> Self {
         Self { is_deletion: true, ..self }
     }
@@ -111,9 +132,10 @@ fn put<T>(outcome: &Outcome, value: T) -> Result<Put<T>, ServiceError> {
 
 async fn with_status(
     service: &Inner,
+    request: &Request,
     applied: Uncommitted<UnhashedStatus>,
 ) -> Result<Uncommitted<Status>, ServiceError> {
-    Ok(Uncommitted { outcome: service.complete_status(applied.outcome).await?, commit: applied.commit })
+    Ok(Uncommitted { outcome: service.complete_status(request, applied.outcome).await?, commit: applied.commit })
 }
 
 impl Write<Put<Status>> {
@@ -138,10 +160,15 @@ impl Write<Put<Status>> {
 
     /// Creates or replaces the world with one that is built already.
     pub fn put_world(world: Box<World>, with_hash: bool) -> Self {
-        Self::new(async move |WriteContext { service, request, receipt }| {
-            let Uncommitted { outcome: (created, status), commit } =
-                service.registry.apply_put(request.world.clone(), world, with_hash, receipt).await?;
-            Ok(Uncommitted { outcome: Put { created, value: service.complete_status(status).await? }, commit })
+        Self::new(async move |WriteContext { service, request, precondition, receipt }| {
+            let Uncommitted { outcome: (created, status), commit } = service
+                .registry
+                .apply_put(request.world.clone(), Replacement { world, with_hash, precondition, receipt })
+                .await?;
+            Ok(Uncommitted {
+                outcome: Put { created, value: service.complete_status(&request, status).await? },
+                commit,
+            })
         })
     }
 }
@@ -153,8 +180,10 @@ impl Write<Status> {
             let world = context.world()?;
             reserve_for_hash(&context.request, &world, with_hash).await?;
             let change = Change::Command(Command::Configure(patch));
-            let applied = world.apply(change, context.receipt, move |hosted, _| hosted.status(with_hash)).await?;
-            with_status(&context.service, applied).await
+            let applied = world
+                .apply(change, context.precondition, context.receipt, move |hosted, _| hosted.status(with_hash))
+                .await?;
+            with_status(&context.service, &context.request, applied).await
         })
     }
 
@@ -163,7 +192,7 @@ impl Write<Status> {
         Self::new(async move |context| {
             let world = context.world()?;
             reserve_for_hash(&context.request, &world, with_hash).await?;
-            with_status(&context.service, world.step(ticks, with_hash, context.receipt).await?).await
+            with_status(&context.service, &context.request, world.step(ticks, with_hash, context.receipt).await?).await
         })
     }
 }
@@ -290,8 +319,8 @@ impl Write<Viewer> {
 
 impl Write<()> {
     pub fn delete_world() -> Self {
-        let write = Self::new(async |WriteContext { service, request, receipt }| {
-            service.registry.apply_delete(&request.world, receipt).await
+        let write = Self::new(async |WriteContext { service, request, precondition, receipt }| {
+            service.registry.apply_delete(&request.world, precondition, receipt).await
         });
         write.deletion()
     }

@@ -27,7 +27,7 @@ use crate::{
     },
     limits::{KEEP_ALIVE, LONGEST_POLL, PAGE},
 };
-use spritecast_runtime::{EventReader, limits::DEFAULT_PAGE, memory::OutgoingBytes};
+use spritecast_runtime::{EventReader, RequestMemory, limits::DEFAULT_PAGE, memory::OutgoingBytes};
 
 const EVENT_STREAM: &str = "text/event-stream";
 
@@ -54,6 +54,7 @@ pub(super) enum Events {
 /// A stream of server-sent events that has not begun yet.
 pub(super) struct EventStream {
     app: Arc<App>,
+    memory: RequestMemory,
     reader: EventReader,
     /// Ends the stream when its token is removed.
     revoked: BoxFuture<'static, ()>,
@@ -71,8 +72,8 @@ pub(super) async fn read(call: Call, given: ReadQuery, (): ()) -> Result<Events,
         let query = EventQuery { limit: limit.min(DEFAULT_PAGE as usize), ..query };
         let mut reader = call.service().event_reader(&request, query)?;
         reader.seek(last_event_id(&call)?.or(given.after)).await?;
-        let Call { app, is_forwarded, .. } = call;
-        return Ok(Events::Stream(Box::new(EventStream { app, reader, revoked: revoked.boxed(), is_forwarded })));
+        let (Call { app, memory, is_forwarded, .. }, revoked) = (call, revoked.boxed());
+        return Ok(Events::Stream(Box::new(EventStream { app, memory, reader, revoked, is_forwarded })));
     }
     let wait = Duration::from_secs_f64(given.wait.map_or(0.0, Seconds::get)).min(LONGEST_POLL);
     let page = tokio::select! {
@@ -95,7 +96,7 @@ fn last_event_id(call: &Call) -> Result<Option<u64>, Problem> {
 }
 
 /// The next part of a stream: some events, or a comment that keeps it alive. `None` once the stream ends.
-async fn next_part(app: &App, reader: &mut EventReader) -> Option<Vec<u8>> {
+async fn next_part(app: &App, memory: &RequestMemory, reader: &mut EventReader) -> Option<Vec<u8>> {
     let page = tokio::select! {
         biased;
         () = app.shutdown.cancelled() => return None,
@@ -103,7 +104,7 @@ async fn next_part(app: &App, reader: &mut EventReader) -> Option<Vec<u8>> {
     };
     match page.events.len() {
         0 => Some(KEEP_ALIVE_COMMENT.into()),
-        count => app.service.run_blocking_if_long(count, move || messages(&page.events)).await.ok(),
+        count => memory.run_blocking_if_long(count, move || messages(&page.events)).await.ok(),
     }
 }
 
@@ -120,16 +121,17 @@ fn messages(events: &[Event]) -> Vec<u8> {
 
 impl Answer for Events {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
-        let EventStream { app, reader, revoked, is_forwarded } = match self {
+        let EventStream { app, memory, reader, revoked, is_forwarded } = match self {
             Self::Page(page) => return page.into_response(outgoing),
             Self::Stream(stream) => *stream,
         };
         let (start, outgoing) = (reader.position(), outgoing.clone());
-        let events = stream::unfold((app, reader), async |(app, mut reader)| {
-            Some((next_part(&app, &mut reader).await?, (app, reader)))
+        let events = stream::unfold((app, memory, reader), async |(app, memory, mut reader)| {
+            Some((next_part(&app, &memory, &mut reader).await?, (app, memory, reader)))
         });
-        // Some clients and proxies pass the header on only with the first bytes of the body.
-        let parts = stream::iter([b": open\n\n".to_vec()]).chain(events).take_until(revoked);
+        // Some clients and proxies pass the header on only with the first bytes of the body. The id lets a reader that
+        // is cut off before its first event go on from here.
+        let parts = stream::iter([format!(": open\nid: {start}\n\n").into_bytes()]).chain(events).take_until(revoked);
         let parts = parts.map(move |part| Ok::<_, Infallible>(outgoing.track(part.into())));
         let mut response = respond(EVENT_STREAM, Body::from_stream(parts));
         if is_forwarded {

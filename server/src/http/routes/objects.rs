@@ -10,7 +10,7 @@ use spritecast_engine::{
 use crate::{
     area::Area,
     http::{
-        answer::{Created, Json, NoContent, PutAnswer, Written},
+        answer::{Created, Json, NoContent, PutAnswer, Tagged, Written},
         call::Call,
         payload::{Fields, OneOrMany},
         problem::Problem,
@@ -18,7 +18,7 @@ use crate::{
     },
     limits::PAGE,
 };
-use spritecast_runtime::{BatchOutcome, Write, limits::DEFAULT_PAGE};
+use spritecast_runtime::{BatchOutcome, Version, Write, limits::DEFAULT_PAGE};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -128,9 +128,13 @@ pub(super) async fn clear(call: Call, query: ClearQuery, (): ()) -> Result<Writt
     call.write(Write::clear(query.tag), |terminated| Json::new(&Cleared { terminated })).await
 }
 
-pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Json<ObjectView>, Problem> {
+pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Tagged<Json<ObjectView>>, Problem> {
     let id = call.name("id")?;
-    Ok(Json::new(&call.service().object(&call.request()?, id).await?))
+    Ok(tagged(&call.service().object(&call.request()?, id).await?))
+}
+
+fn tagged(object: &ObjectView) -> Tagged<Json<ObjectView>> {
+    Tagged(Version::of_object(object), Json::new(object))
 }
 
 pub(super) async fn put(
@@ -146,9 +150,9 @@ pub(super) async fn patch(
     call: Call,
     _: NoQuery,
     Fields(patch): Fields<Patch>,
-) -> Result<Written<Json<ObjectView>>, Problem> {
+) -> Result<Written<Tagged<Json<ObjectView>>>, Problem> {
     let op = op_on_path(&call, OpKind::Patch, patch)?;
-    call.write(Write::object(op), |put| Json::new(&*put.value)).await
+    call.write(Write::object(op), |put| tagged(&put.value)).await
 }
 
 pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {

@@ -1,7 +1,7 @@
 //! The browser viewer's page and files.
 
 use axum::{
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderValue, header},
     response::Response,
 };
 use schemars::{JsonSchema, SchemaGenerator};
@@ -9,12 +9,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::http::{
-    answer::{Answer, respond},
+    answer::{Answer, Tagged, respond},
     call::Call,
     problem::Problem,
     query::NoQuery,
 };
-use spritecast_runtime::memory::OutgoingBytes;
+use spritecast_runtime::{Version, memory::OutgoingBytes};
 
 macro_rules! policy {
     ($more:literal) => {
@@ -52,25 +52,19 @@ pub(super) struct PageQuery {
 pub(super) struct File(Response);
 
 impl File {
-    fn new(call: &Call, path: &str, text: &'static str, policy: &'static str) -> Self {
+    fn tagged(path: &str, text: &'static str, policy: &'static str) -> Tagged<Self> {
         let media_type = match path.rsplit('.').next() {
             Some("html") => "text/html; charset=utf-8",
             Some("css") => "text/css; charset=utf-8",
             Some("svg") => "image/svg+xml",
             _ => "text/javascript; charset=utf-8",
         };
-        let tag = format!("\"{:016x}\"", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
-        // A proxy that compresses marks the tag as weak, so it is looked for anywhere in the header.
-        let known = call.head.headers.get(header::IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
-        let is_known = known.is_some_and(|tags| tags.contains(&tag));
-        let mut response = respond(media_type, if is_known { "" } else { text });
-        *response.status_mut() = if is_known { StatusCode::NOT_MODIFIED } else { StatusCode::OK };
+        let mut response = respond(media_type, text);
         response.headers_mut().extend([
-            (header::ETAG, HeaderValue::try_from(tag).expect("hex digits fit a header")),
             (header::CACHE_CONTROL, HeaderValue::from_static("no-cache")),
             (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy)),
         ]);
-        Self(response)
+        Tagged(Version::of_bytes(text.as_bytes()), Self(response))
     }
 }
 
@@ -81,21 +75,18 @@ impl Answer for File {
 
     fn describe(_: &mut SchemaGenerator) -> Value {
         let content = json!({ "text/html": {}, "text/css": {}, "text/javascript": {}, "image/svg+xml": {} });
-        json!({
-            "200": { "description": "The file.", "content": content },
-            "304": { "description": "The file is still the one that `If-None-Match` names." },
-        })
+        json!({ "200": { "description": "The file.", "content": content } })
     }
 }
 
-pub(super) async fn index(call: Call, query: PageQuery, (): ()) -> Result<File, Problem> {
+pub(super) async fn index(_: Call, query: PageQuery, (): ()) -> Result<Tagged<File>, Problem> {
     let policy = if query.bare.is_some() { BARE_POLICY } else { POLICY };
-    Ok(File::new(&call, "index.html", spritecast_web::PAGE, policy))
+    Ok(File::tagged("index.html", spritecast_web::PAGE, policy))
 }
 
-pub(super) async fn file(call: Call, _: NoQuery, (): ()) -> Result<File, Problem> {
+pub(super) async fn file(call: Call, _: NoQuery, (): ()) -> Result<Tagged<File>, Problem> {
     let wanted = call.parameter("file");
     let found = spritecast_web::FILES.iter().find(|(path, _)| *path == wanted);
     let missing = || Problem::not_found(format!("the viewer has no file {wanted:.200}; its page is at /"));
-    found.map(|(path, text)| File::new(&call, path, text, POLICY)).ok_or_else(missing)
+    found.map(|(path, text)| File::tagged(path, text, POLICY)).ok_or_else(missing)
 }

@@ -5,13 +5,13 @@ use serde::Serialize;
 use spritecast_engine::spec::{Name, Screen, ScreenPatch};
 
 use crate::http::{
-    answer::{Json, NoContent, PutAnswer, Written},
+    answer::{Json, NoContent, PutAnswer, Tagged, Written},
     call::Call,
     payload::{Fields, OrDefault},
     problem::Problem,
     query::NoQuery,
 };
-use spritecast_runtime::Write;
+use spritecast_runtime::{Version, Write};
 
 /// A screen and its name.
 #[derive(Serialize, JsonSchema)]
@@ -36,10 +36,14 @@ pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ScreenLi
     }))
 }
 
-pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Json<NamedScreen>, Problem> {
+pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Tagged<Json<NamedScreen>>, Problem> {
     let name = call.name("name")?;
     let screen = call.service().screen(&call.request()?, name.clone()).await?;
-    Ok(Json::new(&NamedScreen { name, screen }))
+    Ok(tagged(name, screen))
+}
+
+fn tagged(name: Name, screen: Screen) -> Tagged<Json<NamedScreen>> {
+    Tagged(Version::of_screen(&screen), Json::new(&NamedScreen { name, screen }))
 }
 
 pub(super) async fn put(
@@ -56,9 +60,9 @@ pub(super) async fn patch(
     call: Call,
     _: NoQuery,
     Fields(patch): Fields<ScreenPatch>,
-) -> Result<Written<Json<NamedScreen>>, Problem> {
+) -> Result<Written<Tagged<Json<NamedScreen>>>, Problem> {
     let name = call.name("name")?;
-    call.write(Write::patch_screen(name.clone(), patch), |screen| Json::new(&NamedScreen { name, screen })).await
+    call.write(Write::patch_screen(name.clone(), patch), |screen| tagged(name, screen)).await
 }
 
 pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {

@@ -11,7 +11,7 @@ use spritecast_engine::{
 
 use crate::{
     http::{
-        answer::{Answer, Json, NoContent, PutAnswer, Written, respond},
+        answer::{Answer, Json, NoContent, PutAnswer, Tagged, Written, respond},
         app::App,
         call::Call,
         payload::{self, Payload},
@@ -22,7 +22,7 @@ use crate::{
     json::Layout,
     scene,
 };
-use spritecast_runtime::{Write, memory::OutgoingBytes};
+use spritecast_runtime::{Version, Write, memory::OutgoingBytes};
 
 /// A script of a world.
 #[derive(Serialize, JsonSchema)]
@@ -50,12 +50,14 @@ impl ScriptInfo {
 impl Payload for Script {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         let body = payload::bytes(app, upload).await?;
-        let source = scene::script_text(&body.bytes)?;
+        let memory = body.memory.clone();
+        let decode = |_: &_| Ok::<_, Problem>((scene::script_text(&body.bytes)?, body));
+        let (source, body) = memory.run_blocking(decode).await?;
         let spec = match source.trim_start().starts_with('{') {
             true => payload::parse(body, Layout::One).await?,
             false => ScriptSpec { file: None, source: Some(source) },
         };
-        Ok(app.service.run_blocking(move || spritecast_script::compile(&spec.into_source()?)).await??)
+        memory.run_blocking(move |_| Ok(spritecast_script::compile(&spec.into_source()?)?)).await
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -82,9 +84,10 @@ pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ScriptLi
     }))
 }
 
-pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Script, Problem> {
+pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Tagged<Script>, Problem> {
     let name = call.name("name")?;
-    Ok(call.service().script(&call.request()?, name).await?)
+    let script = call.service().script(&call.request()?, name).await?;
+    Ok(Tagged(Version::of_script(&script), script))
 }
 
 pub(super) async fn put(call: Call, _: NoQuery, script: Script) -> Result<Written<PutAnswer<ScriptInfo>>, Problem> {

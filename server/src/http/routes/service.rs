@@ -35,7 +35,7 @@ pub(super) async fn health(_: Call, _: NoQuery, (): ()) -> Result<Json<Health>, 
 }
 
 pub(super) async fn description(call: Call, _: NoQuery, (): ()) -> Result<Json<Value>, Problem> {
-    Ok(call.service().run_blocking(|| Json::new(&openapi::document(&super::table()))).await?)
+    call.memory.run_blocking(|_| Ok(Json::new(&openapi::document(&super::table())))).await
 }
 
 /// The metrics, with their media type.
@@ -65,5 +65,5 @@ pub(super) async fn metrics(call: Call, _: NoQuery, (): ()) -> Result<MetricsPag
         true => MetricsPage(OPEN_METRICS, scrape.into_open_metrics()),
         false => MetricsPage(PROMETHEUS_TEXT, scrape.into_prometheus_text()),
     };
-    Ok(call.service().run_blocking_if_long(length, write).await?)
+    Ok(call.memory.run_blocking_if_long(length, write).await?)
 }

@@ -9,7 +9,7 @@ use spritecast_engine::{
 };
 
 use crate::http::{
-    answer::{Json, NoContent, Picture, PutAnswer, Written},
+    answer::{Json, NoContent, Picture, PutAnswer, Tagged, Written},
     call::Call,
     payload::OneOrMany,
     problem::Problem,
@@ -87,13 +87,14 @@ pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<SpriteLi
     Json::of_list(&call.memory, sprites.len(), SpriteList { sprites }).await
 }
 
-pub(super) async fn get(call: Call, query: GetQuery, (): ()) -> Result<Picture, Problem> {
+pub(super) async fn get(call: Call, query: GetQuery, (): ()) -> Result<Tagged<Picture>, Problem> {
     let name = call.name("name")?;
     let format = match query.format {
         None | Some(Format::Png) => PictureFormat::Png,
         Some(Format::Bmp) => PictureFormat::Bmp,
     };
-    Ok(Picture(format, call.service().sprite_image(&call.request()?, name, format).await?))
+    let (bytes, version) = call.service().sprite_image(&call.request()?, name, format).await?;
+    Ok(Tagged(version, Picture(format, bytes)))
 }
 
 pub(super) async fn put(
