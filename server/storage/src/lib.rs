@@ -8,6 +8,7 @@ mod connection;
 mod error;
 mod folder;
 mod reader;
+mod request;
 mod space;
 mod tables;
 mod writer;
@@ -23,11 +24,7 @@ use spritecast_engine::spec::Name;
 use spritecast_runtime::store::{Position, SnapshotInfo, Store, StoreError, StoreFuture, StoreReader, StoreWriter};
 
 pub use self::folder::FolderError;
-use self::{
-    claims::FencingToken,
-    reader::WorldReader,
-    writer::{Operation, WriterHandle},
-};
+use self::{claims::FencingToken, reader::WorldReader, request::Operation, tables::Body, writer::WriterHandle};
 
 /// A data folder, opened as a store.
 pub struct SqliteStore {
@@ -69,8 +66,10 @@ impl Store for SqliteStore {
         let claimed = async move {
             let writer = self.writer.clone().ok_or(StoreError::Fenced)?;
             let token = writer.claims().claim(world);
-            let end = writer.request(&token, Operation::FindEnd).await?;
-            Ok((Arc::new(WorldWriter { writer, token }) as Arc<dyn StoreWriter>, end))
+            // From here on, a failure or a time-out releases the claim.
+            let claimed = WorldWriter { writer, token };
+            let end = claimed.writer.request(&claimed.token, Operation::FindEnd).await?;
+            Ok((Arc::new(claimed) as Arc<dyn StoreWriter>, end))
         };
         claimed.boxed()
     }
@@ -96,7 +95,7 @@ impl WorldWriter {
 
 impl StoreWriter for WorldWriter {
     fn append(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()> {
-        self.write(Operation::Append(position, segment))
+        self.write(Operation::Put(Body::Segment(position), segment))
     }
 
     fn put_progress(&self, position: Position, progress: Bytes) -> StoreFuture<'_, ()> {
@@ -104,7 +103,7 @@ impl StoreWriter for WorldWriter {
     }
 
     fn put_snapshot(&self, info: SnapshotInfo, snapshot: Bytes) -> StoreFuture<'_, ()> {
-        self.write(Operation::PutSnapshot(info, snapshot))
+        self.write(Operation::Put(Body::Snapshot(info), snapshot))
     }
 
     fn drop_before(&self, position: Position) -> StoreFuture<'_, ()> {

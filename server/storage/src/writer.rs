@@ -1,5 +1,5 @@
 //! The one thread that writes the database. Requests that arrive while it waits for the disk share its next transaction
-//! (group commit).
+//! (group commit). A long write is split into steps, between which the writes of other worlds are served.
 
 use std::{
     fs::File,
@@ -10,52 +10,22 @@ use std::{
     time::Instant,
 };
 
-use bytes::Bytes;
 use rusqlite::{Connection, TransactionBehavior};
 use spritecast_engine::spec::Name;
 use spritecast_runtime::{
     limits::{GROUP_BYTES, STORE_RETRY},
     lock,
-    store::{Position, SnapshotInfo, StoreError},
+    store::{Position, StoreError},
 };
-use tokio::sync::oneshot;
 
 use crate::{
     claims::{Claims, FencingToken},
     connection::{open_read_only, open_read_write},
     error::store_error,
+    request::{Kind, Operation, Request},
     space::{Pruner, probe_free_space},
     tables::WorldRows,
 };
-
-/// What the writer thread is asked to do for one world.
-pub(crate) enum Operation {
-    /// Find where the journal ends.
-    FindEnd,
-    /// Check that the disk has room, and then find where the journal ends.
-    Probe,
-    Append(Position, Bytes),
-    PutProgress(Position, Bytes),
-    PutSnapshot(SnapshotInfo, Bytes),
-    DropBefore(Position),
-}
-
-impl Operation {
-    /// The bytes that the operation writes, or `None` if it is not part of a transaction.
-    fn write_size(&self) -> Option<usize> {
-        match self {
-            Self::FindEnd | Self::Probe => None,
-            Self::Append(_, bytes) | Self::PutProgress(_, bytes) | Self::PutSnapshot(_, bytes) => Some(bytes.len()),
-            Self::DropBefore(_) => Some(0),
-        }
-    }
-}
-
-struct Request {
-    token: FencingToken,
-    operation: Operation,
-    reply: oneshot::Sender<Result<Position, StoreError>>,
-}
 
 /// Sends requests to the writer thread.
 pub(crate) struct WriterHandle {
@@ -86,9 +56,10 @@ impl WriterHandle {
     /// Runs an operation on the writer thread. [`Operation::FindEnd`] and [`Operation::Probe`] return where the journal
     /// ends, and the others return 0.
     pub async fn request(&self, token: &FencingToken, operation: Operation) -> Result<Position, StoreError> {
-        let (reply, result) = oneshot::channel();
-        if let Some((requests, _)) = &*lock(&self.running) {
-            requests.send(Request { token: token.clone(), operation, reply }).ok();
+        let (request, result) = Request::new(token.clone(), operation);
+        match &*lock(&self.running) {
+            Some((requests, _)) => drop(requests.send(request)),
+            None => drop(request),
         }
         result.await.unwrap_or_else(|_| Err(StoreError::Unavailable("the writer has stopped".into())))
     }
@@ -115,75 +86,103 @@ struct WriterThread {
 }
 
 impl WriterThread {
-    /// Serves requests, with a step of pruning after each group, until the queue is closed and pruning is done.
+    /// Serves requests, with a step of pruning after each round, until the queue is closed and pruning is done.
     fn run(mut self, queue: &mpsc::Receiver<Request>) {
-        let mut is_pruning = false;
+        let (mut waiting, mut is_pruning) = (Vec::new(), false);
         loop {
-            let first = if is_pruning { queue.try_recv().ok() } else { queue.recv().ok() };
-            if first.is_none() && !is_pruning {
-                return;
+            if waiting.is_empty() && !is_pruning {
+                let Ok(request) = queue.recv() else { return };
+                waiting.push(request);
             }
-            self.serve_group(&mut first.into_iter().chain(queue.try_iter()));
+            waiting.extend(queue.try_iter());
+            waiting = self.serve_round(waiting);
             // Pruning fails when the disk is full, and is then tried again after the next commit.
             is_pruning = self.db.as_mut().is_some_and(|db| self.pruner.step(db).unwrap_or(false));
         }
     }
 
-    /// Serves requests in order, until there are no more or their writes reach [`GROUP_BYTES`].
-    fn serve_group(&mut self, requests: &mut dyn Iterator<Item = Request>) {
-        let (mut group, mut bytes) = (Vec::new(), 0);
+    /// Serves the short requests in order, until their writes reach [`GROUP_BYTES`], and then takes one step of the long
+    /// request that has waited longest. Returns the requests that are left, in their order.
+    fn serve_round(&mut self, requests: Vec<Request>) -> Vec<Request> {
+        let (mut group, mut bytes, mut left, mut long) = (Vec::new(), 0, Vec::new(), Vec::new());
         for request in requests {
             if !self.claims.is_current(&request.token) {
                 request.reply.send(Err(StoreError::Fenced)).ok();
-            } else if let Some(size) = request.operation.write_size() {
-                bytes += size;
-                group.push(request);
-            } else {
-                self.commit(std::mem::take(&mut group));
-                let probed = if matches!(request.operation, Operation::Probe) { self.probe() } else { Ok(()) };
-                request.reply.send(probed.and_then(|()| self.journal_end(request.token.world()))).ok();
+                continue;
             }
-            if bytes >= GROUP_BYTES {
-                break;
+            match request.kind() {
+                _ if bytes >= GROUP_BYTES || left.iter().any(|earlier| request.must_follow(earlier)) => {
+                    left.push(request)
+                }
+                Kind::Long => {
+                    long.push(left.len());
+                    left.push(request);
+                }
+                Kind::Short(size) => {
+                    bytes += size;
+                    group.push(request);
+                }
+                Kind::Query => {
+                    self.commit(std::mem::take(&mut group));
+                    let probed = if matches!(request.operation, Operation::Probe) { self.probe() } else { Ok(()) };
+                    request.reply.send(probed.and_then(|()| self.journal_end(request.token.world()))).ok();
+                }
             }
         }
         self.commit(group);
+        if let Some(index) = long.into_iter().min_by_key(|&index| left[index].waits_since) {
+            match self.write(&mut left[index..=index]) {
+                Ok(false) => left[index].waits_since = Instant::now(),
+                Ok(true) => self.reply(left.remove(index), Ok(())),
+                Err(error) => {
+                    self.clear_incomplete(&left[index]).ok();
+                    self.reply(left.remove(index), Err(error));
+                }
+            }
+        }
+        left
     }
 
-    /// Writes a group of requests in one transaction, and replies to each.
-    fn commit(&mut self, group: Vec<Request>) {
+    /// Writes a group of short requests in one transaction, and replies to each.
+    fn commit(&mut self, mut group: Vec<Request>) {
         if group.is_empty() {
             return;
         }
-        let outcome = self.write(&group).map(|()| 0).map_err(|error| store_error(&self.file, &error));
-        if outcome.is_err() && group.len() > 1 {
-            // Each is retried alone, so that one world's large write does not stall others whose writes still fit.
-            for request in group {
-                self.commit(vec![request]);
-            }
-            return;
-        }
+        let outcome = self.write(&mut group).map(drop);
+        // Each is retried alone, so that one world's write does not stall others whose writes still fit.
+        let is_retried = outcome.is_err() && group.len() > 1;
         for request in group {
-            if matches!(request.operation, Operation::PutSnapshot(..)) {
-                self.pruner.on_snapshot();
-            }
-            request.reply.send(outcome.clone()).ok();
+            if is_retried { self.commit(vec![request]) } else { self.reply(request, outcome.clone()) }
         }
     }
 
-    fn write(&mut self, group: &[Request]) -> rusqlite::Result<()> {
-        let transaction = self.connection()?.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for Request { token, operation, .. } in group {
-            let rows = WorldRows::find_or_insert(&transaction, token.world())?;
-            match operation {
-                Operation::Append(position, segment) => rows.append(*position, segment)?,
-                Operation::PutProgress(position, progress) => rows.put_progress(*position, progress)?,
-                Operation::PutSnapshot(info, snapshot) => rows.put_snapshot(*info, snapshot)?,
-                Operation::DropBefore(position) => rows.drop_before(*position)?,
-                Operation::FindEnd | Operation::Probe => {}
-            }
+    fn reply(&mut self, request: Request, outcome: Result<(), StoreError>) {
+        if request.is_snapshot() {
+            self.pruner.on_snapshot();
         }
-        transaction.commit()
+        request.reply.send(outcome.map(|()| 0)).ok();
+    }
+
+    /// Takes one step of each request in one transaction, and returns whether all are done.
+    fn write(&mut self, requests: &mut [Request]) -> Result<bool, StoreError> {
+        let written = self.connection().and_then(|db| {
+            let (transaction, mut are_done) = (db.transaction_with_behavior(TransactionBehavior::Immediate)?, true);
+            for request in requests {
+                are_done &= request.step(WorldRows::find_or_insert(&transaction, request.token.world())?)?;
+            }
+            transaction.commit().map(|()| are_done)
+        });
+        written.map_err(|error| store_error(&self.file, &error))
+    }
+
+    /// Frees the space that the parts of a failed write take.
+    fn clear_incomplete(&mut self, failed: &Request) -> rusqlite::Result<()> {
+        if let Operation::Put(body, _) = failed.operation
+            && let Some(rows) = WorldRows::find(self.connection()?, failed.token.world())?
+        {
+            rows.clear_incomplete(body)?;
+        }
+        Ok(())
     }
 
     fn connection(&mut self) -> rusqlite::Result<&mut Connection> {
@@ -214,5 +213,113 @@ impl WriterThread {
             None => find_end(&open_read_only(&self.file)?),
         };
         end.map_err(|error| store_error(&self.file, &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bytes::Bytes;
+    use spritecast_runtime::store::{SnapshotInfo, StoreReader};
+    use tempfile::TempDir;
+    use tokio::sync::oneshot::Receiver;
+
+    use super::*;
+    use crate::{
+        folder::lock_and_prepare,
+        reader::{WorldReader, list_worlds},
+        tables::{Body, PART_BYTES},
+    };
+
+    /// A writer whose rounds the test runs itself.
+    struct Fixture {
+        writer: WriterThread,
+        tokens: [FencingToken; 2],
+        waiting: Vec<Request>,
+        _folder: TempDir,
+    }
+
+    const BUSY: usize = 0;
+    const CALM: usize = 1;
+
+    impl Fixture {
+        fn new() -> Self {
+            let (folder, claims) = (TempDir::new().unwrap(), Arc::<Claims>::default());
+            let (file, _) = lock_and_prepare(folder.path()).unwrap();
+            let tokens = ["busy", "calm"].map(|world| claims.claim(&world.parse().unwrap()));
+            let writer = WriterThread { file, db: None, claims, last_probe: None, pruner: Pruner::new(usize::MAX) };
+            Self { writer, tokens, waiting: Vec::new(), _folder: folder }
+        }
+
+        fn send(&mut self, world: usize, operation: Operation) -> Receiver<Result<Position, StoreError>> {
+            let (request, result) = Request::new(self.tokens[world].clone(), operation);
+            self.waiting.push(request);
+            result
+        }
+
+        fn round(&mut self) {
+            self.waiting = self.writer.serve_round(std::mem::take(&mut self.waiting));
+        }
+
+        fn finish(&mut self) {
+            while !self.waiting.is_empty() {
+                self.round();
+            }
+        }
+
+        fn reader(&self) -> WorldReader {
+            WorldReader::new(&self.writer.file, self.tokens[BUSY].world())
+        }
+    }
+
+    fn parts(count: usize) -> Bytes {
+        Bytes::from((0..count).map(|part| vec![part as u8; PART_BYTES]).collect::<Vec<_>>().concat()).slice(1..)
+    }
+
+    fn segment(position: Position, bytes: &Bytes) -> Operation {
+        Operation::Put(Body::Segment(position), bytes.clone())
+    }
+
+    fn snapshot(position: Position, bytes: &Bytes) -> Operation {
+        Operation::Put(Body::Snapshot(SnapshotInfo { position, tick: 0, starts_generation: false }), bytes.clone())
+    }
+
+    #[test]
+    fn another_worlds_write_passes_a_long_one_which_shows_only_when_it_is_whole() {
+        let (mut store, long) = (Fixture::new(), parts(3));
+        let mut busy = store.send(BUSY, segment(0, &long));
+        let mut end = store.send(BUSY, Operation::FindEnd);
+        for position in 0..2 {
+            let mut calm = store.send(CALM, segment(position, &"short".into()));
+            store.round();
+            assert_eq!((calm.try_recv(), busy.try_recv().ok(), end.try_recv().ok()), (Ok(Ok(0)), None, None));
+            assert_eq!((store.reader().index().unwrap().end, store.reader().segments(0).unwrap().len()), (0, 0));
+        }
+        store.finish();
+        assert_eq!((busy.try_recv(), end.try_recv()), (Ok(Ok(0)), Ok(Ok(1))));
+        assert!(store.reader().segments(0).unwrap() == [long]);
+    }
+
+    #[test]
+    fn what_a_crash_leaves_of_a_long_write_is_ignored_and_replaced() {
+        let (mut store, long, short) = (Fixture::new(), parts(3), Bytes::from("short"));
+        store.send(BUSY, segment(0, &short));
+        for cut_off in [snapshot(1, &long), segment(1, &long)] {
+            store.send(BUSY, cut_off);
+            store.round();
+            store.waiting.clear();
+        }
+        let index = store.reader().index().unwrap();
+        assert_eq!((index.end, index.snapshots.len(), store.reader().snapshot(1).unwrap()), (1, 0, None));
+        assert!(!store.writer.db.as_ref().is_some_and(|db| crate::tables::drop_oldest_history(db).unwrap()));
+
+        store.send(BUSY, segment(1, &short));
+        store.send(BUSY, snapshot(1, &parts(2)));
+        store.finish();
+        assert!(store.reader().segments(0).unwrap() == [short.clone(), short]);
+        assert!(store.reader().snapshot(1).unwrap() == Some(parts(2)));
+
+        store.send(BUSY, Operation::DropBefore(2));
+        store.finish();
+        assert_eq!(list_worlds(&store.writer.file).unwrap(), []);
     }
 }
