@@ -1,7 +1,7 @@
 //! Pins the hash, the events and the picture of a scripted world that gets every kind of viewer input.
 //!
-//! The pinned values are those of the released server, commit 3ceb9e0. After a change to the scene or to the input, take
-//! the new values from that server too: run these tests with `E2E_SERVER` set to its path.
+//! The pinned values change only with the rules of simulation. `storage/rules.rs` holds the same scene to the results of
+//! the first rules.
 
 use std::collections::BTreeSet;
 
@@ -26,7 +26,7 @@ fn distinct(world: &Http, types: &str, field: &str) -> BTreeSet<String> {
 }
 
 #[test]
-fn scripts_give_the_released_results() {
+fn scripts_give_the_pinned_results() {
     let server = Server::start(&[SCENE]);
     let checkpoints = [1, 2, 7, 16, 33, 34, 46, 71, 100, 126, 141, 200].map(|tick| checkpoint(&server, tick));
     assert_eq!(distinct(&server, "script_error", "script"), ["failing", "runaway"].map(String::from).into());
@@ -34,7 +34,7 @@ fn scripts_give_the_released_results() {
 }
 
 #[test]
-fn requests_that_run_or_replace_scripts_give_the_released_results() {
+fn requests_that_run_or_replace_scripts_give_the_pinned_results() {
     let server = Server::start(&[SCENE]);
     let mut checkpoints = vec![checkpoint(&server, 20)];
     server.delete("objects?tag=shot").expect(200);
@@ -53,7 +53,7 @@ fn requests_that_run_or_replace_scripts_give_the_released_results() {
 }
 
 #[test]
-fn input_from_bots_gives_the_released_results() {
+fn input_from_bots_gives_the_pinned_results() {
     let server = Server::start(&[SCENE]);
     server.delete("objects/launcher").expect(204);
     let pointer = |action, x, y| json!({ "type": "pointer", "action": action, "x": x, "y": y });
@@ -95,7 +95,7 @@ fn until_event<T>(world: &Http, kind: &str, act: impl FnOnce() -> T) -> T {
 }
 
 #[test]
-fn viewers_that_join_play_and_leave_give_the_released_results() {
+fn viewers_that_join_play_and_leave_give_the_pinned_results() {
     let server = Server::start(&[SCENE]);
     server.delete("objects/launcher").expect(204);
     let join = |query| {
@@ -138,22 +138,22 @@ const SCRIPT_CHECKPOINTS: &[&str] = &[
     "2 63d31d961acb065ccd5412ef86e93046 cf1160cf9d482088 f2ec230ed2a15211",
     "7 5048f9bdef8498d6cae6a6843801e6e7 f43bddad17e3e710 15fc5c344d397016",
     "16 e2382e4543df53db936a61396fa7b24c 61067c8374a5eae9 45efea996203651d",
-    "33 4b3ce93d7ccb44ca69a1cded7d84125e 999603a9621b14db 29739d4928fcb8bc",
-    "34 d21769204b9da089c31dd631852bf1bc a48ed103e16fe5cc cc0d5e89dd0766d1",
-    "46 31e3a892256e08ebe1172bddf160ba2b 19c075603915cefe 93d80e27df62037c",
-    "71 eb5e56bee11ebff9abc7816a35c089d1 40a9bcdaeff2ffe9 fa61f9909c3c2b59",
-    "100 5b42d8c348313c87a1308ec0172a0cfd bde958dc030e89d4 b0c21dd6954a6ec8",
-    "126 52be578429e90c244defcd546de59bb5 2d61bdf6f766a468 916dc719ed86890b",
-    "141 4e49f5334f076127f038a50150e2f5bd 36e4ce7eb14d27c0 ab8440f0a90a73bf",
-    "200 a73c8a5d88e60c3fcc781529624b2feb 5df87a1aa7d16de0 708eef1443707335",
+    "33 17088f22756b1f63084b36febc966428 61e8b2599217a8b5 29739d4928fcb8bc",
+    "34 6c2f62ec3d67dd389655b77001d3dcc5 7f2cebd8b61489ff cc0d5e89dd0766d1",
+    "46 858617821983042a7f47aab5f23f41f5 f210c5cc813ad0d9 93d80e27df62037c",
+    "71 37c2980fa158aed8ab65dd35d8bde621 21bcb7f881349221 8911eb2b7eeefafe",
+    "100 951416260ea5c59b4a94e38dd13d53f5 db64184003dccfe3 be76089a02049c47",
+    "126 c7b2285dd28f02038f0caae1dff0d900 ab2b6b153c778bfc 31031cc09a891601",
+    "141 483e9fa8c17dd8d550d54d449e672d56 ae21657999032528 287d1589f85f9681",
+    "200 63de560a8d47592009b2525dcd6ef305 f6c78cea07b4784b 866d36472bc84037",
 ];
 
 const REQUEST_CHECKPOINTS: &[&str] = &[
     "20 9a8beb37f51f254af37f896f7babd92e 0df23be5ecb8be27 2f00f84b8b24cf08",
     "21 142c9b8f448f1fd36ce0a6fac461ebbf 0d984c3739b05050 b31efe672a403fae",
     "25 30c77a05ce4b7ea1711dce97810c6922 d02dc2bd5b12eeab d464b96fdd58183c",
-    "29 80bec6576da3f1e518aadca94ef70b2e 20a1d5023429e554 b28ed625e085bfb9",
-    "60 57f52c4fc2c9f1338708331414c69b25 1d50f57b2deb9a84 27a7a9bf108ad6cf",
+    "29 1021b5f01a7fa61cb87232f24040aea1 fd6890f107318586 b28ed625e085bfb9",
+    "60 9064ba5b5977d8db1ba21759bd89bb61 518f4f0ab16dda98 27a7a9bf108ad6cf",
 ];
 
 const BOT_CHECKPOINTS: &[&str] = &[
@@ -164,8 +164,8 @@ const BOT_CHECKPOINTS: &[&str] = &[
     "25 0453c2fc632e2aeca302a8633ca0bdb3 28526b2e6801f353 42e2f04001e0dfb7",
     "30 2d91277ca3eacf5c2f0a28180e57dbf8 d34bfce2828001ed ede1fba8861ab37d",
     "35 879b9914c838e2829530814001d9c5d9 14a7eda4b7b95514 ede1fba8861ab37d",
-    "40 c14d378b111f102965ed3b1b9a7aae98 52c7dfefd89ae764 59fc391ef7a1b817",
-    "45 d8c56fef84a971bcce9a58cfa0debfb6 562291e5c671c6ae 8d63fa7ae7d95d7e",
+    "40 a1a263b084e4da6f388a3e6decebd704 286539977d0de51b 59fc391ef7a1b817",
+    "45 e9d6071deac6f25455ad22de5daee447 81b561b7a8c1fcd4 8d63fa7ae7d95d7e",
 ];
 
 const VIEWER_CHECKPOINTS: &[&str] = &[

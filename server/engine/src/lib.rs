@@ -21,7 +21,7 @@ mod world;
 
 pub use model::{
     Command, Event, EventData, EventPage, EventQuery, EventType, ObjectPage, ObjectQuery, ObjectView, Outcome,
-    PointerEvent, Reason, Resume, Script, View, Viewer, limits,
+    PointerEvent, Reason, Resume, Rules, Script, View, Viewer, limits,
 };
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};

@@ -12,10 +12,17 @@ pub const NESTING: usize = 160;
 pub const MEMORY: usize = 64 * 1024 * 1024;
 /// The part of [`MEMORY`] that caches and garbage may fill between two handlers.
 pub const IDLE_MEMORY: usize = 22 * 1024 * 1024;
-/// Work that all handlers share in one tick. Each call may use a quarter of what is left.
+/// Work that each handler of each script has in one tick, for all its objects. A call may use a quarter of what is left.
+///
+/// A call may instead use a quarter of what all handlers together have left of this amount, or an equal share of it
+/// among the objects that are being called, if either is more.
 pub const TICK_WORK: f64 = 80_000_000.0;
-/// Work that each call of a handler may do on top of its share, even when others have used up [`TICK_WORK`].
+/// In a world with more scripts than this, they divide so many times [`TICK_WORK`] equally, which bounds a tick.
+pub const FULL_SCRIPTS: usize = 8;
+/// Work that each call of a handler may do on top of its share.
 pub const BASE_WORK: f64 = 4_000.0;
+/// Work that the handlers of input may do in one tick, before further input waits for the next.
+pub const INPUT_WORK: f64 = TICK_WORK / 2.0;
 /// Work for the top levels of all of a world's scripts.
 pub const LOAD_WORK: f64 = 4_000_000.0;
 /// Distinct objects that one call of a handler can obtain handles to.

@@ -2,7 +2,7 @@
 
 use mlua::{Lua, Table, Value as Luau};
 use serde_json::{Map, Value as Json};
-use spritecast_engine::limits::JSON_DEPTH;
+use spritecast_engine::{limits::JSON_DEPTH, spec::Data};
 use spritecast_values::Error;
 
 use crate::limits::{VALUE_BYTES, VALUES};
@@ -42,13 +42,12 @@ pub(crate) fn max_json_bytes(value: &Json) -> usize {
     }
 }
 
-/// Converts a finite number to JSON. A whole number becomes an integer, so that it is written `5` and not `5.0`.
-fn number(number: f64) -> Json {
-    const MAX_EXACT_INTEGER: f64 = (1u64 << 53) as f64;
-    if number.abs() <= MAX_EXACT_INTEGER && number as i64 as f64 == number {
-        (number as i64).into()
-    } else {
-        number.into()
+/// Whether a list in `value` holds a `null`, which leaves a hole in its table.
+pub(crate) fn has_holes(value: &Json) -> bool {
+    match value {
+        Json::Array(items) => items.iter().any(|item| item.is_null() || has_holes(item)),
+        Json::Object(entries) => entries.values().any(has_holes),
+        _ => false,
     }
 }
 
@@ -96,7 +95,7 @@ impl JsonConverter {
     fn convert(&mut self, value: &Luau, template: &Json, depth: usize) -> Result<Json, Error> {
         let from_number = |given: f64| match given.is_finite() {
             true if template.as_f64() == Some(given) => Ok(template.clone()),
-            true => Ok(number(given)),
+            true => Ok(Data::number(given)),
             false => Err(Error::invalid(format!("{given} is not a finite number; look for a division by zero"))),
         };
         match value {

@@ -66,7 +66,13 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
         }
     };
     print_summary(&world)?;
-    let ReplayReport { equal_hashes, difference, release, .. } = report;
+    let ReplayReport { equal_hashes, difference, release, has_other_rules, .. } = report;
+    if has_other_rules {
+        tracing::info!(
+            "some of this history was stored under other rules for scripts, and was replayed by those; \
+             the same commands may give another world on this server"
+        );
+    }
     let Some(difference) = difference else {
         tracing::info!("the replay agrees with the history, and with {equal_hashes} stored hashes");
         return Ok(());
@@ -74,7 +80,7 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     let this = env!("CARGO_PKG_VERSION");
     Err(format!(
         "the history cannot be replayed exactly: {difference}. Release {release} stored it, and this is {this}; \
-         replay it with that release, or start later with --from-tick"
+         replay it with the program that stored it, or start later with --from-tick"
     )
     .into())
 }

@@ -161,3 +161,34 @@ fn a_constant_can_be_the_first_data() {
     server.step(1);
     assert_eq!(server.read("objects/b")["data"], json!({ "counts": [2] }));
 }
+
+/// Each body runs in a world that keeps its cached `data`, and in one that is loaded again before every tick.
+#[test]
+fn cached_data_behaves_as_if_it_were_loaded_afresh() {
+    let server = Server::empty();
+    let copy = server.world("copy");
+    for body in [
+        "data.n += 1 other.data.n *= 2",
+        "data.inner.n += data.n other.data.inner = { n = data.inner.n + 1 }",
+        "other.data = { n = data.n + 1, inner = data.inner, list = {} } data.inner.n += 1",
+        "self.data = table.clone(data) data.n += 1 self.data.n += 10",
+        "data.inner = other.data.inner data.inner.n += 1",
+        "data.n += 1 self.tags = { tostring(self.data.n) } data.n += #self.tags[1]",
+        "data.n += 1 world.spawn({ data = data }).data.n += 1",
+        // The length of a list with a hole depends on how its table has grown.
+        "self.y = #data.list data.list.key = 1 data.list.key = nil",
+    ] {
+        let start = "local data, other = self.data, world.get(if self.id == 'a' then 'b' else 'a')";
+        let source = update_script(&format!("{start} self.x = data.n + data.inner.n + other.data.n {body}"));
+        let object =
+            |id| json!({ "id": id, "script": "s", "data": { "n": 1, "inner": { "n": 1 }, "list": [1, null, 3] } });
+        server.put("", scene(&source, json!([object("a"), object("b")]))).expect(200);
+        for tick in 1..=4 {
+            assert!(copy.put("", server.read("scene")).status < 300);
+            server.step(1);
+            copy.step(1);
+            assert_eq!(server.read("objects"), copy.read("objects"), "{body}, tick {tick}");
+        }
+    }
+    assert_eq!(events(&server, "script_error"), [] as [Value; 0]);
+}

@@ -2,12 +2,15 @@
 
 mod api;
 mod determinism;
+mod fairness;
 mod games;
 mod handlers;
+mod keys;
 mod language;
 mod own_object;
 mod routes;
 mod sandbox;
+mod spawns;
 
 use serde_json::{Value, json};
 use spritecast_tests::{Http, Server};

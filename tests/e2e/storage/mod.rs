@@ -10,6 +10,7 @@ mod refusals;
 mod releases;
 mod replay;
 mod restarts;
+mod rules;
 
 use serde_json::Value;
 use spritecast_tests::Http;

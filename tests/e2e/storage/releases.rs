@@ -22,7 +22,7 @@ use super::{FONT, folder::Folder, ids};
 /// One is stored as the snapshot of a clean exit, and the other as the journal of a crash.
 const WORLDS: [&str; 2] = ["snapshot", "journal"];
 
-fn samples() -> PathBuf {
+pub(super) fn samples() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("data")
 }
 
@@ -93,7 +93,7 @@ fn expect_within(found: &Value, wanted: &Value, place: &str) {
     }
 }
 
-fn copy_of(sample: &Path) -> Folder {
+pub(super) fn copy_of(sample: &Path) -> Folder {
     let folder = Folder::new();
     fs::create_dir_all(folder.path()).unwrap();
     fs::copy(sample.join("spritecast.db"), folder.file()).unwrap();
@@ -138,7 +138,7 @@ fn every_kind_of_command_is_stored() {
 #[test]
 fn the_folders_of_all_releases_open_whole() {
     let all = fs::read_dir(samples()).unwrap().map(|entry| entry.unwrap().path());
-    let all: Vec<_> = all.filter(|path| path.join("spritecast.db").exists()).collect();
+    let all: Vec<_> = all.filter(|path| path.join("contents.json").exists()).collect();
     assert!(!all.is_empty());
     for sample in all {
         let wanted: Value = serde_json::from_slice(&fs::read(sample.join("contents.json")).unwrap()).unwrap();

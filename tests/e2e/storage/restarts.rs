@@ -1,8 +1,8 @@
 //! What a server finds when it starts again.
 
 use image::{Rgba, RgbaImage};
-use serde_json::json;
-use spritecast_tests::{encode_png, wait_until};
+use serde_json::{Value, json};
+use spritecast_tests::{Http, encode_png, wait_until};
 
 use super::{folder::Folder, ids, seq};
 
@@ -127,4 +127,29 @@ fn a_put_beside_a_delete_creates_or_replaces_the_world() {
     assert!(world.put("", json!({ "objects": [{ "id": "last" }] })).status < 300);
     drop(server);
     assert_eq!(ids(&folder.serve().world("busy")), ["last"]);
+}
+
+#[test]
+fn a_cursor_outlasts_a_crash_a_clean_exit_and_a_replacement() {
+    let folder = Folder::new();
+    let mut server = folder.serve();
+    let spawn = |world: &Http, count| world.post("objects", json!(vec![json!({}); count])).expect(201);
+    let rest = |world: &Http, next: &Value| world.read(&format!("objects?after={next}"))["objects"].clone();
+    spawn(&server, 500);
+    server.delete("objects?all=true").expect(200);
+    // A refused list is not in the journal, so it must not count either.
+    server.post("objects", json!([{}, {}, { "sprite": "none" }])).expect(422);
+    spawn(&server, 1_000);
+    server.delete("objects/_550").expect(204);
+    let next = server.read("objects?limit=100")["next"].clone();
+    let expected = rest(&server, &next);
+    assert_eq!(expected.as_array().unwrap().len(), 899);
+    for signal in ["KILL", "TERM"] {
+        server.stop(signal);
+        server = folder.serve();
+        assert!(rest(&server, &next) == expected, "after SIG{signal}");
+    }
+    server.put("", json!({ "paused": true, "objects": [{ "id": "new" }] })).expect(200);
+    server.restart();
+    assert_eq!(rest(&server, &next)[0]["id"], "new");
 }

@@ -32,6 +32,11 @@ impl Data {
         Ok(Self((!value.is_null()).then(|| Arc::new(value))))
     }
 
+    /// A finite number as data holds it. A whole one becomes an integer, so that it is written `5` and not `5.0`.
+    pub fn number(number: f64) -> Value {
+        whole_number(number).map_or_else(|| number.into(), Value::from)
+    }
+
     /// An estimate of the bytes that the value takes.
     pub(crate) fn memory(&self) -> usize {
         self.0.as_deref().map_or(0, memory)
@@ -40,7 +45,7 @@ impl Data {
     /// Replaces the value under a top-level key by a finite number, if there is such a key. The size is not checked.
     pub(crate) fn set_number(&mut self, key: &str, number: f64) {
         if let Some(place) = self.0.as_mut().and_then(|data| Arc::make_mut(data).get_mut(key)) {
-            *place = whole_number(number).map_or_else(|| number.into(), Value::from);
+            *place = Self::number(number);
         }
     }
 

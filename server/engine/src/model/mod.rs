@@ -17,6 +17,7 @@ mod partial;
 mod patch;
 mod query;
 mod resume;
+mod rules;
 mod scene;
 mod screen;
 mod script;
@@ -39,6 +40,7 @@ pub use self::{
     patch::{Op, OpKind, Patch, Stamp},
     query::{EventPage, EventQuery, ObjectPage, ObjectQuery, View},
     resume::Resume,
+    rules::Rules,
     scene::{LoadedScene, Scene},
     screen::{Screen, ScreenPatch},
     script::{Script, ScriptSpec},

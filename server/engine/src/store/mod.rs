@@ -23,6 +23,7 @@ pub(crate) mod grid;
 mod objects;
 pub(crate) mod scan;
 mod screens;
+mod serials;
 mod small_mask;
 mod write;
 mod written;
@@ -43,6 +44,7 @@ pub(crate) use self::{
     flags::Flags,
     objects::Objects,
     screens::Screens,
+    serials::Serials,
     small_mask::SmallMask,
     write::{DataWrite, Draft, ObjectMut, OpError, SavedMotion, Transaction},
 };

@@ -32,7 +32,7 @@ pub(crate) struct Objects {
     by_id: HashMap<Name, Slot>,
     /// Keyed by the parent's id and not its slot, since a list of operations may name a parent before it spawns it.
     children: HashMap<Name, BTreeSet<Slot>>,
-    last_serial: u64,
+    pub(super) last_serial: u64,
     /// The sum of [`Record::counted_bytes`] over the live objects.
     heap_bytes: usize,
 }
@@ -174,6 +174,7 @@ impl Objects {
         self.unregister(self.slot_count() as Slot - 1);
         self.records.pop();
         self.columns.pop();
+        self.last_serial -= 1;
     }
 
     /// Makes a slot live, and adds it to the indexes.

@@ -17,9 +17,12 @@ use crate::{
 impl World {
     /// Applies a command whole, or refuses it and changes nothing.
     pub fn apply(&mut self, command: Command) -> Result<Outcome, Error> {
-        let seq = self.events.seq();
+        // The keys that a replacement releases are no input for the new world's scripts.
+        let inputs_after = (!matches!(command, Command::Replace(_))).then(|| self.events.seq());
+        let is_repeat = matches!(&command, Command::Input(viewer, input) if self.viewers.is_repeat(viewer, input));
         let outcome = self.execute(command)?;
-        let has_queued_input = scripts::queue_inputs(&self.store, &self.events, &mut self.scripts, seq);
+        let has_queued_input = inputs_after
+            .is_some_and(|seq| scripts::queue_inputs(&self.store, &self.events, &mut self.scripts, seq, is_repeat));
         scripts::commit_pending_spawns(&mut self.store, &mut self.events, &mut self.scripts);
         self.store.compact(&mut self.events);
         if self.store.take_changed() || has_queued_input {
@@ -64,7 +67,7 @@ impl World {
         }
     }
 
-    fn input_parts(&mut self) -> (&mut Viewers, InputTarget<'_>) {
+    pub(super) fn input_parts(&mut self) -> (&mut Viewers, InputTarget<'_>) {
         let Self { viewers, store, events, display, tuning, .. } = self;
         (viewers, InputTarget { store, events, display, simd: tuning.simd })
     }

@@ -5,7 +5,12 @@ use spritecast_values::Error;
 use super::{Checkpoint, Tuning, World};
 use crate::{
     model::{EventData, LoadedScene, convert_all},
-    passes::{collision::CollisionState, display::DisplayIndex, input::Viewers, scripts::Scripts},
+    passes::{
+        collision::CollisionState,
+        display::DisplayIndex,
+        input::{self, Viewers},
+        scripts::Scripts,
+    },
     store::{EventLog, Store, check_limit},
 };
 
@@ -21,7 +26,7 @@ impl World {
             store: Store::new(tuning.max_objects),
             events: EventLog::default(),
             viewers: Viewers::default(),
-            scripts: Scripts::default(),
+            scripts: Scripts::new(tuning.rules),
             collisions: CollisionState::default(),
             display: DisplayIndex::default(),
             tuning,
@@ -52,10 +57,13 @@ impl World {
 
     /// The world that a checkpoint was made of, without its past events. It may hold more than `tuning.max_objects`.
     pub fn restore(checkpoint: Checkpoint, tuning: Tuning) -> Result<Self, Error> {
-        let Checkpoint { scene, viewers, seq, last_overload_event } = checkpoint;
+        let Checkpoint { scene, viewers, serials, seq, last_overload_event } = checkpoint;
         let mut world = Self::with_tuning(scene, Tuning { max_objects: usize::MAX, ..tuning })?;
         world.retune(tuning);
         world.viewers = viewers;
+        if let Some(serials) = serials {
+            world.store.restore_serials(&serials);
+        }
         world.collisions = CollisionState::restore(last_overload_event);
         world.skip_events_to(seq);
         Ok(world)
@@ -63,8 +71,13 @@ impl World {
 
     /// Becomes `next`, but keeps its own viewers and events. This is [`Command::Replace`](crate::Command::Replace) for
     /// a caller that has built the new world on another thread.
+    ///
+    /// The viewers' keys and buttons are released, so that the world goes on as `next` would.
     pub fn replace(&mut self, next: Self) {
+        let (viewers, mut target) = self.input_parts();
+        input::release_for_reset(viewers, &mut target, &next.viewers);
         let mut old = std::mem::replace(self, next);
+        self.store.continue_serials_of(&old.store);
         old.events.detach_from(old.store.objects());
         self.viewers.carry_over(old.viewers);
         (self.events, self.revision) = (old.events, old.revision + 1);

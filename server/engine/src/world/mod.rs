@@ -28,7 +28,7 @@ use crate::{
 /// [`World::tick`], or their faster forms [`World::replace`] and [`World::skip`]. Three more methods affect what
 /// happens later, so an exact replay has to allow for them:
 ///
-/// - [`World::retune`] may change how many objects commands and scripts can spawn.
+/// - [`World::retune`] may change how many objects commands and scripts can spawn, and the rules for scripts.
 /// - [`World::skip_events_to`] changes the numbers of later events.
 /// - [`World::limit_new_bitmaps`] makes commands fail that would otherwise succeed.
 ///
@@ -123,6 +123,7 @@ impl World {
     /// Changes how the world is run from now on. Objects that are past a lower `max_objects` stay.
     pub fn retune(&mut self, tuning: Tuning) {
         self.store.set_max_objects(tuning.max_objects);
+        self.scripts.set_rules(tuning.rules);
         self.tuning = tuning;
     }
 

@@ -8,12 +8,13 @@ use super::World;
 use crate::{
     model::{Count, LoadedScene, Resume, ResumedObject, ResumedScripts, Scene, Settings, Version},
     passes::input::Viewers,
-    store::StoreSnapshot,
+    store::{Serials, StoreSnapshot},
 };
 
 /// A copy of a world's state. It shares the images with the world, so it is quick to make.
 pub struct Snapshot {
     store: StoreSnapshot,
+    serials: Serials,
     scripts: Option<ResumedScripts>,
     viewers: Viewers,
     seq: u64,
@@ -25,6 +26,9 @@ pub struct Snapshot {
 pub struct Checkpoint {
     pub(super) scene: LoadedScene,
     pub(super) viewers: Viewers,
+    /// Without them, the objects are numbered from 1.
+    #[serde(default)]
+    pub(super) serials: Option<Serials>,
     pub(super) seq: u64,
     #[serde(rename = "reported_overload")]
     pub(super) last_overload_event: Option<u64>,
@@ -34,10 +38,11 @@ impl World {
     /// Copies the world's state. The slow work is left to the snapshot's methods.
     pub fn snapshot(&self) -> Snapshot {
         let Self { store, events, viewers, scripts, collisions, display: _, tuning: _, revision: _, is_idle: _ } = self;
-        let store = store.snapshot();
+        let (store, serials) = (store.snapshot(), store.serials());
         Snapshot {
             scripts: scripts.snapshot(&store, viewers),
             store,
+            serials,
             viewers: viewers.clone(),
             seq: events.seq(),
             last_overload_event: collisions.last_overload_event(),
@@ -48,7 +53,7 @@ impl World {
 impl Snapshot {
     /// 32 hexadecimal digits that cover all simulated state, but not `paused`, viewers or the numbers of events.
     pub fn hash(&self) -> String {
-        let Self { store, scripts: script_state, viewers: _, seq: _, last_overload_event: _ } = self;
+        let Self { store, scripts: script_state, serials: _, viewers: _, seq: _, last_overload_event: _ } = self;
         let StoreSnapshot { settings, tick, sprites, fonts, scripts, screens, objects, contacts, last_id } = store;
         let (mut hasher, mut json) = (Xxh3::new(), Vec::new());
         let mut feed = |write: &dyn Fn(&mut Vec<u8>) -> serde_json::Result<()>| {
@@ -77,7 +82,7 @@ impl Snapshot {
 
     /// The form to store, in which sprites are their decoded pixels.
     pub fn into_checkpoint(self) -> Checkpoint {
-        let Self { store, scripts: script_state, viewers, seq, last_overload_event } = self;
+        let Self { store, scripts: script_state, serials, viewers, seq, last_overload_event } = self;
         let StoreSnapshot { settings, tick, sprites, fonts, scripts, screens, objects, contacts, last_id } = store;
         let resume = Resume {
             version: Version::CURRENT,
@@ -97,6 +102,6 @@ impl Snapshot {
             resume: Some(resume),
             ..Scene::from(settings)
         };
-        Checkpoint { scene, viewers, seq, last_overload_event }
+        Checkpoint { scene, viewers, serials: Some(serials), seq, last_overload_event }
     }
 }

@@ -1,20 +1,22 @@
 //! What a server, and not the scene, decides about a world.
 
 use crate::{
-    model::limits,
+    model::{Rules, limits},
     passes::scripts::{NoScripts, ScriptRuntime},
 };
 
 /// How a server runs a world.
 ///
-/// `threads` and `simd` never change a result. `max_objects` and `scripts` do, even within a tick, where scripts run
-/// and spawn objects. So an exact replay needs the same values of those two.
+/// `threads` and `simd` never change a result. The others do, even within a tick, where scripts run and spawn
+/// objects. So an exact replay needs the same values of those.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
     /// The most objects that the world may hold. A spawn past it fails.
     pub max_objects: usize,
     /// The language of the world's scripts. The default refuses every script.
     pub scripts: &'static dyn ScriptRuntime,
+    /// Anything but [`Rules::CURRENT`] is for replaying a journal.
+    pub rules: Rules,
     /// How many threads a large world may use in a tick.
     pub threads: usize,
     /// The vector instructions to use.
@@ -23,6 +25,12 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { max_objects: limits::OBJECTS, scripts: &NoScripts, threads: 1, simd: fearless_simd::Level::new() }
+        Self {
+            max_objects: limits::OBJECTS,
+            scripts: &NoScripts,
+            rules: Rules::CURRENT,
+            threads: 1,
+            simd: fearless_simd::Level::new(),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use spritecast_engine::{Command, Snapshot};
+use spritecast_engine::{Command, Rules, Snapshot};
 
 use super::{
     commit::CommitSender,
@@ -47,7 +47,7 @@ pub(super) fn hashed_progress(progress: Progress, copy: &Snapshot, shared: &Shar
 
 pub(super) fn state_record(tick: u64, copy: Snapshot, max_objects: usize) -> Record {
     let release = env!("CARGO_PKG_VERSION").into();
-    Record::State { tick, release, max_objects, world: Box::new(copy.into_checkpoint()) }
+    Record::State { tick, release, max_objects, rules: Rules::CURRENT, world: Box::new(copy.into_checkpoint()) }
 }
 
 /// A copy of a world, to be stored as a snapshot.

@@ -121,10 +121,14 @@ impl Iterator for Records {
 
 #[cfg(test)]
 mod tests {
+    use spritecast_engine::Rules;
+
     use super::*;
 
     fn encoded_ticks(count: u64) -> Bytes {
-        encode((0..count).map(|tick| Record::Resume { tick, seq: 0, max_objects: 0 })).unwrap().bytes
+        encode((0..count).map(|tick| Record::Resume { tick, seq: 0, max_objects: 0, rules: Rules::CURRENT }))
+            .unwrap()
+            .bytes
     }
 
     #[test]

@@ -3,6 +3,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use spritecast_engine::Tuning;
 use tokio::time::timeout;
 
 use super::{
@@ -10,6 +11,7 @@ use super::{
     encoding::encode,
     listener::StorageEvent,
     record::{Progress, Record},
+    recovery::RunTo,
     timeout::with_timeout,
     writer::{Ended, JournalWriter},
 };
@@ -83,7 +85,7 @@ impl JournalWriter {
             // Otherwise the next owner could show a tick that this owner has shown while it waited for the store.
             tick = tick.max(progress.tick.min(self.context.shared.tick_limit.load(Relaxed)));
         }
-        let stored = match self.context.storage.load(&self.context.name, tick).await {
+        let stored = match self.context.storage.load(&self.context.name, RunTo::Tick(tick)).await {
             Ok(stored) => stored,
             Err(StoreError::Unavailable(_)) => return Ok(progress),
             Err(error) => return Err(self.context.abort(error).await),
@@ -101,8 +103,8 @@ impl JournalWriter {
 
     /// Stores a resume record for the stalled world, and then lets the world run again.
     pub(super) async fn resume(&mut self, progress: &Progress) -> Result<(), StoreError> {
-        let max_objects = self.context.storage.tuning.max_objects;
-        self.append(encode([Record::Resume { tick: progress.tick, seq: progress.seq, max_objects }])?).await?;
+        let Tuning { max_objects, rules, .. } = self.context.storage.tuning;
+        self.append(encode([Record::Resume { tick: progress.tick, seq: progress.seq, max_objects, rules }])?).await?;
         self.wait_for_snapshot().await;
         // A requested snapshot may have been in one of the batches that were dropped.
         self.context.shared.is_snapshot_pending.store(false, Relaxed);

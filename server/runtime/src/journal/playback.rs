@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use bytes::Bytes;
-use spritecast_engine::{Tuning, World};
+use spritecast_engine::{Rules, Tuning, World};
 
 use super::{
     divergence::{apply_leniently, describe_difference},
@@ -25,6 +25,8 @@ pub struct ReplayReport {
     pub(super) left_out: usize,
     /// The release that stored the last whole state.
     pub release: String,
+    /// Whether a part of the history has other rules of simulation than this release, and was played by those.
+    pub has_other_rules: bool,
 }
 
 /// Applies stored records to a world. The caller runs the ticks between the records.
@@ -164,12 +166,15 @@ impl<'a> Playback<'a> {
 
     fn play(&mut self, record: Record) -> Result<(), StoreError> {
         self.is_at_clean_exit = matches!(record, Record::Closed);
-        let tuning = |max_objects| Tuning { max_objects, ..self.tuning };
+        let tuning = |max_objects, rules| Tuning { max_objects, rules, ..self.tuning };
+        if let Record::State { rules, .. } | Record::Resume { rules, .. } = record {
+            self.report.has_other_rules |= rules != Rules::CURRENT;
+        }
         match (record, &mut self.world) {
-            (Record::State { release, max_objects, world, .. }, _) => {
+            (Record::State { release, max_objects, rules, world, .. }, _) => {
                 // The old world is freed first, so that only one is in memory.
                 self.world = None;
-                let world = World::restore(*world, tuning(max_objects))
+                let world = World::restore(*world, tuning(max_objects, rules))
                     .map_err(|error| self.reader.damaged(&self.cursor, error.to_string()))?;
                 self.world = Some(Box::new(world));
                 self.report.release = release;
@@ -180,9 +185,9 @@ impl<'a> Playback<'a> {
                     self.report.left_out += apply_leniently(world, command);
                 }
             }
-            (Record::Resume { seq, max_objects, .. }, Some(world)) => {
+            (Record::Resume { seq, max_objects, rules, .. }, Some(world)) => {
                 world.skip_events_to(seq);
-                world.retune(tuning(max_objects));
+                world.retune(tuning(max_objects, rules));
             }
             (Record::Command { .. } | Record::Resume { .. }, None) => {
                 return Err(self.reader.damaged(&self.cursor, "no world comes before it".into()));

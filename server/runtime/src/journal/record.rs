@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use spritecast_engine::{Checkpoint, Command, World};
+use spritecast_engine::{Checkpoint, Command, Rules, World};
 
 use crate::receipts::Receipt;
 
@@ -12,19 +12,36 @@ use crate::receipts::Receipt;
 #[serde(rename_all = "snake_case")]
 pub(super) enum Record {
     /// The whole world, which replaces any earlier state.
-    State { tick: u64, release: String, max_objects: usize, world: Box<Checkpoint> },
+    State {
+        tick: u64,
+        release: String,
+        max_objects: usize,
+        #[serde(default = "first_rules")]
+        rules: Rules,
+        world: Box<Checkpoint>,
+    },
     /// A command that was applied after this tick.
     Command { tick: u64, command: Command },
     #[serde(rename = "note")]
     Progress(Progress),
     /// A server resumed the world, after a restart or an outage. Event numbers continue from `seq`.
-    Resume { tick: u64, seq: u64, max_objects: usize },
+    Resume {
+        tick: u64,
+        seq: u64,
+        max_objects: usize,
+        #[serde(default = "first_rules")]
+        rules: Rules,
+    },
     /// The answer to a write with an idempotency key.
     Receipt(Arc<Receipt>),
     /// The world was deleted.
     Delete,
     /// Ends the snapshot of a clean exit: everything that happened to the world is stored.
     Closed,
+}
+
+fn first_rules() -> Rules {
+    Rules::FIRST
 }
 
 impl Record {

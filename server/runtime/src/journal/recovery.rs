@@ -32,14 +32,12 @@ pub(super) struct StoredState {
     report: ReplayReport,
 }
 
-impl StoredState {
-    /// Runs the world past every tick that its previous owner can have shown, unless it is paused.
-    fn skip_past_previous_owner(mut self) -> Self {
-        if let Some(world) = self.world.as_mut().filter(|world| !world.settings().paused) {
-            world.skip(if self.exited_cleanly { 1 } else { tick_limit(world) + 1 - world.current_tick() });
-        }
-        self
-    }
+/// How far a world is run past the end of its journal, unless it is paused.
+#[derive(Clone, Copy)]
+pub(super) enum RunTo {
+    Tick(u64),
+    /// Past every tick that its previous owner can have shown.
+    PastPreviousOwner,
 }
 
 /// A stored world that has been claimed and read. Nothing has been written for it yet.
@@ -62,21 +60,18 @@ impl Storage {
     /// Claims a stored world, which fences its last writer, and loads the world and its receipts.
     pub async fn recover(self: &Arc<Self>, name: Name) -> Result<Recovered, StoreError> {
         let (store, _) = with_timeout(0, self.store.claim(&name)).await?;
-        let mut state = self.load(&name, 0).await?;
-        if self.is_shared(&name) {
-            state = self.run_blocking(&name, move || Ok(state.skip_past_previous_owner())).await?;
-        }
+        let run_to = if self.is_shared(&name) { RunTo::PastPreviousOwner } else { RunTo::Tick(0) };
+        let state = self.load(&name, run_to).await?;
         Ok(Recovered { storage: Arc::clone(self), name, store, state })
     }
 
-    /// Plays a world's journal from its last snapshot, and adds its receipts to the server's. Unless the world is
-    /// paused, it is then run up to `min_tick`.
-    pub(super) async fn load(self: &Arc<Self>, name: &Name, min_tick: u64) -> Result<StoredState, StoreError> {
+    /// Plays a world's journal from its last snapshot, and adds its receipts to the server's.
+    pub(super) async fn load(self: &Arc<Self>, name: &Name, run_to: RunTo) -> Result<StoredState, StoreError> {
         let (storage, world) = (Arc::clone(self), name.clone());
-        self.run_blocking(name, move || storage.load_blocking(&world, min_tick)).await
+        self.run_blocking(name, move || storage.load_blocking(&world, run_to)).await
     }
 
-    fn load_blocking(&self, name: &Name, min_tick: u64) -> Result<StoredState, StoreError> {
+    fn load_blocking(&self, name: &Name, run_to: RunTo) -> Result<StoredState, StoreError> {
         let reader = JournalReader::open(&*self.store, name)?;
         let start = reader.snapshots().last().map_or(reader.positions().start, |info| info.position);
         let end = reader.positions().end;
@@ -93,8 +88,15 @@ impl Storage {
         let exited_cleanly = playback.is_at_clean_exit();
         let (mut world, report) = playback.finish();
         if let Some(world) = &mut world {
+            let ticks = match run_to {
+                _ if world.settings().paused => 0,
+                RunTo::Tick(tick) => tick.saturating_sub(world.current_tick()),
+                RunTo::PastPreviousOwner if exited_cleanly => 1,
+                RunTo::PastPreviousOwner => tick_limit(world) + 1 - world.current_tick(),
+            };
+            // The record of this server's tuning comes after these ticks, so a replay runs them with the stored one.
+            world.skip(ticks);
             world.retune(self.tuning);
-            world.skip(if world.settings().paused { 0 } else { min_tick.saturating_sub(world.current_tick()) });
         }
         Ok(StoredState { world, end, exited_cleanly, report })
     }

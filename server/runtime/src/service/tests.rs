@@ -15,7 +15,7 @@ use super::{AssetSource, IdempotencyKey, Reply, Request, ServiceConfig, WorldSer
 use crate::{
     caller::{Caller, Role, RoleTooLow},
     error::ServiceError,
-    limits::cores,
+    limits::{SLOW_SLICE, cores},
     memory::{Category, MemoryBudget},
     metrics::NoMetrics,
     registry::{RegistryConfig, WorldRegistry},
@@ -171,4 +171,22 @@ async fn a_world_that_is_stuck_with_a_full_mailbox_is_listed_and_still_takes_a_w
 
     let (written, ()) = tokio::join!(biased; spawn(&service, Role::Control, None), async { drop(release) });
     assert_eq!(written.unwrap().body, b"_2");
+}
+
+#[tokio::test]
+async fn a_world_runs_on_other_threads_while_it_is_overloaded() {
+    let service = service(usize::MAX).await;
+    let world = service.inner.registry.get(&"main".parse().unwrap()).unwrap();
+    let thread_after = async |time| {
+        let job = move |_: &mut _| {
+            std::thread::sleep(time);
+            std::thread::current().name().unwrap().to_owned()
+        };
+        world.read(job).await.unwrap()
+    };
+    let moves = async {
+        while thread_after(SLOW_SLICE).await != "overloaded" {}
+        while thread_after(Duration::ZERO).await != "world" {}
+    };
+    timeout(HUNG, moves).await.unwrap();
 }

@@ -81,7 +81,10 @@ function dispatch.load(chunk, work, first)
 	return failure, context[WORK_LEFT] + context[STRING_WORK_LEFT], module, present, constants
 end
 
-local first_call, call_count, tick_work, min_tick_work, allowance, shared_argument, call_arguments -- set by `dispatch.run` for each round
+-- These are set by `dispatch.run` for each round. `tick_work` is what all handlers together have left.
+local first_call, call_count, tick_work, equal_share, work_floor, allowance, shared_argument, call_arguments
+-- By the id of a handler, the work that it has left in this tick.
+local handler_work = {}
 
 -- The index, from 0, of the running call within its round.
 local function call_index()
@@ -94,7 +97,8 @@ local function run_round()
 	local round, round_end, remaining = objects.begin_round(), tick_work - ROUND_WORK, tick_work
 	local context, calls, states, preloaded, current, current_fields, handle = context, calls, states, data.preloaded, current, current_fields, current.handle
 	local log, log_bytes, velocity_code = engine.log, buffer.len(engine.log), engine.velocity_code
-	local handlers, shared_argument, call_arguments, min_tick_work = handlers, shared_argument, call_arguments, min_tick_work
+	local handlers, shared_argument, call_arguments = handlers, shared_argument, call_arguments
+	local handler_work, equal_share, work_floor, has_first_rules = handler_work, equal_share, work_floor, meter.has_first_rules
 	-- Touching each object's data in a tight loop first lets the processor fetch many of them from memory at once.
 	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
 		local value = preloaded[buffer.readi32(calls, offset)]
@@ -103,8 +107,9 @@ local function run_round()
 		end
 	end
 	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
-		local slot, argument = buffer.readi32(calls, offset), shared_argument
-		local share = if remaining > 0 then BASE_WORK + remaining // 4 elseif remaining > min_tick_work then BASE_WORK else 0
+		local slot, handler_id, argument = buffer.readi32(calls, offset), buffer.readi32(calls, offset + 4), shared_argument
+		local own_work = if has_first_rules then remaining else handler_work[handler_id]
+		local share = if own_work > work_floor then BASE_WORK + math.max(math.max(own_work, remaining) // 4, equal_share) else 0
 		allowance, current.slot, context[WORK_LEFT], context[STRING_WORK_LEFT] = share, slot, share, 0
 		local state = states[slot]
 		if call_arguments then
@@ -135,7 +140,7 @@ local function run_round()
 		end
 		current_fields.data = value
 
-		handlers[buffer.readi32(calls, offset + 4)](handle, argument)
+		handlers[handler_id](handle, argument)
 
 		if context[VELOCITY_DIRTY] then
 			-- An inlined copy of `log_velocity` in `link.luau`.
@@ -153,8 +158,9 @@ local function run_round()
 		if context[DATA_DIRTY] then
 			write_back()
 		end
-		remaining += context[WORK_LEFT] + context[STRING_WORK_LEFT] - share - CALL_WORK
-		tick_work = remaining
+		local change = context[WORK_LEFT] + context[STRING_WORK_LEFT] - share - CALL_WORK
+		remaining += change
+		tick_work, handler_work[handler_id] = remaining, own_work + change
 		context[CALL_NUMBER] += 1
 		if remaining <= round_end then
 			return
@@ -164,16 +170,29 @@ end
 
 -- Makes the first `count` calls in `engine.calls`, each with `argument` or with its own item of `arguments`, and stops at the
 -- first failure. Returns how many succeeded, the work that is left for the tick, and the failure if there was one.
-function dispatch.run(host, tick, count, work_left, min_work, argument, arguments)
-	link.host, engine.world.properties.tick = host, tick
+function dispatch.run(host, tick, has_first_rules, count, argument, arguments, work_left, is_first_round, per_handler, equal, floor)
+	link.host, engine.world.properties.tick, meter.has_first_rules = host, tick, has_first_rules
+	if is_first_round or #handler_work == 0 then
+		for handler_id = 1, #handlers do
+			handler_work[handler_id] = per_handler
+		end
+	end
 	context[CALL_NUMBER] += 1
-	first_call, call_count, tick_work, min_tick_work, shared_argument, call_arguments = context[CALL_NUMBER], count, work_left, min_work, argument, arguments
+	first_call, call_count, shared_argument, call_arguments = context[CALL_NUMBER], count, argument, arguments
+	tick_work, equal_share, work_floor = work_left, equal, floor
 	current_fields.data = nil
 	local failure = run_protected(run_round)
 	local done = call_index()
 	if failure then
-		tick_work -= CALL_WORK + (if failure.is_fatal then allowance else allowance - context[WORK_LEFT] - context[STRING_WORK_LEFT])
-		failure.line = failure.line or debug.info(handlers[buffer.readi32(calls, done * ENTRY_BYTES + 4)], "l")
+		local handler_id = buffer.readi32(calls, done * ENTRY_BYTES + 4)
+		local spent = CALL_WORK + (if failure.is_fatal then allowance else allowance - context[WORK_LEFT] - context[STRING_WORK_LEFT])
+		if failure.message == meter.OUT_OF_WORK and allowance < per_handler // 8 then
+			-- An interpolated string would be charged to the handler, which has no work left.
+			failure.message ..= "; the other objects with this script had left it " .. math.floor(allowance) .. " units"
+		end
+		tick_work -= spent
+		handler_work[handler_id] -= spent
+		failure.line = failure.line or debug.info(handlers[handler_id], "l")
 	else
 		link.flush()
 	end

@@ -48,7 +48,7 @@ local thrown_line
 
 local function record_line(err)
 	thrown_line = meter.script_line()
-	return err
+	return meter.with_script_position(err, thrown_line)
 end
 
 local function finish_call(succeeded, ...) -- passes on a protected call's results, unless it ended at a limit

@@ -93,4 +93,16 @@ function meter.check_iterator(was_loading)
 	end
 end
 
+-- Luau starts the error of a library function with the position of its caller, which is a wrapper in the sandbox. This
+-- puts the script's own `line` in its place.
+function meter.with_script_position(err, line)
+	if type(err) ~= "string" or meter.has_first_rules then
+		return err
+	end
+	local _, last = string.find(string.sub(err, 1, 16), "^engine:%d+: ")
+	return if last then (if line then "script:" .. line .. ": " else "") .. string.sub(err, last + 1) else err
+end
+
+meter.OUT_OF_WORK = OUT_OF_WORK
+
 return meter

@@ -80,6 +80,10 @@ impl ScriptVm for Vm {
         session::run(self, host, calls, argument);
     }
 
+    fn input_work(&self) -> f64 {
+        limits::INPUT_WORK
+    }
+
     fn memory(&self) -> usize {
         self.sandbox.lua.used_memory()
     }

@@ -1,9 +1,15 @@
 //! Runs a list of handler calls in rounds, with the host functions bound to the world for that time.
 
-use std::{cell::RefCell, io::Read};
+use std::{
+    cell::{Cell, RefCell},
+    io::Read,
+};
 
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Scope, Table, Value};
-use spritecast_engine::script::{Argument, HandlerCall, ScriptFailure, ScriptHost, ScriptVm, WrittenObjects};
+use spritecast_engine::{
+    Rules,
+    script::{Argument, HandlerCall, ObjectRef, ScriptFailure, ScriptHost, ScriptVm, Slot, WrittenObjects},
+};
 
 use super::{Vm, read_failure, sandbox::ROUND_CALLS};
 use crate::{
@@ -13,34 +19,52 @@ use crate::{
         objects::{self, Handle},
         world,
     },
-    limits::{BASE_WORK, IDLE_MEMORY, TICK_WORK},
-    value::to_luau,
+    limits::{BASE_WORK, FULL_SCRIPTS, IDLE_MEMORY, TICK_WORK},
+    value::{has_holes, to_luau},
 };
 
 struct Session<'a, 'world> {
     host: RefCell<&'a mut ScriptHost<'world>>,
     vm: &'a Vm,
-    /// The calls that the sandbox has been handed.
-    round: RefCell<Vec<HandlerCall>>,
+    calls: &'a [HandlerCall],
+    /// The indexes of the calls that the sandbox has been handed.
+    round: RefCell<Vec<usize>>,
+    /// The index of the last call that has spawned an object, and the index of the first object that it has spawned.
+    first_spawn: Cell<Option<(usize, usize)>>,
+    /// The objects whose `data` must not stay cached after this round. The length of a list with holes depends on its
+    /// table's history, which a world that is loaded again does not have.
+    uncacheable: RefCell<Vec<Slot>>,
+}
+
+/// The amounts of work from which the sandbox works out what each call may use. See [`TICK_WORK`].
+struct Shares {
+    /// What each handler has at the start of a tick.
+    per_handler: f64,
+    /// What every call may use, whatever the calls before it have done.
+    equal: f64,
+    /// A handler that has less than this left gets nothing. Handlers of events can be called any number of times, so
+    /// even their least share has to run out at some point.
+    floor: f64,
 }
 
 /// See [`ScriptVm::run`].
 pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall], argument: Argument<'_>) {
     let caches_dropped = vm.drop_stale_caches();
-    let session = Session { host: RefCell::new(host), vm, round: RefCell::default() };
+    let (round, first_spawn, uncacheable) = Default::default();
+    let session = Session { host: RefCell::new(host), vm, calls, round, first_spawn, uncacheable };
     let mut next = 0;
     let outcome = caches_dropped.and_then(|()| {
         session.vm.sandbox.lua.scope(|scope| {
             let functions = session.bind_host_functions(scope)?;
             while next < calls.len() {
-                next = session.run_round(&functions, calls, next, argument)?;
+                next = session.run_round(&functions, next, argument)?;
             }
             Ok(())
         })
     });
     // The sandbox catches the errors of scripts, so it fails itself only when the VM has no memory left.
     if let Err(error) = outcome {
-        session.report_failure(calls[next.min(calls.len() - 1)], ScriptFailure::new(1, error.to_string()).fatal(true));
+        session.report_failure(next.min(calls.len() - 1), ScriptFailure::new(1, error.to_string()).fatal(true));
         vm.invalidate(WrittenObjects::All);
         let _ = vm.collect_garbage();
     }
@@ -48,14 +72,8 @@ pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall],
 
 impl<'world> Session<'_, 'world> {
     /// Makes some of the calls from `first` on, and returns the index of the next one to make.
-    fn run_round(
-        &self,
-        functions: &Table,
-        calls: &[HandlerCall],
-        first: usize,
-        argument: Argument<'_>,
-    ) -> mlua::Result<usize> {
-        let (vm, lua, host) = (self.vm, &self.vm.sandbox.lua, self.host.borrow());
+    fn run_round(&self, functions: &Table, first: usize, argument: Argument<'_>) -> mlua::Result<usize> {
+        let (vm, lua, host, calls) = (self.vm, &self.vm.sandbox.lua, self.host.borrow(), self.calls);
         let is_enabled = |&index: &usize| host.is_script_enabled(calls[index].slot);
         let indexes: Vec<_> = (first..calls.len()).filter(is_enabled).take(ROUND_CALLS).collect();
         let mut entries = Vec::with_capacity(indexes.len() * OBJECT_ENTRY_BYTES);
@@ -63,7 +81,7 @@ impl<'world> Session<'_, 'world> {
             push_object_entry(&host, calls[index].slot, calls[index].handler_id, &mut entries);
         }
         vm.sandbox.calls.write_bytes(0, &entries);
-        self.round.replace(indexes.iter().map(|&index| calls[index]).collect());
+        self.round.replace(indexes.clone());
         let (same, each) = match argument {
             Argument::Same(same) => (to_luau(lua, same, true)?, Value::Nil),
             Argument::Each(each) => {
@@ -71,9 +89,11 @@ impl<'world> Session<'_, 'world> {
                 (Value::Nil, to_luau(lua, &of_round, true)?)
             }
         };
-        // Handlers of events can be called any number of times, so even their `BASE_WORK` has to run out at some point.
-        let work_floor = -TICK_WORK - BASE_WORK * host.object_count() as f64;
-        let arguments = (functions, host.tick() as f64, indexes.len(), TICK_WORK - host.work(), work_floor, same, each);
+        let (work_left, is_first_round) = (TICK_WORK - host.work(), host.work() == 0.0);
+        let Shares { per_handler, equal, floor } = self.shares(&host);
+        let work = (work_left, is_first_round, per_handler, equal, floor);
+        let (tick, has_first_rules) = (host.tick() as f64, host.rules() == Rules::FIRST);
+        let arguments = (functions, tick, has_first_rules, indexes.len(), same, each, work);
         drop(host);
 
         let (succeeded, work_left, failure): (usize, f64, Option<Table>) = vm.call("run", arguments)?;
@@ -84,15 +104,33 @@ impl<'world> Session<'_, 'world> {
                 vm.collect_garbage()?;
             }
             vm.call::<()>("recover", ())?;
-            self.report_failure(calls[indexes[succeeded]], read_failure(&failure, 1)?);
+            self.report_failure(indexes[succeeded], read_failure(&failure, 1)?);
             made += 1;
         }
+        self.uncacheable.take().into_iter().try_for_each(|slot| vm.call::<()>("evict_data", slot))?;
         vm.reclaim_memory()?;
         Ok(indexes.get(made).copied().or(indexes.last().map(|last| last + 1)).unwrap_or(calls.len()))
     }
 
-    fn report_failure(&self, call: HandlerCall, failure: ScriptFailure) {
-        self.host.borrow_mut().report_failure(call, self.vm.script_of(call), failure);
+    fn shares(&self, host: &ScriptHost<'_>) -> Shares {
+        let floor = -TICK_WORK - BASE_WORK * host.object_count() as f64;
+        if host.rules() == Rules::FIRST {
+            return Shares { per_handler: 0.0, equal: 0.0, floor };
+        }
+        let per_handler = (TICK_WORK * FULL_SCRIPTS as f64 / self.vm.names.len().max(FULL_SCRIPTS) as f64).floor();
+        // No call may have more than a quarter, which is what keeps it within the VM's memory.
+        let equal = (TICK_WORK / self.calls.len().max(4) as f64).floor();
+        Shares { per_handler, equal, floor: 2.0 * floor }
+    }
+
+    /// The index of the first object that a call has spawned.
+    fn first_spawn_of(&self, index: usize) -> Option<usize> {
+        self.first_spawn.get().filter(|&(spawner, _)| spawner == index).map(|(_, first)| first)
+    }
+
+    fn report_failure(&self, index: usize, failure: ScriptFailure) {
+        let call = self.calls[index];
+        self.host.borrow_mut().report_failure(call, self.vm.script_of(call), failure, self.first_spawn_of(index));
     }
 
     /// The table of the functions that `luau/link.luau` calls.
@@ -118,6 +156,11 @@ impl<'world> Session<'_, 'world> {
             objects::write(host, object, &name, &value)
         })?;
         binder.bind("load_data", |host, lua, (Handle(object), max_work)| {
+            if let ObjectRef::Stored(slot) = object
+                && host.data(object)?.is_some_and(has_holes)
+            {
+                self.uncacheable.borrow_mut().push(slot);
+            }
             objects::load_data(host, lua, object, max_work)
         })?;
         binder.bind("store_data", |host, _, (Handle(object), data): (_, Value)| {
@@ -125,8 +168,11 @@ impl<'world> Session<'_, 'world> {
         })?;
         binder.bind("find", |host, lua, query: Value| objects::find(host, lua, &query))?;
         binder.bind("spawn", |host, _, (fields, index, line): (Value, usize, u32)| {
-            let call = self.round.borrow()[index];
-            objects::spawn(host, &fields, call, vm.script_of(call), line)
+            let index = self.round.borrow()[index];
+            let (work, handle) =
+                objects::spawn(host, &fields, self.calls[index], vm.script_of(self.calls[index]), line)?;
+            self.first_spawn.set(Some((index, self.first_spawn_of(index).unwrap_or(!handle as usize))));
+            Ok((work, handle))
         })?;
         binder.bind("draw", |host, _, (sprite, looks): (Value, Value)| world::draw(host, &sprite, &looks))?;
         binder.bind("has_screen", |host, _, name: Value| world::has_screen(host, &name))?;

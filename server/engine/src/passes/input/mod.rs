@@ -49,6 +49,14 @@ pub(crate) fn leave(viewers: &mut Viewers, target: &mut InputTarget<'_>, id: &Na
     }
 }
 
+/// Releases the keys and buttons of the viewers of a world that is being replaced, except of those that the new world
+/// `brings` along with keys of their own.
+pub(crate) fn release_for_reset(viewers: &mut Viewers, target: &mut InputTarget<'_>, brings: &Viewers) {
+    for viewer in viewers.list().iter().filter(|viewer| !brings.contains(&viewer.id)) {
+        release_all(target, viewer, viewers.state_mut(&viewer.id));
+    }
+}
+
 /// Applies one input of a viewer, which joins first if it is new.
 pub(crate) fn handle(
     viewers: &mut Viewers,

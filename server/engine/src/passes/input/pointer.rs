@@ -48,7 +48,7 @@ impl Pointer {
     }
 
     /// Ends the capture and the drag.
-    pub fn release_object(&mut self) {
+    fn release_object(&mut self) {
         (self.captured, self.drag) = (None, None);
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use spritecast_values::{Error, Name};
 
 use super::pointer::Pointer;
-use crate::model::{KeyCode, ResumedBot, Viewer, limits};
+use crate::model::{Input, KeyAction, KeyCode, ResumedBot, Viewer, limits};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct ViewerState {
@@ -26,12 +26,23 @@ impl Viewers {
         self.0.iter().map(|(id, state)| Viewer { id: id.clone(), name: state.name.clone() }).collect()
     }
 
-    /// Whether the viewer of this id holds a key down. Without an id, whether any viewer does.
-    pub fn is_key_down(&self, code: &KeyCode, viewer: Option<&Name>) -> bool {
-        match viewer {
-            Some(id) => self.0.get(id).is_some_and(|state| state.keys.contains(code)),
-            None => self.0.values().any(|state| state.keys.contains(code)),
-        }
+    pub fn contains(&self, id: &Name) -> bool {
+        self.0.contains_key(id)
+    }
+
+    /// Whether the viewer of this id holds a key down.
+    pub fn holds(&self, id: &Name, code: &KeyCode) -> bool {
+        self.0.get(id).is_some_and(|state| state.keys.contains(code))
+    }
+
+    /// The ids of the viewers that hold a key down.
+    pub fn holders(&self, code: &KeyCode) -> impl Iterator<Item = &Name> {
+        self.0.iter().filter(|(_, state)| state.keys.contains(code)).map(|(id, _)| id)
+    }
+
+    /// Whether an input presses a key that is held already, or releases one that is not.
+    pub fn is_repeat(&self, viewer: &Viewer, input: &Input) -> bool {
+        matches!(input, Input::Key { action, code } if self.holds(&viewer.id, code) == (*action == KeyAction::Down))
     }
 
     /// The viewers that are bots, in the form that an export has.
@@ -50,10 +61,8 @@ impl Viewers {
     }
 
     /// Adds the viewers of a world that has been replaced, unless their ids are here already.
-    /// Their drags and pointer captures end, since the objects are gone.
     pub fn carry_over(&mut self, old: Self) {
-        for (id, mut state) in old.0 {
-            state.pointer.release_object();
+        for (id, state) in old.0 {
             self.0.entry(id).or_insert(state);
         }
     }

@@ -1,12 +1,16 @@
 //! Decides which handlers are called, for which objects and in which order.
 
-use std::mem;
+use std::{collections::VecDeque, mem};
 
 use serde_json::Value as Json;
 
-use super::{Argument, Handler, HandlerCall, Loaded, ScriptHost, Scripts, host::Phase};
+use super::{
+    Argument, Handler, HandlerCall, Loaded, ScriptHost, Scripts,
+    host::Phase,
+    keys::{EarlierKeys, REPEAT},
+};
 use crate::{
-    model::{EventQuery, EventType, Reason, limits::QUEUED_INPUTS},
+    model::{EventQuery, EventType, Reason, Rules, limits::QUEUED_INPUTS},
     passes::input::Viewers,
     store::{ContactChange, EventLog, Flags, Slot, Store, Transaction, WrittenObjects},
 };
@@ -14,11 +18,14 @@ use crate::{
 /// The start of a tick: calls `on_spawn` for new objects, then the handlers of the queued input, then `update`.
 pub(crate) fn run_updates(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts, viewers: &Viewers) {
     scripts.state.has_run = false;
-    let inputs = mem::take(&mut scripts.inputs);
+    let mut inputs = mem::take(&mut scripts.inputs);
     if let Some(mut dispatcher) = Dispatcher::new(store, events, scripts, viewers, Phase::BeforeUpdate) {
         dispatcher.start_new_scripts();
-        inputs.iter().for_each(|event| dispatcher.deliver_input(event));
+        dispatcher.deliver_inputs(&mut inputs);
         dispatcher.update_all();
+        if !inputs.is_empty() {
+            scripts.inputs = inputs;
+        }
     }
 }
 
@@ -59,16 +66,28 @@ pub(crate) fn run_removal_handlers(
 }
 
 /// Queues the input events that are numbered above `after` for the next tick, if a script has a handler for them.
-/// Returns whether there were any.
-pub(crate) fn queue_inputs(store: &Store, events: &EventLog, scripts: &mut Scripts, after: u64) -> bool {
-    let Scripts { loaded: Some(Loaded { vm, .. }), inputs, .. } = scripts else { return false };
+/// `is_repeat` says that a key event among them has left its key as it was. Returns whether there were any.
+pub(crate) fn queue_inputs(
+    store: &Store,
+    events: &EventLog,
+    scripts: &mut Scripts,
+    after: u64,
+    is_repeat: bool,
+) -> bool {
+    let Scripts { loaded: Some(Loaded { vm, .. }), inputs, state } = scripts else { return false };
     let types = vec![EventType::Key, EventType::Pointer, EventType::Joined, EventType::Left];
     let query = EventQuery { after, types, limit: QUEUED_INPUTS, ..EventQuery::default() };
     let mut any = false;
     for event in events.read(&query, store.objects()).events {
         // Scripts do not get the event's number, which is no part of the simulated state.
-        let Ok(event) = serde_json::to_value(event.data) else { continue };
-        if vm.has_handler(input_handler(&event)) && event["type"] != "gap" {
+        let Ok(mut event) = serde_json::to_value(event.data) else { continue };
+        let handler = input_handler(&event);
+        if handler == Handler::Key && is_repeat {
+            event[REPEAT] = true.into();
+        }
+        // Even without a handler, a change of a key tells which keys were held at the events before it.
+        let changes_keys = handler == Handler::Key && !is_repeat && !inputs.is_empty() && state.rules != Rules::FIRST;
+        if (vm.has_handler(handler) || changes_keys) && event["type"] != "gap" {
             if inputs.len() == QUEUED_INPUTS {
                 // A full queue drops its oldest pointer move, or failing that its oldest event.
                 inputs.remove(inputs.iter().position(|event| event["action"] == "move").unwrap_or(0));
@@ -133,6 +152,28 @@ impl<'a> Dispatcher<'a> {
         }
         let calls = self.calls(Handler::Spawn, slots.into_iter());
         self.run(&calls, Argument::Same(&Json::Null));
+    }
+
+    /// Takes events from the queue and delivers them. A flood of input is spread over ticks, so that it cannot drive a
+    /// script into its limit of work.
+    fn deliver_inputs(&mut self, inputs: &mut VecDeque<Json>) {
+        let is_first = self.host.rules() == Rules::FIRST;
+        let work_limit = if is_first { f64::INFINITY } else { self.host.work() + self.loaded.vm.input_work() };
+        if !is_first {
+            self.host.state.keys = EarlierKeys::before(inputs.iter());
+        }
+        while self.host.work() < work_limit
+            && let Some(mut event) = inputs.pop_front()
+        {
+            if let Some(members) = event.as_object_mut() {
+                members.remove(REPEAT);
+            }
+            if !is_first {
+                self.host.state.keys.advance(&event);
+            }
+            self.deliver_input(&event);
+        }
+        self.host.state.keys = EarlierKeys::default();
     }
 
     /// A pointer event goes to the object that it names, and to that object's ancestors. Other input goes to all.

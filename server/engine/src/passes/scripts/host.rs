@@ -6,11 +6,12 @@ use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use super::{
     Handler, HandlerCall, ScriptFailure,
+    keys::EarlierKeys,
     spawn::{Caller, PendingSpawn, PendingSpawns},
 };
 use crate::{
     model::{
-        Data, EventData, Field, FieldRole, KeyCode, ObjectQuery, ObjectView, Patch, Reason, Record, Screen,
+        Data, EventData, Field, FieldRole, KeyCode, ObjectQuery, ObjectView, Patch, Reason, Record, Rules, Screen,
         ScreenPatch, Stamp,
     },
     passes::input::Viewers,
@@ -27,14 +28,22 @@ pub struct ScriptHost<'a> {
 }
 
 /// What lasts from one run of handlers to the next.
-#[derive(Default)]
 pub(super) struct HostState {
+    pub rules: Rules,
     pub random_draws: u64,
     /// Whether a handler has run since the last tick began.
     pub has_run: bool,
     /// The work that handlers have done in this tick or command.
     pub work: f64,
     pub pending: PendingSpawns,
+    pub keys: EarlierKeys,
+}
+
+impl HostState {
+    pub fn new(rules: Rules) -> Self {
+        let (pending, keys) = Default::default();
+        Self { rules, random_draws: 0, has_run: false, work: 0.0, pending, keys }
+    }
 }
 
 /// When handlers are running.
@@ -121,6 +130,11 @@ impl PreparedStamp {
 
 /// Running handlers.
 impl ScriptHost<'_> {
+    /// The rules that the handlers run under.
+    pub fn rules(&self) -> Rules {
+        self.state.rules
+    }
+
     /// The work that handlers have done in this tick or command, in the runtime's own unit.
     pub fn work(&self) -> f64 {
         self.state.work
@@ -138,10 +152,21 @@ impl ScriptHost<'_> {
     }
 
     /// Logs that a call of a handler of `script` has failed, and switches the script off for the object.
-    pub fn report_failure(&mut self, call: HandlerCall, script: &Name, failure: ScriptFailure) {
+    /// `first_spawn` is the index of the first object that the call has spawned, if there is one.
+    pub fn report_failure(
+        &mut self,
+        call: HandlerCall,
+        script: &Name,
+        failure: ScriptFailure,
+        first_spawn: Option<usize>,
+    ) {
         let caller = self.caller(call, script);
-        if failure.is_fatal {
-            self.state.pending.cancel_latest_of(&caller.id);
+        let first_spawn = match self.rules() {
+            Rules::FIRST => Some(self.state.pending.start_of_latest_from(&caller.id)),
+            _ => first_spawn,
+        };
+        if let Some(first) = first_spawn.filter(|_| failure.is_fatal) {
+            self.state.pending.cancel_from(first);
         }
         if call.handler == Handler::Spawn {
             self.store.set_script_started(call.slot, false);
@@ -325,7 +350,8 @@ impl ScriptHost<'_> {
         line: u32,
     ) -> Result<(usize, WriteCost), Error> {
         let (caller, index) = (self.caller(call, script), self.state.pending.len());
-        self.store.check_capacity(index + 1)?;
+        let pending = if self.rules() == Rules::FIRST { index } else { self.state.pending.ids().len() };
+        self.store.check_capacity(pending + 1)?;
         if let Some(id) = id.as_ref().filter(|id| self.is_id_taken(id)) {
             return Err(Error::invalid(format!("the id {id:?} is taken; choose another, or leave it out")).at("id"));
         }
@@ -380,9 +406,10 @@ impl ScriptHost<'_> {
         (self.store.settings().seed, self.state.random_draws - 1)
     }
 
-    /// Whether the viewer of this id holds a key down. Without an id, whether any viewer does.
+    /// Whether the viewer of this id holds a key down. Without an id, whether any viewer does. In a handler of input,
+    /// that is as of its event.
     pub fn is_key_down(&self, code: &KeyCode, viewer: Option<&Name>) -> bool {
-        self.viewers.is_key_down(code, viewer)
+        self.state.keys.is_down(self.viewers, code, viewer)
     }
 
     /// Logs a `script` event.

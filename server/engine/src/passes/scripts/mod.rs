@@ -4,6 +4,7 @@
 
 mod dispatch;
 mod host;
+mod keys;
 mod runtime;
 mod spawn;
 
@@ -23,12 +24,11 @@ pub use self::{
 };
 use super::input::Viewers;
 use crate::{
-    model::{Count, Object, Reason, ResumedScripts, Script, limits},
+    model::{Count, Object, Reason, ResumedScripts, Rules, Script, limits},
     store::{EventLog, Store, StoreSnapshot, check_limit},
 };
 
 /// What a world keeps for its scripts, apart from their sources and the state on each object.
-#[derive(Default)]
 pub(crate) struct Scripts {
     /// `None` in a world without scripts, whose ticks then do nothing for them.
     loaded: Option<Loaded>,
@@ -44,6 +44,14 @@ struct Loaded {
 }
 
 impl Scripts {
+    pub fn new(rules: Rules) -> Self {
+        Self { loaded: None, inputs: VecDeque::new(), state: HostState::new(rules) }
+    }
+
+    pub fn set_rules(&mut self, rules: Rules) {
+        self.state.rules = rules;
+    }
+
     /// Replaces the VM by one with these scripts, for a world of this size. On an error nothing changes.
     pub fn load(
         &mut self,
@@ -75,8 +83,9 @@ impl Scripts {
 
     /// The state that an export has to save. `None` if the world has no scripts, and no trace of earlier ones.
     pub fn snapshot(&self, store: &StoreSnapshot, viewers: &Viewers) -> Option<ResumedScripts> {
-        // `work` and `pending` are empty between ticks and commands, and `has_run` only delays idleness.
-        let Self { inputs, state: HostState { random_draws, work: _, pending: _, has_run: _ }, loaded: _ } = self;
+        let Self { inputs, state, loaded: _ } = self;
+        // `work`, `pending` and `keys` are empty between ticks and commands, and `has_run` only delays idleness.
+        let HostState { random_draws, work: _, pending: _, keys: _, has_run: _, rules: _ } = state;
         let ids = |wanted: fn(&Object) -> bool| -> Vec<_> {
             store.objects.iter().filter(|object| wanted(object)).map(|object| object.record.id.clone()).collect()
         };
@@ -110,5 +119,5 @@ impl Scripts {
 /// Ends a tick or a command: the objects that scripts have spawned join the world, and the count of work starts again.
 pub(crate) fn commit_pending_spawns(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts) {
     scripts.state.work = 0.0;
-    std::mem::take(&mut scripts.state.pending).commit(store, events);
+    std::mem::take(&mut scripts.state.pending).commit(store, events, scripts.state.rules);
 }

@@ -38,6 +38,11 @@ pub trait ScriptVm: Send {
     /// A call that fails is passed to [`ScriptHost::report_failure`], and the others go on. `calls` is not empty.
     fn run(&mut self, host: &mut ScriptHost<'_>, calls: &[HandlerCall], argument: Argument<'_>);
 
+    /// The [`ScriptHost::work`] that the handlers of input may do in a tick. Further input waits for the next tick.
+    fn input_work(&self) -> f64 {
+        f64::INFINITY
+    }
+
     /// The bytes that the VM holds.
     fn memory(&self) -> usize;
 }

@@ -4,8 +4,8 @@ use spritecast_values::{Error, Name};
 
 use super::ScriptFailure;
 use crate::{
-    model::{EventData, Op, OpKind, Reason},
-    store::{Draft, EventLog, Store},
+    model::{EventData, Field, Op, OpKind, Reason, Rules},
+    store::{DataWrite, Draft, EventLog, Slot, Store},
 };
 
 /// The object whose handler is running, and its script.
@@ -51,31 +51,72 @@ impl PendingSpawns {
         self.spawns.push(Some(spawn));
     }
 
-    /// Cancels the newest spawns, as far back as they all come from the object `caller`.
-    pub fn cancel_latest_of(&mut self, caller: &Name) {
-        for place in self.spawns.iter_mut().rev() {
-            let Some(spawn) = place.take_if(|spawn| spawn.caller.id == *caller) else { break };
+    /// The index from which on all spawns come from the object `caller`.
+    pub fn start_of_latest_from(&self, caller: &Name) -> usize {
+        let is_own = |spawn: &Option<PendingSpawn>| spawn.as_ref().is_some_and(|spawn| spawn.caller.id == *caller);
+        self.spawns.iter().rposition(|spawn| !is_own(spawn)).map_or(0, |other| other + 1)
+    }
+
+    /// Cancels the spawn with this index, and all later ones.
+    pub fn cancel_from(&mut self, first: usize) {
+        for spawn in self.spawns.iter_mut().skip(first).filter_map(Option::take) {
             self.ids.remove(&spawn.draft.record.id);
         }
     }
 
-    /// Adds the objects to the store, each in a transaction of its own.
-    pub fn commit(self, store: &mut Store, events: &mut EventLog) {
+    /// Adds the objects to the store in the order of spawning, each in a transaction of its own.
+    pub fn commit(self, store: &mut Store, events: &mut EventLog, rules: Rules) {
+        let mut orphans = Vec::new();
         for PendingSpawn { draft, caller, line } in self.spawns.into_iter().flatten() {
-            // A child is dropped with a parent that has been removed in the meantime.
-            if draft.record.extra.parent.as_ref().is_some_and(|parent| store.objects().find(parent).is_none()) {
-                continue;
+            let mut patch = draft.to_patch();
+            let absent_parent = draft.record.extra.parent.clone().filter(|id| store.objects().find(id).is_none());
+            if absent_parent.is_some() {
+                if rules == Rules::FIRST {
+                    continue;
+                }
+                patch.fields.retain(|field| !matches!(field, Field::Parent(_)));
             }
-            match store.stage(vec![Op { kind: OpKind::Spawn, patch: draft.to_patch() }]) {
+            match store.stage(vec![Op { kind: OpKind::Spawn, patch }]) {
                 Ok((transaction, slots)) => {
                     store.commit(transaction, events);
                     if draft.record.terminate {
                         store.set_termination_reason(slots[0], Reason::Script);
                     }
+                    orphans.extend(absent_parent.map(|parent| Orphan { slot: slots[0], parent, caller, line }));
                 }
                 Err(refusal) => caller.fail(store, events, ScriptFailure::new(line, refusal.error.to_string())),
             }
         }
+        attach_or_remove(store, events, orphans);
+    }
+}
+
+/// An object that has joined without its parent, which was not in the world at that moment.
+struct Orphan {
+    slot: Slot,
+    parent: Name,
+    caller: Caller,
+    line: u32,
+}
+
+/// Gives each orphan the parent that has joined after it. One whose parent has left follows it, like any child. One
+/// that cannot have its parent, as in a loop, is removed as a failure of its script.
+fn attach_or_remove(store: &mut Store, events: &mut EventLog, orphans: Vec<Orphan>) {
+    let mut removed = Vec::new();
+    for Orphan { slot, parent, caller, line } in orphans {
+        if store.objects().find(&parent).is_none() {
+            removed.push(slot);
+            continue;
+        }
+        let draft = store.edit(store.draft(slot), vec![Field::Parent(Some(parent))], DataWrite::Replace);
+        if let Err(error) = draft.and_then(|draft| store.commit_draft(slot, draft)) {
+            caller.fail(store, events, ScriptFailure::new(line, error.to_string()));
+            removed.push(slot);
+        }
+    }
+    if !removed.is_empty() {
+        let transaction = store.stage_removal(&removed, Reason::Parent);
+        store.commit(transaction, events);
     }
 }
 

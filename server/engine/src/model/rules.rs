@@ -1,0 +1,22 @@
+//! The versions of the rules by which a world is simulated.
+
+use serde::{Deserialize, Serialize};
+
+/// A version of the rules of simulation. A journal names the version that it was written under, so that it replays
+/// exactly after a fault in those rules has been corrected. Live worlds always follow [`Rules::CURRENT`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Rules(u32);
+
+impl Rules {
+    /// The rules of a journal that names none. They differ from version 2 only for scripts:
+    ///
+    /// - All handlers draw on one allowance of work, and all queued input is delivered in one tick.
+    /// - A spawn is dropped without an event if its parent is not in the world when it joins.
+    /// - A limit also takes back the spawns of the object's earlier handlers, which still count as objects in that tick.
+    /// - `key_down` gives the keys as they are after all queued input.
+    /// - A caught error of a library function names a line of the sandbox.
+    pub const FIRST: Self = Self(1);
+    /// The rules of this release.
+    pub const CURRENT: Self = Self(2);
+}
