@@ -90,7 +90,7 @@ fn run(flags: &Flags) -> Result<()> {
 /// A group that fails keeps the rows that it had, and the others still run.
 fn measure(group: &Group, bench: &Bench) -> Section {
     let (start, mut rows) = (Instant::now(), Vec::new());
-    eprint!("{:<10}", group.name);
+    eprint!("{:<12}", group.name);
     let outcome = catch_unwind(AssertUnwindSafe(|| (group.run)(bench, &mut rows)));
     let failure = match outcome {
         Ok(result) => result.err().map(|error| error.to_string()),

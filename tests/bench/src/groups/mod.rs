@@ -9,6 +9,7 @@ mod hard;
 mod idle;
 mod looks;
 mod memory;
+mod neighbours;
 mod pacing;
 mod scripts;
 mod soak;
@@ -38,6 +39,7 @@ pub const GROUPS: &[Group] = &[
     Group { name: "cluster", title: "A cluster on one NATS server", run: cluster::run },
     Group { name: "idle", title: "At rest", run: idle::run },
     Group { name: "pacing", title: "Keeping time", run: pacing::run },
+    Group { name: "neighbours", title: "A calm world's writes, 99th percentile", run: neighbours::run },
     Group { name: "looks", title: "Text, turning and motion", run: looks::run },
     Group { name: "scripts", title: "A steering `update`, a tick", run: scripts::run },
     Group { name: "browser", title: "The browser viewer", run: browser::run },
