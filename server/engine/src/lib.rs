@@ -20,8 +20,8 @@ mod store;
 mod world;
 
 pub use model::{
-    Command, Event, EventData, EventPage, EventQuery, EventType, ObjectPage, ObjectQuery, ObjectView, Outcome,
-    PointerEvent, Reason, Resume, Rules, Script, View, Viewer, limits,
+    Command, Event, EventData, EventPage, EventQuery, EventType, FeatureLevel, ObjectPage, ObjectQuery, ObjectView,
+    Outcome, PointerEvent, Reason, Resume, Rules, Script, View, Viewer, limits,
 };
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};

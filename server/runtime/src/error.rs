@@ -70,6 +70,10 @@ pub enum ServiceError {
     ClusterUnreachable(String),
     #[error("no node of the cluster can own a world; start one without --relay")]
     NoNode,
+    #[error(
+        "a world uses features that no running node of the cluster has; start a node of a newer release, without --relay"
+    )]
+    NodesTooOld,
     #[error("a world is without an owner for the moment; try again shortly")]
     NoOwner,
     #[error(

@@ -11,12 +11,20 @@ use std::{
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use spritecast_engine::spec::Name;
+use spritecast_engine::{FeatureLevel, spec::Name};
 
 use crate::lock::lock;
 
-/// The version of the stored format. It rises when an older release would misread what a newer one writes.
-pub const FORMAT: u32 = 1;
+/// The newest stored format that this release reads. A world is stored in the format of its feature level, so an older
+/// release opens a world that uses nothing new, and refuses any other.
+pub const FORMAT: u32 = FeatureLevel::LATEST.0 as u32;
+/// Where a segment, a snapshot or a progress record has its format, which is one byte.
+const FORMAT_OFFSET: usize = 8;
+
+/// The feature level that it takes to read a segment, a snapshot or a progress record.
+pub fn feature_level_of(stored: &[u8]) -> FeatureLevel {
+    stored.get(FORMAT_OFFSET).copied().map_or(FeatureLevel::V1, FeatureLevel)
+}
 
 /// The number of a segment in a world's journal.
 pub type Position = u64;
@@ -30,6 +38,9 @@ pub enum StoreError {
     /// The store may work again later. An append that failed in this way may still have been stored.
     #[error("nothing can be stored now ({0}); the world is paused, and goes on by itself when it can be stored again")]
     Unavailable(String),
+    /// A segment was not stored, since it does not fit. The store still takes what keeps a world going.
+    #[error("the store has no room for this write ({0}), so it was not applied")]
+    Full(String),
     /// The world was claimed again, so this writer can never write to it any more.
     #[error("another owner has taken the world over; send the request again")]
     Fenced,
@@ -49,7 +60,7 @@ impl StoreError {
     /// The error's message, without the part that explains what an outage means for a running world.
     pub fn cause(&self) -> String {
         match self {
-            Self::Unavailable(cause) => cause.clone(),
+            Self::Unavailable(cause) | Self::Full(cause) => cause.clone(),
             other => other.to_string(),
         }
     }
@@ -134,6 +145,12 @@ pub trait StoreReader {
 pub trait StoreWriter: Send + Sync {
     /// Adds a segment at the end of the journal, atomically.
     fn append(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()>;
+
+    /// Like [`Self::append`], for the short segment that resumes or deletes a world. A store that keeps some room free
+    /// may use it for this.
+    fn append_essential(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()> {
+        self.append(position, segment)
+    }
 
     /// Overwrites the world's progress: a few bytes that say how far it has ticked since the segment before `position`.
     fn put_progress(&self, position: Position, progress: Bytes) -> StoreFuture<'_, ()>;

@@ -112,6 +112,7 @@ impl From<ServiceError> for Problem {
             | JournalBacklog
             | ClusterUnreachable(_)
             | NoNode
+            | NodesTooOld
             | NoOwner
             | OwnerLost => StatusCode::SERVICE_UNAVAILABLE,
         };

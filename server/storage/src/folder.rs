@@ -19,6 +19,8 @@ const DATABASE_FILE: &str = "spritecast.db";
 const LOCK_FILE: &str = "lock";
 /// The `application_id` in SQLite's header, which marks a file as one of spritecast.
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"SPRC");
+/// The `user_version` of a new file, which is the first format that has these tables. Each body names its own format.
+const SCHEMA_FORMAT: u32 = 1;
 /// The size of SQLite's file header, and the offsets of two of its big-endian fields.
 const HEADER_BYTES: usize = 100;
 const USER_VERSION_OFFSET: usize = 60;
@@ -81,7 +83,7 @@ fn create(folder: &Path, file: &Path) -> Result<(), FolderError> {
     let created = Connection::open(std::path::absolute(&temporary).map_err(StoreError::from)?).and_then(|db| {
         db.execute_batch(&format!(
             "PRAGMA journal_mode = OFF; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;
-             PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA} COMMIT;"
+             PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {SCHEMA_FORMAT}; {SCHEMA} COMMIT;"
         ))
     });
     created.map_err(|error| FolderError::io(folder, io::Error::other(store_error(&temporary, &error).cause())))?;

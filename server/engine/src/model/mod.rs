@@ -6,6 +6,7 @@ mod command;
 mod data;
 mod edge;
 mod event;
+mod feature_level;
 mod field;
 mod input;
 mod interaction;
@@ -32,6 +33,7 @@ pub use self::{
     data::Data,
     edge::{Edge, Edges},
     event::{Event, EventData, EventType, PointerEvent, Reason},
+    feature_level::FeatureLevel,
     field::Field,
     input::{Input, KeyAction, KeyCode, PointerAction, Viewer},
     interaction::{Collide, Draggable, OnCollision, Tags},

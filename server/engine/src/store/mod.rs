@@ -48,7 +48,7 @@ pub(crate) use self::{
     small_mask::SmallMask,
     write::{DataWrite, Draft, ObjectMut, OpError, SavedMotion, Transaction},
 };
-use crate::model::{Background, Object, ObjectView, Screen, Script, Settings, Time};
+use crate::model::{Background, FeatureLevel, Object, ObjectView, Screen, Script, Settings, Time};
 
 /// An object's index in the store's arrays. An earlier spawned object has a lower slot. Compaction changes slots.
 pub type Slot = u32;
@@ -64,6 +64,7 @@ pub(crate) struct Store {
     /// The number in the last id that was generated for an object, as in `_17`.
     last_id: u64,
     max_objects: usize,
+    feature_level: FeatureLevel,
     written: WrittenObjects,
     changed: bool,
 }
@@ -97,6 +98,7 @@ impl Store {
             contacts: Contacts::default(),
             last_id: 0,
             max_objects,
+            feature_level: FeatureLevel::V1,
             written: WrittenObjects::default(),
             changed: false,
         }
@@ -105,6 +107,11 @@ impl Store {
     #[inline]
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The level of the newest feature that has been used.
+    pub fn feature_level(&self) -> FeatureLevel {
+        self.feature_level
     }
 
     #[inline]
@@ -190,6 +197,7 @@ impl Store {
             screens: _,
             last_id: _,
             max_objects: _,
+            feature_level: _,
             written: _,
             changed: _,
         } = self;
@@ -206,6 +214,7 @@ impl Store {
             contacts,
             last_id,
             max_objects: _,
+            feature_level: _,
             written: _,
             changed: _,
         } = self;

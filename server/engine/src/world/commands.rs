@@ -20,7 +20,8 @@ impl World {
         // The keys that a replacement releases are no input for the new world's scripts.
         let inputs_after = (!matches!(command, Command::Replace(_))).then(|| self.events.seq());
         let is_repeat = matches!(&command, Command::Input(viewer, input) if self.viewers.is_repeat(viewer, input));
-        let outcome = self.execute(command)?;
+        let feature_level = self.feature_level();
+        let outcome = self.execute(command).inspect_err(|_| self.store.reset_feature_level(feature_level))?;
         let has_queued_input = inputs_after
             .is_some_and(|seq| scripts::queue_inputs(&self.store, &self.events, &mut self.scripts, seq, is_repeat));
         scripts::commit_pending_spawns(&mut self.store, &mut self.events, &mut self.scripts);

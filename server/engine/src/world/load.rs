@@ -57,9 +57,10 @@ impl World {
 
     /// The world that a checkpoint was made of, without its past events. It may hold more than `tuning.max_objects`.
     pub fn restore(checkpoint: Checkpoint, tuning: Tuning) -> Result<Self, Error> {
-        let Checkpoint { scene, viewers, serials, seq, last_overload_event } = checkpoint;
+        let Checkpoint { scene, viewers, serials, seq, last_overload_event, feature_level } = checkpoint;
         let mut world = Self::with_tuning(scene, Tuning { max_objects: usize::MAX, ..tuning })?;
         world.retune(tuning);
+        world.store.raise_feature_level(feature_level);
         world.viewers = viewers;
         if let Some(serials) = serials {
             world.store.restore_serials(&serials);

@@ -11,6 +11,7 @@ pub use self::{
     tuning::Tuning,
 };
 use crate::{
+    model::FeatureLevel,
     passes::{
         blocking,
         collision::{self, CollisionState},
@@ -113,6 +114,12 @@ impl World {
             self.tick();
         }
         self.store.advance_time(end - self.store.tick());
+    }
+
+    /// The level of the newest feature that a scene, a command or a script has used since the world was created or
+    /// replaced. A release below that level can neither read the world nor run it.
+    pub fn feature_level(&self) -> FeatureLevel {
+        self.store.feature_level()
     }
 
     /// A number that rises whenever the picture may have changed.

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::World;
 use crate::{
-    model::{Count, LoadedScene, Resume, ResumedObject, ResumedScripts, Scene, Settings, Version},
+    model::{Count, FeatureLevel, LoadedScene, Resume, ResumedObject, ResumedScripts, Scene, Settings, Version},
     passes::input::Viewers,
     store::{Serials, StoreSnapshot},
 };
@@ -19,6 +19,7 @@ pub struct Snapshot {
     viewers: Viewers,
     seq: u64,
     last_overload_event: Option<u64>,
+    feature_level: FeatureLevel,
 }
 
 /// All that a server has to store for a world to go on, including its viewers' held keys and drags.
@@ -32,6 +33,8 @@ pub struct Checkpoint {
     pub(super) seq: u64,
     #[serde(rename = "reported_overload")]
     pub(super) last_overload_event: Option<u64>,
+    #[serde(default, skip_serializing_if = "FeatureLevel::is_default")]
+    pub(super) feature_level: FeatureLevel,
 }
 
 impl World {
@@ -46,14 +49,28 @@ impl World {
             viewers: viewers.clone(),
             seq: events.seq(),
             last_overload_event: collisions.last_overload_event(),
+            feature_level: self.feature_level(),
         }
     }
 }
 
 impl Snapshot {
+    /// See [`World::feature_level`].
+    pub fn feature_level(&self) -> FeatureLevel {
+        self.feature_level
+    }
+
     /// 32 hexadecimal digits that cover all simulated state, but not `paused`, viewers or the numbers of events.
     pub fn hash(&self) -> String {
-        let Self { store, scripts: script_state, serials: _, viewers: _, seq: _, last_overload_event: _ } = self;
+        let Self {
+            store,
+            scripts: script_state,
+            serials: _,
+            viewers: _,
+            seq: _,
+            last_overload_event: _,
+            feature_level: _,
+        } = self;
         let StoreSnapshot { settings, tick, sprites, fonts, scripts, screens, objects, contacts, last_id } = store;
         let (mut hasher, mut json) = (Xxh3::new(), Vec::new());
         let mut feed = |write: &dyn Fn(&mut Vec<u8>) -> serde_json::Result<()>| {
@@ -82,7 +99,7 @@ impl Snapshot {
 
     /// The form to store, in which sprites are their decoded pixels.
     pub fn into_checkpoint(self) -> Checkpoint {
-        let Self { store, scripts: script_state, serials, viewers, seq, last_overload_event } = self;
+        let Self { store, scripts: script_state, serials, viewers, seq, last_overload_event, feature_level } = self;
         let StoreSnapshot { settings, tick, sprites, fonts, scripts, screens, objects, contacts, last_id } = store;
         let resume = Resume {
             version: Version::CURRENT,
@@ -102,6 +119,6 @@ impl Snapshot {
             resume: Some(resume),
             ..Scene::from(settings)
         };
-        Checkpoint { scene, viewers, serials: Some(serials), seq, last_overload_event }
+        Checkpoint { scene, viewers, serials: Some(serials), seq, last_overload_event, feature_level }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use spritecast_engine::{Command, Rules, Snapshot};
+use spritecast_engine::{Command, FeatureLevel, Rules, Snapshot};
 
 use super::{
     commit::CommitSender,
@@ -81,6 +81,8 @@ pub(super) struct Batch {
     pub follow_up: Option<FollowUp>,
     /// The last tick that the world may run once the batch is stored.
     pub tick_limit: Option<u64>,
+    /// The level of the world after the batch's last record.
+    pub feature_level: FeatureLevel,
     /// The estimated bytes that the batch holds.
     pub memory: usize,
 }
@@ -103,12 +105,18 @@ impl Batch {
         self.keeps_progress |= next.keeps_progress;
         self.follow_up = next.follow_up;
         self.tick_limit = next.tick_limit.or(self.tick_limit);
+        self.feature_level = self.feature_level.max(next.feature_level);
         self.memory += next.memory;
     }
 
     /// Whether the batch only says how far the world has ticked, so that the next such batch may overwrite it.
     pub fn is_only_progress(&self) -> bool {
         self.changes_after.is_none() && self.follow_up.is_none() && !self.keeps_progress
+    }
+
+    /// Whether the batch ends with the deletion of its world.
+    pub fn is_deletion(&self) -> bool {
+        matches!(self.follow_up, Some(FollowUp::Erase))
     }
 
     /// Tells the waiting writes whether the batch was stored.

@@ -4,6 +4,7 @@
 use std::io::{self, BufWriter, Write};
 
 use bytes::Bytes;
+use spritecast_engine::FeatureLevel;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::record::Record;
@@ -25,8 +26,9 @@ pub(super) struct Encoded {
     pub text_length: usize,
 }
 
-pub(super) fn encode(records: impl IntoIterator<Item = Record>) -> io::Result<Encoded> {
-    let mut text = BufWriter::with_capacity(BUFFER_BYTES, Compressor::default());
+/// `level` is the feature level of the world that the records tell of.
+pub(super) fn encode(level: FeatureLevel, records: impl IntoIterator<Item = Record>) -> io::Result<Encoded> {
+    let mut text = BufWriter::with_capacity(BUFFER_BYTES, Compressor { level, ..Compressor::default() });
     for record in records {
         serde_json::to_writer(&mut text, &record)?;
         text.write_all(b"\n")?;
@@ -34,7 +36,7 @@ pub(super) fn encode(records: impl IntoIterator<Item = Record>) -> io::Result<En
     let compressor = text.into_inner()?;
     let mut bytes = match compressor.zstd {
         Some(zstd) => zstd.finish()?,
-        None => [header(PLAIN), compressor.plain].concat(),
+        None => [header(level, PLAIN), compressor.plain].concat(),
     };
     let (checksum, rest) = bytes.split_at_mut(CHECKSUM_BYTES);
     checksum.copy_from_slice(&xxh3_64(rest).to_le_bytes());
@@ -42,13 +44,14 @@ pub(super) fn encode(records: impl IntoIterator<Item = Record>) -> io::Result<En
 }
 
 /// The header, with zeros in place of the checksum.
-fn header(compression: u8) -> Vec<u8> {
-    [&[0; CHECKSUM_BYTES][..], &[FORMAT as u8, compression]].concat()
+fn header(level: FeatureLevel, compression: u8) -> Vec<u8> {
+    [&[0; CHECKSUM_BYTES][..], &[level.0, compression]].concat()
 }
 
 /// Collects text, and switches to zstd once there is enough of it.
 #[derive(Default)]
 struct Compressor {
+    level: FeatureLevel,
     plain: Vec<u8>,
     zstd: Option<zstd::Encoder<'static, Vec<u8>>>,
     length: usize,
@@ -58,7 +61,7 @@ impl Write for Compressor {
     fn write(&mut self, text: &[u8]) -> io::Result<usize> {
         self.length += text.len();
         if self.zstd.is_none() && self.length >= MIN_COMPRESSED_BYTES {
-            let mut zstd = zstd::Encoder::new(header(ZSTD), 1)?;
+            let mut zstd = zstd::Encoder::new(header(self.level, ZSTD), 1)?;
             if self.length < BUFFER_BYTES / 2 {
                 // Without the hint, zstd clears a window of half a megabyte for every small segment.
                 zstd.window_log(BUFFER_BYTES.ilog2())?;
@@ -126,9 +129,12 @@ mod tests {
     use super::*;
 
     fn encoded_ticks(count: u64) -> Bytes {
-        encode((0..count).map(|tick| Record::Resume { tick, seq: 0, max_objects: 0, rules: Rules::CURRENT }))
-            .unwrap()
-            .bytes
+        encode(
+            FeatureLevel::V1,
+            (0..count).map(|tick| Record::Resume { tick, seq: 0, max_objects: 0, rules: Rules::CURRENT }),
+        )
+        .unwrap()
+        .bytes
     }
 
     #[test]
@@ -136,6 +142,15 @@ mod tests {
         for count in [0, 1, 30, 600, 20_000] {
             let ticks = decode(&encoded_ticks(count)).unwrap().map(|record| record.unwrap().tick().unwrap());
             assert!(ticks.eq(0..count));
+        }
+    }
+
+    #[test]
+    fn the_format_is_the_feature_level_and_a_later_one_is_refused() {
+        for (level, count) in [(1, 1), (1, 600), (FORMAT as u8, 1), (FORMAT as u8, 600), (FORMAT as u8 + 1, 1)] {
+            let bytes = encode(FeatureLevel(level), (0..count).map(|_| Record::Closed)).unwrap().bytes;
+            assert_eq!(crate::store::feature_level_of(&bytes), FeatureLevel(level));
+            assert_eq!(decode(&bytes).err(), (level > FORMAT as u8).then_some(DecodeError::Newer(level.into())));
         }
     }
 

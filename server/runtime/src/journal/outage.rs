@@ -3,7 +3,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use spritecast_engine::Tuning;
+use spritecast_engine::{FeatureLevel, Tuning};
 use tokio::time::timeout;
 
 use super::{
@@ -27,7 +27,8 @@ impl JournalWriter {
             return Err(ended);
         }
         tracing::error!(world = %self.context.name, "{error}");
-        let stalled = self.context.listener.notify(StorageEvent::Stall(error)).await;
+        let outage = StoreError::Unavailable(error.cause());
+        let stalled = self.context.listener.notify(StorageEvent::Stall(outage.clone())).await;
         let mut queued = self.context.drain_queue();
         let mut rollback_tick = failed.changes_after.or_else(|| queued.iter().find_map(|batch| batch.changes_after));
 
@@ -38,13 +39,20 @@ impl JournalWriter {
             None => Err(Ended),
         };
         let was_stored_after_all = self.position > failed_position;
+        // A store that has only refused one segment still works, so the world goes on before the caller's next write.
+        let has_resumed = match (&error, &progress) {
+            (StoreError::Full(_), Ok(progress)) if rollback_tick.is_none() => self.resume(progress).await.is_ok(),
+            _ => false,
+        };
         failed.notify_waiters(if was_stored_after_all { &Ok(()) } else { &failure });
         for batch in &mut queued {
-            batch.notify_waiters(&failure);
+            batch.notify_waiters(&Err(outage.clone()));
         }
         drop((failed, queued));
 
-        self.wait_for_store(rollback_tick, progress?).await?;
+        if !has_resumed {
+            self.wait_for_store(rollback_tick, progress?).await?;
+        }
         tracing::info!(world = %self.context.name, "the world can be stored again, and goes on");
         Ok(())
     }
@@ -104,7 +112,8 @@ impl JournalWriter {
     /// Stores a resume record for the stalled world, and then lets the world run again.
     pub(super) async fn resume(&mut self, progress: &Progress) -> Result<(), StoreError> {
         let Tuning { max_objects, rules, .. } = self.context.storage.tuning;
-        self.append(encode([Record::Resume { tick: progress.tick, seq: progress.seq, max_objects, rules }])?).await?;
+        let record = Record::Resume { tick: progress.tick, seq: progress.seq, max_objects, rules };
+        self.append(encode(FeatureLevel::V1, [record])?, true).await?;
         self.wait_for_snapshot().await;
         // A requested snapshot may have been in one of the batches that were dropped.
         self.context.shared.is_snapshot_pending.store(false, Relaxed);

@@ -99,11 +99,12 @@ impl JournalRecorder {
     }
 
     /// Records a command that has just been applied.
-    pub fn record_command(&mut self, world: &World, command: Command) {
+    pub fn record_command(&mut self, world: &World, mut command: Command) {
+        command.omit_fields_above(world.feature_level());
         self.tick = world.current_tick();
         self.changed_since_progress = true;
         self.batch.changes_after.get_or_insert(self.tick);
-        self.batch.tick_limit = Some(tick_limit(world));
+        self.update_batch(world);
         self.batch.memory += command_memory(&command);
         self.batch.records.push(PendingRecord::Ready(Record::Command { tick: self.tick, command }));
     }
@@ -115,7 +116,7 @@ impl JournalRecorder {
         self.batch.changes_after = Some(self.tick);
         self.tick = world.current_tick();
         self.batch.begins_at = Some(self.tick);
-        self.batch.tick_limit = Some(tick_limit(world));
+        self.update_batch(world);
         self.batch.memory = world.memory();
         self.batch.records.push(PendingRecord::State { tick: self.tick, copy: Box::new(world.snapshot()) });
         self.shared.hash_time.set(Duration::ZERO);
@@ -142,7 +143,7 @@ impl JournalRecorder {
         };
         self.batch.records.push(record);
         self.batch.keeps_progress |= self.changed_since_progress;
-        self.batch.tick_limit = Some(tick_limit(world));
+        self.update_batch(world);
         self.batch.memory += OBJECT_BYTES;
         self.tick = world.current_tick();
         self.changed_since_progress = false;
@@ -208,7 +209,7 @@ impl JournalRecorder {
     fn record_snapshot(&mut self, world: &World, is_final: bool) {
         let progress = Progress::of(world);
         self.batch.records.push(PendingRecord::Ready(Record::Progress(progress.clone())));
-        self.batch.tick_limit = Some(tick_limit(world));
+        self.update_batch(world);
         let snapshot = PendingSnapshot { progress, copy: Box::new(world.snapshot()), is_final };
         self.batch.follow_up = Some(FollowUp::Snapshot(snapshot));
         self.shared.is_snapshot_pending.store(true, Relaxed);
@@ -216,6 +217,12 @@ impl JournalRecorder {
         self.changed_since_progress = false;
         self.work_since_snapshot = Duration::ZERO;
         self.flush();
+    }
+
+    /// Notes in the batch what follows from the world's state at its newest record.
+    fn update_batch(&mut self, world: &World) {
+        self.batch.tick_limit = Some(tick_limit(world));
+        self.batch.feature_level = world.feature_level();
     }
 
     fn has_unrecorded_progress(&self, world: &World) -> bool {

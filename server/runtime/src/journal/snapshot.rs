@@ -6,7 +6,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use spritecast_engine::spec::Name;
+use spritecast_engine::{FeatureLevel, spec::Name};
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::{
@@ -68,6 +68,7 @@ fn encode_snapshot(
     shared: &SharedState,
 ) -> Result<Bytes, StoreError> {
     let start = Instant::now();
+    let level = state.as_ref().map_or(FeatureLevel::V1, |state| state.copy.feature_level());
     let (mut head, mut tail) = (Vec::new(), None);
     if let Some(PendingSnapshot { progress, copy, is_final }) = state {
         let tick = progress.tick;
@@ -75,7 +76,7 @@ fn encode_snapshot(
         head.push(state_record(tick, *copy, max_objects));
         tail = is_final.then_some(Record::Closed);
     }
-    let bytes = encode(head.into_iter().chain(receipts.into_iter().map(Record::Receipt)).chain(tail))?.bytes;
+    let bytes = encode(level, head.into_iter().chain(receipts.into_iter().map(Record::Receipt)).chain(tail))?.bytes;
     shared.snapshot_time.set(start.elapsed());
     shared.snapshot_bytes.store(bytes.len(), Relaxed);
     Ok(bytes)

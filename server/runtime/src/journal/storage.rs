@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use spritecast_engine::{Tuning, spec::Name};
+use spritecast_engine::{FeatureLevel, Tuning, spec::Name};
 use tokio::task::spawn_blocking;
 
 use super::{encoding::encode, record::Record, timeout::with_timeout};
@@ -85,7 +85,9 @@ impl Storage {
         let receipts = self.receipts.of_world(name);
         let erased = async {
             if !receipts.is_empty() {
-                let bytes = spawn_blocking(|| encode(receipts.into_iter().map(Record::Receipt))).await??.bytes;
+                let bytes = spawn_blocking(|| encode(FeatureLevel::V1, receipts.into_iter().map(Record::Receipt)))
+                    .await??
+                    .bytes;
                 let info = SnapshotInfo { position: end, tick: 0, starts_generation: true };
                 with_timeout(bytes.len(), store.put_snapshot(info, bytes)).await?;
             }

@@ -132,22 +132,30 @@ impl JournalWriter {
         }
         records.extend(receipts.iter().map(|receipt| PendingRecord::Ready(Record::Receipt(Arc::clone(receipt)))));
         let (shared, max_objects) = (Arc::clone(&self.context.shared), self.context.storage.tuning.max_objects);
-        let encode_all = move || encode(records.into_iter().map(|record| record.into_record(max_objects, &shared)));
+        let level = batch.feature_level;
+        let encode_all =
+            move || encode(level, records.into_iter().map(|record| record.into_record(max_objects, &shared)));
         let is_small = batch.memory <= SMALL_BATCH_BYTES && batch.begins_at.is_none();
         let encoded = if is_small { encode_all() } else { tokio::task::spawn_blocking(encode_all).await? }?;
         if batch.is_only_progress() {
             return with_timeout(0, self.store.put_progress(self.position, encoded.bytes)).await;
         }
-        self.append(encoded).await?;
+        self.append(encoded, batch.is_deletion() || batch.changes_after.is_none()).await?;
         for receipt in receipts {
             self.context.storage.receipts.insert(&self.context.name, receipt);
         }
         Ok(())
     }
 
-    pub async fn append(&mut self, Encoded { bytes, text_length }: Encoded) -> Result<(), StoreError> {
+    /// A segment `is_essential` if it adds nothing to the world.
+    pub async fn append(
+        &mut self,
+        Encoded { bytes, text_length }: Encoded,
+        is_essential: bool,
+    ) -> Result<(), StoreError> {
         let (length, start) = (bytes.len(), Instant::now());
-        with_timeout(length, self.store.append(self.position, bytes)).await?;
+        let append = if is_essential { StoreWriter::append_essential } else { StoreWriter::append };
+        with_timeout(length, append(&*self.store, self.position, bytes)).await?;
         self.context.storage.metrics.record_commit(length, start.elapsed());
         self.position += 1;
         self.context.shared.segments_since_snapshot.fetch_add(1, Relaxed);
@@ -165,7 +173,7 @@ impl JournalWriter {
             self.start_snapshot(SnapshotInfo { position: self.position - 1, tick, starts_generation: true }, None)
                 .await;
         }
-        if matches!(batch.follow_up, Some(FollowUp::Erase)) {
+        if batch.is_deletion() {
             self.erase_world().await;
             batch.notify_waiters(&Ok(()));
             return Err(Ended);

@@ -6,7 +6,7 @@ use spritecast_graphics::{Font, PlacedBitmap, Sprite};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use crate::{
-    model::{Background, FieldRole, Object, Record, Script, Stamp, limits, opacity_byte},
+    model::{Background, FeatureLevel, FieldRole, Object, Record, Script, Stamp, limits, opacity_byte},
     store::{Store, check_limit},
 };
 
@@ -15,6 +15,7 @@ impl Store {
     pub fn put_sprite(&mut self, name: Name, sprite: Sprite) -> Result<bool, Error> {
         let created = !self.assets.sprites().contains_key(&name);
         check_limit(self.assets.sprites().len() + usize::from(created), limits::ASSETS, "sprites")?;
+        self.raise_feature_level(FeatureLevel::of_sprite(&sprite));
         let old = self.assets.set_sprite(&name, Some(sprite));
         if let Err(error) = self.redraw_where(|record| record.sprite() == Some(&name)) {
             self.assets.set_sprite(&name, old);
@@ -43,6 +44,7 @@ impl Store {
         if let Some(name) = patch.id.as_ref().map(|_| "id").or(unusable) {
             return Err(Error::invalid("a stamp is only a look and a place; leave this field out").at(name));
         }
+        self.raise_feature_level(FeatureLevel::of_write(&patch.fields));
         let mut object = Object::defaults().clone();
         patch.fields.into_iter().for_each(|field| field.assign(&mut object));
         let bitmap = self.assets.bitmap(&object.record, 0.0)?;

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use crate::{
-    model::{Age, Field, Object, Reason, ScriptStatus},
+    model::{Age, FeatureLevel, Field, Object, Reason, ScriptStatus},
     store::{Slot, Store, check_limit},
 };
 
@@ -100,6 +100,7 @@ impl Store {
         if object.record.remaining_tween_steps().iter().any(|step| fields.iter().any(|field| field.cancels(step))) {
             object.record.clear_tween();
         }
+        self.raise_feature_level(FeatureLevel::of_write(&fields));
         let mut starts_motion = false;
         for mut field in fields {
             match &mut field {

@@ -8,7 +8,7 @@ use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use super::transaction::OpError;
 use crate::{
-    model::{Age, Field, Op, OpKind, Patch, Resume, ResumedObject, Screen, Settings, limits},
+    model::{Age, FeatureLevel, Field, Op, OpKind, Patch, Resume, ResumedObject, Screen, Settings, limits},
     store::{Contact, Contacts, EventLog, Slot, Store, check_limit},
 };
 
@@ -22,6 +22,7 @@ impl Store {
     ) -> Result<(), Error> {
         check_limit(sprites.len().max(fonts.len()), limits::ASSETS, "sprites or fonts")?;
         for (name, sprite) in sprites {
+            self.raise_feature_level(FeatureLevel::of_sprite(&sprite));
             self.assets.set_sprite(&name, Some(sprite));
         }
         self.assets.set_all_fonts(fonts);

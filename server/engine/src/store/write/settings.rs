@@ -1,11 +1,21 @@
 //! Changes a world's settings, and the limits that the server puts on it.
 
 use crate::{
-    model::{Settings, Time},
+    model::{FeatureLevel, Settings, Time},
     store::Store,
 };
 
 impl Store {
+    /// Records that a feature of this level is used.
+    pub fn raise_feature_level(&mut self, level: FeatureLevel) {
+        self.feature_level = self.feature_level.max(level);
+    }
+
+    /// Goes back to the level from before a command that was refused.
+    pub fn reset_feature_level(&mut self, level: FeatureLevel) {
+        self.feature_level = level;
+    }
+
     /// Replaces the settings. The background must have passed `Assets::check_background`.
     pub fn set_settings(&mut self, settings: Settings) {
         let old_rate = self.time.rate;
