@@ -25,7 +25,7 @@ pub use commands::RandomCommands;
 pub use desktop::{Desktop, Window};
 pub use http::{Http, Reply};
 pub use nats::Nats;
-pub use picture::{encode_png, solid_png};
+pub use picture::{encode_png, noise_png, solid_png};
 pub use process::{Process, ProcessOutput, client_command, program_command, run, server_command};
 pub use server::Server;
 pub use viewer::{CODECS, Viewer, difference};

@@ -1,11 +1,23 @@
 //! A real `nats-server` with JetStream, on a free port.
 
-use std::{fs, net::TcpListener, process::Command};
+use std::{
+    env, fs,
+    io::{BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
+    process::Command,
+};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{http::Http, process::Process, wait::wait_for};
+use crate::{
+    http::Http,
+    process::Process,
+    wait::{TIMEOUT, wait_for},
+};
+
+/// Names another `nats-server` than the installed one.
+const PROGRAM: &str = "E2E_NATS";
 
 /// A running NATS server. Dropping it kills the process and removes its data.
 pub struct Nats {
@@ -59,14 +71,40 @@ impl Nats {
         (self.process, _, self.monitor) = launch(&self.folder, &self.settings, self.port.into());
     }
 
+    /// Kills the server, and starts it again with the same port and data, and with other settings.
+    pub fn restart_with(&mut self, settings: &str) {
+        self.settings = settings.into();
+        self.restart();
+    }
+
+    /// The server's version, as in `[2, 9, 10]`.
+    pub fn version(&self) -> Vec<u32> {
+        let report = self.monitor.read("/varz");
+        report["version"].as_str().expect("a version").split(['.', '-']).map_while(|part| part.parse().ok()).collect()
+    }
+
+    /// Sends a request as a client without a login, and returns the answer. It stores a message if a stream has the
+    /// subject, and calls JetStream if the subject starts with `$JS.API`.
+    pub fn request(&self, subject: &str, payload: impl AsRef<[u8]>) -> Value {
+        let (payload, mut socket) =
+            (payload.as_ref(), TcpStream::connect(("127.0.0.1", self.port)).expect("it listens"));
+        socket.set_read_timeout(Some(TIMEOUT)).expect("a timeout is set");
+        let inbox = format!("_INBOX.{}", fastrand::u64(..));
+        let head = format!("CONNECT {{}}\r\nSUB {inbox} 1\r\nPUB {subject} {inbox} {}\r\n", payload.len());
+        socket.write_all(&[head.as_bytes(), payload, b"\r\n"].concat()).expect("a request is sent");
+        let mut lines = BufReader::new(socket).lines().map(|line| line.expect("NATS answers"));
+        lines.find(|line| line.starts_with("MSG "));
+        serde_json::from_str(&lines.next().expect("an answer")).expect("the answer is JSON")
+    }
+
     /// The server's process, for signals and measurements.
     pub fn process(&self) -> &Process {
         &self.process
     }
 
-    /// The server's report on a JetStream stream: its `state`, and its `cluster` with the `leader`.
+    /// The server's report on a JetStream stream: its `config`, its `state`, and its `cluster` with the `leader`.
     pub fn stream(&self, name: &str) -> Value {
-        let report = self.monitor.read("/jsz?streams=true");
+        let report = self.monitor.read("/jsz?streams=true&config=true");
         let accounts = report["account_details"].as_array().into_iter().flatten();
         let mut streams = accounts.flat_map(|account| account["stream_detail"].as_array().into_iter().flatten());
         streams.find(|stream| stream["name"] == name).cloned().unwrap_or_default()
@@ -91,10 +129,12 @@ impl Nats {
 fn launch(folder: &TempDir, settings: &str, port: i32) -> (Process, u16, Http) {
     let (path, file) = (folder.path().display(), folder.path().join("nats.conf"));
     let own = format!("host: 127.0.0.1\nport: {port}\nhttp_port: -1\nports_file_dir: \"{path}\"");
-    fs::write(&file, format!("{own}\njetstream {{ store_dir: \"{path}\" }}\n{settings}\n")).expect("a file is written");
+    fs::write(&file, format!("{own}\n{settings}\n")).expect("a file is written");
     // Debian installs the program in a folder that only root's search path has.
-    let program = ["/usr/sbin/nats-server"].into_iter().find(|path| fs::exists(path).unwrap_or(false));
-    let mut process = Process::spawn(Command::new(program.unwrap_or("nats-server")).arg("-c").arg(&file));
+    let installed = ["/usr/sbin/nats-server"].into_iter().find(|path| fs::exists(path).unwrap_or(false));
+    let program = env::var_os(PROGRAM).unwrap_or(installed.unwrap_or("nats-server").into());
+    let mut process =
+        Process::spawn(Command::new(program).arg("-c").arg(&file).args(["-js", "-sd"]).arg(folder.path()));
     let ports: Value = wait_for("NATS to listen", || {
         assert!(process.is_running(), "NATS ended before it listened");
         serde_json::from_slice(&fs::read(folder.path().join(format!("nats-server_{}.ports", process.id()))).ok()?).ok()

@@ -4,27 +4,31 @@
 
 use std::{
     convert::Infallible,
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicU64, Ordering::SeqCst},
+    },
     time::{Duration, Instant},
 };
 
-use async_nats::jetstream::{context::PublishErrorKind, message::PublishMessage};
+use async_nats::jetstream::message::PublishMessage;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use serde::Serialize;
-use spritecast_engine::spec::Name;
+use spritecast_engine::{FeatureLevel, spec::Name};
 use spritecast_runtime::{ServiceError, limits::STORE_RETRY, lock};
 use tokio::{
-    sync::Notify,
+    sync::{Notify, watch},
     time::{sleep, timeout},
 };
 
 use crate::{
     limits::SUSPECT_TIMEOUT,
-    nats::{Nats, NatsError},
+    nats::{Nats, NatsError, Purpose, WriteError},
+    random::random_id,
     state::{
-        entry::{Assignment, Key, NodeId},
-        membership::Membership,
+        entry::{Assignment, GUARD_VALUE, Key, NodeId},
+        membership::{Membership, Placement},
     },
 };
 
@@ -32,6 +36,8 @@ use crate::{
 const WATCH_START_TIMEOUT: Duration = Duration::from_millis(1_500);
 /// This node's own renewals pass through its watch, so a watch that is silent for this long is broken.
 const WATCH_IDLE_TIMEOUT: Duration = SUSPECT_TIMEOUT;
+/// How long the copy may take to catch up with the bucket.
+const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(crate) struct LeaseBucket {
     nats: Arc<Nats>,
@@ -40,6 +46,9 @@ pub(crate) struct LeaseBucket {
     pending: Mutex<Vec<NodeId>>,
     changed: Notify,
     loaded: Notify,
+    loads: AtomicU64,
+    /// The revision up to which the watch has brought the copy, or 0 while there is no watch.
+    watched_revision: watch::Sender<u64>,
 }
 
 /// An entry as it is in the bucket. The default stands for a key of which the bucket has no record.
@@ -53,6 +62,11 @@ impl Entry {
     pub fn exists(&self) -> bool {
         !self.value.is_empty()
     }
+
+    /// The value of a world's entry.
+    pub fn assignment(&self) -> Option<Assignment> {
+        Assignment::decode(self.revision, &self.value)
+    }
 }
 
 impl LeaseBucket {
@@ -63,6 +77,8 @@ impl LeaseBucket {
             pending: Mutex::default(),
             changed: Notify::new(),
             loaded: Notify::new(),
+            loads: AtomicU64::new(0),
+            watched_revision: watch::Sender::new(0),
         }
     }
 
@@ -76,6 +92,25 @@ impl LeaseBucket {
         self.changed.notified().await;
     }
 
+    /// Waits until the copy was reloaded. Only one task may wait.
+    pub async fn reloaded(&self) {
+        self.loaded.notified().await;
+    }
+
+    /// How often the copy has been loaded. Each time it may be that of a new bucket, which lacks the stored worlds.
+    pub fn loads(&self) -> u64 {
+        self.loads.load(SeqCst)
+    }
+
+    /// Waits a short time for the copy to have every change that was made before this call, and says whether it has.
+    pub async fn catch_up(&self) -> bool {
+        let caught_up = async {
+            let newest = self.nats.request(self.nats.streams.leases.stream.get_info()).await.ok()?.state.last_sequence;
+            self.watched_revision.subscribe().wait_for(|&revision| revision >= newest).await.ok().map(drop)
+        };
+        matches!(timeout(CATCH_UP_TIMEOUT, caught_up).await, Ok(Some(())))
+    }
+
     /// Starts the task that keeps the copy up to date, and waits until the copy is complete.
     pub async fn start_watching(self: &Arc<Self>) {
         let bucket = Arc::clone(self);
@@ -83,6 +118,7 @@ impl LeaseBucket {
             loop {
                 let Err(error) = bucket.watch().await;
                 bucket.membership().set_watched(false);
+                bucket.watched_revision.send_replace(0);
                 tracing::debug!("reading the leases again: {error}");
                 sleep(STORE_RETRY).await;
             }
@@ -108,11 +144,20 @@ impl LeaseBucket {
             }
             if let Some(mut membership) = loading.take_if(|_| entry.seen_current || entry.revision >= newest) {
                 membership.set_watched(true);
-                *self.membership() = membership;
+                self.replace_copy(membership);
                 self.changed.notify_one();
                 self.loaded.notify_one();
             }
+            if loading.is_none() {
+                self.watched_revision.send_replace(entry.revision);
+            }
         }
+    }
+
+    fn replace_copy(&self, membership: Membership) {
+        let mut copy = self.membership();
+        *copy = membership;
+        self.loads.fetch_add(1, SeqCst);
     }
 
     fn apply(&self, key: &Key, revision: u64, value: &[u8]) {
@@ -133,14 +178,12 @@ impl LeaseBucket {
 
     /// Reads a world's assignment from the bucket itself.
     pub async fn read_assignment(&self, world: &Name) -> Result<Option<Assignment>, NatsError> {
-        let entry = self.read(&Key::World(world.clone())).await?;
-        Ok(Assignment::decode(entry.revision, &entry.value))
+        Ok(self.read(&Key::World(world.clone())).await?.assignment())
     }
 
-    /// A world's assignment from the copy. If the copy has none, the bucket is asked.
-    pub async fn cached_assignment(&self, world: &Name) -> Result<Option<Assignment>, NatsError> {
-        let cached = self.membership().assignment(world);
-        if cached.is_some() { Ok(cached) } else { self.read_assignment(world).await }
+    /// Reads a world's assignment from the bucket itself, if it still has the owner of `known`.
+    pub async fn confirm(&self, world: &Name, known: &Assignment) -> Result<Option<Assignment>, NatsError> {
+        Ok(self.read_assignment(world).await?.filter(|found| found.has_same_owner(known)))
     }
 
     /// Replaces the entry's `revision`, and returns the new one. `None` if the entry has another revision.
@@ -159,42 +202,85 @@ impl LeaseBucket {
         if value.is_empty() {
             message = message.header("KV-Operation", "DEL");
         }
-        match self.nats.publish(format!("{}{key}", self.nats.streams.leases.prefix), message).await? {
+        match self.nats.publish(format!("{}{key}", self.nats.streams.leases.prefix), message).await {
             Ok(new_revision) => {
                 self.apply(key, new_revision, &value);
                 Ok(Some(new_revision))
             }
-            Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(None),
-            Err(error) => Err(NatsError::new(error)),
+            Err(WriteError::Conflict) => Ok(None),
+            Err(error) => Err(error.into()),
         }
     }
 
-    /// Assigns a world to the least loaded node other than `excluded`. If the world's entry no longer has this
-    /// `revision`, another node was quicker, which is no error.
-    pub async fn assign(
-        &self,
-        world: &Name,
-        revision: u64,
-        incarnation: u64,
-        excluded: Option<NodeId>,
-    ) -> Result<(), ServiceError> {
-        let pending = self.choose_owner(excluded).ok_or(ServiceError::NoNode)?;
-        let assignment = Assignment { node: pending.node, incarnation, epoch: 0 };
-        self.write(&Key::World(world.clone()), revision, &assignment).await?;
+    /// Replaces the revision `assignment.epoch` of a world's entry, as [`Self::write`] does.
+    pub async fn write_assignment(&self, world: &Name, assignment: Assignment) -> Result<Option<u64>, NatsError> {
+        if let Some(guard) = assignment.guard().map(Key::Node) {
+            let mut entry = self.read(&guard).await?;
+            while !entry.exists() && self.write(&guard, entry.revision, &GUARD_VALUE).await?.is_none() {
+                entry = self.read(&guard).await?;
+            }
+        }
+        self.write(&Key::World(world.clone()), assignment.epoch, &assignment).await
+    }
+
+    /// Gives a world its first assignment. If its entry no longer has this `revision`, another node was quicker, which
+    /// is no error.
+    pub async fn assign_new(&self, world: &Name, revision: u64) -> Result<(), ServiceError> {
+        let pending = self.choose_owner(Placement::NEW_WORLD).ok_or(ServiceError::NoNode)?;
+        let room = self.nats.check_room(&self.nats.streams.lease_quota, 0, Purpose::Growth).await;
+        room.map_err(|error| match error {
+            WriteError::Full(_) => ServiceError::Store(error.into()),
+            other => NatsError::from(other).into(),
+        })?;
+        let (incarnation, level) = (random_id(), FeatureLevel::V1);
+        self.write_assignment(world, Assignment { node: pending.node, incarnation, level, epoch: revision }).await?;
         Ok(())
     }
 
-    fn choose_owner(&self, excluded: Option<NodeId>) -> Option<PendingAssignment<'_>> {
+    /// Takes a world from the owner of `previous`, and assigns it to another node. It is no error if another node was
+    /// quicker.
+    pub async fn reassign(&self, world: &Name, previous: &Assignment) -> Result<(), ServiceError> {
+        let Some(current) = self.confirm(world, previous).await? else { return Ok(()) };
+        let pending = self.choose_owner(Placement::after(&current)).ok_or_else(|| self.why_no_node(current.level))?;
+        self.write_assignment(world, Assignment { node: pending.node, ..current }).await?;
+        Ok(())
+    }
+
+    /// The error for a request whose world has had no owner that answers.
+    pub fn why_no_owner(&self, assignment: Option<Assignment>) -> ServiceError {
+        match assignment.map(|assignment| self.why_no_node(assignment.level)) {
+            Some(error @ ServiceError::NodesTooOld) => error,
+            _ => ServiceError::NoOwner,
+        }
+    }
+
+    fn why_no_node(&self, level: FeatureLevel) -> ServiceError {
+        let membership = self.membership();
+        let are_too_old = membership.can_place(FeatureLevel::V1) && !membership.can_place(level);
+        if are_too_old { ServiceError::NodesTooOld } else { ServiceError::NoNode }
+    }
+
+    fn choose_owner(&self, placement: Placement) -> Option<PendingAssignment<'_>> {
         let membership = self.membership();
         let mut pending = lock(&self.pending);
-        let node = membership.choose_owner(Instant::now(), excluded, &pending)?;
+        let node = membership.choose_owner(Instant::now(), placement, &pending)?;
         pending.push(node);
         Some(PendingAssignment { pending: &self.pending, node })
     }
 
-    /// Removes the record of a deletion from the bucket. After a failure the record stays, which costs only its space.
-    pub async fn purge_tombstone(&self, revision: u64) {
-        self.nats.delete_message(&self.nats.streams.leases.stream, revision).await.ok();
+    /// Removes the old records of deletions, and the guards of processes that are gone. What fails is left for the next
+    /// call.
+    pub async fn purge_needless_entries(&self) -> Result<(), NatsError> {
+        let tombstones = self.membership().purgeable_tombstones(Instant::now());
+        for (key, revision) in tombstones {
+            self.nats.delete_message(&self.nats.streams.leases.stream, revision).await?;
+            self.membership().mark_purged(&key, revision);
+        }
+        let guards = self.membership().needless_guards();
+        for (guard, revision) in guards {
+            self.delete(&Key::Node(guard), revision).await?;
+        }
+        Ok(())
     }
 }
 

@@ -15,11 +15,11 @@
 //!
 //! | modules | job |
 //! |---|---|
-//! | [`state`], `messages`, `nats` | state machines without I/O; what nodes send each other; the connections |
-//! | `rpc`, `bucket`, `store` | streams between nodes; the lease bucket; journals on JetStream |
-//! | `lease` | renews this node's lease |
+//! | `state`, `messages`, `nats` | the crate of state machines without I/O; what nodes send each other; the connections |
+//! | `rpc`, `bucket` | streams between nodes; the lease bucket |
+//! | `store`, `lease` | journals on JetStream; renews this node's lease |
 //! | `ownership` | runs the worlds that are assigned to this node |
-//! | `reconciler`, `forwarding`, `relay`, `listing` | failover; requests; viewers; the lists of nodes and worlds |
+//! | `reconciler`, `maintenance`, `forwarding`, `relay`, `listing` | failover; repairs; requests; viewers; the lists of nodes and worlds |
 //! | `node` | wires the rest together |
 
 mod backoff;
@@ -28,6 +28,7 @@ mod forwarding;
 mod lease;
 mod limits;
 mod listing;
+mod maintenance;
 mod messages;
 mod nats;
 mod node;
@@ -36,15 +37,14 @@ mod random;
 mod reconciler;
 mod relay;
 mod rpc;
-pub mod state;
 mod store;
-mod subject_name;
 
 pub use async_nats::ServerAddr;
+use spritecast_cluster_state::{self as state, subject_name};
 
 pub use self::{
     forwarding::{ForwardOptions, RequestBody, RequestForwarder, RequestHandler},
-    limits::BODY_PART_BYTES,
+    limits::{BODY_PART_BYTES, MIN_STORE_BYTES},
     messages::{ForwardedRequest, Headers},
     nats::NatsConfig,
     node::{Cluster, LocalServer, PendingNode},

@@ -1,22 +1,13 @@
-//! The limits and timeouts of a cluster.
+//! The limits and timeouts of a cluster, apart from those that its state machines define.
 
 use std::time::Duration;
 
-/// How often a node renews its lease.
-pub const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
-/// How long a lease is valid for its holder, from the moment when a renewal was sent.
-pub const LEASE_DURATION: Duration = Duration::from_millis(4_800);
-/// A node whose last renewal was seen this long ago is suspected to have failed, and gets no more worlds.
-pub const SUSPECT_TIMEOUT: Duration = Duration::from_millis(2_500);
-/// A node whose last renewal was seen this long ago loses its lease. It exceeds [`LEASE_DURATION`], so that the holder
-/// has stopped by then even if the two clocks run at slightly different rates.
-pub const LEASE_EXPIRY: Duration = Duration::from_secs(5);
-/// How long writes in flight get to finish before their world is handed over.
-pub const DRAIN_TIMEOUT: Duration = Duration::from_millis(300);
+pub use spritecast_cluster_state::limits::{NATS_TIMEOUT, RENEWAL_INTERVAL, SUSPECT_TIMEOUT};
+
+/// How long a node that leaves may take to hand its worlds over. Those that are left then move as after a crash.
+pub const HANDOVER_TIMEOUT: Duration = Duration::from_secs(15);
 /// The most worlds that a node recovers at once, and the most that it assigns at once.
 pub const CONCURRENT_MOVES: usize = 32;
-/// How long NATS may take to answer.
-pub const NATS_TIMEOUT: Duration = Duration::from_secs(4);
 /// How long JetStream may take to be ready when a node starts.
 pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
 /// The least `max_payload` that NATS has to allow.
@@ -25,10 +16,29 @@ pub const REQUIRED_MAX_PAYLOAD: usize = 1_000_000;
 pub const JOURNAL_MESSAGE_BYTES: usize = 512 << 10;
 /// A segment or a snapshot of more bytes goes to the object store.
 pub const INLINE_BYTES: usize = 64 << 10;
+/// The most bytes in one message of a blob.
+pub const BLOB_CHUNK_BYTES: usize = 128 << 10;
+/// The most bytes that the streams may hold together, unless `--nats-max-bytes` says otherwise.
+pub const DEFAULT_STORE_BYTES: u64 = 16 << 30;
+/// The least that `--nats-max-bytes` may be.
+pub const MIN_STORE_BYTES: usize = 4 << 20;
+/// The most bytes of the lease bucket, which are enough for some 300,000 worlds.
+pub const LEASE_BUCKET_BYTES: u64 = 64 << 20;
+/// How often the streams and the lease bucket are checked, and needless blobs are looked for.
+pub const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(60);
+/// How long after a node has taken a world over it looks for needless blobs. Other worlds may be moving too.
+pub const COLLECTION_DELAY: Duration = Duration::from_secs(1);
+/// An upload that has not grown for this long has failed, or its node has lost its lease.
+pub const ABANDONED_UPLOAD_WAIT: Duration = Duration::from_secs(10);
 /// A node that has this many RPC streams open accepts no more.
 pub const RPC_STREAMS: usize = 65_536;
 /// The most messages of one RPC stream that have been sent and not yet read.
 pub const RPC_WINDOW: u32 = 16;
+/// The most bytes of large messages that are on their way to one node, over all streams. NATS drops the connection of a
+/// node for which more than its `max_pending` waits, 64 MB by default.
+pub const RPC_PEER_WINDOW_BYTES: usize = 5 << 20;
+/// A message between nodes is large from this size on. A smaller one never waits behind those of other streams.
+pub const RPC_LARGE_BYTES: usize = 8 << 10;
 /// An RPC stream breaks when its peer has been silent for this long.
 pub const RPC_IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 /// The most bytes of an HTTP body in one message between nodes.

@@ -1,12 +1,16 @@
 //! The lists that cover the whole cluster: its nodes, and the statuses of its worlds.
 
-use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use futures_util::future::join_all;
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::spec::Name;
 use spritecast_runtime::{NodeStatus, ServiceError, WorldRegistry, limits::OWNER_WAIT};
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use crate::{
     backoff::Backoff,
@@ -17,6 +21,7 @@ use crate::{
     ownership::OwnedWorlds,
     rpc::{RpcEndpoint, RpcError, RpcStream},
     state::{entry::NodeId, membership::Member},
+    store::Catalog,
 };
 
 /// The most statuses in one message.
@@ -27,6 +32,7 @@ pub(crate) struct Listing {
     pub nats: Arc<Nats>,
     pub term: CurrentTerm,
     pub bucket: Arc<LeaseBucket>,
+    pub catalog: Catalog,
     pub endpoint: Arc<RpcEndpoint>,
     pub local: Arc<LocalStatuses>,
 }
@@ -52,32 +58,57 @@ impl Listing {
 
     /// The statuses of the `wanted` worlds, in order of name. The call fails rather than leave a world out.
     pub async fn worlds(&self, wanted: &(dyn Fn(&Name) -> bool + Sync)) -> Result<Vec<Box<RawValue>>, ServiceError> {
-        let deadline = Instant::now() + OWNER_WAIT;
-        let mut backoff = Backoff::new();
-        while Instant::now() < deadline {
-            self.nats.check_connected()?;
-            let mut found = self.fetch_from_all_nodes().await;
-            if self.bucket.membership().worlds().all(|world| !wanted(world) || found.contains_key(world)) {
-                found.retain(|world, _| wanted(world));
+        self.nats.check_connected()?;
+        let mut missing = Vec::new();
+        let gathered = timeout(OWNER_WAIT, self.gather(wanted, &mut missing)).await;
+        gathered.unwrap_or_else(|_| {
+            let newest = {
+                let membership = self.bucket.membership();
+                missing
+                    .iter()
+                    .filter_map(|world| membership.assignment(world))
+                    .max_by_key(|assignment| assignment.level)
+            };
+            Err(self.bucket.why_no_owner(newest))
+        })
+    }
+
+    /// Asks the owners of the `wanted` worlds, until none is `missing`. No other node can delay the list.
+    async fn gather(
+        &self,
+        wanted: &(dyn Fn(&Name) -> bool + Sync),
+        missing: &mut Vec<Name>,
+    ) -> Result<Vec<Box<RawValue>>, ServiceError> {
+        let load = self.catalog.complete_copy().await?;
+        // A copy of the bucket that lags may lack a world whose creation has been answered, and any node may own that.
+        let mut nodes = if self.bucket.catch_up().await { BTreeSet::new() } else { self.possible_owners() };
+        missing.extend(self.bucket.membership().worlds().filter(|world| wanted(world)).cloned());
+        let (mut found, mut backoff) = (BTreeMap::new(), Backoff::new());
+        nodes.extend(self.owners_of(missing));
+        loop {
+            let answers = join_all(nodes.into_iter().map(|node| self.fetch_from(node))).await;
+            found.extend(answers.into_iter().flatten().flatten().filter(|(world, _)| wanted(world)));
+            missing.retain(|world| !found.contains_key(world) && self.bucket.membership().assignment(world).is_some());
+            if self.bucket.loads() != load {
+                return Err(ServiceError::NoOwner);
+            } else if missing.is_empty() {
                 return Ok(found.into_values().flatten().collect());
             }
             backoff.wait().await;
+            self.nats.check_connected()?;
+            nodes = self.owners_of(missing);
         }
-        Err(ServiceError::NoOwner)
     }
 
-    /// Asks every node that can own a world, since this node may not yet know of a world whose creation has been
-    /// answered. A node that does not answer in time is left out.
-    async fn fetch_from_all_nodes(&self) -> BTreeMap<Name, Option<Box<RawValue>>> {
-        let nodes: Vec<_> =
-            self.bucket.membership().members().filter(|(_, member)| !member.info.relay).map(|(node, _)| node).collect();
-        let mut found = BTreeMap::new();
-        for answer in join_all(nodes.into_iter().map(|node| timeout(OWNER_WAIT, self.fetch_from(node)))).await {
-            if let Ok(Ok(statuses)) = answer {
-                found.extend(statuses);
-            }
-        }
-        found
+    fn possible_owners(&self) -> BTreeSet<NodeId> {
+        self.bucket.membership().members().filter(|(_, member)| !member.info.relay).map(|(node, _)| node).collect()
+    }
+
+    /// The owners of these worlds that are still members.
+    fn owners_of(&self, worlds: &[Name]) -> BTreeSet<NodeId> {
+        let (possible, membership) = (self.possible_owners(), self.bucket.membership());
+        let owners = worlds.iter().filter_map(|world| Some(membership.assignment(world)?.node));
+        owners.filter(|node| possible.contains(node)).collect()
     }
 
     async fn fetch_from(&self, node: NodeId) -> Result<WorldStatuses, RpcError> {

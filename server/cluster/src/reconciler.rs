@@ -1,7 +1,7 @@
 //! The task that acts on changes of the lease bucket.
 //!
 //! Every node starts the worlds that are assigned to it, and breaks its streams to nodes that have failed. One node
-//! also revokes expired leases, assigns their worlds to other nodes, and purges old tombstones.
+//! also revokes expired leases, and assigns their worlds to other nodes.
 
 use std::{
     sync::Arc,
@@ -45,16 +45,9 @@ impl Reconciler {
             timeout(POLL_INTERVAL, self.bucket.changed()).await.ok();
             self.accept_assignments();
             self.disconnect_failed_nodes(&mut detector);
-            let is_reconciler = self.is_reconciler();
-            if is_reconciler {
+            if self.is_reconciler() {
                 self.revoke_expired_leases().await;
                 self.reassign_orphans().await;
-            }
-            let tombstones = self.bucket.membership().expire_tombstones(Instant::now());
-            if is_reconciler {
-                for revision in tombstones {
-                    self.bucket.purge_tombstone(revision).await;
-                }
             }
             sleep(DEBOUNCE).await;
         }
@@ -92,10 +85,9 @@ impl Reconciler {
     async fn reassign_orphans(&self) {
         let departed = self.bucket.membership().departed_owners();
         for node in departed {
+            let orphans = self.bucket.membership().orphans_of(Instant::now(), node);
             // A copy that has just been loaded may lack a node that does have a lease.
-            let is_confirmed = self.bucket.read(&Key::Node(node)).await.is_ok_and(|entry| !entry.exists());
-            if is_confirmed {
-                let orphans = self.bucket.membership().assignments_of(node);
+            if !orphans.is_empty() && self.bucket.read(&Key::Node(node)).await.is_ok_and(|entry| !entry.exists()) {
                 let reassign = |(world, assignment)| self.reassign(world, assignment);
                 stream::iter(orphans).for_each_concurrent(CONCURRENT_MOVES, reassign).await;
             }
@@ -103,7 +95,7 @@ impl Reconciler {
     }
 
     async fn reassign(&self, world: Name, assignment: Assignment) {
-        match self.bucket.assign(&world, assignment.epoch, assignment.incarnation, None).await {
+        match self.bucket.reassign(&world, &assignment).await {
             Ok(()) | Err(ServiceError::NoNode) => {}
             Err(error) => tracing::debug!(%world, "the world has no owner yet: {error}"),
         }

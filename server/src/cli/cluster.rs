@@ -7,10 +7,11 @@ use clap::{
     builder::{BoolishValueParser, TypedValueParser},
     error::ErrorKind,
 };
-use spritecast_cluster::{NatsConfig, PendingNode, ServerAddr};
+use spritecast_cluster::{MIN_STORE_BYTES, NatsConfig, PendingNode, ServerAddr};
 use spritecast_engine::spec::Name;
 
 use super::Failure;
+use crate::limits::parse_size;
 
 /// The flags about a cluster.
 #[derive(Clone, clap::Args)]
@@ -27,6 +28,9 @@ pub(super) struct ClusterFlags {
     #[arg(long, env = "SPRITECAST_NATS_REPLICAS", value_name = "N", requires = "nats")]
     #[arg(value_parser = clap::value_parser!(u8).range(1..=5))]
     nats_replicas: Option<u8>,
+    /// The most that the cluster stores in JetStream [default: as it is; at first up to 16GiB]
+    #[arg(long, env = "SPRITECAST_NATS_MAX_BYTES", value_name = "SIZE", requires = "nats", value_parser = parse_max_bytes)]
+    nats_max_bytes: Option<usize>,
     /// What the cluster calls this server [default: HOSTNAME-PORT]
     #[arg(long, env = "SPRITECAST_NODE", value_name = "NAME", requires = "nats")]
     node: Option<Name>,
@@ -38,12 +42,26 @@ pub(super) struct ClusterFlags {
 impl ClusterFlags {
     /// Connects to NATS, for a server that listens on `address`.
     pub async fn connect(self, address: SocketAddr) -> Result<PendingNode, Failure> {
-        let config = NatsConfig { servers: self.nats, credentials: self.nats_creds, replicas: self.nats_replicas };
+        let config = NatsConfig {
+            servers: self.nats,
+            credentials: self.nats_creds,
+            replicas: self.nats_replicas,
+            max_bytes: self.nats_max_bytes,
+        };
         PendingNode::connect(&config, self.node, address, self.relay).await
     }
 
     pub fn is_set(&self) -> bool {
         !self.nats.is_empty()
+    }
+}
+
+fn parse_max_bytes(text: &str) -> Result<usize, String> {
+    match parse_size(text)? {
+        bytes if bytes < MIN_STORE_BYTES => {
+            Err(format!("that is too little; give {}MiB or more", MIN_STORE_BYTES >> 20))
+        }
+        bytes => Ok(bytes),
     }
 }
 

@@ -95,7 +95,8 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
         format!("cannot listen on {address}: {error}; choose another address or port with --listen")
     })?;
 
-    let (server, serves_scene) = if flags.cluster.is_set() {
+    let is_node = flags.cluster.is_set();
+    let (server, serves_scene) = if is_node {
         let node = tokio::select! {
             node = flags.cluster.connect(listeners.address()) => node?,
             () = &mut stop => return Ok(()),
@@ -112,6 +113,8 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
         tracing::info!("serving the worlds of the other nodes");
     } else if serves_scene {
         tracing::info!("serving {} as the world {MAIN}", flags.scene);
+    } else if is_node {
+        tracing::info!("serving the stored worlds of the cluster, which win over the scene {}", flags.scene);
     } else {
         tracing::info!("serving the stored world {MAIN}, which wins over the scene {}", flags.scene);
     }

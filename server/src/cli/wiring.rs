@@ -73,14 +73,14 @@ impl Wiring {
         Server { app, worlds, cluster: None }
     }
 
-    /// A server that has joined a cluster. It creates the world `main` unless the cluster has one, and says if it did.
+    /// A server that has joined a cluster. It creates the world `main` if the cluster is new, and says if it did.
     pub async fn cluster_node(
         &self,
         access: Arc<Access>,
         node: PendingNode,
         main: Option<Box<World>>,
     ) -> Result<(Server, bool), Failure> {
-        let storage = self.storage(node.store(), usize::MAX);
+        let storage = self.storage(node.store(), node.journal_limit());
         let Server { app, worlds, .. } = self.server(access, Some(Arc::clone(&storage)), Some(node.name().clone()));
         let local = LocalServer {
             worlds: Arc::clone(&worlds),

@@ -1,6 +1,6 @@
-//! A NATS server that requires TLS and credentials.
+//! NATS servers that require TLS and credentials.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, net::TcpListener, path::Path, process::Command};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use nkeys::KeyPair;
@@ -83,5 +83,45 @@ fn nodes_log_in_with_credentials_over_tls() {
     ] {
         let finished = run(&mut call(credentials, trusted)).expect(1);
         assert!(finished.stderr.contains(words), "{finished:#?}");
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn the_sample_configuration_serves_only_those_who_have_its_password() {
+    let folder = tempfile::tempdir().unwrap();
+    certificate(folder.path(), "nats");
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    let mut sample = include_str!("../../../docs/nats.conf")
+        .replace("/etc/nats/ca.pem", &path("nats.pem"))
+        .replace("/etc/nats/cert.pem", &path("nats.pem"))
+        .replace("/etc/nats/key.pem", &path("nats.key"))
+        .replace("store_dir:", "# store_dir:");
+    if Nats::start().version() < vec![2, 10] {
+        sample = sample.replace("sync_interval:", "# sync_interval:");
+    }
+    let sockets = [1, 2, 3].map(|number| (number, TcpListener::bind("127.0.0.1:0").unwrap()));
+    for (number, socket) in &sockets {
+        sample = sample.replace(&format!("nats{number}:6222"), &socket.local_addr().unwrap().to_string());
+    }
+    let servers = sockets.map(|(number, socket)| {
+        let own = sample.replace("0.0.0.0:6222", &socket.local_addr().unwrap().to_string());
+        drop(socket);
+        Nats::with(&own.replace("server_name: nats1", &format!("server_name: nats{number}")))
+    });
+    let call = |login: &str| {
+        let urls = servers.each_ref().map(|nats| nats.url().replace("nats://", &format!("tls://{login}")));
+        let mut command = server_command();
+        command
+            .args(["empty", "--listen", "127.0.0.1:0", "--nats", &urls.join(",")])
+            .env("SSL_CERT_FILE", path("nats.pem"));
+        command
+    };
+
+    Server::spawn(&mut call("spritecast:NODE_PASSWORD@")).put("objects/a", json!({})).expect(201);
+    assert_eq!(servers[0].stream(super::JOURNAL)["config"]["num_replicas"], 3);
+    for login in ["", "spritecast:wrong@", "route:ROUTE_PASSWORD@"] {
+        let finished = run(&mut call(login)).expect(1);
+        assert!(finished.stderr.contains("password in the URL"), "{finished:#?}");
     }
 }

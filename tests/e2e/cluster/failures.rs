@@ -181,3 +181,16 @@ fn the_cluster_outlives_one_of_three_nats_servers() {
     let survivor = kill_owner(&mut nodes, &traffic, 0);
     assert!(traffic.check(&nodes[survivor]) >= 2);
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_list_of_worlds_does_not_wait_for_a_hung_node_that_owns_none() {
+    let nats = Nats::start();
+    let [_owner, hung, asked] = three_nodes(&nats);
+    hung.process().signal("STOP");
+    // Each list that waited for the node would take more than half of its lease.
+    for _ in 0..4 {
+        assert_eq!(asked.read("/v1/worlds")["worlds"][0]["name"], "main");
+    }
+    assert!(node_names(&asked).contains("b"), "the lists came only after the node had lost its lease");
+}

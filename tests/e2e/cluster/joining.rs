@@ -3,7 +3,7 @@
 use std::{net::TcpListener, thread};
 
 use serde_json::json;
-use spritecast_tests::{Nats, ProcessOutput, Server, run, server_command};
+use spritecast_tests::{Nats, ProcessOutput, Server, run, server_command, wait_until};
 
 use super::{node, node_names, owner};
 
@@ -22,6 +22,7 @@ fn flags_that_do_not_go_together_are_a_wrong_call() {
         (&["--nats", &url.replace("nats:", "http:")], "write one as in nats://"),
         (&["--nats", &url, "--node", "a/b"], "--node"),
         (&["--nats", &(url.replace("//", "//user:hunter2@") + "x")], "write one as in nats://"),
+        (&["--nats", &url, "--nats-max-bytes", "1MB"], "4MiB or more"),
         (&["--relay"], "--nats"),
         (&["--node", "a"], "--nats"),
         (&["--nats-creds", "file"], "--nats"),
@@ -89,4 +90,27 @@ fn nodes_that_start_together_agree_on_one_main() {
     });
     let owners = nodes.each_ref().map(|node| node.status()["node"].clone());
     assert!(owners.iter().all(|owner| *owner == owners[0]), "{owners:?}");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_deleted_main_does_not_come_back_with_the_next_node() {
+    let nats = Nats::start();
+    let mut first = node(&nats.url(), "a", &[]);
+    first.delete("").expect(204);
+    wait_until("its assignment to go", || first.read("/v1/nodes")["nodes"][0]["worlds"] == 0);
+    node(&nats.url(), "b", &[]).stop("TERM").expect(0);
+    first.get("").expect(404);
+    first.stop("TERM").expect(0);
+    first.restart();
+    first.get("").expect(404);
+    first.put("", json!({})).expect(201);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_node_warns_of_a_nats_that_can_lose_data_in_a_crash() {
+    let nats = Nats::start();
+    let log = node(&nats.url(), "a", &[]).stop("TERM").stderr;
+    assert_eq!(log.contains("upgrade it to 2.10.23 or later"), nats.version() < vec![2, 10, 23], "{log}");
 }

@@ -5,8 +5,10 @@ mod failures;
 mod handover;
 mod joining;
 mod large;
+mod losses;
 mod relays;
 mod routing;
+mod space;
 mod traffic;
 
 use std::collections::BTreeSet;
@@ -15,6 +17,7 @@ use serde_json::Value;
 use spritecast_tests::{Http, Nats, Server, wait_for};
 
 const JOURNAL: &str = "spritecast_journal";
+const LEASES: &str = "KV_spritecast_leases";
 const BLOBS: &str = "OBJ_spritecast_blobs";
 
 /// A node, whose `main` is empty and paused if it is the first.

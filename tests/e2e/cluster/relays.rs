@@ -1,8 +1,10 @@
 //! A view crosses the network once for each node.
 
+use std::{thread::sleep, time::Duration};
+
 use serde_json::json;
 use spritecast_client::{Codec, WorldRect};
-use spritecast_tests::{CODECS, Nats, Server, Viewer, encode_png};
+use spritecast_tests::{CODECS, Nats, Server, Viewer, encode_png, noise_png, wait_until};
 
 use super::node;
 
@@ -79,4 +81,27 @@ fn a_view_that_scrolls_does_not_fetch_its_images_at_every_step() {
     viewer.expect(&owner.get("frame.png?view=29,0,100,100").picture());
     let sent = nats.bytes_from("a") - before;
     assert!(sent < 4 * file.len() as u64, "{sent} bytes");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_relay_that_hangs_is_sent_only_a_window_of_bytes_for_all_its_views() {
+    let nats = Nats::start();
+    let [owner, relay] = [("a", &[][..]), ("r", &["--relay"])].map(|(name, flags)| node(&nats.url(), name, flags));
+    owner.send("PUT", "sprites/noise", noise_png(700)).expect(201);
+    let view = |x| Viewer::with(&relay, |options| options.codec(Codec::Sprites).view(WorldRect::new(x, 0, 50, 50)));
+    let mut viewers = [0, 1, 2, 3, 4, 5].map(view);
+
+    relay.process().signal("STOP");
+    let before = nats.bytes_from("a");
+    owner.put("objects/noise", json!({ "sprite": "noise" })).expect(201);
+    wait_until("the window to fill", || nats.bytes_from("a") - before > 4 << 20);
+    sleep(Duration::from_secs(1));
+    let sent = nats.bytes_from("a") - before;
+    assert!(sent < 6 << 20, "{sent} bytes wait for the relay");
+
+    relay.process().signal("CONT");
+    let tick = owner.step(1)["tick"].as_u64().unwrap();
+    viewers.iter_mut().for_each(|viewer| viewer.wait_for_tick(tick));
+    viewers[0].expect(&owner.get("frame.png?view=0,0,50,50").expect(200).picture());
 }

@@ -55,7 +55,7 @@ impl RequestExecutor {
         let response = self.handler.handle(request, body()).await;
         // What a write has stored is true whoever owns the world by now. A read or a refusal may be out of date.
         let is_final = request.is_write() && !response.status().is_client_error();
-        (is_final || owned.is_authoritative()).then_some(response)
+        (is_final || self.owned.may_answer(&owned).await).then_some(response)
     }
 
     /// Has the handler refuse a request for a world without an assignment, since only the handler knows which of the

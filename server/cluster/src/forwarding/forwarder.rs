@@ -19,9 +19,9 @@ use crate::{
     bucket::LeaseBucket,
     messages::{ForwardedRequest, HttpMessage, RpcCall},
     nats::Nats,
-    random::random_id,
     rpc::{RpcEndpoint, RpcError, RpcStream},
     state::entry::Key,
+    store::Catalog,
 };
 
 /// Takes requests to the owners of their worlds. The [`super::RequestHandler`] of the owner answers them.
@@ -48,6 +48,7 @@ pub struct ForwardOptions {
 pub(crate) struct Forwarder {
     pub nats: Arc<Nats>,
     pub bucket: Arc<LeaseBucket>,
+    pub catalog: Catalog,
     pub endpoint: Arc<RpcEndpoint>,
     pub executor: Arc<RequestExecutor>,
 }
@@ -63,7 +64,7 @@ impl Forwarder {
         let world = &request.world;
         let deadline = Instant::now() + OWNER_WAIT + options.extra_wait;
         let mut backoff = Backoff::new();
-        let mut assignment = self.bucket.cached_assignment(world).await?;
+        let mut assignment = self.catalog.cached_assignment(world).await?;
         loop {
             let owner = assignment.map(|assignment| assignment.node.process);
             let is_local = owner == Some(self.endpoint.process());
@@ -84,9 +85,9 @@ impl Forwarder {
                 return Ok((assignment.map(|assignment| assignment.incarnation), response));
             }
             if matches!(body, RequestBody::Consumed) || Instant::now() >= deadline {
-                return Err(ServiceError::NoOwner);
+                return Err(self.bucket.why_no_owner(assignment));
             }
-            let latest = self.bucket.read_assignment(world).await?;
+            let latest = self.catalog.assignment(world).await?;
             if latest == assignment {
                 backoff.wait().await;
             }
@@ -97,7 +98,7 @@ impl Forwarder {
     /// Gives a world its first assignment, unless another request has done so.
     async fn assign_new_world(&self, world: &Name) -> Result<(), ServiceError> {
         let entry = self.bucket.read(&Key::World(world.clone())).await?;
-        if entry.exists() { Ok(()) } else { self.bucket.assign(world, entry.revision, random_id(), None).await }
+        if entry.exists() { Ok(()) } else { self.bucket.assign_new(world, entry.revision).await }
     }
 
     /// Runs the request on another node. `None` if it has certainly changed nothing, and the owner has to be looked up

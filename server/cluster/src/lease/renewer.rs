@@ -127,7 +127,7 @@ impl Driver {
                 }
             }
             Action::Repair => {
-                self.nats.repair_streams().await;
+                self.nats.provision().await?;
                 Message::RepairEnded
             }
         })

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use spritecast_engine::spec::Name;
+use spritecast_engine::{FeatureLevel, spec::Name};
 use spritecast_runtime::{WorldRegistry, journal::Storage, limits::cores, memory::Priority};
 
 use crate::{limits::RENEWAL_INTERVAL, state::entry::NodeInfo};
@@ -40,6 +40,7 @@ impl NodeReporter {
             is_short_of_memory: budget.available(Priority::Essential) < budget.limit() / 4,
             viewers: self.worlds.viewer_count(),
             load,
+            level: FeatureLevel::LATEST,
         }
     }
 }

@@ -25,6 +25,8 @@ pub struct NatsConfig {
     pub credentials: Option<PathBuf>,
     /// How many copies JetStream keeps, if this node is the one to create the streams.
     pub replicas: Option<u8>,
+    /// The most bytes of the streams together. Without it, the limits stay as they are, or follow from JetStream's room.
+    pub max_bytes: Option<usize>,
 }
 
 impl NatsConfig {

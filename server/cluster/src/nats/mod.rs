@@ -2,6 +2,8 @@
 
 mod connect;
 mod error;
+mod provision;
+mod quota;
 mod streams;
 
 use std::{
@@ -13,24 +15,35 @@ use std::{
 use async_nats::{
     Client,
     connection::State,
-    jetstream::{Context, ContextBuilder, context::PublishError, message::PublishMessage, stream::Stream},
+    jetstream::{
+        Context, ContextBuilder, ErrorCode,
+        message::PublishMessage,
+        stream::{DeleteMessageErrorKind, Stream},
+    },
 };
+use bytes::Bytes;
+use futures_util::TryStreamExt;
 use spritecast_engine::spec::Name;
 use tokio::{select, time::sleep};
 
 pub use self::connect::NatsConfig;
 use self::{
     connect::{RETRY_DELAY, STARTUP_GRACE, connect},
-    streams::{OpenError, Streams},
+    provision::{ProvisionError, Provisioner},
+    streams::Streams,
 };
 pub(crate) use self::{
-    error::{JoinError, NatsError},
+    error::{JoinError, NatsError, WriteError},
+    quota::{Purpose, Quota},
     streams::{BLOB_STORE, JOURNAL_PREFIX},
 };
 use crate::limits::{NATS_TIMEOUT, REQUIRED_MAX_PAYLOAD, STARTUP_TIMEOUT};
 
 /// How often a request that waits checks whether its connection still stands.
 const CONNECTION_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+
+/// The first version of NATS that is not known to lose a stream when its processes are killed (nats-server#6888).
+const CRASH_SAFE_VERSION: [i64; 3] = [2, 10, 23];
 
 pub(crate) struct Nats {
     /// The servers' hosts and ports without passwords, for error messages.
@@ -41,7 +54,7 @@ pub(crate) struct Nats {
     /// JetStream has a connection of its own, so that a renewal of the lease never waits behind frames.
     jetstream_client: Client,
     jetstream: Context,
-    replicas: Option<usize>,
+    provisioner: Provisioner,
 }
 
 impl Nats {
@@ -54,26 +67,35 @@ impl Nats {
             return Err(JoinError::SmallMessages(servers, jetstream_client.max_payload()));
         }
         let jetstream = ContextBuilder::new().timeout(NATS_TIMEOUT).build(jetstream_client.clone());
-        let replicas = config.replicas.map(usize::from);
+        let provisioner = Provisioner { jetstream: jetstream.clone(), replicas: config.replicas.map(usize::from) };
         let start = Instant::now();
-        loop {
-            match Streams::open(&jetstream, replicas).await {
-                Ok(streams) => return Ok(Self { servers, streams, rpc_client, jetstream_client, jetstream, replicas }),
-                Err(OpenError::NoJetStreamForAccount) => return Err(JoinError::NoJetStream(servers)),
-                Err(_) if start.elapsed() > STARTUP_GRACE && !jetstream_client.server_info().jetstream => {
-                    return Err(JoinError::NoJetStream(servers));
-                }
-                Err(OpenError::Other(NatsError(cause))) if start.elapsed() > STARTUP_TIMEOUT => {
-                    return Err(JoinError::NotReady(servers, cause));
-                }
-                Err(_) => sleep(RETRY_DELAY).await,
+        let streams = loop {
+            let error = match provisioner.run(config.max_bytes.map(|bytes| bytes as u64)).await {
+                Ok(_) => match Streams::open(&jetstream).await {
+                    Ok(streams) => break streams,
+                    Err(error) => ProvisionError::Unreachable(error),
+                },
+                Err(error) => error,
+            };
+            let is_late = start.elapsed() > STARTUP_GRACE;
+            if error.has_code(ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT)
+                || (is_late && !jetstream_client.server_info().jetstream)
+            {
+                return Err(JoinError::NoJetStream(servers));
+            } else if is_late && error.is_lack_of_room() {
+                return Err(JoinError::NoRoom(servers, NatsError::from(error).0));
+            } else if start.elapsed() > STARTUP_TIMEOUT {
+                return Err(JoinError::NotReady(servers, NatsError::from(error).0));
             }
-        }
+            sleep(RETRY_DELAY).await;
+        };
+        warn_of_old_version(&jetstream_client);
+        Ok(Self { servers, streams, rpc_client, jetstream_client, jetstream, provisioner })
     }
 
-    /// Creates the streams again, in case NATS has lost them.
-    pub async fn repair_streams(&self) {
-        self.request(streams::create_missing(&self.jetstream, self.replicas)).await.ok();
+    /// Creates the streams that NATS has lost, and limits those that have no limit. Says whether all have one then.
+    pub async fn provision(&self) -> Result<bool, NatsError> {
+        Ok(self.while_connected(self.provisioner.run(None)).await??)
     }
 
     /// Whether both connections stand.
@@ -113,17 +135,63 @@ impl Nats {
         NatsError::disconnected()
     }
 
-    /// Stores a message, and returns its sequence number in its stream. The outer error is that of the connection, and
-    /// the inner one that of JetStream.
-    pub async fn publish(
-        &self,
-        subject: String,
-        message: PublishMessage,
-    ) -> Result<Result<u64, PublishError>, NatsError> {
-        self.while_connected(async { Ok(self.jetstream.send_publish(subject, message).await?.await?.sequence) }).await
+    /// Stores a message, and returns its sequence number in its stream.
+    pub async fn publish(&self, subject: String, message: PublishMessage) -> Result<u64, WriteError> {
+        self.while_connected(async { Ok(self.jetstream.send_publish(subject, message).await?.await?.sequence) }).await?
     }
 
+    /// Like [`Self::publish`], if the stream of `quota` has room for the payload.
+    pub async fn publish_within(
+        &self,
+        quota: &Quota,
+        purpose: Purpose,
+        subject: String,
+        message: PublishMessage,
+        payload: Bytes,
+    ) -> Result<u64, WriteError> {
+        let published = async {
+            let _admission = self.while_connected(quota.admit(payload.len(), purpose)).await??;
+            self.publish(subject, message.payload(payload)).await
+        };
+        published.await.map_err(|error| outage_if_upkeep(error, purpose))
+    }
+
+    /// Fails unless the stream of `quota` has room for so many bytes.
+    pub async fn check_room(&self, quota: &Quota, bytes: usize, purpose: Purpose) -> Result<(), WriteError> {
+        let admission = self.while_connected(quota.admit(bytes, purpose)).await?;
+        admission.map(drop).map_err(|error| outage_if_upkeep(error, purpose))
+    }
+
+    /// A message that is gone already is no error.
     pub async fn delete_message(&self, stream: &Stream, sequence: u64) -> Result<(), NatsError> {
-        self.request(stream.delete_message(sequence)).await.map(drop)
+        let Err(error) = self.while_connected(stream.delete_message(sequence)).await? else { return Ok(()) };
+        let missing = [ErrorCode::SEQUENCE_NOT_FOUND, ErrorCode::STREAM_MESSAGE_DELETE_FAILED];
+        match error.kind() {
+            DeleteMessageErrorKind::JetStream(refusal) if missing.contains(&refusal.error_code()) => Ok(()),
+            _ => Err(NatsError::new(error)),
+        }
+    }
+
+    /// The subjects of a stream that have messages, and how many each has.
+    pub async fn subjects(&self, stream: &Stream) -> Result<Vec<(String, usize)>, NatsError> {
+        self.request(async { stream.info_with_subjects(">").await?.try_collect().await }).await
+    }
+}
+
+/// A stream without room even for upkeep is as good as away.
+fn outage_if_upkeep(error: WriteError, purpose: Purpose) -> WriteError {
+    match error {
+        WriteError::Full(_) if purpose == Purpose::Upkeep => WriteError::Failed(error.into()),
+        other => other,
+    }
+}
+
+fn warn_of_old_version(client: &Client) {
+    let [major, minor, patch] = CRASH_SAFE_VERSION;
+    if !client.is_server_compatible(major, minor, patch) {
+        let version = client.server_info().version;
+        tracing::warn!(
+            "NATS {version} can lose stored worlds when its processes are killed; upgrade it to {major}.{minor}.{patch} or later"
+        );
     }
 }

@@ -18,14 +18,15 @@ use crate::{
     lease::{LeaseRenewer, NodeReporter},
     limits::STARTUP_TIMEOUT,
     listing::{Listing, LocalStatuses},
+    maintenance::Maintenance,
     messages::RpcCall,
-    nats::{JoinError, Nats, NatsConfig},
+    nats::{JoinError, Nats, NatsConfig, NatsError},
     ownership::{OwnedWorlds, WorldLoader},
     random::random_id,
     reconciler::Reconciler,
     relay::{FramePublishers, OwnerLookup, Relays},
     rpc::RpcEndpoint,
-    store::JetStreamStore,
+    store::{BlobCollector, Catalog, JetStreamStore},
 };
 
 /// How long a node that has the same name as this one gets to show that it is alive.
@@ -49,6 +50,7 @@ pub struct PendingNode {
     name: Name,
     is_relay: bool,
     nats: Arc<Nats>,
+    bucket: Arc<LeaseBucket>,
     store: JetStreamStore,
 }
 
@@ -63,7 +65,12 @@ impl PendingNode {
         Box::pin(async move {
             let name = name.map_or_else(|| default_name(address).parse(), Ok)?;
             let nats = Arc::new(Nats::connect(config, &name).await?);
-            Ok(Self { name, is_relay, store: JetStreamStore::new(Arc::clone(&nats)), nats })
+            let bucket = Arc::new(LeaseBucket::new(Arc::clone(&nats)));
+            let store = JetStreamStore::new(Arc::clone(&nats), Arc::clone(&bucket));
+            if !is_relay && let Err(error) = limit_streams(&nats, &store).await {
+                tracing::warn!("the limits of the streams could not be checked: {error}");
+            }
+            Ok(Self { name, is_relay, nats, bucket, store })
         })
     }
 
@@ -76,7 +83,13 @@ impl PendingNode {
         Box::new(self.store.clone())
     }
 
-    /// Joins the cluster, and creates the `initial` world unless the cluster has one of that name. Says whether it did.
+    /// The most bytes of all journals together, apart from their blobs.
+    pub fn journal_limit(&self) -> usize {
+        let limit = self.nats.streams.journal.cached_info().config.max_bytes;
+        usize::try_from(limit).ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX)
+    }
+
+    /// Joins the cluster, and creates the `initial` world if the cluster has never had a world. Says whether it did.
     pub fn join(
         self,
         server: LocalServer,
@@ -84,21 +97,31 @@ impl PendingNode {
     ) -> BoxFuture<'static, Result<(Arc<Cluster>, bool), BoxError>> {
         async move {
             let (endpoint, incoming) = RpcEndpoint::start(self.nats.rpc_client.clone(), random_id()).await?;
-            let bucket = Arc::new(LeaseBucket::new(Arc::clone(&self.nats)));
-            let (cluster, rpc_server, reconciler) = self.build(server, &bucket, &endpoint);
+            let (nats, bucket) = (&self.nats, &self.bucket);
+            let catalog = Catalog::new(nats.clone(), bucket.clone());
+            let (cluster, rpc_server, reconciler) = self.build(server, &catalog, &endpoint);
+            let term = cluster.lease.current_term();
+            let maintenance =
+                Maintenance { nats: nats.clone(), term, bucket: bucket.clone(), catalog: catalog.clone() };
             let start = async {
                 cluster.lease.acquired().await;
                 bucket.start_watching().await;
-                if is_name_taken(&self.name, &bucket, &endpoint).await {
+                if is_name_taken(&self.name, bucket, &endpoint).await {
                     return Err(JoinError::NameTaken(self.name.clone()).into());
                 }
+                catalog.adopt_all().await?;
+                let was_used = catalog.was_used().await?;
                 let created = match initial {
-                    Some((name, world)) => cluster.owned.create(name, world).await?,
-                    None => None,
+                    Some((name, world)) if !was_used => cluster.owned.create(name, world).await?,
+                    _ => None,
                 };
                 // These start last, because either could accept the new assignment without the initial world.
                 tokio::spawn(rpc_server.run(incoming));
                 tokio::spawn(reconciler.run());
+                tokio::spawn(maintenance.run());
+                if !self.is_relay {
+                    tokio::spawn(BlobCollector::new(&self.store).run());
+                }
                 let Some(owned) = created else { return Ok(false) };
                 while !owned.wait_until_open().await && owned.is_authoritative() {}
                 Ok(true)
@@ -118,10 +141,10 @@ impl PendingNode {
     fn build(
         &self,
         LocalServer { worlds: registry, storage, handler, encoders, shutdown }: LocalServer,
-        bucket: &Arc<LeaseBucket>,
+        catalog: &Catalog,
         endpoint: &Arc<RpcEndpoint>,
     ) -> (Cluster, RpcServer, Reconciler) {
-        let Self { name, is_relay, nats, store } = self;
+        let Self { name, is_relay, nats, bucket, store } = self;
         let reporter = NodeReporter::new(name.clone(), *is_relay, registry.clone(), storage.clone());
         let lease = LeaseRenewer::start(endpoint.process(), nats.clone(), bucket.clone(), reporter);
         let term = lease.current_term();
@@ -135,6 +158,7 @@ impl PendingNode {
         let forwarder = Forwarder {
             nats: nats.clone(),
             bucket: bucket.clone(),
+            catalog: catalog.clone(),
             endpoint: endpoint.clone(),
             executor: executor.clone(),
         };
@@ -145,18 +169,39 @@ impl PendingNode {
             nats: nats.clone(),
             term,
             bucket: bucket.clone(),
+            catalog: catalog.clone(),
             endpoint: endpoint.clone(),
             local: statuses.clone(),
         };
 
         let publishers =
             FramePublishers { owned: owned.clone(), encoders: encoders.clone(), budget: registry.budget().clone() };
-        let lookup = OwnerLookup { bucket: bucket.clone(), endpoint: endpoint.clone(), owned: owned.clone() };
+        let lookup = OwnerLookup {
+            bucket: bucket.clone(),
+            catalog: catalog.clone(),
+            endpoint: endpoint.clone(),
+            owned: owned.clone(),
+        };
         let relays = Arc::new(Relays::new(lookup, registry, encoders, shutdown));
 
         let rpc_server = RpcServer { executor, statuses, publishers, owned: owned.clone() };
         (Cluster { lease, owned, forwarder, relays, listing }, rpc_server, reconciler)
     }
+}
+
+/// Makes room if the streams hold too much to be given limits.
+async fn limit_streams(nats: &Nats, store: &JetStreamStore) -> Result<(), NatsError> {
+    if nats.streams.had_limits() {
+        return Ok(());
+    }
+    BlobCollector::new(store).make_room().await?;
+    if !nats.provision().await? {
+        tracing::warn!(
+            "JetStream has no room to reserve for the streams, so one that fills up can stop every world; raise its \
+             max_file_store"
+        );
+    }
+    Ok(())
 }
 
 /// Whether another node of this name answers a ping. Its entry alone proves nothing, since that outlasts a crash by

@@ -13,11 +13,13 @@ use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::value::RawValue;
 use spritecast_engine::spec::Name;
 use spritecast_runtime::{NodeStatus, RemoteWorlds, ServiceError, WorldLink};
+use tokio::time::timeout;
 
 pub use self::join::{LocalServer, PendingNode};
 use crate::{
     forwarding::{ForwardOptions, Forwarder, RequestBody, RequestForwarder},
     lease::LeaseRenewer,
+    limits::HANDOVER_TIMEOUT,
     listing::Listing,
     messages::ForwardedRequest,
     ownership::OwnedWorlds,
@@ -37,7 +39,9 @@ impl Cluster {
     /// Hands all worlds over, and gives up the lease. The node can still forward requests afterwards.
     pub fn leave(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
-            self.owned.hand_over_all().await;
+            if timeout(HANDOVER_TIMEOUT, self.owned.hand_over_all()).await.is_err() {
+                tracing::warn!("not every world was handed over in time; the rest go on from their journals");
+            }
             self.lease.resign().await;
         })
     }

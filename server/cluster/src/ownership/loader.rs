@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use spritecast_engine::World;
-use spritecast_runtime::{Ending, WorldRegistry, journal::Storage, store::StoreError};
+use spritecast_engine::{World, spec::Name};
+use spritecast_runtime::{Ending, ServiceError, WorldRegistry, journal::Storage, store::StoreError};
 use tokio::sync::Semaphore;
 
 use super::owned_world::OwnedWorld;
 use crate::{
     bucket::LeaseBucket,
     limits::CONCURRENT_MOVES,
-    nats::NatsError,
-    state::{entry::Key, ownership::Message},
+    state::{
+        entry::{Assignment, Key},
+        ownership::Message,
+    },
     store::JetStreamStore,
 };
 
@@ -38,7 +40,7 @@ impl WorldLoader {
 
     /// Lets the store read and write the world's journal, until the world is unloaded.
     pub(super) fn attach(&self, owned: &OwnedWorld) {
-        self.store.attach(&owned.name, owned.assignment.epoch, Arc::clone(&owned.term.deadline));
+        self.store.attach(&owned.name, owned.assignment, owned.unassigned.clone(), Arc::clone(&owned.term.deadline));
     }
 
     /// Starts the stored world. If none is stored, it starts the `initial` one, or else may release the assignment.
@@ -51,7 +53,7 @@ impl WorldLoader {
         let world = &owned.name;
         match self.try_recover(owned, initial, release_if_absent).await {
             Ok(message) => message,
-            Err(error @ (StoreError::Unavailable(_) | StoreError::Fenced)) => {
+            Err(error @ (StoreError::Unavailable(_) | StoreError::Full(_) | StoreError::Fenced)) => {
                 tracing::warn!(%world, "cannot take the world up yet: {}", error.cause());
                 Message::StoreUnavailable
             }
@@ -69,29 +71,38 @@ impl WorldLoader {
         release_if_absent: bool,
     ) -> Result<Message, StoreError> {
         let _permit = self.permits.acquire().await;
-        if self.bucket.read_assignment(name).await? != Some(*assignment) {
+        if self.bucket.confirm(name, assignment).await?.is_none() {
             return Ok(Message::Unassigned);
         }
         let recovered = self.storage.recover(name.clone()).await?;
         let is_stored = recovered.exists();
-        self.registry.resume(recovered, false).await.map_err(NatsError::new)?;
+        self.registry.resume(recovered, false).await.map_err(store_error)?;
         match initial.take() {
             _ if is_stored => {}
-            Some(initial) => self.registry.put(name.clone(), initial).await.map_err(NatsError::new)?,
+            Some(initial) => self.registry.put(name.clone(), initial).await.map_err(store_error)?,
             None if release_if_absent => {
-                self.bucket.delete(&Key::World(name.clone()), assignment.epoch).await?;
-                return Ok(Message::Unassigned);
+                return self.release(name, assignment).await;
             }
             None => {}
         }
         Ok(Message::Recovered)
     }
 
+    /// Deletes the assignment, whose revision has changed if its level has.
+    async fn release(&self, world: &Name, assignment: &Assignment) -> Result<Message, StoreError> {
+        while let Some(current) = self.bucket.confirm(world, assignment).await? {
+            if self.bucket.delete(&Key::World(world.clone()), current.epoch).await? {
+                break;
+            }
+        }
+        Ok(Message::Unassigned)
+    }
+
     /// Stops the world, stores the rest of its journal, and assigns it to another node if there is one.
     pub(super) async fn hand_over(&self, OwnedWorld { name: world, assignment, .. }: &OwnedWorld) {
         self.store.seal(world);
         self.registry.evict(world, Ending::HandedOver).await;
-        match self.bucket.assign(world, assignment.epoch, assignment.incarnation, Some(assignment.node)).await {
+        match self.bucket.reassign(world, assignment).await {
             Ok(()) => tracing::info!(%world, "handed the world over"),
             Err(error) => tracing::info!(%world, "the world waits for the next node, since {error}"),
         }
@@ -101,5 +112,13 @@ impl WorldLoader {
     pub(super) async fn unload(&self, owned: &OwnedWorld) {
         self.store.detach(&owned.name);
         self.registry.evict(&owned.name, Ending::StorageLost(StoreError::Fenced)).await;
+    }
+}
+
+/// A refusal of the registry, as a reason to try the recovery again.
+fn store_error(error: ServiceError) -> StoreError {
+    match error {
+        ServiceError::Store(error) => error,
+        other => StoreError::Unavailable(other.to_string()),
     }
 }

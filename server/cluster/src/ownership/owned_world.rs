@@ -8,6 +8,7 @@ use tokio::{
     sync::watch,
     time::{timeout, timeout_at},
 };
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     lease::Term,
@@ -22,6 +23,9 @@ pub(crate) struct OwnedWorld {
     pub assignment: Assignment,
     /// The term that the assignment names.
     pub(super) term: Arc<Term>,
+    /// Cancelled when the journal's writer finds that the assignment is gone. The world then ends here, and must not be
+    /// reported as absent.
+    pub(super) unassigned: CancellationToken,
     registry: Arc<WorldRegistry>,
     /// Its receivers are woken when the phase changes, and not for each write.
     state: watch::Sender<Ownership>,
@@ -44,7 +48,14 @@ impl OwnedWorld {
         registry: Arc<WorldRegistry>,
         state: Ownership,
     ) -> Self {
-        Self { name, assignment, term, registry, state: watch::Sender::new(state) }
+        Self {
+            name,
+            assignment,
+            term,
+            unassigned: CancellationToken::new(),
+            registry,
+            state: watch::Sender::new(state),
+        }
     }
 
     /// Whether the world runs on this node. It does not before it is created, or if it cannot be read.
@@ -59,7 +70,7 @@ impl OwnedWorld {
 
     /// Whether this node may answer for the world at this moment.
     pub fn is_authoritative(&self) -> bool {
-        self.is_active() && self.term.is_valid()
+        self.is_active() && self.term.is_valid() && !self.unassigned.is_cancelled()
     }
 
     /// Waits a limited time for the world to be recovered, and says whether this node may then answer for it.

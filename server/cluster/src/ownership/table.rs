@@ -6,7 +6,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use spritecast_engine::{World, spec::Name};
+use spritecast_engine::{FeatureLevel, World, spec::Name};
 use spritecast_runtime::lock;
 use tokio::{runtime::Handle, select};
 use tokio_util::sync::CancellationToken;
@@ -55,6 +55,15 @@ impl OwnedWorlds {
         owned.wait_until_open().await.then_some(owned)
     }
 
+    /// Whether this node may give an answer that it has just read from the world.
+    ///
+    /// A lease does not show that a world is absent: if the bucket is lost, another node may create a world of which
+    /// nothing is stored at once. So the assignment is confirmed in that case.
+    pub async fn may_answer(&self, owned: &OwnedWorld) -> bool {
+        owned.is_authoritative()
+            && (owned.exists() || matches!(self.bucket.confirm(&owned.name, &owned.assignment).await, Ok(Some(_))))
+    }
+
     /// Assigns a world to this node unless it has an assignment, and starts it as `initial` unless it is stored. Of two
     /// nodes that try at once, only one succeeds.
     pub async fn create(
@@ -63,7 +72,8 @@ impl OwnedWorlds {
         initial: Box<World>,
     ) -> Result<Option<Arc<OwnedWorld>>, NatsError> {
         let key = Key::World(name.clone());
-        let assignment = Assignment { node: self.term.get().node, incarnation: random_id(), epoch: 0 };
+        let (node, level) = (self.term.get().node, FeatureLevel::V1);
+        let assignment = Assignment { node, incarnation: random_id(), level, epoch: 0 };
         let entry = self.bucket.read(&key).await?;
         if entry.exists() {
             return Ok(None);
@@ -114,6 +124,7 @@ impl OwnedWorlds {
             action = select! {
                 biased;
                 () = owned.term.ended(), if is_active => owned.handle(Message::LeaseEnded),
+                () = owned.unassigned.cancelled(), if is_active => owned.handle(Message::Unassigned),
                 () = self.leaving.cancelled(), if is_active => owned.handle(Message::Leaving),
                 next = self.step(&owned, action, &mut initial) => next,
             };

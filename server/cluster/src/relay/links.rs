@@ -44,10 +44,10 @@ impl Relays {
     }
 
     pub async fn link(self: &Arc<Self>, world: Name) -> Result<Arc<dyn WorldLink>, ServiceError> {
-        let bucket = &self.lookup.bucket;
+        let catalog = &self.lookup.catalog;
         let is_watched = lock(&self.by_world).contains_key(&world);
         let assignment =
-            if is_watched { bucket.cached_assignment(&world).await? } else { bucket.read_assignment(&world).await? };
+            if is_watched { catalog.cached_assignment(&world).await? } else { catalog.assignment(&world).await? };
         let incarnation = assignment.ok_or_else(|| ServiceError::NoWorld(world.clone()))?.incarnation;
         Ok(self.get_or_create(world, incarnation))
     }

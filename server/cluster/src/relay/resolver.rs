@@ -17,6 +17,7 @@ use crate::{
     messages::RpcCall,
     ownership::{OwnedWorld, OwnedWorlds},
     rpc::{RpcEndpoint, RpcError, RpcStream},
+    store::Catalog,
 };
 
 /// After a connection that has lasted this long, the next attempt is made at once.
@@ -26,6 +27,7 @@ const STABLE_AFTER: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub(crate) struct OwnerLookup {
     pub bucket: Arc<LeaseBucket>,
+    pub catalog: Catalog,
     pub endpoint: Arc<RpcEndpoint>,
     pub owned: Arc<OwnedWorlds>,
 }
@@ -97,7 +99,7 @@ impl OwnerResolver {
     /// Makes one attempt. If the owner is another node, `call` makes the stream's first message from the world's name
     /// and incarnation.
     pub async fn connect(&self, call: fn(Name, u64) -> RpcCall) -> Result<Owner, Unreachable> {
-        let OwnerLookup { bucket, endpoint, owned } = &self.lookup;
+        let OwnerLookup { bucket, endpoint, owned, .. } = &self.lookup;
         let cached = bucket.membership().assignment(&self.world);
         let assignment = match cached {
             Some(cached) if cached.incarnation == self.incarnation => Some(cached),

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
@@ -38,7 +38,7 @@ impl RpcEndpoint {
         client.flush().await.map_err(NatsError::new)?;
         let (outgoing, outgoing_receiver) = mpsc::unbounded_channel();
         let (incoming_sender, incoming) = mpsc::channel(RPC_STREAMS);
-        let table = Arc::new(StreamTable { by_id: Mutex::default(), outgoing });
+        let table = Arc::new(StreamTable::new(outgoing));
         let endpoint = Arc::new(Self { client, process, next_stream_id: random_id().into(), table });
         tokio::spawn(Arc::clone(&endpoint).receive_packets(subscriber, incoming_sender));
         tokio::spawn(Arc::clone(&endpoint).publish_packets(outgoing_receiver));
@@ -115,6 +115,7 @@ impl RpcEndpoint {
     async fn sweep_streams(self: Arc<Self>) {
         loop {
             sleep(SWEEP_INTERVAL).await;
+            self.table.forget_idle_peers();
             let is_connected = self.is_connected();
             for stream in lock(&self.table.by_id).values() {
                 if is_connected { stream.keep_alive() } else { stream.abort() }

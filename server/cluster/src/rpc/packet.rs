@@ -11,7 +11,8 @@ pub(super) mod kind {
     pub const OPEN: u8 = 1;
     /// Carries a later message.
     pub const DATA: u8 = 2;
-    /// Carries only the header, which moves the window and shows that the sender is alive.
+    /// Carries no message, but moves the window and shows that the sender is alive. After the header it has the count
+    /// of the messages that the sender has received, unless that is of the first release.
     pub const ACK: u8 = 3;
     /// Ends the stream. It may lack the rest of the header.
     pub const CLOSE: u8 = 4;

@@ -9,13 +9,16 @@ use std::{
 };
 
 use async_nats::Subject;
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use serde::{Serialize, de::DeserializeOwned};
 use spritecast_runtime::lock;
-use tokio::sync::{Notify, mpsc};
+use tokio::{
+    select,
+    sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc},
+};
 
 use super::packet::{Address, Header, Outgoing, kind};
-use crate::limits::{RPC_IDLE_TIMEOUT, RPC_WINDOW};
+use crate::limits::{RPC_IDLE_TIMEOUT, RPC_LARGE_BYTES, RPC_PEER_WINDOW_BYTES, RPC_WINDOW};
 
 /// An end that has sent nothing for this long sends an acknowledgement, to show that it is alive.
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(1);
@@ -34,6 +37,24 @@ pub(super) struct StreamTable {
     pub by_id: Mutex<HashMap<u64, Arc<Shared>>>,
     /// The windows of the streams bound this queue.
     pub outgoing: mpsc::UnboundedSender<Outgoing>,
+    /// For each process, a permit for each byte of large messages that may still be sent to it.
+    peer_windows: Mutex<HashMap<u64, Arc<Semaphore>>>,
+}
+
+impl StreamTable {
+    pub fn new(outgoing: mpsc::UnboundedSender<Outgoing>) -> Self {
+        Self { by_id: Mutex::default(), outgoing, peer_windows: Mutex::default() }
+    }
+
+    /// Drops the windows that no message holds or waits for.
+    pub fn forget_idle_peers(&self) {
+        lock(&self.peer_windows).retain(|_, window| Arc::strong_count(window) > 1);
+    }
+
+    fn peer_window(&self, process: u64) -> Arc<Semaphore> {
+        let new_window = || Arc::new(Semaphore::new(RPC_PEER_WINDOW_BYTES));
+        Arc::clone(lock(&self.peer_windows).entry(process).or_insert_with(new_window))
+    }
 }
 
 /// One end of a stream. One task may send while another receives. Dropping it closes the stream.
@@ -61,6 +82,8 @@ struct State {
     sent: u32,
     /// How many of the sent messages the peer has read.
     read_by_peer: u32,
+    /// The large messages that the peer may not have received: the value of `sent` before each, and its bytes.
+    in_transit: VecDeque<(u32, OwnedSemaphorePermit)>,
     received: u32,
     /// How many of the received messages have been taken from the inbox.
     read: u32,
@@ -72,6 +95,14 @@ struct State {
     error: Option<RpcError>,
 }
 
+impl State {
+    /// Frees the bytes of the messages that the peer has received, which are the first `count`.
+    fn confirm(&mut self, count: u32) {
+        let (sent, unconfirmed) = (self.sent, self.sent.wrapping_sub(count));
+        self.in_transit.retain(|(index, _)| sent.wrapping_sub(*index) <= unconfirmed);
+    }
+}
+
 impl RpcStream {
     /// Adds an end to the table. Nothing is sent until the first message.
     pub(super) fn new(table: &Arc<StreamTable>, own: Address, peer_process: u64) -> Self {
@@ -80,6 +111,7 @@ impl RpcStream {
             inbox: VecDeque::new(),
             sent: 0,
             read_by_peer: 0,
+            in_transit: VecDeque::new(),
             received: 0,
             read: 0,
             acknowledged: 0,
@@ -115,9 +147,33 @@ impl RpcStream {
     }
 
     pub async fn send(&self, head: &(impl Serialize + Sync), bytes: &[u8]) -> Result<(), RpcError> {
+        self.send_encoded(&serde_json::to_vec(head).expect("a message is plain JSON"), bytes).await
+    }
+
+    async fn send_encoded(&self, head: &[u8], bytes: &[u8]) -> Result<(), RpcError> {
         self.writable().await?;
-        self.shared.send_message(&serde_json::to_vec(head).expect("a message is plain JSON"), bytes);
+        let length = head.len() + bytes.len();
+        let permit = if length >= RPC_LARGE_BYTES { Some(self.reserve(length).await?) } else { None };
+        self.shared.send_message(head, bytes, permit);
         Ok(())
+    }
+
+    /// Waits until the window of the peer's node has room for so many bytes.
+    async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, RpcError> {
+        let window = self.table.peer_window(self.shared.peer_process);
+        let broken = async {
+            loop {
+                if let Some(error) = lock(&self.shared.state).error {
+                    return error;
+                }
+                self.shared.writable.notified().await;
+            }
+        };
+        select! {
+            biased;
+            error = broken => Err(error),
+            permit = window.acquire_many_owned(bytes.min(RPC_PEER_WINDOW_BYTES) as u32) => permit.or(Err(RpcError::Closed)),
+        }
     }
 
     /// Waits for the next message. Those that arrived before the stream broke are still returned. The future is safe to
@@ -168,11 +224,17 @@ impl Shared {
             state.read_by_peer = header.read;
             self.writable.notify_one();
         }
-        if header.kind != kind::ACK {
-            state.received = state.received.wrapping_add(1);
-            state.inbox.push_back(packet);
-            self.readable.notify_one();
+        if header.kind == kind::ACK {
+            // The first release does not say what it has received. That it is alive has to do.
+            return state.confirm(packet.try_get_u32_le().unwrap_or(state.sent));
         }
+        state.confirm(header.read);
+        state.received = state.received.wrapping_add(1);
+        if packet.len() >= RPC_LARGE_BYTES {
+            self.send_ack(state);
+        }
+        state.inbox.push_back(packet);
+        self.readable.notify_one();
     }
 
     /// Breaks the stream, because NATS has found no subscriber for one of its packets.
@@ -188,7 +250,7 @@ impl Shared {
         if state.last_received_at.elapsed() > RPC_IDLE_TIMEOUT {
             self.fail(state, RpcError::Closed);
         } else if state.last_sent_at.elapsed() > KEEP_ALIVE_INTERVAL {
-            self.send_packet(state, kind::ACK, &[]);
+            self.send_ack(state);
         }
     }
 
@@ -199,13 +261,15 @@ impl Shared {
 
     fn fail(&self, state: &mut State, error: RpcError) {
         state.error.get_or_insert(error);
+        state.in_transit.clear();
         self.readable.notify_one();
         self.writable.notify_one();
         self.closed.notify_one();
     }
 
-    fn send_message(&self, head: &[u8], bytes: &[u8]) {
+    fn send_message(&self, head: &[u8], bytes: &[u8], permit: Option<OwnedSemaphorePermit>) {
         let state = &mut *lock(&self.state);
+        state.in_transit.extend(permit.filter(|_| state.error.is_none()).map(|permit| (state.sent, permit)));
         let is_first = state.packets_sent == 0 && state.received == 0;
         self.send_packet(state, if is_first { kind::OPEN } else { kind::DATA }, &[head, b"\n", bytes]);
         state.sent = state.sent.wrapping_add(1);
@@ -216,9 +280,14 @@ impl Shared {
         let Some(message) = state.inbox.pop_front() else { return state.error.map_or(Ok(None), Err) };
         state.read = state.read.wrapping_add(1);
         if state.read.wrapping_sub(state.acknowledged) >= RPC_WINDOW / 2 {
-            self.send_packet(state, kind::ACK, &[]);
+            self.send_ack(state);
         }
         Ok(Some(message))
+    }
+
+    fn send_ack(&self, state: &mut State) {
+        let received = state.received.to_le_bytes();
+        self.send_packet(state, kind::ACK, &[&received]);
     }
 
     /// The caller's lock on the state keeps the packets in the order of their counts.
@@ -243,7 +312,7 @@ mod tests {
     /// An end of stream 9, and the packets that it sends.
     fn open() -> (RpcStream, mpsc::UnboundedReceiver<Outgoing>) {
         let (outgoing, packets) = mpsc::unbounded_channel();
-        let table = Arc::new(StreamTable { by_id: Mutex::default(), outgoing });
+        let table = Arc::new(StreamTable::new(outgoing));
         (RpcStream::new(&table, Address { process: 1, stream_id: 9 }, 2), packets)
     }
 
@@ -262,6 +331,24 @@ mod tests {
             assert_eq!((to.as_str(), from.as_str()), ("spritecast.node.2.9", "spritecast.node.1.9"));
             assert_eq!(packet, expected);
         }
+    }
+
+    #[test]
+    fn large_messages_to_one_node_share_a_window_that_opens_when_they_arrive_unread() {
+        let ((first, mut packets), (receiver, mut acks)) = (open(), open());
+        let [second, elsewhere] =
+            [2, 3].map(|peer| RpcStream::new(&first.table, Address { process: 1, stream_id: peer }, peer));
+        let large = vec![0; RPC_PEER_WINDOW_BYTES / 10 - "null".len()];
+        let sends = |stream: &RpcStream, bytes: &[u8]| stream.send(&(), bytes).now_or_never() == Some(Ok(()));
+        assert!((0..10).all(|_| sends(&first, &large)));
+        assert!(!sends(&first, &large) && !sends(&second, &large));
+        assert!(sends(&second, b"small") && sends(&elsewhere, &large));
+
+        receiver.shared.handle_packet(packets.try_recv().unwrap().packet);
+        first.shared.handle_packet(acks.try_recv().unwrap().packet);
+        assert!(sends(&second, &large) && !sends(&second, &large));
+        first.shared.abort();
+        assert!(sends(&second, &large));
     }
 
     #[test]

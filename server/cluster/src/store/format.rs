@@ -1,15 +1,28 @@
 //! The binary format of the messages on a world's subject, and the journal that those messages add up to.
 //!
-//! A message is the format's version, the epoch of its writer, a tag, and the fields of its variant. Numbers and
-//! lengths have eight bytes, little-endian.
+//! A message is the feature level that it takes to read the journal, the epoch of its writer, a tag, and the fields of
+//! its variant. Numbers and lengths have eight bytes, little-endian. Only the first release reads the epoch: it does
+//! not write after a higher one than its own.
 
 use std::collections::BTreeSet;
 
 use bytes::{Buf, BufMut, Bytes};
+use spritecast_engine::{FeatureLevel, spec::Name};
 use spritecast_runtime::store::{JournalIndex, Position, SnapshotInfo};
 
-/// The first byte of every message.
-pub(super) const VERSION: u8 = 1;
+use crate::{nats::JOURNAL_PREFIX, subject_name};
+
+pub(super) fn journal_subject(world: &Name) -> String {
+    format!("{JOURNAL_PREFIX}.{}", subject_name::encode(world))
+}
+
+pub(super) fn world_of_subject(subject: &str) -> Option<Name> {
+    subject_name::decode(subject.strip_prefix(JOURNAL_PREFIX)?.strip_prefix('.')?)
+}
+
+pub(super) fn level_of_message(bytes: &[u8]) -> FeatureLevel {
+    bytes.first().copied().map_or(FeatureLevel::V1, FeatureLevel)
+}
 
 mod tag {
     pub const CLAIM: u8 = 0;
@@ -91,6 +104,11 @@ impl StoredJournal {
         self.snapshot.is_none() && self.segments.is_empty()
     }
 
+    /// Whether there is more than the receipts of a deleted world.
+    pub fn has_world(&self) -> bool {
+        !self.segments.is_empty() || self.snapshot.as_ref().is_some_and(|(info, _)| !info.starts_generation)
+    }
+
     /// The blobs that the journal refers to.
     pub fn blobs(&self) -> BTreeSet<BlobId> {
         self.contents().filter_map(Content::blob).collect()
@@ -107,8 +125,8 @@ impl StoredJournal {
 
 impl JournalMessage {
     /// `epoch` is that of the writer's assignment.
-    pub fn encode(&self, epoch: u64) -> Bytes {
-        let mut out = vec![VERSION];
+    pub fn encode(&self, level: FeatureLevel, epoch: u64) -> Bytes {
+        let mut out = vec![level.0];
         out.put_u64_le(epoch);
         match self {
             Self::Claim => out.push(tag::CLAIM),
@@ -136,13 +154,13 @@ impl JournalMessage {
         out.into()
     }
 
-    /// The writer's epoch and the message. `None` unless the bytes are exactly one message of this version.
-    pub fn decode(mut bytes: Bytes) -> Option<(u64, Self)> {
+    /// `None` unless the bytes are exactly one message of a level that this release knows.
+    pub fn decode(mut bytes: Bytes) -> Option<Self> {
         let from = &mut bytes;
-        if from.try_get_u8().ok()? != VERSION {
+        if !(FeatureLevel::V1..=FeatureLevel::LATEST).contains(&FeatureLevel(from.try_get_u8().ok()?)) {
             return None;
         }
-        let epoch = take_number(from)?;
+        let _epoch = take_number(from)?;
         let message = match from.try_get_u8().ok()? {
             tag::CLAIM => Self::Claim,
             tag::SEGMENT => Self::Segment(take_number(from)?, take_content(from)?),
@@ -151,7 +169,7 @@ impl JournalMessage {
             tag::SPILLED => Self::Spilled(take_number(from)?),
             _ => return None,
         };
-        bytes.is_empty().then_some((epoch, message))
+        bytes.is_empty().then_some(message)
     }
 }
 
@@ -249,10 +267,10 @@ mod tests {
             (JournalMessage::Base(StoredJournal::default(), Vec::new()), "1 #11 3 0 #0 #0 #0"),
             (JournalMessage::Spilled(8), "1 #11 4 #8"),
         ] {
-            let bytes = message.encode(11);
+            let bytes = message.encode(FeatureLevel::V1, 11);
             assert_eq!(bytes, bytes_of(expected));
             assert_eq!(JournalMessage::decode(bytes.slice(..bytes.len() - 1)), None);
-            assert_eq!(JournalMessage::decode(bytes), Some((11, message)));
+            assert_eq!(JournalMessage::decode(bytes), Some(message));
         }
     }
 }

@@ -2,9 +2,12 @@
 //! snapshots are in the object store.
 
 mod blobs;
+mod catalog;
+mod collector;
 mod format;
 mod reader;
 mod subject;
+mod subject_state;
 mod writer;
 
 use std::{
@@ -17,21 +20,27 @@ use spritecast_runtime::{
     lock,
     store::{LeaseDeadline, Position, Store, StoreError, StoreFuture, StoreReader, StoreWriter},
 };
-use tokio::runtime::Handle;
+use tokio::{runtime::Handle, sync::Notify};
+use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::{catalog::Catalog, collector::BlobCollector};
 use self::{reader::JetStreamReader, writer::JetStreamWriter};
-use crate::nats::Nats;
+use crate::{bucket::LeaseBucket, nats::Nats, state::entry::Assignment};
 
 /// A store that reaches only the attached worlds, which are those that this node owns. Cheap to clone.
 #[derive(Clone)]
 pub(crate) struct JetStreamStore {
     nats: Arc<Nats>,
+    bucket: Arc<LeaseBucket>,
     runtime: Handle,
+    /// Notified when a stored world is claimed, whose last owner may have left blobs behind.
+    took_over: Arc<Notify>,
     attached: Arc<Mutex<HashMap<Name, AttachedWorld>>>,
 }
 
 struct AttachedWorld {
-    epoch: u64,
+    assignment: Assignment,
+    unassigned: CancellationToken,
     lease_deadline: Arc<LeaseDeadline>,
     /// The writer of the latest claim.
     writer: Option<Arc<JetStreamWriter>>,
@@ -39,13 +48,19 @@ struct AttachedWorld {
 }
 
 impl JetStreamStore {
-    pub fn new(nats: Arc<Nats>) -> Self {
-        Self { nats, runtime: Handle::current(), attached: Arc::default() }
+    pub fn new(nats: Arc<Nats>, bucket: Arc<LeaseBucket>) -> Self {
+        Self { nats, bucket, runtime: Handle::current(), took_over: Arc::default(), attached: Arc::default() }
     }
 
-    /// Lets a world be claimed and read. Each owner of a world has to have a higher `epoch` than the one before.
-    pub fn attach(&self, world: &Name, epoch: u64, lease_deadline: Arc<LeaseDeadline>) {
-        let attached = AttachedWorld { epoch, lease_deadline, writer: None, is_sealed: false };
+    /// Lets a world be claimed and read. `unassigned` is cancelled before a write fails because the assignment is gone.
+    pub fn attach(
+        &self,
+        world: &Name,
+        assignment: Assignment,
+        unassigned: CancellationToken,
+        lease_deadline: Arc<LeaseDeadline>,
+    ) {
+        let attached = AttachedWorld { assignment, unassigned, lease_deadline, writer: None, is_sealed: false };
         lock(&self.attached).insert(world.clone(), attached);
     }
 
@@ -64,11 +79,21 @@ impl JetStreamStore {
         }
     }
 
+    fn writer(&self, world: &Name) -> Option<Arc<JetStreamWriter>> {
+        lock(&self.attached).get(world).and_then(|attached| attached.writer.clone())
+    }
+
     /// Fences off the world's writer, and puts a new one in its place.
     fn replace_writer(&self, world: &Name) -> Result<Arc<JetStreamWriter>, StoreError> {
         let mut worlds = lock(&self.attached);
         let attached = worlds.get_mut(world).filter(|attached| !attached.is_sealed).ok_or(StoreError::Fenced)?;
-        let writer = Arc::new(JetStreamWriter::new(&self.nats, world, attached.epoch));
+        let writer = Arc::new(JetStreamWriter::new(
+            &self.nats,
+            &self.bucket,
+            world,
+            attached.assignment,
+            attached.unassigned.clone(),
+        ));
         if let Some(previous) = attached.writer.replace(Arc::clone(&writer)) {
             previous.fence();
         }
@@ -86,8 +111,7 @@ impl Store for JetStreamStore {
     }
 
     fn reader(&self, world: &Name) -> Result<Box<dyn StoreReader>, StoreError> {
-        let writer = lock(&self.attached).get(world).and_then(|attached| attached.writer.clone());
-        let writer = writer.ok_or(StoreError::Fenced)?;
+        let writer = self.writer(world).ok_or(StoreError::Fenced)?;
         let (journal, blobs) = (writer.blocking_journal(), writer.blobs.clone());
         Ok(Box::new(JetStreamReader { journal, blobs, runtime: self.runtime.clone() }))
     }
@@ -97,6 +121,9 @@ impl Store for JetStreamStore {
         Box::pin(async move {
             let writer: Arc<dyn StoreWriter> = writer?;
             let end = writer.probe().await?;
+            if end > 0 {
+                self.took_over.notify_one();
+            }
             Ok((writer, end))
         })
     }

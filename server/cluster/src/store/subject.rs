@@ -49,7 +49,8 @@ impl SubjectReader<'_> {
         Ok(messages)
     }
 
-    async fn first_in(&self, sequences: Range<u64>) -> Result<Option<StreamMessage>, NatsError> {
+    /// The subject's first message among these sequence numbers.
+    pub async fn first_in(&self, sequences: Range<u64>) -> Result<Option<StreamMessage>, NatsError> {
         if sequences.is_empty() {
             return Ok(None);
         }

@@ -1,74 +1,88 @@
-//! Writes one world's journal to its subject, and fences off the world's earlier owners.
-//!
-//! Each message names the one that it follows, and JetStream refuses it if that is not the last. So once a new writer
-//! has added a claim, no earlier writer can add anything. Each message also bears its writer's epoch, and a writer does
-//! not claim a journal that ends with a higher epoch than its own.
+//! Writes one world's journal to its subject, by the rules of [fencing](crate::state::fencing).
 
 use std::{
     collections::BTreeSet,
     sync::{
-        Arc,
+        self, Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
 
 use async_nats::jetstream::message::PublishMessage;
 use bytes::Bytes;
-use spritecast_engine::spec::Name;
-use spritecast_runtime::store::{Position, SnapshotInfo, StoreError, StoreFuture, StoreWriter};
-use tokio::sync::Mutex;
+use spritecast_engine::{FeatureLevel, spec::Name};
+use spritecast_runtime::{
+    lock,
+    store::{Position, SnapshotInfo, StoreError, StoreFuture, StoreWriter, feature_level_of},
+};
+use tokio::sync::{Mutex, MutexGuard};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     blobs::Blobs,
-    format::{BlobId, Content, JournalMessage, StoredJournal, VERSION},
+    format::{BlobId, Content, JournalMessage, StoredJournal, journal_subject, level_of_message},
     subject::SubjectReader,
+    subject_state::SubjectState,
 };
 use crate::{
+    bucket::LeaseBucket,
     limits::{INLINE_BYTES, JOURNAL_MESSAGE_BYTES},
-    nats::{JOURNAL_PREFIX, Nats, NatsError},
-    subject_name,
+    nats::{Nats, Purpose},
+    random::random_id,
+    state::{
+        entry::Assignment,
+        fencing::{Action, Fence, Message, Step},
+    },
 };
-
-/// A subject is compacted into a new base once it has at least this many claims and progress records.
-const COMPACT_AFTER_MESSAGES: usize = 64;
-/// Compaction waits for one more such message for each so many bytes that the base would have to repeat.
-const BYTES_PER_EXTRA_MESSAGE: usize = 4096;
 
 pub(super) struct JetStreamWriter {
     nats: Arc<Nats>,
+    bucket: Arc<LeaseBucket>,
     pub blobs: Blobs,
     world: Name,
     subject: String,
     epoch: u64,
+    /// Cancelled when the assignment is found to be gone.
+    unassigned: CancellationToken,
     is_fenced: AtomicBool,
     state: Mutex<State>,
+    /// The blobs that are being stored, and that `state` does not know yet.
+    uploads: sync::Mutex<BTreeSet<BlobId>>,
 }
 
-/// The subject, as far as JetStream has confirmed it.
-#[derive(Default)]
 struct State {
-    journal: StoredJournal,
-    /// The sequence number of the subject's last message, or 0.
-    last_sequence: u64,
-    /// The claims and progress records since the last base.
-    overhead_messages: usize,
-    /// The blob that holds the last base, if that was too long for a message.
-    base_blob: Option<BlobId>,
-    /// The blobs that may exist, needed or not.
-    known_blobs: BTreeSet<BlobId>,
+    fence: Fence,
+    subject: SubjectState,
+}
+
+/// Keeps a blob from the collector until it is dropped.
+struct Upload<'a>(&'a JetStreamWriter, BlobId);
+
+impl Drop for Upload<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.uploads).remove(&self.1);
+    }
 }
 
 impl JetStreamWriter {
-    pub fn new(nats: &Arc<Nats>, world: &Name, epoch: u64) -> Self {
-        let world_token = subject_name::encode(world);
+    pub fn new(
+        nats: &Arc<Nats>,
+        bucket: &Arc<LeaseBucket>,
+        world: &Name,
+        assignment: Assignment,
+        unassigned: CancellationToken,
+    ) -> Self {
         Self {
             nats: Arc::clone(nats),
-            subject: format!("{JOURNAL_PREFIX}.{world_token}"),
-            blobs: Blobs { nats: Arc::clone(nats), world_token },
+            bucket: Arc::clone(bucket),
+            blobs: Blobs::new(nats, world),
             world: world.clone(),
-            epoch,
+            subject: journal_subject(world),
+            epoch: assignment.epoch,
+            unassigned,
             is_fenced: AtomicBool::new(false),
-            state: Mutex::default(),
+            state: Mutex::new(State { fence: Fence::new(assignment), subject: SubjectState::default() }),
+            uploads: sync::Mutex::default(),
         }
     }
 
@@ -79,108 +93,175 @@ impl JetStreamWriter {
 
     /// A copy of the journal. This blocks while a write is in flight.
     pub fn blocking_journal(&self) -> StoredJournal {
-        self.state.blocking_lock().journal.clone()
+        self.state.blocking_lock().subject.journal.clone()
+    }
+
+    /// Deletes those of the `listed` blobs that the journal does not need. A claim that is stored after the listing
+    /// shows that they are not those of a later owner.
+    pub async fn collect(&self, listed: BTreeSet<BlobId>) -> Result<(), StoreError> {
+        let state = &mut *self.state.lock().await;
+        let garbage = &(&listed - &state.subject.needed_blobs()) - &*lock(&self.uploads);
+        if !garbage.is_empty() {
+            self.commit(state, JournalMessage::Claim, state.subject.level, Purpose::Upkeep).await?;
+            state.subject.known_blobs.extend(garbage);
+            self.collect_garbage(state);
+        }
+        Ok(())
     }
 
     /// Catches up with the subject, adds a claim, and returns where the journal ends.
     async fn claim(&self) -> Result<Position, StoreError> {
         let state = &mut *self.state.lock().await;
-        let last = self.reader().last().await?;
-        if last.as_ref().map_or(0, |last| last.sequence) != state.last_sequence {
-            let mut loaded = State { known_blobs: state.known_blobs.clone(), ..State::default() };
-            if let Some(last) = last {
-                match self.decode(last.payload)? {
-                    (epoch, _) if epoch > self.epoch => return Err(StoreError::Fenced),
-                    (_, base @ (JournalMessage::Base(..) | JournalMessage::Spilled(_))) => {
-                        self.load_message(&mut loaded, last.sequence, base).await?
-                    }
-                    _ => self.load_up_to(&mut loaded, last.sequence).await?,
-                }
-            }
-            *state = loaded;
-        }
-        self.commit(state, JournalMessage::Claim).await?;
+        let step = state.fence.begin_claim();
+        self.drive(state, step, JournalMessage::Claim, Purpose::Upkeep).await?;
         self.collect_garbage(state);
-        Ok(state.journal.end())
+        Ok(state.subject.journal.end())
     }
 
-    async fn load_up_to(&self, state: &mut State, last_sequence: u64) -> Result<(), StoreError> {
-        let messages = self.reader().up_to(last_sequence).await?;
-        if messages.last().map(|message| message.sequence) != Some(last_sequence) {
-            return Err(out_of_sync());
+    /// Stores a message, after which it takes `level` to read the journal. After a failure the message may have been
+    /// stored all the same, and JetStream then refuses all others until the next claim.
+    async fn commit(
+        &self,
+        state: &mut State,
+        message: JournalMessage,
+        level: FeatureLevel,
+        purpose: Purpose,
+    ) -> Result<(), StoreError> {
+        let step = state.fence.begin_write(level);
+        self.drive(state, step, message, purpose).await
+    }
+
+    /// Carries out the steps of one claim or write.
+    async fn drive(
+        &self,
+        State { fence, subject }: &mut State,
+        mut step: Step,
+        message: JournalMessage,
+        purpose: Purpose,
+    ) -> Result<(), StoreError> {
+        let mut failure = None;
+        loop {
+            let answer = match step {
+                Step::Done => return Ok(()),
+                Step::Fenced => {
+                    self.unassigned.cancel();
+                    return Err(StoreError::Fenced);
+                }
+                Step::Failed => return Err(failure.unwrap_or_else(out_of_sync)),
+                Step::Perform(_) if self.is_fenced.load(Relaxed) => Err(StoreError::Fenced),
+                Step::Perform(action) => self.perform(subject, action, &message, purpose).await,
+            };
+            step = fence.handle(answer.unwrap_or_else(|error| {
+                failure = Some(error);
+                Message::Failed
+            }));
         }
-        for message in messages {
-            self.load_message(state, message.sequence, self.decode(message.payload)?.1).await?;
+    }
+
+    async fn perform(
+        &self,
+        subject: &mut SubjectState,
+        action: Action,
+        message: &JournalMessage,
+        purpose: Purpose,
+    ) -> Result<Message, StoreError> {
+        Ok(match action {
+            Action::ReadJournal => {
+                self.catch_up(subject).await?;
+                Message::Journal { last_sequence: subject.last_sequence, level: subject.level }
+            }
+            Action::ReadAssignment => Message::Assignment(self.bucket.read_assignment(&self.world).await?),
+            Action::WriteAssignment(assignment) => {
+                let written = self.bucket.write_assignment(&self.world, assignment).await?;
+                written.map_or(Message::Conflict, |_| Message::AssignmentWritten)
+            }
+            Action::Publish { after, level } => {
+                Message::Published { sequence: self.publish(subject, message, after, level, purpose).await? }
+            }
+        })
+    }
+
+    /// Stores a message if it follows the sequence number `after`, and applies it.
+    async fn publish(
+        &self,
+        subject: &mut SubjectState,
+        message: &JournalMessage,
+        after: u64,
+        level: FeatureLevel,
+        purpose: Purpose,
+    ) -> Result<u64, StoreError> {
+        let mut payload = message.encode(level, self.epoch);
+        let spilled_to = (payload.len() > JOURNAL_MESSAGE_BYTES).then(random_id);
+        if let Some(id) = spilled_to {
+            self.blobs.put(id, &payload, purpose).await?;
+            subject.known_blobs.insert(id);
+            payload = JournalMessage::Spilled(id).encode(level, self.epoch);
         }
+        let mut publish = PublishMessage::build().expected_last_subject_sequence(after);
+        if matches!(message, JournalMessage::Base(..)) {
+            publish = publish.header("Nats-Rollup", "sub");
+        }
+        let quota = &self.nats.streams.journal_quota;
+        let sequence = self.nats.publish_within(quota, purpose, self.subject.clone(), publish, payload).await?;
+        subject.apply(sequence, message.clone(), spilled_to).map_err(|_| out_of_sync())?;
+        subject.level = level;
+        Ok(sequence)
+    }
+
+    /// Reads the subject again, unless its last message is the one that `state` knows.
+    async fn catch_up(&self, state: &mut SubjectState) -> Result<(), StoreError> {
+        let reader = SubjectReader { nats: &self.nats, stream: &self.nats.streams.journal, subject: &self.subject };
+        let last = reader.last().await?;
+        if last.as_ref().map_or(0, |last| last.sequence) == state.last_sequence {
+            return Ok(());
+        }
+        let mut loaded = SubjectState::default();
+        loaded.known_blobs.clone_from(&state.known_blobs);
+        if let Some(last) = last {
+            loaded.level = level_of_message(&last.payload);
+            if let base @ (JournalMessage::Base(..) | JournalMessage::Spilled(_)) = self.decode(last.payload)? {
+                self.load_message(&mut loaded, last.sequence, base).await?;
+            } else {
+                let messages = reader.up_to(last.sequence).await?;
+                if messages.last().map(|message| message.sequence) != Some(last.sequence) {
+                    return Err(out_of_sync());
+                }
+                for message in messages {
+                    self.load_message(&mut loaded, message.sequence, self.decode(message.payload)?).await?;
+                }
+            }
+            loaded.newer_segments_end = loaded.journal.end();
+        }
+        *state = loaded;
         Ok(())
     }
 
     /// Applies a message that was read from the subject, after fetching it from its blob if it was spilled.
-    async fn load_message(&self, state: &mut State, sequence: u64, message: JournalMessage) -> Result<(), StoreError> {
-        let JournalMessage::Spilled(id) = message else { return self.apply(state, sequence, message, None) };
-        let base = self.blobs.get(id).await?.ok_or_else(|| self.damaged("its base is missing"))?;
-        self.apply(state, sequence, self.decode(base)?.1, Some(id))
-    }
-
-    /// Brings the state past a message that JetStream has stored, perhaps in the blob `spilled_to`.
-    fn apply(
+    async fn load_message(
         &self,
-        state: &mut State,
+        state: &mut SubjectState,
         sequence: u64,
         message: JournalMessage,
-        spilled_to: Option<BlobId>,
     ) -> Result<(), StoreError> {
-        match message {
-            JournalMessage::Claim => state.overhead_messages += 1,
-            JournalMessage::Progress(progress) => {
-                state.journal.progress = Some(progress);
-                state.overhead_messages += 1;
+        let (message, spilled_to) = match message {
+            JournalMessage::Spilled(id) => {
+                let base = self.blobs.get(id).await?.ok_or_else(|| self.damaged("its base is missing"))?;
+                (self.decode(base)?, Some(id))
             }
-            JournalMessage::Segment(position, content) if position == state.journal.end() => {
-                state.known_blobs.extend(content.blob());
-                state.journal.segments.push(content);
-                state.journal.progress = None;
-            }
-            JournalMessage::Base(journal, garbage) => {
-                state.known_blobs.extend(journal.blobs().into_iter().chain(garbage).chain(spilled_to));
-                state.journal = journal;
-                state.overhead_messages = 0;
-                state.base_blob = spilled_to;
-            }
-            JournalMessage::Segment(..) | JournalMessage::Spilled(_) => {
-                return Err(self.damaged("a segment is missing"));
-            }
-        }
-        state.last_sequence = sequence;
-        Ok(())
-    }
-
-    /// Stores a message, and applies it. After a failure the message may have been stored all the same, and JetStream
-    /// then refuses all others until the next claim.
-    async fn commit(&self, state: &mut State, message: JournalMessage) -> Result<(), StoreError> {
-        if self.is_fenced.load(Relaxed) {
-            return Err(StoreError::Fenced);
-        }
-        let mut payload = message.encode(self.epoch);
-        let mut spilled_to = None;
-        if payload.len() > JOURNAL_MESSAGE_BYTES {
-            let id = self.blobs.put(&payload).await?;
-            state.known_blobs.insert(id);
-            payload = JournalMessage::Spilled(id).encode(self.epoch);
-            spilled_to = Some(id);
-        }
-        let mut publish = PublishMessage::build().payload(payload).expected_last_subject_sequence(state.last_sequence);
-        if matches!(message, JournalMessage::Base(..)) {
-            publish = publish.header("Nats-Rollup", "sub");
-        }
-        let sequence = self.nats.publish(self.subject.clone(), publish).await?.map_err(NatsError::new)?;
-        self.apply(state, sequence, message, spilled_to)
+            message => (message, None),
+        };
+        state.apply(sequence, message, spilled_to).map_err(|_| self.damaged("a segment is missing"))
     }
 
     /// Replaces all messages of the subject with one that holds this journal.
-    async fn commit_base(&self, state: &mut State, journal: StoredJournal) -> Result<(), StoreError> {
-        let garbage = state.known_blobs.difference(&journal.blobs()).copied().collect();
-        self.commit(state, JournalMessage::Base(journal, garbage)).await?;
+    async fn commit_base(
+        &self,
+        state: &mut State,
+        journal: StoredJournal,
+        level: FeatureLevel,
+    ) -> Result<(), StoreError> {
+        let garbage = state.subject.known_blobs.difference(&journal.blobs()).copied().collect();
+        self.commit(state, JournalMessage::Base(journal, garbage), level, Purpose::Upkeep).await?;
         self.collect_garbage(state);
         Ok(())
     }
@@ -188,35 +269,48 @@ impl JetStreamWriter {
     /// Deletes the blobs that are no longer needed, in the background. It is safe only right after a commit: until
     /// then, a message that names one of them may still be on its way.
     fn collect_garbage(&self, state: &mut State) {
-        let mut needed = state.journal.blobs();
-        needed.extend(state.base_blob);
-        for &id in state.known_blobs.difference(&needed) {
-            let blobs = self.blobs.clone();
-            tokio::spawn(async move {
-                if let Err(error) = blobs.delete(id).await {
-                    tracing::debug!("a needless blob stays in the object store: {error}");
-                }
-            });
+        for id in state.subject.take_garbage() {
+            self.blobs.delete_later(id);
         }
-        state.known_blobs = needed;
     }
 
-    /// Puts the bytes into a blob if they are too many for a message.
-    async fn store_content(&self, bytes: Bytes) -> Result<Content, NatsError> {
+    /// Puts the bytes into a blob if they are too many for a message, and then locks the state.
+    async fn prepare(&self, bytes: Bytes, purpose: Purpose) -> Result<(Content, MutexGuard<'_, State>), StoreError> {
         if bytes.len() <= INLINE_BYTES {
-            return Ok(Content::Inline(bytes));
+            return Ok((Content::Inline(bytes), self.state.lock().await));
         }
-        self.blobs.put(&bytes).await.map(Content::Blob)
+        let id = random_id();
+        lock(&self.uploads).insert(id);
+        let _upload = Upload(self, id);
+        self.blobs.put(id, &bytes, purpose).await?;
+        let mut state = self.state.lock().await;
+        // The blob has to be collected if the commit fails.
+        state.subject.known_blobs.insert(id);
+        Ok((Content::Blob(id), state))
     }
 
-    fn reader(&self) -> SubjectReader<'_> {
-        SubjectReader { nats: &self.nats, stream: &self.nats.streams.journal, subject: &self.subject }
+    async fn append_segment(&self, position: Position, segment: Bytes, purpose: Purpose) -> Result<(), StoreError> {
+        let segment_level = feature_level_of(&segment);
+        let (content, mut state) = self.prepare(segment, purpose).await?;
+        if position != state.subject.journal.end() {
+            return Err(out_of_sync());
+        }
+        if segment_level > FeatureLevel::V1 {
+            state.subject.newer_segments_end = position + 1;
+        }
+        let (level, was_connected) = (state.subject.level.max(segment_level), self.nats.is_connected());
+        match self.commit(&mut state, JournalMessage::Segment(position, content), level, purpose).await {
+            Err(StoreError::Unavailable(cause)) if was_connected => {
+                Err(StoreError::Unavailable(format!("{cause}, though a write that was under way may still arrive")))
+            }
+            other => other,
+        }
     }
 
-    fn decode(&self, bytes: Bytes) -> Result<(u64, JournalMessage), StoreError> {
-        match bytes.first() {
-            Some(&found) if found > VERSION => {
-                Err(StoreError::Newer { location: self.nats.servers.clone(), found: found.into() })
+    fn decode(&self, bytes: Bytes) -> Result<JournalMessage, StoreError> {
+        match level_of_message(&bytes) {
+            found if found > FeatureLevel::LATEST => {
+                Err(StoreError::Newer { location: self.nats.servers.clone(), found: found.0.into() })
             }
             _ => JournalMessage::decode(bytes).ok_or_else(|| self.damaged("a message cannot be read")),
         }
@@ -234,61 +328,52 @@ fn out_of_sync() -> StoreError {
 
 impl StoreWriter for JetStreamWriter {
     fn append(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()> {
-        Box::pin(async move {
-            let content = self.store_content(segment).await?;
-            let state = &mut *self.state.lock().await;
-            // The blob has to be collected if the commit fails.
-            state.known_blobs.extend(content.blob());
-            if position != state.journal.end() {
-                return Err(out_of_sync());
-            }
-            let was_connected = self.nats.is_connected();
-            self.commit(state, JournalMessage::Segment(position, content)).await.map_err(|error| match error {
-                StoreError::Unavailable(cause) if was_connected => {
-                    StoreError::Unavailable(format!("{cause}, though a write that was under way may still arrive"))
-                }
-                other => other,
-            })
-        })
+        Box::pin(self.append_segment(position, segment, Purpose::Growth))
+    }
+
+    fn append_essential(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()> {
+        Box::pin(self.append_segment(position, segment, Purpose::Upkeep))
     }
 
     fn put_progress(&self, _: Position, progress: Bytes) -> StoreFuture<'_, ()> {
         Box::pin(async move {
             let state = &mut *self.state.lock().await;
-            let extra_messages = state.overhead_messages.checked_sub(COMPACT_AFTER_MESSAGES);
-            if extra_messages.is_none_or(|extra| extra < state.journal.inline_bytes() / BYTES_PER_EXTRA_MESSAGE) {
-                return self.commit(state, JournalMessage::Progress(progress)).await;
+            let level = state.subject.level.max(feature_level_of(&progress));
+            if state.subject.is_compaction_due() {
+                let journal = StoredJournal { progress: Some(progress.clone()), ..state.subject.journal.clone() };
+                // A store that has no room for the base may have it for the record alone.
+                if self.commit_base(state, journal, level).await.is_ok() {
+                    return Ok(());
+                }
             }
-            let journal = StoredJournal { progress: Some(progress), ..state.journal.clone() };
-            self.commit_base(state, journal).await
+            self.commit(state, JournalMessage::Progress(progress), level, Purpose::Upkeep).await
         })
     }
 
     fn put_snapshot(&self, info: SnapshotInfo, snapshot: Bytes) -> StoreFuture<'_, ()> {
         Box::pin(async move {
-            let content = self.store_content(snapshot).await?;
-            let state = &mut *self.state.lock().await;
-            // The blob has to be collected if the commit fails.
-            state.known_blobs.extend(content.blob());
-            let rest = state.journal.since(info.position);
+            let snapshot_level = feature_level_of(&snapshot);
+            let (content, mut state) = self.prepare(snapshot, Purpose::Upkeep).await?;
+            let rest = state.subject.journal.since(info.position);
             if rest.start != info.position {
                 return Err(out_of_sync());
             }
-            self.commit_base(state, StoredJournal { snapshot: Some((info, content)), ..rest }).await
+            let level = snapshot_level.max(state.subject.level_since(info.position));
+            self.commit_base(&mut state, StoredJournal { snapshot: Some((info, content)), ..rest }, level).await
         })
     }
 
     fn drop_before(&self, position: Position) -> StoreFuture<'_, ()> {
         Box::pin(async move {
             let state = &mut *self.state.lock().await;
-            let rest = state.journal.since(position);
+            let rest = state.subject.journal.since(position);
             if rest.is_empty() {
                 // An empty base removes all earlier messages at once, and is then deleted itself.
-                self.commit_base(state, StoredJournal::default()).await?;
+                self.commit_base(state, StoredJournal::default(), FeatureLevel::V1).await?;
                 self.fence();
-                self.nats.delete_message(&self.nats.streams.journal, state.last_sequence).await?;
-            } else if rest != state.journal {
-                self.commit_base(state, rest).await?;
+                self.nats.delete_message(&self.nats.streams.journal, state.subject.last_sequence).await?;
+            } else if rest != state.subject.journal {
+                self.commit_base(state, rest, state.subject.level).await?;
             }
             Ok(())
         })

@@ -1,16 +1,18 @@
-//! Compares a cluster of a released and a present node with a cluster of two released nodes.
+//! Runs released and present nodes in one cluster.
 
 use serde_json::json;
-use spritecast_protocol::{Pointer, PointerAction, ViewerMessage};
-use spritecast_tests::{Nats, Server, wait_until};
+use spritecast_protocol::{Codec, Pointer, PointerAction, ViewerMessage};
+use spritecast_tests::{Nats, Server, Viewer, noise_png, wait_for, wait_until};
 
 use crate::{
     pair::{Pair, Target, expect_same},
-    programs::{Programs, Version},
+    programs::{Programs, Version, newer_object},
     requests::RandomRequests,
     streams::{self, ViewerPair},
 };
 
+/// Compares a cluster of a released and a present node with a cluster of two released nodes.
+///
 /// A node of the version `owner` has the world at first. The other node forwards to it, and then takes the world over.
 pub fn check(programs: &Programs, owner: Version) {
     let nats = [Nats::start(), Nats::start()];
@@ -77,4 +79,59 @@ fn compare_relayed_viewers(pair: &Pair) {
     pair.get("viewers").expect(200);
     pair.step(2);
     player.leave();
+}
+
+/// A released node forwards to a world that uses something newer, and never takes it over.
+pub fn newer_world(programs: &Programs) {
+    let nats = Nats::start();
+    let start = |version, name: &str, flags: &[&str]| {
+        programs.serve(version, &[&["empty", "--nats", &nats.url(), "--node", name], flags].concat())
+    };
+    let mut owner = start(Version::Present, "a", &[]);
+    let old = start(Version::Released, "old", &[]);
+    let owner_name = || wait_for("an owner", || old.get("").json()["node"].as_str().map(str::to_owned));
+    old.put("objects/newer", newer_object(true)).expect(201);
+    old.put("objects/ball", json!({ "sprite": "ball" })).expect(201);
+    let hash = old.hash();
+
+    for (signal, next) in [("KILL", "b"), ("TERM", "c")] {
+        owner.stop(signal);
+        wait_until("its lease to go", || old.read("/v1/nodes")["nodes"].as_array().is_some_and(|all| all.len() == 1));
+        old.put("", json!({})).expect_problem(503, "without an owner");
+        assert_eq!(old.read("/v1/nodes")["nodes"][0]["worlds"], 0, "the worlds of the released node");
+        let mut relay = start(Version::Present, "relay", &["--relay"]);
+        relay.get("").expect_problem(503, "a node of a newer release");
+        relay.stop("TERM").expect(0);
+        owner = start(Version::Present, next, &[]);
+        assert_eq!((owner_name().as_str(), &old.hash()), (next, &hash), "the world after SIG{signal}");
+    }
+    Viewer::new(&old, Codec::Sprites).expect(&owner.frame());
+
+    // A replacement starts at the first level again, and a newer field at its default does not raise that.
+    old.put("", json!({ "paused": true })).expect(200);
+    owner.stop("TERM").expect(0);
+    assert_eq!(owner_name(), "old");
+    owner = start(Version::Present, "d", &[]);
+    let other = old.world("other");
+    owner.world("other").put("", json!({ "paused": true })).expect(201);
+    other.put("objects/plain", newer_object(false)).expect(201);
+    owner.kill();
+    wait_until("the released node to take it over", || other.get("").json()["node"] == "old");
+    other.get("objects/plain").expect(200);
+}
+
+/// A present node frees a JetStream that an upload to a released node has filled, and limits the streams under it.
+pub fn full_store(programs: &Programs) {
+    let nats = Nats::with("jetstream { max_file_store: 8MB }");
+    let start = |version, name: &str| programs.serve(version, &["empty", "--nats", &nats.url(), "--node", name]);
+    let old = start(Version::Released, "old");
+    old.send("PUT", "sprites/kept", noise_png(200)).expect(201);
+    let hash = old.hash();
+    old.send("PUT", "sprites/large", noise_png(1_700)).expect(503);
+
+    let new = start(Version::Present, "new");
+    assert!(nats.stream("OBJ_spritecast_blobs")["config"]["max_bytes"].as_i64() > Some(0), "the streams have limits");
+    wait_until("the world to go on", || old.get("?hash=true").json()["hash"] == hash);
+    wait_until("a write", || old.send("PUT", "sprites/more", noise_png(300)).status != 503);
+    new.get("sprites/more").expect(200);
 }

@@ -69,6 +69,9 @@ fn checks(programs: &Programs, seeds: Range<u64>) -> Vec<Check> {
         add(&format!("storage/{name}-writes"), Box::new(move |programs| storage::check(programs, version)));
         add(&format!("cluster/{name}-owns"), Box::new(move |programs| cluster::check(programs, version)));
     }
+    add("cluster/newer-world", Box::new(cluster::newer_world));
+    add("cluster/full-store", Box::new(cluster::full_store));
+    add("storage/newer-world", Box::new(storage::newer_world));
     checks
 }
 

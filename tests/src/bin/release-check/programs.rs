@@ -6,6 +6,7 @@ use std::{
     process::Command,
 };
 
+use serde_json::{Value, json};
 use spritecast_tests::{Server, program_command, server_command};
 
 /// The scene of the golden tests, which uses every feature of scripts.
@@ -74,4 +75,9 @@ impl Programs {
 /// A path as an argument of a program.
 pub fn argument(path: &Path) -> &str {
     path.to_str().expect("the path is UTF-8")
+}
+
+/// An object with a field that the released server does not know, at its default unless it `is_used`.
+pub fn newer_object(is_used: bool) -> Value {
+    json!({ "group": is_used })
 }

@@ -1,12 +1,14 @@
 //! Checks that a data folder which one server wrote opens and replays in the other.
 
+use std::fs;
+
 use serde_json::json;
 use spritecast_tests::{Http, run};
 use tempfile::TempDir;
 
 use crate::{
     pair::expect_same,
-    programs::{Programs, Version, argument},
+    programs::{Programs, Version, argument, newer_object},
     requests::RandomRequests,
 };
 
@@ -45,4 +47,30 @@ pub fn check(programs: &Programs, first: Version) {
         let repeated = spawn(&server).expect(201);
         assert_eq!((repeated.header("idempotent-replayed"), repeated.json()), (Some("true"), receipt), "in {what}");
     }
+}
+
+/// The released server refuses a folder while a world in it uses something newer, and opens it otherwise.
+pub fn newer_world(programs: &Programs) {
+    let folder = TempDir::new().expect("a temporary folder");
+    let (file, flags) = (folder.path().join("spritecast.db"), ["empty", "--data", argument(folder.path())]);
+    let mut server = programs.serve(Version::Present, &flags);
+    server.put("objects/plain", newer_object(false)).expect(201);
+    server.kill();
+    programs.serve(Version::Released, &flags).get("objects/plain").expect(200);
+
+    for signal in ["KILL", "TERM"] {
+        server = programs.serve(Version::Present, &flags);
+        server.post("objects", newer_object(true)).expect(201);
+        let (hash, _) = (server.hash(), server.stop(signal));
+        let before = fs::read(&file).expect("the file is there");
+        let refusal = run(programs.server(Version::Released).args(flags).args(["--listen", "127.0.0.1:0"])).expect(1);
+        assert!(refusal.stderr.contains("has format 2") && refusal.stderr.contains("newer release"), "{refusal:#?}");
+        assert!(fs::read(&file).expect("the file is there") == before, "the released server has changed the file");
+        assert_eq!(programs.serve(Version::Present, &flags).hash(), hash);
+    }
+
+    server = programs.serve(Version::Present, &flags);
+    server.put("", json!({ "paused": true, "objects": [{ "id": "replaced" }] })).expect(200);
+    server.stop("TERM").expect(0);
+    programs.serve(Version::Released, &flags).get("objects/replaced").expect(200);
 }

@@ -3,9 +3,9 @@
 //! ```text
 //!               ◄─ StoreUnavailable          Recovered, Unreadable ─►
 //! BackingOff ◄────────────────► Recovering ◄───────────────────────► Open
-//!               Timeout ─►           │       ◄─ no world, no write in flight
-//!                                    ▼ Unassigned
-//! any of the three ─ LeaseEnded ─► Lost ───────────────────────────┐ Unloaded
+//!               Timeout ─►                   ◄─ no world, no write in flight
+//!
+//! any of the three ─ LeaseEnded, Unassigned ─► Lost ───────────────┐ Unloaded
 //! any of the three ─ Leaving ─► Draining ─► HandingOver ───────────┴─► Ended
 //! ```
 //!
@@ -71,7 +71,8 @@ pub enum Message {
     /// The stored world is damaged, or has a newer format. A write may replace it.
     Unreadable(StoreError),
     StoreUnavailable,
-    /// The assignment has been replaced or released.
+    /// The assignment has been replaced, released or lost, as a recovery or the journal's fence has found. The lease may
+    /// still be valid.
     Unassigned,
     /// A write that [`Ownership::begin_write`] admitted is over. This never returns an action, but may make the timeout
     /// due.
@@ -152,7 +153,7 @@ impl Ownership {
                 self.end_write(now, world_exists);
                 None
             }
-            (_, Message::LeaseEnded) if self.is_active() => self.lose(),
+            (_, Message::LeaseEnded | Message::Unassigned) if self.is_active() => self.lose(),
             (_, Message::Leaving) if self.is_active() => {
                 if self.writes_in_flight == 0 {
                     return self.hand_over();
@@ -172,7 +173,6 @@ impl Ownership {
                 self.phase = Phase::BackingOff { until: now + STORE_RETRY };
                 None
             }
-            (Phase::Recovering, Message::Unassigned) => self.lose(),
             (Phase::BackingOff { .. }, Message::Timeout { .. }) => self.recover(),
             (Phase::Open { .. }, Message::Timeout { world_exists }) => {
                 // A write in flight may be about to create the world.
@@ -314,10 +314,11 @@ mod tests {
     }
 
     #[test]
-    fn an_active_world_is_handed_over_if_the_node_leaves_and_lost_if_the_lease_ends() {
+    fn an_active_world_is_handed_over_if_the_node_leaves_and_lost_with_its_lease_or_assignment() {
         let now = Instant::now();
         for active in [Ownership::begin().0, after(StoreUnavailable).0, after(Recovered).0] {
             assert_eq!(active.clone().handle(now, Leaving), Some(HandOver));
+            assert_eq!(active.clone().handle(now, Unassigned), Some(Unload));
             let mut ownership = active;
             assert_eq!(ownership.handle(now, LeaseEnded), Some(Unload));
             assert_eq!([Recovered, Leaving].map(|message| ownership.handle(now, message)), [None, None]);

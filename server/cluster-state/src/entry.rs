@@ -5,7 +5,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use spritecast_engine::spec::Name;
+use spritecast_engine::{FeatureLevel, spec::Name};
 
 use crate::subject_name;
 
@@ -17,6 +17,27 @@ pub struct NodeId {
     /// How many leases the process has lost.
     pub term: u32,
 }
+
+impl NodeId {
+    /// The owner of a stored world that is waiting for one. No process has this id.
+    pub const NOBODY: Self = Self { process: 0, term: 0 };
+
+    /// The id of this process's guard: an entry that keeps nodes of the first release away from its worlds.
+    ///
+    /// Those nodes know no feature levels. They forward a request to the process that an assignment names, and they
+    /// reassign a world only if the bucket has no entry for its node. So an assignment above the first level names the
+    /// guard, which has an entry but is no member, and never expires.
+    pub fn guard(self) -> Self {
+        Self { term: u32::MAX, ..self }
+    }
+
+    pub fn is_guard(self) -> bool {
+        self == self.guard()
+    }
+}
+
+/// The value of a guard's entry. It is not empty, and is no [`NodeInfo`].
+pub const GUARD_VALUE: &str = "guard";
 
 impl fmt::Display for NodeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -37,24 +58,68 @@ pub struct NodeInfo {
     pub viewers: usize,
     /// The share of its cores that its worlds took since the last renewal.
     pub load: f32,
+    /// The highest level of the worlds that it can run, and of the messages that it understands.
+    #[serde(default, skip_serializing_if = "FeatureLevel::is_default")]
+    pub level: FeatureLevel,
 }
 
 /// The value of a world's entry, which names the owner. It is valid as long as that node's lease is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredAssignment", into = "StoredAssignment")]
 pub struct Assignment {
     pub node: NodeId,
     /// A random number that stays the same as the world moves, and tells it from a later world of the same name.
-    #[serde(rename = "birth")]
     pub incarnation: u64,
-    /// The revision of the entry, which is higher for each new owner. It fences earlier owners off the world's journal.
-    #[serde(skip)]
+    /// No node below this level may own the world.
+    pub level: FeatureLevel,
+    /// The revision of the entry, which is higher for each new owner.
     pub epoch: u64,
 }
 
 impl Assignment {
+    /// The assignment of a stored world whose entry was lost. The first release cannot take such a world over, since it
+    /// does not write after a higher epoch, and the revisions of a new bucket start again.
+    pub fn unowned(incarnation: u64, level: FeatureLevel) -> Self {
+        Self { node: NodeId::NOBODY, incarnation, level: level.max(FeatureLevel::V2), epoch: 0 }
+    }
+
     /// Reads the value of a world's entry. `None` if the entry is deleted or cannot be read.
     pub fn decode(revision: u64, value: &[u8]) -> Option<Self> {
         serde_json::from_slice(value).ok().map(|assignment| Self { epoch: revision, ..assignment })
+    }
+
+    /// Whether both give the same world to the same node. An owner may change the level, and with it the revision.
+    pub fn has_same_owner(&self, other: &Self) -> bool {
+        (self.node, self.incarnation) == (other.node, other.incarnation)
+    }
+
+    /// The guard that has to have an entry before this assignment is written.
+    pub fn guard(&self) -> Option<NodeId> {
+        (self.level > FeatureLevel::V1).then(|| self.node.guard())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredAssignment {
+    node: NodeId,
+    birth: u64,
+    #[serde(default, skip_serializing_if = "FeatureLevel::is_default")]
+    level: FeatureLevel,
+    /// The owner's term, if `node` is its guard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    term: Option<u32>,
+}
+
+impl From<Assignment> for StoredAssignment {
+    fn from(assignment: Assignment) -> Self {
+        let (Assignment { node, incarnation, level, epoch: _ }, guard) = (assignment, assignment.guard());
+        Self { node: guard.unwrap_or(node), birth: incarnation, level, term: guard.map(|_| node.term) }
+    }
+}
+
+impl From<StoredAssignment> for Assignment {
+    fn from(StoredAssignment { node, birth, level, term }: StoredAssignment) -> Self {
+        Self { node: NodeId { term: term.unwrap_or(node.term), ..node }, incarnation: birth, level, epoch: 0 }
     }
 }
 
@@ -106,7 +171,15 @@ mod tests {
     fn a_node_entry_is_as_released() {
         let json = r#"{"name":"a","relay":false,"most_worlds":64,"is_short_of_memory":true,"viewers":3,"load":0.5}"#;
         let name = "a".parse().unwrap();
-        let info = NodeInfo { name, relay: false, max_worlds: 64, is_short_of_memory: true, viewers: 3, load: 0.5 };
+        let info = NodeInfo {
+            name,
+            relay: false,
+            max_worlds: 64,
+            is_short_of_memory: true,
+            viewers: 3,
+            load: 0.5,
+            level: FeatureLevel::V1,
+        };
         assert_eq!(serde_json::to_string(&info).unwrap(), json);
         assert_eq!(serde_json::from_str::<NodeInfo>(json).unwrap().max_worlds, 64);
     }
@@ -114,7 +187,15 @@ mod tests {
     #[test]
     fn a_world_entry_is_as_released() {
         let json = r#"{"node":{"process":171,"term":2},"birth":7}"#;
-        let assignment = Assignment { node: NODE, incarnation: 7, epoch: 9 };
+        let assignment = Assignment { node: NODE, incarnation: 7, level: FeatureLevel::V1, epoch: 9 };
+        assert_eq!(serde_json::to_string(&assignment).unwrap(), json);
+        assert_eq!(Assignment::decode(9, json.as_bytes()), Some(assignment));
+    }
+
+    #[test]
+    fn a_world_entry_of_a_higher_level_names_the_guard() {
+        let json = r#"{"node":{"process":171,"term":4294967295},"birth":7,"level":2,"term":2}"#;
+        let assignment = Assignment { node: NODE, incarnation: 7, level: FeatureLevel::V2, epoch: 9 };
         assert_eq!(serde_json::to_string(&assignment).unwrap(), json);
         assert_eq!(Assignment::decode(9, json.as_bytes()), Some(assignment));
     }

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use spritecast_engine::spec::Name;
+use spritecast_engine::{FeatureLevel, spec::Name};
 
 use super::entry::{Assignment, Key, NodeId, NodeInfo};
 use crate::limits::{LEASE_EXPIRY, SUSPECT_TIMEOUT};
@@ -17,6 +17,8 @@ use crate::limits::{LEASE_EXPIRY, SUSPECT_TIMEOUT};
 const LOAD_STEP: f32 = 0.25;
 /// How long the record of a deletion is kept, which is far longer than a copy of the bucket can lag unnoticed.
 const TOMBSTONE_LIFETIME: Duration = Duration::from_secs(60);
+/// How long a node remembers a deletion that it has not purged itself, in case that falls to it after all.
+const TOMBSTONE_MEMORY: Duration = Duration::from_secs(900);
 
 /// A node that has an entry in the bucket.
 #[derive(Clone, Debug)]
@@ -44,6 +46,25 @@ struct Tombstone {
     seen_at: Instant,
 }
 
+/// What a world asks of its next owner.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    required: FeatureLevel,
+    /// A node of this level is chosen before any other that has room.
+    preferred: FeatureLevel,
+    excluded: Option<NodeId>,
+}
+
+impl Placement {
+    /// For a world that is yet to be created, and may use any feature.
+    pub const NEW_WORLD: Self = Self { required: FeatureLevel::V1, preferred: FeatureLevel::LATEST, excluded: None };
+
+    /// For a world that leaves the owner of this assignment.
+    pub fn after(assignment: &Assignment) -> Self {
+        Self { required: assignment.level, preferred: assignment.level, excluded: Some(assignment.node) }
+    }
+}
+
 /// The nodes of a cluster and the assignments of its worlds, as far as one node has seen them.
 #[derive(Clone, Debug, Default)]
 pub struct Membership {
@@ -51,6 +72,10 @@ pub struct Membership {
     assignments: BTreeMap<Name, Assignment>,
     /// An index of `assignments`. No set is empty.
     worlds_by_owner: BTreeMap<NodeId, BTreeSet<Name>>,
+    /// When the assignment of each world of [`NodeId::NOBODY`] was first seen.
+    unowned_since: BTreeMap<Name, Instant>,
+    /// The revision of each guard's entry.
+    guards: BTreeMap<NodeId, u64>,
     tombstones: HashMap<Key, Tombstone>,
     is_watched: bool,
 }
@@ -68,13 +93,15 @@ impl Membership {
             self.tombstones.remove(key);
         }
         match key {
+            Key::Node(node) if node.is_guard() && value.is_empty() => drop(self.guards.remove(node)),
+            Key::Node(node) if node.is_guard() => drop(self.guards.insert(*node, revision)),
             Key::Node(node) => {
                 match serde_json::from_slice(value) {
                     Ok(info) => self.members.insert(*node, Member { info, revision, seen_at: now }),
                     Err(_) => self.members.remove(node),
                 };
             }
-            Key::World(world) => self.set_assignment(world, Assignment::decode(revision, value)),
+            Key::World(world) => self.set_assignment(now, world, Assignment::decode(revision, value)),
         }
     }
 
@@ -83,23 +110,48 @@ impl Membership {
         self.is_watched = is_watched;
     }
 
-    /// Forgets the deletions that are old enough, and returns their revisions in order.
-    pub fn expire_tombstones(&mut self, now: Instant) -> Vec<u64> {
-        let expired = self.tombstones.extract_if(|_, tombstone| now > tombstone.seen_at + TOMBSTONE_LIFETIME);
-        let mut revisions: Vec<_> = expired.map(|(_, tombstone)| tombstone.revision).collect();
-        revisions.sort_unstable();
-        revisions
+    /// The deletions whose records may be removed from the bucket, with their revisions.
+    pub fn purgeable_tombstones(&self, now: Instant) -> Vec<(Key, u64)> {
+        let old = self.tombstones.iter().filter(|(_, tombstone)| now > tombstone.seen_at + TOMBSTONE_LIFETIME);
+        old.map(|(key, tombstone)| (key.clone(), tombstone.revision)).collect()
+    }
+
+    /// Forgets a deletion whose record has been removed from the bucket.
+    pub fn mark_purged(&mut self, key: &Key, revision: u64) {
+        if self.tombstones.get(key).is_some_and(|tombstone| tombstone.revision == revision) {
+            self.tombstones.remove(key);
+        }
+    }
+
+    /// Forgets the deletions that another node has had time to purge.
+    pub fn forget_tombstones(&mut self, now: Instant) {
+        self.tombstones.retain(|_, tombstone| now <= tombstone.seen_at + TOMBSTONE_MEMORY);
+    }
+
+    /// The guards that no assignment names or is about to name, with their revisions.
+    pub fn needless_guards(&self) -> Vec<(NodeId, u64)> {
+        let just_gone =
+            self.tombstones.keys().filter_map(|key| if let Key::Node(node) = key { Some(node) } else { None });
+        let nodes = self.members.keys().chain(self.worlds_by_owner.keys()).chain(just_gone).chain([&NodeId::NOBODY]);
+        let needed: BTreeSet<_> = nodes.map(|node| node.guard()).collect();
+        self.guards
+            .iter()
+            .map(|(guard, revision)| (*guard, *revision))
+            .filter(|(guard, _)| !needed.contains(guard))
+            .collect()
     }
 
     fn known_revision(&self, key: &Key) -> Option<u64> {
         let live = match key {
+            Key::Node(node) if node.is_guard() => self.guards.get(node).copied(),
             Key::Node(node) => self.members.get(node).map(|member| member.revision),
             Key::World(world) => self.assignments.get(world).map(|assignment| assignment.epoch),
         };
         live.or_else(|| self.tombstones.get(key).map(|tombstone| tombstone.revision))
     }
 
-    fn set_assignment(&mut self, world: &Name, assignment: Option<Assignment>) {
+    fn set_assignment(&mut self, now: Instant, world: &Name, assignment: Option<Assignment>) {
+        self.unowned_since.remove(world);
         if let Some(previous) = self.assignments.remove(world)
             && let Some(worlds) = self.worlds_by_owner.get_mut(&previous.node)
         {
@@ -111,12 +163,26 @@ impl Membership {
         if let Some(assignment) = assignment {
             self.assignments.insert(world.clone(), assignment);
             self.worlds_by_owner.entry(assignment.node).or_default().insert(world.clone());
+            if assignment.node == NodeId::NOBODY {
+                self.unowned_since.insert(world.clone(), now);
+            }
         }
     }
 
     /// In order of id.
     pub fn members(&self) -> impl Iterator<Item = (NodeId, &Member)> {
         self.members.iter().map(|(node, member)| (*node, member))
+    }
+
+    /// The feature level of a process, if it is a member.
+    pub fn feature_level(&self, process: u64) -> Option<FeatureLevel> {
+        let first_term = NodeId { process, term: 0 };
+        self.members.range(first_term..first_term.guard()).next().map(|(_, member)| member.info.level)
+    }
+
+    /// Whether any member could own a world of this level.
+    pub fn can_place(&self, level: FeatureLevel) -> bool {
+        self.members.values().any(|member| !member.info.relay && member.info.level >= level)
     }
 
     pub fn assignment(&self, world: &Name) -> Option<Assignment> {
@@ -138,9 +204,11 @@ impl Membership {
     }
 
     /// Whether `node`, whose copy this is, has to revoke expired leases and reassign their worlds. That falls to the
-    /// first member that is not suspected. Two nodes that do it at once only waste requests.
+    /// first member that is not suspected, apart from those of the first release, which cannot move every world. Two
+    /// nodes that do it at once only waste requests.
     pub fn is_reconciler(&self, now: Instant, node: NodeId) -> bool {
-        let first = self.members().find(|(_, member)| !member.is_suspected(now));
+        let first =
+            self.members().find(|(_, member)| member.info.level > FeatureLevel::V1 && !member.is_suspected(now));
         self.is_watched && first.is_some_and(|(first, _)| first == node)
     }
 
@@ -150,24 +218,40 @@ impl Membership {
         expired.map(|(node, member)| (node, member.clone())).collect()
     }
 
-    /// The nodes that have worlds but no lease. Empty while no member could take a world.
+    /// The nodes that have worlds but no lease.
     pub fn departed_owners(&self) -> Vec<NodeId> {
-        if self.members.values().all(|member| member.info.relay) {
-            return Vec::new();
-        }
         self.worlds_by_owner.keys().copied().filter(|node| !self.members.contains_key(node)).collect()
     }
 
-    /// The least loaded node that can own a world, other than `excluded`. `pending` names a node once for each world
-    /// that is being assigned to it.
-    pub fn choose_owner(&self, now: Instant, excluded: Option<NodeId>, pending: &[NodeId]) -> Option<NodeId> {
+    /// The worlds of a departed owner that a member could take now.
+    ///
+    /// A world whose entry was lost waits for [`LEASE_EXPIRY`], since its last owner may hold a lease of the lost bucket.
+    pub fn orphans_of(&self, now: Instant, departed: NodeId) -> Vec<(Name, Assignment)> {
+        let is_free = |world: &Name| self.unowned_since.get(world).is_none_or(|&since| now > since + LEASE_EXPIRY);
+        let mut orphans = self.assignments_of(departed);
+        orphans.retain(|(world, assignment)| is_free(world) && self.can_place(assignment.level));
+        orphans
+    }
+
+    /// The least loaded node that can own a world. `pending` names a node once for each world that is being assigned to
+    /// it.
+    pub fn choose_owner(&self, now: Instant, placement: Placement, pending: &[NodeId]) -> Option<NodeId> {
+        let Placement { required, preferred, excluded } = placement;
         let candidates = self.members().filter(|(node, member)| {
-            !member.info.relay && Some(*node) != excluded && !(self.is_watched && member.is_suspected(now))
+            let is_able = !member.info.relay && member.info.level >= required;
+            is_able && Some(*node) != excluded && !(self.is_watched && member.is_suspected(now))
         });
         let best = candidates.min_by_key(|&(node, Member { info, .. })| {
             let worlds = self.world_count(node) + pending.iter().filter(|&&other| other == node).count();
             let is_full = worlds >= info.max_worlds;
-            (is_full, info.is_short_of_memory, (info.load / LOAD_STEP) as u32, worlds, &info.name)
+            (
+                is_full,
+                info.is_short_of_memory,
+                info.level < preferred,
+                (info.load / LOAD_STEP) as u32,
+                worlds,
+                &info.name,
+            )
         });
         best.map(|(node, _)| node)
     }
@@ -200,7 +284,28 @@ mod tests {
 
     fn info(process: u64) -> NodeInfo {
         let name = process.to_string().parse().unwrap();
-        NodeInfo { name, relay: false, max_worlds: 9, is_short_of_memory: false, viewers: 0, load: 0.0 }
+        NodeInfo {
+            name,
+            relay: false,
+            max_worlds: 9,
+            is_short_of_memory: false,
+            viewers: 0,
+            load: 0.0,
+            level: FeatureLevel::V2,
+        }
+    }
+
+    fn owned_by(process: u64, level: FeatureLevel) -> Assignment {
+        Assignment { node: node(process), incarnation: 7, level, epoch: 0 }
+    }
+
+    fn assign(membership: &mut Membership, now: Instant, revision: u64, assignment: Assignment) {
+        membership.apply(
+            now,
+            &Key::World("main".parse().unwrap()),
+            revision,
+            &serde_json::to_vec(&assignment).unwrap(),
+        );
     }
 
     fn renew(membership: &mut Membership, now: Instant, process: u64, revision: u64) {
@@ -227,10 +332,10 @@ mod tests {
         }
         let mut pending = Vec::new();
         for _ in 0..5 {
-            pending.extend(membership.choose_owner(now, None, &pending));
+            pending.extend(membership.choose_owner(now, Placement::NEW_WORLD, &pending));
         }
         assert_eq!(pending, [2, 3, 2, 4, 4].map(node));
-        assert_eq!(membership.choose_owner(now, Some(node(2)), &[]), Some(node(3)));
+        assert_eq!(membership.choose_owner(now, Placement::after(&owned_by(2, FeatureLevel::V1)), &[]), Some(node(3)));
     }
 
     #[test]
@@ -238,18 +343,18 @@ mod tests {
         let (mut membership, at) = two_nodes();
         renew(&mut membership, at(2_000), 2, 3);
         for (millis, chosen, other) in [(2_499, 1, 2), (2_501, 2, 1)] {
-            assert_eq!(membership.choose_owner(at(millis), None, &[]), Some(node(chosen)));
+            assert_eq!(membership.choose_owner(at(millis), Placement::NEW_WORLD, &[]), Some(node(chosen)));
             assert!(membership.is_reconciler(at(millis), node(chosen)));
             assert!(!membership.is_reconciler(at(millis), node(other)));
         }
-        assert_eq!(membership.choose_owner(at(4_501), None, &[]), None);
+        assert_eq!(membership.choose_owner(at(4_501), Placement::NEW_WORLD, &[]), None);
     }
 
     #[test]
     fn without_a_watch_silence_means_nothing_and_nobody_reconciles() {
         let (mut membership, at) = two_nodes();
         membership.set_watched(false);
-        assert_eq!(membership.choose_owner(at(9_000), None, &[]), Some(node(1)));
+        assert_eq!(membership.choose_owner(at(9_000), Placement::NEW_WORLD, &[]), Some(node(1)));
         assert!(!membership.is_reconciler(at(0), node(1)));
     }
 
@@ -264,25 +369,57 @@ mod tests {
     }
 
     #[test]
-    fn a_tombstone_hides_older_revisions_for_a_minute() {
+    fn a_tombstone_hides_older_revisions_and_is_due_until_it_is_purged() {
         let (mut membership, at) = two_nodes();
         membership.apply(at(0), &Key::Node(node(1)), 5, &[]);
         renew(&mut membership, at(1), 1, 4);
         assert_eq!(membership.members().count(), 1);
-        assert!(membership.expire_tombstones(at(60_000)).is_empty());
-        assert_eq!(membership.expire_tombstones(at(60_001)), [5]);
+        assert!(membership.purgeable_tombstones(at(60_000)).is_empty());
+        for millis in [60_001, 600_000] {
+            membership.forget_tombstones(at(millis));
+            assert_eq!(membership.purgeable_tombstones(at(millis)), [(Key::Node(node(1)), 5)]);
+        }
+        membership.mark_purged(&Key::Node(node(1)), 5);
+        assert!(membership.purgeable_tombstones(at(600_000)).is_empty());
+    }
+
+    #[test]
+    fn a_node_of_the_first_release_gets_only_worlds_of_its_level_and_does_not_reconcile() {
+        let (mut membership, at) = two_nodes();
+        let old = NodeInfo { level: FeatureLevel::V1, ..info(1) };
+        membership.apply(at(0), &Key::Node(node(1)), 3, &serde_json::to_vec(&old).unwrap());
+        let choose = |placement| membership.choose_owner(at(0), placement, &[]);
+        assert_eq!(choose(Placement::after(&owned_by(2, FeatureLevel::V1))), Some(node(1)));
+        assert_eq!(choose(Placement::after(&owned_by(2, FeatureLevel::V2))), None);
+        assert_eq!(choose(Placement::NEW_WORLD), Some(node(2)));
+        assert!(membership.is_reconciler(at(0), node(2)));
+        let levels = [1, 2, 3].map(|process| membership.feature_level(process));
+        assert_eq!(levels, [Some(FeatureLevel::V1), Some(FeatureLevel::V2), None]);
+    }
+
+    #[test]
+    fn a_guard_stays_until_its_process_is_long_gone_and_has_no_worlds() {
+        let (mut membership, at) = two_nodes();
+        membership.apply(at(0), &Key::Node(node(1).guard()), 3, b"1");
+        membership.apply(at(0), &Key::Node(NodeId::NOBODY.guard()), 4, b"1");
+        assert_eq!((membership.members().count(), membership.needless_guards()), (2, vec![]));
+        membership.apply(at(0), &Key::Node(node(1)), 5, &[]);
+        assert_eq!(membership.needless_guards(), []);
+        assign(&mut membership, at(0), 6, owned_by(1, FeatureLevel::V2));
+        membership.mark_purged(&Key::Node(node(1)), 5);
+        assert_eq!(membership.needless_guards(), []);
+        assign(&mut membership, at(0), 7, owned_by(2, FeatureLevel::V2));
+        assert_eq!(membership.needless_guards(), [(node(1).guard(), 3)]);
     }
 
     #[test]
     fn an_owner_without_a_lease_is_departed_until_its_worlds_are_reassigned() {
         let (mut membership, at) = two_nodes();
-        let world = Key::World("main".parse().unwrap());
-        let owned_by = |process| serde_json::to_vec(&Assignment { node: node(process), incarnation: 7, epoch: 0 });
-        membership.apply(at(0), &world, 3, &owned_by(1).unwrap());
+        assign(&mut membership, at(0), 3, owned_by(1, FeatureLevel::V1));
         assert_eq!(membership.departed_owners(), []);
         membership.apply(at(1), &Key::Node(node(1)), 4, &[]);
         assert_eq!(membership.departed_owners(), [node(1)]);
-        membership.apply(at(2), &world, 5, &owned_by(2).unwrap());
+        assign(&mut membership, at(2), 5, owned_by(2, FeatureLevel::V1));
         assert_eq!(membership.departed_owners(), []);
         assert_eq!(membership.assignments_of(node(2))[0].1.epoch, 5);
     }

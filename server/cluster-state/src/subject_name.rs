@@ -3,10 +3,10 @@
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use spritecast_engine::spec::Name;
 
-pub(crate) fn encode(world: &Name) -> String {
+pub fn encode(world: &Name) -> String {
     URL_SAFE_NO_PAD.encode(world.as_bytes())
 }
 
-pub(crate) fn decode(token: &str) -> Option<Name> {
+pub fn decode(token: &str) -> Option<Name> {
     String::from_utf8(URL_SAFE_NO_PAD.decode(token).ok()?).ok()?.parse().ok()
 }

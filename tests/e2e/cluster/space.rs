@@ -1,0 +1,134 @@
+//! A JetStream with little room: what does not fit is refused, all else goes on, and needless blobs are collected.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE};
+use serde_json::{Value, json};
+use spritecast_tests::{Nats, noise_png, run, server_command, wait_until};
+
+use super::{BLOBS, JOURNAL, LEASES, messages, node, owner, read_when_owned};
+
+const SMALL: &str = "jetstream { max_file_store: 8MB }";
+
+fn limits(nats: &Nats) -> [i64; 3] {
+    [LEASES, JOURNAL, BLOBS].map(|stream| nats.stream(stream)["config"]["max_bytes"].as_i64().unwrap())
+}
+
+/// Makes the streams as the first release creates them.
+fn remove_limits(nats: &Nats) {
+    for stream in [LEASES, JOURNAL, BLOBS] {
+        let mut config = nats.stream(stream)["config"].clone();
+        config["max_bytes"] = (-1).into();
+        assert_eq!(nats.request(&format!("$JS.API.STREAM.UPDATE.{stream}"), config.to_string()).get("error"), None);
+    }
+}
+
+fn store_chunk(nats: &Nats, name: &str) -> Value {
+    nats.request(&format!("$O.spritecast_blobs.C.{name}"), vec![b'x'; 128 << 10])
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn an_upload_that_does_not_fit_is_refused_and_all_else_goes_on() {
+    let nats = Nats::with(SMALL);
+    let [mut a, b] = ["a", "b"].map(|name| node(&nats.url(), name, &[]));
+    assert!(limits(&nats).iter().all(|&limit| limit > 0) && limits(&nats).iter().sum::<i64>() < 8 << 20);
+    let (other, large) = (b.world("other"), noise_png(1_100));
+    other.put("", json!({})).expect(201);
+    b.send("PUT", "sprites/small", noise_png(300)).expect(201);
+    let (hash, stored) = (b.hash(), messages(&nats, BLOBS));
+
+    b.send("PUT", "sprites/large", &large).expect_problem(503, "no room for this write");
+    assert_eq!((b.hash(), messages(&nats, BLOBS)), (hash, stored));
+    b.put("objects/after", json!({ "sprite": "small" })).expect(201);
+    other.put("objects/after", json!({})).expect(201);
+    b.world("third").put("", json!({})).expect(201);
+    let hash = b.hash();
+    a.stop("TERM").expect(0);
+    assert_eq!(read_when_owned(&b, "?hash=true")["hash"], hash);
+
+    let flags = ["--listen", "127.0.0.1:0", "--nats", &nats.url(), "--nats-max-bytes", "1GiB"];
+    assert!(run(server_command().args(flags)).expect(1).stderr.contains("raise its max_file_store"));
+    b.get("objects/after").expect(200);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_store_that_is_filled_to_the_brim_loses_nothing_and_can_be_emptied_or_enlarged() {
+    let nats = Nats::start();
+    let mut a = node(&nats.url(), "a", &["--nats-max-bytes", "4MiB"]);
+    let (greedy, mut random, mut written) = (a.world("greedy"), fastrand::Rng::with_seed(1), 0);
+    greedy.put("", json!({ "paused": true })).expect(201);
+    a.put("objects/oldest", json!({})).expect(201);
+    for count in [30, 5, 1] {
+        loop {
+            let data =
+                |_| json!({ "data": std::iter::repeat_with(|| random.alphanumeric()).take(8_000).collect::<String>() });
+            let reply = greedy.post("objects", (0..count).map(data).collect());
+            if reply.status != 201 {
+                reply.expect_problem(503, "raise --nats-max-bytes");
+                break;
+            }
+            written += count;
+        }
+    }
+    a.stop("TERM").expect(0);
+    a.restart();
+    assert_eq!(read_when_owned(&greedy, "")["object_count"], written);
+    read_when_owned(&a, "objects/oldest");
+
+    let sprite = noise_png(500);
+    a.send("PUT", "sprites/first", &sprite).expect(503);
+    greedy.delete("").expect(204);
+    wait_until("its room to be free", || messages(&nats, BLOBS) == 0);
+    a.send("PUT", "sprites/first", &sprite).expect(201);
+    let larger = noise_png(800);
+    a.send("PUT", "sprites/second", &larger).expect(503);
+    let _relay = node(&nats.url(), "r", &["--relay", "--nats-max-bytes", "64MiB"]);
+    a.send("PUT", "sprites/second", &larger).expect(201);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn streams_without_limits_get_them_even_if_a_failed_upload_has_filled_the_store() {
+    let nats = Nats::with(SMALL);
+    let mut a = node(&nats.url(), "a", &[]);
+    a.send("PUT", "sprites/kept", noise_png(200)).expect(201);
+    let hash = a.hash();
+    a.stop("TERM").expect(0);
+    remove_limits(&nats);
+    while store_chunk(&nats, "RandomNameOfTheClient0").get("error").is_none() {}
+
+    a.restart();
+    assert_eq!(read_when_owned(&a, "?hash=true")["hash"], hash);
+    assert!(limits(&nats).iter().all(|&limit| limit > 0) && messages(&nats, BLOBS) < 10);
+    a.send("PUT", "sprites/more", noise_png(400)).expect(201);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn blobs_that_a_dead_node_has_left_are_collected() {
+    let nats = Nats::start();
+    let [mut a, mut b] = ["a", "b"].map(|name| node(&nats.url(), name, &[]));
+    a.send("PUT", "sprites/kept", noise_png(200)).expect(201);
+    // An unfinished and a finished upload, of `main` and of a world that has been deleted.
+    let mut orphans = Vec::new();
+    for token in ["bWFpbg", "Z29uZQ"] {
+        let [unfinished, finished] = [1, 2].map(|id| format!("{token}-{id:016x}"));
+        let name = format!("{token}/{:016x}", 2);
+        let metadata = json!({ "name": name, "bucket": "spritecast_blobs", "nuid": finished, "size": 128 << 10 });
+        orphans.extend([store_chunk(&nats, &unfinished), store_chunk(&nats, &finished)]);
+        orphans.push(nats.request(&format!("$O.spritecast_blobs.M.{}", URL_SAFE.encode(name)), metadata.to_string()));
+    }
+    let is_stored = |orphan: &Value| {
+        let wanted = json!({ "seq": orphan["seq"] }).to_string();
+        nats.request(&format!("$JS.API.STREAM.MSG.GET.{BLOBS}"), wanted).get("message").is_some()
+    };
+    assert!(orphans.iter().all(is_stored));
+
+    let hash = a.hash();
+    a.stop("TERM").expect(0);
+    assert_eq!(owner(&b), "b");
+    wait_until("the orphans to go", || !orphans.iter().any(is_stored));
+    a.restart();
+    b.stop("TERM").expect(0);
+    assert_eq!(read_when_owned(&a, "?hash=true")["hash"], hash);
+}
