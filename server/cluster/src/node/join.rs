@@ -96,7 +96,8 @@ impl PendingNode {
         initial: Option<(Name, Box<World>)>,
     ) -> BoxFuture<'static, Result<(Arc<Cluster>, bool), BoxError>> {
         async move {
-            let (endpoint, incoming) = RpcEndpoint::start(self.nats.rpc_client.clone(), random_id()).await?;
+            let budget = server.worlds.budget().clone();
+            let (endpoint, incoming) = RpcEndpoint::start(self.nats.rpc_client.clone(), random_id(), budget).await?;
             let (nats, bucket) = (&self.nats, &self.bucket);
             let catalog = Catalog::new(nats.clone(), bucket.clone());
             let (cluster, rpc_server, reconciler) = self.build(server, &catalog, &endpoint);

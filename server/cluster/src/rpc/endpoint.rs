@@ -11,7 +11,7 @@ use std::{
 use async_nats::{Client, Message, StatusCode, Subscriber, connection::State};
 use bytes::Bytes;
 use futures_util::StreamExt;
-use spritecast_runtime::lock;
+use spritecast_runtime::{lock, memory::MemoryBudget};
 use tokio::{sync::mpsc, time::sleep};
 
 use super::{
@@ -33,12 +33,16 @@ pub(crate) struct RpcEndpoint {
 
 impl RpcEndpoint {
     /// Starts the endpoint's tasks. The receiver yields the streams that other nodes open.
-    pub async fn start(client: Client, process: u64) -> Result<(Arc<Self>, mpsc::Receiver<RpcStream>), NatsError> {
+    pub async fn start(
+        client: Client,
+        process: u64,
+        budget: MemoryBudget,
+    ) -> Result<(Arc<Self>, mpsc::Receiver<RpcStream>), NatsError> {
         let subscriber = client.subscribe(Address::wildcard(process)).await.map_err(NatsError::new)?;
         client.flush().await.map_err(NatsError::new)?;
         let (outgoing, outgoing_receiver) = mpsc::unbounded_channel();
         let (incoming_sender, incoming) = mpsc::channel(RPC_STREAMS);
-        let table = Arc::new(StreamTable::new(outgoing));
+        let table = Arc::new(StreamTable::new(outgoing, budget));
         let endpoint = Arc::new(Self { client, process, next_stream_id: random_id().into(), table });
         tokio::spawn(Arc::clone(&endpoint).receive_packets(subscriber, incoming_sender));
         tokio::spawn(Arc::clone(&endpoint).publish_packets(outgoing_receiver));

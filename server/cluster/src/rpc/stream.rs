@@ -11,7 +11,10 @@ use std::{
 use async_nats::Subject;
 use bytes::{Buf, Bytes};
 use serde::{Serialize, de::DeserializeOwned};
-use spritecast_runtime::lock;
+use spritecast_runtime::{
+    lock,
+    memory::{Category, MemoryBudget, Priority, Reservation},
+};
 use tokio::{
     select,
     sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc},
@@ -39,11 +42,12 @@ pub(super) struct StreamTable {
     pub outgoing: mpsc::UnboundedSender<Outgoing>,
     /// For each process, a permit for each byte of large messages that may still be sent to it.
     peer_windows: Mutex<HashMap<u64, Arc<Semaphore>>>,
+    budget: MemoryBudget,
 }
 
 impl StreamTable {
-    pub fn new(outgoing: mpsc::UnboundedSender<Outgoing>) -> Self {
-        Self { by_id: Mutex::default(), outgoing, peer_windows: Mutex::default() }
+    pub fn new(outgoing: mpsc::UnboundedSender<Outgoing>, budget: MemoryBudget) -> Self {
+        Self { by_id: Mutex::default(), outgoing, peer_windows: Mutex::default(), budget }
     }
 
     /// Drops the windows that no message holds or waits for.
@@ -79,6 +83,8 @@ pub(super) struct Shared {
 /// The counts of messages wrap.
 struct State {
     inbox: VecDeque<Bytes>,
+    /// Covers the inbox.
+    reservation: Reservation,
     sent: u32,
     /// How many of the sent messages the peer has read.
     read_by_peer: u32,
@@ -109,6 +115,7 @@ impl RpcStream {
         let now = Instant::now();
         let state = State {
             inbox: VecDeque::new(),
+            reservation: table.budget.reservation(Category::Outgoing),
             sent: 0,
             read_by_peer: 0,
             in_transit: VecDeque::new(),
@@ -209,7 +216,8 @@ impl Drop for RpcStream {
 }
 
 impl Shared {
-    /// Takes in a packet from the peer. One that is out of order or beyond the window breaks the stream.
+    /// Takes in a packet from the peer. One that is out of order or beyond the window breaks the stream, as does a
+    /// backlog for which there is no memory.
     pub fn handle_packet(&self, mut packet: Bytes) {
         let state = &mut *lock(&self.state);
         let Some(header @ Header { kind: kind::OPEN | kind::DATA | kind::ACK, .. }) = Header::decode(&mut packet)
@@ -230,6 +238,13 @@ impl Shared {
         }
         state.confirm(header.read);
         state.received = state.received.wrapping_add(1);
+        let backlog = state.reservation.bytes();
+        if backlog < RPC_LARGE_BYTES {
+            state.reservation.force_resize(backlog + packet.len());
+        } else if state.reservation.resize(Priority::Essential, backlog + packet.len()).is_err() {
+            self.send_packet(state, kind::CLOSE, &[]);
+            return self.fail(state, RpcError::Closed);
+        }
         if packet.len() >= RPC_LARGE_BYTES {
             self.send_ack(state);
         }
@@ -278,6 +293,7 @@ impl Shared {
     fn take_message(&self) -> Result<Option<Bytes>, RpcError> {
         let state = &mut *lock(&self.state);
         let Some(message) = state.inbox.pop_front() else { return state.error.map_or(Ok(None), Err) };
+        state.reservation.force_resize(state.reservation.bytes() - message.len());
         state.read = state.read.wrapping_add(1);
         if state.read.wrapping_sub(state.acknowledged) >= RPC_WINDOW / 2 {
             self.send_ack(state);
@@ -312,7 +328,7 @@ mod tests {
     /// An end of stream 9, and the packets that it sends.
     fn open() -> (RpcStream, mpsc::UnboundedReceiver<Outgoing>) {
         let (outgoing, packets) = mpsc::unbounded_channel();
-        let table = Arc::new(StreamTable::new(outgoing));
+        let table = Arc::new(StreamTable::new(outgoing, MemoryBudget::new(2 << 20)));
         (RpcStream::new(&table, Address { process: 1, stream_id: 9 }, 2), packets)
     }
 
@@ -349,6 +365,21 @@ mod tests {
         assert!(sends(&second, &large) && !sends(&second, &large));
         first.shared.abort();
         assert!(sends(&second, &large));
+    }
+
+    #[test]
+    fn unread_messages_are_counted_and_break_the_stream_when_memory_runs_out() {
+        let (stream, _packets) = open();
+        let deliver = |sent| {
+            stream.shared.handle_packet(Header { kind: kind::DATA, sent, read: 0 }.encode(&[b"null\n", &[0; 499_995]]));
+            stream.table.budget.reserved(Category::Outgoing)
+        };
+        assert_eq!([deliver(0), deliver(1)], [500_000, 1_000_000]);
+        stream.receive::<()>().now_or_never().unwrap().unwrap();
+        assert_eq!(deliver(2), 1_000_000);
+        assert_eq!(stream.closed().now_or_never(), None);
+        assert!((3..8).map(deliver).all(|reserved| reserved <= 2 << 20));
+        assert_eq!(stream.closed().now_or_never(), Some(()));
     }
 
     #[test]

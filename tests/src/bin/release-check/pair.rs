@@ -61,7 +61,9 @@ impl Target for Pair {
             &format!("the body of {request}"),
             [&released, &present].map(|reply| String::from_utf8_lossy(&without_node_ids(&reply.body)).into_owned()),
         );
-        expect_same(&format!("the headers of {request}"), [&released, &present].map(|reply| headers(reply, &[])));
+        // The present server has an entity tag on more answers.
+        let added: &[&str] = if released.header("etag").is_none() { &["etag"] } else { &[] };
+        expect_same(&format!("the headers of {request}"), [&released, &present].map(|reply| headers(reply, added)));
         released
     }
 }
