@@ -10,6 +10,7 @@ use std::{
 };
 
 use mimalloc::{MiMalloc, sys::mi_option_purge_delay};
+use serde::Deserialize;
 
 #[global_allocator]
 static ALLOCATOR: MiMalloc = MiMalloc;
@@ -36,6 +37,20 @@ pub(crate) fn follow_budget(total: usize, limit: usize) {
 fn set_purge_delay() {
     let delay = if PURGES_AT_ONCE.load(Relaxed) { 0 } else { PURGE_DELAY_MILLISECONDS };
     mimalloc::option_set(mi_option_purge_delay, delay);
+}
+
+/// The bytes of all live allocations. Each thread reports its own every few megabytes, so the figure lags by that much.
+pub(crate) fn allocated_bytes() -> Option<f64> {
+    #[derive(Deserialize)]
+    struct Statistics {
+        allocated: Count,
+    }
+    #[derive(Deserialize)]
+    struct Count {
+        current: f64,
+    }
+    let statistics: Statistics = serde_json::from_str(mimalloc::stats_json()?.as_str()).ok()?;
+    Some(statistics.allocated.current)
 }
 
 /// Never returns. mimalloc purges only while it is being used, so without this an idle server would keep freed memory.

@@ -32,6 +32,10 @@ pub(crate) const LINGER: Duration = Duration::from_secs(10);
 pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(2);
 /// The bytes reserved for a connection: its buffers, its task, and its viewer if it has one.
 pub(crate) const CONNECTION_MEMORY: usize = 32 << 10;
+/// The most that the process takes beyond what is counted: its code, its threads, and what the allocator keeps.
+const UNCOUNTED_MEMORY: usize = 56 << 20;
+/// Up to this `--max-memory`, the program takes its own memory on top.
+const SMALL_LIMIT: usize = 64 << 20;
 /// The least `--max-memory`.
 const LEAST_MEMORY: usize = 16 << 20;
 
@@ -89,6 +93,12 @@ impl Limits {
             Limits::from_arg_matches(&matches).expect("every limit has a default")
         });
         &DEFAULTS
+    }
+
+    /// The part of `--max-memory` that is set aside for the program. From twice [`SMALL_LIMIT`] on, the process may take
+    /// a quarter more than the limit, and this is what that quarter lacks of [`UNCOUNTED_MEMORY`].
+    pub fn program_memory(&self) -> usize {
+        UNCOUNTED_MEMORY.saturating_sub(self.memory / 4).min(self.memory.saturating_sub(SMALL_LIMIT) / 2)
     }
 
     /// How worlds are run within these limits.

@@ -20,7 +20,7 @@ use prometheus_client::{
 };
 use spritecast_engine::Pass;
 
-use crate::stream::StreamCounters;
+use crate::{allocator, stream::StreamCounters};
 use spritecast_runtime::{
     Metrics, WorldMetrics,
     memory::{Category, MemoryBudget},
@@ -178,6 +178,9 @@ impl Collector for Scrape {
             "The limit of memory.",
             &ConstGauge::new(self.budget.limit() as f64),
         )?;
+        if let Some(bytes) = allocator::allocated_bytes() {
+            page.one("spritecast_allocated_bytes", "What the allocator has handed out.", &ConstGauge::new(bytes))?;
+        }
         let version = [(env!("CARGO_PKG_VERSION"), ConstGauge::new(1_i64))];
         page.by("version", "spritecast_build_info", "Always 1.", version)?;
         page.one("process_start_time_seconds", "When it started.", &ConstGauge::new(metrics.started.as_secs_f64()))?;
@@ -189,8 +192,13 @@ impl Collector for Scrape {
 
 fn label_of(category: Category) -> &'static str {
     match category {
+        Category::Program => "program",
         Category::Worlds => "worlds",
+        Category::Events => "events",
+        Category::Journal => "journal",
         Category::Views => "views",
+        Category::Reads => "reads",
+        Category::Input => "input",
         Category::Requests => "requests",
         Category::Connections => "connections",
         Category::Outgoing => "sending",

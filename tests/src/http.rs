@@ -92,6 +92,13 @@ impl Http {
         self.send("GET", path, [])
     }
 
+    /// Sends a `GET`, and reads only the head of the answer.
+    #[track_caller]
+    pub fn get_unread(&self, path: &str) -> UnreadReply {
+        let response = self.open("GET", path, &[]).unwrap_or_else(|error| panic!("GET {path}: {error}"));
+        UnreadReply { status: response.status().as_u16(), _body: response.into_body() }
+    }
+
     /// Sends a `DELETE`.
     #[track_caller]
     pub fn delete(&self, path: &str) -> Reply {
@@ -161,6 +168,13 @@ impl Http {
         assert_eq!(response.headers()["content-type"], "text/event-stream");
         BufReader::new(response.into_body().into_reader()).lines().map(|line| line.expect("the stream ends cleanly"))
     }
+}
+
+/// An answer whose body waits in the server until this is dropped.
+pub struct UnreadReply {
+    /// The status code.
+    pub status: u16,
+    _body: Body,
 }
 
 /// A server's answer.

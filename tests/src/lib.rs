@@ -23,7 +23,7 @@ mod websocket;
 
 pub use commands::RandomCommands;
 pub use desktop::{Desktop, Window};
-pub use http::{Http, Reply};
+pub use http::{Http, Reply, UnreadReply};
 pub use nats::Nats;
 pub use picture::{encode_png, noise_png, solid_png};
 pub use process::{Process, ProcessOutput, client_command, program_command, run, server_command};

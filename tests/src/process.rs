@@ -142,6 +142,11 @@ impl Process {
         self.status_bytes("VmHWM:")
     }
 
+    /// The part of the resident memory that is the program's code and constants, in bytes. Linux only.
+    pub fn code_memory(&self) -> u64 {
+        self.status_bytes("RssFile:")
+    }
+
     fn status_bytes(&self, label: &str) -> u64 {
         let status = self.proc_file("status");
         let amount = status.lines().find_map(|line| line.strip_prefix(label)?.strip_suffix("kB"));

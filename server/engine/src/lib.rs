@@ -20,11 +20,12 @@ mod store;
 mod world;
 
 pub use model::{
-    Command, Event, EventData, EventPage, EventQuery, EventType, FeatureLevel, ObjectPage, ObjectQuery, ObjectView,
-    Outcome, PointerEvent, Reason, Resume, Rules, Script, View, Viewer, limits,
+    Command, Event, EventData, EventPage, EventPayload, EventQuery, EventType, FeatureLevel, ObjectPage, ObjectQuery,
+    ObjectView, Outcome, PointerEvent, Reason, Resume, Rules, Script, Shortage, View, Viewer, limits,
 };
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
+pub use store::MemorySource;
 pub use world::{Checkpoint, Pass, Snapshot, Tuning, World};
 
 /// What users write: the values of scenes and requests. Each is validated when it is parsed.

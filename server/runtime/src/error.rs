@@ -4,7 +4,7 @@ use spritecast_engine::spec::Name;
 
 use crate::{
     caller::RoleTooLow,
-    limits::{INPUT_RATE, JOURNAL_BACKLOG, KEY_TTL, RECEIPT_BYTES},
+    limits::{INPUT_RATE, JOURNAL_BACKLOG, KEY_TTL},
     memory::OutOfMemory,
     precondition::Unmet,
     store::StoreError,
@@ -58,8 +58,8 @@ pub enum ServiceError {
         KEY_TTL.as_secs() / 60
     )]
     KeyReused,
-    #[error("the kept answers are at their limit of {RECEIPT_BYTES} bytes; send fewer keys, as with lists")]
-    TooManyKeys,
+    #[error("the kept answers are at their limit of {0} bytes; send fewer keys, as with lists")]
+    TooManyKeys(usize),
     #[error(transparent)]
     Memory(#[from] OutOfMemory),
     #[error(transparent)]

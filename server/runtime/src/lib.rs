@@ -42,7 +42,7 @@ pub use self::{
     remote::{NodeStatus, RemoteWorlds},
     service::{
         AssetSource, BatchOutcome, EventReader, IdempotencyKey, JoinedViewer, Put, Reply, Request, RequestMemory,
-        ServiceConfig, WorldService, Write,
+        ReservedPage, ServiceConfig, WorldService, Write,
     },
     status::{Status, TickStats, WorldMetrics},
     view::{Frame, FrameSource, ViewSource, ViewerSession, WorldLink},

@@ -31,14 +31,44 @@ pub const WRITE_JOBS: usize = 64;
 /// How long a list or a scrape waits for a resting world to get a thread, before it takes that world's last report.
 pub const REPORT_TIMEOUT: Duration = Duration::from_millis(250);
 
-/// One part in so many of the memory budget is kept for reading and changing what the server holds already.
-pub const ESSENTIAL_SHARE: usize = 8;
+/// One part in so many of the memory budget is kept for viewers and readers, whatever the worlds hold.
+pub const READERS_SHARE: usize = 8;
+/// Ticks leave one part in so many of the memory budget for requests to grow into.
+pub const REQUESTS_SHARE: usize = 8;
+/// While memory is short, a world's ticks may still add one part in so many of the budget to it.
+pub const TICK_GRACE_SHARE: usize = 64;
+/// The events of all worlds take about one part in so many of the memory budget.
+pub const EVENTS_SHARE: usize = 8;
+/// The events of one world may take one part in so many of the memory budget.
+pub const WORLD_EVENTS_SHARE: usize = 16;
+/// The input that waits for one world may take one part in so many of the memory budget.
+pub const WORLD_INPUT_SHARE: usize = 32;
+/// Receipts may take one part in so many of the memory budget.
+pub const RECEIPTS_SHARE: usize = 8;
+/// A page of events may take one part in so many of the memory budget.
+pub const EVENT_PAGE_SHARE: usize = 64;
+/// The most bytes of events in one part of an event stream.
+pub const EVENT_STREAM_PAGE_BYTES: usize = 256 << 10;
+/// The bytes reserved for an open event stream: what its connection buffers if the reader stalls.
+pub const EVENT_STREAM_BYTES: usize = 64 << 10;
+/// The bytes reserved for an empty world, with its actor and its journal.
+pub const WORLD_BYTES: usize = 8 << 10;
+/// The bytes reserved for a bot, which stand for a viewer's connection, and cover the keys that it may hold.
+pub const BOT_BYTES: usize = 32 << 10;
+/// The bytes reserved for an input that waits in a mailbox or a journal, without its names.
+pub const INPUT_BYTES: usize = 512;
+/// So many inputs may wait for a world's scripts, however short memory is.
+pub const FREE_INPUTS: usize = 256;
 /// Connections may take one part in so many of the memory budget, even when all of it is reserved.
 pub const CONNECTIONS_SHARE: usize = 32;
 /// The bytes reserved for a copy of an object, which shares its text, data and bitmap with the original.
 pub const OBJECT_COPY_BYTES: usize = 320;
 /// A request or a new bitmap of up to this size is never refused. It is also the least that a view reserves.
 pub const SMALL_MEMORY: usize = 64 << 10;
+/// An answer or a frame of up to this size is covered by the reservation of its connection.
+pub const UNTRACKED_BYTES: usize = 4 << 10;
+/// How long a write waits for views to give back the memory that it needs.
+pub const RECLAIM_TIMEOUT: Duration = Duration::from_secs(2);
 /// While memory is short, caches are dropped at most this often.
 pub const CACHE_DROP_PERIOD: Duration = Duration::from_millis(250);
 

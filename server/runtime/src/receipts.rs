@@ -17,13 +17,12 @@ use serde::{Deserialize, Serialize};
 use spritecast_engine::spec::Name;
 use tokio::sync::oneshot;
 
-use crate::{
-    limits::{KEY_TTL, RECEIPT_BYTES},
-    lock::lock,
-};
+use crate::{limits::KEY_TTL, lock::lock};
 
 /// The bytes that a receipt takes in memory besides its headers and body.
-const OVERHEAD_BYTES: usize = 256;
+const OVERHEAD_BYTES: usize = 400;
+/// The table gives back its spare room only from about this many receipts on.
+const MIN_CAPACITY: usize = 256;
 
 /// The answer to one write. The field names are part of the stored format.
 #[derive(Debug, Serialize, Deserialize)]
@@ -115,11 +114,6 @@ impl Receipts {
         self.purge_and_lock(now).by_key.get(&(world.clone(), key)).filter(|receipt| receipt.is_valid_at(now)).cloned()
     }
 
-    /// Whether another receipt fits. No receipt is evicted early, because its write could then be applied twice.
-    pub(crate) fn has_room(&self) -> bool {
-        self.purge_and_lock(Receipt::now()).memory < RECEIPT_BYTES
-    }
-
     /// The bytes that all receipts take.
     pub(crate) fn memory(&self) -> usize {
         self.purge_and_lock(Receipt::now()).memory
@@ -153,6 +147,10 @@ impl Receipts {
             if table.by_key.get(&key).is_some_and(|known| Arc::ptr_eq(known, &receipt)) {
                 table.by_key.remove(&key);
             }
+        }
+        if table.by_age.capacity() > 4 * table.by_age.len().max(MIN_CAPACITY) {
+            table.by_age.shrink_to_fit();
+            table.by_key.shrink_to_fit();
         }
         table
     }

@@ -56,3 +56,11 @@ fn to_bytecode(source: &str) -> Result<Vec<u8>, ScriptFailure> {
         ScriptFailure::new(line, cause)
     })
 }
+
+/// An estimate of the most bytes that [`compile`] takes at once.
+pub fn compile_cost(source: &str) -> usize {
+    /// For the tokens, the instrumented source and Luau's syntax tree of that.
+    const BYTES_PER_SOURCE_BYTE: usize = 100;
+    // A source that is too long is refused before any of that.
+    if source.len() > crate::limits::SOURCE_BYTES { 0 } else { BYTES_PER_SOURCE_BYTE * source.len() }
+}

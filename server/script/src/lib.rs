@@ -26,7 +26,7 @@ use spritecast_engine::{
 };
 use spritecast_values::{Error, Name};
 
-pub use self::compile::compile;
+pub use self::compile::{compile, compile_cost};
 
 /// The script runtime to put into a world's [`Tuning`](spritecast_engine::Tuning).
 #[derive(Debug)]

@@ -40,13 +40,15 @@ pub(super) struct Server {
 impl Wiring {
     pub fn new(limits: Limits) -> Self {
         let budget = MemoryBudget::with_observer(limits.memory, allocator::follow_budget);
+        budget.set_aside_for_program(limits.program_memory());
         let (metrics, encoders) = (Arc::new(ServerMetrics::new()), EncoderPool::default());
         Self { budget, limits, metrics, receipts: Arc::default(), encoders }
     }
 
     /// Storage on a store that keeps so many bytes of `history`.
     pub fn storage(&self, store: Box<dyn Store>, history: usize) -> Arc<Storage> {
-        Storage::new(store, history, Arc::clone(&self.receipts), self.limits.tuning(), self.metrics.clone())
+        let (receipts, budget) = (Arc::clone(&self.receipts), self.budget.clone());
+        Storage::new(store, history, receipts, budget, self.limits.tuning(), self.metrics.clone())
     }
 
     /// A server that answers from its own worlds alone. `node` is its name in a cluster.

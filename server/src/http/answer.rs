@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use spritecast_engine::PictureFormat;
 use spritecast_runtime::{
     Reply, RequestMemory, Version,
-    limits::SHORT_LIST,
+    limits::{SHORT_LIST, SMALL_MEMORY},
     memory::{OutOfMemory, OutgoingBytes, Priority},
 };
 
@@ -76,10 +76,14 @@ impl<T: Serialize> Json<T> {
 }
 
 impl<T: Serialize + Send + 'static> Json<T> {
-    /// For a value that holds a list of so many `items`. A long list may be refused memory, so this is only for reads.
+    /// For a value that holds a list of so many `items`. A long text may be refused memory, so this is only for reads.
     pub async fn of_list(memory: &RequestMemory, items: usize, value: T) -> Result<Self, Problem> {
         if items <= SHORT_LIST {
-            return Ok(Self::new(&value));
+            let mut buffer = SmallBuffer(Vec::with_capacity(128));
+            if serde_json::to_writer(&mut buffer, &value).is_ok() {
+                buffer.0.push(b'\n');
+                return Ok(Self(buffer.0, PhantomData));
+            }
         }
         let serialise = move |memory: &RequestMemory| {
             let mut buffer = ReservedBuffer::new(memory);
@@ -87,6 +91,23 @@ impl<T: Serialize + Send + 'static> Json<T> {
             buffer.finish().map(|bytes| Self(bytes, PhantomData))
         };
         memory.run_blocking(serialise).await
+    }
+}
+
+/// A buffer that takes no more than a request may have without asking.
+struct SmallBuffer(Vec<u8>);
+
+impl Write for SmallBuffer {
+    #[inline]
+    fn write(&mut self, part: &[u8]) -> io::Result<usize> {
+        if self.0.len() + part.len() >= SMALL_MEMORY {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        self.0.write(part)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -118,6 +139,7 @@ impl<'a> ReservedBuffer<'a> {
     /// The text with a line end, unless any write was refused memory.
     fn finish(mut self) -> Result<Vec<u8>, Problem> {
         self.write_all(b"\n").ok();
+        self.bytes.shrink_to_fit();
         self.refusal.map_or(Ok(self.bytes), |refusal| Err(refusal.into()))
     }
 }

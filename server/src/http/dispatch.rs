@@ -56,7 +56,8 @@ impl Resource {
         let method = if head.method == Method::HEAD { &Method::GET } else { &head.method };
         let route = self.routes.iter().find(|route| route.method == method);
         let (uri, method) = (head.uri.clone(), head.method.clone());
-        let upload = Upload::new(body, &head.headers, self.app.limits.stall, self.app.service.request_memory());
+        let memory = if method.is_safe() { self.app.service.read_memory() } else { self.app.service.request_memory() };
+        let upload = Upload::new(body, &head.headers, self.app.limits.stall, memory);
         if head.extensions.get::<ForwardedCaller>().is_some() {
             return self.answer_or_refuse(route, head, upload).await;
         }

@@ -99,9 +99,8 @@ impl From<ServiceError> for Problem {
             NoWorld(_) | Deleted => StatusCode::NOT_FOUND,
             NotPaused | StepInterrupted => StatusCode::CONFLICT,
             KeyReused => StatusCode::UNPROCESSABLE_ENTITY,
-            MailboxFull | TooMuchInput | TooManyWorlds(_) | TooManyViewers(_) | TooManyPixelViews(_) | TooManyKeys => {
-                StatusCode::TOO_MANY_REQUESTS
-            }
+            MailboxFull | TooMuchInput | TooManyWorlds(_) | TooManyViewers(_) | TooManyPixelViews(_)
+            | TooManyKeys(_) => StatusCode::TOO_MANY_REQUESTS,
             Precondition(_) => StatusCode::PRECONDITION_FAILED,
             Internal | AnswerLost => StatusCode::INTERNAL_SERVER_ERROR,
             Memory(_)
@@ -117,7 +116,7 @@ impl From<ServiceError> for Problem {
             | OwnerLost => StatusCode::SERVICE_UNAVAILABLE,
         };
         match error {
-            KeyReused | TooManyKeys => Self::new(status, format!("{IDEMPOTENCY_KEY}: {error}")),
+            KeyReused | TooManyKeys(_) => Self::new(status, format!("{IDEMPOTENCY_KEY}: {error}")),
             Precondition(Unmet::Excluded) => Self::new(status, format!("If-None-Match: {error}")),
             Precondition(_) => Self::new(status, format!("If-Match: {error}")),
             _ => Self::new(status, error.to_string()),

@@ -1,5 +1,7 @@
 //! Reserves the memory that a channel needs for encoding, from the server's budget.
 
+use std::sync::{Arc, Weak};
+
 use spritecast_engine::limits::DEFAULT_VIEW;
 use spritecast_protocol::{Codec, DisplayList, Encoder, Item};
 use spritecast_runtime::{
@@ -16,7 +18,7 @@ const PIXEL_BYTES: usize = 12;
 const ITEM_BYTES: usize = 3 * size_of::<Item>();
 
 pub(super) struct ChannelMemory {
-    reservation: Reservation,
+    reservation: Arc<Reservation>,
     codec: Codec,
     /// The part of the reservation that depends on the view's area.
     picture_bytes: usize,
@@ -24,10 +26,15 @@ pub(super) struct ChannelMemory {
 
 impl ChannelMemory {
     pub fn new(budget: &MemoryBudget, codec: Codec, view_request: &ViewRequest) -> Result<Self, OutOfMemory> {
-        let mut memory = Self { reservation: budget.reservation(Category::Views), codec, picture_bytes: 0 };
+        let mut memory = Self { reservation: Arc::new(budget.reservation(Category::Views)), codec, picture_bytes: 0 };
         memory.picture_bytes = memory.picture_bytes_for(view_request.resolve(DEFAULT_VIEW).rect.area());
         memory.reservation.resize(Priority::Growth, SMALL_MEMORY + memory.picture_bytes)?;
         Ok(memory)
+    }
+
+    /// For finding the channels that hold the most.
+    pub fn reservation(&self) -> Weak<Reservation> {
+        Arc::downgrade(&self.reservation)
     }
 
     fn picture_bytes_for(&self, area: u64) -> usize {

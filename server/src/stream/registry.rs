@@ -2,13 +2,13 @@
 
 use std::{
     collections::{HashMap, hash_map::Entry},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Weak},
 };
 
 use spritecast_protocol::Codec;
 use spritecast_runtime::{
     EncoderPool, ServiceError, ViewSource, lock,
-    memory::{MemoryBudget, OutgoingBytes},
+    memory::{Category, MemoryBudget, OutgoingBytes, Reservation},
 };
 
 use super::{
@@ -30,9 +30,16 @@ pub(crate) struct ChannelRegistry {
 
 #[derive(Default)]
 struct Table {
-    /// Each channel with the number of its viewers, which is never 0.
-    channels: HashMap<Key, (Arc<Channel>, usize)>,
+    channels: HashMap<Key, OpenChannel>,
     pixel_views: usize,
+}
+
+struct OpenChannel {
+    channel: Arc<Channel>,
+    /// Never 0.
+    viewers: usize,
+    /// Gone once the channel's task has ended.
+    reservation: Weak<Reservation>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -58,7 +65,26 @@ impl ChannelRegistry {
         encoders: EncoderPool,
     ) -> Arc<Self> {
         let shared = Arc::new(Shared { counters: StreamCounters::default(), budget, outgoing, encoders });
-        Arc::new(Self { shared, max_pixel_views, table: Mutex::default() })
+        let registry = Arc::new(Self { shared, max_pixel_views, table: Mutex::default() });
+        tokio::spawn(Arc::clone(&registry).give_way_to_writes());
+        registry
+    }
+
+    /// Never returns. Closes the largest channels whenever writes need the memory that views have borrowed.
+    async fn give_way_to_writes(self: Arc<Self>) {
+        let budget = &self.shared.budget;
+        loop {
+            let mut room = budget.lowered_view_limit().await;
+            let size = |open: &OpenChannel| Some((open.reservation.upgrade()?.bytes(), Arc::clone(&open.channel)));
+            let mut channels: Vec<_> = lock(&self.table).channels.values().filter_map(size).collect();
+            channels.sort_unstable_by_key(|&(bytes, _)| bytes);
+            for (bytes, channel) in channels {
+                match room.checked_sub(bytes) {
+                    Some(left) => room = left,
+                    None => channel.close(ServiceError::Memory(budget.refusal(Category::Views)).into()),
+                }
+            }
+        }
     }
 
     pub fn counters(&self) -> &StreamCounters {
@@ -79,7 +105,7 @@ impl ChannelRegistry {
 
     /// Counts one more viewer of a channel, which is opened if need be.
     fn acquire(&self, table: &mut Table, key: &Key) -> Result<Arc<Channel>, ServiceError> {
-        let (channel, viewers) = match table.channels.entry(key.clone()) {
+        let OpenChannel { channel, viewers, .. } = match table.channels.entry(key.clone()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(_) if key.codec == Codec::Pixels && table.pixel_views >= self.max_pixel_views => {
                 return Err(ServiceError::TooManyPixelViews(self.max_pixel_views));
@@ -88,7 +114,9 @@ impl ChannelRegistry {
                 let memory = ChannelMemory::new(&self.shared.budget, key.codec, &key.view_request)?;
                 table.pixel_views += usize::from(key.codec == Codec::Pixels);
                 let Key { source, codec, view_request } = key.clone();
-                entry.insert((Channel::open(source, codec, view_request, Arc::clone(&self.shared), memory), 0))
+                let reservation = memory.reservation();
+                let channel = Channel::open(source, codec, view_request, Arc::clone(&self.shared), memory);
+                entry.insert(OpenChannel { channel, viewers: 0, reservation })
             }
         };
         *viewers += 1;
@@ -99,7 +127,7 @@ impl ChannelRegistry {
 impl Table {
     /// Counts one viewer less, and closes the channel if that was its last.
     fn release(&mut self, key: &Key) {
-        let Some((channel, viewers)) = self.channels.get_mut(key) else { return };
+        let Some(OpenChannel { channel, viewers, .. }) = self.channels.get_mut(key) else { return };
         *viewers -= 1;
         if *viewers == 0 {
             channel.close(CloseReason::Left);
@@ -115,10 +143,12 @@ impl Subscription {
     pub fn change_view(&mut self, view_request: ViewRequest) -> Result<(), ServiceError> {
         let key = Key { view_request, ..self.key.clone() };
         let mut table = lock(&self.registry.table);
-        let is_alone = table.channels.get(&self.key).is_some_and(|(_, viewers)| *viewers == 1);
-        if is_alone && !table.channels.contains_key(&key) {
-            table.channels.remove(&self.key);
-            table.channels.insert(key.clone(), (Arc::clone(&self.channel), 1));
+        let is_alone = table.channels.get(&self.key).is_some_and(|open| open.viewers == 1);
+        if is_alone
+            && !table.channels.contains_key(&key)
+            && let Some(open) = table.channels.remove(&self.key)
+        {
+            table.channels.insert(key.clone(), open);
             self.channel.change_view(key.view_request.clone());
         } else if key != self.key {
             self.channel = self.registry.acquire(&mut table, &key)?;

@@ -10,7 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use spritecast_protocol::{Cursor, DecodeError, Encoder, MessageKind, WorldRect};
-use spritecast_runtime::lock;
+use spritecast_runtime::{ServiceError, lock};
 use tokio::sync::Notify;
 
 use super::{close_reason::CloseReason, shared::Shared};
@@ -42,6 +42,8 @@ struct State {
     needs_frame: bool,
     /// The channel is going to serve this subscriber anyway, because it is new there or has asked to be served.
     is_scheduled: bool,
+    /// A frame could not be queued, so no later one would make sense.
+    has_lost_frame: bool,
 }
 
 /// What a connection has to send, in the order of the fields.
@@ -182,7 +184,18 @@ impl SubscriberHandle {
             context.shared.counters.frames_sent.fetch_add(1, Relaxed);
             context.shared.counters.skipped_frames.fetch_add(cursor.skipped_frames() - skipped, Relaxed);
         }
-        state.outbox.messages.extend(messages.into_iter().map(|message| context.shared.outgoing.track(message)));
+        // A viewer that is behind has frames of its own, which no channel has reserved room for.
+        match messages
+            .into_iter()
+            .map(|message| context.shared.outgoing.try_track(message))
+            .collect::<Result<Vec<_>, _>>()
+        {
+            Ok(tracked) => state.outbox.messages.extend(tracked),
+            Err(refusal) => {
+                state.has_lost_frame = true;
+                state.outbox.close_reason.get_or_insert(ServiceError::Memory(refusal).into());
+            }
+        }
         drop(state);
         subscriber.outbox_ready.notify_one();
     }
@@ -190,7 +203,7 @@ impl SubscriberHandle {
     /// Passes the viewer's acknowledgements and refresh request to the cursor, and returns whether more may be queued.
     fn update_cursor(&self, cursor: &mut Cursor) -> bool {
         let mut state = lock(&self.subscriber.state);
-        if state.membership_id != self.membership_id {
+        if state.membership_id != self.membership_id || state.has_lost_frame {
             return false;
         }
         state.is_scheduled = false;

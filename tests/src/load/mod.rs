@@ -1,13 +1,15 @@
-//! The load generator: thousands of viewers, and writers that go as fast as the server answers.
+//! The load generator: thousands of viewers, writers that go as fast as the server answers, and a mix that fills memory.
 
 mod connection;
 mod error;
+mod mixed;
 mod statistics;
 mod viewers;
 mod writers;
 
 pub use connection::Endpoint;
 pub use error::LoadError;
+pub use mixed::{MixedLoad, SCRIPTS};
 pub use statistics::percentile;
 pub use viewers::{ViewerGroup, ViewerReport, scattered_views};
 pub use writers::{Write, WriterReport, Writers};

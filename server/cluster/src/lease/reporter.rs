@@ -6,7 +6,7 @@ use std::{
 };
 
 use spritecast_engine::{FeatureLevel, spec::Name};
-use spritecast_runtime::{WorldRegistry, journal::Storage, limits::cores, memory::Priority};
+use spritecast_runtime::{WorldRegistry, journal::Storage, limits::cores};
 
 use crate::{limits::RENEWAL_INTERVAL, state::entry::NodeInfo};
 
@@ -37,7 +37,7 @@ impl NodeReporter {
             name: self.name.clone(),
             relay: self.is_relay,
             max_worlds: self.worlds.max_worlds(),
-            is_short_of_memory: budget.available(Priority::Essential) < budget.limit() / 4,
+            is_short_of_memory: budget.total() > budget.limit() / 4 * 3,
             viewers: self.worlds.viewer_count(),
             load,
             level: FeatureLevel::LATEST,

@@ -41,7 +41,7 @@ pub(crate) struct FramePublishers {
 impl FramePublishers {
     /// Starts a task on the encoders' threads, which sends frames until the world ends here or the stream breaks.
     pub async fn start(&self, stream: RpcStream, world: &Name, incarnation: u64) {
-        if self.budget.check(Priority::Essential, 0).is_err() {
+        if self.budget.check_for(Category::Views, Priority::Growth, 0).is_err() {
             // The subscriber asks again, and its viewers keep their picture meanwhile.
             return;
         }
@@ -118,6 +118,7 @@ impl<'a> FramePublisher<'a> {
 
     async fn send(&mut self, Frame { list, tick, paused, resets, halts }: Frame, serial: u64) -> Result<(), RpcError> {
         let mut messages = self.encode_if_new(list).await;
+        self.reservation.resize(Priority::Essential, self.encoder.memory()).map_err(|_| RpcError::Closed)?;
         let state = FrameState { serial, paused, resets, halts };
         let is_known = self.last_sent.is_some_and(|(sent, at)| sent == state && at.elapsed() < HEARTBEAT_INTERVAL);
         if messages.is_empty() && is_known {
@@ -150,7 +151,6 @@ impl<'a> FramePublisher<'a> {
             return Vec::new();
         }
         let mut messages = self.encoder.poll(&mut self.cursor);
-        self.reservation.force_resize(self.encoder.memory());
         messages.retain(|message| !matches!(MessageKind::of(message), Ok(MessageKind::Heartbeat { .. })));
         // The RPC stream has a window of its own, so the codec's is kept open.
         self.frames_encoded = self.frames_encoded.wrapping_add(1);

@@ -5,7 +5,7 @@ use std::{convert::Infallible, sync::Arc};
 use spritecast_protocol::Decoder;
 use spritecast_runtime::{
     EncoderPool, Frame, ServiceError, WorldHandle,
-    memory::{Category, MemoryBudget},
+    memory::{Category, MemoryBudget, Priority},
 };
 use tokio::{select, sync::watch};
 use tokio_util::sync::CancellationToken;
@@ -124,8 +124,7 @@ impl Task {
             } else {
                 decode();
             }
-            reservation.force_resize(decoder.image_bytes() as usize);
-            if !is_valid {
+            if !is_valid || reservation.resize(Priority::Essential, decoder.image_bytes() as usize).is_err() {
                 return Err(Unreachable::Transient);
             }
             match message {

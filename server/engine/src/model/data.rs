@@ -6,7 +6,10 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 use spritecast_values::{Error, schema};
 
-use super::limits::{DATA_BYTES, JSON_DEPTH};
+use super::{
+    limits::{DATA_BYTES, JSON_DEPTH},
+    memory::{json_bytes, shared_allocation},
+};
 
 /// The levels of nesting around `data` in an exported scene. They count toward the limit, so that every export loads.
 const SURROUNDING_LEVELS: usize = 3;
@@ -39,7 +42,7 @@ impl Data {
 
     /// An estimate of the bytes that the value takes.
     pub(crate) fn memory(&self) -> usize {
-        self.0.as_deref().map_or(0, memory)
+        self.0.as_deref().map_or(0, |value| shared_allocation(size_of::<Value>()) + json_bytes(value))
     }
 
     /// Replaces the value under a top-level key by a finite number, if there is such a key. The size is not checked.
@@ -89,21 +92,6 @@ fn drop_zero_fractions(value: &mut Value) {
         }
         _ => {}
     }
-}
-
-fn memory(value: &Value) -> usize {
-    // A map's smallest node has room for eleven entries.
-    const MAP_NODE: usize = 11 * (size_of::<String>() + size_of::<Value>());
-    size_of::<Value>()
-        + match value {
-            Value::String(text) => text.len(),
-            Value::Array(items) => items.iter().map(memory).sum(),
-            Value::Object(entries) if entries.is_empty() => 0,
-            Value::Object(entries) => {
-                MAP_NODE + entries.iter().map(|(key, value)| 64 + key.len() + memory(value)).sum::<usize>()
-            }
-            _ => 0,
-        }
 }
 
 fn merge(target: &mut Value, patch: &Value) {

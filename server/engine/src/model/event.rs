@@ -1,10 +1,16 @@
 //! The events of a world, which programs read to learn what has happened.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use spritecast_values::{Coord, Name};
 
-use super::{Data, KeyAction, KeyCode, PointerAction, Tags, Viewer};
+use super::{
+    Data, KeyAction, KeyCode, PointerAction, Tags, Viewer,
+    memory::{allocation, name_bytes, shared_allocation, tags_bytes, viewer_bytes},
+};
 
 /// One thing that happened.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -112,7 +118,8 @@ events! {
         /// What the script calls the event.
         name: Name,
         /// What it sent along.
-        data: Data,
+        #[schemars(with = "Data")]
+        data: EventPayload,
     },
     /// A handler failed or ran over its cap, and the script is switched off for this object.
     ScriptError {
@@ -125,6 +132,22 @@ events! {
         /// What went wrong.
         message: String,
     },
+}
+
+/// The `data` of a script's event. It is kept as JSON text, which takes a fraction of the memory of a parsed value.
+#[derive(Clone, Debug, Serialize)]
+pub struct EventPayload(Arc<RawValue>);
+
+impl From<&Data> for EventPayload {
+    fn from(data: &Data) -> Self {
+        Self(to_raw_value(data).expect("data is plain JSON").into())
+    }
+}
+
+impl PartialEq for EventPayload {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.get() == other.0.get()
+    }
 }
 
 /// What a viewer did with its pointer, and to which object.
@@ -171,7 +194,34 @@ pub enum Reason {
     Script,
 }
 
+impl Event {
+    /// An estimate of the bytes that the event takes, which is also about its length as JSON.
+    pub fn memory(&self) -> usize {
+        size_of::<Self>() + self.data.heap_bytes()
+    }
+}
+
 impl EventData {
+    /// An estimate of what the event holds on the heap. Names count in full, since they may outlive their objects.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Spawned { id } | Self::Arrived { id } => name_bytes(id),
+            Self::Terminated { id, reason: _, tags } => name_bytes(id) + tags_bytes(tags),
+            Self::Collision { a, b } | Self::Separation { a, b } => name_bytes(a) + name_bytes(b),
+            Self::Reset | Self::Overload | Self::Gap => 0,
+            Self::Pointer(pointer) => {
+                let names = viewer_bytes(&pointer.viewer) + pointer.id.as_ref().map_or(0, name_bytes);
+                allocation(size_of::<PointerEvent>()) + names
+            }
+            Self::Key { viewer, action: _, code } => viewer_bytes(viewer) + name_bytes(code),
+            Self::Joined(viewer) | Self::Left(viewer) => viewer_bytes(viewer),
+            Self::Script { name, data } => name_bytes(name) + shared_allocation(data.0.get().len()),
+            Self::ScriptError { id, script, line: _, message } => {
+                name_bytes(id) + name_bytes(script) + allocation(message.capacity())
+            }
+        }
+    }
+
     /// Whether the event is about the object `id`.
     pub(crate) fn is_about(&self, id: &Name) -> bool {
         match self {

@@ -33,6 +33,8 @@ pub const VIEWERS: usize = 100_000;
 pub const HELD_KEYS: usize = 64;
 /// Contact events that a world keeps. As many other events come on top.
 pub const EVENTS: usize = 65_536;
+/// Bytes of the events that a world keeps, unless the server sets another number.
+pub const EVENT_BYTES: usize = 16 << 20;
 /// Collision work in a tick: one unit for each pair of overlapping boxes, and more for large pixel tests.
 pub const COLLISION_WORK: usize = 1_000_000;
 /// What each object adds to [`COLLISION_WORK`].

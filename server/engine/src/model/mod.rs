@@ -11,6 +11,7 @@ mod field;
 mod input;
 mod interaction;
 pub mod limits;
+pub(crate) mod memory;
 mod motion;
 mod object;
 mod object_view;
@@ -24,6 +25,7 @@ mod screen;
 mod script;
 mod settings;
 mod shared;
+mod shortage;
 mod trajectory;
 mod tween;
 mod units;
@@ -32,7 +34,7 @@ pub use self::{
     command::{Command, Outcome},
     data::Data,
     edge::{Edge, Edges},
-    event::{Event, EventData, EventType, PointerEvent, Reason},
+    event::{Event, EventData, EventPayload, EventType, PointerEvent, Reason},
     feature_level::FeatureLevel,
     field::Field,
     input::{Input, KeyAction, KeyCode, PointerAction, Viewer},
@@ -47,6 +49,7 @@ pub use self::{
     screen::{Screen, ScreenPatch},
     script::{Script, ScriptSpec},
     settings::{Background, Settings, SettingsPatch},
+    shortage::Shortage,
     tween::{Ease, Step, TurnDirection, Tween, TweenTarget},
 };
 pub(crate) use self::{

@@ -9,6 +9,7 @@ use spritecast_values::{Coord, Fraction, Name, Pair, Seconds, Whole, rounding::s
 use super::{
     Collide, Data, Draggable, Edges, Field, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, Step, Tags, Time, Tween,
     TweenProgress,
+    memory::{motion_bytes, name_bytes, shared_allocation, tags_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
 };
 
@@ -296,10 +297,10 @@ impl Record {
             age: _,
             counted_bytes: _,
         } = self;
-        // `font` is the only field of these groups that is on the heap, and it is left out as a short name.
+        // `font` is the only field of these groups that is on the heap.
         let Pose { anchor: _, pivot: _, scale: _, angle: _, smooth: _, tint: _ } = **pose;
         let Style {
-            font: _,
+            ref font,
             size: _,
             color: _,
             align: _,
@@ -310,18 +311,26 @@ impl Record {
             stroke_width: _,
         } = **style;
         let look_bytes = match look {
-            Some(Look::Text(text)) => text.len(),
-            Some(Look::Shape(shape)) => shape.memory(),
-            Some(Look::Sprite(_)) | None => 0,
+            Some(Look::Text(text)) => shared_allocation(text.len()),
+            Some(Look::Shape(shape)) => shared_allocation(shape.memory()),
+            Some(Look::Sprite(name)) => name_bytes(name),
+            None => 0,
         };
         let extra_bytes = if extra.is_allocated() { extra.memory() + extra.heap_bytes() } else { 0 };
-        // Two names are counted: the id, and the sprite's.
-        (2 * NAME_BYTES + id.len() + look_bytes + pose.memory() + style.memory() + extra_bytes) as u32
+        let style_bytes = style.memory() + font.as_ref().map_or(0, name_bytes);
+        (name_bytes(id) + look_bytes + pose.memory() + style_bytes + extra_bytes) as u32
+    }
+
+    /// Which of the parts that a tick may add or drop are there. While they stay, so does [`Self::heap_bytes`].
+    #[inline]
+    pub fn optional_parts(&self) -> [bool; 4] {
+        let Self { pose, extra, .. } = self;
+        [pose.is_allocated(), extra.is_allocated(), extra.tween.is_some(), extra.motion.is_some()]
     }
 }
 
-/// What a name takes on the heap, beside its characters.
-const NAME_BYTES: usize = 32;
+/// The most that a child takes in the store's index of children.
+const CHILD_INDEX_BYTES: usize = 128;
 
 impl Extra {
     fn heap_bytes(&self) -> usize {
@@ -331,10 +340,9 @@ impl Extra {
             data,
             tween,
             motion,
-            // These short names are left out.
-            screen: _,
-            parent: _,
-            script: _,
+            screen,
+            parent,
+            script,
             // These hold nothing on the heap.
             ax: _,
             ay: _,
@@ -350,12 +358,14 @@ impl Extra {
             clock_start: _,
             tween_progress: _,
         } = self;
-        let names = |names: &[Name]| names.iter().map(|name| NAME_BYTES + name.len()).sum::<usize>();
-        let steps = tween.as_ref().map_or(0, |tween| size_of_val(&tween.0[..]));
-        let points = match motion.as_deref() {
-            Some(Motion::Path { points, .. }) => size_of_val(&points[..]),
-            Some(Motion::Orbit { .. } | Motion::Wave { .. }) | None => 0,
-        };
-        names(tags) + hits.as_deref().map_or(0, names) + data.memory() + steps + points
+        let screen_bytes = if *screen == *MAIN_SCREEN { 0 } else { name_bytes(screen) };
+        tags_bytes(tags)
+            + hits.as_ref().map_or(0, tags_bytes)
+            + data.memory()
+            + tween.as_ref().map_or(0, tween_bytes)
+            + motion.as_deref().map_or(0, motion_bytes)
+            + screen_bytes
+            + parent.as_ref().map_or(0, |parent| name_bytes(parent) + CHILD_INDEX_BYTES)
+            + script.as_ref().map_or(0, name_bytes)
     }
 }

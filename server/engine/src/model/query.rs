@@ -42,6 +42,8 @@ pub struct EventQuery {
     pub id: Option<Name>,
     /// The most events to return.
     pub limit: usize,
+    /// If set, the page ends with the event that brings it to so many bytes, as [`Event::memory`] counts them.
+    pub max_bytes: Option<usize>,
     /// If set, pointer and key events are left out unless the viewer's name is in this list.
     pub input_only_of: Option<Vec<Name>>,
 }

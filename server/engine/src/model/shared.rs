@@ -5,6 +5,8 @@ use std::{
     sync::Arc,
 };
 
+use super::memory::shared_allocation;
+
 /// A type with one static instance of its default value.
 pub(crate) trait StaticDefault: Clone + Default + 'static {
     fn static_default() -> &'static Self;
@@ -35,7 +37,7 @@ impl<T> Shared<T> {
 
     /// The bytes that have been allocated for the value itself.
     pub fn memory(&self) -> usize {
-        if self.is_allocated() { size_of::<T>() } else { 0 }
+        if self.is_allocated() { shared_allocation(size_of::<T>()) } else { 0 }
     }
 }
 

@@ -6,7 +6,10 @@ use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Sprite}
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::errors::unknown_name;
-use crate::model::{Background, Record, Script};
+use crate::model::{
+    Background, Record, Script,
+    memory::{name_bytes, tree_bytes},
+};
 
 #[derive(Default)]
 pub(crate) struct Assets {
@@ -107,9 +110,9 @@ impl Assets {
 
     pub(super) fn memory(&self) -> usize {
         let Self { sprites, fonts, scripts, cache, animated: _ } = self;
-        sprites.values().map(Sprite::memory).sum::<usize>()
-            + fonts.values().map(Font::memory).sum::<usize>()
-            + scripts.values().map(Script::memory).sum::<usize>()
+        map_bytes(sprites, Sprite::memory)
+            + map_bytes(fonts, Font::memory)
+            + map_bytes(scripts, Script::memory)
             + cache.memory()
     }
 
@@ -122,6 +125,11 @@ impl Assets {
 fn find_sprite<'a>(sprites: &'a BTreeMap<Name, Sprite>, name: &str, missing: ErrorKind) -> Result<&'a Sprite, Error> {
     let known = || Sprite::BUILT_IN_NAMES.into_iter().chain(names(sprites));
     sprites.get(name).or_else(|| Sprite::built_in(name)).ok_or_else(|| unknown_name(missing, "sprite", name, known()))
+}
+
+fn map_bytes<T>(assets: &BTreeMap<Name, T>, memory: fn(&T) -> usize) -> usize {
+    let held = assets.iter().map(|(name, asset)| name_bytes(name) + memory(asset));
+    tree_bytes(assets.len(), size_of::<(Name, T)>()) + held.sum::<usize>()
 }
 
 fn names<T>(assets: &BTreeMap<Name, T>) -> impl Iterator<Item = &str> {

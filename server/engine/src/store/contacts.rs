@@ -103,6 +103,13 @@ impl Contacts {
             + size_of::<ContactChange>() * changes.capacity()
     }
 
+    /// Frees the buffers' spare room. It may only be called between ticks.
+    pub(super) fn shrink(&mut self) {
+        (self.scratch, self.changes, self.change_count) = (Vec::new(), Vec::new(), 0);
+        self.awake.shrink_to_fit();
+        self.sleeping.shrink_to_fit();
+    }
+
     /// Follows a compaction, which keeps the order of the slots.
     pub(super) fn renumber(&mut self, new_slots: &[Slot]) {
         for contact in self.awake.iter_mut().chain(&mut self.sleeping) {

@@ -1,4 +1,4 @@
-//! The bounded log of a world's recent events.
+//! The log of a world's recent events, which is bounded by their number and by their bytes.
 //!
 //! Contact events can be very many, so they have a queue of their own, and stay pairs of slots until they are read.
 
@@ -8,10 +8,17 @@ use foldhash::HashMap;
 use spritecast_values::Name;
 
 use super::{Contact, ContactChange, Objects, Slot};
-use crate::model::{Event, EventData, EventPage, EventQuery, EventType, limits::EVENTS};
+use crate::model::{
+    Event, EventData, EventPage, EventQuery, EventType,
+    limits::{EVENT_BYTES, EVENTS},
+    memory::name_bytes,
+};
 
 /// A contact event refers to an object by its slot, or with this bit by an index into [`EventLog::removed_ids`].
 const REMOVED: u32 = 1 << 30;
+
+/// Contact events may take one part in so many of the log's bytes, and the ids that only they keep alive as much again.
+const CONTACTS_SHARE: usize = 4;
 
 #[derive(Clone, Copy)]
 struct ContactEvent {
@@ -26,7 +33,6 @@ impl ContactEvent {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct EventLog {
     seq: u64,
     contacts: VecDeque<ContactEvent>,
@@ -35,6 +41,26 @@ pub(crate) struct EventLog {
     dropped: [(u64, u64); EventType::ALL.len()],
     /// The ids of the objects that contact events refer to, and that no longer have a slot.
     removed_ids: Vec<Name>,
+    /// What `removed_ids` takes.
+    removed_bytes: usize,
+    /// What the events in `others` hold on the heap.
+    heap_bytes: usize,
+    max_bytes: usize,
+}
+
+impl Default for EventLog {
+    fn default() -> Self {
+        Self {
+            seq: 0,
+            contacts: VecDeque::new(),
+            others: VecDeque::new(),
+            dropped: Default::default(),
+            removed_ids: Vec::new(),
+            removed_bytes: 0,
+            heap_bytes: 0,
+            max_bytes: EVENT_BYTES,
+        }
+    }
 }
 
 impl EventLog {
@@ -52,29 +78,82 @@ impl EventLog {
     }
 
     pub fn memory(&self) -> usize {
-        let Self { contacts, others, seq: _, dropped: _, removed_ids: _ } = self;
-        contacts.capacity() * size_of::<ContactEvent>() + others.capacity() * size_of::<Event>()
+        let Self { contacts, others, removed_bytes, heap_bytes, removed_ids: _, seq: _, dropped: _, max_bytes: _ } =
+            self;
+        contacts.capacity() * size_of::<ContactEvent>()
+            + others.capacity() * size_of::<Event>()
+            + removed_bytes
+            + heap_bytes
+    }
+
+    /// Sets the bytes that the log may take from the next [`Self::trim`] on.
+    pub fn set_max_bytes(&mut self, max_bytes: usize) {
+        self.max_bytes = max_bytes;
+    }
+
+    fn max_contacts(&self) -> usize {
+        (self.max_bytes / CONTACTS_SHARE / size_of::<ContactEvent>()).clamp(1, EVENTS)
+    }
+
+    /// Drops the oldest events until the log is within its bytes. The newest event always stays.
+    ///
+    /// Scripts get their input from the log, and the limit differs between servers. So [`Self::push`] does not trim, and
+    /// nobody may do so between an input and its queueing.
+    pub fn trim(&mut self, objects: &Objects) {
+        if self.memory() <= self.max_bytes && self.contacts.len() <= self.max_contacts() {
+            return;
+        }
+        self.drop_contacts(self.contacts.len().saturating_sub(self.max_contacts()));
+        self.contacts.shrink_to(self.max_contacts().next_power_of_two());
+        while self.removed_bytes > self.max_bytes / CONTACTS_SHARE {
+            self.drop_contacts(self.contacts.len().div_ceil(2));
+            self.renumber(objects, Some);
+        }
+        // The queue's spare room is left out, since dropping an event does not free it.
+        let spare = |others: &VecDeque<Event>| (others.capacity() - others.len()) * size_of::<Event>();
+        while self.others.len() > 1 && self.memory() - spare(&self.others) > self.max_bytes {
+            self.drop_oldest_other();
+        }
+        if self.others.capacity() > 3 * self.others.len() {
+            self.others.shrink_to(2 * self.others.len());
+        }
+    }
+
+    /// The mark never goes back, although an event from before a jump in the numbers is dropped after that jump.
+    fn mark_dropped(&mut self, kind: EventType, seq: u64, tick: u64) {
+        let mark = &mut self.dropped[kind as usize];
+        *mark = (*mark).max((seq, tick));
+    }
+
+    fn drop_oldest_other(&mut self) {
+        if let Some(oldest) = self.others.pop_front() {
+            self.mark_dropped(oldest.data.kind(), oldest.seq, oldest.tick);
+            self.heap_bytes -= oldest.data.heap_bytes();
+        }
+    }
+
+    fn drop_contacts(&mut self, count: usize) {
+        for kind in [EventType::Collision, EventType::Separation] {
+            if let Some(&newest) = self.contacts.range(..count).rfind(|event| event.kind() == kind) {
+                self.mark_dropped(kind, newest.seq, newest.tick);
+            }
+        }
+        self.contacts.drain(..count);
     }
 
     pub fn push(&mut self, tick: u64, data: EventData) {
-        if self.others.len() == EVENTS
-            && let Some(oldest) = self.others.pop_front()
-        {
-            self.dropped[oldest.data.kind() as usize] = (oldest.seq, oldest.tick);
+        if self.others.len() == EVENTS {
+            self.drop_oldest_other();
         }
         self.seq += 1;
+        self.heap_bytes += data.heap_bytes();
         self.others.push_back(Event { seq: self.seq, tick, data });
     }
 
     pub(super) fn push_contacts(&mut self, tick: u64, changes: &[ContactChange]) {
-        for part in changes.chunks(EVENTS) {
-            let excess = (self.contacts.len() + part.len()).saturating_sub(EVENTS);
-            for kind in [EventType::Collision, EventType::Separation] {
-                if let Some(newest) = self.contacts.range(..excess).rfind(|event| event.kind() == kind) {
-                    self.dropped[kind as usize] = (newest.seq, newest.tick);
-                }
-            }
-            self.contacts.drain(..excess);
+        let max_contacts = self.max_contacts();
+        for part in changes.chunks(max_contacts) {
+            self.drop_contacts((self.contacts.len() + part.len()).saturating_sub(max_contacts));
             let needed = (self.contacts.len() + part.len()).next_power_of_two();
             self.contacts.reserve_exact(needed - self.contacts.len());
             let first = self.seq + 1;
@@ -106,6 +185,8 @@ impl EventLog {
             let contact = Contact::ordered(event.change.contact().slots().map(&mut translate));
             event.change = ContactChange::new(contact, event.change.began());
         }
+        removed_ids.shrink_to_fit();
+        self.removed_bytes = removed_ids.iter().map(|id| size_of::<Name>() + name_bytes(id)).sum();
         self.removed_ids = removed_ids;
     }
 
@@ -131,10 +212,14 @@ impl EventLog {
             })
         });
 
-        let events: Vec<_> = merge(merge(others.cloned(), contacts), gap.into_iter()).take(query.limit).collect();
-        let next =
-            if events.len() < query.limit { self.seq } else { events.last().map_or(query.after, |last| last.seq) };
-        EventPage { events, next }
+        let mut selected = merge(merge(others.cloned(), contacts), gap.into_iter());
+        let (mut events, mut bytes) = (Vec::new(), 0);
+        while events.len() < query.limit && query.max_bytes.is_none_or(|max| bytes < max) {
+            let Some(event) = selected.next() else { return EventPage { events, next: self.seq } };
+            bytes += event.memory();
+            events.push(event);
+        }
+        EventPage { next: events.last().map_or(query.after, |last| last.seq), events }
     }
 }
 

@@ -20,6 +20,7 @@ mod errors;
 mod events;
 mod flags;
 pub(crate) mod grid;
+mod growth;
 mod objects;
 pub(crate) mod scan;
 mod screens;
@@ -33,7 +34,7 @@ use std::collections::BTreeMap;
 use spritecast_graphics::{Font, Sprite};
 use spritecast_values::Name;
 
-pub use self::written::WrittenObjects;
+use self::growth::GrowthMeter;
 pub(crate) use self::{
     assets::Assets,
     awake::AwakeLists,
@@ -48,6 +49,7 @@ pub(crate) use self::{
     small_mask::SmallMask,
     write::{DataWrite, Draft, ObjectMut, OpError, SavedMotion, Transaction},
 };
+pub use self::{growth::MemorySource, written::WrittenObjects};
 use crate::model::{Background, FeatureLevel, Object, ObjectView, Screen, Script, Settings, Time};
 
 /// An object's index in the store's arrays. An earlier spawned object has a lower slot. Compaction changes slots.
@@ -65,6 +67,7 @@ pub(crate) struct Store {
     last_id: u64,
     max_objects: usize,
     feature_level: FeatureLevel,
+    growth: GrowthMeter,
     written: WrittenObjects,
     changed: bool,
 }
@@ -99,6 +102,7 @@ impl Store {
             last_id: 0,
             max_objects,
             feature_level: FeatureLevel::V1,
+            growth: GrowthMeter::default(),
             written: WrittenObjects::default(),
             changed: false,
         }
@@ -191,17 +195,18 @@ impl Store {
             assets,
             objects,
             contacts,
+            screens,
             // These are small.
             settings: _,
             time: _,
-            screens: _,
             last_id: _,
             max_objects: _,
             feature_level: _,
+            growth: _,
             written: _,
             changed: _,
         } = self;
-        assets.memory() + objects.memory() + contacts.memory()
+        assets.memory() + objects.memory() + contacts.memory() + screens.memory()
     }
 
     pub fn snapshot(&self) -> StoreSnapshot {
@@ -215,6 +220,7 @@ impl Store {
             last_id,
             max_objects: _,
             feature_level: _,
+            growth: _,
             written: _,
             changed: _,
         } = self;

@@ -13,12 +13,14 @@ use super::{
     bitmaps::BitmapTable,
     columns::{NONE, compact_column},
 };
-use crate::model::{Object, ObjectQuery, Record};
+use crate::model::{Extra, Object, ObjectQuery, Record};
 
 /// This many gaps are never worth a compaction.
 const MIN_GAPS: usize = 256;
 /// An estimate of what one object takes in the hash maps and the lists of awake objects.
 const INDEX_BYTES: usize = 96;
+/// About what one object takes in the columns.
+const COLUMN_BYTES: usize = 96;
 
 #[derive(Default)]
 pub(crate) struct Objects {
@@ -38,6 +40,9 @@ pub(crate) struct Objects {
 }
 
 impl Objects {
+    /// An estimate of what an object takes in the arrays and indexes, beside [`Record::heap_bytes`].
+    pub const SLOT_BYTES: usize = size_of::<Record>() + INDEX_BYTES + COLUMN_BYTES;
+
     /// The number of live objects.
     #[inline]
     pub fn count(&self) -> usize {
@@ -134,6 +139,24 @@ impl Objects {
             last_serial: _,
         } = self;
         heap_bytes + records.len() * (size_of::<Record>() + INDEX_BYTES) + columns.memory()
+    }
+
+    /// Counts a live object's heap memory again.
+    pub(super) fn recount(&mut self, slot: Slot) {
+        let record = &mut self.records[slot as usize];
+        let counted = record.counted_bytes as usize;
+        record.counted_bytes = record.heap_bytes();
+        self.heap_bytes = self.heap_bytes - counted + record.counted_bytes as usize;
+    }
+
+    /// The rarer fields of a live object, which are allocated and counted if it had none. As [`Self::record_mut`].
+    #[inline]
+    pub(super) fn extra_mut(&mut self, slot: Slot) -> &mut Extra {
+        if !self.record(slot).extra.is_allocated() {
+            *self.record_mut(slot).extra = Extra::default();
+            self.recount(slot);
+        }
+        &mut self.record_mut(slot).extra
     }
 
     /// For changes that leave `id` and `parent` alone. Heap memory is not counted again.

@@ -3,7 +3,7 @@
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::errors::{check_limit, unknown_name};
-use crate::model::{MAIN_SCREEN, Screen, limits};
+use crate::model::{MAIN_SCREEN, Screen, limits, memory::name_bytes};
 
 /// A screen, and its place among the others.
 #[derive(Debug)]
@@ -72,6 +72,10 @@ impl Screens {
 
     pub fn count(&self) -> usize {
         self.0.len()
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        self.0.capacity() * size_of::<ScreenEntry>() + self.0.iter().map(|entry| name_bytes(&entry.name)).sum::<usize>()
     }
 
     pub fn list(&self) -> Vec<(Name, Screen)> {

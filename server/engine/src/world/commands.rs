@@ -26,6 +26,7 @@ impl World {
             .is_some_and(|seq| scripts::queue_inputs(&self.store, &self.events, &mut self.scripts, seq, is_repeat));
         scripts::commit_pending_spawns(&mut self.store, &mut self.events, &mut self.scripts);
         self.store.compact(&mut self.events);
+        self.settle_memory();
         if self.store.take_changed() || has_queued_input {
             self.revision += 1;
             self.is_idle = false;

@@ -2,6 +2,7 @@
 
 mod commands;
 mod load;
+mod memory;
 mod query;
 mod snapshot;
 mod tuning;
@@ -26,12 +27,13 @@ use crate::{
 /// A world of objects.
 ///
 /// Its simulated state, which [`Snapshot::hash`] covers, changes through commands and ticks: [`World::apply`] and
-/// [`World::tick`], or their faster forms [`World::replace`] and [`World::skip`]. Three more methods affect what
+/// [`World::tick`], or their faster forms [`World::replace`] and [`World::skip`]. These methods affect what
 /// happens later, so an exact replay has to allow for them:
 ///
 /// - [`World::retune`] may change how many objects commands and scripts can spawn, and the rules for scripts.
 /// - [`World::skip_events_to`] changes the numbers of later events.
-/// - [`World::limit_new_bitmaps`] makes commands fail that would otherwise succeed.
+/// - [`World::limit_new_bitmaps`] and [`World::limit_staging`] make commands fail that would otherwise succeed.
+/// - [`World::set_memory_source`] lets the server refuse what scripts and contacts ask for.
 ///
 /// The other methods that take `&mut self` only update caches.
 pub struct World {
@@ -72,6 +74,7 @@ impl World {
             let was_active = self.is_active();
             self.run_passes(&mut done);
             self.store.take_changed();
+            self.settle_memory();
             self.revision += 1;
             // The tick after the last activity still has work: it ends contacts, and catches up `previous`.
             self.is_idle = !was_active && !self.is_active() && !self.collisions.is_overloaded();
@@ -137,22 +140,5 @@ impl World {
     /// Makes the next event's number higher than `seq`. A reader of the numbers in between gets a `gap` event.
     pub fn skip_events_to(&mut self, seq: u64) {
         self.events.skip_to(seq, self.store.tick());
-    }
-
-    /// Refuses commands whose new bitmaps take more than `room` bytes, or with `None` lifts that limit.
-    /// It must be lifted before a tick, since a replay has to repeat the tick whatever memory is free then.
-    pub fn limit_new_bitmaps(&mut self, room: Option<usize>) {
-        self.store.limit_new_bitmaps(room);
-    }
-
-    /// Frees the memory that only caches hold.
-    pub fn shrink(&mut self) {
-        self.store.shrink_caches();
-    }
-
-    /// An estimate of the bytes that the world holds.
-    pub fn memory(&self) -> usize {
-        let Self { store, events, scripts, collisions, display, viewers: _, tuning: _, revision: _, is_idle: _ } = self;
-        store.memory() + events.memory() + scripts.memory() + collisions.memory() + display.memory()
     }
 }

@@ -52,6 +52,8 @@ impl ScriptVm for FixedProgram {
         }
     }
 
+    fn shrink(&mut self) {}
+
     fn memory(&self) -> usize {
         0
     }

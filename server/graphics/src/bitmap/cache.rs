@@ -63,7 +63,8 @@ impl BitmapCache {
 
     /// The bytes that the live bitmaps hold once they are all drawn, whether objects or only the cache keep them.
     pub fn memory(&self) -> usize {
-        self.budget.used() + self.index.capacity() * size_of::<(Key, Weak<Bitmap>)>() + self.layouter.memory()
+        let frames = self.recent_upright.frame_bytes() + self.recent_rotated.frame_bytes();
+        self.budget.used() + frames + self.index.capacity() * size_of::<(Key, Weak<Bitmap>)>() + self.layouter.memory()
     }
 
     /// Rejects new bitmaps once they would take `bytes` more than are in use at this moment. `None` lifts that limit.

@@ -17,6 +17,8 @@ pub(super) struct RecentBitmaps<const MAX_BYTES: usize> {
     /// replaced or painted on, so its bytes are counted too, once.
     frame_users: BTreeMap<ImageId, usize>,
     bytes: usize,
+    /// The part of `bytes` that is sprite frames.
+    frame_bytes: usize,
 }
 
 impl<const MAX_BYTES: usize> RecentBitmaps<MAX_BYTES> {
@@ -24,13 +26,19 @@ impl<const MAX_BYTES: usize> RecentBitmaps<MAX_BYTES> {
         self.bytes += bitmap.memory();
         if let Some(frame) = bitmap.sprite_frame() {
             let users = self.frame_users.entry(frame.id()).or_default();
-            self.bytes += if *users == 0 { frame.pixmap().bytes().len() } else { 0 };
+            let added = if *users == 0 { frame.pixmap().bytes().len() } else { 0 };
+            (self.bytes, self.frame_bytes) = (self.bytes + added, self.frame_bytes + added);
             *users += 1;
         }
         self.bitmaps.push_back(bitmap.clone());
         while self.bytes > MAX_BYTES {
             self.drop_oldest();
         }
+    }
+
+    /// The bytes of the sprite frames that the queue holds, whether or not a sprite still has them too.
+    pub fn frame_bytes(&self) -> usize {
+        self.frame_bytes
     }
 
     fn drop_oldest(&mut self) {
@@ -43,6 +51,7 @@ impl<const MAX_BYTES: usize> RecentBitmaps<MAX_BYTES> {
             if *users.get() == 0 {
                 users.remove();
                 self.bytes -= frame.pixmap().bytes().len();
+                self.frame_bytes -= frame.pixmap().bytes().len();
             }
         }
     }

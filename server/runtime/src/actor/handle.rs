@@ -16,6 +16,7 @@ use crate::{
     error::ServiceError,
     journal::Commit,
     lock::lock,
+    memory::Reservation,
     precondition::Precondition,
     receipts::PendingReceipt,
     status::{TickStats, UnhashedStatus, WorldMetrics},
@@ -46,6 +47,8 @@ pub(crate) struct Replacement {
     pub with_hash: bool,
     pub precondition: Option<Precondition>,
     pub receipt: Option<PendingReceipt>,
+    /// Covers the world while it waits in a mailbox, where it stays even if its caller hangs up.
+    pub memory: Option<Arc<Reservation>>,
 }
 
 /// A reference to a world on this server, which stays valid when the world's scene is replaced. Cheap to clone.
@@ -141,7 +144,7 @@ impl WorldHandle {
         let shared = Arc::clone(&unused);
         let job = move |actor: &mut WorldActor| {
             actor.hosted.lifecycle.check_writable()?;
-            let Replacement { world, with_hash, precondition, receipt } =
+            let Replacement { world, with_hash, precondition, receipt, memory: _memory } =
                 lock(&shared).take().ok_or(ServiceError::Internal)?;
             let (_, commit) = apply_and_commit(actor, Change::Replace(world), precondition, receipt)?;
             Ok(Uncommitted { outcome: actor.hosted.status(with_hash), commit })

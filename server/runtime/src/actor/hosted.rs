@@ -21,8 +21,8 @@ use super::{
 };
 use crate::{
     error::ServiceError,
-    journal::{Commit, JournalRecorder},
-    memory::MemoryBudget,
+    journal::{Commit, JournalRecorder, Progress},
+    memory::{MemoryBudget, QueuedInput},
     metrics::Metrics,
     precondition::{Precondition, Resource},
     receipts::PendingReceipt,
@@ -51,14 +51,14 @@ pub(crate) struct HostedWorld {
 
 impl HostedWorld {
     pub fn new(
-        world: World,
+        mut world: World,
         mailbox: Arc<Mailbox>,
         lifecycle: Lifecycle,
         journal: Option<JournalRecorder>,
         budget: &MemoryBudget,
         metrics: Arc<dyn Metrics>,
     ) -> Self {
-        let memory = WorldMemory::new(&world, budget, journal.is_some());
+        let memory = WorldMemory::new(&mut world, budget, journal.is_some());
         let mut hosted = Self { world, mailbox, lifecycle, memory, journal, metrics };
         hosted.follow_settings();
         hosted
@@ -110,14 +110,24 @@ impl HostedWorld {
         self.apply(Change::Command(command)).ok();
     }
 
+    /// Applies a viewer's input, which stays in its backlog until it is stored.
+    pub(super) fn apply_input(&mut self, command: Command, queued: QueuedInput) {
+        if let (Ok(_), Some(journal)) = (self.apply(Change::Command(command)), &mut self.journal) {
+            journal.hold_until_stored(queued);
+        }
+    }
+
     fn apply_command(&mut self, command: Command) -> Result<Outcome, ServiceError> {
         self.lifecycle.check_readable()?;
         let journal = &mut self.journal;
         let outcome = self.memory.apply_within_budget(&mut self.world, command, |world, command| {
             let Some(journal) = journal else { return world.apply(command) };
             debug_assert!(!matches!(command, Command::Replace(_)), "the journal has to know where ticks count anew");
-            let start = Instant::now();
+            let (start, before) = (Instant::now(), Progress::of(world));
             let outcome = world.apply(command.clone())?;
+            if let Some(shortage) = world.take_shortage() {
+                journal.record_shortage(before, shortage);
+            }
             journal.record_command(world, command);
             journal.add_simulation_time(start.elapsed());
             Ok(outcome)
@@ -135,7 +145,7 @@ impl HostedWorld {
         }
         self.world.replace(next);
         self.handle(Message::Replaced(self.tick_rate()));
-        self.memory.measure(&self.world);
+        self.memory.adopt(&mut self.world);
         self.journal_whole_world();
     }
 
@@ -173,12 +183,16 @@ impl HostedWorld {
     }
 
     pub(super) fn tick(&mut self) {
-        let mut pass_start = Instant::now();
+        let (mut pass_start, before) = (Instant::now(), Progress::of(&self.world));
         self.world.tick_observed(|pass| {
             let now = Instant::now();
             self.metrics.record_pass(pass, now - pass_start);
             pass_start = now;
         });
+        if let (Some(shortage), Some(journal)) = (self.world.take_shortage(), &mut self.journal) {
+            journal.record_shortage(before, shortage);
+            journal.record_progress(&self.world);
+        }
     }
 
     /// When the next tick that can change something is due.
@@ -272,6 +286,7 @@ impl HostedWorld {
     pub fn restore(&mut self, stored: World) {
         let seq = std::mem::replace(&mut self.world, stored).seq();
         self.world.skip_events_to(seq);
+        self.memory.adopt(&mut self.world);
         self.handle(Message::Restored);
         self.follow_settings();
     }

@@ -23,9 +23,9 @@ use tokio::time::{Instant, sleep_until};
 use super::handle::WorldHandle;
 use crate::{
     error::ServiceError,
-    limits::{BOT_TIMEOUT, INPUT_RATE},
+    limits::{BOT_BYTES, BOT_TIMEOUT, INPUT_RATE},
     lock::lock,
-    memory::{MemoryBudget, Priority},
+    memory::{Category, InputBacklog, MemoryBudget, Priority, Reservation},
     rate::RateLimiter,
     view::ViewerSession,
 };
@@ -69,7 +69,7 @@ impl ViewerLimiter {
     }
 
     pub fn acquire(self: &Arc<Self>) -> Result<ViewerPermit, ServiceError> {
-        self.budget.check(Priority::Growth, 0)?;
+        self.budget.check_for(Category::Views, Priority::Growth, 0)?;
         match self.count.fetch_update(Relaxed, Relaxed, |count| (count < self.limit).then_some(count + 1)) {
             Ok(_) => Ok(ViewerPermit { limiter: Arc::clone(self), number: self.next_number() }),
             Err(_) => Err(ServiceError::TooManyViewers(self.limit)),
@@ -88,6 +88,7 @@ struct Bot {
     expires_at: Instant,
     input_rate: RateLimiter,
     _permit: ViewerPermit,
+    _memory: Reservation,
 }
 
 /// The viewers and bots of one world.
@@ -98,11 +99,13 @@ pub(crate) struct Viewers {
     /// For each viewer that came through a relay, the number of its newest session.
     relayed: Mutex<BTreeMap<Name, u64>>,
     bots: Mutex<BTreeMap<Option<Name>, Bot>>,
+    input: InputBacklog,
 }
 
 impl Viewers {
     pub fn new(limiter: Arc<ViewerLimiter>) -> Self {
-        Self { limiter, streams: Mutex::default(), relayed: Mutex::default(), bots: Mutex::default() }
+        let input = InputBacklog::new(&limiter.budget);
+        Self { limiter, streams: Mutex::default(), relayed: Mutex::default(), bots: Mutex::default(), input }
     }
 
     pub(super) fn stream_count(&self) -> usize {
@@ -153,7 +156,8 @@ impl ViewerSession for LocalSession {
 
     fn send_input(&self, input: Input) -> Result<(), ServiceError> {
         let command = Command::Input(self.viewer.clone(), input);
-        self.world.0.send(Box::new(|actor| actor.hosted.apply_unanswered(command)))
+        let queued = self.world.0.viewers.input.admit(command.memory()).ok_or(ServiceError::MailboxFull)?;
+        self.world.0.send(Box::new(|actor| actor.hosted.apply_input(command, queued)))
     }
 }
 
@@ -207,6 +211,7 @@ impl WorldHandle {
                     expires_at: now + BOT_TIMEOUT,
                     input_rate: RateLimiter::new(INPUT_RATE),
                     _permit: viewers.limiter.acquire()?,
+                    _memory: viewers.limiter.budget.reserve(Category::Input, Priority::Growth, BOT_BYTES)?,
                 });
                 tokio::spawn(self.clone().expire_bot(name));
                 bot

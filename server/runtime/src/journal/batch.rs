@@ -2,16 +2,16 @@
 
 use std::time::Instant;
 
-use spritecast_engine::{Command, FeatureLevel, Rules, Snapshot};
+use spritecast_engine::{FeatureLevel, Rules, Snapshot};
 
 use super::{
     commit::CommitSender,
     record::{Progress, Record},
     shared::SharedState,
 };
-use crate::{limits::GROUP_BYTES, receipts::PendingReceipt, store::StoreError};
+use crate::{limits::GROUP_BYTES, memory::QueuedInput, receipts::PendingReceipt, store::StoreError};
 
-/// The estimated memory of one queued object or operation.
+/// The estimated memory of one queued record, or of the copy of an object.
 pub(super) const OBJECT_BYTES: usize = 256;
 
 /// A record that may still need slow work, which is kept off the world's thread.
@@ -85,6 +85,8 @@ pub(super) struct Batch {
     pub feature_level: FeatureLevel,
     /// The estimated bytes that the batch holds.
     pub memory: usize,
+    /// The viewers' input among the records, which counts as waiting until the batch is dropped.
+    pub inputs: Vec<QueuedInput>,
 }
 
 impl Batch {
@@ -107,6 +109,7 @@ impl Batch {
         self.tick_limit = next.tick_limit.or(self.tick_limit);
         self.feature_level = self.feature_level.max(next.feature_level);
         self.memory += next.memory;
+        self.inputs.extend(next.inputs);
     }
 
     /// Whether the batch only says how far the world has ticked, so that the next such batch may overwrite it.
@@ -125,16 +128,4 @@ impl Batch {
             waiter.send(outcome.clone()).ok();
         }
     }
-}
-
-/// The estimated bytes that a queued command holds.
-pub(super) fn command_memory(command: &Command) -> usize {
-    OBJECT_BYTES
-        + match command {
-            Command::Objects(ops) => ops.len() * OBJECT_BYTES,
-            Command::Draw(_, stamps) => stamps.len() * OBJECT_BYTES,
-            Command::PutSprite(_, sprite) => sprite.memory(),
-            Command::PutFont(_, font) => font.memory(),
-            _ => 0,
-        }
 }

@@ -192,7 +192,10 @@ impl<'a> Playback<'a> {
             (Record::Command { .. } | Record::Resume { .. }, None) => {
                 return Err(self.reader.damaged(&self.cursor, "no world comes before it".into()));
             }
-            (Record::Progress(stored), _) => {
+            (Record::Progress(mut stored), world) => {
+                if let (Some(shortage), Some(world)) = (stored.shortage.take(), world) {
+                    world.repeat_shortage(shortage);
+                }
                 self.verify(&stored);
             }
             (Record::Receipt(receipt), _) => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use spritecast_engine::{Checkpoint, Command, Rules, World};
+use spritecast_engine::{Checkpoint, Command, Rules, Shortage, World};
 
 use crate::receipts::Receipt;
 
@@ -65,12 +65,15 @@ pub(crate) struct Progress {
     pub(super) contacts: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) hash: Option<String>,
+    /// What the next tick or command was refused for lack of memory. As a field, it is skipped by older releases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) shortage: Option<Shortage>,
 }
 
 impl Progress {
     /// The progress of a world, without a hash.
     pub fn of(world: &World) -> Self {
         let (objects, contacts) = (world.object_count(), world.contact_count());
-        Self { tick: world.current_tick(), seq: world.seq(), objects, contacts, hash: None }
+        Self { tick: world.current_tick(), seq: world.seq(), objects, contacts, hash: None, shortage: None }
     }
 }

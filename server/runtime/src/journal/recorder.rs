@@ -7,11 +7,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use spritecast_engine::{Command, World};
+use spritecast_engine::{Command, Shortage, World};
 use tokio::{sync::mpsc, task::JoinHandle};
 
 use super::{
-    batch::{Batch, FollowUp, OBJECT_BYTES, PendingRecord, PendingSnapshot, command_memory},
+    batch::{Batch, FollowUp, OBJECT_BYTES, PendingRecord, PendingSnapshot},
     commit::Commit,
     record::{Progress, Record},
     shared::SharedState,
@@ -20,6 +20,7 @@ use super::{
 };
 use crate::{
     limits::{JOURNAL_BACKLOG, PROGRESS_PERIOD, SNAPSHOT_INTERVAL_BYTES, SNAPSHOT_SEGMENTS, SNAPSHOT_WORK},
+    memory::QueuedInput,
     receipts::PendingReceipt,
     store::LeaseDeadline,
 };
@@ -79,7 +80,7 @@ impl JournalRecorder {
 
     /// Whether the backlog of unstored writes is small enough to accept another.
     pub fn has_room(&self) -> bool {
-        self.shared.backlog.load(Relaxed) < JOURNAL_BACKLOG
+        self.shared.backlog.bytes() < JOURNAL_BACKLOG
     }
 
     /// How many more ticks the world may run before more of it is stored, or its lease is renewed.
@@ -105,8 +106,23 @@ impl JournalRecorder {
         self.changed_since_progress = true;
         self.batch.changes_after.get_or_insert(self.tick);
         self.update_batch(world);
-        self.batch.memory += command_memory(&command);
+        self.batch.memory += OBJECT_BYTES + command.memory();
         self.batch.records.push(PendingRecord::Ready(Record::Command { tick: self.tick, command }));
+    }
+
+    /// Keeps the input that was just recorded in its backlog, until it is stored.
+    pub fn hold_until_stored(&mut self, input: QueuedInput) {
+        self.batch.inputs.push(input);
+    }
+
+    /// Records what a tick or a command was refused, with the world's progress `before` it. The next record has to be
+    /// that command, or the progress after that tick.
+    pub fn record_shortage(&mut self, before: Progress, shortage: Shortage) {
+        // A replay cannot work this out, so like a command it has to be undone if it is not stored.
+        self.batch.changes_after.get_or_insert(before.tick);
+        self.batch.memory += OBJECT_BYTES;
+        let record = Record::Progress(Progress { shortage: Some(shortage), ..before });
+        self.batch.records.push(PendingRecord::Ready(record));
     }
 
     /// Records the whole state of a world that has just been created or replaced, at the start of a new segment.
@@ -192,7 +208,7 @@ impl JournalRecorder {
     pub fn flush(&mut self) {
         let batch = std::mem::take(&mut self.batch);
         if !batch.is_empty() {
-            self.shared.backlog.fetch_add(batch.memory, Relaxed);
+            self.shared.backlog.force_grow(batch.memory);
             self.queue.send(batch).ok();
         }
     }

@@ -5,10 +5,11 @@ use std::{
     time::Duration,
 };
 
-#[derive(Default)]
+use crate::memory::{Category, MemoryBudget, Reservation};
+
 pub(super) struct SharedState {
     /// The estimated bytes of the batches that are not stored yet.
-    pub backlog: AtomicUsize,
+    pub backlog: Reservation,
     /// The uncompressed size of the segments since the last snapshot.
     pub bytes_since_snapshot: AtomicUsize,
     pub segments_since_snapshot: AtomicUsize,
@@ -21,6 +22,21 @@ pub(super) struct SharedState {
     pub hash_time: AtomicDuration,
     /// The last tick that the world may run, given what is stored. It applies only to a world under a lease.
     pub tick_limit: AtomicU64,
+}
+
+impl SharedState {
+    pub fn new(budget: &MemoryBudget) -> Self {
+        Self {
+            backlog: budget.reservation(Category::Journal),
+            bytes_since_snapshot: AtomicUsize::default(),
+            segments_since_snapshot: AtomicUsize::default(),
+            is_snapshot_pending: AtomicBool::default(),
+            snapshot_bytes: AtomicUsize::default(),
+            snapshot_time: AtomicDuration::default(),
+            hash_time: AtomicDuration::default(),
+            tick_limit: AtomicU64::default(),
+        }
+    }
 }
 
 /// A duration in whole microseconds.

@@ -14,6 +14,7 @@ use tokio::task::spawn_blocking;
 use super::{encoding::encode, record::Record, timeout::with_timeout};
 use crate::{
     fair_queue::{FairQueue, Tenant},
+    memory::MemoryBudget,
     metrics::Metrics,
     receipts::Receipts,
     store::{Position, SnapshotInfo, Store, StoreError, StoreWriter},
@@ -23,6 +24,7 @@ use crate::{
 pub struct Storage {
     pub(super) store: Box<dyn Store>,
     pub(super) receipts: Arc<Receipts>,
+    pub(super) budget: MemoryBudget,
     pub(super) tuning: Tuning,
     pub(super) metrics: Arc<dyn Metrics>,
     /// The most bytes of history that the store keeps, of all worlds together.
@@ -41,12 +43,14 @@ impl Storage {
         store: Box<dyn Store>,
         history_limit: usize,
         receipts: Arc<Receipts>,
+        budget: MemoryBudget,
         tuning: Tuning,
         metrics: Arc<dyn Metrics>,
     ) -> Arc<Self> {
         Arc::new(Self {
             store,
             receipts,
+            budget,
             tuning,
             metrics,
             history_limit,

@@ -69,7 +69,7 @@ impl Storage {
         writer_task: impl FnOnce(WriterContext) -> F,
     ) -> JournalRecorder {
         let (sender, queue) = BatchQueue::channel();
-        let shared = Arc::new(SharedState::default());
+        let shared = Arc::new(SharedState::new(&self.budget));
         self.open_journals.fetch_add(1, Relaxed);
         let lease_deadline = self.store.lease_deadline(&name);
         let context = WriterContext { storage: Arc::clone(self), name, listener, shared: Arc::clone(&shared), queue };
@@ -81,7 +81,7 @@ impl WriterContext {
     /// Removes all waiting batches from the queue and from the backlog.
     pub fn drain_queue(&mut self) -> Vec<Batch> {
         let batches = self.queue.drain();
-        self.shared.backlog.fetch_sub(batches.iter().map(|batch| batch.memory).sum(), Relaxed);
+        self.shared.backlog.release(batches.iter().map(|batch| batch.memory).sum());
         batches
     }
 
@@ -112,7 +112,7 @@ impl JournalWriter {
     pub async fn run(mut self) {
         while let Some(mut batch) = self.context.queue.next().await {
             let stored = self.store_batch(&mut batch).await;
-            self.context.shared.backlog.fetch_sub(batch.memory, Relaxed);
+            self.context.shared.backlog.release(batch.memory);
             let outcome = match stored {
                 Ok(()) => self.finish_batch(batch).await,
                 Err(error) => self.handle_outage(error, batch).await,

@@ -4,8 +4,10 @@
 //! these estimates and does not ask the system, whose figure comes too late to refuse anything and is slow to fall.
 
 mod budget;
+mod input;
 mod outgoing;
 
+pub(crate) use self::input::{InputBacklog, QueuedInput};
 pub use self::{
     budget::{Category, MemoryBudget, OutOfMemory, Priority, Reservation},
     outgoing::OutgoingBytes,

@@ -2,13 +2,14 @@
 
 use std::{
     collections::BTreeMap,
+    convert::Infallible,
     sync::{Arc, Mutex, Weak},
 };
 
 use bytes::Bytes;
 
-use super::budget::{Category, MemoryBudget, Reservation};
-use crate::{limits::SMALL_MEMORY, lock::lock};
+use super::budget::{Category, MemoryBudget, OutOfMemory, Priority, Reservation};
+use crate::{limits::UNTRACKED_BYTES, lock::lock};
 
 /// The address and the length of a buffer.
 type BufferId = (usize, usize);
@@ -40,18 +41,31 @@ impl OutgoingBytes {
     /// Returns the same bytes, which now count against the budget until they are dropped. A buffer that is tracked for
     /// many sockets counts once.
     pub fn track(&self, bytes: Bytes) -> Bytes {
-        if bytes.len() <= SMALL_MEMORY {
-            return bytes;
+        let Ok(tracked) = self.track_with(bytes, |reservation, length| {
+            reservation.force_grow(length);
+            Ok::<_, Infallible>(())
+        });
+        tracked
+    }
+
+    /// Like [`Self::track`], for bytes that nothing has reserved room for, and that can be refused.
+    pub fn try_track(&self, bytes: Bytes) -> Result<Bytes, OutOfMemory> {
+        self.track_with(bytes, |reservation, length| reservation.grow(Priority::Essential, length))
+    }
+
+    fn track_with<E>(&self, bytes: Bytes, reserve: fn(&Reservation, usize) -> Result<(), E>) -> Result<Bytes, E> {
+        if bytes.len() <= UNTRACKED_BYTES {
+            return Ok(bytes);
         }
         let mut buffers = lock(&self.0.buffers);
-        let known = buffers.entry(id_of(&bytes)).or_default();
-        let buffer = known.upgrade().unwrap_or_else(|| {
-            let reservation = self.0.budget.reservation(Category::Outgoing);
-            reservation.force_resize(bytes.len());
-            Arc::new(Buffer { bytes, tracker: Arc::clone(&self.0), _reservation: reservation })
-        });
-        *known = Arc::downgrade(&buffer);
-        Bytes::from_owner(BufferRef(buffer))
+        if let Some(known) = buffers.get(&id_of(&bytes)).and_then(Weak::upgrade) {
+            return Ok(Bytes::from_owner(BufferRef(known)));
+        }
+        let reservation = self.0.budget.reservation(Category::Outgoing);
+        reserve(&reservation, bytes.len())?;
+        let buffer = Arc::new(Buffer { bytes, tracker: Arc::clone(&self.0), _reservation: reservation });
+        buffers.insert(id_of(&buffer.bytes), Arc::downgrade(&buffer));
+        Ok(Bytes::from_owner(BufferRef(buffer)))
     }
 }
 
@@ -78,7 +92,7 @@ mod tests {
     #[test]
     fn a_shared_buffer_counts_once_until_its_last_receiver_drops_it() {
         let budget = MemoryBudget::new(usize::MAX);
-        let (outgoing, frame) = (OutgoingBytes::new(budget.clone()), Bytes::from(vec![7; 2 * SMALL_MEMORY]));
+        let (outgoing, frame) = (OutgoingBytes::new(budget.clone()), Bytes::from(vec![7; 2 * UNTRACKED_BYTES]));
         let (first, second) = (outgoing.track(frame.clone()), outgoing.track(frame.clone()));
         assert_eq!((&first, budget.reserved(Category::Outgoing)), (&frame, frame.len()));
         drop(first);

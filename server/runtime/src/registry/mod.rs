@@ -99,7 +99,7 @@ impl WorldRegistry {
 
     /// Creates or replaces a world, and waits until that is stored.
     pub async fn put(&self, name: Name, world: Box<World>) -> Result<(), ServiceError> {
-        let replacement = Replacement { world, with_hash: false, precondition: None, receipt: None };
+        let replacement = Replacement { world, with_hash: false, precondition: None, receipt: None, memory: None };
         self.apply_put(name, replacement).await?.stored().await.map(drop)
     }
 
@@ -132,7 +132,7 @@ impl WorldRegistry {
         &self,
         table: &mut Table,
         name: Name,
-        Replacement { world, with_hash, precondition, receipt }: Replacement,
+        Replacement { world, with_hash, precondition, receipt, memory: _ }: Replacement,
     ) -> Result<impl Future<Output = Result<Uncommitted<UnhashedStatus>, ServiceError>> + use<>, ServiceError> {
         if let Some(precondition) = precondition {
             precondition.check(None)?;

@@ -15,7 +15,9 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{EncodedWrite, request::Request};
 use crate::{
     actor::Uncommitted,
+    caller::Role,
     error::ServiceError,
+    limits::{RECEIPT_BYTES, RECEIPTS_SHARE},
     lock::lock,
     memory::{Category, MemoryBudget, Priority, Reservation},
     receipts::{PendingReceipt, Receipt, Receipts},
@@ -50,13 +52,14 @@ pub(super) struct ScopedKey {
     request_hash: u64,
     /// A deletion frees memory, so its receipt is kept however little is left.
     is_deletion: bool,
+    role: Role,
 }
 
 impl IdempotencyKey {
     pub(super) fn scoped_to(self, Request { caller, world, .. }: &Request, is_deletion: bool) -> ScopedKey {
         let prefix = format!("{}/{}/", caller.role.name(), caller.name.as_deref().unwrap_or_default());
         let id = (world.clone(), xxh3_128(&[prefix.as_bytes(), &self.key].concat()));
-        ScopedKey { id, request_hash: self.request_hash, is_deletion }
+        ScopedKey { id, request_hash: self.request_hash, is_deletion, role: caller.role }
     }
 }
 
@@ -95,7 +98,7 @@ impl IdempotencyKeys {
     /// Returns the stored reply for the key, or else applies the write and stores its reply.
     pub async fn write_once(&self, key: ScopedKey, write: EncodedWrite) -> Result<Reply, ServiceError> {
         let guard = self.lock_key(key).await;
-        let ScopedKey { id: (world, key), request_hash, is_deletion } = &guard.key;
+        let ScopedKey { id: (world, key), request_hash, is_deletion, role } = &guard.key;
         if let Some(receipt) = self.receipts.find(world, *key) {
             return match receipt.status {
                 _ if receipt.request != *request_hash => Err(ServiceError::KeyReused),
@@ -103,16 +106,24 @@ impl IdempotencyKeys {
                 _ => Ok(replay(&receipt)),
             };
         }
-        if !self.receipts.has_room() {
-            return Err(ServiceError::TooManyKeys);
-        }
         self.update_reservation();
+        // No receipt is evicted early, because its write could then be applied twice.
+        let limit = self.limit_for(*role);
+        if self.reservation.bytes() >= limit {
+            return Err(ServiceError::TooManyKeys(limit));
+        }
         if !is_deletion {
             self.reservation.budget().check(Priority::Essential, 0)?;
         }
         // A caller who hangs up is the one most likely to send the request again, so the write goes on without them.
         let task = tokio::spawn(write_with_receipt(guard, Arc::clone(&self.receipts), write));
         task.await.unwrap_or(Err(ServiceError::Internal))
+    }
+
+    /// The bytes of receipts from which a new key is refused. Lower roles leave half to `control`.
+    fn limit_for(&self, role: Role) -> usize {
+        let limit = RECEIPT_BYTES.min(self.reservation.budget().limit() / RECEIPTS_SHARE);
+        if role == Role::Control { limit } else { limit / 2 }
     }
 
     async fn lock_key(&self, key: ScopedKey) -> KeyGuard {

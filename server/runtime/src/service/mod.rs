@@ -26,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::{blocking::BlockingPool, idempotency::IdempotencyKeys, writes::WriteContext};
 pub use self::{
-    events::EventReader,
+    events::{EventReader, ReservedPage},
     idempotency::{IdempotencyKey, Reply},
     request::{Request, RequestMemory},
     streams::JoinedViewer,
@@ -37,7 +37,7 @@ use crate::{
     caller::Role,
     error::ServiceError,
     limits::{CACHE_DROP_PERIOD, SHORT_LIST},
-    memory::MemoryBudget,
+    memory::{Category, MemoryBudget},
     receipts::{PendingReceipt, Receipts},
     registry::WorldRegistry,
     remote::RemoteWorlds,
@@ -97,9 +97,14 @@ impl WorldService {
         self.inner.registry.budget()
     }
 
-    /// An empty reservation for one request.
+    /// An empty reservation for one write.
     pub fn request_memory(&self) -> RequestMemory {
-        RequestMemory::new(Arc::clone(&self.inner))
+        RequestMemory::new(Arc::clone(&self.inner), Category::Requests)
+    }
+
+    /// An empty reservation for one read, within the share of viewers and readers.
+    pub fn read_memory(&self) -> RequestMemory {
+        RequestMemory::new(Arc::clone(&self.inner), Category::Reads)
     }
 
     /// Applies a write, and returns its outcome as `encode` gives it, once the write is stored.

@@ -119,7 +119,9 @@ impl WorldService {
             let count = query.limit.min(world.read(|world| world.object_count()).await?);
             request.memory.reserve(Priority::Essential, OBJECT_COPY_BYTES * count).await?;
         }
-        world.read(move |world| (world.current_tick(), world.objects(&query))).await
+        let (tick, page) = world.read(move |world| (world.current_tick(), world.objects(&query))).await?;
+        request.memory.reserve(Priority::Essential, OBJECT_COPY_BYTES * page.objects.len()).await?;
+        Ok((tick, page))
     }
 
     /// The pairs of objects that touch, and the tick at which they were read.

@@ -1,18 +1,27 @@
 //! What every request to the service carries: its caller, its world and its memory reservation.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use spritecast_engine::spec::Name;
-use tokio::runtime::Handle;
+use tokio::{
+    runtime::Handle,
+    time::{Instant, sleep},
+};
 
 use super::{Inner, blocking::WorkClass};
 use crate::{
     caller::Caller,
     error::ServiceError,
     fair_queue::Tenant,
-    limits::{SHORT_LIST, SMALL_MEMORY},
+    limits::{RECLAIM_TIMEOUT, SHORT_LIST, SMALL_MEMORY},
     memory::{Category, OutOfMemory, Priority, Reservation},
 };
+
+/// How often a write looks whether the views that were closed for it have freed their memory.
+const RECLAIM_POLL: Duration = Duration::from_millis(5);
 
 /// One caller's request about one world.
 #[derive(Clone)]
@@ -30,13 +39,13 @@ pub struct RequestMemory(Arc<Shared>);
 
 struct Shared {
     service: Arc<Inner>,
-    reservation: Reservation,
+    reservation: Arc<Reservation>,
     class: OnceLock<WorkClass>,
 }
 
 impl RequestMemory {
-    pub(super) fn new(service: Arc<Inner>) -> Self {
-        let reservation = service.registry.budget().reservation(Category::Requests);
+    pub(super) fn new(service: Arc<Inner>, category: Category) -> Self {
+        let reservation = Arc::new(service.registry.budget().reservation(category));
         Self(Arc::new(Shared { service, reservation, class: OnceLock::new() }))
     }
 
@@ -45,17 +54,36 @@ impl RequestMemory {
         self.0.class.get_or_init(|| WorkClass { tenant: Tenant::caller(caller, world), is_read });
     }
 
+    /// For work that may outlast the request.
+    pub(super) fn reservation(&self) -> Arc<Reservation> {
+        Arc::clone(&self.0.reservation)
+    }
+
     pub fn bytes(&self) -> usize {
         self.0.reservation.bytes()
     }
 
-    /// Reserves `bytes` in all. If the budget has no room, caches are dropped before the request is refused.
+    /// Reserves `bytes` in all. If the budget has no room, caches are dropped before the request is refused, and
+    /// for a write views are closed.
     pub async fn reserve(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
         if self.try_reserve(priority, bytes).is_ok() {
             return Ok(());
         }
-        Box::pin(self.0.service.drop_caches()).await;
-        self.try_reserve(priority, bytes)
+        Box::pin(self.reserve_after_reclaiming(priority, bytes)).await
+    }
+
+    async fn reserve_after_reclaiming(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
+        let Shared { service, reservation, .. } = &*self.0;
+        service.drop_caches().await;
+        let deadline = Instant::now() + RECLAIM_TIMEOUT;
+        loop {
+            let outcome = self.try_reserve(priority, bytes);
+            let may_wait = outcome.is_err() && !reservation.is_for_readers() && Instant::now() < deadline;
+            if !may_wait || !reservation.budget().reclaim_from_views(bytes.saturating_sub(self.bytes())) {
+                return outcome.or_else(|_| self.try_reserve(priority, bytes));
+            }
+            sleep(RECLAIM_POLL).await;
+        }
     }
 
     /// Reserves `bytes` in all, without dropping caches. Up to [`SMALL_MEMORY`] is never refused.

@@ -89,6 +89,13 @@ impl WriteContext {
         command: Command,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
     ) -> Result<Uncommitted<T>, ServiceError> {
+        // A command stays in the mailbox if its caller hangs up, and so has to hold the reservation itself.
+        let reservation = self.request.memory.reservation();
+        let inspect = move |hosted: &HostedWorld, outcome| {
+            // The world counts what it has kept of the command.
+            reservation.force_resize(0);
+            inspect(hosted, outcome)
+        };
         let Uncommitted { outcome, commit } =
             world.apply(Change::Command(command), self.precondition, self.receipt, inspect).await?;
         Ok(Uncommitted { outcome: outcome?, commit })
@@ -161,9 +168,10 @@ impl Write<Put<Status>> {
     /// Creates or replaces the world with one that is built already.
     pub fn put_world(world: Box<World>, with_hash: bool) -> Self {
         Self::new(async move |WriteContext { service, request, precondition, receipt }| {
+            let memory = Some(request.memory.reservation());
             let Uncommitted { outcome: (created, status), commit } = service
                 .registry
-                .apply_put(request.world.clone(), Replacement { world, with_hash, precondition, receipt })
+                .apply_put(request.world.clone(), Replacement { world, with_hash, precondition, receipt, memory })
                 .await?;
             Ok(Uncommitted {
                 outcome: Put { created, value: service.complete_status(&request, status).await? },

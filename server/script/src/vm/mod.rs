@@ -87,6 +87,11 @@ impl ScriptVm for Vm {
     fn memory(&self) -> usize {
         self.sandbox.lua.used_memory()
     }
+
+    fn shrink(&mut self) {
+        // If the VM has no memory even for this, the next handler reports it.
+        let _ = self.drop_all_caches().and_then(|()| self.collect_garbage());
+    }
 }
 
 impl Vm {

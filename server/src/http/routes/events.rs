@@ -27,7 +27,7 @@ use crate::{
     },
     limits::{KEEP_ALIVE, LONGEST_POLL, PAGE},
 };
-use spritecast_runtime::{EventReader, RequestMemory, limits::DEFAULT_PAGE, memory::OutgoingBytes};
+use spritecast_runtime::{EventReader, RequestMemory, ReservedPage, limits::DEFAULT_PAGE, memory::OutgoingBytes};
 
 const EVENT_STREAM: &str = "text/event-stream";
 
@@ -40,7 +40,7 @@ pub(super) struct ReadQuery {
     r#type: Option<Vec<EventType>>,
     /// Only those about this object.
     id: Option<Name>,
-    /// At most this many. Default 1,000.
+    /// At most this many. Default 1,000. A page of large events ends sooner.
     limit: Option<Whole<1, PAGE>>,
     /// Holds an empty answer back for this many seconds, at most an hour.
     wait: Option<Seconds>,
@@ -97,15 +97,17 @@ fn last_event_id(call: &Call) -> Result<Option<u64>, Problem> {
 
 /// The next part of a stream: some events, or a comment that keeps it alive. `None` once the stream ends.
 async fn next_part(app: &App, memory: &RequestMemory, reader: &mut EventReader) -> Option<Vec<u8>> {
-    let page = tokio::select! {
+    let ReservedPage { page, reservation } = tokio::select! {
         biased;
         () = app.shutdown.cancelled() => return None,
         page = reader.next_page(KEEP_ALIVE) => page.ok()?,
     };
-    match page.events.len() {
-        0 => Some(KEEP_ALIVE_COMMENT.into()),
-        count => memory.run_blocking_if_long(count, move || messages(&page.events)).await.ok(),
-    }
+    let part = match page.events.len() {
+        0 => KEEP_ALIVE_COMMENT.into(),
+        count => memory.run_blocking_if_long(count, move || messages(&page.events)).await.ok()?,
+    };
+    drop(reservation);
+    Some(part)
 }
 
 /// Events as server-sent messages. They have no `event:` line, since a browser would then not pass them to `onmessage`.
@@ -116,6 +118,7 @@ fn messages(events: &[Event]) -> Vec<u8> {
         serde_json::to_writer(&mut text, event).expect("an event is plain JSON");
         text.extend_from_slice(b"\n\n");
     }
+    text.shrink_to_fit();
     text
 }
 

@@ -28,7 +28,8 @@ pub(super) struct FontList {
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<FontList>, Problem> {
     let fonts = call.service().fonts(&call.request()?).await?;
-    Ok(Json::new(&FontList { fonts: fonts.into_iter().map(|(name, _)| FontInfo { name }).collect() }))
+    let fonts: Vec<_> = fonts.into_iter().map(|(name, _)| FontInfo { name }).collect();
+    Json::of_list(&call.memory, fonts.len(), FontList { fonts }).await
 }
 
 pub(super) async fn put(

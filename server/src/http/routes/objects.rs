@@ -130,7 +130,8 @@ pub(super) async fn clear(call: Call, query: ClearQuery, (): ()) -> Result<Writt
 
 pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Tagged<Json<ObjectView>>, Problem> {
     let id = call.name("id")?;
-    Ok(tagged(&call.service().object(&call.request()?, id).await?))
+    let object = call.service().object(&call.request()?, id).await?;
+    Ok(Tagged(Version::of_object(&object), Json::of_list(&call.memory, 1, object).await?))
 }
 
 fn tagged(object: &ObjectView) -> Tagged<Json<ObjectView>> {

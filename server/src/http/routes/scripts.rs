@@ -22,7 +22,13 @@ use crate::{
     json::Layout,
     scene,
 };
-use spritecast_runtime::{Version, Write, memory::OutgoingBytes};
+use spritecast_runtime::{
+    RequestMemory, Version, Write,
+    memory::{OutgoingBytes, Priority},
+};
+
+/// A body takes so many times its bytes once it is text too, which may have to be converted from UTF-16.
+const TEXT_FACTOR: usize = 3;
 
 /// A script of a world.
 #[derive(Serialize, JsonSchema)]
@@ -51,13 +57,19 @@ impl Payload for Script {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         let body = payload::bytes(app, upload).await?;
         let memory = body.memory.clone();
+        memory.reserve(Priority::Growth, TEXT_FACTOR * body.bytes.len()).await?;
         let decode = |_: &_| Ok::<_, Problem>((scene::script_text(&body.bytes)?, body));
         let (source, body) = memory.run_blocking(decode).await?;
         let spec = match source.trim_start().starts_with('{') {
             true => payload::parse(body, Layout::One).await?,
             false => ScriptSpec { file: None, source: Some(source) },
         };
-        memory.run_blocking(move |_| Ok(spritecast_script::compile(&spec.into_source()?)?)).await
+        let compile = move |memory: &RequestMemory| {
+            let source = spec.into_source()?;
+            memory.blocking_reserve_more(Priority::Growth, spritecast_script::compile_cost(&source))?;
+            Ok(spritecast_script::compile(&source)?)
+        };
+        memory.run_blocking(compile).await
     }
 
     fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
@@ -68,8 +80,8 @@ impl Payload for Script {
 }
 
 impl Answer for Script {
-    fn into_response(self, _: &OutgoingBytes) -> Response {
-        respond("text/plain; charset=utf-8", self.source().to_owned())
+    fn into_response(self, outgoing: &OutgoingBytes) -> Response {
+        respond("text/plain; charset=utf-8", outgoing.track(self.source().to_owned().into()))
     }
 
     fn describe(_: &mut SchemaGenerator) -> Value {

@@ -43,5 +43,5 @@ pub const GROUPS: &[Group] = &[
     Group { name: "looks", title: "Text, turning and motion", run: looks::run },
     Group { name: "scripts", title: "A steering `update`, a tick", run: scripts::run },
     Group { name: "browser", title: "The browser viewer", run: browser::run },
-    Group { name: "soak", title: "Objects and viewers come and go", run: soak::run },
+    Group { name: "soak", title: "Worlds, fonts, viewers, scripts and readers come and go", run: soak::run },
 ];

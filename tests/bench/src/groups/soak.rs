@@ -1,59 +1,73 @@
-//! Whether memory stays flat in a long run.
+//! Whether memory stays under its limit, and ends flat, in a long run of mixed load.
 
-use std::time::{Duration, Instant};
+use std::{
+    thread::{self, sleep},
+    time::{Duration, Instant},
+};
 
-use futures_util::future::try_join;
-use spritecast_client::Codec;
 use spritecast_tests::{
     Server,
-    load::{ViewerGroup, Write, Writers, percentile, scattered_views},
+    load::{MixedLoad, percentile},
 };
 
 use crate::{
     context::Bench,
     error::Result,
-    live::{self, ServerStats},
+    live::ServerStats,
     row::{Baseline, Row, Target, Unit, format_number},
 };
 
-/// How many viewers join and leave together.
-const GROUP_SIZE: usize = 20;
-const VISIT: Duration = Duration::from_millis(400);
+const LIMIT_MIB: u32 = 256;
+/// The process may take this many times its limit.
+const ALLOWANCE: f64 = 1.25;
+const CLIENTS: u64 = 3;
+/// The steps of load that each world gets. Together the clients ask for more than the limit.
+const STEPS: usize = 12;
+const SAMPLE_PERIOD: Duration = Duration::from_millis(250);
 
 pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
-    let data = bench.folder().join("soak");
-    let server = bench.programs.serve(&bench.scene(bench.workloads.swarm)?, &["--data", &data.to_string_lossy()]);
-    let endpoint = live::endpoint(&server)?;
-    let writers = Writers { connections: 4, write: Write::Spawn, list: 20, pause: Duration::from_millis(20) };
-    let writing = async { Ok(writers.run(&endpoint, bench.soak).await?) };
-    let (server_stats, (writing, mut memory)) =
-        ServerStats::during(&server, || bench.runtime.block_on(try_join(writing, cycle_viewers(bench, &server))))?;
+    let (data, limit) = (bench.folder().join("soak"), format!("{LIMIT_MIB}MiB"));
+    let flags = ["--data", &data.to_string_lossy(), "--max-memory", &limit];
+    let server = bench.programs.serve(&bench.scene(bench.workloads.swarm)?, &flags);
+    let (server_stats, (mut memory, [requests, refusals])) = ServerStats::during(&server, || load(bench, &server))?;
 
-    // The first quarter fills the caches and the event log.
-    let (count, seconds) = (memory.len(), bench.soak.as_secs());
+    let seconds = bench.soak.as_secs();
+    let peak = server.process().peak_memory() as f64;
+    let peak = Row::new(format!("peak memory in {seconds} s, with `--max-memory {limit}`"), peak, Unit::Bytes);
+    let [requests, refusals] = [requests, refusals].map(|count| format_number(count as f64));
+    let note = format!("{requests} requests, {refusals} refused, with `--data`; {}", server_stats.note());
+    rows.push(peak.target(Target::Under(ALLOWANCE * f64::from(LIMIT_MIB << 20))).note(note));
+
+    // The first quarter fills the worlds and the caches.
+    let count = memory.len();
     let [early, late] =
         [1, 3].map(|quarter| percentile(&mut memory[count * quarter / 4..count * (quarter + 1) / 4], 0.5));
-    let [objects, viewers] =
-        [writing.requests as usize * writers.list, count * GROUP_SIZE].map(|sum| format_number(sum as f64));
-    let row = Row::new(format!("memory in the last quarter of {seconds} s"), late, Unit::Bytes);
-    let row = row.against(Baseline::own("the second quarter", early)).target(Target::AtMostTimes(1.1));
-    rows.push(row.note(format!("{objects} objects and {viewers} viewers, with `--data`; {}", server_stats.note())));
+    let flat = Row::new("memory in the last quarter", late, Unit::Bytes);
+    rows.push(flat.against(Baseline::own("the second quarter", early)).target(Target::AtMostTimes(1.1)));
     Ok(())
 }
 
-/// Connects one group of viewers after another, each with new views. Returns the server's memory during each visit.
-async fn cycle_viewers(bench: &Bench, server: &Server) -> Result<Vec<f64>> {
-    let (swarm, viewer) = (bench.workloads.swarm, live::endpoint(server)?.viewer());
-    let mut views = scattered_views([swarm.width, swarm.height], [320, 240], bench.seed);
-    let mut codecs = [Codec::Pixels, Codec::Sprites, Codec::Sprites, Codec::Sprites].into_iter().cycle();
-    let (start, mut memory) = (Instant::now(), Vec::new());
-    while start.elapsed() < bench.soak || memory.len() < 4 {
-        let options = views.by_ref().zip(&mut codecs).map(|(view, codec)| viewer.clone().view(view).codec(codec));
-        let group = ViewerGroup::join(options.take(GROUP_SIZE).collect(), 2).await?;
-        if let Some(fault) = group.measure(VISIT).await.fault() {
-            return Err(fault.into());
+/// Runs the clients. Returns samples of the server's memory, and the numbers of requests and of refusals.
+fn load(bench: &Bench, server: &Server) -> Result<(Vec<f64>, [u64; 2])> {
+    let (end, seed) = (Instant::now() + bench.soak, bench.seed);
+    let client = |index: u64| {
+        let mut load = MixedLoad::new(server, &format!("soak{index}-"), seed * CLIENTS + index);
+        while Instant::now() < end {
+            load.visit(STEPS);
         }
-        memory.push(server.process().memory() as f64);
-    }
-    Ok(memory)
+        [load.requests(), load.refusals()]
+    };
+    thread::scope(|scope| {
+        let clients: Vec<_> = (0..CLIENTS).map(|index| scope.spawn(move || client(index))).collect();
+        let (mut memory, mut totals) = (Vec::new(), [0; 2]);
+        while Instant::now() < end {
+            memory.push(server.process().memory() as f64);
+            sleep(SAMPLE_PERIOD);
+        }
+        for client in clients {
+            let counts = client.join().map_err(|_| "a client of the mixed load got a wrong answer")?;
+            totals = [0, 1].map(|index| totals[index] + counts[index]);
+        }
+        Ok((memory, totals))
+    })
 }

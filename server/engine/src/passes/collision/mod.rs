@@ -27,6 +27,11 @@ use crate::{
     },
 };
 
+/// The most bytes that a unit of work takes: a pair in each of five buffers, which may be half empty.
+const WORK_BYTES: usize = 10 * size_of::<Contact>();
+/// The work that a world may do however little memory is free, beside that for each of its objects.
+const LEAST_WORK: usize = 4_096;
+
 /// What the collision pass keeps from tick to tick.
 #[derive(Default)]
 pub(crate) struct CollisionState {
@@ -35,6 +40,8 @@ pub(crate) struct CollisionState {
     sleepers: Sleepers,
     /// The pairs that the search finds. It is kept only to reuse its allocation.
     found: Vec<Contact>,
+    /// The work of the last search that tested all pairs. The buffers have room for that much.
+    last_work: usize,
     overloaded: bool,
     /// The tick of the last `overload` event.
     last_overload_event: Option<u64>,
@@ -57,7 +64,7 @@ impl CollisionState {
 
     /// The tick of the last `overload` event. All other state of this pass can be computed again.
     pub fn last_overload_event(&self) -> Option<u64> {
-        let Self { last_overload_event, awake: _, sleepers: _, found: _, overloaded: _ } = self;
+        let Self { last_overload_event, awake: _, sleepers: _, found: _, last_work: _, overloaded: _ } = self;
         *last_overload_event
     }
 
@@ -67,8 +74,13 @@ impl CollisionState {
     }
 
     pub fn memory(&self) -> usize {
-        let Self { awake, sleepers, found, overloaded: _, last_overload_event: _ } = self;
+        let Self { awake, sleepers, found, last_work: _, overloaded: _, last_overload_event: _ } = self;
         awake.memory() + sleepers.grid.memory() + size_of::<Contact>() * found.capacity()
+    }
+
+    /// Frees the buffers that are kept only to be used again.
+    pub fn shrink(&mut self) {
+        (self.awake, self.found) = (Grid::default(), Vec::new());
     }
 }
 
@@ -86,7 +98,14 @@ pub(crate) fn run(
     simd: Level,
     threads: usize,
 ) {
-    let work = find_contacts(store, state, simd, threads);
+    let covered = state.last_work.max(LEAST_WORK + COLLISION_WORK_PER_OBJECT * store.objects().count());
+    let limit = store.affordable_collision_work(covered, WORK_BYTES).min(work_limit(store.objects()));
+    let work = find_contacts(store, state, limit, simd, threads);
+    match work {
+        Some(work) => state.last_work = work + state.sleepers.work,
+        None if limit < work_limit(store.objects()) => store.record_collision_shortage(limit),
+        None => {}
+    }
     let flags = store.with_awake_lists().1.flags | state.sleepers.flags;
     store.replace_contacts(&mut state.found, &blocked.contacts, events);
     if flags.contains(Flags::TERMINATES_ON_CONTACT) {
@@ -100,7 +119,13 @@ pub(crate) fn run(
 }
 
 /// Fills `state.found`. Returns the work that it took, or `None` if pairs were left untested.
-fn find_contacts(store: &mut Store, state: &mut CollisionState, simd: Level, threads: usize) -> Option<usize> {
+fn find_contacts(
+    store: &mut Store,
+    state: &mut CollisionState,
+    max_work: usize,
+    simd: Level,
+    threads: usize,
+) -> Option<usize> {
     let (current, awake) = store.with_awake_lists();
     let (objects, colliders) = (current.objects(), &awake.colliders[..]);
     state.sleepers.drop_if_outdated(objects);
@@ -112,13 +137,13 @@ fn find_contacts(store: &mut Store, state: &mut CollisionState, simd: Level, thr
     state.awake.fill_bounded(colliders, sizes, grid_entries(objects));
 
     let (grid, sleepers) = (&state.awake, &state.sleepers);
-    let limit = work_limit(objects).checked_sub(sleepers.work);
+    let limit = max_work.checked_sub(sleepers.work);
     let search = Search { objects, awake: grid, sleeping: &sleepers.grid, simd, threads, limit: limit.unwrap_or(0) };
     let work = limit.and_then(|_| search.find_all(&mut state.found));
     if work.is_none() && (sleepers.work > 0 || !sleepers.grid.levels().is_empty()) {
         // The sleepers' work is only an upper bound, and an overload must not depend on which objects are asleep.
         store.wake_all();
-        return find_contacts(store, state, simd, threads);
+        return find_contacts(store, state, max_work, simd, threads);
     } else if work.is_none() {
         search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found);
     }

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use spritecast_values::{Error, Name};
 
 use super::pointer::Pointer;
-use crate::model::{Input, KeyAction, KeyCode, ResumedBot, Viewer, limits};
+use crate::model::{
+    Input, KeyAction, KeyCode, ResumedBot, Viewer, limits,
+    memory::{name_bytes, tree_bytes},
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct ViewerState {
@@ -24,6 +27,14 @@ impl Viewers {
     /// The viewers, in order of their ids.
     pub fn list(&self) -> Vec<Viewer> {
         self.0.iter().map(|(id, state)| Viewer { id: id.clone(), name: state.name.clone() }).collect()
+    }
+
+    pub fn memory(&self) -> usize {
+        let held = self.0.iter().map(|(id, ViewerState { name, keys, pointer: _ })| {
+            let names = [id].into_iter().chain(name).chain(keys).map(name_bytes).sum::<usize>();
+            names + tree_bytes(keys.len().max(1), size_of::<KeyCode>())
+        });
+        tree_bytes(self.0.len(), size_of::<(Name, ViewerState)>()) + held.sum::<usize>()
     }
 
     pub fn contains(&self, id: &Name) -> bool {

@@ -132,6 +132,7 @@ impl<'a> Dispatcher<'a> {
         viewers: &'a Viewers,
         phase: Phase<'a>,
     ) -> Option<Self> {
+        store.begin_script_growth();
         let host = ScriptHost { store, events, viewers, state: &mut scripts.state, phase };
         Some(Self { loaded: scripts.loaded.as_mut()?, host })
     }

@@ -12,10 +12,10 @@ use super::{
 use crate::{
     model::{
         Data, EventData, Field, FieldRole, KeyCode, ObjectQuery, ObjectView, Patch, Reason, Record, Rules, Screen,
-        ScreenPatch, Stamp,
+        ScreenPatch, Stamp, memory::name_bytes,
     },
     passes::input::Viewers,
-    store::{DataWrite, EventLog, Flags, Slot, Store, missing_object},
+    store::{DataWrite, EventLog, Flags, Objects, Slot, Store, missing_object},
 };
 
 /// A world, as it is lent to a [`ScriptVm`](super::ScriptVm) while handlers run.
@@ -79,6 +79,11 @@ pub enum NumberField {
 }
 
 impl NumberField {
+    fn includes(field: &Field) -> bool {
+        use Field::{Ax, Ay, Spin, Vx, Vy, X, Y, Z};
+        matches!(field, X(_) | Y(_) | Vx(_) | Vy(_) | Ax(_) | Ay(_) | Spin(_) | Z(_))
+    }
+
     fn with(self, value: Coord) -> Field {
         match self {
             Self::X => Field::X(value),
@@ -276,8 +281,13 @@ impl ScriptHost<'_> {
         let moves_children = matches!(field, Field::X(_) | Field::Y(_) | Field::Parent(_) | Field::Screen(_));
         let redraws = field.role() == FieldRole::Bitmap && !field.is_in(&draft);
         let was_terminating = draft.record.terminate;
+        // The runtime may merge the writes of numbers, so they are no calls that a replay could count.
+        let bytes_before = (!NumberField::includes(&field)).then(|| draft.record.heap_bytes() as usize);
 
         let mut draft = self.store.edit(draft, vec![field], DataWrite::Replace)?;
+        if let Some(before) = bytes_before {
+            self.store.admit_script_growth(draft.record.heap_bytes() as usize, before)?;
+        }
         if draft.record.terminate && !was_terminating {
             draft.set_termination_reason(Reason::Script);
         }
@@ -360,6 +370,8 @@ impl ScriptHost<'_> {
         if let Some(parent) = &draft.record.extra.parent {
             self.check_parent(ObjectRef::Pending(index), parent)?;
         }
+        let bytes = size_of::<PendingSpawn>() + Objects::SLOT_BYTES + draft.record.heap_bytes() as usize;
+        self.store.admit_script_growth(bytes + id.as_ref().map_or(0, name_bytes), 0)?;
         draft.set_id(id.unwrap_or_else(|| self.store.generate_id(self.state.pending.ids())));
         let cost = WriteCost::of_drawing(&draft.record);
         self.state.pending.push(PendingSpawn { draft, caller, line });
@@ -414,7 +426,8 @@ impl ScriptHost<'_> {
 
     /// Logs a `script` event.
     pub fn emit(&mut self, name: Name, data: Data) {
-        self.events.push(self.store.tick(), EventData::Script { name, data });
+        self.events.push(self.store.tick(), EventData::Script { name, data: (&data).into() });
+        self.events.trim(self.store.objects());
     }
 
     /// A sprite, which may be built in.
@@ -424,11 +437,16 @@ impl ScriptHost<'_> {
 
     /// Validates a stamp, and draws its look.
     pub fn prepare_stamp(&mut self, stamp: Stamp) -> Result<PreparedStamp, Error> {
-        self.store.prepare_stamp(stamp).map(PreparedStamp)
+        let stamp = self.store.prepare_stamp(stamp)?;
+        self.store.admit_script_growth(0, 0).map(|()| PreparedStamp(stamp))
     }
 
     /// Paints stamps onto a sprite, in order.
     pub fn paint(&mut self, sprite: Name, stamps: Vec<PreparedStamp>) -> Result<(), Error> {
+        // Painting makes a copy, which then replaces the sprite.
+        let copy_bytes = self.sprite(&sprite)?.memory();
+        self.store.admit_script_growth(copy_bytes, 0)?;
+        self.store.release_script_growth(copy_bytes);
         self.store.paint(sprite, &stamps.into_iter().map(|stamp| stamp.0).collect::<Vec<_>>())
     }
 

@@ -24,7 +24,7 @@ pub use self::{
 };
 use super::input::Viewers;
 use crate::{
-    model::{Count, Object, Reason, ResumedScripts, Rules, Script, limits},
+    model::{Count, Object, Reason, ResumedScripts, Rules, Script, limits, memory::json_bytes},
     store::{EventLog, Store, StoreSnapshot, check_limit},
 };
 
@@ -77,8 +77,23 @@ impl Scripts {
     }
 
     pub fn memory(&self) -> usize {
-        let Self { loaded, inputs: _, state: _ } = self;
-        loaded.as_ref().map_or(0, |Loaded { vm, update_handlers: _ }| vm.memory())
+        // `state` holds nothing between ticks and commands.
+        let Self { loaded, inputs, state: _ } = self;
+        let queued = inputs.capacity() * size_of::<Json>() + inputs.iter().map(json_bytes).sum::<usize>();
+        let of_vm = |Loaded { vm, update_handlers }: &Loaded| vm.memory() + size_of_val(&update_handlers[..]);
+        queued + loaded.as_ref().map_or(0, of_vm)
+    }
+
+    /// The number of input events that wait for the next tick.
+    pub fn queued_inputs(&self) -> usize {
+        self.inputs.len()
+    }
+
+    /// Frees the VM's garbage and caches.
+    pub fn shrink(&mut self) {
+        if let Some(Loaded { vm, .. }) = &mut self.loaded {
+            vm.shrink();
+        }
     }
 
     /// The state that an export has to save. `None` if the world has no scripts, and no trace of earlier ones.

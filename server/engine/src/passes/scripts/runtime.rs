@@ -45,6 +45,9 @@ pub trait ScriptVm: Send {
 
     /// The bytes that the VM holds.
     fn memory(&self) -> usize;
+
+    /// Frees garbage and caches.
+    fn shrink(&mut self);
 }
 
 /// A function that a script may have, and that the engine calls for each object with that script.

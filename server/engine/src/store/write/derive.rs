@@ -60,7 +60,7 @@ impl Store {
         let moved = std::mem::replace(&mut self.objects.columns.screen[slot as usize], screen) != screen;
         let name = &self.screens.get(screen).name;
         if self.objects.record(slot).extra.screen != *name {
-            self.objects.record_mut(slot).extra.screen = name.clone();
+            self.objects.extra_mut(slot).screen = name.clone();
         }
         self.derive(slot);
         if moved {

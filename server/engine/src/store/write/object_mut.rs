@@ -46,10 +46,15 @@ impl Store {
             time: self.time,
             bitmap_is_stale: false,
         };
+        let parts = object.record.optional_parts();
         change(&mut object);
         object.redraw();
+        let needs_recount = object.record.optional_parts() != parts;
         for (axis, position) in self.objects.columns.axes.iter_mut().zip(object.position) {
             axis.position[slot as usize] = position;
+        }
+        if needs_recount {
+            self.objects.recount(slot);
         }
         self.derive(slot);
         self.changed = true;

@@ -52,14 +52,14 @@ impl Store {
 
     /// Sets `ax` and `ay`.
     pub fn set_acceleration(&mut self, slot: Slot, [ax, ay]: [Coord; 2]) {
-        let extra = &mut *self.objects.record_mut(slot).extra;
+        let extra = self.objects.extra_mut(slot);
         (extra.ax, extra.ay) = (ax, ay);
         self.derive(slot);
         self.changed = true;
     }
 
     pub fn set_spin(&mut self, slot: Slot, spin: Coord) {
-        self.objects.record_mut(slot).extra.spin = spin;
+        self.objects.extra_mut(slot).spin = spin;
         self.derive(slot);
         self.changed = true;
     }

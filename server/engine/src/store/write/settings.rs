@@ -55,8 +55,9 @@ impl Store {
         self.assets.cache.limit_growth(bytes);
     }
 
-    /// Drops the cached bitmaps that no object uses.
+    /// Drops the cached bitmaps that no object uses, and spare buffers.
     pub fn shrink_caches(&mut self) {
+        self.contacts.shrink();
         self.assets.cache.shrink();
     }
 }

@@ -7,7 +7,7 @@ use spritecast_values::{Error, ErrorKind};
 
 use super::{DataWrite, Draft};
 use crate::{
-    model::{EventData, Object, Op, OpKind, Patch, Reason, limits::PARENT_DEPTH},
+    model::{EventData, Field, Object, Op, OpKind, Patch, Reason, limits::PARENT_DEPTH},
     store::{EventLog, Slot, Store, missing_object},
 };
 
@@ -19,6 +19,8 @@ pub(crate) struct Transaction {
     operation: u32,
     /// The store's `last_id` before the transaction.
     last_id: u64,
+    /// The bytes of the `data` that merges have copied. The undo log keeps every version.
+    copied_bytes: usize,
 }
 
 /// One change to one object. An operation that removes a parent has an entry for each descendant too.
@@ -144,7 +146,7 @@ impl Store {
     }
 
     fn begin(&self) -> Transaction {
-        Transaction { undo_log: Vec::new(), operation: 0, last_id: self.last_id }
+        Transaction { undo_log: Vec::new(), operation: 0, last_id: self.last_id, copied_bytes: 0 }
     }
 
     /// Gives each spawn without an id one that neither the world nor the list has.
@@ -190,6 +192,10 @@ impl Store {
                 Ok(slot)
             }
             (OpKind::Patch | OpKind::Upsert, Some(slot)) => {
+                if fields.iter().any(|field| matches!(field, Field::Data(_))) {
+                    self.check_staging(transaction.copied_bytes)?;
+                    transaction.copied_bytes += self.objects.record(slot).counted_bytes as usize;
+                }
                 let draft = self.edit(self.draft(slot), fields, DataWrite::Merge)?;
                 self.stage_replacement(slot, draft, transaction);
                 Ok(slot)

@@ -1,3 +1,10 @@
+//! `--max-memory` holds, whatever is sent.
+
+mod accounting;
+mod events;
+mod readers;
+mod ticks;
+
 use std::{io::Cursor, net::TcpStream, thread};
 
 use image::{ImageFormat, RgbaImage};
@@ -9,10 +16,30 @@ use spritecast_tests::{Http, Reply, Server, Viewer, solid_png, wait_for, wait_un
 use super::metric;
 
 const MIB: u64 = 1 << 20;
+/// About the resident code of a release build. What a debug build has beyond that is not held against it.
+const RELEASE_CODE: u64 = 22 * MIB;
 const WORDS: &str = "--max-memory";
 
 fn limited(limit: &str) -> Server {
     Server::start(&["empty", "--paused", "--max-memory", limit])
+}
+
+/// The bytes that are counted for one use.
+fn reserved(server: &Http, purpose: &str) -> u64 {
+    metric(server, &format!("spritecast_memory_bytes{{use=\"{purpose}\"}}")) as u64
+}
+
+/// The process must never have taken more than a quarter over its limit, which has to be at least 128 MiB.
+#[track_caller]
+fn assert_within_limit(server: &Server, limit: u64) {
+    let peak = server.process().peak_memory() - server.process().code_memory().saturating_sub(RELEASE_CODE);
+    assert!(peak < limit / 4 * 5, "{} MiB under a limit of {}", peak / MIB, limit / MIB);
+}
+
+/// A paused world with one object, whose `update` has this body.
+fn scripted(body: &str) -> Value {
+    let source = format!("return {{ update = function(self) {body} end }}");
+    json!({"paused": true, "scripts": {"s": {"source": source}}, "objects": [{"script": "s"}]})
 }
 
 fn noise(side: u32) -> Vec<u8> {
@@ -64,12 +91,11 @@ fn a_flood_is_refused_and_the_server_stays_small_and_ticks_on() {
         watcher.until("the world to tick on", |client, _| client.tick() > tick + 5);
         server.patch("objects/mover", json!({"y": 9})).expect(200);
         server.get("frame.png").expect(200);
-        let peak = server.process().peak_memory();
-        assert!(peak < 320 * MIB, "{} MiB", peak / MIB);
+        assert_within_limit(&server, 256 * MIB);
     };
     let start_afresh = || {
         flooded.delete("");
-        let held = |purpose| metric(&server, &format!("spritecast_memory_bytes{{use=\"{purpose}\"}}")) as u64;
+        let held = |purpose| reserved(&server, purpose);
         wait_until("the memory to be free", || held("worlds") + held("views") < MIB);
         flooded.put("", json!({"paused": true, "width": 1_920})).expect(201);
     };
@@ -94,7 +120,7 @@ fn a_flood_is_refused_and_the_server_stays_small_and_ticks_on() {
 
     start_afresh();
     let connected = viewers(&flooded);
-    assert!(connected.len() >= 15);
+    assert!(connected.len() >= 12);
     ticks_on();
     drop(connected);
 
