@@ -39,11 +39,13 @@ impl Maintenance {
     }
 
     async fn run_round(&self, is_reconciler: bool) -> Result<(), NatsError> {
-        let provisioned = self.nats.provision().await;
+        if let Err(error) = self.nats.provision().await {
+            tracing::debug!("the streams could not be checked: {error}");
+        }
         self.catalog.adopt_all().await?;
         if is_reconciler {
             self.bucket.purge_needless_entries().await?;
         }
-        provisioned.map(drop)
+        Ok(())
     }
 }

@@ -146,8 +146,8 @@ pub trait StoreWriter: Send + Sync {
     /// Adds a segment at the end of the journal, atomically.
     fn append(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()>;
 
-    /// Like [`Self::append`], for the short segment that resumes or deletes a world. A store that keeps some room free
-    /// may use it for this.
+    /// Like [`Self::append`], for a short segment that keeps a world going or deletes it. A store that keeps some room
+    /// free may use it for this.
     fn append_essential(&self, position: Position, segment: Bytes) -> StoreFuture<'_, ()> {
         self.append(position, segment)
     }

@@ -73,3 +73,16 @@ fn the_worlds_of_the_last_node_wait_for_the_next() {
     assert_eq!(worlds.iter().map(|world| world.hash()).collect::<Vec<_>>(), hashes);
     assert_eq!(owner(&relay), "b");
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_world_of_a_later_release_waits_for_a_node_that_can_run_it() {
+    let nats = Nats::start();
+    let node = node(&nats.url(), "a", &[]);
+    // The assignment of the world `next`, as its owner has left it.
+    let assignment = json!({ "node": { "process": 1, "term": u32::MAX }, "birth": 7, "level": 200, "term": 0 });
+    nats.request("$KV.spritecast_leases.world.bmV4dA", assignment.to_string());
+    node.world("next").put("", json!({})).expect_problem(503, "a node of a newer release");
+    node.get("/v1/worlds").expect_problem(503, "a node of a newer release");
+    assert_eq!(node.read("/v1/nodes")["nodes"][0]["worlds"], 1);
+}

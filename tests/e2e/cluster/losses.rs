@@ -9,6 +9,13 @@ fn lose(nats: &Nats, stream: &str) {
     assert_eq!(nats.request(&format!("$JS.API.STREAM.DELETE.{stream}"), "")["success"], true);
 }
 
+/// Gives later assignments a higher epoch than any that a new bucket will reach.
+fn raise_revisions(nats: &Nats) {
+    for _ in 0..100 {
+        nats.request("$KV.spritecast_leases.unrelated", "1");
+    }
+}
+
 fn world_names(server: &Http) -> Vec<String> {
     let list = read_when_owned(server, "/v1/worlds");
     list["worlds"].as_array().unwrap().iter().map(|world| world["name"].as_str().unwrap().into()).collect()
@@ -19,10 +26,7 @@ fn world_names(server: &Http) -> Vec<String> {
 fn the_worlds_come_back_when_the_lease_bucket_is_lost() {
     let nats = Nats::start();
     let [a, b] = ["a", "b"].map(|name| node(&nats.url(), name, &[]));
-    // These raise the revisions of the bucket above any that the new one will reach.
-    for _ in 0..100 {
-        nats.request("$KV.spritecast_leases.unrelated", "1");
-    }
+    raise_revisions(&nats);
     let [asked, unasked, deleted] = ["asked", "unasked", "deleted"].map(|name| b.world(name));
     for world in [&asked, &unasked, &deleted] {
         world.put("", json!({ "paused": true, "objects": [{ "id": "kept" }] })).expect(201);
@@ -49,6 +53,10 @@ fn a_node_that_starts_without_the_lease_bucket_keeps_the_stored_main() {
     let nats = Nats::start();
     let mut a = node(&nats.url(), "a", &[]);
     a.put("objects/kept", json!({})).expect(201);
+    raise_revisions(&nats);
+    a.stop("TERM").expect(0);
+    a.restart();
+    read_when_owned(&a, "");
     a.kill();
     lose(&nats, LEASES);
     a.restart();

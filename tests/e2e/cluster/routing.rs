@@ -3,7 +3,7 @@
 use std::thread;
 
 use serde_json::{Value, json};
-use spritecast_tests::{Nats, wait_until};
+use spritecast_tests::{Http, Nats, wait_until};
 
 use super::{node, owner, three_nodes};
 
@@ -85,4 +85,20 @@ fn a_repeated_delete_does_not_hit_a_new_world_on_another_node() {
     b.put("", json!({})).expect(201);
     keyed.delete("").expect(204);
     b.get("").expect(200);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_put_beside_a_delete_creates_or_replaces_the_world() {
+    let nats = Nats::start();
+    let [_, b, c] = &three_nodes(&nats);
+    let repeat = |node: &Http, method, body: &str, statuses: [u16; 2]| {
+        for reply in (0..25).map(|_| node.send(method, "", body)) {
+            assert!(statuses.contains(&reply.status), "{method}: {}", reply.text());
+        }
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| repeat(b, "DELETE", "", [204, 404]));
+        repeat(c, "PUT", r#"{"paused": true}"#, [200, 201]);
+    });
 }

@@ -2,7 +2,8 @@
 
 use base64::{Engine, engine::general_purpose::URL_SAFE};
 use serde_json::{Value, json};
-use spritecast_tests::{Nats, noise_png, run, server_command, wait_until};
+use spritecast_client::Codec;
+use spritecast_tests::{Nats, Viewer, noise_png, run, server_command, wait_until};
 
 use super::{BLOBS, JOURNAL, LEASES, messages, node, owner, read_when_owned};
 
@@ -58,10 +59,9 @@ fn a_store_that_is_filled_to_the_brim_loses_nothing_and_can_be_emptied_or_enlarg
     let (greedy, mut random, mut written) = (a.world("greedy"), fastrand::Rng::with_seed(1), 0);
     greedy.put("", json!({ "paused": true })).expect(201);
     a.put("objects/oldest", json!({})).expect(201);
-    for count in [30, 5, 1] {
+    for (count, length) in [(30, 8_000), (5, 8_000), (1, 8_000), (1, 500), (1, 0)] {
         loop {
-            let data =
-                |_| json!({ "data": std::iter::repeat_with(|| random.alphanumeric()).take(8_000).collect::<String>() });
+            let data = |_| json!({ "data": std::iter::repeat_with(|| random.alphanumeric()).take(length).collect::<String>() });
             let reply = greedy.post("objects", (0..count).map(data).collect());
             if reply.status != 201 {
                 reply.expect_problem(503, "raise --nats-max-bytes");
@@ -70,7 +70,17 @@ fn a_store_that_is_filled_to_the_brim_loses_nothing_and_can_be_emptied_or_enlarg
             written += count;
         }
     }
-    a.stop("TERM").expect(0);
+    // What viewers do cannot be refused, and is stored without stalling their world.
+    let mut viewer = Viewer::new(&a, Codec::Sprites);
+    let last_stored = || nats.stream(JOURNAL)["state"]["last_seq"].as_u64().unwrap();
+    for code in ["KeyA", "KeyB", "KeyC", "KeyD"] {
+        let before = last_stored();
+        viewer.run("a key", async |client| client.send_key(code, true).await);
+        wait_until("the key to be stored", || last_stored() > before);
+    }
+    drop(viewer);
+    let log = a.stop("TERM").expect(0).stderr;
+    assert!(!log.lines().any(|line| line.contains("no room") && line.contains("main")), "{log}");
     a.restart();
     assert_eq!(read_when_owned(&greedy, "")["object_count"], written);
     read_when_owned(&a, "objects/oldest");
@@ -131,4 +141,17 @@ fn blobs_that_a_dead_node_has_left_are_collected() {
     a.restart();
     b.stop("TERM").expect(0);
     assert_eq!(read_when_owned(&a, "?hash=true")["hash"], hash);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_node_that_may_not_change_the_streams_warns_and_serves() {
+    let mut nats = Nats::start();
+    node(&nats.url(), "a", &[]).stop("TERM").expect(0);
+    remove_limits(&nats);
+    let user = r#"{ user: u, password: p, permissions: { publish: { deny: "$JS.API.STREAM.UPDATE.>" } } }"#;
+    nats.restart_with(&format!("authorization {{ users: [{user}] }}"));
+    let mut b = node(&nats.url().replace("//", "//u:p@"), "b", &[]);
+    assert_eq!(owner(&b), "b");
+    assert!(b.stop("TERM").stderr.contains("the limits of the streams could not be"));
 }

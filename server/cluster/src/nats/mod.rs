@@ -70,12 +70,13 @@ impl Nats {
         let provisioner = Provisioner { jetstream: jetstream.clone(), replicas: config.replicas.map(usize::from) };
         let start = Instant::now();
         let streams = loop {
-            let error = match provisioner.run(config.max_bytes.map(|bytes| bytes as u64)).await {
-                Ok(_) => match Streams::open(&jetstream).await {
-                    Ok(streams) => break streams,
-                    Err(error) => ProvisionError::Unreachable(error),
-                },
-                Err(error) => error,
+            let provisioned = provisioner.run(config.max_bytes.map(|bytes| bytes as u64)).await;
+            let error = match (provisioned, Streams::open(&jetstream).await) {
+                (Ok(_), Ok(streams)) => break streams,
+                // Streams that work are no reason to stay out, even if this login may not change them.
+                (Err(_), Ok(streams)) if config.max_bytes.is_none() => break streams,
+                (Err(error), _) => error,
+                (Ok(_), Err(error)) => ProvisionError::Unreachable(error),
             };
             let is_late = start.elapsed() > STARTUP_GRACE;
             if error.has_code(ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT)

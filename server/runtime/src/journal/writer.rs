@@ -140,14 +140,14 @@ impl JournalWriter {
         if batch.is_only_progress() {
             return with_timeout(0, self.store.put_progress(self.position, encoded.bytes)).await;
         }
-        self.append(encoded, batch.is_deletion() || batch.changes_after.is_none()).await?;
+        self.append(encoded, batch.is_deletion() || batch.waiters.is_empty()).await?;
         for receipt in receipts {
             self.context.storage.receipts.insert(&self.context.name, receipt);
         }
         Ok(())
     }
 
-    /// A segment `is_essential` if it adds nothing to the world.
+    /// A segment `is_essential` if it deletes the world, or if there is no request that could be refused in its place.
     pub async fn append(
         &mut self,
         Encoded { bytes, text_length }: Encoded,
