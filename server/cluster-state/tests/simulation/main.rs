@@ -7,6 +7,8 @@
 //! SPRITECAST_SEEDS=17..18 cargo test -p spritecast-cluster-state --test simulation -- --nocapture seeds
 //! ```
 
+mod coverage;
+mod defect;
 mod executor;
 mod invariants;
 mod nats;
@@ -17,10 +19,7 @@ mod scenario;
 
 use std::{env, ops::Range};
 
-use self::{
-    invariants::{Coverage, Violation},
-    scenario::{Defect, simulate},
-};
+use self::{coverage::Coverage, defect::Defect, invariants::Violation, scenario::simulate};
 
 const SEEDS: Range<u64> = 0..10_000;
 

@@ -12,11 +12,11 @@ use spritecast_cluster_state::{
 use spritecast_engine::FeatureLevel;
 
 use crate::{
+    defect::Defect,
     executor::unless,
     nats::Entry,
     owner,
     process::{Failed, Process},
-    scenario::Defect,
 };
 
 pub fn start(process: &Rc<Process>) {

@@ -14,10 +14,10 @@ use spritecast_cluster_state::{
 use spritecast_engine::FeatureLevel;
 
 use crate::{
+    defect::Defect,
     executor::unless,
     nats::{Journal, JournalMessage, Writes},
     process::{Failed, OwnedWorld, Process},
-    scenario::Defect,
 };
 
 /// Begins to own the world, unless the process does already or is leaving.

@@ -20,10 +20,10 @@ use spritecast_cluster_state::{
 use spritecast_engine::{FeatureLevel, spec::Name};
 
 use crate::{
+    coverage::Coverage,
+    defect::Defect,
     executor::{Executor, Millis, TaskId},
-    invariants::Coverage,
     nats::{Bucket, Entry, Journal, Writes},
-    scenario::Defect,
 };
 
 /// All that exists in one run.

@@ -9,8 +9,10 @@ use std::{
 use spritecast_engine::FeatureLevel;
 
 use crate::{
+    coverage::Coverage,
+    defect::Defect,
     executor::{Executor, Millis},
-    invariants::{self, Coverage, Violation},
+    invariants::{self, Violation},
     node,
     process::{Process, Simulation},
 };
@@ -23,21 +25,6 @@ const LONGEST_FAULT: Millis = 9_000;
 const RECOVERY_TIME: Millis = 60_000;
 /// How many parts in a thousand a clock may be fast or slow. The lease's margin of 0.2 s in 5 s allows for 20.
 const DRIFT: u64 = 19;
-
-/// A defect that a test plants in the drivers or in the model of NATS, to show that the simulation would find it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Defect {
-    ClocksDriftTooFar,
-    AbandonedAnswerIsDelivered,
-    RevocationIgnoresRevision,
-    LostWorldIsAssignedAtOnce,
-    JournalIgnoresSequence,
-    AssignmentIsNotConfirmed,
-    AbsenceIsNotConfirmed,
-    GuardIsNotWritten,
-    LevelIsNotRaised,
-    OrphansAreNotReassigned,
-}
 
 pub fn simulate(seed: u64, defect: Option<Defect>, is_traced: bool) -> Result<Coverage, Violation> {
     let simulation = Rc::new(Simulation {
