@@ -8,6 +8,8 @@ pub const CATCH_UP: Duration = Duration::from_millis(250);
 pub const WORLD_THREADS: usize = 64;
 /// A world whose time slices take this long counts as overloaded, and runs at a lower priority.
 pub const SLOW_SLICE: Duration = Duration::from_millis(50);
+/// For each core, the most overloaded worlds that run at once. The others take turns with them.
+pub const OVERLOADED_PER_CORE: usize = 2;
 /// The most jobs in one world's mailbox.
 pub const QUEUED_JOBS: usize = 16_384;
 /// The places in a mailbox beyond [`QUEUED_JOBS`] that only writes may take, so that readers cannot shut them out.
@@ -24,10 +26,12 @@ pub const SCENE_IMAGES: usize = 2 << 30;
 pub const INPUT_RATE: u32 = 500;
 /// How long a bot stays a viewer after its last input.
 pub const BOT_TIMEOUT: Duration = Duration::from_secs(300);
-/// For each core, the most slow reads that run at once. Views, snapshots and overloaded worlds each get as many.
+/// For each core, the most slow reads that run at once. Views and snapshots each get as many.
 pub const JOBS_PER_CORE: usize = 4;
 /// The most writes that parse, decode or compile at once, unless the machine has more than half as many cores.
 pub const WRITE_JOBS: usize = 64;
+/// A write of more bytes than this is parsed, decoded and journalled at a lower priority.
+pub const LARGE_WRITE: usize = 1 << 20;
 /// How long a list or a scrape waits for a resting world to get a thread, before it takes that world's last report.
 pub const REPORT_TIMEOUT: Duration = Duration::from_millis(250);
 

@@ -13,7 +13,7 @@ use std::{
 
 use super::{mailbox::Mailbox, world_actor::WorldActor};
 use crate::{
-    limits::{CATCH_UP, JOBS_PER_CORE, WORLD_THREADS, cores},
+    limits::{CATCH_UP, OVERLOADED_PER_CORE, WORLD_THREADS, cores},
     lock::lock,
     low_priority::LowPriorityThreads,
 };
@@ -68,7 +68,7 @@ impl Scheduler {
             wake_leader: Condvar::new(),
             wake_follower: Condvar::new(),
             cores: cores(),
-            overloaded: LowPriorityThreads::new("overloaded", 1, JOBS_PER_CORE * cores()),
+            overloaded: LowPriorityThreads::new("overloaded", 1, OVERLOADED_PER_CORE * cores()),
         });
         scheduler.add_thread(&mut lock(&scheduler.state));
         scheduler

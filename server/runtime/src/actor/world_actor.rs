@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     error::ServiceError,
-    limits::{QUEUED_STEPS, SLOW_SLICE},
+    limits::{CATCH_UP, QUEUED_STEPS, SLOW_SLICE},
     receipts::PendingReceipt,
     status::{TickStats, UnhashedStatus, WorldMetrics},
 };
@@ -69,9 +69,9 @@ impl WorldActor {
         actor
     }
 
-    /// One slow slice does not count, since a large write or a busy machine can cause it in any world.
+    /// A large write or a busy machine can make one slice slow in any world, so that counts only if it cost ticks.
     pub(super) fn is_overloaded(&self) -> bool {
-        self.slice_times.iter().all(|&time| time >= SLOW_SLICE)
+        self.slice_times.iter().all(|&time| time >= SLOW_SLICE) || self.slice_times[1] >= CATCH_UP
     }
 
     /// Runs one slice. Returns the actor if it has more to do at once, and otherwise parks it in its mailbox.

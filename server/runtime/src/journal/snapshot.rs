@@ -46,7 +46,7 @@ pub(super) fn spawn_snapshot(
     tokio::spawn(async move {
         // Replacing or deleting a world waits for its last snapshot, so one of receipts alone joins no queue.
         let encoded = match has_state {
-            true => storage.run_blocking(&name, encode_all).await,
+            true => storage.run_in_background(&name, encode_all).await,
             false => spawn_blocking(encode_all).await.unwrap_or_else(|error| Err(error.into())),
         };
         let stored = match encoded {

@@ -14,6 +14,8 @@ use tokio::task::spawn_blocking;
 use super::{encoding::encode, record::Record, timeout::with_timeout};
 use crate::{
     fair_queue::{FairQueue, Tenant},
+    limits::{JOBS_PER_CORE, WRITE_JOBS, cores},
+    low_priority::LowPriorityThreads,
     memory::MemoryBudget,
     metrics::Metrics,
     receipts::Receipts,
@@ -35,6 +37,8 @@ pub struct Storage {
     pub(super) simulation_nanos: AtomicU64,
     /// Limits how many snapshots and recoveries run at once, so that a thousand worlds do not start a thousand threads.
     slow_jobs: FairQueue,
+    /// Encodes snapshots and large segments.
+    pub(super) background: LowPriorityThreads,
 }
 
 impl Storage {
@@ -58,6 +62,7 @@ impl Storage {
             open_journals: AtomicUsize::new(0),
             simulation_nanos: AtomicU64::new(0),
             slow_jobs: FairQueue::default(),
+            background: LowPriorityThreads::new("journal", 1, WRITE_JOBS + JOBS_PER_CORE * cores()),
         })
     }
 
@@ -110,5 +115,15 @@ impl Storage {
     ) -> Result<T, StoreError> {
         let _permit = self.slow_jobs.acquire(Tenant::world(world)).await;
         spawn_blocking(job).await?
+    }
+
+    /// [`Self::run_blocking`] at a lower priority.
+    pub(super) async fn run_in_background<T: Send + 'static>(
+        &self,
+        world: &Name,
+        job: impl FnOnce() -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let _permit = self.slow_jobs.acquire(Tenant::world(world)).await;
+        self.background.runtime().spawn_blocking(job).await?
     }
 }

@@ -22,7 +22,10 @@ use super::{
     storage::Storage,
     timeout::with_timeout,
 };
-use crate::store::{Position, SnapshotInfo, StoreError, StoreWriter};
+use crate::{
+    limits::LARGE_WRITE,
+    store::{Position, SnapshotInfo, StoreError, StoreWriter},
+};
 
 /// A batch of up to this many bytes is encoded in place, which is quicker than handing it to another thread.
 const SMALL_BATCH_BYTES: usize = 16 * 1024;
@@ -136,7 +139,11 @@ impl JournalWriter {
         let encode_all =
             move || encode(level, records.into_iter().map(|record| record.into_record(max_objects, &shared)));
         let is_small = batch.memory <= SMALL_BATCH_BYTES && batch.begins_at.is_none();
-        let encoded = if is_small { encode_all() } else { tokio::task::spawn_blocking(encode_all).await? }?;
+        let encoded = match batch.memory {
+            _ if is_small => encode_all(),
+            ..=LARGE_WRITE => tokio::task::spawn_blocking(encode_all).await?,
+            _ => self.context.storage.background.runtime().spawn_blocking(encode_all).await?,
+        }?;
         if batch.is_only_progress() {
             return with_timeout(0, self.store.put_progress(self.position, encoded.bytes)).await;
         }

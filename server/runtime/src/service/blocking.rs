@@ -1,14 +1,14 @@
 //! Runs the slow part of requests, such as decoding, drawing and serialising, away from worlds and sockets.
 //!
 //! Reads and writes have separate queues and threads, so no number of readers makes a write wait. Within each queue,
-//! every caller in every world is a tenant of its own.
+//! every caller in every world is a tenant of its own. Only small writes run at the normal priority.
 
 use tokio::{runtime::Handle, sync::oneshot};
 
 use crate::{
     error::ServiceError,
     fair_queue::{FairQueue, Tenant},
-    limits::{JOBS_PER_CORE, WRITE_JOBS, cores},
+    limits::{JOBS_PER_CORE, LARGE_WRITE, WRITE_JOBS, cores},
     low_priority::LowPriorityThreads,
 };
 
@@ -23,32 +23,38 @@ pub(super) struct BlockingPool {
     reads: FairQueue,
     read_threads: LowPriorityThreads,
     writes: FairQueue,
+    large_write_threads: LowPriorityThreads,
 }
 
 impl BlockingPool {
     pub fn new() -> Self {
+        let write_jobs = WRITE_JOBS.max(2 * cores());
         Self {
             reads: FairQueue::default(),
             read_threads: LowPriorityThreads::new("reader", 1, JOBS_PER_CORE * cores()),
-            writes: FairQueue::new(cores(), WRITE_JOBS.max(2 * cores())),
+            writes: FairQueue::new(cores(), write_jobs),
+            large_write_threads: LowPriorityThreads::new("upload", 1, write_jobs),
         }
     }
 
+    /// `bytes` is what the request holds so far.
     pub async fn run<T: Send + 'static>(
         &self,
         class: &WorkClass,
+        bytes: usize,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, ServiceError> {
         let (sender, result) = oneshot::channel();
-        self.spawn(class, Box::new(|| drop(sender.send(work())))).await;
+        self.spawn(class, bytes, Box::new(|| drop(sender.send(work())))).await;
         // The sender is dropped unused only if the work panics.
         result.await.map_err(|_| ServiceError::Internal)
     }
 
     /// The work is boxed, so that tokio's task machinery is compiled once and not for every caller.
-    async fn spawn(&self, WorkClass { tenant, is_read }: &WorkClass, work: Box<dyn FnOnce() + Send>) {
+    async fn spawn(&self, WorkClass { tenant, is_read }: &WorkClass, bytes: usize, work: Box<dyn FnOnce() + Send>) {
         let (queue, threads) = match is_read {
             true => (&self.reads, self.read_threads.runtime().handle().clone()),
+            false if bytes > LARGE_WRITE => (&self.writes, self.large_write_threads.runtime().handle().clone()),
             false => (&self.writes, Handle::current()),
         };
         let permit = queue.acquire(tenant.clone()).await;
