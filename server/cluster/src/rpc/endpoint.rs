@@ -11,7 +11,10 @@ use std::{
 use async_nats::{Client, Message, StatusCode, Subscriber, connection::State};
 use bytes::Bytes;
 use futures_util::StreamExt;
-use spritecast_runtime::{lock, memory::MemoryBudget};
+use spritecast_runtime::{
+    lock,
+    memory::{Category, MemoryBudget},
+};
 use tokio::{sync::mpsc, time::sleep};
 
 use super::{
@@ -57,7 +60,7 @@ impl RpcEndpoint {
 
     /// Opens a stream. The peer learns of it with its first message.
     pub fn open(&self, peer_process: u64) -> RpcStream {
-        self.add_stream(peer_process, self.next_stream_id.fetch_add(1, Relaxed))
+        self.add_stream(peer_process, self.next_stream_id.fetch_add(1, Relaxed), Category::Outgoing)
     }
 
     /// Breaks all streams to one node.
@@ -67,8 +70,8 @@ impl RpcEndpoint {
         }
     }
 
-    fn add_stream(&self, peer_process: u64, stream_id: u64) -> RpcStream {
-        RpcStream::new(&self.table, Address { process: self.process, stream_id }, peer_process)
+    fn add_stream(&self, peer_process: u64, stream_id: u64, inbox: Category) -> RpcStream {
+        RpcStream::new(&self.table, Address { process: self.process, stream_id }, peer_process, inbox)
     }
 
     fn is_connected(&self) -> bool {
@@ -103,7 +106,8 @@ impl RpcEndpoint {
             (Some(stream), _) if message.status == Some(StatusCode::NO_RESPONDERS) => stream.handle_no_responders(),
             (Some(stream), _) => stream.handle_packet(message.payload),
             (None, Some(&kind::OPEN)) if open_streams < RPC_STREAMS => {
-                let stream = self.add_stream(Address::parse(&message.reply?)?.process, stream_id);
+                // The called end receives uploads, which must not compete with viewers and readers for memory.
+                let stream = self.add_stream(Address::parse(&message.reply?)?.process, stream_id, Category::Requests);
                 stream.shared.handle_packet(message.payload);
                 return Some(stream);
             }

@@ -110,12 +110,12 @@ impl State {
 }
 
 impl RpcStream {
-    /// Adds an end to the table. Nothing is sent until the first message.
-    pub(super) fn new(table: &Arc<StreamTable>, own: Address, peer_process: u64) -> Self {
+    /// Adds an end to the table. Nothing is sent until the first message. Its unread messages count as `inbox`.
+    pub(super) fn new(table: &Arc<StreamTable>, own: Address, peer_process: u64, inbox: Category) -> Self {
         let now = Instant::now();
         let state = State {
             inbox: VecDeque::new(),
-            reservation: table.budget.reservation(Category::Outgoing),
+            reservation: table.budget.reservation(inbox),
             sent: 0,
             read_by_peer: 0,
             in_transit: VecDeque::new(),
@@ -329,7 +329,7 @@ mod tests {
     fn open() -> (RpcStream, mpsc::UnboundedReceiver<Outgoing>) {
         let (outgoing, packets) = mpsc::unbounded_channel();
         let table = Arc::new(StreamTable::new(outgoing, MemoryBudget::new(2 << 20)));
-        (RpcStream::new(&table, Address { process: 1, stream_id: 9 }, 2), packets)
+        (RpcStream::new(&table, Address { process: 1, stream_id: 9 }, 2, Category::Outgoing), packets)
     }
 
     #[test]
@@ -352,8 +352,9 @@ mod tests {
     #[test]
     fn large_messages_to_one_node_share_a_window_that_opens_when_they_arrive_unread() {
         let ((first, mut packets), (receiver, mut acks)) = (open(), open());
-        let [second, elsewhere] =
-            [2, 3].map(|peer| RpcStream::new(&first.table, Address { process: 1, stream_id: peer }, peer));
+        let [second, elsewhere] = [2, 3].map(|peer| {
+            RpcStream::new(&first.table, Address { process: 1, stream_id: peer }, peer, Category::Outgoing)
+        });
         let large = vec![0; RPC_PEER_WINDOW_BYTES / 10 - "null".len()];
         let sends = |stream: &RpcStream, bytes: &[u8]| stream.send(&(), bytes).now_or_never() == Some(Ok(()));
         assert!((0..10).all(|_| sends(&first, &large)));
