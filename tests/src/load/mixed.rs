@@ -133,10 +133,13 @@ impl MixedLoad {
     }
 
     /// Fills a new world in so many random steps, and then lets the oldest worlds, viewers and readers go.
+    /// After a refusal one world always goes, so that a full server does not stand still.
     pub fn visit(&mut self, steps: usize) {
+        let refusals = self.refusals;
         self.begin_world();
         (0..steps).for_each(|_| self.random_step());
-        self.keep(KEPT_WORLDS, KEPT_READERS);
+        let worlds = if self.refusals > refusals { self.worlds.len().saturating_sub(1) } else { KEPT_WORLDS };
+        self.keep(worlds, KEPT_READERS);
     }
 
     /// Deletes all its worlds, and disconnects all its viewers and readers.
