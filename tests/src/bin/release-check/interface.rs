@@ -3,11 +3,13 @@
 use std::{collections::BTreeSet, fs};
 
 use serde_json::{Value, json};
-use spritecast_tests::{ProcessOutput, difference, run};
+use spritecast_tests::{difference, run};
 use tempfile::TempDir;
 
 use crate::{
-    pair::{Pair, Target, expect_same, expect_same_text},
+    compatibility,
+    corrections::expect_intended,
+    pair::{Pair, Target, expect_same},
     programs::{GOLDEN_SCENE, Programs, Version, argument},
     streams,
 };
@@ -25,13 +27,24 @@ pub fn command_line(programs: &Programs) {
     }
     let compare = |arguments: &[&str], picture: Option<&str>| {
         let results = Version::BOTH.map(|version| {
-            let ProcessOutput { code, stdout, stderr } =
-                run(programs.server(version).args(arguments).current_dir(&folder));
-            let output = format!("exit code {code:?}\n{stdout}\n{stderr}").replace("e2e-server", "spritecast-server");
+            let output = run(programs.server(version).args(arguments).current_dir(&folder));
             (output, picture.map(|name| fs::read(folder.path().join(name)).expect("the picture is saved")))
         });
         let [(released, released_picture), (present, present_picture)] = results;
-        expect_same_text(&format!("the output of {arguments:?}"), [released, present]);
+        expect_same(&format!("the exit code of {arguments:?}"), [released.code, present.code]);
+        let errors = present.stderr.replace("e2e-server", "spritecast-server");
+        let mut changes = compatibility::in_message("stderr", &released.stderr, &errors);
+        let outputs = [released.stdout, present.stdout.replace("e2e-server", "spritecast-server")];
+        changes.extend(match outputs.each_ref().map(|text| serde_json::from_str::<Value>(text)) {
+            _ if matches!(arguments.last(), Some(&("--help" | "-h"))) => {
+                let [old, new] = outputs.each_ref().map(|help| compatibility::promises_of_help(help));
+                assert!(old.contains("-h, --help"), "the help cannot be read: {old:?}");
+                compatibility::in_set(&old, &new)
+            }
+            [Ok(old), Ok(new)] => compatibility::in_json("", &old, &new),
+            _ => compatibility::in_message("stdout", &outputs[0], &outputs[1]),
+        });
+        expect_intended(&format!("the output of {arguments:?}"), changes);
         expect_same(&format!("the picture of {arguments:?}"), [released_picture, present_picture]);
     };
     let calls = [
@@ -64,23 +77,8 @@ pub fn command_line(programs: &Programs) {
 
 pub fn openapi(programs: &Programs) {
     let servers = programs.serve_both(&["empty"]);
-    let documents = Pair::new(&servers).get_both("/openapi.json").map(|reply| {
-        let mut document = reply.expect(200).json();
-        remove_descriptions(&mut document);
-        format!("{document:#}")
-    });
-    expect_same_text("/openapi.json without its descriptions", documents);
-}
-
-fn remove_descriptions(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|key, value| !(matches!(key.as_str(), "description" | "summary") && value.is_string()));
-            fields.values_mut().for_each(remove_descriptions);
-        }
-        Value::Array(items) => items.iter_mut().for_each(remove_descriptions),
-        _ => {}
-    }
+    let [released, present] = Pair::new(&servers).get_both("/openapi.json").map(|reply| reply.expect(200).json());
+    expect_intended("/openapi.json", compatibility::in_description("", &released, &present));
 }
 
 /// The names, types and labels of the metrics, after some use of a server with a data folder.
@@ -101,14 +99,14 @@ pub fn metrics(programs: &Programs) {
             };
             text.lines().filter(|line| !line.starts_with("# HELP")).map(without_value).collect::<BTreeSet<_>>()
         });
-        expect_same(&format!("the metrics as {accepted}"), series);
+        expect_intended(&format!("the metrics as {accepted}"), compatibility::in_set(&series[0], &series[1]));
     }
     let vitals = pair.get_both("vitals").map(|reply| {
         let mut vitals = reply.expect(200).json();
         vitals["tick_seconds"] = vitals["tick_seconds"].is_number().into();
         vitals
     });
-    expect_same("the vitals", vitals);
+    expect_intended("the vitals", compatibility::in_json("", &vitals[0], &vitals[1]));
 }
 
 /// Every method on every route, with each role and with foreign origins.

@@ -1,8 +1,11 @@
-//! Runs the released server and the present one side by side, and fails on any difference between them.
+//! Runs the released server and the present one side by side, and fails on whatever the present one has removed or
+//! changed. Additions pass, and so do the corrections that `corrections.rs` lists.
 //!
 //! `.ci/release-check` builds both and runs this program.
 
 mod cluster;
+mod compatibility;
+mod corrections;
 mod interface;
 mod pair;
 mod programs;
@@ -44,7 +47,7 @@ fn parse_range(text: &str) -> Result<Range<u64>, &'static str> {
     range.ok_or("give two whole numbers, as in 0..20")
 }
 
-/// A comparison, which panics at the first difference.
+/// A comparison, which panics at the first change.
 struct Check {
     name: String,
     run: Box<dyn Fn(&Programs)>,
@@ -77,7 +80,7 @@ fn checks(programs: &Programs, seeds: Range<u64>) -> Vec<Check> {
 
 fn main() -> ExitCode {
     let flags = Flags::parse();
-    let programs = Programs { released: flags.programs, scenes: flags.scenes };
+    let programs = Programs::new(flags.programs, flags.scenes);
     let mut checks = checks(&programs, flags.seeds);
     if !flags.filters.is_empty() {
         checks.retain(|check| flags.filters.iter().any(|filter| check.name.contains(filter)));
@@ -90,11 +93,12 @@ fn main() -> ExitCode {
     for Check { name, run } in checks {
         let start = Instant::now();
         let passed = catch_unwind(AssertUnwindSafe(|| run(&programs))).is_ok();
-        println!("{name:<32} {} ({:.1} s)", if passed { "same" } else { "FAILED" }, start.elapsed().as_secs_f64());
+        println!("{name:<32} {} ({:.1} s)", if passed { "kept" } else { "FAILED" }, start.elapsed().as_secs_f64());
         if !passed {
             failed.push(name);
         }
     }
+    corrections::print_uses();
     if failed.is_empty() {
         return ExitCode::SUCCESS;
     }

@@ -1,9 +1,14 @@
-//! Sends each request to two servers, and panics if their answers differ.
+//! Sends each request to two servers, and panics if the second one's answer lacks anything of the first one's.
 
 use std::fmt::Debug;
 
 use serde_json::{Value, json};
 use spritecast_tests::{Http, Reply, Server, difference};
+
+use crate::{
+    compatibility::{self, Change},
+    corrections::expect_intended,
+};
 
 /// Where requests go: to one server, or to a [`Pair`].
 pub trait Target: Clone + 'static {
@@ -50,20 +55,20 @@ impl Target for Pair {
         let request = format!("{method} {path:?} {:.1500}", str::from_utf8(body.as_ref()).unwrap_or("(a file)"));
         let [released, present] = self.0.each_ref().map(|http| http.send(method, path, &body));
         if released.status != present.status {
-            let summaries = [&released, &present].map(|reply| format!("{} {}", reply.status, reply.text()));
-            expect_same_text(&format!("the status of {request}"), summaries);
+            let is_new_route =
+                (released.status == 405 || released.text().contains("there is no route")) && present.status < 500;
+            if !is_new_route {
+                let [old, new] = [&released, &present].map(|reply| format!("{} {}", reply.status, reply.text()));
+                expect_intended(&request, vec![Change::new("status", old, new)]);
+            }
+            return released;
         }
         if released.body != present.body && released.header("content-type").is_some_and(|it| it.starts_with("image/")) {
             let fault = difference(&present.picture(), &released.picture());
             panic!("the picture of {request} differs: {}", fault.as_deref().unwrap_or("only in its encoding"));
         }
-        expect_same_text(
-            &format!("the body of {request}"),
-            [&released, &present].map(|reply| String::from_utf8_lossy(&without_node_ids(&reply.body)).into_owned()),
-        );
-        // The present server has an entity tag on more answers.
-        let added: &[&str] = if released.header("etag").is_none() { &["etag"] } else { &[] };
-        expect_same(&format!("the headers of {request}"), [&released, &present].map(|reply| headers(reply, added)));
+        expect_intended(&request, body_changes(&released, &present));
+        expect_intended(&request, header_changes(&released, &present, &[]));
         released
     }
 }
@@ -80,8 +85,9 @@ impl Pair {
     /// Compares only the status and the headers, for an answer whose body may differ.
     pub fn get_both(&self, path: &str) -> [Reply; 2] {
         let replies = self.0.each_ref().map(|http| http.get(path));
-        let heads = replies.each_ref().map(|reply| (reply.status, headers(reply, &["content-length", "etag"])));
-        expect_same(&format!("the status and headers of GET {path:?}"), heads);
+        let (request, [released, present]) = (format!("GET {path:?}"), &replies);
+        expect_same(&format!("the status of {request}"), [released.status, present.status]);
+        expect_intended(&request, header_changes(released, present, &["etag"]));
         replies
     }
 
@@ -111,12 +117,28 @@ pub fn without_node_ids(bytes: &[u8]) -> Vec<u8> {
     masked
 }
 
-/// The headers as sorted lines, without `date` and the ignored ones.
-fn headers(reply: &Reply, ignored: &[&str]) -> Vec<String> {
-    let kept = reply.headers.iter().filter(|(name, _)| *name != "date" && !ignored.contains(&name.as_str()));
-    let mut lines: Vec<_> = kept.map(|(name, value)| format!("{name}: {value:?}")).collect();
-    lines.sort();
-    lines
+fn body_changes(released: &Reply, present: &Reply) -> Vec<Change> {
+    let [old, new] = [released, present].map(|reply| without_node_ids(&reply.body));
+    match [&old, &new].map(|body| serde_json::from_slice::<Value>(body)) {
+        [Ok(old), Ok(new)] => compatibility::in_json("", &old, &new),
+        _ if old == new => Vec::new(),
+        _ => vec![Change::new("body", String::from_utf8_lossy(&old), String::from_utf8_lossy(&new))],
+    }
+}
+
+/// Leaves out the `ignored` headers, the date, and the length, which grows with every addition to the body.
+fn header_changes(released: &Reply, present: &Reply, ignored: &[&str]) -> Vec<Change> {
+    let joined = |reply: &Reply, name: &str| {
+        let values: Vec<_> =
+            reply.headers.get_all(name).iter().map(|it| String::from_utf8_lossy(it.as_bytes())).collect();
+        (!values.is_empty()).then(|| values.join(", "))
+    };
+    let names = released.headers.keys().map(|name| name.as_str());
+    let compared = names.filter(|name| !["content-length", "date"].contains(name) && !ignored.contains(name));
+    let changes = |name| {
+        compatibility::in_header(name, &joined(released, name).unwrap_or_default(), joined(present, name).as_deref())
+    };
+    compared.flat_map(changes).collect()
 }
 
 /// Panics unless the released value equals the present one.

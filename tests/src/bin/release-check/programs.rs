@@ -8,6 +8,9 @@ use std::{
 
 use serde_json::{Value, json};
 use spritecast_tests::{Server, program_command, server_command};
+use tempfile::TempDir;
+
+use crate::corrections::GOLDEN_EDITS;
 
 /// The scene of the golden tests, which uses every feature of scripts.
 pub const GOLDEN_SCENE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/golden/scene.toml");
@@ -31,9 +34,25 @@ pub struct Programs {
     pub released: PathBuf,
     /// The folder of the released commit's scene files.
     pub scenes: PathBuf,
+    /// A copy of the golden scene's folder, with the [`GOLDEN_EDITS`].
+    golden: TempDir,
 }
 
 impl Programs {
+    pub fn new(released: PathBuf, scenes: PathBuf) -> Self {
+        let golden = TempDir::new().expect("a temporary folder");
+        for entry in fs::read_dir(Path::new(GOLDEN_SCENE).with_file_name("")).expect("the golden scene has a folder") {
+            let entry = entry.expect("the folder can be read");
+            let mut text = fs::read_to_string(entry.path()).expect("the golden scene is text");
+            for (file, removed) in GOLDEN_EDITS.iter().filter(|(file, _)| entry.file_name() == *file) {
+                assert!(text.contains(removed), "{file} lacks {removed}");
+                text = text.replace(removed, "");
+            }
+            fs::write(golden.path().join(entry.file_name()), text).expect("a file is written");
+        }
+        Self { released, scenes, golden }
+    }
+
     pub fn server(&self, version: Version) -> Command {
         match version {
             Version::Released => program_command(self.released.join("spritecast-server")),
@@ -63,7 +82,7 @@ impl Programs {
         let mut files: Vec<_> = names.map(|name| (name.clone(), self.scene_file(&name))).collect();
         assert!(!files.is_empty(), "{} holds no scene", self.scenes.display());
         files.sort();
-        files.push(("golden".into(), GOLDEN_SCENE.into()));
+        files.push(("golden".into(), argument(&self.golden.path().join("scene.toml")).into()));
         files
     }
 

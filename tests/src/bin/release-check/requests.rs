@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use spritecast_tests::RandomCommands;
 
 use crate::{
+    compatibility,
+    corrections::{expect_intended, release_held_input},
     pair::{Pair, Target},
     programs::Programs,
     scenes::send_input,
@@ -32,7 +34,7 @@ const HANDLERS: [&str; 11] = [
 /// Requests that `RandomCommands` does not send, as method, path and body. `ID` stands for a random object's id.
 const REQUESTS: &[(&str, &str, &str)] = &[
     ("GET", "?hash=maybe", ""),
-    ("GET", "objects?limit=3&after=ID", ""),
+    ("GET", "objects?limit=3", ""),
     ("GET", "objects?tag=t&screen=main", ""),
     ("GET", "objects?rect=10,10,ID,50", ""),
     ("GET", "objects?rect=1,2,3", ""),
@@ -120,6 +122,7 @@ pub fn check(programs: &Programs, seed: u64) {
         last_event = pair.compare_state(last_event);
         if round % 5 == 0 {
             pair.compare_export_and_frame();
+            compare_second_pages(&pair);
             load_damaged_exports(&pair, &mut requests.rng);
         }
         if round % 20 == 0 {
@@ -145,8 +148,10 @@ impl<T: Target> RandomRequests<T> {
         let mut rng = Rng::with_seed(seed);
         let (inner, mut damage_rng) = (target.clone(), rng.fork());
         let transport = move |method: &str, path: &str, body: &[u8]| {
-            // A damaged scene might lack `paused`.
-            if (method, path) != ("PUT", "") && damage_rng.u8(..3) == 0 {
+            // A scene is not damaged, because it might then lack `paused`.
+            if (method, path) == ("PUT", "") {
+                release_held_input(&inner);
+            } else if damage_rng.u8(..3) == 0 {
                 inner.send(method, path, damaged(body, &mut damage_rng));
             }
             inner.send(method, path, body)
@@ -217,6 +222,15 @@ impl<T: Target> RandomRequests<T> {
     }
 }
 
+/// Gives each server its own cursor, whose content is not promised.
+fn compare_second_pages(pair: &Pair) {
+    let [released, present] = pair.0.each_ref().map(|http| {
+        let next = http.read("objects?limit=2")["next"].take();
+        next.as_u64().map_or(Value::Null, |next| http.read(&format!("objects?limit=3&after={next}")))
+    });
+    expect_intended("the second page of objects", compatibility::in_json("", &released, &present));
+}
+
 /// Loads the world's export, with one value damaged, as a second world, a few times.
 fn load_damaged_exports(pair: &Pair, rng: &mut Rng) {
     let (export, copy) = (pair.get("scene").json(), pair.world("copy"));
@@ -227,6 +241,7 @@ fn load_damaged_exports(pair: &Pair, rng: &mut Rng) {
         if copy.send_json("PUT", "", &scene).status < 300 {
             copy.step(2);
             copy.compare_state(0);
+            release_held_input(&copy);
         }
     }
     pair.get("/v1/worlds").expect(200);

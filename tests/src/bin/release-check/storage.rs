@@ -7,6 +7,8 @@ use spritecast_tests::{Http, run};
 use tempfile::TempDir;
 
 use crate::{
+    compatibility,
+    corrections::expect_intended,
     pair::expect_same,
     programs::{Programs, Version, argument, newer_object},
     requests::RandomRequests,
@@ -34,13 +36,16 @@ pub fn check(programs: &Programs, first: Version) {
         let replays =
             Version::BOTH.map(|version| run(programs.server(version).args(["replay", folder])).expect(0).json());
         assert_eq!(replays[0]["hash"], before.0, "the replay of what the {version:?} server wrote");
-        expect_same(&format!("the replay of what the {version:?} server wrote"), replays);
+        let changes = compatibility::in_json("", &replays[0], &replays[1]);
+        expect_intended(&format!("the replay of what the {version:?} server wrote"), changes);
 
         version = version.other();
         server = programs.serve(version, &["empty", "--data", folder]);
         let what = format!("the world that the {version:?} server opened after SIG{signal}");
         expect_same(&format!("the hash of {what}"), [before.0, server.hash()]);
-        expect_same(&format!("the export of {what}"), [before.1, server.read("scene")]);
+        let after = server.read("scene");
+        let (released, present) = if version == Version::Present { (before.1, after) } else { (after, before.1) };
+        expect_intended(&format!("the export of {what}"), compatibility::in_json("", &released, &present));
         assert!(before.2 == server.frame(), "difference in the picture of {what}");
         let log = server.process().stderr();
         assert!(!log.contains("WARN") && !log.contains("ERROR"), "the log of {what}: {log}");

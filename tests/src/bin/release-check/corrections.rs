@@ -1,0 +1,69 @@
+//! The changes since the release that are intended, because the released result was wrong.
+//!
+//! A correction that changes one answer is listed in [`CORRECTIONS`]. One that changes how a world goes on would make all
+//! later answers differ, so the checks avoid it: see [`GOLDEN_EDITS`] and [`release_held_input`].
+
+use std::{collections::BTreeMap, sync::Mutex};
+
+use serde_json::json;
+
+use crate::{compatibility::Change, pair::Target};
+
+/// A kind of change that passes.
+struct Correction {
+    name: &'static str,
+    /// Is given what was compared, such as a request, and the change.
+    covers: fn(&str, &Change) -> bool,
+}
+
+const CORRECTIONS: &[Correction] = &[Correction {
+    name: "the cursor of a page stays valid across a restart and a PUT, and so has other numbers",
+    covers: |_, change| {
+        change.place == ".next" && [&change.released, &change.present].iter().all(|it| it.parse::<u64>().is_ok())
+    },
+}];
+
+/// What is taken out of the golden scene, as the file and the text.
+pub const GOLDEN_EDITS: [(&str, &str); 3] = [
+    // A script is no longer switched off for the work that others have done.
+    ("scene.toml", r#"{ id = "launcher", script = "runaway", data = { launches = true } },"#),
+    // A spawn may have a parent that is spawned later, and a caught error names the script's line.
+    ("scene.toml", r#"{ id = "saboteur", script = "failing", data = { launches = true } },"#),
+    // In a handler of input, `key_down` is as of the event.
+    ("listener.luau", ", world.key_down(event.code, event.viewer)"),
+];
+
+/// Call this before a world is replaced. The present server then releases keys and buttons, and the released one does not.
+pub fn release_held_input(target: &impl Target) {
+    for path in ["input", "input?name=ann", "input?name=bob"] {
+        target.send_json("POST", path, &json!({ "type": "blur" })).expect(200);
+    }
+}
+
+/// How often each correction has covered a change.
+static USES: Mutex<BTreeMap<&str, usize>> = Mutex::new(BTreeMap::new());
+
+/// Panics unless each change in `what` is an intended correction.
+pub fn expect_intended(what: &str, changes: Vec<Change>) {
+    for change in changes {
+        let Some(correction) = CORRECTIONS.iter().find(|correction| (correction.covers)(what, &change)) else {
+            let Change { place, released, present } = change;
+            let common = released.chars().zip(present.chars()).take_while(|(one, other)| one == other).count();
+            let excerpt = |text: &str| text.chars().skip(common.saturating_sub(250)).take(500).collect::<String>();
+            panic!(
+                "change in {what}\n  at {place}\n  released: {}\n  present:  {}",
+                excerpt(&released),
+                excerpt(&present)
+            );
+        };
+        *USES.lock().expect("nothing panics with the lock").entry(correction.name).or_default() += 1;
+    }
+}
+
+/// Prints each correction, and how often it was met.
+pub fn print_uses() {
+    let uses = USES.lock().expect("nothing panics with the lock");
+    for Correction { name, .. } in CORRECTIONS {
+        println!("intended, and met {} times: {name}", uses.get(name).unwrap_or(&0));
+    }
+}
