@@ -7,6 +7,8 @@ COPY . .
 RUN cargo build --release --locked -p spritecast-server
 
 FROM debian:bookworm-slim
+# For a NATS at tls://, and for `backup` and `restore` at https://.
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
 RUN useradd --system --uid 10001 spritecast && install -d -o spritecast /data
 COPY --from=build /source/target/release/spritecast-server /usr/local/bin/
 USER 10001

@@ -5,6 +5,7 @@ use minifb::{Key, Window};
 
 use super::{
     channel::{Frame, UserAction},
+    focus::has_focus,
     keys::{KeyQueue, dom_code},
     layout::Layout,
     pointer::{MIDDLE_BUTTON, MouseSample, PointerTracker},
@@ -60,7 +61,7 @@ impl Controls {
                 _ => {}
             }
         }
-        self.handle_focus(window.is_active());
+        self.handle_focus(has_focus(window));
         self.scroll_by_held_arrows(frame);
         self.handle_mouse(MouseSample::read(window), frame, layout);
         std::mem::take(&mut self.actions)

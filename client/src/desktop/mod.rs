@@ -8,6 +8,7 @@ mod channel;
 mod controls;
 mod error;
 mod flags;
+mod focus;
 mod keys;
 mod layout;
 mod overlay;

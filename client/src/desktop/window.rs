@@ -12,6 +12,7 @@ use super::{
     controls::Controls,
     error::ProgramError,
     flags::WindowFlags,
+    focus::has_focus,
     layout::{Layout, MAX_WINDOW_SIDE},
     overlay::{self, RateMeter},
 };
@@ -168,7 +169,7 @@ impl NativeWindow {
             layout,
             show_dirty: self.controls.show_dirty,
             show_meter: self.controls.show_meter,
-            focused: self.window.is_active(),
+            focused: has_focus(&self.window),
         };
         let state_changed = self.painted.replace(state) != Some(state);
         if frame.view.is_empty() || !(content_changed || state_changed || now >= self.repaint_at) {

@@ -23,6 +23,27 @@ const DISABLED_BUILTINS: &[&str] = &[
     "unpack",
 ];
 
+/// Luau's direct calls of these, and its native code for them, convert to integers without `include/x86_conversions.h`.
+/// So they are disabled on every processor but x86-64.
+const CONVERTING_BUILTINS: &[&str] = &[
+    "bit32.arshift",
+    "bit32.band",
+    "bit32.bnot",
+    "bit32.bor",
+    "bit32.btest",
+    "bit32.bxor",
+    "bit32.byteswap",
+    "bit32.countlz",
+    "bit32.countrz",
+    "bit32.extract",
+    "bit32.lrotate",
+    "bit32.lshift",
+    "bit32.replace",
+    "bit32.rrotate",
+    "bit32.rshift",
+    "math.ldexp",
+];
+
 /// Compiles a script, or refuses it with the line at fault.
 pub fn compile(source: &str) -> Result<Script, Error> {
     if source.len() > SOURCE_BYTES {
@@ -43,11 +64,12 @@ pub fn compile(source: &str) -> Result<Script, Error> {
 
 fn to_bytecode(source: &str) -> Result<Vec<u8>, ScriptFailure> {
     let of_maths = maths::names().map(|name| format!("math.{name}"));
+    let converting = if cfg!(target_arch = "x86_64") { &[] } else { CONVERTING_BUILTINS };
     let compiler = Compiler::new()
         // Level 2 would fold calls of `math` with the platform's library.
         .set_optimization_level(1)
         .set_mutable_globals(["world"])
-        .set_disabled_builtins(DISABLED_BUILTINS.iter().map(|name| name.to_string()).chain(of_maths));
+        .set_disabled_builtins(DISABLED_BUILTINS.iter().chain(converting).map(|name| name.to_string()).chain(of_maths));
     compiler.compile(source).map_err(|error| {
         let mlua::Error::SyntaxError { message, .. } = error else { return ScriptFailure::new(1, error.to_string()) };
         // Luau's message has the form ":LINE: CAUSE".

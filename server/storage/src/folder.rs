@@ -15,8 +15,8 @@ use crate::{
     tables::SCHEMA,
 };
 
-const DATABASE_FILE: &str = "spritecast.db";
-const LOCK_FILE: &str = "lock";
+pub(crate) const DATABASE_FILE: &str = "spritecast.db";
+pub(crate) const LOCK_FILE: &str = "lock";
 /// The `application_id` in SQLite's header, which marks a file as one of spritecast.
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"SPRC");
 /// The `user_version` of a new file, which is the first format that has these tables. Each body names its own format.
@@ -33,6 +33,8 @@ pub enum FolderError {
     InUse(PathBuf),
     #[error("{0} has no {DATABASE_FILE}; name the folder that a server was given with --data")]
     Empty(PathBuf),
+    #[error("{0} is not empty, and was left as it is; name a new folder")]
+    NotEmpty(PathBuf),
     #[error("cannot use {path}: {error}; name a folder that this user may read and write")]
     Io { path: PathBuf, error: io::Error },
     #[error("{}", .0.cause())]
@@ -50,7 +52,9 @@ impl FolderError {
 pub(crate) fn lock_and_prepare(folder: &Path) -> Result<(PathBuf, File), FolderError> {
     let (file, in_folder) = (folder.join(DATABASE_FILE), |error| FolderError::io(folder, error));
     fs::create_dir_all(folder).map_err(in_folder)?;
-    let lock = File::options().append(true).create(true).open(folder.join(LOCK_FILE)).map_err(in_folder)?;
+    // `File::try_lock` says: "On Windows, locking a file will fail if the file is opened only for append."
+    let lock = File::options().write(true).create(true).truncate(false).open(folder.join(LOCK_FILE));
+    let lock = lock.map_err(in_folder)?;
     lock.try_lock().map_err(|error| match error {
         TryLockError::WouldBlock => FolderError::InUse(folder.into()),
         TryLockError::Error(error) => in_folder(error),
@@ -87,14 +91,18 @@ fn create(folder: &Path, file: &Path) -> Result<(), FolderError> {
         ))
     });
     created.map_err(|error| FolderError::io(folder, io::Error::other(store_error(&temporary, &error).cause())))?;
-    let renamed =
-        File::open(&temporary).and_then(|temporary| temporary.sync_all()).and_then(|()| fs::rename(&temporary, file));
-    renamed.map_err(|error| FolderError::io(file, error))?;
-    // Not every system lets a folder be opened and synced.
+    // On Windows `sync_all` is `FlushFileBuffers`, which needs a handle that may write.
+    let synced = File::options().write(true).open(&temporary).and_then(|temporary| temporary.sync_all());
+    synced.and_then(|()| fs::rename(&temporary, file)).map_err(|error| FolderError::io(file, error))?;
+    sync_entries(folder);
+    Ok(())
+}
+
+/// Makes the names in a folder, and the folder's own name, outlast a crash. Not every system lets a folder be synced.
+pub(crate) fn sync_entries(folder: &Path) {
     for folder in [folder, &folder.join("..")] {
         File::open(folder).and_then(|folder| folder.sync_all()).ok();
     }
-    Ok(())
 }
 
 /// Checks the application id and the format, and returns a read-only connection.

@@ -1,6 +1,7 @@
 //! Scripts, through the HTTP API.
 
 mod api;
+mod arithmetic;
 mod determinism;
 mod fairness;
 mod games;

@@ -224,9 +224,10 @@ async fn answers_ping(endpoint: &RpcEndpoint, process: u64) -> bool {
 }
 
 fn default_name(address: SocketAddr) -> String {
-    let host = std::fs::read_to_string("/proc/sys/kernel/hostname")
-        .ok()
-        .or_else(|| std::env::var("COMPUTERNAME").ok())
-        .unwrap_or_else(|| format!("{:08x}", random_id() as u32));
+    // The system call works where a service's sandbox hides /proc/sys, and on systems that have no /proc.
+    #[cfg(unix)]
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    #[cfg(not(unix))]
+    let host = std::env::var("COMPUTERNAME").unwrap_or_else(|_| format!("{:08x}", random_id() as u32));
     format!("{}-{}", host.trim(), address.port())
 }
