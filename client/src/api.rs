@@ -2,15 +2,16 @@
 
 use std::pin::pin;
 
-use http_body_util::BodyExt;
+use futures_util::future::BoxFuture;
+use http_body_util::{BodyExt, Full};
 use hyper::{
     Request, Response,
-    body::Incoming,
+    body::{Bytes, Incoming},
     client::conn::http1,
     header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, HOST},
 };
 use hyper_util::rt::TokioIo;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::select;
 
 use crate::{
@@ -23,25 +24,41 @@ use crate::{
 impl Options {
     /// Pauses or resumes the world, which needs the role `control`.
     pub async fn set_paused(&self, paused: bool) -> Result<(), Error> {
-        with_timeout(self, patch_world(self, json!({"paused": paused}))).await
+        let changes = json!({"paused": paused}).to_string();
+        with_timeout(self, call(self, "PATCH", self.world_path(), changes.into())).await.map(drop)
+    }
+
+    /// Sends a request to a route of a world, or with `None` to the list of worlds, and returns the body of the answer.
+    /// Only connecting has a time-out. This is for `spritecast-server`, and not a stable interface.
+    #[doc(hidden)]
+    pub fn call_api<'a>(
+        &'a self,
+        method: &'a str,
+        world: Option<&str>,
+        route: &str,
+        body: Bytes,
+    ) -> BoxFuture<'a, Result<Vec<u8>, Error>> {
+        Box::pin(call(self, method, self.path_of(world) + route, body))
     }
 }
 
-async fn patch_world(options: &Options, changes: Value) -> Result<(), Error> {
-    let mut request = Request::patch(options.world_path())
+async fn call(options: &Options, method: &str, path: String, body: Bytes) -> Result<Vec<u8>, Error> {
+    let mut request = Request::builder()
+        .method(method)
+        .uri(path)
         .header(HOST, options.authority())
         .header(CONTENT_TYPE, "application/json")
         .header(CONNECTION, "close");
     if let Some(value) = options.authorization()? {
         request = request.header(AUTHORIZATION, value);
     }
-    let request = request.body(changes.to_string()).map_err(|error| Error::Options(error.to_string()))?;
+    let request = request.body(Full::new(body)).map_err(|error| Error::Options(error.to_string()))?;
 
-    let socket = TokioIo::new(connect(options).await?);
+    let socket = TokioIo::new(with_timeout(options, connect(options)).await?);
     let (mut sender, connection) = http1::handshake(socket).await.map_err(Error::from_http)?;
     let mut exchange = pin!(async {
         let response = sender.send_request(request).await.map_err(Error::from_http)?;
-        check_status(response).await
+        read_body(response).await
     });
     // `connection` does the socket's I/O. Polling it here, and not in a task, closes the socket if the caller cancels.
     select! {
@@ -51,11 +68,14 @@ async fn patch_world(options: &Options, changes: Value) -> Result<(), Error> {
 }
 
 /// Turns any status but 2xx into [`Error::Refused`], with the explanation from the body.
-async fn check_status(mut response: Response<Incoming>) -> Result<(), Error> {
-    if response.status().is_success() {
-        return Ok(());
-    }
+async fn read_body(mut response: Response<Incoming>) -> Result<Vec<u8>, Error> {
     let mut body = Vec::new();
+    if response.status().is_success() {
+        while let Some(frame) = response.frame().await {
+            body.extend_from_slice(&frame.map_err(Error::from_http)?.into_data().unwrap_or_default());
+        }
+        return Ok(body);
+    }
     // A read error only ends the body, because many servers close a TLS connection without `close_notify`.
     while body.len() < MAX_ERROR_BODY_BYTES
         && let Some(Ok(frame)) = response.frame().await

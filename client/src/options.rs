@@ -144,7 +144,15 @@ impl Options {
     }
 
     pub(crate) fn world_path(&self) -> String {
-        format!("{}{WORLDS_PATH}{}", self.prefix, utf8_percent_encode(&self.world, URL_ESCAPES))
+        self.path_of(Some(&self.world))
+    }
+
+    /// The path of a world, or with `None` that of the list of worlds.
+    pub(crate) fn path_of(&self, world: Option<&str>) -> String {
+        match world {
+            Some(world) => format!("{}{WORLDS_PATH}{}", self.prefix, utf8_percent_encode(world, URL_ESCAPES)),
+            None => format!("{}{}", self.prefix, WORLDS_PATH.trim_end_matches('/')),
+        }
     }
 
     pub(crate) fn stream_url(&self) -> String {

@@ -7,6 +7,7 @@
 
 mod allocator;
 mod area;
+mod backup;
 mod cli;
 mod http;
 mod json;
@@ -16,6 +17,8 @@ mod scene;
 mod stream;
 mod text;
 
+#[doc(hidden)]
+pub use backup::{load_backup, save_backup};
 pub use cli::main;
 #[doc(hidden)]
 pub use scene::load_scene;

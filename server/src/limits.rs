@@ -48,6 +48,13 @@ pub(crate) const REFRESH_PERIOD: Duration = Duration::from_millis(500);
 /// How long a viewer gets to read why its stream ends.
 pub(crate) const CLOSING: Duration = Duration::from_secs(2);
 
+/// How long `backup` and `restore` wait for the list of worlds.
+pub(crate) const LIST_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long they repeat a request whose failure may pass. A cluster replaces a dead node well within this time.
+pub(crate) const RETRY_TIME: Duration = Duration::from_secs(20);
+/// How long they wait before they repeat a request.
+pub(crate) const RETRY_PAUSE: Duration = Duration::from_secs(1);
+
 /// The limits that flags change.
 #[derive(Clone, Copy, Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -107,7 +114,7 @@ impl Limits {
     }
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.trim().parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("this is not a time; write seconds from 0.001 to 1000000, as in 30")
 }

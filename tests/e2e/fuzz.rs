@@ -1,5 +1,7 @@
 //! The checks of the fuzzers in `tests/fuzz`, run on their seeds and on all that they have found.
 
+#[path = "../fuzz/checks/backup.rs"]
+mod backup;
 #[path = "../fuzz/checks/decoder.rs"]
 mod decoder;
 #[path = "../fuzz/checks/scene.rs"]
@@ -18,6 +20,11 @@ fn run_all(folder: &str, check: fn(&[u8]) -> bool) {
         assert_eq!(check(&fs::read(entry.path()).unwrap()), !name.starts_with("refused"), "{name}");
     });
     assert!(checked.count() > 0);
+}
+
+#[test]
+fn backups_pass_their_seeds() {
+    run_all("fuzz/seeds/backup", backup::check);
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub use model::{
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
 pub use store::MemorySource;
-pub use world::{Checkpoint, Pass, Snapshot, Tuning, World};
+pub use world::{Checkpoint, Pass, Snapshot, StreamViewers, Tuning, World};
 
 /// What users write: the values of scenes and requests. Each is validated when it is parsed.
 pub mod spec {

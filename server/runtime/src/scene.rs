@@ -62,13 +62,14 @@ pub fn build_world(
     World::with_tuning(scene.convert(decode_sprite, |spec| decode_font(&spec, files))?, tuning).map(Box::new)
 }
 
-pub(crate) fn decode_font(spec: &FontSpec, files: &dyn Files) -> Result<Font, Error> {
+/// Decodes the font that a description holds or names.
+pub fn decode_font(spec: &FontSpec, files: &dyn Files) -> Result<Font, Error> {
     let bytes = source_bytes(&spec.file, &spec.base64, files)?;
     Font::decode(&bytes.ok_or_else(|| Error::invalid("the font has no source; give file or base64"))?)
 }
 
 /// The bytes of a sprite or a font, which has at most one of `file` and `base64`.
-pub(crate) fn source_bytes(
+pub fn source_bytes(
     file: &Option<String>,
     base64: &Option<Base64>,
     files: &dyn Files,

@@ -1,13 +1,16 @@
 //! The command line.
 
 mod animation;
+mod backup;
 mod check;
 mod cluster;
 mod logs;
 mod output;
 mod recording;
+mod remote;
 mod render;
 mod replay;
+mod restore;
 mod serve;
 mod signals;
 mod start;
@@ -52,6 +55,10 @@ enum Task {
     Render(render::Flags),
     /// Run a stored history again, check its hashes, and save its picture
     Replay(replay::Flags),
+    /// Save the worlds of a running server or cluster as a data folder
+    Backup(backup::Flags),
+    /// Send the worlds of a data folder to a running server or cluster
+    Restore(restore::Flags),
 }
 
 /// Runs the program with the arguments of this process.
@@ -63,6 +70,8 @@ pub fn main() -> ExitCode {
         Some(Task::Check(flags)) => check::run(&flags, &limits),
         Some(Task::Render(flags)) => render::run(&flags, &limits),
         Some(Task::Replay(flags)) => replay::run(&flags, &limits),
+        Some(Task::Backup(flags)) => backup::run(&flags, &limits),
+        Some(Task::Restore(flags)) => restore::run(&flags, &limits),
     };
     let Err(failure) = done else { return ExitCode::SUCCESS };
     logs.report(&failure);

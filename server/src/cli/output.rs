@@ -1,8 +1,8 @@
-//! The terminal output that `render` and `replay` share.
+//! The terminal output that the subcommands share.
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use spritecast_engine::World;
+use spritecast_engine::{World, spec::Name};
 
 use super::{Failure, print};
 
@@ -14,18 +14,30 @@ pub(super) fn progress_bar(ticks: u64) -> ProgressBar {
 
 /// Prints one line of JSON with the world's tick, counts and hash.
 pub(super) fn print_summary(world: &World) -> Result<(), Failure> {
+    print(summary(None, world)?)
+}
+
+/// Like [`print_summary`], with the world's name.
+pub(super) fn print_world_summary(name: &Name, world: &World) -> Result<(), Failure> {
+    print(summary(Some(name), world)?)
+}
+
+fn summary(name: Option<&Name>, world: &World) -> serde_json::Result<String> {
     #[derive(Serialize)]
-    struct Summary {
+    struct Summary<'a> {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        name: Option<&'a Name>,
         tick: u64,
         object_count: usize,
         contact_count: usize,
         hash: String,
     }
 
-    print(serde_json::to_string(&Summary {
+    serde_json::to_string(&Summary {
+        name,
         tick: world.current_tick(),
         object_count: world.object_count(),
         contact_count: world.contact_count(),
         hash: world.snapshot().hash(),
-    })?)
+    })
 }

@@ -1,4 +1,4 @@
-//! The signals that a running server acts on.
+//! The signals that the program acts on.
 
 use std::io;
 #[cfg(unix)]
@@ -27,6 +27,13 @@ pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}
+
+/// Installs a handler for SIGXFSZ, so that a limit on the size of files acts like a full disk and does not end the process.
+pub(super) fn ignore_file_size_signal() -> io::Result<()> {
+    #[cfg(unix)]
+    drop(signal(rustix::process::Signal::XFSZ.as_raw().into())?);
+    Ok(())
 }
 
 /// Reads the tokens file again on each SIGHUP. Without such a file, SIGHUP keeps its usual meaning and ends the process.

@@ -11,7 +11,7 @@ use spritecast_runtime::{
 };
 use spritecast_storage::SqliteStore;
 
-use super::{Failure, MAIN};
+use super::{Failure, MAIN, signals};
 use crate::limits::parse_size;
 
 /// The flags about storage.
@@ -30,9 +30,7 @@ impl StorageFlags {
     /// The store in the `--data` folder, if that flag is given.
     pub fn open(&self) -> Result<Option<Box<dyn Store>>, Failure> {
         let Some(folder) = &self.data else { return Ok(None) };
-        // With a handler for SIGXFSZ, a limit on the size of files acts like a full disk, and does not end the process.
-        #[cfg(unix)]
-        drop(tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?);
+        signals::ignore_file_size_signal()?;
         Ok(Some(Box::new(SqliteStore::open(folder, self.history)?)))
     }
 }

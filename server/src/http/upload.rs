@@ -76,12 +76,8 @@ impl Upload {
             return Err(too_large());
         }
         self.memory.reserve(Priority::Growth, announced).await?;
-        self.waits_for_continue = false;
         let mut bytes = Vec::with_capacity(announced);
-        while let Some(mut rest) = self.rest.take() {
-            let Some(part) = timeout(self.stall_timeout, rest.next()).await.map_err(|_| self.stalled())? else { break };
-            let part = part.map_err(|_| Problem::malformed("the body was cut off; send it again"))?;
-            self.rest = Some(rest);
+        while let Some(part) = self.next_part().await? {
             let needed = bytes.len() + part.len();
             if needed > limit {
                 return Err(too_large());
@@ -98,6 +94,16 @@ impl Upload {
             hash.get_or_init(|| xxh3_64(&bytes));
         }
         Ok(Received { bytes, memory: self.memory.clone() })
+    }
+
+    /// The next part of the body, or `None` at its end. The caller has to limit what it keeps.
+    pub async fn next_part(&mut self) -> Result<Option<Bytes>, Problem> {
+        self.waits_for_continue = false;
+        let Some(mut rest) = self.rest.take() else { return Ok(None) };
+        let part = timeout(self.stall_timeout, rest.next()).await.map_err(|_| self.stalled())?;
+        let part = part.transpose().map_err(|_| Problem::malformed("the body was cut off; send it again"))?;
+        self.rest = part.is_some().then_some(rest);
+        Ok(part)
     }
 
     fn stalled(&self) -> Problem {

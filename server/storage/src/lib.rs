@@ -10,6 +10,7 @@ mod folder;
 mod reader;
 mod request;
 mod space;
+mod staging;
 mod tables;
 mod writer;
 
@@ -23,8 +24,8 @@ use futures_util::FutureExt;
 use spritecast_engine::spec::Name;
 use spritecast_runtime::store::{Position, SnapshotInfo, Store, StoreError, StoreFuture, StoreReader, StoreWriter};
 
-pub use self::folder::FolderError;
 use self::{claims::FencingToken, reader::WorldReader, request::Operation, tables::Body, writer::WriterHandle};
+pub use self::{folder::FolderError, staging::StagedFolder};
 
 /// A data folder, opened as a store.
 pub struct SqliteStore {

@@ -24,6 +24,8 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("GET", "W/pick", "play"),
     ("GET", "W/stream", "view"),
     ("GET", "W/scene", "control"),
+    ("GET", "W/backup", "control"),
+    ("PUT", "W/backup", "control"),
     ("GET", "W/objects", "play"),
     ("POST", "W/objects", "control"),
     ("DELETE", "W/objects", "control"),

@@ -1,6 +1,7 @@
 //! `--nats`: real nodes on real NATS servers. `.ci/steps` also runs the other tests through a node that owns nothing.
 
 mod access;
+mod backup;
 mod failures;
 mod handover;
 mod joining;

@@ -7,10 +7,12 @@ use std::{
     process::Command,
 };
 
-use spritecast_tests::{Process, Server, client_command, run, server_command, wait_until};
+use spritecast_tests::{Nats, Process, Server, client_command, run, server_command, wait_until};
 
 const UNIT: &str = include_str!("../../../server/deploy/spritecast-server.service");
 const SETTINGS: &str = include_str!("../../../server/deploy/server.env");
+const MANIFEST: &str = include_str!("../../../server/Cargo.toml");
+const DOCKERFILE: &str = include_str!("../../../server/deploy/Dockerfile");
 const SITE: &str = include_str!("../../../server/deploy/nginx.conf");
 
 fn adapted(text: &str, changes: &[(&str, &str)]) -> String {
@@ -47,6 +49,38 @@ fn the_server_starts_with_every_setting_of_the_unit_and_its_file() {
     assert_eq!(server.status()["object_count"], 0);
     server.get("objects").expect(403);
     assert!(folder.path().join("data").is_dir());
+}
+
+#[test]
+#[ignore = "needs dpkg"]
+fn the_package_depends_on_the_package_that_reloads_the_unit() {
+    let command = UNIT.lines().find_map(|line| line.strip_prefix("ExecReload=")).unwrap();
+    let program = command.split(' ').next().unwrap();
+    // dpkg knows the program under only one of its paths.
+    let found = run(Command::new("dpkg-query").args(["--search", program, &format!("/usr{program}")])).stdout;
+    let package = found.lines().last().and_then(|line| line.split_once(':')).expect("a package has the program").0;
+    let depends = MANIFEST.lines().find_map(|line| line.strip_prefix("depends = ")).unwrap();
+    assert!(depends.split(['"', ',', ' ']).any(|name| name == package), "{depends} lacks {package}");
+}
+
+#[test]
+fn the_image_installs_the_certificates_that_tls_needs() {
+    let last_stage = DOCKERFILE.rsplit("\nFROM ").next().unwrap();
+    let installs =
+        |line: &str| line.starts_with("RUN ") && line.contains(" install ") && line.contains(" ca-certificates");
+    assert!(last_stage.lines().any(installs));
+}
+
+/// The unit's `ProcSubset=pid` hides that folder.
+#[test]
+#[ignore = "needs nats-server and unshare"]
+fn a_node_is_named_after_its_host_without_proc_sys() {
+    let (nats, mut command) = (Nats::start(), Command::new("unshare"));
+    command.args(["--map-root-user", "--mount", "sh", "-c", r#"mount -t tmpfs none /proc/sys && exec "$@""#, "sh"]);
+    command.arg(server_command().get_program()).args(["empty", "--listen", "127.0.0.1:0", "--nats", &nats.url()]);
+    let (server, host) = (Server::spawn(&mut command), run(Command::new("uname").arg("-n")).expect(0).stdout);
+    let port = server.address().rsplit(':').next().unwrap();
+    assert_eq!(server.status()["node"], format!("{}-{port}", host.trim()));
 }
 
 /// Starts nginx in front of a server with a read timeout of five seconds, and answers the URL.
@@ -126,4 +160,23 @@ fn behind_nginx_a_server_without_a_token_trusts_nobody() {
     let (_nginx, url) = nginx(folder.path(), &server);
     let flags = ["-sS", "--noproxy", "*", "--cacert", "certificate.pem", &format!("{url}/v1/worlds")];
     assert_eq!(run(Command::new("curl").current_dir(&folder).args(flags)).expect(0).json()["status"], 401);
+}
+
+#[test]
+#[ignore = "needs nginx and openssl"]
+fn behind_nginx_backup_and_restore_work_if_they_trust_the_certificate() {
+    let (folder, server) = (tempfile::tempdir().unwrap(), Server::start(&["demo", "--paused", "--token", "hush"]));
+    let (_nginx, url) = nginx(folder.path(), &server);
+    let call = |arguments: &[&str], trusted: &str| {
+        let variables = [("SPRITECAST_TOKEN", "hush"), ("SSL_CERT_FILE", trusted), ("SSL_CERT_DIR", "")];
+        run(server_command().current_dir(&folder).args(arguments).envs(variables))
+    };
+    let (world, backup) = (server.with_token("hush"), ["backup", &url, "--out", "saved"]);
+    let other_certificate = concat!(env!("CARGO_MANIFEST_DIR"), "/../client/src/tls/testdata/other.pem");
+    assert!(call(&backup, other_certificate).expect(1).stderr.contains("no trusted issuer"));
+    let hash = world.hash();
+    call(&backup, "certificate.pem").expect(0);
+    world.delete("").expect(204);
+    call(&["restore", "saved", &url], "certificate.pem").expect(0);
+    assert_eq!(world.hash(), hash);
 }

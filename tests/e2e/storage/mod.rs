@@ -1,5 +1,6 @@
-//! `--data`: what outlasts a crash, what is refused, and `replay`.
+//! `--data`: what outlasts a crash, what is refused, `replay`, and backups.
 
+mod backup;
 mod crashes;
 mod folder;
 mod full_disk;

@@ -342,7 +342,7 @@ impl MixedLoad {
         self.send_json("POST", "batch", json!([{"op": "spawn", "tags": ["brief"], "data": {"a": 1}}]));
         self.send("DELETE", "objects?tag=brief", []);
         self.send_json("PATCH", "?hash=true", json!({"seed": 1}));
-        for path in ["", "vitals", "scene", "pick?x=1&y=1", "events", "frame.png", "viewers"] {
+        for path in ["", "vitals", "scene", "backup", "pick?x=1&y=1", "events", "frame.png", "viewers"] {
             self.send("GET", path, []);
         }
         for path in ["/", "/viewer/main.js", "/healthz", "/metrics", "/openapi.json", "/v1/worlds"] {
@@ -351,6 +351,10 @@ impl MixedLoad {
         self.server.get("/v1/nodes");
         let brief = self.server.world(&format!("{}brief", self.prefix));
         if self.count(brief.put("", json!({}))) {
+            let backup = brief.get("backup");
+            if backup.status == 200 {
+                self.count(brief.send("PUT", "backup", backup.body));
+            }
             brief.delete("").expect(204);
         }
     }

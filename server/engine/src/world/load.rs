@@ -2,9 +2,9 @@
 
 use spritecast_values::Error;
 
-use super::{Checkpoint, Tuning, World};
+use super::{Checkpoint, StreamViewers, Tuning, World};
 use crate::{
-    model::{EventData, LoadedScene, convert_all},
+    model::{Command, EventData, LoadedScene, convert_all},
     passes::{
         collision::CollisionState,
         display::DisplayIndex,
@@ -70,6 +70,15 @@ impl World {
         Ok(world)
     }
 
+    /// Has the viewers of the world that this one was saved from leave it, so that its scripts do not wait for them.
+    pub fn dismiss(&mut self, StreamViewers(viewers): StreamViewers) {
+        let leaving = viewers.list();
+        self.viewers.carry_over(viewers);
+        for viewer in leaving {
+            self.apply(Command::Leave(viewer.id)).expect("a viewer can always leave");
+        }
+    }
+
     /// Becomes `next`, but keeps its own viewers and events. This is [`Command::Replace`](crate::Command::Replace) for
     /// a caller that has built the new world on another thread.
     ///
@@ -80,6 +89,8 @@ impl World {
         let mut old = std::mem::replace(self, next);
         self.store.continue_serials_of(&old.store);
         old.events.detach_from(old.store.objects());
+        // A restored world has had events of its own, whose numbers must not be used again.
+        old.events.skip_to(self.events.seq(), self.store.tick());
         self.viewers.carry_over(old.viewers);
         (self.events, self.revision) = (old.events, old.revision + 1);
         self.events.push(self.store.tick(), EventData::Reset);

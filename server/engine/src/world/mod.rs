@@ -8,7 +8,7 @@ mod snapshot;
 mod tuning;
 
 pub use self::{
-    snapshot::{Checkpoint, Snapshot},
+    snapshot::{Checkpoint, Snapshot, StreamViewers},
     tuning::Tuning,
 };
 use crate::{

@@ -37,6 +37,10 @@ pub struct Checkpoint {
     pub(super) feature_level: FeatureLevel,
 }
 
+/// The viewers of a world that are not bots, with the keys and buttons that they hold. A scene leaves them out.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StreamViewers(pub(super) Viewers);
+
 impl World {
     /// Copies the world's state. The slow work is left to the snapshot's methods.
     pub fn snapshot(&self) -> Snapshot {
@@ -94,7 +98,27 @@ impl Snapshot {
 
     /// A scene that needs no other file, and that loads to a world with the same hash.
     pub fn into_scene(self) -> Result<Scene, Error> {
-        self.into_checkpoint().scene.convert(|sprite| sprite.to_spec(), |font| Ok(font.to_spec()))
+        self.into_loaded_scene().convert(|sprite| sprite.to_spec(), |font| Ok(font.to_spec()))
+    }
+
+    /// The same scene, with its sprites and fonts still to be encoded.
+    pub fn into_loaded_scene(self) -> LoadedScene {
+        self.into_checkpoint().scene
+    }
+
+    /// How many objects the world has.
+    pub fn object_count(&self) -> usize {
+        self.store.objects.len()
+    }
+
+    /// The number of the last event.
+    pub fn seq(&self) -> u64 {
+        self.seq
+    }
+
+    /// What [`World::dismiss`] needs.
+    pub fn stream_viewers(&self) -> StreamViewers {
+        StreamViewers(self.viewers.without_bots())
     }
 
     /// The form to store, in which sprites are their decoded pixels.

@@ -12,6 +12,7 @@ mod commit;
 mod divergence;
 mod encoding;
 mod generation;
+mod import;
 mod listener;
 mod outage;
 mod playback;
@@ -36,6 +37,7 @@ pub(crate) use self::{
 };
 pub use self::{
     generation::Generation,
+    import::import_world,
     playback::{Playback, ReplayReport},
     reader::JournalReader,
     recovery::Recovered,

@@ -75,6 +75,22 @@ impl<'a> Playback<'a> {
         })
     }
 
+    /// Prepares to play no more than is needed to reach the end of the history.
+    pub fn from_last_snapshot(reader: &'a JournalReader, tuning: Tuning) -> Result<Self, StoreError> {
+        let start = reader.snapshots().last().map_or(reader.positions().start, |info| info.position);
+        Self::new(reader, start..reader.positions().end, tuning)
+    }
+
+    /// Plays all remaining records, and runs the ticks between them.
+    pub fn play_to_end(&mut self) -> Result<(), StoreError> {
+        while let Some(next_tick) = self.play_current_tick()? {
+            if let Some(world) = self.world_mut() {
+                world.skip(next_tick - world.current_tick());
+            }
+        }
+        Ok(())
+    }
+
     /// The replayed world. There is none before the first state record, or after a deletion.
     pub fn world_mut(&mut self) -> Option<&mut World> {
         self.world.as_deref_mut()

@@ -73,15 +73,10 @@ impl Storage {
 
     fn load_blocking(&self, name: &Name, run_to: RunTo) -> Result<StoredState, StoreError> {
         let reader = JournalReader::open(&*self.store, name)?;
-        let start = reader.snapshots().last().map_or(reader.positions().start, |info| info.position);
         let end = reader.positions().end;
-        let mut playback = Playback::new(&reader, start..end, self.tuning)?;
+        let mut playback = Playback::from_last_snapshot(&reader, self.tuning)?;
         playback.collect_receipts();
-        while let Some(next_tick) = playback.play_current_tick()? {
-            if let Some(world) = playback.world_mut() {
-                world.skip(next_tick - world.current_tick());
-            }
-        }
+        playback.play_to_end()?;
         for receipt in playback.take_receipts() {
             self.receipts.insert(name, receipt);
         }

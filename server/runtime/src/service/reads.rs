@@ -2,7 +2,8 @@
 
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::{
-    Error, Font, ObjectPage, ObjectQuery, ObjectView, PictureFormat, Script, Sprite, View, World, encode_picture,
+    Error, Font, ObjectPage, ObjectQuery, ObjectView, PictureFormat, Script, Snapshot, Sprite, View, World,
+    encode_picture,
     spec::{Coord, Name, Scene, Screen},
 };
 use spritecast_protocol::{WorldRect, render};
@@ -156,6 +157,13 @@ impl WorldService {
         request.memory.reserve(Priority::Essential, bytes).await?;
         let snapshot = world.read(|world| world.snapshot()).await?;
         request.memory.run_blocking(move |_| Ok(encode(&snapshot.into_scene()?))).await
+    }
+
+    /// A copy of the world between two ticks. It shares the world's images, so it should not be kept for long.
+    pub async fn snapshot(&self, request: &Request) -> Result<Snapshot, ServiceError> {
+        let world = self.open(request, Role::Control)?;
+        reserve_for_hash(request, &world, true).await?;
+        world.read(|world| world.snapshot()).await
     }
 
     /// The world's own sprites, then the built-in ones. Each comes with whether it is built in.

@@ -17,6 +17,7 @@ use crate::{
     actor::{Change, HostedWorld, Replacement, Uncommitted, WorldHandle},
     caller::Role,
     error::ServiceError,
+    limits::EVENT_JUMP,
     memory::Priority,
     precondition::Precondition,
     receipts::PendingReceipt,
@@ -161,6 +162,17 @@ impl Write<Put<Status>> {
                 Ok::<_, ServiceError>(world)
             };
             let world = context.request.memory.run_blocking(build).await?;
+            (Self::put_world(world, with_hash).apply)(context).await
+        })
+    }
+
+    /// Creates or replaces the world with one from a backup. Its event numbers jump, as they do after a crash, because
+    /// the original may have gone on.
+    pub fn restore_world(mut world: Box<World>, with_hash: bool) -> Self {
+        Self::new(async move |context| {
+            let bytes = context.service.registry.memory_factor() * world.memory();
+            context.request.memory.reserve(Priority::Growth, bytes).await?;
+            world.skip_events_to(world.seq() + EVENT_JUMP);
             (Self::put_world(world, with_hash).apply)(context).await
         })
     }

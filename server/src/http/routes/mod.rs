@@ -2,6 +2,7 @@
 //!
 //! A handler takes the call, its query and its body. The OpenAPI description is derived from its types.
 
+mod backup;
 mod events;
 mod fonts;
 mod frames;
@@ -60,6 +61,10 @@ routes! {
         "What the world's ticks cost, and the role of the caller.";
     GET "/v1/worlds/{world}/scene", Control, Owner, worlds::export,
         "The world as a scene that needs no other file. Loaded again, it goes on exactly where it was.";
+    GET "/v1/worlds/{world}/backup", Control, Owner, backup::get,
+        "The world as `spritecast-server backup` fetches it: the scene in lines, with its hash and its last event's number.";
+    PUT "/v1/worlds/{world}/backup", Control, NewOwner, backup::put,
+        "Creates or replaces a world from a backup, if it has the hash that was saved. Only memory limits its size.";
 
     GET "/v1/worlds/{world}/objects", Play, Owner, objects::list,
         "A page of objects, in spawn order.";

@@ -22,7 +22,7 @@ use spritecast_runtime::{Status, Write};
 pub(super) struct StatusQuery {
     /// Adds the world's `hash` to the answer.
     #[serde(default)]
-    hash: bool,
+    pub hash: bool,
 }
 
 /// Every world.

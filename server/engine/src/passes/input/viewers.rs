@@ -62,6 +62,12 @@ impl Viewers {
         bots.map(|(_, state)| ResumedBot(state.name.clone(), state.keys.clone())).collect()
     }
 
+    /// The viewers that have a stream.
+    pub fn without_bots(&self) -> Self {
+        let others = self.0.iter().filter(|(id, state)| **id != Viewer::bot(state.name.clone()).id);
+        Self(others.map(|(id, state)| (id.clone(), state.clone())).collect())
+    }
+
     /// The bots of an export, cut to the limits.
     pub fn from_bots(bots: Vec<ResumedBot>) -> Self {
         let entry = |ResumedBot(name, keys)| {
