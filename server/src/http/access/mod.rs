@@ -95,6 +95,7 @@ impl Access {
         Ok(access)
     }
 
+    #[cfg(unix)]
     pub fn has_tokens_file(&self) -> bool {
         self.file.is_some()
     }
