@@ -7,12 +7,13 @@ use std::{
 
 use futures_util::{SinkExt, StreamExt};
 use spritecast_protocol::{
-    Codec, DecodeError, Decoder, Hello, Pixmap, Pointer, Role, ViewRect, ViewerMessage, WorldRect,
+    self as protocol, DecodeError, Decoder, Hello, Pixmap, Pointer, Role, ViewRect, ViewerMessage, WorldRect,
 };
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 use tokio_tungstenite::tungstenite::{Bytes, Message, protocol::CloseFrame};
 
 use crate::{
+    codec::Codec,
     error::{Error, sanitize},
     limits::{MAX_SILENT_CHECKS, SILENCE_CHECK_INTERVAL, SMALL_FRAME_BYTES},
     options::Options,
@@ -52,12 +53,13 @@ pub struct Client {
 impl Client {
     /// Connects, and waits for the server's hello, for at most ten seconds.
     pub async fn connect(options: &Options) -> Result<Self, Error> {
+        let scale = options.scale()?;
         // Boxed, because a TLS handshake would make every caller's future large.
         let (socket, hello_bytes) = Box::pin(with_timeout(options, open_and_read_hello(options))).await?;
         let hello = Hello::decode(&hello_bytes)?;
         let mut silence_timer = interval_at(Instant::now() + SILENCE_CHECK_INTERVAL, SILENCE_CHECK_INTERVAL);
         silence_timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (receiver, stats) = (Receiver::new(options.decode), Stats::default());
+        let (receiver, stats) = (Receiver::new(options.decode, scale)?, Stats::default());
         let mut client = Self { socket, hello, receiver, stats, silence_timer, silent_checks: 0, defer_ack: false };
         client.handle_message(&hello_bytes)?;
         Ok(client)
@@ -188,9 +190,19 @@ impl Client {
         self.hello.role
     }
 
-    /// The codec that the server chose.
+    /// The codec that the server chose. If that is `vector`, this says [`Codec::Sprites`].
     pub fn codec(&self) -> Codec {
-        self.hello.codec
+        Codec::nearest(self.hello.codec)
+    }
+
+    /// Whether the server chose the `vector` codec, which only [`Options::vector`] asks for.
+    pub fn is_vector(&self) -> bool {
+        self.hello.codec == protocol::Codec::Vector
+    }
+
+    /// Pixels of the picture for each pixel of the world.
+    pub fn zoom(&self) -> f64 {
+        self.receiver.decoder().map_or(1.0, |decoder| decoder.camera().zoom.get())
     }
 
     /// What this connection has received so far.

@@ -19,6 +19,7 @@
 
 mod api;
 mod client;
+mod codec;
 #[cfg(feature = "desktop")]
 mod desktop;
 mod error;
@@ -29,10 +30,11 @@ mod tls;
 mod transport;
 
 pub use client::{Client, Stats};
+pub use codec::Codec;
 #[cfg(feature = "desktop")]
 #[doc(hidden)]
 pub use desktop::main;
 pub use error::Error;
 pub use options::Options;
 pub use receiver::Update;
-pub use spritecast_protocol::{Codec, DecodeError, Pixel, Pixmap, Pointer, PointerAction, Role, ViewRect, WorldRect};
+pub use spritecast_protocol::{DecodeError, Pixel, Pixmap, Pointer, PointerAction, Role, ViewRect, WorldRect};

@@ -3,13 +3,15 @@
 use std::fmt;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use spritecast_protocol::{Codec, WorldRect};
+use spritecast_protocol::{self as protocol, Fit, Scale, ScaleError, WorldRect, Zoom};
 use tokio_tungstenite::tungstenite::http::{HeaderValue, Uri};
 
-use crate::error::Error;
+use crate::{codec::Codec, error::Error};
 
 const DEFAULT_PORT: u16 = 7878;
 const WORLDS_PATH: &str = "/v1/worlds/";
+/// A server that does not know `vector` chooses among the others.
+const OFFER_VECTOR: &str = "vector,sprites,pixels";
 const URL_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',');
 
 /// Where to connect, what to watch, and as whom.
@@ -32,7 +34,10 @@ pub struct Options {
     pub(crate) follow: Option<String>,
     name: Option<String>,
     token: Option<String>,
-    pub(crate) codec: Option<Codec>,
+    /// The query parameter `codec`.
+    pub(crate) offer: &'static str,
+    /// An error here is reported by the attempt to connect.
+    scale: Result<Scale, ScaleError>,
     pub(crate) decode: bool,
 }
 
@@ -72,7 +77,8 @@ impl Options {
             follow: None,
             name: None,
             token: None,
-            codec: None,
+            offer: Codec::OFFER_ALL,
+            scale: Ok(Scale::default()),
             decode: true,
         };
         for parameters in [uri.query().unwrap_or_default(), fragment] {
@@ -94,8 +100,13 @@ impl Options {
             "name" => self.name(value),
             "token" => self.token(value),
             "codec" if value == "auto" => self,
-            "codec" => self.codec(Codec::negotiate(Some(value)).map_err(|cause| invalid(&cause))?),
-            _ => return Err(invalid(&"unknown name; use world, view, follow, name, codec or token")),
+            "codec" => match protocol::Codec::negotiate(Some(value)).map_err(|cause| invalid(&cause))? {
+                protocol::Codec::Vector => self.vector(),
+                codec => self.codec(Codec::nearest(codec)),
+            },
+            "zoom" => Self { scale: Ok(Scale::Zoom(value.parse().map_err(|cause| invalid(&cause))?)), ..self },
+            "fit" => Self { scale: Ok(Scale::Fit(value.parse().map_err(|cause| invalid(&cause))?)), ..self },
+            _ => return Err(invalid(&"unknown name; use world, view, follow, zoom, fit, name, codec or token")),
         })
     }
 
@@ -126,7 +137,29 @@ impl Options {
 
     /// Accept only this codec.
     pub fn codec(self, codec: Codec) -> Self {
-        Self { codec: Some(codec), ..self }
+        Self { offer: codec.name(), ..self }
+    }
+
+    /// Ask for the `vector` codec, with which the client draws text, shapes and turned images itself, at its own zoom.
+    /// It takes far fewer bytes for those. A server that lacks it chooses another codec.
+    pub fn vector(self) -> Self {
+        Self { offer: OFFER_VECTOR, ..self }
+    }
+
+    /// Draw the view at this many pixels of the picture for each pixel of the world, from 1/1024 to 64. Fixed screens
+    /// are not zoomed. This replaces [`Options::fit`].
+    pub fn zoom(self, zoom: f64) -> Self {
+        Self { scale: Zoom::new(zoom).map(Scale::Zoom), ..self }
+    }
+
+    /// Draw the view and the fixed screens at the largest zoom that fits this size. Without [`Options::view`] that
+    /// shows the whole world. This replaces [`Options::zoom`].
+    pub fn fit(self, width: u32, height: u32) -> Self {
+        Self { scale: Fit::new(width, height).map(Scale::Fit), ..self }
+    }
+
+    pub(crate) fn scale(&self) -> Result<Scale, Error> {
+        self.scale.clone().map_err(|cause| Error::Options(cause.to_string()))
     }
 
     /// With `false`, frames are counted and acknowledged but not decoded, and there is never a picture. One process can
@@ -157,8 +190,12 @@ impl Options {
 
     pub(crate) fn stream_url(&self) -> String {
         let scheme = if self.secure { "wss" } else { "ws" };
-        let codec = self.codec.map_or(Codec::OFFER_ALL, Codec::name);
-        let mut url = format!("{scheme}://{}{}/stream?codec={codec}", self.authority(), self.world_path());
+        let mut url = format!("{scheme}://{}{}/stream?codec={}", self.authority(), self.world_path(), self.offer);
+        match self.scale {
+            Ok(Scale::Fit(fit)) => url += &format!("&fit={fit}"),
+            Ok(Scale::Zoom(zoom)) if zoom != Zoom::ONE => url += &format!("&zoom={}", zoom.get()),
+            Ok(Scale::Zoom(_)) | Err(_) => {}
+        }
         let view = self.view.map(|view| format!("{},{},{},{}", view.x(), view.y(), view.width(), view.height()));
         for (name, value) in [("view", &view), ("follow", &self.follow), ("name", &self.name)] {
             if let Some(value) = value {

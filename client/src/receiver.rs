@@ -1,6 +1,6 @@
 //! Turns the stream's messages into updates, either by decoding frames or by only counting them.
 
-use spritecast_protocol::{DecodeError, Decoder, MessageKind, ViewerMessage};
+use spritecast_protocol::{DecodeError, Decoder, MessageKind, Scale, ViewerMessage};
 
 /// What [`Client::next`](crate::Client::next) received.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +30,13 @@ pub(crate) struct FrameCounter {
 }
 
 impl Receiver {
-    pub fn new(decode: bool) -> Self {
-        if decode { Self::Decoding(Box::new(Decoder::new())) } else { Self::Counting(FrameCounter::default()) }
+    pub fn new(decode: bool, scale: Scale) -> Result<Self, DecodeError> {
+        if !decode {
+            return Ok(Self::Counting(FrameCounter::default()));
+        }
+        let mut decoder = Box::new(Decoder::new());
+        decoder.set_scale(scale)?;
+        Ok(Self::Decoding(decoder))
     }
 
     pub fn feed(&mut self, message: &[u8]) -> Result<Option<Update>, DecodeError> {

@@ -79,6 +79,12 @@ impl<S: Copy> Rect<S> {
         self.bottom.abs_diff(self.top)
     }
 
+    /// The width and the height.
+    #[inline]
+    pub const fn size(self) -> [u32; 2] {
+        [self.width(), self.height()]
+    }
+
     /// The number of pixels.
     #[inline]
     pub const fn area(self) -> u64 {
@@ -118,6 +124,13 @@ impl<S: Copy> Rect<S> {
         }
         let (left, top) = (self.left.min(other.left), self.top.min(other.top));
         Self::from_edges(left, top, self.right.max(other.right), self.bottom.max(other.bottom))
+    }
+
+    /// The rectangle with `margin` more pixels on every side.
+    #[inline]
+    pub const fn inflated(self, margin: i32) -> Self {
+        let (left, top) = (self.left.saturating_sub(margin), self.top.saturating_sub(margin));
+        Self::from_edges(left, top, self.right.saturating_add(margin), self.bottom.saturating_add(margin))
     }
 
     /// The rectangle moved by `dx` and `dy`.

@@ -1,4 +1,4 @@
-//! Pictures, the compositor and the stream format of spritecast, shared by the server and the client.
+//! Pictures, the rasteriser, the compositor and the stream format of spritecast, shared by the server and the client.
 //!
 //! This crate is internal. Programs should use `spritecast-client`: only the items that it re-exports are a stable
 //! interface. The crate only turns values into values, and may not touch sockets, files, clocks or the engine.
@@ -8,40 +8,51 @@
 //!
 //! | module | holds |
 //! |---|---|
-//! | `limits`, `geometry`, `pixel`, `pixmap`, `image` | the stream's limits, rectangles, and pixels |
-//! | `display_list` | what one view shows at one tick |
-//! | `matching`, `damage` | which items continue from the previous list, and which tiles have changed |
-//! | `compositor` | the drawing of a display list |
+//! | `limits`, `geometry`, `pixel`, `pixmap`, `compression`, `image` | the stream's limits, rectangles, and pixels |
+//! | `zoom`, `framing` | what a viewer asks to see, and how large |
+//! | `matching`, `blit_list` | which items continue from the previous list; images at whole pixels of a picture |
+//! | `damage`, `compositor` | which tiles have changed, and the drawing of a blit list |
+//! | `display` | the display list: what one view shows at one tick, at no particular resolution |
+//! | `raster` | the rasteriser, from a display list to a blit list |
 //! | `wire` | the fields and the messages of the stream |
-//! | `image_slots` | the images that a viewer keeps, and their transfer |
-//! | `codecs` | the two encodings of a frame, `pixels` and `sprites` |
+//! | `slots` | the images and glyphs that a viewer keeps, and their transfer |
+//! | `codecs` | the three encodings of a frame: `pixels`, `sprites` and `vector` |
 //! | `stream` | the encoder and the decoder of a whole connection, with flow control |
 
+mod blit_list;
 mod codecs;
 mod compositor;
+mod compression;
 mod damage;
-mod display_list;
+pub mod display;
+mod framing;
 mod geometry;
 mod image;
-mod image_slots;
 mod limits;
 mod matching;
 mod pixel;
 mod pixmap;
+mod raster;
+mod slots;
 mod stream;
 #[cfg(test)]
 mod tests;
 mod wire;
+mod zoom;
 
-pub use compositor::{render, render_into, render_plain};
-pub use display_list::{Background, DisplayList, Item, MotionHint};
+pub use blit_list::MotionHint;
+pub use display::DisplayList;
+pub use framing::{Area, PictureTooLarge, picture_size};
 pub use geometry::{Rect, ViewRect, ViewSpace, WorldRect, WorldSpace};
-pub use image::{Image, ImageId};
+pub use image::{Image, ImageId, PackedImage};
+pub use limits::{DEFAULT_VIEW, MAX_PICTURE_PIXELS, MAX_PICTURE_SIDE, RASTER_CACHE_BYTES};
 pub use pixel::{Pixel, mul};
 pub use pixmap::{Pixmap, SizeError};
+pub use raster::{DrawError, RasterCache, Rasterizer, render_plain};
 pub use stream::decoder::{Decoder, Update};
 pub use stream::encoder::{Cursor, Encoder};
 pub use wire::error::DecodeError;
 pub use wire::hello::{Codec, Hello, Role, UnknownCodec};
 pub use wire::message::{MAX_MESSAGE_BYTES, MessageKind};
 pub use wire::viewer::{MAX_VIEWER_MESSAGE_BYTES, Pointer, PointerAction, ViewerMessage};
+pub use zoom::{Camera, Fit, Scale, ScaleClass, ScaleError, Zoom};

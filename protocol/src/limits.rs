@@ -35,3 +35,41 @@ pub(crate) const MAX_SHAPES: u64 = 65_536;
 pub(crate) const fn max_shape_pixels(area: u64) -> u64 {
     4 * area + (1 << 20)
 }
+
+/// Pixels along one side of the picture that a viewer asks for.
+pub const MAX_PICTURE_SIDE: u32 = 16_384;
+/// Pixels in the picture that a viewer asks for.
+pub const MAX_PICTURE_PIXELS: u64 = 36_000_000;
+/// The largest view of a viewer that names none.
+pub const DEFAULT_VIEW: [u32; 2] = [1920, 1080];
+/// A window shows the whole of a world that has at most this many pixels a side.
+pub(crate) const MAX_AUTO_SIDE: u32 = 4_096;
+
+/// The items of a `vector` frame. A group takes two beside its members.
+pub(crate) const MAX_VECTOR_ITEMS: u64 = 1 << 22;
+/// Groups and clips that are open at once.
+pub(crate) const MAX_GROUP_DEPTH: usize = 96;
+/// Bytes of the distinct drawings and mosaics in a `vector` frame, as an encoder counts them. A decoder allows twice
+/// as many, since it may hold equal ones more than once.
+pub(crate) const MAX_FIGURE_BYTES: u64 = 128 * MIB;
+/// Layers of one drawing.
+pub(crate) const MAX_LAYERS: u64 = 4_096;
+/// Points of one path, glyphs of one run, runs of one layer, and tiles of one mosaic.
+pub(crate) const MAX_ELEMENTS: u64 = 1 << 20;
+/// Pixels along one side of a mosaic.
+pub(crate) const MAX_MOSAIC_SIDE: u32 = 1 << 16;
+
+/// The work of drawing one frame. A pixel that is painted, sampled or blended counts as one.
+pub(crate) const MAX_DRAW_WORK: u64 = 1 << 33;
+/// The straight edges that one layer is flattened into.
+pub(crate) const MAX_EDGES: usize = 1 << 22;
+/// The rasters of one frame may take as many bytes as this many pictures, or as the cache of rasters may. Past that, what
+/// has been drawn so far is merged into one picture.
+pub(crate) const MAX_RASTER_PICTURES: usize = 3;
+/// Bytes that the run-length encoded images of a frame may add when `pixels` or `sprites` expands them. Past that, the
+/// frame is one picture.
+pub(crate) const MAX_EXPANDED_BYTES: u64 = 48 * MIB;
+/// Bytes of the pictures of all groups that are open at once.
+pub(crate) const MAX_GROUP_BYTES: usize = 1 << 30;
+/// Bytes of rasterised items that a viewer keeps for later frames.
+pub const RASTER_CACHE_BYTES: usize = 64 << 20;

@@ -41,20 +41,56 @@ impl Pixel {
     }
 
     /// The pixel with every channel multiplied by `opacity` / 255.
+    #[inline]
     pub fn faded(self, opacity: u8) -> Self {
-        Self(self.0.map(|channel| mul(channel, opacity)))
+        let products = self.to_lanes() * u64::from(opacity) + 128 * Self::LANE_ONES;
+        Self::from_lanes((products + ((products >> 8) & (255 * Self::LANE_ONES))) >> 8)
     }
 
     /// This pixel drawn on top of `below`.
+    #[inline]
     pub fn over(self, below: Self) -> Self {
-        let rest = below.faded(255 - self.alpha());
-        Self(std::array::from_fn(|channel| self.0[channel].saturating_add(rest.0[channel])))
+        let sum = self.to_lanes() + below.faded(255 - self.alpha()).to_lanes();
+        Self::from_lanes(sum | (((sum >> 8) & Self::LANE_ONES) * 255))
+    }
+
+    /// The pixel with each channel multiplied by that of `tint`.
+    #[inline]
+    pub fn tinted(self, tint: Self) -> Self {
+        Self(std::array::from_fn(|channel| mul(self.0[channel], tint.0[channel])))
+    }
+
+    /// A 1 in each lane of [`Self::to_lanes`].
+    pub(crate) const LANE_ONES: u64 = 0x0001_0001_0001_0001;
+
+    /// The four channels in the 16-bit lanes of one word, so that one multiplication serves them all.
+    #[inline(always)]
+    pub(crate) const fn to_lanes(self) -> u64 {
+        let word = u32::from_le_bytes(self.0) as u64;
+        (word | word << 24) & (255 * Self::LANE_ONES)
+    }
+
+    /// The inverse of [`Self::to_lanes`]. The high byte of each lane is ignored.
+    #[inline(always)]
+    pub(crate) const fn from_lanes(lanes: u64) -> Self {
+        let lanes = lanes & (255 * Self::LANE_ONES);
+        Self(((lanes | lanes >> 24) as u32).to_le_bytes())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn fading_and_blending_follow_the_formulas_in_every_channel() {
+        for (a, b) in (0..=255).flat_map(|a| (0..=255).map(move |b| (a, b))) {
+            let (above, below) = (Pixel([a, 255 - a, b, a]), Pixel([b, b / 3, 255 - b, 255]));
+            assert_eq!(above.faded(b).0, above.0.map(|channel| mul(channel, b)));
+            let expected = std::array::from_fn(|at| above.0[at].saturating_add(mul(below.0[at], 255 - a)));
+            assert_eq!(above.over(below), Pixel(expected));
+        }
+    }
 
     #[test]
     fn straight_alpha_loses_nothing() {

@@ -5,7 +5,8 @@ use std::{
     thread,
 };
 
-use spritecast_protocol::{Codec, MessageKind, ViewerMessage};
+use spritecast_client::Codec;
+use spritecast_protocol::{MessageKind, ViewerMessage};
 use tokio_tungstenite::tungstenite::{Bytes, Message, WebSocket, accept, client};
 
 use crate::{http::Http, wait::TIMEOUT};

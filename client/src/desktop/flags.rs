@@ -3,9 +3,10 @@
 use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use clap::{Args, CommandFactory, Parser, ValueEnum, builder::NonEmptyStringValueParser, error::ErrorKind};
-use spritecast_protocol::{Codec, WorldRect};
+use spritecast_protocol::WorldRect;
 
 use super::{layout::MAX_WINDOW_SIDE, screenshot};
+use crate::codec::Codec;
 use crate::options::{Options, parse_view};
 
 const KEYS_HELP: &str = "\
@@ -115,11 +116,11 @@ impl Flags {
         if let Some(secret) = self.token.as_ref().filter(|secret| !secret.is_empty()) {
             options = options.token(secret);
         }
-        options.codec = match self.codec {
-            None => options.codec,
-            Some(CodecChoice::Auto) => None,
-            Some(CodecChoice::Pixels) => Some(Codec::Pixels),
-            Some(CodecChoice::Sprites) => Some(Codec::Sprites),
+        options.offer = match self.codec {
+            None => options.offer,
+            Some(CodecChoice::Auto) => Codec::OFFER_ALL,
+            Some(CodecChoice::Pixels) => Codec::Pixels.name(),
+            Some(CodecChoice::Sprites) => Codec::Sprites.name(),
         };
         options
     }

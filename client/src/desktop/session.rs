@@ -5,7 +5,7 @@ use std::{future::pending, io, pin::pin, time::Duration};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
-use spritecast_protocol::{Codec, Pixmap, Role};
+use spritecast_protocol::{Pixmap, Role};
 use tokio::{
     select,
     task::JoinSet,
@@ -20,6 +20,7 @@ use super::{
 };
 use crate::{
     client::{Client, Stats},
+    codec::Codec,
     error::Error,
     options::Options,
     receiver::Update,

@@ -1,11 +1,11 @@
-//! Fills parts of a picture with a display list's background.
+//! Fills parts of a picture with a blit list's background.
 
-use crate::display_list::{Background, DisplayList};
+use crate::blit_list::{Background, BlitList};
 use crate::geometry::ViewRect;
 use crate::pixel::Pixel;
 
 /// Fills `rect` of the picture. `rect` lies inside `band`, whose pixels are `rows`.
-pub(super) fn fill(list: &DisplayList, rect: ViewRect, band: ViewRect, rows: &mut [Pixel]) {
+pub(super) fn fill(list: &BlitList, rect: ViewRect, band: ViewRect, rows: &mut [Pixel]) {
     let inside = list.world_area().intersection(rect);
     let stride = band.width() as usize;
     let span = |rect: ViewRect, y: i32| {

@@ -3,6 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use crate::pixel::Pixel;
+
 /// The most pixels in a vector.
 const MAX_LANES: usize = 16;
 
@@ -72,6 +74,24 @@ impl Block<'_> {
             blend_padded::<S, FADED>(simd, source, factor, target);
             (from, to, rows) = (from + self.source_stride, to + self.target_stride, rows - 1);
         }
+    }
+}
+
+/// Draws one colour over all of `target`.
+#[inline(always)]
+pub(super) fn blend_solid<S: Simd>(simd: S, color: Pixel, target: &mut [u32]) {
+    let (word, lanes) = (bytemuck::cast(color), S::u32s::LEN);
+    if color.is_opaque() {
+        return target.fill(word);
+    }
+    let mut at = 0;
+    while at + lanes <= target.len() {
+        over::<S, false>(simd, S::u32s::splat(simd, word), S::u16s::splat(simd, 255), &mut target[at..at + lanes]);
+        at += lanes;
+    }
+    while at < target.len() {
+        target[at] = bytemuck::cast(color.over(bytemuck::cast(target[at])));
+        at += 1;
     }
 }
 

@@ -1,19 +1,19 @@
-//! Draws the damaged part of a display list, one band of rows at a time.
+//! Draws the damaged part of a blit list, one band of rows at a time.
 
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::background;
-use super::blend::Block;
+use super::blend::{Block, blend_solid};
+use crate::blit_list::BlitList;
 use crate::damage::{BAND_HEIGHT, Damage};
-use crate::display_list::DisplayList;
 use crate::geometry::ViewRect;
-use crate::image::Image;
+use crate::image::{Image, Pixels, RunPixels, Runs};
 use crate::pixel::Pixel;
 
 /// The part of an item that lies in one band.
 ///
-/// A slice is small and self-contained, because painting a band evicts the display list from the processor's cache.
+/// A slice is small and self-contained, because painting a band evicts the blit list from the processor's cache.
 /// Every coordinate in a picture or an image fits in 16 bits.
 #[derive(Clone, Copy)]
 struct Slice {
@@ -26,16 +26,16 @@ struct Slice {
     opacity: u8,
 }
 
-/// Draws one display list. It holds the items that touch the damage, cut into a slice for each band.
+/// Draws one blit list. It holds the items that touch the damage, cut into a slice for each band.
 pub(crate) struct Painter<'a> {
     level: Level,
-    list: &'a DisplayList,
+    list: &'a BlitList,
     damage: &'a Damage,
     bands: Vec<Vec<Slice>>,
 }
 
 impl<'a> Painter<'a> {
-    pub(crate) fn new(list: &'a DisplayList, damage: &'a Damage) -> Self {
+    pub(crate) fn new(list: &'a BlitList, damage: &'a Damage) -> Self {
         let band_count = list.view.height().div_ceil(BAND_HEIGHT) as usize;
         let mut bands: Vec<_> =
             (0..band_count).map(|_| Vec::with_capacity(2 * list.items.len() / band_count)).collect();
@@ -45,7 +45,7 @@ impl<'a> Painter<'a> {
             if drawn.is_empty() || !(is_full || damage.touches(drawn)) {
                 continue;
             }
-            let stride = list.image(item).pixmap().width();
+            let stride = list.image(item).size()[0];
             let (mut top, bottom) = (drawn.y() as u32, drawn.bottom() as u32);
             while top < bottom {
                 let end = bottom.min((top / BAND_HEIGHT + 1) * BAND_HEIGHT);
@@ -106,7 +106,7 @@ fn draw_items<S: Simd>(simd: S, painter: &Painter<'_>, band: ViewRect, is_whole:
         let (image, [x, y]) = (&images[slice.image as usize], slice.corner.map(i32::from));
         for piece in painter.damage.pieces(ViewRect::new(x, y, slice.width.into(), slice.height.into())) {
             let piece = Slice {
-                from: slice.from + (piece.y() - y) as u32 * image.pixmap().width() + (piece.x() - x) as u32,
+                from: slice.from + (piece.y() - y) as u32 * image.size()[0] + (piece.x() - x) as u32,
                 corner: [piece.x() as u16, piece.y() as u16],
                 width: piece.width() as u16,
                 height: piece.height() as u8,
@@ -123,9 +123,15 @@ fn draw<S: Simd>(simd: S, slice: &Slice, image: &Image, band: ViewRect, rows: &m
     const MIN_COPIED_WIDTH: usize = 48;
 
     let to = (u32::from(slice.corner[1]) - band.y() as u32) * band.width() + u32::from(slice.corner[0]);
+    let pixmap = match image.pixels() {
+        Pixels::Dense(pixmap) => pixmap,
+        Pixels::Sparse(sparse) => {
+            return draw_runs(simd, slice, &sparse.0, image.size()[0], &mut rows[to as usize..], band.width());
+        }
+    };
     let block = Block {
-        source: &image.pixmap().words()[slice.from as usize..],
-        source_stride: image.pixmap().width(),
+        source: &pixmap.words()[slice.from as usize..],
+        source_stride: pixmap.width(),
         target: &mut rows[to as usize..],
         target_stride: band.width(),
         width: slice.width.into(),
@@ -135,5 +141,37 @@ fn draw<S: Simd>(simd: S, slice: &Slice, image: &Image, band: ViewRect, rows: &m
         255 if block.width >= MIN_COPIED_WIDTH && image.is_opaque() => block.copy(),
         255 => block.blend::<S, false>(simd, 255),
         opacity => block.blend::<S, true>(simd, opacity),
+    }
+}
+
+/// Draws a slice of a run-length encoded image of this width. `target` starts at the slice's first pixel.
+#[simd]
+#[inline(never)]
+fn draw_runs<S: Simd>(simd: S, slice: &Slice, runs: &Runs, width: u32, target: &mut [u32], stride: u32) {
+    /// A shorter run is blended one pixel at a time.
+    const MIN_VECTOR_LENGTH: usize = 6;
+
+    let (left, top) = ((slice.from % width) as usize, (slice.from / width) as usize);
+    for row in 0..usize::from(slice.height) {
+        for index in 0..runs.count(top + row) {
+            let Some((x, length, pixels)) = runs.cut(top + row, index, left, left + usize::from(slice.width)) else {
+                continue;
+            };
+            let target = &mut target[row * stride as usize + x - left..];
+            match pixels {
+                RunPixels::Solid(pixel) => blend_solid(simd, pixel.faded(slice.opacity), &mut target[..length]),
+                RunPixels::Varied(pixels) if length < MIN_VECTOR_LENGTH => {
+                    let target: &mut [Pixel] = bytemuck::cast_slice_mut(target);
+                    for at in 0..length {
+                        target[at] = pixels[at].faded(slice.opacity).over(target[at]);
+                    }
+                }
+                RunPixels::Varied(pixels) => {
+                    let source = bytemuck::cast_slice(pixels);
+                    let block = Block { source, source_stride: 0, target, target_stride: 0, width: length, height: 1 };
+                    block.blend::<S, true>(simd, slice.opacity);
+                }
+            }
+        }
     }
 }

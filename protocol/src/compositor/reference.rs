@@ -1,10 +1,10 @@
 //! The reference renderer, which defines drawing one pixel at a time.
 
-use crate::display_list::{Background, DisplayList};
+use crate::blit_list::{Background, BlitList};
 use crate::pixmap::{Pixmap, SizeError};
 
-/// Draws a whole list in the simplest way. Tests compare [`crate::render`] and the codecs with it.
-pub fn render_plain(list: &DisplayList) -> Result<Pixmap, SizeError> {
+/// Draws a whole list in the simplest way. Tests compare [`super::render`] and the codecs with it.
+pub(crate) fn render_plain(list: &BlitList) -> Result<Pixmap, SizeError> {
     let mut picture = Pixmap::new(list.view.width(), list.view.height())?;
     let world = list.world_area();
     for y in world.y()..world.bottom() {

@@ -1,8 +1,9 @@
-//! Derives damage by comparing two display lists.
+//! Derives damage by comparing two blit lists.
 
 use super::{Damage, TILE_SIZE};
-use crate::display_list::{DisplayList, Item};
+use crate::blit_list::{Blit, BlitList};
 use crate::geometry::ViewRect;
+use crate::image::{Image, Pixels};
 use crate::pixmap::Pixmap;
 
 /// An edited image is compared pixel by pixel only from this area on. A smaller one covers too few tiles to repay that.
@@ -11,7 +12,7 @@ const MIN_COMPARED_AREA: u64 = 48 * 48;
 impl Damage {
     /// Marks every tile in which the pictures of the two lists may differ. `old_indices` comes from
     /// [`crate::matching::match_items`].
-    pub(crate) fn between(old: &DisplayList, new: &DisplayList, old_indices: &[Option<u32>]) -> Self {
+    pub(crate) fn between(old: &BlitList, new: &BlitList, old_indices: &[Option<u32>]) -> Self {
         let (width, height) = (new.view.width(), new.view.height());
         if !old.has_same_view_and_background(new) {
             return Self::all(width, height);
@@ -41,14 +42,17 @@ impl Damage {
     }
 
     /// Marks what differs between two versions of one item.
-    fn mark_change(&mut self, (old, before): (&DisplayList, &Item), (new, after): (&DisplayList, &Item)) {
+    fn mark_change(&mut self, (old, before): (&BlitList, &Blit), (new, after): (&BlitList, &Blit)) {
         let (old_image, new_image) = (old.image(before), new.image(after));
         let is_in_place = before.has_same_placement(after);
         if is_in_place && old_image.id() == new_image.id() {
             return;
         }
         let (whole, drawn) = new.place(after);
-        if is_in_place && old_image.has_same_size(new_image) && drawn.area() >= MIN_COMPARED_AREA {
+        // Expanding a run-length encoded image would cost more than drawing it again.
+        let is_dense = |image: &Image| matches!(image.pixels(), Pixels::Dense(_));
+        let is_comparable = is_dense(old_image) && is_dense(new_image) && old_image.has_same_size(new_image);
+        if is_in_place && is_comparable && drawn.area() >= MIN_COMPARED_AREA {
             self.mark_differences(old_image.pixmap(), new_image.pixmap(), whole, drawn);
         } else {
             self.mark(old.place(before).1);

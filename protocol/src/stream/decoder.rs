@@ -3,21 +3,23 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::picture::redraw;
+use crate::blit_list::BlitList;
 use crate::codecs::pixels;
 use crate::codecs::sprites::SpritesDecoder;
-use crate::compositor;
-use crate::damage::Damage;
-use crate::display_list::DisplayList;
+use crate::codecs::vector::VectorDecoder;
+use crate::display::DisplayList;
 use crate::geometry::{ViewRect, WorldRect};
-use crate::image_slots::ImageStore;
 use crate::limits::MAX_BODY_BYTES;
-use crate::matching::match_items;
 use crate::pixmap::Pixmap;
+use crate::raster::{DrawError, Rasterizer};
+use crate::slots::SlotStore;
 use crate::wire::error::{DecodeError, ensure, ensure_at_most};
 use crate::wire::hello::{Codec, Hello};
-use crate::wire::message::tag;
+use crate::wire::message::{Heartbeat, ZoomedView, tag};
 use crate::wire::reader::Reader;
 use crate::wire::viewer::ViewerMessage;
+use crate::zoom::{Camera, Scale};
 
 /// The effect of one message on a [`Decoder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,16 +45,25 @@ pub struct Decoder {
     /// The start of a body that is arriving in parts.
     parts: Vec<u8>,
     is_relay: bool,
-    store: ImageStore,
+    store: SlotStore,
     sprites: SpritesDecoder,
-    /// The display list of the last `sprites` frame.
+    vector: VectorDecoder,
+    rasterizer: Rasterizer,
+    /// The scale at which `vector` frames are drawn.
+    scale: Scale,
+    /// The display list of the last `vector` frame.
     list: Option<Arc<DisplayList>>,
+    /// The blits of the last `sprites` or `vector` frame.
+    blits: Option<BlitList>,
+    /// What the last heartbeat said of a picture that the server zooms.
+    zoomed: Option<ZoomedView>,
     picture: Option<Pixmap>,
-    /// The picture's checksum, cached so that heartbeats cost nothing while the picture is unchanged.
+    /// The last frame's checksum, cached so that heartbeats cost nothing until the next.
     checksum: Option<u32>,
+    /// The view and the world's size as the last frame gave them.
     view: WorldRect,
-    dirty: Vec<ViewRect>,
     world_size: [u32; 2],
+    dirty: Vec<ViewRect>,
     tick: u64,
     paused: bool,
     frames: u64,
@@ -67,7 +78,7 @@ impl Decoder {
         Self::default()
     }
 
-    /// A decoder for a relay, which needs only [`Decoder::display_list`]. It does not draw `sprites` frames, and
+    /// A decoder for a relay, which needs only [`Decoder::display_list`]. It draws only `pixels` frames, and
     /// verifies no checksums.
     pub fn for_relay() -> Self {
         Self { is_relay: true, ..Self::default() }
@@ -84,15 +95,18 @@ impl Decoder {
             (tag::HEARTBEAT, _) => return self.heartbeat(reader),
             (tag::PART, _) => self.add_part(reader.0)?,
             (tag::FORGET, _) => self.store.forget(reader.0)?,
-            (tag::IMAGES, _) => {
+            (tag::IMAGES, codec) => {
                 let body = self.join_parts(reader.0)?;
-                self.store.receive(&body)?;
+                self.store.receive(codec.into(), &body)?;
             }
-            (tag::PIXELS, codec @ Codec::Pixels) | (tag::SPRITES, codec @ Codec::Sprites) => {
+            (tag::PIXELS, codec @ Codec::Pixels)
+            | (tag::SPRITES, codec @ Codec::Sprites)
+            | (tag::VECTOR, codec @ Codec::Vector) => {
                 let (tick, body) = (reader.uint()?, self.join_parts(reader.0)?);
                 match codec {
                     Codec::Pixels => self.pixels_frame(&body)?,
                     Codec::Sprites => self.sprites_frame(tick, &body)?,
+                    Codec::Vector => self.vector_frame(tick, &body)?,
                 }
                 (self.tick, self.checksum) = (tick, None);
                 self.frames += 1;
@@ -120,12 +134,16 @@ impl Decoder {
 
     fn heartbeat(&mut self, mut reader: Reader) -> Result<Update, DecodeError> {
         ensure(self.frames > 0, "a heartbeat comes before the first frame")?;
-        let (tick, flags, checksum) = (reader.uint()?, reader.byte()?, u32::from_le_bytes(reader.array()?));
-        (self.tick, self.paused) = (tick, flags & 1 != 0);
+        let Heartbeat { tick, paused, checksum, zoomed } = Heartbeat::read(&mut reader)?;
+        (self.tick, self.paused, self.zoomed) = (tick, paused, zoomed);
         if self.is_relay {
             return Ok(Update::Heartbeat);
         }
-        if *self.checksum.get_or_insert_with(|| self.picture.as_ref().map_or(0, Pixmap::checksum)) == checksum {
+        let own = || match &self.list {
+            Some(list) => list.checksum(),
+            None => self.picture.as_ref().map_or(0, Pixmap::checksum),
+        };
+        if *self.checksum.get_or_insert_with(own) == checksum {
             return Ok(Update::Heartbeat);
         }
         self.checksum_failures += 1;
@@ -140,25 +158,41 @@ impl Decoder {
     }
 
     fn sprites_frame(&mut self, tick: u64, body: &[u8]) -> Result<(), DecodeError> {
-        let list = Arc::new(self.sprites.decode(tick, body, &self.store)?);
+        let blits = self.sprites.decode(tick, body, &self.store)?;
+        (self.view, self.world_size) = (blits.view, blits.world_size);
+        self.show(blits)
+    }
+
+    fn vector_frame(&mut self, tick: u64, body: &[u8]) -> Result<(), DecodeError> {
+        let list = self.list.insert(Arc::new(self.vector.decode(tick, body, &self.store)?));
         (self.view, self.world_size) = (list.view, list.world_size);
-        let old = self.list.replace(list.clone());
-        if self.is_relay {
-            return Ok(());
+        self.draw_list().map(drop)
+    }
+
+    /// Draws the last `vector` frame, and returns whether there is one to draw.
+    fn draw_list(&mut self) -> Result<bool, DecodeError> {
+        let Some(list) = self.list.as_ref().filter(|_| !self.is_relay) else { return Ok(false) };
+        let blits =
+            self.rasterizer.rasterize(list, self.scale.camera(list.view), u64::MAX).map_err(|error| match error {
+                DrawError::Size(_) => DecodeError::Limit("a view's size"),
+                DrawError::Work => DecodeError::Limit("the work of drawing a frame"),
+                DrawError::Malformed => DecodeError::Malformed("its groups or its tiles are broken"),
+            })?;
+        self.show(blits).map(|()| true)
+    }
+
+    fn show(&mut self, blits: BlitList) -> Result<(), DecodeError> {
+        if !self.is_relay {
+            self.dirty = redraw(&mut self.picture, self.blits.as_ref(), &blits)?;
         }
-        let (width, height) = (list.view.width(), list.view.height());
-        let (damage, picture) = match (old, &mut self.picture) {
-            (Some(old), Some(picture)) if (picture.width(), picture.height()) == (width, height) => {
-                (Damage::between(&old, &list, &match_items(&old.items, &list.items)), picture)
-            }
-            (_, picture) => {
-                let new = Pixmap::new(width, height).map_err(|_| DecodeError::Limit("a view's size"))?;
-                (Damage::all(width, height), picture.insert(new))
-            }
-        };
-        compositor::redraw(&list, &damage, picture);
-        self.dirty = damage.rects();
+        self.blits = Some(blits);
         Ok(())
+    }
+
+    /// Sets the scale at which `vector` frames are drawn. If there is one already, it is drawn again at once, and this
+    /// returns `true`. Tell the server too, with [`ViewerMessage::Scale`], since the detail that it sends depends on it.
+    pub fn set_scale(&mut self, scale: Scale) -> Result<bool, DecodeError> {
+        if std::mem::replace(&mut self.scale, scale) == scale { Ok(false) } else { self.draw_list() }
     }
 
     /// The next message to send to the server, if any: an acknowledgement, or a request for a keyframe.
@@ -192,12 +226,25 @@ impl Decoder {
 
     /// The part of the world that the picture shows; empty before the first frame.
     pub fn view(&self) -> WorldRect {
-        self.view
+        let Some(ZoomedView { view, camera, .. }) = self.zoomed else { return self.view };
+        if camera.zoomed(view) == self.view {
+            return view;
+        }
+        let [x, y] = [self.view.x(), self.view.y()].map(|edge| (f64::from(edge) / camera.zoom.get()).round() as i32);
+        WorldRect::new(x, y, view.width(), view.height())
+    }
+
+    /// The zooms of the picture. Where the server zooms it, they are known from the heartbeat that follows a change.
+    pub fn camera(&self) -> Camera {
+        match &self.list {
+            Some(list) => self.scale.camera(list.view),
+            None => self.zoomed.map_or_else(Camera::default, |zoomed| zoomed.camera),
+        }
     }
 
     /// The world's width and height.
     pub fn world_size(&self) -> [u32; 2] {
-        self.world_size
+        self.zoomed.map_or(self.world_size, |zoomed| zoomed.world_size)
     }
 
     /// Whether the world was paused at the last heartbeat.
@@ -215,14 +262,18 @@ impl Decoder {
         self.checksum_failures
     }
 
-    /// A display list that draws the last frame's picture. A relay receives one `sprites` stream for each view, and
-    /// passes these lists to its own encoders, of either codec.
+    /// A display list that draws the last frame's picture. A relay receives one stream for each view, and passes these
+    /// lists to its own encoders, of any codec.
     pub fn display_list(&self) -> Option<Arc<DisplayList>> {
-        let flat = |picture| Arc::new(DisplayList::from_picture(self.tick, self.view, self.world_size, picture));
-        self.list.clone().or_else(|| self.picture.clone().map(flat))
+        let flat = |picture| BlitList::from_picture(self.tick, self.view, self.world_size, picture);
+        let from_blits = || match &self.blits {
+            Some(blits) => Some(DisplayList::from_blits(blits)),
+            None => self.picture.clone().map(|picture| DisplayList::from_blits(&flat(picture))),
+        };
+        self.list.clone().or_else(|| from_blits().map(Arc::new))
     }
 
-    /// The bytes of the images in the decoder's slots.
+    /// The bytes in the decoder's slots.
     pub fn image_bytes(&self) -> u64 {
         self.store.bytes()
     }

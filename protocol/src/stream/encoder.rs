@@ -5,16 +5,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 
+use super::frames::FrameEncoder;
 use super::send_window::SendWindow;
-use crate::codecs::pixels::PixelsEncoder;
-use crate::codecs::sprites::SpritesEncoder;
-use crate::display_list::DisplayList;
-use crate::image_slots::{HeldSlots, ImageCache, Uploader};
+use crate::display::DisplayList;
 use crate::limits::MAX_UNUSED_BYTES;
-use crate::pixmap::{Pixmap, SizeError};
+use crate::raster::{DrawError, RasterCache};
+use crate::slots::{HeldSlots, SlotCache, Uploader};
 use crate::wire::error::DecodeError;
 use crate::wire::hello::Codec;
-use crate::wire::message::{self, tag};
+use crate::wire::message::{self, Heartbeat, ZoomedView};
+use crate::zoom::Camera;
 
 /// How many encodings of the current frame are cached, to be shared by viewers that are equally far behind.
 const MAX_ENCODINGS: usize = 16;
@@ -32,8 +32,8 @@ const MAX_ENCODINGS: usize = 16;
 /// is far cheaper than a new one. A cursor may move to another encoder of the same codec, and then gets a keyframe.
 pub struct Encoder {
     id: u64,
-    inner: CodecEncoder,
-    cache: ImageCache,
+    inner: FrameEncoder,
+    cache: SlotCache,
     uploader: Uploader,
     tick: u64,
     paused: bool,
@@ -43,11 +43,7 @@ pub struct Encoder {
     /// The encodings of the current frame. Each is made when a viewer first needs it.
     encodings: Vec<EncodedFrame>,
     checksum: Option<u32>,
-}
-
-enum CodecEncoder {
-    Pixels(PixelsEncoder),
-    Sprites(SpritesEncoder),
+    zoomed: Option<ZoomedView>,
 }
 
 /// One encoding of the current frame.
@@ -99,49 +95,39 @@ impl Cursor {
 }
 
 impl Encoder {
-    /// An encoder with no frame yet.
-    pub fn new(codec: Codec) -> Self {
-        Self::with_unused_limit(codec, MAX_UNUSED_BYTES)
+    /// An encoder with no frame yet. What it rasterises goes into `rasters`.
+    pub fn new(codec: Codec, rasters: RasterCache) -> Self {
+        Self::with_unused_limit(codec, rasters, MAX_UNUSED_BYTES)
     }
 
     /// An encoder whose viewers keep at most `unused_limit` bytes of images that are not in use.
-    pub(crate) fn with_unused_limit(codec: Codec, unused_limit: u64) -> Self {
+    pub(crate) fn with_unused_limit(codec: Codec, rasters: RasterCache, unused_limit: u64) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let inner = match codec {
-            Codec::Pixels => CodecEncoder::Pixels(PixelsEncoder::default()),
-            Codec::Sprites => CodecEncoder::Sprites(SpritesEncoder::default()),
-        };
-        let cache = ImageCache::new(unused_limit);
+        let cache = SlotCache::new(unused_limit);
         Self {
             id,
-            inner,
+            inner: FrameEncoder::new(codec, rasters),
             cache,
-            uploader: Uploader::default(),
+            uploader: Uploader::new(codec.into()),
             tick: 0,
             paused: false,
             frames: 0,
             heartbeats: 0,
             encodings: Vec::new(),
             checksum: None,
+            zoomed: None,
         }
     }
 
     /// The codec that the encoder writes.
     pub fn codec(&self) -> Codec {
-        match self.inner {
-            CodecEncoder::Pixels(_) => Codec::Pixels,
-            CodecEncoder::Sprites(_) => Codec::Sprites,
-        }
+        self.inner.codec()
     }
 
     /// About how many bytes the encoder holds, apart from the display lists and their images.
     pub fn memory(&self) -> usize {
-        let inner = match &self.inner {
-            CodecEncoder::Pixels(pixels) => pixels.memory(),
-            CodecEncoder::Sprites(sprites) => sprites.memory(),
-        };
-        inner
+        self.inner.memory()
             + self.cache.memory()
             + self.uploader.memory()
             + self.encodings.iter().map(|encoding| 2 * encoding.body.len()).sum::<usize>()
@@ -149,12 +135,15 @@ impl Encoder {
 
     /// Advances the stream to `list`, and returns whether that made a new frame. A caller that is short of time may
     /// skip lists.
-    pub fn encode(&mut self, list: &Arc<DisplayList>) -> Result<bool, SizeError> {
-        Pixmap::check_size(list.view.width(), list.view.height())?;
-        let is_frame = match &mut self.inner {
-            CodecEncoder::Pixels(pixels) => pixels.encode(list, &mut self.cache)?,
-            CodecEncoder::Sprites(sprites) => sprites.encode(list, &mut self.cache)?,
-        };
+    ///
+    /// `pixels` and `sprites` draw the list with `camera`. `vector` does so only if a viewer could not hold the list.
+    pub fn encode(&mut self, list: &Arc<DisplayList>, camera: Camera) -> Result<bool, DrawError> {
+        let is_frame = self.inner.encode(list, camera, &mut self.cache)?;
+        let is_zoomed = self.codec() != Codec::Vector && camera != Camera::default();
+        let zoomed = is_zoomed.then_some(ZoomedView { view: list.view, world_size: list.world_size, camera });
+        // Viewers can work out where a zoomed view has moved to, but need a heartbeat for any other change of it.
+        let shape = |zoomed: Option<ZoomedView>| zoomed.map(|it| (it.view.size(), it.world_size, it.camera));
+        self.heartbeats += u64::from(shape(std::mem::replace(&mut self.zoomed, zoomed)) != shape(zoomed));
         self.tick = list.tick;
         if is_frame {
             self.frames += 1;
@@ -197,11 +186,8 @@ impl Encoder {
             cursor.frame = self.frames;
         }
         if cursor.heartbeat.replace(self.heartbeats) != Some(self.heartbeats) {
-            let checksum = *self.checksum.get_or_insert_with(|| match &self.inner {
-                CodecEncoder::Pixels(pixels) => pixels.checksum(),
-                CodecEncoder::Sprites(sprites) => sprites.checksum(),
-            });
-            messages.push(message::heartbeat(self.tick, self.paused, checksum));
+            let checksum = *self.checksum.get_or_insert_with(|| self.inner.checksum());
+            messages.push(Heartbeat { tick: self.tick, paused: self.paused, checksum, zoomed: self.zoomed }.encode());
         }
         messages
     }
@@ -210,7 +196,7 @@ impl Encoder {
     fn frame_messages(&mut self, since: u64) -> Vec<Bytes> {
         let delta = (since > 0).then(|| self.encoding(Some(self.frames - since))).flatten();
         let Some(index) = delta.or_else(|| self.encoding(None)) else { return Vec::new() };
-        let tag = if self.codec() == Codec::Pixels { tag::PIXELS } else { tag::SPRITES };
+        let tag = self.inner.tag();
         let encoding = &mut self.encodings[index];
         // A viewer that joins an unchanging world is told the current tick, not the tick of the last change.
         if encoding.messages.is_empty() || encoding.tick != self.tick {
@@ -225,12 +211,7 @@ impl Encoder {
         if let Some(index) = self.encodings.iter().position(|encoding| encoding.behind == behind) {
             return Some(index);
         }
-        let body = match (&self.inner, behind) {
-            (CodecEncoder::Pixels(pixels), Some(behind)) => pixels.delta_body(behind)?,
-            (CodecEncoder::Sprites(sprites), Some(behind)) => sprites.delta_body(behind)?,
-            (CodecEncoder::Pixels(pixels), None) => pixels.keyframe_body(),
-            (CodecEncoder::Sprites(sprites), None) => sprites.keyframe_body(),
-        };
+        let body = self.inner.body(behind, &self.cache)?;
         self.encodings.truncate(MAX_ENCODINGS - 1);
         self.encodings.push(EncodedFrame { behind, body, tick: self.tick, messages: Vec::new() });
         Some(self.encodings.len() - 1)

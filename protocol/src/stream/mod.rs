@@ -2,4 +2,6 @@
 
 pub(crate) mod decoder;
 pub(crate) mod encoder;
+mod frames;
+mod picture;
 mod send_window;

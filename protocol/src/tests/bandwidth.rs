@@ -3,13 +3,13 @@
 
 use super::CODECS;
 use super::scene::{Scene, blob, image, noise, stroked};
-use super::viewer::Viewer;
+use super::viewer::{Viewer, encoder};
+use crate::blit_list::Background;
 use crate::compositor::render;
-use crate::display_list::Background;
 use crate::geometry::WorldRect;
 use crate::pixel::Pixel;
-use crate::stream::encoder::Encoder;
 use crate::wire::hello::Codec;
+use crate::zoom::Camera;
 
 fn swarm(count: usize) -> Scene {
     let mut scene = Scene::new(11, 1280, 720);
@@ -19,18 +19,18 @@ fn swarm(count: usize) -> Scene {
 
 /// Runs `ticks` ticks to warm up, and returns the mean bytes per tick over as many again.
 fn bytes_per_tick(codec: Codec, scene: &mut Scene, ticks: usize, mut change: impl FnMut(&mut Scene)) -> usize {
-    let (mut encoder, mut viewer) = (Encoder::new(codec), Viewer::new(codec));
+    let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
     let mut total = 0;
     for tick in 0..2 * ticks {
         scene.advance();
         change(scene);
-        encoder.encode(&scene.list()).unwrap();
+        encoder.encode(&scene.list(), Camera::default()).unwrap();
         if tick % 60 == 0 {
             encoder.heartbeat(scene.tick, false);
         }
         total += viewer.catch_up(&mut encoder) * usize::from(tick >= ticks);
     }
-    assert!(viewer.decoder.picture() == Some(&render(&scene.list()).unwrap()));
+    assert!(viewer.decoder.picture() == Some(&render(&scene.blits()).unwrap()));
     total / ticks
 }
 
@@ -152,30 +152,30 @@ fn a_viewer_that_skipped_pays_for_what_it_missed_and_no_more() {
         let canvas = noise(&mut scene.rng, 200, 200);
         scene.objects[0].image = canvas;
         scene.objects[..999].iter_mut().for_each(|object| object.velocity = [0.0; 2]);
-        let (mut encoder, mut viewer) = (Encoder::new(codec), Viewer::new(codec));
+        let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
         for tick in 0..30 {
             scene.advance();
             if tick == 20 && codec == Codec::Sprites {
                 scene.objects[0].image = stroked(&mut scene.rng, &scene.objects[0].image);
             }
-            encoder.encode(&scene.list()).unwrap();
+            encoder.encode(&scene.list(), Camera::default()).unwrap();
             viewer.receive(&mut encoder);
         }
         assert_under(viewer.catch_up(&mut encoder), limit);
-        assert!(viewer.decoder.picture() == Some(&render(&scene.list()).unwrap()));
+        assert!(viewer.decoder.picture() == Some(&render(&scene.blits()).unwrap()));
     }
 }
 
 #[test]
 fn a_pixels_viewer_far_behind_a_crowd_still_copies_from_its_own_picture() {
     let mut scene = swarm(1000);
-    let (mut encoder, mut viewer) = (Encoder::new(Codec::Pixels), Viewer::new(Codec::Pixels));
+    let (mut encoder, mut viewer) = (encoder(Codec::Pixels), Viewer::new(Codec::Pixels));
     for _ in 0..60 {
         scene.advance();
-        encoder.encode(&scene.list()).unwrap();
+        encoder.encode(&scene.list(), Camera::default()).unwrap();
         viewer.receive(&mut encoder);
     }
     assert_under(viewer.catch_up(&mut encoder), 6000);
     assert!(viewer.cursor.skipped_frames() > 40);
-    assert!(viewer.decoder.picture() == Some(&render(&scene.list()).unwrap()));
+    assert!(viewer.decoder.picture() == Some(&render(&scene.blits()).unwrap()));
 }

@@ -3,9 +3,9 @@
 use fearless_simd::{Level, Simd};
 
 use super::scene::{Scene, image};
+use crate::blit_list::{Background, Blit, BlitList};
 use crate::compositor::{Painter, checksum, render, render_plain};
 use crate::damage::Damage;
-use crate::display_list::{Background, DisplayList, Item};
 use crate::geometry::WorldRect;
 use crate::pixel::Pixel;
 
@@ -19,7 +19,7 @@ fn levels() -> Vec<Level> {
     [Some(best), Some(Level::baseline())].into_iter().chain(older).flatten().collect()
 }
 
-fn assert_matches_reference(list: &DisplayList) {
+fn assert_matches_reference(list: &BlitList) {
     let reference = render_plain(list).unwrap();
     let damage = Damage::all(reference.width(), reference.height());
     for level in levels() {
@@ -37,7 +37,7 @@ fn random_scenes_are_the_same_with_every_instruction_set() {
         let mut scene = Scene::random(seed);
         for _ in 0..20 {
             scene.random_step();
-            assert_matches_reference(&scene.list());
+            assert_matches_reference(&scene.blits());
         }
     }
 }
@@ -50,7 +50,7 @@ fn every_alpha_over_every_value_rounds_as_the_formula_does() {
     (object.position, object.image) = ([0.0; 2], image(256, 256, |x, y| Pixel([0, y as u8, x as u8, y as u8])));
     for opacity in [255, 254, 128, 127, 3] {
         scene.objects[0].opacity = opacity;
-        assert_matches_reference(&scene.list());
+        assert_matches_reference(&scene.blits());
     }
 }
 
@@ -59,11 +59,11 @@ fn the_ends_of_the_coordinates_do_not_overflow() {
     for corner in [i32::MIN, i32::MAX - 40] {
         let mut scene = Scene::random(1);
         (scene.view, scene.world_size) = (WorldRect::new(corner, corner, 40, 40), [u32::MAX; 2]);
-        let mut list = DisplayList::clone(&scene.list());
+        let mut list = scene.blits();
         let image = list.images.len() as u32;
         list.images.push(scene.shared_images[0].clone());
         for at in [i32::MIN, i32::MAX - 5, i32::MAX, corner] {
-            list.items.push(Item { fixed: false, ..Item::fixed(image, [at, at]) });
+            list.items.push(Blit { fixed: false, ..Blit::fixed(image, [at, at]) });
         }
         assert_matches_reference(&list);
     }

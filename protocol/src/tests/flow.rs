@@ -3,15 +3,15 @@
 
 use super::CODECS;
 use super::scene::{Scene, noise};
-use super::viewer::Viewer;
+use super::viewer::{Viewer, encoder};
+use crate::blit_list::Background;
 use crate::compositor::render_plain;
-use crate::display_list::Background;
 use crate::pixel::Pixel;
 use crate::stream::decoder::Update;
-use crate::stream::encoder::Encoder;
 use crate::wire::hello::Codec;
 use crate::wire::message::MessageKind;
 use crate::wire::viewer::ViewerMessage;
+use crate::zoom::Camera;
 
 fn moving_scene(seed: u64) -> Scene {
     let mut scene = Scene::new(seed, 320, 200);
@@ -26,8 +26,8 @@ fn a_huge_frame_comes_in_parts_and_shows_only_when_whole() {
     let object = scene.spawn();
     (object.image, object.position) = (photograph, [0.0; 2]);
     for codec in CODECS {
-        let (mut encoder, mut viewer) = (Encoder::new(codec), Viewer::new(codec));
-        encoder.encode(&scene.list()).unwrap();
+        let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
+        encoder.encode(&scene.list(), Camera::default()).unwrap();
         let messages = encoder.poll(&mut viewer.cursor);
         assert!(messages.len() > 5 && messages.iter().all(|message| message.len() < 1_000_000));
         let last = messages.iter().position(|message| MessageKind::of(message) == Ok(MessageKind::Frame { tick: 0 }));
@@ -35,7 +35,7 @@ fn a_huge_frame_comes_in_parts_and_shows_only_when_whole() {
             viewer.decoder.feed(message).unwrap();
             assert_eq!(viewer.decoder.picture().is_some(), index >= last.unwrap());
         }
-        assert!(viewer.decoder.picture() == Some(&render_plain(&scene.list()).unwrap()));
+        assert!(viewer.decoder.picture() == Some(&render_plain(&scene.blits()).unwrap()));
     }
 }
 
@@ -46,12 +46,12 @@ fn a_tick_that_changes_nothing_sends_nothing_but_the_heartbeat() {
         for object in &mut scene.objects {
             (object.position, object.velocity) = (object.position.map(f64::floor), [0.01, 0.0]);
         }
-        let (mut encoder, mut viewer) = (Encoder::new(codec), Viewer::new(codec));
-        encoder.encode(&scene.list()).unwrap();
+        let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
+        encoder.encode(&scene.list(), Camera::default()).unwrap();
         viewer.catch_up(&mut encoder);
         for _ in 0..50 {
             scene.advance();
-            assert_eq!(encoder.encode(&scene.list()), Ok(false));
+            assert_eq!(encoder.encode(&scene.list(), Camera::default()), Ok(false));
             assert_eq!(viewer.catch_up(&mut encoder), 0);
         }
         encoder.heartbeat(50, true);
@@ -71,12 +71,12 @@ fn the_checksum_catches_a_corrupted_frame_and_a_refresh_repairs_it() {
         for bit in 0..120 {
             let mut scene = moving_scene(3);
             scene.background = Background::Color(Pixel([9, 9, 9, 255]));
-            let (mut encoder, mut viewer) = (Encoder::new(codec), Viewer::new(codec));
-            encoder.encode(&scene.list()).unwrap();
+            let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
+            encoder.encode(&scene.list(), Camera::default()).unwrap();
             viewer.catch_up(&mut encoder);
             scene.spawn().position = [100.0; 2];
             scene.advance();
-            encoder.encode(&scene.list()).unwrap();
+            encoder.encode(&scene.list(), Camera::default()).unwrap();
             let mut messages = encoder.poll(&mut viewer.cursor);
             let mut patch = messages.pop().unwrap().to_vec();
             messages.iter().for_each(|message| _ = viewer.decoder.feed(message).unwrap());
@@ -85,7 +85,7 @@ fn the_checksum_catches_a_corrupted_frame_and_a_refresh_repairs_it() {
             if viewer.decoder.feed(&patch).is_err() {
                 continue;
             }
-            let expected = render_plain(&scene.list()).unwrap();
+            let expected = render_plain(&scene.blits()).unwrap();
             let is_wrong = viewer.decoder.picture() != Some(&expected);
             encoder.heartbeat(scene.tick, false);
             let update = viewer.decoder.feed(&encoder.poll(&mut viewer.cursor)[0]);
@@ -102,16 +102,16 @@ fn the_checksum_catches_a_corrupted_frame_and_a_refresh_repairs_it() {
 fn a_stalled_viewer_is_sent_little_and_then_skips_to_the_present() {
     for codec in CODECS {
         let mut scene = moving_scene(4);
-        let (mut encoder, mut viewer) = (Encoder::new(codec), Viewer::new(codec));
+        let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
         for _ in 0..400 {
             scene.advance();
-            encoder.encode(&scene.list()).unwrap();
+            encoder.encode(&scene.list(), Camera::default()).unwrap();
             viewer.receive(&mut encoder);
         }
         assert_eq!(viewer.decoder.frames(), 8);
         viewer.catch_up(&mut encoder);
         assert_eq!((viewer.decoder.frames(), viewer.decoder.tick(), viewer.cursor.skipped_frames()), (9, 400, 391));
-        assert!(viewer.decoder.picture() == Some(&render_plain(&scene.list()).unwrap()));
+        assert!(viewer.decoder.picture() == Some(&render_plain(&scene.blits()).unwrap()));
     }
 }
 
@@ -119,11 +119,11 @@ fn a_stalled_viewer_is_sent_little_and_then_skips_to_the_present() {
 fn viewers_of_one_view_share_their_bytes() {
     for codec in CODECS {
         let mut scene = moving_scene(5);
-        let mut encoder = Encoder::new(codec);
+        let mut encoder = encoder(codec);
         let mut viewers = [Viewer::new(codec), Viewer::new(codec)];
         for _ in 0..5 {
             scene.advance();
-            encoder.encode(&scene.list()).unwrap();
+            encoder.encode(&scene.list(), Camera::default()).unwrap();
             viewers.iter_mut().for_each(|viewer| _ = viewer.catch_up(&mut encoder));
         }
         let shared = viewers[0].log.iter().zip(&viewers[1].log).filter(|(a, b)| a.as_ptr() == b.as_ptr()).count();

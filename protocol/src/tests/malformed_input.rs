@@ -5,10 +5,12 @@ use bytes::Bytes;
 use fastrand::Rng;
 
 use super::CODECS;
+use super::art::Art;
 use super::scene::Scene;
 use super::viewer::Viewer;
 use crate::geometry::WorldRect;
 use crate::limits::{MAX_BODY_BYTES, MAX_SLOT_BYTES};
+use crate::raster::RasterCache;
 use crate::stream::decoder::Decoder;
 use crate::stream::encoder::Encoder;
 use crate::wire::bits::BitWriter;
@@ -19,13 +21,16 @@ use crate::wire::packed;
 use crate::wire::reader::Reader;
 use crate::wire::viewer::ViewerMessage;
 use crate::wire::writer::Writer;
+use crate::zoom::{Camera, Fit, Scale, Zoom};
 
 fn record(codec: Codec, seed: u64) -> Vec<Bytes> {
-    let mut scene = Scene::random(seed);
-    let (mut encoder, mut viewer) = (Encoder::with_unused_limit(codec, 10_000), Viewer::new(codec));
+    let (mut scene, mut art) = (Scene::random(seed), Art::new(seed));
+    let (mut encoder, mut viewer) =
+        (Encoder::with_unused_limit(codec, RasterCache::new(0), 10_000), Viewer::new(codec));
     for _ in 0..10 {
         scene.random_step();
-        encoder.encode(&scene.list()).unwrap();
+        art.random_step();
+        encoder.encode(&if codec == Codec::Vector { art.list() } else { scene.list() }, Camera::default()).unwrap();
         viewer.catch_up(&mut encoder);
     }
     viewer.log
@@ -98,7 +103,10 @@ fn mutated_streams_never_panic() {
 fn mutated_viewer_messages_never_panic() {
     let mut rng = Rng::with_seed(2);
     let key = ViewerMessage::Key { down: true, code: "KeyA".into() };
-    for message in [ViewerMessage::Ack(300), ViewerMessage::View(WorldRect::new(-5, 9, 640, 480)), key] {
+    let view = WorldRect::new(-5, 9, 640, 480);
+    let [zoom, fit] = [Scale::Zoom(Zoom::MAX), Scale::Fit(Fit::new(1_280, 720).unwrap())];
+    let scales = [ViewerMessage::Scale(zoom, None), ViewerMessage::Scale(fit, Some(view))];
+    for message in [ViewerMessage::Ack(300), ViewerMessage::View(view), key].into_iter().chain(scales) {
         assert_eq!(ViewerMessage::decode(&message.encode()).as_ref(), Ok(&message));
         for _ in 0..2000 {
             let mut bytes = message.encode().to_vec();

@@ -1,4 +1,4 @@
-//! Through either codec, and however viewers stall or rejoin, a viewer's picture equals that of the reference renderer.
+//! Through every codec, and however viewers stall or rejoin, a viewer's picture equals that of the reference renderer.
 
 use std::sync::Arc;
 
@@ -6,15 +6,18 @@ use fastrand::Rng;
 
 use super::CODECS;
 use super::scene::{Scene, image};
-use super::viewer::Viewer;
+use super::viewer::{Viewer, encoder};
+use crate::blit_list::Blit;
 use crate::compositor::render_plain;
-use crate::display_list::{DisplayList, Item};
+use crate::display::DisplayList;
 use crate::limits::{MAX_LIVE_SLOTS, MAX_UNUSED_BYTES};
 use crate::pixel::Pixel;
 use crate::pixmap::Pixmap;
+use crate::raster::RasterCache;
 use crate::stream::decoder::Decoder;
 use crate::stream::encoder::Encoder;
 use crate::wire::hello::Codec;
+use crate::zoom::Camera;
 
 /// Receives what is due. If that is a frame, its picture must equal `expected`, and differ from the previous picture
 /// only inside the dirty rectangles.
@@ -40,18 +43,18 @@ fn check(viewer: &mut Viewer, encoder: &mut Encoder, expected: &Pixmap, context:
 fn run(codec: Codec, seed: u64) {
     let (mut scene, mut rng) = (Scene::random(seed), Rng::with_seed(!seed));
     let unused_limit = [MAX_UNUSED_BYTES, 20_000, 0][seed as usize % 3];
-    let mut encoder = Encoder::with_unused_limit(codec, unused_limit);
+    let mut encoder = Encoder::with_unused_limit(codec, RasterCache::new(0), unused_limit);
     // Each viewer is paired with the round until which it is stalled. The first viewer never stalls.
     let mut viewers: Vec<_> = (0..4).map(|_| (Viewer::new(codec), 0)).collect();
     for round in 0..200 {
         let context = format!("{codec:?}, seed {seed}, round {round}");
         scene.random_step();
         let list = scene.list();
-        let expected = render_plain(&list).unwrap();
+        let expected = render_plain(&scene.blits()).unwrap();
         if rng.u8(..150) == 0 {
-            encoder = Encoder::with_unused_limit(codec, unused_limit);
+            encoder = Encoder::with_unused_limit(codec, RasterCache::new(0), unused_limit);
         }
-        encoder.encode(&list).unwrap();
+        encoder.encode(&list, Camera::default()).unwrap();
         if rng.u8(..5) == 0 {
             encoder.heartbeat(list.tick, false);
         }
@@ -71,7 +74,7 @@ fn run(codec: Codec, seed: u64) {
             check(viewer, &mut encoder, &expected, &context);
             assert!(is_stalled || viewer.decoder.picture() == Some(&expected), "not up to date: {context}");
         }
-        let live: u64 = list.images.iter().chain(list.background.image()).map(|image| image.bytes()).sum();
+        let live = list.image_bytes();
         assert!(codec == Codec::Pixels || viewers[0].0.decoder.image_bytes() <= live + unused_limit, "{context}");
     }
 }
@@ -87,21 +90,26 @@ fn sprites_viewers_see_the_right_picture() {
 }
 
 #[test]
-fn a_relay_passes_the_picture_on_in_either_codec() {
+fn vector_viewers_see_the_right_picture() {
+    (0..24).for_each(|seed| run(Codec::Vector, seed));
+}
+
+#[test]
+fn a_relay_passes_the_picture_on_in_any_codec() {
     for (upstream, downstream) in CODECS.into_iter().flat_map(|upstream| CODECS.map(|other| (upstream, other))) {
         let mut scene = Scene::random(7);
-        let (mut owner, mut relay) = (Encoder::new(upstream), Encoder::new(downstream));
+        let (mut owner, mut relay) = (encoder(upstream), encoder(downstream));
         let (mut subscriber, mut viewer) = (Viewer::with(upstream, Decoder::for_relay()), Viewer::new(downstream));
         for _ in 0..150 {
             scene.random_step();
             let list = scene.list();
-            owner.encode(&list).unwrap();
+            owner.encode(&list, Camera::default()).unwrap();
             owner.heartbeat(list.tick, false);
             subscriber.catch_up(&mut owner);
-            relay.encode(&subscriber.decoder.display_list().unwrap()).unwrap();
+            relay.encode(&subscriber.decoder.display_list().unwrap(), Camera::default()).unwrap();
             relay.heartbeat(subscriber.decoder.tick(), false);
             viewer.catch_up(&mut relay);
-            assert!(viewer.decoder.picture() == Some(&render_plain(&list).unwrap()));
+            assert!(viewer.decoder.picture() == Some(&render_plain(&scene.blits()).unwrap()));
             assert_eq!((viewer.decoder.tick(), viewer.decoder.view()), (list.tick, list.view));
         }
         assert_eq!(subscriber.decoder.picture().is_some(), upstream == Codec::Pixels);
@@ -110,17 +118,17 @@ fn a_relay_passes_the_picture_on_in_either_codec() {
 
 #[test]
 fn a_scene_with_more_images_than_slots_still_arrives() {
-    let mut list = DisplayList::clone(&Scene::new(0, 300, 300).list());
+    let mut list = Scene::new(0, 300, 300).blits();
     for index in 0..MAX_LIVE_SLOTS as u32 + 20_000 {
         list.images.push(image(1, 1, |_, _| Pixel((index | 0xff << 24).to_le_bytes())));
-        list.items.push(Item { key: index.into(), ..Item::fixed(index, [index as i32 % 300, index as i32 / 300]) });
+        list.items.push(Blit { key: index.into(), ..Blit::fixed(index, [index as i32 % 300, index as i32 / 300]) });
     }
     for codec in CODECS {
-        let (mut encoder, mut viewer, mut list) = (Encoder::new(codec), Viewer::new(codec), list.clone());
+        let (mut encoder, mut viewer, mut list) = (encoder(codec), Viewer::new(codec), list.clone());
         for kept in [list.items.len(), list.items.len() - 1, MAX_LIVE_SLOTS as usize - 1, 10] {
             list.items.truncate(kept);
             list.images.truncate(kept);
-            encoder.encode(&Arc::new(list.clone())).unwrap();
+            encoder.encode(&Arc::new(DisplayList::from_blits(&list)), Camera::default()).unwrap();
             viewer.catch_up(&mut encoder);
             assert!(viewer.decoder.picture() == Some(&render_plain(&list).unwrap()));
         }

@@ -1,10 +1,11 @@
-//! Seeded scenes that stand in for a world, and make display lists for the tests.
+//! Seeded scenes that stand in for a world, and make lists of plain images for the tests.
 
 use std::sync::Arc;
 
 use fastrand::Rng;
 
-use crate::display_list::{Background, DisplayList, Item, MotionHint};
+use crate::blit_list::{Background, Blit, BlitList, MotionHint};
+use crate::display::DisplayList;
 use crate::geometry::WorldRect;
 use crate::image::Image;
 use crate::pixel::Pixel;
@@ -112,9 +113,13 @@ impl Scene {
     }
 
     pub(super) fn list(&self) -> Arc<DisplayList> {
+        Arc::new(DisplayList::from_blits(&self.blits()))
+    }
+
+    pub(super) fn blits(&self) -> BlitList {
         let Self { tick, view, world_size, .. } = *self;
         let background = self.background.clone();
-        let mut list = DisplayList { tick, view, world_size, background, images: Vec::new(), items: Vec::new() };
+        let mut list = BlitList { tick, view, world_size, background, images: Vec::new(), items: Vec::new() };
         for &Object { key, ref image, position, velocity, clip, opacity, fixed } in &self.objects {
             let index = list.images.iter().position(|known| Arc::ptr_eq(known, image)).unwrap_or(list.images.len());
             if index == list.images.len() {
@@ -125,12 +130,12 @@ impl Scene {
                 velocity: (velocity[axis] * 65536.0).round() as i32,
             });
             let position = position.map(|axis| axis.floor() as i32);
-            let item = Item { key, image: index as u32, position, motion, clip, opacity, fixed };
+            let item = Blit { key, image: index as u32, position, motion, clip, opacity, fixed };
             if !list.place(&item).1.is_empty() {
                 list.items.push(item);
             }
         }
-        Arc::new(list)
+        list
     }
 
     /// A small scene with objects and settings of every kind.

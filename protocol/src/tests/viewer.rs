@@ -2,11 +2,16 @@
 
 use bytes::Bytes;
 
+use crate::raster::RasterCache;
 use crate::stream::decoder::{Decoder, Update};
 use crate::stream::encoder::{Cursor, Encoder};
 use crate::wire::hello::{Codec, Hello, Role};
 use crate::wire::message::MAX_MESSAGE_BYTES;
 use crate::wire::viewer::ViewerMessage;
+
+pub(super) fn encoder(codec: Codec) -> Encoder {
+    Encoder::new(codec, RasterCache::new(1 << 20))
+}
 
 pub(super) struct Viewer {
     pub(super) cursor: Cursor,

@@ -1,5 +1,7 @@
 //! Reads and writes bit fields and Exp-Golomb codes, most significant bit first.
 
+use std::ops::Range;
+
 use super::error::{DecodeError, ensure};
 use super::reader::{OUT_OF_RANGE, TRUNCATED, zigzag_decode};
 use super::writer::zigzag_encode;
@@ -42,6 +44,24 @@ impl BitWriter {
     #[inline]
     pub(crate) fn signed(&mut self, value: i32, order: u32) {
         self.unsigned(zigzag_encode(value), order);
+    }
+
+    /// Writes how each value differs from the old one.
+    pub(crate) fn differences<const N: usize>(&mut self, values: [i32; N], old: [i32; N], order: u32) {
+        values.into_iter().zip(old).for_each(|(value, old)| self.signed(value.wrapping_sub(old), order));
+    }
+
+    /// Appends some bits of what another writer has finished.
+    pub(crate) fn copy(&mut self, bytes: &[u8], bits: Range<usize>) {
+        for position in bits.clone().step_by(32) {
+            let count = (bits.end - position).min(32) as u32;
+            self.bits(BitReader { bytes, position }.peek() >> (64 - count), count);
+        }
+    }
+
+    /// The number of bits written.
+    pub(crate) fn len(&self) -> usize {
+        8 * self.bytes.len() + self.pending as usize
     }
 
     /// Pads with zeros to a whole byte, and returns the bytes.
@@ -108,6 +128,18 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub(crate) fn signed(&mut self, order: u32) -> Result<i32, DecodeError> {
         self.unsigned(order).map(zigzag_decode)
+    }
+
+    /// Reads what [`BitWriter::differences`] wrote, and returns the values.
+    pub(crate) fn differences<const N: usize>(
+        &mut self,
+        mut old: [i32; N],
+        order: u32,
+    ) -> Result<[i32; N], DecodeError> {
+        for value in &mut old {
+            *value = value.wrapping_add(self.signed(order)?);
+        }
+        Ok(old)
     }
 
     pub(crate) fn skip_padding(&mut self) -> Result<(), DecodeError> {

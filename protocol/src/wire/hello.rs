@@ -9,38 +9,40 @@ use super::writer::Writer;
 
 const MAGIC: &[u8] = b"\0spritecast";
 
-/// How pictures are sent. Both codecs are lossless.
+/// How pictures are sent. Every codec is lossless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Codec {
     /// Sends the pixels that changed, many of them as copies from the previous picture.
     Pixels,
     /// Sends each image once, and then only where the images are.
     Sprites,
+    /// Sends each image and glyph once, and then what to draw with them, at no particular size.
+    Vector,
 }
 
 /// The client has offered no codec that this release knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown codec: use \"auto\", \"pixels\" or \"sprites\"")]
+#[error("unknown codec: use \"auto\", \"pixels\", \"sprites\" or \"vector\"")]
 pub struct UnknownCodec;
 
 impl Codec {
-    /// The value of the query parameter `codec` with which a client accepts every codec.
-    pub const OFFER_ALL: &str = "sprites,pixels";
-
     /// The codec's name in queries, flags and statistics.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Pixels => "pixels",
             Self::Sprites => "sprites",
+            Self::Vector => "vector",
         }
     }
 
     /// Chooses a codec from the query parameter `codec`, a comma-separated list: the first name that is known wins. A
-    /// client that makes no offer gets `pixels`, which every client knows.
+    /// client that makes no offer gets `pixels`, which every client knows. `auto` means `sprites`, because
+    /// clients that know no other may send it.
     pub fn negotiate(offer: Option<&str>) -> Result<Self, UnknownCodec> {
         let known = |name| match name {
             "pixels" => Some(Self::Pixels),
             "sprites" | "auto" => Some(Self::Sprites),
+            "vector" => Some(Self::Vector),
             _ => None,
         };
         offer.map_or(Some(Self::Pixels), |offer| offer.split(',').find_map(known)).ok_or(UnknownCodec)
@@ -87,7 +89,9 @@ impl Hello {
         }
         let [codec, role] = reader.array()?.map(usize::from);
         Ok(Self {
-            codec: *[Codec::Pixels, Codec::Sprites].get(codec).ok_or(DecodeError::Malformed("unknown codec"))?,
+            codec: *[Codec::Pixels, Codec::Sprites, Codec::Vector]
+                .get(codec)
+                .ok_or(DecodeError::Malformed("unknown codec"))?,
             role: *[Role::View, Role::Play, Role::Control].get(role).ok_or(DecodeError::Malformed("unknown role"))?,
             viewer: reader.text()?.to_owned(),
         })

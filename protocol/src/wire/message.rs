@@ -5,6 +5,8 @@ use bytes::Bytes;
 use super::error::DecodeError;
 use super::reader::Reader;
 use super::writer::Writer;
+use crate::geometry::WorldRect;
+use crate::zoom::{Camera, Zoom};
 
 /// The greatest length of a message from the server.
 pub const MAX_MESSAGE_BYTES: usize = 512 * 1024;
@@ -18,6 +20,7 @@ pub(crate) mod tag {
     pub(crate) const IMAGES: u8 = 4;
     pub(crate) const PIXELS: u8 = 6;
     pub(crate) const SPRITES: u8 = 7;
+    pub(crate) const VECTOR: u8 = 8;
 }
 
 /// The kind of a message, as read from its first bytes. That is enough to count and acknowledge frames without decoding
@@ -49,18 +52,53 @@ impl MessageKind {
         Ok(match reader.byte()? {
             tag::HELLO => Self::Hello,
             tag::HEARTBEAT => Self::Heartbeat { tick: reader.uint()?, paused: reader.byte()? & 1 != 0 },
-            tag::PIXELS | tag::SPRITES => Self::Frame { tick: reader.uint()? },
+            tag::PIXELS | tag::SPRITES | tag::VECTOR => Self::Frame { tick: reader.uint()? },
             _ => Self::Other,
         })
     }
 }
 
-pub(crate) fn heartbeat(tick: u64, paused: bool, checksum: u32) -> Bytes {
-    let mut out = vec![tag::HEARTBEAT];
-    out.uint(tick);
-    out.push(u8::from(paused));
-    out.extend(checksum.to_le_bytes());
-    out.into()
+/// Says that the last frame is still current.
+pub(crate) struct Heartbeat {
+    pub(crate) tick: u64,
+    pub(crate) paused: bool,
+    pub(crate) checksum: u32,
+    pub(crate) zoomed: Option<ZoomedView>,
+}
+
+/// What a zoomed picture of the `pixels` or the `sprites` codec shows. Its frames count in the picture's pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ZoomedView {
+    pub(crate) view: WorldRect,
+    pub(crate) world_size: [u32; 2],
+    pub(crate) camera: Camera,
+}
+
+impl Heartbeat {
+    pub(crate) fn encode(&self) -> Bytes {
+        let mut out = vec![tag::HEARTBEAT];
+        out.uint(self.tick);
+        out.push(u8::from(self.paused) | u8::from(self.zoomed.is_some()) << 1);
+        out.extend(self.checksum.to_le_bytes());
+        if let Some(ZoomedView { view, world_size, camera }) = self.zoomed {
+            out.rect(view);
+            world_size.into_iter().for_each(|side| out.uint(side));
+            [camera.zoom, camera.screen_zoom].into_iter().for_each(|zoom| out.uint(zoom.bits()));
+        }
+        out.into()
+    }
+
+    /// Reads what follows the message's first byte.
+    pub(crate) fn read(reader: &mut Reader) -> Result<Self, DecodeError> {
+        let (tick, flags, checksum) = (reader.uint()?, reader.byte()?, u32::from_le_bytes(reader.array()?));
+        let mut zoomed = None;
+        if flags & 2 != 0 {
+            let (view, world_size) = (reader.rect()?, [reader.uint()?, reader.uint()?]);
+            let [zoom, screen_zoom] = [reader.uint()?, reader.uint()?].map(Zoom::from_bits);
+            zoomed = Some(ZoomedView { view, world_size, camera: Camera { zoom, screen_zoom } });
+        }
+        Ok(Self { tick, paused: flags & 1 != 0, checksum, zoomed })
+    }
 }
 
 /// Encodes a frame as one or more messages.

@@ -54,9 +54,14 @@ impl<'a> Reader<'a> {
         Ok(rect)
     }
 
-    pub(crate) fn text(&mut self) -> Result<&'a str, DecodeError> {
+    /// Reads a length, and then that many bytes.
+    pub(crate) fn counted(&mut self) -> Result<&'a [u8], DecodeError> {
         let length = self.uint()?;
-        str::from_utf8(self.take(length)?).map_err(|_| DecodeError::Malformed("text is not UTF-8"))
+        self.take(length)
+    }
+
+    pub(crate) fn text(&mut self) -> Result<&'a str, DecodeError> {
+        str::from_utf8(self.counted()?).map_err(|_| DecodeError::Malformed("text is not UTF-8"))
     }
 }
 

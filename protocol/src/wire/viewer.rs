@@ -6,6 +6,7 @@ use super::error::{DecodeError, ensure, ensure_at_most};
 use super::reader::Reader;
 use super::writer::Writer;
 use crate::geometry::WorldRect;
+use crate::zoom::{Fit, Scale, Zoom};
 
 /// The greatest length of a message from a viewer.
 pub const MAX_VIEWER_MESSAGE_BYTES: usize = 4096;
@@ -32,6 +33,8 @@ pub enum ViewerMessage {
     },
     /// The viewer lost the input focus, which releases its keys and buttons.
     FocusLost,
+    /// The viewer asks for this scale from now on, and if a rectangle is given, for that part of the world.
+    Scale(Scale, Option<WorldRect>),
 }
 
 /// What a pointer did.
@@ -54,7 +57,7 @@ pub enum PointerAction {
 pub struct Pointer {
     /// What the pointer did.
     pub action: PointerAction,
-    /// The pointer's position in the picture. It may lie outside during a drag. The server adds the view's origin.
+    /// The pointer's position in the picture. It may lie outside during a drag. The server maps it into the world.
     pub position: [i32; 2],
     /// The button that went down or up, as the DOM's `button`: 0 left, 1 middle, 2 right.
     pub button: u8,
@@ -89,6 +92,14 @@ impl ViewerMessage {
                 out.text(code);
             }
             Self::FocusLost => out.push(6),
+            Self::Scale(scale, view) => {
+                out.extend([7, u8::from(matches!(scale, Scale::Fit(_))) | u8::from(view.is_some()) << 1]);
+                match scale {
+                    Scale::Zoom(zoom) => out.uint(zoom.bits()),
+                    Scale::Fit(fit) => fit.size().into_iter().for_each(|side| out.uint(side)),
+                }
+                view.iter().for_each(|&view| out.rect(view));
+            }
         }
         out.into()
     }
@@ -104,6 +115,7 @@ impl ViewerMessage {
             4 => Self::Pointer(read_pointer(&mut reader)?),
             5 => read_key(&mut reader)?,
             6 => Self::FocusLost,
+            7 => read_scale(&mut reader)?,
             _ => return Err(DecodeError::Malformed("unknown kind of message")),
         };
         ensure(reader.0.is_empty(), "bytes follow its end")?;
@@ -120,6 +132,19 @@ fn read_pointer(reader: &mut Reader) -> Result<Pointer, DecodeError> {
     let delta = [reader.array()?, reader.array()?].map(f32::from_le_bytes);
     ensure(delta.iter().all(|axis| axis.is_finite()), "the wheel's delta is not finite")?;
     Ok(Pointer { action, position, button, buttons, delta })
+}
+
+fn read_scale(reader: &mut Reader) -> Result<ViewerMessage, DecodeError> {
+    let flags = reader.byte()?;
+    ensure(flags <= 3, "unknown kind of scale")?;
+    let scale = if flags & 1 == 0 {
+        let bits = reader.uint()?;
+        ensure(Zoom::from_bits(bits).bits() == bits, "a zoom must be from 1/1024 to 64")?;
+        Scale::Zoom(Zoom::from_bits(bits))
+    } else {
+        Scale::Fit(Fit::new(reader.uint()?, reader.uint()?).map_err(|_| DecodeError::Limit("a picture's size"))?)
+    };
+    Ok(ViewerMessage::Scale(scale, if flags & 2 == 0 { None } else { Some(reader.rect()?) }))
 }
 
 fn read_key(reader: &mut Reader) -> Result<ViewerMessage, DecodeError> {

@@ -7,6 +7,8 @@ pub(crate) trait Writer {
     fn uint(&mut self, value: impl Into<u64>);
     fn int(&mut self, value: i32);
     fn rect<S: Copy>(&mut self, rect: Rect<S>);
+    /// A length, and then the bytes.
+    fn counted(&mut self, bytes: &[u8]);
     fn text(&mut self, text: &str);
 }
 
@@ -32,9 +34,13 @@ impl Writer for Vec<u8> {
         self.uint(rect.height());
     }
 
+    fn counted(&mut self, bytes: &[u8]) {
+        self.uint(bytes.len() as u64);
+        self.extend_from_slice(bytes);
+    }
+
     fn text(&mut self, text: &str) {
-        self.uint(text.len() as u64);
-        self.extend_from_slice(text.as_bytes());
+        self.counted(text.as_bytes());
     }
 }
 

@@ -32,7 +32,8 @@ pub use world::{Checkpoint, Pass, Snapshot, StreamViewers, Tuning, World};
 pub mod spec {
     pub use spritecast_graphics::{Align, ColorKey, FontSpec, Shape, SpriteSpec, Text};
     pub use spritecast_values::{
-        Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, parse, parse_with,
+        Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, ZoomBound, parse,
+        parse_with,
     };
 
     pub use crate::model::{

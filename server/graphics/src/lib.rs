@@ -1,4 +1,4 @@
-//! Decodes images, SVG and fonts, lays out text, and draws sprites, text and shapes into bitmaps and collision masks.
+//! Decodes images, SVG and fonts, lays out text, and turns sprites, text and shapes into figures and collision masks.
 //!
 //! The folders are the stages, and each uses only those above it:
 //!
@@ -9,7 +9,7 @@
 //! | `transform` | pixels | scaled, mirrored or rotated pixels |
 //! | `vector` | a [`Shape`], or any outlines | a vector image, and its pixels at any scale and angle |
 //! | `text` | a [`Text`] and fonts | a vector image |
-//! | `bitmap` | any of these in a [`Pose`] | a cached [`Bitmap`] and its [`Mask`] |
+//! | `bitmap` | any of these in a [`Pose`] | a cached [`Bitmap`]: its rectangle, its [`Mask`], and its figure for a display list |
 //!
 //! Drawing a bitmap gives the same bits on every machine.
 //!
@@ -30,6 +30,7 @@ mod vector;
 pub use bitmap::{
     Bitmap,
     cache::BitmapCache,
+    display::{LookFigure, Placement, set_size_and_angle},
     key::BitmapSource,
     paint::{PlacedBitmap, paint},
 };
@@ -40,4 +41,10 @@ pub use formats::{
 };
 pub use look::{Align, Look, Pose, Shape, Style, Text};
 pub use mask::Mask;
-pub use sprite::{Sprite, spec::SpriteSpec};
+pub use sprite::{
+    Sprite,
+    frame::FrameImage,
+    pyramid::{Pyramid, TileQuery},
+    spec::SpriteSpec,
+};
+pub use transform::affine::Affine;

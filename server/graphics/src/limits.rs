@@ -24,9 +24,15 @@ pub(crate) const FALLBACK_FONTS: usize = 256;
 pub(crate) const OUTLINE_PIXELS: f64 = 2e7;
 /// Pixels of the bitmaps that one request paints onto a sprite.
 pub(crate) const PAINT_PIXELS: u64 = 1 << 28;
-/// Bytes of the distinct bitmaps that a world's objects hold at one time.
-pub(crate) const BITMAP_BYTES: usize = 1 << 30;
+/// Pixels of a frame that is kept as a plain image. A larger one is a pyramid of tiles.
+pub(crate) const PLAIN_IMAGE_PIXELS: u64 = 1_000_000;
+/// Pixels along one side of a line, a polygon or a tiled frame, after its scale.
+pub(crate) const LARGE_LOOK_SIDE: u32 = 65_536;
+/// Pixels along one side of the rectangle of a group's member.
+pub(crate) const MEMBER_SIDE: u32 = 1 << 20;
+/// The summed [`crate::Bitmap::weight`] of the distinct bitmaps that a world's objects hold at one time.
+pub const LOOKS_WEIGHT: u64 = 1 << 30;
 /// Bytes of recent unrotated bitmaps that a world keeps for reuse.
-pub(crate) const CACHED_UPRIGHT_BYTES: usize = 16 << 20;
+pub(crate) const CACHED_UPRIGHT_BYTES: usize = 4 << 20;
 /// Bytes of recent rotated bitmaps that a world keeps for reuse.
-pub(crate) const CACHED_ROTATED_BYTES: usize = 96 << 20;
+pub(crate) const CACHED_ROTATED_BYTES: usize = 24 << 20;

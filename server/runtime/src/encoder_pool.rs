@@ -6,12 +6,14 @@
 use std::sync::Arc;
 
 use spritecast_engine::spec::Name;
+use spritecast_protocol::{RASTER_CACHE_BYTES, RasterCache};
 use tokio::task::{block_in_place, yield_now};
 
 use crate::{
     fair_queue::{FairQueue, Tenant},
-    limits::{JOBS_PER_CORE, cores},
+    limits::{JOBS_PER_CORE, RASTER_CACHE_SHARE, cores},
     low_priority::LowPriorityThreads,
+    memory::MemoryBudget,
 };
 
 /// A handle to the encoder threads, which start with the first task. Cheap to clone.
@@ -22,16 +24,24 @@ struct Shared {
     threads: LowPriorityThreads,
     light_work: FairQueue,
     heavy_work: FairQueue,
-}
-
-impl Default for EncoderPool {
-    fn default() -> Self {
-        let threads = LowPriorityThreads::new("encoder", cores(), 2 * JOBS_PER_CORE * cores());
-        Self(Arc::new(Shared { threads, light_work: FairQueue::default(), heavy_work: FairQueue::default() }))
-    }
+    rasters: RasterCache,
 }
 
 impl EncoderPool {
+    /// A pool whose cache of rasters is taken out of `budget`.
+    pub fn new(budget: &MemoryBudget) -> Self {
+        let threads = LowPriorityThreads::new("encoder", cores(), 2 * JOBS_PER_CORE * cores());
+        let cache_bytes = RASTER_CACHE_BYTES.min(budget.limit() / RASTER_CACHE_SHARE);
+        budget.set_aside_for_program(cache_bytes);
+        let (light_work, heavy_work) = Default::default();
+        Self(Arc::new(Shared { threads, light_work, heavy_work, rasters: RasterCache::new(cache_bytes) }))
+    }
+
+    /// What has been rasterised lately for any view of any world, so that each look is drawn once.
+    pub fn rasters(&self) -> RasterCache {
+        self.0.rasters.clone()
+    }
+
     /// Runs a task, which does its computing in [`Self::run_light`] or [`Self::run_heavy`].
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.0.threads.runtime().spawn(task);
@@ -62,7 +72,7 @@ mod tests {
 
     #[test]
     fn a_world_whose_heavy_work_never_ends_holds_up_no_other() {
-        let (pool, gate) = (EncoderPool::default(), Arc::new(RwLock::new(())));
+        let (pool, gate) = (EncoderPool::new(&MemoryBudget::new(1 << 30)), Arc::new(RwLock::new(())));
         let (_closed, (started, mut starts)) = (gate.write().unwrap(), mpsc::unbounded_channel());
         let spawn = |world: &'static str| {
             let (handle, gate, started) = (pool.clone(), Arc::clone(&gate), started.clone());

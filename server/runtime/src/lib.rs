@@ -45,5 +45,5 @@ pub use self::{
         ReservedPage, ServiceConfig, WorldService, Write,
     },
     status::{Status, TickStats, WorldMetrics},
-    view::{Frame, FrameSource, ViewSource, ViewerSession, WorldLink},
+    view::{Frame, FrameSource, ViewRequest, ViewSource, ViewerSession, WorldLink},
 };

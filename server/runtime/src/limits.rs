@@ -112,3 +112,5 @@ pub fn cores() -> usize {
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
     *CORES
 }
+/// The cache of rasterised looks takes at most one part in this many of the memory.
+pub(crate) const RASTER_CACHE_SHARE: usize = 24;

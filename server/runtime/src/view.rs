@@ -12,9 +12,24 @@ use spritecast_engine::{
     View, Viewer,
     spec::{Input, Name},
 };
-use spritecast_protocol::DisplayList;
+use spritecast_protocol::{Area, DisplayList, Scale};
 
 use crate::error::ServiceError;
+
+/// What a viewer asks to see, which may depend on the world's size.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ViewRequest {
+    pub area: Area,
+    pub follow: Option<Name>,
+    pub scale: Scale,
+}
+
+impl ViewRequest {
+    /// The view that this request means in a world of the given size.
+    pub fn resolve(&self, world_size: [u32; 2]) -> View {
+        View { rect: self.area.resolve(world_size), follow: self.follow.clone(), scale: self.scale.class() }
+    }
+}
 
 /// One view of a world at one moment.
 #[derive(Clone, Debug)]

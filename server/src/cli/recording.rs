@@ -7,12 +7,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::{
+    builder::{PathBufValueParser, TypedValueParser},
+    error::ErrorKind,
+};
 use spritecast_engine::{PictureFormat, View, World, encode_picture, spec::Name};
-use spritecast_protocol::Pixmap;
+use spritecast_protocol::{Fit, Pixmap, Rasterizer, Zoom, picture_size};
+use spritecast_runtime::ViewRequest;
 
 use super::{Failure, animation::Animation};
-use crate::area::ViewArea;
+use crate::area::{ViewArea, view_request};
 
 #[derive(clap::Args)]
 #[group(id = "picture")]
@@ -20,12 +24,18 @@ pub(super) struct Flags {
     /// Save the last frame as .png or .bmp, or all frames as .gif
     #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(Output::new))]
     out: Option<Output>,
-    /// The part of the world to draw [default: its top-left corner, at most 1920x1080]
+    /// The part of the world to draw [default: its top-left corner, at most 1920x1080, or with --fit all of it]
     #[arg(long, value_name = "X,Y,W,H", allow_hyphen_values = true)]
     view: Option<ViewArea>,
     /// Centre the view on this object
     #[arg(long, value_name = "ID")]
     follow: Option<Name>,
+    /// Pixels of the picture for each pixel of the world, from 1/1024 to 64 [default: 1]
+    #[arg(long, value_name = "Z")]
+    zoom: Option<Zoom>,
+    /// Take the largest zoom at which the view fits this size
+    #[arg(long, value_name = "WxH")]
+    fit: Option<Fit>,
     /// Put only every Nth tick into a GIF
     #[arg(long, value_name = "N", default_value = "1")]
     every: NonZero<u32>,
@@ -64,6 +74,8 @@ enum Sink {
 pub(super) struct Recording<'a> {
     flags: &'a Flags,
     sink: Option<Sink>,
+    request: ViewRequest,
+    rasterizer: Rasterizer,
     /// Fixed at the first frame, because an animation cannot change its size.
     view: Option<View>,
     ticks: u64,
@@ -72,6 +84,11 @@ pub(super) struct Recording<'a> {
 impl<'a> Recording<'a> {
     /// Creates the file at once, so that a path that cannot be written fails before the first tick.
     pub fn begin(flags: &'a Flags) -> Result<Self, Failure> {
+        let request =
+            view_request(flags.view, flags.follow.clone(), flags.zoom, flags.fit).unwrap_or_else(|(name, message)| {
+                clap::Error::raw(ErrorKind::ValueValidation, format!("invalid value for '--{name}': {message}\n"))
+                    .exit()
+            });
         let open = |out: &Output| {
             let file = File::create(out.temporary_path()).map_err(|error| cannot_write(&out.path, error))?;
             Ok::<_, Failure>(match out.still {
@@ -79,7 +96,8 @@ impl<'a> Recording<'a> {
                 None => Sink::Animation(Box::new(Animation::new(BufWriter::new(file)))),
             })
         };
-        Ok(Self { flags, sink: flags.out.as_ref().map(open).transpose()?, view: None, ticks: 0 })
+        let sink = flags.out.as_ref().map(open).transpose()?;
+        Ok(Self { flags, sink, request, rasterizer: Rasterizer::default(), view: None, ticks: 0 })
     }
 
     pub fn wants_every_tick(&self) -> bool {
@@ -118,9 +136,10 @@ impl<'a> Recording<'a> {
     }
 
     fn draw(&mut self, world: &mut World) -> Result<Pixmap, Failure> {
-        let rect = self.flags.view.map_or(world.default_view(), |area| area.0);
-        let view = self.view.get_or_insert_with(|| View { rect, follow: self.flags.follow.clone() });
-        Ok(spritecast_protocol::render(&world.display(std::slice::from_ref(view))[0])?)
+        let view = self.view.get_or_insert_with(|| self.request.resolve(world.settings().size()));
+        picture_size(view.rect, self.request.scale).map_err(|error| format!("--zoom: {error}"))?;
+        let list = world.display(std::slice::from_ref(view)).remove(0);
+        Ok(self.rasterizer.render(&list, self.request.scale.camera(list.view))?)
     }
 }
 

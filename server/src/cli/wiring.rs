@@ -41,7 +41,7 @@ impl Wiring {
     pub fn new(limits: Limits) -> Self {
         let budget = MemoryBudget::with_observer(limits.memory, allocator::follow_budget);
         budget.set_aside_for_program(limits.program_memory());
-        let (metrics, encoders) = (Arc::new(ServerMetrics::new()), EncoderPool::default());
+        let (metrics, encoders) = (Arc::new(ServerMetrics::new()), EncoderPool::new(&budget));
         Self { budget, limits, metrics, receipts: Arc::default(), encoders }
     }
 
@@ -66,6 +66,7 @@ impl Wiring {
             registry: Arc::clone(&worlds),
             receipts: Arc::clone(receipts),
             tuning: limits.tuning(),
+            rasters: encoders.rasters(),
             node,
             shutdown: shutdown.clone(),
         });

@@ -10,8 +10,11 @@ use serde::{
         value::{Error, MapDeserializer, SeqDeserializer},
     },
 };
+use spritecast_engine::spec::Name;
+use spritecast_runtime::ViewRequest;
 
 use super::problem::Problem;
+use crate::area::{self, FitSize, ViewArea, ZoomFactor};
 
 /// For a route that takes no query.
 #[derive(Deserialize, JsonSchema)]
@@ -127,4 +130,15 @@ impl<'de> Deserializer<'de> for Text<'_> {
     serde::forward_to_deserialize_any! {
         i8 i16 f32 char str string bytes byte_buf unit unit_struct tuple_struct map struct identifier ignored_any
     }
+}
+
+/// The view that the parameters `view`, `follow`, `zoom` and `fit` ask for.
+pub(crate) fn view_request(
+    view: Option<ViewArea>,
+    follow: Option<Name>,
+    zoom: Option<ZoomFactor>,
+    fit: Option<FitSize>,
+) -> Result<ViewRequest, Problem> {
+    area::view_request(view, follow, zoom.map(|zoom| zoom.0), fit.map(|fit| fit.0))
+        .map_err(|(name, message)| Problem::invalid(format!("?{name}: {message}")))
 }

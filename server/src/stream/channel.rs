@@ -12,8 +12,8 @@ use std::{
 };
 
 use spritecast_engine::View;
-use spritecast_protocol::{Codec, Encoder};
-use spritecast_runtime::{Frame, FrameSource, ServiceError, ViewSource, lock};
+use spritecast_protocol::{Area, Camera, Codec, Encoder, Scale, picture_size};
+use spritecast_runtime::{Frame, FrameSource, ServiceError, ViewRequest, ViewSource, lock};
 use tokio::{
     select,
     sync::Notify,
@@ -26,7 +26,6 @@ use super::{
     memory::ChannelMemory,
     shared::Shared,
     subscriber::{FrameContext, Subscriber, SubscriberHandle},
-    view_request::ViewRequest,
 };
 
 const HEARTBEAT_PERIOD: Duration = Duration::from_secs(1);
@@ -72,15 +71,16 @@ impl Channel {
             view_request,
             shared: Arc::clone(&shared),
             memory,
-            encoder: Encoder::new(codec),
+            encoder: Encoder::new(codec, shared.encoders.rasters()),
             members: Vec::new(),
             joining: Vec::new(),
             last_frame: None,
+            last_camera: Camera::default(),
             world_size: [1, 1],
             last_frame_at: now,
             last_heartbeat_at: now,
             heartbeat_offset: next_heartbeat_offset(),
-            is_heavy: codec == Codec::Pixels,
+            is_heavy: codec != Codec::Vector,
         };
         shared.encoders.spawn(async move {
             let Err(reason) = task.run().await;
@@ -139,6 +139,7 @@ struct ChannelTask {
     /// Subscribers that start with the next frame, so that they see no picture from before they joined.
     joining: Vec<SubscriberHandle>,
     last_frame: Option<Frame>,
+    last_camera: Camera,
     /// The world's size in the last frame, or a placeholder before the first.
     world_size: [u32; 2],
     last_frame_at: Instant,
@@ -152,6 +153,8 @@ struct ChannelTask {
 struct Feed {
     frames: Box<dyn FrameSource>,
     view: View,
+    /// The scale that was wanted then. A change within its class needs the frame drawn again, though not listed again.
+    scale: Scale,
     has_first_frame: bool,
 }
 
@@ -166,10 +169,7 @@ impl ChannelTask {
                 next = feed.frames.next() => {
                     feed.has_first_frame = true;
                     match next {
-                        Ok(frame) => {
-                            self.memory.reserve_for(&frame.list, &self.encoder).map_err(ServiceError::Memory)?;
-                            self.on_frame(frame, &feed.view).await;
-                        }
+                        Ok(frame) => self.on_frame(frame, &feed.view).await?,
                         // The viewers of a failed world keep their picture until it is replaced. Until then, a frame
                         // is requested for new subscribers only once in each heartbeat period.
                         Err(ServiceError::Failed) => self.last_frame_at = Instant::now() + HEARTBEAT_PERIOD,
@@ -185,7 +185,8 @@ impl ChannelTask {
                 }
             }
             self.handle_inbox(feed.has_first_frame).await?;
-            let is_stale = feed.view != self.view_request.resolve(self.world_size);
+            let is_stale =
+                feed.view != self.view_request.resolve(self.world_size) || feed.scale != self.view_request.scale;
             if feed.has_first_frame && (is_stale || self.frame_request_at().is_some_and(|time| time <= Instant::now()))
             {
                 feed = self.open_feed().await?;
@@ -208,7 +209,9 @@ impl ChannelTask {
             let view = self.view_request.resolve(self.world_size);
             match self.source.watch(view.clone()) {
                 Err(ServiceError::MailboxFull) => sleep(RETRY_DELAY).await,
-                frames => return Ok(Feed { frames: frames?, view, has_first_frame: false }),
+                frames => {
+                    return Ok(Feed { frames: frames?, view, scale: self.view_request.scale, has_first_frame: false });
+                }
             }
         }
     }
@@ -237,7 +240,7 @@ impl ChannelTask {
     }
 
     /// Runs a job that may encode, as heavy work if the last frame was slow.
-    async fn run_encoding(&mut self, job: impl FnOnce(&mut Self)) {
+    async fn run_encoding<T>(&mut self, job: impl FnOnce(&mut Self) -> T) -> T {
         let (encoders, world) = (self.shared.encoders.clone(), self.source.world().clone());
         match self.is_heavy {
             true => encoders.run_heavy(&world, || job(self)).await,
@@ -245,26 +248,36 @@ impl ChannelTask {
         }
     }
 
-    async fn on_frame(&mut self, frame: Frame, requested: &View) {
+    async fn on_frame(&mut self, frame: Frame, requested: &View) -> Result<(), CloseReason> {
         // If the world's size has changed the default view, this frame is dropped, and the new view is requested next.
         self.world_size = frame.list.world_size;
-        if self.view_request.rect.is_some() || *requested == self.view_request.resolve(self.world_size) {
-            self.last_frame_at = Instant::now();
-            self.run_encoding(|task| task.broadcast(frame)).await;
+        let is_stale = *requested != self.view_request.resolve(self.world_size);
+        if is_stale && !matches!(self.view_request.area, Area::Rect(_)) {
+            return Ok(());
         }
+        let scale = self.view_request.scale;
+        if self.encoder.codec() != Codec::Vector && picture_size(frame.list.view, scale).is_err() {
+            return if is_stale { Ok(()) } else { Err(CloseReason::BadView) };
+        }
+        let camera = scale.camera(frame.list.view);
+        self.memory.reserve_for(&frame.list, camera, &self.encoder).map_err(ServiceError::Memory)?;
+        self.last_frame_at = Instant::now();
+        self.run_encoding(|task| task.broadcast(frame, camera)).await
     }
 
     /// Encodes a frame and any heartbeat that is due, and queues them for all subscribers.
-    fn broadcast(&mut self, frame: Frame) {
+    fn broadcast(&mut self, frame: Frame, camera: Camera) -> Result<(), CloseReason> {
         let (start, last) = (Instant::now(), self.last_frame.replace(frame.clone()));
-        let is_same_list = last.as_ref().is_some_and(|last| Arc::ptr_eq(&last.list, &frame.list));
-        let is_new_frame = !is_same_list && self.encoder.encode(&frame.list).expect("a view's size was checked");
+        let is_same_camera = std::mem::replace(&mut self.last_camera, camera) == camera;
+        let is_same_list = is_same_camera && last.as_ref().is_some_and(|last| Arc::ptr_eq(&last.list, &frame.list));
+        let is_new_frame = !is_same_list && self.encoder.encode(&frame.list, camera)?;
         if last.as_ref().is_some_and(|last| last.resets != frame.resets) {
             self.members.iter().for_each(SubscriberHandle::force_refresh);
         }
         let state = |frame: &Frame| (frame.paused, frame.halts, frame.resets);
         let state_changed = last.as_ref().map(state) != Some(state(&frame));
-        let needs_heartbeat = state_changed || is_same_list || start >= self.last_heartbeat_at + HEARTBEAT_PERIOD;
+        let needs_heartbeat =
+            state_changed || is_same_list || !is_same_camera || start >= self.last_heartbeat_at + HEARTBEAT_PERIOD;
         if needs_heartbeat {
             self.prepare_heartbeat();
         }
@@ -275,6 +288,7 @@ impl ChannelTask {
         if !is_same_list {
             self.is_heavy = start.elapsed() > HEAVY_FRAME_TIME;
         }
+        Ok(())
     }
 
     /// Has the encoder prepare a heartbeat, which each subscriber gets when it is next served.

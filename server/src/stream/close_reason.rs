@@ -1,7 +1,6 @@
 //! The reasons for closing a stream, with the WebSocket close code and text of each.
 
-use spritecast_engine::limits::{VIEW_PIXELS, VIEW_SIDE};
-use spritecast_protocol::{DecodeError, MAX_VIEWER_MESSAGE_BYTES};
+use spritecast_protocol::{DecodeError, DrawError, MAX_PICTURE_PIXELS, MAX_PICTURE_SIDE, MAX_VIEWER_MESSAGE_BYTES};
 use spritecast_runtime::{ServiceError, limits::INPUT_RATE};
 use tokio_tungstenite::tungstenite::{self, error::ProtocolError, protocol::frame::coding::CloseCode};
 
@@ -29,8 +28,12 @@ pub(super) enum CloseReason {
     MayNotPlay,
     #[error("the token was removed or changed; connect with one that the server has now")]
     Revoked,
-    #[error("a view must have 1 to {VIEW_SIDE} pixels a side, at most {VIEW_PIXELS} in all, and its corner within 1e9")]
+    #[error(
+        "a view must have 1 to {MAX_PICTURE_SIDE} pixels a side, at most {MAX_PICTURE_PIXELS} in all as drawn, and its corner within 1e9"
+    )]
     BadView,
+    #[error(transparent)]
+    Draw(#[from] DrawError),
     #[error("the picture could not be encoded, and the server's log says why")]
     Internal,
 }
@@ -45,7 +48,7 @@ impl CloseReason {
             Self::TextMessage => CloseCode::Unsupported,
             Self::Malformed(_) => CloseCode::Invalid,
             Self::TooLong => CloseCode::Size,
-            Self::TooFast | Self::MayNotPlay | Self::Revoked | Self::BadView => CloseCode::Policy,
+            Self::TooFast | Self::MayNotPlay | Self::Revoked | Self::BadView | Self::Draw(_) => CloseCode::Policy,
             Self::Internal => CloseCode::Error,
         }
     }

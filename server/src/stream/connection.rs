@@ -11,7 +11,9 @@ use futures_util::StreamExt;
 use hyper::upgrade::OnUpgrade;
 use spritecast_engine::spec::{Input, Name, PointerAction};
 use spritecast_protocol::{Codec, Hello, ViewerMessage};
-use spritecast_runtime::{Caller, JoinedViewer, RateLimiter, Role, ServiceError, ViewSource, limits::INPUT_RATE};
+use spritecast_runtime::{
+    Caller, JoinedViewer, RateLimiter, Role, ServiceError, ViewRequest, ViewSource, limits::INPUT_RATE,
+};
 use tokio::{
     select,
     time::{Instant, sleep, sleep_until, timeout},
@@ -27,7 +29,7 @@ use super::{
     registry::{ChannelRegistry, Subscription},
     shared::{Shared, StreamCounters},
     subscriber::Subscriber,
-    view_request::ViewRequest,
+    view_request::{rescaled, scrolled},
     websocket::{self, Reader, Writer},
 };
 use crate::limits::{CLOSING, SCROLL_PERIOD};
@@ -43,8 +45,9 @@ pub(crate) struct Connection {
     subscription: Subscription,
     shared: Arc<Shared>,
     rate: RateLimiter,
-    /// The view that the viewer has scrolled to, until it takes effect.
-    pending_view: Option<ViewRequest>,
+    /// What the viewer last asked to see, and whether that has yet to take effect.
+    view_request: ViewRequest,
+    is_view_pending: bool,
     /// The earliest time for the next change of view.
     next_view_at: Instant,
 }
@@ -59,7 +62,7 @@ impl Connection {
         name: Option<Name>,
         caller: &Caller,
     ) -> Result<Self, ServiceError> {
-        let subscription = registry.subscribe(source.clone(), codec, view_request)?;
+        let subscription = registry.subscribe(source.clone(), codec, &view_request)?;
         let (viewer, now) = (source.join(caller, name)?, Instant::now());
         let role = match caller.role {
             Role::None | Role::View => spritecast_protocol::Role::View,
@@ -68,7 +71,7 @@ impl Connection {
         };
         let hello = Hello { viewer: viewer.viewer().id.to_string(), role, codec };
         let (shared, rate) = (Arc::clone(&registry.shared), RateLimiter::new(INPUT_RATE));
-        Ok(Self { hello, viewer, subscription, shared, rate, pending_view: None, next_view_at: now })
+        Ok(Self { hello, viewer, subscription, shared, rate, view_request, is_view_pending: false, next_view_at: now })
     }
 
     /// Waits until the world has accepted the viewer, which takes time only if the world is on another node.
@@ -107,15 +110,14 @@ impl Connection {
     /// Handles the viewer's messages until there is a reason to close the stream.
     async fn receive_loop(mut self, reader: &mut Reader) -> Result<Infallible, CloseReason> {
         loop {
-            let message = match self.pending_view {
-                None => reader.next().await,
-                Some(_) => select! {
+            let message = match self.is_view_pending {
+                false => reader.next().await,
+                true => select! {
                     biased;
                     () = sleep_until(self.next_view_at) => {
                         self.next_view_at = Instant::now() + SCROLL_PERIOD;
-                        if let Some(view_request) = self.pending_view.take() {
-                            self.subscription.change_view(view_request)?;
-                        }
+                        self.is_view_pending = false;
+                        self.subscription.change_view(&self.view_request)?;
                         continue;
                     }
                     message = reader.next() => message,
@@ -153,7 +155,11 @@ impl Connection {
                 subscriber.request_refresh();
                 channel.schedule(subscriber);
             }
-            ViewerMessage::View(rect) => self.pending_view = Some(ViewRequest::scrolled(rect)?),
+            ViewerMessage::View(rect) => self.request_view(scrolled(rect, self.view_request.scale)?),
+            ViewerMessage::Scale(scale, Some(rect)) => self.request_view(scrolled(rect, scale)?),
+            ViewerMessage::Scale(scale, None) => {
+                self.request_view(rescaled(&self.view_request, scale, subscriber.shown_view())?);
+            }
             ViewerMessage::FocusLost if self.viewer.check_may_send_input().is_err() => {}
             _ if self.viewer.check_may_send_input().is_err() => return Err(CloseReason::MayNotPlay),
             ViewerMessage::FocusLost => self.send_input(Input::Blur {})?,
@@ -161,11 +167,15 @@ impl Connection {
             // Before its first frame a viewer has nothing to point at.
             ViewerMessage::Pointer(pointer) => {
                 if let Some(view) = subscriber.shown_view() {
-                    self.send_input(input::pointer(pointer, view))?;
+                    self.send_input(input::pointer(pointer, view, self.view_request.scale.camera(view)))?;
                 }
             }
         }
         self.check_rate()
+    }
+
+    fn request_view(&mut self, view_request: ViewRequest) {
+        (self.view_request, self.is_view_pending) = (view_request, true);
     }
 
     /// Passes input to the world. If the world's mailbox is full, a pointer move is dropped. Other input could be a

@@ -2,15 +2,25 @@
 
 use spritecast_engine::{
     limits::COORDINATE,
-    spec::{Coord, Input, KeyAction, PointerAction, Whole},
+    spec::{Coord, Input, KeyAction, PointerAction, Positive, Whole},
 };
-use spritecast_protocol::{self as protocol, DecodeError, Pointer, WorldRect};
+use spritecast_protocol::{self as protocol, Camera, DecodeError, Pointer, WorldRect, Zoom};
 
-/// Also translates the position from the coordinates of `view` to those of the world.
-pub(super) fn pointer(pointer: Pointer, view: WorldRect) -> Input {
+/// A position is rounded to this fraction of a pixel, so that events have short numbers.
+const PRECISION: f64 = 256.0;
+
+/// Also translates the position from the pixels of the picture of `view` to the coordinates of the world.
+pub(super) fn pointer(pointer: Pointer, view: WorldRect, camera: Camera) -> Input {
     let coord = |value: f64| Coord::new(value.clamp(-COORDINATE, COORDINATE)).unwrap_or_default();
-    let origin = [view.x(), view.y()].map(f64::from);
-    let [x, y] = [0, 1].map(|axis| Some(coord(origin[axis] + f64::from(pointer.position[axis]))));
+    let unzoomed =
+        |zoom: Zoom| pointer.position.map(|pixel| (f64::from(pixel) / zoom.get() * PRECISION).round() / PRECISION);
+    let (corner, in_view, on_screen) =
+        ([view.x(), view.y()].map(f64::from), unzoomed(camera.zoom), unzoomed(camera.screen_zoom));
+    let [x, y] = [0, 1].map(|axis| Some(coord(corner[axis] + in_view[axis])));
+    // The point of the world from which the pointer is as far as it is from 0,0 of the fixed screens.
+    let origin = [0, 1].map(|axis| corner[axis] + in_view[axis] - on_screen[axis]);
+    let [zoom, screen_zoom] =
+        [camera.zoom, camera.screen_zoom].map(|zoom| Positive::new(zoom.get()).filter(|_| zoom != Zoom::ONE));
     let action = match pointer.action {
         protocol::PointerAction::Down => PointerAction::Down,
         protocol::PointerAction::Up => PointerAction::Up,
@@ -22,7 +32,7 @@ pub(super) fn pointer(pointer: Pointer, view: WorldRect) -> Input {
     let button = Whole::new(pointer.button.min(4).into());
     let buttons = Whole::new((pointer.buttons & 31).into());
     let (delta, origin) = (pointer.delta.map(f64::from).map(coord), origin.map(coord));
-    Input::Pointer { action, x, y, button, buttons, delta, origin }
+    Input::Pointer { action, x, y, button, buttons, delta, origin, zoom, screen_zoom }
 }
 
 pub(super) fn key(code: &str, down: bool) -> Result<Input, DecodeError> {

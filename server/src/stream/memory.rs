@@ -3,19 +3,18 @@
 use std::sync::{Arc, Weak};
 
 use spritecast_engine::limits::DEFAULT_VIEW;
-use spritecast_protocol::{Codec, DisplayList, Encoder, Item};
+use spritecast_protocol::{Area, Camera, Codec, DisplayList, Encoder};
 use spritecast_runtime::{
+    ViewRequest,
     limits::SMALL_MEMORY,
     memory::{Category, MemoryBudget, OutOfMemory, Priority, Reservation},
 };
 
-use super::view_request::ViewRequest;
-
 /// The bytes for each pixel in the `pixels` codec: four each for the picture, for a whole frame before compression, and
 /// for that frame after it.
 const PIXEL_BYTES: usize = 12;
-/// The bytes for each item, which is in three display lists: the one sent, the one waiting, and the one being built.
-const ITEM_BYTES: usize = 3 * size_of::<Item>();
+/// The display lists that a channel holds: the one sent, the one waiting, and the one being built.
+const LISTS: usize = 3;
 
 pub(super) struct ChannelMemory {
     reservation: Arc<Reservation>,
@@ -27,7 +26,11 @@ pub(super) struct ChannelMemory {
 impl ChannelMemory {
     pub fn new(budget: &MemoryBudget, codec: Codec, view_request: &ViewRequest) -> Result<Self, OutOfMemory> {
         let mut memory = Self { reservation: Arc::new(budget.reservation(Category::Views)), codec, picture_bytes: 0 };
-        memory.picture_bytes = memory.picture_bytes_for(view_request.resolve(DEFAULT_VIEW).rect.area());
+        let view = view_request.area.resolve(DEFAULT_VIEW);
+        // The world's size is not known yet, so an enlarged default view may well be smaller than this.
+        let area = view_request.scale.camera(view).zoomed(view).area();
+        let is_known = matches!(view_request.area, Area::Rect(_));
+        memory.picture_bytes = memory.picture_bytes_for(if is_known { area } else { area.min(view.area()) });
         memory.reservation.resize(Priority::Growth, SMALL_MEMORY + memory.picture_bytes)?;
         Ok(memory)
     }
@@ -42,9 +45,9 @@ impl ChannelMemory {
     }
 
     /// Resizes the reservation to what encoding this list takes. If that fails, the channel has to close.
-    pub fn reserve_for(&mut self, list: &DisplayList, encoder: &Encoder) -> Result<(), OutOfMemory> {
-        let picture_bytes = self.picture_bytes_for(list.view.area());
-        let needed = encoder.memory().max(picture_bytes) + ITEM_BYTES * list.items.len();
+    pub fn reserve_for(&mut self, list: &DisplayList, camera: Camera, encoder: &Encoder) -> Result<(), OutOfMemory> {
+        let picture_bytes = self.picture_bytes_for(camera.zoomed(list.view).area());
+        let needed = encoder.memory().max(picture_bytes) + LISTS * list.memory();
         let priority = if picture_bytes > self.picture_bytes { Priority::Growth } else { Priority::Essential };
         // The slack lets a view that changes little keep its reservation, and so survive a shortage of memory.
         let wanted = SMALL_MEMORY + needed + (needed - picture_bytes) / 4;

@@ -18,6 +18,4 @@ mod subscriber;
 mod view_request;
 mod websocket;
 
-pub(crate) use self::{
-    connection::Connection, registry::ChannelRegistry, shared::StreamCounters, view_request::ViewRequest,
-};
+pub(crate) use self::{connection::Connection, registry::ChannelRegistry, shared::StreamCounters};

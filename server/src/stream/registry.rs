@@ -7,7 +7,7 @@ use std::{
 
 use spritecast_protocol::Codec;
 use spritecast_runtime::{
-    EncoderPool, ServiceError, ViewSource, lock,
+    EncoderPool, ServiceError, ViewRequest, ViewSource, lock,
     memory::{Category, MemoryBudget, OutgoingBytes, Reservation},
 };
 
@@ -17,7 +17,7 @@ use super::{
     memory::ChannelMemory,
     shared::{Shared, StreamCounters},
     subscriber::Subscriber,
-    view_request::ViewRequest,
+    view_request::for_channel,
 };
 
 /// The open channels of one server.
@@ -95,9 +95,9 @@ impl ChannelRegistry {
         self: &Arc<Self>,
         source: ViewSource,
         codec: Codec,
-        view_request: ViewRequest,
+        view_request: &ViewRequest,
     ) -> Result<Subscription, ServiceError> {
-        let (key, subscriber) = (Key { source, codec, view_request }, Arc::default());
+        let (key, subscriber) = (Key { source, codec, view_request: for_channel(view_request, codec) }, Arc::default());
         let channel = self.acquire(&mut lock(&self.table), &key)?;
         channel.add_subscriber(&subscriber);
         Ok(Subscription { registry: Arc::clone(self), key, channel, subscriber })
@@ -140,8 +140,8 @@ impl Table {
 impl Subscription {
     /// Moves the viewer to another view. A channel's only viewer keeps the channel and changes its view, so that
     /// scrolling does not cost a whole picture at every step.
-    pub fn change_view(&mut self, view_request: ViewRequest) -> Result<(), ServiceError> {
-        let key = Key { view_request, ..self.key.clone() };
+    pub fn change_view(&mut self, view_request: &ViewRequest) -> Result<(), ServiceError> {
+        let key = Key { view_request: for_channel(view_request, self.key.codec), ..self.key.clone() };
         let mut table = lock(&self.registry.table);
         let is_alone = table.channels.get(&self.key).is_some_and(|open| open.viewers == 1);
         if is_alone

@@ -1,32 +1,38 @@
-//! The view that a viewer has asked for, which may depend on the world's size.
+//! Checks the changes that a viewer makes to its view, and says which requests can share a channel.
 
-use spritecast_engine::{
-    View,
-    limits::{COORDINATE, DEFAULT_VIEW, VIEW_PIXELS, VIEW_SIDE},
-    spec::Name,
-};
-use spritecast_protocol::WorldRect;
+use spritecast_engine::limits::{COORDINATE, VIEW_SIDE};
+use spritecast_protocol::{Area, Codec, Scale, WorldRect, picture_size};
+use spritecast_runtime::ViewRequest;
 
 use super::close_reason::CloseReason;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ViewRequest {
-    /// `None` asks for the default view, which changes with the world's size.
-    pub rect: Option<WorldRect>,
-    pub follow: Option<Name>,
+/// The request for a rectangle that a viewer has scrolled to, if the rectangle is within the limits of a view.
+pub(super) fn scrolled(rect: WorldRect, scale: Scale) -> Result<ViewRequest, CloseReason> {
+    let fits = !rect.is_empty() && rect.width().max(rect.height()) <= VIEW_SIDE && picture_size(rect, scale).is_ok();
+    let is_in_range = [rect.x(), rect.y()].iter().all(|&edge| f64::from(edge).abs() <= COORDINATE);
+    if fits && is_in_range {
+        Ok(ViewRequest { area: Area::Rect(rect), follow: None, scale })
+    } else {
+        Err(CloseReason::BadView)
+    }
 }
 
-impl ViewRequest {
-    /// The request for a rectangle that a viewer has scrolled to, if the rectangle is within the limits of a view.
-    pub(super) fn scrolled(rect: WorldRect) -> Result<Self, CloseReason> {
-        let fits = !rect.is_empty() && rect.width().max(rect.height()) <= VIEW_SIDE && rect.area() <= VIEW_PIXELS;
-        let is_in_range = [rect.x(), rect.y()].iter().all(|&edge| f64::from(edge).abs() <= COORDINATE);
-        if fits && is_in_range { Ok(Self { rect: Some(rect), follow: None }) } else { Err(CloseReason::BadView) }
+/// The same request at another scale. `shown` is the view that the viewer has at present, if it has one.
+pub(super) fn rescaled(
+    request: &ViewRequest,
+    scale: Scale,
+    shown: Option<WorldRect>,
+) -> Result<ViewRequest, CloseReason> {
+    let view = if let Area::Rect(rect) = request.area { Some(rect) } else { shown };
+    match view.is_none_or(|view| picture_size(view, scale).is_ok()) {
+        true => Ok(ViewRequest { scale, ..request.clone() }),
+        false => Err(CloseReason::BadView),
     }
+}
 
-    /// The view that this request means in a world of the given size.
-    pub(super) fn resolve(&self, world_size: [u32; 2]) -> View {
-        let [width, height] = [0, 1].map(|axis| world_size[axis].min(DEFAULT_VIEW[axis]));
-        View { rect: self.rect.unwrap_or(WorldRect::new(0, 0, width, height)), follow: self.follow.clone() }
-    }
+/// The request of the channel that serves a viewer. `vector` viewers draw for themselves, so one channel serves all the
+/// scales of a class.
+pub(super) fn for_channel(request: &ViewRequest, codec: Codec) -> ViewRequest {
+    let scale = if codec == Codec::Vector { request.scale.class().largest() } else { request.scale };
+    ViewRequest { scale, ..request.clone() }
 }

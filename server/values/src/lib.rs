@@ -21,6 +21,6 @@ pub use color::Color;
 pub use error::{Error, ErrorKind, closest};
 pub use list::{List, Points};
 pub use name::Name;
-pub use number::{Coord, Fraction, Length, Pair, Positive, Seconds, Whole};
+pub use number::{Coord, Fraction, Length, Pair, Positive, Seconds, Whole, ZoomBound};
 pub use parse::{parse, parse_with};
 pub use serde_support::is_default;

@@ -111,6 +111,8 @@ ranged! {
     Seconds("a duration", 0.0, COORDINATE);
     /// A rate or a distance that something is divided by.
     Positive("a positive amount", 1e-6, COORDINATE);
+    /// The least or the greatest zoom at which something shows.
+    ZoomBound("a zoom", 0.0, COORDINATE);
 }
 
 /// A whole number from `LOW` to `HIGH`. Input may write it as `5.0`, as some languages do.

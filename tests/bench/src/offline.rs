@@ -8,8 +8,8 @@ use spritecast_engine::{
     spec::{FontSpec, Scene, SpriteSpec},
 };
 use spritecast_protocol::{
-    Codec, Cursor, Decoder, DisplayList, Encoder, Hello, Pixmap, Role, Update, ViewerMessage, WorldRect, render,
-    render_into, render_plain,
+    Camera, Codec, Cursor, Decoder, DisplayList, Encoder, Hello, Pixmap, RASTER_CACHE_BYTES, RasterCache, Rasterizer,
+    Role, Update, ViewerMessage, WorldRect, render_plain,
 };
 
 use crate::{error::Result, scene::TICK_RATE};
@@ -61,16 +61,17 @@ fn list_of(world: &mut World, view: WorldRect) -> DisplayList {
 }
 
 fn check(picture: Option<&Pixmap>, world: &mut World, view: WorldRect) -> Result<()> {
-    let is_right = picture == Some(&render_plain(&list_of(world, view))?);
+    let is_right = picture == Some(&render_plain(&list_of(world, view), Camera::default())?);
     if is_right { Ok(()) } else { Err("the picture differs from one drawn pixel by pixel".into()) }
 }
 
 /// Milliseconds to list what a view shows and draw all of it, after each of so many ticks.
 pub fn redraw_ms(world: &mut World, view: WorldRect, ticks: u32) -> Result<f64> {
-    let (mut watch, mut picture) = (Stopwatch::default(), render(&list_of(world, view))?);
+    let (mut watch, mut rasterizer, camera) = (Stopwatch::default(), Rasterizer::default(), Camera::default());
+    let mut picture = rasterizer.render(&list_of(world, view), camera)?;
     for _ in 0..ticks {
         world.tick();
-        watch.time(|| render_into(&list_of(world, view), &mut picture))?;
+        watch.time(|| rasterizer.render_into(&list_of(world, view), camera, &mut picture))?;
     }
     check(Some(&picture), world, view)?;
     Ok(watch.ms / f64::from(ticks))
@@ -85,12 +86,13 @@ pub struct CodecTimes {
 }
 
 pub fn codec_times(scene: &Path, view: WorldRect, codec: Codec, ticks: u32) -> Result<CodecTimes> {
-    let (mut world, mut encoder, mut cursor) = (load(scene)?, Encoder::new(codec), Cursor::new());
+    let (mut world, mut encoder, mut cursor) =
+        (load(scene)?, Encoder::new(codec, RasterCache::new(RASTER_CACHE_BYTES)), Cursor::new());
     let (mut decoder, mut encoding, mut decoding) = (Decoder::new(), Stopwatch::default(), Stopwatch::default());
     decoder.feed(&Hello { codec, role: Role::View, viewer: "bench".into() }.encode())?;
     for tick in 0..=ticks {
         let messages = encoding.time(|| -> Result<_> {
-            encoder.encode(&Arc::new(list_of(&mut world, view)))?;
+            encoder.encode(&Arc::new(list_of(&mut world, view)), Camera::default())?;
             if tick % TICK_RATE == 0 {
                 encoder.heartbeat(tick.into(), false);
             }

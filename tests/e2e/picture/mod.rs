@@ -8,7 +8,7 @@ use std::{env, ops::Range, sync::Arc};
 
 use fastrand::Rng;
 use spritecast_client::{Codec, Options, WorldRect};
-use spritecast_protocol::{Cursor, Decoder, DisplayList, Encoder, Update};
+use spritecast_protocol::{self as protocol, Camera, Cursor, Decoder, DisplayList, Encoder, RasterCache, Update};
 use spritecast_tests::{CODECS, Http, RandomCommands, RawSocket, Server, Viewer, difference};
 
 use self::redraw::ReferenceRenderer;
@@ -72,8 +72,8 @@ fn any_view(rng: &mut Rng) -> WorldRect {
 fn varied_viewers(server: &Http, rng: &mut Rng) -> Vec<TestViewer> {
     let mut viewers = Vec::new();
     let [part, start] = [any_view(rng), any_view(rng)];
-    for codec in CODECS {
-        let whole = Options::new(server.url()).unwrap().codec(codec);
+    let options = Options::new(server.url()).unwrap();
+    for whole in CODECS.map(|codec| options.clone().codec(codec)).into_iter().chain([options.clone().vector()]) {
         let kinds = [
             (whole.clone(), Behavior::Steady),
             (whole.clone(), Behavior::Stalling),
@@ -134,18 +134,19 @@ fn every_viewer_shows_a_naive_redraw_at_every_tick() {
 
 /// A viewer behind a proxy that corrupts each display list and encodes it again, so that the checksums agree with the
 /// fault.
-fn viewer_behind_faulty_proxy(server: &Http, codec: Codec, corrupt: fn(&mut DisplayList)) -> TestViewer {
-    let (mut decoder, mut encoder, mut cursor) = (Decoder::for_relay(), Encoder::new(codec), Cursor::new());
+fn viewer_behind_faulty_proxy(server: &Http, codec: protocol::Codec, corrupt: fn(&mut DisplayList)) -> TestViewer {
+    let (mut decoder, mut encoder, mut cursor) =
+        (Decoder::for_relay(), Encoder::new(codec, RasterCache::new(0)), Cursor::new());
     let mut frames = 0;
     let proxy = RawSocket::proxy(server, Codec::Sprites, move |message| {
         match decoder.feed(&message).unwrap() {
             Update::Hello => {
-                return vec![spritecast_protocol::Hello { codec, ..decoder.hello().unwrap().clone() }.encode()];
+                return vec![protocol::Hello { codec, ..decoder.hello().unwrap().clone() }.encode()];
             }
             Update::Frame => {
                 let mut list = Arc::unwrap_or_clone(decoder.display_list().unwrap());
                 corrupt(&mut list);
-                frames += u32::from(encoder.encode(&Arc::new(list)).unwrap());
+                frames += u32::from(encoder.encode(&Arc::new(list), Camera::default()).unwrap());
             }
             Update::Heartbeat => encoder.heartbeat(decoder.tick(), decoder.paused()),
             _ => return Vec::new(),
@@ -163,11 +164,12 @@ fn the_check_finds_a_picture_that_is_slightly_wrong() {
         |list| list.items.iter_mut().rev().take(1).for_each(|item| item.position[0] += 1),
         |list| list.items.iter_mut().for_each(|item| item.opacity -= u8::from(item.opacity > 1)),
         |list| list.items.iter_mut().for_each(|item| item.clip = None),
-        |list| list.items.reverse(),
+        |list| list.items.get_mut(1..).unwrap_or_default().reverse(),
     ];
-    for (corrupt, codec) in faults.into_iter().zip(CODECS.into_iter().cycle()) {
+    let codecs = [protocol::Codec::Pixels, protocol::Codec::Sprites, protocol::Codec::Vector];
+    for (corrupt, codec) in faults.into_iter().zip(codecs.into_iter().cycle()) {
         let fault = run_seed(0, |server, _| vec![viewer_behind_faulty_proxy(server, codec, corrupt)]).unwrap_err();
         assert!(fault.contains("and should be"), "{fault}");
     }
-    assert_eq!(run_seed(0, |server, _| vec![viewer_behind_faulty_proxy(server, Codec::Pixels, |_| ())]), Ok(()));
+    assert_eq!(run_seed(0, |server, _| vec![viewer_behind_faulty_proxy(server, codecs[0], |_| ())]), Ok(()));
 }

@@ -1,15 +1,21 @@
 //! A full redraw, one pixel at a time, from what the API says of a world.
 //!
-//! It shares nothing with the server's culling, stacking, clipping and blending. Only the bitmap of each look comes from
-//! the engine: from a copy of the world that is loaded afresh each time, and so has no cache that could be stale.
+//! It shares nothing with the server's culling, stacking, clipping and blending. Only the pixels of each look come from
+//! the rasteriser, which draws it alone: from a copy of the world that is loaded afresh each time, and so has no cache that could be stale.
 
 use std::{collections::HashMap, sync::Arc};
 
 use image::{Rgba, RgbaImage};
 use serde_json::{Value, from_value, json};
 use spritecast_engine::{Font, Sprite, World, spec::Scene};
-use spritecast_protocol::{Background, DisplayList, Image, Pixel, WorldRect};
+use spritecast_protocol::{
+    Camera, DisplayList, Image, Pixel, Rasterizer, WorldRect,
+    display::{Figure, ItemKind},
+};
 use spritecast_tests::Http;
+
+/// How far round its `rect` a look is searched for stray pixels.
+const MARGIN: i32 = 2;
 
 /// Left, top, right and bottom.
 type Edges = [i32; 4];
@@ -26,7 +32,8 @@ struct Layer {
 /// Draws any view of a world as it was at one moment.
 pub struct ReferenceRenderer {
     size: [u32; 2],
-    background: Background,
+    color: Pixel,
+    tile: Option<Arc<Image>>,
     /// Back to front.
     layers: Vec<Layer>,
     drawn: HashMap<WorldRect, RgbaImage>,
@@ -38,11 +45,19 @@ impl ReferenceRenderer {
         let objects = listed["objects"].as_array().unwrap();
         let scene: Scene = serde_json::from_slice(&server.get("scene").expect(200).body).unwrap();
         let size = [scene.width.get(), scene.height.get()];
-        let (list, corners) = isolated_looks(scene, objects);
+        let (mut list, rects) = isolated_looks(scene, objects);
+        let has_tile = list.items.first().is_some_and(|item| list.pose(item).kind == ItemKind::Background);
+        let tile = has_tile.then(|| list.items.remove(0)).map(|item| match list.figure(&item) {
+            Some(Figure::Image(image)) => Arc::clone(image),
+            other => panic!("the background is {other:?}"),
+        });
         let shown: Vec<_> = objects.iter().filter(|object| has_pixels(object)).collect();
         assert_eq!(list.items.len(), shown.len(), "an exported world has other looks");
-        let looks = list.items.iter().zip(corners).map(|(item, [left, top])| {
-            (Arc::clone(&list.images[item.image as usize]), [item.position[0] - left, item.position[1] - top])
+        let mut rasterizer = Rasterizer::default();
+        let looks = list.items.iter().zip(rects).map(|(&item, [left, top, right, bottom])| {
+            let view = WorldRect::from_edges(left, top, right, bottom).inflated(MARGIN);
+            let alone = DisplayList { view, background: Pixel::TRANSPARENT, items: vec![item], ..list.clone() };
+            Arc::new(Image::new(rasterizer.render(&alone, Camera::default()).unwrap()))
         });
         let mut builder = LayerBuilder {
             objects,
@@ -60,7 +75,7 @@ impl ReferenceRenderer {
                 builder.add(object, &[], [i32::MIN, i32::MIN, i32::MAX, i32::MAX], screen["fixed"] == true);
             }
         }
-        Self { size, background: list.background, layers: builder.layers, drawn: HashMap::new() }
+        Self { size, color: list.background, tile, layers: builder.layers, drawn: HashMap::new() }
     }
 
     pub fn world_size(&self) -> [u32; 2] {
@@ -83,9 +98,9 @@ impl ReferenceRenderer {
             [view.x(), view.y(), view.right(), view.bottom()],
         );
         for (x, y) in points(world) {
-            pixels[((y - view.y()) * width + x - view.x()) as usize] = match &self.background {
-                Background::Color(color) => color.0,
-                Background::Tiled(tile) => {
+            pixels[((y - view.y()) * width + x - view.x()) as usize] = match &self.tile {
+                None => self.color.0,
+                Some(tile) => {
                     let tile = tile.pixmap();
                     tile.row(y as u32 % tile.height())[(x as u32 % tile.width()) as usize].0
                 }
@@ -111,8 +126,8 @@ impl ReferenceRenderer {
 
 struct LayerBuilder<'a> {
     objects: &'a [Value],
-    /// Each object's bitmap, and its offset in the object's `rect`, since a bitmap may omit an empty border.
-    looks: HashMap<&'a Value, (Arc<Image>, [i32; 2])>,
+    /// The pixels of each object's `rect` and of [`MARGIN`] round it.
+    looks: HashMap<&'a Value, Arc<Image>>,
     layers: Vec<Layer>,
 }
 
@@ -123,11 +138,13 @@ impl LayerBuilder<'_> {
             return;
         }
         let (opacities, rect) = ([&[object["opacity"].as_f64().unwrap_or(1.0)], opacities].concat(), rect_of(object));
-        if let Some((look, inset)) = self.looks.get(&object["id"]) {
-            let (left, top, pixmap) = (rect[0] + inset[0], rect[1] + inset[1], look.pixmap());
-            let drawn = [left, top, left + pixmap.width() as i32, top + pixmap.height() as i32];
-            assert_eq!(overlap(drawn, rect), drawn, "a look reaches out of its rect");
-            assert!(drawn.iter().zip(rect).all(|(edge, outer)| edge.abs_diff(outer) <= 2), "{drawn:?} in {rect:?}");
+        if let Some(look) = self.looks.get(&object["id"]) {
+            let drawn = [rect[0] - MARGIN, rect[1] - MARGIN, rect[2] + MARGIN, rect[3] + MARGIN];
+            let is_outside =
+                |&((x, y), _): &((i32, i32), &Pixel)| overlap([x, y, x + 1, y + 1], rect) != [x, y, x + 1, y + 1];
+            let stray =
+                points(drawn).zip(look.pixmap().pixels()).filter(is_outside).find(|(_, pixel)| pixel.alpha() > 0);
+            assert_eq!(stray, None, "a look reaches out of its rect: {object}");
             let opacity = (opacities.iter().product::<f64>() * 255.0 + 0.5 + 1e-6) as u8;
             self.layers.push(Layer { look: Arc::clone(look), rect: drawn, clip, opacity, fixed });
         }
@@ -138,9 +155,9 @@ impl LayerBuilder<'_> {
     }
 }
 
-/// A list of the look of every object that has one, in spawn order, with nothing hidden or faded, and where the
-/// `rect` of each begins.
-fn isolated_looks(scene: Scene, objects: &[Value]) -> (DisplayList, Vec<[i32; 2]>) {
+/// A list of the look of every object that has one, in spawn order, with nothing hidden or faded, and the `rect`
+/// of each.
+fn isolated_looks(scene: Scene, objects: &[Value]) -> (DisplayList, Vec<Edges>) {
     let scene = scene.convert(
         |sprite| Sprite::decode(&sprite, sprite.base64.as_ref().map(|bytes| &*bytes.0)),
         |font| Font::decode(&font.base64.unwrap().0),
@@ -157,8 +174,8 @@ fn isolated_looks(scene: Scene, objects: &[Value]) -> (DisplayList, Vec<[i32; 2]
         world.apply(serde_json::from_str(&command.to_string()).unwrap()).unwrap();
     }
     let placed = objects.iter().map(|object| json!(world.object(object["id"].as_str().unwrap()).unwrap()));
-    let corners = placed.filter(has_pixels).map(|object| rect_of(&object)).map(|[left, top, ..]| [left, top]).collect();
-    (world.display(&[WorldRect::new(0, 0, 16_000, 16_000).into()]).remove(0), corners)
+    let rects = placed.filter(has_pixels).map(|object| rect_of(&object)).collect();
+    (world.display(&[WorldRect::new(0, 0, 16_000, 16_000).into()]).remove(0), rects)
 }
 
 /// Sorts by `z`, and keeps the order of equal ones.

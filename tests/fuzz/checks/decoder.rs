@@ -1,6 +1,6 @@
 //! Checks that the decoder either refuses a stream, or ends with a picture equal to a full redraw of its display list.
 
-use spritecast_protocol::{Decoder, Update, render_plain};
+use spritecast_protocol::{Camera, Decoder, Update, render_plain};
 
 /// The largest view that is compared. The plain compositor is too slow for more.
 const COMPARED_PIXELS: u64 = 1 << 14;
@@ -24,14 +24,17 @@ pub fn check(stream: &[u8]) -> bool {
             Err(_) => return false,
             Ok(Update::Frame) => {
                 let picture = decoder.picture().expect("a frame gives a picture");
-                assert_eq!((picture.width(), picture.height()), (decoder.view().width(), decoder.view().height()));
+                assert!(decoder.camera() != Camera::default() || picture.bounds().size() == decoder.view().size());
                 assert!(decoder.dirty().iter().all(|rect| rect.intersection(picture.bounds()) == *rect));
             }
             Ok(_) => {}
         }
     }
     if let Some(list) = decoder.display_list().filter(|list| list.view.area() <= COMPARED_PIXELS) {
-        assert!(render_plain(&list).ok().as_ref() == decoder.picture(), "the patches differ from a full redraw");
+        assert!(
+            render_plain(&list, Camera::default()).ok().as_ref() == decoder.picture(),
+            "the patches differ from a full redraw"
+        );
     }
     true
 }

@@ -1,7 +1,7 @@
 //! Checks that a scene file is either refused, or runs, draws, and exports to a scene that goes on identically.
 
-use spritecast_engine::{View, World};
-use spritecast_protocol::{WorldRect, render, render_plain};
+use spritecast_engine::World;
+use spritecast_protocol::{Rasterizer, Scale, WorldRect, Zoom, render_plain};
 use spritecast_server::load_scene;
 
 /// Worlds larger than this are not run: a few bytes can ask for images that take seconds to draw, and test nothing new.
@@ -14,8 +14,10 @@ pub fn check(file: &[u8]) -> bool {
     if !run(&mut world) {
         return true;
     }
-    let list = world.display(&[View { rect: WorldRect::new(-8, -8, 64, 48), follow: None }]).remove(0);
-    assert!(render(&list) == render_plain(&list), "the compositors differ");
+    let list = world.display(&[WorldRect::new(-8, -8, 64, 48).into()]).remove(0);
+    for camera in [1.0, 0.7].map(|zoom| Scale::Zoom(Zoom::clamped(zoom)).camera(list.view)) {
+        assert!(Rasterizer::default().render(&list, camera) == render_plain(&list, camera), "the compositors differ");
+    }
 
     let export = world.snapshot().into_scene().expect("a world can be exported");
     let export = serde_json::to_vec(&export).expect("a scene is plain JSON");

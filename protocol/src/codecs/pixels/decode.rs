@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::shape::extract_shape;
+use crate::blit_list::{Background, Blit, BlitList};
 use crate::compositor;
 use crate::damage::Damage;
-use crate::display_list::{Background, DisplayList, Item};
 use crate::geometry::{ViewRect, WorldRect};
 use crate::image::Image;
-use crate::image_slots::ImageStore;
 use crate::limits::{MAX_ITEMS, MAX_OVERDRAW, MAX_SHAPES, max_shape_pixels};
 use crate::pixel::Pixel;
 use crate::pixmap::Pixmap;
+use crate::slots::SlotStore;
 use crate::wire::error::{DecodeError, ensure, ensure_at_most};
 use crate::wire::reader::Reader;
 use crate::wire::{packed, spans};
@@ -26,7 +26,7 @@ pub(crate) struct DecodedFrame {
 /// Applies a frame's body to `picture`, which is `None` before the first frame.
 pub(crate) fn decode(
     body: &[u8],
-    store: &ImageStore,
+    store: &SlotStore,
     picture: &mut Option<Pixmap>,
 ) -> Result<DecodedFrame, DecodeError> {
     let content = packed::unpack(body)?;
@@ -37,7 +37,7 @@ pub(crate) fn decode(
     let world_size = [reader.uint()?, reader.uint()?];
     let background = match reader.byte()? {
         0 => Background::Color(Pixel(reader.array()?)),
-        1 => Background::Tiled(store.get(reader.uint()?)?.clone()),
+        1 => Background::Tiled(store.image(reader.uint()?)?.clone()),
         _ => return Err(DecodeError::Malformed("unknown kind of background")),
     };
     let mut damage = Damage::none(view.width(), view.height());
@@ -47,7 +47,7 @@ pub(crate) fn decode(
     })?;
     let mut images = read_shapes(&mut reader, store, picture.as_ref(), view)?;
     let items = read_copies(&mut reader, store, &mut images)?;
-    let list = DisplayList { tick: 0, view, world_size, background, images, items };
+    let list = BlitList { tick: 0, view, world_size, background, images, items };
     ensure_at_most(list.overdraw(), MAX_OVERDRAW, "the pixels drawn for a frame")?;
 
     let picture = match picture {
@@ -65,7 +65,7 @@ pub(crate) fn decode(
 
 fn read_shapes(
     reader: &mut Reader,
-    store: &ImageStore,
+    store: &SlotStore,
     picture: Option<&Pixmap>,
     view: WorldRect,
 ) -> Result<Vec<Arc<Image>>, DecodeError> {
@@ -73,7 +73,7 @@ fn read_shapes(
     ensure_at_most(count, MAX_SHAPES, "shapes")?;
     let mut area = 0;
     let read_shape = |_| {
-        let stencil = reader.uint::<u32>()?.checked_sub(1).map(|slot| store.get(slot)).transpose()?;
+        let stencil = reader.uint::<u32>()?.checked_sub(1).map(|slot| store.image(slot)).transpose()?;
         let crop = ViewRect::new(reader.uint()?, reader.uint()?, reader.uint()?, reader.uint()?);
         let source = [reader.int()?, reader.int()?];
         area += crop.area();
@@ -87,20 +87,16 @@ fn read_shapes(
 }
 
 /// Reads the copies. `images` holds the shapes, and the stored images that copies refer to are appended to it.
-fn read_copies(
-    reader: &mut Reader,
-    store: &ImageStore,
-    images: &mut Vec<Arc<Image>>,
-) -> Result<Vec<Item>, DecodeError> {
+fn read_copies(reader: &mut Reader, store: &SlotStore, images: &mut Vec<Arc<Image>>) -> Result<Vec<Blit>, DecodeError> {
     let shapes = images.len() as u32;
     let count = reader.uint()?;
     ensure_at_most(count, MAX_ITEMS, "copies")?;
     let read_copy = |_| {
         let shape: u32 = reader.uint()?;
         let position = [reader.int()?, reader.int()?];
-        let Some(slot) = shape.checked_sub(shapes) else { return Ok(Item::fixed(shape, position)) };
-        images.push(store.get(slot)?.clone());
-        Ok(Item { opacity: reader.byte()?, ..Item::fixed(images.len() as u32 - 1, position) })
+        let Some(slot) = shape.checked_sub(shapes) else { return Ok(Blit::fixed(shape, position)) };
+        images.push(store.image(slot)?.clone());
+        Ok(Blit { opacity: reader.byte()?, ..Blit::fixed(images.len() as u32 - 1, position) })
     };
     (0..count).map(read_copy).collect()
 }

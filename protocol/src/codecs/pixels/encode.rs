@@ -8,13 +8,13 @@ use super::planner::{PreviousFrame, plan_frame};
 use super::seen_images::SeenImages;
 use super::source_history::SourceHistory;
 use super::stencil::StencilCache;
+use crate::blit_list::{Background, BlitList};
 use crate::compositor::{self, Painter};
 use crate::damage::Damage;
-use crate::display_list::{Background, DisplayList};
 use crate::geometry::ViewRect;
-use crate::image_slots::{ImageCache, ImageRequest};
 use crate::matching::match_items;
 use crate::pixmap::{Pixmap, SizeError};
+use crate::slots::{SlotCache, SlotRequest};
 use crate::wire::packed;
 use crate::wire::spans::Spans;
 use crate::wire::writer::Writer;
@@ -33,7 +33,7 @@ pub(crate) struct PixelsEncoder {
 }
 
 struct CurrentFrame {
-    list: Arc<DisplayList>,
+    list: Arc<BlitList>,
     picture: Pixmap,
     /// The slot of the background, if it is an image.
     background_slot: u32,
@@ -51,7 +51,7 @@ impl PixelsEncoder {
     }
 
     /// Advances to `list`, and returns whether that made a new frame. The view must have a valid size.
-    pub(crate) fn encode(&mut self, list: &Arc<DisplayList>, cache: &mut ImageCache) -> Result<bool, SizeError> {
+    pub(crate) fn encode(&mut self, list: &Arc<BlitList>, cache: &mut SlotCache) -> Result<bool, SizeError> {
         let Some(current) = &mut self.current else {
             let background_slot = assign_slots(cache, None, list, &mut Plan::default());
             self.current =
@@ -113,11 +113,11 @@ impl PixelsEncoder {
 }
 
 /// Assigns slots to the plan's stencils and stored images. Returns the background's slot, or 0 if it needs none.
-fn assign_slots(cache: &mut ImageCache, old: Option<&DisplayList>, list: &DisplayList, plan: &mut Plan) -> u32 {
+fn assign_slots(cache: &mut SlotCache, old: Option<&BlitList>, list: &BlitList, plan: &mut Plan) -> u32 {
     let predecessor = old.and_then(|old| old.background.image());
-    let background = list.background.image().map(|image| ImageRequest { image, predecessor });
+    let background = list.background.image().map(|image| SlotRequest::image(image, predecessor));
     let for_shapes = plan.shapes.iter().filter_map(|shape| {
-        shape.slot_image.as_ref().map(|image| ImageRequest { image, predecessor: shape.predecessor.as_ref() })
+        shape.slot_image.as_ref().map(|image| SlotRequest::image(image, shape.predecessor.as_ref()))
     });
     let mut slots = cache.assign_slots(&background.into_iter().chain(for_shapes).collect::<Vec<_>>()).into_iter();
     let background_slot = list.background.image().and_then(|_| slots.next());
@@ -153,7 +153,7 @@ impl CurrentFrame {
 
     /// Draws what a viewer will have after the copies, and returns the pixels in which that differs from the picture.
     fn find_residual(&self, damage: &Damage, plan: Plan) -> Spans {
-        let prediction = DisplayList {
+        let prediction = BlitList {
             background: self.list.background.clone(),
             images: plan.shapes.into_iter().map(|shape| shape.image).collect(),
             items: plan.copies,

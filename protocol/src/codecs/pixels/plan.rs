@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
+use crate::blit_list::{Blit, BlitList};
 use crate::damage::{Damage, TILE_SIZE};
-use crate::display_list::{DisplayList, Item};
 use crate::geometry::ViewRect;
 use crate::image::Image;
 use crate::limits::MAX_ITEMS;
@@ -39,14 +39,14 @@ pub(super) struct Shape {
 pub(super) struct Plan {
     pub(super) shapes: Vec<Shape>,
     /// The copies from back to front. The `image` of each is an index into `shapes`.
-    pub(super) copies: Vec<Item>,
+    pub(super) copies: Vec<Blit>,
     /// Whether the copies alone give the right picture, so that no pixels need correcting.
     pub(super) is_exact: bool,
 }
 
 impl Plan {
     /// Whether the copies are cheaper to send than the dirty pixels, and within the limits on a viewer's work.
-    pub(super) fn is_worthwhile(&self, list: &DisplayList, damage: &Damage) -> bool {
+    pub(super) fn is_worthwhile(&self, list: &BlitList, damage: &Damage) -> bool {
         let overdraw = || self.copies.iter().map(|copy| self.shapes[copy.image as usize].crop.area()).sum::<u64>();
         self.copies.len() * PIXELS_PER_COPY <= damage.count() * (TILE_SIZE * TILE_SIZE) as usize
             && self.copies.len() as u64 <= MAX_ITEMS

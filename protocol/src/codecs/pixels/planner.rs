@@ -1,4 +1,4 @@
-//! Chooses what a `pixels` frame copies from the previous picture. The display lists say where each image was, so no
+//! Chooses what a `pixels` frame copies from the previous picture. The blit lists say where each image was, so no
 //! motion search is needed.
 
 use std::sync::Arc;
@@ -9,8 +9,8 @@ use super::plan::{Plan, Shape};
 use super::seen_images::{SeenImages, SeenStatus};
 use super::shape::extract_shape;
 use super::stencil::StencilCache;
+use crate::blit_list::{Blit, BlitList};
 use crate::damage::Damage;
-use crate::display_list::{DisplayList, Item};
 use crate::geometry::ViewRect;
 use crate::image::{Image, ImageId};
 use crate::limits::{MAX_LIVE_SLOTS, max_shape_pixels};
@@ -26,7 +26,7 @@ const MAX_STENCIL_AREA: u64 = 8 << 20;
 
 /// The frame that viewers have before the one being planned.
 pub(super) struct PreviousFrame<'a> {
-    pub(super) list: &'a DisplayList,
+    pub(super) list: &'a BlitList,
     pub(super) picture: &'a Pixmap,
     /// For each item of the new list, its index in this frame's list, from [`crate::matching::match_items`].
     pub(super) old_indices: &'a [Option<u32>],
@@ -34,7 +34,7 @@ pub(super) struct PreviousFrame<'a> {
 
 struct Planner<'a> {
     previous: PreviousFrame<'a>,
-    list: &'a DisplayList,
+    list: &'a BlitList,
     stencils: &'a mut StencilCache,
     seen_images: &'a mut SeenImages,
     /// The positions of each image in the previous picture, frontmost first.
@@ -47,7 +47,7 @@ struct Planner<'a> {
 /// Plans the copies that draw `damage` of `list`. The plan is empty if sending the pixels would be cheaper.
 pub(super) fn plan_frame(
     previous: PreviousFrame,
-    list: &DisplayList,
+    list: &BlitList,
     damage: &Damage,
     stencils: &mut StencilCache,
     seen_images: &mut SeenImages,
@@ -85,7 +85,7 @@ pub(super) fn plan_frame(
         match shape {
             Some(shape) => {
                 let position = [whole.x() + crop.x(), whole.y() + crop.y()];
-                planner.plan.copies.push(Item { opacity: item.opacity, ..Item::fixed(shape, position) });
+                planner.plan.copies.push(Blit { opacity: item.opacity, ..Blit::fixed(shape, position) });
             }
             None => planner.plan.is_exact = false,
         }
@@ -218,7 +218,7 @@ impl Planner<'_> {
 }
 
 /// Whether at least half of `image` equals the image that the item showed `before`.
-fn is_mostly_unchanged(previous: &PreviousFrame, before: Option<&Item>, image: &Image) -> bool {
+fn is_mostly_unchanged(previous: &PreviousFrame, before: Option<&Blit>, image: &Image) -> bool {
     before.is_some_and(|before| {
         2 * count_differences(previous.list.image(before).pixmap().words(), image.pixmap().words()) <= image.area()
     })

@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use super::plan::{Plan, Shape};
+use crate::blit_list::{Blit, BlitList};
 use crate::damage::Damage;
-use crate::display_list::{DisplayList, Item};
 use crate::geometry::ViewRect;
 use crate::image::ImageId;
 
@@ -49,7 +49,7 @@ impl SourceHistory {
 
     /// Plans the copies that draw `damage` of `list` from the picture `behind` frames back. Also returns the area of
     /// the items that could not be copied.
-    pub(super) fn plan(&self, behind: u64, list: &DisplayList, damage: &Damage) -> Option<(Plan, u64)> {
+    pub(super) fn plan(&self, behind: u64, list: &BlitList, damage: &Damage) -> Option<(Plan, u64)> {
         let sources: HashMap<_, _> = self.pictures.get(behind as usize - 1)?.iter().copied().collect();
         let bounds = ViewRect::new(0, 0, list.view.width(), list.view.height());
         let (mut plan, mut uncopied_area) = (Plan::default(), 0);
@@ -70,7 +70,7 @@ impl SourceHistory {
             let can_copy = (item.opacity == 255 || is_stored()) && drawn == whole.intersection(bounds);
             match can_copy.then(|| *indices.entry(id).or_insert_with(add)).flatten() {
                 Some(shape) => {
-                    plan.copies.push(Item { opacity: item.opacity, ..Item::fixed(shape, [whole.x(), whole.y()]) })
+                    plan.copies.push(Blit { opacity: item.opacity, ..Blit::fixed(shape, [whole.x(), whole.y()]) })
                 }
                 None => uncopied_area += drawn.area(),
             }

@@ -1,46 +1,58 @@
 //! The encoder of the `sprites` codec. It makes the same prediction as a viewer, and writes what that gets wrong.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::axis::{Axis, MotionUpdate};
-use super::state::{BackgroundRef, ItemState, State, Style, ViewState};
-use super::step::{self, Edit, Edits};
+use super::state::{ItemState, Style};
+use crate::blit_list::{Background, BlitList};
+use crate::codecs::steps::{
+    Axis, BackgroundRef, Dialect, EditKind, ItemWriter, MotionUpdate, PreviousClip, StepHistory, StepWriter, ViewState,
+    elapsed_ticks,
+};
 use crate::compositor;
-use crate::display_list::{Background, DisplayList};
-use crate::image_slots::{ImageCache, ImageRequest};
-use crate::limits::{MAX_ELAPSED, MAX_ITEMS, MAX_LIVE_BYTES, MAX_LIVE_SLOTS, MAX_OVERDRAW, MAX_STEPS};
+use crate::limits::{MAX_ITEMS, MAX_LIVE_BYTES, MAX_LIVE_SLOTS, MAX_OVERDRAW};
 use crate::matching::match_items;
 use crate::pixmap::SizeError;
-
-/// About what a moving item costs in a keyframe. Old steps are kept only while they are smaller than a keyframe.
-const KEYFRAME_ITEM_BYTES: usize = 12;
-/// About what the rest of a keyframe costs.
-const KEYFRAME_HEADER_BYTES: usize = 64;
+use crate::slots::{SlotCache, SlotRequest};
+use crate::wire::bits::BitWriter;
 
 #[derive(Default)]
 pub(crate) struct SpritesEncoder {
-    /// The display list of the current frame. Its items are in the same order as those of `state`.
-    current: Option<Arc<DisplayList>>,
-    state: State,
-    /// Whether each item moved in the current frame.
-    moved: Vec<bool>,
-    /// The steps of recent frames, newest last, for viewers that are catching up.
-    steps: VecDeque<Vec<u8>>,
+    /// The blit list of the current frame. Its items are in the same order as `items`.
+    current: Option<Arc<BlitList>>,
+    view: ViewState,
+    items: Vec<SentItem>,
+    history: StepHistory,
+}
+
+struct SentItem {
+    state: ItemState,
+    /// Whether the item moved in the current frame.
+    has_moved: bool,
+}
+
+/// Writes the items of one step.
+struct Writer<'a> {
+    old: &'a BlitList,
+    new: &'a BlitList,
+    /// The slot of each image of the new list.
+    slots: Vec<u32>,
+    view: ViewState,
+    elapsed: u32,
+    previous_clip: PreviousClip,
 }
 
 impl SpritesEncoder {
     pub(crate) fn memory(&self) -> usize {
-        self.state.items.capacity() * size_of::<ItemState>() + self.steps.iter().map(Vec::capacity).sum::<usize>()
+        self.items.capacity() * size_of::<SentItem>() + self.history.memory()
     }
 
     /// Advances to `list`, and returns whether that made a new frame. The view must have a valid size. A list that is
     /// beyond a viewer's limits is drawn here, and sent as one image.
-    pub(crate) fn encode(&mut self, list: &Arc<DisplayList>, cache: &mut ImageCache) -> Result<bool, SizeError> {
-        let list = match is_within_limits(list) {
-            true => list.clone(),
+    pub(crate) fn encode(&mut self, list: Arc<BlitList>, cache: &mut SlotCache) -> Result<bool, SizeError> {
+        let list = match is_within_limits(&list) {
+            true => list,
             false => {
-                Arc::new(DisplayList::from_picture(list.tick, list.view, list.world_size, compositor::render(list)?))
+                Arc::new(BlitList::from_picture(list.tick, list.view, list.world_size, compositor::render(&list)?))
             }
         };
         if self.current.as_ref().is_some_and(|current| current.draws_same_as(&list)) {
@@ -48,93 +60,87 @@ impl SpritesEncoder {
         }
         let old = self.current.replace(list.clone());
         let old_indices = match_items(old.as_ref().map_or(&[], |old| &old.items), &list.items);
-        let mut state = build_state(old.as_deref(), &list, &old_indices, cache);
-        match old {
-            None => self.moved = vec![false; list.items.len()],
-            Some(old) => {
-                let elapsed = list.tick.checked_sub(old.tick).filter(|&ticks| ticks <= MAX_ELAPSED).unwrap_or(0) as u32;
-                let edits = self.find_edits(&old, &list, &old_indices, elapsed, &mut state);
-                self.push_step(step::write_delta(&self.state, &mut state, elapsed, &edits), list.items.len());
-            }
+        let (background, slots) = assign_slots(old.as_deref(), &list, &old_indices, cache);
+        let view = ViewState::new(list.view, list.world_size, background);
+        let elapsed = old.as_ref().map_or(0, |old| elapsed_ticks(old.tick, list.tick));
+        let previous_clip = PreviousClip::default();
+        let mut writer = Writer { old: old.as_ref().unwrap_or(&list), new: &list, slots, view, elapsed, previous_clip };
+        let step = StepWriter::between(&mut self.items, &old_indices, &mut writer);
+        if old.is_some() {
+            self.history.push(step.finish(Dialect::Sprites, Some(self.view), view, elapsed), list.items.len());
         }
-        self.state = state;
+        self.view = view;
         Ok(true)
     }
 
     /// The body of the current frame for a viewer that is `behind` frames behind, or `None` if a keyframe is cheaper.
     pub(crate) fn delta_body(&self, behind: u64) -> Option<Vec<u8>> {
-        let first = self.steps.len().checked_sub(usize::try_from(behind).ok()?)?;
-        Some(self.steps.range(first..).flatten().copied().collect())
+        self.history.body(behind)
     }
 
     /// The body of the current frame for a viewer that has no state.
     pub(crate) fn keyframe_body(&self) -> Vec<u8> {
-        step::write_keyframe(&self.state)
+        let (mut step, mut previous_clip) = (StepWriter::default(), PreviousClip::default());
+        for item in &self.items {
+            item.state.write(self.view, &mut previous_clip, step.edit(EditKind::Insert));
+        }
+        step.finish(Dialect::Sprites, None, self.view, 0)
     }
 
     pub(crate) fn checksum(&self) -> u32 {
         self.current.as_deref().map_or(0, compositor::checksum)
     }
+}
 
-    /// Returns the edits for all that viewers will predict wrongly. Each item of `state` that they predict correctly is
-    /// set to their prediction, motion included.
-    fn find_edits(
-        &mut self,
-        old: &DisplayList,
-        new: &DisplayList,
-        old_indices: &[Option<u32>],
-        elapsed: u32,
-        state: &mut State,
-    ) -> Edits {
-        let mut edits = Edits::new();
-        let mut moved = vec![false; old_indices.len()];
-        let (mut kept, mut next_old) = (0, 0);
-        for (index, (item, old_index)) in state.items.iter_mut().zip(old_indices).enumerate() {
-            let Some(old_index) = *old_index else {
-                edits.push((std::mem::take(&mut kept), Edit::Insert(index as u32)));
-                continue;
-            };
-            if old_index > next_old {
-                edits.push((std::mem::take(&mut kept), Edit::Remove(old_index - next_old)));
-            }
-            next_old = old_index + 1;
-            let previous = self.state.items[old_index as usize];
-            let positions = |item: &ItemState| [item.axes[0].position, item.axes[1].position];
-            moved[index] = positions(&previous) != positions(item);
-            let predicted = previous.predicted(elapsed);
-            if positions(&predicted) == positions(item) && previous.style == item.style {
-                *item = predicted;
-                kept += 1;
-                continue;
-            }
-            let keeps_moving = moved[index] && self.moved[old_index as usize];
-            let updates = [0, 1].map(|axis| {
-                let hints = [old.items[old_index as usize].motion[axis], new.items[index].motion[axis]];
-                MotionUpdate::choose(previous.axes[axis].motion.velocity, hints, keeps_moving)
-            });
-            edits.push((std::mem::take(&mut kept), Edit::Change { old: old_index, new: index as u32, updates }));
-        }
-        if old.items.len() as u32 > next_old {
-            edits.push((kept, Edit::Remove(old.items.len() as u32 - next_old)));
-        }
-        self.moved = moved;
-        edits
+impl Writer<'_> {
+    #[inline]
+    fn style(&self, index: usize) -> Style {
+        let item = &self.new.items[index];
+        Style { slot: self.slots[item.image as usize], opacity: item.opacity, fixed: item.fixed, clip: item.clip }
+    }
+}
+
+impl ItemWriter for Writer<'_> {
+    type State = SentItem;
+
+    fn insert(&mut self, index: usize, out: &mut BitWriter) -> SentItem {
+        let item = &self.new.items[index];
+        let axes = [0, 1].map(|axis| Axis::new(item.position[axis], item.motion[axis]));
+        let state = ItemState { style: self.style(index), axes };
+        state.write(self.view, &mut self.previous_clip, out);
+        SentItem { state, has_moved: false }
     }
 
-    /// Adds the newest step, and drops the old ones that are no longer worth sending.
-    fn push_step(&mut self, step: Vec<u8>, items: usize) {
-        self.steps.push_back(step);
-        let mut bytes: usize = self.steps.iter().map(Vec::len).sum();
-        while self.steps.len() > 1
-            && (bytes > KEYFRAME_HEADER_BYTES + items * KEYFRAME_ITEM_BYTES || self.steps.len() as u64 > MAX_STEPS)
-        {
-            bytes -= self.steps.pop_front().map_or(0, |step| step.len());
+    #[inline]
+    fn update(
+        &mut self,
+        SentItem { state, has_moved }: &mut SentItem,
+        old_index: usize,
+        index: usize,
+        step: &mut StepWriter,
+    ) {
+        let (item, style) = (&self.new.items[index], self.style(index));
+        let moves = state.axes.map(|axis| axis.position) != item.position;
+        let keeps_moving = std::mem::replace(has_moved, moves) && moves;
+        let predicted = state.axes.map(|axis| axis.predicted(self.elapsed));
+        if predicted.map(|axis| axis.position) == item.position && state.style == style {
+            state.axes = predicted;
+            return step.keep();
+        }
+        let out = step.edit(if state.style == style { EditKind::Move } else { EditKind::Restyle });
+        if state.style != style {
+            style.write_change(std::mem::replace(&mut state.style, style), &mut self.previous_clip, out);
+        }
+        for (at, axis) in state.axes.iter_mut().enumerate() {
+            let hints = [self.old.items[old_index].motion[at], item.motion[at]];
+            let update = MotionUpdate::choose(axis.motion.velocity, hints, keeps_moving, 1);
+            axis.write_move(Dialect::Sprites, item.position[at], update, self.elapsed, out);
         }
     }
 }
 
 /// Whether holding and drawing this list is within a viewer's limits.
-fn is_within_limits(list: &DisplayList) -> bool {
+fn is_within_limits(list: &BlitList) -> bool {
     let images = || list.images.iter().chain(list.background.image());
     let fits_distinct = || {
         let distinct: foldhash::HashMap<_, _> = images().map(|image| (image.id(), image.bytes())).collect();
@@ -145,44 +151,29 @@ fn is_within_limits(list: &DisplayList) -> bool {
     list.items.len() as u64 <= MAX_ITEMS && (fits_all || fits_distinct()) && list.overdraw() <= MAX_OVERDRAW
 }
 
-/// Assigns a slot to each image that the list shows, and converts the list to the codec's state.
-fn build_state(
-    old: Option<&DisplayList>,
-    list: &DisplayList,
+/// Assigns a slot to each image that the list shows. Returns the background, and the slots by the images' indexes.
+fn assign_slots(
+    old: Option<&BlitList>,
+    list: &BlitList,
     old_indices: &[Option<u32>],
-    cache: &mut ImageCache,
-) -> State {
+    cache: &mut SlotCache,
+) -> (BackgroundRef, Vec<u32>) {
     let mut requests = Vec::new();
     if let Some(image) = list.background.image() {
-        requests.push(ImageRequest { image, predecessor: old.and_then(|old| old.background.image()) });
+        requests.push(SlotRequest::image(image, old.and_then(|old| old.background.image())));
     }
     let mut request_indices = vec![None; list.images.len()];
     for (item, old_index) in list.items.iter().zip(old_indices) {
         request_indices[item.image as usize].get_or_insert_with(|| {
             let predecessor = old.zip(*old_index).map(|(old, old_index)| old.image(&old.items[old_index as usize]));
-            requests.push(ImageRequest { image: list.image(item), predecessor });
+            requests.push(SlotRequest::image(list.image(item), predecessor));
             requests.len() - 1
         });
     }
     let slots = cache.assign_slots(&requests);
-    let image_slots: Vec<u32> = request_indices.iter().map(|index| index.map_or(0, |index| slots[index])).collect();
-
-    let items = list.items.iter().map(|item| ItemState {
-        style: Style {
-            slot: image_slots[item.image as usize],
-            opacity: item.opacity,
-            fixed: item.fixed,
-            clip: item.clip,
-        },
-        axes: [0, 1].map(|axis| Axis { position: item.position[axis], motion: item.motion[axis] }),
-    });
-    let view_state = ViewState {
-        origin: [list.view.x(), list.view.y()],
-        sizes: [list.view.width(), list.view.height(), list.world_size[0], list.world_size[1]],
-        background: match list.background {
-            Background::Color(color) => BackgroundRef::Color(color),
-            Background::Tiled(_) => BackgroundRef::Slot(slots[0]),
-        },
+    let background = match list.background {
+        Background::Color(color) => BackgroundRef::Color(color),
+        Background::Tiled(_) => BackgroundRef::Slot(slots[0]),
     };
-    State { view_state, items: items.collect() }
+    (background, request_indices.iter().map(|index| index.map_or(0, |index| slots[index])).collect())
 }

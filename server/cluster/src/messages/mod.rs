@@ -38,6 +38,9 @@ pub(crate) enum RpcCall {
         world: Name,
         #[serde(rename = "birth")]
         incarnation: u64,
+        /// Whether the caller knows the `vector` codec. An owner that does not ignores this, and sends `sprites`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        vector: bool,
     },
     /// The caller sends lists of [`ViewerUpdate`]s, and the owner answers each with a [`ViewerAck`].
     #[serde(rename = "Seats")]

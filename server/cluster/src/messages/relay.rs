@@ -5,7 +5,7 @@ use spritecast_engine::{
     View, Viewer,
     spec::{Input, Name},
 };
-use spritecast_protocol::WorldRect;
+use spritecast_protocol::{ScaleClass, WorldRect};
 
 /// The view that a subscriber wants. The owner answers each request for a view with a frame.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -14,26 +14,35 @@ pub(crate) struct RelayViewRequest {
     pub serial: u64,
     /// The corner, the size, and the object to follow. `None` while nobody watches.
     view: Option<([i32; 2], [u32; 2], Option<Name>)>,
+    /// The scales that the view is drawn at, unless they are the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    scale: Option<(u64, [u32; 2])>,
 }
 
 impl RelayViewRequest {
     /// Turns this into the subscriber's next request.
     pub fn advance(&mut self, view: Option<&View>) {
         self.serial += 1;
+        self.scale =
+            view.map(|view| view.scale).filter(|&scale| scale != ScaleClass::default()).map(ScaleClass::to_numbers);
         self.view =
-            view.map(|View { rect, follow }| ([rect.x(), rect.y()], [rect.width(), rect.height()], follow.clone()));
+            view.map(|View { rect, follow, .. }| ([rect.x(), rect.y()], [rect.width(), rect.height()], follow.clone()));
     }
 
     pub fn view(&self) -> Option<View> {
         let ([x, y], [width, height], follow) = self.view.clone()?;
-        Some(View { rect: WorldRect::new(x, y, width, height), follow })
+        Some(View {
+            rect: WorldRect::new(x, y, width, height),
+            follow,
+            scale: self.scale.map(ScaleClass::from_numbers).unwrap_or_default(),
+        })
     }
 }
 
 /// What an owner sends to the subscriber of a view.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum FrameMessage {
-    /// The bytes are a message of the `sprites` codec that does not complete a frame.
+    /// The bytes are a message of the codec that does not complete a frame.
     #[serde(rename = "More")]
     Partial,
     /// The bytes are the codec's message that completes a frame, or are empty if the picture has not changed.

@@ -38,7 +38,10 @@ fn calls_are_as_released() {
     );
     assert_json(RpcCall::Ping, r#""Ping""#);
     assert_json(RpcCall::Statuses, r#""Statuses""#);
-    assert_json(RpcCall::Frames { world: name("main"), incarnation: 7 }, r#"{"Frames":{"world":"main","birth":7}}"#);
+    assert_json(
+        RpcCall::Frames { world: name("main"), incarnation: 7, vector: false },
+        r#"{"Frames":{"world":"main","birth":7}}"#,
+    );
     assert_json(RpcCall::Viewers { world: name("main"), incarnation: 7 }, r#"{"Seats":{"world":"main","birth":7}}"#);
 }
 
@@ -67,7 +70,11 @@ fn statuses_are_as_released() {
 #[test]
 fn frame_messages_are_as_released() {
     let mut request = RelayViewRequest::default();
-    request.advance(Some(&View { rect: WorldRect::new(-1, 2, 30, 40), follow: Some(name("ship")) }));
+    request.advance(Some(&View {
+        rect: WorldRect::new(-1, 2, 30, 40),
+        follow: Some(name("ship")),
+        scale: Default::default(),
+    }));
     assert_json(request.clone(), r#"{"serial":1,"view":[[-1,2],[30,40],"ship"]}"#);
     request.advance(None);
     assert_json(request, r#"{"serial":2,"view":null}"#);

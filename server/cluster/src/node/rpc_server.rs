@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
+use spritecast_protocol::Codec;
+
 use crate::{
     forwarding::RequestExecutor,
     listing::LocalStatuses,
@@ -36,8 +38,10 @@ impl RpcServer {
             }
             RpcCall::Ping => stream.send(&(), &[]).await,
             RpcCall::Statuses => self.statuses.serve(stream).await,
-            RpcCall::Frames { world, incarnation } => {
-                self.publishers.start(stream, &world, incarnation).await;
+            RpcCall::Frames { world, incarnation, vector } => {
+                self.publishers
+                    .start(stream, &world, incarnation, if vector { Codec::Vector } else { Codec::Sprites })
+                    .await;
                 Ok(())
             }
             RpcCall::Viewers { world, incarnation } => serve_viewers(&self.owned, stream, &world, incarnation).await,

@@ -8,7 +8,7 @@ use std::{
 
 use bytes::Bytes;
 use spritecast_engine::spec::Name;
-use spritecast_protocol::{Codec, Cursor, DisplayList, Encoder, Hello, MessageKind, Role};
+use spritecast_protocol::{Camera, Codec, Cursor, DisplayList, Encoder, Hello, MessageKind, Role};
 use spritecast_runtime::{
     EncoderPool, Frame,
     memory::{Category, MemoryBudget, Priority, Reservation},
@@ -27,9 +27,9 @@ use crate::{
 
 /// A frame that shows nothing new is still sent this often, to carry its tick.
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(900);
-/// A list with more items, or more pixels in its images, may take longer to encode than other views should wait.
+/// A list with more items, or more bytes in its images, may take longer to encode than other views should wait.
 const LIGHT_ITEMS: usize = 20_000;
-const LIGHT_PIXELS: usize = 1 << 20;
+const LIGHT_BYTES: u64 = 4 << 20;
 
 /// Starts a publisher for each view that another node subscribes to.
 pub(crate) struct FramePublishers {
@@ -40,7 +40,7 @@ pub(crate) struct FramePublishers {
 
 impl FramePublishers {
     /// Starts a task on the encoders' threads, which sends frames until the world ends here or the stream breaks.
-    pub async fn start(&self, stream: RpcStream, world: &Name, incarnation: u64) {
+    pub async fn start(&self, stream: RpcStream, world: &Name, incarnation: u64, codec: Codec) {
         if self.budget.check_for(Category::Views, Priority::Growth, 0).is_err() {
             // The subscriber asks again, and its viewers keep their picture meanwhile.
             return;
@@ -51,7 +51,7 @@ impl FramePublishers {
         self.encoders.spawn(async move {
             let Err(reason) = match opened {
                 Ok(world) => {
-                    FramePublisher::new(&stream, name, encoders, reservation).run(ViewWatcher::new(world)).await
+                    FramePublisher::new(&stream, name, codec, encoders, reservation).run(ViewWatcher::new(world)).await
                 }
                 Err(reason) => Err(reason),
             };
@@ -85,11 +85,11 @@ struct FrameState {
 }
 
 impl<'a> FramePublisher<'a> {
-    fn new(stream: &'a RpcStream, world: Name, encoders: EncoderPool, reservation: Reservation) -> Self {
+    fn new(stream: &'a RpcStream, world: Name, codec: Codec, encoders: EncoderPool, reservation: Reservation) -> Self {
         Self {
             stream,
             world,
-            encoder: Encoder::new(Codec::Sprites),
+            encoder: Encoder::new(codec, encoders.rasters()),
             encoders,
             reservation,
             cursor: Cursor::new(),
@@ -100,7 +100,7 @@ impl<'a> FramePublisher<'a> {
     }
 
     async fn run(mut self, mut watcher: ViewWatcher) -> Result<Infallible, Unreachable> {
-        let hello = Hello { viewer: "relay".into(), role: Role::View, codec: Codec::Sprites };
+        let hello = Hello { viewer: "relay".into(), role: Role::View, codec: self.encoder.codec() };
         self.stream.send(&FrameMessage::Partial, &hello.encode()).await?;
         loop {
             // While the subscriber is a full window behind, newer frames replace older ones without being encoded.
@@ -137,9 +137,9 @@ impl<'a> FramePublisher<'a> {
         if self.last_list.replace(Arc::clone(&list)).is_some_and(|last| Arc::ptr_eq(&last, &list)) {
             return Vec::new();
         }
-        let pixels: usize = list.images.iter().map(|image| image.pixmap().pixels().len()).sum();
         let (encoders, world) = (self.encoders.clone(), self.world.clone());
-        if list.items.len() <= LIGHT_ITEMS && pixels <= LIGHT_PIXELS {
+        if list.items.len() <= LIGHT_ITEMS && list.image_bytes() <= LIGHT_BYTES && self.encoder.codec() == Codec::Vector
+        {
             encoders.run_light(&world, || self.encode(&list)).await
         } else {
             encoders.run_heavy(&world, || self.encode(&list)).await
@@ -147,7 +147,8 @@ impl<'a> FramePublisher<'a> {
     }
 
     fn encode(&mut self, list: &Arc<DisplayList>) -> Vec<Bytes> {
-        if !self.encoder.encode(list).unwrap_or(false) {
+        // A subscriber that takes `sprites` cannot zoom, and `vector` needs no camera.
+        if !self.encoder.encode(list, Camera::default()).unwrap_or(false) {
             return Vec::new();
         }
         let mut messages = self.encoder.poll(&mut self.cursor);

@@ -78,8 +78,11 @@ impl Task {
         loop {
             delay.wait().await;
             self.connections += 1;
-            let owner =
-                self.context.resolver.connect(|world, incarnation| RpcCall::Frames { world, incarnation }).await;
+            let owner = self
+                .context
+                .resolver
+                .connect(|world, incarnation| RpcCall::Frames { world, incarnation, vector: true })
+                .await;
             // Each owner has to be told the present request.
             self.requests.mark_changed();
             let Err(reason) = match owner {

@@ -5,7 +5,8 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use spritecast_engine::{View, spec::Name};
+use spritecast_engine::{Error, FeatureLevel, View, spec::Name};
+use spritecast_protocol::{Scale, picture_size};
 use spritecast_runtime::{EncoderPool, FrameSource, ServiceError, ViewerSession, WorldLink, WorldRegistry, lock};
 use tokio_util::sync::CancellationToken;
 
@@ -77,6 +78,10 @@ impl Relays {
 
 impl WorldLink for Relay {
     fn watch(self: Arc<Self>, view: View) -> Result<Box<dyn FrameSource>, ServiceError> {
+        if picture_size(view.rect, Scale::default()).is_err() && self.resolver.owner_level() == Some(FeatureLevel::V1) {
+            let message = "the world's owner runs an earlier release, which cannot zoom out so far; upgrade that node";
+            return Err(Error::limit(message).into());
+        }
         Ok(Box::new(self.subscriptions.watch(view)))
     }
 

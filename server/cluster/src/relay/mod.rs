@@ -6,8 +6,9 @@
 //! ViewerProxy, one for each world     ──►  ViewerHost ────────────────────► world
 //! ```
 //!
-//! Display lists cross in the `sprites` codec, and each node encodes them again for its own viewers. If the world is on
-//! the viewers' node, the subscriber and the proxy use a watcher and a host directly.
+//! Display lists cross in the `vector` codec, or in `sprites` if either node is of the first release. Each node encodes
+//! them again for its own viewers. If the world is on the viewers' node,
+//! the subscriber and the proxy use a watcher and a host directly.
 
 mod frame_publisher;
 mod frame_subscriber;

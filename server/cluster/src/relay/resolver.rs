@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use spritecast_engine::spec::Name;
+use spritecast_engine::{FeatureLevel, spec::Name};
 use spritecast_runtime::WorldHandle;
 
 use crate::{
@@ -90,6 +90,12 @@ impl OwnerResolver {
     /// Whether this resolver is for that incarnation, and has not seen it deleted.
     pub fn resolves(&self, incarnation: u64) -> bool {
         self.incarnation == incarnation && !self.is_deleted.load(Relaxed)
+    }
+
+    /// The feature level of the world's owner, if that is known.
+    pub fn owner_level(&self) -> Option<FeatureLevel> {
+        let membership = self.lookup.bucket.membership();
+        membership.feature_level(membership.assignment(&self.world)?.node.process)
     }
 
     pub fn mark_deleted(&self) {

@@ -114,7 +114,8 @@ impl ViewerSession for RelayedSession {
     }
 
     /// Input is lost while the world has no owner.
-    fn send_input(&self, input: Input) -> Result<(), ServiceError> {
+    fn send_input(&self, mut input: Input) -> Result<(), ServiceError> {
+        input.omit_fields_above(self.shared.resolver.owner_level().unwrap_or_default());
         self.shared.update(|state| {
             if state.updates.len() >= QUEUED_JOBS {
                 return Err(ServiceError::MailboxFull);

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
 
-use super::{Command, Field, Object, Patch};
+use super::{Command, Field, Input, Object, Patch, limits::LOOK_SIDE};
 
 /// A set of features, which includes those of all lower levels. A server runs only worlds up to the level that it knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -21,13 +21,23 @@ impl FeatureLevel {
     pub const LATEST: Self = Self::V2;
 
     /// The level that has this field, whatever its value.
-    fn of_field(_: &Field) -> Self {
-        Self::V1
+    fn of_field(field: &Field) -> Self {
+        match field {
+            Field::Group(_) | Field::Subpixel(_) | Field::MinZoom(_) | Field::MaxZoom(_) | Field::KeepSize(_) => {
+                Self::V2
+            }
+            _ => Self::V1,
+        }
     }
 
     /// The level that can hold this sprite.
-    pub(crate) fn of_sprite(_: &Sprite) -> Self {
-        Self::V1
+    pub(crate) fn of_sprite(sprite: &Sprite) -> Self {
+        Self::of_size(sprite.page_size())
+    }
+
+    /// The level that can hold an image, or draw a look, of this size.
+    pub(crate) fn of_size([width, height]: [u32; 2]) -> Self {
+        if width.max(height) > LOOK_SIDE { Self::V2 } else { Self::V1 }
     }
 
     /// The level that a write of these fields takes. A newer field at its default changes nothing, and takes none.
@@ -63,7 +73,19 @@ impl Command {
             Self::Object(op) => omit(&mut op.patch),
             Self::Objects(ops) => ops.iter_mut().for_each(|op| omit(&mut op.patch)),
             Self::Draw(_, stamps) => stamps.iter_mut().for_each(|stamp| omit(&mut stamp.patch)),
+            Self::Input(_, input) => input.omit_fields_above(level),
             _ => {}
+        }
+    }
+}
+
+impl Input {
+    /// Leaves out the fields that a release of this level does not know. They have no effect on a world of that level.
+    pub fn omit_fields_above(&mut self, level: FeatureLevel) {
+        if let Self::Pointer { zoom, screen_zoom, .. } = self
+            && level < FeatureLevel::V2
+        {
+            (*zoom, *screen_zoom) = (None, None);
         }
     }
 }

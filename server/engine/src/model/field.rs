@@ -6,7 +6,7 @@ use schemars::SchemaGenerator;
 use serde::{Deserialize, Deserializer, de, ser::SerializeMap};
 use serde_json::{Map, Value};
 use spritecast_graphics::{Align, Look, Pose, Shape, Style, Text};
-use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole};
+use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole, ZoomBound};
 
 use super::{
     Age, Collide, Data, Draggable, Edges, Extra, Motion, Object, OnCollision, Reason, Record, ScriptStatus, Step, Tags,
@@ -279,12 +279,22 @@ fields! {
     Screen "screen": Name => extra.screen, Other;
     /// The id of the object that `x` and `y` are offsets from.
     Parent "parent": Option<Name> => extra.parent, Other;
-    /// Its children show only inside its `rect`.
+    /// Its children show only inside its `rect`, or if it is a `group`, inside its shape.
     Clip "clip": bool => extra.clip, Other;
     /// Viewers can drag it, or with `"parent"` drag its parent by it.
     Draggable "draggable": Draggable => extra.draggable, Other;
     /// The name of the script whose handlers it runs.
     Script "script": Option<Name> => extra.script, Other;
+    /// Its descendants scale and turn with it, and `opacity` fades them all as one picture.
+    Group "group": bool => extra.group, Other;
+    /// It and its descendants are drawn at fractions of a pixel, so that a slow move is even.
+    Subpixel "subpixel": bool => extra.subpixel, Other;
+    /// It and its descendants show only at this zoom or more.
+    MinZoom "min_zoom": Option<ZoomBound> => extra.min_zoom, Other;
+    /// It and its descendants show only at this zoom or less.
+    MaxZoom "max_zoom": Option<ZoomBound> => extra.max_zoom, Other;
+    /// It and its descendants keep their size on screen at every zoom, as a map's marker does.
+    KeepSize "keep_size": bool => extra.keep_size, Other;
 }
 
 impl Field {

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use spritecast_values::{Coord, Name, Whole, is_default, tagged};
+use spritecast_values::{Coord, Name, Positive, Whole, is_default, tagged};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Somebody who watches a world, or a bot that acts like one.
@@ -59,6 +59,12 @@ pub enum Input {
         /// The top-left corner of the viewer's view, which places the `fixed` screens.
         #[serde(default, skip_serializing_if = "is_default")]
         origin: [Coord; 2],
+        /// The viewer's zoom, which decides where objects with `keep_size` are, and which objects show. Default 1.
+        #[serde(default, skip_serializing_if = "is_default")]
+        zoom: Option<Positive>,
+        /// The zoom of the viewer's `fixed` screens. Default 1.
+        #[serde(default, skip_serializing_if = "is_default")]
+        screen_zoom: Option<Positive>,
     },
     /// A key went down or up.
     Key {

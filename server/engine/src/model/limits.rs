@@ -1,6 +1,7 @@
 //! The limits on a world.
 
 pub use spritecast_graphics::limits::TEXT_CHARACTERS;
+pub use spritecast_protocol::DEFAULT_VIEW;
 pub use spritecast_values::limits::{COORDINATE, LOOK_SIDE, NAME_CHARACTERS, POINTS};
 
 /// Objects in one world, unless the server sets another number.
@@ -9,12 +10,8 @@ pub const OBJECTS: usize = 1_000_000;
 pub const WORLD_SIDE: u32 = 1_000_000;
 /// Ticks a second.
 pub const TICK_RATE: u32 = 240;
-/// Pixels along one side of a view.
-pub const VIEW_SIDE: u32 = 16_384;
-/// Pixels in a view.
-pub const VIEW_PIXELS: u64 = 36_000_000;
-/// The largest default view.
-pub const DEFAULT_VIEW: [u32; 2] = [1920, 1080];
+/// Pixels of the world along one side of a view: those of the largest picture at the smallest zoom.
+pub const VIEW_SIDE: u32 = 1 << 24;
 /// Entries in an object's `tags` or `hits`.
 pub const TAGS: usize = 256;
 /// Bytes of an object's `data`, as compact JSON.

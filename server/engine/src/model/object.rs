@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use spritecast_graphics::{Bitmap, Look, Pose, Style, Text};
 use spritecast_protocol::WorldRect;
-use spritecast_values::{Coord, Fraction, Name, Pair, Seconds, Whole, rounding::snap};
+use spritecast_values::{Coord, Fraction, Name, Pair, Seconds, Whole, ZoomBound, rounding::snap};
 
 use super::{
     Collide, Data, Draggable, Edges, Field, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, Step, Tags, Time, Tween,
@@ -72,6 +72,11 @@ pub(crate) struct Extra {
     pub screen: Name,
     pub parent: Option<Name>,
     pub clip: bool,
+    pub group: bool,
+    pub subpixel: bool,
+    pub keep_size: bool,
+    pub min_zoom: Option<ZoomBound>,
+    pub max_zoom: Option<ZoomBound>,
     pub draggable: Draggable,
     pub script: Option<Name>,
     pub script_status: ScriptStatus,
@@ -99,6 +104,11 @@ impl Default for Extra {
             screen: MAIN_SCREEN.clone(),
             parent: None,
             clip: false,
+            group: false,
+            subpixel: false,
+            keep_size: false,
+            min_zoom: None,
+            max_zoom: None,
             draggable: Draggable::No,
             script: None,
             script_status: ScriptStatus::default(),
@@ -353,6 +363,11 @@ impl Extra {
             sensor: _,
             sweep: _,
             clip: _,
+            group: _,
+            subpixel: _,
+            keep_size: _,
+            min_zoom: _,
+            max_zoom: _,
             draggable: _,
             script_status: _,
             clock_start: _,

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use spritecast_protocol::WorldRect;
+use spritecast_protocol::{ScaleClass, WorldRect};
 use spritecast_values::Name;
 
 use super::{Event, EventData, EventType, ObjectView};
@@ -75,10 +75,12 @@ pub struct View {
     pub rect: WorldRect,
     /// The object to keep in the middle, as far as the world's edges allow.
     pub follow: Option<Name>,
+    /// The scales that the view is drawn at, which decide how much detail it needs.
+    pub scale: ScaleClass,
 }
 
 impl From<WorldRect> for View {
     fn from(rect: WorldRect) -> Self {
-        Self { rect, follow: None }
+        Self { rect, follow: None, scale: ScaleClass::default() }
     }
 }

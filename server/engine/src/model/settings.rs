@@ -33,7 +33,7 @@ pub struct Settings {
 
 impl Settings {
     /// The width and the height.
-    pub(crate) fn size(&self) -> [u32; 2] {
+    pub fn size(&self) -> [u32; 2] {
         [self.width.get(), self.height.get()]
     }
 }

@@ -7,7 +7,7 @@ use spritecast_values::{Error, ErrorKind, Name};
 
 use super::errors::unknown_name;
 use crate::model::{
-    Background, Record, Script,
+    Background, Collide, Record, Script,
     memory::{name_bytes, tree_bytes},
 };
 
@@ -83,7 +83,7 @@ impl Assets {
             Some(Look::Text(text)) => BitmapSource::Text(text, &record.style),
             Some(Look::Shape(shape)) => BitmapSource::Shape(shape, &record.style),
         };
-        self.cache.get(source, &record.pose).map(Some)
+        self.cache.get(source, &record.pose, record.solidity() == Collide::Pixel).map(Some)
     }
 
     /// Sets or removes a sprite, and returns the one that was there.

@@ -14,6 +14,8 @@ pub(crate) struct AwakeLists {
     pub blockable: Vec<Slot>,
     /// [`Flags::FIXED`]
     pub fixed: Vec<Slot>,
+    /// [`Flags::KEEPS_SIZE`]
+    pub markers: Vec<Slot>,
     /// [`Flags::HAS_CHILDREN`]
     pub parents: Vec<Slot>,
     /// [`Flags::Z_CHANGED`]
@@ -46,7 +48,8 @@ impl AwakeLists {
 
     /// Rebuilds the lists from the column of flags, if anything has changed.
     pub(super) fn update(&mut self, column: &[Flags]) {
-        let Self { all, complex, colliders, blockable, fixed, parents, z_changed, terminating, flags, stale } = self;
+        let Self { all, complex, colliders, blockable, fixed, markers, parents, z_changed, terminating, flags, stale } =
+            self;
         if !std::mem::take(stale) {
             return;
         }
@@ -66,6 +69,7 @@ impl AwakeLists {
             (colliders, Flags::COLLIDES),
             (blockable, Flags::BLOCKABLE),
             (fixed, Flags::FIXED),
+            (markers, Flags::KEEPS_SIZE),
             (parents, Flags::HAS_CHILDREN),
             (z_changed, Flags::Z_CHANGED),
             (terminating, Flags::TERMINATING),

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use spritecast_graphics::Bitmap;
+use foldhash::{HashMap, HashSet};
+use spritecast_graphics::{Bitmap, limits::LOOKS_WEIGHT};
+use spritecast_values::Error;
 
 use super::{SmallMask, columns::NONE};
 use crate::model::Collide;
@@ -23,6 +24,8 @@ pub(crate) struct BitmapTable {
     indexes: HashMap<(usize, Collide), u32>,
     /// The indexes of the entries that are `None`.
     free: Vec<u32>,
+    /// The sum of the entries' [`Bitmap::weight`].
+    weight: u64,
 }
 
 impl BitmapTable {
@@ -40,6 +43,11 @@ impl BitmapTable {
     #[inline]
     pub fn small_masks(&self) -> &[SmallMask] {
         &self.small_masks
+    }
+
+    /// Whether the looks in use are past their limit. A write cannot bring that about, but turning and growing can.
+    pub fn is_overweight(&self) -> bool {
+        self.weight > LOOKS_WEIGHT
     }
 
     /// The sizes of the bitmaps that collide.
@@ -73,6 +81,7 @@ impl BitmapTable {
                 Collide::Pixel if SmallMask::fits(bitmap.size) => SmallMask::new(bitmap.mask()),
                 _ => SmallMask::EMPTY,
             };
+            self.weight += bitmap.weight();
             BitmapEntry { bitmap: bitmap.clone(), solidity, users: 0 }
         });
         entry.users += 1;
@@ -88,8 +97,46 @@ impl BitmapTable {
         });
         if let Some(entry) = unused {
             self.indexes.remove(&key(&entry.bitmap, entry.solidity));
+            self.weight -= entry.bitmap.weight();
             self.free.push(index);
         }
+    }
+}
+
+/// Counts the bitmaps that one write adds to a table, against the limit on looks. Only what objects hold counts, and not
+/// what a cache or another thread does, so a replay meets the same refusals.
+#[derive(Default)]
+pub(super) struct AddedBitmaps {
+    counted: HashSet<(usize, Collide)>,
+    weight: u64,
+}
+
+impl AddedBitmaps {
+    /// `replaced` is the index of the entry that the object has had so far.
+    pub fn admit(
+        &mut self,
+        table: &BitmapTable,
+        bitmap: Option<&Arc<Bitmap>>,
+        solidity: Collide,
+        replaced: u32,
+    ) -> Result<(), Error> {
+        let Some(bitmap) = bitmap else { return Ok(()) };
+        let old = table.get(replaced);
+        if old.is_some_and(|old| Arc::ptr_eq(&old.bitmap, bitmap))
+            || table.indexes.contains_key(&key(bitmap, solidity))
+            || !self.counted.insert(key(bitmap, solidity))
+        {
+            return Ok(());
+        }
+        let freed = old.filter(|old| old.users == 1).map_or(0, |old| old.bitmap.weight());
+        self.weight += bitmap.weight().saturating_sub(freed);
+        if self.weight > 0 && table.weight + self.weight > LOOKS_WEIGHT {
+            return Err(Error::limit(format!(
+                "the looks of this world are past the limit of {} MiB for looks; use fewer or smaller ones that differ",
+                LOOKS_WEIGHT >> 20
+            )));
+        }
+        Ok(())
     }
 }
 

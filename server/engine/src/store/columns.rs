@@ -82,14 +82,6 @@ impl Columns {
         WorldRect::from_edges(left, top, left + x.size[slot], top + y.size[slot])
     }
 
-    /// An object's `rect`, moved back to where the object and its ancestors were when the tick began.
-    pub fn previous_rect(&self, slot: Slot) -> WorldRect {
-        self.ancestry(slot).fold(self.rect(slot), |rect, member| {
-            let (before, now) = (self.previous(member).map(snap), self.position(member).map(snap));
-            rect.offset(before[0] - now[0], before[1] - now[1])
-        })
-    }
-
     /// The index of an object's screen.
     #[inline]
     pub fn screen(&self, slot: Slot) -> u16 {
@@ -113,8 +105,8 @@ impl Columns {
         self.ancestry(slot).last().unwrap_or(slot)
     }
 
-    /// The point on an object's screen that its position is an offset from.
-    pub fn origin(&self, slot: Slot) -> [f64; 2] {
+    /// The point on an object's screen that its position is an offset from, unless it is in a group.
+    pub(super) fn origin(&self, slot: Slot) -> [f64; 2] {
         let ancestors = || self.ancestry(slot).skip(1);
         [0, 1].map(|axis| ancestors().fold(0.0, |sum, ancestor| sum + snapped(self.position(ancestor)[axis])))
     }

@@ -34,10 +34,18 @@ bitflags::bitflags! {
         const VISIBLE = 1 << 12;
         /// The object is on a `fixed` screen, so its coordinates are those of the view.
         const FIXED = 1 << 13;
-        /// Drawing the object needs its record: it has a `z`, a screen, a parent or an opacity.
+        /// Drawing the object needs its record: it has a `z`, a screen, a parent or an opacity, or is composed.
         const NEEDS_SORTING = 1 << 14;
         /// The blocking pass checks the object's moves, because they can be blocked or are swept.
         const BLOCKABLE = 1 << 15;
+        /// The object or an ancestor has `group`, `subpixel`, `keep_size`, `min_zoom` or `max_zoom`.
+        const COMPOSED = 1 << 16;
+        /// The object has `group`.
+        const GROUP = 1 << 17;
+        /// An ancestor has `group`, so the object's `rect` may be scaled and turned.
+        const IN_GROUP = 1 << 18;
+        /// The object or an ancestor has `keep_size`, so where it is drawn depends on the zoom.
+        const KEEPS_SIZE = 1 << 19;
         /// The object has a script that has not been switched off by a failure.
         const SCRIPT_ENABLED = 1 << 24;
         /// The object's script has had its `on_spawn`.
@@ -52,17 +60,34 @@ bitflags::bitflags! {
 pub(super) struct FlagContext<'a> {
     pub screen: &'a ScreenEntry,
     pub on_main_screen: bool,
-    pub is_child: bool,
+    /// The flags of the object's parent, if it has one.
+    pub parent: Option<Flags>,
     pub is_animated: bool,
+    /// The size of the object's `rect`.
+    pub size: [u32; 2],
 }
 
 impl Flags {
+    /// Whether the object is visible, and a view shows it if it meets the object's `rect` in the world.
+    #[inline(always)]
+    pub fn is_visible_at_its_rect(self) -> bool {
+        self & (Self::VISIBLE | Self::FIXED | Self::KEEPS_SIZE) == Self::VISIBLE
+    }
+
+    /// The flags that an object has because of its parent's.
+    #[inline]
+    pub(super) fn inherited(parent: Self) -> Self {
+        let is_in_group = parent.intersects(Self::GROUP | Self::IN_GROUP);
+        parent & (Self::COMPOSED | Self::KEEPS_SIZE) | if is_in_group { Self::IN_GROUP } else { Self::empty() }
+    }
+
     /// The flags of a live, awake object, except [`Flags::HAS_CHILDREN`].
     ///
     /// The patterns name every field, so that a new field does not compile until its effect on the flags is decided.
     #[inline]
     pub(super) fn derive(record: &Record, context: FlagContext<'_>) -> Self {
-        let FlagContext { screen, on_main_screen, is_child, is_animated } = context;
+        let FlagContext { screen, on_main_screen, parent, is_animated, size } = context;
+        let (is_child, inherited) = (parent.is_some(), parent.map_or(Self::empty(), Self::inherited));
         let Record {
             z,
             vx,
@@ -74,8 +99,8 @@ impl Flags {
             pose,
             extra,
             previous_z,
-            bitmap,
-            // These count through `Record::solidity` and `bitmap`.
+            // These count through `Record::solidity` and the size.
+            bitmap: _,
             collide: _,
             look: _,
             style: _,
@@ -97,6 +122,11 @@ impl Flags {
             sweep,
             script,
             script_status,
+            group,
+            subpixel,
+            keep_size,
+            min_zoom,
+            max_zoom,
             // These count through the context.
             frame: _,
             screen: _,
@@ -111,7 +141,6 @@ impl Flags {
             tween_progress: _,
         } = &**extra;
 
-        let size = bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.size);
         let has_pixels = !size.contains(&0);
         let collides = has_pixels && record.solidity() != Collide::None;
         let has_edge_rule = !is_child && *edge != Edges::default();
@@ -119,14 +148,16 @@ impl Flags {
         let blockable = matches!(on_collision, Some(OnCollision::Wait | OnCollision::Stop | OnCollision::Bounce));
         // Edges act on the unrotated box, and the vectorised loop sees only the rotated one.
         let rotated_near_edges = has_edge_rule && pose.angle.0 != 0.0;
-        let complex = moves && rotated_near_edges
+        // That loop also moves a `rect` along the screen's axes, which are not those of a group.
+        let complex = moves && (rotated_near_edges || inherited.contains(Self::IN_GROUP))
             || [ax.0, ay.0, spin.0] != [0.0; 3]
             || ttl.is_some()
             || motion.is_some()
             || tween.is_some()
             || is_animated;
         let running = !screen.is_paused();
-        let is_grouped = !on_main_screen || is_child;
+        let is_nested = !on_main_screen || is_child;
+        let is_composed = *group || *subpixel || *keep_size || min_zoom.is_some() || max_zoom.is_some();
 
         let mut flags = Self::LIVE;
         flags.set(Self::LINEAR, running && moves && !complex);
@@ -139,11 +170,14 @@ impl Flags {
         flags.set(Self::HAS_EDGE_RULE, has_edge_rule);
         flags.set(Self::COLLIDES, collides);
         flags.set(Self::BLOCKABLE, running && collides && (blockable || *sweep));
-        flags.set(Self::NEEDS_FILTER, is_grouped || hits.is_some() || !SmallMask::fits(size));
+        flags.set(Self::NEEDS_FILTER, is_nested || hits.is_some() || !SmallMask::fits(size));
         flags.set(Self::TERMINATES_ON_CONTACT, running && *on_collision == Some(OnCollision::Terminate));
         flags.set(Self::VISIBLE, has_pixels && *visible && screen.fields.visible);
         flags.set(Self::FIXED, screen.fields.fixed);
-        flags.set(Self::NEEDS_SORTING, is_grouped || z.0 != 0.0 || opacity.0 != 1.0);
-        flags
+        flags.set(Self::NEEDS_SORTING, is_nested || z.0 != 0.0 || opacity.0 != 1.0 || is_composed);
+        flags.set(Self::COMPOSED, is_composed);
+        flags.set(Self::GROUP, *group);
+        flags.set(Self::KEEPS_SIZE, *keep_size);
+        flags | inherited
     }
 }

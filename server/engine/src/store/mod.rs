@@ -20,6 +20,7 @@ mod errors;
 mod events;
 mod flags;
 pub(crate) mod grid;
+mod groups;
 mod growth;
 mod objects;
 pub(crate) mod scan;
@@ -43,6 +44,7 @@ pub(crate) use self::{
     errors::{check_limit, missing_object},
     events::EventLog,
     flags::Flags,
+    groups::{GroupPose, pixels_between},
     objects::Objects,
     screens::Screens,
     serials::Serials,

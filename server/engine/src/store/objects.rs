@@ -3,14 +3,15 @@
 //! A removed object keeps its slot, without [`Flags::LIVE`], until there are enough such gaps to compact the arrays.
 //! The mutating methods here keep the indexes right, but not the derived columns, so only `write/` may call them.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use foldhash::HashMap;
-use spritecast_values::{Coord, Name};
+use spritecast_graphics::Bitmap;
+use spritecast_values::{Coord, Error, Name};
 
 use super::{
     AwakeLists, Columns, Flags, Slot,
-    bitmaps::BitmapTable,
+    bitmaps::{AddedBitmaps, BitmapTable},
     columns::{NONE, compact_column},
 };
 use crate::model::{Extra, Object, ObjectQuery, Record};
@@ -30,6 +31,8 @@ pub(crate) struct Objects {
     pub(super) awake: AwakeLists,
     /// Whether a sleeping object has woken or been removed since the contacts were last brought up to date.
     pub(super) has_woken: bool,
+    /// Whether any object has ever had [`Flags::COMPOSED`].
+    pub(super) has_composed: bool,
     sleep_epoch: u64,
     by_id: HashMap<Name, Slot>,
     /// Keyed by the parent's id and not its slot, since a list of operations may name a parent before it spawns it.
@@ -69,6 +72,11 @@ impl Objects {
     /// epoch, although it may hold objects that have since woken or been removed.
     pub fn sleep_epoch(&self) -> u64 {
         self.sleep_epoch
+    }
+
+    /// Whether some object may be drawn a little outside its `rect`, between pixels.
+    pub fn may_have_subpixel(&self) -> bool {
+        self.has_composed
     }
 
     pub fn find(&self, id: &str) -> Option<Slot> {
@@ -117,6 +125,16 @@ impl Objects {
         self.children.get(&self.record(slot).id).into_iter().flatten().copied()
     }
 
+    /// Counts the bitmap that an object is about to get against the limit on looks.
+    pub(super) fn admit_bitmap(
+        &self,
+        added: &mut AddedBitmaps,
+        slot: Slot,
+        bitmap: Option<&Arc<Bitmap>>,
+    ) -> Result<(), Error> {
+        added.admit(&self.bitmaps, bitmap, self.record(slot).solidity(), self.columns.bitmap[slot as usize])
+    }
+
     /// A copy of a whole object.
     pub fn get(&self, slot: Slot) -> Object {
         let [x, y] = self.columns.position(slot).map(Coord);
@@ -135,6 +153,7 @@ impl Objects {
             // The bitmaps are counted by their cache.
             bitmaps: _,
             has_woken: _,
+            has_composed: _,
             sleep_epoch: _,
             last_serial: _,
         } = self;

@@ -1,14 +1,12 @@
 //! Reads a world. Every result is an owned value, so that another thread can serialise it.
 
 use spritecast_graphics::{Font, Sprite};
-use spritecast_protocol::{DisplayList, WorldRect};
+use spritecast_protocol::{Area, DisplayList, WorldRect};
 use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use super::World;
 use crate::{
-    model::{
-        EventPage, EventQuery, ObjectPage, ObjectQuery, ObjectView, Screen, Script, Settings, View, Viewer, limits,
-    },
+    model::{EventPage, EventQuery, ObjectPage, ObjectQuery, ObjectView, Screen, Script, Settings, View, Viewer},
     passes::display,
     store::missing_object,
 };
@@ -107,10 +105,9 @@ impl World {
         self.viewers.list()
     }
 
-    /// The view of a viewer that asks for none: the world's top-left corner, up to [`limits::DEFAULT_VIEW`] in size.
+    /// The view of a viewer that asks for none: the world's top-left corner, up to 1920 by 1080 pixels.
     pub fn default_view(&self) -> WorldRect {
-        let ([width, height], [max_width, max_height]) = (self.settings().size(), limits::DEFAULT_VIEW);
-        WorldRect::new(0, 0, width.min(max_width), height.min(max_height))
+        Area::Corner.resolve(self.settings().size())
     }
 
     /// One display list for each view. Asking for many at once is cheaper than asking for each.
@@ -119,9 +116,10 @@ impl World {
     }
 
     /// The frontmost object with a visible pixel at a point of the world, for a view whose top-left corner is `origin`.
-    pub fn pick(&mut self, point: [Coord; 2], origin: [Coord; 2]) -> Option<Name> {
-        let (point, origin) = (point.map(Coord::get), origin.map(Coord::get));
-        let slot = display::object_at(&mut self.store, &mut self.display, self.tuning.simd, point, origin)?;
+    /// `zooms` are those of the world and of the `fixed` screens.
+    pub fn pick(&mut self, point: [Coord; 2], origin: [Coord; 2], zooms: [f64; 2]) -> Option<Name> {
+        let point = display::ViewPoint { position: point.map(Coord::get), origin: origin.map(Coord::get), zooms };
+        let slot = display::object_at(&mut self.store, &mut self.display, self.tuning.simd, point)?;
         Some(self.store.objects().record(slot).id.clone())
     }
 }

@@ -133,7 +133,7 @@ impl Fixture {
     }
 
     pub fn picture(&mut self, view: WorldRect) -> Pixmap {
-        render_plain(&self.world.display(&[view.into()])[0]).unwrap()
+        render_plain(&self.world.display(&[view.into()])[0], Default::default()).unwrap()
     }
 
     pub fn pixel(&mut self, x: i32, y: i32) -> [u8; 4] {

@@ -75,7 +75,11 @@ fn only_a_fixed_screen_shows_outside_the_world() {
 #[test]
 fn a_view_follows_an_object_as_far_as_the_world_goes() {
     let mut fixture = Fixture::of([square("a", 10, json!({"x": 300, "y": 590}))]);
-    let views = ["a", "nobody"].map(|id| View { rect: WorldRect::new(7, 7, 100, 100), follow: Some(value(json!(id))) });
+    let views = ["a", "nobody"].map(|id| View {
+        rect: WorldRect::new(7, 7, 100, 100),
+        follow: Some(value(json!(id))),
+        scale: Default::default(),
+    });
     let corners: Vec<_> = fixture.world.display(&views).iter().map(|list| [list.view.x(), list.view.y()]).collect();
     assert_eq!(corners, [[255, 500], [7, 7]]);
 }
@@ -88,22 +92,5 @@ fn a_stride_predicts_a_straight_flight() {
         let predicted = [0, 1]
             .map(|n| item.position[n] + ((i32::from(item.motion[n].fraction) + ticks * item.motion[n].velocity) >> 16));
         assert_eq!(fixture.step(1).rect("a")[..2], predicted);
-    }
-}
-
-#[test]
-fn angles_that_are_drawn_alike_are_one_image_whatever_their_rect() {
-    let ball =
-        |step: u32| json!({"id": step, "sprite": "ball", "x": 50, "y": 50, "angle": 0.5 + f64::from(step) / 8.0});
-    let mut fixture = Fixture::of((0..8 * 20).map(ball));
-    let list = fixture.world.display(&[WorldRect::new(0, 0, 200, 200).into()]).remove(0);
-    let same_degree = |items: &[spritecast_protocol::Item]| {
-        items.iter().map(|item| (list.images[item.image as usize].id(), item.position)).collect::<Vec<_>>()
-    };
-    assert!(
-        (0..20).any(|degree| fixture.rect(&(8 * degree).to_string()) != fixture.rect(&(8 * degree + 7).to_string()))
-    );
-    for degree in list.items.chunks(8).skip(5).map(same_degree) {
-        assert_eq!(degree, [degree[0]; 8]);
     }
 }

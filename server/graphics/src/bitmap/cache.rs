@@ -8,7 +8,7 @@ use std::{
 use spritecast_values::{Error, Name};
 
 use super::{
-    Bitmap,
+    Bitmap, Content,
     key::{BitmapSource, Key},
     memory::Budget,
     recent::RecentBitmaps,
@@ -18,7 +18,7 @@ use crate::{
     limits::{CACHED_ROTATED_BYTES, CACHED_UPRIGHT_BYTES},
     look::Pose,
     text::TextLayouter,
-    transform::rotation::Rotation,
+    transform::{affine::Affine, rotation::Rotation},
     vector::shape::shape_image,
 };
 
@@ -46,22 +46,33 @@ impl BitmapCache {
     }
 
     /// The bitmap of `source` in `pose`. Equal requests return the same bitmap for as long as it is cached or held.
-    pub fn get(&mut self, source: BitmapSource<'_>, pose: &Pose) -> Result<Arc<Bitmap>, Error> {
-        let key = Key::upright(source, pose, self.layouter.fonts_hash());
+    /// `has_mask` says that it is going to collide by pixel, so that its mask counts toward the memory.
+    pub fn get(&mut self, source: BitmapSource<'_>, pose: &Pose, has_mask: bool) -> Result<Arc<Bitmap>, Error> {
+        let key = Key::upright(source, pose, has_mask, self.layouter.fonts_hash());
         let upright = match self.find(key) {
             Some(bitmap) => bitmap,
-            None => self.insert_upright(key, source, pose)?,
+            None => self.insert_upright(key, source, pose, has_mask)?,
         };
         let pivot = pose.pivot.map(|fraction| fraction.0);
         let Some(rotation) = Rotation::new(pose.angle.0, upright.upright_size, pivot) else { return Ok(upright) };
         let key = key.rotated(&rotation);
         match self.find(key) {
             Some(bitmap) => Ok(bitmap),
-            None => self.insert(key, Bitmap::rotated(upright, rotation)?),
+            None => self.admit(key, Bitmap::rotated(&upright, rotation)?),
         }
     }
 
-    /// The bytes that the live bitmaps hold once they are all drawn, whether objects or only the cache keep them.
+    /// The bitmap of a member of scaled or turned groups. `own` was made for `pose`, and `groups` maps the member's
+    /// coordinates, which start at its position, to those that the new rectangle is in.
+    pub fn in_group(&mut self, own: &Arc<Bitmap>, pose: &Pose, groups: Affine) -> Arc<Bitmap> {
+        let upright = if let Content::Rotated(upright, _) = &own.content { upright } else { own };
+        let transform =
+            Affine::rotation(pose.angle.0, upright.pivot(pose)).translated(upright.offset.map(f64::from)).then(groups);
+        let key = upright.upright_key.in_group(transform);
+        self.find(key).unwrap_or_else(|| self.insert(key, Bitmap::in_group(upright, transform)))
+    }
+
+    /// The bytes that the live bitmaps hold once their masks are drawn, whether objects or only the cache keep them.
     pub fn memory(&self) -> usize {
         let frames = self.recent_upright.frame_bytes() + self.recent_rotated.frame_bytes();
         self.budget.used() + frames + self.index.capacity() * size_of::<(Key, Weak<Bitmap>)>() + self.layouter.memory()
@@ -85,33 +96,44 @@ impl BitmapCache {
         self.index.get(&key).and_then(Weak::upgrade)
     }
 
-    fn insert_upright(&mut self, key: Key, source: BitmapSource<'_>, pose: &Pose) -> Result<Arc<Bitmap>, Error> {
+    fn insert_upright(
+        &mut self,
+        key: Key,
+        source: BitmapSource<'_>,
+        pose: &Pose,
+        has_mask: bool,
+    ) -> Result<Arc<Bitmap>, Error> {
+        let from_vector = |vector, field| Bitmap::from_vector(vector, pose, field, key, has_mask);
         let bitmap = match source {
-            BitmapSource::Frame(sprite, frame) => Bitmap::from_image(sprite.image(frame), pose),
-            BitmapSource::Text(text, style) => Bitmap::from_vector(self.layouter.lay_out(text, style)?, pose, "text"),
-            BitmapSource::Shape(shape, style) => Bitmap::from_vector(shape_image(shape, style), pose, "shape"),
+            BitmapSource::Frame(sprite, frame) => Bitmap::from_frame(sprite.image(frame), pose, key, has_mask),
+            BitmapSource::Text(text, style) => from_vector(self.layouter.lay_out(text, style, pose)?, "text"),
+            BitmapSource::Shape(shape, style) => from_vector(shape_image(shape, style, pose), "shape"),
         };
-        self.insert(key, bitmap?)
+        self.admit(key, bitmap?)
     }
 
-    fn insert(&mut self, key: Key, mut bitmap: Bitmap) -> Result<Arc<Bitmap>, Error> {
-        let bytes = bitmap.memory();
-        // Evicting first makes a rejection depend only on what objects hold, so that a replay meets the same one.
-        if !self.budget.has_room(bytes) {
+    /// Inserts a bitmap, unless the limit on growth leaves no room for it.
+    fn admit(&mut self, key: Key, bitmap: Bitmap) -> Result<Arc<Bitmap>, Error> {
+        if self.budget.check(bitmap.memory()).is_err() {
             self.clear_recent();
+            self.budget.check(bitmap.memory())?;
         }
-        bitmap.reservation = Some(self.budget.reserve(bytes)?);
+        Ok(self.insert(key, bitmap))
+    }
+
+    fn insert(&mut self, key: Key, mut bitmap: Bitmap) -> Arc<Bitmap> {
+        bitmap.reservation = Some(self.budget.reserve(bitmap.memory()));
         let bitmap = Arc::new(bitmap);
         if self.index.len() >= self.prune_at {
             self.prune();
         }
         self.index.insert(key, Arc::downgrade(&bitmap));
-        if bitmap.is_rotated() {
-            self.recent_rotated.push(&bitmap);
-        } else {
+        if bitmap.is_upright() {
             self.recent_upright.push(&bitmap);
+        } else {
+            self.recent_rotated.push(&bitmap);
         }
-        Ok(bitmap)
+        bitmap
     }
 
     fn clear_recent(&mut self) {

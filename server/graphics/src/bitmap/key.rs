@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 use crate::{
     look::{Pose, Shape, Style, Text},
     sprite::Sprite,
-    transform::rotation::Rotation,
+    transform::{affine::Affine, rotation::Rotation},
 };
 
 /// What a bitmap is drawn from, apart from its pose.
@@ -28,7 +28,7 @@ pub(super) struct Key(u128);
 
 impl Key {
     /// The key of a bitmap before rotation. `fonts_hash` covers all fonts, because a text may fall back on any.
-    pub fn upright(source: BitmapSource<'_>, pose: &Pose, fonts_hash: u128) -> Self {
+    pub fn upright(source: BitmapSource<'_>, pose: &Pose, has_mask: bool, fonts_hash: u128) -> Self {
         // The pivot and the angle enter the key through `rotated`.
         let Pose { anchor, scale, smooth, tint, pivot: _, angle: _ } = pose;
         let source = match source {
@@ -38,12 +38,18 @@ impl Key {
         };
         let [anchor_x, anchor_y] = anchor.map(|fraction| fraction.0.to_bits());
         let [scale_x, scale_y] = scale.0.map(f64::to_bits);
-        source.with([anchor_x, anchor_y, scale_x, scale_y, u64::from(*smooth), color_bits(Some(*tint))])
+        let flags = u64::from(*smooth) | u64::from(has_mask) << 1;
+        source.with([anchor_x, anchor_y, scale_x, scale_y, flags, color_bits(Some(*tint))])
     }
 
     /// The key of this upright bitmap after a rotation.
     pub fn rotated(self, rotation: &Rotation) -> Self {
         Self(self.0 ^ xxh3_128(bytemuck::bytes_of(&rotation.key_words())))
+    }
+
+    /// The key of this upright bitmap as a member of a group.
+    pub fn in_group(self, Affine { x_axis: [a, b], y_axis: [c, d], translation: [x, y] }: Affine) -> Self {
+        self.with([a, b, c, d, x, y].map(f64::to_bits))
     }
 
     fn of_text(text: &str, style: &Style, fonts_hash: u128) -> Self {
@@ -96,7 +102,7 @@ mod tests {
     fn everything_that_changes_an_upright_text_changes_its_key() {
         let text = |text| parse::<Text, _>(StrDeserializer::<Error>::new(text)).unwrap();
         let key = |text: &Text, style: &Style, pose: &Pose, fonts_hash| {
-            Key::upright(BitmapSource::Text(text, style), pose, fonts_hash).0
+            Key::upright(BitmapSource::Text(text, style), pose, false, fonts_hash).0
         };
         let (score, style, pose) = (text("score"), Style::default(), Pose::default());
         let styles = [

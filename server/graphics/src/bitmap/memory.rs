@@ -1,4 +1,6 @@
-//! Counts the memory of the live bitmaps of one cache, and limits it.
+//! Counts the memory of the live bitmaps of one cache, and limits its growth.
+//!
+//! The count includes bitmaps that only other threads still hold, so no tick may depend on it.
 
 use std::sync::{
     Arc,
@@ -7,13 +9,11 @@ use std::sync::{
 
 use spritecast_values::{Error, ErrorKind};
 
-use crate::limits::BITMAP_BYTES;
-
 /// The bytes that live bitmaps have reserved, and how far that may grow.
 #[derive(Default)]
 pub(super) struct Budget {
     used: Arc<AtomicUsize>,
-    /// A temporary limit on `used` besides [`BITMAP_BYTES`], which the server sets from its free memory.
+    /// A temporary limit on `used`, which the server sets from its free memory.
     ceiling: Option<usize>,
 }
 
@@ -27,24 +27,17 @@ impl Budget {
         self.ceiling = bytes.map(|bytes| self.used().saturating_add(bytes));
     }
 
-    /// Whether [`Self::reserve`] would succeed.
-    pub fn has_room(&self, bytes: usize) -> bool {
-        self.used() + bytes <= self.ceiling.map_or(BITMAP_BYTES, |ceiling| ceiling.min(BITMAP_BYTES))
-    }
-
-    pub fn reserve(&mut self, bytes: usize) -> Result<Reservation, Error> {
-        let needed = self.used() + bytes;
-        if needed > BITMAP_BYTES {
-            return Err(Error::limit(format!(
-                "the looks of this world are past the limit of {} MiB for looks; use fewer or smaller ones that differ",
-                BITMAP_BYTES >> 20
-            )));
-        }
-        if self.ceiling.is_some_and(|ceiling| needed > ceiling) {
+    /// Fails if so many more bytes would pass the limit on growth.
+    pub fn check(&self, bytes: usize) -> Result<(), Error> {
+        if self.ceiling.is_some_and(|ceiling| self.used() + bytes > ceiling) {
             return Err(Error::new(ErrorKind::Memory, "the server has no memory for this look; try again later"));
         }
+        Ok(())
+    }
+
+    pub fn reserve(&mut self, bytes: usize) -> Reservation {
         self.used.fetch_add(bytes, Relaxed);
-        Ok(Reservation { bytes, used: self.used.clone() })
+        Reservation { bytes, used: self.used.clone() }
     }
 }
 

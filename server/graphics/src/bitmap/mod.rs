@@ -1,10 +1,12 @@
-//! Bitmaps: looks that are scaled, rotated and tinted, ready to be shown and to collide.
+//! Bitmaps: looks in a pose, each with its rectangle, its collision mask and its figure for the display.
 //!
-//! A bitmap is made in two steps, and each is cached. The upright bitmap is scaled, mirrored and tinted, and a rotated
-//! bitmap is made from the upright one. Both know their rectangle at once, but draw their pixels and their mask only on
-//! first use.
+//! A bitmap is made in steps, and each is cached. The upright bitmap is scaled, mirrored and tinted. A rotated bitmap is
+//! made from the upright one, and so is that of a member of a scaled or turned group. All know their rectangle at once.
+//! They keep no pixels, and draw their mask only on first use.
 
 pub(crate) mod cache;
+pub(crate) mod display;
+mod draw;
 pub(crate) mod key;
 mod memory;
 pub(crate) mod paint;
@@ -12,32 +14,27 @@ mod recent;
 
 use std::sync::{Arc, OnceLock};
 
-use spritecast_protocol::{Image, Pixel, Pixmap, mul};
+use spritecast_protocol::ViewRect;
 use spritecast_values::{
     Color, Error,
     limits::{COORDINATE, LOOK_SIDE},
-    rounding::snapped,
+    rounding::{SLACK, snapped},
 };
 
-use self::memory::Reservation;
+use self::{key::Key, memory::Reservation};
 use crate::{
+    limits::{LARGE_LOOK_SIDE, MEMBER_SIDE},
     look::Pose,
     mask::Mask,
-    transform::{
-        affine::Affine,
-        resize::{mirror, resize},
-        rotation::Rotation,
-    },
+    sprite::frame::FrameImage,
+    transform::{affine::Affine, rotation::Rotation},
     vector::image::{DrawMode, VectorImage},
 };
 
-/// The memory of a bitmap besides its pixels, mask and outlines.
+/// The memory of a bitmap besides its mask and outlines.
 const OVERHEAD_BYTES: usize = 512;
-/// Rotated bitmaps up to this side are trimmed for display. Viewers cache the rotations of a look up to about this
-/// side.
-const MAX_TRIMMED_SIDE: u32 = 128;
 
-/// A look drawn in one pose, and the rectangle that it covers relative to its object.
+/// A look in one pose, and the rectangle that it covers relative to its object.
 #[derive(Debug)]
 pub struct Bitmap {
     /// The top-left of the rectangle, relative to the pixel that the object's position falls in.
@@ -48,14 +45,16 @@ pub struct Bitmap {
     pub upright_size: [u32; 2],
     /// The top-left of the scaled look before rotation, relative to the object's position, and not rounded.
     pub upright_origin: [f64; 2],
+    /// The key of the upright bitmap.
+    upright_key: Key,
+    /// Whether its objects collide by pixel, so that it needs a mask.
+    has_mask: bool,
+    has_default_pose: bool,
     /// The bitmap's share of its cache's memory. Set when the cache takes the bitmap.
     reservation: Option<Reservation>,
     effects: Effects,
     content: Content,
-    image: OnceLock<Arc<Image>>,
     mask: OnceLock<Mask>,
-    /// The image and the offset that [`Self::display_image`] returns for a small rotated bitmap.
-    trimmed: OnceLock<(Arc<Image>, [i32; 2])>,
 }
 
 /// The parts of a pose that change the pixels but not the rectangle.
@@ -70,38 +69,46 @@ struct Effects {
 #[derive(Debug)]
 enum Content {
     /// A frame of a sprite.
-    Image(Arc<Image>),
+    Image(FrameImage),
     /// A text or a shape, and the scale that it is drawn at, which is never negative.
-    Vector(VectorImage, [f64; 2]),
+    Vector(Box<VectorImage>, [f64; 2]),
     /// An upright bitmap, and its rotation.
     Rotated(Arc<Bitmap>, Rotation),
+    /// An upright bitmap, and the transform from its pixels to those of this one.
+    InGroup(Arc<Bitmap>, Affine),
 }
 
 impl Bitmap {
-    fn from_image(image: &Arc<Image>, pose: &Pose) -> Result<Self, Error> {
-        let natural_size = [image.pixmap().width(), image.pixmap().height()].map(f64::from);
-        Self::upright(Content::Image(image.clone()), natural_size, None, pose, "sprite")
+    fn from_frame(frame: &FrameImage, pose: &Pose, key: Key, has_mask: bool) -> Result<Self, Error> {
+        Self::new_upright(Content::Image(frame.clone()), pose, "sprite", key, has_mask)
     }
 
     /// `field` is the field that an error names if the image is too large even before it is scaled.
-    fn from_vector(vector: VectorImage, pose: &Pose, field: &str) -> Result<Self, Error> {
-        let (natural_size, corner, scale) = (vector.size, vector.corner, pose.scale.0.map(f64::abs));
+    fn from_vector(vector: VectorImage, pose: &Pose, field: &str, key: Key, has_mask: bool) -> Result<Self, Error> {
+        let scale = pose.scale.0.map(f64::abs);
         let checked = vector.check_work(scale[0].max(scale[1]));
-        let bitmap = Self::upright(Content::Vector(vector, scale), natural_size, corner, pose, field)?;
+        let bitmap = Self::new_upright(Content::Vector(Box::new(vector), scale), pose, field, key, has_mask)?;
         checked.map(|()| bitmap).map_err(|error| error.at(field))
     }
 
-    fn upright(
+    fn new_upright(
         content: Content,
-        natural_size: [f64; 2],
-        corner: Option<[f64; 2]>,
         pose: &Pose,
         field: &str,
+        upright_key: Key,
+        has_mask: bool,
     ) -> Result<Self, Error> {
+        let (natural_size, corner, is_tiled, is_rescaled) = match &content {
+            Content::Image(frame) => (frame.size().map(f64::from), None, matches!(frame, FrameImage::Tiled(_)), false),
+            Content::Vector(vector, _) => (vector.size, vector.corner, false, vector.is_drawing_rescaled()),
+            Content::Rotated(..) | Content::InGroup(..) => unreachable!("only frames and vector images are upright"),
+        };
+        // Neither a large image nor a line costs the area of its box.
+        let max_side = if is_tiled || corner.is_some() { LARGE_LOOK_SIDE } else { LOOK_SIDE };
         let scale = pose.scale.0;
-        let size_field = if natural_size.iter().any(|&side| side > f64::from(LOOK_SIDE)) { field } else { "scale" };
-        let upright_size =
-            checked_size([0, 1].map(|axis| snapped(natural_size[axis] * scale[axis].abs() + 0.5)), size_field)?;
+        let size_field = if natural_size.iter().any(|&side| side > f64::from(max_side)) { field } else { "scale" };
+        let scaled = [0, 1].map(|axis| snapped(natural_size[axis] * scale[axis].abs() + 0.5));
+        let upright_size = checked_size(scaled, max_side, size_field)?;
         let (upright_origin, offset) = match corner {
             Some(corner) => {
                 let upright_origin = [0, 1].map(|axis| corner[axis] * scale[axis].abs());
@@ -112,184 +119,134 @@ impl Bitmap {
                 (anchor.map(|value| 0.0 - value), checked_offset(anchor.map(|value| -snapped(value)), "anchor")?)
             }
         };
-        let effects = Effects { mirrored: scale.map(|factor| factor < 0.0), smooth: pose.smooth, tint: pose.tint };
         Ok(Self {
             offset,
             size: upright_size,
             upright_size,
             upright_origin,
+            upright_key,
+            has_mask,
+            has_default_pose: scale == [1.0; 2] && pose.smooth && pose.tint.is_white() && !is_tiled && !is_rescaled,
             reservation: None,
-            effects,
+            effects: Effects { mirrored: scale.map(|factor| factor < 0.0), smooth: pose.smooth, tint: pose.tint },
             content,
-            image: OnceLock::new(),
             mask: OnceLock::new(),
-            trimmed: OnceLock::new(),
         })
     }
 
-    fn rotated(upright: Arc<Self>, rotation: Rotation) -> Result<Self, Error> {
-        let Self { offset, upright_size, upright_origin, effects, .. } = *upright;
-        let offset = checked_offset([0, 1].map(|axis| f64::from(offset[axis]) + rotation.corner[axis]), "pivot")?;
-        let size = checked_size(rotation.size, "angle")?;
-        Ok(Self {
+    /// A bitmap with another rectangle, which is drawn from this upright one.
+    fn derived(&self, offset: [i32; 2], size: [u32; 2], content: Content) -> Self {
+        let Self { upright_size, upright_origin, upright_key, has_mask, effects, .. } = *self;
+        let (reservation, mask, has_default_pose) = (None, OnceLock::new(), false);
+        Self {
             offset,
             size,
             upright_size,
             upright_origin,
-            reservation: None,
+            upright_key,
+            has_mask,
+            has_default_pose,
+            reservation,
             effects,
-            content: Content::Rotated(upright, rotation),
-            image: OnceLock::new(),
-            mask: OnceLock::new(),
-            trimmed: OnceLock::new(),
-        })
+            content,
+            mask,
+        }
     }
 
-    /// The pixels, of exactly `size`, or `None` if that is empty.
-    #[inline]
-    pub fn image(&self) -> Option<&Arc<Image>> {
-        let draw =
-            || self.unchanged_frame().cloned().unwrap_or_else(|| Arc::new(Image::new(self.draw(DrawMode::Image))));
-        (!self.is_empty()).then(|| self.image.get_or_init(draw))
+    fn rotated(upright: &Arc<Self>, rotation: Rotation) -> Result<Self, Error> {
+        let offset =
+            checked_offset([0, 1].map(|axis| f64::from(upright.offset[axis]) + rotation.corner[axis]), "pivot")?;
+        Ok(upright.derived(offset, rotation.size.map(|side| side as u32), Content::Rotated(upright.clone(), rotation)))
     }
 
-    /// The image to send to viewers and its offset within the rectangle, or `None` if the bitmap is empty.
-    ///
-    /// Rotations with the same quantised angle have rectangles that differ by a pixel. With their empty borders trimmed
-    /// they are one image, which is then sent only once.
-    #[inline]
-    pub fn display_image(&self) -> Option<(&Arc<Image>, [i32; 2])> {
-        let Some(rotation) = self.small_rotation() else { return self.image().map(|image| (image, [0; 2])) };
-        let (image, inset) = self.trimmed.get_or_init(|| {
-            let (picture, inset) = rotation.trim(self.draw(DrawMode::Image));
-            (Arc::new(Image::new(picture)), inset)
-        });
-        Some((image, *inset))
-    }
-
-    /// The rotation, if the bitmap is rotated and small enough to be trimmed.
-    #[inline]
-    fn small_rotation(&self) -> Option<&Rotation> {
-        let Content::Rotated(_, rotation) = &self.content else { return None };
-        (!self.is_empty() && self.size[0].max(self.size[1]) <= MAX_TRIMMED_SIDE).then_some(rotation)
+    /// `transform` maps the pixels of `upright` to the coordinates that the new rectangle is in. A member cannot be
+    /// refused for what its group does, so a rectangle past the limits is cut off.
+    fn in_group(upright: &Arc<Self>, transform: Affine) -> Self {
+        let [min, max] = transform.bounds([[0.0; 2], upright.upright_size.map(f64::from)]);
+        let corner = min.map(|edge| snapped(edge).clamp(-COORDINATE, COORDINATE));
+        let size = [0, 1].map(|axis| (((max[axis] - SLACK).ceil() - corner[axis]) as u32).min(MEMBER_SIDE));
+        let size = if upright.is_empty() || transform.inverse().is_none() { [0; 2] } else { size };
+        let content = Content::InGroup(upright.clone(), transform.translated(corner.map(|edge| -edge)));
+        upright.derived(corner.map(|edge| edge as i32), size, content)
     }
 
     /// The pixels that are solid for collision.
     #[inline]
     pub fn mask(&self) -> &Mask {
-        self.mask.get_or_init(|| self.with_pixels(DrawMode::Mask, Mask::from_alpha).unwrap_or_default())
+        self.mask.get_or_init(|| Mask::from_alpha(self.size, |window| self.draw(DrawMode::Mask, window)))
     }
 
+    /// Whether a pixel of the rectangle can be seen. Only that pixel is drawn.
+    pub fn is_visible_at(&self, [x, y]: [i32; 2]) -> bool {
+        let is_inside = ViewRect::new(0, 0, self.size[0], self.size[1]).contains(x, y);
+        is_inside && self.draw(DrawMode::Image, ViewRect::new(x, y, 1, 1)).pixels()[0].alpha() > 0
+    }
+
+    /// Whether a point lies inside [`Self::silhouette`]. It is relative to the object, whose pose this bitmap has.
+    pub fn silhouette_contains(&self, pose: &Pose, point: [f64; 2]) -> bool {
+        let upright = self.upright();
+        let local = [0, 1].map(|axis| point[axis] - f64::from(upright.offset[axis]));
+        let [x, y] = Affine::rotation(-pose.angle.0, upright.pivot(pose)).map(local).map(|value| value.floor() as i32);
+        let is_box = matches!(&upright.content, Content::Vector(vector, _) if vector.inside.is_none());
+        ViewRect::new(0, 0, upright.size[0], upright.size[1]).contains(x, y)
+            && (is_box || upright.draw(DrawMode::Mask, ViewRect::new(x, y, 1, 1)).pixels()[0].alpha() > 0)
+    }
+
+    /// The top-left of the scaled look before rotation, relative to the pixel that the object's position falls in.
+    pub fn upright_offset(&self) -> [i32; 2] {
+        self.upright().offset
+    }
+
+    /// The centre of rotation, from the top-left of the scaled look.
+    fn pivot(&self, pose: &Pose) -> [f64; 2] {
+        [0, 1].map(|axis| pose.pivot[axis].0 * f64::from(self.upright_size[axis]))
+    }
+
+    /// Whether the rectangle has no pixels.
     #[inline]
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.size[0] == 0 || self.size[1] == 0
     }
 
-    fn is_rotated(&self) -> bool {
-        matches!(self.content, Content::Rotated(..))
+    fn is_upright(&self) -> bool {
+        matches!(self.content, Content::Image(_) | Content::Vector(..))
+    }
+
+    /// The upright bitmap that this one is made from, or else this one.
+    fn upright(&self) -> &Self {
+        match &self.content {
+            Content::Rotated(upright, _) | Content::InGroup(upright, _) => upright,
+            Content::Image(_) | Content::Vector(..) => self,
+        }
     }
 
     /// The frame that the bitmap is drawn from, if its look is a sprite.
-    fn sprite_frame(&self) -> Option<&Arc<Image>> {
-        match &self.content {
-            Content::Image(image) => Some(image),
-            Content::Vector(..) => None,
-            Content::Rotated(upright, _) => upright.sprite_frame(),
-        }
+    fn sprite_frame(&self) -> Option<&FrameImage> {
+        if let Content::Image(frame) = &self.upright().content { Some(frame) } else { None }
     }
 
-    /// The bytes that the bitmap holds once it is drawn.
+    /// The bytes that the bitmap holds once its mask is drawn.
     fn memory(&self) -> usize {
-        let [width, height] = self.size.map(|side| side as usize);
-        let pixels = if self.unchanged_frame().is_some() { 0 } else { 4 * width * height };
         let outlines = if let Content::Vector(vector, _) = &self.content { vector.memory() } else { 0 };
-        OVERHEAD_BYTES + pixels + 8 * width.div_ceil(64) * height + outlines
+        OVERHEAD_BYTES + outlines + if self.has_mask { Mask::memory_for(self.size) } else { 0 }
     }
 
-    /// The sprite's frame, if the pose leaves its pixels unchanged, so that the bitmap can share them.
-    fn unchanged_frame(&self) -> Option<&Arc<Image>> {
-        let Content::Image(image) = &self.content else { return None };
-        let same_size = self.size == [image.pixmap().width(), image.pixmap().height()];
-        (same_size && self.effects.mirrored == [false; 2] && self.effects.tint.is_white()).then_some(image)
-    }
-
-    /// Whether exactly the visible pixels are solid.
-    fn mask_matches_image(&self) -> bool {
-        match &self.content {
-            Content::Rotated(upright, _) => upright.mask_matches_image(),
-            Content::Vector(vector, _) if !vector.mask_matches_image() => false,
-            _ => self.effects.tint.is_opaque(),
-        }
-    }
-
-    /// Calls `read` on the pixels for `mode`, or returns `None` if the bitmap is empty. The cached image is used where
-    /// it serves, except by a small rotated bitmap, which keeps only its trimmed image.
-    fn with_pixels<T>(&self, mode: DrawMode, read: impl FnOnce(&Pixmap) -> T) -> Option<T> {
-        match mode {
-            DrawMode::Mask if !self.is_empty() && !self.mask_matches_image() => Some(read(&self.draw(mode))),
-            _ if self.small_rotation().is_some() => Some(read(&self.draw(mode))),
-            _ => self.image().map(|image| read(image.pixmap())),
-        }
-    }
-
-    fn draw(&self, mode: DrawMode) -> Pixmap {
-        let Effects { mirrored, smooth, .. } = self.effects;
-        let mut picture = match &self.content {
-            Content::Rotated(upright, rotation) => return upright.draw_rotated(rotation, self.size, mode),
-            Content::Image(image) => resize(image.pixmap(), self.size, smooth),
-            Content::Vector(vector, scale) => match vector.pixel_size().filter(|_| !smooth) {
-                Some(natural_size) => resize(&vector.draw(Affine::IDENTITY, natural_size, mode), self.size, false),
-                None => vector.draw(self.vector_transform(vector, *scale), self.size, mode),
-            },
-        };
-        mirror(&mut picture, mirrored);
-        self.tinted(picture, mode)
-    }
-
-    /// Draws this upright bitmap rotated. Outlines are rotated before they are rasterised, so they stay sharp.
-    fn draw_rotated(&self, rotation: &Rotation, size: [u32; 2], mode: DrawMode) -> Pixmap {
-        match &self.content {
-            Content::Vector(vector, scale) if self.effects.smooth && !rotation.is_right_angle() => {
-                let transform = self
-                    .vector_transform(vector, *scale)
-                    .then(Affine::mirror(self.effects.mirrored, self.upright_size));
-                self.tinted(vector.draw(transform.then(rotation.transform()), size, mode), mode)
-            }
-            _ => self
-                .with_pixels(mode, |upright| rotation.apply(upright, size, self.effects.smooth))
-                .expect("an empty bitmap is never rotated"),
-        }
-    }
-
-    /// Maps a vector image's coordinates to the upright bitmap. The points of a line or a polygon stay exactly where
-    /// the scale puts them. Other images are stretched to fill the rounded size.
-    fn vector_transform(&self, vector: &VectorImage, scale: [f64; 2]) -> Affine {
-        match vector.corner {
-            Some(_) => Affine::scale(scale)
-                .translated([0, 1].map(|axis| self.upright_origin[axis] - f64::from(self.offset[axis]))),
-            None => Affine::scale([0, 1].map(|axis| f64::from(self.upright_size[axis]) / vector.size[axis])),
-        }
-    }
-
-    fn tinted(&self, mut picture: Pixmap, mode: DrawMode) -> Pixmap {
-        if mode == DrawMode::Image && !self.effects.tint.is_white() {
-            let tint = self.effects.tint.pixel();
-            for pixel in picture.pixels_mut() {
-                *pixel = Pixel(std::array::from_fn(|channel| mul(pixel.0[channel], tint.0[channel])));
-            }
-        }
-        picture
+    /// What the bitmap counts toward a world's limit on looks: its memory, and four bytes for each pixel that has to be
+    /// drawn for its mask. It depends on nothing but the look and the pose.
+    pub fn weight(&self) -> u64 {
+        let is_unchanged = matches!(&self.content, Content::Image(frame) if frame.size() == self.size);
+        let drawn = if self.has_mask && !is_unchanged { u64::from(self.size[0]) * u64::from(self.size[1]) } else { 0 };
+        self.memory() as u64 + 4 * drawn
     }
 }
 
 /// Converts a size to integers, or rejects it with an error that names `field`.
-fn checked_size([width, height]: [f64; 2], field: &str) -> Result<[u32; 2], Error> {
-    if width.max(height) <= f64::from(LOOK_SIDE) {
+fn checked_size([width, height]: [f64; 2], max_side: u32, field: &str) -> Result<[u32; 2], Error> {
+    if width.max(height) <= f64::from(max_side) {
         return Ok([width as u32, height as u32]);
     }
     let cure = if field == "text" { "set wrap_width, or use a smaller size or less text" } else { "make it smaller" };
-    let fault =
-        format!("the look would be {width}x{height}, past the limit of {LOOK_SIDE} pixels for a side of a look");
+    let fault = format!("the look would be {width}x{height}, past the limit of {max_side} pixels for a side of a look");
     Err(Error::limit(format!("{fault}; {cure}")).at(field))
 }
 

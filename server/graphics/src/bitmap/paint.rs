@@ -6,7 +6,7 @@ use spritecast_protocol::{Pixmap, ViewRect, mul};
 use spritecast_values::Error;
 
 use super::Bitmap;
-use crate::{limits::PAINT_PIXELS, sprite::Sprite};
+use crate::{limits::PAINT_PIXELS, sprite::Sprite, vector::image::DrawMode};
 
 /// A bitmap to paint, and where and how to paint it.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ pub struct PlacedBitmap {
 /// animation on every frame.
 pub fn paint(canvas: &Sprite, bitmaps: &[PlacedBitmap]) -> Result<Sprite, Error> {
     let bounds = canvas.pixmap().bounds();
-    let bitmaps: Vec<&PlacedBitmap> = bitmaps.iter().filter(|placed| placed.area(bounds).width() > 0).collect();
+    let bitmaps: Vec<&PlacedBitmap> = bitmaps.iter().filter(|placed| !placed.area(bounds).is_empty()).collect();
     let pixels: u64 =
         bitmaps.iter().map(|placed| u64::from(placed.bitmap.size[0]) * u64::from(placed.bitmap.size[1])).sum();
     let pixels = pixels.saturating_mul(canvas.pages().len() as u64);
@@ -36,8 +36,20 @@ pub fn paint(canvas: &Sprite, bitmaps: &[PlacedBitmap]) -> Result<Sprite, Error>
     }
     canvas.repainted(|page| {
         let mut picture = page.pixmap().clone();
+        // A brush is the same bitmap many times over, so the last pixels that were drawn are kept.
+        let mut last: Option<(&Arc<Bitmap>, ViewRect, Pixmap)> = None;
         for placed in &bitmaps {
-            placed.apply(&mut picture);
+            let area = placed.area(bounds);
+            let window = ViewRect::new(
+                area.x() - placed.position[0],
+                area.y() - placed.position[1],
+                area.width(),
+                area.height(),
+            );
+            last.take_if(|(bitmap, drawn, _)| !Arc::ptr_eq(bitmap, &placed.bitmap) || *drawn != window);
+            let (.., pixels) =
+                last.get_or_insert_with(|| (&placed.bitmap, window, placed.bitmap.draw(DrawMode::Image, window)));
+            placed.apply(pixels, area, &mut picture);
         }
         picture
     })
@@ -48,14 +60,10 @@ impl PlacedBitmap {
         ViewRect::new(self.position[0], self.position[1], self.bitmap.size[0], self.bitmap.size[1]).intersection(bounds)
     }
 
-    fn apply(&self, picture: &mut Pixmap) {
-        let Some(image) = self.bitmap.image() else { return };
-        let area = self.area(picture.bounds());
-        let [left, top] = self.position.map(|value| value.max(0) as u32);
-        let [skip_x, skip_y] = self.position.map(|value| value.min(0).unsigned_abs());
+    /// Paints the bitmap's `pixels` that lie in `area` of the picture.
+    fn apply(&self, pixels: &Pixmap, area: ViewRect, picture: &mut Pixmap) {
         for y in 0..area.height() {
-            let source = &image.pixmap().row(skip_y + y)[skip_x as usize..];
-            let pairs = picture.row_mut(top + y)[left as usize..].iter_mut().zip(source);
+            let pairs = picture.row_mut(area.y() as u32 + y)[area.x() as usize..].iter_mut().zip(pixels.row(y));
             for (target, source) in pairs.filter(|(_, source)| source.alpha() > 0) {
                 *target = match self.erase {
                     true => target.faded(u8::MAX - mul(source.alpha(), self.opacity)),

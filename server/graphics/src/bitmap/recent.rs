@@ -26,7 +26,7 @@ impl<const MAX_BYTES: usize> RecentBitmaps<MAX_BYTES> {
         self.bytes += bitmap.memory();
         if let Some(frame) = bitmap.sprite_frame() {
             let users = self.frame_users.entry(frame.id()).or_default();
-            let added = if *users == 0 { frame.pixmap().bytes().len() } else { 0 };
+            let added = if *users == 0 { frame.memory() } else { 0 };
             (self.bytes, self.frame_bytes) = (self.bytes + added, self.frame_bytes + added);
             *users += 1;
         }
@@ -50,8 +50,8 @@ impl<const MAX_BYTES: usize> RecentBitmaps<MAX_BYTES> {
             *users.get_mut() -= 1;
             if *users.get() == 0 {
                 users.remove();
-                self.bytes -= frame.pixmap().bytes().len();
-                self.frame_bytes -= frame.pixmap().bytes().len();
+                self.bytes -= frame.memory();
+                self.frame_bytes -= frame.memory();
             }
         }
     }

@@ -4,7 +4,9 @@
 //! several for an animation. Its frames are what an object shows: the pages themselves, or the cells of a sheet.
 
 mod built_in;
+pub(crate) mod frame;
 mod playback;
+pub(crate) mod pyramid;
 mod source;
 pub(crate) mod spec;
 mod stored;
@@ -15,6 +17,7 @@ use spritecast_protocol::{Image, Pixmap};
 use spritecast_values::{Base64, Error, Positive, Whole};
 
 use self::{
+    frame::FrameImage,
     playback::{Playback, Timing},
     source::Source,
     spec::SpriteSpec,
@@ -37,7 +40,7 @@ struct SpriteData {
     id: u128,
     pages: Vec<Arc<Image>>,
     playback: Playback,
-    frames: Vec<Arc<Image>>,
+    frames: Vec<FrameImage>,
     timing: Timing,
 }
 
@@ -69,6 +72,7 @@ impl Sprite {
             Some(size) => split_sheet(pages[0].pixmap(), size).map_err(|error| error.at("frame_size"))?,
             None => pages.clone(),
         };
+        let frames: Vec<_> = frames.iter().map(FrameImage::new).collect();
         let timing = Timing::new(frames.len(), playback.fps, &playback.delays);
         Ok(Self(Arc::new(SpriteData { id: playback.hash(&pages), pages, playback, frames, timing })))
     }
@@ -92,8 +96,12 @@ impl Sprite {
 
     /// The width and height of a frame.
     pub fn size(&self) -> [u32; 2] {
-        let frame = self.0.frames[0].pixmap();
-        [frame.width(), frame.height()]
+        self.0.frames[0].size()
+    }
+
+    /// The width and height of the whole image or sheet.
+    pub fn page_size(&self) -> [u32; 2] {
+        self.0.pages[0].size()
     }
 
     /// The number of frames, which is at least one.
@@ -110,7 +118,8 @@ impl Sprite {
     /// The bytes that the sprite holds.
     pub fn memory(&self) -> usize {
         let bytes = |images: &[Arc<Image>]| images.len() * (images[0].pixmap().bytes().len() + FRAME_OVERHEAD_BYTES);
-        bytes(&self.0.pages) + self.0.playback.frame_size.map_or(0, |_| bytes(&self.0.frames))
+        bytes(&self.0.pages)
+            + self.0.playback.frame_size.map_or(0, |_| self.0.frames.iter().map(FrameImage::memory).sum())
     }
 
     /// The hash of the sprite's pixels, frame layout and timing.
@@ -132,7 +141,7 @@ impl Sprite {
 
     /// The image of one frame. A number past the last frame wraps around.
     #[inline]
-    pub fn image(&self, frame: u32) -> &Arc<Image> {
+    pub fn image(&self, frame: u32) -> &FrameImage {
         &self.0.frames[frame as usize % self.0.frames.len()]
     }
 

@@ -6,9 +6,11 @@ use skrifa::{
     DrawMemory, GlyphId,
     font::glyph::outline::{DrawOptions, PathSink},
 };
+use spritecast_protocol::display::Glyph;
 use spritecast_values::{Color, rounding::snapped};
 use tiny_skia::{PathBuilder, Point, Stroke};
 
+use super::display_glyph::display_glyph;
 use crate::{
     formats::font::Font,
     panic::catch_panic,
@@ -36,6 +38,8 @@ pub(super) struct PositionedGlyph<'a> {
     /// Pixels for each font unit.
     pub scale: f64,
     pub origin: [f64; 2],
+    /// The y of its line's baseline.
+    pub baseline: f64,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -51,6 +55,7 @@ struct RasterKey {
 pub(super) struct GlyphCache {
     /// By the ids of the font and the glyph.
     outlines: foldhash::HashMap<(u128, u32), Option<Arc<Outline>>>,
+    display_glyphs: foldhash::HashMap<(u128, u32), Arc<Glyph>>,
     rasters: foldhash::HashMap<RasterKey, Option<Arc<GlyphRaster>>>,
     bytes: usize,
 }
@@ -110,6 +115,19 @@ impl GlyphCache {
             outline
         });
         outline.clone()
+    }
+
+    /// The glyph as viewers get it.
+    pub fn display_glyph(&mut self, font: &Font, id: u32) -> Arc<Glyph> {
+        if let Some(glyph) = self.display_glyphs.get(&(font.id(), id)) {
+            return glyph.clone();
+        }
+        let outline = self.outline(font, id);
+        let advance = catch_panic(|| font.face().glyph_metrics().h_advance(GlyphId::new(id))).unwrap_or(0.0);
+        let glyph = Arc::new(display_glyph(font, outline.as_deref().map(Outline::path), advance));
+        self.bytes += ENTRY_OVERHEAD_BYTES + glyph.path().memory();
+        self.display_glyphs.insert((font.id(), id), glyph.clone());
+        glyph
     }
 
     pub fn memory(&self) -> usize {

@@ -1,11 +1,14 @@
 //! Lays out text as a vector image: chooses fonts, shapes the characters into glyphs, and breaks and aligns the lines.
 
+mod display_glyph;
 mod glyph_cache;
 mod lines;
+mod runs;
 mod shaper;
 
 use std::collections::BTreeMap;
 
+use spritecast_protocol::display::{self, Geometry, Join};
 use spritecast_values::{Error, Name, rounding::snapped};
 use tiny_skia::{LineJoin, Stroke};
 use xxhash_rust::xxh3::Xxh3;
@@ -18,8 +21,9 @@ use self::{
 use crate::{
     formats::font::Font,
     limits::FALLBACK_FONTS,
-    look::{Align, Style},
+    look::{Align, Pose, Style},
     vector::{
+        drawing::Units,
         image::{Layer, VectorImage},
         shape::rounded_rect_path,
     },
@@ -62,7 +66,7 @@ impl TextLayouter {
         self.glyph_cache = GlyphCache::default();
     }
 
-    pub fn lay_out(&mut self, text: &str, style: &Style) -> Result<VectorImage, Error> {
+    pub fn lay_out(&mut self, text: &str, style: &Style, pose: &Pose) -> Result<VectorImage, Error> {
         let fonts = fallback_chain(&self.fonts, style.font.as_ref())?;
         let (size, padding, wrap_width) = (style.size.0, style.padding.0, style.wrap_width.map(|width| width.0));
         let mut lines = Vec::new();
@@ -79,12 +83,12 @@ impl TextLayouter {
                 let font = fonts[glyph.font];
                 let scale = size / f64::from(font.face().units_per_em());
                 let origin = [x + glyph.offset[0], top + baseline - glyph.offset[1]];
-                glyphs.push(PositionedGlyph { font, id: glyph.id, scale, origin });
+                glyphs.push(PositionedGlyph { font, id: glyph.id, scale, origin, baseline: top + baseline });
                 x += glyph.advance;
             }
             top += height;
         }
-        Ok(text_image(&mut self.glyph_cache, &glyphs, [width + 2.0 * padding, top + padding], style))
+        Ok(text_image(&mut self.glyph_cache, &glyphs, [width + 2.0 * padding, top + padding], style, pose))
     }
 }
 
@@ -104,7 +108,13 @@ fn indent(align: Align, spare_width: f64) -> f64 {
     })
 }
 
-fn text_image(cache: &mut GlyphCache, glyphs: &[PositionedGlyph<'_>], size: [f64; 2], style: &Style) -> VectorImage {
+fn text_image(
+    cache: &mut GlyphCache,
+    glyphs: &[PositionedGlyph<'_>],
+    size: [f64; 2],
+    style: &Style,
+    pose: &Pose,
+) -> VectorImage {
     let background = style.fill.map(|color| Layer::filled(rounded_rect_path(size, [0.0; 2], 0.0), color));
     // The stroke is twice as wide as asked and lies behind the glyphs, which cover its inner half and so keep their
     // weight.
@@ -112,5 +122,15 @@ fn text_image(cache: &mut GlyphCache, glyphs: &[PositionedGlyph<'_>], size: [f64
         Stroke { width: 2.0 * style.stroke_width.0 as f32, line_join: LineJoin::Round, ..Stroke::default() };
     let stroke = style.stroke.map(|color| cache.layer(glyphs, Some(stroke_style), color));
     let layers = background.into_iter().chain(stroke).chain([cache.layer(glyphs, None, style.color)]);
-    VectorImage { size, layers: layers.collect(), ..VectorImage::default() }
+
+    let units = Units::new(size, pose);
+    let runs = Geometry::Glyphs(runs::glyph_runs(cache, glyphs, units));
+    let width = units.length(2.0 * style.stroke_width.0).cast_unsigned();
+    let outline = style.stroke.filter(|_| width > 0).map(|color| display::Layer {
+        stroke: Some(display::Stroke { width, join: Join::Round }),
+        ..display::Layer::filled(runs.clone(), color.pixel())
+    });
+    let letters = display::Layer::filled(runs, style.color.pixel());
+    let drawn = style.fill.map(|color| units.filled_box(size, color)).into_iter().chain(outline).chain([letters]);
+    VectorImage::new(size, layers.collect(), units, drawn)
 }

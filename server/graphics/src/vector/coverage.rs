@@ -1,10 +1,12 @@
 //! An anti-aliasing rasteriser that computes the exact area of each pixel that lies inside a set of outlines.
 //!
+//! It draws masks and stamps, whose pixels are part of a world's state.
+//!
 //! Each edge adds the signed area to its right into integer cells, and a running sum along a row gives the coverage.
 //! tiny-skia's rasteriser is not used because it samples four rows a pixel, which makes small glyphs uneven and slowly
 //! rotating edges flicker.
 
-use spritecast_protocol::{Pixel, Pixmap};
+use spritecast_protocol::{Pixel, Pixmap, ViewRect};
 use tiny_skia::{Path, PathSegment, Point};
 
 use crate::transform::affine::Affine;
@@ -19,15 +21,16 @@ const MAX_SEGMENTS: u32 = 256;
 /// An accumulation buffer. Each cell holds the change in coverage from the pixel on its left.
 pub(super) struct Coverage {
     width: usize,
-    height: usize,
-    /// Each row has one extra cell, for edges that end at the right border.
+    /// The part that is painted.
+    window: ViewRect,
+    /// The window's rows at the full width. Each has one extra cell, for edges that end at the right border.
     cells: Vec<i32>,
 }
 
 impl Coverage {
-    pub fn new([width, height]: [u32; 2]) -> Self {
-        let (width, height) = (width as usize, height as usize);
-        Self { width, height, cells: vec![0; (width + 1) * height] }
+    /// A buffer for `window` of an image of this width.
+    pub fn new(width: u32, window: ViewRect) -> Self {
+        Self { width: width as usize, window, cells: vec![0; (width as usize + 1) * window.height() as usize] }
     }
 
     /// Adds the inside of a path, by the non-zero rule.
@@ -50,11 +53,12 @@ impl Coverage {
         self.line(last, start);
     }
 
-    /// Blends `color` over `picture`, in proportion to the accumulated coverage.
+    /// Blends `color` over the window's `picture`, in proportion to the accumulated coverage.
     pub fn paint(self, picture: &mut Pixmap, color: Pixel) {
-        let rows = picture.pixels_mut().chunks_exact_mut(self.width);
+        let rows = picture.pixels_mut().chunks_exact_mut(self.window.width() as usize);
         for (row, cells) in rows.zip(self.cells.chunks_exact(self.width + 1)) {
-            let mut sum = 0_i32;
+            let (before, cells) = cells.split_at(self.window.x() as usize);
+            let mut sum = before.iter().fold(0_i32, |sum, &cell| sum.wrapping_add(cell));
             for (pixel, cell) in row.iter_mut().zip(cells) {
                 sum = sum.wrapping_add(*cell);
                 if sum != 0 {
@@ -92,20 +96,22 @@ impl Coverage {
     fn line(&mut self, from: [f64; 2], to: [f64; 2]) -> [f64; 2] {
         let (top, bottom, sign) = if from[1] < to[1] { (from, to, 1) } else { (to, from, -1) };
         // Heights are rounded to fixed point, so that the edges of a closed outline cancel exactly.
-        let units = |y: f64| (y.clamp(0.0, self.height as f64) * f64::from(FULL_COVERAGE) + 0.5) as i32;
+        let rows = [self.window.y(), self.window.bottom()].map(f64::from);
+        let units = |y: f64| (y.clamp(rows[0], rows[1]) * f64::from(FULL_COVERAGE) + 0.5) as i64;
         let (mut y, end) = (units(top[1]), units(bottom[1]));
         if y >= end {
             return to;
         }
         let slope = (bottom[0] - top[0]) / (bottom[1] - top[1]);
         let x_at =
-            |y: i32| top[0] + slope * ((f64::from(y) / f64::from(FULL_COVERAGE)).max(top[1]).min(bottom[1]) - top[1]);
+            |y: i64| top[0] + slope * ((y as f64 / f64::from(FULL_COVERAGE)).max(top[1]).min(bottom[1]) - top[1]);
         let mut x = x_at(y);
         while y < end {
-            let row = y / FULL_COVERAGE;
-            let next_y = end.min((row + 1) * FULL_COVERAGE);
+            let row = y / i64::from(FULL_COVERAGE);
+            let next_y = end.min((row + 1) * i64::from(FULL_COVERAGE));
             let next_x = x_at(next_y);
-            self.add_row_edge(row as usize, x.min(next_x), x.max(next_x), sign * (next_y - y));
+            let rise = sign * (next_y - y) as i32;
+            self.add_row_edge(row as usize - self.window.y() as usize, x.min(next_x), x.max(next_x), rise);
             (x, y) = (next_x, next_y);
         }
         to

@@ -1,4 +1,4 @@
-//! Small glyphs that are rasterised once and then copied, which makes text that keeps changing cheap to draw.
+//! Small glyphs that are rasterised once and then copied, which makes the mask of a changing text cheap to draw.
 
 use std::sync::{Arc, OnceLock};
 
@@ -56,7 +56,8 @@ impl GlyphRaster {
 
     fn alpha(&self) -> &[u8] {
         self.alpha.get_or_init(|| {
-            let (mut picture, mut coverage) = (canvas(self.size), Coverage::new(self.size));
+            let mut picture = canvas(self.size);
+            let mut coverage = Coverage::new(self.size[0], picture.bounds());
             self.placed.rasterize(&mut coverage, self.placed.transform, self.stroke.as_ref());
             coverage.paint(&mut picture, Pixel([u8::MAX; 4]));
             picture.pixels().iter().map(|pixel| pixel.alpha()).collect()
@@ -64,11 +65,11 @@ impl GlyphRaster {
     }
 }
 
-/// Paints the glyphs as a single area, so that their overlaps do not show.
-pub(super) fn draw_glyphs(glyphs: &[PlacedGlyph], picture: &mut Pixmap, color: Pixel) {
+/// Paints the glyphs as a single area, so that their overlaps do not show. The picture's top-left lies at `corner`.
+pub(super) fn draw_glyphs(glyphs: &[PlacedGlyph], picture: &mut Pixmap, corner: [i32; 2], color: Pixel) {
     let mut alpha = vec![0_u8; picture.pixels().len()];
     for (raster, at) in glyphs {
-        let [left, top] = [0, 1].map(|axis| at[axis].saturating_add(raster.corner[axis]));
+        let [left, top] = [0, 1].map(|axis| at[axis].saturating_add(raster.corner[axis] - corner[axis]));
         let area = ViewRect::new(left, top, raster.size[0], raster.size[1]).intersection(picture.bounds());
         if area.is_empty() {
             continue;

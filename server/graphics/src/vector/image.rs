@@ -1,11 +1,17 @@
 //! A text or a shape as layers of coloured outlines, which can be drawn at any scale and angle.
 
-use spritecast_protocol::{Pixel, Pixmap};
+use std::sync::{Arc, OnceLock};
+
+use spritecast_protocol::{
+    Pixel, Pixmap, ViewRect,
+    display::{self, Drawing},
+};
 use spritecast_values::{Color, Error, limits::LOOK_SIDE};
 use tiny_skia::Stroke;
 
 use super::{
     coverage::Coverage,
+    drawing::Units,
     glyph::{PlacedGlyph, draw_glyphs},
     outline::PlacedOutline,
 };
@@ -17,7 +23,7 @@ use crate::{
 /// What a look is drawn for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum DrawMode {
-    /// The pixels that viewers see.
+    /// The pixels that a stamp paints, and that the pointer hits.
     Image,
     /// The pixels that collide: without the tint, and with closed shapes filled.
     Mask,
@@ -39,11 +45,12 @@ impl Layer {
         Self { outlines: outlines.into_iter().map(Into::into).collect(), stroke: None, color, glyphs: None }
     }
 
-    fn paint(&self, picture: &mut Pixmap, transform: Affine) {
+    /// Paints into the picture of `window` of an image of this width.
+    fn paint(&self, picture: &mut Pixmap, transform: Affine, width: u32, window: ViewRect) {
         if let Some(glyphs) = self.glyphs.as_ref().filter(|_| transform == Affine::IDENTITY) {
-            return draw_glyphs(glyphs, picture, self.color.pixel());
+            return draw_glyphs(glyphs, picture, [window.x(), window.y()], self.color.pixel());
         }
-        let mut coverage = Coverage::new([picture.width(), picture.height()]);
+        let mut coverage = Coverage::new(width, window);
         for placed in &self.outlines {
             placed.rasterize(&mut coverage, placed.transform.then(transform), self.stroke.as_ref());
         }
@@ -62,7 +69,7 @@ impl Layer {
 }
 
 /// A text or a shape, in a box whose top-left is 0,0.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct VectorImage {
     pub size: [f64; 2],
     /// The top-left of the box relative to the object, for a line or a polygon. Other images are placed by the anchor.
@@ -71,12 +78,37 @@ pub(crate) struct VectorImage {
     pub layers: Vec<Layer>,
     /// The layers that the collision mask is drawn from, if they differ from `layers`.
     pub mask_layers: Option<Vec<Layer>>,
+    /// The same image for viewers.
+    pub drawing: Arc<Drawing>,
+    pub units: Units,
+    /// The outline of a closed shape, which is filled for [`Self::silhouette`]. Without one, that is the whole box.
+    pub inside: Option<display::Geometry>,
+    silhouette: OnceLock<Arc<Drawing>>,
 }
 
 impl VectorImage {
-    /// Whether exactly the visible pixels are solid.
-    pub fn mask_matches_image(&self) -> bool {
-        self.mask_layers.is_none()
+    /// An image that is placed by its anchor, and in which exactly the visible pixels are solid. `drawn` are the same
+    /// layers for viewers.
+    pub fn new(
+        size: [f64; 2],
+        layers: Vec<Layer>,
+        units: Units,
+        drawn: impl IntoIterator<Item = display::Layer>,
+    ) -> Self {
+        let (drawing, silhouette) = (units.drawing(size, drawn), OnceLock::new());
+        Self { size, corner: None, layers, mask_layers: None, drawing, units, inside: None, silhouette }
+    }
+
+    pub fn is_drawing_rescaled(&self) -> bool {
+        self.units.is_rescaled()
+    }
+
+    /// What a group with this look clips its members to.
+    pub fn silhouette(&self) -> &Arc<Drawing> {
+        self.silhouette.get_or_init(|| {
+            let inside = self.inside.clone().map(|inside| display::Layer::filled(inside, Color::WHITE.pixel()));
+            self.units.drawing(self.size, [inside.unwrap_or_else(|| self.units.filled_box(self.size, Color::WHITE))])
+        })
     }
 
     /// The size rounded to whole pixels, or `None` if that is past the limit for a bitmap.
@@ -86,7 +118,8 @@ impl VectorImage {
     }
 
     pub fn memory(&self) -> usize {
-        self.layers.iter().chain(self.mask_layers.iter().flatten()).map(Layer::memory).sum()
+        let outlines: usize = self.layers.iter().chain(self.mask_layers.iter().flatten()).map(Layer::memory).sum();
+        outlines + self.drawing.memory()
     }
 
     /// Rejects an image that would take so long to draw at `scale` that it would delay its world's ticks.
@@ -101,11 +134,12 @@ impl VectorImage {
         )))
     }
 
-    pub fn draw(&self, transform: Affine, size: [u32; 2], mode: DrawMode) -> Pixmap {
-        let mut picture = canvas(size);
+    /// The pixels of `window` of an image of `size`.
+    pub fn draw(&self, transform: Affine, size: [u32; 2], mode: DrawMode, window: ViewRect) -> Pixmap {
+        let mut picture = canvas(window.size());
         let layers = self.mask_layers.as_ref().filter(|_| mode == DrawMode::Mask).unwrap_or(&self.layers);
         for layer in layers.iter().filter(|layer| layer.color.pixel() != Pixel::TRANSPARENT) {
-            layer.paint(&mut picture, transform);
+            layer.paint(&mut picture, transform, size[0], window);
         }
         picture
     }

@@ -26,6 +26,10 @@ impl Outline {
         Arc::new(Self { length: steps.map(|step| f64::from(step.x.abs() + step.y.abs())).sum(), path })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn bounds(&self) -> Rect {
         self.path.bounds()
     }

@@ -1,14 +1,18 @@
 //! Builds the vector images of rectangles, ellipses, lines and polygons.
 
+use std::sync::Arc;
+
+use spritecast_protocol::display::{self, Geometry, Join, PathPoint, PointKind, RoundedBox};
 use spritecast_values::{Color, Points, rounding::snapped};
 use tiny_skia::{LineCap, LineJoin, Path, PathBuilder, Stroke};
 
 use super::{
+    drawing::Units,
     image::{Layer, VectorImage},
     outline::PlacedOutline,
 };
 use crate::{
-    look::{Shape, Style},
+    look::{Pose, Shape, Style},
     transform::affine::Affine,
 };
 
@@ -25,24 +29,24 @@ struct Paint {
 }
 
 /// A shape whose style has neither a fill nor a stroke is painted white.
-pub(crate) fn shape_image(shape: &Shape, style: &Style) -> VectorImage {
+pub(crate) fn shape_image(shape: &Shape, style: &Style, pose: &Pose) -> VectorImage {
     let fill = style.fill.or(style.stroke.is_none().then_some(Color::WHITE));
     let paint = Paint { fill, stroke: style.stroke, stroke_width: style.stroke_width.0 };
     match shape {
         Shape::Rect { size, radius } => {
             let size = size.map(|side| side.0);
-            box_image(size, [radius.0.min(size[0].min(size[1]) / 2.0); 2], &paint)
+            box_image(size, [radius.0.min(size[0].min(size[1]) / 2.0); 2], &paint, pose)
         }
-        Shape::Ellipse(size) => box_image(size.map(|side| side.0), size.map(|side| side.0 / 2.0), &paint),
+        Shape::Ellipse(size) => box_image(size.map(|side| side.0), size.map(|side| side.0 / 2.0), &paint, pose),
         Shape::Line(points) => {
-            polyline_image(points, false, &Paint { fill: None, stroke: paint.stroke.or(fill), ..paint })
+            polyline_image(points, false, &Paint { fill: None, stroke: paint.stroke.or(fill), ..paint }, pose)
         }
-        Shape::Polygon(points) => polyline_image(points, true, &paint),
+        Shape::Polygon(points) => polyline_image(points, true, &paint, pose),
     }
 }
 
 /// A rounded rectangle or an ellipse. The stroke lies inside the box, so the shape has exactly the given size.
-fn box_image(size: [f64; 2], radii: [f64; 2], paint: &Paint) -> VectorImage {
+fn box_image(size: [f64; 2], radii: [f64; 2], paint: &Paint, pose: &Pose) -> VectorImage {
     let inset = |by: f64| rounded_rect_path(size, radii, by).map(PlacedOutline::from);
     let stroke = paint.stroke.filter(|_| paint.stroke_width > 0.0);
     // The fill ends under an opaque stroke, or its colour would bleed into the anti-aliased outer edge.
@@ -57,7 +61,15 @@ fn box_image(size: [f64; 2], radii: [f64; 2], paint: &Paint) -> VectorImage {
     });
     let mask_matches_image = paint.fill.is_some_and(Color::is_opaque) && fill_inset == 0.0;
     let mask_layers = (!mask_matches_image).then(|| vec![Layer::filled(inset(0.0), Color::WHITE)]);
-    VectorImage { size, corner: None, layers: fill.into_iter().chain(ring).collect(), mask_layers }
+
+    let units = Units::new(size, pose);
+    let whole = units.rounded_box(size, radii, 0.0);
+    let frame = RoundedBox { border: units.length(paint.stroke_width).max(1), ..whole };
+    let drawn = [(units.rounded_box(size, radii, fill_inset), paint.fill), (frame, stroke)]
+        .map(|(shape, color)| Some(display::Layer::filled(Geometry::Box(shape), color?.pixel())));
+    let mut image = VectorImage::new(size, fill.into_iter().chain(ring).collect(), units, drawn.into_iter().flatten());
+    (image.mask_layers, image.inside) = (mask_layers, Some(Geometry::Box(whole)));
+    image
 }
 
 /// The path that lies `inset` inside a rounded rectangle, or `None` if no area is left.
@@ -86,10 +98,12 @@ pub(crate) fn rounded_rect_path(size: [f64; 2], radii: [f64; 2], inset: f64) -> 
 }
 
 /// A line or a polygon. The stroke is centred on the points, and the box is the whole pixels that the shape touches.
-fn polyline_image(points: &Points, closed: bool, paint: &Paint) -> VectorImage {
+fn polyline_image(points: &Points, closed: bool, paint: &Paint, pose: &Pose) -> VectorImage {
     // Points are taken relative to the first, so that large coordinates keep their precision in `f32`.
     let base = points[0].map(|value| snapped(value.0));
-    let Some(path) = polyline_path(points, base, closed) else { return VectorImage::default() };
+    let Some(path) = polyline_path(points, base, closed) else {
+        return VectorImage::new([0.0; 2], Vec::new(), Units::new([0.0; 2], pose), []);
+    };
     let line_join = if closed { LineJoin::Miter } else { LineJoin::Round };
     let stroke_style =
         Stroke { width: paint.stroke_width as f32, line_cap: LineCap::Round, line_join, ..Stroke::default() };
@@ -106,13 +120,31 @@ fn polyline_image(points: &Points, closed: bool, paint: &Paint) -> VectorImage {
     };
     let mask_matches_image =
         (!closed || paint.fill.is_some_and(Color::is_opaque)) && paint.stroke.is_none_or(Color::is_opaque);
-    VectorImage {
-        size: [0, 1].map(|axis| (max[axis] - min[axis]).max(0.0)),
-        corner: Some([0, 1].map(|axis| base[axis] + min[axis])),
-        layers: layers(paint.fill, paint.stroke),
-        mask_layers: (!mask_matches_image)
-            .then(|| layers(closed.then_some(Color::WHITE), paint.stroke.map(|_| Color::WHITE))),
-    }
+    let (size, corner) =
+        ([0, 1].map(|axis| (max[axis] - min[axis]).max(0.0)), [0, 1].map(|axis| base[axis] + min[axis]));
+
+    let units = Units::new(size, pose);
+    let geometry = Geometry::Path(Arc::new(display_path(points, corner, closed, units)));
+    let (width, join) =
+        (units.length(paint.stroke_width).cast_unsigned(), if closed { Join::Miter } else { Join::Round });
+    let drawn = [(paint.fill, None), (paint.stroke.filter(|_| width > 0), Some(display::Stroke { width, join }))]
+        .map(|(color, stroke)| Some(display::Layer { geometry: geometry.clone(), color: color?.pixel(), stroke }));
+    let mut image = VectorImage::new(size, layers(paint.fill, paint.stroke), units, drawn.into_iter().flatten());
+    image.mask_layers =
+        (!mask_matches_image).then(|| layers(closed.then_some(Color::WHITE), paint.stroke.map(|_| Color::WHITE)));
+    (image.corner, image.inside) = (Some(corner), closed.then_some(geometry));
+    image
+}
+
+/// The points of a line or a polygon, relative to the `corner` of its box.
+fn display_path(points: &Points, corner: [f64; 2], closed: bool, units: Units) -> display::Path {
+    let kinds =
+        [if closed { PointKind::Closed } else { PointKind::Open }].into_iter().chain(std::iter::repeat(PointKind::On));
+    let points = points
+        .iter()
+        .zip(kinds)
+        .map(|(point, kind)| PathPoint { kind, at: [0, 1].map(|axis| units.length(point[axis].0 - corner[axis])) });
+    display::Path::new(points.collect()).expect("straight lines make a path")
 }
 
 fn polyline_path(points: &Points, base: [f64; 2], closed: bool) -> Option<Path> {

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{Tuning, spec::Name};
+use spritecast_protocol::RasterCache;
 use tokio::{
     sync::Mutex,
     task::spawn_blocking,
@@ -51,6 +52,8 @@ pub struct ServiceConfig {
     pub receipts: Arc<Receipts>,
     /// For the worlds that the service builds.
     pub tuning: Tuning,
+    /// For the pictures that the service draws.
+    pub rasters: RasterCache,
     /// The name of this server, if it is a node of a cluster.
     pub node: Option<Name>,
     /// Cancelled when the server begins to stop, which ends the waits of event readers.
@@ -67,6 +70,7 @@ pub struct WorldService {
 struct Inner {
     registry: Arc<WorldRegistry>,
     tuning: Tuning,
+    rasters: RasterCache,
     node: Option<Name>,
     shutdown: CancellationToken,
     keys: IdempotencyKeys,
@@ -79,10 +83,10 @@ type EncodedWrite =
     Box<dyn FnOnce(Option<PendingReceipt>) -> BoxFuture<'static, Result<Uncommitted<Reply>, ServiceError>> + Send>;
 
 impl WorldService {
-    pub fn new(ServiceConfig { registry, receipts, tuning, node, shutdown }: ServiceConfig) -> Self {
+    pub fn new(ServiceConfig { registry, receipts, tuning, rasters, node, shutdown }: ServiceConfig) -> Self {
         let keys = IdempotencyKeys::new(receipts, registry.budget());
         let (blocking, next_cache_drop) = (BlockingPool::new(), Mutex::new(Instant::now()));
-        let inner = Inner { registry, tuning, node, shutdown, keys, blocking, next_cache_drop };
+        let inner = Inner { registry, tuning, rasters, node, shutdown, keys, blocking, next_cache_drop };
         Self { inner: Arc::new(inner), remote: None }
     }
 

@@ -2,11 +2,10 @@
 
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::{
-    Error, Font, ObjectPage, ObjectQuery, ObjectView, PictureFormat, Script, Snapshot, Sprite, View, World,
-    encode_picture,
+    Error, Font, ObjectPage, ObjectQuery, ObjectView, PictureFormat, Script, Snapshot, Sprite, World, encode_picture,
     spec::{Coord, Name, Scene, Screen},
 };
-use spritecast_protocol::{WorldRect, render};
+use spritecast_protocol::{Rasterizer, picture_size};
 
 use super::{
     WorldService,
@@ -21,6 +20,7 @@ use crate::{
     precondition::Version,
     remote::NodeStatus,
     status::{Status, TickStats, WorldMetrics},
+    view::ViewRequest,
 };
 
 /// The bytes of a pixel in a drawn picture.
@@ -83,25 +83,29 @@ impl WorldService {
         Ok(visible.map(|(name, _)| name).collect())
     }
 
-    /// A full redraw as an image file. Without a `rect` it shows the world's default view.
+    /// A full redraw as an image file.
     pub async fn render_image(
         &self,
         request: &Request,
-        rect: Option<WorldRect>,
-        follow: Option<Name>,
+        view: ViewRequest,
         format: PictureFormat,
     ) -> Result<Vec<u8>, ServiceError> {
+        let scale = view.scale;
         let display = move |world: &mut World| {
-            let rect = rect.unwrap_or_else(|| world.default_view());
-            world.display(&[View { rect, follow }]).remove(0)
+            let view = view.resolve(world.settings().size());
+            let size = picture_size(view.rect, scale).map_err(|error| Error::invalid(error.to_string()).at("?zoom"))?;
+            Ok::<_, Error>((world.display(&[view]).remove(0), size))
         };
-        let list = self.open(request, Role::View)?.read(display).await?;
-        request.memory.reserve(Priority::Essential, size_of_val(&list.items[..])).await?;
+        let (list, [width, height]) = self.open(request, Role::View)?.read(display).await??;
+        request.memory.reserve(Priority::Essential, 2 * list.memory()).await?;
+        let mut rasterizer = Rasterizer::new(self.inner.rasters.clone());
         let draw = move |memory: &RequestMemory| {
-            let bytes = (PICTURE_BYTES + ENCODING_BYTES) * list.view.area() as usize;
+            // The rasters are dropped before the picture is encoded, so one reservation serves both.
+            let bytes = (PICTURE_BYTES + ENCODING_BYTES) * width as usize * height as usize;
             memory.blocking_reserve_more(Priority::Essential, bytes)?;
-            let picture = render(&list).map_err(|error| Error::invalid(error.to_string()).at("?view"))?;
-            Ok(encode_picture(&picture, format)?)
+            let picture = rasterizer.render(&list, scale.camera(list.view));
+            drop(rasterizer);
+            Ok(encode_picture(&picture.map_err(|error| Error::limit(error.to_string()).at("?view"))?, format)?)
         };
         request.memory.run_blocking(draw).await
     }
@@ -133,14 +137,16 @@ impl WorldService {
         world.read(|world| (world.current_tick(), world.contacts())).await
     }
 
-    /// The frontmost object with a visible pixel at a point, in a view whose top-left corner is `origin`.
+    /// The frontmost object with a visible pixel at a point, in a view whose top-left corner is `origin`. `zooms` are
+    /// those of the world and of the `fixed` screens.
     pub async fn pick(
         &self,
         request: &Request,
         point: [Coord; 2],
         origin: [Coord; 2],
+        zooms: [f64; 2],
     ) -> Result<Option<Name>, ServiceError> {
-        self.open(request, Role::Play)?.read(move |world| world.pick(point, origin)).await
+        self.open(request, Role::Play)?.read(move |world| world.pick(point, origin, zooms)).await
     }
 }
 

@@ -7,6 +7,8 @@ use spritecast_engine::{
     spec::{Input, Name},
 };
 
+use spritecast_protocol::WorldRect;
+
 use super::{WorldService, request::Request};
 use crate::{
     caller::{Caller, Role, RoleTooLow},
@@ -35,6 +37,11 @@ impl WorldService {
 }
 
 impl ViewSource {
+    /// The world's width and height.
+    pub async fn world_size(&self) -> Result<[u32; 2], ServiceError> {
+        Ok(self.watch(WorldRect::new(0, 0, 1, 1).into())?.next().await?.list.world_size)
+    }
+
     /// Adds the caller to the world as a viewer. It has the caller's name, or else this one.
     pub fn join(&self, caller: &Caller, name: Option<Name>) -> Result<JoinedViewer, ServiceError> {
         let session = Arc::clone(&self.link).join(caller.name.clone().or(name))?;

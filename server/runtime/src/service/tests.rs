@@ -32,6 +32,7 @@ async fn service(memory_limit: usize) -> WorldService {
         registry: Arc::new(registry),
         receipts: Arc::default(),
         tuning: Tuning::default(),
+        rasters: spritecast_protocol::RasterCache::new(0),
         node: None,
         shutdown: CancellationToken::new(),
     });

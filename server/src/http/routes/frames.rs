@@ -5,17 +5,21 @@ use serde::Deserialize;
 use spritecast_engine::{PictureFormat, spec::Name};
 
 use crate::{
-    area::ViewArea,
-    http::{answer::Picture, call::Call, problem::Problem},
+    area::{FitSize, ViewArea, ZoomFactor},
+    http::{answer::Picture, call::Call, problem::Problem, query::view_request},
 };
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FrameQuery {
-    /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080.
+    /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080, or with `fit` the whole world.
     view: Option<ViewArea>,
     /// Centres the view on this object.
     follow: Option<Name>,
+    /// Pixels of the picture for each pixel of the world. Fixed screens are not zoomed. Default 1.
+    zoom: Option<ZoomFactor>,
+    /// Takes the largest zoom at which the view fits this size, and scales fixed screens with it.
+    fit: Option<FitSize>,
 }
 
 pub(super) async fn png(call: Call, query: FrameQuery, (): ()) -> Result<Picture, Problem> {
@@ -26,6 +30,11 @@ pub(super) async fn bmp(call: Call, query: FrameQuery, (): ()) -> Result<Picture
     draw(&call, query, PictureFormat::Bmp).await
 }
 
-async fn draw(call: &Call, FrameQuery { view, follow }: FrameQuery, format: PictureFormat) -> Result<Picture, Problem> {
-    Ok(Picture(format, call.service().render_image(&call.request()?, view.map(|area| area.0), follow, format).await?))
+async fn draw(
+    call: &Call,
+    FrameQuery { view, follow, zoom, fit }: FrameQuery,
+    format: PictureFormat,
+) -> Result<Picture, Problem> {
+    let view = view_request(view, follow, zoom, fit)?;
+    Ok(Picture(format, call.service().render_image(&call.request()?, view, format).await?))
 }

@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::spec::{Coord, Name};
 
-use crate::http::{answer::Json, call::Call, problem::Problem, query::NoQuery};
+use crate::{
+    area::ZoomFactor,
+    http::{answer::Json, call::Call, problem::Problem, query::NoQuery},
+};
 use spritecast_runtime::Role;
 
 /// What a world's ticks cost, and what the caller may do in it.
@@ -29,6 +32,10 @@ pub(super) struct PickQuery {
     y: Coord,
     /// `x,y` of the view's top-left corner, which places the `fixed` screens. Default `0,0`.
     origin: Option<[Coord; 2]>,
+    /// The view's zoom, which decides where objects with `keep_size` are, and which objects show. Default 1.
+    zoom: Option<ZoomFactor>,
+    /// The zoom of the view's `fixed` screens. Default 1.
+    screen_zoom: Option<ZoomFactor>,
 }
 
 /// What shows at a point.
@@ -46,7 +53,8 @@ pub(super) async fn vitals(call: Call, _: NoQuery, (): ()) -> Result<Json<Vitals
     Ok(Json::new(&Vitals { role, ticks_run: stats.ticks, tick_seconds: stats.time.as_secs_f64(), fixed_screens }))
 }
 
-pub(super) async fn pick(call: Call, PickQuery { x, y, origin }: PickQuery, (): ()) -> Result<Json<Picked>, Problem> {
-    let id = call.service().pick(&call.request()?, [x, y], origin.unwrap_or_default()).await?;
+pub(super) async fn pick(call: Call, query: PickQuery, (): ()) -> Result<Json<Picked>, Problem> {
+    let zooms = [query.zoom, query.screen_zoom].map(|zoom| zoom.map_or(1.0, |zoom| zoom.0.get()));
+    let id = call.service().pick(&call.request()?, [query.x, query.y], query.origin.unwrap_or_default(), zooms).await?;
     Ok(Json::new(&Picked { id }))
 }

@@ -10,12 +10,12 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use spritecast_engine::spec::Name;
-use spritecast_protocol::Codec;
+use spritecast_protocol::{Area, Codec, Scale, Zoom, picture_size};
 
 use crate::{
-    area::ViewArea,
-    http::{answer::Answer, call::Call, problem::Problem},
-    stream::{Connection, ViewRequest},
+    area::{FitSize, ViewArea, ZoomFactor},
+    http::{answer::Answer, call::Call, problem::Problem, query::view_request},
+    stream::Connection,
 };
 use spritecast_runtime::{ServiceError, memory::OutgoingBytes};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
@@ -23,12 +23,16 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct StreamQuery {
-    /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080.
+    /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080, or with `fit` the whole world.
     view: Option<ViewArea>,
-    /// The codecs that the viewer knows, best first, as in `sprites,pixels`; or `auto`. Default `pixels`.
+    /// The codecs that the viewer knows, best first, as in `vector,sprites,pixels`. `auto` is `sprites`. Default `pixels`.
     codec: Option<String>,
     /// Keeps this object in the middle of the view.
     follow: Option<Name>,
+    /// Pixels of the picture for each pixel of the world. Fixed screens are not zoomed. Default 1.
+    zoom: Option<ZoomFactor>,
+    /// Takes the largest zoom at which the view fits this size, and scales fixed screens with it.
+    fit: Option<FitSize>,
     /// What the viewer calls itself, unless its token says.
     name: Option<Name>,
 }
@@ -49,12 +53,18 @@ impl Answer for Switched {
 pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<Switched, Problem> {
     let codec =
         Codec::negotiate(query.codec.as_deref()).map_err(|error| Problem::invalid(format!("?codec: {error}")))?;
-    let request = call.request()?;
+    let (request, view_request) = (call.request()?, view_request(query.view, query.follow, query.zoom, query.fit)?);
     let source = call.service().view_source(&request).await?;
     let response = accept_websocket(&call.head.headers)?;
     let upgrade = call.head.extensions.remove::<OnUpgrade>();
     let upgrade = upgrade.ok_or_else(|| Problem::malformed("a WebSocket needs HTTP/1.1; let any proxy speak that"))?;
-    let view_request = ViewRequest { rect: query.view.map(|area| area.0), follow: query.follow };
+    // Only an enlarged view that follows the world's size can still be too large.
+    if matches!(view_request.scale, Scale::Zoom(zoom) if zoom > Zoom::ONE)
+        && !matches!(view_request.area, Area::Rect(_))
+    {
+        let view = view_request.area.resolve(source.world_size().await?);
+        picture_size(view, view_request.scale).map_err(|error| Problem::invalid(format!("?zoom: {error}")))?;
+    }
     let revoked = call.app.access.revoked(&call.grant, &request.world);
     let admit = || {
         Connection::open(

@@ -1,7 +1,8 @@
 //! Runs released and present nodes in one cluster.
 
 use serde_json::json;
-use spritecast_protocol::{Codec, Pointer, PointerAction, ViewerMessage};
+use spritecast_client::Codec;
+use spritecast_protocol::{Pointer, PointerAction, ViewerMessage};
 use spritecast_tests::{Nats, Server, Viewer, noise_png, wait_for, wait_until};
 
 use crate::{

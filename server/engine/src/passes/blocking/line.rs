@@ -15,7 +15,7 @@ impl PixelLine {
         Self { end }
     }
 
-    fn steps(self) -> u32 {
+    pub fn steps(self) -> u32 {
         self.end[0].unsigned_abs().max(self.end[1].unsigned_abs())
     }
 

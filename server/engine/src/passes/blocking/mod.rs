@@ -24,7 +24,7 @@ pub(crate) fn run(
 ) -> (Vec<Slot>, BlockingOutcome) {
     let (columns, mut blocked) = (store.columns(), BlockingOutcome::default());
     blockable.retain(|(slot, saved)| columns.position(*slot) != columns.previous(*slot) || saved.has_motion_or_tween());
-    if !blockable.is_empty() {
+    if !blockable.is_empty() && !store.objects().bitmaps().is_overweight() {
         wrapped.sort_unstable();
         let waiting = resolve_moves(store, collisions, blockable, &wrapped, &mut blocked);
         arrivals.retain(|slot| waiting.binary_search(slot).is_err());

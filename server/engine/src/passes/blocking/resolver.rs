@@ -1,13 +1,14 @@
 //! Decides how far one object's move gets, given the objects around it.
 
+use spritecast_graphics::Affine;
 use spritecast_protocol::WorldRect;
-use spritecast_values::rounding::{snap, snapped};
+use spritecast_values::rounding::snapped;
 
 use super::line::PixelLine;
 use crate::{
     model::OnCollision,
     passes::collision::{Collider, SweptIndex, may_touch, pair_work},
-    store::{Objects, Slot},
+    store::{Objects, Slot, pixels_between},
 };
 
 /// Considering one neighbour counts as this many pairs of the collision pass.
@@ -32,6 +33,8 @@ pub(super) struct MoveResolver<'a> {
     mover: Slot,
     from: [f64; 2],
     to: [f64; 2],
+    /// From the coordinates of `from` and `to` to the screen, if the mover's groups scale or turn them.
+    groups: Option<Affine>,
     /// The mover at `from`.
     collider: Collider<'a>,
     pub work_left: usize,
@@ -42,8 +45,9 @@ pub(super) struct MoveResolver<'a> {
 impl<'a> MoveResolver<'a> {
     pub fn new(objects: &'a Objects, index: &'a SweptIndex<'a>, mover: Slot, work_left: usize) -> Self {
         let (from, to) = (objects.columns().previous(mover), objects.columns().position(mover));
-        let collider = Collider::of(objects, mover).offset(pixels_between(to, from));
-        Self { objects, index, mover, from, to, collider, work_left, touched: Vec::new() }
+        let groups = objects.group_transform(mover);
+        let collider = Collider::of(objects, mover).offset(pixels_between(groups, to, from));
+        Self { objects, index, mover, from, to, groups, collider, work_left, touched: Vec::new() }
     }
 
     /// `wrapped` says that an edge has taken the mover to the other side of the world, so there is no line to sweep.
@@ -72,8 +76,7 @@ impl<'a> MoveResolver<'a> {
         };
         others.retain(|&other| other > self.mover && !self.objects.record(other).extra.sensor);
         for other in others {
-            let before =
-                Collider { rect: self.objects.columns().previous_rect(other), ..Collider::of(self.objects, other) };
+            let before = Collider { rect: self.objects.previous_rect(other), ..Collider::of(self.objects, other) };
             if self.touch(old, before)? || self.touch(new, before)? || sweeps && self.first_touch(before)?.is_some() {
                 self.touched.push(other);
             }
@@ -137,12 +140,16 @@ impl<'a> MoveResolver<'a> {
     }
 
     fn line(&self) -> PixelLine {
-        PixelLine::to(pixels_between(self.from, self.to))
+        PixelLine::to(pixels_between(self.groups, self.from, self.to))
     }
 
     /// The mover's position after so many steps. It keeps its fraction of a pixel along an axis on which it has not
     /// moved.
     fn position_after(&self, step: u32) -> [f64; 2] {
+        if self.groups.is_some() {
+            let share = f64::from(step) / f64::from(self.line().steps().max(1));
+            return [0, 1].map(|axis| self.from[axis] + (self.to[axis] - self.from[axis]) * share);
+        }
         let moved = self.line().at(step);
         [0, 1].map(|axis| match moved[axis] {
             0 => self.from[axis],
@@ -175,16 +182,18 @@ impl<'a> MoveResolver<'a> {
         if self.objects.record(other).extra.sensor || !self.touch(self.collider_at(position), obstacle)? {
             return Ok(false);
         }
-        let (own, theirs) = (centre(self.collider.rect), centre(obstacle.rect));
+        let (own, theirs, groups) = (centre(self.collider.rect), centre(obstacle.rect), self.groups);
         let squared_distance = |position: [f64; 2]| {
-            let [dx, dy] = [0, 1].map(|axis| own[axis] + (position[axis] - self.from[axis]) - theirs[axis]);
+            let moved = [0, 1].map(|axis| position[axis] - self.from[axis]);
+            let moved = groups.map_or(moved, |groups| groups.linear().map(moved));
+            let [dx, dy] = [0, 1].map(|axis| own[axis] + moved[axis] - theirs[axis]);
             dx * dx + dy * dy
         };
         Ok(squared_distance(position) < squared_distance(self.from) || !self.touch(self.collider, obstacle)?)
     }
 
     fn collider_at(&self, position: [f64; 2]) -> Collider<'a> {
-        self.collider.offset(pixels_between(self.from, position))
+        self.collider.offset(pixels_between(self.groups, self.from, position))
     }
 
     fn touch(&mut self, own: Collider<'_>, other: Collider<'_>) -> Result<bool, OutOfWork> {
@@ -200,10 +209,6 @@ impl<'a> MoveResolver<'a> {
         others.sort_unstable();
         Ok(others)
     }
-}
-
-fn pixels_between(from: [f64; 2], to: [f64; 2]) -> [i32; 2] {
-    [0, 1].map(|axis| snap(to[axis]) - snap(from[axis]))
 }
 
 fn centre(rect: WorldRect) -> [f64; 2] {

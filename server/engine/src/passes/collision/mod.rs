@@ -129,6 +129,12 @@ fn find_contacts(
     let (current, awake) = store.with_awake_lists();
     let (objects, colliders) = (current.objects(), &awake.colliders[..]);
     state.sleepers.drop_if_outdated(objects);
+    if objects.bitmaps().is_overweight() {
+        // Drawing the masks would take too long, so nothing is tested.
+        store.wake_all();
+        state.found.clear();
+        return None;
+    }
     let sizes = if objects.bitmaps().capacity() < colliders.len() {
         SizeBounds::of(objects.bitmaps().solid_sizes())
     } else {

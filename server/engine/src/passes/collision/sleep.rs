@@ -58,6 +58,8 @@ impl Sleepers {
 
 /// Whether an object has nothing for any pass to do, and neither it nor an ancestor has moved in this tick.
 fn is_still(columns: &Columns, slot: Slot) -> bool {
-    !columns.flags(slot).intersects(Flags::ACTIVE | Flags::TERMINATING | Flags::Z_CHANGED | Flags::FIXED)
+    !columns
+        .flags(slot)
+        .intersects(Flags::ACTIVE | Flags::TERMINATING | Flags::Z_CHANGED | Flags::FIXED | Flags::KEEPS_SIZE)
         && columns.ancestry(slot).all(|member| columns.position(member) == columns.previous(member))
 }

@@ -24,8 +24,9 @@ impl CollisionState {
         let (store, awake) = store.with_awake_lists();
         let columns = store.columns();
         self.sleepers.drop_if_outdated(store.objects());
-        self.awake
-            .fill(&awake.colliders, |slot| Entry::new(columns.rect(slot).union(columns.previous_rect(slot)), slot));
+        self.awake.fill(&awake.colliders, |slot| {
+            Entry::new(columns.rect(slot).union(store.objects().previous_rect(slot)), slot)
+        });
         SweptIndex { swept: &self.awake, swept_slots: awake.colliders.clone(), sleeping: &self.sleepers.grid }
     }
 }

@@ -1,10 +1,10 @@
 //! Finds the visible objects in an area, at a cost that follows the number of awake objects and of results.
 
 use fearless_simd::{Level, dispatch};
-use spritecast_protocol::WorldRect;
+use spritecast_protocol::{ScaleClass, WorldRect};
 
 use crate::store::{
-    AwakeLists, Flags, Slot, Store,
+    AwakeLists, Flags, Objects, Slot, Store,
     grid::{Entry, Grid},
     scan,
 };
@@ -26,26 +26,61 @@ impl DisplayIndex {
     }
 }
 
+/// How far outside its `rect` an object that is drawn between pixels can reach.
+pub(super) const SUBPIXEL_MARGIN: i32 = 2;
+
 /// A part of a viewer's picture, in the two coordinate systems that objects can have.
 #[derive(Clone, Copy)]
 pub(super) struct Area {
     /// In the world's coordinates, and cut to the world's edges.
     pub world: WorldRect,
-    /// In the view's coordinates, for the objects on `fixed` screens.
+    /// In the coordinates of the `fixed` screens.
     pub fixed: WorldRect,
+    /// The least and the greatest zoom of the world.
+    pub zooms: [f64; 2],
+    screen_zooms: [f64; 2],
 }
 
 impl Area {
-    /// The area `rect` of the world, in a view whose top-left corner is `[x, y]`.
-    pub fn new(store: &Store, rect: WorldRect, [x, y]: [i32; 2]) -> Self {
+    pub fn new(store: &Store, rect: WorldRect, fixed: WorldRect, [zooms, screen_zooms]: [[f64; 2]; 2]) -> Self {
         let [width, height] = store.settings().size();
-        let fixed = rect.offset(x.saturating_neg(), y.saturating_neg());
-        Self { world: rect.intersection(WorldRect::new(0, 0, width, height)), fixed }
+        Self { world: rect.intersection(WorldRect::new(0, 0, width, height)), fixed, zooms, screen_zooms }
+    }
+
+    /// All that a view can show at the scales of a class.
+    pub fn of_view(store: &Store, view: WorldRect, scale: ScaleClass) -> Self {
+        let cameras @ [_, largest] = scale.cameras(view);
+        let [width, height] = match largest.zoom == largest.screen_zoom {
+            true => view.size(),
+            false => largest.zoom.picture_size(view.size()),
+        };
+        let margin = if store.objects().may_have_subpixel() { SUBPIXEL_MARGIN } else { 0 };
+        let zooms = [cameras.map(|camera| camera.zoom.get()), cameras.map(|camera| camera.screen_zoom.get())];
+        Self::new(store, view.inflated(margin), WorldRect::new(0, 0, width, height).inflated(margin), zooms)
     }
 
     /// The area in the coordinates of an object with these flags.
     pub fn for_flags(self, flags: Flags) -> WorldRect {
         if flags.contains(Flags::FIXED) { self.fixed } else { self.world }
+    }
+
+    /// The least and the greatest zoom of an object with these flags.
+    pub fn zooms_for(self, flags: Flags) -> [f64; 2] {
+        if flags.contains(Flags::FIXED) { self.screen_zooms } else { self.zooms }
+    }
+
+    /// Whether a part of a marker can lie in the area. It takes more of its screen the lower the zoom is.
+    fn meets_marker(self, objects: &Objects, slot: Slot) -> bool {
+        let (flags, rect) = (objects.columns().flags(slot), objects.columns().rect(slot).inflated(SUBPIXEL_MARGIN));
+        let (area, anchor) = (self.for_flags(flags), objects.screen_position(objects.marker_of(slot).unwrap_or(slot)));
+        let overlaps = |anchor: f64, [start, end]: [i32; 2], [area_start, area_end]: [i32; 2]| {
+            let drawn = |edge: i32| self.zooms_for(flags).map(|zoom| anchor + (f64::from(edge) - anchor) / zoom);
+            drawn(start).iter().any(|&start| start < area_end.into())
+                && drawn(end).iter().any(|&end| end > area_start.into())
+        };
+        !area.is_empty()
+            && overlaps(anchor[0], [rect.x(), rect.right()], [area.x(), area.right()])
+            && overlaps(anchor[1], [rect.y(), rect.bottom()], [area.y(), area.bottom()])
     }
 }
 
@@ -69,21 +104,25 @@ impl<'a> Culler<'a> {
         Self { store, awake, sleeping: &index.sleeping, simd }
     }
 
-    /// The objects with [`Flags::VISIBLE`] whose `rect` overlaps the area, in spawn order.
-    /// `known_awake` holds the awake ones that are not on a fixed screen, if the caller has found them already.
+    /// The objects with [`Flags::VISIBLE`] that may show in the area, in spawn order.
+    /// `known_awake` holds the awake ones that are neither fixed nor markers, if the caller has found them already.
     pub fn visible_in(&self, area: Area, known_awake: Option<Vec<Slot>>) -> Vec<Slot> {
         let columns = self.store.columns();
         // Only the fixed screens show outside the world.
         let mut slots = if area.world.is_empty() { Vec::new() } else { self.visible_in_world(area.world, known_awake) };
-        let fixed = self.awake.fixed.iter().filter(|&&slot| columns.flags(slot).contains(Flags::VISIBLE));
+        let is_visible =
+            |slot: Slot, kind| columns.flags(slot) & (Flags::VISIBLE | Flags::KEEPS_SIZE) == Flags::VISIBLE | kind;
+        let fixed = self.awake.fixed.iter().filter(|&&slot| is_visible(slot, Flags::empty()));
         slots.extend(fixed.filter(|&&slot| columns.rect(slot).overlaps(area.fixed)));
+        let markers = self.awake.markers.iter().filter(|&&slot| is_visible(slot, Flags::KEEPS_SIZE));
+        slots.extend(markers.filter(|&&slot| area.meets_marker(self.store.objects(), slot)));
         slots.sort_unstable();
         slots
     }
 
     fn visible_in_world(&self, rect: WorldRect, known_awake: Option<Vec<Slot>>) -> Vec<Slot> {
         let columns = self.store.columns();
-        let is_in_world = |slot: Slot| columns.flags(slot) & (Flags::VISIBLE | Flags::FIXED) == Flags::VISIBLE;
+        let is_in_world = |slot: Slot| columns.flags(slot).is_visible_at_its_rect();
         if known_awake.is_none() && self.awake.is_dense(self.store.objects()) {
             let mut slots = dispatch!(self.simd, simd => scan::overlapping(simd, columns, rect));
             slots.retain(|&slot| is_in_world(slot));

@@ -5,7 +5,7 @@
 
 use std::array::from_fn;
 
-use spritecast_protocol::{Item, WorldRect};
+use spritecast_protocol::{WorldRect, display::Item};
 
 use super::item::item;
 use crate::store::{Columns, Flags, Slot};
@@ -19,7 +19,7 @@ const WORDS: usize = 4;
 /// Objects are handled in batches of this size, whose candidates stay in the fastest cache.
 const BATCH: usize = 256;
 
-/// The visible, awake objects in one view that are not on a fixed screen, in spawn order.
+/// The visible, awake objects in one view that are neither fixed nor markers, in spawn order.
 pub(super) struct ViewContents {
     pub slots: Vec<Slot>,
     /// The objects' items. They are ready to draw, unless `has_layered`.
@@ -105,7 +105,7 @@ fn fill_contents(columns: &Columns, awake: &[Slot], areas: &[WorldRect], content
         }
         for &(slot, first_view, mut views) in &candidates[..count] {
             let (flags, rect) = (columns.flags(slot), columns.rect(slot));
-            if flags & (Flags::VISIBLE | Flags::FIXED) != Flags::VISIBLE {
+            if !flags.is_visible_at_its_rect() {
                 continue;
             }
             while views != 0 {
@@ -114,7 +114,7 @@ fn fill_contents(columns: &Columns, awake: &[Slot], areas: &[WorldRect], content
                 if areas[view].overlaps(rect) {
                     let contents = &mut contents[view];
                     contents.slots.push(slot);
-                    contents.items.push(item(columns, slot, u8::MAX, None));
+                    contents.items.push(item(columns, slot, (u8::MAX, 0), None));
                     contents.has_layered |= flags.contains(Flags::NEEDS_SORTING);
                 }
             }

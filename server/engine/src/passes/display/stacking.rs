@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use spritecast_protocol::WorldRect;
 
-use super::culling::Area;
+use super::{culling::Area, item::opacity_parts};
 use crate::{
-    model::{limits::PARENT_DEPTH, opacity_byte},
+    model::limits::PARENT_DEPTH,
     store::{Flags, Objects, Slot, Store},
 };
 
@@ -42,12 +42,13 @@ fn order_in_family(objects: &Objects, a: Slot, b: Slot) -> Ordering {
     keys_from_root(a).cmp(keys_from_root(b))
 }
 
-/// An object's opacity, and its clip if an ancestor cuts it. `None` if nothing of the object shows in the area.
+/// The opacity of an object without [`Flags::COMPOSED`], and its clip if an ancestor cuts it. `None` if nothing of the
+/// object shows in the area.
 #[inline]
-pub(super) fn appearance(objects: &Objects, slot: Slot, area: Area) -> Option<(u8, Option<WorldRect>)> {
+pub(super) fn appearance(objects: &Objects, slot: Slot, area: Area) -> Option<((u8, u16), Option<WorldRect>)> {
     let columns = objects.columns();
     if !columns.flags(slot).contains(Flags::NEEDS_SORTING) {
-        return Some((u8::MAX, None));
+        return Some(((u8::MAX, 0), None));
     }
     let (rect, mut opacity, mut clip) = (columns.rect(slot), 1.0, None::<WorldRect>);
     for member in columns.ancestry(slot) {
@@ -57,7 +58,7 @@ pub(super) fn appearance(objects: &Objects, slot: Slot, area: Area) -> Option<(u
             clip = Some(clip.map_or(columns.rect(member), |clip| clip.intersection(columns.rect(member))));
         }
     }
-    let (opacity, visible) = (opacity_byte(opacity), clip.map_or(rect, |clip| clip.intersection(rect)));
-    let shows = opacity > 0 && visible.overlaps(area.for_flags(columns.flags(slot)));
+    let (opacity, visible) = (opacity_parts(opacity), clip.map_or(rect, |clip| clip.intersection(rect)));
+    let shows = opacity.0 > 0 && visible.overlaps(area.for_flags(columns.flags(slot)));
     shows.then_some((opacity, clip.filter(|_| visible != rect)))
 }

@@ -5,6 +5,7 @@ use spritecast_values::{Coord, Name};
 
 use crate::{
     model::{Draggable, Field, clamp_coordinate},
+    passes::display::ViewPoint,
     store::{DataWrite, Flags, Slot, Store},
 };
 
@@ -20,7 +21,7 @@ pub(super) struct Drag {
 
 impl Drag {
     /// Starts a drag if the `pressed` object allows one, and brings the dragged object in front of its siblings.
-    pub fn start(store: &mut Store, pressed: Slot, pointer: [f64; 2]) -> Option<Self> {
+    pub fn start(store: &mut Store, pressed: Slot, pointer: &ViewPoint) -> Option<Self> {
         let (objects, columns) = (store.objects(), store.columns());
         let slot = match objects.record(pressed).extra.draggable {
             _ if columns.flags(pressed).contains(Flags::PAUSED) => return None,
@@ -28,8 +29,8 @@ impl Drag {
             Draggable::Itself => pressed,
             Draggable::Parent => columns.parent(pressed)?,
         };
-        let (origin, position) = (columns.origin(slot), columns.position(slot));
-        let offset = [0, 1].map(|axis| pointer[axis] - origin[axis] - position[axis]);
+        let (pointer, position) = (in_parent(store, slot, pointer)?, columns.position(slot));
+        let offset = [0, 1].map(|axis| pointer[axis] - position[axis]);
         let drag = Self { id: objects.record(slot).id.clone(), offset };
 
         let container = |slot: Slot| (columns.parent(slot), columns.screen(slot));
@@ -42,14 +43,23 @@ impl Drag {
     }
 
     /// Moves the dragged object, which is in `slot`, to the pointer.
-    pub fn follow(&self, store: &mut Store, slot: Slot, pointer: [f64; 2]) {
-        let columns = store.columns();
-        let [x, y] =
-            [0, 1].map(|axis| clamp_coordinate(pointer[axis] - columns.origin(slot)[axis] - self.offset[axis]));
+    pub fn follow(&self, store: &mut Store, slot: Slot, pointer: &ViewPoint) {
+        let (columns, Some(pointer)) = (store.columns(), in_parent(store, slot, pointer)) else { return };
+        let [x, y] = [0, 1].map(|axis| clamp_coordinate(pointer[axis] - self.offset[axis]));
         if [x, y] != columns.position(slot) && !columns.flags(slot).contains(Flags::PAUSED) {
             write(store, slot, vec![Field::X(Coord(x)), Field::Y(Coord(y))]);
         }
     }
+}
+
+/// The pointer in the coordinates that an object's position is in. `None` if a group's scale of 0 leaves it none.
+fn in_parent(store: &Store, slot: Slot, pointer: &ViewPoint) -> Option<[f64; 2]> {
+    let (objects, columns) = (store.objects(), store.columns());
+    let point = columns
+        .parent(slot)
+        .map_or_else(|| pointer.on_screen(columns.flags(slot)), |parent| pointer.for_object(objects, parent));
+    let (point, transform) = (point.map(clamp_coordinate), objects.parent_transform(slot));
+    Some(transform.linear().inverse()?.map([0, 1].map(|axis| point[axis] - transform.translation[axis])))
 }
 
 /// A drag is a write like any other, so it cancels a tween. If the write is refused, the object stays where it is.

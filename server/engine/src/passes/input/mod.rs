@@ -67,10 +67,11 @@ pub(crate) fn handle(
     join(viewers, target, viewer)?;
     let state = viewers.state_mut(&viewer.id);
     match input {
-        Input::Pointer { action, x, y, button, buttons, delta, origin } => {
+        Input::Pointer { action, x, y, button, buttons, delta, origin, zoom, screen_zoom } => {
             let (button, buttons) = (button.map_or(0, |button| button.get()), buttons.map(|buttons| buttons.get()));
             state.pointer.move_to([x, y], origin);
-            pointer::handle(target, viewer, &mut state.pointer, PointerInput { action, button, buttons, delta });
+            let zooms = [zoom, screen_zoom].map(|zoom| zoom.map_or(1.0, |zoom| zoom.get()));
+            pointer::handle(target, viewer, &mut state.pointer, PointerInput { action, button, buttons, delta, zooms });
         }
         Input::Key { action, code } => handle_key(target, viewer, &mut state.keys, action, code)?,
         Input::Blur {} => release_all(target, viewer, state),

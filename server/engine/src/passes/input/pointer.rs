@@ -6,8 +6,8 @@ use spritecast_values::{Coord, Name};
 use super::{InputTarget, drag::Drag};
 use crate::{
     model::{EventData, PointerAction, PointerEvent, Viewer, clamp_coordinate},
-    passes::display,
-    store::{Flags, Slot, Store},
+    passes::display::{self, ViewPoint},
+    store::{Flags, Slot},
 };
 
 /// For each `button` of the DOM, its bit in `buttons`.
@@ -37,6 +37,8 @@ pub(super) struct PointerInput {
     /// The buttons that are now held, if the viewer has said so.
     pub buttons: Option<u32>,
     pub delta: [Coord; 2],
+    /// The viewer's zoom of the world, and of the `fixed` screens.
+    pub zooms: [f64; 2],
 }
 
 impl Pointer {
@@ -51,16 +53,11 @@ impl Pointer {
     fn release_object(&mut self) {
         (self.captured, self.drag) = (None, None);
     }
-
-    /// The pointer's position in the coordinates of an object's screen, or without an object in those of the world.
-    fn position_for(&self, store: &Store, object: Option<Slot>) -> [f64; 2] {
-        let is_fixed = object.is_some_and(|slot| store.columns().flags(slot).contains(Flags::FIXED));
-        [0, 1].map(|axis| clamp_coordinate(self.position[axis].0 - if is_fixed { self.origin[axis].0 } else { 0.0 }))
-    }
 }
 
 pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mut Pointer, input: PointerInput) {
-    let PointerInput { action, button, buttons, delta } = input;
+    let PointerInput { action, button, buttons, delta, zooms } = input;
+    let point = ViewPoint { position: pointer.position.map(Coord::get), origin: pointer.origin.map(Coord::get), zooms };
     let (bit, held) = (BUTTON_BITS[button as usize], buttons.unwrap_or(pointer.buttons));
     pointer.buttons = match action {
         PointerAction::Down => held | bit,
@@ -74,14 +71,15 @@ pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mu
     if let Some(drag) = &pointer.drag
         && let Some(slot) = target.store.objects().find(&drag.id)
     {
-        let position = pointer.position_for(target.store, Some(slot));
-        drag.follow(target.store, slot, position);
+        drag.follow(target.store, slot, &point);
     }
 
-    let object = event_object(target, pointer, action);
-    let position = pointer.position_for(target.store, object);
+    let object = event_object(target, pointer, action, point);
+    let position =
+        point.on_screen(object.map_or(Flags::empty(), |slot| target.store.columns().flags(slot))).map(clamp_coordinate);
     let local = object.map(|slot| {
-        let rect = target.store.columns().rect(slot);
+        let (rect, position) =
+            (target.store.columns().rect(slot), point.for_object(target.store.objects(), slot).map(clamp_coordinate));
         [position[0] - f64::from(rect.x()), position[1] - f64::from(rect.y())].map(clamp_coordinate).map(Coord)
     });
     let id = object.map(|slot| target.store.objects().record(slot).id.clone());
@@ -89,7 +87,7 @@ pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mu
         pointer.captured.clone_from(&id);
     }
     if action == PointerAction::Down && button == MAIN_BUTTON {
-        pointer.drag = object.and_then(|slot| Drag::start(target.store, slot, position));
+        pointer.drag = object.and_then(|slot| Drag::start(target.store, slot, &point));
     } else if pointer.buttons == 0 {
         pointer.release_object();
     } else if pointer.buttons & BUTTON_BITS[MAIN_BUTTON as usize] == 0 {
@@ -104,7 +102,13 @@ pub(super) fn release_buttons(target: &mut InputTarget<'_>, viewer: &Viewer, poi
     pointer.drag = None;
     for (button, bit) in (0..).zip(BUTTON_BITS) {
         if pointer.buttons & bit != 0 {
-            let input = PointerInput { action: PointerAction::Up, button, buttons: None, delta: [Coord(0.0); 2] };
+            let input = PointerInput {
+                action: PointerAction::Up,
+                button,
+                buttons: None,
+                delta: [Coord(0.0); 2],
+                zooms: [1.0; 2],
+            };
             handle(target, viewer, pointer, input);
         }
     }
@@ -112,15 +116,17 @@ pub(super) fn release_buttons(target: &mut InputTarget<'_>, viewer: &Viewer, poi
 
 /// The object that an event names: the captured one, or else the one under the pointer, unless it is below a modal
 /// screen.
-fn event_object(target: &mut InputTarget<'_>, pointer: &Pointer, action: PointerAction) -> Option<Slot> {
+fn event_object(
+    target: &mut InputTarget<'_>,
+    pointer: &Pointer,
+    action: PointerAction,
+    point: ViewPoint,
+) -> Option<Slot> {
     let InputTarget { store, display, simd, events: _ } = target;
     let slot = match pointer.captured.as_ref().and_then(|id| store.objects().find(id)) {
         Some(captured) => captured,
         None if action == PointerAction::Leave => return None,
-        None => {
-            let (position, origin) = (pointer.position.map(Coord::get), pointer.origin.map(Coord::get));
-            display::object_at(store, display, *simd, position, origin)?
-        }
+        None => display::object_at(store, display, *simd, point)?,
     };
     (!store.screens().get(store.columns().screen(slot)).below_modal).then_some(slot)
 }

@@ -7,7 +7,7 @@ use spritecast_values::{Error, ErrorKind, Name};
 
 use crate::{
     model::{Background, FeatureLevel, FieldRole, Object, Record, Script, Stamp, limits, opacity_byte},
-    store::{Store, check_limit},
+    store::{Store, bitmaps::AddedBitmaps, check_limit},
 };
 
 impl Store {
@@ -47,7 +47,7 @@ impl Store {
         self.raise_feature_level(FeatureLevel::of_write(&patch.fields));
         let mut object = Object::defaults().clone();
         patch.fields.into_iter().for_each(|field| field.assign(&mut object));
-        let bitmap = self.assets.bitmap(&object.record, 0.0)?;
+        let bitmap = self.checked_bitmap(&object.record, 0.0)?;
         let bitmap =
             bitmap.ok_or_else(|| Error::invalid("there is nothing to draw; give a sprite, a text or a shape"))?;
         let (position, opacity) = (object.top_left(&bitmap), opacity_byte(object.record.extra.opacity.0));
@@ -105,13 +105,15 @@ impl Store {
 
     /// Gives new bitmaps to all the objects that `is_affected` selects, or on an error to none.
     fn redraw_where(&mut self, is_affected: impl Fn(&Record) -> bool) -> Result<(), Error> {
-        let mut bitmaps = Vec::new();
+        let (mut bitmaps, mut added) = (Vec::new(), AddedBitmaps::default());
         for slot in self.objects.slots().filter(|&slot| is_affected(self.objects.record(slot))) {
             let record = self.objects.record(slot);
             let bitmap = self.assets.bitmap(record, record.clock_seconds(self.time));
+            let bitmap = bitmap.and_then(|new| self.objects.admit_bitmap(&mut added, slot, new.as_ref()).map(|()| new));
             bitmaps.push((slot, bitmap.map_err(|error| error.at(format_args!("object {:?}", record.id)))?));
         }
         for (slot, bitmap) in bitmaps {
+            self.raise_feature_level(FeatureLevel::of_size(bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.size)));
             self.objects.record_mut(slot).bitmap = bitmap;
             self.derive(slot);
         }

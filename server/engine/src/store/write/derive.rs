@@ -1,6 +1,9 @@
 //! Recomputes what follows from an object's fields: its flags, step, bitmap index, `rect`, parent slot and screen.
 
-use spritecast_values::ErrorKind;
+use std::sync::Arc;
+
+use spritecast_graphics::Bitmap;
+use spritecast_values::{ErrorKind, rounding::snapped};
 
 use crate::{
     model::{Age, limits},
@@ -9,33 +12,70 @@ use crate::{
 
 /// The largest offset of a `rect`. It leaves room in an `i32` for a coordinate and the size of a bitmap.
 const MAX_OFFSET: f64 = 1.1e9;
+/// A group's member is placed to this fraction of a pixel.
+const MEMBER_SUBPIXELS: f64 = 256.0;
+
+/// An object as its groups have scaled and turned it.
+struct Member {
+    /// From its snapped position to the pixel of its screen where that ends up.
+    origin: [f64; 2],
+    bitmap: Option<Arc<Bitmap>>,
+}
 
 impl Store {
     /// Wakes a live object, derives its columns from its record, and moves its descendants along.
     pub(super) fn derive(&mut self, slot: Slot) {
+        self.derive_alone(slot);
+        self.move_descendants(slot);
+    }
+
+    fn derive_alone(&mut self, slot: Slot) {
         self.objects.wake(slot);
+        let parent = self.objects.columns.parent(slot).map(|parent| self.objects.columns.flags(parent));
+        let member = if parent.is_some() { self.place_in_groups(slot, parent) } else { None };
         let (objects, time, index) = (&mut self.objects, self.time, slot as usize);
         let (columns, record) = (&mut objects.columns, &mut objects.records[index]);
+        let placed = member.as_ref().map_or(&record.bitmap, |member| &member.bitmap);
+        let size = placed.as_ref().map_or([0; 2], |bitmap| bitmap.size);
+        let bitmap = &mut columns.bitmap[index];
+        *bitmap = objects.bitmaps.exchange(*bitmap, placed.as_ref(), record.solidity());
         let context = FlagContext {
             screen: self.screens.get(columns.screen(slot)),
             on_main_screen: columns.screen(slot) == Screens::MAIN,
-            is_child: columns.parent(slot).is_some(),
+            parent,
             is_animated: self.assets.is_animated(record),
+            size,
         };
         let flags = Flags::derive(record, context) | columns.flags(slot) & Flags::HAS_CHILDREN;
         if std::mem::replace(&mut columns.flags[index], flags) != flags {
             objects.awake.invalidate();
         }
         record.age = Age::new(record.age.at(time.tick), time.tick, flags.contains(Flags::PAUSED));
-        let bitmap = &mut columns.bitmap[index];
-        *bitmap = objects.bitmaps.exchange(*bitmap, record.bitmap.as_ref(), record.solidity());
-        let size = record.bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.size);
+        objects.has_composed |= flags.contains(Flags::COMPOSED);
         for ((axis, speed), size) in columns.axes.iter_mut().zip([record.vx, record.vy]).zip(size) {
             axis.step[index] = if flags.contains(Flags::LINEAR) { speed.0 * time.dt } else { 0.0 };
             axis.size[index] = size as i32;
         }
-        self.derive_offset(slot);
-        self.move_descendants(slot);
+        match member {
+            Some(Member { origin, bitmap }) => _ = self.set_offset(slot, origin, bitmap.map(|bitmap| bitmap.offset)),
+            None => _ = self.derive_offset(slot),
+        }
+    }
+
+    /// Where an object is, if its groups scale or turn it. `parent` are the flags of its parent.
+    fn place_in_groups(&mut self, slot: Slot, parent: Option<Flags>) -> Option<Member> {
+        let is_in_group = parent.is_some_and(|parent| Flags::inherited(parent).contains(Flags::IN_GROUP));
+        if is_in_group != self.objects.columns.flags(slot).contains(Flags::IN_GROUP) {
+            self.objects.columns.flags[slot as usize].toggle(Flags::IN_GROUP);
+            self.objects.awake.invalidate();
+        }
+        let (transform, record) = (self.objects.group_transform(slot)?, self.objects.record(slot));
+        let position = self.objects.columns.position(slot).map(snapped);
+        // Rounding the point lets a group that only moves keep its members' bitmaps.
+        let point = transform.map(position).map(|value| (value * MEMBER_SUBPIXELS + 0.5).floor() / MEMBER_SUBPIXELS);
+        let from_pixel = transform.linear().translated(point.map(|value| value - value.floor()));
+        let bitmap = record.bitmap.as_ref().map(|own| self.assets.cache.in_group(own, &record.pose, from_pixel));
+        Some(Member { origin: [0, 1].map(|axis| point[axis].floor() - position[axis]), bitmap })
     }
 
     /// Looks up the slot of an object's parent. The parent must have been validated.
@@ -72,10 +112,14 @@ impl Store {
 
     /// Places an object's `rect` by its bitmap and its ancestors, and returns whether the offset changed.
     fn derive_offset(&mut self, slot: Slot) -> bool {
-        let bitmap_offset = self.objects.record(slot).bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.offset);
-        let columns = &mut self.objects.columns;
-        let (origin, mut changed) = (columns.origin(slot), false);
-        for (axis, bitmap_offset) in bitmap_offset.into_iter().enumerate() {
+        let bitmap_offset = self.objects.record(slot).bitmap.as_ref().map(|bitmap| bitmap.offset);
+        self.set_offset(slot, self.objects.parent_transform(slot).translation, bitmap_offset)
+    }
+
+    /// `origin` leads from the object's snapped position to the pixel of its screen that `bitmap_offset` counts from.
+    fn set_offset(&mut self, slot: Slot, origin: [f64; 2], bitmap_offset: Option<[i32; 2]>) -> bool {
+        let (columns, mut changed) = (&mut self.objects.columns, false);
+        for (axis, bitmap_offset) in bitmap_offset.unwrap_or_default().into_iter().enumerate() {
             let offset = (origin[axis] + f64::from(bitmap_offset)).clamp(-MAX_OFFSET, MAX_OFFSET) as i32;
             changed |= std::mem::replace(&mut columns.axes[axis].offset[slot as usize], offset) != offset;
         }
@@ -93,7 +137,11 @@ impl Store {
 
     fn move_generations(&mut self, slot: Slot, generations: usize) {
         for child in self.objects.children(slot).collect::<Vec<_>>() {
-            if self.derive_offset(child) {
+            // Whatever is composed may have inherited another transform or other flags.
+            let flags = self.objects.columns.flags(slot) | self.objects.columns.flags(child);
+            if flags.contains(Flags::COMPOSED) {
+                self.derive_alone(child);
+            } else if self.derive_offset(child) {
                 self.objects.wake(child);
             }
             if generations > 1 && self.objects.columns.flags(child).contains(Flags::HAS_CHILDREN) {

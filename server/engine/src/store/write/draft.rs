@@ -1,11 +1,12 @@
 //! The validation of an object's fields, and the side effects of writing them. Every general write goes through it.
 
-use std::ops::Deref;
+use std::{ops::Deref, sync::Arc};
 
+use spritecast_graphics::Bitmap;
 use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use crate::{
-    model::{Age, FeatureLevel, Field, Object, Reason, ScriptStatus},
+    model::{Age, FeatureLevel, Field, Object, Reason, Record, ScriptStatus},
     store::{Slot, Store, check_limit},
 };
 
@@ -139,14 +140,21 @@ impl Store {
         }
     }
 
+    /// The bitmap for a write, which raises the world's feature level if an earlier release would refuse its size.
+    pub(super) fn checked_bitmap(&mut self, record: &Record, seconds: f64) -> Result<Option<Arc<Bitmap>>, Error> {
+        let bitmap = self.assets.bitmap(record, seconds)?;
+        self.raise_feature_level(FeatureLevel::of_size(bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.size)));
+        Ok(bitmap)
+    }
+
     /// Gives an object the bitmap of its look, and checks that the look can also be drawn at its tween's largest scale.
     pub(super) fn attach_bitmap(&mut self, object: &mut Object) -> Result<(), Error> {
         let seconds = object.record.clock_seconds(self.time);
-        object.record.bitmap = self.assets.bitmap(&object.record, seconds)?;
+        object.record.bitmap = self.checked_bitmap(&object.record, seconds)?;
         if let Some(scale) = object.record.largest_tween_scale() {
             let mut largest = object.record.clone();
             largest.pose.scale = scale;
-            self.assets.bitmap(&largest, seconds).map_err(|error| error.at("tween.to"))?;
+            self.checked_bitmap(&largest, seconds).map_err(|error| error.at("tween.to"))?;
         }
         Ok(())
     }

@@ -144,7 +144,8 @@ impl ObjectMut<'_> {
     }
 
     /// Brings the bitmap up to date, for a pass that needs its new size before [`Store::update`] ends.
-    /// A tick cannot fail, so if the new bitmap is past a limit, the object keeps the one that it has.
+    /// A write has checked the look at the largest scale of its tween, and no angle or memory is refused in a tick. If
+    /// a far pivot carries it past the limit of a coordinate, the object keeps the bitmap that it has.
     #[inline]
     pub fn redraw(&mut self) {
         if std::mem::take(&mut self.bitmap_is_stale)

@@ -22,8 +22,12 @@ impl Store {
         let mut position = columns.position(slot);
         position[axis] = value.0;
         columns.set_position(slot, position);
-        self.objects.wake(slot);
-        self.move_descendants(slot);
+        if columns.flags(slot).contains(Flags::IN_GROUP) {
+            self.derive(slot);
+        } else {
+            self.objects.wake(slot);
+            self.move_descendants(slot);
+        }
         self.changed = true;
     }
 

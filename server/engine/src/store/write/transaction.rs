@@ -8,7 +8,7 @@ use spritecast_values::{Error, ErrorKind};
 use super::{DataWrite, Draft};
 use crate::{
     model::{EventData, Field, Object, Op, OpKind, Patch, Reason, limits::PARENT_DEPTH},
-    store::{EventLog, Slot, Store, missing_object},
+    store::{EventLog, Slot, Store, bitmaps::AddedBitmaps, missing_object},
 };
 
 /// Changes that have been staged and validated. The store is inconsistent until they are passed to [`Store::commit`].
@@ -55,6 +55,10 @@ impl Store {
     pub fn commit_draft(&mut self, slot: Slot, draft: Draft) -> Result<(), Error> {
         let mut transaction = self.begin();
         self.stage_replacement(slot, draft, &mut transaction);
+        if let Err(error) = self.admit_look(slot, &mut AddedBitmaps::default()) {
+            self.roll_back(transaction);
+            return Err(error);
+        }
         let transaction = self.finish_staging(transaction).map_err(|refusal| refusal.error)?;
         self.derive_written(&transaction);
         Ok(())
@@ -64,10 +68,11 @@ impl Store {
     pub fn stage(&mut self, mut ops: Vec<Op>) -> Result<(Transaction, Vec<Slot>), OpError> {
         let mut transaction = self.begin();
         self.assign_ids(&mut ops);
-        let mut slots = Vec::with_capacity(ops.len());
+        let (mut slots, mut added) = (Vec::with_capacity(ops.len()), AddedBitmaps::default());
         for (op, index) in ops.into_iter().zip(0..) {
             transaction.operation = index;
-            match self.stage_op(op, &mut transaction) {
+            let staged = self.stage_op(op, &mut transaction);
+            match staged.and_then(|slot| self.admit_look(slot, &mut added).map(|()| slot)) {
                 Ok(slot) => slots.push(slot),
                 Err(error) => {
                     self.roll_back(transaction);
@@ -143,6 +148,12 @@ impl Store {
                 self.objects.register(successor);
             }
         }
+    }
+
+    /// Fails if the look of an object that has just been staged takes the world past its limit on looks.
+    fn admit_look(&self, slot: Slot, added: &mut AddedBitmaps) -> Result<(), Error> {
+        let bitmap = self.objects.record(slot).bitmap.as_ref().filter(|_| self.objects.is_live(slot));
+        self.objects.admit_bitmap(added, slot, bitmap)
     }
 
     fn begin(&self) -> Transaction {

@@ -2,7 +2,9 @@
 
 use bytes::Bytes;
 
-use super::cache::{ImageCache, Slot};
+use super::cache::{Slot, SlotCache};
+use super::entry::{self, EntryFormat};
+use crate::display::Resource;
 use crate::wire::message::{self, tag};
 use crate::wire::packed;
 use crate::wire::spans::Spans;
@@ -47,26 +49,30 @@ struct Batch {
 }
 
 /// Encodes images for viewers, and caches the messages so that viewers with the same needs share them.
-#[derive(Default)]
 pub(crate) struct Uploader {
+    format: EntryFormat,
     batches: Vec<Batch>,
 }
 
 impl Uploader {
+    pub(crate) fn new(format: EntryFormat) -> Self {
+        Self { format, batches: Vec::new() }
+    }
+
     pub(crate) fn memory(&self) -> usize {
         self.batches.iter().flat_map(|batch| &batch.messages).map(Bytes::len).sum()
     }
 
     /// Drops the batches that are out of date, now that `cache` has moved on to a new frame.
-    pub(crate) fn start_frame(&mut self, cache: &ImageCache) {
-        let is_unchanged = |slot: &Slot| slot.image.is_some() && slot.last_changed() < cache.frame;
+    pub(crate) fn start_frame(&mut self, cache: &SlotCache) {
+        let is_unchanged = |slot: &Slot| slot.resource.is_some() && slot.last_changed() < cache.frame;
         self.batches
             .retain(|batch| batch.is_large_image && cache.slot(batch.updates[0].slot).is_some_and(is_unchanged));
     }
 
     /// Returns the messages that must precede the current frame, and updates `held` to match. `since` is the viewer's
     /// last frame, or 0 if it is getting a keyframe.
-    pub(crate) fn messages(&mut self, cache: &ImageCache, held: &mut HeldSlots, since: u64) -> Vec<Bytes> {
+    pub(crate) fn messages(&mut self, cache: &SlotCache, held: &mut HeldSlots, since: u64) -> Vec<Bytes> {
         let has_previous_frame = since > 0 && since + 1 == cache.frame;
         let mut messages = Vec::new();
         if since == 0 {
@@ -89,8 +95,7 @@ impl Uploader {
 
         let (mut batch, mut batch_bytes) = (Vec::new(), 0);
         for update in updates {
-            let image = cache.slot(update.slot).and_then(|slot| slot.image.as_ref());
-            let bytes = image.map_or(0, |image| image.bytes());
+            let bytes = cache.slot(update.slot).and_then(|slot| slot.resource.as_ref()).map_or(0, Resource::bytes);
             if bytes >= LARGE_BYTES {
                 messages.extend(self.encode_batch(cache, vec![update], update.edits_after.is_none()));
                 continue;
@@ -109,13 +114,13 @@ impl Uploader {
     }
 
     /// Returns the `images` message for `updates`, split into parts if it is long.
-    fn encode_batch(&mut self, cache: &ImageCache, updates: Vec<SlotUpdate>, is_large_image: bool) -> Vec<Bytes> {
+    fn encode_batch(&mut self, cache: &SlotCache, updates: Vec<SlotUpdate>, is_large_image: bool) -> Vec<Bytes> {
         if let Some(batch) = self.batches.iter().find(|batch| batch.updates == updates) {
             return batch.messages.clone();
         }
         let mut content = Vec::new();
         for &update in &updates {
-            write_entry(cache, update, &mut content);
+            write_entry(self.format, cache, update, &mut content);
         }
         let messages = message::split(&[tag::IMAGES], &packed::pack(&content));
         if is_large_image || self.batches.iter().filter(|batch| !batch.is_large_image).count() < MAX_CACHED_BATCHES {
@@ -126,7 +131,7 @@ impl Uploader {
 }
 
 /// A `forget` message for the held slots that have been evicted or refilled after the frame `since`, if there are any.
-fn forget_stale(cache: &ImageCache, held: &mut HeldSlots, since: u64) -> Option<Bytes> {
+fn forget_stale(cache: &SlotCache, held: &mut HeldSlots, since: u64) -> Option<Bytes> {
     let mut message = vec![tag::FORGET];
     for (slot, index) in cache.slots.iter().zip(0u32..) {
         if slot.as_ref().is_none_or(|slot| slot.base_frame > since) && held.replace(index, false) {
@@ -136,22 +141,10 @@ fn forget_stale(cache: &ImageCache, held: &mut HeldSlots, since: u64) -> Option<
     (message.len() > 1).then(|| message.into())
 }
 
-/// Writes one entry of an `images` message: the edited spans if they suffice and are smaller, or else the whole image.
-fn write_entry(cache: &ImageCache, update: SlotUpdate, out: &mut Vec<u8>) {
-    let Some(Slot { image: Some(image), edits, .. }) = cache.slot(update.slot) else { return };
-    let pixmap = image.pixmap();
+/// Writes one entry of an `images` message.
+fn write_entry(format: EntryFormat, cache: &SlotCache, update: SlotUpdate, out: &mut Vec<u8>) {
+    let Some(Slot { resource: Some(resource), edits, .. }) = cache.slot(update.slot) else { return };
     let edited_after = |since| Spans::union(edits.iter().filter(|edit| edit.frame > since).map(|edit| &edit.spans));
-    let changes = update.edits_after.map(edited_after);
     out.uint(update.slot);
-    match changes.filter(|changes| 4 * changes.area() + 4 * (changes.len() as u64) < image.bytes()) {
-        Some(changes) => {
-            out.push(0);
-            changes.write(pixmap, out);
-        }
-        None => {
-            out.uint(pixmap.width());
-            out.uint(pixmap.height());
-            out.extend(pixmap.bytes());
-        }
-    }
+    entry::write(format, resource, update.edits_after.map(edited_after), out);
 }

@@ -1,10 +1,11 @@
-//! The encoder's image cache, which decides what each of a viewer's slots holds.
+//! The encoder's cache of resources, which decides what each of a viewer's slots holds.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::display::Resource;
 use crate::geometry::ViewRect;
 use crate::image::{Image, ImageId};
 use crate::limits::{MAX_SLOT_BYTES, MAX_UNUSED_BYTES, MAX_UNUSED_SLOTS};
@@ -22,19 +23,25 @@ const MAX_EDITS: usize = 256;
 /// How many spans those edits may have together.
 const MAX_EDIT_SPANS: usize = 1 << 16;
 
-/// An image that a frame needs.
-pub(crate) struct ImageRequest<'a> {
-    pub(crate) image: &'a Arc<Image>,
+/// A resource that a frame needs.
+pub(crate) struct SlotRequest<'a> {
+    pub(crate) resource: Resource,
     /// The image that was shown in the same place before. The new one may be sent as an edit of it.
     pub(crate) predecessor: Option<&'a Arc<Image>>,
 }
 
-/// A slot that holds an image. Frames are given by their number.
+impl<'a> SlotRequest<'a> {
+    pub(crate) fn image(image: &Arc<Image>, predecessor: Option<&'a Arc<Image>>) -> Self {
+        Self { resource: Resource::Image(image.clone()), predecessor }
+    }
+}
+
+/// A slot that holds a resource. Frames are given by their number.
 pub(super) struct Slot {
     id: ImageId,
     bytes: u64,
-    /// Present only while the current frame uses the image, since no other image is ever sent.
-    pub(super) image: Option<Arc<Image>>,
+    /// Present only while the current frame uses it, since no other is ever sent.
+    pub(super) resource: Option<Resource>,
     /// The last frame that used the slot.
     last_used: u64,
     /// Whether the image has come back into use after a frame without it.
@@ -58,7 +65,7 @@ impl Slot {
 }
 
 /// The slots of a viewer that has received every frame. The least recently used are evicted first.
-pub(crate) struct ImageCache {
+pub(crate) struct SlotCache {
     /// The most bytes of images that are kept while no frame uses them.
     unused_limit: u64,
     /// The number of the current frame.
@@ -77,7 +84,7 @@ pub(crate) struct ImageCache {
     pub(super) last_eviction: u64,
 }
 
-impl ImageCache {
+impl SlotCache {
     pub(crate) fn new(unused_limit: u64) -> Self {
         Self {
             unused_limit,
@@ -98,6 +105,11 @@ impl ImageCache {
         self.slots[index as usize].as_ref()
     }
 
+    /// The slot of a resource that the current frame uses.
+    pub(crate) fn slot_of(&self, id: ImageId) -> u32 {
+        self.by_id[&id]
+    }
+
     pub(crate) fn memory(&self) -> usize {
         let edits = self.slots.iter().flatten().flat_map(|slot| &slot.edits).map(|edit| 8 * edit.spans.len());
         self.slots.len() * size_of::<Slot>()
@@ -107,19 +119,19 @@ impl ImageCache {
 
     /// Starts the next frame, and returns the slot of each requested image. Together the images must be within the
     /// limits on live images.
-    pub(crate) fn assign_slots(&mut self, requests: &[ImageRequest]) -> Vec<u32> {
+    pub(crate) fn assign_slots(&mut self, requests: &[SlotRequest]) -> Vec<u32> {
         self.frame += 1;
         self.changed_live.clear();
         let was_live = std::mem::take(&mut self.live);
         // Images that are already cached are claimed first, so that none in use is edited or evicted.
-        let mut slots: Vec<_> = requests.iter().map(|request| self.claim(request.image)).collect();
+        let mut slots: Vec<_> = requests.iter().map(|request| self.claim(&request.resource)).collect();
         let mut missing = HashMap::default();
         for (slot, request) in slots.iter_mut().zip(requests).filter(|(slot, _)| slot.is_none()) {
-            if !missing.contains_key(&request.image.id()) {
-                *slot = self.claim(request.image).or_else(|| self.edit(request));
+            if !missing.contains_key(&request.resource.id()) {
+                *slot = self.claim(&request.resource).or_else(|| self.edit(request));
             }
             if slot.is_none() {
-                missing.insert(request.image.id(), request.image.bytes());
+                missing.insert(request.resource.id(), request.resource.bytes());
             }
         }
         for index in was_live {
@@ -129,18 +141,18 @@ impl ImageCache {
         slots
             .into_iter()
             .zip(requests)
-            .map(|(slot, ImageRequest { image, .. })| {
-                slot.or_else(|| self.claim(image)).unwrap_or_else(|| self.insert(image))
+            .map(|(slot, SlotRequest { resource, .. })| {
+                slot.or_else(|| self.claim(resource)).unwrap_or_else(|| self.insert(resource))
             })
             .collect()
     }
 
-    /// If the image is cached, marks its slot as used by the current frame, and returns the slot.
-    fn claim(&mut self, image: &Arc<Image>) -> Option<u32> {
-        let index = *self.by_id.get(&image.id())?;
+    /// If the resource is cached, marks its slot as used by the current frame, and returns the slot.
+    fn claim(&mut self, resource: &Resource) -> Option<u32> {
+        let index = *self.by_id.get(&resource.id())?;
         let slot = self.slots[index as usize].as_mut()?;
-        if slot.image.is_none() {
-            (slot.image, slot.recurs) = (Some(image.clone()), true);
+        if slot.resource.is_none() {
+            (slot.resource, slot.recurs) = (Some(resource.clone()), true);
             self.changed_live.push(index);
         }
         if std::mem::replace(&mut slot.last_used, self.frame) != self.frame {
@@ -150,7 +162,8 @@ impl ImageCache {
     }
 
     /// Stores an image as an edit of its predecessor, if the current frame does not use that and the two differ little.
-    fn edit(&mut self, &ImageRequest { image, predecessor }: &ImageRequest) -> Option<u32> {
+    fn edit(&mut self, SlotRequest { resource, predecessor }: &SlotRequest) -> Option<u32> {
+        let Resource::Image(image) = resource else { return None };
         let old = predecessor.filter(|old| old.has_same_size(image))?;
         let index = *self.by_id.get(&old.id())?;
         let slot = self.slots[index as usize].as_mut().filter(|slot| slot.last_used != self.frame)?;
@@ -183,7 +196,7 @@ impl ImageCache {
             (slot.base_frame, span_count) = (frame, span_count - spans.len());
         }
         slot.edits.push_back(Edit { frame: self.frame, spans: changes });
-        (slot.id, slot.image, slot.last_used) = (image.id(), Some(image.clone()), self.frame);
+        (slot.id, slot.resource, slot.last_used) = (image.id(), Some(resource.clone()), self.frame);
         self.by_id.remove(&old.id());
         self.by_id.insert(image.id(), index);
         self.live.push(index);
@@ -194,7 +207,7 @@ impl ImageCache {
     /// Drops a slot's pixels and edits, unless the current frame uses the slot.
     fn release(&mut self, index: u32) {
         if let Some(slot) = self.slots[index as usize].as_mut().filter(|slot| slot.last_used != self.frame) {
-            slot.image = None;
+            slot.resource = None;
             slot.base_frame = slot.last_changed();
             slot.edits = VecDeque::new();
         }
@@ -224,23 +237,23 @@ impl ImageCache {
         self.last_eviction = self.frame;
     }
 
-    /// Puts an image in a vacant slot, and returns the slot.
-    fn insert(&mut self, image: &Arc<Image>) -> u32 {
+    /// Puts a resource in a vacant slot, and returns the slot.
+    fn insert(&mut self, resource: &Resource) -> u32 {
         let index = self.vacant.pop().unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() as u32 - 1
         });
         self.slots[index as usize] = Some(Slot {
-            id: image.id(),
-            bytes: image.bytes(),
-            image: Some(image.clone()),
+            id: resource.id(),
+            bytes: resource.bytes(),
+            resource: Some(resource.clone()),
             last_used: self.frame,
-            recurs: self.overwritten.remove(&image.id()),
+            recurs: self.overwritten.remove(&resource.id()),
             base_frame: self.frame,
             edits: VecDeque::new(),
         });
-        self.bytes += image.bytes();
-        self.by_id.insert(image.id(), index);
+        self.bytes += resource.bytes();
+        self.by_id.insert(resource.id(), index);
         self.live.push(index);
         self.changed_live.push(index);
         index

@@ -1,9 +1,13 @@
-//! The display list: what one view shows at one tick. It is all that the compositor and the codecs know of a world.
+//! The blit list: a display list after rasterisation, as images at whole pixels. It is all that the compositor and the
+//! `pixels` and `sprites` codecs know of a world.
+//!
+//! Its world is zoomed: every coordinate is in pixels of the picture.
 
 use std::sync::Arc;
 
 use crate::geometry::{ViewRect, WorldRect};
 use crate::image::Image;
+use crate::matching::Keyed;
 use crate::pixel::Pixel;
 use crate::pixmap::Pixmap;
 
@@ -12,7 +16,7 @@ use crate::pixmap::Pixmap;
 /// The picture starts transparent. The background fills the part of it that lies in the world. Then each item is drawn,
 /// in order, inside its clip.
 #[derive(Clone, Debug)]
-pub struct DisplayList {
+pub(crate) struct BlitList {
     /// The tick that the list shows.
     pub tick: u64,
     /// The part of the world that the list shows. The picture has this size.
@@ -24,14 +28,13 @@ pub struct DisplayList {
     /// The images that the items refer to. Their order may differ from one list to the next, and an image may appear
     /// twice.
     pub images: Vec<Arc<Image>>,
-    /// The items from back to front. Items that cannot be seen are left out: those that are hidden, fully transparent,
-    /// or outside their clip or the view.
-    pub items: Vec<Item>,
+    /// The items from back to front.
+    pub items: Vec<Blit>,
 }
 
 /// What lies behind the items.
 #[derive(Clone, Debug)]
-pub enum Background {
+pub(crate) enum Background {
     /// One colour, which may be transparent.
     Color(Pixel),
     /// An image, repeated from the world's 0,0.
@@ -40,11 +43,11 @@ pub enum Background {
 
 /// An image, and where and how it is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Item {
+pub(crate) struct Blit {
     /// Identifies the same object in every list of a world, and is unique within a list. It is only a hint for the
     /// codecs: after a world is replaced, a key may stand for another object.
     pub key: u64,
-    /// An index into [`DisplayList::images`].
+    /// An index into [`BlitList::images`].
     pub image: u32,
     /// The image's top-left pixel: in the world, or in the view if the item is `fixed`.
     pub position: [i32; 2],
@@ -89,7 +92,14 @@ impl Background {
     }
 }
 
-impl Item {
+impl Keyed for Blit {
+    #[inline]
+    fn key(&self) -> u64 {
+        self.key
+    }
+}
+
+impl Blit {
     /// A motionless, opaque and unclipped item at `position` in the view.
     #[inline]
     pub(crate) fn fixed(image: u32, position: [i32; 2]) -> Self {
@@ -104,15 +114,15 @@ impl Item {
     }
 }
 
-impl DisplayList {
+impl BlitList {
     /// A list that shows a finished picture of `view` as its one item.
     pub(crate) fn from_picture(tick: u64, view: WorldRect, world_size: [u32; 2], picture: Pixmap) -> Self {
-        let (images, items) = (vec![Arc::new(Image::new(picture))], vec![Item::fixed(0, [0, 0])]);
+        let (images, items) = (vec![Arc::new(Image::new(picture))], vec![Blit::fixed(0, [0, 0])]);
         Self { tick, view, world_size, background: Background::Color(Pixel::TRANSPARENT), images, items }
     }
 
     #[inline]
-    pub(crate) fn image(&self, item: &Item) -> &Arc<Image> {
+    pub(crate) fn image(&self, item: &Blit) -> &Arc<Image> {
         &self.images[item.image as usize]
     }
 
@@ -124,7 +134,7 @@ impl DisplayList {
 
     /// Whether the two lists draw the same images in the same places, over the same background.
     pub(crate) fn draws_same_as(&self, other: &Self) -> bool {
-        let same = |(a, b): (&Item, &Item)| a.has_same_placement(b) && self.image(a).id() == other.image(b).id();
+        let same = |(a, b): (&Blit, &Blit)| a.has_same_placement(b) && self.image(a).id() == other.image(b).id();
         self.has_same_view_and_background(other)
             && self.items.len() == other.items.len()
             && self.items.iter().zip(&other.items).all(same)
@@ -144,17 +154,17 @@ impl DisplayList {
 
     /// Returns two rectangles of the picture: the item's whole image, and the part of it that is left after clipping.
     #[inline(always)]
-    pub fn place(&self, item: &Item) -> (ViewRect, ViewRect) {
-        let (pixmap, [x, y]) = (self.image(item).pixmap(), item.position);
+    pub(crate) fn place(&self, item: &Blit) -> (ViewRect, ViewRect) {
+        let ([width, height], [x, y]) = (self.image(item).size(), item.position);
         let (origin, limit) = match item.fixed {
             true => (WorldRect::EMPTY, ViewRect::new(0, 0, self.view.width(), self.view.height())),
             false => (self.view, self.world_area()),
         };
         let (left, top) = (x.saturating_sub(origin.x()), y.saturating_sub(origin.y()));
-        let whole = ViewRect::new(left, top, pixmap.width(), pixmap.height());
+        let whole = ViewRect::new(left, top, width, height);
         let clipped = match item.clip {
             None => whole,
-            Some(clip) => clip.intersection(WorldRect::new(x, y, pixmap.width(), pixmap.height())).seen_from(origin),
+            Some(clip) => clip.intersection(WorldRect::new(x, y, width, height)).seen_from(origin),
         };
         (whole, clipped.intersection(limit))
     }

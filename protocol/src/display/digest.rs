@@ -1,0 +1,137 @@
+//! Writes figures and whole display lists as 32-bit words, to hash them.
+//!
+//! The same words give two hashes. The 128-bit id keys caches. The XXH32 checksum is that of `docs/protocol.md`, which
+//! a heartbeat of the `vector` codec carries.
+
+use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh32::xxh32;
+
+use super::drawing::{Geometry, Join, Layer};
+use super::figure::Figure;
+use super::mosaic::Tile;
+use super::path::Path;
+use super::{DisplayList, Item, Pose};
+
+pub(super) struct Words {
+    bytes: Vec<u8>,
+    /// Whether a glyph or a tile is written as its id, or as its checksum.
+    uses_ids: bool,
+}
+
+pub(super) fn id(describe: impl FnOnce(&mut Words)) -> u128 {
+    let mut words = Words { bytes: Vec::with_capacity(512), uses_ids: true };
+    describe(&mut words);
+    xxh3_128(&words.bytes)
+}
+
+pub(super) fn checksum(describe: impl FnOnce(&mut Words)) -> u32 {
+    let mut words = Words { bytes: Vec::with_capacity(512), uses_ids: false };
+    describe(&mut words);
+    xxh32(&words.bytes, 0)
+}
+
+impl Words {
+    #[inline]
+    fn unsigned<const N: usize>(&mut self, values: [u32; N]) {
+        self.bytes.extend_from_slice(values.map(u32::to_le_bytes).as_flattened());
+    }
+
+    #[inline]
+    fn signed<const N: usize>(&mut self, values: [i32; N]) {
+        self.unsigned(values.map(i32::cast_unsigned));
+    }
+
+    fn resource(&mut self, id: u128, checksum: impl FnOnce() -> u32) {
+        if self.uses_ids { self.bytes.extend(id.to_le_bytes()) } else { self.unsigned([checksum()]) }
+    }
+
+    fn path(&mut self, path: &Path) {
+        self.unsigned([path.points().len() as u32]);
+        for point in path.points() {
+            self.signed([point.kind as i32, point.at[0], point.at[1]]);
+        }
+    }
+
+    pub(super) fn glyph(&mut self, path: &Path, advance: i32) {
+        self.signed([advance]);
+        self.path(path);
+    }
+
+    pub(super) fn drawing(&mut self, size: [u32; 2], layers: &[Layer]) {
+        self.unsigned(size);
+        for Layer { geometry, color, stroke } in layers {
+            let stroke = stroke.map_or([0; 2], |stroke| [stroke.width, (stroke.join == Join::Miter).into()]);
+            self.unsigned([u32::from_le_bytes(color.0), stroke[0], stroke[1]]);
+            match geometry {
+                Geometry::Glyphs(runs) => {
+                    self.unsigned([1, runs.len() as u32]);
+                    for run in runs.iter() {
+                        self.signed(run.origin);
+                        self.unsigned([run.scale, run.glyphs.len() as u32]);
+                        for placed in &run.glyphs {
+                            self.resource(placed.glyph.id(), || placed.glyph.checksum());
+                            self.signed(placed.offset);
+                        }
+                    }
+                }
+                Geometry::Path(path) => {
+                    self.unsigned([2]);
+                    self.path(path);
+                }
+                Geometry::Box(shape) => {
+                    self.unsigned([3]);
+                    self.signed(shape.edges);
+                    self.signed([shape.radii[0], shape.radii[1], shape.border]);
+                }
+            }
+        }
+    }
+
+    pub(super) fn mosaic(&mut self, size: [u32; 2], level: u32, tiles: &[(u32, Tile)]) {
+        self.unsigned([size[0], size[1], level]);
+        for (number, tile) in tiles {
+            self.unsigned([*number]);
+            self.resource(tile.id().0, || match tile {
+                Tile::Plain(image) => image.checksum(),
+                Tile::Packed(packed) => packed.checksum(),
+            });
+        }
+    }
+
+    fn item(&mut self, item: &Item, figure: u32, pose: &Pose) {
+        let is_posed = !pose.draws_same_as(&Pose::DEFAULT);
+        let flags = u32::from(item.fixed) | u32::from(item.clip.is_some()) << 1 | u32::from(is_posed) << 2;
+        let [x, y] = item.position.map(i32::cast_unsigned);
+        self.unsigned([figure, x, y, u32::from(item.opacity) | flags << 8]);
+        if let Some(clip) = item.clip {
+            self.signed([clip.x(), clip.y(), clip.right(), clip.bottom()]);
+        }
+        if is_posed {
+            let Pose { kind, size, angle, fractions: _, pivot, tint, smooth, subpixel, keep_size, zooms } = *pose;
+            let flags = u32::from(smooth) | u32::from(subpixel) << 1 | u32::from(keep_size) << 2;
+            self.unsigned([kind as u32, flags, angle.into(), u32::from_le_bytes(tint.0)]);
+            self.signed([size[0], size[1], pivot[0], pivot[1]]);
+            self.bytes.extend(zooms.iter().flat_map(|zoom| zoom.bits().to_le_bytes()));
+        }
+    }
+}
+
+impl DisplayList {
+    /// The checksum that a heartbeat of the `vector` codec carries.
+    pub(crate) fn checksum(&self) -> u32 {
+        let of_figure = |figure: &Figure| match figure {
+            Figure::Image(image) => image.checksum(),
+            Figure::Mosaic(mosaic) => checksum(|words| words.mosaic(mosaic.size(), mosaic.level(), mosaic.tiles())),
+            Figure::Drawing(drawing) => drawing.checksum(),
+        };
+        let figures: Vec<u32> = self.figures.iter().map(of_figure).collect();
+        checksum(|words| {
+            words.signed([self.view.x(), self.view.y()]);
+            words.unsigned(self.view.size());
+            words.unsigned([self.world_size[0], self.world_size[1], u32::from_le_bytes(self.background.0)]);
+            for item in &self.items {
+                words.item(item, figures.get(item.figure as usize).copied().unwrap_or(0), self.pose(item));
+            }
+        })
+    }
+}

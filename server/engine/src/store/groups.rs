@@ -1,0 +1,90 @@
+//! The geometry of groups: how an object's coordinates map to those of its screen, when ancestors scale and turn them.
+
+use spritecast_graphics::Affine;
+use spritecast_protocol::WorldRect;
+use spritecast_values::rounding::{snap, snapped};
+
+use super::{Flags, Objects, Slot};
+use crate::model::Record;
+
+/// What a group does to its members, relative to the pixel that its position falls in.
+#[derive(Clone, Copy)]
+pub(crate) struct GroupPose {
+    pub scale: [f64; 2],
+    /// Where the members' 0,0 lies before the turn. A mirrored look stays in its box, so its members are moved too.
+    pub shift: [f64; 2],
+    pub degrees: f64,
+    pub pivot: [f64; 2],
+}
+
+impl GroupPose {
+    /// `None` unless the object is a group that is scaled or turned.
+    pub fn of(record: &Record) -> Option<Self> {
+        let (scale, degrees) = (record.pose.scale.0, record.pose.angle.0);
+        if !record.extra.group || (scale == [1.0; 2] && degrees == 0.0) {
+            return None;
+        }
+        let (corner, size) =
+            record.bitmap.as_ref().map_or(([0; 2], [0; 2]), |bitmap| (bitmap.upright_offset(), bitmap.upright_size));
+        let (corner, size) = (corner.map(f64::from), size.map(f64::from));
+        let shift = [0, 1].map(|axis| if scale[axis] < 0.0 { 2.0 * corner[axis] + size[axis] } else { 0.0 });
+        let pivot = [0, 1].map(|axis| corner[axis] + record.pose.pivot[axis].0 * size[axis]);
+        Some(Self { scale, shift, degrees, pivot })
+    }
+
+    fn transform(self) -> Affine {
+        Affine::scale(self.scale).translated(self.shift).then(Affine::rotation(self.degrees, self.pivot))
+    }
+}
+
+impl Objects {
+    /// Maps the coordinates that an object's position is in to those of its screen.
+    pub fn parent_transform(&self, slot: Slot) -> Affine {
+        if !self.columns.flags(slot).contains(Flags::IN_GROUP) {
+            return Affine::IDENTITY.translated(self.columns.origin(slot));
+        }
+        self.columns.ancestry(slot).skip(1).fold(Affine::IDENTITY, |transform, ancestor| {
+            let turned =
+                GroupPose::of(self.record(ancestor)).map_or(transform, |pose| transform.then(pose.transform()));
+            turned.translated(self.columns.position(ancestor).map(snapped))
+        })
+    }
+
+    /// The same, but only if that is more than a move by whole pixels.
+    pub fn group_transform(&self, slot: Slot) -> Option<Affine> {
+        let is_move = |transform: &Affine| {
+            transform.linear() == Affine::IDENTITY && transform.translation.iter().all(|shift| shift.fract() == 0.0)
+        };
+        let transform = self.columns.flags(slot).contains(Flags::IN_GROUP).then(|| self.parent_transform(slot));
+        transform.filter(|transform| !is_move(transform))
+    }
+
+    /// The point of its screen at which an object is drawn.
+    pub fn screen_position(&self, slot: Slot) -> [f64; 2] {
+        self.parent_transform(slot).map(self.columns.position(slot).map(snapped))
+    }
+
+    /// An object's `rect`, moved back to where the object and its ancestors were when the tick began. What its groups
+    /// have turned or grown since then is not undone.
+    pub fn previous_rect(&self, slot: Slot) -> WorldRect {
+        let columns = &self.columns;
+        columns.ancestry(slot).fold(columns.rect(slot), |rect, member| {
+            let [dx, dy] =
+                pixels_between(self.group_transform(member), columns.position(member), columns.previous(member));
+            rect.offset(dx, dy)
+        })
+    }
+
+    /// The outermost of an object and its ancestors that has `keep_size`.
+    pub fn marker_of(&self, slot: Slot) -> Option<Slot> {
+        self.columns.ancestry(slot).take_while(|&member| self.columns.flags(member).contains(Flags::KEEPS_SIZE)).last()
+    }
+}
+
+/// How many pixels of its screen an object moves between two positions. `transform` is its [`Objects::group_transform`].
+#[inline]
+pub(crate) fn pixels_between(transform: Option<Affine>, from: [f64; 2], to: [f64; 2]) -> [i32; 2] {
+    let Some(transform) = transform else { return [0, 1].map(|axis| snap(to[axis]) - snap(from[axis])) };
+    let [from, to] = [from, to].map(|position| transform.map(position.map(snapped)).map(snapped));
+    [0, 1].map(|axis| (to[axis] - from[axis]).clamp(-2e9, 2e9) as i32)
+}
