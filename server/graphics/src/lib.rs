@@ -32,12 +32,13 @@ pub use bitmap::{
     cache::BitmapCache,
     display::{LookFigure, Placement, set_size_and_angle},
     key::BitmapSource,
-    paint::{PlacedBitmap, paint},
+    paint::{PlacedBitmap, paint, paint_cost},
 };
 pub use formats::{
     color_key::ColorKey,
     encode::{PictureFormat, encode_picture},
     font::{Font, FontSpec},
+    pixels::Reserve,
 };
 pub use look::{Align, Look, Pose, Shape, Style, Text};
 pub use mask::Mask;

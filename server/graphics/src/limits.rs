@@ -4,7 +4,17 @@
 pub const TEXT_CHARACTERS: usize = 10_000;
 /// Frames of one sprite.
 pub(crate) const SPRITE_FRAMES: usize = 16_384;
-/// Pixels in all frames of one sprite.
+/// Pixels along one side of a sprite.
+pub const SPRITE_SIDE: u32 = 32_768;
+/// Bytes of the frames of one sprite, as they are kept once it is decoded.
+pub(crate) const SPRITE_BYTES: usize = 768 << 20;
+/// Pixels of a still image whose decoder needs all of it in memory.
+pub(crate) const WHOLE_IMAGE_PIXELS: u64 = 1 << 28;
+/// Pixels of a sprite that is saved as a BMP, which is not compressed.
+pub(crate) const BMP_PIXELS: u64 = 1 << 27;
+/// Tiles of one sprite that stay uncompressed after they are painted on. Every level of a 4K canvas fits.
+pub(crate) const PLAIN_TILES: usize = 192;
+/// Pixels in all frames of an animation or a sheet.
 pub(crate) const SPRITE_PIXELS: u64 = 1 << 27;
 /// Bytes of an SVG file.
 pub(crate) const SVG_BYTES: usize = 16 << 20;
@@ -14,6 +24,8 @@ pub(crate) const SVG_ELEMENTS: u32 = 250_000;
 pub(crate) const SVG_DEPTH: u32 = 64;
 /// The work of drawing an SVG. One unit is one pixel filled with a flat colour.
 pub(crate) const SVG_WORK: f64 = 5e8;
+/// The work of drawing an SVG in bands, each of which counts as if all the elements lay in it.
+pub(crate) const SVG_BANDED_WORK: f64 = 8.0 * SVG_WORK;
 /// Pixels of the intermediate layers that drawing an SVG holds at once.
 pub(crate) const SVG_LAYER_PIXELS: f64 = 1e8;
 /// How far from 0,0 the stroke of a curve in an SVG may reach, in its own units and in pixels.
@@ -22,7 +34,7 @@ pub(crate) const SVG_STROKE_REACH: f64 = 1e6;
 pub(crate) const FALLBACK_FONTS: usize = 256;
 /// The length of the outlines of one text or shape, in pixels as drawn.
 pub(crate) const OUTLINE_PIXELS: f64 = 2e7;
-/// Pixels of the bitmaps that one request paints onto a sprite.
+/// Pixels of the bitmaps that one request paints onto a sprite, and again of the tiles that they touch.
 pub(crate) const PAINT_PIXELS: u64 = 1 << 28;
 /// Pixels of a frame that is kept as a plain image. A larger one is a pyramid of tiles.
 pub(crate) const PLAIN_IMAGE_PIXELS: u64 = 1_000_000;

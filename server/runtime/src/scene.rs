@@ -37,7 +37,7 @@ impl Files for NoFiles {
     }
 }
 
-/// Builds the world of a scene, which is slow. Before each sprite is decoded, `reserve` is asked for the bytes of all
+/// Builds the world of a scene, which is slow. While sprites are decoded, `reserve` is asked for the bytes of all
 /// sprites so far.
 pub fn build_world(
     mut scene: Scene,
@@ -51,13 +51,14 @@ pub fn build_world(
     let mut decoded_bytes = 0;
     let decode_sprite = |spec: SpriteSpec| {
         let bytes = source_bytes(&spec.file, &spec.base64, files)?;
-        let needed = decoded_bytes + Sprite::decode_cost(&spec, bytes.as_deref())?;
-        if needed > SCENE_IMAGES {
-            let limit = format!("the limit of {} GiB for the decoded images of a scene", SCENE_IMAGES >> 30);
-            return Err(Error::limit(format!("this sprite is past {limit}; use fewer or smaller ones")));
-        }
-        reserve(needed)?;
-        Sprite::decode(&spec, bytes.as_deref()).inspect(|sprite| decoded_bytes += sprite.memory())
+        let reserve = |bytes| {
+            if decoded_bytes + bytes > SCENE_IMAGES {
+                let limit = format!("the limit of {} GiB for the decoded images of a scene", SCENE_IMAGES >> 30);
+                return Err(Error::limit(format!("this sprite is past {limit}; use fewer or smaller ones")));
+            }
+            Ok(reserve(decoded_bytes + bytes)?)
+        };
+        Sprite::decode_within(&spec, bytes.as_deref(), &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
     };
     World::with_tuning(scene.convert(decode_sprite, |spec| decode_font(&spec, files))?, tuning).map(Box::new)
 }

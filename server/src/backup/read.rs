@@ -153,6 +153,5 @@ fn read_header(line: &mut Line<'_>) -> Result<Header, Error> {
 fn read_sprite(line: &mut Line<'_>) -> Result<Sprite, Error> {
     let spec: SpriteSpec = line.parse(Layout::One)?;
     let file = source_bytes(&spec.file, &spec.base64, &NoFiles)?;
-    (line.reserve)(line.reserved + Sprite::decode_cost(&spec, file.as_deref())?)?;
-    Sprite::decode(&spec, file.as_deref())
+    Sprite::decode_within(&spec, file.as_deref(), &|bytes| Ok((line.reserve)(line.reserved + bytes)?))
 }

@@ -10,7 +10,7 @@ use super::header::{FORMAT, Header};
 
 /// The size of the buffers that hold the text.
 const PART_BYTES: usize = 256 << 10;
-/// Encoding a sprite or a font takes up to this many times its memory: for a copy, a file, and that file as base64.
+/// Writing the file of a sprite or a font takes up to this many times its length: for it, a copy, and its base64.
 const ENCODING_FACTOR: usize = 3;
 /// The estimated bytes of one object as a list of fields.
 const OBJECT_BYTES: usize = 900;
@@ -27,15 +27,17 @@ pub(crate) fn write_backup(snapshot: Snapshot, reserve: Reserve<'_>) -> Result<V
     let mut text = Text { parts: Vec::new(), reserve, other_bytes: object_bytes, refusal: None };
     text.write_line(&Header { format: FORMAT, hash, seq, viewers, sprites: names.0, fonts: names.1 })?;
     for sprite in sprites.values() {
-        text.reserve_beside(object_bytes + ENCODING_FACTOR * sprite.memory())?;
-        text.write_line(&sprite.to_spec()?)?;
+        let held = object_bytes + text.buffer_bytes();
+        let spec = sprite.to_spec(&|bytes| Ok(reserve(held + bytes)?))?;
+        text.reserve_beside(object_bytes + ENCODING_FACTOR * spec.base64.as_ref().map_or(0, |file| file.0.len()))?;
+        text.write_line(&spec)?;
     }
     for font in fonts.values() {
         text.reserve_beside(object_bytes + ENCODING_FACTOR * font.memory())?;
         text.write_line(&font.to_spec())?;
     }
     text.reserve_beside(object_bytes)?;
-    text.write_line(&scene.convert(|sprite| sprite.to_spec(), |font| Ok(font.to_spec()))?)?;
+    text.write_line(&scene.convert(|sprite| sprite.to_spec(&|_| Ok(())), |font| Ok(font.to_spec()))?)?;
     Ok(text.parts)
 }
 
@@ -51,7 +53,12 @@ struct Text<'a> {
 impl Text<'_> {
     fn reserve_beside(&mut self, other_bytes: usize) -> Result<(), OutOfMemory> {
         self.other_bytes = other_bytes;
-        (self.reserve)(other_bytes + (self.parts.len() + 1) * PART_BYTES)
+        (self.reserve)(other_bytes + self.buffer_bytes())
+    }
+
+    /// The bytes of the buffers, and of the next one.
+    fn buffer_bytes(&self) -> usize {
+        (self.parts.len() + 1) * PART_BYTES
     }
 
     fn write_line(&mut self, value: &impl Serialize) -> Result<(), Error> {

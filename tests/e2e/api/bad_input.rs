@@ -132,7 +132,7 @@ fn broken_images_and_fonts() {
     giant[18..26].copy_from_slice([60_000u32; 2].map(u32::to_le_bytes).as_flattened());
     refuses::<&[u8]>(&[
         ("PUT sprites/paper", &png[..png.len() / 2], 422, "PNG"),
-        ("PUT sprites/paper", &giant, 422, "limit of 8192"),
+        ("PUT sprites/paper", &giant, 422, "limit of 32768"),
         ("PUT sprites/paper", b"", 422, "empty"),
         ("PUT sprites/paper", b"hello", 422, "not an image"),
         ("PUT sprites/paper", b"--form\r\nContent-Disposition: form-data", 422, "--data-binary"),

@@ -5,6 +5,7 @@ mod cache;
 mod formats;
 mod geometry;
 mod golden;
+mod large;
 mod paint;
 mod refusals;
 mod svg;

@@ -66,7 +66,7 @@ fn a_small_image_that_claims_to_be_huge() {
         br#"<svg width="60000" height="60000"/>"#.to_vec(),
     ];
     for file in files {
-        refused(&server, "sprites/s", file, "60000x60000, past the limit of 8192");
+        refused(&server, "sprites/s", file, "60000x60000, past the limit of 32768");
     }
 }
 

@@ -294,12 +294,12 @@ fn the_route_keeps_to_the_memory_limit() {
     server.put("sprites/a", json!({ "width": 2, "height": 2 })).expect(201);
     let text = server.get("backup").expect(200).text();
     let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let huge_sprite = [lines[0], "{\"width\":4000,\"height\":4000}\n", lines[2]].concat();
+    let huge_sprite = [lines[0], "{\"width\":4000,\"height\":4000,\"frame_size\":[100,100]}\n", lines[2]].concat();
     let endless_line = lines[0].to_owned() + &" ".repeat(20 << 20);
     for body in [huge_sprite, endless_line] {
         server.send("PUT", "backup", body).expect_problem(503, "--max-memory");
     }
     server.send("PUT", "backup", text).expect(200);
-    server.put("sprites/a", json!({ "width": 1200, "height": 1000 })).expect(200);
+    server.put("sprites/a", json!({ "width": 1000, "height": 1000 })).expect(200);
     server.get("backup").expect_problem(503, "--max-memory");
 }

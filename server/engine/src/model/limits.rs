@@ -1,5 +1,6 @@
 //! The limits on a world.
 
+pub use spritecast_graphics::limits::SPRITE_SIDE;
 pub use spritecast_graphics::limits::TEXT_CHARACTERS;
 pub use spritecast_protocol::DEFAULT_VIEW;
 pub use spritecast_values::limits::{COORDINATE, LOOK_SIDE, NAME_CHARACTERS, POINTS};

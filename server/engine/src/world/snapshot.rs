@@ -1,6 +1,7 @@
 //! A copy of a world at one moment, which another thread can hash, export or store.
 
 use serde::{Deserialize, Serialize};
+use spritecast_graphics::Sprite;
 use spritecast_values::Error;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -98,7 +99,21 @@ impl Snapshot {
 
     /// A scene that needs no other file, and that loads to a world with the same hash.
     pub fn into_scene(self) -> Result<Scene, Error> {
-        self.into_loaded_scene().convert(|sprite| sprite.to_spec(), |font| Ok(font.to_spec()))
+        self.into_scene_within(&|_| Ok(()))
+    }
+
+    /// Does as [`Self::into_scene`], and tells `reserve` the bytes of the sprites' files, as they are made and as text.
+    pub fn into_scene_within(self, reserve: &dyn Fn(usize) -> Result<(), Error>) -> Result<Scene, Error> {
+        /// A file is held as it is, as Base64, and in a text that grows by doubling.
+        const COPIES: usize = 5;
+        let mut file_bytes = 0;
+        let to_spec = |sprite: Sprite| {
+            let spec = sprite.to_spec(&|bytes| reserve(file_bytes + bytes))?;
+            file_bytes += spec.base64.as_ref().map_or(0, |file| file.0.len());
+            Ok(spec)
+        };
+        let scene = self.into_loaded_scene().convert(to_spec, |font| Ok(font.to_spec()))?;
+        reserve(COPIES * file_bytes).map(|()| scene)
     }
 
     /// The same scene, with its sprites and fonts still to be encoded.

@@ -83,6 +83,11 @@ impl BitmapCache {
         self.budget.limit_growth(bytes);
     }
 
+    /// Fails if the limit on growth leaves no room for so many bytes.
+    pub fn check_growth(&self, bytes: usize) -> Result<(), Error> {
+        self.budget.check(bytes)
+    }
+
     /// Drops everything that only the cache keeps alive.
     pub fn shrink(&mut self) {
         self.clear_recent();

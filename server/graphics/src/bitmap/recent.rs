@@ -14,8 +14,9 @@ use super::Bitmap;
 pub(super) struct RecentBitmaps<const MAX_BYTES: usize> {
     bitmaps: VecDeque<Arc<Bitmap>>,
     /// How many of the bitmaps are drawn from each sprite frame. They keep that frame alive after its sprite is
-    /// replaced or painted on, so its bytes are counted too, once.
-    frame_users: BTreeMap<ImageId, usize>,
+    /// replaced or painted on, so its bytes are counted too, once. They are kept beside the count, since
+    /// frames with equal pixels may differ in size.
+    frame_users: BTreeMap<ImageId, (usize, usize)>,
     bytes: usize,
     /// The part of `bytes` that is sprite frames.
     frame_bytes: usize,
@@ -25,8 +26,8 @@ impl<const MAX_BYTES: usize> RecentBitmaps<MAX_BYTES> {
     pub fn push(&mut self, bitmap: &Arc<Bitmap>) {
         self.bytes += bitmap.memory();
         if let Some(frame) = bitmap.sprite_frame() {
-            let users = self.frame_users.entry(frame.id()).or_default();
-            let added = if *users == 0 { frame.memory() } else { 0 };
+            let (users, bytes) = self.frame_users.entry(frame.id()).or_insert((0, frame.memory()));
+            let added = if *users == 0 { *bytes } else { 0 };
             (self.bytes, self.frame_bytes) = (self.bytes + added, self.frame_bytes + added);
             *users += 1;
         }
@@ -47,11 +48,11 @@ impl<const MAX_BYTES: usize> RecentBitmaps<MAX_BYTES> {
         if let Some(frame) = bitmap.sprite_frame()
             && let Entry::Occupied(mut users) = self.frame_users.entry(frame.id())
         {
-            *users.get_mut() -= 1;
-            if *users.get() == 0 {
-                users.remove();
-                self.bytes -= frame.memory();
-                self.frame_bytes -= frame.memory();
+            users.get_mut().0 -= 1;
+            if users.get().0 == 0 {
+                let (_, bytes) = users.remove();
+                self.bytes -= bytes;
+                self.frame_bytes -= bytes;
             }
         }
     }

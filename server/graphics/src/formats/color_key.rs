@@ -1,10 +1,8 @@
 //! Colour keys: one colour of an image becomes transparent as the image is decoded.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use spritecast_protocol::{Pixel, Pixmap};
-use spritecast_values::{Color, Error, schema};
-
-use super::pixels::blank;
+use spritecast_protocol::Pixel;
+use spritecast_values::{Color, schema};
 
 /// The colour of a sprite that becomes transparent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,34 +39,34 @@ schema!(ColorKey, "ColorKey", |_| {
     "examples": ["magenta", "corner"],
 });
 
-/// Premultiplies the frames of one image, and applies its colour key.
-pub(super) struct FrameConverter {
-    /// The key, until the first frame resolves it. That frame's corner pixel holds for all frames.
+/// Premultiplies the rows of one image, and applies its colour key.
+pub(super) struct RowConverter {
+    /// The key, until the first row resolves it. That row's first pixel holds for all frames.
     unresolved: Option<ColorKey>,
     key_color: Option<[u8; 3]>,
+    row: Vec<Pixel>,
 }
 
-impl FrameConverter {
+impl RowConverter {
     pub fn new(key: Option<ColorKey>) -> Self {
-        Self { unresolved: key, key_color: None }
+        Self { unresolved: key, key_color: None, row: Vec::new() }
     }
 
-    /// Converts the next frame from RGBA bytes with straight alpha.
-    pub fn convert(&mut self, size: [u32; 2], rgba: &[u8]) -> Result<Pixmap, Error> {
-        let source = rgba.as_chunks().0;
+    /// Converts the next row from RGBA with straight alpha.
+    pub fn convert(&mut self, source: &[[u8; 4]]) -> &[Pixel] {
         let key_color = match self.unresolved.take() {
             Some(ColorKey::Color(color)) => visible_rgb(color.rgba()),
             Some(ColorKey::Corner) => source.first().copied().and_then(visible_rgb),
             None => self.key_color,
         };
         self.key_color = key_color;
-        let mut pixmap = blank(size)?;
-        for (pixel, &[r, g, b, a]) in pixmap.pixels_mut().iter_mut().zip(source) {
-            if key_color != Some([r, g, b]) {
-                *pixel = Pixel::from_straight([r, g, b, a]);
-            }
-        }
-        Ok(pixmap)
+        self.row.clear();
+        self.row.extend(source.iter().map(|&rgba @ [r, g, b, a]| match a {
+            _ if key_color == Some([r, g, b]) => Pixel::TRANSPARENT,
+            u8::MAX => Pixel(rgba),
+            _ => Pixel::from_straight(rgba),
+        }));
+        &self.row
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod color_key;
 pub(crate) mod delay;
 pub(crate) mod encode;
 pub(crate) mod font;
+mod jpeg;
 pub(crate) mod pixels;
 pub(crate) mod raster;
 mod rgba;

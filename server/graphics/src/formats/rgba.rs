@@ -1,55 +1,112 @@
-//! Converts a decoded image of any pixel type to upright 8-bit RGBA.
+//! Converts the rows of a decoded image of any pixel type to upright 8-bit RGBA.
 //!
-//! `DynamicImage` has methods for this, but they are compiled within the `image` crate, for every pair of pixel types.
-//! Optimising them would take a twentieth of the whole build, so the release profile leaves that crate unoptimised. The
-//! loops here, like the generic decoders, are compiled in this crate.
+//! `DynamicImage` has methods for this, but they copy the whole image, and are compiled within the `image` crate, for
+//! every pair of pixel types. Optimising them would take a twentieth of the whole build, so the release profile leaves
+//! that crate unoptimised. The loops here, like the generic decoders, are compiled in this crate.
 
-use image::{DynamicImage, RgbaImage, imageops, metadata::Orientation};
+use image::{ColorType, metadata::Orientation};
 
-pub(super) fn upright_rgba(image: DynamicImage, orientation: Orientation) -> RgbaImage {
-    let mut image = to_rgba(image);
-    match orientation {
-        Orientation::NoTransforms | Orientation::FlipHorizontal => {}
-        Orientation::Rotate90 | Orientation::Rotate90FlipH => image = imageops::rotate90(&image),
-        Orientation::Rotate180 | Orientation::FlipVertical => imageops::rotate180_in_place(&mut image),
-        Orientation::Rotate270 | Orientation::Rotate270FlipH => image = imageops::rotate270(&image),
-    }
-    use Orientation::{FlipHorizontal, FlipVertical, Rotate90FlipH, Rotate270FlipH};
-    if matches!(orientation, FlipHorizontal | FlipVertical | Rotate90FlipH | Rotate270FlipH) {
-        imageops::flip_horizontal_in_place(&mut image);
-    }
-    image
+/// How a decoder lays out a pixel.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    /// Grey, grey and alpha, RGB or RGBA.
+    pub channels: usize,
+    /// Whether a sample has 16 bits rather than 8. No format that we read has samples in floating point.
+    pub is_wide: bool,
+    pub is_big_endian: bool,
 }
 
-fn to_rgba(image: DynamicImage) -> RgbaImage {
-    let (width, height) = (image.width(), image.height());
-    let narrow = |sample: u16| ((u32::from(sample) + 128) / 257) as u8;
-    let pixels = match image {
-        DynamicImage::ImageLuma8(grey) => convert(&grey, |[y]| [y, y, y, u8::MAX]),
-        DynamicImage::ImageLumaA8(grey) => convert(&grey, |[y, a]| [y, y, y, a]),
-        DynamicImage::ImageRgb8(rgb) => convert(&rgb, |[r, g, b]| [r, g, b, u8::MAX]),
-        DynamicImage::ImageLuma16(grey) => convert(&grey, |[y]| [y, y, y, u16::MAX].map(narrow)),
-        DynamicImage::ImageLumaA16(grey) => convert(&grey, |[y, a]| [y, y, y, a].map(narrow)),
-        DynamicImage::ImageRgb16(rgb) => convert(&rgb, |[r, g, b]| [r, g, b, u16::MAX].map(narrow)),
-        DynamicImage::ImageRgba16(rgba) => convert(&rgba, |pixel: [u16; 4]| pixel.map(narrow)),
-        // This is RGBA already, since no format that we read has samples in floating point.
-        other => return other.into_rgba8(),
-    };
-    RgbaImage::from_raw(width, height, pixels).expect("every pixel was converted")
+impl Layout {
+    /// The layout that the decoders of the `image` crate give.
+    pub fn of(color: ColorType) -> Self {
+        let (channels, is_wide) = (color.channel_count().into(), color.bytes_per_pixel() > color.channel_count());
+        Self { channels, is_wide, is_big_endian: cfg!(target_endian = "big") }
+    }
+
+    fn pixel_bytes(self) -> usize {
+        self.channels << usize::from(self.is_wide)
+    }
+
+    /// Replaces the content of `rgba` with the pixels of `samples`.
+    pub fn to_rgba(self, samples: &[u8], rgba: &mut Vec<[u8; 4]>) {
+        if self.is_wide {
+            let value = |bytes| if self.is_big_endian { u16::from_be_bytes(bytes) } else { u16::from_le_bytes(bytes) };
+            let narrow = |&bytes: &[u8; 2]| ((u32::from(value(bytes)) + 128) / 257) as u8;
+            let samples: Vec<u8> = samples.as_chunks().0.iter().map(narrow).collect();
+            return Self { is_wide: false, ..self }.to_rgba(&samples, rgba);
+        }
+        rgba.clear();
+        match self.channels {
+            1 => rgba.extend(samples.iter().map(|&y| [y, y, y, u8::MAX])),
+            2 => rgba.extend(samples.as_chunks().0.iter().map(|&[y, a]| [y, y, y, a])),
+            3 => rgba.extend(samples.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, u8::MAX])),
+            _ => rgba.extend_from_slice(samples.as_chunks().0),
+        }
+    }
 }
 
-fn convert<Sample: Copy, const CHANNELS: usize>(
-    samples: &[Sample],
-    to_rgba: impl Fn([Sample; CHANNELS]) -> [u8; 4],
-) -> Vec<u8> {
-    samples.as_chunks().0.iter().map(|&pixel| to_rgba(pixel)).collect::<Vec<_>>().into_flattened()
+/// A whole image as its decoder gives it.
+pub(super) struct Samples {
+    pub bytes: Vec<u8>,
+    pub layout: Layout,
+    pub size: [u32; 2],
+    pub orientation: Orientation,
+}
+
+impl Samples {
+    /// Whether the upright rows are the stored columns, whether each is reversed, and whether their order is.
+    fn reading_order(&self) -> [bool; 3] {
+        match self.orientation {
+            Orientation::NoTransforms => [false, false, false],
+            Orientation::FlipHorizontal => [false, true, false],
+            Orientation::FlipVertical => [false, false, true],
+            Orientation::Rotate180 => [false, true, true],
+            Orientation::Rotate90FlipH => [true, false, false],
+            Orientation::Rotate90 => [true, true, false],
+            Orientation::Rotate270 => [true, false, true],
+            Orientation::Rotate270FlipH => [true, true, true],
+        }
+    }
+
+    pub fn upright_size(&self) -> [u32; 2] {
+        let ([width, height], [is_transposed, ..]) = (self.size, self.reading_order());
+        if is_transposed { [height, width] } else { [width, height] }
+    }
+
+    /// Replaces the content of `rgba` with row `y` of the upright image.
+    pub fn upright_row(&self, y: u32, rgba: &mut Vec<[u8; 4]>) {
+        let [is_transposed, flip_x, flip_y] = self.reading_order();
+        let line = if flip_y { self.upright_size()[1] - 1 - y } else { y } as usize;
+        let pixel_bytes = self.layout.pixel_bytes();
+        let stride = self.size[0] as usize * pixel_bytes;
+        if is_transposed {
+            let pixels = self.bytes.chunks_exact(stride).flat_map(|row| &row[line * pixel_bytes..][..pixel_bytes]);
+            self.layout.to_rgba(&pixels.copied().collect::<Vec<_>>(), rgba);
+        } else {
+            self.layout.to_rgba(&self.bytes[line * stride..][..stride], rgba);
+        }
+        if flip_x {
+            rgba.reverse();
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use image::{ImageBuffer, Rgba};
+    use image::{DynamicImage, GenericImageView, ImageBuffer, Rgba, RgbaImage};
 
     use super::*;
+
+    fn upright_rgba(image: DynamicImage, orientation: Orientation) -> RgbaImage {
+        let (layout, size) = (Layout::of(image.color()), image.dimensions().into());
+        let samples = Samples { bytes: image.into_bytes(), layout, size, orientation };
+        let ([width, height], mut row, mut pixels) = (samples.upright_size(), Vec::new(), Vec::new());
+        for y in 0..height {
+            samples.upright_row(y, &mut row);
+            pixels.extend(row.as_flattened());
+        }
+        RgbaImage::from_raw(width, height, pixels).unwrap()
+    }
 
     /// An image of each pixel type, in which the red channel takes every 16-bit value if it is large enough.
     fn of_every_type(width: u32, height: u32) -> [DynamicImage; 8] {
@@ -70,7 +127,7 @@ mod tests {
     #[test]
     fn every_pixel_type_converts_as_the_image_crate_converts_it() {
         for image in of_every_type(256, 256) {
-            assert!(to_rgba(image.clone()) == image.to_rgba8(), "{:?}", image.color());
+            assert!(upright_rgba(image.clone(), Orientation::NoTransforms) == image.to_rgba8(), "{:?}", image.color());
         }
     }
 

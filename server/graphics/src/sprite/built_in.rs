@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use spritecast_protocol::{Pixel, Pixmap};
 
-use super::{Sprite, playback::Playback};
-use crate::formats::pixels::blank;
+use super::{Sprite, frame::FrameImage, playback::Playback};
+use crate::transform::canvas;
 
 const SIDE: u32 = 40;
 const CHECKER_SQUARE: u32 = 10;
@@ -34,13 +34,14 @@ impl Sprite {
                     ])
                 }),
             };
-            Sprite::from_pages(vec![picture], Playback::default()).expect("one still picture is a sprite")
+            Sprite::from_pages(vec![FrameImage::plain(picture)], Playback::default(), &|_| Ok(()))
+                .expect("one still picture is a sprite")
         }))
     }
 }
 
 fn draw(pixel: impl Fn(u32, u32) -> Pixel) -> Pixmap {
-    let mut picture = blank([SIDE; 2]).expect("the size is within the limits");
+    let mut picture = canvas([SIDE; 2]);
     for (index, value) in (0..).zip(picture.pixels_mut()) {
         *value = pixel(index % SIDE, index / SIDE);
     }

@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
-use spritecast_protocol::{Image, ImageId, Pixmap, ViewRect};
+use spritecast_protocol::{Image, ImageId, Pixel, Pixmap, ViewRect, display::TILE_SIDE};
+use spritecast_values::{Error, limits::LOOK_SIDE};
 
 use super::pyramid::Pyramid;
-use crate::{limits::PLAIN_IMAGE_PIXELS, transform::crop};
+use crate::{
+    formats::pixels::{Rows, area},
+    limits::PLAIN_IMAGE_PIXELS,
+    transform::crop,
+};
 
 /// One frame's pixels. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -17,19 +22,29 @@ pub enum FrameImage {
 }
 
 impl FrameImage {
-    pub(super) fn new(image: &Arc<Image>) -> Self {
-        match image.pixmap().bounds().area() > PLAIN_IMAGE_PIXELS {
-            true => Self::Tiled(Arc::new(Pyramid::new(image.pixmap(), image.id()))),
-            false => Self::Plain(image.clone()),
-        }
+    pub(super) fn plain(pixmap: Pixmap) -> Self {
+        Self::Plain(Arc::new(Image::new(pixmap)))
     }
 
-    /// The hash of the pixels, which does not depend on how they are stored.
+    /// Whether a frame of this size is a pyramid.
+    pub(super) fn is_large(size: [u32; 2]) -> bool {
+        area(size) > PLAIN_IMAGE_PIXELS || size[0].max(size[1]) > LOOK_SIDE
+    }
+
+    /// Identifies the pixels, whichever of their tiles are compressed.
     #[inline]
     pub(crate) fn id(&self) -> ImageId {
         match self {
             Self::Plain(image) => image.id(),
             Self::Tiled(pyramid) => pyramid.id(),
+        }
+    }
+
+    /// The hash of the pixels that enters the hash of a world.
+    pub(super) fn image_hash(&self) -> ImageId {
+        match self {
+            Self::Plain(image) => image.id(),
+            Self::Tiled(pyramid) => pyramid.image_hash(),
         }
     }
 
@@ -53,6 +68,26 @@ impl FrameImage {
         match self {
             Self::Plain(image) => crop(image.pixmap(), area),
             Self::Tiled(pyramid) => pyramid.read(level, area),
+        }
+    }
+}
+
+impl Rows for FrameImage {
+    fn size(&self) -> [u32; 2] {
+        self.size()
+    }
+
+    fn reading_cost(&self) -> usize {
+        match self {
+            Self::Plain(_) => 0,
+            Self::Tiled(pyramid) => size_of::<Pixel>() * area([pyramid.size()[0], TILE_SIDE]) as usize,
+        }
+    }
+
+    fn for_each_row(&self, visit: &mut dyn FnMut(&[Pixel]) -> Result<(), Error>) -> Result<(), Error> {
+        match self {
+            Self::Plain(image) => image.pixmap().for_each_row(visit),
+            Self::Tiled(pyramid) => pyramid.for_each_row(visit),
         }
     }
 }

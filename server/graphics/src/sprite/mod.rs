@@ -3,33 +3,38 @@
 //! A sprite has pages and frames. Its pages are the images of its file: one for a still image or a sprite sheet, and
 //! several for an animation. Its frames are what an object shows: the pages themselves, or the cells of a sheet.
 
+mod builder;
 mod built_in;
+pub(crate) mod editor;
 pub(crate) mod frame;
 mod playback;
 pub(crate) mod pyramid;
+mod sheet;
 mod source;
 pub(crate) mod spec;
 mod stored;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
-use spritecast_protocol::{Image, Pixmap};
 use spritecast_values::{Base64, Error, Positive, Whole};
 
 use self::{
+    editor::FrameEditor,
     frame::FrameImage,
     playback::{Playback, Timing},
     source::Source,
     spec::SpriteSpec,
 };
 use crate::{
-    formats::{encode, pixels::blank},
-    limits::SPRITE_FRAMES,
+    formats::{
+        encode::{self, PictureFormat},
+        pixels::{Reserve, Rows},
+    },
+    limits::{PLAIN_TILES, SPRITE_BYTES},
     panic::catch_panic,
 };
-
-/// The memory of a frame besides its pixels.
-const FRAME_OVERHEAD_BYTES: usize = 128;
 
 /// An image, a sheet of frames or an animation. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -37,57 +42,84 @@ pub struct Sprite(Arc<SpriteData>);
 
 #[derive(Debug)]
 struct SpriteData {
-    id: u128,
-    pages: Vec<Arc<Image>>,
+    pages: Vec<FrameImage>,
     playback: Playback,
     frames: Vec<FrameImage>,
     timing: Timing,
+    memory: usize,
 }
 
 impl Sprite {
     /// Decodes the file that `spec` names, whose bytes the caller has read. Without bytes, makes a blank canvas.
     pub fn decode(spec: &SpriteSpec, bytes: Option<&[u8]>) -> Result<Self, Error> {
-        let (pages, delays) =
-            catch_panic(|| Source::open(spec, bytes)?.decode(spec)).unwrap_or_else(decoder_panicked)?;
-        let frame_size = spec.frame_size.map(|size| size.map(Whole::get));
-        Self::from_pages(pages, Playback { frame_size, fps: spec.fps.map(Positive::get), delays })
+        Self::decode_within(spec, bytes, &|_| Ok(()))
     }
 
-    /// Estimates the most bytes that [`Sprite::decode`] will hold at once, without decoding pixels. A bad header fails
-    /// here as it would there.
-    pub fn decode_cost(spec: &SpriteSpec, bytes: Option<&[u8]>) -> Result<usize, Error> {
-        Ok(match catch_panic(|| Source::open(spec, bytes)).unwrap_or_else(decoder_panicked)? {
-            Source::Canvas([width, height]) => {
-                width as usize * height as usize * if spec.frame_size.is_some() { 8 } else { 4 }
-            }
-            Source::Raster(raster) => raster.decode_cost(),
-            Source::Svg(svg) => svg.decode_cost(),
-        })
-    }
-
-    fn from_pages(pages: Vec<Pixmap>, playback: Playback) -> Result<Self, Error> {
-        playback.check(&pages)?;
-        let pages: Vec<_> = pages.into_iter().map(|page| Arc::new(Image::new(page))).collect();
-        let frames = match playback.frame_size {
-            Some(size) => split_sheet(pages[0].pixmap(), size).map_err(|error| error.at("frame_size"))?,
-            None => pages.clone(),
+    /// Decodes as [`Self::decode`] does, and asks `reserve` for the memory. What a large image compresses to shows only
+    /// as it is decoded, so the amount grows. A bad header fails before any is asked for.
+    pub fn decode_within(spec: &SpriteSpec, bytes: Option<&[u8]>, reserve: Reserve<'_>) -> Result<Self, Error> {
+        let reserve_frames = |frame_bytes: usize, decoder_bytes: usize| match frame_bytes <= SPRITE_BYTES {
+            true => reserve(frame_bytes + decoder_bytes),
+            false => Err(Error::limit(format!(
+                "the image is past the limit of {} MiB for a sprite, even when it is compressed; scale it down",
+                SPRITE_BYTES >> 20
+            ))),
         };
-        let frames: Vec<_> = frames.iter().map(FrameImage::new).collect();
+        let decode = || {
+            let source = Source::open(spec, bytes)?;
+            let cost = source.decode_cost();
+            reserve(cost)?;
+            source.decode(spec, &|frame_bytes| reserve_frames(frame_bytes, cost))
+        };
+        let (pages, delays) = catch_panic(decode).unwrap_or_else(decoder_panicked)?;
+        let playback = Playback {
+            frame_size: spec.frame_size.map(|size| size.map(Whole::get)),
+            fps: spec.fps.map(Positive::get),
+            delays,
+        };
+        let page_bytes = memory_of(&pages);
+        Self::from_pages(pages, playback, &|frame_bytes| reserve_frames(page_bytes + frame_bytes, 0))
+    }
+
+    /// `reserve` is told the bytes of the frames that are cut from a sheet.
+    fn from_pages(pages: Vec<FrameImage>, playback: Playback, reserve: Reserve<'_>) -> Result<Self, Error> {
+        playback.check(&pages)?;
+        let cells = playback.frame_size.map(|size| sheet::split(&pages[0], size, reserve)).transpose()?;
+        Ok(Self::new(pages, cells, playback))
+    }
+
+    /// `cells` are the frames of a sheet.
+    fn new(pages: Vec<FrameImage>, cells: Option<Vec<FrameImage>>, playback: Playback) -> Self {
+        let memory = memory_of(&pages) + cells.as_deref().map_or(0, memory_of);
+        let frames = cells.unwrap_or_else(|| pages.clone());
         let timing = Timing::new(frames.len(), playback.fps, &playback.delays);
-        Ok(Self(Arc::new(SpriteData { id: playback.hash(&pages), pages, playback, frames, timing })))
+        Self(Arc::new(SpriteData { pages, playback, frames, timing, memory }))
     }
 
-    /// A copy in which `paint` has replaced each page. The frame layout and the timing stay.
-    pub(crate) fn repainted(&self, paint: impl FnMut(&Arc<Image>) -> Pixmap) -> Result<Self, Error> {
-        Self::from_pages(self.0.pages.iter().map(paint).collect(), self.0.playback.clone())
+    /// A copy in which `paint` has changed each page. The frame layout and the timing stay.
+    pub(crate) fn repainted(&self, paint: &dyn Fn(&mut FrameEditor)) -> Self {
+        let SpriteData { pages, playback, frames, .. } = &*self.0;
+        let repaint = |page| {
+            let mut editor = FrameEditor::new(page, PLAIN_TILES / pages.len());
+            paint(&mut editor);
+            editor.finish()
+        };
+        let painted: Vec<_> = pages.iter().map(repaint).collect();
+        let cells = playback.frame_size.map(|_| sheet::split_again(&pages[0], &painted[0], frames));
+        Self::new(painted, cells, playback.clone())
     }
 
-    /// A spec that embeds the pixels as a PNG, and decodes to an identical sprite.
-    pub fn to_spec(&self) -> Result<SpriteSpec, Error> {
+    /// The whole image or sheet, or an animation's first frame, as a file. `reserve` is asked for the memory.
+    pub fn to_file(&self, format: PictureFormat, reserve: Reserve<'_>) -> Result<Vec<u8>, Error> {
+        encode::encode(&self.0.pages[0], format, reserve)
+    }
+
+    /// A spec that embeds the pixels as a PNG, and decodes to an identical sprite. `reserve` is asked for the memory.
+    pub fn to_spec(&self, reserve: Reserve<'_>) -> Result<SpriteSpec, Error> {
         let Playback { frame_size, fps, delays } = &self.0.playback;
-        let pages: Vec<_> = self.pages().iter().map(|page| page.pixmap()).collect();
+        let pages: Vec<_> = self.pages().iter().map(|page| page as &dyn Rows).collect();
         Ok(SpriteSpec {
-            base64: Some(Base64(encode::png(&pages, delays)?.into())),
+            base64: Some(Base64(encode::png(&pages, delays, reserve)?.into())),
             frame_size: frame_size.map(|size| size.map(Whole)),
             fps: fps.map(Positive),
             ..SpriteSpec::default()
@@ -110,21 +142,15 @@ impl Sprite {
         self.0.frames.len() as u32
     }
 
-    /// The whole image or sheet, or an animation's first frame.
-    pub fn pixmap(&self) -> &Pixmap {
-        self.0.pages[0].pixmap()
-    }
-
     /// The bytes that the sprite holds.
     pub fn memory(&self) -> usize {
-        let bytes = |images: &[Arc<Image>]| images.len() * (images[0].pixmap().bytes().len() + FRAME_OVERHEAD_BYTES);
-        bytes(&self.0.pages)
-            + self.0.playback.frame_size.map_or(0, |_| self.0.frames.iter().map(FrameImage::memory).sum())
+        self.0.memory
     }
 
-    /// The hash of the sprite's pixels, frame layout and timing.
+    /// The hash of the sprite's pixels, frame layout and timing. After a large sprite is painted on, the first call reads
+    /// all its pixels.
     pub fn id(&self) -> u128 {
-        self.0.id
+        self.0.playback.hash(&self.0.pages)
     }
 
     /// Whether the frame depends on the time.
@@ -146,8 +172,13 @@ impl Sprite {
     }
 
     /// An animation's frames, or else the one image, which may be a sheet.
-    pub(crate) fn pages(&self) -> &[Arc<Image>] {
+    pub(crate) fn pages(&self) -> &[FrameImage] {
         &self.0.pages
+    }
+
+    /// Whether the frames are cut from a sheet, and so are a second copy of its pixels.
+    pub(crate) fn is_sheet(&self) -> bool {
+        self.0.playback.frame_size.is_some()
     }
 
     fn playback(&self) -> &Playback {
@@ -155,31 +186,8 @@ impl Sprite {
     }
 }
 
-/// Splits a sheet into frames, row by row. Partial cells at the right and the bottom are dropped.
-fn split_sheet(sheet: &Pixmap, [width, height]: [u32; 2]) -> Result<Vec<Arc<Image>>, Error> {
-    let empty = blank([width, height])?;
-    let (columns, rows) = (sheet.width() / width, sheet.height() / height);
-    let count = columns * rows;
-    if count == 0 {
-        let sheet = format!("{}x{}", sheet.width(), sheet.height());
-        return Err(Error::invalid(format!(
-            "a frame of {width}x{height} does not fit the {sheet} image; use a smaller one"
-        )));
-    }
-    if count as usize > SPRITE_FRAMES {
-        return Err(Error::limit(format!(
-            "{count} frames are past the limit of {SPRITE_FRAMES} for a sprite; use larger frames, or several sheets"
-        )));
-    }
-    let frame = |index: u32| {
-        let (left, top) = ((index % columns * width) as usize, index / columns * height);
-        let mut frame = empty.clone();
-        for y in 0..height {
-            frame.row_mut(y).copy_from_slice(&sheet.row(top + y)[left..][..width as usize]);
-        }
-        Arc::new(Image::new(frame))
-    };
-    Ok((0..count).map(frame).collect())
+fn memory_of(frames: &[FrameImage]) -> usize {
+    frames.iter().map(|frame| size_of::<FrameImage>() + frame.memory()).sum()
 }
 
 fn decoder_panicked<T>() -> Result<T, Error> {

@@ -1,12 +1,10 @@
 //! How a sprite's pages are split into frames, and which frame shows at a given time.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
-use spritecast_protocol::{Image, Pixmap};
 use spritecast_values::Error;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::frame::FrameImage;
 use crate::formats::delay::Delay;
 
 /// Absorbs the rounding error of `ticks * dt`, so that a frame starts on the tick that it is due.
@@ -24,7 +22,7 @@ pub(super) struct Playback {
 
 impl Playback {
     /// Rejects options that do not suit these pages.
-    pub fn check(&self, pages: &[Pixmap]) -> Result<(), Error> {
+    pub fn check(&self, pages: &[FrameImage]) -> Result<(), Error> {
         let animated = pages.len() > 1;
         if pages.is_empty() || self.delays.len() != if animated { pages.len() } else { 0 } {
             return Err(Error::invalid("the sprite's frames and delays do not match; load it again"));
@@ -39,14 +37,14 @@ impl Playback {
     }
 
     /// The hash of the pages and of these options.
-    pub fn hash(&self, pages: &[Arc<Image>]) -> u128 {
+    pub fn hash(&self, pages: &[FrameImage]) -> u128 {
         let mut hasher = Xxh3::new();
         let [width, height] = self.frame_size.unwrap_or_default().map(u64::from);
         for number in [width, height, self.fps.map_or(0, f64::to_bits)] {
             hasher.update(&number.to_le_bytes());
         }
         for page in pages {
-            hasher.update(&page.id().0.to_le_bytes());
+            hasher.update(&page.image_hash().0.to_le_bytes());
         }
         for delay in &self.delays {
             hasher.update([delay.0, delay.1].map(u16::to_le_bytes).as_flattened());

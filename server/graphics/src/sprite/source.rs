@@ -1,13 +1,17 @@
 //! Picks the source of a sprite's pixels from its spec and its file, and rejects options that do not apply to that
 //! source.
 
-use spritecast_protocol::Pixmap;
+use spritecast_protocol::Pixel;
 use spritecast_values::{Error, Whole};
 
-use super::spec::SpriteSpec;
+use super::{
+    builder::{collect_frames, filled},
+    frame::FrameImage,
+    spec::SpriteSpec,
+};
 use crate::formats::{
     delay::Delay,
-    pixels::blank,
+    pixels::{Reserve, check_size},
     raster::RasterFile,
     svg::{SvgFile, source::is_svg},
 };
@@ -52,18 +56,25 @@ impl<'a> Source<'a> {
         RasterFile::open(bytes, format).map(Self::Raster)
     }
 
-    /// Returns the pages, and the delay of each if there are several.
-    pub fn decode(&self, spec: &SpriteSpec) -> Result<(Vec<Pixmap>, Vec<Delay>), Error> {
+    /// The most bytes that the decoder holds at once, apart from the pages.
+    pub fn decode_cost(&self) -> usize {
+        match self {
+            Self::Canvas(_) => 0,
+            Self::Raster(raster) => raster.decode_cost(),
+            Self::Svg(svg) => svg.decode_cost(),
+        }
+    }
+
+    /// Returns the pages, and the delay of each if there are several. `reserve` is told the bytes of the pages.
+    pub fn decode(&self, spec: &SpriteSpec, reserve: Reserve<'_>) -> Result<(Vec<FrameImage>, Vec<Delay>), Error> {
         match self {
             Self::Canvas(size) => {
-                let mut canvas = blank(*size)?;
-                if let Some(fill) = spec.fill {
-                    canvas.pixels_mut().fill(fill.pixel());
-                }
-                Ok((vec![canvas], Vec::new()))
+                check_size(*size)?;
+                let canvas = filled(*size, spec.fill.map_or(Pixel::TRANSPARENT, |fill| fill.pixel()));
+                reserve(canvas.memory()).map(|()| (vec![canvas], Vec::new()))
             }
-            Self::Raster(raster) => raster.decode(spec.color_key),
-            Self::Svg(svg) => Ok((vec![svg.decode(spec.color_key)?], Vec::new())),
+            Self::Raster(raster) => collect_frames(reserve, |sink| raster.decode(spec.color_key, sink)),
+            Self::Svg(svg) => collect_frames(reserve, |sink| svg.decode(spec.color_key, sink).map(|()| Vec::new())),
         }
     }
 }

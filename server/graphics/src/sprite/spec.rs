@@ -2,11 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use spritecast_values::{Base64, Color, Positive, Whole, is_default, limits};
+use spritecast_values::{Base64, Color, Positive, Whole, is_default};
 
-use crate::formats::color_key::ColorKey;
+use crate::{formats::color_key::ColorKey, limits::SPRITE_SIDE};
 
-type LookSide = Whole<1, { limits::LOOK_SIDE }>;
+type Side = Whole<1, SPRITE_SIDE>;
 
 /// An image: from `file` or `base64`, or a blank canvas of `width` by `height`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,10 +21,10 @@ pub struct SpriteSpec {
     pub base64: Option<Base64>,
     /// The width of a blank canvas, or to draw an SVG at.
     #[serde(skip_serializing_if = "is_default")]
-    pub width: Option<LookSide>,
+    pub width: Option<Side>,
     /// The height of a blank canvas, or to draw an SVG at.
     #[serde(skip_serializing_if = "is_default")]
-    pub height: Option<LookSide>,
+    pub height: Option<Side>,
     /// The colour of a blank canvas.
     #[serde(skip_serializing_if = "is_default")]
     pub fill: Option<Color>,
@@ -33,7 +33,7 @@ pub struct SpriteSpec {
     pub color_key: Option<ColorKey>,
     /// Cuts a sheet into frames of this width and height, row by row.
     #[serde(skip_serializing_if = "is_default")]
-    pub frame_size: Option<[LookSide; 2]>,
+    pub frame_size: Option<[Side; 2]>,
     /// Frames a second.
     #[serde(skip_serializing_if = "is_default")]
     pub fps: Option<Positive>,

@@ -23,3 +23,10 @@ pub(crate) fn crop(source: &Pixmap, area: ViewRect) -> Pixmap {
     }
     part
 }
+
+/// Copies a picture into another, with its top-left at `corner`. It must fit.
+pub(crate) fn paste(target: &mut Pixmap, [left, top]: [u32; 2], source: &Pixmap) {
+    for y in 0..source.height() {
+        target.row_mut(top + y)[left as usize..][..source.width() as usize].copy_from_slice(source.row(y));
+    }
+}

@@ -159,10 +159,20 @@ impl WorldService {
         encode: fn(&Scene) -> T,
     ) -> Result<T, ServiceError> {
         let world = self.open(request, Role::Control)?;
-        let bytes = EXPORT_FACTOR * world.read(|world| world.memory()).await?;
+        // The sprites are shared with the world, and the size of their files shows only as those are made.
+        let without_sprites = |world: &mut World| {
+            let own = world.sprites().into_iter().filter(|(.., is_built_in)| !is_built_in);
+            world.memory().saturating_sub(own.map(|(_, sprite, _)| sprite.memory()).sum())
+        };
+        let bytes = EXPORT_FACTOR * world.read(without_sprites).await?;
         request.memory.reserve(Priority::Essential, bytes).await?;
         let snapshot = world.read(|world| world.snapshot()).await?;
-        request.memory.run_blocking(move |_| Ok(encode(&snapshot.into_scene()?))).await
+        let export = move |memory: &RequestMemory| {
+            Ok(encode(
+                &memory.blocking_reserve_for(Priority::Essential, |reserve| snapshot.into_scene_within(reserve))?,
+            ))
+        };
+        request.memory.run_blocking(export).await
     }
 
     /// A copy of the world between two ticks. It shares the world's images, so it should not be kept for long.
@@ -186,9 +196,8 @@ impl WorldService {
     ) -> Result<(Vec<u8>, Version), ServiceError> {
         let sprite = self.open(request, Role::Control)?.read(move |world| world.sprite(&name)).await??;
         let encode = move |memory: &RequestMemory| {
-            let bytes = ENCODING_BYTES * sprite.pixmap().bounds().area() as usize;
-            memory.blocking_reserve_more(Priority::Essential, bytes)?;
-            Ok((encode_picture(sprite.pixmap(), format)?, Version::of_sprite(&sprite, format)))
+            let file = memory.blocking_reserve_for(Priority::Essential, |reserve| sprite.to_file(format, reserve))?;
+            Ok((file, Version::of_sprite(&sprite, format)))
         };
         request.memory.run_blocking(encode).await
     }

@@ -1,11 +1,12 @@
 //! What every request to the service carries: its caller, its world and its memory reservation.
 
 use std::{
+    cell::Cell,
     sync::{Arc, OnceLock},
     time::Duration,
 };
 
-use spritecast_engine::spec::Name;
+use spritecast_engine::{Error, spec::Name};
 use tokio::{
     runtime::Handle,
     time::{Instant, sleep},
@@ -103,6 +104,19 @@ impl RequestMemory {
     /// Reserves `bytes` more than so far, for work in [`Self::run_blocking`].
     pub fn blocking_reserve_more(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
         self.blocking_reserve(priority, self.bytes().saturating_add(bytes))
+    }
+
+    /// Runs work that says, whenever that grows, how many bytes it holds beyond those reserved so far. For
+    /// [`Self::run_blocking`].
+    pub fn blocking_reserve_for<T>(
+        &self,
+        priority: Priority,
+        work: impl FnOnce(&dyn Fn(usize) -> Result<(), Error>) -> Result<T, Error>,
+    ) -> Result<T, ServiceError> {
+        let (held, refusal) = (self.bytes(), Cell::new(None));
+        let reserve =
+            |bytes| Ok(self.blocking_reserve(priority, held + bytes).inspect_err(|cause| refusal.set(Some(*cause)))?);
+        work(&reserve).map_err(|error| refusal.take().map_or_else(|| error.into(), ServiceError::Memory))
     }
 
     /// Runs slow work that takes memory on a thread for blocking work. The reservation lasts until the work has ended.

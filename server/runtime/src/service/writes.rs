@@ -268,8 +268,7 @@ fn decode_sprite(
     memory: &RequestMemory,
 ) -> Result<Sprite, ServiceError> {
     let decode = |spec: &SpriteSpec, bytes: Option<&[u8]>| {
-        memory.blocking_reserve_more(Priority::Growth, Sprite::decode_cost(spec, bytes)?)?;
-        Ok(Sprite::decode(spec, bytes)?)
+        memory.blocking_reserve_for(Priority::Growth, |reserve| Sprite::decode_within(spec, bytes, reserve))
     };
     match source {
         // An empty file with a size asks for a blank canvas.

@@ -6,7 +6,7 @@ use spritecast_engine::{
     script::ScriptHost,
     spec::{Data, Stamp},
 };
-use spritecast_values::{Error, Name, closest, parse};
+use spritecast_values::{Error, Name, closest, limits::LOOK_SIDE, parse};
 
 use super::{CALL_WORK, HostResult, describe_key, parse_argument};
 use crate::{
@@ -44,13 +44,24 @@ pub(crate) fn draw(host: &mut ScriptHost<'_>, sprite: &Value, looks: &Value) -> 
     let looks = if looks.is_array() { looks } else { Json::Array(vec![looks]) };
     let stamps: Vec<Stamp> = parse(looks).map_err(|error| error.at("looks"))?;
     let canvas = host.sprite(&name)?;
-    work += area(canvas.size()) * canvas.frame_count() as usize / COPIED_PIXELS_PER_WORK;
+    // The price of a smaller canvas is that of the first release, since it decides where a handler is stopped.
+    let pays_by_tile = canvas.page_size().iter().any(|&side| side > LOOK_SIDE);
+    if !pays_by_tile {
+        work += area(canvas.size()) * canvas.frame_count() as usize / COPIED_PIXELS_PER_WORK;
+    }
     let mut prepared = Vec::new();
     for (stamp, index) in stamps.into_iter().zip(1..) {
         let stamp = host.prepare_stamp(stamp).map_err(|error| error.at(format_args!("looks[{index}]")))?;
         work += CHANGE_WORK + area(stamp.size()) / PAINTED_PIXELS_PER_WORK;
         prepared.push(stamp);
         // No handler can pay for this much, so it will be stopped, and painting would be wasted.
+        if work as f64 > TICK_WORK / 2.0 {
+            return Ok((work, ()));
+        }
+    }
+    if pays_by_tile {
+        // Unpacking, halving and packing a byte takes about as long as copying a pixel.
+        work += host.paint_cost(&name, &prepared)? / COPIED_PIXELS_PER_WORK;
         if work as f64 > TICK_WORK / 2.0 {
             return Ok((work, ()));
         }

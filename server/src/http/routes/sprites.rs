@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     PictureFormat, Sprite,
-    limits::LOOK_SIDE,
+    limits::SPRITE_SIDE,
     spec::{Color, ColorKey, Name, Positive, SpriteSpec, Stamp, Whole},
 };
 
@@ -17,7 +17,7 @@ use crate::http::{
 };
 use spritecast_runtime::{AssetSource, Write};
 
-type Side = Whole<1, LOOK_SIDE>;
+type Side = Whole<1, SPRITE_SIDE>;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

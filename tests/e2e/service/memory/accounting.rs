@@ -2,14 +2,13 @@
 
 use std::{collections::BTreeSet, thread};
 
-use serde_json::json;
 use spritecast_tests::{
     Http, Server,
     load::{MixedLoad, SCRIPTS},
     server_command, wait_until,
 };
 
-use super::{MIB, assert_within_limit, limited, reserved};
+use super::{MIB, assert_within_limit, ballast, limited, reserved};
 
 /// The counted bytes that a kind of load adds in a round, unless that would take more than [`STEPS`].
 const GROWTH: f64 = 2.0 * MIB as f64;
@@ -105,7 +104,7 @@ fn the_counted_bytes_cover_the_allocated_ones_on_every_route() {
 #[test]
 fn a_server_that_is_full_of_mixed_load_stays_within_a_quarter_more_than_its_limit() {
     let server = limited("128MiB");
-    server.put("sprites/ballast", json!({"width": 3_600, "height": 3_600, "fill": "red"})).expect(201);
+    server.put("sprites/ballast", ballast(3_600)).expect(201);
     thread::scope(|scope| {
         for seed in 0..2 {
             let mut load = MixedLoad::new(&server, &format!("load{seed}-"), seed);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use spritecast_tests::{Http, wait_until};
 
-use super::{MIB, assert_within_limit, limited, reserved, scripted};
+use super::{MIB, assert_within_limit, ballast, limited, reserved, scripted};
 
 fn page(world: &Http, query: &str) -> (Vec<Value>, u64) {
     let mut page = world.read(&format!("events?{query}"));
@@ -76,7 +76,7 @@ fn the_logs_of_many_worlds_share_a_part_of_the_limit() {
     }
     assert!(reserved(&server, "events") < 7 * MIB);
     // A write that needs the room makes the first worlds give up what is beyond an equal part.
-    wait_until("room", || server.put("sprites/large", json!({"width": 1_600, "height": 1_600})).status == 201);
+    wait_until("room", || server.put("sprites/large", ballast(1_500)).status == 201);
     assert!(reserved(&server, "events") < 3 * MIB);
     assert!(page(&server.world("0"), "type=script").0.len() > 10);
 }

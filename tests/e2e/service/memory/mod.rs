@@ -24,6 +24,11 @@ fn limited(limit: &str) -> Server {
     Server::start(&["empty", "--paused", "--max-memory", limit])
 }
 
+/// A square sprite that takes four bytes a pixel. It is a sheet of small frames, since a large frame is compressed.
+fn ballast(side: u32) -> Value {
+    json!({"width": side, "height": side, "fill": "red", "frame_size": [100, 100]})
+}
+
 /// The bytes that are counted for one use.
 fn reserved(server: &Http, purpose: &str) -> u64 {
     metric(server, &format!("spritecast_memory_bytes{{use=\"{purpose}\"}}")) as u64
@@ -144,7 +149,7 @@ fn a_small_request_for_much_memory_is_refused_before_that_is_taken() {
     server.put("sprites/dot", json!({"width": 1, "height": 1})).expect(201);
     server.post("objects", json!({"sprite": "dot", "scale": 8})).expect(201);
     let (hash, wall) = (server.hash(), json!({"shape": {"rect": [8_000, 8_000]}}));
-    let canvas = json!({"width": 8_000, "height": 8_000, "fill": "red"});
+    let canvas = ballast(8_000);
     let nested = json!({"data": {"list": vec![json!({"a": 1}); 1_000]}});
     for (method, path, body) in [
         ("PUT", "sprites/canvas", canvas.clone()),
@@ -161,7 +166,7 @@ fn a_small_request_for_much_memory_is_refused_before_that_is_taken() {
     ] {
         server.send(method, path, body.to_string()).expect_problem(503, WORDS);
     }
-    server.send("PUT", "sprites/file", solid_png(4_000, 4_000, [9; 4])).expect_problem(503, WORDS);
+    server.send("PUT", "sprites/file?frame_size=100,100", solid_png(4_000, 4_000, [9; 4])).expect_problem(503, WORDS);
     server.send("PUT", "sprites/file", vec![0; 60 << 20]).expect_problem(503, WORDS);
     assert_eq!(server.hash(), hash);
     assert!(server.process().peak_memory() < 64 * MIB);
@@ -189,7 +194,7 @@ fn caches_give_way_first() {
     }
     server.delete("objects/a").expect(204);
     assert!(held() > 11 * MIB);
-    server.world("other").put("", json!({"sprites": {"large": {"width": 2_300, "height": 2_300}}})).expect(201);
+    server.world("other").put("", json!({"sprites": {"large": ballast(2_300)}})).expect(201);
     assert!(held() < MIB);
 }
 

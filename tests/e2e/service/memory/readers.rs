@@ -5,7 +5,7 @@ use spritecast_client::{Codec, Error};
 use spritecast_protocol::WorldRect;
 use spritecast_tests::{Http, Server, Viewer};
 
-use super::{MIB, WORDS, assert_within_limit, reserved};
+use super::{MIB, WORDS, assert_within_limit, ballast, reserved};
 
 /// A server, and a client of it with the role `control`.
 fn public(limit: &str, anonymous: &str) -> (Server, Http) {
@@ -41,7 +41,7 @@ fn large_views_are_refused_and_then_closed_but_control_is_not() {
     assert!(reserved(&control, "views") >= 140 * MIB);
 
     // This fits only once the largest view has gone.
-    control.put("sprites/large", json!({"width": 5_600, "height": 5_600})).expect(201);
+    control.put("sprites/large", ballast(5_600)).expect(201);
     assert!(viewers[0].wait_for_end().to_string().contains("share"));
     control.step(1);
     viewers.last_mut().unwrap().wait_for_tick(1);
@@ -58,7 +58,7 @@ fn downloads_that_stall_are_refused_and_control_is_not() {
     }
     server.get("frame.bmp?view=0,0,1500,1500").expect_problem(503, WORDS);
     assert!(reserved(&control, "sending") > 40 * MIB);
-    Http::new(server.url()).with_token("secret").put("sprites/a", json!({"width": 2_500, "height": 2_500})).expect(201);
+    Http::new(server.url()).with_token("secret").put("sprites/a", ballast(2_500)).expect(201);
     assert_within_limit(&server, 128 * MIB);
 }
 

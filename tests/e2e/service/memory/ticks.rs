@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use spritecast_tests::{Http, Server, run, server_command};
 use tempfile::TempDir;
 
-use super::{MIB, WORDS, assert_within_limit, limited, scripted};
+use super::{MIB, WORDS, assert_within_limit, ballast, limited, scripted};
 
 fn stored(limit: &str) -> (Server, TempDir) {
     let folder = tempfile::tempdir().unwrap();
@@ -32,7 +32,7 @@ fn a_script_that_takes_all_memory_is_stopped_and_the_rest_of_the_server_goes_on(
     let server = limited("128MiB");
     let calm = server.world("calm");
     calm.put("", scripted("world.spawn{ sprite = 'ball' } self.text = tostring(world.tick)")).expect(201);
-    calm.put("sprites/ballast", json!({"width": 3_500, "height": 3_500, "fill": "red"})).expect(201);
+    calm.put("sprites/ballast", ballast(3_500)).expect(201);
     let spawns = "for _ = 1, 1000 do world.spawn{ data = { string.rep('a', 8000) } } end";
     let grows_data = "for _ = 1, 500 do world.spawn{}.data = { string.rep('a', 8000) } end";
     let grows_looks = "world.spawn{ shape = { rect = { 2000 + world.tick, 2000 } } }";

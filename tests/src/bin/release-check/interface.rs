@@ -175,7 +175,7 @@ pub fn limits(programs: &Programs) {
     pair.with_header("Host", "other.test").get("").expect(403);
     pair.with_header("X-Forwarded-For", "192.0.2.1").get("");
     // The text of this refusal holds the memory in use, which may differ.
-    let too_large = json!({ "width": 8000, "height": 8000, "fill": "red" });
+    let too_large = json!({ "width": 8000, "height": 8000, "fill": "red", "frame_size": [100, 100] });
     let statuses = pair.0.each_ref().map(|http| http.put("sprites/large", too_large.clone()).status);
     expect_same("the status of an upload past --max-memory", statuses);
 }

@@ -441,10 +441,16 @@ impl ScriptHost<'_> {
         self.store.admit_script_growth(0, 0).map(|()| PreparedStamp(stamp))
     }
 
+    /// The most bytes of a sprite that painting these stamps makes again.
+    pub fn paint_cost(&self, sprite: &str, stamps: &[PreparedStamp]) -> Result<usize, Error> {
+        let stamps: Vec<_> = stamps.iter().map(|stamp| stamp.0.clone()).collect();
+        Ok(spritecast_graphics::paint_cost(self.sprite(sprite)?, &stamps))
+    }
+
     /// Paints stamps onto a sprite, in order.
     pub fn paint(&mut self, sprite: Name, stamps: Vec<PreparedStamp>) -> Result<(), Error> {
         // Painting makes a copy, which then replaces the sprite.
-        let copy_bytes = self.sprite(&sprite)?.memory();
+        let copy_bytes = self.paint_cost(&sprite, &stamps)?;
         self.store.admit_script_growth(copy_bytes, 0)?;
         self.store.release_script_growth(copy_bytes);
         self.store.paint(sprite, &stamps.into_iter().map(|stamp| stamp.0).collect::<Vec<_>>())

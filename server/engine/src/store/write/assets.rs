@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spritecast_graphics::{Font, PlacedBitmap, Sprite};
+use spritecast_graphics::{Font, PlacedBitmap, Sprite, paint, paint_cost};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use crate::{
@@ -56,7 +56,10 @@ impl Store {
 
     /// Paints prepared stamps onto a sprite, in order.
     pub fn paint(&mut self, name: Name, stamps: &[PlacedBitmap]) -> Result<(), Error> {
-        let painted = spritecast_graphics::paint(self.assets.sprite(&name)?, stamps)?;
+        let canvas = self.assets.sprite(&name)?;
+        // A request has been allowed a copy of the sprite. The tiles of a large one may grow past that.
+        self.assets.cache.check_growth(paint_cost(canvas, stamps).saturating_sub(canvas.memory()))?;
+        let painted = paint(canvas, stamps)?;
         self.put_sprite(name, painted).map(drop)
     }
 

@@ -13,8 +13,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use image::ImageFormat;
 use resvg::usvg::{self, FontData, FontKey, FontResolver, ImageHrefResolver, ImageKind, Resolvers, Tree, roxmltree};
-use spritecast_protocol::{Pixel, Pixmap};
-use spritecast_values::Error;
+use spritecast_protocol::Pixel;
+use spritecast_values::{Error, limits::LOOK_SIDE};
 use tiny_skia::Transform;
 
 use self::{
@@ -22,17 +22,21 @@ use self::{
     source::is_svg,
 };
 use super::{
-    color_key::{ColorKey, FrameConverter},
+    color_key::{ColorKey, RowConverter},
     font::built_in_file,
-    pixels::{blank, check_size},
+    pixels::{RowSink, check_size},
     raster::RasterFile,
 };
-use crate::limits::{SVG_DEPTH, SVG_ELEMENTS};
+use crate::limits::{SVG_BANDED_WORK, SVG_DEPTH, SVG_ELEMENTS, SVG_WORK};
+
+/// The height of the bands in which an image is drawn, if it has a side past [`LOOK_SIDE`].
+const BAND_ROWS: u32 = 512;
 
 /// An SVG file that has been parsed and is within the limits.
 pub(crate) struct SvgFile {
     tree: Tree,
     size: [u32; 2],
+    band_rows: u32,
     scale: Transform,
     decode_cost: usize,
 }
@@ -52,8 +56,11 @@ impl SvgFile {
         };
         check_size(size)?;
         let scale = Transform::from_scale(size[0] as f32 / natural[0], size[1] as f32 / natural[1]);
-        let decode_cost = render_cost::check(&tree, scale, size)?;
-        Ok(Self { tree, size, scale, decode_cost })
+        // Bands can round an edge differently, and the pixels of a smaller image are part of released worlds' hashes.
+        let band_rows = if size[0].max(size[1]) > LOOK_SIDE { BAND_ROWS.min(size[1]) } else { size[1] };
+        let max_work = SVG_WORK.min(SVG_BANDED_WORK / f64::from(size[1].div_ceil(band_rows)));
+        let decode_cost = render_cost::check(&tree, scale, [size[0], band_rows], max_work)?;
+        Ok(Self { tree, size, band_rows, scale, decode_cost })
     }
 
     /// About the most bytes that [`Self::decode`] holds at once.
@@ -61,20 +68,23 @@ impl SvgFile {
         self.decode_cost
     }
 
-    pub fn decode(&self, key: Option<ColorKey>) -> Result<Pixmap, Error> {
-        let [width, height] = self.size;
-        let mut picture = blank(self.size)?;
-        let bytes = bytemuck::cast_slice_mut(picture.pixels_mut());
-        let mut target = tiny_skia::PixmapMut::from_bytes(bytes, width, height).expect("the bytes are of this size");
-        resvg::render(&self.tree, self.scale, &mut target);
-        // Filters can round a premultiplied channel above its alpha, which no image file could store.
-        for pixel in picture.pixels_mut() {
-            *pixel = Pixel(pixel.0.map(|value| value.min(pixel.alpha())));
+    pub fn decode(&self, key: Option<ColorKey>, sink: RowSink<'_>) -> Result<(), Error> {
+        let ([width, height], mut band, mut converter) = (self.size, Vec::new(), RowConverter::new(key));
+        for top in (0..height).step_by(self.band_rows as usize) {
+            let rows = self.band_rows.min(height - top);
+            band.clear();
+            band.resize(width as usize * rows as usize, Pixel::TRANSPARENT);
+            let bytes = bytemuck::cast_slice_mut(&mut band);
+            let mut target = tiny_skia::PixmapMut::from_bytes(bytes, width, rows).expect("the bytes are of this size");
+            resvg::render(&self.tree, self.scale.post_translate(0.0, -(top as f32)), &mut target);
+            for row in band.chunks_exact_mut(width as usize) {
+                // Filters can round a premultiplied channel above its alpha, which no image file could store.
+                row.iter_mut().for_each(|pixel| *pixel = Pixel(pixel.0.map(|value| value.min(pixel.alpha()))));
+                let straight = || row.iter().map(|pixel| pixel.to_straight()).collect::<Vec<_>>();
+                sink(self.size, if key.is_some() { converter.convert(&straight()) } else { row })?;
+            }
         }
-        if key.is_none() {
-            return Ok(picture);
-        }
-        FrameConverter::new(key).convert(self.size, &picture.to_straight())
+        Ok(())
     }
 }
 

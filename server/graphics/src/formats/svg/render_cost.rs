@@ -6,7 +6,7 @@ use spritecast_values::Error;
 use tiny_skia::PathSegment;
 
 use super::errors::too_large;
-use crate::limits::{SVG_LAYER_PIXELS, SVG_STROKE_REACH, SVG_WORK};
+use crate::limits::{SVG_LAYER_PIXELS, SVG_STROKE_REACH};
 
 // The cost of a pixel, where filling it with a flat colour costs 1.
 const GRADIENT_COST: f64 = 3.0;
@@ -18,12 +18,12 @@ const STEP_COST: f64 = 100.0;
 const FILTER_CANVASES: f64 = 25.0;
 
 /// Rejects an SVG that would take too long to render. Returns about the most bytes that rendering holds.
-pub(super) fn check(tree: &Tree, scale: Transform, [width, height]: [u32; 2]) -> Result<usize, Error> {
+pub(super) fn check(tree: &Tree, scale: Transform, [width, height]: [u32; 2], max_work: f64) -> Result<usize, Error> {
     let canvas = f64::from(width) * f64::from(height);
-    let mut estimator = Estimator { canvas, work: 0.0, peak_pixels: 0.0 };
+    let mut estimator = Estimator { canvas, max_work, work: 0.0, peak_pixels: 0.0 };
     estimator.bounds(tree.root())?;
     estimator.children(tree.root(), Target { transform: scale, pixels: canvas, open_pixels: 0.0 })?;
-    Ok(4 * (2.0 * canvas + estimator.peak_pixels) as usize)
+    Ok(4 * (canvas + estimator.peak_pixels) as usize)
 }
 
 /// The canvas or intermediate layer that is being drawn on.
@@ -55,6 +55,7 @@ impl Target {
 
 struct Estimator {
     canvas: f64,
+    max_work: f64,
     work: f64,
     peak_pixels: f64,
 }
@@ -62,7 +63,7 @@ struct Estimator {
 impl Estimator {
     fn add_work(&mut self, work: f64) -> Result<(), Error> {
         self.work += work;
-        if self.work <= SVG_WORK && self.peak_pixels <= SVG_LAYER_PIXELS {
+        if self.work <= self.max_work && self.peak_pixels <= SVG_LAYER_PIXELS {
             return Ok(());
         }
         Err(Error::limit(
