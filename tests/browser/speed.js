@@ -11,12 +11,16 @@ const { values, positionals } = parseArgs({
     codec: { type: "string", default: "auto" },
     world: { type: "string", default: "main" },
     view: { type: "string", default: "" },
+    window: { type: "string", default: "1280x720" },
     frames: { type: "string", default: "600" },
   },
 });
 const frames = Number(values.frames);
-if (positionals.length !== 1 || !(frames >= 1)) {
-  console.error("usage: node speed.js URL [--codec pixels|sprites] [--world NAME] [--view x,y,w,h] [--frames 600]");
+const [width, height] = values.window.split("x").map(Number);
+if (positionals.length !== 1 || !(frames >= 1 && width >= 1 && height >= 1)) {
+  console.error(
+    "usage: node speed.js URL [--codec NAME] [--world NAME] [--view x,y,w,h] [--window WxH] [--frames 600]",
+  );
   process.exit(2);
 }
 
@@ -25,7 +29,9 @@ try {
   const query = new URLSearchParams({ world: values.world, codec: values.codec, view: values.view, bare: "" });
   if (!values.view) query.delete("view");
   const token = encodeURIComponent(process.env.SPRITECAST_TOKEN ?? "");
-  const page = await openViewer(browser, `${positionals[0].replace(/\/$/, "")}/?${query}#token=${token}`);
+  const page = await openViewer(browser, `${positionals[0].replace(/\/$/, "")}/?${query}#token=${token}`, {
+    viewport: { width, height },
+  });
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
   const sample = async () => {

@@ -70,6 +70,11 @@ impl Bench {
         if self.quick { full.div_ceil(6) } else { full }
     }
 
+    /// The seconds that a scene plays for: `full`, or one in a quick run.
+    pub fn seconds(&self, full: u32) -> u32 {
+        if self.quick { 1 } else { full }
+    }
+
     /// How long a running server is measured.
     pub fn window(&self) -> Duration {
         Duration::from_secs(if self.quick { 2 } else { 6 })

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use spritecast_client::Codec;
+use spritecast_protocol::Codec;
 use spritecast_tests::{
     Process, Server,
     load::{Endpoint, Write, Writers},
@@ -74,6 +74,17 @@ pub fn frame_rate(
     codec: Codec,
     display: Option<&VirtualDisplay>,
 ) -> Result<Row> {
+    Ok(frame_rate_and_bytes(bench, what, server, codec, display)?.0)
+}
+
+/// The row of [`frame_rate`], and the mean bytes of the frames after the first.
+pub fn frame_rate_and_bytes(
+    bench: &Bench,
+    what: &str,
+    server: &Server,
+    codec: Codec,
+    display: Option<&VirtualDisplay>,
+) -> Result<(Row, f64)> {
     let mut client = bench.programs.client(server);
     client.args(["--stats", "--codec", codec.name(), "--seconds", &bench.window().as_secs().to_string()]);
     match display {
@@ -89,7 +100,7 @@ pub fn frame_rate(
     let bytes = (number(&stats, "/bytes")? - number(&stats, "/first_frame_bytes")?) / frames.max(1.0);
     let row = Row::new(format!("{what}, `{}`", codec.name()), frames / number(&stats, "/seconds")?, Unit::PerSecond);
     let note = format!("{} a frame; {}", Unit::Bytes.show(bytes), server_stats.note_for(row.value, "a frame"));
-    Ok(row.target(FULL_RATE).late(server_stats.late_ticks).note(note))
+    Ok((row.target(FULL_RATE).late(server_stats.late_ticks).note(note), bytes))
 }
 
 /// Objects a second that a fresh server of `scene` accepts, with `list` of them in each request.

@@ -3,10 +3,12 @@
 
 use std::path::Path;
 
-use spritecast_client::{Client, Codec, Options, Update, WorldRect};
+use spritecast_client::{Client, Codec, Options, Pixmap, Update, WorldRect};
 use spritecast_tests::{Server, TIMEOUT};
 
 use crate::{context::Bench, error::Result, scene::TICK_RATE};
+
+const NO_PICTURE: &str = "the viewer has no picture";
 
 /// A paused server with one viewer, which has its first frame.
 pub struct Lockstep<'a> {
@@ -20,6 +22,13 @@ impl<'a> Lockstep<'a> {
         Self::with(bench, scene, |viewer| viewer.codec(codec).view(view))
     }
 
+    /// With the `vector` codec.
+    pub fn vector(bench: &'a Bench, scene: &Path, viewer: impl FnOnce(Options) -> Options) -> Result<Self> {
+        let lockstep = Self::with(bench, scene, |options| viewer(options.vector()))?;
+        check_vector(&lockstep.client)?;
+        Ok(lockstep)
+    }
+
     pub fn with(bench: &'a Bench, scene: &Path, viewer: impl FnOnce(Options) -> Options) -> Result<Self> {
         let server = bench.programs.serve(scene, &["--paused"]);
         let client = bench.runtime.block_on(Client::connect(&viewer(Options::new(server.url())?)))?;
@@ -28,26 +37,39 @@ impl<'a> Lockstep<'a> {
         Ok(lockstep)
     }
 
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    pub fn picture(&self) -> Result<&Pixmap> {
+        Ok(self.client.picture().ok_or(NO_PICTURE)?)
+    }
+
     /// The mean bytes of a tick, over this many more ticks.
     pub fn bytes_a_tick(&mut self, ticks: u32) -> Result<f64> {
         self.bytes_while(ticks, |_| {})
     }
 
     /// The mean bytes of a tick, with a call of `drive` before each tick.
-    ///
-    /// Every step ends in a heartbeat, whose checksum checks the picture. A running world sends one a second, so only
-    /// one a second is counted.
     pub fn bytes_while(&mut self, ticks: u32, mut drive: impl FnMut(&Server)) -> Result<f64> {
         let mut total = 0.0;
         for _ in 0..ticks {
             drive(&self.server);
-            let tick = self.client.tick() + 1;
-            self.server.step(1);
-            let (frames, heartbeat) = self.catch_up(tick)?;
-            total += frames as f64 + heartbeat as f64 / f64::from(TICK_RATE);
+            total += self.step()?;
         }
-        self.check_picture()?;
+        check_picture(&self.server, &self.client)?;
         Ok(total / f64::from(ticks))
+    }
+
+    /// Runs one tick, and returns its bytes.
+    ///
+    /// Every step ends in a heartbeat, whose checksum checks the picture. A running world sends one a second, so only
+    /// one a second is counted.
+    pub fn step(&mut self) -> Result<f64> {
+        let tick = self.client.tick() + 1;
+        self.server.step(1);
+        let (frames, heartbeat) = self.catch_up(tick)?;
+        Ok(frames as f64 + heartbeat as f64 / f64::from(TICK_RATE))
     }
 
     /// Reads up to the heartbeat of `tick`. Returns the bytes of all frames, and those of that heartbeat.
@@ -68,12 +90,20 @@ impl<'a> Lockstep<'a> {
         };
         self.bench.runtime.block_on(async { tokio::time::timeout(TIMEOUT, reading).await })?
     }
+}
 
-    fn check_picture(&self) -> Result<()> {
-        let view = self.client.view();
-        let path = format!("frame.png?view={},{},{},{}", view.x(), view.y(), view.width(), view.height());
-        let redraw = self.server.get(&path).expect(200).picture().into_raw();
-        let is_right = self.client.picture().is_some_and(|picture| picture.to_straight() == redraw);
-        if is_right { Ok(()) } else { Err("the viewer's picture differs from frame.png".into()) }
+/// Fails if the server chose another codec for a viewer that offered `vector`.
+pub fn check_vector(client: &Client) -> Result<()> {
+    if client.is_vector() { Ok(()) } else { Err("the server has no `vector` codec; measure a newer one".into()) }
+}
+
+/// Compares a viewer's picture of a paused world with the server's own redraw, at the same view and size.
+pub fn check_picture(server: &Server, client: &Client) -> Result<()> {
+    let (view, picture) = (client.view(), client.picture().ok_or(NO_PICTURE)?);
+    let mut path = format!("frame.png?view={},{},{},{}", view.x(), view.y(), view.width(), view.height());
+    if [picture.width(), picture.height()] != [view.width(), view.height()] {
+        path += &format!("&fit={}x{}", picture.width(), picture.height());
     }
+    let redraw = server.get(&path).expect(200).picture().into_raw();
+    if picture.to_straight() == redraw { Ok(()) } else { Err("the viewer's picture differs from frame.png".into()) }
 }

@@ -2,22 +2,29 @@
 //!
 //! This crate is internal, and not a stable interface. It may not use the private items of the other crates.
 
+mod chromium;
 mod context;
+mod driver;
 mod error;
 mod flags;
 mod groups;
 mod live;
+mod live_scenes;
 mod lockstep;
 mod offline;
 mod paths;
 mod peers;
+mod photograph;
+mod playback;
 mod plot;
 mod programs;
 mod publish;
 mod report;
 mod row;
 mod scene;
+mod stopwatch;
 mod workload;
+mod x264;
 
 use std::{
     fs,

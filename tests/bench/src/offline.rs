@@ -2,7 +2,6 @@
 
 use std::{fs, path::Path, sync::Arc};
 
-use rustix::time::{ClockId, clock_gettime};
 use spritecast_engine::{
     Error, Font, Sprite, Tuning, World,
     spec::{FontSpec, Scene, SpriteSpec},
@@ -12,22 +11,7 @@ use spritecast_protocol::{
     Role, Update, ViewerMessage, WorldRect, render_plain,
 };
 
-use crate::{error::Result, scene::TICK_RATE};
-
-/// Adds up the CPU time that this thread spends on some work.
-#[derive(Default)]
-struct Stopwatch {
-    ms: f64,
-}
-
-impl Stopwatch {
-    fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        let now = || clock_gettime(ClockId::ThreadCPUTime);
-        let (start, result, end) = (now(), work(), now());
-        self.ms += (end.tv_sec - start.tv_sec) as f64 * 1e3 + (end.tv_nsec - start.tv_nsec) as f64 / 1e6;
-        result
-    }
-}
+use crate::{error::Result, scene::TICK_RATE, stopwatch::Stopwatch};
 
 /// A world that ticks on one thread.
 pub fn load(path: &Path) -> Result<World> {
@@ -58,6 +42,19 @@ pub fn settled_tick_ms(scene: &Path, ticks: u32, rounds: u32) -> Result<f64> {
 
 fn list_of(world: &mut World, view: WorldRect) -> DisplayList {
     world.display(&[view.into()]).remove(0)
+}
+
+/// Milliseconds that the world's thread spends on a tick with one watched view: the tick, and the view's list.
+pub fn world_thread_ms(world: &mut World, view: WorldRect, ticks: u32) -> f64 {
+    let mut watch = Stopwatch::default();
+    list_of(world, view);
+    for _ in 0..ticks {
+        watch.time(|| {
+            world.tick();
+            list_of(world, view);
+        });
+    }
+    watch.ms / f64::from(ticks)
 }
 
 fn check(picture: Option<&Pixmap>, world: &mut World, view: WorldRect) -> Result<()> {

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use spritecast_client::{Client, Codec, Options};
+use spritecast_client::{Client, Options};
+use spritecast_protocol::Codec;
 use spritecast_tests::{Server, TIMEOUT, load::percentile};
 use tokio::{
     task::spawn_blocking,

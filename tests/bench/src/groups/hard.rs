@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use image::{Rgb, RgbImage};
 use serde_json::{Value, json};
 use spritecast_client::{Codec, WorldRect};
 
@@ -14,7 +13,7 @@ use crate::{
     context::Bench,
     error::Result,
     lockstep::Lockstep,
-    offline,
+    offline, photograph,
     row::{Baseline, Row, Target, Unit},
     scene::{Object, Scene, TICK_RATE},
     workload::{Random, TOP_SPEED, Workload},
@@ -58,15 +57,10 @@ fn jitter(bench: &Bench, codec: Codec) -> Result<f64> {
     })
 }
 
-/// `swarm` before a picture like a photograph in poor light: soft shapes under grain, and no two tiles alike.
+/// `swarm` before a picture like a photograph.
 fn noisy(bench: &Bench) -> Result<std::path::PathBuf> {
-    let (swarm, mut random) = (bench.workloads.swarm, fastrand::Rng::with_seed(bench.seed));
-    let photograph = RgbImage::from_fn(swarm.view().width(), swarm.view().height(), |x, y| {
-        Rgb([97.0, 131.0, 173.0].map(|scale: f64| {
-            let (x, y) = (f64::from(x) / scale, f64::from(y) / scale);
-            (128.0 + 80.0 * (x + y.sin()).sin() * (1.3 * y + x.cos()).cos() + f64::from(random.i8(-20..=20))) as u8
-        }))
-    });
+    let swarm = bench.workloads.swarm;
+    let photograph = photograph::generate(swarm.view().width(), swarm.view().height(), bench.seed);
     photograph.save(bench.folder().join("photograph.png"))?;
     let mut scene = swarm.scene(bench.seed);
     scene.sprites["sand"] = json!({ "file": "photograph.png" });

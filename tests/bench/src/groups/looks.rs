@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use spritecast_client::Codec;
+use spritecast_protocol::Codec;
 use spritecast_tests::Server;
 
 use crate::{
@@ -20,6 +20,7 @@ use crate::{
     workload::{Random, Workload},
 };
 
+const CODECS: [Codec; 3] = [Codec::Vector, Codec::Sprites, Codec::Pixels];
 const LABELS: u32 = 500;
 const RELABELLING: Duration = Duration::from_millis(100);
 const ROUNDS_BEHIND: u32 = 2;
@@ -34,16 +35,24 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
         object.add(json!({ "text": object.id, "color": "black" }));
     });
     let (spinning, labels) = (bench.save("spinning", &spinning)?, bench.save("labels", &labels)?);
-    for codec in [Codec::Sprites, Codec::Pixels] {
-        rows.push(live::frame_rate(bench, "`swarm` spinning", &bench.programs.serve(&spinning, &[]), codec, None)?);
+    for codec in CODECS {
+        let server = bench.programs.serve(&spinning, &[]);
+        rows.extend(client_rows(bench, "`swarm` spinning", &server, codec, 300.0)?);
     }
     // The labels drift, or only every sixth tick would have a frame.
-    for codec in [Codec::Sprites, Codec::Pixels] {
+    for codec in CODECS {
         let server = bench.programs.serve(&labels, &[]);
-        let measure = || live::frame_rate(bench, "500 changing labels", &server, codec, None);
-        rows.push(while_relabelling(&server, bench.seed, measure)?);
+        let measure = || client_rows(bench, "500 changing labels", &server, codec, 2_500.0);
+        rows.extend(while_relabelling(&server, bench.seed, measure)?);
     }
     bytes(bench, rows)
+}
+
+/// The real client's frame rate and, with `vector`, its bytes a frame, which have to stay under `vector_bytes`.
+fn client_rows(bench: &Bench, what: &str, server: &Server, codec: Codec, vector_bytes: f64) -> Result<Vec<Row>> {
+    let (rate, bytes) = live::frame_rate_and_bytes(bench, what, server, codec, None)?;
+    let bytes = Row::new(format!("{}, bytes", rate.what), bytes, Unit::Bytes).target(Target::Under(vector_bytes));
+    Ok(if codec == Codec::Vector { vec![rate, bytes.note("a tick")] } else { vec![rate] })
 }
 
 /// So many objects of `swarm`, which do not collide.
@@ -57,7 +66,7 @@ fn spin(random: &mut Random) -> Value {
 }
 
 /// Runs `work` while every label gets a text that it never had, ten times a second.
-fn while_relabelling(server: &Server, seed: u64, work: impl FnOnce() -> Result<Row>) -> Result<Row> {
+fn while_relabelling(server: &Server, seed: u64, work: impl FnOnce() -> Result<Vec<Row>>) -> Result<Vec<Row>> {
     let (stop, stopped) = channel::<()>();
     let (http, start) = (server.world("main"), Instant::now());
     let writer = thread::spawn(move || {
@@ -71,12 +80,13 @@ fn while_relabelling(server: &Server, seed: u64, work: impl FnOnce() -> Result<R
         }
         rounds
     });
-    let row = work();
+    let rows = work();
     drop(stop);
     let rounds = writer.join().map_err(|_| "the labels could not be written")?;
     let due = start.elapsed().div_duration_f64(RELABELLING) as u32;
     let fell_behind = due.saturating_sub(rounds) > ROUNDS_BEHIND;
-    Ok(if fell_behind { row?.flaw(format!("only {rounds} of {due} rounds of texts were taken")) } else { row? })
+    let flawed = |row: Row| row.flaw(format!("only {rounds} of {due} rounds of texts were taken"));
+    Ok(if fell_behind { rows?.into_iter().map(flawed).collect() } else { rows? })
 }
 
 fn bytes(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
@@ -84,7 +94,7 @@ fn bytes(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let mut measure = |what: &str, limit, warm_up, fields: fn(&Object, &mut Random) -> Value| -> Result<()> {
         let scene = some_of_swarm(bench, 100).each(Object::stop).each(|object| object.add(fields(object, &mut random)));
         let (scene, view) = (bench.save("hundred", &scene)?, bench.workloads.swarm.view());
-        let mut lockstep = Lockstep::new(bench, &scene, Codec::Sprites, view)?;
+        let mut lockstep = Lockstep::new(bench, &scene, spritecast_client::Codec::Sprites, view)?;
         let first = (warm_up > 0).then(|| lockstep.bytes_a_tick(warm_up)).transpose()?;
         let row = Row::new(format!("100 {what}, `sprites`"), lockstep.bytes_a_tick(bench.count(300))?, Unit::Bytes);
         let note = first.map(|bytes| format!("a tick; {} in the first turn", Unit::Bytes.show(bytes)));

@@ -5,14 +5,18 @@ mod clients;
 mod cluster;
 mod codecs;
 mod engine;
+mod frames;
 mod hard;
 mod idle;
+mod large;
+mod live;
 mod looks;
 mod memory;
 mod neighbours;
 mod pacing;
 mod scripts;
 mod soak;
+mod vector;
 mod viewers;
 mod writes;
 
@@ -26,6 +30,10 @@ pub struct Group {
 
 /// In the order of the table.
 pub const GROUPS: &[Group] = &[
+    Group { name: "live", title: "Real scenes with `vector`, bytes a second", run: live::run },
+    Group { name: "frames", title: "Showing a frame of them at 1080p", run: frames::run },
+    Group { name: "large", title: "Large images and long lines", run: large::run },
+    Group { name: "vector", title: "The `vector` codec beside `sprites`, a tick", run: vector::run },
     Group { name: "sprites", title: "The `sprites` codec, a tick", run: codecs::sprites },
     Group { name: "pixels", title: "The `pixels` codec, a tick", run: codecs::pixels },
     Group { name: "tick", title: "The whole tick, with pixel contacts", run: engine::tick },
