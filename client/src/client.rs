@@ -7,7 +7,8 @@ use std::{
 
 use futures_util::{SinkExt, StreamExt};
 use spritecast_protocol::{
-    self as protocol, DecodeError, Decoder, Hello, Pixmap, Pointer, Role, ViewRect, ViewerMessage, WorldRect,
+    self as protocol, DecodeError, Decoder, Fit, Hello, Pixmap, Pointer, Role, Scale, ViewRect, ViewerMessage,
+    WorldRect, Zoom, picture_size,
 };
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 use tokio_tungstenite::tungstenite::{Bytes, Message, protocol::CloseFrame};
@@ -42,6 +43,8 @@ pub struct Client {
     socket: WebSocket,
     hello: Hello,
     receiver: Receiver,
+    /// The scale that was last asked for, if any.
+    pub(crate) scale: Option<Scale>,
     stats: Stats,
     silence_timer: Interval,
     silent_checks: u32,
@@ -53,14 +56,15 @@ pub struct Client {
 impl Client {
     /// Connects, and waits for the server's hello, for at most ten seconds.
     pub async fn connect(options: &Options) -> Result<Self, Error> {
-        let scale = options.scale()?;
+        let scale = options.scale.clone().transpose().map_err(Error::options)?;
         // Boxed, because a TLS handshake would make every caller's future large.
         let (socket, hello_bytes) = Box::pin(with_timeout(options, open_and_read_hello(options))).await?;
         let hello = Hello::decode(&hello_bytes)?;
         let mut silence_timer = interval_at(Instant::now() + SILENCE_CHECK_INTERVAL, SILENCE_CHECK_INTERVAL);
         silence_timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (receiver, stats) = (Receiver::new(options.decode, scale)?, Stats::default());
-        let mut client = Self { socket, hello, receiver, stats, silence_timer, silent_checks: 0, defer_ack: false };
+        let (receiver, stats) = (Receiver::new(options.decode), Stats::default());
+        let mut client =
+            Self { socket, hello, receiver, scale, stats, silence_timer, silent_checks: 0, defer_ack: false };
         client.handle_message(&hello_bytes)?;
         Ok(client)
     }
@@ -74,6 +78,10 @@ impl Client {
     }
 
     fn poll_next(&mut self, context: &mut Context<'_>) -> Poll<Result<Update, Error>> {
+        // A new scale is applied here, so that the picture changes only with an update.
+        if self.receiver.set_scale(self.scale.unwrap_or_default())? {
+            return Poll::Ready(Ok(Update::Frame));
+        }
         while let Poll::Ready(message) = self.socket.poll_next_unpin(context) {
             self.silent_checks = 0;
             let Some(bytes) = payload(message.transpose().map_err(Error::from_websocket)?)? else { continue };
@@ -134,8 +142,29 @@ impl Client {
         self.send(ViewerMessage::View(view)).await
     }
 
-    /// Sends pointer input, at a pixel of the picture. No input of any kind is sent if the role is [`Role::View`].
-    /// A server takes at most 500 messages a second.
+    /// Draws the same view at another zoom from now on, as [`Options::zoom`] does. The new picture comes as an
+    /// [`Update::Frame`]: with the `vector` codec the very next update, and otherwise once the server has drawn it.
+    ///
+    /// A zoom that is out of range, or too large for the view, gives [`Error::Options`] and changes nothing. A server
+    /// that cannot zoom closes the stream.
+    pub async fn set_zoom(&mut self, zoom: f64) -> Result<(), Error> {
+        self.set_scale(Scale::Zoom(Zoom::new(zoom).map_err(Error::options)?)).await
+    }
+
+    /// Draws the same view and the fixed screens at the largest zoom that fits this size from now on. In all else this
+    /// is like [`Client::set_zoom`].
+    pub async fn set_fit(&mut self, width: u32, height: u32) -> Result<(), Error> {
+        self.set_scale(Scale::Fit(Fit::new(width, height).map_err(Error::options)?)).await
+    }
+
+    pub(crate) async fn set_scale(&mut self, scale: Scale) -> Result<(), Error> {
+        picture_size(self.view(), scale).map_err(Error::options)?;
+        self.scale = Some(scale);
+        self.send(ViewerMessage::Scale(scale, None)).await
+    }
+
+    /// Sends pointer input, at a pixel of the picture as it is at the zoom last asked for. No input of any kind is sent
+    /// if the role is [`Role::View`]. A server takes at most 500 messages a second.
     pub async fn send_pointer(&mut self, pointer: Pointer) -> Result<(), Error> {
         self.send_input(ViewerMessage::Pointer(pointer)).await
     }
@@ -161,6 +190,9 @@ impl Client {
     }
 
     /// The part of the world that the picture shows. It is empty while there is no picture.
+    ///
+    /// Where the server zooms, with `pixels` and `sprites`, the first frame at each zoom is followed at once by a
+    /// heartbeat. Only then are the view, [`Client::world_size`] and [`Client::zoom`] those of the new picture.
     pub fn view(&self) -> WorldRect {
         self.receiver.decoder().map_or(WorldRect::EMPTY, Decoder::view)
     }
@@ -198,6 +230,12 @@ impl Client {
     /// Whether the server chose the `vector` codec, which only [`Options::vector`] asks for.
     pub fn is_vector(&self) -> bool {
         self.hello.codec == protocol::Codec::Vector
+    }
+
+    /// The name of the codec that the server chose.
+    #[cfg(feature = "desktop")]
+    pub(crate) fn codec_name(&self) -> &'static str {
+        self.hello.codec.name()
     }
 
     /// Pixels of the picture for each pixel of the world.

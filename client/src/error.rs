@@ -102,6 +102,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn options(cause: impl ToString) -> Self {
+        Self::Options(cause.to_string())
+    }
+
     pub(crate) fn hung_up() -> Self {
         Self::Lost(io::Error::new(io::ErrorKind::UnexpectedEof, "the server hung up"))
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use spritecast_protocol::{self as protocol, Fit, Scale, ScaleError, WorldRect, Zoom};
+use spritecast_protocol::{Area, Fit, Scale, ScaleError, WorldRect, Zoom};
 use tokio_tungstenite::tungstenite::http::{HeaderValue, Uri};
 
 use crate::{codec::Codec, error::Error};
@@ -30,14 +30,15 @@ pub struct Options {
     /// The path under which a reverse proxy serves the server, without a trailing slash.
     prefix: String,
     pub(crate) world: String,
-    view: Option<WorldRect>,
+    /// `None` leaves the view to the server.
+    pub(crate) area: Option<Area>,
     pub(crate) follow: Option<String>,
     name: Option<String>,
     token: Option<String>,
     /// The query parameter `codec`.
     pub(crate) offer: &'static str,
-    /// An error here is reported by the attempt to connect.
-    scale: Result<Scale, ScaleError>,
+    /// `None` names no scale, which every server accepts. An error here is reported by the attempt to connect.
+    pub(crate) scale: Option<Result<Scale, ScaleError>>,
     pub(crate) decode: bool,
 }
 
@@ -73,12 +74,12 @@ impl Options {
             port,
             prefix: prefix.into(),
             world,
-            view: None,
+            area: None,
             follow: None,
             name: None,
             token: None,
             offer: Codec::OFFER_ALL,
-            scale: Ok(Scale::default()),
+            scale: None,
             decode: true,
         };
         for parameters in [uri.query().unwrap_or_default(), fragment] {
@@ -99,13 +100,10 @@ impl Options {
             "follow" => self.follow(value),
             "name" => self.name(value),
             "token" => self.token(value),
-            "codec" if value == "auto" => self,
-            "codec" => match protocol::Codec::negotiate(Some(value)).map_err(|cause| invalid(&cause))? {
-                protocol::Codec::Vector => self.vector(),
-                codec => self.codec(Codec::nearest(codec)),
-            },
-            "zoom" => Self { scale: Ok(Scale::Zoom(value.parse().map_err(|cause| invalid(&cause))?)), ..self },
-            "fit" => Self { scale: Ok(Scale::Fit(value.parse().map_err(|cause| invalid(&cause))?)), ..self },
+            "codec" if matches!(value, "auto" | "vector") => self,
+            "codec" => self.codec(Codec::negotiate(Some(value)).map_err(|cause| invalid(&cause))?),
+            "zoom" => self.with_scale(Scale::Zoom(value.parse().map_err(|cause| invalid(&cause))?)),
+            "fit" => self.with_scale(Scale::Fit(value.parse().map_err(|cause| invalid(&cause))?)),
             _ => return Err(invalid(&"unknown name; use world, view, follow, zoom, fit, name, codec or token")),
         })
     }
@@ -117,7 +115,7 @@ impl Options {
 
     /// Watch this part of the world.
     pub fn view(self, view: WorldRect) -> Self {
-        Self { view: Some(view), ..self }
+        Self { area: Some(Area::Rect(view)), ..self }
     }
 
     /// Keep the object of this id in the middle of the view.
@@ -149,17 +147,17 @@ impl Options {
     /// Draw the view at this many pixels of the picture for each pixel of the world, from 1/1024 to 64. Fixed screens
     /// are not zoomed. This replaces [`Options::fit`].
     pub fn zoom(self, zoom: f64) -> Self {
-        Self { scale: Zoom::new(zoom).map(Scale::Zoom), ..self }
+        Self { scale: Some(Zoom::new(zoom).map(Scale::Zoom)), ..self }
     }
 
     /// Draw the view and the fixed screens at the largest zoom that fits this size. Without [`Options::view`] that
     /// shows the whole world. This replaces [`Options::zoom`].
     pub fn fit(self, width: u32, height: u32) -> Self {
-        Self { scale: Fit::new(width, height).map(Scale::Fit), ..self }
+        Self { scale: Some(Fit::new(width, height).map(Scale::Fit)), ..self }
     }
 
-    pub(crate) fn scale(&self) -> Result<Scale, Error> {
-        self.scale.clone().map_err(|cause| Error::Options(cause.to_string()))
+    pub(crate) fn with_scale(self, scale: Scale) -> Self {
+        Self { scale: Some(Ok(scale)), ..self }
     }
 
     /// With `false`, frames are counted and acknowledged but not decoded, and there is never a picture. One process can
@@ -192,11 +190,17 @@ impl Options {
         let scheme = if self.secure { "wss" } else { "ws" };
         let mut url = format!("{scheme}://{}{}/stream?codec={}", self.authority(), self.world_path(), self.offer);
         match self.scale {
-            Ok(Scale::Fit(fit)) => url += &format!("&fit={fit}"),
-            Ok(Scale::Zoom(zoom)) if zoom != Zoom::ONE => url += &format!("&zoom={}", zoom.get()),
-            Ok(Scale::Zoom(_)) | Err(_) => {}
+            Some(Ok(Scale::Fit(fit))) => url += &format!("&fit={fit}"),
+            Some(Ok(Scale::Zoom(zoom))) => url += &format!("&zoom={}", zoom.get()),
+            Some(Err(_)) | None => {}
         }
-        let view = self.view.map(|view| format!("{},{},{},{}", view.x(), view.y(), view.width(), view.height()));
+        let view = self.area.and_then(|area| match area {
+            Area::Rect(view) => Some(format!("{},{},{},{}", view.x(), view.y(), view.width(), view.height())),
+            Area::Corner => Some("corner".into()),
+            Area::Auto => Some("auto".into()),
+            // `fit` without a view asks for this.
+            Area::World => None,
+        });
         for (name, value) in [("view", &view), ("follow", &self.follow), ("name", &self.name)] {
             if let Some(value) = value {
                 url += &format!("&{name}={}", utf8_percent_encode(value, URL_ESCAPES));
@@ -266,6 +270,14 @@ mod tests {
         assert_eq!(options.authorization().unwrap().unwrap(), "Bearer secret");
         assert!(!format!("{options:?}").contains("secret"));
         assert!(options.token("a\r\nHost: b").authorization().is_err());
+    }
+
+    #[test]
+    fn only_the_method_asks_for_the_vector_codec() {
+        let query = |options: Options| options.stream_url().split_once('?').unwrap().1.to_owned();
+        assert_eq!(query(Options::new("h?codec=vector&zoom=1/4").unwrap()), "codec=sprites,pixels&zoom=0.25");
+        assert_eq!(query(Options::new("h?codec=vector,pixels").unwrap()), "codec=pixels");
+        assert_eq!(query(Options::new("h").unwrap().vector().fit(4, 3)), "codec=vector,sprites,pixels&fit=4x3");
     }
 
     #[test]

@@ -30,13 +30,16 @@ pub(crate) struct FrameCounter {
 }
 
 impl Receiver {
-    pub fn new(decode: bool, scale: Scale) -> Result<Self, DecodeError> {
-        if !decode {
-            return Ok(Self::Counting(FrameCounter::default()));
+    pub fn new(decode: bool) -> Self {
+        if decode { Self::Decoding(Box::new(Decoder::new())) } else { Self::Counting(FrameCounter::default()) }
+    }
+
+    /// Sets the scale at which `vector` frames are drawn, and returns whether that has drawn the picture again.
+    pub fn set_scale(&mut self, scale: Scale) -> Result<bool, DecodeError> {
+        match self {
+            Self::Decoding(decoder) => decoder.set_scale(scale),
+            Self::Counting(_) => Ok(false),
         }
-        let mut decoder = Box::new(Decoder::new());
-        decoder.set_scale(scale)?;
-        Ok(Self::Decoding(decoder))
     }
 
     pub fn feed(&mut self, message: &[u8]) -> Result<Option<Update>, DecodeError> {

@@ -6,10 +6,11 @@ use std::{
     thread::{self, Thread},
 };
 
-use spritecast_protocol::{Pointer, ViewRect, WorldRect};
+use spritecast_protocol::{Pointer, WorldRect};
 use tokio::sync::mpsc;
 
-use crate::client::Client;
+use super::frame::{Converter, Frame};
+use crate::{client::Client, receiver::Update};
 
 /// Room for several seconds of input. The queue fills only if the session is stuck, and further actions are dropped.
 const MAX_QUEUED_ACTIONS: usize = 1_024;
@@ -17,33 +18,18 @@ const MAX_QUEUED_ACTIONS: usize = 1_024;
 /// Something that the user did in the window, for the session to carry out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum UserAction {
-    Pointer(Pointer),
-    Key { code: &'static str, down: bool },
+    /// Pointer input, and the size of the picture to which its position refers.
+    Pointer(Pointer, [usize; 2]),
+    Key {
+        code: &'static str,
+        down: bool,
+    },
     ReleaseInput,
     SetView(WorldRect),
+    /// The window has opened at this size, or has been given it.
+    Resize([usize; 2]),
     TogglePause,
     Screenshot,
-}
-
-/// A decoded frame, in the window's pixel format.
-pub(super) struct Frame {
-    /// `0x00RRGGBB`, composited over black.
-    pub pixels: Vec<u32>,
-    pub view: WorldRect,
-    pub world_size: [u32; 2],
-    pub dirty: Vec<ViewRect>,
-}
-
-impl Default for Frame {
-    fn default() -> Self {
-        Self { pixels: Vec::new(), view: WorldRect::EMPTY, world_size: [0, 0], dirty: Vec::new() }
-    }
-}
-
-impl Frame {
-    pub fn size(&self) -> [usize; 2] {
-        [self.view.width() as usize, self.view.height() as usize]
-    }
 }
 
 /// The state of the session, for the window to show.
@@ -75,6 +61,13 @@ pub(super) struct SessionEnd {
     shared: Arc<Mutex<Shared>>,
     window_thread: Thread,
     spare: Frame,
+    converter: Converter,
+    /// The last picture's size.
+    size: [u32; 2],
+    /// The view and the world's size that were last known.
+    shown: (WorldRect, [u32; 2]),
+    /// Whether `shown` belongs to the last picture.
+    is_view_known: bool,
     actions: mpsc::Receiver<UserAction>,
 }
 
@@ -88,25 +81,44 @@ pub(super) struct WindowEnd {
 pub(super) fn open() -> (SessionEnd, WindowEnd) {
     let shared = Arc::default();
     let (sender, actions) = mpsc::channel(MAX_QUEUED_ACTIONS);
-    let session =
-        SessionEnd { shared: Arc::clone(&shared), window_thread: thread::current(), spare: Frame::default(), actions };
+    let session = SessionEnd {
+        shared: Arc::clone(&shared),
+        window_thread: thread::current(),
+        spare: Frame::default(),
+        converter: Converter::default(),
+        size: [0; 2],
+        shown: (WorldRect::EMPTY, [0; 2]),
+        is_view_known: false,
+        actions,
+    };
     (session, WindowEnd { shared, actions: sender })
 }
 
 impl SessionEnd {
-    pub fn publish_frame(&mut self, client: &Client) {
+    /// Passes the client's picture to the window, if the update has changed the picture or told what it shows.
+    pub fn publish(&mut self, client: &Client, update: Update) {
         let Some(picture) = client.picture() else { return };
-        let frame = &mut self.spare;
-        frame.pixels.clear();
-        frame.pixels.extend(picture.pixels().iter().map(|pixel| u32::from_be_bytes(pixel.0) >> 8));
-        frame.dirty.clear();
-        frame.dirty.extend(client.dirty());
-        frame.view = client.view();
-        frame.world_size = client.world_size();
+        let (size, shown) = (picture.bounds().size(), (client.view(), client.world_size()));
+        // A picture that the server has drawn at a new zoom is explained only by the heartbeat that follows it.
+        let is_same_zoom = std::mem::replace(&mut self.size, size) == size && client.stats().frames > 1;
+        self.is_view_known = is_same_zoom || client.is_vector() || update == Update::Heartbeat;
+        if update != Update::Frame && shown == self.shown {
+            return;
+        }
+        if self.is_view_known {
+            self.shown = shown;
+        }
+        self.converter.write(picture, client.dirty(), &mut self.spare);
+        (self.spare.view, self.spare.world_size) = self.shown;
 
         let mut shared = lock(&self.shared);
-        std::mem::swap(&mut shared.frame, frame);
+        std::mem::swap(&mut shared.frame, &mut self.spare);
         shared.has_new_frame = true;
+    }
+
+    /// The view of the last picture, once it is known.
+    pub fn view(&self) -> Option<WorldRect> {
+        self.is_view_known.then_some(self.shown.0)
     }
 
     pub fn update_status(&self, change: impl FnOnce(&mut Status)) {

@@ -4,11 +4,12 @@
 use minifb::{Key, Window};
 
 use super::{
-    channel::{Frame, UserAction},
     focus::has_focus,
+    channel::UserAction,
+    frame::Frame,
     keys::{KeyQueue, dom_code},
     layout::Layout,
-    pointer::{MIDDLE_BUTTON, MouseSample, PointerTracker},
+    pointer::{MIDDLE_BUTTON, MouseSample, PointerTracker, Wheel},
     scroll::Scroller,
 };
 
@@ -22,6 +23,7 @@ pub(super) struct Controls {
     /// The keys that are down.
     held_keys: Vec<(Key, KeyUse)>,
     mouse: Option<MouseSample>,
+    wheel: Wheel,
     pointer: PointerTracker,
     scroller: Scroller,
     /// `None` until the window first gets the focus. Without a window manager, that may never happen.
@@ -63,7 +65,8 @@ impl Controls {
         }
         self.handle_focus(has_focus(window));
         self.scroll_by_held_arrows(frame);
-        self.handle_mouse(MouseSample::read(window), frame, layout);
+        let mouse = MouseSample::read(window, &mut self.wheel);
+        self.handle_mouse(mouse, frame, layout);
         std::mem::take(&mut self.actions)
     }
 
@@ -122,7 +125,7 @@ impl Controls {
             samples[1].buttons &= !MIDDLE_BUTTON;
         }
         let events = self.pointer.events(samples, layout, self.focused != Some(false));
-        self.actions.extend(events.into_iter().map(UserAction::Pointer));
+        self.actions.extend(events.into_iter().map(|pointer| UserAction::Pointer(pointer, frame.size)));
     }
 }
 

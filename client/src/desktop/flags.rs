@@ -3,11 +3,13 @@
 use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use clap::{Args, CommandFactory, Parser, ValueEnum, builder::NonEmptyStringValueParser, error::ErrorKind};
-use spritecast_protocol::WorldRect;
+use spritecast_protocol::{Fit, Scale, WorldRect, Zoom};
 
 use super::{layout::MAX_WINDOW_SIDE, screenshot};
-use crate::codec::Codec;
-use crate::options::{Options, parse_view};
+use crate::{
+    codec::Codec,
+    options::{Options, parse_view},
+};
 
 const KEYS_HELP: &str = "\
 Keys:
@@ -27,12 +29,19 @@ pub(super) struct Flags {
     /// The world to watch [default: main]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     world: Option<String>,
-    /// The part of it to watch [default: its top-left corner, at most 1920x1080]
+    /// The part of it to watch [default: in a window, all of a world of at most 4096 pixels a side; otherwise its
+    /// top-left corner, at most 1920x1080]
     #[arg(long, value_name = "x,y,w,h", value_parser = parse_view, allow_hyphen_values = true)]
     view: Option<WorldRect>,
     /// Keep this object in the middle of the view
     #[arg(long, value_name = "ID")]
     follow: Option<String>,
+    /// Draw Z pixels for each pixel of the world, from 1/1024 to 64
+    #[arg(long, value_name = "Z", value_parser = Zoom::from_str, conflicts_with_all = ["fit", "scale", "size"])]
+    zoom: Option<Zoom>,
+    /// Draw at the largest zoom that fits this size; without --view, the whole world
+    #[arg(long, value_name = "WxH", value_parser = Fit::from_str, conflicts_with_all = ["scale", "size"])]
+    fit: Option<Fit>,
     /// What to be called in the world's events
     #[arg(long)]
     name: Option<String>,
@@ -62,14 +71,15 @@ enum CodecChoice {
     Auto,
     Pixels,
     Sprites,
+    Vector,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Window")]
 pub(super) struct WindowFlags {
-    /// Open at N times the picture's size, as in 2 or 0.5
-    #[arg(long, value_name = "N", default_value = "1", value_parser = parse_scale, conflicts_with = "size")]
-    pub scale: f64,
+    /// Open at N times the view's size, as in 2 or 0.5
+    #[arg(long, value_name = "N", value_parser = parse_scale, conflicts_with = "size")]
+    pub scale: Option<f64>,
     /// Open at this size; the picture keeps its proportions
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     pub size: Option<[usize; 2]>,
@@ -116,13 +126,16 @@ impl Flags {
         if let Some(secret) = self.token.as_ref().filter(|secret| !secret.is_empty()) {
             options = options.token(secret);
         }
-        options.offer = match self.codec {
-            None => options.offer,
-            Some(CodecChoice::Auto) => Codec::OFFER_ALL,
-            Some(CodecChoice::Pixels) => Codec::Pixels.name(),
-            Some(CodecChoice::Sprites) => Codec::Sprites.name(),
-        };
-        options
+        if let Some(scale) = self.zoom.map(Scale::Zoom).or(self.fit.map(Scale::Fit)) {
+            options = options.with_scale(scale);
+        }
+        match self.codec {
+            Some(CodecChoice::Pixels) => options.codec(Codec::Pixels),
+            Some(CodecChoice::Sprites) => options.codec(Codec::Sprites),
+            // The URL has named a codec.
+            None if options.offer != Codec::OFFER_ALL => options,
+            None | Some(CodecChoice::Auto | CodecChoice::Vector) => options.vector(),
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Letterboxes the picture in the window: scales it to fit, centres it, and maps coordinates between the two.
+//! Letterboxes the picture in the window: centres it, scales it if it was drawn for another size, and maps coordinates
+//! between the two.
 
 use std::ops::Range;
 
@@ -81,6 +82,8 @@ impl Layout {
             buffer.resize(start + self.origin[0], 0);
             if is_reduced {
                 buffer.extend(columns.iter().map(|&[a, b]| mean(mean(upper[a], upper[b]), mean(lower[a], lower[b]))));
+            } else if self.scaled[0] == self.picture[0] {
+                buffer.extend_from_slice(upper);
             } else {
                 buffer.extend(columns.iter().map(|&[column, _]| upper[column]));
             }
@@ -102,7 +105,7 @@ mod tests {
     #[test]
     fn the_pointer_is_on_the_pixel_that_is_painted_under_it() {
         let (size, picture, mut buffer) = ([7, 5], (1..=35).collect::<Vec<u32>>(), Vec::new());
-        for window in [[7, 5], [14, 10], [40, 11], [9, 30], [23, 17]] {
+        for window in [[7, 5], [12, 5], [7, 8], [14, 10], [40, 11], [9, 30], [23, 17]] {
             let layout = Layout::new(size, window);
             layout.paint(&picture, &mut buffer);
             assert_eq!(buffer.len(), window[0] * window[1]);

@@ -5,10 +5,12 @@
 //! through the [`channel`].
 
 mod channel;
+mod connect;
 mod controls;
 mod error;
 mod flags;
 mod focus;
+mod frame;
 mod keys;
 mod layout;
 mod overlay;
@@ -16,6 +18,7 @@ mod pointer;
 mod screenshot;
 mod scroll;
 mod session;
+mod sizing;
 mod window;
 
 use std::{
@@ -30,6 +33,7 @@ use self::{
     error::{ProgramError, log},
     flags::Flags,
     session::Session,
+    sizing::Sizing,
 };
 use crate::options::Options;
 
@@ -46,7 +50,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags, options: Options) -> Result<(), ProgramError> {
-    let mut session = Session::new(options.clone(), flags.exit);
+    let sizing = Sizing::new(&flags.window, &options);
+    // The picture of `--screenshot` does not depend on a window's size, so with that flag the window only scales it.
+    let fills_window = !flags.headless && flags.screenshot.is_none();
+    let mut session = Session::new(options.clone(), fills_window.then_some(sizing), flags.exit);
     if flags.headless {
         session.run(None)?;
     } else {
@@ -54,7 +61,7 @@ fn run(flags: &Flags, options: Options) -> Result<(), ProgramError> {
         let (session_end, window_end) = channel::open();
         thread::scope(|scope| {
             let network = scope.spawn(|| session.run(Some(session_end)));
-            let window_result = window::run(&flags.window, &options.world, window_end);
+            let window_result = window::run(&flags.window, sizing, &options.world, window_end);
             network.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(window_result)
         })?;
     }

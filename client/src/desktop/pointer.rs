@@ -14,9 +14,36 @@ const BUTTONS: [(MouseButton, u8); 5] = [
     (MouseButton::Forward, 16),
 ];
 pub(super) const MIDDLE_BUTTON: u8 = 4;
-/// Converts minifb's wheel units to pixels. A notch is 100 pixels, as in a browser. Under X11, minifb counts 1 for
-/// the press of the wheel's virtual button and 1 for its release.
-const WHEEL_PIXELS: f32 = if cfg!(target_os = "linux") { -50.0 } else { -10.0 };
+/// Whether minifb counts a notch of the wheel twice. Under X11 it counts 1 for the press of the wheel's virtual button
+/// and 1 for its release, and the two may come in different polls.
+const COUNTS_TWICE: bool = cfg!(all(unix, not(target_os = "macos")));
+/// How far a notch of the wheel scrolls, as in a browser.
+const NOTCH_PIXELS: f32 = 100.0;
+/// Converts minifb's wheel units to pixels where it counts once.
+const UNIT_PIXELS: f32 = 10.0;
+
+/// Converts minifb's wheel units to pixels to the right and down.
+#[derive(Default)]
+pub(super) struct Wheel {
+    /// The half of a notch whose other half has yet to come.
+    remainder: [f32; 2],
+}
+
+impl Wheel {
+    fn pixels(&mut self, units: [f32; 2]) -> [f32; 2] {
+        let pixels =
+            if COUNTS_TWICE { self.notches(units).map(|n| n * NOTCH_PIXELS) } else { units.map(|n| n * UNIT_PIXELS) };
+        // Subtracting from zero keeps a negative zero out of the events.
+        pixels.map(|axis| 0.0 - axis)
+    }
+
+    /// The whole notches that these halves complete.
+    fn notches(&mut self, halves: [f32; 2]) -> [f32; 2] {
+        let total = [0, 1].map(|axis| self.remainder[axis] + halves[axis].round());
+        self.remainder = total.map(|axis| axis % 2.0);
+        total.map(|axis| (axis / 2.0).trunc())
+    }
+}
 
 /// The state of the mouse at one poll of the window.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,14 +55,12 @@ pub(super) struct MouseSample {
 }
 
 impl MouseSample {
-    pub fn read(window: &Window) -> Self {
+    pub fn read(window: &Window, wheel: &mut Wheel) -> Self {
         let point = <[f32; 2]>::from(window.get_unscaled_mouse_pos(MouseMode::Pass).unwrap_or((-1.0, -1.0)));
-        let wheel = <[f32; 2]>::from(window.get_scroll_wheel().unwrap_or_default());
         Self {
             point: point.map(|axis| axis.floor() as i32),
             buttons: BUTTONS.iter().filter(|(button, _)| window.get_mouse_down(*button)).map(|(_, bit)| bit).sum(),
-            // Adding zero keeps a negative zero out of the events.
-            wheel: wheel.map(|axis| axis * WHEEL_PIXELS + 0.0),
+            wheel: wheel.pixels(window.get_scroll_wheel().unwrap_or_default().into()),
         }
     }
 }
@@ -86,6 +111,13 @@ impl PointerTracker {
     }
 }
 
+/// Moves a pointer event from a picture of the size `from` to the same place in one of the size `to`.
+pub(super) fn rescale(pointer: Pointer, from: [usize; 2], to: [u32; 2]) -> Pointer {
+    let factor = |axis: usize| f64::from(to[axis]) / from[axis].max(1) as f64;
+    let position = [0, 1].map(|axis| ((f64::from(pointer.position[axis]) + 0.5) * factor(axis)).floor() as i32);
+    Pointer { position, ..pointer }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -105,6 +137,20 @@ mod tests {
             seen,
             [(Move, [2, 3], 0), (Down, [2, 3], 1), (Move, [-4, 3], 1), (Up, [-4, 3], 0), (Leave, [-4, 3], 0)]
         );
+    }
+
+    #[test]
+    fn a_notch_of_the_wheel_is_whole_however_the_polls_divide_it() {
+        let mut wheel = Wheel::default();
+        let notches = [1.0, 0.0, 1.0, -2.0, -3.0, -1.0].map(|halves| wheel.notches([0.0, halves])[1]);
+        assert_eq!(notches, [0.0, 0.0, 1.0, -1.0, -1.0, -1.0]);
+    }
+
+    #[test]
+    fn a_position_keeps_its_place_in_a_picture_of_another_size() {
+        let pointer = Pointer { action: Move, position: [7, -3], button: 0, buttons: 0, delta: [0.0; 2] };
+        let moved = [[20, 10], [60, 30], [10, 5]].map(|size| rescale(pointer, [20, 10], size).position);
+        assert_eq!(moved, [[7, -3], [22, -8], [3, -2]]);
     }
 
     #[test]

@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use spritecast_protocol::WorldRect;
 
-use super::channel::Frame;
+use super::frame::Frame;
 
-/// How far one press of an arrow key scrolls.
+/// How far one press of an arrow key scrolls, in pixels of the picture.
 const STEP_PIXELS: f64 = 64.0;
 /// How long an arrow key must be held before continuous scrolling starts.
 const HOLD_DELAY: Duration = Duration::from_millis(150);
@@ -42,13 +42,14 @@ impl Scroller {
         self.scroll_by(direction.map(|axis| axis * HOLD_PIXELS_PER_SECOND * time.as_secs_f64()), frame)
     }
 
-    /// Returns the view to request, or `None` if the view would not move. A view never moves further outside the world
-    /// than it already is.
+    /// Scrolls by pixels of the picture. Returns the view to request, or `None` if the view would not move. A view never
+    /// moves further outside the world than it already is.
     pub fn scroll_by(&mut self, offset: [f64; 2], frame: &Frame) -> Option<WorldRect> {
+        let offset = frame.to_world(offset);
         let recent = self.requested.filter(|(_, time)| time.elapsed() < SETTLE_TIME).map(|(origin, _)| origin);
         let from = recent.unwrap_or([frame.view.x(), frame.view.y()].map(f64::from));
         let to = [0, 1].map(|axis| {
-            let max_origin = f64::from(frame.world_size[axis]) - frame.size()[axis] as f64;
+            let max_origin = f64::from(frame.world_size[axis]) - f64::from(frame.view.size()[axis]);
             (from[axis] + offset[axis]).clamp(max_origin.min(0.0).min(from[axis]), max_origin.max(0.0).max(from[axis]))
         });
         if to != from {

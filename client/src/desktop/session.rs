@@ -5,7 +5,7 @@ use std::{future::pending, io, pin::pin, time::Duration};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
-use spritecast_protocol::{Pixmap, Role};
+use spritecast_protocol::{Pixmap, Role, picture_size};
 use tokio::{
     select,
     task::JoinSet,
@@ -14,13 +14,15 @@ use tokio::{
 
 use super::{
     channel::{SessionEnd, UserAction},
+    connect::connect,
     error::{ProgramError, log},
     flags::ExitFlags,
+    pointer::rescale,
     screenshot,
+    sizing::Sizing,
 };
 use crate::{
     client::{Client, Stats},
-    codec::Codec,
     error::Error,
     options::Options,
     receiver::Update,
@@ -35,6 +37,10 @@ const SEND_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Session {
     options: Options,
+    /// `None` if the picture does not follow the size of a window.
+    sizing: Option<Sizing>,
+    /// The window's size, once it is open.
+    window_size: Option<[usize; 2]>,
     exit: ExitFlags,
     client: Option<Client>,
     /// The last picture of an earlier connection.
@@ -42,7 +48,7 @@ pub(super) struct Session {
     /// The sum of the statistics of earlier connections.
     earlier_stats: Stats,
     tick: u64,
-    codec: Option<Codec>,
+    codec: Option<&'static str>,
     /// How many connections have delivered a picture.
     connections: u64,
     first_frame_at: Option<Instant>,
@@ -62,9 +68,11 @@ pub(super) struct Session {
 type Connecting = LocalBoxFuture<'static, Result<Client, Error>>;
 
 impl Session {
-    pub fn new(options: Options, exit: ExitFlags) -> Self {
+    pub fn new(options: Options, sizing: Option<Sizing>, exit: ExitFlags) -> Self {
         Self {
             options,
+            sizing,
+            window_size: None,
             exit,
             client: None,
             last_picture: None,
@@ -119,6 +127,10 @@ impl Session {
                     Ok(())
                 }
             };
+            let outcome = match (outcome, &window) {
+                (Ok(()), Some(window)) => self.fill_window(window).await,
+                (outcome, _) => outcome,
+            };
             if let Err(error) = outcome {
                 self.handle_error(error)?;
                 if let Some(window) = &window {
@@ -141,9 +153,13 @@ impl Session {
     fn connect_after_delay(&mut self) -> Connecting {
         // The jitter keeps the viewers of a restarted server from all reconnecting at once.
         let jitter = 0.75 + f64::from(std::process::id() % 64) / 256.0;
-        let (options, wait) = (self.options.clone(), self.retry_delay.mul_f64(jitter));
+        let wait = self.retry_delay.mul_f64(jitter);
+        let options = match self.sizing {
+            Some(sizing) => sizing.apply(self.options.clone(), self.window_size),
+            None => self.options.clone(),
+        };
         self.retry_delay = (self.retry_delay * 2).clamp(MIN_RETRY_DELAY, MAX_RETRY_DELAY);
-        sleep(wait).then(move |()| async move { Client::connect(&options).await }).boxed_local()
+        sleep(wait).then(move |()| connect(options)).boxed_local()
     }
 
     /// Records an update and passes it to the window. Returns whether the tick of `--until-tick` has been reached.
@@ -157,23 +173,40 @@ impl Session {
             if self.last_error.take().is_some() {
                 log("connected");
             }
+            if self.options.scale.is_some() && client.scale.is_none() {
+                log("this server cannot zoom, so the picture is drawn at zoom 1; upgrade it to use --zoom or --fit");
+            }
             self.first_frame_at.get_or_insert_with(Instant::now);
             self.last_picture = None;
-            self.codec = Some(client.codec());
+            self.codec = Some(client.codec_name());
             self.retry_delay = MIN_RETRY_DELAY;
             self.connections += 1;
         }
         self.tick = client.tick();
         if let Some(window) = window {
-            if update == Update::Frame {
-                window.publish_frame(client);
-            }
+            window.publish(client, update);
             window.update_status(|status| {
                 status.disconnected = false;
                 status.bytes = self.earlier_stats.bytes + client.stats().bytes;
             });
         }
         self.exit.tick.is_some_and(|tick| self.tick >= tick)
+    }
+
+    /// Asks for the scale at which the view fills the window, if the server can zoom and draws at another.
+    async fn fill_window(&mut self, window: &SessionEnd) -> Result<(), Error> {
+        let client = self.client.as_mut().filter(|client| client.picture().is_some());
+        let (Some(client), Some(sizing), Some(size), Some(view)) =
+            (client, self.sizing, self.window_size, window.view())
+        else {
+            return Ok(());
+        };
+        let wanted = sizing.scale_for(size, view);
+        let differs = client.scale.is_some_and(|scale| scale.camera(view) != wanted.camera(view));
+        if differs && picture_size(view, wanted).is_ok() {
+            timeout(SEND_TIMEOUT, client.set_scale(wanted)).await.map_err(|_| Error::timed_out())??;
+        }
+        Ok(())
     }
 
     /// Drops the connection after an error. Returns the error if reconnecting cannot help.
@@ -212,10 +245,18 @@ impl Session {
             let saved = screenshot::save(self.picture(), &path);
             notify(window, saved.map_or_else(|error| error.to_string(), |()| format!("saved {}", path.display())));
         }
+        if let UserAction::Resize(size) = action {
+            self.window_size = Some(size);
+        }
         let Some(client) = &mut self.client else { return Ok(()) };
         let sending = async {
             match action {
-                UserAction::Pointer(pointer) => client.send_pointer(pointer).await?,
+                UserAction::Pointer(pointer, shown) => {
+                    // The server reads a position at the scale last asked for, which the window may not show yet.
+                    let asked =
+                        client.scale.zip(window.view()).and_then(|(scale, view)| picture_size(view, scale).ok());
+                    client.send_pointer(asked.map_or(pointer, |asked| rescale(pointer, shown, asked))).await?;
+                }
                 UserAction::Key { code, down } => client.send_key(code, down).await?,
                 UserAction::ReleaseInput => client.release_input().await?,
                 UserAction::SetView(view) => {
@@ -229,7 +270,7 @@ impl Session {
                     let (options, paused) = (self.options.clone(), !client.paused());
                     self.pause_request.spawn(async move { options.set_paused(paused).await });
                 }
-                UserAction::TogglePause | UserAction::Screenshot => {}
+                UserAction::TogglePause | UserAction::Screenshot | UserAction::Resize(_) => {}
             }
             Ok(())
         };
@@ -261,7 +302,7 @@ impl Session {
             "first_frame_bytes": totals.first_frame_bytes,
             "checksum_failures": totals.checksum_failures,
             "reconnects": self.connections.saturating_sub(1),
-            "codec": self.codec.map(Codec::name),
+            "codec": self.codec,
         })
     }
 }

@@ -8,13 +8,15 @@ use std::{
 use minifb::{ScaleMode, UseGPU, Window, WindowOptions};
 
 use super::{
-    channel::{Frame, Status, WindowEnd},
+    channel::{Status, UserAction, WindowEnd},
     controls::Controls,
     error::ProgramError,
     flags::WindowFlags,
     focus::has_focus,
-    layout::{Layout, MAX_WINDOW_SIDE},
+    frame::Frame,
+    layout::Layout,
     overlay::{self, RateMeter},
+    sizing::Sizing,
 };
 
 /// The size of a window that has no picture yet.
@@ -29,6 +31,8 @@ const FAST_POLL_DURATION: Duration = Duration::from_secs(1);
 const REPAINT_PIXELS_PER_SECOND: f64 = 1.5e6;
 const MIN_REPAINT_SECONDS: f64 = 0.2;
 const MAX_REPAINT_SECONDS: f64 = 2.0;
+/// The picture is drawn for a new size once the window has kept that size for this long. Until then it is scaled.
+const RESIZE_DELAY: Duration = Duration::from_millis(100);
 /// How long a notice stays in the title bar.
 const NOTICE_DURATION: Duration = Duration::from_secs(4);
 
@@ -47,9 +51,9 @@ pub(super) fn restart_without_input_method() {
     }
 }
 
-/// Runs until the user quits or the session ends. The window opens with the first frame, which sets its size, or when
+/// Runs until the user quits or the session ends. The window opens with the first view, which sets its size, or when
 /// the first attempt to connect has failed.
-pub(super) fn run(flags: &WindowFlags, world: &str, channel: WindowEnd) -> Result<(), ProgramError> {
+pub(super) fn run(flags: &WindowFlags, sizing: Sizing, world: &str, channel: WindowEnd) -> Result<(), ProgramError> {
     let mut frame = Frame::default();
     let mut native: Option<NativeWindow> = None;
     let mut notice = None;
@@ -63,18 +67,23 @@ pub(super) fn run(flags: &WindowFlags, world: &str, channel: WindowEnd) -> Resul
         notice = status.notice.take().map(|text| (text, Instant::now())).or(notice);
         notice.take_if(|(_, since)| since.elapsed() > NOTICE_DURATION);
         let title = title(world, &frame, &status, notice.as_ref().map(|(text, _)| text.as_str()));
-        let size = opening_size(flags, &frame);
-        // minifb cannot resize a window, so a picture of another size gets a new one, unless the user has resized it.
+        let has_view = !frame.view.is_empty();
+        let size = if has_view { sizing.opening_size(frame.view) } else { flags.size.unwrap_or(SIZE_WITHOUT_PICTURE) };
+        // minifb cannot resize a window, so a view of another size gets a new one, unless the user has resized it.
         let must_reopen =
             native.take_if(|native| native.initial_size != size && native.size() == native.initial_size).is_some();
-        if native.is_none() && (has_new_frame || must_reopen || status.disconnected) {
+        if native.is_none() && (has_view || must_reopen || status.disconnected) {
             native = Some(NativeWindow::open(flags, size, &title)?);
+            channel.send(UserAction::Resize(size));
         }
         if let Some(native) = &mut native {
             let meter_changed = meter.record(has_new_frame, status.bytes);
             native.set_title(title);
             native.present(&frame, &meter, has_new_frame || (meter_changed && native.controls.show_meter))?;
-            for action in native.controls.poll(&native.window, &frame, Layout::new(frame.size(), native.size())) {
+            if let Some(size) = native.settled_size() {
+                channel.send(UserAction::Resize(size));
+            }
+            for action in native.controls.poll(&native.window, &frame, Layout::new(frame.size, native.size())) {
                 channel.send(action);
                 last_input = Instant::now();
             }
@@ -96,16 +105,13 @@ fn title(world: &str, frame: &Frame, status: &Status, notice: Option<&str>) -> S
     format!("{world} - spritecast{remark}").replace(char::is_control, " ")
 }
 
-fn opening_size(flags: &WindowFlags, frame: &Frame) -> [usize; 2] {
-    let scaled = frame.size().map(|side| ((side as f64 * flags.scale).round() as usize).clamp(1, MAX_WINDOW_SIDE));
-    flags.size.unwrap_or(if frame.view.is_empty() { SIZE_WITHOUT_PICTURE } else { scaled })
-}
-
 /// An open window, with its input and paint state.
 struct NativeWindow {
     window: Window,
     controls: Controls,
     initial_size: [usize; 2],
+    /// The size at the last poll, and when it changed, if that change is yet to be reported.
+    last_size: ([usize; 2], Option<Instant>),
     title: String,
     /// The window's pixels when the frame is scaled or has an overlay. Otherwise the frame is shown directly.
     buffer: Vec<u32>,
@@ -144,6 +150,7 @@ impl NativeWindow {
             window,
             controls,
             initial_size: size,
+            last_size: (size, None),
             title: title.into(),
             buffer: Vec::new(),
             painted: None,
@@ -155,6 +162,15 @@ impl NativeWindow {
         self.window.get_size().into()
     }
 
+    /// Returns the window's size once after each change, when it has stopped changing.
+    fn settled_size(&mut self) -> Option<[usize; 2]> {
+        let size = self.size();
+        if size != self.last_size.0 {
+            self.last_size = (size, Some(Instant::now()));
+        }
+        self.last_size.1.take_if(|since| since.elapsed() >= RESIZE_DELAY).map(|_| size)
+    }
+
     fn set_title(&mut self, title: String) {
         if title != self.title {
             self.window.set_title(&title);
@@ -164,7 +180,7 @@ impl NativeWindow {
 
     /// Repaints the window if that is due, and processes the window system's events.
     fn present(&mut self, frame: &Frame, meter: &RateMeter, content_changed: bool) -> Result<(), ProgramError> {
-        let (layout, now) = (Layout::new(frame.size(), self.size()), Instant::now());
+        let (layout, now) = (Layout::new(frame.size, self.size()), Instant::now());
         let state = PaintState {
             layout,
             show_dirty: self.controls.show_dirty,

@@ -19,7 +19,7 @@ fn headless(url: &str, flags: &str) -> Command {
 fn until_tick_exits_with_the_screenshot_and_the_stats() {
     let folder = TempDir::new().unwrap();
     for (codec, chosen, file) in
-        [("pixels", "pixels", "a.png"), ("sprites", "sprites", "b.BMP"), ("auto", "sprites", "c.png")]
+        [("pixels", "pixels", "a.png"), ("sprites", "sprites", "b.BMP"), ("auto", "vector", "c.png")]
     {
         let server = Server::start(&["demo", "--paused"]);
         let flags = format!("--codec {codec} --view -20,30,400,300 --until-tick 20 --stats --screenshot {file}");
@@ -74,9 +74,19 @@ fn a_failure_exits_1_with_one_message_and_a_usage_error_exits_2() {
     let mut windowed = client_command();
     let stderr = run(windowed.args([server.url(), "--token", "secret"]).env_remove("DISPLAY")).expect(1).stderr;
     assert!(stderr.contains("--headless"), "{stderr}");
-    for flags in
-        ["--view 1,2,3", "--codec h264", "--scale 0", "--size 10", "--seconds -1", "--screenshot a.tiff", "--what"]
-    {
+    for flags in [
+        "--view 1,2,3",
+        "--codec h264",
+        "--scale 0",
+        "--size 10",
+        "--seconds -1",
+        "--screenshot a.tiff",
+        "--what",
+        "--zoom 65",
+        "--fit 0x5",
+        "--zoom 2 --fit 9x9",
+        "--zoom 2 --size 9x9",
+    ] {
         run(&mut headless(server.url(), flags)).expect(2);
     }
 }

@@ -2,45 +2,17 @@
 
 use std::fs;
 
-use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
 use spritecast_client::Codec;
-use spritecast_tests::{Desktop, Http, Process, Server, Viewer, Window, client_command, wait_for, wait_until};
+use spritecast_tests::{Desktop, Process, Server, Viewer, client_command, wait_until};
 
-use super::read_image;
-
-const BLACK: Rgba<u8> = Rgba([0, 0, 0, 255]);
-
-fn small_world() -> Server {
-    let objects = json!([{"id": "box", "sprite": "checker", "x": 100, "y": 50}, {"text": "Hello", "x": 8, "y": 8}]);
-    Server::with_scene(json!({"width": 200, "height": 100, "background": "teal", "objects": objects}))
-}
-
-#[track_caller]
-fn expect_pixels(window: &Window, expected: &RgbaImage) {
-    wait_until("the window to show the picture", || window.pixels() == *expected);
-}
-
-/// The frame at twice its size, centred in a black window.
-fn doubled(frame: &RgbaImage, width: u32, height: u32) -> RgbaImage {
-    let (left, top) = (width / 2 - frame.width(), height / 2 - frame.height());
-    RgbaImage::from_fn(width, height, |x, y| {
-        *frame.get_pixel_checked(x.wrapping_sub(left) / 2, y.wrapping_sub(top) / 2).unwrap_or(&BLACK)
-    })
-}
-
-/// Waits for an event of this type and action.
-#[track_caller]
-fn wait_for_event(server: &Http, kind: &str, action: &str) -> Value {
-    let read = || server.read(&format!("events?type={kind}"))["events"].take();
-    wait_for(action, || read().as_array()?.iter().find(|event| event["action"] == action).cloned())
-}
+use super::{BLACK, centered, expect_fit, expect_pixels, read_image, small_world, wait_for_event};
 
 #[test]
 #[ignore = "needs Xvfb"]
 fn the_window_holds_the_frame_and_esc_closes_it() {
     let (server, desktop) = (Server::start(&["demo", "--paused"]), Desktop::start());
-    for codec in ["pixels", "sprites"] {
+    for codec in ["pixels", "sprites", "vector"] {
         let (mut client, window) =
             desktop.client(server.url(), &format!("--codec {codec} --borderless --position 30,20 --stats"));
         expect_pixels(&window, &server.frame());
@@ -58,13 +30,13 @@ fn the_window_holds_the_frame_and_esc_closes_it() {
 fn the_picture_is_whole_after_shrinking_enlarging_and_covering() {
     let (server, desktop) = (small_world(), Desktop::start());
     let (mut client, window) = desktop.client(server.url(), "--scale 2 --position 0,0");
-    expect_pixels(&window, &doubled(&server.frame(), 400, 200));
+    expect_fit(&window, &server, "", 400, 200);
     for (width, height) in [(1, 1), (1, 300), (90, 1)] {
         window.xdotool(&format!("windowsize --sync ID {width} {height}"));
         wait_until("a tiny picture", || window.pixels().pixels().any(|&pixel| pixel != BLACK));
     }
     window.xdotool("windowsize --sync ID 400 500");
-    let whole = doubled(&server.frame(), 400, 500);
+    let whole = centered(&server.get("frame.png?fit=400x500").picture(), 400, 500);
     expect_pixels(&window, &whole);
 
     server.world("cover").put("", json!({"background": "red"})).expect(201);
@@ -89,9 +61,9 @@ fn a_click_between_bars_has_the_world_position_under_the_pointer() {
     let (server, desktop) = (small_world(), Desktop::start());
     let (_client, window) = desktop.client(server.url(), "--view 60,20,100,70 --position 50,40");
     window.xdotool("windowsize --sync ID 500 140");
-    expect_pixels(&window, &doubled(&server.get("frame.png?view=60,20,100,70").picture(), 500, 140));
+    expect_fit(&window, &server, "&view=60,20,100,70", 500, 140);
     window.focus();
-    window.point_at(150 + 2 * 45 + 1, 2 * 37);
+    window.point_at(150 + 2 * 45, 2 * 37);
     desktop.xdotool("mousedown 3");
     let down = wait_for_event(&server, "pointer", "down");
     assert_eq!(
@@ -100,7 +72,8 @@ fn a_click_between_bars_has_the_world_position_under_the_pointer() {
     );
     desktop.xdotool("mouseup 3");
     assert_eq!(wait_for_event(&server, "pointer", "up")["buttons"], 0);
-    desktop.xdotool("click 5");
+    // The press and the release of the wheel's button come in different polls of the window.
+    desktop.xdotool("mousedown 5 sleep 0.1 mouseup 5");
     assert_eq!(wait_for_event(&server, "pointer", "wheel")["delta"], json!([0, 100]));
     window.point_at(20, 70);
     wait_for_event(&server, "pointer", "leave");
