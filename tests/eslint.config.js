@@ -4,7 +4,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/vendor/", "**/target/", "**/.venv/"] },
+  { ignores: ["**/target/", "**/.venv/"] },
   js.configs.recommended,
   {
     rules: {

@@ -6,13 +6,10 @@ tracked() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 node_tools=tests/node_modules/.bin
 $node_tools/eslint --config tests/eslint.config.js --max-warnings 0 client/web docs/examples tests/browser tests/bench/peers
-tracked client/web docs/examples tests/browser tests/bench/peers ':!*/vendor/*' | grep -zE '\.m?js$' |
+tracked client/web docs/examples tests/browser tests/bench/peers | grep -zE '\.m?js$' |
   xargs -0 $node_tools/prettier --print-width 120 --check
 $node_tools/tsc --project tests/tsconfig.page.json
 $node_tools/tsc --project tests/tsconfig.json
-
-# The viewer's one library is a copy of the release that package-lock.json names.
-sed '1,/^\*\/$/d' client/web/page/vendor/fzstd.js | cmp - tests/node_modules/fzstd/esm/index.mjs
 
 python_tools=target/python-linters
 if [[ ! -x $python_tools/bin/mypy ]]; then

@@ -70,6 +70,6 @@ pub(crate) const MAX_RASTER_PICTURES: usize = 3;
 /// frame is one picture.
 pub(crate) const MAX_EXPANDED_BYTES: u64 = 48 * MIB;
 /// Bytes of the pictures of all groups that are open at once.
-pub(crate) const MAX_GROUP_BYTES: usize = 1 << 30;
+pub(crate) const MAX_GROUP_BYTES: u64 = 1 << 30;
 /// Bytes of rasterised items that a viewer keeps for later frames.
 pub const RASTER_CACHE_BYTES: usize = 64 << 20;

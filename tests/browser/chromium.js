@@ -89,11 +89,22 @@ export async function eventually(check) {
   }
 }
 
+/**
+ * The query with which `frame.png` gives the picture of a page that fits its window.
+ * @param {Page} page
+ */
+export function fitOf(page) {
+  return page.locator("#stage").evaluate((stage) => {
+    const { width, height } = stage.getBoundingClientRect();
+    return `?fit=${Math.round(width * devicePixelRatio)}x${Math.round(height * devicePixelRatio)}`;
+  });
+}
+
 /** @param {Page} page */
 export const statsOf = (page) => page.evaluate(() => spritecast.stats);
 
 /**
- * The window coordinates of the centre of a pixel of the picture.
+ * The window coordinates of the centre of a pixel of the world.
  * @param {Page} page
  * @param {number} x
  * @param {number} y
@@ -103,8 +114,9 @@ export function windowPointOf(page, x, y) {
   return page.evaluate(
     ([x, y]) => {
       const box = spritecast.canvas.getBoundingClientRect();
-      const scale = box.width / spritecast.canvas.width;
-      return [box.left + (x + 0.5) * scale, box.top + (y + 0.5) * scale];
+      const { view, zoom } = spritecast.decoder;
+      const scale = (zoom * box.width) / spritecast.canvas.width;
+      return [box.left + (x + 0.5 - view.x) * scale, box.top + (y + 0.5 - view.y) * scale];
     },
     [x, y],
   );

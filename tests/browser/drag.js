@@ -1,4 +1,4 @@
-// drag.js URL X Y TO_X TO_Y: drags with the mouse from one pixel of the picture to another, on the inspector's page.
+// drag.js URL X Y TO_X TO_Y: drags with the mouse from one pixel of the world to another, on the inspector's page.
 
 import { closePage, eventually, launch, openViewer, windowPointOf } from "./chromium.js";
 import { World } from "./world.js";
@@ -8,7 +8,7 @@ const [x, y, toX, toY] = numbers.map(Number);
 const browser = await launch();
 try {
   const world = new World(server);
-  const page = await openViewer(browser, world.page());
+  const page = await openViewer(browser, world.page("&zoom=2"));
   await page.waitForSelector("#step");
   await page.mouse.move(...(await windowPointOf(page, x, y)));
   await page.mouse.down();

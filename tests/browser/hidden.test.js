@@ -4,13 +4,13 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { eventually } from "./chromium.js";
 import { launchWithDevTools } from "./devtools.js";
-import { World } from "./world.js";
+import { CODECS, World } from "./world.js";
 
 const [server] = process.argv.slice(2);
 const browser = launchWithDevTools();
 after(() => browser.close());
 
-for (const codec of ["pixels", "sprites"]) {
+for (const codec of CODECS) {
   test(`${codec}: memory stays flat, and the next frame is the present one`, async () => {
     const objects = Array.from({ length: 20 }, (_, n) => ({
       sprite: "ball",
@@ -21,7 +21,7 @@ for (const codec of ["pixels", "sprites"]) {
       edge: "bounce",
     }));
     const world = await new World(server, codec).load({ width: 320, height: 240, objects });
-    const tab = await browser.openTab(world.page(`&codec=${codec}`));
+    const tab = await browser.openTab(world.page(`&codec=${codec}&zoom=1`));
     await eventually(async () => assert.equal(await tab.evaluate(() => spritecast.canvas.dataset.tick), "0"));
     await browser.openTab("about:blank");
     await eventually(async () => assert.ok(await tab.evaluate(() => document.hidden)));
@@ -34,7 +34,8 @@ for (const codec of ["pixels", "sprites"]) {
       }
       await tab.send("HeapProfiler.collectGarbage");
       const { usedSize, backingStorageSize } = await tab.send("Runtime.getHeapUsage");
-      return { memory: usedSize + backingStorageSize, ...(await tab.evaluate(() => spritecast.stats)) };
+      const decoderBytes = await tab.evaluate(() => spritecast.decoder.picture?.pixels.buffer.byteLength ?? NaN);
+      return { memory: usedSize + backingStorageSize + decoderBytes, ...(await tab.evaluate(() => spritecast.stats)) };
     }
 
     const [early, late] = [await advanceAndMeasure(20), await advanceAndMeasure(40)];

@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { PNG } from "pngjs";
-import { closePage, eventually, launch, openPage, openViewer, windowPointOf } from "./chromium.js";
+import { closePage, eventually, fitOf, launch, openPage, openViewer, windowPointOf } from "./chromium.js";
 import { assertShows, World } from "./world.js";
 
 /** @import { Page } from "playwright-core" */
@@ -44,7 +44,7 @@ test("HTML in ids, texts and names shows as text", async () => {
   await waitForText(page, '#events [data-type="spawned"] > :last-child >> nth=0', `${html}2`);
   assert.equal(await page.locator("img").count(), 1);
   assert.equal(await page.title(), `${html} - spritecast`);
-  await assertShows(page, await world.frame());
+  await eventually(async () => assertShows(page, await world.frame(await fitOf(page))));
   await assert.rejects(
     page.evaluate(() => (document.body.innerHTML = "<b>markup</b>")),
     /TrustedHTML/,
@@ -60,7 +60,7 @@ test("a click picks what shows, and an edit sends only what was changed", async 
   const world = await new World(server, "edit").load({ objects });
   const page = await openViewer(browser, world.page());
   await waitForText(page, "#role", "control");
-  await page.mouse.click(...(await windowPointOf(page, 101, 101)));
+  await page.mouse.click(...(await windowPointOf(page, 102, 102)));
   await waitForText(page, "#object-id", "behind");
   await page.mouse.click(...(await windowPointOf(page, 120, 120)));
   await waitForText(page, "#object-id", "ball");
@@ -108,7 +108,7 @@ test("the keyboard alone pauses, steps, outlines, finds and changes worlds", asy
       return canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
     }),
   );
-  await assertShows(page, await world.frame());
+  await eventually(async () => assertShows(page, await world.frame(await fitOf(page))));
 
   await page.focus("#picture");
   await page.keyboard.press("Tab");
@@ -177,6 +177,8 @@ test("it says why it cannot watch, and asks for a token", async () => {
   assert.ok(await page.locator("#connection-error").isHidden());
   await page.goto(`${server}/?codec=jpeg`);
   await waitForText(page, "#connection-error", /codec/);
+  await page.goto(`${server}/?zoom=huge`);
+  await waitForText(page, "#connection-error", /a zoom is a number/);
   await closePage(page);
 });
 

@@ -1,11 +1,16 @@
-// random.test.js URL [SEED]: seeded random commands reach the parts of the codecs that the built-in scenes do not.
+// random.test.js URL [SEED]: with each codec, the canvas equals frame.png after seeded random commands, at random zooms.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { closePage, launch, openViewer, statsOf, waitForTick } from "./chromium.js";
-import { assertShows, World } from "./world.js";
+import { assertNoErrors, eventually, launch, openPage, statsOf, waitForTick } from "./chromium.js";
+import { assertShows, CODECS, World } from "./world.js";
 
-const ROUNDS = 100;
+const VIEW = "-9,-5,251,183";
+/** The pages connect this often, each time with another scale. */
+const SCALES = 5;
+const ROUNDS_PER_SCALE = 20;
+/** The canvases are compared with frame.png after this many rounds. The checksums are verified in every round. */
+const ROUNDS_PER_COMPARISON = 5;
 
 const [server, seed = "1"] = process.argv.slice(2);
 const browser = await launch();
@@ -29,7 +34,33 @@ const change = () =>
     { opacity: anyOf(1, 0.5, 0.02), spin: anyOf(0, 0, 90) },
     { tween: { to: randomPosition(), duration: 0.3, ease: "in_out" } },
     { screen: anyOf("main", "hud") },
+    { ...randomPosition(), text: anyOf("Zoom", "fj 1/7", "two\nlines"), fill: colour(), stroke: anyOf(null, "navy") },
+    { ...randomPosition(), shape: { rect: [1 + randomBelow(90), 1 + randomBelow(90)] }, stroke: colour() },
+    { angle: anyOf(0, 90, randomBelow(3600) / 10), scale: anyOf(1, 2, 0.3 + randomBelow(200) / 100) },
+    { subpixel: randomBelow(2) > 0, x: randomBelow(3000) / 13, keep_size: randomBelow(3) === 0 },
+    { min_zoom: anyOf(null, 0.5, 1.5), max_zoom: anyOf(null, 2, 3) },
   );
+
+/** Objects that have no parent, so that any other may become their child. */
+const GROUPS = ["g0", "g1", "g2"];
+const changeOfGroup = () => ({
+  ...anyOf(change(), { clip: randomBelow(2) > 0 }, { opacity: anyOf(1, 0.6), spin: 40, scale: anyOf(0.7, 1, 1.5) }),
+  op: "upsert",
+  id: anyOf(...GROUPS),
+  group: randomBelow(5) > 0,
+});
+const changeOfObject = () => ({ ...change(), op: "upsert", id: `o${randomBelow(20)}` });
+const changeOfMember = () => ({ ...change(), op: "upsert", id: `m${randomBelow(8)}`, screen: undefined });
+
+/** @param {number} index The first five are one of each kind. */
+const randomScale = (index) =>
+  [
+    "zoom=1",
+    `zoom=${1.1 + randomBelow(200) / 100}`,
+    `fit=${100 + randomBelow(500)}x${100 + randomBelow(400)}`,
+    `zoom=${2 + randomBelow(7)}/11`,
+    "zoom=2",
+  ][index % 5];
 
 test(`seed ${seed}`, async () => {
   const world = await new World(server).load({
@@ -40,11 +71,11 @@ test(`seed ${seed}`, async () => {
     objects: [
       { id: "pane", sprite: "slate", clip: true, vx: 50, vy: 35, edge: "bounce" },
       { parent: "pane", sprite: "blue", motion: { kind: "orbit", center: [15, 5], radius: 30, period: 1 } },
+      ...GROUPS.map((id) => ({ id, group: true, sprite: "slate", angle: randomBelow(90), ...randomPosition() })),
+      ...Array.from({ length: 8 }, (_, n) => ({ id: `m${n}`, parent: anyOf(...GROUPS), sprite: "ball", x: 9 * n })),
     ],
   });
-  const open = (/** @type {string} */ codec) =>
-    openViewer(browser, world.page(`&bare&view=-9,-5,251,183&codec=${codec}`));
-  const pages = await Promise.all(["pixels", "sprites"].map(open));
+  const pages = await Promise.all(CODECS.map(() => openPage(browser, "about:blank")));
   const scroll = (/** @type {{ x: number, y: number }} */ to) =>
     Promise.all(pages.map((page) => page.evaluate(({ x, y }) => spritecast.scrollTo(x, y), to)));
   const rareCommands = [
@@ -62,23 +93,41 @@ test(`seed ${seed}`, async () => {
     () => scroll(randomPosition()),
   ];
 
-  for (let round = 1; round <= ROUNDS; round++) {
-    const batch = Array.from({ length: randomBelow(5) }, () => ({
-      op: "upsert",
-      id: `o${randomBelow(20)}`,
-      ...change(),
-    }));
+  async function playRound() {
+    const batch = Array.from({ length: randomBelow(7) }, () =>
+      anyOf(changeOfGroup, changeOfMember, changeOfObject, changeOfObject)(),
+    );
     if (batch.length > 0) await world.send("POST", "/batch", batch);
-    if (round > 15) await rareCommands[randomBelow(2 * rareCommands.length)]?.();
-    // Each step ends with a heartbeat, whose checksum the viewers compare with their pictures.
+    await rareCommands[randomBelow(2 * rareCommands.length)]?.();
+    // Each step ends with a heartbeat, whose checksum the viewers verify.
     const tick = await world.step(anyOf(1, 1, 1, 2, 9));
     await Promise.all(pages.map((page) => waitForTick(page, tick)));
   }
-  for (const page of pages) {
-    const { checksumFailures, reconnects } = await statsOf(page);
-    assert.deepEqual({ checksumFailures, reconnects }, { checksumFailures: 0, reconnects: 0 }, page.url());
-    const view = await page.evaluate(() => Object.values(spritecast.decoder.view).join());
-    await assertShows(page, await world.frame(`?view=${view}`));
-    await closePage(page);
+
+  /** @param {string} scale */
+  async function compare(scale) {
+    // A scroll may still be on its way. Only the view of `vector` is exact at once, and the other pages have the same.
+    await eventually(async () => {
+      const view = await pages[CODECS.indexOf("vector")].evaluate(() => Object.values(spritecast.decoder.view).join());
+      const expected = await world.frame(`?view=${view}&${scale}`);
+      for (const page of pages) {
+        await assertShows(page, expected).catch(({ message }) => assert.fail(`${page.url()} at ${view}: ${message}`));
+      }
+    });
+  }
+
+  for (const scale of Array.from({ length: SCALES }, (_, index) => randomScale(index))) {
+    await Promise.all(pages.map((page, n) => page.goto(world.page(`&bare&view=${VIEW}&${scale}&codec=${CODECS[n]}`))));
+    await Promise.all(pages.map((page) => page.waitForSelector("#picture[data-tick]")));
+    for (let round = 1; round <= ROUNDS_PER_SCALE; round++) {
+      await playRound();
+      if (round % ROUNDS_PER_COMPARISON === 0) await compare(scale);
+    }
+    for (const [index, page] of pages.entries()) {
+      const { checksumFailures, reconnects } = await statsOf(page);
+      assert.deepEqual({ checksumFailures, reconnects }, { checksumFailures: 0, reconnects: 0 }, page.url());
+      assert.equal(await page.evaluate(() => spritecast.decoder.hello?.codec), CODECS[index]);
+      assertNoErrors(page);
+    }
   }
 });

@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { PNG } from "pngjs";
-import { closePage, eventually, launch, openViewer, statsOf, windowPointOf } from "./chromium.js";
+import { closePage, eventually, fitOf, launch, openPage, openViewer, statsOf, windowPointOf } from "./chromium.js";
 import { startProxy } from "./proxy.js";
-import { assertShows, World } from "./world.js";
+import { assertShows, CODECS, World } from "./world.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -15,7 +15,7 @@ after(() => browser.close());
 
 /** @type {(page: Page, world: World, view?: string) => Promise<void>} */
 const waitUntilShows = (page, world, view) =>
-  eventually(async () => assertShows(page, await world.frame(view && `?view=${view}`)));
+  eventually(async () => assertShows(page, await world.frame((await fitOf(page)) + (view ? `&view=${view}` : ""))));
 
 test("the mouse and the keys become events, in a window with bars at its sides", async () => {
   const world = await new World(server, "input").load({
@@ -24,7 +24,7 @@ test("the mouse and the keys become events, in a window with bars at its sides",
     objects: [{ id: "pad", sprite: "checker", x: 50, y: 20 }],
   });
   const page = await openViewer(browser, world.page("&bare&name=Ada"), { viewport: { width: 1000, height: 300 } });
-  await page.mouse.move(200 + 3 * 60 + 1, 3 * 30 + 1);
+  await page.mouse.move(200 + 3 * 60, 3 * 30);
   await page.mouse.down();
   await page.mouse.down({ button: "right" });
   await page.mouse.up();
@@ -108,6 +108,7 @@ test("follow keeps an object in the view", async () => {
 test("on a HiDPI screen a bare page is sharp, and as transparent as the world", async () => {
   const objects = [
     { sprite: "checker", x: 3, y: 5 },
+    { text: "a", fill: "white", x: 5, y: 5 },
     { shape: { rect: [9, 9] }, fill: "#ff000080", x: 50 },
   ];
   const world = await new World(server, "sharp").load({ width: 64, height: 48, background: "transparent", objects });
@@ -115,10 +116,11 @@ test("on a HiDPI screen a bare page is sharp, and as transparent as the world", 
     viewport: { width: 130, height: 96 },
     deviceScaleFactor: 2,
   });
-  const [screen, frame] = [PNG.sync.read(await page.screenshot({ omitBackground: true })), await world.frame()];
+  const screen = PNG.sync.read(await page.screenshot({ omitBackground: true }));
+  const frame = await world.frame("?zoom=4");
   const expected = Array.from({ length: 260 * 192 }, (_, at) => {
-    const [x, y] = [((at % 260) - 2) >> 2, Math.floor(at / 260) >> 2];
-    return x < 0 || x >= 64 ? 0 : frame.data.readUint32LE(4 * (y * 64 + x));
+    const [x, y] = [(at % 260) - 2, Math.floor(at / 260)];
+    return x < 0 || x >= 256 ? 0 : frame.data.readUint32LE(4 * (y * 256 + x));
   });
   assert.equal(
     expected.findIndex((pixel, at) => pixel !== screen.data.readUint32LE(4 * at)),
@@ -127,6 +129,7 @@ test("on a HiDPI screen a bare page is sharp, and as transparent as the world", 
   await closePage(page);
 });
 
+// The checksum of `vector` covers the display list, and not the picture.
 for (const codec of ["pixels", "sprites"]) {
   test(`${codec}: a wrong picture is detected and repaired`, async () => {
     const world = await new World(server, codec).load({
@@ -134,8 +137,10 @@ for (const codec of ["pixels", "sprites"]) {
       height: 100,
       objects: [{ sprite: "ball", vx: 60 }],
     });
-    const page = await openViewer(browser, world.page(`&bare&codec=${codec}`));
-    await page.evaluate(() => spritecast.decoder.picture?.pixels.fill(-1, 9990));
+    const page = await openViewer(browser, world.page(`&bare&codec=${codec}`), {
+      viewport: { width: 100, height: 100 },
+    });
+    await page.evaluate(() => void spritecast.decoder.picture?.pixels.fill(-1, 9990));
     await world.step(1);
     await eventually(async () => assert.ok((await statsOf(page)).checksumFailures > 0));
     await page.waitForFunction(() => spritecast.decoder.picture?.pixels[9999] !== -1);
@@ -143,7 +148,9 @@ for (const codec of ["pixels", "sprites"]) {
     assert.equal((await statsOf(page)).reconnects, 0);
     await closePage(page);
   });
+}
 
+for (const codec of CODECS) {
   test(`${codec}: a frame of many messages arrives whole`, async () => {
     const noise = new PNG({ width: 700, height: 500 });
     for (let at = 0, state = 1; at < noise.data.length; at++)
@@ -154,14 +161,14 @@ for (const codec of ["pixels", "sprites"]) {
       sprites,
       objects: [{ sprite: "noise" }],
     });
-    const page = await openViewer(browser, world.page(`&bare&codec=${codec}`));
+    const page = await openViewer(browser, world.page(`&bare&codec=${codec}&zoom=1`));
     await assertShows(page, await world.frame());
     assert.ok((await statsOf(page)).bytes > 1e6);
     await closePage(page);
   });
 }
 
-test("under a path prefix it loads less than 150 KB, and reconnects after a lost connection", async () => {
+test("under a path prefix it loads less than 180 kB, and reconnects after a lost connection", async () => {
   const world = await new World(server, "proxied").load({ objects: [{ sprite: "ball" }] });
   const proxy = await startProxy(server, "/board");
   after(() => proxy.close());
@@ -172,14 +179,14 @@ test("under a path prefix it loads less than 150 KB, and reconnects after a lost
     const entries = /** @type {PerformanceResourceTiming[]} */ (
       ["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type))
     );
-    return entries.map(({ name, decodedBodySize }) => ({ name, size: decodedBodySize }));
+    return entries.map(({ name, encodedBodySize }) => ({ name, size: encodedBodySize }));
   });
   assert.deepEqual(
     files.filter(({ name }) => !name.startsWith(`${proxy.url}/`)),
     [],
   );
   const size = files.filter(({ name }) => !name.includes("/v1/")).reduce((sum, { size }) => sum + size, 0);
-  assert.ok(size > 50_000 && size < 150_000, `${size} bytes`);
+  assert.ok(size > 50_000 && size < 180_000, `${size} bytes`);
 
   proxy.setOffline(true);
   await page.waitForSelector("#connection-error");
@@ -189,5 +196,16 @@ test("under a path prefix it loads less than 150 KB, and reconnects after a lost
   assert.equal(await page.title(), "proxied - spritecast");
   await page.mouse.click(...(await windowPointOf(page, 5, 5)));
   await eventually(async () => assert.equal((await world.events("pointer")).at(-1).action, "up"));
+  await closePage(page);
+});
+
+test("a decoder that fails to load is fetched again", async () => {
+  const world = await new World(server, "late").load({ objects: [{ sprite: "ball" }] });
+  const page = await openPage(browser, "about:blank");
+  await page.route("**/decoder.wasm", (route) => route.fulfill({ status: 502 }), { times: 1 });
+  await page.goto(world.page("&bare"));
+  await page.waitForSelector("#picture[data-tick]");
+  await waitUntilShows(page, world);
+  assert.equal((await statsOf(page)).reconnects, 1);
   await closePage(page);
 });

@@ -5,6 +5,8 @@ import { PNG } from "pngjs";
 
 /** @import { Page } from "playwright-core" */
 
+export const CODECS = ["pixels", "sprites", "vector"];
+
 export class World {
   /**
    * @param {string} server

@@ -23,9 +23,10 @@ fn node(script: &str, arguments: &[&str]) -> String {
 fn the_files_need_no_token_and_come_with_a_strict_policy() {
     let server = Server::start(&["empty", "--token", TOKEN]);
     let policy = |path| server.get(path).expect(200).header("content-security-policy").expect("a policy").to_owned();
-    assert!(policy("/").starts_with("default-src 'none'; script-src 'self';") && !policy("/").contains("unsafe"));
+    let rest = policy("/").replace("default-src 'none'; script-src 'self' 'wasm-unsafe-eval';", "");
+    assert!(!rest.contains("unsafe") && !rest.contains("script-src") && !rest.contains("default-src"), "{rest}");
     assert!(policy("/?world=a").contains("frame-ancestors 'self'"));
-    assert!(!policy("/?world=&view=&follow=&name=&codec=&bare").contains("frame-ancestors"));
+    assert!(!policy("/?world=&view=&follow=&zoom=&fit=&name=&codec=&bare").contains("frame-ancestors"));
 
     let script = server.get("/viewer/stream/decoder.js").expect(200);
     assert_eq!(script.header("content-type"), Some("text/javascript; charset=utf-8"));
@@ -34,6 +35,21 @@ fn the_files_need_no_token_and_come_with_a_strict_policy() {
     returning.get("/viewer/main.js").expect(200);
     server.get("/viewer/index.js").expect_problem(404, "no file index.js");
     server.get("/?wrold=a").expect_problem(422, "did you mean \"world\"");
+}
+
+#[test]
+fn files_are_compressed_for_clients_that_accept_gzip() {
+    let server = Server::empty();
+    let get = |codings| server.with_header("Accept-Encoding", codings).get("/viewer/stream/decoder.wasm").expect(200);
+    let (plain, compressed) = (get("br, gzip;q=0"), get("br, GZIP;q=0.5"));
+    assert_eq!([plain.header("content-encoding"), compressed.header("content-encoding")], [None, Some("gzip")]);
+    assert!(plain.body.starts_with(b"\0asm") && compressed.body.starts_with(&[0x1f, 0x8b]));
+    assert!(2 * compressed.body.len() < plain.body.len());
+    assert_ne!(plain.header("etag"), compressed.header("etag"));
+    for reply in [plain, compressed] {
+        assert_eq!(reply.header("content-type"), Some("application/wasm"));
+        assert!(reply.headers.get_all("vary").iter().any(|value| value == "Accept-Encoding"));
+    }
 }
 
 #[test]
@@ -108,6 +124,12 @@ fn the_viewer_sends_input_scrolls_fits_and_recovers() {
 
 #[test]
 #[ignore = "needs Chromium and node"]
+fn the_page_draws_scrolls_and_picks_at_any_zoom() {
+    node("zoom.test.js", &[Server::empty().url()]);
+}
+
+#[test]
+#[ignore = "needs Chromium and node"]
 fn the_inspector_reads_edits_and_keeps_text_as_text() {
     let guarded = Server::start(&["empty", "--token", TOKEN, "--anonymous", "view"]);
     let closed = Server::start(&["empty", "--token", TOKEN]);
@@ -143,8 +165,8 @@ fn a_drag_in_the_browser_is_seen_by_the_desktop_client() {
 fn the_speed_script_reports_a_running_world() {
     let ball = json!({"sprite": "ball", "vx": 90, "edge": "bounce"});
     let server = Server::with_scene(json!({"paused": false, "objects": [ball]}));
-    let report = node("speed.js", &[server.url(), "--codec", "pixels", "--frames", "10"]);
+    let report = node("speed.js", &[server.url(), "--frames", "10"]);
     let report: Value = serde_json::from_str(&report).unwrap();
-    assert_eq!([&report["codec"], &report["checksum_failures"]], [&json!("pixels"), &json!(0)]);
+    assert_eq!([&report["codec"], &report["checksum_failures"]], [&json!("vector"), &json!(0)]);
     assert!(report["frames"].as_u64() >= Some(10) && report["main_thread_cpu_ms"].as_f64() > Some(0.0), "{report}");
 }

@@ -1,10 +1,13 @@
 // Reads the viewer's options from the page's address, and builds the URLs of the server's API.
 
+/** @import { Scale } from "./stream/decoder.js" */
 /**
  * @typedef {object} Address
  * @property {string} world
  * @property {string} view As `x,y,w,h`, or empty for the default view.
  * @property {string} follow
+ * @property {string} zoom
+ * @property {string} fit
  * @property {string} name
  * @property {string} codec
  * @property {string} token
@@ -14,10 +17,24 @@
 /** @returns {Address} */
 export function readAddress() {
   const query = new URLSearchParams(location.search);
-  const [world, view, follow, name, codec] = ["world", "view", "follow", "name", "codec"].map(
+  const [world, view, follow, zoom, fit, name, codec] = ["world", "view", "follow", "zoom", "fit", "name", "codec"].map(
     (key) => query.get(key) ?? "",
   );
-  return { world: world || "main", view, follow, name, codec, token: readToken(), bare: query.has("bare") };
+  return { world: world || "main", view, follow, zoom, fit, name, codec, token: readToken(), bare: query.has("bare") };
+}
+
+/**
+ * The scale that an address asks for, if any. It is not checked here: the server refuses a bad one, and says why.
+ * @param {Address} address
+ * @returns {Scale | undefined}
+ */
+export function scaleOf({ zoom, fit }) {
+  if (fit) {
+    const [width, height] = fit.split(/[xX×,]/).map(Number);
+    return { fit: [width, height] };
+  }
+  const [above, below = 1] = zoom.split("/").map(Number);
+  return zoom ? { zoom: above / below } : undefined;
 }
 
 // This avoids URLSearchParams, which would turn the + of a pasted base64 token into a space.

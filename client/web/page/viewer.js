@@ -1,8 +1,8 @@
 // Shows one world on a canvas: receives the stream, paints its frames, and sends input back.
 
-import { apiUrl } from "./address.js";
-import { fitToParent } from "./picture/fit.js";
+import { apiUrl, scaleOf } from "./address.js";
 import { listenToKeys } from "./picture/keys.js";
+import { Layout } from "./picture/layout.js";
 import { Painter } from "./picture/painter.js";
 import { listenToPointer } from "./picture/pointer.js";
 import { Connection } from "./stream/connection.js";
@@ -10,7 +10,10 @@ import { Decoder } from "./stream/decoder.js";
 import * as outgoing from "./stream/outgoing.js";
 
 /** @import { Address } from "./address.js" */
-/** @import { Rect } from "./stream/picture.js" */
+/** @import { Rect } from "./stream/decoder.js" */
+
+/** The picture is drawn at a new size once the window has kept it for this long. Until then, the browser scales it. */
+const RESIZE_DELAY_MS = 100;
 
 /**
  * A viewer dispatches these events:
@@ -32,14 +35,20 @@ export class Viewer extends EventTarget {
   address;
   #inputAllowed = true;
   #connection = new Connection({
+    prepare: () => this.#prepareDecoder(),
     url: () => this.#beginStream(),
     message: (bytes) => this.#handleMessage(bytes),
     lost: () => this.#setState("lost"),
   });
   #painter;
-  #fit;
+  #layout;
+  /** @type {[number, number] | undefined} The size that the picture is drawn to fit, unless the address sets a scale. */
+  #room;
+  #resizeTimer = 0;
   /** @type {Rect | undefined} The view that the user scrolled to, which the picture may not show yet. */
   #requestedView;
+  /** The fractions of a pixel of the world that scrolling has not yet moved the view by. */
+  #scrollRemainder = [0, 0];
   #acknowledged = 0;
   #paintRequest = 0;
 
@@ -48,7 +57,8 @@ export class Viewer extends EventTarget {
     super();
     this.canvas = canvas;
     this.#painter = new Painter(canvas);
-    this.#fit = fitToParent(canvas, () => this.emit("fit"));
+    this.#layout = new Layout(canvas, { resized: () => this.#scheduleRescale(), placed: () => this.emit("fit") });
+    canvas.addEventListener("contextrestored", () => this.#repaint("all"));
     listenToPointer(this);
     listenToKeys(this);
     document.addEventListener("visibilitychange", () => this.#handleVisibilityChange());
@@ -58,6 +68,7 @@ export class Viewer extends EventTarget {
   open(address) {
     this.address = address;
     this.#requestedView = undefined;
+    this.#layout.fills = !scaleOf(address);
     this.#connection.start();
     this.emit("open");
     this.#setState("connecting");
@@ -104,12 +115,17 @@ export class Viewer extends EventTarget {
   }
 
   /**
+   * Scrolls by a distance in CSS pixels.
    * @param {number} right
    * @param {number} down
    */
   scrollBy(right, down) {
     const { x, y } = this.#requestedView ?? this.decoder.view;
-    this.scrollTo(x + right, y + down);
+    const cssZoom = this.decoder.zoom * (this.canvas.getBoundingClientRect().width / this.canvas.width);
+    if (!(cssZoom > 0)) return;
+    const to = [x + this.#scrollRemainder[0] + right / cssZoom, y + this.#scrollRemainder[1] + down / cssZoom];
+    this.#scrollRemainder = to.map((edge) => edge - Math.round(edge));
+    this.scrollTo(to[0], to[1]);
   }
 
   /**
@@ -123,22 +139,38 @@ export class Viewer extends EventTarget {
     return { x: Math.floor(x) || 0, y: Math.floor(y) || 0 };
   }
 
+  /**
+   * The point of the world at a pixel of the picture.
+   * @param {{ x: number, y: number }} pixel
+   */
+  worldAt({ x, y }) {
+    const { view, zoom } = this.decoder;
+    return { x: view.x + x / zoom, y: view.y + y / zoom };
+  }
+
   /** The stream's address, without the token. */
   streamUrl() {
-    const { world = "", view = "", follow = "", name = "", codec = "" } = this.address ?? {};
-    const query = { view, follow, name, codec: codec === "" || codec === "auto" ? "sprites,pixels" : codec };
+    const { world = "", view = "", follow = "", zoom = "", fit = "", name = "", codec = "" } = this.address ?? {};
+    const codecs = codec === "" || codec === "auto" ? "vector,sprites,pixels" : codec;
+    const query = { view, follow, zoom, fit, name, codec: codecs };
+    if (this.#room) Object.assign(query, { view: view || (follow ? "corner" : "auto"), fit: this.#room.join("x") });
     const to = this.#requestedView;
-    return apiUrl(
-      [world, "stream"],
-      to ? { ...query, view: [to.x, to.y, to.width, to.height].join(), follow: "" } : query,
-    );
+    if (to) Object.assign(query, { view: [to.x, to.y, to.width, to.height].join(), follow: "" });
+    return apiUrl([world, "stream"], query);
+  }
+
+  async #prepareDecoder() {
+    if (this.state === "lost") this.stats.reconnects += 1;
+    this.#cancelPaint();
+    if (this.decoder.isUsed) this.decoder = new Decoder();
+    await this.decoder.load();
   }
 
   /** Resets the state that belongs to one connection, and returns the WebSocket URL for the next. */
   #beginStream() {
-    if (this.state === "lost") this.stats.reconnects += 1;
-    this.#cancelPaint();
-    this.decoder = new Decoder();
+    const [scale, room] = [this.address && scaleOf(this.address), this.#layout.pictureRoom()];
+    this.#room = scale ? undefined : room;
+    this.decoder.setScale(scale ?? { fit: room });
     this.#acknowledged = 0;
     const url = this.streamUrl();
     url.protocol = url.protocol.replace("http", "ws");
@@ -173,6 +205,7 @@ export class Viewer extends EventTarget {
     if (this.state !== "open") {
       this.#connection.resetRetryDelay();
       this.#setState("open");
+      this.#scheduleRescale();
     }
     // A hidden tab acknowledges nothing, so that the server soon stops sending frames to it.
     if (!document.hidden) {
@@ -185,6 +218,27 @@ export class Viewer extends EventTarget {
   #handleHeartbeat() {
     if (!document.hidden) this.#requestPaint();
     this.emit("heartbeat");
+  }
+
+  #scheduleRescale() {
+    clearTimeout(this.#resizeTimer);
+    const rescale = () => this.#connection.reconnectOnError(() => this.#rescale());
+    this.#resizeTimer = window.setTimeout(rescale, RESIZE_DELAY_MS);
+  }
+
+  /** The decoder and the server change their scale together, since the server maps the pointer's pixels by its own. */
+  #rescale() {
+    const room = this.#layout.pictureRoom();
+    if (this.state !== "open" || !this.#room || room.join() === this.#room.join()) return;
+    this.#room = room;
+    this.#connection.send(outgoing.fit(room));
+    if (this.decoder.setScale({ fit: room })) this.#repaint(this.decoder.dirty);
+  }
+
+  /** @param {Rect[] | "all"} rects */
+  #repaint(rects) {
+    this.#painter.addDirty(rects);
+    if (!document.hidden) this.#requestPaint();
   }
 
   #acknowledge() {
@@ -215,9 +269,9 @@ export class Viewer extends EventTarget {
     if (!picture) return;
     const start = performance.now();
     const resized = picture.width !== this.canvas.width || picture.height !== this.canvas.height;
-    const painted = this.#painter.paint(picture);
+    const painted = this.#painter.paint(this.decoder, picture);
     this.canvas.dataset.tick = String(tick);
-    if (resized) this.#fit();
+    if (resized) this.#layout.place();
     if (painted.length === 0) return;
     this.stats.paints += 1;
     this.stats.paintMs += performance.now() - start;

@@ -329,7 +329,7 @@ impl<'a> Frame<'a> {
         for group in &mut self.groups {
             let Some(surface) = &mut group.surface else { continue };
             let area = surface.bounds().intersection(group.scope.visible);
-            bytes += 8 * group.scope.visible.area() as usize;
+            bytes += 8 * group.scope.visible.area();
             if let Some(image) = std::mem::take(surface).merge(None, area, &mut self.resources)? {
                 let image = surface.index_of(image);
                 surface.blits.push(Blit::fixed(image, [area.x(), area.y()]));

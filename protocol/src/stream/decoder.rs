@@ -148,6 +148,8 @@ impl Decoder {
         }
         self.checksum_failures += 1;
         self.wants_refresh = true;
+        // The picture may differ from its blits, so the next frame has to repaint all of it.
+        self.blits = None;
         Ok(Update::ChecksumFailure)
     }
 

@@ -8,7 +8,7 @@ import { element, messageOf, toast } from "./dom.js";
 const MAX_NAME_LENGTH = 100;
 /** A larger image is scaled down to this share of the view. */
 const MAX_VIEW_SHARE = 0.5;
-/** How far apart, in pixels, the files of one drop land. */
+/** How far apart, in pixels of the picture, the files of one drop land. */
 const CASCADE_OFFSET = 24;
 
 /**
@@ -21,16 +21,23 @@ export function acceptImages(viewer, api, onSpawned) {
 
   /**
    * @param {File} file
-   * @param {{ x: number, y: number }} pixel
+   * @param {{ x: number, y: number }} point In the world.
    */
-  async function spawn(file, pixel) {
+  async function spawn(file, point) {
     const { view } = viewer.decoder;
     /** @type {{ sprites: { name: string }[] }} */
     const { sprites } = await api.get(["sprites"]);
     const sprite = unusedSpriteName(file.name, new Set(sprites.map(({ name }) => name)));
     const { width, height } = await api.send("PUT", ["sprites", sprite], file);
     const scale = Math.min(1, (MAX_VIEW_SHARE * view.width) / width, (MAX_VIEW_SHARE * view.height) / height);
-    const object = { sprite, x: view.x + pixel.x, y: view.y + pixel.y, anchor: [0.5, 0.5], scale, draggable: true };
+    const object = {
+      sprite,
+      x: Math.round(point.x),
+      y: Math.round(point.y),
+      anchor: [0.5, 0.5],
+      scale,
+      draggable: true,
+    };
     try {
       onSpawned((await api.send("POST", ["objects"], object)).id);
     } catch (error) {
@@ -44,9 +51,9 @@ export function acceptImages(viewer, api, onSpawned) {
    * @param {{ x: number, y: number }} pixel
    */
   async function spawnAll(files, { x, y }) {
+    const points = files.map((_, n) => viewer.worldAt({ x: x + n * CASCADE_OFFSET, y: y + n * CASCADE_OFFSET }));
     for (const [index, file] of files.entries()) {
-      const pixel = { x: x + index * CASCADE_OFFSET, y: y + index * CASCADE_OFFSET };
-      await spawn(file, pixel).catch((error) => toast(`${file.name}: ${messageOf(error)}`));
+      await spawn(file, points[index]).catch((error) => toast(`${file.name}: ${messageOf(error)}`));
     }
   }
 

@@ -34,12 +34,13 @@ export function inspect(viewer) {
 
   onToggle("dirty", (pressed) => overlay.showDirty(pressed));
   onToggle("input", (pressed) => viewer.allowInput(pressed));
-  viewer.addEventListener("fit", () => {
-    // On a phone, `--aspect` sets the height of the canvas's parent. That must not change inside the parent's
-    // ResizeObserver callback, so it is set in the next animation frame.
-    const aspect = String(viewer.canvas.width / viewer.canvas.height);
-    requestAnimationFrame(() => document.body.style.setProperty("--aspect", aspect));
-  });
+  // On a phone, `--aspect` sets the height of the canvas's parent. It is the view's, because the picture's size depends
+  // on that height in turn.
+  const setAspect = () => {
+    const { width, height } = viewer.decoder.view;
+    if (height > 0) document.body.style.setProperty("--aspect", String(width / height));
+  };
+  for (const type of ["state", "heartbeat"]) viewer.addEventListener(type, setAspect);
   addEventListener("keydown", (event) => {
     const id = SHORTCUTS[event.code];
     if (!id || event.altKey || event.ctrlKey || event.metaKey || element(id).hidden) return;

@@ -11,7 +11,7 @@ const MIN_SIDE = 16;
 export function showMinimap(viewer) {
   const [map, marker] = [element("map"), element("map-view")];
 
-  viewer.addEventListener("paint", () => {
+  function draw() {
     const {
       view,
       worldSize: [width, height],
@@ -27,7 +27,10 @@ export function showMinimap(viewer) {
       width: `${(100 * view.width) / width}%`,
       height: `${(100 * view.height) / height}%`,
     });
-  });
+  }
+
+  // Where the server zooms the picture, it is a heartbeat that gives the view's size and the world's.
+  for (const type of ["paint", "heartbeat"]) viewer.addEventListener(type, draw);
 
   /** @param {PointerEvent} event */
   function scrollToPointer(event) {

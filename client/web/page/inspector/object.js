@@ -8,10 +8,13 @@ import { changes, format, parse } from "./fields.js";
 /** @import { Api } from "./api.js" */
 /** @import { Fields } from "./fields.js" */
 /** @import { Overlay } from "./overlay.js" */
+/** @typedef {{ x?: number, y?: number, parent?: string, screen?: string, keep_size?: boolean }} Placed */
 
 const INTERVAL_MS = 100;
 const SUGGESTED_IDS = 200;
 const MAX_ROWS = 12;
+/** An object has at most this many, but parents that change during the walk over them could lead in a circle. */
+const MAX_ANCESTORS = 16;
 
 export class ObjectPanel {
   #api;
@@ -44,9 +47,12 @@ export class ObjectPanel {
 
     viewer.addEventListener("open", () => this.select(undefined));
     viewer.addEventListener("tap", (event) => {
-      const [pixel, { x, y }] = [/** @type {CustomEvent} */ (event).detail, viewer.decoder.view];
       if (!api.allows("play")) return;
-      const query = { x: x + pixel.x, y: y + pixel.y, origin: `${x},${y}` };
+      const pixel = /** @type {CustomEvent} */ (event).detail;
+      const [{ x, y }, { zoom, screenZoom }] = [viewer.worldAt(pixel), viewer.decoder];
+      // The point of the world from which the pixel is as far as it is from 0,0 of the fixed screens.
+      const origin = [x - pixel.x / screenZoom, y - pixel.y / screenZoom].join();
+      const query = { x, y, origin, zoom, screen_zoom: screenZoom };
       api.get(["pick"], query).then(({ id }) => this.select(id ?? undefined), toast);
     });
 
@@ -96,6 +102,7 @@ export class ObjectPanel {
     const object = await this.#api.get(["objects", id]).catch((error) => {
       if (!(error instanceof ApiError && error.status === 404)) throw error;
     });
+    const lineage = object ? await this.#lineageOf(object) : [];
     if (version !== this.#version) return;
     if (!object) {
       toast(`${id} has left the world.`);
@@ -104,11 +111,27 @@ export class ObjectPanel {
     const { id: _, state, ...fields } = object;
     const [x, y, width, height] = state.rect;
     setText("object-state", `${width} × ${height} at ${x}, ${y} · ${state.age} ticks old`);
-    this.#overlay.select({ rect: state.rect, fixed: this.fixedScreens.includes(fields.screen ?? "main") });
+    this.#overlay.select({
+      rect: state.rect,
+      fixed: this.fixedScreens.includes(lineage[0].screen ?? "main"),
+      anchor: markerPosition(lineage),
+    });
     // Replacing the text while the user edits would lose the changes or move the caret.
     const isEditing =
       this.#edited || (document.activeElement === this.#editor && Object.keys(this.#loadedFields).length > 0);
     if (!isEditing) this.#show(fields);
+  }
+
+  /**
+   * @param {Placed} object
+   * @returns {Promise<Placed[]>} Its ancestors, the outermost first, and then the object.
+   */
+  async #lineageOf(object) {
+    const lineage = [object];
+    while (lineage[0].parent !== undefined && lineage.length <= MAX_ANCESTORS) {
+      lineage.unshift(await this.#api.get(["objects", lineage[0].parent]));
+    }
+    return lineage;
   }
 
   async #suggestIds() {
@@ -152,4 +175,14 @@ export class ObjectPanel {
     await this.#api.send("DELETE", ["objects", this.#id]);
     this.select(undefined);
   }
+}
+
+/**
+ * Where on its screen the outermost of these objects with `keep_size` is, if any has it. Groups that scale or turn that
+ * object's position are not taken into account.
+ * @param {Placed[]} lineage
+ */
+function markerPosition(lineage) {
+  const outer = lineage.slice(0, lineage.findIndex((object) => object.keep_size) + 1);
+  return outer.length > 0 ? outer.reduce(([left, top], { x = 0, y = 0 }) => [left + x, top + y], [0, 0]) : undefined;
 }

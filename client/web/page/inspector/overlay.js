@@ -3,7 +3,13 @@
 import { element } from "./dom.js";
 
 /** @import { Viewer } from "../viewer.js" */
-/** @import { Rect } from "../stream/picture.js" */
+/** @import { Rect } from "../stream/decoder.js" */
+/**
+ * @typedef {object} Selection
+ * @property {number[]} rect The object's `state.rect`.
+ * @property {boolean} fixed Whether it is on a fixed screen, and not in the world.
+ * @property {number[]} [anchor] If the object keeps its size, the one point of it that moves with the zoom.
+ */
 
 export class Overlay {
   #viewer;
@@ -11,7 +17,7 @@ export class Overlay {
   #showsDirty = false;
   /** @type {Rect[]} */
   #dirty = [];
-  /** @type {{ rect: number[], fixed: boolean } | undefined} */
+  /** @type {Selection | undefined} */
   #selection;
 
   /** @param {Viewer} viewer */
@@ -24,8 +30,7 @@ export class Overlay {
     });
     viewer.addEventListener("heartbeat", () => {
       // Clear the outlines once a running world stops changing. A paused world keeps them, for stepping through.
-      if (viewer.decoder.paused || viewer.decoder.tick === viewer.decoder.frameTick) return;
-      this.#dirty = [];
+      if (!viewer.decoder.paused && viewer.decoder.tick !== viewer.decoder.frameTick) this.#dirty = [];
       this.#draw();
     });
   }
@@ -36,7 +41,7 @@ export class Overlay {
     this.#draw();
   }
 
-  /** @param {{ rect: number[], fixed: boolean }} [selection] `fixed` says that `rect` is in the view, not the world. */
+  /** @param {Selection} [selection] */
   select(selection) {
     this.#selection = selection;
     this.#draw();
@@ -48,6 +53,19 @@ export class Overlay {
     this.#canvas.width = Math.round(parseFloat(width) * devicePixelRatio);
     this.#canvas.height = Math.round(parseFloat(height) * devicePixelRatio);
     this.#draw();
+  }
+
+  /** @param {Selection} selection */
+  #inPicture({ rect: [x, y, width, height], fixed, anchor }) {
+    const { view, zoom: worldZoom, screenZoom } = this.#viewer.decoder;
+    const [origin, zoom] = fixed ? [{ x: 0, y: 0 }, screenZoom] : [view, worldZoom];
+    const [[anchorX, anchorY], scale] = anchor ? [anchor, 1] : [[x, y], zoom];
+    return {
+      x: (anchorX - origin.x) * zoom + x - anchorX,
+      y: (anchorY - origin.y) * zoom + y - anchorY,
+      width: width * scale,
+      height: height * scale,
+    };
   }
 
   #draw() {
@@ -70,9 +88,7 @@ export class Overlay {
     context.clearRect(0, 0, canvas.width, canvas.height);
     if (this.#showsDirty) outline(this.#dirty, "#ff3df0", line, -line / 2);
     if (this.#selection) {
-      const [x, y, width, height] = this.#selection.rect;
-      const origin = this.#selection.fixed ? { x: 0, y: 0 } : this.#viewer.decoder.view;
-      const rects = [{ x: x - origin.x, y: y - origin.y, width, height }];
+      const rects = [this.#inPicture(this.#selection)];
       outline(rects, "#000a", 4 * line, 3 * line);
       outline(rects, "#ffc35c", 2 * line, 3 * line);
     }

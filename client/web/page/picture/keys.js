@@ -6,6 +6,7 @@ import * as outgoing from "../stream/outgoing.js";
 
 /** @type {Record<string, [number, number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+/** In CSS pixels. */
 const SCROLL_STEP = 64;
 
 /** @param {Viewer} viewer */

@@ -17,7 +17,7 @@ const MOVE_INTERVAL_MS = 8;
 /** @param {Viewer} viewer */
 export function listenToPointer(viewer) {
   const { canvas } = viewer;
-  /** @type {{ id: number, last: { x: number, y: number } } | undefined} The pointer that is scrolling. */
+  /** @type {{ id: number, last: PointerEvent } | undefined} The pointer that is scrolling. */
   let scroll;
   /** @type {PointerEvent | undefined} A press that may still be a tap. */
   let press;
@@ -79,7 +79,7 @@ export function listenToPointer(viewer) {
     if (!event.isPrimary) release();
     press = event.isPrimary && event.button === 0 ? event : undefined;
     if (event.button === MIDDLE_BUTTON || !event.isPrimary || !viewer.sendsInput) {
-      scroll ??= { id: event.pointerId, last: viewer.pixelAt(event) };
+      scroll ??= { id: event.pointerId, last: event };
     } else {
       sendChange(event);
     }
@@ -89,9 +89,8 @@ export function listenToPointer(viewer) {
     if (press && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) > TAP_SLOP) press = undefined;
     if (!scroll) return sendChange(event);
     if (event.pointerId !== scroll.id || press) return;
-    const now = viewer.pixelAt(event);
-    viewer.scrollBy(scroll.last.x - now.x, scroll.last.y - now.y);
-    scroll.last = now;
+    viewer.scrollBy(scroll.last.clientX - event.clientX, scroll.last.clientY - event.clientY);
+    scroll.last = event;
   });
 
   canvas.addEventListener("pointerup", (event) => {
@@ -114,7 +113,7 @@ export function listenToPointer(viewer) {
       // With Ctrl, which a pinch on a touchpad also sets, the browser zooms.
       if (event.ctrlKey) return;
       event.preventDefault();
-      const unit = [1, LINE_HEIGHT, canvas.height][event.deltaMode];
+      const unit = [1, LINE_HEIGHT, canvas.clientHeight][event.deltaMode];
       const [right, down] = [event.deltaX * unit, event.deltaY * unit];
       if (viewer.sendsInput) send("wheel", event, [right, down]);
       else viewer.scrollBy(right, down);

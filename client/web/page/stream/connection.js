@@ -7,7 +7,8 @@ const SILENCE_TIMEOUT_MS = 15000;
 
 /**
  * @typedef {object} Listener
- * @property {() => URL} url Called before each attempt to connect.
+ * @property {() => Promise<void>} prepare Called before each attempt to connect, which fails if this does.
+ * @property {() => URL} url Called after `prepare`.
  * @property {(bytes: Uint8Array) => void} message Called for each message. If it throws, the socket reconnects.
  * @property {() => void} lost Called when a connection fails or ends.
  */
@@ -19,6 +20,7 @@ export class Connection {
   #retryMs = MIN_RETRY_MS;
   #timer = 0;
   #hasReceived = false;
+  #attempts = 0;
 
   /** @param {Listener} listener */
   constructor(listener) {
@@ -26,21 +28,37 @@ export class Connection {
   }
 
   /** Closes the current connection, if any, and opens a new one. */
-  start() {
+  async start() {
     this.#stop();
+    const attempt = ++this.#attempts;
+    try {
+      await this.#listener.prepare();
+      if (attempt === this.#attempts) this.#connect();
+    } catch (error) {
+      console.warn(error);
+      if (attempt === this.#attempts) this.#retry();
+    }
+  }
+
+  #connect() {
     const socket = (this.#socket = new WebSocket(this.#listener.url()));
     socket.binaryType = "arraybuffer";
     socket.onclose = () => this.#retry();
     socket.onmessage = ({ data }) => {
       this.#hasReceived = true;
-      try {
-        if (data instanceof ArrayBuffer) this.#listener.message(new Uint8Array(data));
-      } catch (error) {
-        console.error(error);
-        this.#retry();
-      }
+      if (data instanceof ArrayBuffer) this.reconnectOnError(() => this.#listener.message(new Uint8Array(data)));
     };
     this.#checkForSilence();
+  }
+
+  /** @param {() => void} task Runs at once. If it throws, the error is logged and the socket reconnects. */
+  reconnectOnError(task) {
+    try {
+      task();
+    } catch (error) {
+      console.error(error);
+      this.#retry();
+    }
   }
 
   /** Call this once the connection is known to work, so that the next loss is retried after the shortest delay. */

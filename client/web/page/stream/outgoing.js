@@ -1,6 +1,6 @@
 // Encodes the messages that a viewer sends to the server.
 
-/** @import { Rect } from "./picture.js" */
+/** @import { Rect } from "./decoder.js" */
 
 const POINTER_ACTIONS = { down: 0, up: 1, move: 2, wheel: 3, leave: 4 };
 
@@ -29,6 +29,9 @@ export const refresh = () => Uint8Array.of(2);
 /** @param {Rect} rect */
 export const view = ({ x, y, width, height }) =>
   Uint8Array.of(3, ...int(x), ...int(y), ...uint(width), ...uint(height));
+
+/** @param {[number, number]} size The size that the picture has to fit from now on. */
+export const fit = ([width, height]) => Uint8Array.of(7, 1, ...uint(width), ...uint(height));
 
 /**
  * @param {keyof typeof POINTER_ACTIONS} action

@@ -1,9 +1,16 @@
 //! The browser viewer's page and files.
 
+use std::{
+    collections::BTreeMap,
+    io::Write,
+    sync::{LazyLock, OnceLock},
+};
+
 use axum::{
-    http::{HeaderValue, header},
+    http::{HeaderMap, HeaderValue, header},
     response::Response,
 };
+use flate2::{Compression, write::GzEncoder};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,11 +23,12 @@ use crate::http::{
 };
 use spritecast_runtime::{Version, memory::OutgoingBytes};
 
+// `wasm-unsafe-eval` lets the page's own scripts compile WebAssembly. It does not allow `eval`.
 macro_rules! policy {
     ($more:literal) => {
         concat!(
-            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; ",
-            "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+            "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; ",
+            "connect-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
             $more
         )
     };
@@ -30,19 +38,26 @@ macro_rules! policy {
 const BARE_POLICY: &str = policy!("");
 const POLICY: &str = policy!("; frame-ancestors 'self'");
 
+const INDEX: &str = "index.html";
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[expect(dead_code, reason = "the page reads the values itself, and says what is wrong with them")]
 pub(super) struct PageQuery {
     /// The world to show. Default `main`.
     world: Option<String>,
-    /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080.
+    /// `x,y,width,height`. Default the whole of a world of at most 4,096 pixels a side, or with `follow`, `zoom` or `fit`
+    /// as for `frame.png`.
     view: Option<String>,
     /// Keeps this object in the middle of the view.
     follow: Option<String>,
+    /// Draws the picture at this zoom. Default the largest at which the view fits the window.
+    zoom: Option<String>,
+    /// Draws the picture to fit `WIDTHxHEIGHT`, whatever the window's size.
+    fit: Option<String>,
     /// What events call this viewer.
     name: Option<String>,
-    /// `auto`, `pixels` or `sprites`.
+    /// `vector`, `sprites` or `pixels`. Default `auto`, which is the first of these that the server has.
     codec: Option<String>,
     /// With any value or none, shows the picture alone on a transparent page.
     bare: Option<String>,
@@ -52,20 +67,50 @@ pub(super) struct PageQuery {
 pub(super) struct File(Response);
 
 impl File {
-    fn tagged(path: &str, text: &'static str, policy: &'static str) -> Tagged<Self> {
+    fn tagged(call: &Call, path: &str, content: &'static [u8], policy: &'static str) -> Tagged<Self> {
         let media_type = match path.rsplit('.').next() {
             Some("html") => "text/html; charset=utf-8",
             Some("css") => "text/css; charset=utf-8",
             Some("svg") => "image/svg+xml",
+            Some("wasm") => "application/wasm",
             _ => "text/javascript; charset=utf-8",
         };
-        let mut response = respond(media_type, text);
+        let compressed = accepts_gzip(&call.head.headers).then(|| gzipped(path, content)).flatten();
+        let body = compressed.unwrap_or(content);
+        let mut response = respond(media_type, body);
+        if compressed.is_some() {
+            response.headers_mut().insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+        }
+        response.headers_mut().append(header::VARY, HeaderValue::from_static("Accept-Encoding"));
         response.headers_mut().extend([
             (header::CACHE_CONTROL, HeaderValue::from_static("no-cache")),
             (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy)),
         ]);
-        Tagged(Version::of_bytes(text.as_bytes()), Self(response))
+        Tagged(Version::of_bytes(body), Self(response))
     }
+}
+
+/// Whether `Accept-Encoding` names gzip, with a weight other than 0.
+fn accepts_gzip(headers: &HeaderMap) -> bool {
+    let lines = headers.get_all(header::ACCEPT_ENCODING).into_iter().filter_map(|line| line.to_str().ok());
+    lines.flat_map(|line| line.split(',')).any(|coding| {
+        let (name, weight) = coding.split_once(';').unwrap_or((coding, ""));
+        let is_refused = weight.split_once('=').is_some_and(|(_, weight)| weight.trim().parse() == Ok(0.0));
+        name.trim().eq_ignore_ascii_case("gzip") && !is_refused
+    })
+}
+
+/// The file at `path` in the gzip format. It is compressed when it is first asked for, and then kept.
+fn gzipped(path: &str, content: &[u8]) -> Option<&'static [u8]> {
+    static FILES: LazyLock<BTreeMap<&str, OnceLock<Option<Vec<u8>>>>> = LazyLock::new(|| {
+        let paths = spritecast_web::FILES.iter().map(|(path, _)| *path).chain([INDEX]);
+        paths.map(|path| (path, OnceLock::new())).collect()
+    });
+    let compress = || {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+        encoder.write_all(content).and_then(|()| encoder.finish()).ok()
+    };
+    FILES.get(path)?.get_or_init(compress).as_deref()
 }
 
 impl Answer for File {
@@ -74,19 +119,21 @@ impl Answer for File {
     }
 
     fn describe(_: &mut SchemaGenerator) -> Value {
-        let content = json!({ "text/html": {}, "text/css": {}, "text/javascript": {}, "image/svg+xml": {} });
+        let content = json!({
+            "text/html": {}, "text/css": {}, "text/javascript": {}, "image/svg+xml": {}, "application/wasm": {},
+        });
         json!({ "200": { "description": "The file.", "content": content } })
     }
 }
 
-pub(super) async fn index(_: Call, query: PageQuery, (): ()) -> Result<Tagged<File>, Problem> {
+pub(super) async fn index(call: Call, query: PageQuery, (): ()) -> Result<Tagged<File>, Problem> {
     let policy = if query.bare.is_some() { BARE_POLICY } else { POLICY };
-    Ok(File::tagged("index.html", spritecast_web::PAGE, policy))
+    Ok(File::tagged(&call, INDEX, spritecast_web::PAGE, policy))
 }
 
 pub(super) async fn file(call: Call, _: NoQuery, (): ()) -> Result<Tagged<File>, Problem> {
     let wanted = call.parameter("file");
     let found = spritecast_web::FILES.iter().find(|(path, _)| *path == wanted);
     let missing = || Problem::not_found(format!("the viewer has no file {wanted:.200}; its page is at /"));
-    found.map(|(path, text)| File::tagged(path, text, POLICY)).ok_or_else(missing)
+    found.map(|(path, content)| File::tagged(&call, path, content, POLICY)).ok_or_else(missing)
 }

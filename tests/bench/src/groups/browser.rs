@@ -1,6 +1,6 @@
 //! The time for a frame in Chromium, and the size of the viewer's page.
 
-use std::{fs, path::Path};
+use std::{path::Path, process::Command};
 
 use spritecast_protocol::Codec;
 
@@ -15,8 +15,7 @@ use crate::{
 const FRAMES: u32 = 300;
 
 pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
-    let page = Row::new("all files of the page", size_of(&checkout_path("client/web/page"))? as f64, Unit::Bytes);
-    rows.push(page.target(Target::Under(150e3)).note("not compressed"));
+    rows.push(page_size(bench).target(Target::Under(150e3)));
     if !chromium::is_installed() {
         return Ok(());
     }
@@ -30,9 +29,15 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     Ok(())
 }
 
-fn size_of(path: &Path) -> Result<u64> {
-    if path.is_file() {
-        return Ok(path.metadata()?.len());
-    }
-    fs::read_dir(path)?.map(|entry| size_of(&entry?.path())).sum()
+/// The bytes that a browser receives for the page, with its inspector and its WebAssembly module.
+fn page_size(bench: &Bench) -> Row {
+    let server = bench.programs.serve(Path::new("empty"), &[]);
+    let files = spritecast_web::FILES.iter().map(|(path, _)| format!("/viewer/{path}"));
+    let paths: Vec<_> = files.chain(["/".into()]).collect();
+    let size = |codings| {
+        let client = server.with_header("Accept-Encoding", codings);
+        paths.iter().map(|path| client.get(path).expect(200).body.len()).sum::<usize>() as f64
+    };
+    let note = format!("{:.0} kB without gzip", size("identity") / 1e3);
+    Row::new("all files of the page, as sent with gzip", size("gzip"), Unit::Bytes).note(note)
 }
