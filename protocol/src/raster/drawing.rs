@@ -124,7 +124,7 @@ impl<'a> DrawingPainter<'a> {
                     coverage.fill(&self.edges[index], window, work, paint)?;
                 }
             }
-            Ok(scratch.to_image(self.tint)?.map(|image| (Arc::new(image), [window.x(), window.y()])))
+            Ok(scratch.cut_out_image(self.tint)?.map(|image| (Arc::new(image), [window.x(), window.y()])))
         })
     }
 }
@@ -202,7 +202,7 @@ impl Scratch {
     }
 
     /// The painted pixels with the tint, or `None` if nothing was painted.
-    fn to_image(&mut self, tint: Pixel) -> Result<Option<Image>, DrawError> {
+    fn cut_out_image(&mut self, tint: Pixel) -> Result<Option<Image>, DrawError> {
         let (width, height) = (self.pixels.width(), self.pixels.height());
         if (0..height).all(|y| self.pixels.written(y).1.is_empty()) {
             return Ok(None);

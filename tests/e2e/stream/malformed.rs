@@ -3,8 +3,8 @@
 use std::{io::Write, iter::repeat_n};
 
 use fastrand::Rng;
-use spritecast_client::{Codec, WorldRect};
-use spritecast_protocol::{Hello, MAX_MESSAGE_BYTES, Role, ViewerMessage};
+use spritecast_client::WorldRect;
+use spritecast_protocol::{Codec, Hello, MAX_MESSAGE_BYTES, Role, ViewerMessage};
 use spritecast_tests::{CODECS, Http, Process, RawSocket, Viewer, client_command, run};
 use tokio_tungstenite::tungstenite::{Bytes, Message};
 
@@ -13,7 +13,7 @@ use super::busy_world;
 #[test]
 fn a_server_ends_the_stream_with_the_reason_and_loses_nothing() {
     let server = busy_world(5);
-    let (hash, mut bystander) = (server.hash(), Viewer::new(&server, Codec::Pixels));
+    let (hash, mut bystander) = (server.hash(), Viewer::new(&server, spritecast_client::Codec::Pixels));
     let view = |x, width| Message::Binary(ViewerMessage::View(WorldRect::new(x, 0, width, width)).encode());
     let cases: [(Message, u16, &str); 9] = [
         ("hello".into(), 1003, "no text"),

@@ -7,7 +7,7 @@ mod input;
 use std::sync::LazyLock;
 
 use spritecast_engine::{Checkpoint, Command, Tuning, Viewer, World, spec::Input};
-use spritecast_protocol::{ViewerMessage, WorldRect};
+use spritecast_protocol::{Scale, ViewerMessage, WorldRect, Zoom};
 use spritecast_server::load_scene;
 
 const SCENE: &str = r#"
@@ -27,7 +27,7 @@ pub fn check(mut stream: &[u8]) -> bool {
         LazyLock::new(|| load_scene(SCENE.as_bytes()).expect("the scene is right").snapshot().into_checkpoint());
     let mut world = restore(START.clone());
     let viewer = Viewer { id: "v1".parse().expect("a name"), name: None };
-    let (mut view, mut all_taken) = (WorldRect::new(0, 0, 64, 64), true);
+    let (mut view, mut scale, mut all_taken) = (WorldRect::new(0, 0, 64, 64), Scale::Zoom(Zoom::ONE), true);
     while let Some((&length, rest)) = stream.split_first() {
         let bytes;
         (bytes, stream) = rest.split_at(rest.len().min(length.into()));
@@ -37,11 +37,15 @@ pub fn check(mut stream: &[u8]) -> bool {
         };
         assert_eq!(ViewerMessage::decode(&message.encode()).as_ref(), Ok(&message));
         let input = match message {
-            ViewerMessage::Pointer(pointer) => input::pointer(pointer, view),
+            ViewerMessage::Pointer(pointer) => input::pointer(pointer, view, scale.camera(view)),
             ViewerMessage::Key { down, code } => input::key(&code, down).expect("a decoded code is a name"),
             ViewerMessage::FocusLost => Input::Blur {},
             ViewerMessage::View(next) => {
                 view = next;
+                continue;
+            }
+            ViewerMessage::Scale(next_scale, next_view) => {
+                (scale, view) = (next_scale, next_view.unwrap_or(view));
                 continue;
             }
             ViewerMessage::Ack(_) | ViewerMessage::Refresh => {

@@ -20,7 +20,7 @@ pub fn sprites(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for (workload, times) in [(sparse, 10.0), (swarm, 50.0), (storm, 50.0), (field, 50.0)] {
         let (scene, view) = (bench.scene(workload)?, workload.view());
         let bytes = Lockstep::new(bench, &scene, Codec::Sprites, view)?.bytes_a_tick(bench.count(SPRITES_TICKS))?;
-        let codec_times = offline::codec_times(&scene, view, Codec::Sprites, bench.count(PIXELS_TICKS))?;
+        let codec_times = offline::codec_times(&scene, view, spritecast_protocol::Codec::Sprites, bench.count(PIXELS_TICKS))?;
         let [encode, decode] = [codec_times.encode_ms, codec_times.decode_ms].map(|ms| Unit::Milliseconds.show(ms));
         let peer = bench.peers.colyseus(&scene)?;
         let row = Row::new(format!("`{}`, bytes", workload.name), bytes, Unit::Bytes);
@@ -37,7 +37,7 @@ pub fn pixels(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for (workload, times) in [(sparse, 3.0), (swarm, 3.0), (storm, 1.7), (field, 3.0)] {
         let (scene, view, name) = (bench.scene(workload)?, workload.view(), workload.name);
         let bytes = Lockstep::new(bench, &scene, Codec::Pixels, view)?.bytes_a_tick(ticks)?;
-        let codec_times = offline::codec_times(&scene, view, Codec::Pixels, ticks)?;
+        let codec_times = offline::codec_times(&scene, view, spritecast_protocol::Codec::Pixels, ticks)?;
         let share = view.area() as f64 / (f64::from(workload.width) * f64::from(workload.height));
         let vnc = bench.peers.tigervnc(&scene, (share * f64::from(workload.objects)) as u32)?;
         let (fewest, fastest) = (Baseline::best([vnc.bytes, bench.peers.x264(&scene)?.bytes]), vnc.ms);
