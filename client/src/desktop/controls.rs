@@ -4,8 +4,8 @@
 use minifb::{Key, Window};
 
 use super::{
-    focus::has_focus,
     channel::UserAction,
+    focus::has_focus,
     frame::Frame,
     keys::{KeyQueue, dom_code},
     layout::Layout,

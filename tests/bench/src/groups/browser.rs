@@ -1,6 +1,6 @@
 //! The time for a frame in Chromium, and the size of the viewer's page.
 
-use std::{path::Path, process::Command};
+use std::path::Path;
 
 use spritecast_protocol::Codec;
 
@@ -8,7 +8,6 @@ use crate::{
     chromium,
     context::Bench,
     error::Result,
-    paths::checkout_path,
     row::{Row, Target, Unit},
 };
 

@@ -20,7 +20,8 @@ pub fn sprites(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for (workload, times) in [(sparse, 10.0), (swarm, 50.0), (storm, 50.0), (field, 50.0)] {
         let (scene, view) = (bench.scene(workload)?, workload.view());
         let bytes = Lockstep::new(bench, &scene, Codec::Sprites, view)?.bytes_a_tick(bench.count(SPRITES_TICKS))?;
-        let codec_times = offline::codec_times(&scene, view, spritecast_protocol::Codec::Sprites, bench.count(PIXELS_TICKS))?;
+        let codec_times =
+            offline::codec_times(&scene, view, spritecast_protocol::Codec::Sprites, bench.count(PIXELS_TICKS))?;
         let [encode, decode] = [codec_times.encode_ms, codec_times.decode_ms].map(|ms| Unit::Milliseconds.show(ms));
         let peer = bench.peers.colyseus(&scene)?;
         let row = Row::new(format!("`{}`, bytes", workload.name), bytes, Unit::Bytes);

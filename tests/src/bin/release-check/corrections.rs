@@ -1,13 +1,12 @@
 //! The changes since the release that are intended, because the released result was wrong.
 //!
 //! A correction that changes one answer is listed in [`CORRECTIONS`]. One that changes how a world goes on would make all
-//! later answers differ, so the checks avoid it: see [`GOLDEN_EDITS`] and [`release_held_input`].
+//! later answers differ, so the checks avoid it: see [`GOLDEN_EDITS`] and `requests::release_held_input`.
+//! `pictures.rs` says how pictures may differ.
 
 use std::{collections::BTreeMap, sync::Mutex};
 
-use serde_json::json;
-
-use crate::{compatibility::Change, pair::Target};
+use crate::compatibility::Change;
 
 /// A kind of change that passes.
 struct Correction {
@@ -32,13 +31,6 @@ pub const GOLDEN_EDITS: [(&str, &str); 3] = [
     // In a handler of input, `key_down` is as of the event.
     ("listener.luau", ", world.key_down(event.code, event.viewer)"),
 ];
-
-/// Call this before a world is replaced. The present server then releases keys and buttons, and the released one does not.
-pub fn release_held_input(target: &impl Target) {
-    for path in ["input", "input?name=ann", "input?name=bob"] {
-        target.send_json("POST", path, &json!({ "type": "blur" })).expect(200);
-    }
-}
 
 /// How often each correction has covered a change.
 static USES: Mutex<BTreeMap<&str, usize>> = Mutex::new(BTreeMap::new());

@@ -1,15 +1,16 @@
 //! Compares what the servers show of themselves: the command line, the API's description, metrics, access and limits.
 
-use std::{collections::BTreeSet, fs};
+use std::{collections::BTreeSet, fs, process::Command};
 
 use serde_json::{Value, json};
-use spritecast_tests::{difference, run};
+use spritecast_tests::{client_command, difference, run};
 use tempfile::TempDir;
 
 use crate::{
     compatibility,
     corrections::expect_intended,
     pair::{Pair, Target, expect_same},
+    pictures,
     programs::{GOLDEN_SCENE, Programs, Version, argument},
     streams,
 };
@@ -28,7 +29,10 @@ pub fn command_line(programs: &Programs) {
     let compare = |arguments: &[&str], picture: Option<&str>| {
         let results = Version::BOTH.map(|version| {
             let output = run(programs.server(version).args(arguments).current_dir(&folder));
-            (output, picture.map(|name| fs::read(folder.path().join(name)).expect("the picture is saved")))
+            (
+                output,
+                picture.map(|name| image::open(folder.path().join(name)).expect("the picture is saved").into_rgba8()),
+            )
         });
         let [(released, released_picture), (present, present_picture)] = results;
         expect_same(&format!("the exit code of {arguments:?}"), [released.code, present.code]);
@@ -45,7 +49,9 @@ pub fn command_line(programs: &Programs) {
             _ => compatibility::in_message("stdout", &outputs[0], &outputs[1]),
         });
         expect_intended(&format!("the output of {arguments:?}"), changes);
-        expect_same(&format!("the picture of {arguments:?}"), [released_picture, present_picture]);
+        if let Some((released, present)) = released_picture.zip(present_picture) {
+            pictures::expect_alike(&format!("{arguments:?}"), &released, &present);
+        }
     };
     let calls = [
         "--help",
@@ -182,16 +188,27 @@ pub fn limits(programs: &Programs) {
 
 /// The released client shows the present server's picture in both codecs.
 pub fn released_client(programs: &Programs) {
+    for scene in ["windows", "demo"] {
+        expect_shown(programs, Version::Present, scene, &["pixels", "sprites"], || programs.released_client());
+    }
+}
+
+/// The present client shows the released server's picture, also if it would prefer a codec that the server lacks.
+pub fn present_client(programs: &Programs) {
+    expect_shown(programs, Version::Released, "demo", &["pixels", "sprites", "auto"], client_command);
+}
+
+fn expect_shown(programs: &Programs, server: Version, scene: &str, codecs: &[&str], client: impl Fn() -> Command) {
     let folder = TempDir::new().expect("a temporary folder");
-    let server = programs.serve(Version::Present, &[&programs.scene_file("windows")]);
+    let server = programs.serve(server, &[&programs.scene_file(scene)]);
     server.step(20);
-    for codec in ["pixels", "sprites"] {
+    for codec in codecs {
         let screenshot = folder.path().join(codec).with_extension("png");
-        let mut client = programs.released_client();
+        let mut client = client();
         client.args([server.url(), "--headless", "--stats", "--codec", codec, "--until-tick", "20", "--screenshot"]);
         let stats = run(client.arg(&screenshot)).expect(0).json();
         assert_eq!(stats["checksum_failures"], 0, "{stats}");
         let shown = image::open(&screenshot).expect("the screenshot is saved").into_rgba8();
-        assert_eq!(difference(&shown, &server.frame()), None, "the released client's picture in {codec}");
+        assert_eq!(difference(&shown, &server.frame()), None, "the client's picture of {scene} in {codec}");
     }
 }

@@ -8,6 +8,7 @@ mod compatibility;
 mod corrections;
 mod interface;
 mod pair;
+mod pictures;
 mod programs;
 mod requests;
 mod scenes;
@@ -62,6 +63,7 @@ fn checks(programs: &Programs, seeds: Range<u64>) -> Vec<Check> {
     add("interface/access", Box::new(interface::access));
     add("interface/limits", Box::new(interface::limits));
     add("interface/released-client", Box::new(interface::released_client));
+    add("interface/present-client", Box::new(interface::present_client));
     for (name, file) in programs.scene_files() {
         add(&format!("scene/{name}"), Box::new(move |programs| scenes::check(programs, &file)));
     }

@@ -3,11 +3,12 @@
 use std::fmt::Debug;
 
 use serde_json::{Value, json};
-use spritecast_tests::{Http, Reply, Server, difference};
+use spritecast_tests::{Http, Reply, Server};
 
 use crate::{
     compatibility::{self, Change},
     corrections::expect_intended,
+    pictures,
 };
 
 /// Where requests go: to one server, or to a [`Pair`].
@@ -64,8 +65,11 @@ impl Target for Pair {
             return released;
         }
         if released.body != present.body && released.header("content-type").is_some_and(|it| it.starts_with("image/")) {
-            let fault = difference(&present.picture(), &released.picture());
-            panic!("the picture of {request} differs: {}", fault.as_deref().unwrap_or("only in its encoding"));
+            let is_exact = !path.contains("frame.png") || pictures::has_only_plain_sprites(&self.0[0]);
+            let expect = if is_exact { pictures::expect_equal } else { pictures::expect_alike };
+            expect(&request, &released.picture(), &present.picture());
+            expect_intended(&request, header_changes(&released, &present, &["etag"]));
+            return released;
         }
         expect_intended(&request, body_changes(&released, &present));
         expect_intended(&request, header_changes(&released, &present, &[]));

@@ -6,7 +6,7 @@ use spritecast_tests::RandomCommands;
 
 use crate::{
     compatibility,
-    corrections::{expect_intended, release_held_input},
+    corrections::expect_intended,
     pair::{Pair, Target},
     programs::Programs,
     scenes::send_input,
@@ -279,5 +279,12 @@ fn damage(value: &mut Value, rng: &mut Rng) {
             let odd = json!([null, true, "", "nope", "7", -1, 0, 1.5, 1e10, [], {}, [1, 2, 3], { "x": 1 }]);
             *value = rng.choice(odd.as_array().expect("it is a list")).expect("the list is not empty").clone();
         }
+    }
+}
+
+/// Call this before a world is replaced. The present server then releases keys and buttons, and the released one does not.
+fn release_held_input(target: &impl Target) {
+    for path in ["input", "input?name=ann", "input?name=bob"] {
+        target.send_json("POST", path, &json!({ "type": "blur" })).expect(200);
     }
 }

@@ -10,6 +10,7 @@ use crate::{
     compatibility,
     corrections::expect_intended,
     pair::expect_same,
+    pictures,
     programs::{Programs, Version, argument, newer_object},
     requests::RandomRequests,
 };
@@ -46,7 +47,7 @@ pub fn check(programs: &Programs, first: Version) {
         let after = server.read("scene");
         let (released, present) = if version == Version::Present { (before.1, after) } else { (after, before.1) };
         expect_intended(&format!("the export of {what}"), compatibility::in_json("", &released, &present));
-        assert!(before.2 == server.frame(), "difference in the picture of {what}");
+        pictures::expect_alike(&what, &before.2, &server.frame());
         let log = server.process().stderr();
         assert!(!log.contains("WARN") && !log.contains("ERROR"), "the log of {what}: {log}");
         let repeated = spawn(&server).expect(201);

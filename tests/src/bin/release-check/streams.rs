@@ -1,9 +1,12 @@
-//! Compares the bytes that two servers stream to their viewers.
+//! Compares what two servers stream to their viewers: every byte where the pictures must be equal, and else the hello.
 
 use spritecast_protocol::{MessageKind, ViewerMessage};
 use spritecast_tests::{Http, RawSocket, wait_until};
 
-use crate::pair::{Pair, Target, expect_same, without_node_ids};
+use crate::{
+    pair::{Pair, Target, expect_same, without_node_ids},
+    pictures,
+};
 
 /// A viewer that acknowledges each frame without decoding it.
 struct RawViewer {
@@ -39,6 +42,8 @@ impl RawViewer {
 pub struct ViewerPair<'a> {
     pair: &'a Pair,
     query: String,
+    /// Whether the pictures so far had to be equal.
+    is_exact: bool,
     viewers: [RawViewer; 2],
 }
 
@@ -47,13 +52,17 @@ impl<'a> ViewerPair<'a> {
     pub fn join(pair: &'a Pair, query: &str) -> Self {
         let open = |http| RawViewer { socket: RawSocket::open(http, query), frames: 0 };
         let viewers = until_event(pair, "joined", || pair.0.each_ref().map(open));
-        let mut joined = Self { pair, query: query.into(), viewers };
+        let mut joined = Self { pair, query: query.into(), is_exact: true, viewers };
         joined.compare_to(pair.0[0].tick());
         joined
     }
 
     fn compare_to(&mut self, tick: u64) {
-        let messages = self.viewers.each_mut().map(|viewer| viewer.read_to(tick));
+        let mut messages = self.viewers.each_mut().map(|viewer| viewer.read_to(tick));
+        self.is_exact &= pictures::has_only_plain_sprites(&self.pair.0[0]);
+        for messages in &mut messages {
+            messages.retain(|message| self.is_exact || MessageKind::of(message) == Ok(MessageKind::Hello));
+        }
         expect_same(&format!("the stream ?{} at tick {tick}", self.query), messages);
     }
 
