@@ -93,6 +93,11 @@ export type Object = {
 	screen: string,
 	parent: string?,
 	clip: boolean,
+	group: boolean,
+	subpixel: boolean,
+	min_zoom: number?,
+	max_zoom: number?,
+	keep_size: boolean,
 	draggable: boolean | "parent",
 	script: string?,
 }
@@ -146,6 +151,11 @@ export type Fields = {
 	screen: string?,
 	parent: string?,
 	clip: boolean?,
+	group: boolean?,
+	subpixel: boolean?,
+	min_zoom: number?,
+	max_zoom: number?,
+	keep_size: boolean?,
 	draggable: (boolean | "parent")?,
 	script: string?,
 }
