@@ -1,6 +1,6 @@
 //! Writes figures and whole display lists as 32-bit words, to hash them.
 //!
-//! The same words give two hashes. The 128-bit id keys caches. The XXH32 checksum is that of `docs/protocol.md`, which
+//! The same words give two hashes. The 128-bit id keys caches. The XXH32 checksum is that of `docs/vector.md`, which
 //! a heartbeat of the `vector` codec carries.
 
 use xxhash_rust::xxh3::xxh3_128;

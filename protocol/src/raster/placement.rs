@@ -127,7 +127,9 @@ impl Space {
     fn aligned(&self, figure: &Figure, position: [i32; 2], own: Affine) -> Affine {
         let natural = figure.size().map(i64::from);
         let [least, most] = own.bounds([[0; 2], natural]);
-        let start = [0, 1].map(|axis| (least[axis] & -PIXEL) + i64::from(position[axis]) * PIXEL);
+        // A quarter turn may end on half a pixel. A group that scales or turns keeps that half, as collision does.
+        let step = if self.unzoomed.axes == Affine::IDENTITY.axes { PIXEL } else { 1 };
+        let start = [0, 1].map(|axis| (least[axis] & -step) + i64::from(position[axis]) * PIXEL);
         let end = [0, 1].map(|axis| start[axis] + most[axis] - least[axis]);
         let [start, end] = self.to_picture.bounds([start, end]);
         let mut transform = own.then(self.to_picture);

@@ -174,7 +174,7 @@ fn drawing_painter<'a>(drawing: &Drawing, transform: Affine) -> Painter<'a> {
     })
 }
 
-/// Twice the signed area of a pixel that lies to the right of an edge, as `docs/protocol.md` defines it.
+/// Twice the signed area of a pixel that lies to the right of an edge, as `docs/rasteriser.md` defines it.
 fn area_right_of(edge: Edge, [column, row]: [i64; 2]) -> i64 {
     let [from, to] = edge.map(|end| end.map(i64::from));
     let (top, bottom, sign) = if from[1] < to[1] { (from, to, 1) } else { (to, from, -1) };

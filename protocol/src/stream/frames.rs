@@ -6,6 +6,7 @@ use crate::codecs::pixels::PixelsEncoder;
 use crate::codecs::sprites::SpritesEncoder;
 use crate::codecs::vector::VectorEncoder;
 use crate::display::{DisplayList, Figure, Item, Pose};
+use crate::geometry::WorldRect;
 use crate::image::Image;
 use crate::limits::MAX_EXPANDED_BYTES;
 use crate::pixel::Pixel;
@@ -113,8 +114,9 @@ fn as_picture(list: &DisplayList, mut camera: Camera, rasterizer: &mut Rasterize
     let image = Arc::new(Image::new(rasterizer.render(list, camera)?));
     let mut picture = DisplayList::new(list.tick, list.view, list.world_size, Pixel::TRANSPARENT);
     let figure = picture.add_figure(Figure::Image(image));
-    // A picture that scales as the fixed screens do is placed like them, and so also shows outside the world.
-    let fixed = camera.zoom == camera.screen_zoom;
+    // Only what is fixed shows outside the world, and a picture can be fixed if it scales as the fixed screens do.
+    let world = WorldRect::new(0, 0, list.world_size[0], list.world_size[1]);
+    let fixed = camera.zoom == camera.screen_zoom && world.intersection(list.view) != list.view;
     let pose = picture.add_pose(Pose { size: list.view.size().map(u32::cast_signed), ..Pose::DEFAULT });
     let position = if fixed { [0; 2] } else { [list.view.x(), list.view.y()] };
     picture.items.push(Item { pose, fixed, ..Item::new(0, figure, position) });

@@ -46,6 +46,7 @@ fn run(codec: Codec, seed: u64) {
     let mut encoder = Encoder::with_unused_limit(codec, RasterCache::new(0), unused_limit);
     // Each viewer is paired with the round until which it is stalled. The first viewer never stalls.
     let mut viewers: Vec<_> = (0..4).map(|_| (Viewer::new(codec), 0)).collect();
+    let mut live = 0;
     for round in 0..200 {
         let context = format!("{codec:?}, seed {seed}, round {round}");
         scene.random_step();
@@ -58,6 +59,7 @@ fn run(codec: Codec, seed: u64) {
         if rng.u8(..5) == 0 {
             encoder.heartbeat(list.tick, false);
         }
+        let frames = viewers[0].0.decoder.frames();
         for (index, (viewer, stalled_until)) in viewers.iter_mut().enumerate() {
             match rng.u8(..60) {
                 _ if index == 0 => {}
@@ -74,7 +76,9 @@ fn run(codec: Codec, seed: u64) {
             check(viewer, &mut encoder, &expected, &context);
             assert!(is_stalled || viewer.decoder.picture() == Some(&expected), "not up to date: {context}");
         }
-        let live = list.image_bytes();
+        if viewers[0].0.decoder.frames() > frames {
+            live = list.image_bytes();
+        }
         assert!(codec == Codec::Pixels || viewers[0].0.decoder.image_bytes() <= live + unused_limit, "{context}");
     }
 }

@@ -63,6 +63,7 @@ fn every_route_refuses_a_tag_that_nothing_has() {
                 "scripts_put" => ("", b"return {}".into()),
                 "sprites_put" => ("", solid_png(1, 1, [0; 4])),
                 "fonts_put" => ("", FONT.into()),
+                "backup_put" => ("", server.get("backup").expect(200).body.to_vec()),
                 _ => ("", b"{}".into()),
             };
             stale.send(&method.to_uppercase(), &format!("{path}{query}"), body).expect_problem(412, "If-Match: ");

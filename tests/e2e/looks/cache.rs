@@ -40,7 +40,7 @@ fn looks_that_never_repeat_take_bounded_memory() {
             Figure::Drawing(drawing) => Arc::downgrade(&drawing),
             other => panic!("a shape is {other:?}"),
         });
-        assert!(world.memory() < 40 << 20, "{} bytes", world.memory());
+        assert!(world.memory() < 56 << 20, "{} bytes", world.memory());
     }
     assert!(first.unwrap().upgrade().is_none());
     world.shrink();

@@ -5,11 +5,13 @@ mod cache;
 mod formats;
 mod geometry;
 mod golden;
+mod groups;
 mod large;
 mod paint;
 mod refusals;
 mod svg;
 mod text;
+mod zoom;
 
 use std::io::Cursor;
 
@@ -31,6 +33,16 @@ fn transparent_world() -> Server {
 /// An opaque picture in which no two pixels are alike.
 fn pattern(width: u32, height: u32) -> RgbaImage {
     RgbaImage::from_fn(width, height, |x, y| Rgba([10 + 7 * x as u8, 20 + 9 * y as u8, 200, 255]))
+}
+
+/// The largest difference between two pictures of one size, in any premultiplied channel.
+fn largest_difference(one: &RgbaImage, other: &RgbaImage) -> u32 {
+    assert_eq!(one.dimensions(), other.dimensions());
+    let channels = |&Rgba([red, green, blue, alpha]): &Rgba<u8>| {
+        [red, green, blue, 255].map(|channel| u32::from(channel) * u32::from(alpha) / 255)
+    };
+    let pairs = one.pixels().flat_map(channels).zip(other.pixels().flat_map(channels));
+    pairs.map(|(one, other)| one.abs_diff(other)).max().unwrap_or(0)
 }
 
 fn encode(picture: &RgbaImage, format: ImageFormat) -> Vec<u8> {

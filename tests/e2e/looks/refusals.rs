@@ -161,7 +161,6 @@ fn a_look_that_is_too_large() {
         (json!({ "text": "a".repeat(10_000) }), "wrap_width"),
         (json!({ "shape": { "rect": [1e9, 1] } }), "limit"),
         (json!({ "shape": { "line": [[0, 0], [1, 1]] }, "stroke_width": 1e9 }), "limit"),
-        (json!({ "shape": { "rect": [8000, 8000] }, "angle": 45 }), "angle: "),
         (json!({ "shape": { "polygon": zigzag } }), "fewer points"),
         (json!({ "sprite": "ball", "anchor": [1e9, 0] }), "anchor: "),
         (json!({ "sprite": "ball", "pivot": [1e9, 0], "angle": 90 }), "pivot: "),

@@ -140,8 +140,11 @@ impl LayerBuilder<'_> {
         let (opacities, rect) = ([&[object["opacity"].as_f64().unwrap_or(1.0)], opacities].concat(), rect_of(object));
         if let Some(look) = self.looks.get(&object["id"]) {
             let drawn = [rect[0] - MARGIN, rect[1] - MARGIN, rect[2] + MARGIN, rect[3] + MARGIN];
+            let has_points = !object["shape"]["line"].is_null() || !object["shape"]["polygon"].is_null();
+            let slack = i32::from(has_points && !object["scale"].is_null());
+            let reach = [rect[0] - slack, rect[1] - slack, rect[2] + slack, rect[3] + slack];
             let is_outside =
-                |&((x, y), _): &((i32, i32), &Pixel)| overlap([x, y, x + 1, y + 1], rect) != [x, y, x + 1, y + 1];
+                |&((x, y), _): &((i32, i32), &Pixel)| overlap([x, y, x + 1, y + 1], reach) != [x, y, x + 1, y + 1];
             let stray =
                 points(drawn).zip(look.pixmap().pixels()).filter(is_outside).find(|(_, pixel)| pixel.alpha() > 0);
             assert_eq!(stray, None, "a look reaches out of its rect: {object}");

@@ -56,7 +56,7 @@ pub enum Input {
         /// How far the wheel turned along x and y.
         #[serde(default, skip_serializing_if = "is_default")]
         delta: [Coord; 2],
-        /// The top-left corner of the viewer's view, which places the `fixed` screens.
+        /// `x` and `y` less the pointer's place on the `fixed` screens: the view's top-left corner, if the zooms are equal.
         #[serde(default, skip_serializing_if = "is_default")]
         origin: [Coord; 2],
         /// The viewer's zoom, which decides where objects with `keep_size` are, and which objects show. Default 1.

@@ -33,5 +33,8 @@ pub(super) fn display_glyph(font: &Font, outline: Option<&tiny_skia::Path>, adva
         controls.into_iter().flatten().for_each(|control| push(PointKind::Control, *control));
         push(PointKind::On, *end);
     }
-    Glyph::new(Path::new(points).unwrap_or_default(), units(advance))
+    // Fonts mark anchors with contours of one point, which a stroke would show as dots.
+    let contours = points.chunk_by(|_, next| next.kind != PointKind::Closed);
+    let drawn = contours.filter(|contour| contour.iter().any(|point| point.at != contour[0].at));
+    Glyph::new(Path::new(drawn.flatten().copied().collect()).unwrap_or_default(), units(advance))
 }

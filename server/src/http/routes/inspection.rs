@@ -30,7 +30,7 @@ pub(super) struct PickQuery {
     x: Coord,
     /// Where, in the world.
     y: Coord,
-    /// `x,y` of the view's top-left corner, which places the `fixed` screens. Default `0,0`.
+    /// The point less its place on the `fixed` screens: the view's top-left corner, if the zooms are equal. Default `0,0`.
     origin: Option<[Coord; 2]>,
     /// The view's zoom, which decides where objects with `keep_size` are, and which objects show. Default 1.
     zoom: Option<ZoomFactor>,

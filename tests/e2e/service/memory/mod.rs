@@ -146,22 +146,14 @@ fn a_flood_is_refused_and_the_server_stays_small_and_ticks_on() {
 fn a_small_request_for_much_memory_is_refused_before_that_is_taken() {
     let server = limited("64MiB");
     server.post("objects", json!({"id": "a", "sprite": "ball"})).expect(201);
-    server.put("sprites/dot", json!({"width": 1, "height": 1})).expect(201);
-    server.post("objects", json!({"sprite": "dot", "scale": 8})).expect(201);
-    let (hash, wall) = (server.hash(), json!({"shape": {"rect": [8_000, 8_000]}}));
+    let hash = server.hash();
     let canvas = ballast(8_000);
     let nested = json!({"data": {"list": vec![json!({"a": 1}); 1_000]}});
     for (method, path, body) in [
         ("PUT", "sprites/canvas", canvas.clone()),
-        ("PUT", "sprites/dot", json!({"width": 1_000, "height": 1_000})),
         ("PUT", "", json!({"sprites": {"canvas": canvas}})),
-        ("PUT", "", json!({"objects": [wall]})),
-        ("POST", "objects", wall.clone()),
         ("POST", "objects", json!(vec![json!({}); 100_000])),
         ("POST", "objects", json!(vec![nested; 100])),
-        ("PATCH", "objects/a", wall.clone()),
-        ("POST", "batch", json!([{"op": "delete", "id": "a"}, {"op": "spawn", "sprite": "dot", "scale": 8_000}])),
-        ("POST", "sprites/dot/draw", json!([wall])),
         ("GET", "frame.png?view=0,0,6000,6000", Value::Null),
     ] {
         server.send(method, path, body.to_string()).expect_problem(503, WORDS);
@@ -170,6 +162,24 @@ fn a_small_request_for_much_memory_is_refused_before_that_is_taken() {
     server.send("PUT", "sprites/file", vec![0; 60 << 20]).expect_problem(503, WORDS);
     assert_eq!(server.hash(), hash);
     assert!(server.process().peak_memory() < 64 * MIB);
+}
+
+#[test]
+fn masks_that_do_not_fit_are_refused() {
+    let server = limited("16MiB");
+    server.post("objects", json!({"id": "a", "sprite": "ball"})).expect(201);
+    let hash = server.hash();
+    let wall = json!({"shape": {"rect": [8_000, 8_000]}, "collide": "pixel", "angle": 45});
+    let dot = json!({"op": "spawn", "sprite": "checker", "scale": 195, "collide": "pixel", "angle": 45});
+    for (method, path, body) in [
+        ("PUT", "", json!({"objects": [wall]})),
+        ("POST", "objects", wall.clone()),
+        ("PATCH", "objects/a", wall),
+        ("POST", "batch", json!([{"op": "delete", "id": "a"}, dot])),
+    ] {
+        server.send(method, path, body.to_string()).expect_problem(503, WORDS);
+    }
+    assert_eq!(server.hash(), hash);
 }
 
 #[test]
@@ -189,8 +199,8 @@ fn a_full_server_takes_changes_and_deletions_and_then_has_room_again() {
 fn caches_give_way_first() {
     let server = limited("32MiB");
     let held = || metric(&server, r#"spritecast_world_memory_bytes{world="main"}"#) as u64;
-    for side in 1_000..1_003 {
-        server.put("objects/a", json!({"shape": {"rect": [side, side]}}));
+    for side in 4_000..4_003 {
+        server.put("objects/a", json!({"shape": {"rect": [side, side]}, "collide": "pixel", "angle": 30}));
     }
     server.delete("objects/a").expect(204);
     assert!(held() > 11 * MIB);

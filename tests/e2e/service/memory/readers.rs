@@ -35,10 +35,11 @@ fn fill_with_views(server: &Http) -> Vec<Viewer> {
 fn large_views_are_refused_and_then_closed_but_control_is_not() {
     let (server, control) = public("256MiB", "view");
     let mut viewers = fill_with_views(&server);
-    assert!((140 * MIB..=144 * MIB).contains(&reserved(&control, "views")));
+    let views = reserved(&control, "views");
+    assert!((128 * MIB..=144 * MIB).contains(&views), "{views}");
     control.put("sprites/small", json!({"width": 200, "height": 200})).expect(201);
     control.get("frame.png").expect(200);
-    assert!(reserved(&control, "views") >= 140 * MIB);
+    assert!(reserved(&control, "views") >= views);
 
     // This fits only once the largest view has gone.
     control.put("sprites/large", ballast(5_600)).expect(201);

@@ -35,7 +35,8 @@ fn a_script_that_takes_all_memory_is_stopped_and_the_rest_of_the_server_goes_on(
     calm.put("sprites/ballast", ballast(3_500)).expect(201);
     let spawns = "for _ = 1, 1000 do world.spawn{ data = { string.rep('a', 8000) } } end";
     let grows_data = "for _ = 1, 500 do world.spawn{}.data = { string.rep('a', 8000) } end";
-    let grows_looks = "world.spawn{ shape = { rect = { 2000 + world.tick, 2000 } } }";
+    let grows_looks = "local line = {} for i = 1, 5000 do line[i] = { i % 2, i / 100 } end
+        for i = 1, 20 do line[1] = { i, world.tick } world.spawn{ shape = { line = line } } end";
     for body in [spawns, grows_data, grows_looks] {
         server.put("", scripted(body)).expect(200);
         let seq = server.status()["seq"].clone();
@@ -51,10 +52,10 @@ fn a_script_that_takes_all_memory_is_stopped_and_the_rest_of_the_server_goes_on(
 
 #[test]
 fn refusals_in_ticks_and_in_commands_are_replayed() {
-    let (mut server, folder) = stored("32MiB");
+    let (mut server, folder) = stored("16MiB");
     let spawns = "for i = 1, 12 do
-        local shape = if i % 3 == 0 then nil else { rect = { world.random(200, 400), world.random(200, 400) } }
-        if not pcall(world.spawn, { shape = shape }) then world.emit('refused', i) end
+        local shape = if i % 3 == 0 then nil else { rect = { world.random(1300, 1700), world.random(1300, 1700) } }
+        if not pcall(world.spawn, { shape = shape, collide = 'pixel', x = 2000 * i, y = 2000 * world.tick }) then world.emit('refused', i) end
     end";
     let source = format!("local function spawns() {spawns} end return {{ update = spawns, on_terminate = spawns }}");
     let objects = json!([{"id": "a", "script": "s"}]);
