@@ -161,7 +161,7 @@ fn neighbouring_images_leave_no_seam_and_shrunken_ones_are_filtered() {
     let checks = image(16, 16, |x, y| if (x + y) % 2 == 0 { WHITE } else { Pixel([0, 0, 0, 255]) });
     let mut list = list_of(160, Figure::Image(checks));
     list.items = (0..100).map(|index| Item::new(index as u64, 0, [index % 10 * 16, index / 10 * 16])).collect();
-    for zoom in [0.07, 0.1, 0.33, 0.5, 0.77, 1.0, 1.3, 2.5, 3.14] {
+    for zoom in [0.07, 0.1, 0.33, 0.5, 0.77, 1.0, 1.3, 2.5, 3.3] {
         let picture = render_plain(&list, Scale::Zoom(Zoom::clamped(zoom)).camera(list.view)).unwrap();
         assert!(picture.pixels().iter().all(|pixel| pixel.alpha() == 255), "a seam at {zoom}");
         assert!(zoom > 0.5 || picture.pixels().iter().all(|pixel| pixel.0[0].abs_diff(128) < 2), "aliasing at {zoom}");

@@ -1,4 +1,4 @@
-//! The changes since the release that are intended, because the released result was wrong.
+//! The changes since the release that are intended, because the released result was wrong or a limit was raised.
 //!
 //! A correction that changes one answer is listed in [`CORRECTIONS`]. One that changes how a world goes on would make all
 //! later answers differ, so the checks avoid it: see [`GOLDEN_EDITS`] and `requests::release_held_input`.
@@ -15,12 +15,31 @@ struct Correction {
     covers: fn(&str, &Change) -> bool,
 }
 
-const CORRECTIONS: &[Correction] = &[Correction {
-    name: "the cursor of a page stays valid across a restart and a PUT, and so has other numbers",
-    covers: |_, change| {
-        change.place == ".next" && [&change.released, &change.present].iter().all(|it| it.parse::<u64>().is_ok())
+const CORRECTIONS: &[Correction] = &[
+    Correction {
+        name: "the cursor of a page stays valid across a restart and a PUT, and so has other numbers",
+        covers: |_, change| {
+            change.place == ".next" && [&change.released, &change.present].iter().all(|it| it.parse::<u64>().is_ok())
+        },
     },
-}];
+    Correction {
+        name: "the page may run WebAssembly",
+        covers: |_, change| {
+            change.place == "header content-security-policy"
+                && change.present.replace(" 'wasm-unsafe-eval'", "") == change.released
+        },
+    },
+    Correction {
+        name: "a sprite may be 32,768 pixels a side",
+        covers: |_, change| change.released.replace("8192", "32768") == change.present,
+    },
+    Correction {
+        name: "the help of --view also says what --fit shows",
+        covers: |what, change| {
+            what.contains("--help") && change.released.starts_with("--view <X,Y,W,H> has the default")
+        },
+    },
+];
 
 /// What is taken out of the golden scene, as the file and the text.
 pub const GOLDEN_EDITS: [(&str, &str); 3] = [

@@ -65,7 +65,7 @@ impl Target for Pair {
             return released;
         }
         if released.body != present.body && released.header("content-type").is_some_and(|it| it.starts_with("image/")) {
-            let is_exact = !path.contains("frame.png") || pictures::has_only_plain_sprites(&self.0[0]);
+            let is_exact = !path.contains("frame.") || self.has_only_plain_sprites();
             let expect = if is_exact { pictures::expect_equal } else { pictures::expect_alike };
             expect(&request, &released.picture(), &present.picture());
             expect_intended(&request, header_changes(&released, &present, &["etag"]));
@@ -84,6 +84,11 @@ impl Pair {
 
     pub fn world(&self, name: &str) -> Self {
         Self(self.0.each_ref().map(|http| http.world(name)))
+    }
+
+    /// Asks both servers, so that their metrics count the same requests.
+    pub fn has_only_plain_sprites(&self) -> bool {
+        self.0.each_ref().map(pictures::has_only_plain_sprites) == [true; 2]
     }
 
     /// Compares only the status and the headers, for an answer whose body may differ.

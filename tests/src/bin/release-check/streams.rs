@@ -3,10 +3,7 @@
 use spritecast_protocol::{MessageKind, ViewerMessage};
 use spritecast_tests::{Http, RawSocket, wait_until};
 
-use crate::{
-    pair::{Pair, Target, expect_same, without_node_ids},
-    pictures,
-};
+use crate::pair::{Pair, Target, expect_same, without_node_ids};
 
 /// A viewer that acknowledges each frame without decoding it.
 struct RawViewer {
@@ -59,7 +56,7 @@ impl<'a> ViewerPair<'a> {
 
     fn compare_to(&mut self, tick: u64) {
         let mut messages = self.viewers.each_mut().map(|viewer| viewer.read_to(tick));
-        self.is_exact &= pictures::has_only_plain_sprites(&self.pair.0[0]);
+        self.is_exact &= self.pair.has_only_plain_sprites();
         for messages in &mut messages {
             messages.retain(|message| self.is_exact || MessageKind::of(message) == Ok(MessageKind::Hello));
         }
