@@ -39,6 +39,12 @@ const CORRECTIONS: &[Correction] = &[
             what.contains("--help") && change.released.starts_with("--view <X,Y,W,H> has the default")
         },
     },
+    Correction {
+        name: "a view may be larger than a picture, or auto, or corner",
+        covers: |_, change| {
+            change.place == ".components.schemas.View.pattern" && change.present.contains("|auto|corner")
+        },
+    },
 ];
 
 /// What is taken out of the golden scene, as the file and the text.
