@@ -59,6 +59,12 @@ fn generated_requests_get_no_failure_and_only_answers_that_are_described() {
         include-path = "/v1/worlds/{world}"
         include-method = ["PUT", "DELETE"]
         parameters = { "path.world" = "spare" }
+
+        # Schemathesis cannot write NDJSON. The tests of backups send this route damaged files.
+        [[operations]]
+        include-path = "/v1/worlds/{world}/backup"
+        include-method = "PUT"
+        enabled = false
     "#;
     fs::write(folder.path().join("schemathesis.toml"), settings).unwrap();
     let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
