@@ -13,6 +13,7 @@ mod load;
 mod looks;
 mod pacing;
 mod picture;
+mod recording;
 mod scripts;
 mod service;
 mod storage;

@@ -21,6 +21,10 @@ pub(super) enum ProgramError {
     #[error("cannot save {}: {cause}", .path.display())]
     Screenshot { path: PathBuf, cause: String },
     #[error(transparent)]
+    Recording(#[from] spritecast_video::Error),
+    #[error("{target} did not take the end of the recording within {} seconds, so that may be missing", .waited.as_secs())]
+    RecordingStalled { target: String, waited: Duration },
+    #[error(transparent)]
     System(#[from] io::Error),
 }
 

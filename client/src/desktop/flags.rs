@@ -1,15 +1,20 @@
 //! The desktop program's command-line flags. Their doc comments are the text of `--help`.
 
-use std::{path::PathBuf, str::FromStr, time::Duration};
+use std::{ffi::OsString, fmt::Display, num::NonZero, path::PathBuf, str::FromStr, time::Duration};
 
 use clap::{Args, CommandFactory, Parser, ValueEnum, builder::NonEmptyStringValueParser, error::ErrorKind};
 use spritecast_protocol::{Fit, Scale, WorldRect, Zoom};
+use spritecast_video::{FrameRate, Target, limits::GIF_FRAME_RATE};
 
 use super::{layout::MAX_WINDOW_SIDE, screenshot};
 use crate::{
     codec::Codec,
     options::{Options, parse_view},
 };
+
+const DEFAULT_FPS: u32 = 60;
+/// A GIF counts hundredths of a second, and so has no even rate of 60.
+const DEFAULT_GIF_FPS: u32 = 25;
 
 const KEYS_HELP: &str = "\
 Keys:
@@ -64,6 +69,13 @@ pub(super) struct Flags {
     /// On exit, print what was received as a line of JSON
     #[arg(long)]
     pub stats: bool,
+    /// Record to a .mp4, .mkv, .mov, .webm or .gif file, to an rtmp:// or srt:// address, or to - for raw RGBA on
+    /// standard output. All but .gif and - need ffmpeg
+    #[arg(long, value_name = "TARGET", help_heading = "Recording")]
+    record: Option<OsString>,
+    /// Frames a second of the recording, as in 30 or 59.94 [default: 60; for a GIF, 25]
+    #[arg(long, value_name = "N", value_parser = FrameRate::from_str, requires = "record", help_heading = "Recording")]
+    fps: Option<FrameRate>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -106,11 +118,24 @@ pub(super) struct ExitFlags {
 }
 
 impl Flags {
+    /// Where to record to, and at what rate. Exits with status 2 if the target is invalid. It is not parsed by clap,
+    /// whose error message would print it with any stream key in it.
+    pub fn recording(&self) -> Option<(Target, FrameRate)> {
+        let target = Target::parse(self.record.as_ref()?)
+            .unwrap_or_else(|why| exit_with_usage(format_args!("invalid value for '--record': {why}")));
+        let is_gif = matches!(target, Target::Gif(_));
+        let default = FrameRate::new(if is_gif { DEFAULT_GIF_FPS } else { DEFAULT_FPS }, NonZero::<u32>::MIN);
+        let rate = self.fps.unwrap_or(default);
+        if is_gif && rate.get() > GIF_FRAME_RATE {
+            exit_with_usage(format_args!("a GIF plays at most {GIF_FRAME_RATE} frames a second; lower --fps"));
+        }
+        Some((target, rate))
+    }
+
     /// The connection's options, where flags override the URL. Exits with status 2 if the URL is invalid. The URL is
     /// not parsed by clap, whose error message would print it with any token in it.
     pub fn options(&self) -> Options {
-        let exit_with_usage = |error| Self::command().error(ErrorKind::ValueValidation, error).exit();
-        let mut options = Options::new(&self.url).unwrap_or_else(exit_with_usage);
+        let mut options = Options::new(&self.url).unwrap_or_else(|error| exit_with_usage(error));
         if let Some(world) = &self.world {
             options = options.world(world);
         }
@@ -137,6 +162,10 @@ impl Flags {
             None | Some(CodecChoice::Auto | CodecChoice::Vector) => options.vector(),
         }
     }
+}
+
+fn exit_with_usage(message: impl Display) -> ! {
+    Flags::command().error(ErrorKind::ValueValidation, message).exit()
 }
 
 fn parse_pair<T: FromStr>(text: &str, separators: &[char]) -> Option<[T; 2]> {

@@ -15,9 +15,11 @@ mod keys;
 mod layout;
 mod overlay;
 mod pointer;
+mod recorder;
 mod screenshot;
 mod scroll;
 mod session;
+mod signal;
 mod sizing;
 mod window;
 
@@ -28,10 +30,12 @@ use std::{
 };
 
 use clap::Parser;
+use spritecast_video::Target;
 
 use self::{
     error::{ProgramError, log},
     flags::Flags,
+    recorder::Recorder,
     session::Session,
     sizing::Sizing,
 };
@@ -51,9 +55,12 @@ pub fn main() -> ExitCode {
 
 fn run(flags: &Flags, options: Options) -> Result<(), ProgramError> {
     let sizing = Sizing::new(&flags.window, &options);
-    // The picture of `--screenshot` does not depend on a window's size, so with that flag the window only scales it.
-    let fills_window = !flags.headless && flags.screenshot.is_none();
-    let mut session = Session::new(options.clone(), fills_window.then_some(sizing), flags.exit);
+    let recording = flags.recording();
+    let records_to_stdout = matches!(recording, Some((Target::Raw, _)));
+    let recorder = recording.map(|(target, rate)| Recorder::new(target, rate, flags.exit.seconds)).transpose()?;
+    // A picture that is saved does not depend on a window's size, so the window then only scales it.
+    let fills_window = !flags.headless && flags.screenshot.is_none() && recorder.is_none();
+    let mut session = Session::new(options.clone(), fills_window.then_some(sizing), flags.exit, recorder);
     if flags.headless {
         session.run(None)?;
     } else {
@@ -65,7 +72,9 @@ fn run(flags: &Flags, options: Options) -> Result<(), ProgramError> {
             network.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(window_result)
         })?;
     }
-    if flags.stats {
+    if flags.stats && records_to_stdout {
+        log(session.stats());
+    } else if flags.stats {
         writeln!(io::stdout(), "{}", session.stats())?;
     }
     if let Some(path) = &flags.screenshot {

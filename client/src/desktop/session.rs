@@ -1,7 +1,7 @@
-//! The desktop program's network side. It connects and reconnects, passes frames to the window and input to the server,
-//! adds up statistics, and decides when to exit.
+//! The desktop program's network side. It connects and reconnects, passes frames to the window and the recorder
+//! and input to the server, adds up statistics, and decides when to exit.
 
-use std::{future::pending, io, pin::pin, time::Duration};
+use std::{future::pending, pin::pin, time::Duration};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
@@ -18,7 +18,9 @@ use super::{
     error::{ProgramError, log},
     flags::ExitFlags,
     pointer::rescale,
+    recorder::Recorder,
     screenshot,
+    signal::exit_signal,
     sizing::Sizing,
 };
 use crate::{
@@ -42,6 +44,7 @@ pub(super) struct Session {
     /// The window's size, once it is open.
     window_size: Option<[usize; 2]>,
     exit: ExitFlags,
+    recorder: Option<Recorder>,
     client: Option<Client>,
     /// The last picture of an earlier connection.
     last_picture: Option<Pixmap>,
@@ -68,12 +71,13 @@ pub(super) struct Session {
 type Connecting = LocalBoxFuture<'static, Result<Client, Error>>;
 
 impl Session {
-    pub fn new(options: Options, sizing: Option<Sizing>, exit: ExitFlags) -> Self {
+    pub fn new(options: Options, sizing: Option<Sizing>, exit: ExitFlags, recorder: Option<Recorder>) -> Self {
         Self {
             options,
             sizing,
             window_size: None,
             exit,
+            recorder,
             client: None,
             last_picture: None,
             earlier_stats: Stats::default(),
@@ -93,10 +97,16 @@ impl Session {
     pub fn run(&mut self, window: Option<SessionEnd>) -> Result<(), ProgramError> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(self.event_loop(window));
+        self.duration = self.first_frame_at.map_or(Duration::ZERO, |start| start.elapsed());
+        let recorded = runtime.block_on(self.finish_recording());
         // A name lookup that hangs must not hold up the exit.
         runtime.shutdown_background();
-        self.duration = self.first_frame_at.map_or(Duration::ZERO, |start| start.elapsed());
-        outcome
+        outcome.and(recorded)
+    }
+
+    async fn finish_recording(&mut self) -> Result<(), ProgramError> {
+        let Some(recorder) = self.recorder.take() else { return Ok(()) };
+        recorder.finish(self.picture(), exit_signal()?).await
     }
 
     async fn event_loop(&mut self, mut window: Option<SessionEnd>) -> Result<(), ProgramError> {
@@ -111,6 +121,7 @@ impl Session {
                     Some(error) => ProgramError::Stream(error),
                     None => ProgramError::NoPicture { waited: PICTURE_TIMEOUT },
                 }),
+                outcome = pending_if_none(self.recorder.as_mut().map(Recorder::ended)) => return outcome,
                 client = &mut connecting, if self.client.is_none() => client.map(|client| self.client = Some(client)),
                 update = pending_if_none(self.client.as_mut().map(Client::next)) => match update {
                     Ok(update) if self.handle_update(update, window.as_mut()) => return Ok(()),
@@ -147,7 +158,9 @@ impl Session {
 
     fn picture_deadline(&self) -> Option<Instant> {
         let has_exit_condition = self.exit.tick.is_some() || self.exit.seconds.is_some();
-        self.offline_since.filter(|_| has_exit_condition).map(|since| since + PICTURE_TIMEOUT)
+        // A recording of a set length holds its last picture for as long as the connection is lost.
+        let is_timed_recording = self.recorder.is_some() && self.exit_time().is_some();
+        self.offline_since.filter(|_| has_exit_condition && !is_timed_recording).map(|since| since + PICTURE_TIMEOUT)
     }
 
     fn connect_after_delay(&mut self) -> Connecting {
@@ -168,6 +181,10 @@ impl Session {
         if update == Update::ChecksumFailure {
             log(format_args!("the picture of tick {} is wrong; asking for a fresh one", client.tick()));
             return false;
+        }
+        // Before the time of the first frame is noted, so that `--seconds` never ends a recording a frame early.
+        if let (Some(recorder), Some(picture)) = (&mut self.recorder, client.picture()) {
+            recorder.show(picture);
         }
         if self.offline_since.take().is_some() {
             if self.last_error.take().is_some() {
@@ -322,22 +339,4 @@ async fn pending_if_none<T>(future: Option<impl Future<Output = T>>) -> T {
 
 async fn sleep_until_some(time: Option<Instant>) {
     pending_if_none(time.map(sleep_until)).await;
-}
-
-/// A future that completes on SIGINT or SIGTERM. The handlers are installed by this call, and not by the first poll.
-#[cfg(unix)]
-fn exit_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn exit_signal() -> io::Result<impl Future<Output = ()>> {
-    Ok(tokio::signal::ctrl_c().map(drop))
 }

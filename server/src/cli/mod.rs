@@ -1,6 +1,5 @@
 //! The command line.
 
-mod animation;
 mod backup;
 mod check;
 mod cluster;
@@ -51,9 +50,9 @@ struct Arguments {
 enum Task {
     /// Load a scene, and print a summary or its first mistake
     Check(check::Flags),
-    /// Run a scene without a network, and save its picture
+    /// Run a scene without a network, and save its picture or a video
     Render(render::Flags),
-    /// Run a stored history again, check its hashes, and save its picture
+    /// Run a stored history again, check its hashes, and save its picture or a video
     Replay(replay::Flags),
     /// Save the worlds of a running server or cluster as a data folder
     Backup(backup::Flags),

@@ -1,5 +1,7 @@
 //! The terminal output that the subcommands share.
 
+use std::io::{self, Write};
+
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use spritecast_engine::{World, spec::Name};
@@ -12,9 +14,11 @@ pub(super) fn progress_bar(ticks: u64) -> ProgressBar {
     ProgressBar::new(ticks).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
-/// Prints one line of JSON with the world's tick, counts and hash.
-pub(super) fn print_summary(world: &World) -> Result<(), Failure> {
-    print(summary(None, world)?)
+/// Prints one line of JSON with the world's tick, counts and hash. If a video has standard output, the line goes to
+/// standard error.
+pub(super) fn print_summary(world: &World, is_stdout_taken: bool) -> Result<(), Failure> {
+    let line = summary(None, world)?;
+    if is_stdout_taken { Ok(writeln!(io::stderr(), "{line}")?) } else { print(line) }
 }
 
 /// Like [`print_summary`], with the world's name.

@@ -1,29 +1,30 @@
-//! Saves the picture of a world for `render` and `replay`: the last frame as an image, or all frames as a GIF.
+//! Saves the picture of a world for `render` and `replay`: the last frame as an image, or all frames as a video.
 
 use std::{
+    ffi::{OsStr, OsString},
     fs::{self, File},
-    io::{BufWriter, Write},
     num::NonZero,
     path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
 };
 
-use clap::{
-    builder::{PathBufValueParser, TypedValueParser},
-    error::ErrorKind,
-};
+use clap::error::ErrorKind;
 use spritecast_engine::{PictureFormat, View, World, encode_picture, spec::Name};
 use spritecast_protocol::{Fit, Pixmap, Rasterizer, Zoom, picture_size};
 use spritecast_runtime::ViewRequest;
+use spritecast_video::{FrameRate, Target, VideoWriter};
 
-use super::{Failure, animation::Animation};
+use super::Failure;
 use crate::area::{ViewArea, view_request};
 
 #[derive(clap::Args)]
 #[group(id = "picture")]
 pub(super) struct Flags {
-    /// Save the last frame as .png or .bmp, or all frames as .gif
-    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(Output::new))]
-    out: Option<Output>,
+    /// Save the last frame as .png or .bmp, or all frames as .gif, .mp4, .mkv, .mov, .webm and the like. Also takes an
+    /// rtmp:// or srt:// address, or - for raw RGBA on standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<OsString>,
     /// The part of the world to draw [default: its top-left corner, at most 1920x1080, or with --fit all of it]
     #[arg(long, value_name = "X,Y,W,H", allow_hyphen_values = true)]
     view: Option<ViewArea>,
@@ -36,72 +37,99 @@ pub(super) struct Flags {
     /// Take the largest zoom at which the view fits this size
     #[arg(long, value_name = "WxH")]
     fit: Option<Fit>,
-    /// Put only every Nth tick into a GIF
+    /// Put only every Nth tick into a video
     #[arg(long, value_name = "N", default_value = "1")]
     every: NonZero<u32>,
 }
 
-#[derive(Clone)]
-struct Output {
-    path: PathBuf,
-    /// The format of a still image, or `None` for a GIF.
-    still: Option<PictureFormat>,
+impl Flags {
+    /// Whether the frames go to standard output, so that nothing else may.
+    pub fn uses_stdout(&self) -> bool {
+        self.out.as_ref().is_some_and(|out| out == "-")
+    }
+}
+
+enum Output {
+    Still(PictureFormat),
+    Video(Target),
 }
 
 impl Output {
-    fn new(path: PathBuf) -> Result<Self, &'static str> {
-        let still = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("png") => Some(PictureFormat::Png),
-            Some("bmp") => Some(PictureFormat::Bmp),
-            Some("gif") => None,
-            _ => return Err("the name gives no format; end it in .png, .bmp or .gif"),
-        };
-        Ok(Self { path, still })
-    }
-
-    /// The output is written to this path and then renamed, so that a failure leaves an existing file intact.
-    fn temporary_path(&self) -> PathBuf {
-        self.path.with_added_extension("part")
+    fn parse(text: &OsStr) -> Result<Self, String> {
+        match Path::new(text).extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("png") => Ok(Self::Still(PictureFormat::Png)),
+            Some("bmp") => Ok(Self::Still(PictureFormat::Bmp)),
+            _ => Target::parse(text)
+                .map(Self::Video)
+                .map_err(|why| format!("{why}. Without ffmpeg, use .png, .bmp or .gif")),
+        }
     }
 }
 
-enum Sink {
-    Still(File, PictureFormat),
-    Animation(Box<Animation<BufWriter<File>>>),
+/// An image or a GIF is written under another name and then renamed, so that a failure leaves an existing file intact.
+/// Dropping this removes what was written.
+struct PartialFile {
+    path: PathBuf,
+    final_path: PathBuf,
 }
 
-/// An output file that is being written. Dropping it unfinished removes the partial file.
+impl PartialFile {
+    fn create(final_path: &Path) -> Result<Self, Failure> {
+        let file = Self { path: final_path.with_added_extension("part"), final_path: final_path.into() };
+        File::create(&file.path).map_err(|error| file.cannot_write(error))?;
+        Ok(file)
+    }
+
+    fn commit(self) -> Result<(), Failure> {
+        fs::rename(&self.path, &self.final_path).map_err(|error| self.cannot_write(error))
+    }
+
+    fn cannot_write(&self, error: std::io::Error) -> Failure {
+        format!("cannot write {}: {error}", self.final_path.display()).into()
+    }
+}
+
+impl Drop for PartialFile {
+    fn drop(&mut self) {
+        fs::remove_file(&self.path).ok();
+    }
+}
+
+/// An output that is being written.
 pub(super) struct Recording<'a> {
     flags: &'a Flags,
-    sink: Option<Sink>,
+    output: Option<Output>,
+    /// From the first frame of a video on: its writer, and when a live stream is due its next frame.
+    video: Option<(VideoWriter, Instant)>,
+    /// Dropped after the writer, which has it open.
+    partial_file: Option<PartialFile>,
     request: ViewRequest,
     rasterizer: Rasterizer,
-    /// Fixed at the first frame, because an animation cannot change its size.
+    /// Fixed at the first frame, because a video cannot change its size.
     view: Option<View>,
     ticks: u64,
 }
 
 impl<'a> Recording<'a> {
-    /// Creates the file at once, so that a path that cannot be written fails before the first tick.
+    /// Fails at once, and not after the first ticks, if the output cannot be written.
     pub fn begin(flags: &'a Flags) -> Result<Self, Failure> {
-        let request =
-            view_request(flags.view, flags.follow.clone(), flags.zoom, flags.fit).unwrap_or_else(|(name, message)| {
-                clap::Error::raw(ErrorKind::ValueValidation, format!("invalid value for '--{name}': {message}\n"))
-                    .exit()
-            });
-        let open = |out: &Output| {
-            let file = File::create(out.temporary_path()).map_err(|error| cannot_write(&out.path, error))?;
-            Ok::<_, Failure>(match out.still {
-                Some(format) => Sink::Still(file, format),
-                None => Sink::Animation(Box::new(Animation::new(BufWriter::new(file)))),
-            })
-        };
-        let sink = flags.out.as_ref().map(open).transpose()?;
-        Ok(Self { flags, sink, request, rasterizer: Rasterizer::default(), view: None, ticks: 0 })
+        let request = view_request(flags.view, flags.follow.clone(), flags.zoom, flags.fit)
+            .unwrap_or_else(|(name, message)| exit_with_invalid_value(name, &message));
+        let out = flags.out.as_deref();
+        let mut output = out.map(|out| Output::parse(out).unwrap_or_else(|why| exit_with_invalid_value("out", &why)));
+        let is_renamed = matches!(output, Some(Output::Still(_) | Output::Video(Target::Gif(_))));
+        let partial_file = out.filter(|_| is_renamed).map(|out| PartialFile::create(out.as_ref())).transpose()?;
+        match (&mut output, &partial_file) {
+            (Some(Output::Video(target)), Some(file)) => *target = Target::Gif(file.path.clone()),
+            (Some(Output::Video(target)), None) => VideoWriter::check(target)?,
+            _ => {}
+        }
+        let rasterizer = Rasterizer::default();
+        Ok(Self { flags, output, video: None, partial_file, request, rasterizer, view: None, ticks: 0 })
     }
 
     pub fn wants_every_tick(&self) -> bool {
-        matches!(self.sink, Some(Sink::Animation(_)))
+        matches!(self.output, Some(Output::Video(_)))
     }
 
     pub fn after_tick(&mut self, world: &mut World) -> Result<(), Failure> {
@@ -114,25 +142,35 @@ impl<'a> Recording<'a> {
 
     fn add_frame(&mut self, world: &mut World) -> Result<(), Failure> {
         let picture = self.draw(world)?;
-        let seconds = f64::from(self.flags.every.get()) / f64::from(world.settings().tick_rate.get());
-        if let (Some(Sink::Animation(animation)), Some(out)) = (&mut self.sink, &self.flags.out) {
-            animation.push(&picture, seconds).map_err(|error| cannot_write(&out.path, error))?;
+        let Some(Output::Video(target)) = &self.output else { return Ok(()) };
+        let rate = FrameRate::new(world.settings().tick_rate.get(), self.flags.every);
+        let (writer, due) = match &mut self.video {
+            Some(video) => video.0.show(&picture).map(|()| video)?,
+            none => none.insert((VideoWriter::start(target, &picture, rate)?, Instant::now())),
+        };
+        let seconds = rate.get().recip();
+        if target.is_stream() {
+            thread::sleep(due.saturating_duration_since(Instant::now()));
+            *due += Duration::from_secs_f64(seconds);
         }
-        Ok(())
+        Ok(writer.hold(seconds)?)
     }
 
     pub fn finish(mut self, world: &mut World) -> Result<(), Failure> {
-        if self.wants_every_tick() && self.view.is_none() {
-            self.add_frame(world)?;
+        match self.output {
+            Some(Output::Still(format)) => {
+                let image = encode_picture(&self.draw(world)?, format)?;
+                if let Some(file) = &self.partial_file {
+                    fs::write(&file.path, image).map_err(|error| file.cannot_write(error))?;
+                }
+            }
+            Some(Output::Video(_)) if self.video.is_none() => self.add_frame(world)?,
+            _ => {}
         }
-        let (Some(sink), Some(out)) = (self.sink.take(), &self.flags.out) else { return Ok(()) };
-        let written = match sink {
-            Sink::Still(mut file, format) => file.write_all(&encode_picture(&self.draw(world)?, format)?),
-            Sink::Animation(animation) => animation.finish().and_then(|mut file| file.flush()),
-        };
-        written
-            .and_then(|()| fs::rename(out.temporary_path(), &out.path))
-            .map_err(|error| cannot_write(&out.path, error))
+        if let Some((writer, _)) = self.video {
+            writer.finish()?;
+        }
+        self.partial_file.map_or(Ok(()), PartialFile::commit)
     }
 
     fn draw(&mut self, world: &mut World) -> Result<Pixmap, Failure> {
@@ -143,15 +181,7 @@ impl<'a> Recording<'a> {
     }
 }
 
-impl Drop for Recording<'_> {
-    fn drop(&mut self) {
-        self.sink = None;
-        if let Some(out) = &self.flags.out {
-            fs::remove_file(out.temporary_path()).ok();
-        }
-    }
-}
-
-fn cannot_write(path: &Path, error: std::io::Error) -> Failure {
-    format!("cannot write {}: {error}", path.display()).into()
+/// Reports a flag's value as clap does, but without repeating it: an address may hold the key of a stream.
+fn exit_with_invalid_value(flag: &str, message: &str) -> ! {
+    clap::Error::raw(ErrorKind::ValueValidation, format!("invalid value for '--{flag}': {message}\n")).exit()
 }

@@ -37,5 +37,5 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     }
     recording.finish(&mut world)?;
     progress.finish_and_clear();
-    print_summary(&world)
+    print_summary(&world, flags.picture.uses_stdout())
 }

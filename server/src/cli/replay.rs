@@ -35,7 +35,7 @@ pub(super) struct Flags {
     /// Stop as this tick ends [default: at the end of the history]
     #[arg(long, value_name = "N")]
     until_tick: Option<u64>,
-    /// Start at the last snapshot before this tick, and begin a GIF with it [default: the oldest that is stored]
+    /// Start at the last snapshot before this tick, and begin a video with it [default: the oldest that is stored]
     #[arg(long, value_name = "N")]
     from_tick: Option<u64>,
     #[command(flatten)]
@@ -65,7 +65,7 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
             Err(Err(failure)) => return Err(failure),
         }
     };
-    print_summary(&world)?;
+    print_summary(&world, flags.picture.uses_stdout())?;
     let ReplayReport { equal_hashes, difference, release, has_other_rules, .. } = report;
     if has_other_rules {
         tracing::info!(

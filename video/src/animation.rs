@@ -7,7 +7,6 @@ use std::{
 
 use color_quant::NeuQuant;
 use gif::{DisposalMethod, Encoder, Frame, Repeat};
-use spritecast_protocol::Pixmap;
 
 /// Red, green, blue, and an alpha of 0 or 255.
 type Color = [u8; 4];
@@ -20,10 +19,8 @@ const SAMPLES: usize = 50_000;
 /// The shortest delay of a frame, in hundredths of a second. Browsers play a shorter one as a tenth of a second.
 const MIN_DELAY: f64 = 2.0;
 
-pub(super) struct Animation<W: Write> {
-    /// The file, until the first picture gives the size that its encoder needs.
-    file: Option<W>,
-    encoder: Option<Encoder<W>>,
+pub(crate) struct Animation<W: Write> {
+    encoder: Encoder<W>,
     width: usize,
     /// The pixels that a player shows after the frames written so far.
     shown: Vec<Color>,
@@ -34,22 +31,17 @@ pub(super) struct Animation<W: Write> {
 }
 
 impl<W: Write> Animation<W> {
-    pub fn new(file: W) -> Self {
-        Self { file: Some(file), encoder: None, width: 0, shown: Vec::new(), pending: None, delay_error: 0.0 }
+    pub fn new(file: W, [width, height]: [u32; 2]) -> io::Result<Self> {
+        let mut encoder = Encoder::new(file, width as u16, height as u16, &[]).map_err(io::Error::other)?;
+        encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
+        let (width, shown) = (width as usize, vec![TRANSPARENT; width as usize * height as usize]);
+        Ok(Self { encoder, width, shown, pending: None, delay_error: 0.0 })
     }
 
-    /// Adds a frame that is shown for `seconds`. All frames must have the same size.
-    pub fn push(&mut self, picture: &Pixmap, seconds: f64) -> io::Result<()> {
-        if let Some(file) = self.file.take() {
-            let mut encoder =
-                Encoder::new(file, picture.width() as u16, picture.height() as u16, &[]).map_err(io::Error::other)?;
-            encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
-            self.encoder = Some(encoder);
-            self.width = picture.width() as usize;
-            self.shown = vec![TRANSPARENT; picture.pixels().len()];
-        }
+    /// Adds a frame that is shown for `seconds`. The pixels are RGBA with straight alpha.
+    pub fn push(&mut self, pixels: &[[u8; 4]], seconds: f64) -> io::Result<()> {
         let flatten = |&[r, g, b, a]: &Color| if a < 128 { TRANSPARENT } else { [r, g, b, 255] };
-        let next: Vec<_> = picture.to_straight().as_chunks().0.iter().map(flatten).collect();
+        let next: Vec<_> = pixels.iter().map(flatten).collect();
         if let Some((colors, delay)) = self.pending.take() {
             // A frame cannot make a pixel transparent again; only disposing of the frame before it can.
             let clear_after = colors.iter().zip(&next).any(|(old, new)| *old != TRANSPARENT && *new == TRANSPARENT);
@@ -66,7 +58,7 @@ impl<W: Write> Animation<W> {
         if let Some((colors, delay)) = self.pending.take() {
             self.write(colors, delay, false)?;
         }
-        self.encoder.ok_or_else(|| io::Error::other("it has no frame"))?.into_inner().map_err(io::Error::other)
+        self.encoder.into_inner().map_err(io::Error::other)
     }
 
     /// Writes one frame. With `clear_after`, the frame covers the whole picture, which a player clears after showing
@@ -91,8 +83,7 @@ impl<W: Write> Animation<W> {
             ..Frame::default()
         };
         self.shown = if clear_after { vec![TRANSPARENT; colors.len()] } else { colors };
-        let Some(encoder) = &mut self.encoder else { return Ok(()) };
-        encoder.write_frame(&frame).map_err(io::Error::other)
+        self.encoder.write_frame(&frame).map_err(io::Error::other)
     }
 
     /// The left, top, right and bottom edge of the pixels that differ from those shown. The box is never empty, because
