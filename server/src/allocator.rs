@@ -4,9 +4,10 @@
 //! mimalloc can be told when to return memory to the system.
 
 use std::{
+    cell::Cell,
     ffi::c_long,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use mimalloc::{MiMalloc, sys::mi_option_purge_delay};
@@ -18,6 +19,8 @@ static ALLOCATOR: MiMalloc = MiMalloc;
 /// How long freed memory is kept while there is plenty. One tick's buffers then serve the next without page faults.
 const PURGE_DELAY_MILLISECONDS: c_long = 250;
 const PURGE_PERIOD: Duration = Duration::from_secs(1);
+/// How often each thread gives up its empty pages while memory is short.
+const THREAD_COLLECTION_PERIOD: Duration = Duration::from_millis(50);
 
 /// Whether freed memory is returned at once. Like the allocator, this is one setting for the whole process.
 static PURGES_AT_ONCE: AtomicBool = AtomicBool::new(false);
@@ -31,6 +34,20 @@ pub(crate) fn follow_budget(total: usize, limit: usize) {
         // With no delay set, mimalloc would never purge the memory that is still waiting out the old delay.
         mimalloc::collect(true);
         set_purge_delay();
+    }
+    if at_once {
+        collect_own_pages_if_due();
+    }
+}
+
+/// A thread keeps a page for each size that it has allocated, which is up to 8 MiB, and only it can give those up.
+/// Every thread that does much work also changes the budget, and so comes here.
+fn collect_own_pages_if_due() {
+    thread_local!(static NEXT_COLLECTION: Cell<Option<Instant>> = const { Cell::new(None) });
+    let now = Instant::now();
+    if NEXT_COLLECTION.get().is_none_or(|next| next <= now) {
+        NEXT_COLLECTION.set(Some(now + THREAD_COLLECTION_PERIOD));
+        mimalloc::collect(true);
     }
 }
 
