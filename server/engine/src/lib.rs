@@ -37,9 +37,9 @@ pub mod spec {
     };
 
     pub use crate::model::{
-        Background, Collide, Data, Draggable, Ease, Edge, Edges, Field, Input, KeyAction, KeyCode, LoadedScene, Motion,
-        OnCollision, Op, OpKind, Patch, PointerAction, Repeat, Scene, Screen, ScreenPatch, ScriptSpec, Settings,
-        SettingsPatch, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget,
+        Background, Collide, Data, Draggable, Ease, EaseName, Edge, Edges, Field, Input, KeyAction, KeyCode, Layout,
+        LoadedScene, Motion, OnCollision, Op, OpKind, Patch, PointerAction, Repeat, Scene, Screen, ScreenPatch,
+        ScriptSpec, Settings, SettingsPatch, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget,
     };
 }
 

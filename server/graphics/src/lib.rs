@@ -22,6 +22,7 @@ pub mod limits;
 mod look;
 mod mask;
 mod panic;
+mod rect_size;
 mod sprite;
 mod text;
 mod transform;

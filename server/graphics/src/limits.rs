@@ -42,6 +42,8 @@ pub(crate) const PLAIN_IMAGE_PIXELS: u64 = 1_000_000;
 pub(crate) const LARGE_LOOK_SIDE: u32 = 65_536;
 /// Pixels along one side of the rectangle of a group's member.
 pub(crate) const MEMBER_SIDE: u32 = 1 << 20;
+/// Pixels in the rectangle of a member that its groups enlarge, past which it collides by that rectangle.
+pub(crate) const MEMBER_MASK_PIXELS: u64 = 1 << 22;
 /// The summed [`crate::Bitmap::weight`] of the distinct bitmaps that a world's objects hold at one time.
 pub const LOOKS_WEIGHT: u64 = 1 << 30;
 /// Bytes of recent unrotated bitmaps that a world keeps for reuse.

@@ -4,9 +4,12 @@ use std::{ops::Deref, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use spritecast_values::{Color, Coord, Length, Name, Pair, Points, is_default, schema};
+use spritecast_values::{Color, Coord, Length, Name, Pair, Points, is_default, limits::LOOK_SIDE, schema};
 
-use crate::limits::TEXT_CHARACTERS;
+use crate::{
+    limits::TEXT_CHARACTERS,
+    rect_size::{RectSize, Side},
+};
 
 /// What an object shows.
 #[derive(Clone, Debug, PartialEq)]
@@ -138,6 +141,8 @@ pub enum Shape {
         size: [Length; 2],
         /// The radius of the corners.
         radius: Length,
+        /// The sides that follow the object's children. The engine works out their `size`.
+        fit: [bool; 2],
     },
     /// An ellipse of this width and height.
     Ellipse([Length; 2]),
@@ -148,6 +153,30 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// The width and height of a rectangle or an ellipse.
+    pub fn size(&self) -> Option<[f64; 2]> {
+        match self {
+            Self::Rect { size, .. } | Self::Ellipse(size) => Some(size.map(Length::get)),
+            _ => None,
+        }
+    }
+
+    /// The same rectangle or ellipse at another size, as far as a side can have it. Other shapes stay as they are.
+    #[must_use]
+    pub fn resized(&self, new_size: [f64; 2]) -> Self {
+        let mut shape = self.clone();
+        if let Self::Rect { size, .. } | Self::Ellipse(size) = &mut shape {
+            *size = new_size.map(|side| Length(side.clamp(0.0, LOOK_SIDE.into()) + 0.0));
+        }
+        shape
+    }
+
+    /// Whether the width, and the height, follow the object's children.
+    #[inline]
+    pub fn fitted_sides(&self) -> [bool; 2] {
+        if let Self::Rect { fit, .. } = self { *fit } else { [false; 2] }
+    }
+
     /// The bytes that the shape holds, with its points.
     pub fn memory(&self) -> usize {
         match self {
@@ -163,9 +192,9 @@ impl Shape {
 #[serde(default, deny_unknown_fields, expecting = r#"a shape, such as {"rect": [40, 20]}"#)]
 #[schemars(rename = "Shape", extend("examples" = [{"rect": [120, 40], "radius": 8}]))]
 struct ShapeFields {
-    /// A rectangle's width and height.
+    /// A rectangle's width and height. A side that is `"fit"` takes the size of the object's children.
     #[serde(skip_serializing_if = "is_default")]
-    rect: Option<[Length; 2]>,
+    rect: Option<RectSize>,
     /// How round the corners of a `rect` are.
     #[serde(skip_serializing_if = "is_default")]
     radius: Length,
@@ -184,7 +213,10 @@ impl Serialize for Shape {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let mut fields = ShapeFields::default();
         match self.clone() {
-            Self::Rect { size, radius } => (fields.rect, fields.radius) = (Some(size), radius),
+            Self::Rect { size, radius, fit } => {
+                let sides = [0, 1].map(|axis| Side((!fit[axis]).then_some(size[axis])));
+                (fields.rect, fields.radius) = (Some(RectSize(sides)), radius);
+            }
             Self::Ellipse(size) => fields.ellipse = Some(size),
             Self::Line(points) => fields.line = Some(points),
             Self::Polygon(points) => fields.polygon = Some(points),
@@ -197,7 +229,10 @@ impl<'de> Deserialize<'de> for Shape {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let ShapeFields { rect, radius, ellipse, line, polygon } = ShapeFields::deserialize(from)?;
         match (rect, ellipse, line, polygon) {
-            (Some(size), None, None, None) => Ok(Self::Rect { size, radius }),
+            (Some(RectSize(sides)), None, None, None) => {
+                let (size, fit) = (sides.map(|side| side.0.unwrap_or_default()), sides.map(|side| side.0.is_none()));
+                Ok(Self::Rect { size, radius, fit })
+            }
             (None, ..) if radius.0 > 0.0 => Err(de::Error::custom("only a rect has a radius; leave it out")),
             (None, Some(size), None, None) => Ok(Self::Ellipse(size)),
             (None, None, Some(points), None) => Ok(Self::Line(points)),

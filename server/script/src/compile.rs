@@ -4,7 +4,12 @@ use mlua::chunk::Compiler;
 use spritecast_engine::{Script, script::ScriptFailure};
 use spritecast_values::Error;
 
-use crate::{limits::SOURCE_BYTES, maths, rewrite::rewrite};
+use crate::{
+    bindings::world::MEMBERS,
+    limits::SOURCE_BYTES,
+    maths,
+    rewrite::{named_world_members, rewrite},
+};
 
 /// The built-in functions that Luau must not call directly, mostly because the sandbox replaces them. Those of
 /// [`maths`] come on top.
@@ -59,7 +64,7 @@ pub fn compile(source: &str) -> Result<Script, Error> {
     }
     // The source as it was written gives the best messages, and once it compiles the rewriter can trust its syntax.
     to_bytecode(text)?;
-    Ok(Script::compiled(source, to_bytecode(&rewrite(text)?)?))
+    Ok(Script::compiled(source, to_bytecode(&rewrite(text)?)?).naming(named_world_members(text, MEMBERS)))
 }
 
 fn to_bytecode(source: &str) -> Result<Vec<u8>, ScriptFailure> {

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::{Font, Sprite};
-use spritecast_values::Name;
+use spritecast_values::{Name, Seconds};
 
 use super::{Input, LoadedScene, ObjectView, Op, Screen, ScreenPatch, Script, SettingsPatch, Stamp, Viewer};
 
@@ -20,6 +20,8 @@ pub enum Command {
     Clear(Option<Name>),
     /// Changes the world's own fields.
     Configure(SettingsPatch),
+    /// Adds time that a running world has lost to `world.time`.
+    AddTime(Seconds),
     /// Replaces the world by a scene. The viewers stay, and the events keep their numbering.
     Replace(Box<LoadedScene>),
     /// Adds or replaces a sprite. Gives [`Outcome::Stored`].

@@ -5,7 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
 
-use super::{Command, Field, Input, Object, Patch, limits::LOOK_SIDE};
+use super::{Command, Ease, EaseName, Field, Input, Object, Patch, Script, Step, limits::LOOK_SIDE};
+
+/// The members of scripts' global `world` that the first release lacks.
+const V2_WORLD_MEMBERS: [&str; 4] = ["play", "time", "viewer", "viewers"];
 
 /// A set of features, which includes those of all lower levels. A server runs only worlds up to the level that it knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,14 +23,28 @@ impl FeatureLevel {
     /// The level of this release.
     pub const LATEST: Self = Self::V2;
 
-    /// The level that has this field, whatever its value.
+    /// The level that can read this field with this value.
     fn of_field(field: &Field) -> Self {
         match field {
             Field::Group(_) | Field::Subpixel(_) | Field::MinZoom(_) | Field::MaxZoom(_) | Field::KeepSize(_) => {
                 Self::V2
             }
+            Field::Layout(_) => Self::V2,
+            Field::Shape(Some(shape)) if shape.fitted_sides() != [false; 2] => Self::V2,
+            Field::Tween(Some(tween)) => tween.0.iter().map(Self::of_tween_step).max().unwrap_or(Self::V1),
             _ => Self::V1,
         }
+    }
+
+    fn of_tween_step(step: &Step) -> Self {
+        use EaseName::{In, InOut, Linear, Out};
+        let is_plain = matches!(step.ease, Ease::Named(Linear | In | Out | InOut)) && step.legs() == Some(1);
+        if is_plain && !step.to.changes_look() { Self::V1 } else { Self::V2 }
+    }
+
+    /// The level that has all the members of `world` that this script names.
+    pub(crate) fn of_script(script: &Script) -> Self {
+        if V2_WORLD_MEMBERS.iter().any(|member| script.names_member(member)) { Self::V2 } else { Self::V1 }
     }
 
     /// The level that can hold this sprite.

@@ -9,8 +9,8 @@ use spritecast_graphics::{Align, Look, Pose, Shape, Style, Text};
 use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole, ZoomBound};
 
 use super::{
-    Age, Collide, Data, Draggable, Edges, Extra, Motion, Object, OnCollision, Reason, Record, ScriptStatus, Step, Tags,
-    Tween, TweenProgress,
+    Age, Collide, Data, Draggable, Edges, Extra, Layout, Motion, Object, OnCollision, Reason, Record, ScriptStatus,
+    Step, Tags, Tween, TweenProgress,
 };
 
 /// The fields that accept the word `none` for `null`, as `collide` and SVG do. TOML has no `null`.
@@ -84,7 +84,8 @@ macro_rules! internal_state {
                 let ($($(Some(Look::$look(_)) |)?)+ None) = look;
                 let Pose { $($($pose: _,)?)+ } = **pose;
                 let Style { $($($style: _,)?)+ } = **style;
-                let Extra { $($($extra: _,)?)+ script_status, clock_start, tween_progress } = **extra;
+                let Extra { $($($extra: _,)?)+ script_status, clock_start, ref tween_progress, content_size: _ } = **extra;
+                let tween_progress = tween_progress.clone();
                 InternalState { previous, previous_z, age, clock_start, tween_progress, reason, script_status }
             }
         }
@@ -269,7 +270,7 @@ fields! {
     StrokeWidth "stroke_width": Length => style.stroke_width, Bitmap;
     /// A course that it follows. Setting one starts its clock and places it at once.
     Motion "motion": Option<Box<Motion>> => extra.motion, Other;
-    /// Carries `x`, `y`, `angle`, `scale` and `opacity` to new values over time.
+    /// Carries its place, size and colours to new values over time.
     Tween "tween": Option<Tween> => extra.tween, Other;
     /// It touches, but blocks nothing.
     Sensor "sensor": bool => extra.sensor, Other;
@@ -295,6 +296,8 @@ fields! {
     MaxZoom "max_zoom": Option<ZoomBound> => extra.max_zoom, Other;
     /// It and its descendants keep their size on screen at every zoom, as a map's marker does.
     KeepSize "keep_size": bool => extra.keep_size, Other;
+    /// Places its visible children in a row or a column, and overwrites their `x` and `y`.
+    Layout "layout": Option<Arc<Layout>> => extra.layout, Other;
 }
 
 impl Field {
@@ -315,7 +318,8 @@ impl Field {
             Self::Angle(_) => step.to.angle.is_some(),
             Self::Scale(_) => step.to.scale.is_some(),
             Self::Opacity(_) => step.to.opacity.is_some(),
-            other => matches!(other, Self::Tween(_)),
+            Self::Tween(_) => true,
+            other => (matches!(other, Self::Shape(_)) || other.sets_look()) && step.to.changes_shape(),
         }
     }
 }

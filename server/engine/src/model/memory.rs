@@ -3,7 +3,7 @@
 use serde_json::Value;
 use spritecast_values::Name;
 
-use super::{Command, Field, Input, Motion, Op, Patch, Stamp, Tags, Tween, Viewer};
+use super::{Command, Field, Input, Layout, LookValues, Motion, Op, Patch, Stamp, Tags, Tween, Viewer};
 
 /// The two counts at the start of an `Arc`.
 const ARC_HEADER: usize = 2 * size_of::<usize>();
@@ -57,7 +57,9 @@ pub(crate) fn motion_bytes(motion: &Motion) -> usize {
 }
 
 pub(crate) fn tween_bytes(tween: &Tween) -> usize {
+    let changes_look = tween.0.iter().any(|step| step.to.changes_look());
     shared_allocation(size_of_val(&tween.0[..]))
+        + if changes_look { shared_allocation(size_of::<LookValues>()) } else { 0 }
 }
 
 /// What a JSON value holds, without the `Value` itself.
@@ -88,6 +90,7 @@ fn field_bytes(field: &Field) -> usize {
         Field::Data(data) => data.memory(),
         Field::Motion(Some(motion)) => motion_bytes(motion),
         Field::Tween(Some(tween)) => tween_bytes(tween),
+        Field::Layout(Some(_)) => shared_allocation(size_of::<Layout>()),
         _ => 0,
     }
 }
@@ -117,6 +120,7 @@ impl Command {
             Self::Join(viewer) | Self::Input(viewer, _) => viewer_bytes(viewer),
             Self::Clear(_)
             | Self::Configure(_)
+            | Self::AddTime(_)
             | Self::DeleteSprite(_)
             | Self::DeleteFont(_)
             | Self::DeleteScript(_)

@@ -2,14 +2,17 @@
 //!
 //! The doc comments of types that derive `JsonSchema` are the descriptions that users read in the HTTP API.
 
+mod clock;
 mod command;
 mod data;
+mod ease;
 mod edge;
 mod event;
 mod feature_level;
 mod field;
 mod input;
 mod interaction;
+mod layout;
 pub mod limits;
 pub(crate) mod memory;
 mod motion;
@@ -28,17 +31,31 @@ mod shared;
 mod shortage;
 mod trajectory;
 mod tween;
+mod tween_limits;
 mod units;
 
+pub(crate) use self::{
+    clock::Clock,
+    field::{FieldRole, InternalState},
+    object::{Age, Extra, Object, Record, ScriptStatus},
+    resume::{Count, ResumedBot, ResumedObject, ResumedScripts, Version},
+    scene::convert_all,
+    screen::MAIN_SCREEN,
+    shared::Shared,
+    tween::{LookValues, TweenProgress},
+    units::{Time, clamp_coordinate, opacity_byte},
+};
 pub use self::{
     command::{Command, Outcome},
     data::Data,
+    ease::{Ease, EaseName},
     edge::{Edge, Edges},
     event::{Event, EventData, EventPayload, EventType, PointerEvent, Reason},
     feature_level::FeatureLevel,
     field::Field,
     input::{Input, KeyAction, KeyCode, PointerAction, Viewer},
     interaction::{Collide, Draggable, OnCollision, Tags},
+    layout::Layout,
     motion::{Motion, Repeat},
     object_view::ObjectView,
     patch::{Op, OpKind, Patch, Stamp},
@@ -50,15 +67,5 @@ pub use self::{
     script::{Script, ScriptSpec},
     settings::{Background, Settings, SettingsPatch},
     shortage::Shortage,
-    tween::{Ease, Step, TurnDirection, Tween, TweenTarget},
-};
-pub(crate) use self::{
-    field::{FieldRole, InternalState},
-    object::{Age, Extra, Object, Record, ScriptStatus},
-    resume::{Count, ResumedBot, ResumedObject, ResumedScripts, Version},
-    scene::convert_all,
-    screen::MAIN_SCREEN,
-    shared::Shared,
-    tween::TweenProgress,
-    units::{Time, clamp_coordinate, opacity_byte},
+    tween::{Step, TurnDirection, Tween, TweenTarget},
 };

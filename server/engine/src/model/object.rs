@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, LazyLock};
 
-use spritecast_graphics::{Bitmap, Look, Pose, Style, Text};
+use spritecast_graphics::{Bitmap, Look, Pose, Shape, Style, Text};
 use spritecast_protocol::WorldRect;
-use spritecast_values::{Coord, Fraction, Name, Pair, Seconds, Whole, ZoomBound, rounding::snap};
+use spritecast_values::{Coord, Fraction, Name, Seconds, Whole, ZoomBound, rounding::snap};
 
 use super::{
-    Collide, Data, Draggable, Edges, Field, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, Step, Tags, Time, Tween,
-    TweenProgress,
+    Collide, Data, Draggable, Edges, Field, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, Step, Tags, Time,
+    Tween, TweenProgress,
     memory::{motion_bytes, name_bytes, shared_allocation, tags_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
 };
@@ -79,6 +79,9 @@ pub(crate) struct Extra {
     pub max_zoom: Option<ZoomBound>,
     pub draggable: Draggable,
     pub script: Option<Name>,
+    pub layout: Option<Arc<Layout>>,
+    /// What the layout pass has found a container's children to take, with their padding.
+    pub content_size: [u32; 2],
     pub script_status: ScriptStatus,
     /// The object's age when the clock of its motion and animation read 0.
     pub clock_start: i64,
@@ -111,6 +114,8 @@ impl Default for Extra {
             max_zoom: None,
             draggable: Draggable::No,
             script: None,
+            layout: None,
+            content_size: [0; 2],
             script_status: ScriptStatus::default(),
             clock_start: 0,
             tween_progress: TweenProgress::default(),
@@ -228,6 +233,31 @@ impl Record {
         }
     }
 
+    /// The object's shape, if its look is a shape.
+    #[inline]
+    pub fn shape(&self) -> Option<&Shape> {
+        match &self.look {
+            Some(Look::Shape(shape)) => Some(shape),
+            Some(Look::Sprite(_) | Look::Text(_)) | None => None,
+        }
+    }
+
+    /// The width and height of the object's shape, if that is a rectangle or an ellipse.
+    pub fn shape_size(&self) -> Option<[f64; 2]> {
+        self.shape()?.size()
+    }
+
+    /// Whether the width, and the height, of the object's rectangle follow its children.
+    #[inline]
+    pub fn fitted_sides(&self) -> [bool; 2] {
+        self.shape().map_or([false; 2], Shape::fitted_sides)
+    }
+
+    /// The size that the object's `layout` takes, which is nothing if it has none.
+    pub fn content_size(&self) -> [u32; 2] {
+        if self.extra.layout.is_some() { self.extra.content_size } else { [0; 2] }
+    }
+
     /// The field `collide`, with `auto` resolved to `pixel` or `none`.
     #[inline]
     pub fn solidity(&self) -> Collide {
@@ -259,12 +289,6 @@ impl Record {
     #[inline]
     pub fn remaining_tween_steps(&self) -> &[Step] {
         self.extra.tween.as_ref().map_or(&[], |tween| &tween.0[self.extra.tween_progress.step..])
-    }
-
-    /// The largest scale along each axis that the object's tween has yet to reach, if it changes the scale.
-    pub fn largest_tween_scale(&self) -> Option<Pair> {
-        let scales = self.remaining_tween_steps().iter().filter_map(|step| step.to.scale);
-        scales.reduce(|a, b| Pair([0, 1].map(|axis| a.0[axis].abs().max(b.0[axis].abs()))))
     }
 
     pub fn clear_tween(&mut self) {
@@ -353,7 +377,9 @@ impl Extra {
             screen,
             parent,
             script,
+            layout,
             // These hold nothing on the heap.
+            content_size: _,
             ax: _,
             ay: _,
             spin: _,
@@ -371,6 +397,7 @@ impl Extra {
             draggable: _,
             script_status: _,
             clock_start: _,
+            // `tween_bytes` allows for it.
             tween_progress: _,
         } = self;
         let screen_bytes = if *screen == *MAIN_SCREEN { 0 } else { name_bytes(screen) };
@@ -382,5 +409,6 @@ impl Extra {
             + screen_bytes
             + parent.as_ref().map_or(0, |parent| name_bytes(parent) + CHILD_INDEX_BYTES)
             + script.as_ref().map_or(0, name_bytes)
+            + layout.as_ref().map_or(0, |_| shared_allocation(size_of::<Layout>()))
     }
 }

@@ -19,9 +19,9 @@ pub struct ObjectView {
 /// What the simulation knows of an object. A write ignores it.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct State {
-    /// Of the scaled look.
+    /// Of the scaled look, or without one, of the `layout`.
     width: u32,
-    /// Of the scaled look.
+    /// Of the scaled look, or without one, of the `layout`.
     height: u32,
     /// The pixels that it covers: x, y, width and height.
     rect: [i64; 4],
@@ -43,7 +43,7 @@ impl ObjectView {
 
     pub(crate) fn state(&self) -> State {
         let Object { x, y, previous, record } = &self.object;
-        let [width, height] = record.bitmap.as_ref().map_or([0; 2], |bitmap| bitmap.upright_size);
+        let [width, height] = record.bitmap.as_ref().map_or(record.content_size(), |bitmap| bitmap.upright_size);
         let (rect, age) = (self.rect, record.age.at(self.tick));
         State {
             width,

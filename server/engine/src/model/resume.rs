@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name};
 
-use super::{InternalState, KeyCode, Object, TweenProgress};
+use super::{Clock, InternalState, KeyCode, Object, TweenProgress};
 
 /// The state of a world that is not in its settings, assets, screens or objects' fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +22,9 @@ pub struct Resume {
     pub(crate) screens: Vec<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) scripts: Option<ResumedScripts>,
+    /// Present if scripts use `world.time`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) clock: Option<Clock>,
 }
 
 /// An object's id, its age, its `x`, `y` and `z` when the last tick began, and its progress if it has any.
@@ -118,7 +121,7 @@ impl TryFrom<u32> for Version {
 }
 
 /// A count below 2⁵³, so that counting on cannot overflow and JavaScript holds it exactly.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "u64")]
 pub(crate) struct Count(pub u64);
 

@@ -39,12 +39,25 @@ impl ScriptSpec {
 pub struct Script {
     source: Arc<str>,
     bytecode: Option<Arc<[u8]>>,
+    /// The members of `world` that the source names.
+    members: Vec<&'static str>,
 }
 
 impl Script {
     /// For a script runtime: `source`, and what the runtime has compiled it to.
     pub fn compiled(source: &str, bytecode: Vec<u8>) -> Self {
-        Self { source: source.into(), bytecode: Some(bytecode.into()) }
+        Self { source: source.into(), bytecode: Some(bytecode.into()), members: Vec::new() }
+    }
+
+    /// For a script runtime: says which members of the global `world` the source names.
+    #[must_use]
+    pub fn naming(self, members: Vec<&'static str>) -> Self {
+        Self { members, ..self }
+    }
+
+    /// Whether the source has `world.MEMBER`. A script can also reach a member without naming it so.
+    pub(crate) fn names_member(&self, member: &str) -> bool {
+        self.members.contains(&member)
     }
 
     /// The source, as it was given.
@@ -80,6 +93,6 @@ impl Serialize for Script {
 
 impl<'de> Deserialize<'de> for Script {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Ok(Self { source: String::deserialize(from)?.into(), bytecode: None })
+        Ok(Self { source: String::deserialize(from)?.into(), bytecode: None, members: Vec::new() })
     }
 }

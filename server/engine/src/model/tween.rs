@@ -1,12 +1,13 @@
-//! The field `tween`: steps that change an object's position, angle, scale and opacity over time.
+//! The field `tween`: steps that change an object's place and look over time.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use spritecast_values::{Coord, Fraction, List, Pair, Seconds, is_default, schema};
+use serde_json::Value;
+use spritecast_values::{Coord, Fraction, Length, List, Pair, Seconds, Whole, is_default, parse, schema};
 
-use super::limits;
+use super::{Ease, limits};
 
 type Steps = List<Step, 1, { limits::POINTS }>;
 
@@ -28,7 +29,13 @@ pub struct Step {
     pub(crate) ease: Ease,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) turn: TurnDirection,
-    /// Gives an `arrived` event when this step ends.
+    /// How many more times it runs, or `"forever"`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) repeat: Repeats,
+    /// Each run goes to the target and back, which takes twice the duration.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) yoyo: bool,
+    /// Gives an `arrived` event when this step ends. If it never does, each run gives one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) notify: bool,
 }
@@ -47,22 +54,77 @@ pub struct TweenTarget {
     pub(crate) scale: Option<Pair>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) opacity: Option<Fraction>,
+    /// Of a `rect` or an `ellipse`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) width: Option<Length>,
+    /// Of a `rect` or an `ellipse`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) height: Option<Length>,
 }
 
-/// How a step gathers and loses speed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Ease {
-    /// u
-    #[default]
-    Linear,
-    /// u²
-    In,
-    /// 1 - (1 - u)²
-    Out,
-    /// 3u² - 2u³
-    InOut,
+impl Step {
+    /// How many times the step covers its distance, in either direction. `None` if it never ends.
+    pub(crate) fn legs(&self) -> Option<u64> {
+        match self.repeat {
+            Repeats::Times(more) => Some((u64::from(more) + 1) << u8::from(self.yoyo)),
+            Repeats::Forever => None,
+        }
+    }
 }
+
+impl TweenTarget {
+    /// Whether it names a measure of the object's shape.
+    pub(crate) fn changes_shape(&self) -> bool {
+        self.width.is_some() || self.height.is_some()
+    }
+
+    /// Whether it names one of the [`LookValues`].
+    pub(crate) fn changes_look(&self) -> bool {
+        let Self { width, height, x: _, y: _, angle: _, scale: _, opacity: _ } = self;
+        width.is_some() || height.is_some()
+    }
+}
+
+/// How often a step runs again after its first time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Repeats {
+    Times(u32),
+    Forever,
+}
+
+type RepeatCount = Whole<0, 1_000_000_000>;
+
+impl Default for Repeats {
+    fn default() -> Self {
+        Self::Times(0)
+    }
+}
+
+impl Serialize for Repeats {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Times(count) => count.serialize(to),
+            Self::Forever => to.serialize_str("forever"),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Repeats {
+    /// Also accepts what other animation libraries write for no end: `true` and -1.
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match Value::deserialize(from)? {
+            Value::Bool(false) => Ok(Self::Times(0)),
+            value if value == "forever" || value == true || value.as_f64() == Some(-1.0) => Ok(Self::Forever),
+            value => parse::<RepeatCount, _>(value).map(|count| Self::Times(count.get())).map_err(|_| {
+                de::Error::custom(r#"this is no count; use "forever", or a whole number from 0 to 1000000000"#)
+            }),
+        }
+    }
+}
+
+schema!(Repeats, "Repeats", |generator| {
+    "anyOf": [generator.subschema_for::<RepeatCount>(), { "enum": ["forever", -1] }, { "type": "boolean" }],
+});
 
 /// Which way an angle goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -76,21 +138,35 @@ pub enum TurnDirection {
 }
 
 /// How far an object's tween has run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TweenProgress {
     /// The index of the current step.
     pub step: usize,
-    /// The ticks that the current step has run.
+    /// The ticks that the current leg has run.
     pub elapsed: u64,
     /// x, y, angle, both scales and opacity when the current step began.
     pub from: [Coord; 6],
+    /// How many times the current step has covered its distance, in either direction.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub leg: u64,
+    /// The look when the current step began, if the step changes it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub look: Option<Arc<LookValues>>,
+}
+
+/// The values of a look that a tween can change.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LookValues {
+    /// Of a rectangle or an ellipse.
+    pub size: [Length; 2],
 }
 
 impl TweenProgress {
     /// This progress if it is possible for `tween`, and otherwise the start. An exported scene may have been edited.
     pub fn valid_for(self, tween: Option<&Tween>) -> Self {
-        let is_valid = tween.is_some_and(|tween| self.step < tween.0.len() && self.elapsed < 1 << 53);
+        let is_valid = tween.is_some_and(|tween| self.step < tween.0.len() && self.elapsed.max(self.leg) < 1 << 53);
         if is_valid { self } else { Self::default() }
     }
 }

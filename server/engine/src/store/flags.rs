@@ -46,6 +46,10 @@ bitflags::bitflags! {
         const IN_GROUP = 1 << 18;
         /// The object or an ancestor has `keep_size`, so where it is drawn depends on the zoom.
         const KEEPS_SIZE = 1 << 19;
+        /// The object has a `layout`, or a rectangle that fits its children.
+        const CONTAINER = 1 << 30;
+        /// The object or an ancestor has `subpixel`.
+        const SUBPIXEL = 1 << 31;
         /// The object has a script that has not been switched off by a failure.
         const SCRIPT_ENABLED = 1 << 24;
         /// The object's script has had its `on_spawn`.
@@ -78,7 +82,8 @@ impl Flags {
     #[inline]
     pub(super) fn inherited(parent: Self) -> Self {
         let is_in_group = parent.intersects(Self::GROUP | Self::IN_GROUP);
-        parent & (Self::COMPOSED | Self::KEEPS_SIZE) | if is_in_group { Self::IN_GROUP } else { Self::empty() }
+        parent & (Self::COMPOSED | Self::KEEPS_SIZE | Self::SUBPIXEL)
+            | if is_in_group { Self::IN_GROUP } else { Self::empty() }
     }
 
     /// The flags of a live, awake object, except [`Flags::HAS_CHILDREN`].
@@ -127,6 +132,7 @@ impl Flags {
             keep_size,
             min_zoom,
             max_zoom,
+            layout,
             // These count through the context.
             frame: _,
             screen: _,
@@ -137,6 +143,7 @@ impl Flags {
             sensor: _,
             clip: _,
             draggable: _,
+            content_size: _,
             clock_start: _,
             tween_progress: _,
         } = &**extra;
@@ -148,8 +155,9 @@ impl Flags {
         let blockable = matches!(on_collision, Some(OnCollision::Wait | OnCollision::Stop | OnCollision::Bounce));
         // Edges act on the unrotated box, and the vectorised loop sees only the rotated one.
         let rotated_near_edges = has_edge_rule && pose.angle.0 != 0.0;
-        // That loop also moves a `rect` along the screen's axes, which are not those of a group.
-        let complex = moves && (rotated_near_edges || inherited.contains(Self::IN_GROUP))
+        // That loop also moves a `rect` along the screen's axes, which are not those of a group, and tells no container.
+        let is_contained = parent.is_some_and(|parent| parent.contains(Self::CONTAINER));
+        let complex = moves && (rotated_near_edges || inherited.contains(Self::IN_GROUP) || is_contained)
             || [ax.0, ay.0, spin.0] != [0.0; 3]
             || ttl.is_some()
             || motion.is_some()
@@ -178,6 +186,8 @@ impl Flags {
         flags.set(Self::COMPOSED, is_composed);
         flags.set(Self::GROUP, *group);
         flags.set(Self::KEEPS_SIZE, *keep_size);
+        flags.set(Self::SUBPIXEL, *subpixel);
+        flags.set(Self::CONTAINER, layout.is_some() || record.fitted_sides() != [false; 2]);
         flags | inherited
     }
 }

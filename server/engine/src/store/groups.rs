@@ -37,7 +37,35 @@ impl GroupPose {
     }
 }
 
+/// How the groups of an object scale and turn it.
+#[derive(Clone, Copy)]
+pub(crate) struct MemberTransform {
+    /// From the coordinates that the object's position is in to those of its screen.
+    pub to_screen: Affine,
+    /// Whether its position counts with its fraction, which the groups may enlarge to many pixels.
+    pub is_exact: bool,
+}
+
+impl MemberTransform {
+    /// The point of the screen at which the object is drawn if it has this position.
+    pub fn place(self, position: [f64; 2]) -> [f64; 2] {
+        self.to_screen.map(if self.is_exact { position } else { position.map(snapped) })
+    }
+}
+
 impl Objects {
+    /// Whether an object has `subpixel` within a group that is scaled or turned.
+    fn is_placed_exactly(&self, slot: Slot) -> bool {
+        self.columns.flags(slot).contains(Flags::SUBPIXEL | Flags::IN_GROUP)
+            && self.columns.ancestry(slot).skip(1).any(|ancestor| GroupPose::of(self.record(ancestor)).is_some())
+    }
+
+    /// The point of its parent's coordinates at which an object is drawn.
+    pub fn drawn_position(&self, slot: Slot) -> [f64; 2] {
+        let position = self.columns.position(slot);
+        if self.is_placed_exactly(slot) { position } else { position.map(snapped) }
+    }
+
     /// Maps the coordinates that an object's position is in to those of its screen.
     pub fn parent_transform(&self, slot: Slot) -> Affine {
         if !self.columns.flags(slot).contains(Flags::IN_GROUP) {
@@ -46,22 +74,23 @@ impl Objects {
         self.columns.ancestry(slot).skip(1).fold(Affine::IDENTITY, |transform, ancestor| {
             let turned =
                 GroupPose::of(self.record(ancestor)).map_or(transform, |pose| transform.then(pose.transform()));
-            turned.translated(self.columns.position(ancestor).map(snapped))
+            turned.translated(self.drawn_position(ancestor))
         })
     }
 
     /// The same, but only if that is more than a move by whole pixels.
-    pub fn group_transform(&self, slot: Slot) -> Option<Affine> {
+    pub fn group_transform(&self, slot: Slot) -> Option<MemberTransform> {
         let is_move = |transform: &Affine| {
             transform.linear() == Affine::IDENTITY && transform.translation.iter().all(|shift| shift.fract() == 0.0)
         };
         let transform = self.columns.flags(slot).contains(Flags::IN_GROUP).then(|| self.parent_transform(slot));
-        transform.filter(|transform| !is_move(transform))
+        let to_screen = transform.filter(|transform| !is_move(transform))?;
+        Some(MemberTransform { to_screen, is_exact: self.is_placed_exactly(slot) })
     }
 
     /// The point of its screen at which an object is drawn.
     pub fn screen_position(&self, slot: Slot) -> [f64; 2] {
-        self.parent_transform(slot).map(self.columns.position(slot).map(snapped))
+        self.parent_transform(slot).map(self.drawn_position(slot))
     }
 
     /// An object's `rect`, moved back to where the object and its ancestors were when the tick began. What its groups
@@ -83,8 +112,8 @@ impl Objects {
 
 /// How many pixels of its screen an object moves between two positions. `transform` is its [`Objects::group_transform`].
 #[inline]
-pub(crate) fn pixels_between(transform: Option<Affine>, from: [f64; 2], to: [f64; 2]) -> [i32; 2] {
+pub(crate) fn pixels_between(transform: Option<MemberTransform>, from: [f64; 2], to: [f64; 2]) -> [i32; 2] {
     let Some(transform) = transform else { return [0, 1].map(|axis| snap(to[axis]) - snap(from[axis])) };
-    let [from, to] = [from, to].map(|position| transform.map(position.map(snapped)).map(snapped));
+    let [from, to] = [from, to].map(|position| transform.place(position).map(snapped));
     [0, 1].map(|axis| (to[axis] - from[axis]).clamp(-2e9, 2e9) as i32)
 }

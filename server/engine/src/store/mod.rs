@@ -9,6 +9,7 @@
 //! | [`Objects::sleep_epoch`] | collision and display, which each keep a grid of the sleeping objects |
 //! | [`Contacts::changes`] | the event log, and scripts' collision handlers |
 //! | [`Store::take_written`] | scripts, which cache each object's handler and `data` |
+//! | [`Store::take_stale_layouts`] | the layout pass |
 //! | [`Store::take_changed`] | the world, to tell when it is no longer idle |
 
 mod assets;
@@ -44,7 +45,7 @@ pub(crate) use self::{
     errors::{check_limit, missing_object},
     events::EventLog,
     flags::Flags,
-    groups::{GroupPose, pixels_between},
+    groups::{GroupPose, MemberTransform, pixels_between},
     objects::Objects,
     screens::Screens,
     serials::Serials,
@@ -52,7 +53,7 @@ pub(crate) use self::{
     write::{DataWrite, Draft, ObjectMut, OpError, SavedMotion, Transaction},
 };
 pub use self::{growth::MemorySource, written::WrittenObjects};
-use crate::model::{Background, FeatureLevel, Object, ObjectView, Screen, Script, Settings, Time};
+use crate::model::{Background, Clock, FeatureLevel, Object, ObjectView, Screen, Script, Settings, Time};
 
 /// An object's index in the store's arrays. An earlier spawned object has a lower slot. Compaction changes slots.
 pub type Slot = u32;
@@ -61,6 +62,9 @@ pub type Slot = u32;
 pub(crate) struct Store {
     settings: Settings,
     time: Time,
+    clock: Clock,
+    /// Whether scripts use the clock. Until they do, it is neither hashed nor exported.
+    keeps_time: bool,
     assets: Assets,
     screens: Screens,
     objects: Objects,
@@ -78,6 +82,8 @@ pub(crate) struct Store {
 pub(crate) struct StoreSnapshot {
     pub settings: Settings,
     pub tick: u64,
+    pub clock: Clock,
+    pub keeps_time: bool,
     pub sprites: BTreeMap<Name, Sprite>,
     pub fonts: BTreeMap<Name, Font>,
     pub scripts: BTreeMap<Name, Script>,
@@ -97,6 +103,8 @@ impl Store {
         Self {
             time: Time::new(0, settings.tick_rate.get()),
             settings,
+            clock: Clock::default(),
+            keeps_time: false,
             assets: Assets::default(),
             screens: Screens::default(),
             objects: Objects::default(),
@@ -123,6 +131,11 @@ impl Store {
     #[inline]
     pub fn time(&self) -> Time {
         self.time
+    }
+
+    /// Whether scripts use `world.time`.
+    pub fn keeps_time(&self) -> bool {
+        self.keeps_time
     }
 
     /// The last tick that has begun.
@@ -201,6 +214,8 @@ impl Store {
             // These are small.
             settings: _,
             time: _,
+            clock: _,
+            keeps_time: _,
             last_id: _,
             max_objects: _,
             feature_level: _,
@@ -215,6 +230,8 @@ impl Store {
         let Self {
             settings,
             time,
+            clock,
+            keeps_time,
             assets,
             screens,
             objects,
@@ -237,6 +254,8 @@ impl Store {
         StoreSnapshot {
             settings: settings.clone(),
             tick: time.tick,
+            clock: *clock,
+            keeps_time: *keeps_time,
             sprites,
             fonts,
             scripts,

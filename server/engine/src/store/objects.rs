@@ -5,7 +5,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use spritecast_graphics::Bitmap;
 use spritecast_values::{Coord, Error, Name};
 
@@ -33,6 +33,10 @@ pub(crate) struct Objects {
     pub(super) has_woken: bool,
     /// Whether any object has ever had [`Flags::COMPOSED`].
     pub(super) has_composed: bool,
+    /// Whether any object has ever had [`Flags::CONTAINER`].
+    pub(super) has_containers: bool,
+    /// The ids of the objects that, if they are containers, have to be laid out again.
+    pub(super) stale_layouts: HashSet<Name>,
     sleep_epoch: u64,
     by_id: HashMap<Name, Slot>,
     /// Keyed by the parent's id and not its slot, since a list of operations may name a parent before it spawns it.
@@ -154,6 +158,8 @@ impl Objects {
             bitmaps: _,
             has_woken: _,
             has_composed: _,
+            has_containers: _,
+            stale_layouts: _,
             sleep_epoch: _,
             last_serial: _,
         } = self;
@@ -259,6 +265,16 @@ impl Objects {
         }
     }
 
+    /// Has an object and its parent laid out again, if they are containers.
+    #[inline]
+    pub(super) fn mark_layouts(&mut self, slot: Slot) {
+        if self.has_containers {
+            let is_container = |&member: &Slot| self.columns.flags(member).contains(Flags::CONTAINER);
+            let containers = self.columns.ancestry(slot).take(2).filter(is_container);
+            self.stale_layouts.extend(containers.map(|member| self.records[member as usize].id.clone()));
+        }
+    }
+
     pub(super) fn wake_all(&mut self) {
         for flags in &mut self.columns.flags {
             *flags -= Flags::SLEEPING;
@@ -336,6 +352,9 @@ impl Objects {
     fn unindex_fields(&mut self, slot: Slot) {
         let record = &self.records[slot as usize];
         self.heap_bytes -= record.counted_bytes as usize;
+        if self.has_containers {
+            self.stale_layouts.extend(record.extra.parent.clone());
+        }
         if let Some(parent) = &record.extra.parent
             && let Some(siblings) = self.children.get_mut(parent)
             && siblings.remove(&slot)

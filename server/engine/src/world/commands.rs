@@ -9,7 +9,7 @@ use crate::{
     model::{Command, ObjectQuery, Op, Outcome, Reason, Script, SettingsPatch, Stamp},
     passes::{
         input::{self, InputTarget, Viewers},
-        scripts, termination,
+        layout, scripts, termination,
     },
     store::{OpError, Slot},
 };
@@ -25,6 +25,7 @@ impl World {
         let has_queued_input = inputs_after
             .is_some_and(|seq| scripts::queue_inputs(&self.store, &self.events, &mut self.scripts, seq, is_repeat));
         scripts::commit_pending_spawns(&mut self.store, &mut self.events, &mut self.scripts);
+        layout::run(&mut self.store);
         self.store.compact(&mut self.events);
         self.settle_memory();
         if self.store.take_changed() || has_queued_input {
@@ -42,6 +43,11 @@ impl World {
             Command::Objects(ops) => self.apply_ops(ops).map(Outcome::Ids),
             Command::Clear(tag) => Ok(Outcome::Terminated(self.clear(tag))),
             Command::Configure(patch) => self.configure(patch).map(done),
+            Command::AddTime(seconds) => {
+                self.store.keep_time();
+                self.store.add_time(seconds.0);
+                Ok(Outcome::Done)
+            }
             Command::Replace(scene) => Self::with_tuning(*scene, self.tuning).map(|next| self.replace(next)).map(done),
             Command::PutSprite(name, sprite) => self.store.put_sprite(name, sprite).map(stored),
             Command::DeleteSprite(name) => self.store.delete_sprite(&name).map(done),
@@ -92,6 +98,7 @@ impl World {
     fn transact(&mut self, ops: Vec<Op>) -> Result<Vec<Slot>, OpError> {
         let (transaction, slots) = self.store.stage(ops)?;
         termination::commit(&mut self.store, &mut self.events, &mut self.scripts, &self.viewers, transaction);
+        layout::run(&mut self.store);
         Ok(slots)
     }
 

@@ -9,6 +9,7 @@ use crate::{
         collision::CollisionState,
         display::DisplayIndex,
         input::{self, Viewers},
+        layout,
         scripts::Scripts,
     },
     store::{EventLog, Store, check_limit},
@@ -51,16 +52,18 @@ impl World {
         if let Some(resumed) = scene.resume.and_then(|resume| resume.scripts) {
             world.scripts.resume(&mut world.store, &mut world.viewers, resumed);
         }
+        layout::run(&mut world.store);
         world.revision = u64::from(world.store.take_changed());
         Ok(world)
     }
 
     /// The world that a checkpoint was made of, without its past events. It may hold more than `tuning.max_objects`.
     pub fn restore(checkpoint: Checkpoint, tuning: Tuning) -> Result<Self, Error> {
-        let Checkpoint { scene, viewers, serials, seq, last_overload_event, feature_level } = checkpoint;
+        let Checkpoint { scene, viewers, serials, seq, last_overload_event, feature_level, clock } = checkpoint;
         let mut world = Self::with_tuning(scene, Tuning { max_objects: usize::MAX, ..tuning })?;
         world.retune(tuning);
         world.store.raise_feature_level(feature_level);
+        world.store.restore_clock(clock);
         world.viewers = viewers;
         if let Some(serials) = serials {
             world.store.restore_serials(&serials);

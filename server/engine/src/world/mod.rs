@@ -18,6 +18,7 @@ use crate::{
         collision::{self, CollisionState},
         display::DisplayIndex,
         input::Viewers,
+        layout,
         scripts::{self, Scripts},
         termination, update,
     },
@@ -51,7 +52,7 @@ pub struct World {
 /// The parts of a tick that [`World::tick_observed`] reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
-    /// Scripts' `update` and input handlers, then velocities, motions, tweens, edges and lifetimes.
+    /// Scripts' `update` and input handlers, then velocities, motions, tweens, edges, lifetimes and layouts.
     Update,
     /// Objects wait for, stop at and bounce off each other.
     Blocking,
@@ -86,6 +87,7 @@ impl World {
         store.save_previous_positions();
         scripts::run_updates(store, events, scripts, viewers);
         let moves = update::run(store, tuning.simd);
+        layout::run(store);
         done(Pass::Update);
 
         let (arrivals, blocked) = blocking::run(store, events, collisions, moves);
@@ -97,6 +99,7 @@ impl World {
         scripts::run_reactions(store, events, scripts, viewers, &arrivals);
         termination::run(store, events, scripts, viewers);
         scripts::commit_pending_spawns(store, events, scripts);
+        layout::run(store);
         done(Pass::Termination);
     }
 
@@ -123,6 +126,11 @@ impl World {
     /// replaced. A release below that level can neither read the world nor run it.
     pub fn feature_level(&self) -> FeatureLevel {
         self.store.feature_level()
+    }
+
+    /// Whether scripts use `world.time`, so that a server has to tell the world of the time that it loses.
+    pub fn keeps_time(&self) -> bool {
+        self.store.keeps_time()
     }
 
     /// A number that rises whenever the picture may have changed.

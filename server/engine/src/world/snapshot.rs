@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
-use spritecast_values::Error;
+use spritecast_values::{Error, is_default};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::World;
 use crate::{
-    model::{Count, FeatureLevel, LoadedScene, Resume, ResumedObject, ResumedScripts, Scene, Settings, Version},
+    model::{Clock, Count, FeatureLevel, LoadedScene, Resume, ResumedObject, ResumedScripts, Scene, Settings, Version},
     passes::input::Viewers,
     store::{Serials, StoreSnapshot},
 };
@@ -36,6 +36,9 @@ pub struct Checkpoint {
     pub(super) last_overload_event: Option<u64>,
     #[serde(default, skip_serializing_if = "FeatureLevel::is_default")]
     pub(super) feature_level: FeatureLevel,
+    /// The scene has it only once scripts use it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) clock: Clock,
 }
 
 /// The viewers of a world that are not bots, with the keys and buttons that they hold. A scene leaves them out.
@@ -76,7 +79,19 @@ impl Snapshot {
             last_overload_event: _,
             feature_level: _,
         } = self;
-        let StoreSnapshot { settings, tick, sprites, fonts, scripts, screens, objects, contacts, last_id } = store;
+        let StoreSnapshot {
+            settings,
+            tick,
+            clock,
+            keeps_time,
+            sprites,
+            fonts,
+            scripts,
+            screens,
+            objects,
+            contacts,
+            last_id,
+        } = store;
         let (mut hasher, mut json) = (Xxh3::new(), Vec::new());
         let mut feed = |write: &dyn Fn(&mut Vec<u8>) -> serde_json::Result<()>| {
             json.clear();
@@ -90,6 +105,9 @@ impl Snapshot {
         feed(&|json| serde_json::to_writer(json, &header));
         if let Some(state) = script_state {
             feed(&|json| serde_json::to_writer(json, &(scripts, state.hashed())));
+        }
+        if *keeps_time {
+            feed(&|json| serde_json::to_writer(json, clock));
         }
         for object in objects {
             feed(&|json| serde_json::to_writer(json, &(object.to_patch(), ResumedObject::new(object, *tick))));
@@ -139,7 +157,19 @@ impl Snapshot {
     /// The form to store, in which sprites are their decoded pixels.
     pub fn into_checkpoint(self) -> Checkpoint {
         let Self { store, scripts: script_state, serials, viewers, seq, last_overload_event, feature_level } = self;
-        let StoreSnapshot { settings, tick, sprites, fonts, scripts, screens, objects, contacts, last_id } = store;
+        let StoreSnapshot {
+            settings,
+            tick,
+            clock,
+            keeps_time,
+            sprites,
+            fonts,
+            scripts,
+            screens,
+            objects,
+            contacts,
+            last_id,
+        } = store;
         let resume = Resume {
             version: Version::CURRENT,
             tick: Count(tick),
@@ -148,6 +178,7 @@ impl Snapshot {
             contacts,
             screens: screens.iter().map(|(name, _)| name.clone()).collect(),
             scripts: script_state,
+            clock: keeps_time.then_some(clock),
         };
         let scene = Scene {
             sprites,
@@ -158,6 +189,6 @@ impl Snapshot {
             resume: Some(resume),
             ..Scene::from(settings)
         };
-        Checkpoint { scene, viewers, serials: Some(serials), seq, last_overload_event, feature_level }
+        Checkpoint { scene, viewers, serials: Some(serials), seq, last_overload_event, feature_level, clock }
     }
 }

@@ -94,3 +94,26 @@ fn a_stride_predicts_a_straight_flight() {
         assert_eq!(fixture.step(1).rect("a")[..2], predicted);
     }
 }
+
+#[test]
+fn the_rect_of_a_subpixel_member_is_where_a_scaled_group_draws_it() {
+    let mut fixture = Fixture::of([
+        json!({"id": "group", "group": true, "subpixel": true, "scale": 20}),
+        json!({"id": "between", "parent": "group", "x": 0.25}),
+        square("member", 2, json!({"parent": "between", "x": 1.5, "y": 0.5, "scale": 0.75})),
+    ]);
+    assert_eq!(fixture.rect("member"), [35, 10, 30, 30]);
+    assert_eq!([34, 35, 64, 65].map(|x| fixture.pixel(x, 20)), [BLACK, WHITE, WHITE, BLACK]);
+}
+
+#[test]
+fn a_member_that_its_group_makes_huge_collides_by_its_box_and_stops_no_other_contacts() {
+    let mut fixture = Fixture::of([
+        json!({"id": "group", "group": true, "scale": 1_000}),
+        json!({"id": "huge", "parent": "group", "shape": {"ellipse": [50, 50]}, "collide": "pixel"}),
+        square("a", 9, json!({"collide": "pixel"})),
+        square("b", 9, json!({"collide": "pixel", "x": 5})),
+    ]);
+    assert_eq!(fixture.step(1).contacts(), ["huge a", "huge b", "a b"]);
+    assert_eq!(fixture.patch("group", json!({"scale": 10})).step(1).contacts(), ["a b"]);
+}

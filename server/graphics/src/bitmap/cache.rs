@@ -63,11 +63,11 @@ impl BitmapCache {
     }
 
     /// The bitmap of a member of scaled or turned groups. `own` was made for `pose`, and `groups` maps the member's
-    /// coordinates, which start at its position, to those that the new rectangle is in.
-    pub fn in_group(&mut self, own: &Arc<Bitmap>, pose: &Pose, groups: Affine) -> Arc<Bitmap> {
+    /// coordinates, which start at its position, to those that the new rectangle is in. `subpixel` says that the member
+    /// is drawn without rounding its scaled size.
+    pub fn in_group(&mut self, own: &Arc<Bitmap>, pose: &Pose, groups: Affine, subpixel: bool) -> Arc<Bitmap> {
         let upright = if let Content::Rotated(upright, _) = &own.content { upright } else { own };
-        let transform =
-            Affine::rotation(pose.angle.0, upright.pivot(pose)).translated(upright.offset.map(f64::from)).then(groups);
+        let transform = upright.to_object(pose, subpixel).then(groups);
         let key = upright.upright_key.in_group(transform);
         self.find(key).unwrap_or_else(|| self.insert(key, Bitmap::in_group(upright, transform)))
     }

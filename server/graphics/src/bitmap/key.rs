@@ -66,7 +66,7 @@ impl Key {
         let Style { fill, stroke, stroke_width, font: _, size: _, color: _, align: _, wrap_width: _, padding: _ } =
             style;
         let geometry = match shape {
-            Shape::Rect { size, radius } => {
+            Shape::Rect { size, radius, fit: _ } => {
                 Self(1).with([size[0].0, size[1].0, radius.0, 0.0, 0.0, 0.0].map(f64::to_bits))
             }
             Shape::Ellipse(size) => Self(2).with([size[0].0, size[1].0, 0.0, 0.0, 0.0, 0.0].map(f64::to_bits)),

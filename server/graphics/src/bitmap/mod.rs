@@ -23,7 +23,7 @@ use spritecast_values::{
 
 use self::{key::Key, memory::Reservation};
 use crate::{
-    limits::{LARGE_LOOK_SIDE, MEMBER_SIDE},
+    limits::{LARGE_LOOK_SIDE, MEMBER_MASK_PIXELS, MEMBER_SIDE},
     look::Pose,
     mask::Mask,
     sprite::frame::FrameImage,
@@ -160,14 +160,33 @@ impl Bitmap {
     }
 
     /// `transform` maps the pixels of `upright` to the coordinates that the new rectangle is in. A member cannot be
-    /// refused for what its group does, so a rectangle past the limits is cut off.
+    /// refused for what its group does, so a rectangle past the limits is cut off, and a very large one has no mask.
     fn in_group(upright: &Arc<Self>, transform: Affine) -> Self {
         let [min, max] = transform.bounds([[0.0; 2], upright.upright_size.map(f64::from)]);
         let corner = min.map(|edge| snapped(edge).clamp(-COORDINATE, COORDINATE));
         let size = [0, 1].map(|axis| (((max[axis] - SLACK).ceil() - corner[axis]) as u32).min(MEMBER_SIDE));
         let size = if upright.is_empty() || transform.inverse().is_none() { [0; 2] } else { size };
         let content = Content::InGroup(upright.clone(), transform.translated(corner.map(|edge| -edge)));
-        upright.derived(corner.map(|edge| edge as i32), size, content)
+        // No turn makes a side longer than this, so a member that is not enlarged always has its mask.
+        let turned_side = u64::from(upright.size[0]) + u64::from(upright.size[1]) + 2;
+        let is_enlarged = size.iter().any(|&side| u64::from(side) > turned_side);
+        let is_too_large = is_enlarged && u64::from(size[0]) * u64::from(size[1]) > MEMBER_MASK_PIXELS;
+        let member = upright.derived(corner.map(|edge| edge as i32), size, content);
+        Self { has_mask: upright.has_mask && !is_too_large, ..member }
+    }
+
+    /// Whether [`Self::mask`] has been allowed for, in memory and in time.
+    pub fn has_mask(&self) -> bool {
+        self.has_mask
+    }
+
+    /// The size of the look before it is scaled and turned.
+    pub fn natural_size(&self) -> [f64; 2] {
+        match &self.content {
+            Content::Image(frame) => frame.size().map(f64::from),
+            Content::Vector(vector, _) => vector.size,
+            Content::Rotated(upright, _) | Content::InGroup(upright, _) => upright.natural_size(),
+        }
     }
 
     /// The pixels that are solid for collision.
@@ -195,6 +214,20 @@ impl Bitmap {
     /// The top-left of the scaled look before rotation, relative to the pixel that the object's position falls in.
     pub fn upright_offset(&self) -> [i32; 2] {
         self.upright().offset
+    }
+
+    /// Maps the pixels of an upright bitmap to the coordinates of its object. With `subpixel`, a scaled look is
+    /// stretched from its rounded box to its exact one.
+    fn to_object(&self, pose: &Pose, subpixel: bool) -> Affine {
+        let has_own_origin = matches!(&self.content, Content::Vector(vector, _) if vector.corner.is_some());
+        if !subpixel || pose.scale.0.map(f64::abs) == [1.0; 2] || self.is_empty() {
+            return Affine::rotation(pose.angle.0, self.pivot(pose)).translated(self.offset.map(f64::from));
+        }
+        let size = [0, 1].map(|axis| self.natural_size()[axis] * pose.scale.0[axis].abs());
+        let origin = [0, 1].map(|axis| -pose.anchor[axis].0 * size[axis]);
+        Affine::scale([0, 1].map(|axis| size[axis] / f64::from(self.upright_size[axis])))
+            .then(Affine::rotation(pose.angle.0, [0, 1].map(|axis| pose.pivot[axis].0 * size[axis])))
+            .translated(if has_own_origin { self.upright_origin } else { origin })
     }
 
     /// The centre of rotation, from the top-left of the scaled look.

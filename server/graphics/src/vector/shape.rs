@@ -33,7 +33,7 @@ pub(crate) fn shape_image(shape: &Shape, style: &Style, pose: &Pose) -> VectorIm
     let fill = style.fill.or(style.stroke.is_none().then_some(Color::WHITE));
     let paint = Paint { fill, stroke: style.stroke, stroke_width: style.stroke_width.0 };
     match shape {
-        Shape::Rect { size, radius } => {
+        Shape::Rect { size, radius, fit: _ } => {
             let size = size.map(|side| side.0);
             box_image(size, [radius.0.min(size[0].min(size[1]) / 2.0); 2], &paint, pose)
         }

@@ -10,7 +10,7 @@ use std::{
 
 use spritecast_engine::{
     Command, Outcome, Viewer, World,
-    spec::{Input, SettingsPatch},
+    spec::{Input, Seconds, SettingsPatch},
 };
 use tokio::task::JoinHandle;
 
@@ -170,6 +170,9 @@ impl HostedWorld {
         if self.lifecycle.is_ticking() && self.world.is_idle() {
             let allowed = ticks_allowed(self.journal.as_ref(), &self.world, now);
             self.world.skip(self.lifecycle.take_idle_ticks(now, suspended, allowed));
+            if allowed > 0 {
+                self.add_lost_time();
+            }
         }
     }
 
@@ -177,9 +180,19 @@ impl HostedWorld {
     pub(super) fn tick_if_due(&mut self, now: Instant) -> bool {
         let is_due = self.lifecycle.take_due_tick(now, || ticks_allowed(self.journal.as_ref(), &self.world, now) > 0);
         if is_due {
+            self.add_lost_time();
             self.tick();
         }
         is_due
+    }
+
+    /// Keeps `world.time` in step with real time. No other world gets this command, which earlier releases cannot read.
+    fn add_lost_time(&mut self) {
+        if self.world.keeps_time()
+            && let Some(lost) = self.lifecycle.take_lost_time()
+        {
+            self.apply_unanswered(Command::AddTime(Seconds(lost.as_secs_f64())));
+        }
     }
 
     pub(super) fn tick(&mut self) {

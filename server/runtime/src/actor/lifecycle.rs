@@ -87,12 +87,17 @@ pub(crate) struct Lifecycle {
     resets: u64,
     halts: u64,
     late_ticks: u64,
+    /// The time for which the world should have run and has not, since it was last taken.
+    lost_time: Duration,
+    /// When a world that was ticking stalled.
+    stalled_since: Option<Instant>,
 }
 
 impl Lifecycle {
     /// For a new world. It starts to tick once it is [`Message::Configured`].
     pub fn running() -> Self {
-        Self { state: State::Running, tick_rate: None, pacer: None, resets: 0, halts: 0, late_ticks: 0 }
+        let (tick_rate, pacer, resets, halts, late_ticks, lost_time, stalled_since) = Default::default();
+        Self { state: State::Running, tick_rate, pacer, resets, halts, late_ticks, lost_time, stalled_since }
     }
 
     /// For a world that was read from a store, and waits for [`Message::StoreRecovered`].
@@ -110,19 +115,26 @@ impl Lifecycle {
             Message::Replaced(tick_rate) => {
                 self.set_failed(false);
                 (self.tick_rate, self.pacer, self.late_ticks) = (tick_rate, None, 0);
+                self.lost_time = Duration::ZERO;
                 self.resets += 1;
             }
             Message::StepEnded => self.halts += 1,
             Message::Panicked => self.set_failed(true),
             Message::DeleteJournaled if is_stalled => {}
             Message::DeleteJournaled => self.state = State::Deleting { failed },
-            Message::StoreFailed(cause) => self.state = State::Stalled { cause, failed },
+            Message::StoreFailed(cause) => {
+                self.stalled_since = self.stalled_since.or(self.pacer.map(|_| now));
+                self.state = State::Stalled { cause, failed };
+            }
             Message::Restored | Message::StoreRecovered if !is_stalled => {}
             Message::Restored => {
                 self.set_failed(false);
                 self.resets += 1;
             }
-            Message::StoreRecovered => self.state = if failed { State::Failed } else { State::Running },
+            Message::StoreRecovered => {
+                self.lost_time += self.stalled_since.take().map_or(Duration::ZERO, |start| now - start);
+                self.state = if failed { State::Failed } else { State::Running };
+            }
             Message::Ended(ending) => self.state = State::Ended(ending),
         }
         self.update_pacer(now);
@@ -194,6 +206,18 @@ impl Lifecycle {
         self.late_ticks
     }
 
+    /// The time that the world has lost to late ticks and stalls since the last call, if there is any.
+    pub(super) fn take_lost_time(&mut self) -> Option<Duration> {
+        Some(std::mem::take(&mut self.lost_time)).filter(|time| !time.is_zero())
+    }
+
+    fn count_late(&mut self, ticks: u64) {
+        self.late_ticks += ticks;
+        if let Some(pacer) = &self.pacer {
+            self.lost_time += Duration::from_secs(ticks) / pacer.rate();
+        }
+    }
+
     pub(super) fn next_tick_at(&self) -> Option<Instant> {
         self.pacer.map(|pacer| pacer.deadline())
     }
@@ -202,10 +226,10 @@ impl Lifecycle {
     /// is not `allowed` to run it.
     pub(super) fn take_due_tick(&mut self, now: Instant, allowed: impl FnOnce() -> bool) -> bool {
         let Some(pacer) = self.pacer.as_mut().filter(|pacer| pacer.due(now) > 0) else { return false };
-        self.late_ticks += pacer.drop_late(now);
+        let late = pacer.drop_late(now);
         pacer.advance(1);
         let allowed = allowed();
-        self.late_ticks += u64::from(!allowed);
+        self.count_late(late + u64::from(!allowed));
         allowed
     }
 
@@ -213,10 +237,10 @@ impl Lifecycle {
     /// number, and those that fell into the time for which the process was `suspended`, are late.
     pub(super) fn take_idle_ticks(&mut self, now: Instant, suspended: Duration, allowed: u64) -> u64 {
         let Some(pacer) = &mut self.pacer else { return 0 };
-        self.late_ticks += pacer.drop_suspended(now, suspended);
+        let late = pacer.drop_suspended(now, suspended);
         let due = pacer.due(now);
         pacer.advance(due);
-        self.late_ticks += due.saturating_sub(allowed);
+        self.count_late(late + due.saturating_sub(allowed));
         due.min(allowed)
     }
 }

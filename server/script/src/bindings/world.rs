@@ -22,13 +22,17 @@ const COPIED_PIXELS_PER_WORK: usize = 8;
 /// The pixels of a stamp that one unit of work paints.
 const PAINTED_PIXELS_PER_WORK: usize = 2;
 
-const MEMBERS: [&str; 11] =
-    ["tick", "width", "height", "get", "find", "spawn", "draw", "screen", "key_down", "random", "emit"];
+pub(crate) const MEMBERS: &[&str] =
+    &["tick", "time", "width", "height", "get", "find", "spawn", "draw", "screen", "key_down", "random", "emit"];
 
-/// Fails, with a suggestion, for a member that `world` does not have.
-pub(crate) fn unknown_member(name: &Value) -> HostResult<()> {
+/// Reads a member that the sandbox does not hold. That is `time`, since the world has to know that it is used. Any other
+/// name fails with a suggestion.
+pub(crate) fn other_member(host: &mut ScriptHost<'_>, name: &Value) -> HostResult<f64> {
     let name = describe_key(name);
-    let cure = match closest(&name, MEMBERS) {
+    if name == "time" {
+        return Ok((CALL_WORK, host.time()));
+    }
+    let cure = match closest(&name, MEMBERS.iter().copied()) {
         Some(near) => format!("did you mean {near:?}?"),
         None => format!("it has {}", MEMBERS.join(", ")),
     };

@@ -8,7 +8,7 @@ local ENTRY_BYTES = 40
 
 local properties = setmetatable({ width = engine.width, height = engine.height }, {
 	__index = function(_, name)
-		return call_host("unknown_member", name)
+		return call_host("other_member", name)
 	end,
 })
 local api = setmetatable({}, { __index = properties, __metatable = false })

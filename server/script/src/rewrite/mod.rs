@@ -97,6 +97,16 @@ struct Rewriter<'a> {
     locals: Vec<Local>,
 }
 
+/// Those of `members` that the source names as `world.MEMBER`.
+pub(crate) fn named_world_members(source: &str, members: &[&'static str]) -> Vec<&'static str> {
+    let tokens = lexer::tokenize(source);
+    let is_access = |index: usize| tokens[index].text == "world" && tokens[index + 1].text == ".";
+    let is_global = |index: usize| index == 0 || tokens[index - 1].text != ".";
+    let accesses = (0..tokens.len().saturating_sub(2)).filter(|&index| is_access(index) && is_global(index));
+    let named: Vec<_> = accesses.map(|index| &*tokens[index + 2].text).collect();
+    members.iter().copied().filter(|member| named.contains(member)).collect()
+}
+
 /// Returns the source of a chunk that takes the hooks of [`PROLOGUE`] and returns the script's top level as a function.
 ///
 /// Luau must have compiled `source` without an error, since the rewriter does not check all of the syntax.

@@ -185,7 +185,7 @@ impl<'world> Session<'_, 'world> {
         binder.bind("key_down", |host, _, (code, viewer): (Value, Value)| world::key_down(host, &code, &viewer))?;
         binder.bind("random", |host, _, ()| world::random(host))?;
         binder.bind("emit", |host, _, (name, data): (Value, Value)| world::emit(host, &name, &data))?;
-        binder.bind("unknown_member", |_, _, name: Value| world::unknown_member(&name))?;
+        binder.bind("other_member", |host, _, name: Value| world::other_member(host, &name))?;
         Ok(functions)
     }
 }

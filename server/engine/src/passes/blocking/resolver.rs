@@ -1,6 +1,5 @@
 //! Decides how far one object's move gets, given the objects around it.
 
-use spritecast_graphics::Affine;
 use spritecast_protocol::WorldRect;
 use spritecast_values::rounding::snapped;
 
@@ -8,7 +7,7 @@ use super::line::PixelLine;
 use crate::{
     model::OnCollision,
     passes::collision::{Collider, SweptIndex, may_touch, pair_work},
-    store::{Objects, Slot, pixels_between},
+    store::{MemberTransform, Objects, Slot, pixels_between},
 };
 
 /// Considering one neighbour counts as this many pairs of the collision pass.
@@ -34,7 +33,7 @@ pub(super) struct MoveResolver<'a> {
     from: [f64; 2],
     to: [f64; 2],
     /// From the coordinates of `from` and `to` to the screen, if the mover's groups scale or turn them.
-    groups: Option<Affine>,
+    groups: Option<MemberTransform>,
     /// The mover at `from`.
     collider: Collider<'a>,
     pub work_left: usize,
@@ -185,7 +184,7 @@ impl<'a> MoveResolver<'a> {
         let (own, theirs, groups) = (centre(self.collider.rect), centre(obstacle.rect), self.groups);
         let squared_distance = |position: [f64; 2]| {
             let moved = [0, 1].map(|axis| position[axis] - self.from[axis]);
-            let moved = groups.map_or(moved, |groups| groups.linear().map(moved));
+            let moved = groups.map_or(moved, |groups| groups.to_screen.linear().map(moved));
             let [dx, dy] = [0, 1].map(|axis| own[axis] + moved[axis] - theirs[axis]);
             dx * dx + dy * dy
         };

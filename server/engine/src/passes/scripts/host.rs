@@ -412,6 +412,11 @@ impl ScriptHost<'_> {
         self.store.tick()
     }
 
+    /// The seconds since the scene was loaded.
+    pub fn time(&mut self) -> f64 {
+        self.store.read_clock()
+    }
+
     /// Counts one random number as drawn. Returns the world's seed, and how many were drawn before.
     pub fn draw_random(&mut self) -> (i64, u64) {
         self.state.random_draws += 1;

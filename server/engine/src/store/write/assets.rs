@@ -47,6 +47,9 @@ impl Store {
         self.raise_feature_level(FeatureLevel::of_write(&patch.fields));
         let mut object = Object::defaults().clone();
         patch.fields.into_iter().for_each(|field| field.assign(&mut object));
+        if object.record.fitted_sides() != [false; 2] {
+            return Err(Error::invalid("a stamp has no children to fit; give its size in numbers").at("shape.rect"));
+        }
         let bitmap = self.checked_bitmap(&object.record, 0.0)?;
         let bitmap =
             bitmap.ok_or_else(|| Error::invalid("there is nothing to draw; give a sprite, a text or a shape"))?;
@@ -95,6 +98,10 @@ impl Store {
 
     /// Replaces all scripts. Those that are left out must have passed [`Self::check_script_deletable`].
     pub fn set_scripts(&mut self, scripts: BTreeMap<Name, Script>) {
+        for script in scripts.values() {
+            self.raise_feature_level(FeatureLevel::of_script(script));
+            self.keeps_time |= script.names_member("time");
+        }
         self.assets.scripts = scripts;
     }
 

@@ -6,7 +6,7 @@ use spritecast_graphics::Bitmap;
 use spritecast_values::{ErrorKind, rounding::snapped};
 
 use crate::{
-    model::{Age, limits},
+    model::{Age, Collide, limits},
     store::{Flags, Screens, Slot, Store, flags::FlagContext},
 };
 
@@ -26,6 +26,7 @@ impl Store {
     /// Wakes a live object, derives its columns from its record, and moves its descendants along.
     pub(super) fn derive(&mut self, slot: Slot) {
         self.derive_alone(slot);
+        self.objects.mark_layouts(slot);
         self.move_descendants(slot);
     }
 
@@ -38,7 +39,13 @@ impl Store {
         let placed = member.as_ref().map_or(&record.bitmap, |member| &member.bitmap);
         let size = placed.as_ref().map_or([0; 2], |bitmap| bitmap.size);
         let bitmap = &mut columns.bitmap[index];
-        *bitmap = objects.bitmaps.exchange(*bitmap, placed.as_ref(), record.solidity());
+        let solidity = match record.solidity() {
+            Collide::Pixel if member.is_some() && placed.as_ref().is_some_and(|placed| !placed.has_mask()) => {
+                Collide::Box
+            }
+            solidity => solidity,
+        };
+        *bitmap = objects.bitmaps.exchange(*bitmap, placed.as_ref(), solidity);
         let context = FlagContext {
             screen: self.screens.get(columns.screen(slot)),
             on_main_screen: columns.screen(slot) == Screens::MAIN,
@@ -52,6 +59,7 @@ impl Store {
         }
         record.age = Age::new(record.age.at(time.tick), time.tick, flags.contains(Flags::PAUSED));
         objects.has_composed |= flags.contains(Flags::COMPOSED);
+        objects.has_containers |= flags.contains(Flags::CONTAINER);
         for ((axis, speed), size) in columns.axes.iter_mut().zip([record.vx, record.vy]).zip(size) {
             axis.step[index] = if flags.contains(Flags::LINEAR) { speed.0 * time.dt } else { 0.0 };
             axis.size[index] = size as i32;
@@ -64,18 +72,26 @@ impl Store {
 
     /// Where an object is, if its groups scale or turn it. `parent` are the flags of its parent.
     fn place_in_groups(&mut self, slot: Slot, parent: Option<Flags>) -> Option<Member> {
-        let is_in_group = parent.is_some_and(|parent| Flags::inherited(parent).contains(Flags::IN_GROUP));
-        if is_in_group != self.objects.columns.flags(slot).contains(Flags::IN_GROUP) {
-            self.objects.columns.flags[slot as usize].toggle(Flags::IN_GROUP);
+        // The transform depends on these two flags, which have yet to be derived.
+        let (placing, mut wanted) =
+            (Flags::IN_GROUP | Flags::SUBPIXEL, parent.map_or(Flags::empty(), Flags::inherited));
+        if self.objects.record(slot).extra.subpixel {
+            wanted |= Flags::SUBPIXEL;
+        }
+        let outdated = (wanted ^ self.objects.columns.flags(slot)) & placing;
+        if !outdated.is_empty() {
+            self.objects.columns.flags[slot as usize].toggle(outdated);
             self.objects.awake.invalidate();
         }
         let (transform, record) = (self.objects.group_transform(slot)?, self.objects.record(slot));
-        let position = self.objects.columns.position(slot).map(snapped);
+        let position = self.objects.columns.position(slot);
         // Rounding the point lets a group that only moves keep its members' bitmaps.
-        let point = transform.map(position).map(|value| (value * MEMBER_SUBPIXELS + 0.5).floor() / MEMBER_SUBPIXELS);
-        let from_pixel = transform.linear().translated(point.map(|value| value - value.floor()));
-        let bitmap = record.bitmap.as_ref().map(|own| self.assets.cache.in_group(own, &record.pose, from_pixel));
-        Some(Member { origin: [0, 1].map(|axis| point[axis].floor() - position[axis]), bitmap })
+        let point = transform.place(position).map(|value| (value * MEMBER_SUBPIXELS + 0.5).floor() / MEMBER_SUBPIXELS);
+        let from_pixel = transform.to_screen.linear().translated(point.map(|value| value - value.floor()));
+        let cache = &mut self.assets.cache;
+        let bitmap =
+            record.bitmap.as_ref().map(|own| cache.in_group(own, &record.pose, from_pixel, transform.is_exact));
+        Some(Member { origin: [0, 1].map(|axis| point[axis].floor() - snapped(position[axis])), bitmap })
     }
 
     /// Looks up the slot of an object's parent. The parent must have been validated.

@@ -147,13 +147,11 @@ impl Store {
         Ok(bitmap)
     }
 
-    /// Gives an object the bitmap of its look, and checks that the look can also be drawn at its tween's largest scale.
+    /// Gives an object the bitmap of its look, and checks that the look can also be drawn at its tween's largest size.
     pub(super) fn attach_bitmap(&mut self, object: &mut Object) -> Result<(), Error> {
         let seconds = object.record.clock_seconds(self.time);
         object.record.bitmap = self.checked_bitmap(&object.record, seconds)?;
-        if let Some(scale) = object.record.largest_tween_scale() {
-            let mut largest = object.record.clone();
-            largest.pose.scale = scale;
+        if let Some(largest) = object.record.at_largest_tween_size().map_err(|error| error.at("tween.to"))? {
             self.checked_bitmap(&largest, seconds).map_err(|error| error.at("tween.to"))?;
         }
         Ok(())

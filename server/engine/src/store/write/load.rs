@@ -47,6 +47,10 @@ impl Store {
         }
         let Some(resume) = resume else { return self.spawn_all(objects) };
         (self.time.tick, self.last_id) = (resume.tick.0, resume.last_id.0);
+        if let Some(clock) = resume.clock {
+            self.restore_clock(clock);
+            self.keep_time();
+        }
         let placements = placements_along_motions(&objects);
         self.spawn_all(objects)?;
         self.resume_objects(resume, placements).map_err(|error| error.at("resume"))
@@ -80,7 +84,8 @@ impl Store {
             object.record.age = Age::new(age.0 as i64, self.time.tick, false);
             if let Some(progress) = progress {
                 object.record.set_clock(progress.clock.0 as i64, self.time.tick);
-                object.record.extra.tween_progress = progress.tween.valid_for(object.record.extra.tween.as_ref());
+                object.record.extra.tween_progress =
+                    progress.tween.clone().valid_for(object.record.extra.tween.as_ref());
             }
             self.attach_bitmap(&mut object)?;
             self.objects.replace(slot, object);

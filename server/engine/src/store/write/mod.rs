@@ -6,11 +6,12 @@
 //! |---|---|---|
 //! | validated: edit a [`Draft`], then commit it alone or in a [`Transaction`] | requests, scenes, drags, scripts | `draft.rs`, `transaction.rs` |
 //! | typed setters, for values that need no validation | scripts' frequent writes | `setters.rs` |
-//! | an [`ObjectMut`], or a loop over the columns | the passes of a tick | `tick.rs`, `object_mut.rs` |
+//! | an [`ObjectMut`], or a loop over the columns | the passes of a tick | `tick.rs`, `object_mut.rs`, `layout.rs` |
 
 mod assets;
 mod derive;
 mod draft;
+mod layout;
 mod load;
 mod object_mut;
 mod screens;

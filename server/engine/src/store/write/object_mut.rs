@@ -1,5 +1,8 @@
 //! How the update and blocking passes change one object: through setters for the values that a tick simulates.
 
+use std::sync::Arc;
+
+use spritecast_graphics::Look;
 use spritecast_values::{Coord, Fraction, Pair, Seconds};
 
 use crate::{
@@ -97,6 +100,14 @@ impl ObjectMut<'_> {
         self.record.pose.scale = scale;
     }
 
+    /// Resizes a rectangle or an ellipse, within the limits of a look's side.
+    pub fn set_shape_size(&mut self, size: [f64; 2]) {
+        if let Some(shape) = self.record.shape().filter(|shape| shape.size() != Some(size)) {
+            self.record.look = Some(Look::Shape(Arc::new(shape.resized(size))));
+            self.bitmap_is_stale = true;
+        }
+    }
+
     pub fn set_opacity(&mut self, opacity: Fraction) {
         self.record.extra.opacity = opacity;
     }
@@ -145,13 +156,13 @@ impl ObjectMut<'_> {
 
     /// Brings the bitmap up to date, for a pass that needs its new size before [`Store::update`] ends.
     /// A write has checked the look at the largest scale of its tween, and no angle or memory is refused in a tick. If
-    /// a far pivot carries it past the limit of a coordinate, the object keeps the bitmap that it has.
+    /// a far pivot carries it past the limit of a coordinate, the object keeps the bitmap that it has, and this returns false.
     #[inline]
-    pub fn redraw(&mut self) {
-        if std::mem::take(&mut self.bitmap_is_stale)
-            && let Ok(bitmap) = self.assets.bitmap(self.record, self.record.clock_seconds(self.time))
-        {
-            self.record.bitmap = bitmap;
+    pub fn redraw(&mut self) -> bool {
+        if !std::mem::take(&mut self.bitmap_is_stale) {
+            return true;
         }
+        let drawn = self.assets.bitmap(self.record, self.record.clock_seconds(self.time));
+        drawn.map(|bitmap| self.record.bitmap = bitmap).is_ok()
     }
 }

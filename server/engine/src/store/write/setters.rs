@@ -18,14 +18,20 @@ impl Store {
         if self.objects.record(slot).extra.tween.is_some() {
             return self.set_tweened_coordinate(slot, axis, value);
         }
-        let columns = &mut self.objects.columns;
-        let mut position = columns.position(slot);
+        let mut position = self.objects.columns.position(slot);
         position[axis] = value.0;
+        self.set_position(slot, position);
+    }
+
+    #[inline]
+    pub(super) fn set_position(&mut self, slot: Slot, position: [f64; 2]) {
+        let columns = &mut self.objects.columns;
         columns.set_position(slot, position);
         if columns.flags(slot).contains(Flags::IN_GROUP) {
             self.derive(slot);
         } else {
             self.objects.wake(slot);
+            self.objects.mark_layouts(slot);
             self.move_descendants(slot);
         }
         self.changed = true;

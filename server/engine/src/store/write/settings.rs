@@ -1,7 +1,7 @@
-//! Changes a world's settings, and the limits that the server puts on it.
+//! Changes a world's settings, its clock, and the limits that the server puts on it.
 
 use crate::{
-    model::{FeatureLevel, Settings, Time},
+    model::{Clock, FeatureLevel, Settings, Time},
     store::Store,
 };
 
@@ -19,6 +19,9 @@ impl Store {
     /// Replaces the settings. The background must have passed `Assets::check_background`.
     pub fn set_settings(&mut self, settings: Settings) {
         let old_rate = self.time.rate;
+        if settings.tick_rate.get() != old_rate {
+            self.add_time(0.0);
+        }
         self.time = Time::new(self.time.tick, settings.tick_rate.get());
         self.settings = settings;
         if self.time.rate != old_rate {
@@ -34,7 +37,7 @@ impl Store {
         for slot in self.objects.slots().collect::<Vec<_>>() {
             let record = self.objects.record(slot);
             let uses_clock = record.extra.motion.is_some() || self.assets.is_animated(record);
-            let (clock, mut tween) = (record.clock(tick), record.extra.tween_progress);
+            let (clock, mut tween) = (record.clock(tick), record.extra.tween_progress.clone());
             self.update(slot, |object| {
                 object.set_clock(if uses_clock { convert(clock) } else { clock });
                 if tween.elapsed > 0 {
@@ -43,6 +46,26 @@ impl Store {
                 }
             });
         }
+    }
+
+    /// Makes the clock a part of the world's state, since scripts use it.
+    pub fn keep_time(&mut self) {
+        self.keeps_time = true;
+        self.raise_feature_level(FeatureLevel::V2);
+    }
+
+    /// The value of `world.time`.
+    pub fn read_clock(&mut self) -> f64 {
+        self.keep_time();
+        self.clock.read(self.time)
+    }
+
+    pub fn add_time(&mut self, seconds: f64) {
+        self.clock = self.clock.advanced(self.time, seconds);
+    }
+
+    pub fn restore_clock(&mut self, clock: Clock) {
+        self.clock = clock;
     }
 
     /// Sets the limit for later spawns. Objects that are past it already stay.
