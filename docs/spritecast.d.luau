@@ -8,7 +8,7 @@ export type Color = string
 
 export type EdgeRule = "pass" | "bounce" | "wrap" | "stop" | "terminate"
 export type Edges = { left: EdgeRule?, right: EdgeRule?, top: EdgeRule?, bottom: EdgeRule? }
-export type Shape = { rect: Point?, radius: number?, ellipse: Point?, line: { Point }?, polygon: { Point }? }
+export type Shape = { rect: ({ number | "fit" } | "fit")?, radius: number?, ellipse: Point?, line: { Point }?, polygon: { Point }? }
 
 export type Motion = {
 	kind: "orbit" | "wave" | "path",
@@ -28,11 +28,21 @@ export type Motion = {
 }
 
 export type TweenStep = {
-	to: { x: number?, y: number?, angle: number?, scale: (Point | number)?, opacity: number? }?,
+	to: { x: number?, y: number?, angle: number?, scale: (Point | number)?, opacity: number?, width: number?, height: number? }?,
 	duration: number,
-	ease: ("linear" | "in" | "out" | "in_out")?,
+	ease: ("linear" | "in" | "out" | "in_out" | "back" | "elastic" | "bounce" | { number })?,
+	["repeat"]: (number | "forever")?,
+	yoyo: boolean?,
 	turn: "shortest"?,
 	notify: boolean?,
+}
+
+export type Layout = {
+	direction: ("row" | "column")?,
+	gap: number?,
+	padding: (Point | number)?,
+	align: ("start" | "center" | "end")?,
+	justify: ("start" | "center" | "end" | "space_between")?,
 }
 
 export type State = {
@@ -93,6 +103,7 @@ export type Object = {
 	screen: string,
 	parent: string?,
 	clip: boolean,
+	layout: Layout?,
 	group: boolean,
 	subpixel: boolean,
 	min_zoom: number?,
@@ -151,6 +162,7 @@ export type Fields = {
 	screen: string?,
 	parent: string?,
 	clip: boolean?,
+	layout: Layout?,
 	group: boolean?,
 	subpixel: boolean?,
 	min_zoom: number?,
@@ -203,6 +215,7 @@ export type Handlers = {
 
 declare world: {
 	read tick: number,
+	read time: number,
 	read width: number,
 	read height: number,
 	read get: (id: (string | number)?) -> Object?,

@@ -49,6 +49,8 @@ pub const WORLD_EVENTS_SHARE: usize = 16;
 pub const WORLD_INPUT_SHARE: usize = 32;
 /// Receipts may take one part in so many of the memory budget.
 pub const RECEIPTS_SHARE: usize = 8;
+/// A world has few receipts while they take under one part in so many of the room for all.
+pub const FEW_RECEIPTS_SHARE: usize = 64;
 /// A page of events may take one part in so many of the memory budget.
 pub const EVENT_PAGE_SHARE: usize = 64;
 /// The most bytes of events in one part of an event stream.

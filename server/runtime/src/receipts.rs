@@ -106,6 +106,7 @@ struct Table {
     /// Oldest first.
     by_age: VecDeque<(Name, Arc<Receipt>)>,
     memory: usize,
+    memory_by_world: HashMap<Name, usize>,
 }
 
 impl Receipts {
@@ -119,12 +120,18 @@ impl Receipts {
         self.purge_and_lock(Receipt::now()).memory
     }
 
+    /// The bytes that the receipts of one world take.
+    pub(crate) fn memory_of(&self, world: &Name) -> usize {
+        self.purge_and_lock(Receipt::now()).memory_by_world.get(world).copied().unwrap_or(0)
+    }
+
     /// Adds a receipt, unless it has expired or is known already.
     pub(crate) fn insert(&self, world: &Name, receipt: Arc<Receipt>) {
         let (now, key) = (Receipt::now(), (world.clone(), receipt.key));
         let mut table = self.purge_and_lock(now);
         if receipt.is_valid_at(now) && table.by_key.get(&key).is_none_or(|known| known.time < receipt.time) {
             table.memory += receipt.memory();
+            *table.memory_by_world.entry(world.clone()).or_default() += receipt.memory();
             table.by_key.insert(key, Arc::clone(&receipt));
             table.by_age.push_back((world.clone(), receipt));
         }
@@ -143,6 +150,9 @@ impl Receipts {
         let mut table = lock(&self.0);
         while let Some((world, receipt)) = table.by_age.pop_front_if(|(_, receipt)| !receipt.is_valid_at(now)) {
             table.memory -= receipt.memory();
+            if let Some(own) = table.memory_by_world.remove(&world).filter(|&own| own > receipt.memory()) {
+                table.memory_by_world.insert(world.clone(), own - receipt.memory());
+            }
             let key = (world, receipt.key);
             if table.by_key.get(&key).is_some_and(|known| Arc::ptr_eq(known, &receipt)) {
                 table.by_key.remove(&key);
@@ -151,6 +161,7 @@ impl Receipts {
         if table.by_age.capacity() > 4 * table.by_age.len().max(MIN_CAPACITY) {
             table.by_age.shrink_to_fit();
             table.by_key.shrink_to_fit();
+            table.memory_by_world.shrink_to_fit();
         }
         table
     }
@@ -172,6 +183,6 @@ mod tests {
         assert!(receipts.find(&"other".parse().unwrap(), 1).is_none());
         assert_eq!(receipts.purge_and_lock(now + 100).memory, OVERHEAD_BYTES + 2);
         let later = receipts.purge_and_lock(now + 101);
-        assert_eq!((later.memory, later.by_key.len()), (0, 0));
+        assert_eq!((later.memory, later.by_key.len(), later.memory_by_world.len()), (0, 0, 0));
     }
 }

@@ -7,6 +7,7 @@ mod geometry;
 mod golden;
 mod groups;
 mod large;
+mod layout;
 mod paint;
 mod refusals;
 mod svg;

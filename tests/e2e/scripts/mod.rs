@@ -12,6 +12,7 @@ mod own_object;
 mod routes;
 mod sandbox;
 mod spawns;
+mod time;
 
 use serde_json::{Value, json};
 use spritecast_tests::{Http, Server};

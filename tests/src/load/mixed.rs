@@ -25,7 +25,7 @@ pub const SCRIPTS: [&str; 4] = [
         object.data[tostring(world.tick)] = string.rep('a', 100)
         object.ax, object.spin = 1, 1
     end",
-    "self.text = `{world.tick} {world.key_down('Space')}`
+    "self.text = `{world.tick} {world.time} {world.key_down('Space')}`
     world.screen('main').z = world.tick
     world.draw('canvas', { shape = { ellipse = { 40, 40 } }, x = world.random(200), y = world.random(200) })",
     "local rows = {}

@@ -10,7 +10,8 @@ pub(super) struct Reports(watch::Sender<Option<Report>>);
 
 pub(super) struct Report {
     pub metrics: WorldMetrics,
-    /// The actor is in a time slice, and so will report any change. Between slices, an idle world's tick moves on.
+    /// The actor is in a time slice or has a tick coming, and so will report any change. An idle world's tick moves
+    /// on without one.
     pub is_current: bool,
     /// The world's deletion waits to be stored.
     pub is_deleting: bool,
@@ -25,7 +26,7 @@ impl Reports {
         });
     }
 
-    /// The world's present figures. Unless its actor is running, `wake` is called to make it report.
+    /// The world's present figures. Unless its last report is current, `wake` is called to make it report.
     pub async fn current(&self, wake: impl FnOnce()) -> Option<WorldMetrics> {
         let mut reports = self.0.subscribe();
         if !reports.borrow_and_update().as_ref().is_some_and(|report| report.is_current) {

@@ -83,7 +83,7 @@ impl WorldActor {
             self.hosted.handle(Message::Panicked);
         }
         self.hosted.flush_journal();
-        self.publish_report(false);
+        self.publish_report(self.hosted.next_tick_at().is_some());
         self.slice_times = [self.slice_times[1], start.elapsed()];
 
         let mailbox = Arc::clone(&self.hosted.mailbox);

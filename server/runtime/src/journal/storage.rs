@@ -114,7 +114,7 @@ impl Storage {
         job: impl FnOnce() -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
         let _permit = self.slow_jobs.acquire(Tenant::world(world)).await;
-        spawn_blocking(job).await?
+        spawn_blocking(self.budget.observed(job)).await?
     }
 
     /// [`Self::run_blocking`] at a lower priority.
@@ -124,6 +124,6 @@ impl Storage {
         job: impl FnOnce() -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
         let _permit = self.slow_jobs.acquire(Tenant::world(world)).await;
-        self.background.runtime().spawn_blocking(job).await?
+        self.background.runtime().spawn_blocking(self.budget.observed(job)).await?
     }
 }

@@ -138,6 +138,7 @@ impl JournalWriter {
         let level = batch.feature_level;
         let encode_all =
             move || encode(level, records.into_iter().map(|record| record.into_record(max_objects, &shared)));
+        let encode_all = self.context.storage.budget.observed(encode_all);
         let is_small = batch.memory <= SMALL_BATCH_BYTES && batch.begins_at.is_none();
         let encoded = match batch.memory {
             _ if is_small => encode_all(),

@@ -120,6 +120,20 @@ impl MemoryBudget {
         Self(Arc::new(Counters { limit, readers, writers, by_category, worlds, wanted, views_must_shrink, on_change }))
     }
 
+    fn call_observer(&self) {
+        (self.0.on_change)(self.total(), self.limit());
+    }
+
+    /// Wraps a job so that its thread calls the observer afterwards. Only that thread can return what the job has freed.
+    pub(crate) fn observed<T, F: FnOnce() -> T>(&self, job: F) -> impl FnOnce() -> T + use<T, F> {
+        let budget = self.clone();
+        move || {
+            let result = job();
+            budget.call_observer();
+            result
+        }
+    }
+
     pub fn limit(&self) -> usize {
         self.0.limit
     }
@@ -262,7 +276,7 @@ impl MemoryBudget {
     /// Follows a change of a category's sum. `change` wraps if it is negative.
     fn record_change(&self, category: Category, change: usize) {
         self.0.by_category[category as usize].fetch_add(change, Relaxed);
-        (self.0.on_change)(self.total(), self.limit());
+        self.call_observer();
         if !category.is_for_readers() && self.excess_beside(0) > 0 {
             self.0.views_must_shrink.notify_one();
         }

@@ -17,7 +17,7 @@ use crate::{
     actor::Uncommitted,
     caller::Role,
     error::ServiceError,
-    limits::{RECEIPT_BYTES, RECEIPTS_SHARE},
+    limits::{FEW_RECEIPTS_SHARE, RECEIPT_BYTES, RECEIPTS_SHARE},
     lock::lock,
     memory::{Category, MemoryBudget, Priority, Reservation},
     receipts::{PendingReceipt, Receipt, Receipts},
@@ -108,7 +108,7 @@ impl IdempotencyKeys {
         }
         self.update_reservation();
         // No receipt is evicted early, because its write could then be applied twice.
-        let limit = self.limit_for(*role);
+        let limit = self.limit_for(*role, world);
         if self.reservation.bytes() >= limit {
             return Err(ServiceError::TooManyKeys(limit));
         }
@@ -120,9 +120,11 @@ impl IdempotencyKeys {
         task.await.unwrap_or(Err(ServiceError::Internal))
     }
 
-    /// The bytes of receipts from which a new key is refused. Lower roles leave half to `control`.
-    fn limit_for(&self, role: Role) -> usize {
-        let limit = RECEIPT_BYTES.min(self.reservation.budget().limit() / RECEIPTS_SHARE);
+    /// The bytes of receipts from which a new key is refused. Lower roles leave half to `control`, and a world that has
+    /// many receipts leaves a quarter to the others.
+    fn limit_for(&self, role: Role, world: &Name) -> usize {
+        let all = RECEIPT_BYTES.min(self.reservation.budget().limit() / RECEIPTS_SHARE);
+        let limit = if self.receipts.memory_of(world) < all / FEW_RECEIPTS_SHARE { all } else { all / 4 * 3 };
         if role == Role::Control { limit } else { limit / 2 }
     }
 

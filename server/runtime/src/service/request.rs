@@ -125,11 +125,8 @@ impl RequestMemory {
         work: impl FnOnce(&Self) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E> {
         let memory = self.clone();
-        self.0
-            .service
-            .blocking
-            .run(self.0.class.get_or_init(WorkClass::default), self.bytes(), move || work(&memory))
-            .await?
+        let job = self.0.reservation.budget().observed(move || work(&memory));
+        self.0.service.blocking.run(self.0.class.get_or_init(WorkClass::default), self.bytes(), job).await?
     }
 
     /// Like [`Self::run_blocking`] for work on a list of so many `items`, but a short list is handled in place.

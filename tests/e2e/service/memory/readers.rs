@@ -90,3 +90,16 @@ fn bots_and_their_keys_leave_room_for_control() {
     blur(&keyed(&server, 70), 0).expect_problem(429, "kept answers");
     keyed(&control, 70).put("sprites/a", json!({"width": 500, "height": 500})).expect(201);
 }
+
+#[test]
+fn the_keys_of_one_world_leave_room_for_those_of_another() {
+    let (_server, control) = public("16MiB", "play");
+    let write = |world: &Http, key: usize| {
+        world.with_header("Idempotency-Key", &key.to_string()).put("objects/a", json!({"data": ["a".repeat(16_000)]}))
+    };
+    let refusal = (0..200).map(|key| write(&control, key)).find(|reply| reply.status >= 300).expect("a refusal");
+    refusal.expect_problem(429, "kept answers");
+    let other = control.world("other");
+    other.put("", json!({})).expect(201);
+    write(&other, 0).expect(201);
+}
