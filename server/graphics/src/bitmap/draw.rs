@@ -133,6 +133,7 @@ mod tests {
                     &bitmap,
                     &pose,
                     Affine { x_axis: [0.9, 0.7], y_axis: [-0.2, 1.4], translation: [0.3; 2] },
+                    false,
                 );
             }
             let [width, height] = bitmap.size;
