@@ -60,6 +60,29 @@ pub(crate) struct Blit {
     /// Whether the item is placed in the view, as a HUD is, and so also shows outside the world. Other items are
     /// clipped to the world's edges.
     pub fixed: bool,
+    /// Always [`Blend::Normal`] in a list for the `pixels` and `sprites` codecs.
+    pub blend: Blend,
+}
+
+/// How a pixel is put on the one behind it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Blend {
+    /// It covers that one as far as it is opaque.
+    #[default]
+    Normal,
+    /// All four channels are added, as light adds up.
+    Add,
+}
+
+impl Blend {
+    /// What `above` and `below` give together.
+    #[inline]
+    pub fn apply(self, above: Pixel, below: Pixel) -> Pixel {
+        match self {
+            Self::Normal => above.over(below),
+            Self::Add => Pixel(std::array::from_fn(|channel| above.0[channel].saturating_add(below.0[channel]))),
+        }
+    }
 }
 
 /// An item's expected motion along one axis, in 65,536ths of a pixel. It helps a codec to predict, and never changes
@@ -103,14 +126,24 @@ impl Blit {
     /// A motionless, opaque and unclipped item at `position` in the view.
     #[inline]
     pub(crate) fn fixed(image: u32, position: [i32; 2]) -> Self {
-        Self { key: 0, image, position, motion: Default::default(), clip: None, opacity: 255, fixed: true }
+        Self {
+            key: 0,
+            image,
+            position,
+            motion: Default::default(),
+            clip: None,
+            opacity: 255,
+            fixed: true,
+            blend: Blend::Normal,
+        }
     }
 
     /// Whether the two items would look the same if they had the same image.
     #[inline]
     pub(crate) fn has_same_placement(&self, other: &Self) -> bool {
         self.position == other.position
-            && (self.clip, self.opacity, self.fixed) == (other.clip, other.opacity, other.fixed)
+            && (self.clip, self.opacity, self.fixed, self.blend)
+                == (other.clip, other.opacity, other.fixed, other.blend)
     }
 }
 

@@ -52,10 +52,14 @@ pub(crate) const MAX_GROUP_DEPTH: usize = 96;
 /// Bytes of the distinct drawings and mosaics in a `vector` frame, as an encoder counts them. A decoder allows twice
 /// as many, since it may hold equal ones more than once.
 pub(crate) const MAX_FIGURE_BYTES: u64 = 128 * MIB;
-/// Layers of one drawing.
+/// Layers of one drawing, or of one glyph.
 pub(crate) const MAX_LAYERS: u64 = 4_096;
-/// Points of one path, glyphs of one run, runs of one layer, and tiles of one mosaic.
+/// Points of one path or glyph, glyphs of one run, runs of one layer, and tiles of one mosaic.
 pub(crate) const MAX_ELEMENTS: u64 = 1 << 20;
+/// Stops of one gradient.
+pub(crate) const MAX_STOPS: u64 = 256;
+/// Pixels along one side of a glyph's image.
+pub(crate) const MAX_GLYPH_SIDE: u32 = 1_024;
 /// Pixels along one side of a mosaic.
 pub(crate) const MAX_MOSAIC_SIDE: u32 = 1 << 16;
 

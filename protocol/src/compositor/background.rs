@@ -1,11 +1,17 @@
 //! Fills parts of a picture with a blit list's background.
 
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
+use super::blend::fill_solid;
 use crate::blit_list::{Background, BlitList};
 use crate::geometry::ViewRect;
 use crate::pixel::Pixel;
 
 /// Fills `rect` of the picture. `rect` lies inside `band`, whose pixels are `rows`.
-pub(super) fn fill(list: &BlitList, rect: ViewRect, band: ViewRect, rows: &mut [Pixel]) {
+#[simd]
+#[inline(never)]
+pub(super) fn fill<S: Simd>(simd: S, list: &BlitList, rect: ViewRect, band: ViewRect, rows: &mut [Pixel]) {
     let inside = list.world_area().intersection(rect);
     let stride = band.width() as usize;
     let span = |rect: ViewRect, y: i32| {
@@ -13,13 +19,17 @@ pub(super) fn fill(list: &BlitList, rect: ViewRect, band: ViewRect, rows: &mut [
         start..start + rect.width() as usize
     };
     if inside != rect {
-        (rect.y()..rect.bottom()).for_each(|y| rows[span(rect, y)].fill(Pixel::TRANSPARENT));
+        (rect.y()..rect.bottom()).for_each(|y| bytemuck::fill_zeroes(&mut rows[span(rect, y)]));
     }
     if inside.is_empty() {
         return;
     }
     match &list.background {
-        Background::Color(color) => (inside.y()..inside.bottom()).for_each(|y| rows[span(inside, y)].fill(*color)),
+        Background::Color(color) => {
+            for y in inside.y()..inside.bottom() {
+                fill_solid(simd, *color, bytemuck::cast_slice_mut(&mut rows[span(inside, y)]));
+            }
+        }
         Background::Tiled(image) => {
             let tile = image.pixmap();
             let phase = (inside.x() + list.view.x()) as u32 % tile.width();

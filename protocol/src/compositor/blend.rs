@@ -1,8 +1,10 @@
 //! Alpha-blends one block of pixels over another, with SIMD.
 
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
 
+use crate::blit_list::Blend;
 use crate::pixel::Pixel;
 
 /// The most pixels in a vector.
@@ -11,15 +13,20 @@ const MAX_LANES: usize = 16;
 /// A vector that is loaded from index `MAX_LANES - n` of these is a mask of its first `n` lanes.
 const TAIL_MASKS: [[u32; MAX_LANES]; 2] = [[u32::MAX; MAX_LANES], [0; MAX_LANES]];
 
+/// What is done with the source: it is drawn over the target as it is, faded and drawn over it, or faded and added.
+const OVER: u8 = 0;
+const FADED: u8 = 1;
+const ADDED: u8 = 2;
+
 /// A rectangle of pixels to draw. `source` and `target` each run from the rectangle's first pixel to the end of their
 /// buffer.
-pub(super) struct Block<'a> {
-    pub(super) source: &'a [u32],
-    pub(super) source_stride: u32,
-    pub(super) target: &'a mut [u32],
-    pub(super) target_stride: u32,
-    pub(super) width: usize,
-    pub(super) height: usize,
+pub(crate) struct Block<'a> {
+    pub(crate) source: &'a [u32],
+    pub(crate) source_stride: u32,
+    pub(crate) target: &'a mut [u32],
+    pub(crate) target_stride: u32,
+    pub(crate) width: usize,
+    pub(crate) height: usize,
 }
 
 impl Block<'_> {
@@ -32,23 +39,29 @@ impl Block<'_> {
         }
     }
 
-    /// Draws the source over the target. `opacity` is applied only if `FADED` is set.
+    /// Draws the source over the target.
     #[inline(always)]
-    pub(super) fn blend<S: Simd, const FADED: bool>(self, simd: S, opacity: u8) {
-        // With a constant number of vectors, the loop over a row of a typical sprite is unrolled.
+    pub(super) fn blend<S: Simd>(self, simd: S) {
+        // With a constant number of vectors, the loop over a row of a typical sprite is unrolled. The browser's
+        // module does without those copies.
         match self.width.div_ceil(S::u32s::LEN) {
-            1 if !FADED => self.blend_rows::<S, FADED>(simd, opacity, 1),
-            2 if !FADED => self.blend_rows::<S, FADED>(simd, opacity, 2),
-            4 if !FADED => self.blend_rows::<S, FADED>(simd, opacity, 4),
-            vectors => self.blend_rows::<S, FADED>(simd, opacity, vectors),
+            1 if !cfg!(target_family = "wasm") => self.blend_rows::<S, OVER>(simd, 255, 1),
+            2 if !cfg!(target_family = "wasm") => self.blend_rows::<S, OVER>(simd, 255, 2),
+            4 if !cfg!(target_family = "wasm") => self.blend_rows::<S, OVER>(simd, 255, 4),
+            vectors => self.blend_rows::<S, OVER>(simd, 255, vectors),
         }
+    }
+
+    /// Fades the source, and puts it on the target.
+    pub(crate) fn draw(self, blend: Blend, opacity: u8) {
+        dispatch!(Level::new(), simd => draw_block(simd, self, blend, opacity));
     }
 
     /// Blends rows that are `vectors` vectors long.
     ///
     /// The loops use no iterators, since one that was not inlined would be compiled for the baseline instruction set.
     #[inline(always)]
-    fn blend_rows<S: Simd, const FADED: bool>(self, simd: S, opacity: u8, vectors: usize) {
+    fn blend_rows<S: Simd, const MODE: u8>(self, simd: S, opacity: u8, vectors: usize) {
         let lanes = S::u32s::LEN;
         // A row's last vector may overhang the row. The extra pixels are masked to transparent, and so change nothing.
         let (last, length) = ((vectors - 1) * lanes, vectors * lanes);
@@ -63,17 +76,65 @@ impl Block<'_> {
             let mut at = 0;
             while at < last {
                 let pixels = S::u32s::from_slice(simd, &source[at..at + lanes]);
-                over::<S, FADED>(simd, pixels, factor, &mut target[at..at + lanes]);
+                over::<S, MODE>(simd, pixels, factor, &mut target[at..at + lanes]);
                 at += lanes;
             }
-            over::<S, FADED>(simd, S::u32s::from_slice(simd, &source[last..]) & mask, factor, &mut target[last..]);
+            over::<S, MODE>(simd, S::u32s::from_slice(simd, &source[last..]) & mask, factor, &mut target[last..]);
             (from, to, rows) = (from + self.source_stride, to + self.target_stride, rows - 1);
         }
         while rows > 0 {
             let (source, target) = (&self.source[from as usize..][..self.width], &mut self.target[to as usize..]);
-            blend_padded::<S, FADED>(simd, source, factor, target);
+            blend_padded::<S, MODE>(simd, source, factor, target);
             (from, to, rows) = (from + self.source_stride, to + self.target_stride, rows - 1);
         }
+    }
+}
+
+/// Draws a block in any way. Callers that are not hot share this one copy of the code.
+#[simd]
+#[inline(never)]
+pub(super) fn draw_block<S: Simd>(simd: S, block: Block<'_>, blend: Blend, opacity: u8) {
+    let vectors = block.width.div_ceil(S::u32s::LEN);
+    match blend {
+        Blend::Normal => block.blend_rows::<S, FADED>(simd, opacity, vectors),
+        Blend::Add => block.blend_rows::<S, ADDED>(simd, opacity, vectors),
+    }
+}
+
+/// Draws each of `colors` over `target`, faded by the pixel of `mask`, whose four channels are equal.
+pub(crate) fn blend_masked(colors: &[Pixel], mask: &[Pixel], target: &mut [Pixel]) {
+    dispatch!(Level::new(), simd => blend_masked_with(simd, colors, mask, target));
+}
+
+#[simd]
+fn blend_masked_with<S: Simd>(simd: S, colors: &[Pixel], mask: &[Pixel], target: &mut [Pixel]) {
+    let (lanes, mut at) = (S::u32s::LEN, 0);
+    while at + lanes <= target.len() {
+        let source = S::u32s::from_slice(simd, bytemuck::cast_slice(&colors[at..at + lanes]));
+        let alphas: S::u16s = S::u32s::from_slice(simd, bytemuck::cast_slice(&mask[at..at + lanes])).bitcast();
+        over::<S, FADED>(simd, source, alphas >> 8, bytemuck::cast_slice_mut(&mut target[at..at + lanes]));
+        at += lanes;
+    }
+    while at < target.len() {
+        target[at] = colors[at].faded(mask[at].alpha()).over(target[at]);
+        at += 1;
+    }
+}
+
+/// Sets all of `target` to one colour. The compiler would not use vectors for that where it optimises for size.
+#[inline(always)]
+pub(super) fn fill_solid<S: Simd>(simd: S, color: Pixel, target: &mut [u32]) {
+    let (word, lanes, length) = (bytemuck::cast(color), S::u32s::LEN, target.len());
+    if length < 2 * lanes {
+        return target.fill(word);
+    }
+    let (vector, mut at) = (S::u32s::splat(simd, word), 0);
+    while at < length {
+        // The last pair of vectors overlaps the one before it.
+        let pair = &mut target[at.min(length - 2 * lanes)..][..2 * lanes];
+        vector.store_slice(&mut pair[..lanes]);
+        vector.store_slice(&mut pair[lanes..]);
+        at += 2 * lanes;
     }
 }
 
@@ -82,11 +143,11 @@ impl Block<'_> {
 pub(super) fn blend_solid<S: Simd>(simd: S, color: Pixel, target: &mut [u32]) {
     let (word, lanes) = (bytemuck::cast(color), S::u32s::LEN);
     if color.is_opaque() {
-        return target.fill(word);
+        return fill_solid(simd, color, target);
     }
     let mut at = 0;
     while at + lanes <= target.len() {
-        over::<S, false>(simd, S::u32s::splat(simd, word), S::u16s::splat(simd, 255), &mut target[at..at + lanes]);
+        over::<S, OVER>(simd, S::u32s::splat(simd, word), S::u16s::splat(simd, 255), &mut target[at..at + lanes]);
         at += lanes;
     }
     while at < target.len() {
@@ -98,31 +159,27 @@ pub(super) fn blend_solid<S: Simd>(simd: S, color: Pixel, target: &mut [u32]) {
 /// Blends a row that is so near the end of a buffer that its last vector would not fit.
 #[simd]
 #[inline(never)]
-fn blend_padded<S: Simd, const FADED: bool>(simd: S, source: &[u32], opacity: S::u16s, target: &mut [u32]) {
+fn blend_padded<S: Simd, const MODE: u8>(simd: S, source: &[u32], opacity: S::u16s, target: &mut [u32]) {
     let lanes = S::u32s::LEN;
     let mut at = 0;
     while at + lanes <= source.len() {
-        over::<S, FADED>(
-            simd,
-            S::u32s::from_slice(simd, &source[at..at + lanes]),
-            opacity,
-            &mut target[at..at + lanes],
-        );
+        over::<S, MODE>(simd, S::u32s::from_slice(simd, &source[at..at + lanes]), opacity, &mut target[at..at + lanes]);
         at += lanes;
     }
     let (count, mut above, mut below) = (source.len() - at, [0; MAX_LANES], [0; MAX_LANES]);
     above[..count].copy_from_slice(&source[at..]);
     below[..count].copy_from_slice(&target[at..][..count]);
-    over::<S, FADED>(simd, S::u32s::from_slice(simd, &above[..lanes]), opacity, &mut below[..lanes]);
+    over::<S, MODE>(simd, S::u32s::from_slice(simd, &above[..lanes]), opacity, &mut below[..lanes]);
     target[at..][..count].copy_from_slice(&below[..count]);
 }
 
-/// Draws one vector of pixels over `target`, as [`crate::Pixel::over`] does.
+/// Draws one vector of pixels over `target`, as [`Blend::apply`] does.
 #[inline(always)]
-fn over<S: Simd, const FADED: bool>(simd: S, source: S::u32s, opacity: S::u16s, target: &mut [u32]) {
-    let source = if FADED { scale::<S>(source, opacity) } else { source };
+fn over<S: Simd, const MODE: u8>(simd: S, source: S::u32s, opacity: S::u16s, target: &mut [u32]) {
+    let source = if MODE == OVER { source } else { scale::<S>(source, opacity) };
     let rest = if cfg!(target_endian = "little") { !source >> 24 } else { !source & 0xff };
-    let below = scale::<S>(S::u32s::from_slice(simd, target), (rest | (rest << 16)).bitcast());
+    let below = S::u32s::from_slice(simd, target);
+    let below = if MODE == ADDED { below } else { scale::<S>(below, (rest | (rest << 16)).bitcast()) };
     let sum: S::u32s = source.bitcast::<S::u8s>().saturating_add(below.bitcast::<S::u8s>()).bitcast();
     sum.store_slice(target);
 }

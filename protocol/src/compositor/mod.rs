@@ -1,10 +1,13 @@
 //! The compositor, which draws blit lists into pictures.
 
+mod additive;
 mod background;
 mod blend;
 mod painter;
 mod reference;
 
+pub(crate) use additive::without_additive;
+pub(crate) use blend::{Block, blend_masked};
 pub(crate) use painter::Painter;
 pub(crate) use reference::render_plain;
 use xxhash_rust::xxh32::Xxh32;

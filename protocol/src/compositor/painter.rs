@@ -4,8 +4,8 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::background;
-use super::blend::{Block, blend_solid};
-use crate::blit_list::BlitList;
+use super::blend::{Block, blend_solid, draw_block};
+use crate::blit_list::{Blend, BlitList};
 use crate::damage::{BAND_HEIGHT, Damage};
 use crate::geometry::ViewRect;
 use crate::image::{Image, Pixels, RunPixels, Runs};
@@ -24,6 +24,7 @@ struct Slice {
     width: u16,
     height: u8,
     opacity: u8,
+    blend: Blend,
 }
 
 /// Draws one blit list. It holds the items that touch the damage, cut into a slice for each band.
@@ -56,6 +57,7 @@ impl<'a> Painter<'a> {
                     width: drawn.width() as u16,
                     height: (end - top) as u8,
                     opacity: item.opacity,
+                    blend: item.blend,
                 });
                 top = end;
             }
@@ -72,10 +74,11 @@ impl<'a> Painter<'a> {
     /// Draws the damaged tiles of one of [`Damage::bands`], whose pixels are `rows`.
     pub(crate) fn paint(&self, band: ViewRect, rows: &mut [Pixel]) {
         let is_whole = !self.damage.tiles_of(band).contains(&false);
+        let mut fill = |rect| dispatch!(self.level, simd => background::fill(simd, self.list, rect, band, rows));
         if is_whole {
-            background::fill(self.list, band, band, rows);
+            fill(band);
         } else {
-            self.damage.pieces(band).for_each(|piece| background::fill(self.list, piece, band, rows));
+            self.damage.pieces(band).for_each(fill);
         }
         let rows = bytemuck::cast_slice_mut(rows);
         dispatch!(self.level, simd => draw_items(simd, self, band, is_whole, rows));
@@ -137,10 +140,10 @@ fn draw<S: Simd>(simd: S, slice: &Slice, image: &Image, band: ViewRect, rows: &m
         width: slice.width.into(),
         height: slice.height.into(),
     };
-    match slice.opacity {
-        255 if block.width >= MIN_COPIED_WIDTH && image.is_opaque() => block.copy(),
-        255 => block.blend::<S, false>(simd, 255),
-        opacity => block.blend::<S, true>(simd, opacity),
+    match (slice.blend, slice.opacity) {
+        (Blend::Normal, 255) if block.width >= MIN_COPIED_WIDTH && image.is_opaque() => block.copy(),
+        (Blend::Normal, 255) => block.blend(simd),
+        (blend, opacity) => draw_block(simd, block, blend, opacity),
     }
 }
 
@@ -148,9 +151,6 @@ fn draw<S: Simd>(simd: S, slice: &Slice, image: &Image, band: ViewRect, rows: &m
 #[simd]
 #[inline(never)]
 fn draw_runs<S: Simd>(simd: S, slice: &Slice, runs: &Runs, width: u32, target: &mut [u32], stride: u32) {
-    /// A shorter run is blended one pixel at a time.
-    const MIN_VECTOR_LENGTH: usize = 6;
-
     let (left, top) = ((slice.from % width) as usize, (slice.from / width) as usize);
     for row in 0..usize::from(slice.height) {
         for index in 0..runs.count(top + row) {
@@ -159,17 +159,17 @@ fn draw_runs<S: Simd>(simd: S, slice: &Slice, runs: &Runs, width: u32, target: &
             };
             let target = &mut target[row * stride as usize + x - left..];
             match pixels {
-                RunPixels::Solid(pixel) => blend_solid(simd, pixel.faded(slice.opacity), &mut target[..length]),
-                RunPixels::Varied(pixels) if length < MIN_VECTOR_LENGTH => {
-                    let target: &mut [Pixel] = bytemuck::cast_slice_mut(target);
-                    for at in 0..length {
-                        target[at] = pixels[at].faded(slice.opacity).over(target[at]);
-                    }
+                RunPixels::Solid(pixel) if slice.blend == Blend::Normal => {
+                    blend_solid(simd, pixel.faded(slice.opacity), &mut target[..length])
+                }
+                RunPixels::Solid(pixel) => {
+                    let (pixel, target) = (pixel.faded(slice.opacity), bytemuck::cast_slice_mut(&mut target[..length]));
+                    target.iter_mut().for_each(|below| *below = slice.blend.apply(pixel, *below));
                 }
                 RunPixels::Varied(pixels) => {
                     let source = bytemuck::cast_slice(pixels);
                     let block = Block { source, source_stride: 0, target, target_stride: 0, width: length, height: 1 };
-                    block.blend::<S, true>(simd, slice.opacity);
+                    draw_block(simd, block, slice.blend, slice.opacity);
                 }
             }
         }

@@ -25,7 +25,7 @@ pub(crate) fn render_plain(list: &BlitList) -> Result<Pixmap, SizeError> {
             for x in drawn.x()..drawn.right() {
                 let source = image.row((y - whole.y()) as u32)[(x - whole.x()) as usize];
                 let target = &mut picture.row_mut(y as u32)[x as usize];
-                *target = source.faded(item.opacity).over(*target);
+                *target = item.blend.apply(source.faded(item.opacity), *target);
             }
         }
     }

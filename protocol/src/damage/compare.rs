@@ -62,18 +62,27 @@ impl Damage {
 
     /// Marks the tiles in which two images of one size differ. Both lie at `whole`, and only `drawn` is visible.
     fn mark_differences(&mut self, old: &Pixmap, new: &Pixmap, whole: ViewRect, drawn: ViewRect) {
-        let columns = |rect: ViewRect| (rect.x() - whole.x()) as usize..(rect.right() - whole.x()) as usize;
+        let columns = |left: i32, right: i32| (left - whole.x()) as usize..(right - whole.x()) as usize;
         for y in drawn.y()..drawn.bottom() {
             let [old, new] = [old, new].map(|image| image.row_words((y - whole.y()) as u32));
-            if old[columns(drawn)] == new[columns(drawn)] {
+            // Most rows of an edited image are equal. In the browser `memcmp` goes byte by byte, and would not pay.
+            let all = columns(drawn.x(), drawn.right());
+            if !cfg!(target_family = "wasm") && old[all.clone()] == new[all] {
                 continue;
             }
             for left in (drawn.x() - drawn.x() % TILE_SIZE as i32..drawn.right()).step_by(TILE_SIZE as usize) {
-                let piece = ViewRect::new(left, y, TILE_SIZE, 1).intersection(drawn);
-                if old[columns(piece)] != new[columns(piece)] {
-                    self.mark(piece);
+                let tile = y as usize / TILE_SIZE as usize * self.columns + left as usize / TILE_SIZE as usize;
+                if !self.tiles[tile] {
+                    let columns = columns(left.max(drawn.x()), drawn.right().min(left + TILE_SIZE as i32));
+                    self.tiles[tile] = differ(&old[columns.clone()], &new[columns]);
                 }
             }
         }
     }
+}
+
+/// Compares two rows of a tile.
+#[inline(always)]
+fn differ(old: &[u32], new: &[u32]) -> bool {
+    old.iter().zip(new).fold(0, |bits, (old, new)| bits | old ^ new) != 0
 }

@@ -6,11 +6,13 @@
 use xxhash_rust::xxh3::xxh3_128;
 use xxhash_rust::xxh32::xxh32;
 
-use super::drawing::{Geometry, Join, Layer};
+use super::drawing::{Cap, Geometry, Join, Layer, Stroke};
 use super::figure::Figure;
+use super::glyph::GlyphContent;
 use super::mosaic::Tile;
+use super::paint::{GradientKind, Paint};
 use super::path::Path;
-use super::{DisplayList, Item, Pose};
+use super::{DisplayList, Item, Pose, Shadow};
 
 pub(super) struct Words {
     bytes: Vec<u8>,
@@ -33,7 +35,13 @@ pub(super) fn checksum(describe: impl FnOnce(&mut Words)) -> u32 {
 impl Words {
     #[inline]
     fn unsigned<const N: usize>(&mut self, values: [u32; N]) {
-        self.bytes.extend_from_slice(values.map(u32::to_le_bytes).as_flattened());
+        self.append(values.map(u32::to_le_bytes).as_flattened());
+    }
+
+    /// One copy of this serves all lengths, which keeps the browser's module small.
+    #[cfg_attr(target_family = "wasm", inline(never))]
+    fn append(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
     }
 
     #[inline]
@@ -42,7 +50,7 @@ impl Words {
     }
 
     fn resource(&mut self, id: u128, checksum: impl FnOnce() -> u32) {
-        if self.uses_ids { self.bytes.extend(id.to_le_bytes()) } else { self.unsigned([checksum()]) }
+        if self.uses_ids { self.append(&id.to_le_bytes()) } else { self.unsigned([checksum()]) }
     }
 
     fn path(&mut self, path: &Path) {
@@ -52,16 +60,45 @@ impl Words {
         }
     }
 
-    pub(super) fn glyph(&mut self, path: &Path, advance: i32) {
+    fn paint(&mut self, paint: &Paint, stroke: Option<Stroke>) {
+        let [width, shape] = stroke.map_or([0; 2], |Stroke { width, join, cap }| {
+            [width, u32::from(join == Join::Miter) | u32::from(cap == Cap::Butt) << 1]
+        });
+        match paint {
+            Paint::Color(color) => self.unsigned([u32::from_le_bytes(color.0), width, shape]),
+            Paint::Gradient(gradient) => {
+                let kind = if gradient.kind() == GradientKind::Linear { 4 } else { 8 };
+                self.unsigned([gradient.stops().len() as u32, width, shape | kind]);
+                self.signed(gradient.coordinates());
+                gradient.stops().iter().for_each(|stop| self.unsigned([stop.offset, u32::from_le_bytes(stop.color.0)]));
+            }
+        }
+    }
+
+    pub(super) fn glyph(&mut self, content: &GlyphContent, advance: i32) {
         self.signed([advance]);
-        self.path(path);
+        match content {
+            GlyphContent::Outline(path) => self.path(path),
+            GlyphContent::Layers(layers) => {
+                self.signed([-1, layers.len() as i32]);
+                for (path, paint) in layers {
+                    self.paint(paint, None);
+                    self.path(path);
+                }
+            }
+            GlyphContent::Image(image, edges) => {
+                self.signed([-2]);
+                self.signed(*edges);
+                self.unsigned(image.size());
+                self.resource(image.id().0, || image.checksum());
+            }
+        }
     }
 
     pub(super) fn drawing(&mut self, size: [u32; 2], layers: &[Layer]) {
         self.unsigned(size);
-        for Layer { geometry, color, stroke } in layers {
-            let stroke = stroke.map_or([0; 2], |stroke| [stroke.width, (stroke.join == Join::Miter).into()]);
-            self.unsigned([u32::from_le_bytes(color.0), stroke[0], stroke[1]]);
+        for Layer { geometry, paint, stroke } in layers {
+            self.paint(paint, *stroke);
             match geometry {
                 Geometry::Glyphs(runs) => {
                     self.unsigned([1, runs.len() as u32]);
@@ -107,11 +144,37 @@ impl Words {
             self.signed([clip.x(), clip.y(), clip.right(), clip.bottom()]);
         }
         if is_posed {
-            let Pose { kind, size, angle, fractions: _, pivot, tint, smooth, subpixel, keep_size, zooms } = *pose;
-            let flags = u32::from(smooth) | u32::from(subpixel) << 1 | u32::from(keep_size) << 2;
+            let Pose {
+                kind,
+                size,
+                angle,
+                fractions: _,
+                pivot,
+                tint,
+                smooth,
+                subpixel,
+                keep_size,
+                zooms,
+                dock,
+                blend,
+                shadow,
+            } = *pose;
+            let flags = u32::from(smooth)
+                | u32::from(subpixel) << 1
+                | u32::from(keep_size) << 2
+                | (blend as u32) << 3
+                | u32::from(shadow.is_some()) << 4
+                | u32::from(dock != [0; 2]) << 5;
             self.unsigned([kind as u32, flags, angle.into(), u32::from_le_bytes(tint.0)]);
             self.signed([size[0], size[1], pivot[0], pivot[1]]);
-            self.bytes.extend(zooms.iter().flat_map(|zoom| zoom.bits().to_le_bytes()));
+            self.append(zooms.map(|zoom| zoom.bits().to_le_bytes()).as_flattened());
+            if let Some(Shadow { color, blur, offset }) = shadow {
+                self.unsigned([u32::from_le_bytes(color.0), blur]);
+                self.signed(offset);
+            }
+            if dock != [0; 2] {
+                self.unsigned(dock);
+            }
         }
     }
 }

@@ -6,8 +6,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::digest;
+use super::glyph::Glyph;
+use super::paint::Paint;
 use super::path::{Path, PathPoint, PointKind};
-use crate::pixel::Pixel;
 
 /// Layers in a box. What lies outside the box may be cut off.
 #[derive(Debug)]
@@ -18,13 +19,13 @@ pub struct Drawing {
     checksum: OnceLock<u32>,
 }
 
-/// Outlines that are painted in one colour as a single area, so that their overlaps do not show.
+/// Outlines that are painted as a single area, so that their overlaps do not show.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layer<G = Arc<Glyph>> {
     /// The outlines.
     pub geometry: Geometry<G>,
     /// The paint.
-    pub color: Pixel,
+    pub paint: Paint,
     /// Strokes the outlines instead of filling them.
     pub stroke: Option<Stroke>,
 }
@@ -40,13 +41,31 @@ pub enum Geometry<G = Arc<Glyph>> {
     Glyphs(Arc<[GlyphRun<G>]>),
 }
 
-/// A line that is centred on an outline. Its ends are round.
+/// A line that is centred on an outline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stroke {
     /// The width.
     pub width: u32,
     /// The shape of its corners.
     pub join: Join,
+    /// The shape of its ends.
+    pub cap: Cap,
+}
+
+/// The shape of a stroke's ends. A contour of one point is a round dot with either.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cap {
+    /// Half a circle.
+    Round,
+    /// Flat, at the end of the outline.
+    Butt,
+}
+
+impl Stroke {
+    /// A stroke with round ends.
+    pub const fn new(width: u32, join: Join) -> Self {
+        Self { width, join, cap: Cap::Round }
+    }
 }
 
 /// The shape of a stroke's corners.
@@ -87,16 +106,6 @@ pub struct PlacedGlyph<G = Arc<Glyph>> {
     pub glyph: G,
     /// How far the pen moves before the glyph, and how far below the baseline the glyph is, in the glyph's units.
     pub offset: [i32; 2],
-}
-
-/// The outline of a letter, in units of its own, with y down.
-#[derive(Debug)]
-pub struct Glyph {
-    id: u128,
-    checksum: u32,
-    path: Path,
-    bounds: [i32; 4],
-    advance: i32,
 }
 
 impl Drawing {
@@ -147,13 +156,14 @@ impl Drawing {
 
 impl<G> Layer<G> {
     /// A layer that fills its outlines.
-    pub fn filled(geometry: Geometry<G>, color: Pixel) -> Self {
-        Self { geometry, color, stroke: None }
+    pub fn filled(geometry: Geometry<G>, paint: impl Into<Paint>) -> Self {
+        Self { geometry, paint: paint.into(), stroke: None }
     }
 
     pub(crate) fn memory(&self) -> usize {
         let run = |run: &GlyphRun<G>| size_of::<GlyphRun>() + run.glyphs.len() * size_of::<PlacedGlyph>();
         size_of::<Layer>()
+            + self.paint.memory()
             + match &self.geometry {
                 Geometry::Box(_) => 0,
                 Geometry::Path(path) => path.memory(),
@@ -211,43 +221,5 @@ impl RoundedBox {
         }
         points[0].kind = PointKind::Closed;
         points
-    }
-}
-
-impl Glyph {
-    /// A glyph of this outline, after which the pen moves by `advance`.
-    pub fn new(path: Path, advance: i32) -> Self {
-        let describe = |words: &mut digest::Words| words.glyph(&path, advance);
-        Self { id: digest::id(describe), checksum: digest::checksum(describe), bounds: path.bounds(), path, advance }
-    }
-
-    /// The hash of the outline and the advance.
-    #[inline]
-    pub fn id(&self) -> u128 {
-        self.id
-    }
-
-    /// The outline.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// How far the pen moves after the glyph.
-    pub fn advance(&self) -> i32 {
-        self.advance
-    }
-
-    pub(crate) fn bounds(&self) -> [i32; 4] {
-        self.bounds
-    }
-
-    pub(super) fn checksum(&self) -> u32 {
-        self.checksum
-    }
-}
-
-impl PartialEq for Glyph {
-    fn eq(&self, other: &Self) -> bool {
-        self.id == other.id
     }
 }

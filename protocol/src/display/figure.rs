@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::FIGURE_UNITS;
-use super::drawing::{Drawing, Glyph};
+use super::drawing::Drawing;
+use super::glyph::Glyph;
 use super::mosaic::{Mosaic, Tile};
 use crate::image::{Image, ImageId, PackedImage};
 
@@ -87,7 +88,7 @@ impl Resource {
         match self {
             Self::Image(image) => image.bytes(),
             Self::Packed(packed) => packed.data().len() as u64,
-            Self::Glyph(glyph) => glyph.path().memory() as u64,
+            Self::Glyph(glyph) => glyph.memory() as u64,
         }
     }
 }

@@ -4,14 +4,20 @@
 mod digest;
 mod drawing;
 mod figure;
+mod glyph;
 mod mosaic;
+mod paint;
 mod path;
 
-pub use self::drawing::{Drawing, Geometry, Glyph, GlyphRun, Join, Layer, PlacedGlyph, RoundedBox, Stroke};
+pub use self::drawing::{Cap, Drawing, Geometry, GlyphRun, Join, Layer, PlacedGlyph, RoundedBox, Stroke};
 pub use self::figure::Figure;
 pub(crate) use self::figure::Resource;
+pub use self::glyph::Glyph;
+pub(crate) use self::glyph::GlyphContent;
 pub use self::mosaic::{Mosaic, TILE_SIDE, Tile, halve, level_size, mip_level};
+pub use self::paint::{Gradient, GradientKind, Paint, STOP_UNITS, Stop};
 pub use self::path::{Path, PathPoint, PointKind};
+pub use crate::blit_list::Blend;
 use crate::blit_list::{Background, Blit, BlitList, MotionHint};
 use crate::geometry::WorldRect;
 use crate::matching::Keyed;
@@ -117,6 +123,25 @@ pub struct Pose {
     pub keep_size: bool,
     /// The least and the greatest zoom at which a figure is drawn.
     pub zooms: [Zoom; 2],
+    /// The point of the picture that a fixed item outside any group is measured from, in 65,536ths of its width and
+    /// height.
+    pub dock: [u32; 2],
+    /// How the figure, or the picture of a group, is put on what lies behind it.
+    pub blend: Blend,
+    /// What lies behind the figure of an [`ItemKind::Draw`].
+    pub shadow: Option<Shadow>,
+}
+
+/// A blurred copy of a figure's alpha. Its lengths are in [`FIGURE_UNITS`] of the coordinates that the item lies in, so
+/// the item's own size and angle do not change them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shadow {
+    /// The colour where the figure is opaque.
+    pub color: Pixel,
+    /// Twice the standard deviation of the blur, as in CSS.
+    pub blur: u32,
+    /// How far it lies to the right and below.
+    pub offset: [i32; 2],
 }
 
 impl Pose {
@@ -132,6 +157,9 @@ impl Pose {
         subpixel: false,
         keep_size: false,
         zooms: [Zoom::MIN, Zoom::MAX],
+        dock: [0; 2],
+        blend: Blend::Normal,
+        shadow: None,
     };
 
     fn draws_same_as(&self, other: &Self) -> bool {
@@ -228,9 +256,10 @@ impl DisplayList {
             Background::Color(color) => list.background = *color,
             Background::Tiled(image) => list.set_background(Figure::Image(image.clone())),
         }
-        list.items.extend(blits.items.iter().map(|&Blit { key, image, position, motion, clip, opacity, fixed }| {
-            Item { motion, clip, opacity, fixed, ..Item::new(key, image, position) }
-        }));
+        for &Blit { key, image, position, motion, clip, opacity, fixed, blend } in &blits.items {
+            let pose = if blend == Blend::Normal { NO_INDEX } else { list.add_pose(Pose { blend, ..Pose::DEFAULT }) };
+            list.items.push(Item { pose, motion, clip, opacity, fixed, ..Item::new(key, image, position) });
+        }
         list
     }
 

@@ -1,6 +1,6 @@
 //! A run-length encoded image. A long thin line or a plain panel takes memory and time by its outline, not its box.
 
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::pixel::Pixel;
 use crate::pixmap::Pixmap;
@@ -36,6 +36,13 @@ pub(crate) struct Runs {
     area: u64,
 }
 
+/// Whether each word is this one. They are compared in pairs.
+#[inline(always)]
+fn are_all(words: &[u32; MIN_REPEATS], word: u32) -> bool {
+    let ([a, b, c, d], pair) = (bytemuck::cast::<_, [u64; 4]>(*words), u64::from(word) << 32 | u64::from(word));
+    (a ^ pair) | (b ^ pair) | (c ^ pair) | (d ^ pair) == 0
+}
+
 impl Runs {
     /// An image of no rows yet. With its rows it must have a size that a picture may have.
     pub(crate) fn new(width: u32) -> Self {
@@ -47,8 +54,13 @@ impl Runs {
         let words: &[u32] = bytemuck::cast_slice(pixels);
         let (mut varied_from, mut at) = (0, 0);
         while at < words.len() {
-            let repeats = words[at..].iter().take_while(|&&word| word == words[at]).count();
-            if repeats >= MIN_REPEATS {
+            let mut repeats = 1;
+            if words[at..].first_chunk().is_some_and(|chunk| are_all(chunk, words[at])) {
+                repeats = MIN_REPEATS;
+                while words[at + repeats..].first_chunk().is_some_and(|chunk| are_all(chunk, words[at])) {
+                    repeats += MIN_REPEATS;
+                }
+                repeats += words[at + repeats..].iter().take_while(|&&word| word == words[at]).count();
                 self.push_run(left + varied_from, at - varied_from, &pixels[varied_from..at]);
                 if words[at] != 0 {
                     self.push_run(left + at, repeats, &pixels[at..=at]);
@@ -90,11 +102,9 @@ impl Runs {
     }
 
     pub(super) fn hash(&self) -> u128 {
-        let mut hasher = Xxh3::with_seed(!u64::from(self.width));
-        hasher.update(bytemuck::cast_slice(&self.rows));
-        hasher.update(bytemuck::cast_slice(&self.runs));
-        hasher.update(bytemuck::cast_slice(&self.pixels));
-        hasher.digest128()
+        let parts: [&[u8]; 3] =
+            [bytemuck::cast_slice(&self.rows), bytemuck::cast_slice(&self.runs), bytemuck::cast_slice(&self.pixels)];
+        xxh3_128_with_seed(bytemuck::bytes_of(&parts.map(|part| xxh3_128_with_seed(part, 0))), !u64::from(self.width))
     }
 
     /// The number of runs in row `y`.

@@ -1,5 +1,7 @@
 //! Affine transforms in fixed point. Points are in 256ths of a pixel, and factors have 32 fraction bits.
 
+use std::sync::LazyLock;
+
 use crate::display::{ANGLE_UNITS, FIGURE_UNITS};
 
 /// The factor 1.
@@ -37,12 +39,19 @@ pub(crate) fn ratio(to: i64, from: i64) -> i64 {
     if to == from { ONE } else { ((i128::from(to) << 32) / i128::from(from)).clamp(-LIMIT, LIMIT) as i64 }
 }
 
+/// The square root of a number below 2⁶³, rounded down. The processor's estimate is corrected, so the result is exact.
+#[inline(always)]
+pub(crate) fn square_root(value: u64) -> u64 {
+    let estimate = (value as i64 as f64).sqrt() as i64 as u64;
+    estimate - u64::from(estimate * estimate > value) + u64::from((estimate + 1) * (estimate + 1) <= value)
+}
+
 /// The length of a vector, rounded down.
 pub(crate) fn length([x, y]: [i64; 2]) -> i64 {
     let [x, y] = [x, y].map(i64::unsigned_abs);
     match x.max(y) {
         longer if x.min(y) == 0 => longer as i64,
-        ..0x8000_0000 => (x * x + y * y).isqrt() as i64,
+        ..0x8000_0000 => square_root(x * x + y * y) as i64,
         _ => (u128::from(x).pow(2) + u128::from(y).pow(2)).isqrt() as i64,
     }
 }
@@ -69,8 +78,9 @@ impl Affine {
     /// A clockwise rotation about `pivot`, which is exact at every quarter turn.
     pub(crate) fn rotation(angle: u16, pivot: Point) -> Self {
         const QUARTER: u16 = (ANGLE_UNITS / 4) as u16;
-        let within = i64::from(angle % QUARTER);
-        let first = (sine(within), sine(i64::from(QUARTER) - within));
+        static SINES: LazyLock<Vec<i64>> = LazyLock::new(|| (0..=QUARTER.into()).map(sine).collect());
+        let within = angle % QUARTER;
+        let first = (SINES[usize::from(within)], SINES[usize::from(QUARTER - within)]);
         let (sin, cos) = (0..angle / QUARTER).fold(first, |(sin, cos), _| (cos, -sin));
         let turn = Self { axes: [[cos, sin], [-sin, cos]], translation: [0; 2] };
         let moved = turn.map(pivot);
@@ -136,6 +146,14 @@ impl Affine {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn square_roots_are_exact_next_to_squares() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for root in (0..10_000).map(|_| 1 + (rng.u64(..3_037_000_498) >> rng.u32(..32))) {
+            assert_eq!([root * root - 1, root * root, root * root + 2 * root].map(square_root), [root - 1, root, root]);
+        }
+    }
 
     #[test]
     fn a_rotation_is_within_a_billionth_of_the_true_one() {

@@ -1,15 +1,27 @@
 //! Keeps rasterised figures for later frames. A key covers all that the pixels depend on, so the cache never changes one.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::work::DrawError;
 use crate::image::Image;
 
 /// The memory of an entry beside its image.
 const ENTRY_BYTES: usize = 128;
+/// How many keys of rasters that were made once are remembered.
+const RECENT_KEYS: usize = 1 << 15;
+
+/// When a raster goes into the shared cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Admission {
+    Always,
+    /// Once it has been made twice. Most texts and lines that change never return, and would only fill the cache.
+    OnRepeat,
+}
 
 /// The hash of what a raster was made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +36,7 @@ pub(super) enum Purpose {
     Tiles,
     Natural,
     Group,
+    Shadow,
 }
 
 impl Key {
@@ -36,7 +49,7 @@ impl Key {
         let mut words = [0; 16];
         (words[0], words[1]) = (self.0 as i64, (self.0 >> 64) as i64);
         words[2..][..numbers.len()].copy_from_slice(numbers);
-        Self(xxh3_128(bytemuck::cast_slice(&words[..2 + numbers.len()])))
+        Self(xxh3_128_with_seed(bytemuck::cast_slice(&words[..2 + numbers.len()]), 0))
     }
 
     pub(super) fn with_id(self, id: u128) -> Self {
@@ -65,6 +78,8 @@ struct Entries {
     bytes: usize,
     limit: usize,
     clock: u64,
+    /// Some bits of recent keys, each at the place that other bits of it give. Empty until it is needed.
+    recent_keys: Vec<u32>,
 }
 
 struct Entry {
@@ -87,7 +102,7 @@ impl RasterCache {
     pub(super) fn get_or(
         &self,
         key: Key,
-        make: impl FnOnce() -> Result<Raster, DrawError>,
+        make: &mut dyn FnMut() -> Result<Raster, DrawError>,
     ) -> Result<Raster, DrawError> {
         if let Some(raster) = self.lock().get(key) {
             return Ok(raster);
@@ -106,6 +121,12 @@ impl Entries {
         Some(entry.raster.clone())
     }
 
+    /// Notes that the raster of this key was made, and returns whether it was made not long before, too.
+    fn is_repeat(&mut self, Key(key): Key) -> bool {
+        self.recent_keys.resize(RECENT_KEYS, 0);
+        std::mem::replace(&mut self.recent_keys[(key >> 64) as usize % RECENT_KEYS], key as u32) == key as u32
+    }
+
     fn put(&mut self, key: Key, raster: Raster) {
         let bytes = memory(&raster);
         if bytes > self.limit / 4 {
@@ -122,13 +143,12 @@ impl Entries {
 
     /// Drops the least recently used entries, down to three quarters of the limit so that evictions are rare.
     fn evict(&mut self) {
-        let mut ages: Vec<_> = self.by_key.values().map(|entry| (entry.last_used, entry.bytes)).collect();
-        ages.sort_unstable();
+        let mut ages: BinaryHeap<_> =
+            self.by_key.values().map(|entry| Reverse((entry.last_used, entry.bytes))).collect();
         let mut newest_dropped = 0;
-        for (last_used, bytes) in ages {
-            if self.bytes <= self.limit / 4 * 3 {
-                break;
-            }
+        while self.bytes > self.limit / 4 * 3
+            && let Some(Reverse((last_used, bytes))) = ages.pop()
+        {
             (self.bytes, newest_dropped) = (self.bytes - bytes, last_used);
         }
         self.by_key.retain(|_, entry| entry.last_used > newest_dropped);
@@ -140,8 +160,9 @@ pub(super) struct LiveRasters {
     shared: RasterCache,
     /// The limit of `shared`.
     limit: usize,
-    current: HashMap<Key, Raster>,
-    previous: HashMap<Key, Raster>,
+    /// Each raster, and whether `shared` has admitted it.
+    current: HashMap<Key, (Raster, bool)>,
+    previous: HashMap<Key, (Raster, bool)>,
     /// The bytes in `current`.
     bytes: usize,
 }
@@ -159,7 +180,7 @@ impl LiveRasters {
 
     /// The bytes that the frame's rasters hold at present, which is more once a codec has expanded some.
     pub(super) fn memory(&self) -> usize {
-        self.current.values().map(memory).sum()
+        self.current.values().map(|(raster, _)| memory(raster)).sum()
     }
 
     pub(super) fn start_frame(&mut self) {
@@ -172,7 +193,9 @@ impl LiveRasters {
     pub(super) fn end_frame(&mut self) {
         if !self.previous.is_empty() {
             let mut entries = self.shared.lock();
-            self.previous.drain().for_each(|(key, raster)| entries.put(key, raster));
+            for (key, (raster, _)) in self.previous.drain().filter(|(_, (_, is_admitted))| *is_admitted) {
+                entries.put(key, raster);
+            }
         }
     }
 
@@ -185,17 +208,27 @@ impl LiveRasters {
     pub(super) fn get_or(
         &mut self,
         key: Key,
-        make: impl FnOnce(&RasterCache) -> Result<Raster, DrawError>,
+        admission: Admission,
+        make: &mut dyn FnMut(&RasterCache) -> Result<Raster, DrawError>,
     ) -> Result<Raster, DrawError> {
-        if let Some(raster) = self.current.get(&key) {
+        if let Some((raster, _)) = self.current.get(&key) {
             return Ok(raster.clone());
         }
-        let raster = match self.previous.remove(&key) {
-            Some(raster) => raster,
-            None => self.shared.get_or(key, || make(&self.shared))?,
+        let known = self.previous.remove(&key).or_else(|| Some((self.shared.lock().get(key)?, true)));
+        let (raster, is_admitted) = match known {
+            Some(known) => known,
+            None => {
+                let raster = make(&self.shared)?;
+                let mut entries = self.shared.lock();
+                let is_admitted = admission == Admission::Always || entries.is_repeat(key);
+                if is_admitted {
+                    entries.put(key, raster.clone());
+                }
+                (raster, is_admitted)
+            }
         };
         self.bytes += memory(&raster);
-        self.current.insert(key, raster.clone());
+        self.current.insert(key, (raster.clone(), is_admitted));
         Ok(raster)
     }
 }

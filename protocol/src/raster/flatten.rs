@@ -1,9 +1,9 @@
 //! Turns a path, or its stroke, into straight edges in the picture.
 
-use super::affine::{Affine, ONE, Point, ratio, times};
+use super::affine::{Affine, ONE, Point, ratio, square_root, times};
 use super::stroke::Stroker;
 use super::work::DrawError;
-use crate::display::{Join, Path, PathPoint, PointKind};
+use crate::display::{Cap, Join, Path, PathPoint, PointKind, Stroke};
 use crate::limits::MAX_EDGES;
 
 /// How far the edges that replace a curve may deviate from it: a 32nd of a pixel.
@@ -16,10 +16,24 @@ const MAX_COORDINATE: i64 = 1 << 30;
 /// From where to where an edge runs.
 pub(crate) type Edge = [[i32; 2]; 2];
 
-/// The edges of a path after `transform`. With a `stroke`, whose width is in the path's units, those of its stroke.
-pub(crate) fn edges(path: &Path, transform: Affine, stroke: Option<(i64, Join)>) -> Result<Vec<Edge>, DrawError> {
+/// A stroke whose width is in the units of a path.
+#[derive(Clone, Copy)]
+pub(crate) struct Pen {
+    pub(crate) width: i64,
+    pub(crate) join: Join,
+    pub(crate) cap: Cap,
+}
+
+impl From<Stroke> for Pen {
+    fn from(Stroke { width, join, cap }: Stroke) -> Self {
+        Self { width: width.into(), join, cap }
+    }
+}
+
+/// The edges of a path after `transform`. With a `pen`, those of its stroke.
+pub(crate) fn edges(path: &Path, transform: Affine, pen: Option<Pen>) -> Result<Vec<Edge>, DrawError> {
     let (mut edges, mut points) = (Vec::with_capacity(2 * path.points().len()), Vec::new());
-    let Some((width, join)) = stroke else {
+    let Some(Pen { width, join, cap }) = pen else {
         for contour in path.contours() {
             flatten(contour, transform, &mut points)?;
             add_polygon(&points, &mut edges)?;
@@ -29,7 +43,7 @@ pub(crate) fn edges(path: &Path, transform: Affine, stroke: Option<(i64, Join)>)
     // The stroke is made at the larger of the two scales, where it is round, and then given the rest of the transform.
     let scale = transform.max_scale().max(1);
     let rest = Affine { axes: transform.axes.map(|axis| axis.map(|factor| ratio(factor, scale))), ..transform };
-    let mut stroker = Stroker::new((times(width, scale) / 2).clamp(1, MAX_COORDINATE), join);
+    let mut stroker = Stroker::new((times(width, scale) / 2).clamp(1, MAX_COORDINATE), join, cap);
     for contour in path.contours() {
         flatten(contour, Affine::scale([scale; 2]), &mut points)?;
         stroker.stroke(&mut points, contour[0].kind == PointKind::Closed, |outline| {
@@ -53,6 +67,7 @@ fn mapped(transform: Affine, [x, y]: Point) -> Point {
 
 /// Adds the sides of a closed polygon. Level ones cover nothing, and are left out.
 fn add_polygon(points: &[Point], edges: &mut Vec<Edge>) -> Result<(), DrawError> {
+    edges.reserve(points.len());
     let mut last = points.last().copied().unwrap_or_default();
     for &point in points {
         if point[1] != last[1] {
@@ -86,7 +101,7 @@ fn add_curve(curve: &[Point], points: &mut Vec<Point>) {
     let bend_along = |three: &[Point], axis: usize| (three[0][axis] - 2 * three[1][axis] + three[2][axis]).abs();
     if let Some(bend) = curve.windows(3).map(|three| bend_along(three, 0) + bend_along(three, 1)).max() {
         let deviation = if curve.len() == 3 { bend / 4 } else { 3 * bend / 4 };
-        let segments = ((deviation / TOLERANCE).isqrt() + 1).min(MAX_SEGMENTS);
+        let segments = (square_root((deviation / TOLERANCE) as u64) as i64 + 1).min(MAX_SEGMENTS);
         for t in 1..segments {
             let s = segments - t;
             let weights = match curve.len() {

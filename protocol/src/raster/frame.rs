@@ -7,7 +7,7 @@ use super::figure::{Piece, Resources};
 use super::placement::{Space, round_to};
 use super::surface::Surface;
 use super::work::DrawError;
-use crate::blit_list::{Background, Blit, BlitList};
+use crate::blit_list::{Background, Blend, Blit, BlitList};
 use crate::compositor;
 use crate::display::{DisplayList, Figure, Item, ItemKind, NO_INDEX, Pose};
 use crate::geometry::WorldRect;
@@ -35,7 +35,7 @@ struct Scope {
 struct OpenGroup<'a> {
     item: &'a Item,
     scope: Scope,
-    /// Its own picture, if it is faded or clipped.
+    /// Its own picture, if it is faded, added or clipped.
     surface: Option<Surface>,
     mask: Option<Surface>,
 }
@@ -64,6 +64,8 @@ pub(super) struct Frame<'a> {
     groups: Vec<OpenGroup<'a>>,
     /// For each figure, its blits in `picture` by the parity of their width and height. Most items need only this.
     plain_blits: Vec<[Option<PlainBlit>; 4]>,
+    /// For each figure, its image in `picture` and the area of that, if the world is not zoomed and it is known.
+    unzoomed_blits: Vec<Option<(u32, u32)>>,
     pieces: Vec<Piece>,
 }
 
@@ -109,14 +111,18 @@ impl<'a> Frame<'a> {
             picture,
             groups: Vec::new(),
             plain_blits: vec![[None; 4]; list.figures.len()],
+            unzoomed_blits: vec![None; list.figures.len()],
             pieces: Vec::new(),
         }
     }
 
     /// Returns the blit list. If its images would take more than `max_expanded` bytes as plain pixels, it is one picture.
     pub(super) fn draw(mut self, max_expanded: u64) -> Result<BlitList, DrawError> {
-        let list = self.list;
-        for (index, item) in list.items.iter().enumerate() {
+        let (list, mut next) = (self.list, 0);
+        loop {
+            let index = next + if self.groups.is_empty() { self.draw_unzoomed(&list.items[next..])? } else { 0 };
+            let Some(item) = list.items.get(index) else { break };
+            next = index + 1;
             if item.pose == NO_INDEX && self.groups.is_empty() && self.draw_plain(item)? {
                 continue;
             }
@@ -149,6 +155,22 @@ impl<'a> Frame<'a> {
         BlitList { tick: self.list.tick, view: self.view, world_size: self.world_size, background, images, items }
     }
 
+    /// Draws the first items, as long as each is a known image at its own place, and returns how many that were.
+    #[inline(always)]
+    fn draw_unzoomed(&mut self, items: &[Item]) -> Result<usize, DrawError> {
+        let (blits, known, mut work) = (&mut self.picture.blits, &self.unzoomed_blits[..], 0);
+        let first = blits.len();
+        for &Item { key, figure, pose, position, motion, clip, opacity, fixed, .. } in items {
+            let (Some(&Some((image, area))), NO_INDEX, false) = (known.get(figure as usize), pose, fixed) else {
+                break;
+            };
+            work += u64::from(area);
+            blits.push(Blit { key, image, position, motion, clip, opacity, fixed, blend: Blend::Normal });
+        }
+        self.resources.work.charge(work)?;
+        Ok(blits.len() - first)
+    }
+
     /// Draws an item that has the default pose and is in no group. Returns `false` if it has to take the general way.
     #[inline(always)]
     fn draw_plain(&mut self, item: &Item) -> Result<bool, DrawError> {
@@ -178,6 +200,7 @@ impl<'a> Frame<'a> {
             clip: item.clip.map(|clip| zoomed_rect(zoom, clip)),
             opacity: item.opacity,
             fixed: item.fixed,
+            blend: Blend::Normal,
         });
         Ok(true)
     }
@@ -199,6 +222,9 @@ impl<'a> Frame<'a> {
             let area = self.picture.images[blit.image as usize].drawn_area().min(self.view.area()) as u32;
             self.plain_blits[item.figure as usize][variant] =
                 Some(PlainBlit { size, fixed: item.fixed, image: blit.image, offset, area });
+            if self.camera.zoom == Zoom::ONE && !item.fixed && offset == [0; 2] {
+                self.unzoomed_blits[item.figure as usize] = Some((blit.image, area));
+            }
         }
         self.limit_memory()
     }
@@ -218,11 +244,23 @@ impl<'a> Frame<'a> {
         if let Some(figure) = self.list.figure(item).filter(|_| item.opacity > 0) {
             self.resources.rasterize(figure, (item.position, pose), &scope.space, scope.visible, &mut self.pieces)?;
         }
-        self.add_pieces(item, &scope, None)
+        if self.pieces.len() > 1 && pose.shadow.is_some() && (item.opacity < 255 || pose.blend != Blend::Normal) {
+            // A figure and its shadow are faded and blended as one picture.
+            let mut surface = Surface::default();
+            self.add_pieces(&Item { opacity: 255, ..*item }, Blend::Normal, &scope, Some(&mut surface))?;
+            self.merge_into_piece(surface, None, &scope)?;
+        }
+        self.add_pieces(item, pose.blend, &scope, None)
     }
 
     /// Moves the pieces of an item to `target`, or else to the innermost surface.
-    fn add_pieces(&mut self, item: &Item, scope: &Scope, target: Option<&mut Surface>) -> Result<(), DrawError> {
+    fn add_pieces(
+        &mut self,
+        item: &Item,
+        blend: Blend,
+        scope: &Scope,
+        target: Option<&mut Surface>,
+    ) -> Result<(), DrawError> {
         // The hints are in pixels of the world, and a member of a group moves as the outermost group does.
         let outermost = self.groups.first().map_or(item, |group| group.item);
         let is_predictable = scope.zoom == Zoom::ONE && !self.list.pose(outermost).subpixel;
@@ -233,7 +271,7 @@ impl<'a> Frame<'a> {
             self.resources.work.charge(image.drawn_area().min(scope.visible.area()))?;
             let clip = clip.zip(scope.clip).map(|(own, outer)| own.intersection(outer)).or(clip).or(scope.clip);
             let (key, image) = (item.key ^ number << 34, surface.index_of(image));
-            surface.blits.push(Blit { key, image, position, motion, clip, opacity: item.opacity, fixed: scope.fixed });
+            surface.push(Blit { key, image, position, motion, clip, opacity: item.opacity, fixed: scope.fixed, blend });
         }
         Ok(())
     }
@@ -256,10 +294,10 @@ impl<'a> Frame<'a> {
                     &mut self.pieces,
                 )?;
             }
-            self.add_pieces(&Item { opacity: 255, ..*item }, &scope, Some(mask))?;
-            scope.visible = scope.visible.intersection(mask.bounds());
+            self.add_pieces(&Item { opacity: 255, ..*item }, Blend::Normal, &scope, Some(mask))?;
+            scope.visible = scope.visible.intersection(mask.bounds);
         }
-        let surface = (mask.is_some() || item.opacity < 255).then(Surface::default);
+        let surface = (mask.is_some() || item.opacity < 255 || pose.blend != Blend::Normal).then(Surface::default);
         self.groups.push(OpenGroup { item, scope, surface, mask });
         Ok(())
     }
@@ -272,16 +310,18 @@ impl<'a> Frame<'a> {
             let image = Arc::clone(&surface.images[*image as usize]);
             self.pieces.push(Piece { image, position: *position, clip: *clip, number: 0 });
         } else {
-            let area = surface.bounds().intersection(scope.visible);
-            let image = surface.merge(mask, area, &mut self.resources)?;
-            self.pieces.extend(image.map(|image| Piece {
-                image,
-                position: [area.x(), area.y()],
-                clip: None,
-                number: 0,
-            }));
+            self.merge_into_piece(surface, mask, &scope)?;
         }
-        self.add_pieces(item, &scope, None)
+        self.add_pieces(item, self.list.pose(item).blend, &scope, None)
+    }
+
+    /// Appends the visible part of a surface to the pieces, as one image.
+    fn merge_into_piece(&mut self, surface: Surface, mask: Option<Surface>, scope: &Scope) -> Result<(), DrawError> {
+        let area = surface.bounds.intersection(scope.visible);
+        if let Some(image) = surface.merge(mask, area, &mut self.resources)? {
+            self.pieces.push(Piece { image, position: [area.x(), area.y()], clip: None, number: 0 });
+        }
+        Ok(())
     }
 
     fn draw_background(&mut self, item: &Item) -> Result<(), DrawError> {
@@ -294,7 +334,7 @@ impl<'a> Frame<'a> {
             let (whole, mut tile) =
                 (WorldRect::new(0, 0, pose.size[0] as u32, pose.size[1] as u32), Surface::default());
             self.resources.rasterize(figure, ([0; 2], &pose), &Space::new(Zoom::ONE), whole, &mut self.pieces)?;
-            self.add_pieces(&Item::new(0, 0, [0; 2]), &scope, Some(&mut tile))?;
+            self.add_pieces(&Item::new(0, 0, [0; 2]), Blend::Normal, &scope, Some(&mut tile))?;
             let image = match &tile.images[..] {
                 [image] if image.size() == whole.size() => Some(image.clone()),
                 _ => tile.merge(None, whole, &mut self.resources)?,
@@ -319,24 +359,31 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// If the frame's rasters take too much memory, merges each surface into one image. The pixels stay the same.
+    /// Refuses open groups whose pictures are too large. If the frame's rasters take too much memory, merges each surface
+    /// into one image. The pixels stay the same.
     fn limit_memory(&mut self) -> Result<(), DrawError> {
+        let mut area = 0;
+        for OpenGroup { scope, surface, mask, .. } in &self.groups {
+            area += surface.as_ref().map_or(0, |surface| surface.bounds.intersection(scope.visible).area());
+            area += mask.as_ref().map_or(0, |_| scope.visible.area());
+        }
+        if size_of::<Pixel>() as u64 * area > MAX_GROUP_BYTES {
+            return Err(DrawError::Work);
+        }
         if !self.resources.rasters.are_too_large(MAX_RASTER_PICTURES * size_of::<Pixel>() * self.view.area() as usize) {
             return Ok(());
         }
         self.merge_picture()?;
-        let mut bytes = 0;
         for group in &mut self.groups {
             let Some(surface) = &mut group.surface else { continue };
-            let area = surface.bounds().intersection(group.scope.visible);
-            bytes += 8 * group.scope.visible.area();
+            let area = surface.bounds.intersection(group.scope.visible);
             if let Some(image) = std::mem::take(surface).merge(None, area, &mut self.resources)? {
                 let image = surface.index_of(image);
-                surface.blits.push(Blit::fixed(image, [area.x(), area.y()]));
+                surface.push(Blit::fixed(image, [area.x(), area.y()]));
             }
         }
         self.resources.rasters.release();
-        if bytes > MAX_GROUP_BYTES { Err(DrawError::Work) } else { Ok(()) }
+        Ok(())
     }
 
     /// Replaces the background and all blits so far with their picture.
@@ -346,6 +393,7 @@ impl<'a> Frame<'a> {
         let image = self.picture.index_of(Arc::new(Image::new(picture)));
         self.picture.blits.push(Blit::fixed(image, [0; 2]));
         self.plain_blits.fill([None; 4]);
+        self.unzoomed_blits.fill(None);
         Ok(())
     }
 }

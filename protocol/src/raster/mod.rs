@@ -5,23 +5,27 @@
 //! |---|---|
 //! | walk the items and their groups | `frame`, `surface` |
 //! | place a figure in the picture, and cut it into windows | `placement`, `figure` |
-//! | text and shapes: flatten, stroke, cover, paint | `flatten`, `stroke`, `coverage`, `drawing` |
+//! | text and shapes: flatten, stroke, cover, paint | `flatten`, `stroke`, `glyphs`, `coverage`, `gradient`, `drawing`, `canvas` |
 //! | images: choose a level, and sample it | `texels`, `sampler` |
+//! | blur either into a shadow | `shadow` |
 //!
 //! Most rasters of a frame are found in the `cache`, and most items then cost one blit.
 
 mod affine;
 mod cache;
+mod canvas;
 mod coverage;
 mod drawing;
 mod figure;
 mod flatten;
 mod frame;
+mod glyphs;
+mod gradient;
 mod placement;
-mod plane;
 #[cfg(test)]
 pub(crate) mod reference;
 mod sampler;
+mod shadow;
 mod stroke;
 mod surface;
 mod texels;

@@ -2,7 +2,7 @@
 //! result so that it is sharp and can be cached.
 
 use super::affine::{Affine, ONE, PIXEL, Point, length, ratio, times};
-use crate::display::{ANGLE_UNITS, Figure, Pose, SCALE_UNITS, SUBPIXEL_UNITS};
+use crate::display::{ANGLE_UNITS, Figure, Pose, SCALE_UNITS, SUBPIXEL_UNITS, Shadow};
 use crate::zoom::Zoom;
 
 /// Whatever is not on a whole pixel is rounded to this length, a sixteenth of one.
@@ -65,6 +65,13 @@ impl Space {
     /// Whether the zoom makes things smaller here.
     pub(crate) fn is_zoomed_out(&self) -> bool {
         self.zoom < ONE
+    }
+
+    /// The standard deviation of a shadow's blur in the picture, and the whole pixels that the shadow is moved by.
+    pub(crate) fn shadow(&self, shadow: &Shadow) -> (i64, [i64; 2]) {
+        let offset = self.to_picture.map_vector(shadow.offset.map(i64::from));
+        let deviation = times(shadow.blur.into(), self.to_picture.max_scale()) / 2;
+        (deviation, offset.map(|length| round_to(length, PIXEL) / PIXEL))
     }
 
     /// Whether an item with this pose starts on a whole pixel of the picture.

@@ -1,18 +1,25 @@
 //! The naive twin of the rasteriser. It works out each pixel by itself, from every edge or texel, with no cache, window,
-//! run or blit. It shares only the geometry: where a figure is placed, its edges, and the map from pixels to texels.
+//! run or blit. It shares only the geometry: where a figure is placed, its edges, the maps from pixels to texels and
+//! to gradients, and the weights of a blur.
 
 use std::sync::Arc;
 
 use super::affine::{Affine, ONE, PIXEL};
 use super::coverage::alpha;
-use super::drawing::{layer_edges, place_glyphs};
-use super::figure::{is_filtered, is_pixelated};
+use super::drawing::{color_glyph_opacity, layer_edges};
+use super::figure::{is_filtered, is_pixelated, rect};
 use super::flatten::{Edge, edges};
 use super::frame::{repeated_pose, zoomed_rect};
-use super::placement::Space;
+use super::glyphs::{GlyphInPicture, place_glyphs};
+use super::gradient::Shader;
+use super::placement::{Placement, Space};
 use super::sampler::{Filter, Sampler, edge_alpha};
+use super::shadow::Blur;
 use super::texels::Texture;
-use crate::display::{DisplayList, Drawing, Figure, Geometry, Item, ItemKind, Pose, TILE_SIDE, Tile, level_size};
+use crate::display::{
+    Blend, DisplayList, Drawing, Figure, Geometry, GlyphContent, GradientKind, Item, ItemKind, Paint, Pose, Shadow,
+    TILE_SIDE, Tile, level_size,
+};
 use crate::geometry::WorldRect;
 use crate::image::Image;
 use crate::pixel::Pixel;
@@ -38,10 +45,10 @@ impl Canvas {
         &mut self.pixels.row_mut((y - self.area.y()) as u32)[(x - self.area.x()) as usize]
     }
 
-    /// Draws `above` over this canvas, inside `clip`.
-    fn blend(&mut self, mut above: Self, opacity: u8, clip: WorldRect) {
+    /// Puts `above` on this canvas, inside `clip`.
+    fn blend(&mut self, mut above: Self, opacity: u8, blend: Blend, clip: WorldRect) {
         for point in points(clip.intersection(self.area)) {
-            *self.at(point) = above.at(point).faded(opacity).over(*self.at(point));
+            *self.at(point) = blend.apply(above.at(point).faded(opacity), *self.at(point));
         }
     }
 }
@@ -82,29 +89,36 @@ fn draw_next(
     let (pose, area) = (list.pose(item), canvas.area);
     let own = || draw_figure(list.figure(item).unwrap(), item.position, pose, space, area);
     if pose.kind == ItemKind::Draw {
-        if (pose.zooms[0]..=pose.zooms[1]).contains(&camera.zoom) {
-            canvas.blend(own(), item.opacity, clip);
+        if !(pose.zooms[0]..=pose.zooms[1]).contains(&camera.zoom) {
+            return;
         }
+        let [mut shadow, mut figure] = own();
+        if item.opacity < 255 || pose.blend == Blend::Add {
+            shadow.blend(figure, 255, Blend::Normal, area);
+            figure = Canvas::new(area);
+        }
+        [shadow, figure].into_iter().for_each(|picture| canvas.blend(picture, item.opacity, pose.blend, clip));
         return;
     }
     let inner = if pose.kind == ItemKind::Group { space.group(item.position, pose) } else { *space };
-    let mut layer = (pose.kind == ItemKind::Clip || item.opacity < 255).then(|| Canvas::new(area));
+    let mut layer =
+        (pose.kind == ItemKind::Clip || item.opacity < 255 || pose.blend == Blend::Add).then(|| Canvas::new(area));
     while list.pose(&items[0]).kind != ItemKind::End {
         draw_next(list, camera, items, &inner, clip, layer.as_mut().unwrap_or(canvas));
     }
     *items = &items[1..];
     let Some(mut layer) = layer else { return };
     if pose.kind == ItemKind::Clip {
-        let mut mask = own();
+        let [_, mut mask] = own();
         points(area).for_each(|point| *layer.at(point) = layer.at(point).faded(mask.at(point).alpha()));
     }
-    canvas.blend(layer, item.opacity, clip);
+    canvas.blend(layer, item.opacity, pose.blend, clip);
 }
 
 fn draw_background(canvas: &mut Canvas, figure: &Figure, zoom: Zoom, world: WorldRect) {
     if let Some(pose) = repeated_pose(figure, zoom) {
         let [width, height] = pose.size;
-        let mut tile =
+        let [_, mut tile] =
             draw_figure(figure, [0; 2], &pose, &Space::new(Zoom::ONE), WorldRect::from_edges(0, 0, width, height));
         return points(world).for_each(|[x, y]| *canvas.at([x, y]) = *tile.at([x % width, y % height]));
     }
@@ -115,14 +129,14 @@ fn draw_background(canvas: &mut Canvas, figure: &Figure, zoom: Zoom, world: Worl
         let place = WorldRect::new(column * width, row * height, width as u32, height as u32);
         let area = zoomed_rect(zoom, place).intersection(world);
         if !area.is_empty() {
-            let mut one = draw_figure(figure, [place.x(), place.y()], &Pose::DEFAULT, &Space::new(zoom), area);
+            let [_, mut one] = draw_figure(figure, [place.x(), place.y()], &Pose::DEFAULT, &Space::new(zoom), area);
             points(area).for_each(|point| *canvas.at(point) = *one.at(point));
         }
     }
 }
 
-/// `area` of a picture of one figure on transparency.
-fn draw_figure(figure: &Figure, position: [i32; 2], pose: &Pose, space: &Space, area: WorldRect) -> Canvas {
+/// `area` of a picture of a figure's shadow, and of one of the figure.
+fn draw_figure(figure: &Figure, position: [i32; 2], pose: &Pose, space: &Space, area: WorldRect) -> [Canvas; 2] {
     if let (Figure::Drawing(drawing), true) = (figure, is_pixelated(figure, pose)) {
         let [width, height] = figure.pixel_size();
         let (mut natural, paint) =
@@ -133,45 +147,143 @@ fn draw_figure(figure: &Figure, position: [i32; 2], pose: &Pose, space: &Space, 
         }
     }
     let mut canvas = Canvas::new(area);
-    let Some(placement) = space.place(figure, position, pose) else { return canvas };
-    let sampler =
-        |texture| texture_painter(texture, placement.transform, is_filtered(pose, space, placement.transform));
-    let paint = match figure {
-        Figure::Image(image) => sampler(Texture::Image(image)),
-        Figure::Mosaic(mosaic) => sampler(Texture::Mosaic(mosaic)),
-        Figure::Drawing(drawing) => drawing_painter(drawing, placement.transform),
-    };
-    let [x, y] = placement.origin.map(|value| value as i32);
-    let rect =
-        |[[left, top], [right, bottom]]: [[i32; 2]; 2]| WorldRect::from_edges(left, top, right, bottom).offset(x, y);
+    let Some(placement) = space.place(figure, position, pose) else { return [Canvas::new(area), canvas] };
+    let is_filtered = is_filtered(pose, space, placement.transform);
+    let ([x, y], paint) =
+        (placement.origin.map(|value| value as i32), figure_painter(figure, placement.transform, is_filtered));
     let bounds = rect(placement.bounds).intersection(rect(placement.exact_bounds.unwrap_or(placement.bounds)));
-    for point in points(bounds.intersection(area)) {
+    for point in
+        points(WorldRect::new(x + bounds.x(), y + bounds.y(), bounds.width(), bounds.height()).intersection(area))
+    {
         *canvas.at(point) = paint([point[0] - x, point[1] - y]).tinted(pose.tint);
     }
-    canvas
+    let shadow = pose.shadow.filter(|_| !rect(placement.bounds).is_empty());
+    let shadow = shadow.map(|shadow| draw_shadow(figure, &placement, (pose.tint, is_filtered), &shadow, space, area));
+    [shadow.unwrap_or_else(|| Canvas::new(area)), canvas]
+}
+
+/// `area` of a picture of a figure's shadow.
+fn draw_shadow(
+    figure: &Figure,
+    placement: &Placement,
+    (tint, is_filtered): (Pixel, bool),
+    shadow: &Shadow,
+    space: &Space,
+    area: WorldRect,
+) -> Canvas {
+    let (deviation, offset) = space.shadow(shadow);
+    let (blur, [x, y]) = (Blur::new(deviation), [0, 1].map(|axis| (placement.origin[axis] + offset[axis]) as i32));
+    let paint = figure_painter(figure, blur.reduced(placement.transform), is_filtered || blur.level > 0);
+    let bounds = blur.reduced_area(rect(placement.bounds));
+    let [[left, top], [right, bottom]] = [[area.x(), area.y()], [area.right(), area.bottom()]]
+        .map(|corner| [corner[0] - x, corner[1] - y].map(|edge| blur.neighbours(edge).0));
+    let needed = WorldRect::from_edges(left, top, right + 2, bottom + 2);
+    let filled = |area: WorldRect, pixel: &mut dyn FnMut([i32; 2]) -> Pixel| {
+        let mut canvas = Canvas::new(area);
+        points(area).for_each(|point| *canvas.at(point) = pixel(point));
+        canvas
+    };
+    let mut reduced = filled(needed.inflated(blur.reach()), &mut |[x, y]| match bounds.contains(x, y) {
+        true => paint([x, y]).tinted(tint),
+        false => Pixel::TRANSPARENT,
+    });
+    let taps = || (-blur.reach()..).zip(blur.weights.iter().copied());
+    let mut blurred = filled(needed, &mut |[x, y]| {
+        if !bounds.inflated(blur.reach()).contains(x, y) {
+            return Pixel::TRANSPARENT;
+        }
+        mean(
+            taps()
+                .map(|(dx, weight)| (mean(taps().map(|(dy, weight)| (*reduced.at([x + dx, y + dy]), weight))), weight)),
+        )
+    });
+    filled(area, &mut |point| {
+        let [(left, right_weight), (top, lower_weight)] = [point[0] - x, point[1] - y].map(|at| blur.neighbours(at));
+        let mut column =
+            |x| mean([(*blurred.at([x, top]), 256 - lower_weight), (*blurred.at([x, top + 1]), lower_weight)]);
+        shadow.color.faded(mean([(column(left), 256 - right_weight), (column(left + 1), right_weight)]).alpha())
+    })
 }
 
 type Painter<'a> = Box<dyn Fn([i32; 2]) -> Pixel + 'a>;
 
-fn drawing_painter<'a>(drawing: &Drawing, transform: Affine) -> Painter<'a> {
-    let mut layers = Vec::new();
-    for layer in drawing.layers() {
-        let mut outlines = vec![([0; 2], layer_edges(layer, transform).unwrap())];
-        if let Geometry::Glyphs(runs) = &layer.geometry {
-            let glyphs = runs.iter().flat_map(|run| place_glyphs(layer, run, transform));
-            outlines.extend(glyphs.map(|it| (it.origin, edges(it.glyph.path(), it.transform, it.stroke).unwrap())));
-        }
-        layers.push((layer.color, outlines));
+fn figure_painter(figure: &Figure, transform: Affine, is_filtered: bool) -> Painter<'_> {
+    match figure {
+        Figure::Image(image) => texture_painter(Texture::Image(image), transform, is_filtered),
+        Figure::Mosaic(mosaic) => texture_painter(Texture::Mosaic(mosaic), transform, is_filtered),
+        Figure::Drawing(drawing) => drawing_painter(drawing, transform),
     }
-    Box::new(move |[x, y]| {
-        layers.iter().fold(Pixel::TRANSPARENT, |below, (color, outlines)| {
-            let covered = |(origin, edges): &([i64; 2], Vec<Edge>)| {
-                let pixel = [i64::from(x) - origin[0], i64::from(y) - origin[1]];
-                alpha(edges.iter().map(|edge| area_right_of(*edge, pixel)).sum::<i64>() as i32)
-            };
-            color.faded(outlines.iter().map(covered).fold(0, u8::saturating_add)).over(below)
-        })
+}
+
+/// Draws each painter's pixel over that of the one before it.
+fn stacked(painters: Vec<Painter<'_>>) -> Painter<'_> {
+    Box::new(move |point| painters.iter().fold(Pixel::TRANSPARENT, |below, paint| paint(point).over(below)))
+}
+
+fn drawing_painter(drawing: &Drawing, transform: Affine) -> Painter<'_> {
+    let mut painters = Vec::new();
+    for layer in drawing.layers() {
+        let (mut outlines, mut color_glyphs) = (vec![([0; 2], layer_edges(layer, transform).unwrap())], Vec::new());
+        let runs = if let Geometry::Glyphs(runs) = &layer.geometry { &runs[..] } else { &[] };
+        for placed in runs.iter().flat_map(|run| place_glyphs(layer, run, transform)) {
+            match placed.glyph.outline() {
+                Some(path) => outlines.push((placed.origin, edges(path, placed.transform, placed.pen).unwrap())),
+                None => color_glyphs.push(color_glyph_painter(&placed, color_glyph_opacity(layer))),
+            }
+        }
+        painters.push(outline_painter(outlines, &layer.paint, transform));
+        painters.extend(color_glyphs);
+    }
+    stacked(painters)
+}
+
+fn color_glyph_painter<'a>(placed: &GlyphInPicture<'a>, opacity: u8) -> Painter<'a> {
+    let (transform, bounds, [left, top]) = (placed.transform, placed.bounds(), placed.origin.map(|value| value as i32));
+    let layer =
+        |(path, paint): &'a _| outline_painter(vec![([0; 2], edges(path, transform, None).unwrap())], paint, transform);
+    let paint = match placed.glyph.content() {
+        GlyphContent::Layers(layers) => stacked(layers.iter().map(layer).collect()),
+        GlyphContent::Image(image, _) => {
+            texture_painter(Texture::Image(image), placed.image_transform(image.size()), true)
+        }
+        GlyphContent::Outline(_) => unreachable!("a letter is no colour glyph"),
+    };
+    Box::new(move |[x, y]| match bounds.contains(x - left, y - top) {
+        true => paint([x - left, y - top]).faded(opacity),
+        false => Pixel::TRANSPARENT,
     })
+}
+
+/// Paints some sets of edges as one area. Each comes with the pixel that it is relative to.
+fn outline_painter(outlines: Vec<([i64; 2], Vec<Edge>)>, paint: &Paint, transform: Affine) -> Painter<'_> {
+    let shader = Shader::new(paint, transform);
+    Box::new(move |[x, y]| {
+        let covered = |(origin, edges): &([i64; 2], Vec<Edge>)| {
+            let pixel = [i64::from(x) - origin[0], i64::from(y) - origin[1]];
+            alpha(edges.iter().map(|edge| area_right_of(*edge, pixel)).sum::<i64>() as i32)
+        };
+        color_at(&shader, [x, y]).faded(outlines.iter().map(covered).fold(0, u8::saturating_add))
+    })
+}
+
+fn color_at(shader: &Shader<'_>, [x, y]: [i32; 2]) -> Pixel {
+    let gradient = match shader {
+        Shader::Color(color) => return *color,
+        Shader::Gradient(gradient) => gradient,
+    };
+    let [u, v] = gradient.axes.map(|[start, across, down]| {
+        ((start + i64::from(x) * across + i64::from(y) * down) >> 16).clamp(-65_536, 65_536)
+    });
+    let offset = if gradient.kind == GradientKind::Linear { u } else { (u * u + v * v).isqrt() };
+    let before = gradient.stops.iter().rfind(|stop| i64::from(stop.offset) <= offset);
+    match (before, gradient.stops.iter().find(|stop| i64::from(stop.offset) > offset)) {
+        (Some(before), Some(after)) => {
+            let length = i64::from(after.offset - before.offset);
+            let weight = (((offset - i64::from(before.offset)) * 256 + length / 2) / length) as u16;
+            mean([(before.color, 256 - weight), (after.color, weight)])
+        }
+        (before, after) => before.or(after).unwrap().color,
+    }
 }
 
 /// Twice the signed area of a pixel that lies to the right of an edge, as `docs/rasteriser.md` defines it.

@@ -2,7 +2,7 @@
 
 use super::affine::{Point, length};
 use super::work::DrawError;
-use crate::display::Join;
+use crate::display::{Cap, Join};
 use crate::limits::MAX_EDGES;
 
 /// An arc is not halved further once its chord deviates from it by less than this: a 32nd of a pixel.
@@ -21,13 +21,14 @@ struct Segment {
 pub(super) struct Stroker {
     radius: i64,
     join: Join,
+    cap: Cap,
     outline: Vec<Point>,
 }
 
 impl Stroker {
     /// `radius` is half the stroke's width.
-    pub(super) fn new(radius: i64, join: Join) -> Self {
-        Self { radius, join, outline: Vec::new() }
+    pub(super) fn new(radius: i64, join: Join, cap: Cap) -> Self {
+        Self { radius, join, cap, outline: Vec::new() }
     }
 
     /// Passes the polygons of a polyline's stroke to `visit`: one for an open line, and two for a closed one.
@@ -84,8 +85,12 @@ impl Stroker {
                 return Err(DrawError::Work);
             }
         }
-        if !is_closed {
-            self.add_cap(last, before.normal);
+        match self.cap {
+            _ if is_closed => {}
+            Cap::Round => self.add_cap(last, before.normal),
+            Cap::Butt => {
+                [before.normal, before.normal.map(|value| -value)].into_iter().for_each(|side| self.add(last, side))
+            }
         }
         Ok(())
     }
@@ -103,8 +108,8 @@ impl Stroker {
     /// Adds the clockwise arc between two offsets from `centre`, but not its first point.
     fn add_arc(&mut self, centre: Point, from: Point, to: Point, depth: u32) {
         let chord = [to[0] - from[0], to[1] - from[1]];
-        let is_flat = i128::from(chord[0]).pow(2) + i128::from(chord[1]).pow(2)
-            <= i128::from(8 * ARC_TOLERANCE.min(self.radius / 8 + 1) * self.radius);
+        let is_flat = chord[0].unsigned_abs().pow(2) + chord[1].unsigned_abs().pow(2)
+            <= (8 * ARC_TOLERANCE.min(self.radius / 8 + 1) * self.radius) as u64;
         if depth == 0 || is_flat {
             return self.add(centre, to);
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::cache::{Key, Purpose};
+use super::cache::{Admission, Key, Purpose};
 use super::figure::Resources;
 use super::work::DrawError;
 use crate::blit_list::{Background, Blit, BlitList};
@@ -20,6 +20,8 @@ pub(super) struct Surface {
     pub(super) images: Vec<Arc<Image>>,
     pub(super) blits: Vec<Blit>,
     indexes: HashMap<ImageId, u32>,
+    /// The pixels that the blits from [`Self::push`] cover.
+    pub(super) bounds: WorldRect,
 }
 
 impl Surface {
@@ -31,13 +33,11 @@ impl Surface {
         })
     }
 
-    /// The pixels that the blits cover.
-    pub(super) fn bounds(&self) -> WorldRect {
-        self.blits.iter().fold(WorldRect::EMPTY, |bounds, blit| {
-            let ([x, y], [width, height]) = (blit.position, self.images[blit.image as usize].size());
-            let whole = WorldRect::new(x, y, width, height);
-            bounds.union(blit.clip.map_or(whole, |clip| clip.intersection(whole)))
-        })
+    pub(super) fn push(&mut self, blit: Blit) {
+        let ([x, y], [width, height]) = (blit.position, self.images[blit.image as usize].size());
+        let whole = WorldRect::new(x, y, width, height);
+        self.bounds = self.bounds.union(blit.clip.map_or(whole, |clip| clip.intersection(whole)));
+        self.blits.push(blit);
     }
 
     /// The list that draws `area` of the surface on transparency.
@@ -65,7 +65,7 @@ impl Surface {
         }
         let (list, mask) = (self.into_list(area), mask.map(|mask| mask.into_list(area)));
         let key = [Some(&list), mask.as_ref()].into_iter().flatten().fold(Key::new(Purpose::Group, 0), hash_list);
-        let raster = resources.rasters.get_or(key, |_| {
+        let raster = resources.rasters.get_or(key, Admission::OnRepeat, &mut |_| {
             resources.work.charge(4 * area.area())?;
             let mut picture = compositor::render(&list)?;
             if let Some(mask) = &mask {
@@ -83,7 +83,18 @@ fn hash_list(key: Key, list: &BlitList) -> Key {
     list.items.iter().fold(start, |key, blit| {
         let (id, [x, y], clip) = (list.image(blit).id().0, blit.position, blit.clip.unwrap_or(list.view));
         let [left, top, right, bottom] = [clip.x(), clip.y(), clip.right(), clip.bottom()].map(i64::from);
-        key.with(&[id as i64, (id >> 64) as i64, x.into(), y.into(), blit.opacity.into(), left, top, right, bottom])
+        key.with(&[
+            id as i64,
+            (id >> 64) as i64,
+            x.into(),
+            y.into(),
+            blit.opacity.into(),
+            blit.blend as i64,
+            left,
+            top,
+            right,
+            bottom,
+        ])
     })
 }
 

@@ -110,7 +110,7 @@ fn reduced(tile: &Tile, halvings: u32, cache: &RasterCache, work: &mut Work) -> 
     if let (Tile::Plain(image), 0) = (tile, halvings) {
         return Ok(image.clone());
     }
-    let raster = cache.get_or(Key::new(Purpose::Level, tile.id().0).with(&[halvings.into()]), || {
+    let raster = cache.get_or(Key::new(Purpose::Level, tile.id().0).with(&[halvings.into()]), &mut || {
         let [width, height] = level_size(tile.size(), halvings).map(u64::from);
         work.charge(Work::SAMPLE * width * height)?;
         let pixmap = match (tile, halvings) {

@@ -25,6 +25,8 @@ impl Work {
     pub(crate) const EDGE: u64 = 32;
     /// What a pixel counts as that is sampled from an image, or that an edge passes through.
     pub(crate) const SAMPLE: u64 = 8;
+    /// What a pixel counts as that gets its colour from a gradient, or that is blurred.
+    pub(crate) const SHADE: u64 = 16;
 
     pub(crate) fn new() -> Self {
         Self(MAX_DRAW_WORK)

@@ -6,15 +6,16 @@ use crate::display::{Resource, TILE_SIDE};
 use crate::image::{Image, PackedImage};
 use crate::pixmap::Pixmap;
 use crate::wire::error::{DecodeError, ensure};
+use crate::wire::glyph::{read_glyph, write_glyph};
 use crate::wire::hello::Codec;
-use crate::wire::path::{read_glyph, write_glyph};
 use crate::wire::reader::Reader;
 use crate::wire::spans::{self, Spans};
 use crate::wire::writer::Writer;
 
 const IMAGE: u8 = 0;
 const PACKED: u8 = 1;
-const GLYPH: u8 = 2;
+const LETTER: u8 = 2;
+const COLOR_GLYPH: u8 = 3;
 
 /// Whether an entry says what kind of resource it holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +52,7 @@ pub(super) fn write(format: EntryFormat, resource: &Resource, changes: Option<Sp
             out.counted(packed.data());
         }
         Resource::Glyph(glyph) => {
-            out.push(GLYPH);
+            out.push(if glyph.outline().is_some() { LETTER } else { COLOR_GLYPH });
             out.counted(&write_glyph(glyph));
         }
     }
@@ -66,7 +67,9 @@ pub(super) fn read(format: EntryFormat, old: Option<&Resource>, reader: &mut Rea
             ensure(size.iter().all(|side| (1..=TILE_SIDE).contains(side)), "a tile is too large or empty")?;
             Ok(Resource::Packed(Arc::new(PackedImage::from_data(size, reader.counted()?.into()))))
         }
-        GLYPH => Ok(Resource::Glyph(Arc::new(read_glyph(reader.counted()?)?))),
+        kind @ (LETTER | COLOR_GLYPH) => {
+            Ok(Resource::Glyph(Arc::new(read_glyph(reader.counted()?, kind == COLOR_GLYPH)?)))
+        }
         _ => Err(DecodeError::Malformed("unknown kind of resource")),
     }
 }

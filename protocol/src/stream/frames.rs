@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::codecs::pixels::PixelsEncoder;
 use crate::codecs::sprites::SpritesEncoder;
 use crate::codecs::vector::VectorEncoder;
+use crate::compositor::without_additive;
 use crate::display::{DisplayList, Figure, Item, Pose};
 use crate::geometry::WorldRect;
 use crate::image::Image;
@@ -69,7 +70,9 @@ impl FrameEncoder {
         camera: Camera,
         cache: &mut SlotCache,
     ) -> Result<bool, DrawError> {
-        let mut blits = || self.rasterizer.rasterize(list, camera, MAX_EXPANDED_BYTES).map(Arc::new);
+        let mut blits = || -> Result<_, DrawError> {
+            Ok(Arc::new(without_additive(self.rasterizer.rasterize(list, camera, MAX_EXPANDED_BYTES)?)?))
+        };
         match &mut self.codec {
             CodecEncoder::Pixels(pixels) => Ok(pixels.encode(&blits()?, cache)?),
             CodecEncoder::Sprites(sprites) => Ok(sprites.encode(blits()?, cache)?),

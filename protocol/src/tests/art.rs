@@ -7,8 +7,9 @@ use fastrand::Rng;
 use super::scene::{blob, noise};
 use crate::blit_list::MotionHint;
 use crate::display::{
-    DisplayList, Drawing, Figure, Geometry, Glyph, GlyphRun, Item, ItemKind, Join, Layer, Mosaic, NO_INDEX, Path,
-    PathPoint, PlacedGlyph, PointKind, Pose, RoundedBox, SCALE_UNITS, Stroke, TILE_SIDE, Tile, level_size,
+    Blend, Cap, DisplayList, Drawing, Figure, Geometry, Glyph, GlyphRun, Gradient, GradientKind, Item, ItemKind, Join,
+    Layer, Mosaic, NO_INDEX, Paint, Path, PathPoint, PlacedGlyph, PointKind, Pose, RoundedBox, SCALE_UNITS, STOP_UNITS,
+    Shadow, Stop, Stroke, TILE_SIDE, Tile, level_size,
 };
 use crate::geometry::WorldRect;
 use crate::image::PackedImage;
@@ -65,11 +66,18 @@ pub(super) fn random_scale(rng: &mut Rng) -> Scale {
 impl Art {
     pub(super) fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let glyph = |rng: &mut Rng| Arc::new(Glyph::new(random_path(rng, 2_000, PointKind::Closed), rng.i32(0..2_000)));
-        let glyphs = (0..6).map(|_| glyph(&mut rng)).collect();
         let view = WorldRect::new(rng.i32(-10..20), rng.i32(-10..20), rng.u32(40..80), rng.u32(30..70));
-        let mut art =
-            Self { rng, tick: 0, view, background: None, glyphs, figures: Vec::new(), nodes: Vec::new(), last_key: 0 };
+        let mut art = Self {
+            rng,
+            tick: 0,
+            view,
+            background: None,
+            glyphs: Vec::new(),
+            figures: Vec::new(),
+            nodes: Vec::new(),
+            last_key: 0,
+        };
+        art.glyphs = (0..6).map(|index| Arc::new(art.glyph(index))).collect();
         art.figures = (0..4).map(|_| art.new_figure()).collect();
         art.background = art.rng.bool().then(|| if art.rng.u8(..4) == 0 { art.mosaic() } else { art.image() });
         art.nodes = (0..6).map(|_| art.new_node(0)).collect();
@@ -79,6 +87,31 @@ impl Art {
     fn color(&mut self) -> Pixel {
         let rng = &mut self.rng;
         Pixel::from_straight([rng.u8(..), rng.u8(..), rng.u8(..), [255, rng.u8(1..)][rng.usize(..2)]])
+    }
+
+    /// A colour, or a gradient within a square of this side.
+    fn paint(&mut self, side: i32) -> Paint {
+        if self.rng.u8(..3) > 0 {
+            return self.color().into();
+        }
+        let offsets = [0, STOP_UNITS / 2, STOP_UNITS, self.rng.u32(..STOP_UNITS)];
+        let stop = |_| Stop { offset: offsets[self.rng.usize(..4)], color: self.color() };
+        let mut stops: Vec<_> = (0..1 + side % 5).map(stop).collect();
+        stops.sort_by_key(|stop| stop.offset);
+        let kind = [GradientKind::Linear, GradientKind::Radial][self.rng.usize(..2)];
+        let mut point = |least: i32| [(); 2].map(|()| self.rng.i32(least..side) * self.rng.i32(0..6).min(1));
+        Gradient::new(kind, point(0), [point(-side), point(-side)], stops).unwrap().into()
+    }
+
+    /// Most are letters.
+    fn glyph(&mut self, index: usize) -> Glyph {
+        let advance = self.rng.i32(0..2_000);
+        let mut layer = |side| (random_path(&mut self.rng, 2_000, PointKind::Closed), self.paint(side));
+        match index {
+            0 => Glyph::layered(vec![layer(2_002), layer(2_003), layer(2_004)], advance),
+            1 => Glyph::image(blob(&mut self.rng, 20, 9), [-100, 200, self.rng.i32(-900..3_000), 1_900], advance),
+            _ => Glyph::new(layer(1).0, advance),
+        }
     }
 
     fn image(&mut self) -> Figure {
@@ -108,7 +141,7 @@ impl Art {
     }
 
     fn layer(&mut self, side: i32) -> Layer {
-        let (color, rng) = (self.color(), &mut self.rng);
+        let (paint, rng) = (self.paint(side), &mut self.rng);
         let geometry = match rng.u8(..3) {
             0 => Geometry::Box(RoundedBox {
                 edges: [0, rng.i32(0..200), side, rng.i32(0..side)],
@@ -133,8 +166,9 @@ impl Art {
                 Geometry::Glyphs((0..rng.usize(1..3)).map(|_| run(rng)).collect())
             }
         };
-        let stroke = Stroke { width: rng.u32(60..1_200), join: [Join::Round, Join::Miter][rng.usize(..2)] };
-        Layer { geometry, color, stroke: rng.bool().then_some(stroke) }
+        let (join, cap) = ([Join::Round, Join::Miter][rng.usize(..2)], [Cap::Round, Cap::Butt][rng.usize(..2)]);
+        let stroke = Stroke { width: rng.u32(60..1_200), join, cap };
+        Layer { geometry, paint, stroke: rng.bool().then_some(stroke) }
     }
 
     fn new_figure(&mut self) -> Figure {
@@ -162,11 +196,23 @@ impl Art {
                 glyphs.insert(self.rng.usize(..=glyphs.len()), placed);
                 glyphs.drain(..glyphs.len().saturating_sub(5));
             }
+            // The path becomes a line, which from then on moves as a trail does.
+            Geometry::Path(path) if self.rng.u8(..4) > 0 => {
+                let (skipped, shift) = (self.rng.usize(..2).min(path.points().len() - 1), 256 * self.rng.i32(-1..2));
+                let moved = |point: &PathPoint| PathPoint { kind: PointKind::On, at: point.at.map(|at| at + shift) };
+                let mut points: Vec<_> = path.points()[skipped..].iter().map(moved).collect();
+                points[0] =
+                    PathPoint { kind: PointKind::Open, at: points[0].at.map(|at| at + 64 * self.rng.i32(-3..4)) };
+                points.extend(
+                    (0..self.rng.u8(..3)).map(|_| PathPoint { kind: PointKind::On, at: [self.rng.i32(0..9_000), 640] }),
+                );
+                *path = Arc::new(Path::new(points).unwrap());
+            }
             Geometry::Path(path) => {
                 let point = PathPoint { kind: PointKind::On, at: [self.rng.i32(0..9_000), self.rng.i32(0..9_000)] };
                 *path = Arc::new(Path::new(path.points().iter().copied().chain([point]).collect()).unwrap());
             }
-            Geometry::Box(_) => layers.push(Layer { color: self.color(), ..layers[0].clone() }),
+            Geometry::Box(_) => layers.push(Layer { paint: self.paint(9_002), ..layers[0].clone() }),
         }
         layers.truncate(3);
         Figure::Drawing(Arc::new(Drawing::new(old.size(), layers)))
@@ -195,6 +241,9 @@ impl Art {
             2 => pose.zooms[rng.usize(..2)] = Zoom::clamped(0.8),
             _ => {}
         }
+        pose.blend = if rng.u8(..6) == 0 { Blend::Add } else { Blend::Normal };
+        let (blur, offset) = ([0, 300, rng.u32(..9_000)][rng.usize(..3)], [(); 2].map(|()| rng.i32(-3_000..3_000)));
+        pose.shadow = (kind == ItemKind::Draw && rng.u8(..4) == 0).then_some(Shadow { color: tint, blur, offset });
         pose
     }
 

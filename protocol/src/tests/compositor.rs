@@ -3,8 +3,8 @@
 use fearless_simd::{Level, Simd};
 
 use super::scene::{Scene, image};
-use crate::blit_list::{Background, Blit, BlitList};
-use crate::compositor::{Painter, checksum, render, render_plain};
+use crate::blit_list::{Background, Blend, Blit, BlitList};
+use crate::compositor::{Painter, checksum, render, render_plain, without_additive};
 use crate::damage::Damage;
 use crate::geometry::WorldRect;
 use crate::pixel::Pixel;
@@ -50,8 +50,26 @@ fn every_alpha_over_every_value_rounds_as_the_formula_does() {
     (object.position, object.image) = ([0.0; 2], image(256, 256, |x, y| Pixel([0, y as u8, x as u8, y as u8])));
     for opacity in [255, 254, 128, 127, 3] {
         scene.objects[0].opacity = opacity;
-        assert_matches_reference(&scene.blits());
+        let mut list = scene.blits();
+        assert_matches_reference(&list);
+        list.items[0].blend = Blend::Add;
+        assert_matches_reference(&list);
     }
+}
+
+#[test]
+fn additive_blits_are_rewritten_as_plain_ones_with_the_same_picture() {
+    let mut corrected = 0;
+    for seed in 0..60 {
+        let mut list = Scene::random(seed).blits();
+        list.items.iter_mut().step_by(2).for_each(|blit| blit.blend = Blend::Add);
+        assert_matches_reference(&list);
+        let plain = without_additive(list.clone()).unwrap();
+        assert!(plain.items.iter().all(|blit| blit.blend == Blend::Normal));
+        assert!(render(&plain).unwrap() == render(&list).unwrap(), "seed {seed}");
+        corrected += plain.items.len() - list.items.len();
+    }
+    assert!((5..55).contains(&corrected), "{corrected} of the lists needed their alpha corrected");
 }
 
 #[test]

@@ -8,8 +8,8 @@ use fastrand::Rng;
 use super::art::{Art, random_path, random_scale};
 use super::scene::{blob, image};
 use crate::display::{
-    DisplayList, Drawing, Figure, Geometry, Item, ItemKind, Join, Layer, NO_INDEX, Path, PathPoint, PointKind, Pose,
-    SCALE_UNITS, Stroke,
+    Cap, DisplayList, Drawing, Figure, Geometry, Gradient, GradientKind, Item, ItemKind, Join, Layer, NO_INDEX, Path,
+    PathPoint, PointKind, Pose, SCALE_UNITS, Shadow, Stop, Stroke,
 };
 use crate::geometry::WorldRect;
 use crate::pixel::Pixel;
@@ -52,7 +52,7 @@ fn list_of(side: u32, figure: Figure) -> DisplayList {
 }
 
 fn drawing(side: u32, path: Path, stroke: Option<Stroke>) -> Figure {
-    let layer = Layer { geometry: Geometry::Path(Arc::new(path)), color: WHITE, stroke };
+    let layer = Layer { geometry: Geometry::Path(Arc::new(path)), paint: WHITE.into(), stroke };
     Figure::Drawing(Arc::new(Drawing::new([256 * side; 2], vec![layer])))
 }
 
@@ -76,12 +76,12 @@ fn by_tiny_skia(side: u32, path: &Path, stroke: Option<Stroke>) -> Vec<f64> {
     }
     let outline = builder.finish().and_then(|path| match stroke {
         None => Some(path),
-        Some(Stroke { width, join }) => {
+        Some(Stroke { width, join, cap }) => {
             let line_join = if join == Join::Round { tiny_skia::LineJoin::Round } else { tiny_skia::LineJoin::Miter };
             let style = tiny_skia::Stroke {
                 width: width as f32 / 32.0,
                 line_join,
-                line_cap: tiny_skia::LineCap::Round,
+                line_cap: if cap == Cap::Round { tiny_skia::LineCap::Round } else { tiny_skia::LineCap::Butt },
                 ..Default::default()
             };
             path.stroke(&style, 1.0)
@@ -112,7 +112,8 @@ fn fills_and_strokes_stay_close_to_tiny_skia() {
         if path.contours().any(|contour| contour.len() < 3) {
             continue;
         }
-        let stroke = join.map(|join| Stroke { width: rng.u32(128..2_000), join });
+        let cap = [Cap::Round, Cap::Butt][round / 6 % 2];
+        let stroke = join.map(|join| Stroke { width: rng.u32(128..2_000), join, cap });
         let expected = by_tiny_skia(SIDE, &path, stroke);
         let picture = render_plain(&list_of(SIDE, drawing(SIDE, path, stroke)), Camera::default()).unwrap();
         let errors: Vec<f64> = picture
@@ -134,7 +135,7 @@ fn a_long_thin_line_takes_memory_by_its_length() {
     let ends = [(PointKind::Open, [300, 300]), (PointKind::On, [399 * 256, 399 * 256])];
     let path = Path::new(ends.map(|(kind, at)| PathPoint { kind, at }).into()).unwrap();
     let mut rasterizer = Rasterizer::default();
-    let list = list_of(400, drawing(400, path, Some(Stroke { width: 512, join: Join::Round })));
+    let list = list_of(400, drawing(400, path, Some(Stroke::new(512, Join::Round))));
     assert_eq!(rasterizer.render(&list, Camera::default()).unwrap().row(200)[200], WHITE);
     assert!(rasterizer.memory() < 16_000, "{} bytes", rasterizer.memory());
 }
@@ -188,6 +189,57 @@ fn lists_that_would_take_unbounded_work_are_refused() {
     assert_eq!(render(&nested), Err(DrawError::Work));
 }
 
+/// A drawing whose first layer has a gradient with coordinates that `change` sets. Other figures stay as they are.
+fn with_gradient(figure: &Figure, change: &mut impl FnMut(&mut i32)) -> Figure {
+    let Figure::Drawing(drawing) = figure else { return figure.clone() };
+    let (mut layers, mut points) = (drawing.layers().to_vec(), [[300, 0], [5_000, 7], [1, 900]]);
+    points.as_flattened_mut().iter_mut().for_each(change);
+    let stops = vec![Stop { offset: 1, color: WHITE }, Stop { offset: 65_536, color: Pixel([9; 4]) }];
+    layers[0].paint = Gradient::new(GradientKind::Radial, points[0], [points[1], points[2]], stops).unwrap().into();
+    Figure::Drawing(Arc::new(Drawing::new(drawing.size(), layers)))
+}
+
+#[test]
+fn the_limit_on_open_groups_does_not_depend_on_the_cache() {
+    const SIDE: i32 = 2_000;
+    // Each group's picture spans the view, since it has a dot in two opposite corners.
+    let nested = |depth: usize, span: i32| {
+        let mut list = list_of(SIDE as u32, Figure::Image(image(1, 1, |_, _| WHITE)));
+        let [group, end] = [ItemKind::Group, ItemKind::End].map(|kind| {
+            let pose = list.add_pose(Pose { kind, size: [SCALE_UNITS; 2], ..Pose::DEFAULT });
+            Item { pose, opacity: 200, ..Item::new(1, NO_INDEX, [0; 2]) }
+        });
+        list.items =
+            [[group, Item::new(2, 0, [0; 2]), Item::new(3, 0, [span; 2])].repeat(depth), vec![end; depth]].concat();
+        list
+    };
+    for limit in [0, 64 << 20] {
+        let draw =
+            |list| Rasterizer::new(RasterCache::new(limit)).rasterize(&list, Camera::default(), u64::MAX).map(drop);
+        assert_eq!(draw(nested(90, SIDE - 1)), Err(DrawError::Work));
+        assert_eq!(draw(nested(90, 10)), Ok(()));
+    }
+}
+
+/// The alpha across the edge of a large square's shadow follows the normal distribution, as CSS says.
+#[test]
+fn a_shadow_is_close_to_a_gaussian_blur_at_every_width() {
+    for blur in [2, 5, 6, 7, 13, 40, 70] {
+        let mut list = list_of(700, Figure::Image(image(300, 300, |_, _| WHITE)));
+        let shadow = Shadow { color: WHITE, blur: 256 * blur, offset: [256 * 500, 0] };
+        let pose = list.add_pose(Pose { shadow: Some(shadow), ..Pose::DEFAULT });
+        (list.items[0].pose, list.items[0].position) = (pose, [-297, -150]);
+        list.view = WorldRect::new(0, 0, 350, 1);
+        let (picture, deviation) = (render_plain(&list, Camera::default()).unwrap(), f64::from(blur) / 2.0);
+        for x in 3..350 {
+            let z = (f64::from(x) + 0.5 - 203.0) / deviation;
+            let expected = 255.0 / (1.0 + (-1.5976 * z - 0.070_566 * z.powi(3)).exp());
+            let alpha = picture.row(0)[x as usize].alpha();
+            assert!((f64::from(alpha) - expected).abs() < 6.0, "blur {blur}, x {x}: {alpha}, and not {expected}");
+        }
+    }
+}
+
 #[test]
 fn extreme_numbers_never_overflow() {
     let mut rng = Rng::with_seed(3);
@@ -198,6 +250,10 @@ fn extreme_numbers_never_overflow() {
         };
         list.items.iter_mut().flat_map(|item| &mut item.position).for_each(&mut extreme);
         list.poses.iter_mut().flat_map(|pose| pose.size.iter_mut().chain(&mut pose.pivot)).for_each(&mut extreme);
+        for Shadow { blur, offset, .. } in list.poses.iter_mut().filter_map(|pose| pose.shadow.as_mut()) {
+            offset.iter_mut().chain([bytemuck::cast_mut(blur)]).for_each(&mut extreme);
+        }
+        list.figures.iter_mut().for_each(|figure| *figure = with_gradient(figure, &mut extreme));
         let zoom = [Zoom::MIN, Zoom::ONE, Zoom::MAX][seed as usize % 3];
         list.view = WorldRect::new(list.view.x(), list.view.y(), 2, 2);
         let result = render_plain(&list, Scale::Zoom(zoom).camera(list.view));

@@ -130,7 +130,8 @@ impl Scene {
                 velocity: (velocity[axis] * 65536.0).round() as i32,
             });
             let position = position.map(|axis| axis.floor() as i32);
-            let item = Blit { key, image: index as u32, position, motion, clip, opacity, fixed };
+            let item =
+                Blit { key, image: index as u32, position, motion, clip, opacity, fixed, blend: Default::default() };
             if !list.place(&item).1.is_empty() {
                 list.items.push(item);
             }

@@ -2,9 +2,11 @@
 
 pub(crate) mod bits;
 pub(crate) mod error;
+pub(crate) mod glyph;
 pub(crate) mod hello;
 pub(crate) mod message;
 pub(crate) mod packed;
+pub(crate) mod paint;
 pub(crate) mod path;
 pub(crate) mod reader;
 pub(crate) mod sequence;

@@ -26,6 +26,9 @@ struct State {
     straight: Vec<[u8; 4]>,
 }
 
+/// The free memory that is made ready before each message.
+const SPARE_BYTES: usize = 4 << 20;
+
 thread_local! {
     static STATE: RefCell<State> = RefCell::default();
 }
@@ -64,6 +67,8 @@ impl State {
 #[unsafe(no_mangle)]
 pub extern "C" fn message_buffer(length: usize) -> *mut u8 {
     STATE.with_borrow_mut(|state| {
+        // The allocator grows the module's memory by no more than it needs, and a browser may collect garbage each time.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(SPARE_BYTES)));
         state.message.resize(length, 0);
         state.message.as_mut_ptr()
     })

@@ -1,7 +1,7 @@
 //! The decoder of the `sprites` codec, which applies a frame's steps to its state and builds a blit list.
 
 use super::state::{ItemState, Style};
-use crate::blit_list::{Background, Blit, BlitList};
+use crate::blit_list::{Background, Blend, Blit, BlitList};
 use crate::codecs::steps::{BackgroundRef, Dialect, ItemReader, PreviousClip, StepReader, ViewState};
 use crate::limits::{MAX_ITEMS, MAX_OVERDRAW};
 use crate::pixmap::Pixmap;
@@ -83,7 +83,7 @@ impl SpritesDecoder {
                 images.len() as u32 - 1
             });
             let (position, motion) = ([x.position, y.position], [x.motion, y.motion]);
-            items.push(Blit { key, image, position, motion, clip, opacity, fixed });
+            items.push(Blit { key, image, position, motion, clip, opacity, fixed, blend: Blend::Normal });
         }
         Ok(BlitList { tick, view, world_size, background, images, items })
     }

@@ -65,10 +65,12 @@ impl Reader {
             };
             match base {
                 None => read_drawing(None, &mut self.allowance, bits)?,
-                Some(Content::Figure(base)) if bits.flag()? => {
-                    read_drawing(Some(&base.recipe), &mut self.allowance, bits)?
+                Some(base @ Content::Figure(read)) if matches!(read.recipe, Recipe::Drawing { .. }) => {
+                    if !bits.flag()? {
+                        return Ok(base.clone());
+                    }
+                    read_drawing(Some(&read.recipe), &mut self.allowance, bits)?
                 }
-                Some(base @ Content::Figure(_)) => return Ok(base.clone()),
                 Some(_) => return Err(DecodeError::Malformed("a drawing's base is no drawing")),
             }
         } else if !bits.flag()? {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use crate::codecs::steps::SLOT_ORDER;
 use crate::display::{
-    Drawing, Figure, Geometry, GlyphRun, Join, Layer, Mosaic, PathPoint, PlacedGlyph, RoundedBox, Stroke,
+    Cap, Drawing, Figure, Geometry, GlyphRun, Gradient, Join, Layer, Mosaic, Paint, PathPoint, PlacedGlyph, RoundedBox,
+    Stroke,
 };
 use crate::image::ImageId;
 use crate::limits::{MAX_ELEMENTS, MAX_LAYERS};
@@ -15,7 +16,8 @@ use crate::pixel::Pixel;
 use crate::slots::{SlotCache, SlotStore};
 use crate::wire::bits::{BitReader, BitWriter};
 use crate::wire::error::{DecodeError, ensure_at_most};
-use crate::wire::path::{LENGTH_ORDER, read_path, write_path};
+use crate::wire::paint::{read_color, read_gradient, write_color, write_gradient};
+use crate::wire::path::{LENGTH_ORDER, read_path, read_slid_line, slid_line_bits, write_path};
 use crate::wire::sequence;
 
 /// The order of the Exp-Golomb code for a glyph's slot.
@@ -28,6 +30,10 @@ mod code {
     pub(super) const PATH: u32 = 2;
     pub(super) const BOX: u32 = 3;
     pub(super) const AS_BEFORE: u32 = 4;
+    pub(super) const SLID_LINE: u32 = 5;
+    /// These two may come before any other, in this order.
+    pub(super) const GRADIENT_PREFIX: u32 = 6;
+    pub(super) const BUTT_PREFIX: u32 = 7;
 }
 
 /// A drawing or a mosaic as it was read.
@@ -36,8 +42,15 @@ pub(super) enum Recipe {
     Mosaic { size: [u32; 2], level: u32, tiles: Vec<[u32; 2]> },
 }
 
-/// The paint of a layer that has no base.
-const PLAIN_PAINT: (Pixel, Option<Stroke>) = (Pixel([255; 4]), None);
+/// The paint and the stroke that a layer keeps unless new ones are written.
+fn paint_of<G>(old: Option<&Layer<G>>) -> (Paint, Option<Stroke>) {
+    old.map_or((Pixel([255; 4]).into(), None), |old| (old.paint.clone(), old.stroke))
+}
+
+/// The gradient that a new one is written as a difference from: that of the base's layer, or of the layer before.
+fn gradient_of<'a, G>(old: Option<&'a Layer<G>>, before: Option<&'a Layer<G>>) -> Option<&'a Gradient> {
+    [old, before].into_iter().find_map(|layer| layer?.paint.gradient())
+}
 
 pub(super) fn write_drawing(drawing: &Drawing, base: Option<&Drawing>, slots: &SlotCache, out: &mut BitWriter) {
     let (old_size, old_layers) = base.map_or(([0; 2], &[][..]), |base| (base.size(), base.layers()));
@@ -48,16 +61,26 @@ pub(super) fn write_drawing(drawing: &Drawing, base: Option<&Drawing>, slots: &S
     out.unsigned(layers.len() as u32, 1);
     for (index, layer) in layers.iter().enumerate() {
         let old = old_layers.get(index);
-        let (color, stroke) = old.map_or(PLAIN_PAINT, |old| (old.color, old.stroke));
-        if out.flag(layer.color != color) {
-            out.bits(u32::from_be_bytes(layer.color.0), 32);
+        let (paint, stroke) = paint_of(old);
+        let new_gradient = layer.paint.gradient().filter(|_| layer.paint != paint);
+        if out.flag(layer.paint != paint && new_gradient.is_none())
+            && let Paint::Color(color) = layer.paint
+        {
+            write_color(color, out);
         }
         if out.flag(layer.stroke != stroke)
             && out.flag(layer.stroke.is_some())
-            && let Some(Stroke { width, join }) = layer.stroke
+            && let Some(Stroke { width, join, cap: _ }) = layer.stroke
         {
             out.unsigned(width, LENGTH_ORDER);
             out.flag(join == Join::Miter);
+        }
+        if let Some(gradient) = new_gradient {
+            out.unsigned(code::GRADIENT_PREFIX, 0);
+            write_gradient(gradient, gradient_of(old, layers[..index].last()), out);
+        }
+        if layer.stroke != stroke && layer.stroke.is_some_and(|stroke| stroke.cap == Cap::Butt) {
+            out.unsigned(code::BUTT_PREFIX, 0);
         }
         let old = old.map(|old| &old.geometry);
         match &layer.geometry {
@@ -67,10 +90,17 @@ pub(super) fn write_drawing(drawing: &Drawing, base: Option<&Drawing>, slots: &S
                 out.unsigned(code::GLYPHS, 0);
                 write_runs(runs, runs_of(old), slots, out);
             }
-            Geometry::Path(path) => {
-                out.unsigned(code::PATH, 0);
-                write_path(path, points_of(old), out);
-            }
+            Geometry::Path(path) => match slid_line_bits(path, points_of(old)) {
+                Some(bits) => {
+                    out.unsigned(code::SLID_LINE, 0);
+                    let length = bits.len();
+                    out.copy(&bits.finish(), 0..length);
+                }
+                None => {
+                    out.unsigned(code::PATH, 0);
+                    write_path(path, points_of(old), out);
+                }
+            },
             Geometry::Box(shape) => {
                 out.unsigned(code::BOX, 0);
                 for (number, old) in box_numbers(*shape).into_iter().zip(box_numbers(box_of(old))) {
@@ -100,23 +130,34 @@ pub(super) fn read_drawing(
     ensure_at_most(count.into(), MAX_LAYERS, "the layers of a drawing")?;
     for index in 0..count as usize {
         let old = old_layers.get(index);
-        let (mut color, mut stroke) = old.map_or(PLAIN_PAINT, |old| (old.color, old.stroke));
+        let (mut paint, mut stroke) = paint_of(old);
         if bits.flag()? {
-            color = Pixel(bits.bits(32)?.to_be_bytes());
+            paint = read_color(bits)?.into();
         }
         if bits.flag()? {
             stroke = None;
             if bits.flag()? {
-                let (width, is_miter) = (bits.unsigned(LENGTH_ORDER)?, bits.flag()?);
-                stroke = Some(Stroke { width, join: if is_miter { Join::Miter } else { Join::Round } });
+                let width = bits.unsigned(LENGTH_ORDER)?;
+                let join = if bits.flag()? { Join::Miter } else { Join::Round };
+                stroke = Some(Stroke::new(width, join));
             }
         }
+        let mut form = bits.unsigned(0)?;
+        if form == code::GRADIENT_PREFIX {
+            paint = read_gradient(gradient_of(old, layers.last()), bits)?.into();
+            form = bits.unsigned(0)?;
+        }
+        if form == code::BUTT_PREFIX {
+            stroke = stroke.map(|stroke| Stroke { cap: Cap::Butt, ..stroke });
+            form = bits.unsigned(0)?;
+        }
         let old = old.map(|old| &old.geometry);
-        let geometry = match bits.unsigned(0)? {
+        let geometry = match form {
             code::AS_IN_BASE => old.cloned(),
             code::AS_BEFORE => layers.last().map(|layer| layer.geometry.clone()),
             code::GLYPHS => Some(Geometry::Glyphs(read_runs(runs_of(old), bits)?.into())),
             code::PATH => Some(Geometry::Path(Arc::new(read_path(points_of(old), bits)?))),
+            code::SLID_LINE => Some(Geometry::Path(Arc::new(read_slid_line(points_of(old), bits)?))),
             code::BOX => {
                 let mut numbers = box_numbers(box_of(old));
                 for number in &mut numbers {
@@ -130,7 +171,7 @@ pub(super) fn read_drawing(
             _ => None,
         };
         let layer =
-            Layer { geometry: geometry.ok_or(DecodeError::Malformed("a layer has no outline"))?, color, stroke };
+            Layer { geometry: geometry.ok_or(DecodeError::Malformed("a layer has no outline"))?, paint, stroke };
         *allowance = allowance.checked_sub(layer.memory() as u64).ok_or(DecodeError::Limit("the size of figures"))?;
         layers.push(layer);
     }
@@ -264,5 +305,5 @@ fn resolve_layer(layer: &Layer<u32>, store: &SlotStore) -> Result<Layer, DecodeE
         Geometry::Path(path) => Geometry::Path(path.clone()),
         Geometry::Glyphs(runs) => Geometry::Glyphs(runs.iter().map(run).collect::<Result<_, DecodeError>>()?),
     };
-    Ok(Layer { geometry, color: layer.color, stroke: layer.stroke })
+    Ok(Layer { geometry, paint: layer.paint.clone(), stroke: layer.stroke })
 }

@@ -125,7 +125,7 @@ impl GlyphCache {
         let outline = self.outline(font, id);
         let advance = catch_panic(|| font.face().glyph_metrics().h_advance(GlyphId::new(id))).unwrap_or(0.0);
         let glyph = Arc::new(display_glyph(font, outline.as_deref().map(Outline::path), advance));
-        self.bytes += ENTRY_OVERHEAD_BYTES + glyph.path().memory();
+        self.bytes += ENTRY_OVERHEAD_BYTES + glyph.memory();
         self.display_glyphs.insert((font.id(), id), glyph.clone());
         glyph
     }

@@ -127,7 +127,7 @@ fn text_image(
     let runs = Geometry::Glyphs(runs::glyph_runs(cache, glyphs, units));
     let width = units.length(2.0 * style.stroke_width.0).cast_unsigned();
     let outline = style.stroke.filter(|_| width > 0).map(|color| display::Layer {
-        stroke: Some(display::Stroke { width, join: Join::Round }),
+        stroke: Some(display::Stroke::new(width, Join::Round)),
         ..display::Layer::filled(runs.clone(), color.pixel())
     });
     let letters = display::Layer::filled(runs, style.color.pixel());

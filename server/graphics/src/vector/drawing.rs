@@ -57,6 +57,6 @@ impl Units {
 
     pub fn drawing(self, size: [f64; 2], layers: impl IntoIterator<Item = Layer>) -> Arc<Drawing> {
         let size = size.map(|side| self.length(side).cast_unsigned());
-        Arc::new(Drawing::new(size, layers.into_iter().filter(|layer| layer.color.alpha() > 0).collect()))
+        Arc::new(Drawing::new(size, layers.into_iter().filter(|layer| !layer.paint.is_transparent()).collect()))
     }
 }

@@ -127,8 +127,10 @@ fn polyline_image(points: &Points, closed: bool, paint: &Paint, pose: &Pose) -> 
     let geometry = Geometry::Path(Arc::new(display_path(points, corner, closed, units)));
     let (width, join) =
         (units.length(paint.stroke_width).cast_unsigned(), if closed { Join::Miter } else { Join::Round });
-    let drawn = [(paint.fill, None), (paint.stroke.filter(|_| width > 0), Some(display::Stroke { width, join }))]
-        .map(|(color, stroke)| Some(display::Layer { geometry: geometry.clone(), color: color?.pixel(), stroke }));
+    let drawn = [(paint.fill, None), (paint.stroke.filter(|_| width > 0), Some(display::Stroke::new(width, join)))]
+        .map(|(color, stroke)| {
+            Some(display::Layer { geometry: geometry.clone(), paint: color?.pixel().into(), stroke })
+        });
     let mut image = VectorImage::new(size, layers(paint.fill, paint.stroke), units, drawn.into_iter().flatten());
     image.mask_layers =
         (!mask_matches_image).then(|| layers(closed.then_some(Color::WHITE), paint.stroke.map(|_| Color::WHITE)));
