@@ -53,6 +53,7 @@ export type State = {
 	read age: number,
 	read is_new: boolean,
 	read has_moved: boolean,
+	read script_error: { read script: string, read line: number, read message: string }?,
 }
 
 -- An object of the world. A field that holds a table is written whole, except for `data`.
@@ -174,20 +175,41 @@ export type Fields = {
 
 export type Screen = { read name: string, z: number, visible: boolean, paused: boolean, fixed: boolean, modal: boolean }
 
-export type ViewerEvent = { read type: "joined" | "left", read viewer: string, read name: string? }
+export type Role = "view" | "play" | "control"
+export type Modifier = "shift" | "ctrl" | "alt" | "meta"
+
+-- Somebody who is in the world. A field of the camera that is `nil` is left to the viewer.
+export type Viewer = {
+	read id: string,
+	read name: string?,
+	read role: Role?,
+	read bot: boolean,
+	follow: string?,
+	view: Rect?,
+	zoom: number?,
+	clamp: boolean,
+	keyboard: boolean,
+}
+
+export type ViewerEvent = { read type: "joined" | "left", read viewer: string, read name: string?, read role: Role? }
+
+export type TextEvent = { read type: "text", read viewer: string, read name: string?, read role: Role?, read text: string }
 
 export type KeyEvent = {
 	read type: "key",
 	read viewer: string,
 	read name: string?,
+	read role: Role?,
 	read action: "down" | "up",
 	read code: string,
+	read modifiers: { Modifier },
 }
 
 export type PointerEvent = {
 	read type: "pointer",
 	read viewer: string,
 	read name: string?,
+	read role: Role?,
 	read action: "down" | "up" | "move" | "wheel" | "leave",
 	read button: number,
 	read buttons: number,
@@ -195,7 +217,11 @@ export type PointerEvent = {
 	read y: number,
 	["local"]: Point,
 	read delta: Point,
+	-- `nil` in `on_any_pointer`, if no object is under the pointer.
 	read id: string,
+	read pointer_id: number,
+	read modifiers: { Modifier },
+	read cancelled: boolean?,
 }
 
 export type Reason = "request" | "edge" | "ttl" | "collision" | "parent" | "screen" | "script"
@@ -204,8 +230,10 @@ export type Reason = "request" | "edge" | "ttl" | "collision" | "parent" | "scre
 export type Handlers = {
 	on_spawn: ((self: Object) -> ())?,
 	on_key: ((self: Object, event: KeyEvent) -> ())?,
+	on_text: ((self: Object, event: TextEvent) -> ())?,
 	on_viewer: ((self: Object, event: ViewerEvent) -> ())?,
 	on_pointer: ((self: Object, event: PointerEvent) -> ())?,
+	on_any_pointer: ((self: Object, event: PointerEvent) -> ())?,
 	update: ((self: Object, dt: number) -> ())?,
 	on_collision: ((self: Object, other: Object) -> ())?,
 	on_separation: ((self: Object, other: Object) -> ())?,
@@ -224,6 +252,8 @@ declare world: {
 	read draw: (sprite: string, looks: Fields | { Fields }) -> (),
 	read screen: (name: string) -> Screen?,
 	read key_down: (code: string, viewer: string?) -> boolean,
+	read viewers: () -> { Viewer },
+	read viewer: (id: string?) -> Viewer?,
 	read random: (low: number?, high: number?) -> number,
 	read emit: (name: string, data: any) -> (),
 }

@@ -160,18 +160,18 @@ impl Client {
     pub(crate) async fn set_scale(&mut self, scale: Scale) -> Result<(), Error> {
         picture_size(self.view(), scale).map_err(Error::options)?;
         self.scale = Some(scale);
-        self.send(ViewerMessage::Scale(scale, None)).await
+        self.send(ViewerMessage::Scale { scale, view: None, is_gesture: true }).await
     }
 
     /// Sends pointer input, at a pixel of the picture as it is at the zoom last asked for. No input of any kind is sent
     /// if the role is [`Role::View`]. A server takes at most 500 messages a second.
     pub async fn send_pointer(&mut self, pointer: Pointer) -> Result<(), Error> {
-        self.send_input(ViewerMessage::Pointer(pointer)).await
+        self.send_input(pointer.into()).await
     }
 
     /// Sends a key's press or release. `code` is as the DOM's `KeyboardEvent.code`, such as `KeyA` or `ArrowUp`.
     pub async fn send_key(&mut self, code: &str, down: bool) -> Result<(), Error> {
-        self.send_input(ViewerMessage::Key { down, code: code.into() }).await
+        self.send_input(ViewerMessage::key(code, down)).await
     }
 
     /// Releases every key and button. Call this when a window loses the focus.

@@ -51,8 +51,11 @@ pub use pixmap::{Pixmap, SizeError};
 pub use raster::{DrawError, RasterCache, Rasterizer, render_plain};
 pub use stream::decoder::{Decoder, Update};
 pub use stream::encoder::{Cursor, Encoder};
+pub use wire::control::{Control, Navigation};
 pub use wire::error::DecodeError;
-pub use wire::hello::{Codec, Hello, Role, UnknownCodec};
+pub use wire::hello::{Codec, Hello, Role, SESSION_TAKEN, UnknownCodec};
 pub use wire::message::{MAX_MESSAGE_BYTES, MessageKind};
-pub use wire::viewer::{MAX_VIEWER_MESSAGE_BYTES, Pointer, PointerAction, ViewerMessage};
+pub use wire::viewer::{
+    MAX_TEXT_BYTES, MAX_VIEWER_MESSAGE_BYTES, Modifiers, Pointer, PointerAction, PointerDetails, ViewerMessage,
+};
 pub use zoom::{Camera, Fit, Scale, ScaleClass, ScaleError, Zoom};

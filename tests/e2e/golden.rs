@@ -98,24 +98,26 @@ fn until_event<T>(world: &Http, kind: &str, act: impl FnOnce() -> T) -> T {
 fn viewers_that_join_play_and_leave_give_the_pinned_results() {
     let server = Server::start(&[SCENE]);
     server.delete("objects/launcher").expect(204);
-    let join = |query| {
-        let mut viewer = until_event(&server, "joined", || RawSocket::open(&server, query));
+    // Each viewer brings a secret, since its id would otherwise be random.
+    let join = |secret: &str, query: &str| {
+        let query = format!("session={}&{query}", secret.repeat(32));
+        let mut viewer = until_event(&server, "joined", || RawSocket::open(&server, &query));
         // The server ignores a pointer until it has sent the viewer a frame.
         viewer.until_tick(server.tick());
         viewer
     };
     let point = |viewer: &mut RawSocket, action, position, buttons| {
         let delta = if action == PointerAction::Wheel { [0.0, 40.0] } else { [0.0; 2] };
-        let message = ViewerMessage::Pointer(Pointer { action, position, button: 0, buttons, delta });
+        let message = ViewerMessage::from(Pointer { action, position, button: 0, buttons, delta });
         until_event(&server, "pointer", || viewer.send(message.encode()));
     };
     let press = |viewer: &mut RawSocket, code: &str| {
-        until_event(&server, "key", || viewer.send(ViewerMessage::Key { down: true, code: code.into() }.encode()));
+        until_event(&server, "key", || viewer.send(ViewerMessage::key(code, true).encode()));
     };
 
-    let mut named = join("name=Zoe");
+    let mut named = join("1", "name=Zoe");
     let mut checkpoints = vec![checkpoint(&server, 3)];
-    let mut scrolled = join("view=100,150,200,90&codec=sprites");
+    let mut scrolled = join("2", "view=100,150,200,90&codec=sprites");
     press(&mut named, "ArrowRight");
     point(&mut scrolled, PointerAction::Wheel, [10, 8], 0);
     checkpoints.push(checkpoint(&server, 6));
@@ -157,22 +159,22 @@ const REQUEST_CHECKPOINTS: &[&str] = &[
 ];
 
 const BOT_CHECKPOINTS: &[&str] = &[
-    "5 481f0c351db35d803ffd7d2f945ab2e0 4116812e86f98bb1 a44ed7f666409fd6",
-    "10 22a41fbfa86fba58413ffe0335ab8c05 280a325ec71e5909 2d92cc0c994620f3",
-    "15 032630a7f5136652816b80e050c5b105 fc9aa86b91d945d1 c8ea59afa4dcd02a",
-    "20 0c84f09455eaddd3f7778d7a98c5d727 1bbe96d130c4af15 fda300dbb9273c8c",
-    "25 0453c2fc632e2aeca302a8633ca0bdb3 28526b2e6801f353 2c990d1839944c6c",
-    "30 2d91277ca3eacf5c2f0a28180e57dbf8 d34bfce2828001ed a2f6e029c46c4efe",
-    "35 879b9914c838e2829530814001d9c5d9 14a7eda4b7b95514 a2f6e029c46c4efe",
-    "40 a1a263b084e4da6f388a3e6decebd704 286539977d0de51b 95e3499f57dc2970",
-    "45 e9d6071deac6f25455ad22de5daee447 81b561b7a8c1fcd4 95ae28497ec55230",
+    "5 481f0c351db35d803ffd7d2f945ab2e0 92c5c8de785bc81d a44ed7f666409fd6",
+    "10 22a41fbfa86fba58413ffe0335ab8c05 2ccf00bddac616ea 2d92cc0c994620f3",
+    "15 032630a7f5136652816b80e050c5b105 144172b0391ed10c c8ea59afa4dcd02a",
+    "20 0c84f09455eaddd3f7778d7a98c5d727 86f9e39d2193274e fda300dbb9273c8c",
+    "25 0453c2fc632e2aeca302a8633ca0bdb3 c28801ab3a132f3a 2c990d1839944c6c",
+    "30 2d91277ca3eacf5c2f0a28180e57dbf8 f179b26c6ffd5107 a2f6e029c46c4efe",
+    "35 879b9914c838e2829530814001d9c5d9 8800321c0951e873 a2f6e029c46c4efe",
+    "40 a1a263b084e4da6f388a3e6decebd704 8ee80f9a5a62ac4e 95e3499f57dc2970",
+    "45 e9d6071deac6f25455ad22de5daee447 40f16b95c0db2f7a 95ae28497ec55230",
 ];
 
 const VIEWER_CHECKPOINTS: &[&str] = &[
-    "3 7a0393aadd5ad5039b0c64074bf37bf0 c8d8af8a5d54fa9e 41800298c41bc681",
-    "6 ac6a6bb283ca1b9812bbe2de2a6c28bf c5aff607cb500753 b0ae777f304a830a",
-    "9 82330227bc460edc801aa37eeb5ecc2b f1fe431c0a43bf44 277fcecc4e7f86a1",
-    "12 6d37d01271df62c6884998dfb8da0edd 14698b75167e1b9f e26b2525d0bd0f38",
-    "15 9ed14018a7a87c95cbada6761c0b624e ae8cf45f84865fd2 1767ae9e21021749",
-    "20 d0d90b21468f518a5d8279c35092291c a2637a2673818ee9 526a80d69d1575cc",
+    "3 359d78e7f73a59082590e7d809fa661b eb72729bbe73d859 296eb5c43ff8a3af",
+    "6 e819d445cd871b9722f13c18f620d4d9 b58e6f448143b473 259bcea101c8a4b0",
+    "9 af6f05feac3f33a1913b551e50a6ed14 cf0d64c4aa1bef22 c2bc09abcac450e5",
+    "12 f4dfd0908e887506ef68cc0f596a4dc3 48377fd910934d96 9b86a48dbd4471eb",
+    "15 9a54b51738b6c398af444b2223570224 26a2edae2743b0dd c55c9c0305b60f97",
+    "20 663e76f95a45f3d758b5ced8b92ded0d 462aef224509c9f1 14940fa6c6359f74",
 ];

@@ -9,11 +9,13 @@ use crate::codecs::pixels;
 use crate::codecs::sprites::SpritesDecoder;
 use crate::codecs::vector::VectorDecoder;
 use crate::display::DisplayList;
+use crate::framing::picture_size;
 use crate::geometry::{ViewRect, WorldRect};
 use crate::limits::MAX_BODY_BYTES;
 use crate::pixmap::Pixmap;
 use crate::raster::{DrawError, Rasterizer};
 use crate::slots::SlotStore;
+use crate::wire::control::Control;
 use crate::wire::error::{DecodeError, ensure, ensure_at_most};
 use crate::wire::hello::{Codec, Hello};
 use crate::wire::message::{Heartbeat, ZoomedView, tag};
@@ -28,7 +30,7 @@ pub enum Update {
     Pending,
     /// [`Decoder::hello`] is now known.
     Hello,
-    /// There is a new picture.
+    /// There is a new picture: a frame, or the last one at a zoom that the world has set.
     Frame,
     /// A heartbeat confirmed that the picture is current at [`Decoder::tick`]. [`Decoder::paused`] may have changed.
     Heartbeat,
@@ -42,6 +44,7 @@ pub enum Update {
 #[derive(Default)]
 pub struct Decoder {
     hello: Option<Hello>,
+    control: Control,
     /// The start of a body that is arriving in parts.
     parts: Vec<u8>,
     is_relay: bool,
@@ -93,6 +96,7 @@ impl Decoder {
         let mut reader = Reader(message);
         match (reader.byte()?, hello.codec) {
             (tag::HEARTBEAT, _) => return self.heartbeat(reader),
+            (tag::CONTROL, _) => return self.set_control(Control::read(&mut reader)?),
             (tag::PART, _) => self.add_part(reader.0)?,
             (tag::FORGET, _) => self.store.forget(reader.0)?,
             (tag::IMAGES, codec) => {
@@ -153,6 +157,17 @@ impl Decoder {
         Ok(Update::ChecksumFailure)
     }
 
+    fn set_control(&mut self, control: Control) -> Result<Update, DecodeError> {
+        let before = self.camera();
+        self.control = control;
+        Ok(if self.camera() != before && self.draw_list()? { Update::Frame } else { Update::Pending })
+    }
+
+    /// The scale of a `vector` frame of `view`. A zoom that the world has set may come before the view that suits it.
+    fn scale_for(&self, view: WorldRect) -> Scale {
+        self.control.zoom.map(Scale::Zoom).filter(|&scale| picture_size(view, scale).is_ok()).unwrap_or(self.scale)
+    }
+
     fn pixels_frame(&mut self, body: &[u8]) -> Result<(), DecodeError> {
         let decoded = pixels::decode(body, &self.store, &mut self.picture)?;
         (self.view, self.world_size, self.dirty) = (decoded.view, decoded.world_size, decoded.damage.rects());
@@ -174,12 +189,13 @@ impl Decoder {
     /// Draws the last `vector` frame, and returns whether there is one to draw.
     fn draw_list(&mut self) -> Result<bool, DecodeError> {
         let Some(list) = self.list.as_ref().filter(|_| !self.is_relay) else { return Ok(false) };
-        let blits =
-            self.rasterizer.rasterize(list, self.scale.camera(list.view), u64::MAX).map_err(|error| match error {
+        let blits = self.rasterizer.rasterize(list, self.scale_for(list.view).camera(list.view), u64::MAX).map_err(
+            |error| match error {
                 DrawError::Size(_) => DecodeError::Limit("a view's size"),
                 DrawError::Work => DecodeError::Limit("the work of drawing a frame"),
                 DrawError::Malformed => DecodeError::Malformed("its groups or its tiles are broken"),
-            })?;
+            },
+        )?;
         self.show(blits).map(|()| true)
     }
 
@@ -211,6 +227,11 @@ impl Decoder {
         self.hello.as_ref()
     }
 
+    /// What the world has set on this viewer.
+    pub fn control(&self) -> &Control {
+        &self.control
+    }
+
     /// The last frame's picture.
     pub fn picture(&self) -> Option<&Pixmap> {
         self.picture.as_ref()
@@ -239,7 +260,7 @@ impl Decoder {
     /// The zooms of the picture. Where the server zooms it, they are known from the heartbeat that follows a change.
     pub fn camera(&self) -> Camera {
         match &self.list {
-            Some(list) => self.scale.camera(list.view),
+            Some(list) => self.scale_for(list.view).camera(list.view),
             None => self.zoomed.map_or_else(Camera::default, |zoomed| zoomed.camera),
         }
     }

@@ -19,7 +19,7 @@ use crate::wire::hello::Codec;
 use crate::wire::message::{MAX_MESSAGE_BYTES, tag};
 use crate::wire::packed;
 use crate::wire::reader::Reader;
-use crate::wire::viewer::ViewerMessage;
+use crate::wire::viewer::{Modifiers, Pointer, PointerAction, PointerDetails, ViewerMessage};
 use crate::wire::writer::Writer;
 use crate::zoom::{Camera, Fit, Scale, Zoom};
 
@@ -102,11 +102,21 @@ fn mutated_streams_never_panic() {
 #[test]
 fn mutated_viewer_messages_never_panic() {
     let mut rng = Rng::with_seed(2);
-    let key = ViewerMessage::Key { down: true, code: "KeyA".into() };
+    let modifiers = Modifiers::new([true, false, true, false]);
+    let pointer = Pointer { action: PointerAction::Up, position: [3, -4], button: 0, buttons: 0, delta: [0.0; 2] };
+    let inputs = [
+        ViewerMessage::key("KeyA", true),
+        ViewerMessage::Key { down: false, code: "KeyA".into(), modifiers },
+        ViewerMessage::Pointer(pointer, PointerDetails { id: 9, modifiers, cancelled: true }),
+        ViewerMessage::Text("ça".into()),
+    ];
     let view = WorldRect::new(-5, 9, 640, 480);
     let [zoom, fit] = [Scale::Zoom(Zoom::MAX), Scale::Fit(Fit::new(1_280, 720).unwrap())];
-    let scales = [ViewerMessage::Scale(zoom, None), ViewerMessage::Scale(fit, Some(view))];
-    for message in [ViewerMessage::Ack(300), ViewerMessage::View(view), key].into_iter().chain(scales) {
+    let scales = [
+        ViewerMessage::Scale { scale: zoom, view: None, is_gesture: true },
+        ViewerMessage::Scale { scale: fit, view: Some(view), is_gesture: false },
+    ];
+    for message in [ViewerMessage::Ack(300), ViewerMessage::View(view)].into_iter().chain(scales).chain(inputs) {
         assert_eq!(ViewerMessage::decode(&message.encode()).as_ref(), Ok(&message));
         for _ in 0..2000 {
             let mut bytes = message.encode().to_vec();

@@ -9,6 +9,9 @@ use super::writer::Writer;
 
 const MAGIC: &[u8] = b"\0spritecast";
 
+/// The close code of a stream whose session another connection has taken over.
+pub const SESSION_TAKEN: u16 = 4000;
+
 /// How pictures are sent. Every codec is lossless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Codec {
@@ -80,20 +83,33 @@ impl Hello {
         out.into()
     }
 
+    /// Encodes the message for a viewer that has a session, with the secret that continues that.
+    pub fn encode_with_secret(&self, secret: &str) -> Bytes {
+        let mut out = self.encode().to_vec();
+        out.text(secret);
+        out.into()
+    }
+
     /// Decodes the message.
     pub fn decode(message: &[u8]) -> Result<Self, DecodeError> {
+        Self::decode_with_secret(message).map(|(hello, _)| hello)
+    }
+
+    /// Decodes the message, and the secret of the viewer's session if it has one.
+    pub fn decode_with_secret(message: &[u8]) -> Result<(Self, Option<&str>), DecodeError> {
         let mut reader = Reader(message.strip_prefix(MAGIC).ok_or(DecodeError::NotSpritecast)?);
         let version = reader.byte()?;
         if version != VERSION {
             return Err(DecodeError::Version(version));
         }
         let [codec, role] = reader.array()?.map(usize::from);
-        Ok(Self {
+        let hello = Self {
             codec: *[Codec::Pixels, Codec::Sprites, Codec::Vector]
                 .get(codec)
                 .ok_or(DecodeError::Malformed("unknown codec"))?,
             role: *[Role::View, Role::Play, Role::Control].get(role).ok_or(DecodeError::Malformed("unknown role"))?,
             viewer: reader.text()?.to_owned(),
-        })
+        };
+        Ok((hello, reader.text().ok()))
     }
 }

@@ -21,6 +21,7 @@ pub(crate) mod tag {
     pub(crate) const PIXELS: u8 = 6;
     pub(crate) const SPRITES: u8 = 7;
     pub(crate) const VECTOR: u8 = 8;
+    pub(crate) const CONTROL: u8 = 9;
 }
 
 /// The kind of a message, as read from its first bytes. That is enough to count and acknowledge frames without decoding

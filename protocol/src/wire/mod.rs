@@ -1,6 +1,7 @@
 //! The fields and the messages of the stream, as `docs/protocol.md` lays them out.
 
 pub(crate) mod bits;
+pub(crate) mod control;
 pub(crate) mod error;
 pub(crate) mod glyph;
 pub(crate) mod hello;

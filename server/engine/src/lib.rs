@@ -21,7 +21,8 @@ mod world;
 
 pub use model::{
     Command, Event, EventData, EventPage, EventPayload, EventQuery, EventType, FeatureLevel, ObjectPage, ObjectQuery,
-    ObjectView, Outcome, PointerEvent, Reason, Resume, Rules, Script, Shortage, View, Viewer, limits,
+    ObjectView, Outcome, PointerEvent, Reason, Resume, Rules, Script, Shortage, View, Viewer, ViewerCamera,
+    ViewerDetails, ViewerRole, limits,
 };
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
@@ -37,9 +38,10 @@ pub mod spec {
     };
 
     pub use crate::model::{
-        Background, Collide, Data, Draggable, Ease, EaseName, Edge, Edges, Field, Input, KeyAction, KeyCode, Layout,
-        LoadedScene, Motion, OnCollision, Op, OpKind, Patch, PointerAction, Repeat, Scene, Screen, ScreenPatch,
-        ScriptSpec, Settings, SettingsPatch, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget,
+        Background, CameraView, CameraZoom, Collide, Data, Draggable, Ease, EaseName, Edge, Edges, Field, Input,
+        KeyAction, KeyCode, Layout, LoadedScene, Modifier, Modifiers, Motion, Navigation, OnCollision, Op, OpKind,
+        Patch, PointerAction, PointerId, Repeat, Scene, Screen, ScreenPatch, ScriptSpec, Settings, SettingsPatch,
+        Stamp, Step, Tags, TurnDirection, Tween, TweenTarget, TypedText, ViewerPatch,
     };
 }
 

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use spritecast_engine::spec::Name;
+use spritecast_engine::{ViewerRole, spec::Name};
 
 /// What a caller may do. Each role includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +24,15 @@ impl Role {
     /// The role of this name, in any case.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|role| role.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The role that a caller with this one has as a viewer.
+    pub fn of_viewer(self) -> ViewerRole {
+        match self {
+            Self::None | Self::View => ViewerRole::View,
+            Self::Play => ViewerRole::Play,
+            Self::Control => ViewerRole::Control,
+        }
     }
 
     pub fn name(self) -> &'static str {

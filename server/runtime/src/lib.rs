@@ -24,12 +24,13 @@ mod registry;
 mod remote;
 pub mod scene;
 mod service;
+mod session;
 mod status;
 pub mod store;
 mod view;
 
 pub use self::{
-    actor::{Ending, FrameReceiver, LocalSession, ViewerInfo, ViewerPermit, WorldHandle},
+    actor::{Ending, FrameReceiver, LocalSession, ViewerPermit, WorldHandle},
     caller::{Caller, Role, RoleTooLow},
     encoder_pool::EncoderPool,
     error::ServiceError,
@@ -44,6 +45,7 @@ pub use self::{
         AssetSource, BatchOutcome, EventReader, IdempotencyKey, JoinedViewer, Put, Reply, Request, RequestMemory,
         ReservedPage, ServiceConfig, WorldService, Write,
     },
+    session::{Arrival, ViewerControl, ViewerNotice, ViewerSession},
     status::{Status, TickStats, WorldMetrics},
-    view::{Frame, FrameSource, ViewRequest, ViewSource, ViewerSession, WorldLink},
+    view::{Frame, FrameSource, ViewRequest, ViewSource, WorldLink},
 };

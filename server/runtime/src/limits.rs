@@ -24,6 +24,10 @@ pub const SHORT_LIST: usize = 100;
 pub const SCENE_IMAGES: usize = 2 << 30;
 /// The most inputs from one viewer in a second.
 pub const INPUT_RATE: u32 = 500;
+/// How long after a viewer has left it can return under its id.
+pub const RETURN_WINDOW: Duration = Duration::from_secs(60);
+/// The most departures of viewers that a world remembers for [`RETURN_WINDOW`].
+pub const REMEMBERED_DEPARTURES: usize = 1_024;
 /// How long a bot stays a viewer after its last input.
 pub const BOT_TIMEOUT: Duration = Duration::from_secs(300);
 /// For each core, the most slow reads that run at once. Views and snapshots each get as many.

@@ -112,7 +112,7 @@ impl Conditions {
     }
 }
 
-/// What a write is about. A world and a font have no version.
+/// What a write is about. A world, a font and a viewer have no version.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Resource {
     World,
@@ -121,6 +121,7 @@ pub enum Resource {
     Font(Name),
     Screen(Name),
     Script(Name),
+    Viewer(Name),
 }
 
 impl Resource {
@@ -128,7 +129,8 @@ impl Resource {
         let version = match self {
             Self::World => return Presence::Present(None),
             Self::Font(name) if world.fonts().iter().any(|(known, _)| known == name) => return Presence::Present(None),
-            Self::Font(_) => return Presence::Missing,
+            Self::Viewer(id) if world.viewer(id).is_ok() => return Presence::Present(None),
+            Self::Font(_) | Self::Viewer(_) => return Presence::Missing,
             Self::Object(id) => world.object(id).map(|object| Version::of_object(&object)),
             Self::Sprite(name) => world.sprite(name).map(|sprite| Version::of_sprite(&sprite, PictureFormat::Png)),
             Self::Screen(name) => world.screen(name).map(|screen| Version::of_screen(&screen)),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_engine::{
     Snapshot,
-    spec::{Name, Settings},
+    spec::{Name, Navigation, Settings},
 };
 
 /// A world's own fields, and how it is doing.
@@ -16,6 +16,8 @@ pub struct Status {
     pub name: Name,
     #[serde(flatten)]
     pub settings: Settings,
+    /// What viewers' gestures do to their views.
+    pub navigation: Navigation,
     /// The last tick that has begun.
     pub tick: u64,
     /// The number of its newest event.
@@ -24,6 +26,8 @@ pub struct Status {
     pub object_count: usize,
     /// How many streams are open on it.
     pub viewer_count: usize,
+    /// How many objects have a script that has failed.
+    pub script_errors: usize,
     /// Ticks that were given up because it fell more than 250 ms behind.
     pub late_ticks: u64,
     /// Only in a cluster: the node that owns it.

@@ -8,13 +8,14 @@ use std::{
 };
 
 use futures_util::future::BoxFuture;
-use spritecast_engine::{
-    View, Viewer,
-    spec::{Input, Name},
-};
+use spritecast_engine::{View, spec::Name};
 use spritecast_protocol::{Area, DisplayList, Scale};
+use tokio::sync::watch;
 
-use crate::error::ServiceError;
+use crate::{
+    error::ServiceError,
+    session::{Arrival, ViewerNotice, ViewerSession},
+};
 
 /// What a viewer asks to see, which may depend on the world's size.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -49,8 +50,12 @@ pub trait WorldLink: Send + Sync {
     /// Subscribes to a view. The first frame comes at once, and shows every write that was answered before the call.
     fn watch(self: Arc<Self>, view: View) -> Result<Box<dyn FrameSource>, ServiceError>;
 
-    /// Adds a viewer to the world, under a new id.
-    fn join(self: Arc<Self>, name: Option<Name>) -> Result<Box<dyn ViewerSession>, ServiceError>;
+    /// Adds a viewer to the world. `notices` holds the world's latest word to it.
+    fn join(
+        self: Arc<Self>,
+        arrival: Arrival,
+        notices: watch::Sender<ViewerNotice>,
+    ) -> Result<Box<dyn ViewerSession>, ServiceError>;
 }
 
 /// The frames of one view. Dropping it ends the subscription.
@@ -60,17 +65,6 @@ pub trait FrameSource: Send {
     ///
     /// After [`ServiceError::Failed`], frames come again if the world is replaced. After any other error none do.
     fn next(&mut self) -> BoxFuture<'_, Result<Frame, ServiceError>>;
-}
-
-/// One viewer's membership of a world. Dropping it makes the viewer leave.
-pub trait ViewerSession: Send + Sync {
-    fn viewer(&self) -> &Viewer;
-
-    /// Waits until the world's owner has accepted the viewer.
-    fn accepted(&mut self) -> BoxFuture<'_, Result<(), ServiceError>>;
-
-    /// Queues input for the world, in order, without waiting for it to be applied.
-    fn send_input(&self, input: Input) -> Result<(), ServiceError>;
 }
 
 /// A world that a caller has been allowed to watch. Equal sources give the same frames, so streams can share them.

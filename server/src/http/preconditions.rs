@@ -50,6 +50,7 @@ pub(super) fn of_write(head: &Parts, member: impl FnOnce() -> Option<Name>) -> O
         Some(("fonts", name)) => Resource::Font(name),
         Some(("screens", name)) => Resource::Screen(name),
         Some(("scripts", name)) => Resource::Script(name),
+        Some(("viewers", id)) => Resource::Viewer(id),
         _ => Resource::World,
     };
     Some(Precondition { resource, conditions, creates: head.method == Method::PUT })

@@ -1,6 +1,8 @@
 //! The reasons for closing a stream, with the WebSocket close code and text of each.
 
-use spritecast_protocol::{DecodeError, DrawError, MAX_PICTURE_PIXELS, MAX_PICTURE_SIDE, MAX_VIEWER_MESSAGE_BYTES};
+use spritecast_protocol::{
+    DecodeError, DrawError, MAX_PICTURE_PIXELS, MAX_PICTURE_SIDE, MAX_VIEWER_MESSAGE_BYTES, SESSION_TAKEN,
+};
 use spritecast_runtime::{ServiceError, limits::INPUT_RATE};
 use tokio_tungstenite::tungstenite::{self, error::ProtocolError, protocol::frame::coding::CloseCode};
 
@@ -28,6 +30,8 @@ pub(super) enum CloseReason {
     MayNotPlay,
     #[error("the token was removed or changed; connect with one that the server has now")]
     Revoked,
+    #[error("the viewer has returned on another connection; to be a second viewer, start a new session")]
+    Replaced,
     #[error(
         "a view must have 1 to {MAX_PICTURE_SIDE} pixels a side, at most {MAX_PICTURE_PIXELS} in all as drawn, and its corner within 1e9"
     )]
@@ -49,6 +53,7 @@ impl CloseReason {
             Self::Malformed(_) => CloseCode::Invalid,
             Self::TooLong => CloseCode::Size,
             Self::TooFast | Self::MayNotPlay | Self::Revoked | Self::BadView | Self::Draw(_) => CloseCode::Policy,
+            Self::Replaced => CloseCode::from(SESSION_TAKEN),
             Self::Internal => CloseCode::Error,
         }
     }

@@ -9,10 +9,11 @@ use std::{
 
 use futures_util::StreamExt;
 use hyper::upgrade::OnUpgrade;
-use spritecast_engine::spec::{Input, Name, PointerAction};
+use spritecast_engine::spec::{Input, Name, Navigation, PointerAction};
 use spritecast_protocol::{Codec, Hello, ViewerMessage};
 use spritecast_runtime::{
-    Caller, JoinedViewer, RateLimiter, Role, ServiceError, ViewRequest, ViewSource, limits::INPUT_RATE,
+    Caller, JoinedViewer, RateLimiter, Role, ServiceError, ViewRequest, ViewSource, ViewerControl, ViewerNotice,
+    limits::INPUT_RATE,
 };
 use tokio::{
     select,
@@ -25,6 +26,8 @@ use tokio_tungstenite::tungstenite::{
 
 use super::{
     close_reason::CloseReason,
+    control,
+    identity::Identity,
     input,
     registry::{ChannelRegistry, Subscription},
     shared::{Shared, StreamCounters},
@@ -41,6 +44,10 @@ const PING_AFTER: Duration = Duration::from_secs(2);
 /// A viewer that has joined a world and subscribed to a channel.
 pub(crate) struct Connection {
     hello: Hello,
+    /// Present if the viewer has a session. Only such a viewer knows the control message.
+    secret: Option<String>,
+    /// What the world has set on the viewer.
+    control: ViewerControl,
     viewer: JoinedViewer,
     subscription: Subscription,
     shared: Arc<Shared>,
@@ -59,11 +66,12 @@ impl Connection {
         source: ViewSource,
         codec: Codec,
         view_request: ViewRequest,
+        Identity { id, secret, is_return }: Identity,
         name: Option<Name>,
         caller: &Caller,
     ) -> Result<Self, ServiceError> {
         let subscription = registry.subscribe(source.clone(), codec, &view_request)?;
-        let (viewer, now) = (source.join(caller, name)?, Instant::now());
+        let (viewer, now) = (source.join(caller, id, is_return, name)?, Instant::now());
         let role = match caller.role {
             Role::None | Role::View => spritecast_protocol::Role::View,
             Role::Play => spritecast_protocol::Role::Play,
@@ -71,13 +79,25 @@ impl Connection {
         };
         let hello = Hello { viewer: viewer.viewer().id.to_string(), role, codec };
         let (shared, rate) = (Arc::clone(&registry.shared), RateLimiter::new(INPUT_RATE));
-        Ok(Self { hello, viewer, subscription, shared, rate, view_request, is_view_pending: false, next_view_at: now })
+        Ok(Self {
+            hello,
+            secret,
+            control: ViewerControl::default(),
+            viewer,
+            subscription,
+            shared,
+            rate,
+            view_request,
+            is_view_pending: false,
+            next_view_at: now,
+        })
     }
 
-    /// Waits until the world has accepted the viewer, which takes time only if the world is on another node.
-    pub async fn accepted(mut self) -> Result<Self, ServiceError> {
-        self.viewer.accepted().await?;
-        Ok(self)
+    /// Waits until the world has accepted the viewer. `None` if the viewer has returned too late to get its id back.
+    pub async fn accepted(mut self) -> Result<Option<Self>, ServiceError> {
+        let ViewerNotice::Control(control) = self.viewer.accepted().await? else { return Ok(None) };
+        self.set_control(control);
+        Ok(Some(self))
     }
 
     /// Upgrades the request to a WebSocket, and runs until the stream has ended. `revoked` resolves if the viewer's
@@ -86,7 +106,7 @@ impl Connection {
         let Ok(socket) = upgrade.await else { return };
         let (mut reader, mut writer) = websocket::split(socket).await;
         let (subscriber, shared) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.shared));
-        let hello = self.hello.encode();
+        let hello = self.secret.as_ref().map_or_else(|| self.hello.encode(), |it| self.hello.encode_with_secret(it));
         let receiving = async {
             let reason = select! {
                 Err(reason) = self.receive_loop(&mut reader) => reason,
@@ -110,18 +130,20 @@ impl Connection {
     /// Handles the viewer's messages until there is a reason to close the stream.
     async fn receive_loop(mut self, reader: &mut Reader) -> Result<Infallible, CloseReason> {
         loop {
-            let message = match self.is_view_pending {
-                false => reader.next().await,
-                true => select! {
-                    biased;
-                    () = sleep_until(self.next_view_at) => {
-                        self.next_view_at = Instant::now() + SCROLL_PERIOD;
-                        self.is_view_pending = false;
-                        self.subscription.change_view(&self.view_request)?;
-                        continue;
-                    }
-                    message = reader.next() => message,
-                },
+            let message = select! {
+                biased;
+                () = async { sleep_until(self.next_view_at).await }, if self.is_view_pending => {
+                    self.next_view_at = Instant::now() + SCROLL_PERIOD;
+                    self.is_view_pending = false;
+                    self.subscription.change_view(&self.view_request)?;
+                    continue;
+                }
+                notice = self.viewer.next_notice() => {
+                    let ViewerNotice::Control(control) = notice else { return Err(CloseReason::Replaced) };
+                    self.set_control(control);
+                    continue;
+                }
+                message = reader.next() => message,
             };
             match message.ok_or(CloseReason::Left)?? {
                 Message::Binary(bytes) => self.handle_message(ViewerMessage::decode(&bytes)?)?,
@@ -155,23 +177,55 @@ impl Connection {
                 subscriber.request_refresh();
                 channel.schedule(subscriber);
             }
-            ViewerMessage::View(rect) => self.request_view(scrolled(rect, self.view_request.scale)?),
-            ViewerMessage::Scale(scale, Some(rect)) => self.request_view(scrolled(rect, scale)?),
-            ViewerMessage::Scale(scale, None) => {
-                self.request_view(rescaled(&self.view_request, scale, subscriber.shown_view())?);
+            ViewerMessage::View(rect) => {
+                self.request_view(scrolled(rect, self.view_request.scale)?);
+                self.release_camera(true, false)?;
+            }
+            ViewerMessage::Scale { scale, view, is_gesture } => {
+                let follow = self.view_request.follow.clone().filter(|_| !is_gesture);
+                self.request_view(match view {
+                    Some(rect) => ViewRequest { follow, ..scrolled(rect, scale)? },
+                    None => rescaled(&self.view_request, scale, subscriber.shown_view())?,
+                });
+                self.release_camera(is_gesture && view.is_some(), is_gesture)?;
             }
             ViewerMessage::FocusLost if self.viewer.check_may_send_input().is_err() => {}
             _ if self.viewer.check_may_send_input().is_err() => return Err(CloseReason::MayNotPlay),
             ViewerMessage::FocusLost => self.send_input(Input::Blur {})?,
-            ViewerMessage::Key { down, code } => self.send_input(input::key(&code, down)?)?,
+            ViewerMessage::Key { down, code, modifiers } => self.send_input(input::key(&code, down, modifiers)?)?,
+            ViewerMessage::Text(text) => input::text(text).map_or(Ok(()), |input| self.send_input(input))?,
             // Before its first frame a viewer has nothing to point at.
-            ViewerMessage::Pointer(pointer) => {
+            ViewerMessage::Pointer(pointer, details) => {
                 if let Some(view) = subscriber.shown_view() {
-                    self.send_input(input::pointer(pointer, view, self.view_request.scale.camera(view)))?;
+                    self.send_input(input::pointer(pointer, details, view, self.view_request.scale.camera(view)))?;
                 }
             }
         }
         self.check_rate()
+    }
+
+    /// Takes what the world has set. A viewer knows the default without being told.
+    fn set_control(&mut self, control: ViewerControl) {
+        let default = ViewerControl::default();
+        if self.secret.is_some() && (control != default || self.control != default) {
+            self.subscription.subscriber.queue_control(control::message(&control).encode());
+        }
+        self.control = control;
+    }
+
+    /// After a gesture, gives the place of the view, its zoom, or both back to the viewer, if the world allows that.
+    fn release_camera(&mut self, place: bool, zoom: bool) -> Result<(), ServiceError> {
+        let mut control = self.control.clone();
+        let camera = &mut control.camera;
+        let place = place && (camera.follow.take().is_some() | camera.view.take().is_some());
+        let zoom = zoom && camera.zoom.take().is_some();
+        if (place || zoom) && control.navigation == Navigation::None {
+            self.set_control(self.control.clone());
+        } else if place || zoom {
+            self.viewer.release_camera(place, zoom)?;
+            self.set_control(control);
+        }
+        Ok(())
     }
 
     fn request_view(&mut self, view_request: ViewRequest) {
@@ -205,7 +259,7 @@ async fn send_loop(
             bytes += writer.send(OpCode::Control(Control::Ping), &[]).await?;
             continue;
         };
-        for message in outbox.messages {
+        for message in outbox.control.into_iter().chain(outbox.messages) {
             bytes += writer.send(BINARY, &message).await?;
         }
         if let Some(payload) = outbox.pong {

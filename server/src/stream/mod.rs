@@ -10,6 +10,8 @@
 mod channel;
 mod close_reason;
 mod connection;
+mod control;
+mod identity;
 mod input;
 mod memory;
 mod registry;
@@ -18,4 +20,4 @@ mod subscriber;
 mod view_request;
 mod websocket;
 
-pub(crate) use self::{connection::Connection, registry::ChannelRegistry, shared::StreamCounters};
+pub(crate) use self::{connection::Connection, identity::Identity, registry::ChannelRegistry, shared::StreamCounters};

@@ -49,6 +49,8 @@ struct State {
 /// What a connection has to send, in the order of the fields.
 #[derive(Default)]
 pub(super) struct Outbox {
+    /// Only the newest control message counts.
+    pub control: Option<Bytes>,
     pub messages: Vec<Bytes>,
     pub pong: Option<Bytes>,
     pub close_reason: Option<CloseReason>,
@@ -113,6 +115,11 @@ impl Subscriber {
     pub fn shown_view(&self) -> Option<WorldRect> {
         let state = lock(&self.state);
         state.acknowledged_view.or(state.in_flight.front().copied())
+    }
+
+    pub fn queue_control(&self, message: Bytes) {
+        lock(&self.state).outbox.control = Some(message);
+        self.outbox_ready.notify_one();
     }
 
     pub fn queue_pong(&self, payload: Bytes) {

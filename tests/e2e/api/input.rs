@@ -15,7 +15,11 @@ fn a_bot_drags_an_object_and_is_listed_as_a_viewer() {
     let events = &server.read("events?after=1")["events"];
     assert_eq!(column(events, "type"), json!(["joined", "pointer", "pointer", "key"]));
     assert_eq!(column(events, "viewer"), json!(vec![&bot["viewer"]; 4]));
-    assert_eq!(server.read("viewers"), json!({"viewers": [{"viewer": bot["viewer"], "name": "robot", "bot": true}]}));
+    let listed = json!({
+        "viewer": bot["viewer"], "name": "robot", "role": "control", "bot": true,
+        "follow": null, "view": null, "zoom": null, "clamp": true, "keyboard": false,
+    });
+    assert_eq!(server.read("viewers"), json!({"viewers": [listed]}));
 }
 
 #[test]

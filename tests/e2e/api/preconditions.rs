@@ -48,10 +48,15 @@ fn every_route_refuses_a_tag_that_nothing_has() {
     for (path, [body, _]) in members() {
         server.send("PUT", path, body).expect(201);
     }
+    server.post("input", json!({"type": "blur"})).expect(200);
     let state = || (server.read("?hash=true"), server.read("viewers"));
     let (before, stale) = (state(), server.with_header("If-Match", r#""x""#));
     for (pattern, operations) in server.read("/openapi.json")["paths"].as_object().unwrap() {
-        let path = pattern.replace("{world}", "main").replace("{id}", "a").replace("{name}", "a");
+        let path = pattern
+            .replace("{world}", "main")
+            .replace("viewers/{id}", "viewers/bot")
+            .replace("{id}", "a")
+            .replace("{name}", "a");
         for (method, operation) in operations.as_object().unwrap() {
             let (query, body): (_, Vec<u8>) = match operation["operationId"].as_str().unwrap() {
                 // Without the condition, these would not succeed here either.

@@ -56,6 +56,8 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("PUT", "W/scripts/{name}", "control"),
     ("DELETE", "W/scripts/{name}", "control"),
     ("GET", "W/viewers", "control"),
+    ("GET", "W/viewers/{id}", "control"),
+    ("PATCH", "W/viewers/{id}", "control"),
     ("POST", "W/input", "play"),
 ];
 

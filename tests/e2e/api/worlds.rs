@@ -13,6 +13,7 @@ fn a_world_is_created_changed_listed_and_deleted() {
     let mut expected = json!({
         "name": "über all", "width": 320, "height": 600, "tick_rate": 60, "background": created["background"],
         "paused": true, "seed": 0, "tick": 0, "seq": 0, "object_count": 1, "viewer_count": 0, "late_ticks": 0,
+        "navigation": "auto", "script_errors": 0,
     });
     if let Some(node) = created.get("node") {
         expected["node"] = node.clone();

@@ -9,6 +9,7 @@ mod large;
 mod losses;
 mod relays;
 mod routing;
+mod sessions;
 mod space;
 mod traffic;
 

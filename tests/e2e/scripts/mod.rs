@@ -13,6 +13,7 @@ mod routes;
 mod sandbox;
 mod spawns;
 mod time;
+mod viewers;
 
 use serde_json::{Value, json};
 use spritecast_tests::{Http, Server};

@@ -12,6 +12,7 @@ mod releases;
 mod replay;
 mod restarts;
 mod rules;
+mod viewers;
 
 use serde_json::Value;
 use spritecast_tests::Http;

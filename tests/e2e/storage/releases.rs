@@ -103,8 +103,9 @@ pub(super) fn copy_of(sample: &Path) -> Folder {
 #[track_caller]
 fn expect_every_command(folder: &Folder) {
     let complaint = serde_json::from_str::<spritecast_engine::Command>(r#"{"?": 0}"#).unwrap_err().to_string();
-    // A world that is replaced is stored whole, and not as a command.
-    let kinds: BTreeSet<_> = complaint.split('`').skip(3).step_by(2).filter(|&kind| kind != "replace").collect();
+    // A world that is replaced is stored whole, and not as a command. The others need a later format.
+    let absent = ["replace", "add_time", "patch_viewer"];
+    let kinds: BTreeSet<_> = complaint.split('`').skip(3).step_by(2).filter(|kind| !absent.contains(kind)).collect();
     let records = folder.records("journal");
     let commands = records.iter().filter_map(|record| record["command"]["command"].as_object());
     let stored: BTreeSet<_> = commands.flat_map(|command| command.keys()).map(String::as_str).collect();

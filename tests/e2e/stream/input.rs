@@ -61,7 +61,7 @@ fn a_viewer_that_may_only_watch_cannot_send_input() {
     assert_eq!(library_viewer.role(), Role::View);
     library_viewer.run("input", async |client| client.send_key("KeyA", true).await);
     let mut raw_viewer = RawSocket::open(&server, "");
-    raw_viewer.send(ViewerMessage::Pointer(press([1, 1])).encode());
+    raw_viewer.send(ViewerMessage::from(press([1, 1])).encode());
     assert!(raw_viewer.wait_for_close().1.contains("input needs the role play"));
     library_viewer.next_heartbeat();
     assert_eq!(server.with_token("secret").read("events?type=key,pointer")["events"], json!([]));

@@ -5,6 +5,7 @@ mod input;
 mod malformed;
 mod many_viewers;
 mod patches;
+mod sessions;
 
 use fastrand::Rng;
 use image::RgbaImage;

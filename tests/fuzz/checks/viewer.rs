@@ -26,7 +26,7 @@ pub fn check(mut stream: &[u8]) -> bool {
     static START: LazyLock<Checkpoint> =
         LazyLock::new(|| load_scene(SCENE.as_bytes()).expect("the scene is right").snapshot().into_checkpoint());
     let mut world = restore(START.clone());
-    let viewer = Viewer { id: "v1".parse().expect("a name"), name: None };
+    let viewer = Viewer { id: "v1".parse().expect("a name"), name: None, role: None };
     let (mut view, mut scale, mut all_taken) = (WorldRect::new(0, 0, 64, 64), Scale::Zoom(Zoom::ONE), true);
     while let Some((&length, rest)) = stream.split_first() {
         let bytes;
@@ -37,14 +37,17 @@ pub fn check(mut stream: &[u8]) -> bool {
         };
         assert_eq!(ViewerMessage::decode(&message.encode()).as_ref(), Ok(&message));
         let input = match message {
-            ViewerMessage::Pointer(pointer) => input::pointer(pointer, view, scale.camera(view)),
-            ViewerMessage::Key { down, code } => input::key(&code, down).expect("a decoded code is a name"),
+            ViewerMessage::Pointer(pointer, details) => input::pointer(pointer, details, view, scale.camera(view)),
+            ViewerMessage::Key { down, code, modifiers } => {
+                input::key(&code, down, modifiers).expect("a decoded code is a name")
+            }
+            ViewerMessage::Text(text) => input::text(text).unwrap_or(Input::Blur {}),
             ViewerMessage::FocusLost => Input::Blur {},
             ViewerMessage::View(next) => {
                 view = next;
                 continue;
             }
-            ViewerMessage::Scale(next_scale, next_view) => {
+            ViewerMessage::Scale { scale: next_scale, view: next_view, .. } => {
                 (scale, view) = (next_scale, next_view.unwrap_or(view));
                 continue;
             }

@@ -27,6 +27,7 @@ pub const SCRIPTS: [&str; 4] = [
     end",
     "self.text = `{world.tick} {world.time} {world.key_down('Space')}`
     world.screen('main').z = world.tick
+    for _, viewer in world.viewers() do world.viewer(viewer.id).follow = `{self.id}-{world.tick}` end
     world.draw('canvas', { shape = { ellipse = { 40, 40 } }, x = world.random(200), y = world.random(200) })",
     "local rows = {}
     for i = 1, 100 do rows[i] = { name = string.rep('a', 100), at = i } end
@@ -264,6 +265,13 @@ impl MixedLoad {
             let keyed = self.world().with_header("Idempotency-Key", &format!("{name}-{key}"));
             self.count(keyed.post("input", input));
         }
+        let typed = self.world().post("input", json!({"type": "text", "text": "é".repeat(512), "name": name}));
+        if typed.status == 200 {
+            let path = format!("viewers/{}", typed.json()["viewer"].as_str().expect("a viewer has an id"));
+            self.send_json("PATCH", &path, json!({"follow": format!("{name:0>128}"), "zoom": 2}));
+            self.send("GET", &path, []);
+        }
+        self.count(typed);
     }
 
     /// Runs an `update` for ten ticks.

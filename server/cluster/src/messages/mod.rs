@@ -14,7 +14,7 @@ use spritecast_engine::spec::Name;
 pub use self::http::{ForwardedRequest, Headers};
 pub(crate) use self::{
     http::HttpMessage,
-    relay::{FrameMessage, RelayViewRequest, ViewerAck, ViewerUpdate},
+    relay::{FrameMessage, OwnerMessage, RelayViewRequest, ViewerAck, ViewerUpdate},
 };
 
 /// The first message of a stream, which says what the stream is for.
@@ -48,6 +48,9 @@ pub(crate) enum RpcCall {
         world: Name,
         #[serde(rename = "birth")]
         incarnation: u64,
+        /// Whether the caller takes any [`OwnerMessage`]. An owner of the first release sends no notices anyway.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        notices: bool,
     },
 }
 

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
-    View, Viewer,
-    spec::{Input, Name},
+    View,
+    spec::{Input, Name, ViewerPatch},
 };
 use spritecast_protocol::{ScaleClass, WorldRect};
+use spritecast_runtime::{Arrival, ViewerNotice};
 
 /// The view that a subscriber wants. The owner answers each request for a view with a frame.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -61,9 +62,20 @@ pub(crate) enum FrameMessage {
 /// What a viewer has done. The number identifies the viewer on the node that it is connected to.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum ViewerUpdate {
-    Join(u64, Viewer),
+    Join(u64, Arrival),
     Input(u64, Input),
     Leave(u64),
+    /// Only ever follows a [`ViewerNotice`], so an owner of the first release gets none.
+    Camera(u64, ViewerPatch),
+}
+
+/// What an owner sends to a node that viewers are connected to.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum OwnerMessage {
+    Ack(ViewerAck),
+    /// By the viewers' numbers. Those that a list of updates has caused come before its acknowledgement.
+    Notices(Vec<(u64, ViewerNotice)>),
 }
 
 /// The state of a world after it has applied a list of [`ViewerUpdate`]s.

@@ -42,7 +42,10 @@ fn calls_are_as_released() {
         RpcCall::Frames { world: name("main"), incarnation: 7, vector: false },
         r#"{"Frames":{"world":"main","birth":7}}"#,
     );
-    assert_json(RpcCall::Viewers { world: name("main"), incarnation: 7 }, r#"{"Seats":{"world":"main","birth":7}}"#);
+    assert_json(
+        RpcCall::Viewers { world: name("main"), incarnation: 7, notices: false },
+        r#"{"Seats":{"world":"main","birth":7}}"#,
+    );
 }
 
 #[test]
@@ -87,10 +90,15 @@ fn frame_messages_are_as_released() {
 
 #[test]
 fn viewer_messages_are_as_released() {
-    let viewer = Viewer { id: name("v1"), name: Some(name("ann")) };
+    let viewer = Viewer { id: name("v1"), name: Some(name("ann")), role: None };
     assert_json(
-        vec![ViewerUpdate::Join(1, viewer), ViewerUpdate::Input(1, Input::Blur {}), ViewerUpdate::Leave(1)],
+        vec![
+            ViewerUpdate::Join(1, spritecast_runtime::Arrival { viewer, is_return: false }),
+            ViewerUpdate::Input(1, Input::Blur {}),
+            ViewerUpdate::Leave(1),
+        ],
         r#"[{"Join":[1,{"viewer":"v1","name":"ann"}]},{"Input":[1,{"type":"blur"}]},{"Leave":1}]"#,
     );
-    assert_json([ViewerAck::Applied, ViewerAck::Failed, ViewerAck::Deleted], r#"["Sound","Failed","Deleted"]"#);
+    let acks = [ViewerAck::Applied, ViewerAck::Failed, ViewerAck::Deleted];
+    assert_json(acks.map(super::OwnerMessage::Ack), r#"["Sound","Failed","Deleted"]"#);
 }

@@ -44,7 +44,9 @@ impl RpcServer {
                     .await;
                 Ok(())
             }
-            RpcCall::Viewers { world, incarnation } => serve_viewers(&self.owned, stream, &world, incarnation).await,
+            RpcCall::Viewers { world, incarnation, notices } => {
+                serve_viewers(&self.owned, stream, &world, incarnation, notices).await
+            }
         }
     }
 }

@@ -7,7 +7,10 @@ use std::{
 
 use spritecast_engine::{Error, FeatureLevel, View, spec::Name};
 use spritecast_protocol::{Scale, picture_size};
-use spritecast_runtime::{EncoderPool, FrameSource, ServiceError, ViewerSession, WorldLink, WorldRegistry, lock};
+use spritecast_runtime::{
+    Arrival, EncoderPool, FrameSource, ServiceError, ViewerNotice, ViewerSession, WorldLink, WorldRegistry, lock,
+};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -68,7 +71,7 @@ impl Relays {
             budget: self.registry.budget().clone(),
             shutdown: self.shutdown.clone(),
         });
-        let proxy = ViewerProxy::start(Arc::clone(&resolver), self.lookup.endpoint.process());
+        let proxy = ViewerProxy::start(Arc::clone(&resolver));
         let relay =
             Arc::new(Relay { relays: Arc::clone(self), resolver, subscriptions: Arc::new(subscriptions), proxy });
         by_world.insert(world, Arc::downgrade(&relay));
@@ -85,9 +88,13 @@ impl WorldLink for Relay {
         Ok(Box::new(self.subscriptions.watch(view)))
     }
 
-    fn join(self: Arc<Self>, name: Option<Name>) -> Result<Box<dyn ViewerSession>, ServiceError> {
+    fn join(
+        self: Arc<Self>,
+        arrival: Arrival,
+        notices: watch::Sender<ViewerNotice>,
+    ) -> Result<Box<dyn ViewerSession>, ServiceError> {
         let permit = self.relays.registry.acquire_viewer_permit()?;
-        Ok(Box::new(self.proxy.join(permit, name)?))
+        Ok(Box::new(self.proxy.join(permit, arrival, notices)))
     }
 }
 

@@ -3,7 +3,7 @@
 //! ```text
 //! the viewers' node                        the world's owner
 //! FrameSubscriber, one for each view  ◄──  FramePublisher ◄─ ViewWatcher ◄─ world
-//! ViewerProxy, one for each world     ──►  ViewerHost ────────────────────► world
+//! ViewerProxy, one for each world     ◄─►  ViewerHost ◄───────────────────► world
 //! ```
 //!
 //! Display lists cross in the `vector` codec, or in `sprites` if either node is of the first release. Each node encodes

@@ -7,39 +7,31 @@ use std::{
 };
 
 use futures_util::future::BoxFuture;
-use spritecast_engine::{
-    Viewer,
-    spec::{Input, Name},
-};
+use spritecast_engine::spec::{Input, ViewerPatch};
 use spritecast_runtime::{
-    ServiceError, ViewerPermit, ViewerSession,
+    Arrival, ServiceError, ViewerNotice, ViewerPermit, ViewerSession,
     limits::{OWNER_WAIT, QUEUED_JOBS},
     lock,
 };
 use tokio::{
     select,
-    sync::{Notify, oneshot},
+    sync::{Notify, oneshot, watch},
     time::timeout,
 };
 
 use super::{
     resolver::{Owner, OwnerResolver, ReconnectDelay, Unreachable},
-    viewer_host::ViewerHost,
+    viewer_host::{BATCH_SIZE, ViewerHost},
 };
 use crate::{
-    messages::{RpcCall, ViewerAck, ViewerUpdate},
+    messages::{OwnerMessage, RpcCall, ViewerAck, ViewerUpdate},
     ownership::OwnedWorld,
     rpc::RpcStream,
 };
 
-/// The most updates in one message.
-const BATCH_SIZE: usize = 256;
-
 /// A handle to the task that talks to the owner. The task ends when this and all its sessions are dropped.
 pub(super) struct ViewerProxy {
     shared: Arc<Shared>,
-    /// Part of each viewer's id, which makes that unique in the cluster.
-    process: u64,
 }
 
 struct Shared {
@@ -59,7 +51,8 @@ struct State {
 }
 
 struct ProxiedViewer {
-    viewer: Viewer,
+    arrival: Arrival,
+    notices: watch::Sender<ViewerNotice>,
     /// Present until an owner has first answered the viewer's joining.
     ack: Option<oneshot::Sender<ViewerAck>>,
 }
@@ -67,27 +60,24 @@ struct ProxiedViewer {
 /// One viewer's membership of a world on any node. Dropping it makes the viewer leave.
 pub(super) struct RelayedSession {
     shared: Arc<Shared>,
-    viewer: Viewer,
     permit: ViewerPermit,
     ack: oneshot::Receiver<ViewerAck>,
 }
 
 impl ViewerProxy {
-    pub fn start(resolver: Arc<OwnerResolver>, process: u64) -> Self {
+    pub fn start(resolver: Arc<OwnerResolver>) -> Self {
         let shared = Arc::new(Shared { resolver, state: Mutex::default(), changed: Notify::new() });
         tokio::spawn(Arc::clone(&shared).run());
-        Self { shared, process }
+        Self { shared }
     }
 
-    pub fn join(&self, permit: ViewerPermit, name: Option<Name>) -> Result<RelayedSession, ServiceError> {
-        let number = permit.number;
-        let viewer = Viewer { id: format!("v{number}-{:010x}", self.process >> 24).parse()?, name };
+    pub fn join(&self, permit: ViewerPermit, arrival: Arrival, notices: watch::Sender<ViewerNotice>) -> RelayedSession {
         let (ack_sender, ack) = oneshot::channel();
         self.shared.update(|state| {
-            state.viewers.insert(number, ProxiedViewer { viewer: viewer.clone(), ack: Some(ack_sender) });
-            state.queue(ViewerUpdate::Join(number, viewer.clone()));
+            state.queue(ViewerUpdate::Join(permit.number, arrival.clone()));
+            state.viewers.insert(permit.number, ProxiedViewer { arrival, notices, ack: Some(ack_sender) });
         });
-        Ok(RelayedSession { shared: Arc::clone(&self.shared), viewer, permit, ack })
+        RelayedSession { shared: Arc::clone(&self.shared), permit, ack }
     }
 }
 
@@ -98,10 +88,6 @@ impl Drop for ViewerProxy {
 }
 
 impl ViewerSession for RelayedSession {
-    fn viewer(&self) -> &Viewer {
-        &self.viewer
-    }
-
     fn accepted(&mut self) -> BoxFuture<'_, Result<(), ServiceError>> {
         Box::pin(async {
             match timeout(OWNER_WAIT, &mut self.ack).await {
@@ -114,15 +100,15 @@ impl ViewerSession for RelayedSession {
     }
 
     /// Input is lost while the world has no owner.
-    fn send_input(&self, mut input: Input) -> Result<(), ServiceError> {
-        input.omit_fields_above(self.shared.resolver.owner_level().unwrap_or_default());
-        self.shared.update(|state| {
-            if state.updates.len() >= QUEUED_JOBS {
-                return Err(ServiceError::MailboxFull);
-            }
-            state.queue(ViewerUpdate::Input(self.permit.number, input));
-            Ok(())
-        })
+    fn send_input(&self, input: Input) -> Result<(), ServiceError> {
+        let Some(input) = input.for_level(self.shared.resolver.owner_level().unwrap_or_default()) else {
+            return Ok(());
+        };
+        self.shared.update(|state| state.queue_if_room(ViewerUpdate::Input(self.permit.number, input)))
+    }
+
+    fn patch_camera(&self, patch: ViewerPatch) -> Result<(), ServiceError> {
+        self.shared.update(|state| state.queue_if_room(ViewerUpdate::Camera(self.permit.number, patch)))
     }
 }
 
@@ -137,6 +123,7 @@ impl Drop for RelayedSession {
 
 impl ProxiedViewer {
     fn acknowledge(&mut self, ack: ViewerAck) {
+        self.arrival.is_return = false;
         if let Some(sender) = self.ack.take() {
             sender.send(ack).ok();
         }
@@ -150,6 +137,22 @@ impl State {
         }
     }
 
+    fn queue_if_room(&mut self, update: ViewerUpdate) -> Result<(), ServiceError> {
+        if self.updates.len() >= QUEUED_JOBS {
+            return Err(ServiceError::MailboxFull);
+        }
+        self.queue(update);
+        Ok(())
+    }
+
+    fn deliver(&self, notices: Vec<(u64, ViewerNotice)>) {
+        for (number, notice) in notices {
+            if let Some(viewer) = self.viewers.get(&number) {
+                viewer.notices.send_replace(notice);
+            }
+        }
+    }
+
     fn is_finished(&self) -> bool {
         self.is_proxy_dropped && self.viewers.is_empty()
     }
@@ -158,8 +161,8 @@ impl State {
     /// lost.
     fn connect(&mut self) {
         self.is_connected = true;
-        for (&number, ProxiedViewer { viewer, ack }) in &self.viewers {
-            self.updates.push_back(ViewerUpdate::Join(number, viewer.clone()));
+        for (&number, ProxiedViewer { arrival, ack, notices: _ }) in &self.viewers {
+            self.updates.push_back(ViewerUpdate::Join(number, arrival.clone()));
             if ack.is_none() {
                 self.updates.push_back(ViewerUpdate::Input(number, Input::Blur {}));
             }
@@ -190,7 +193,10 @@ impl Shared {
         let mut delay = ReconnectDelay::new();
         while !lock(&self.state).is_finished() {
             delay.wait().await;
-            let result = match self.resolver.connect(|world, incarnation| RpcCall::Viewers { world, incarnation }).await
+            let result = match self
+                .resolver
+                .connect(|world, incarnation| RpcCall::Viewers { world, incarnation, notices: true })
+                .await
             {
                 Ok(owner) => self.send_updates(Connection::new(owner)).await,
                 Err(reason) => Err(reason),
@@ -213,15 +219,16 @@ impl Shared {
             let Some(batch) = lock(&self.state).take_batch() else { return Ok(()) };
             if batch.is_empty() {
                 select! {
-                    () = self.changed.notified() => continue,
-                    () = connection.closed() => return Err(Unreachable::Transient),
+                    () = self.changed.notified() => {}
+                    notices = connection.next_notices() => lock(&self.state).deliver(notices?),
                 }
+                continue;
             }
             let joined: Vec<_> = batch
                 .iter()
                 .filter_map(|update| if let ViewerUpdate::Join(number, _) = update { Some(*number) } else { None })
                 .collect();
-            let ack = connection.send(batch).await?;
+            let ack = connection.send(batch, &self.state).await?;
             if ack == ViewerAck::Deleted {
                 return Err(Unreachable::Deleted);
             }
@@ -248,21 +255,39 @@ impl Connection {
         }
     }
 
-    async fn send(&mut self, batch: Vec<ViewerUpdate>) -> Result<ViewerAck, Unreachable> {
+    /// Sends a batch, and waits for its acknowledgement. The notices that come before that go to `state`.
+    async fn send(&mut self, batch: Vec<ViewerUpdate>, state: &Mutex<State>) -> Result<ViewerAck, Unreachable> {
         match self {
-            Self::Local(host, _) => host.apply(batch).await,
+            Self::Local(host, _) => {
+                let ack = host.apply(batch).await?;
+                lock(state).deliver(host.take_notices());
+                Ok(ack)
+            }
             Self::Remote(stream) => {
                 // An owner that has closed the stream may have sent the reason first.
                 stream.send(&batch, &[]).await.ok();
-                Ok(stream.receive().await?.0)
+                loop {
+                    match stream.receive().await?.0 {
+                        OwnerMessage::Ack(ack) => return Ok(ack),
+                        OwnerMessage::Notices(notices) => lock(state).deliver(notices),
+                    }
+                }
             }
         }
     }
 
-    async fn closed(&self) {
+    /// Waits for notices while no batch is in flight. The future is safe to cancel.
+    async fn next_notices(&self) -> Result<Vec<(u64, ViewerNotice)>, Unreachable> {
         match self {
-            Self::Local(_, owned) => owned.ended().await,
-            Self::Remote(stream) => stream.closed().await,
+            Self::Local(host, owned) => select! {
+                () = host.notified() => Ok(host.take_notices()),
+                () = owned.ended() => Err(Unreachable::Transient),
+            },
+            Self::Remote(stream) => match stream.receive().await?.0 {
+                OwnerMessage::Notices(notices) => Ok(notices),
+                OwnerMessage::Ack(ViewerAck::Deleted) => Err(Unreachable::Deleted),
+                OwnerMessage::Ack(_) => Err(Unreachable::Transient),
+            },
         }
     }
 }

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use spritecast_graphics::{Font, Sprite};
 use spritecast_values::{Name, Seconds};
 
-use super::{Input, LoadedScene, ObjectView, Op, Screen, ScreenPatch, Script, SettingsPatch, Stamp, Viewer};
+use super::{
+    Input, LoadedScene, ObjectView, Op, Screen, ScreenPatch, Script, SettingsPatch, Stamp, Viewer, ViewerPatch,
+};
 
 /// One change to a world, which is applied whole or not at all. Slow work, such as decoding an image or compiling a
 /// script, is done when the command is built, so that it stays off the world's thread.
@@ -51,6 +53,8 @@ pub enum Command {
     Leave(Name),
     /// Applies a viewer's input. A viewer that the world does not know joins first.
     Input(Viewer, Input),
+    /// Changes the fields of the viewer of this id.
+    PatchViewer(Name, ViewerPatch),
 }
 
 /// What a command did.

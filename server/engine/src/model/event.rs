@@ -5,10 +5,10 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
-use spritecast_values::{Coord, Name};
+use spritecast_values::{Coord, Name, is_default};
 
 use super::{
-    Data, KeyAction, KeyCode, PointerAction, Tags, Viewer,
+    Data, KeyAction, KeyCode, Modifiers, PointerAction, Tags, TypedText, Viewer,
     memory::{allocation, name_bytes, shared_allocation, tags_bytes, viewer_bytes},
 };
 
@@ -108,6 +108,16 @@ events! {
         action: KeyAction,
         /// The key, as in the DOM's `KeyboardEvent.code`.
         code: KeyCode,
+        /// The modifier keys that were held.
+        modifiers: Modifiers,
+    },
+    /// A viewer typed or pasted text.
+    Text {
+        /// Who.
+        #[serde(flatten)]
+        viewer: Viewer,
+        /// What it was, in the viewer's own layout or input method.
+        text: TypedText,
     },
     /// A viewer arrived.
     Joined(Viewer),
@@ -172,6 +182,16 @@ pub struct PointerEvent {
     pub delta: [Coord; 2],
     /// The frontmost object under the pointer, or the one that a held button went down on.
     pub id: Option<Name>,
+    /// Which of the viewer's pointers or fingers it is, from 0 to 9. A mouse is 0.
+    pub pointer_id: u32,
+    /// The modifier keys that were held.
+    pub modifiers: Modifiers,
+    /// Only with an `up` that is no click, as when a pinch began or the viewer lost focus.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cancelled: bool,
+    /// Where it is in the world, and on the `fixed` screens.
+    #[serde(skip)]
+    pub(crate) points: [[Coord; 2]; 2],
 }
 
 /// Why an object left.
@@ -213,7 +233,8 @@ impl EventData {
                 let names = viewer_bytes(&pointer.viewer) + pointer.id.as_ref().map_or(0, name_bytes);
                 allocation(size_of::<PointerEvent>()) + names
             }
-            Self::Key { viewer, action: _, code } => viewer_bytes(viewer) + name_bytes(code),
+            Self::Key { viewer, code, .. } => viewer_bytes(viewer) + name_bytes(code),
+            Self::Text { viewer, text } => viewer_bytes(viewer) + allocation(text.as_str().len()),
             Self::Joined(viewer) | Self::Left(viewer) => viewer_bytes(viewer),
             Self::Script { name, data } => name_bytes(name) + shared_allocation(data.0.get().len()),
             Self::ScriptError { id, script, line: _, message } => {
@@ -233,11 +254,11 @@ impl EventData {
         }
     }
 
-    /// The viewer of a pointer or key event.
+    /// The viewer of a pointer, key or text event.
     pub(crate) fn input_viewer(&self) -> Option<&Viewer> {
         match self {
             Self::Pointer(pointer) => Some(&pointer.viewer),
-            Self::Key { viewer, .. } => Some(viewer),
+            Self::Key { viewer, .. } | Self::Text { viewer, .. } => Some(viewer),
             _ => None,
         }
     }

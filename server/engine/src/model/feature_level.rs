@@ -5,7 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
 
-use super::{Command, Ease, EaseName, Field, Input, Object, Patch, Script, Step, limits::LOOK_SIDE};
+use super::{
+    Command, Ease, EaseName, Field, Input, Modifiers, Object, Patch, PointerAction, Script, Step, limits::LOOK_SIDE,
+};
 
 /// The members of scripts' global `world` that the first release lacks.
 const V2_WORLD_MEMBERS: [&str; 4] = ["play", "time", "viewer", "viewers"];
@@ -84,25 +86,72 @@ impl fmt::Display for FeatureLevel {
 impl Command {
     /// Leaves out the fields that a release of this level does not know. If the command has left its world at that
     /// level, they were all at their defaults, so it still does the same.
-    pub fn omit_fields_above(&mut self, level: FeatureLevel) {
+    ///
+    /// Input is the exception: a viewer's modifiers and text must not keep a world from that release, although this one
+    /// acts on them. If such a thing is left out, the whole input is returned, for [`Self::with_input`].
+    pub fn omit_fields_above(&mut self, level: FeatureLevel) -> Option<Box<Input>> {
         let omit = |patch: &mut Patch| patch.fields.retain(|field| FeatureLevel::of_field(field) <= level);
         match self {
             Self::Object(op) => omit(&mut op.patch),
             Self::Objects(ops) => ops.iter_mut().for_each(|op| omit(&mut op.patch)),
             Self::Draw(_, stamps) => stamps.iter_mut().for_each(|stamp| omit(&mut stamp.patch)),
-            Self::Input(_, input) => input.omit_fields_above(level),
+            Self::Configure(patch) if level < FeatureLevel::V2 => patch.navigation = None,
+            Self::Input(viewer, input) if level < FeatureLevel::V2 => {
+                let whole = input.has_later_details().then(|| Box::new(input.clone()));
+                *self = match input.clone().for_level(level) {
+                    Some(known) => Self::Input(viewer.clone(), known),
+                    None => Self::Join(viewer.clone()),
+                };
+                return whole;
+            }
             _ => {}
+        }
+        None
+    }
+
+    /// Undoes [`Self::omit_fields_above`], given what that has returned.
+    #[must_use]
+    pub fn with_input(self, whole: Option<Box<Input>>) -> Self {
+        match (self, whole) {
+            (Self::Join(viewer) | Self::Input(viewer, _), Some(input)) => Self::Input(viewer, *input),
+            (command, _) => command,
         }
     }
 }
 
 impl Input {
-    /// Leaves out the fields that a release of this level does not know. They have no effect on a world of that level.
-    pub fn omit_fields_above(&mut self, level: FeatureLevel) {
-        if let Self::Pointer { zoom, screen_zoom, .. } = self
-            && level < FeatureLevel::V2
-        {
-            (*zoom, *screen_zoom) = (None, None);
+    /// The input as a release of this level knows it, if it knows such input at all.
+    pub fn for_level(mut self, level: FeatureLevel) -> Option<Self> {
+        match &mut self {
+            _ if level >= FeatureLevel::V2 => {}
+            input if input.feature_level() > level => return None,
+            Self::Text { .. } => return None,
+            Self::Pointer { zoom, screen_zoom, screen_size, pointer_id, modifiers, cancelled, .. } => {
+                (*zoom, *screen_zoom, *screen_size, *pointer_id, *modifiers, *cancelled) = Default::default();
+            }
+            Self::Key { modifiers, .. } => *modifiers = Modifiers::default(),
+            Self::Blur {} => {}
+        }
+        Some(self)
+    }
+
+    /// The level that a world has once it has taken this input.
+    pub(crate) fn feature_level(&self) -> FeatureLevel {
+        match self {
+            Self::Pointer { pointer_id: Some(id), .. } if id.get() > 0 => FeatureLevel::V2,
+            _ => FeatureLevel::V1,
+        }
+    }
+
+    /// Whether a world of the first level takes the input differently without what [`Self::for_level`] leaves out.
+    fn has_later_details(&self) -> bool {
+        match *self {
+            Self::Pointer { action, screen_size, modifiers, cancelled, .. } => {
+                cancelled || modifiers != Modifiers::default() || action == PointerAction::Down && screen_size.is_some()
+            }
+            Self::Key { modifiers, .. } => modifiers != Modifiers::default(),
+            Self::Text { .. } => true,
+            Self::Blur {} => false,
         }
     }
 }

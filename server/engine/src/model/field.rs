@@ -84,9 +84,9 @@ macro_rules! internal_state {
                 let ($($(Some(Look::$look(_)) |)?)+ None) = look;
                 let Pose { $($($pose: _,)?)+ } = **pose;
                 let Style { $($($style: _,)?)+ } = **style;
-                let Extra { $($($extra: _,)?)+ script_status, clock_start, ref tween_progress, content_size: _ } = **extra;
+                let Extra { $($($extra: _,)?)+ ref script_status, clock_start, ref tween_progress, content_size: _ } = **extra;
                 let tween_progress = tween_progress.clone();
-                InternalState { previous, previous_z, age, clock_start, tween_progress, reason, script_status }
+                InternalState { previous, previous_z, age, clock_start, tween_progress, reason, script_status: script_status.clone() }
             }
         }
     };

@@ -1,30 +1,47 @@
-//! Viewers, and the pointer and key input that they send.
+//! Viewers, and the input that they send.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name, Positive, Whole, is_default, tagged};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::limits;
+
 /// Somebody who watches a world, or a bot that acts like one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Viewer {
-    /// The connection id that the server assigned.
+    /// The id that the server assigned, which is never given to another.
     #[serde(rename = "viewer")]
     pub id: Name,
     /// What it calls itself, unless its token fixes that.
     pub name: Option<Name>,
+    /// What it may do. Absent only if it has come by way of an earlier release.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub role: Option<ViewerRole>,
+}
+
+/// What a viewer may do. Each role includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ViewerRole {
+    /// It may watch.
+    View,
+    /// It may send input.
+    Play,
+    /// It may do everything.
+    Control,
 }
 
 impl Viewer {
     /// The bot of this name. Its id depends on the name alone, so that it is the same viewer after a restart.
-    pub fn bot(name: Option<Name>) -> Self {
+    pub fn bot(name: Option<Name>, role: Option<ViewerRole>) -> Self {
         let id = name.as_ref().map_or("bot".into(), |name| format!("bot-{:016x}", xxh3_64(name.as_bytes())));
-        Self { id: id.parse().expect("this is a valid name"), name }
+        Self { id: id.parse().expect("this is a valid name"), name, role }
     }
 
     /// Whether the viewer is a bot, which sends its input over HTTP and has no stream.
     pub fn is_bot(&self) -> bool {
-        *self == Self::bot(self.name.clone())
+        self.id.starts_with("bot") && self.id == Self::bot(self.name.clone(), None).id
     }
 }
 
@@ -65,6 +82,18 @@ pub enum Input {
         /// The zoom of the viewer's `fixed` screens. Default 1.
         #[serde(default, skip_serializing_if = "is_default")]
         screen_zoom: Option<Positive>,
+        /// The size of the viewer's picture, in pixels of the `fixed` screens. Default the world's size.
+        #[serde(default, skip_serializing_if = "is_default")]
+        screen_size: Option<[Positive; 2]>,
+        /// Which of the viewer's pointers or fingers it is. Each has its own buttons, position and drag. Default 0.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pointer_id: Option<PointerId>,
+        /// The modifier keys that are held.
+        #[serde(default, skip_serializing_if = "is_default")]
+        modifiers: Modifiers,
+        /// With `up`: the press has turned into something else, such as a pinch, and is no click.
+        #[serde(default, skip_serializing_if = "is_default")]
+        cancelled: bool,
     },
     /// A key went down or up.
     Key {
@@ -72,12 +101,103 @@ pub enum Input {
         action: KeyAction,
         /// Which key.
         code: KeyCode,
+        /// The modifier keys that are held.
+        #[serde(default, skip_serializing_if = "is_default")]
+        modifiers: Modifiers,
+    },
+    /// Text was typed or pasted.
+    Text {
+        /// The text.
+        text: TypedText,
     },
     /// The viewer lost focus, which releases its keys and buttons.
     Blur {},
 }
 
 tagged!(Input, "type");
+
+impl Input {
+    /// Whether the input ends a press, and so must not be lost.
+    pub fn is_release(&self) -> bool {
+        matches!(
+            self,
+            Self::Blur {} | Self::Key { action: KeyAction::Up, .. } | Self::Pointer { action: PointerAction::Up, .. }
+        )
+    }
+}
+
+/// The number of one of a viewer's pointers.
+pub type PointerId = Whole<0, { limits::POINTERS - 1 }>;
+
+/// A key that changes what other keys and the pointer do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Modifier {
+    /// Shift.
+    Shift,
+    /// Control.
+    Ctrl,
+    /// Alt, or Option.
+    Alt,
+    /// Command, Super or the Windows key.
+    Meta,
+}
+
+/// The modifier keys that are held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "Vec<Modifier>", into = "Vec<Modifier>")]
+pub struct Modifiers(u8);
+
+impl Modifiers {
+    /// From bit 0 up: shift, ctrl, alt and meta. Further bits are ignored.
+    pub fn from_bits(bits: u8) -> Self {
+        Self(bits & 15)
+    }
+}
+
+impl From<Vec<Modifier>> for Modifiers {
+    fn from(held: Vec<Modifier>) -> Self {
+        Self(held.into_iter().fold(0, |bits, modifier| bits | 1 << modifier as u8))
+    }
+}
+
+impl From<Modifiers> for Vec<Modifier> {
+    fn from(Modifiers(bits): Modifiers) -> Self {
+        let all = [Modifier::Shift, Modifier::Ctrl, Modifier::Alt, Modifier::Meta];
+        all.into_iter().filter(|&modifier| bits >> modifier as u8 & 1 == 1).collect()
+    }
+}
+
+/// 1 to 1,024 bytes of text, with no control character but line feeds and tabs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct TypedText(String);
+
+impl TypedText {
+    /// Whether a character may be part of such a text.
+    pub fn allows(character: char) -> bool {
+        !character.is_control() || matches!(character, '\n' | '\t')
+    }
+
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for TypedText {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if !(1..=limits::TYPED_BYTES).contains(&text.len()) {
+            Err(format!("a text is 1 to {} bytes; send a longer one in parts", limits::TYPED_BYTES))
+        } else if !text.chars().all(Self::allows) {
+            Err("a text has no control character but line feeds and tabs; send a key such as Backspace as a key".into())
+        } else {
+            Ok(Self(text))
+        }
+    }
+}
 
 /// What a pointer did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -29,6 +29,12 @@ pub const ASSETS: usize = 100_000;
 pub const VIEWERS: usize = 100_000;
 /// Keys that one viewer can hold down at once.
 pub const HELD_KEYS: usize = 64;
+/// Pointers and fingers of one viewer.
+pub const POINTERS: u32 = 10;
+/// Bytes of the text in one input.
+pub const TYPED_BYTES: usize = 1024;
+/// Viewers who have left a world, and whose cameras it keeps for their return.
+pub const KEPT_CAMERAS: usize = 4_096;
 /// Contact events that a world keeps. As many other events come on top.
 pub const EVENTS: usize = 65_536;
 /// Bytes of the events that a world keeps, unless the server sets another number.

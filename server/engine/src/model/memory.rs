@@ -44,7 +44,7 @@ pub(crate) fn tags_bytes(tags: &Tags) -> usize {
     }
 }
 
-pub(crate) fn viewer_bytes(Viewer { id, name }: &Viewer) -> usize {
+pub(crate) fn viewer_bytes(Viewer { id, name, role: _ }: &Viewer) -> usize {
     name_bytes(id) + name.as_ref().map_or(0, name_bytes)
 }
 
@@ -117,6 +117,7 @@ impl Command {
             Self::PutFont(_, font) => font.memory(),
             Self::PutScript(_, script) => script.memory(),
             Self::Input(viewer, Input::Key { code, .. }) => viewer_bytes(viewer) + name_bytes(code),
+            Self::Input(viewer, Input::Text { text }) => viewer_bytes(viewer) + allocation(text.as_str().len()),
             Self::Join(viewer) | Self::Input(viewer, _) => viewer_bytes(viewer),
             Self::Clear(_)
             | Self::Configure(_)
@@ -127,6 +128,7 @@ impl Command {
             | Self::PutScreen(..)
             | Self::PatchScreen(..)
             | Self::DeleteScreen(_)
+            | Self::PatchViewer(..)
             | Self::Leave(_) => 0,
         }
     }

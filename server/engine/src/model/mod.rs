@@ -2,6 +2,7 @@
 //!
 //! The doc comments of types that derive `JsonSchema` are the descriptions that users read in the HTTP API.
 
+mod camera;
 mod clock;
 mod command;
 mod data;
@@ -26,6 +27,7 @@ mod rules;
 mod scene;
 mod screen;
 mod script;
+mod script_error;
 mod settings;
 mod shared;
 mod shortage;
@@ -34,18 +36,8 @@ mod tween;
 mod tween_limits;
 mod units;
 
-pub(crate) use self::{
-    clock::Clock,
-    field::{FieldRole, InternalState},
-    object::{Age, Extra, Object, Record, ScriptStatus},
-    resume::{Count, ResumedBot, ResumedObject, ResumedScripts, Version},
-    scene::convert_all,
-    screen::MAIN_SCREEN,
-    shared::Shared,
-    tween::{LookValues, TweenProgress},
-    units::{Time, clamp_coordinate, opacity_byte},
-};
 pub use self::{
+    camera::{CameraView, CameraZoom, Navigation, ViewerCamera, ViewerDetails, ViewerPatch},
     command::{Command, Outcome},
     data::Data,
     ease::{Ease, EaseName},
@@ -53,7 +45,7 @@ pub use self::{
     event::{Event, EventData, EventPayload, EventType, PointerEvent, Reason},
     feature_level::FeatureLevel,
     field::Field,
-    input::{Input, KeyAction, KeyCode, PointerAction, Viewer},
+    input::{Input, KeyAction, KeyCode, Modifier, Modifiers, PointerAction, PointerId, TypedText, Viewer, ViewerRole},
     interaction::{Collide, Draggable, OnCollision, Tags},
     layout::Layout,
     motion::{Motion, Repeat},
@@ -65,7 +57,19 @@ pub use self::{
     scene::{LoadedScene, Scene},
     screen::{Screen, ScreenPatch},
     script::{Script, ScriptSpec},
+    script_error::ScriptError,
     settings::{Background, Settings, SettingsPatch},
     shortage::Shortage,
     tween::{Step, TurnDirection, Tween, TweenTarget},
+};
+pub(crate) use self::{
+    clock::Clock,
+    field::{FieldRole, InternalState},
+    object::{Age, Extra, Object, Record, ScriptStatus},
+    resume::{Count, ResumedBot, ResumedObject, ResumedScripts, Version},
+    scene::convert_all,
+    screen::MAIN_SCREEN,
+    shared::Shared,
+    tween::{LookValues, TweenProgress},
+    units::{Time, clamp_coordinate, opacity_byte},
 };

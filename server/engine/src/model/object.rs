@@ -7,8 +7,8 @@ use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Fraction, Name, Seconds, Whole, ZoomBound, rounding::snap};
 
 use super::{
-    Collide, Data, Draggable, Edges, Field, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, Step, Tags, Time,
-    Tween, TweenProgress,
+    Collide, Data, Draggable, Edges, Field, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, ScriptError, Step,
+    Tags, Time, Tween, TweenProgress,
     memory::{motion_bytes, name_bytes, shared_allocation, tags_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
 };
@@ -126,12 +126,12 @@ impl Default for Extra {
 impl_static_default!(Pose, Style, Extra);
 
 /// The state of one object's script. It is reset when the object gets another script.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ScriptStatus {
     /// `on_spawn` has run to its end, or the script has none.
     pub has_started: bool,
-    /// A handler has failed, so the script is switched off for this object.
-    pub has_failed: bool,
+    /// Present if a handler has failed, so that the script is switched off for this object.
+    pub error: Option<Arc<ScriptError>>,
 }
 
 /// An age in ticks. It is kept relative to the world's tick, so that a tick need not visit an object to age it.
@@ -371,6 +371,7 @@ impl Extra {
         let Self {
             tags,
             hits,
+            script_status,
             data,
             tween,
             motion,
@@ -395,7 +396,6 @@ impl Extra {
             min_zoom: _,
             max_zoom: _,
             draggable: _,
-            script_status: _,
             clock_start: _,
             // `tween_bytes` allows for it.
             tween_progress: _,
@@ -408,6 +408,7 @@ impl Extra {
             + motion.as_deref().map_or(0, motion_bytes)
             + screen_bytes
             + parent.as_ref().map_or(0, |parent| name_bytes(parent) + CHILD_INDEX_BYTES)
+            + script_status.error.as_deref().map_or(0, ScriptError::memory)
             + script.as_ref().map_or(0, name_bytes)
             + layout.as_ref().map_or(0, |_| shared_allocation(size_of::<Layout>()))
     }

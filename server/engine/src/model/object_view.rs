@@ -1,11 +1,13 @@
 //! An object in the form that readers get: its fields, and a read-only `state`.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Name, schema};
 
-use super::{Object, Patch};
+use super::{Object, Patch, ScriptError};
 
 /// A copy of an object at one moment. Later changes to the world do not affect it, so any thread can serialise it.
 #[derive(Clone, Debug)]
@@ -33,6 +35,10 @@ pub(crate) struct State {
     is_new: bool,
     /// It is new or marked to terminate, or `x`, `y` or `z` differs from when the last tick began.
     has_moved: bool,
+    /// Only while its script is switched off by a failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<ScriptError>")]
+    pub script_error: Option<Arc<ScriptError>>,
 }
 
 impl ObjectView {
@@ -53,6 +59,7 @@ impl ObjectView {
             age,
             is_new: age == 0,
             has_moved: age == 0 || record.terminate || [x.0, y.0] != *previous || record.z.0 != record.previous_z,
+            script_error: record.extra.script_status.error.clone(),
         }
     }
 }

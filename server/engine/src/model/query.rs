@@ -16,6 +16,8 @@ pub struct ObjectQuery {
     pub screen: Option<Name>,
     /// Only objects whose `rect` overlaps this one. An object without a size has to lie inside it.
     pub rect: Option<WorldRect>,
+    /// Only objects whose script has failed, or with `false` only the others.
+    pub script_error: Option<bool>,
     /// The `next` of the previous page.
     pub after: Option<u64>,
     /// The most objects to return.
@@ -44,7 +46,7 @@ pub struct EventQuery {
     pub limit: usize,
     /// If set, the page ends with the event that brings it to so many bytes, as [`Event::memory`] counts them.
     pub max_bytes: Option<usize>,
-    /// If set, pointer and key events are left out unless the viewer's name is in this list.
+    /// If set, pointer, key and text events are left out unless the viewer's name is in this list.
     pub input_only_of: Option<Vec<Name>>,
 }
 

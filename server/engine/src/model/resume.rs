@@ -1,11 +1,11 @@
 //! The `resume` section of an exported scene: the state, beyond the fields, that a world needs to go on exactly.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name};
 
-use super::{Clock, InternalState, KeyCode, Object, TweenProgress};
+use super::{Clock, InternalState, KeyCode, Object, ScriptError, TweenProgress, ViewerDetails};
 
 /// The state of a world that is not in its settings, assets, screens or objects' fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +22,12 @@ pub struct Resume {
     pub(crate) screens: Vec<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) scripts: Option<ResumedScripts>,
+    /// Why scripts are switched off, by the objects' ids.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) script_errors: BTreeMap<Name, ScriptError>,
+    /// In order of arrival, the viewers that scripts may know of, and those with a camera.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) viewers: Vec<ViewerDetails>,
     /// Present if scripts use `world.time`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) clock: Option<Clock>,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A version of the rules of simulation. A journal names the version that it was written under, so that it replays
 /// exactly after a fault in those rules has been corrected. Live worlds always follow [`Rules::CURRENT`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Rules(u32);
 
@@ -17,6 +17,12 @@ impl Rules {
     /// - `key_down` gives the keys as they are after all queued input.
     /// - A caught error of a library function names a line of the sandbox.
     pub const FIRST: Self = Self(1);
+    /// The rules before these differ as follows:
+    ///
+    /// - A drag can take an object out of reach, and an object that is held goes on moving.
+    /// - Scripts get no `role`, `pointer_id`, `modifiers`, `cancelled` or `state.script_error`, and `on_any_pointer` is no
+    ///   handler.
+    pub const THIRD: Self = Self(3);
     /// The rules of this release.
-    pub const CURRENT: Self = Self(2);
+    pub const CURRENT: Self = Self::THIRD;
 }

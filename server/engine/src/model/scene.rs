@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, fmt, marker::PhantomData};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_graphics::{Font, FontSpec, Sprite, SpriteSpec};
-use spritecast_values::{Error, Name};
+use spritecast_values::{Error, Name, is_default};
 
 use super::{
-    Background, Patch, Resume, Screen, ScriptSpec, Settings,
+    Background, Navigation, Patch, Resume, Screen, ScriptSpec, Settings,
     settings::{Side, TickRate},
 };
 
@@ -32,6 +32,9 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     pub paused: bool,
     /// Starts the random numbers of scripts.
     pub seed: i64,
+    /// What viewers' gestures do to their views.
+    #[serde(skip_serializing_if = "is_default")]
+    pub navigation: Navigation,
     /// Images, by name.
     pub sprites: BTreeMap<Name, S>,
     /// Fonts, by name.
@@ -63,7 +66,7 @@ impl<S, F> Default for Scene<S, F> {
 }
 
 impl<S, F> From<Settings> for Scene<S, F> {
-    fn from(Settings { width, height, tick_rate, background, paused, seed }: Settings) -> Self {
+    fn from(Settings { width, height, tick_rate, background, paused, seed, navigation }: Settings) -> Self {
         Self {
             width,
             height,
@@ -71,6 +74,7 @@ impl<S, F> From<Settings> for Scene<S, F> {
             background,
             paused,
             seed,
+            navigation,
             sprites: BTreeMap::new(),
             fonts: BTreeMap::new(),
             scripts: BTreeMap::new(),
@@ -83,8 +87,8 @@ impl<S, F> From<Settings> for Scene<S, F> {
 
 impl<S, F> Scene<S, F> {
     pub(crate) fn settings(&self) -> Settings {
-        let Self { width, height, tick_rate, paused, seed, .. } = *self;
-        Settings { width, height, tick_rate, background: self.background.clone(), paused, seed }
+        let Self { width, height, tick_rate, paused, seed, navigation, .. } = *self;
+        Settings { width, height, tick_rate, background: self.background.clone(), paused, seed, navigation }
     }
 
     /// The same scene with its sprites and fonts in another form: decoded, or encoded again.

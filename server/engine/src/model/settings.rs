@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use spritecast_values::{Color, Name, Whole};
 
 use super::{
-    limits,
+    Navigation, limits,
     partial::{assign, nullable},
 };
 
@@ -29,6 +29,9 @@ pub struct Settings {
     pub paused: bool,
     /// Starts the random numbers of scripts.
     pub seed: i64,
+    /// Left out of the serialised form, on which the hashes of released worlds depend.
+    #[serde(skip)]
+    pub navigation: Navigation,
 }
 
 impl Settings {
@@ -41,7 +44,15 @@ impl Settings {
 impl Default for Settings {
     fn default() -> Self {
         let background = Background::Color(Color::BLACK);
-        Self { width: Whole(800), height: Whole(600), tick_rate: Whole(60), background, paused: false, seed: 0 }
+        Self {
+            width: Whole(800),
+            height: Whole(600),
+            tick_rate: Whole(60),
+            background,
+            paused: false,
+            seed: 0,
+            navigation: Navigation::Auto,
+        }
     }
 }
 
@@ -62,6 +73,8 @@ pub struct SettingsPatch {
     paused: Option<Option<bool>>,
     #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
     seed: Option<Option<i64>>,
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    pub(super) navigation: Option<Option<Navigation>>,
 }
 
 impl SettingsPatch {
@@ -78,6 +91,7 @@ impl SettingsPatch {
         assign(&mut settings.background, self.background, default.background);
         assign(&mut settings.paused, self.paused, default.paused);
         assign(&mut settings.seed, self.seed, default.seed);
+        assign(&mut settings.navigation, self.navigation, default.navigation);
         settings
     }
 }

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Removes the marked objects and their descendants.
-pub(crate) fn run(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts, viewers: &Viewers) {
+pub(crate) fn run(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts, viewers: &mut Viewers) {
     let marked = store.with_awake_lists().1.terminating.clone();
     if !marked.is_empty() {
         remove(store, events, scripts, viewers, &marked, Reason::Request);
@@ -23,7 +23,7 @@ pub(crate) fn remove(
     store: &mut Store,
     events: &mut EventLog,
     scripts: &mut Scripts,
-    viewers: &Viewers,
+    viewers: &mut Viewers,
     slots: &[Slot],
     reason: Reason,
 ) -> usize {
@@ -38,7 +38,7 @@ pub(crate) fn commit(
     store: &mut Store,
     events: &mut EventLog,
     scripts: &mut Scripts,
-    viewers: &Viewers,
+    viewers: &mut Viewers,
     transaction: Transaction,
 ) {
     scripts::run_removal_handlers(store, events, scripts, viewers, &transaction);

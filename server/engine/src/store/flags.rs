@@ -173,7 +173,7 @@ impl Flags {
         flags.set(Self::PAUSED, !running);
         flags.set(Self::TERMINATING, *terminate);
         flags.set(Self::Z_CHANGED, z.0 != *previous_z);
-        flags.set(Self::SCRIPT_ENABLED, script.is_some() && !script_status.has_failed);
+        flags.set(Self::SCRIPT_ENABLED, script.is_some() && script_status.error.is_none());
         flags.set(Self::SCRIPT_STARTED, script_status.has_started);
         flags.set(Self::HAS_EDGE_RULE, has_edge_rule);
         flags.set(Self::COLLIDES, collides);

@@ -14,7 +14,7 @@ use super::{
     bitmaps::{AddedBitmaps, BitmapTable},
     columns::{NONE, compact_column},
 };
-use crate::model::{Extra, Object, ObjectQuery, Record};
+use crate::model::{Extra, Object, ObjectQuery, Record, ScriptError};
 
 /// This many gaps are never worth a compaction.
 const MIN_GAPS: usize = 256;
@@ -44,6 +44,8 @@ pub(crate) struct Objects {
     pub(super) last_serial: u64,
     /// The sum of [`Record::counted_bytes`] over the live objects.
     heap_bytes: usize,
+    /// The live objects whose script has failed.
+    script_errors: usize,
 }
 
 impl Objects {
@@ -54,6 +56,11 @@ impl Objects {
     #[inline]
     pub fn count(&self) -> usize {
         self.by_id.len()
+    }
+
+    /// The number of objects whose script has failed.
+    pub fn script_errors(&self) -> usize {
+        self.script_errors
     }
 
     /// The number of slots, including those of removed objects.
@@ -118,6 +125,7 @@ impl Objects {
         query.rect.is_none_or(|area| area.overlaps(rect) || rect.is_empty() && area.contains(rect.x(), rect.y()))
             && query.tag.as_ref().is_none_or(|tag| extra().tags.contains(tag))
             && query.screen.as_ref().is_none_or(|screen| extra().screen == *screen)
+            && query.script_error.is_none_or(|has_failed| extra().script_status.error.is_some() == has_failed)
     }
 
     #[inline]
@@ -162,6 +170,7 @@ impl Objects {
             stale_layouts: _,
             sleep_epoch: _,
             last_serial: _,
+            script_errors: _,
         } = self;
         heap_bytes + records.len() * (size_of::<Record>() + INDEX_BYTES) + columns.memory()
     }
@@ -182,6 +191,14 @@ impl Objects {
             self.recount(slot);
         }
         &mut self.record_mut(slot).extra
+    }
+
+    /// Sets or clears the failure of a live object's script.
+    pub(super) fn set_script_error(&mut self, slot: Slot, error: Option<Arc<ScriptError>>) {
+        self.script_errors += usize::from(error.is_some());
+        let old = std::mem::replace(&mut self.extra_mut(slot).script_status.error, error);
+        self.script_errors -= usize::from(old.is_some());
+        self.recount(slot);
     }
 
     /// For changes that leave `id` and `parent` alone. Heap memory is not counted again.
@@ -344,6 +361,7 @@ impl Objects {
         let record = &mut self.records[slot as usize];
         record.counted_bytes = record.heap_bytes();
         self.heap_bytes += record.counted_bytes as usize;
+        self.script_errors += usize::from(record.extra.script_status.error.is_some());
         if let Some(parent) = &record.extra.parent {
             self.children.entry(parent.clone()).or_default().insert(slot);
         }
@@ -352,6 +370,7 @@ impl Objects {
     fn unindex_fields(&mut self, slot: Slot) {
         let record = &self.records[slot as usize];
         self.heap_bytes -= record.counted_bytes as usize;
+        self.script_errors -= usize::from(record.extra.script_status.error.is_some());
         if self.has_containers {
             self.stale_layouts.extend(record.extra.parent.clone());
         }

@@ -6,10 +6,12 @@ use spritecast_values::{Error, Name};
 
 use super::World;
 use crate::{
-    model::{Command, ObjectQuery, Op, Outcome, Reason, Script, SettingsPatch, Stamp},
+    model::{Command, FeatureLevel, ObjectQuery, Op, Outcome, Reason, Script, SettingsPatch, Stamp},
     passes::{
         input::{self, InputTarget, Viewers},
-        layout, scripts, termination,
+        layout,
+        scripts::{self, Handler},
+        termination,
     },
     store::{OpError, Slot},
 };
@@ -68,7 +70,12 @@ impl World {
                 input::leave(viewers, &mut target, &id);
                 Ok(Outcome::Done)
             }
+            Command::PatchViewer(id, patch) => {
+                self.store.raise_feature_level(FeatureLevel::V2);
+                self.viewers.find(&id).and_then(|_| self.viewers.patch(&id, patch)).map(done)
+            }
             Command::Input(viewer, input) => {
+                self.store.raise_feature_level(input.feature_level());
                 let (viewers, mut target) = self.input_parts();
                 input::handle(viewers, &mut target, &viewer, input).map(done)
             }
@@ -77,7 +84,7 @@ impl World {
 
     pub(super) fn input_parts(&mut self) -> (&mut Viewers, InputTarget<'_>) {
         let Self { viewers, store, events, display, tuning, .. } = self;
-        (viewers, InputTarget { store, events, display, simd: tuning.simd })
+        (viewers, InputTarget { store, events, display, simd: tuning.simd, rules: tuning.rules })
     }
 
     fn apply_op(&mut self, op: Op) -> Result<Outcome, Error> {
@@ -97,7 +104,7 @@ impl World {
     /// Applies all the operations or none, and returns the slot that each acted on.
     fn transact(&mut self, ops: Vec<Op>) -> Result<Vec<Slot>, OpError> {
         let (transaction, slots) = self.store.stage(ops)?;
-        termination::commit(&mut self.store, &mut self.events, &mut self.scripts, &self.viewers, transaction);
+        termination::commit(&mut self.store, &mut self.events, &mut self.scripts, &mut self.viewers, transaction);
         layout::run(&mut self.store);
         Ok(slots)
     }
@@ -109,7 +116,7 @@ impl World {
     }
 
     fn remove(&mut self, slots: &[Slot], reason: Reason) -> usize {
-        termination::remove(&mut self.store, &mut self.events, &mut self.scripts, &self.viewers, slots, reason)
+        termination::remove(&mut self.store, &mut self.events, &mut self.scripts, &mut self.viewers, slots, reason)
     }
 
     fn delete_screen(&mut self, name: &Name) -> Result<(), Error> {
@@ -169,6 +176,9 @@ impl World {
     pub(super) fn install_scripts(&mut self, scripts: BTreeMap<Name, Script>) -> Result<(), Error> {
         self.scripts.load(self.tuning.scripts, &scripts, self.store.settings().size())?;
         self.store.set_scripts(scripts);
+        if self.scripts.has_handler(Handler::Text) || self.scripts.has_handler(Handler::AnyPointer) {
+            self.store.raise_feature_level(FeatureLevel::V2);
+        }
         Ok(())
     }
 }

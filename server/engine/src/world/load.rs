@@ -4,13 +4,13 @@ use spritecast_values::Error;
 
 use super::{Checkpoint, StreamViewers, Tuning, World};
 use crate::{
-    model::{Command, EventData, LoadedScene, convert_all},
+    model::{Command, EventData, FeatureLevel, LoadedScene, convert_all},
     passes::{
         collision::CollisionState,
         display::DisplayIndex,
         input::{self, Viewers},
         layout,
-        scripts::Scripts,
+        scripts::{self, Scripts},
     },
     store::{EventLog, Store, check_limit},
 };
@@ -49,8 +49,14 @@ impl World {
         let scripts = convert_all(scene.scripts, |spec| tuning.scripts.compile(&spec.into_source()?));
         scripts.and_then(|scripts| world.install_scripts(scripts)).map_err(|error| error.at("scripts"))?;
         world.store.load_objects(scene.screens, scene.objects, scene.resume.as_ref())?;
-        if let Some(resumed) = scene.resume.and_then(|resume| resume.scripts) {
-            world.scripts.resume(&mut world.store, &mut world.viewers, resumed);
+        if let Some(resume) = scene.resume {
+            world.viewers.resume(resume.viewers);
+            if !world.viewers.cameras.is_empty() {
+                world.store.raise_feature_level(FeatureLevel::V2);
+            }
+            if let Some(resumed) = resume.scripts {
+                world.scripts.resume(&mut world.store, &mut world.viewers, resumed, resume.script_errors);
+            }
         }
         layout::run(&mut world.store);
         world.revision = u64::from(world.store.take_changed());
@@ -59,12 +65,26 @@ impl World {
 
     /// The world that a checkpoint was made of, without its past events. It may hold more than `tuning.max_objects`.
     pub fn restore(checkpoint: Checkpoint, tuning: Tuning) -> Result<Self, Error> {
-        let Checkpoint { scene, viewers, serials, seq, last_overload_event, feature_level, clock } = checkpoint;
+        let Checkpoint {
+            mut scene,
+            viewers,
+            cameras,
+            script_errors,
+            serials,
+            seq,
+            last_overload_event,
+            feature_level,
+            clock,
+        } = checkpoint;
+        if let Some(resume) = &mut scene.resume {
+            resume.script_errors = script_errors;
+        }
         let mut world = Self::with_tuning(scene, Tuning { max_objects: usize::MAX, ..tuning })?;
         world.retune(tuning);
         world.store.raise_feature_level(feature_level);
         world.store.restore_clock(clock);
         world.viewers = viewers;
+        world.viewers.cameras = cameras;
         if let Some(serials) = serials {
             world.store.restore_serials(&serials);
         }
@@ -85,7 +105,8 @@ impl World {
     /// Becomes `next`, but keeps its own viewers and events. This is [`Command::Replace`](crate::Command::Replace) for
     /// a caller that has built the new world on another thread.
     ///
-    /// The viewers' keys and buttons are released, so that the world goes on as `next` would.
+    /// The viewers' keys and buttons are released, so that the world goes on as `next` would. Its scripts get a
+    /// `joined` for each viewer that it does not bring along, and only those that it does have a camera.
     pub fn replace(&mut self, next: Self) {
         let (viewers, mut target) = self.input_parts();
         input::release_for_reset(viewers, &mut target, &next.viewers);
@@ -94,7 +115,7 @@ impl World {
         old.events.detach_from(old.store.objects());
         // A restored world has had events of its own, whose numbers must not be used again.
         old.events.skip_to(self.events.seq(), self.store.tick());
-        self.viewers.carry_over(old.viewers);
+        scripts::queue_joins(&mut self.scripts, self.viewers.carry_over(old.viewers));
         (self.events, self.revision) = (old.events, old.revision + 1);
         self.events.push(self.store.tick(), EventData::Reset);
     }

@@ -6,6 +6,7 @@ mod memory;
 mod query;
 mod snapshot;
 mod tuning;
+mod viewers;
 
 pub use self::{
     snapshot::{Checkpoint, Snapshot, StreamViewers},
@@ -17,7 +18,7 @@ use crate::{
         blocking,
         collision::{self, CollisionState},
         display::DisplayIndex,
-        input::Viewers,
+        input::{HeldObjects, Viewers},
         layout,
         scripts::{self, Scripts},
         termination, update,
@@ -86,7 +87,9 @@ impl World {
         let Self { store, events, viewers, scripts, collisions, tuning, .. } = self;
         store.save_previous_positions();
         scripts::run_updates(store, events, scripts, viewers);
+        let held = HeldObjects::save(store, viewers, tuning.rules);
         let moves = update::run(store, tuning.simd);
+        held.restore(store);
         layout::run(store);
         done(Pass::Update);
 
@@ -131,6 +134,11 @@ impl World {
     /// Whether scripts use `world.time`, so that a server has to tell the world of the time that it loses.
     pub fn keeps_time(&self) -> bool {
         self.store.keeps_time()
+    }
+
+    /// The number of objects whose script has failed.
+    pub fn script_error_count(&self) -> usize {
+        self.store.objects().script_errors()
     }
 
     /// A number that rises whenever the picture may have changed.

@@ -1,14 +1,22 @@
 //! A copy of a world at one moment, which another thread can hash, export or store.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
-use spritecast_values::{Error, is_default};
+use spritecast_values::{Error, Name, is_default};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::World;
 use crate::{
-    model::{Clock, Count, FeatureLevel, LoadedScene, Resume, ResumedObject, ResumedScripts, Scene, Settings, Version},
-    passes::input::Viewers,
+    model::{
+        Clock, Count, FeatureLevel, LoadedScene, Navigation, Object, Resume, ResumedObject, ResumedScripts, Scene,
+        ScriptError, Settings, Version, ViewerCamera, ViewerDetails,
+    },
+    passes::{
+        input::{Cameras, Viewers},
+        scripts::Handler,
+    },
     store::{Serials, StoreSnapshot},
 };
 
@@ -18,6 +26,8 @@ pub struct Snapshot {
     serials: Serials,
     scripts: Option<ResumedScripts>,
     viewers: Viewers,
+    /// Whether a script has `on_viewer`.
+    hears_viewers: bool,
     seq: u64,
     last_overload_event: Option<u64>,
     feature_level: FeatureLevel,
@@ -28,6 +38,11 @@ pub struct Snapshot {
 pub struct Checkpoint {
     pub(super) scene: LoadedScene,
     pub(super) viewers: Viewers,
+    #[serde(default, skip_serializing_if = "Cameras::is_empty")]
+    pub(super) cameras: Cameras,
+    /// Taken out of the scene's `resume`, where the first release would refuse them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) script_errors: BTreeMap<Name, ScriptError>,
     /// Without them, the objects are numbered from 1.
     #[serde(default)]
     pub(super) serials: Option<Serials>,
@@ -55,6 +70,7 @@ impl World {
             store,
             serials,
             viewers: viewers.clone(),
+            hears_viewers: scripts.has_handler(Handler::Viewer),
             seq: events.seq(),
             last_overload_event: collisions.last_overload_event(),
             feature_level: self.feature_level(),
@@ -75,6 +91,7 @@ impl Snapshot {
             scripts: script_state,
             serials: _,
             viewers: _,
+            hears_viewers: _,
             seq: _,
             last_overload_event: _,
             feature_level: _,
@@ -98,6 +115,9 @@ impl Snapshot {
             write(&mut json).expect("a world's state is plain JSON");
             hasher.update(&json);
         };
+        if settings.navigation != Navigation::Auto {
+            feed(&|json| serde_json::to_writer(json, &settings.navigation));
+        }
         let settings = Settings { paused: false, ..settings.clone() };
         let sprites: Vec<_> = sprites.iter().map(|(name, sprite)| (name, sprite.id())).collect();
         let fonts: Vec<_> = fonts.iter().map(|(name, font)| (name, font.id())).collect();
@@ -136,7 +156,22 @@ impl Snapshot {
 
     /// The same scene, with its sprites and fonts still to be encoded.
     pub fn into_loaded_scene(self) -> LoadedScene {
-        self.into_checkpoint().scene
+        let viewers = self.exported_viewers();
+        let Checkpoint { mut scene, script_errors, .. } = self.into_checkpoint();
+        if let Some(resume) = &mut scene.resume {
+            (resume.viewers, resume.script_errors) = (viewers, script_errors);
+        }
+        scene
+    }
+
+    /// The viewers that have a camera, and those that scripts may know of. In a world of the first level, scripts know
+    /// only what `on_viewer` has told them, and the bots are exported with their keys.
+    fn exported_viewers(&self) -> Vec<ViewerDetails> {
+        let are_listed = self.feature_level > FeatureLevel::V1 && !self.store.scripts.is_empty();
+        let is_exported = |details: &ViewerDetails| {
+            are_listed || self.hears_viewers && !details.bot || details.camera != ViewerCamera::default()
+        };
+        self.viewers.by_arrival().into_iter().map(|viewer| self.viewers.details(viewer)).filter(is_exported).collect()
     }
 
     /// How many objects the world has.
@@ -156,7 +191,16 @@ impl Snapshot {
 
     /// The form to store, in which sprites are their decoded pixels.
     pub fn into_checkpoint(self) -> Checkpoint {
-        let Self { store, scripts: script_state, serials, viewers, seq, last_overload_event, feature_level } = self;
+        let Self {
+            store,
+            scripts: script_state,
+            serials,
+            mut viewers,
+            hears_viewers: _,
+            seq,
+            last_overload_event,
+            feature_level,
+        } = self;
         let StoreSnapshot {
             settings,
             tick,
@@ -170,7 +214,14 @@ impl Snapshot {
             contacts,
             last_id,
         } = store;
+        let error_of = |Object { record, .. }: &Object| {
+            Some((record.id.clone(), record.extra.script_status.error.as_deref()?.clone()))
+        };
+        let (script_errors, cameras) =
+            (objects.iter().filter_map(error_of).collect(), std::mem::take(&mut viewers.cameras));
         let resume = Resume {
+            script_errors: BTreeMap::new(),
+            viewers: Vec::new(),
             version: Version::CURRENT,
             tick: Count(tick),
             last_id: Count(last_id),
@@ -189,6 +240,16 @@ impl Snapshot {
             resume: Some(resume),
             ..Scene::from(settings)
         };
-        Checkpoint { scene, viewers, serials: Some(serials), seq, last_overload_event, feature_level, clock }
+        Checkpoint {
+            scene,
+            viewers,
+            cameras,
+            script_errors,
+            serials: Some(serials),
+            seq,
+            last_overload_event,
+            feature_level,
+            clock,
+        }
     }
 }

@@ -1,9 +1,15 @@
 //! The handle through which other threads send jobs to a world's actor.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use spritecast_engine::{Command, Outcome, View, World, spec::Name};
-use tokio::{sync::oneshot, task::JoinHandle};
+use tokio::{
+    sync::{oneshot, watch},
+    task::JoinHandle,
+};
 
 use super::{
     frames::{self, FrameReceiver},
@@ -19,8 +25,9 @@ use crate::{
     memory::Reservation,
     precondition::Precondition,
     receipts::PendingReceipt,
+    session::{Arrival, ViewerNotice, ViewerSession},
     status::{TickStats, UnhashedStatus, WorldMetrics},
-    view::{FrameSource, ViewerSession, WorldLink},
+    view::{FrameSource, WorldLink},
 };
 
 /// A write that has taken effect in the world, and may not be stored yet.
@@ -207,6 +214,17 @@ impl WorldHandle {
         answer
     }
 
+    /// Has the viewers who are in the world without a connection leave it, after they have had `delay` to come back.
+    pub(crate) fn await_viewers_for(&self, delay: Duration) {
+        let world = Arc::downgrade(&self.0);
+        tokio::spawn(async move {
+            tokio::time::sleep(delay).await;
+            if let Some(world) = world.upgrade() {
+                Self(world).force_job(HostedWorld::remove_disconnected_viewers).await.ok();
+            }
+        });
+    }
+
     /// Waits until the jobs that are queued now have run, and fails if the world has failed or ended.
     pub async fn barrier(&self) -> Result<(), ServiceError> {
         let (reply, answer) = oneshot::channel();
@@ -289,7 +307,11 @@ impl WorldLink for Mailbox {
         Ok(Box::new(WorldHandle(self).watch(view)?))
     }
 
-    fn join(self: Arc<Self>, name: Option<Name>) -> Result<Box<dyn ViewerSession>, ServiceError> {
-        Ok(Box::new(WorldHandle(self).join(name)?))
+    fn join(
+        self: Arc<Self>,
+        arrival: Arrival,
+        notices: watch::Sender<ViewerNotice>,
+    ) -> Result<Box<dyn ViewerSession>, ServiceError> {
+        Ok(Box::new(WorldHandle(self).join(arrival, move |notice| drop(notices.send_replace(notice)))?))
     }
 }

@@ -10,7 +10,7 @@ use std::{
 
 use spritecast_engine::{
     Command, Outcome, Viewer, World,
-    spec::{Input, Seconds, SettingsPatch},
+    spec::{Input, Navigation, Seconds, SettingsPatch},
 };
 use tokio::task::JoinHandle;
 
@@ -18,6 +18,7 @@ use super::{
     lifecycle::{Ending, Lifecycle, Message},
     mailbox::Mailbox,
     memory::WorldMemory,
+    script_log::ScriptLog,
 };
 use crate::{
     error::ServiceError,
@@ -47,6 +48,9 @@ pub(crate) struct HostedWorld {
     /// `None` if the server has no store, and after the world has ended.
     journal: Option<JournalRecorder>,
     metrics: Arc<dyn Metrics>,
+    script_log: ScriptLog,
+    /// The world's `navigation` as its viewers know it.
+    announced_navigation: Navigation,
 }
 
 impl HostedWorld {
@@ -59,7 +63,9 @@ impl HostedWorld {
         metrics: Arc<dyn Metrics>,
     ) -> Self {
         let memory = WorldMemory::new(&mut world, budget, journal.is_some());
-        let mut hosted = Self { world, mailbox, lifecycle, memory, journal, metrics };
+        let script_log = ScriptLog::new(&mailbox.name, &world);
+        let announced_navigation = world.settings().navigation;
+        let mut hosted = Self { script_log, announced_navigation, world, mailbox, lifecycle, memory, journal, metrics };
         hosted.follow_settings();
         hosted
     }
@@ -73,11 +79,13 @@ impl HostedWorld {
         settings.paused |= self.lifecycle.check_writable().is_err();
         let status = Status {
             name: self.mailbox.name.clone(),
+            navigation: settings.navigation,
             settings,
             tick: self.world.current_tick(),
             seq: self.world.seq(),
             object_count: self.world.object_count(),
             viewer_count: self.mailbox.viewers.stream_count(),
+            script_errors: self.world.script_error_count(),
             late_ticks: self.lifecycle.late_ticks(),
             node: None,
             failed: self.lifecycle.has_failed(),
@@ -119,6 +127,9 @@ impl HostedWorld {
 
     fn apply_command(&mut self, command: Command) -> Result<Outcome, ServiceError> {
         self.lifecycle.check_readable()?;
+        if let Command::PutScript(name, _) = &command {
+            self.script_log.forget(name);
+        }
         let journal = &mut self.journal;
         let outcome = self.memory.apply_within_budget(&mut self.world, command, |world, command| {
             let Some(journal) = journal else { return world.apply(command) };
@@ -133,6 +144,7 @@ impl HostedWorld {
             Ok(outcome)
         })?;
         self.follow_settings();
+        self.announce_changes();
         Ok(outcome)
     }
 
@@ -146,7 +158,33 @@ impl HostedWorld {
         self.world.replace(next);
         self.handle(Message::Replaced(self.tick_rate()));
         self.memory.adopt(&mut self.world);
+        self.script_log = ScriptLog::new(&self.mailbox.name, &self.world);
         self.journal_whole_world();
+        self.announce_to_all();
+    }
+
+    /// Has to be called after each command and tick.
+    fn announce_changes(&mut self) {
+        self.script_log.update(&self.mailbox.name, &self.world);
+        let changed = self.world.take_changed_cameras();
+        if self.world.settings().navigation == self.announced_navigation {
+            self.mailbox.viewers.announce(&self.world, changed);
+        } else {
+            self.announce_to_all();
+        }
+    }
+
+    fn announce_to_all(&mut self) {
+        let viewers = &self.mailbox.viewers;
+        self.announced_navigation = self.world.settings().navigation;
+        viewers.announce(&self.world, viewers.streams().into_iter().map(|viewer| viewer.id));
+    }
+
+    /// Has a viewer with a stream join, and tells it what is set on it.
+    pub(super) fn add_viewer(&mut self, viewer: Viewer) {
+        let id = viewer.id.clone();
+        self.apply_unanswered(Command::Join(viewer));
+        self.mailbox.viewers.announce(&self.world, [id]);
     }
 
     pub(super) fn handle(&mut self, message: Message) {
@@ -206,6 +244,7 @@ impl HostedWorld {
             journal.record_shortage(before, shortage);
             journal.record_progress(&self.world);
         }
+        self.announce_changes();
     }
 
     /// When the next tick that can change something is due.
@@ -302,6 +341,7 @@ impl HostedWorld {
         self.memory.adopt(&mut self.world);
         self.handle(Message::Restored);
         self.follow_settings();
+        self.announce_to_all();
     }
 
     /// Lets a stalled world go on, paused if `pause` says so.
@@ -335,7 +375,7 @@ impl HostedWorld {
 
     /// The viewers whom the world knows, but who have no stream and are not active bots.
     fn disconnected_viewers(&self) -> Vec<Viewer> {
-        let connected: BTreeSet<_> = self.mailbox.viewers.list().into_iter().map(|info| info.viewer.id).collect();
+        let connected: BTreeSet<_> = self.mailbox.viewers.list().into_iter().map(|viewer| viewer.id).collect();
         self.world.viewers().into_iter().filter(|viewer| !connected.contains(&viewer.id)).collect()
     }
 }

@@ -13,7 +13,7 @@ use std::{
 
 use spritecast_engine::{
     Command, Error, ErrorKind, MemorySource, Outcome, World,
-    spec::{Input, KeyAction, Op, OpKind, PointerAction},
+    spec::{Op, OpKind},
 };
 
 use crate::{
@@ -117,7 +117,7 @@ impl WorldMemory {
         apply: impl FnOnce(&mut World, Command) -> Result<Outcome, Error>,
     ) -> Result<Outcome, ServiceError> {
         let is_input = matches!(command, Command::Input(..) | Command::Join(_) | Command::Leave(_));
-        let is_small = is_input || matches!(command, Command::Object(_));
+        let is_small = is_input || matches!(command, Command::Object(_) | Command::PatchViewer(..));
         if let Some((priority, bytes)) = self.requirement(world, &command) {
             if self.budget().check(priority, bytes).is_err() {
                 self.drop_caches_if_due(world);
@@ -153,11 +153,9 @@ impl WorldMemory {
             Command::PutFont(..) | Command::PutScript(..) | Command::PutScreen(..) => Some((Priority::Growth, 0)),
             Command::Draw(name, _) => Some((Priority::Essential, world.sprite(name).ok()?.memory())),
             // Input piles up in a paused world that has scripts. It leaves requests their share, unless it is a release.
-            Command::Input(_, input) if world.queued_inputs() >= FREE_INPUTS => Some(match input {
-                Input::Blur {}
-                | Input::Key { action: KeyAction::Up, .. }
-                | Input::Pointer { action: PointerAction::Up, .. } => (Priority::Essential, 0),
-                Input::Key { .. } | Input::Pointer { .. } => (Priority::Growth, self.budget().limit() / REQUESTS_SHARE),
+            Command::Input(_, input) if world.queued_inputs() >= FREE_INPUTS => Some(match input.is_release() {
+                true => (Priority::Essential, 0),
+                false => (Priority::Growth, self.budget().limit() / REQUESTS_SHARE),
             }),
             _ => None,
         }

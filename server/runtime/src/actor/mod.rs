@@ -3,6 +3,7 @@
 //! An actor owns its world, and runs in short time slices on the scheduler's threads. Everything else reaches the world
 //! through a [`WorldHandle`], which puts a job in the actor's mailbox. So no lock is held during a tick.
 
+mod departures;
 mod frames;
 mod handle;
 mod hosted;
@@ -12,6 +13,7 @@ mod memory;
 mod pacer;
 mod report;
 mod scheduler;
+mod script_log;
 mod viewers;
 mod world_actor;
 
@@ -19,7 +21,7 @@ pub use self::{
     frames::FrameReceiver,
     handle::WorldHandle,
     lifecycle::Ending,
-    viewers::{LocalSession, ViewerInfo, ViewerPermit},
+    viewers::{LocalSession, ViewerPermit},
 };
 pub(crate) use self::{
     handle::{Replacement, Uncommitted},

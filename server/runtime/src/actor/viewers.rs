@@ -8,37 +8,22 @@ use std::{
     },
 };
 
-use futures_util::{
-    FutureExt,
-    future::{BoxFuture, ready},
-};
-use schemars::JsonSchema;
-use serde::Serialize;
+use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{
-    Command, Viewer,
-    spec::{Input, Name},
+    Command, Viewer, ViewerDetails, ViewerRole, World,
+    spec::{Input, Name, ViewerPatch},
 };
 use tokio::time::{Instant, sleep_until};
 
-use super::handle::WorldHandle;
+use super::{departures::Departures, handle::WorldHandle};
 use crate::{
     error::ServiceError,
-    limits::{BOT_BYTES, BOT_TIMEOUT, INPUT_RATE},
+    limits::{BOT_BYTES, BOT_TIMEOUT, INPUT_RATE, RETURN_WINDOW},
     lock::lock,
     memory::{Category, InputBacklog, MemoryBudget, Priority, Reservation},
     rate::RateLimiter,
-    view::ViewerSession,
+    session::{Arrival, ViewerControl, ViewerNotice, ViewerSession},
 };
-
-/// Somebody who is in a world.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[schemars(rename = "Guest")]
-pub struct ViewerInfo {
-    #[serde(flatten)]
-    pub(super) viewer: Viewer,
-    /// It has no stream, and is here because it sent input over HTTP in the last five minutes.
-    bot: bool,
-}
 
 /// Limits the number of viewers and bots in all worlds of a server together.
 pub(crate) struct ViewerLimiter {
@@ -91,13 +76,25 @@ struct Bot {
     _memory: Reservation,
 }
 
+/// A viewer with a connection to this node or another.
+struct Stream {
+    viewer: Viewer,
+    /// The number of its session, which is higher for one that came later.
+    number: u64,
+    notify: Box<dyn Fn(ViewerNotice) + Send>,
+}
+
+struct Streams {
+    /// By the viewer's id.
+    open: BTreeMap<Name, Stream>,
+    departures: Departures,
+}
+
 /// The viewers and bots of one world.
 pub(crate) struct Viewers {
     limiter: Arc<ViewerLimiter>,
-    /// By the number of their session, which is their order of arrival.
-    streams: Mutex<BTreeMap<u64, Viewer>>,
-    /// For each viewer that came through a relay, the number of its newest session.
-    relayed: Mutex<BTreeMap<Name, u64>>,
+    /// Held while a viewer's commands are queued, so that those of two sessions with one id do not mix.
+    streams: Mutex<Streams>,
     bots: Mutex<BTreeMap<Option<Name>, Bot>>,
     input: InputBacklog,
 }
@@ -105,21 +102,36 @@ pub(crate) struct Viewers {
 impl Viewers {
     pub fn new(limiter: Arc<ViewerLimiter>) -> Self {
         let input = InputBacklog::new(&limiter.budget);
-        Self { limiter, streams: Mutex::default(), relayed: Mutex::default(), bots: Mutex::default(), input }
+        let streams = Streams { open: BTreeMap::new(), departures: Departures::new(Instant::now().into_std()) };
+        Self { limiter, streams: Mutex::new(streams), bots: Mutex::default(), input }
     }
 
     pub(super) fn stream_count(&self) -> usize {
-        lock(&self.streams).len()
+        lock(&self.streams).open.len()
     }
 
+    /// In order of arrival.
     pub(super) fn streams(&self) -> Vec<Viewer> {
-        lock(&self.streams).values().cloned().collect()
+        let streams = lock(&self.streams);
+        let mut all: Vec<_> = streams.open.values().collect();
+        all.sort_by_key(|stream| stream.number);
+        all.into_iter().map(|stream| stream.viewer.clone()).collect()
+    }
+
+    /// Tells the viewers of these ids what the world has set on them.
+    pub(super) fn announce(&self, world: &World, ids: impl IntoIterator<Item = Name>) {
+        for id in ids {
+            if let Some(stream) = lock(&self.streams).open.get(&id) {
+                let (camera, navigation) = (world.viewer_camera(&id), world.settings().navigation);
+                (stream.notify)(ViewerNotice::Control(ViewerControl { camera, navigation }));
+            }
+        }
     }
 
     /// Streams in order of arrival, then bots.
-    pub(super) fn list(&self) -> Vec<ViewerInfo> {
-        let mut all: Vec<_> = self.streams().into_iter().map(|viewer| ViewerInfo { viewer, bot: false }).collect();
-        all.extend(lock(&self.bots).values().map(|bot| ViewerInfo { viewer: bot.viewer.clone(), bot: true }));
+    pub(super) fn list(&self) -> Vec<Viewer> {
+        let mut all = self.streams();
+        all.extend(lock(&self.bots).values().map(|bot| bot.viewer.clone()));
         all
     }
 
@@ -135,79 +147,97 @@ pub struct LocalSession {
     viewer: Viewer,
     number: u64,
     /// `None` for a relayed viewer, who counts against the limit of the node that it is connected to.
-    _permit: Option<ViewerPermit>,
+    permit: Option<ViewerPermit>,
 }
 
 impl LocalSession {
     /// Queues input even if the mailbox is full. The caller has to bound that, by waiting for [`WorldHandle::barrier`].
     pub fn force_input(&self, input: Input) {
-        self.world.force_command(Command::Input(self.viewer.clone(), input));
+        self.if_current(|_| self.world.force_command(Command::Input(self.viewer.clone(), input)));
+    }
+
+    /// Does nothing if the session has been replaced, or had expired.
+    fn if_current<T>(&self, act: impl FnOnce(&mut Streams) -> T) -> Option<T> {
+        let streams = &mut *lock(&self.world.0.viewers.streams);
+        streams.open.get(&self.viewer.id).is_some_and(|stream| stream.number == self.number).then(|| act(streams))
     }
 }
 
 impl ViewerSession for LocalSession {
-    fn viewer(&self) -> &Viewer {
-        &self.viewer
-    }
-
     fn accepted(&mut self) -> BoxFuture<'_, Result<(), ServiceError>> {
-        ready(Ok(())).boxed()
+        // If the world has failed or ended meanwhile, its frames say so.
+        self.world.barrier().map(|_| Ok(())).boxed()
     }
 
     fn send_input(&self, input: Input) -> Result<(), ServiceError> {
         let command = Command::Input(self.viewer.clone(), input);
         let queued = self.world.0.viewers.input.admit(command.memory()).ok_or(ServiceError::MailboxFull)?;
-        self.world.0.send(Box::new(|actor| actor.hosted.apply_input(command, queued)))
+        self.if_current(|_| self.world.0.send(Box::new(|actor| actor.hosted.apply_input(command, queued))))
+            .unwrap_or(Ok(()))
+    }
+
+    /// The mailbox may be full, since a viewer patches only what the world has set and announced.
+    fn patch_camera(&self, patch: ViewerPatch) -> Result<(), ServiceError> {
+        self.if_current(|_| self.world.force_command(Command::PatchViewer(self.viewer.id.clone(), patch)));
+        Ok(())
     }
 }
 
 impl Drop for LocalSession {
     fn drop(&mut self) {
-        let viewers = &self.world.0.viewers;
-        let mut relayed = lock(&viewers.relayed);
-        if lock(&viewers.streams).remove(&self.number).is_some() {
-            relayed.remove(&self.viewer.id);
+        self.if_current(|Streams { open, departures }| {
+            open.remove(&self.viewer.id);
+            departures.record(Instant::now().into_std(), self.viewer.id.clone());
             self.world.force_command(Command::Leave(self.viewer.id.clone()));
-        }
+        });
     }
 }
 
 impl WorldHandle {
-    /// Adds a viewer who is connected to this server, under a new id.
-    pub(super) fn join(&self, name: Option<Name>) -> Result<LocalSession, ServiceError> {
-        let viewers = &self.0.viewers;
-        let permit = viewers.limiter.acquire()?;
-        let number = permit.number;
-        let viewer = Viewer { id: format!("v{number}").parse()?, name };
-        lock(&viewers.streams).insert(number, viewer.clone());
-        self.force_command(Command::Join(viewer.clone()));
-        Ok(LocalSession { world: self.clone(), viewer, number, _permit: Some(permit) })
+    /// Adds a viewer who is connected to this server.
+    pub(super) fn join(
+        &self,
+        arrival: Arrival,
+        notify: impl Fn(ViewerNotice) + Send + 'static,
+    ) -> Result<LocalSession, ServiceError> {
+        let permit = self.0.viewers.limiter.acquire()?;
+        let mut session = self.join_relayed(arrival, notify);
+        session.permit = Some(permit);
+        Ok(session)
     }
 
-    /// Adds a viewer who has its id from a relay. The session replaces an earlier one with that id, so that the viewer
-    /// does not leave when the earlier one is dropped.
-    pub fn join_relayed(&self, viewer: Viewer) -> LocalSession {
-        let viewers = &self.0.viewers;
-        let number = viewers.limiter.next_number();
-        let (mut relayed, mut streams) = (lock(&viewers.relayed), lock(&viewers.streams));
-        if let Some(earlier) = relayed.insert(viewer.id.clone(), number) {
-            streams.remove(&earlier);
+    /// Adds a viewer who counts against the limit of the node that it is connected to. `notify` must not block.
+    ///
+    /// The session replaces an earlier one with that id. The world notices that only if the viewer has returned, and
+    /// not if its relay has reconnected.
+    pub fn join_relayed(&self, arrival: Arrival, notify: impl Fn(ViewerNotice) + Send + 'static) -> LocalSession {
+        let (Arrival { viewer, is_return }, number) = (arrival, self.0.viewers.limiter.next_number());
+        let session = LocalSession { world: self.clone(), viewer: viewer.clone(), number, permit: None };
+        let Streams { open, departures } = &mut *lock(&self.0.viewers.streams);
+        if let Some(earlier) = open.remove(&viewer.id) {
+            (earlier.notify)(ViewerNotice::Replaced);
+            if is_return {
+                self.force_command(Command::Leave(viewer.id.clone()));
+            }
+        } else if is_return && !departures.allows_return(Instant::now().into_std(), &viewer.id) {
+            notify(ViewerNotice::Expired);
+            return session;
         }
-        streams.insert(number, viewer.clone());
-        self.force_command(Command::Join(viewer.clone()));
-        LocalSession { world: self.clone(), viewer, number, _permit: None }
+        open.insert(viewer.id.clone(), Stream { viewer: viewer.clone(), number, notify: Box::new(notify) });
+        self.0.force_send(Box::new(|actor| actor.hosted.add_viewer(viewer))).ok();
+        session
     }
 
     /// Counts one input of the bot with this name, and returns the bot's viewer. A new name adds a bot, which leaves
     /// again when it has sent nothing for [`BOT_TIMEOUT`].
-    pub(crate) fn admit_bot_input(&self, name: Option<Name>) -> Result<Viewer, ServiceError> {
+    pub(crate) fn admit_bot_input(&self, name: Option<Name>, role: Option<ViewerRole>) -> Result<Viewer, ServiceError> {
         let (viewers, now) = (&self.0.viewers, Instant::now());
         let mut bots = lock(&viewers.bots);
         let bot = match bots.entry(name.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(vacant) => {
                 let bot = vacant.insert(Bot {
-                    viewer: Viewer::bot(name.clone()),
+                    viewer: Viewer::bot(name.clone(), role),
                     expires_at: now + BOT_TIMEOUT,
                     input_rate: RateLimiter::new(INPUT_RATE),
                     _permit: viewers.limiter.acquire()?,
@@ -217,14 +247,17 @@ impl WorldHandle {
                 bot
             }
         };
-        bot.expires_at = now + BOT_TIMEOUT;
+        (bot.expires_at, bot.viewer.role) = (now + BOT_TIMEOUT, role);
         if bot.input_rate.admit(now.into_std()) { Ok(bot.viewer.clone()) } else { Err(ServiceError::TooMuchInput) }
     }
 
-    /// Starts the time-outs of the bots that a stored or exported world brings along.
-    pub(crate) fn adopt_bots(&self, viewers: Vec<Viewer>) {
+    /// Starts the time-outs of the viewers and bots that a stored or exported world brings along.
+    pub(crate) fn adopt_viewers(&self, viewers: Vec<Viewer>) {
+        if !viewers.iter().all(Viewer::is_bot) {
+            self.await_viewers_for(RETURN_WINDOW);
+        }
         for viewer in viewers.into_iter().filter(Viewer::is_bot) {
-            self.admit_bot_input(viewer.name).ok();
+            self.admit_bot_input(viewer.name, viewer.role).ok();
         }
     }
 
@@ -246,7 +279,13 @@ impl WorldHandle {
     }
 
     /// Streams in order of arrival, then bots.
-    pub(crate) fn viewers(&self) -> Vec<ViewerInfo> {
-        self.0.viewers.list()
+    pub(crate) async fn viewers(&self) -> Result<Vec<ViewerDetails>, ServiceError> {
+        let connected = self.0.viewers.list();
+        let details = |world: &World, viewer: Viewer| ViewerDetails {
+            bot: viewer.is_bot(),
+            camera: world.viewer_camera(&viewer.id),
+            viewer,
+        };
+        self.read(move |world| connected.into_iter().map(|viewer| details(world, viewer)).collect()).await
     }
 }

@@ -195,7 +195,8 @@ impl<'a> Playback<'a> {
                 self.world = Some(Box::new(world));
                 self.report.release = release;
             }
-            (Record::Command { tick, command }, Some(world)) => {
+            (Record::Command { tick, command, input }, Some(world)) => {
+                let command = command.with_input(input);
                 if let Err(error) = world.apply(command.clone()) {
                     self.report.difference.get_or_insert(format!("a command at tick {tick} was refused ({error})"));
                     self.report.left_out += apply_leniently(world, command);

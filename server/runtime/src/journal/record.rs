@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use spritecast_engine::{Checkpoint, Command, Rules, Shortage, World};
+use spritecast_engine::{Checkpoint, Command, Rules, Shortage, World, spec::Input};
 
 use crate::receipts::Receipt;
 
@@ -21,7 +21,13 @@ pub(super) enum Record {
         world: Box<Checkpoint>,
     },
     /// A command that was applied after this tick.
-    Command { tick: u64, command: Command },
+    Command {
+        tick: u64,
+        command: Command,
+        /// The whole of an input that `command` has in the form of an earlier release, which skips this field.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        input: Option<Box<Input>>,
+    },
     #[serde(rename = "note")]
     Progress(Progress),
     /// A server resumed the world, after a restart or an outage. Event numbers continue from `seq`.

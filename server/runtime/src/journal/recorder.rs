@@ -101,13 +101,14 @@ impl JournalRecorder {
 
     /// Records a command that has just been applied.
     pub fn record_command(&mut self, world: &World, mut command: Command) {
-        command.omit_fields_above(world.feature_level());
+        let memory = command.memory();
+        let input = command.omit_fields_above(world.feature_level());
         self.tick = world.current_tick();
         self.changed_since_progress = true;
         self.batch.changes_after.get_or_insert(self.tick);
         self.update_batch(world);
-        self.batch.memory += OBJECT_BYTES + command.memory();
-        self.batch.records.push(PendingRecord::Ready(Record::Command { tick: self.tick, command }));
+        self.batch.memory += OBJECT_BYTES + memory;
+        self.batch.records.push(PendingRecord::Ready(Record::Command { tick: self.tick, command, input }));
     }
 
     /// Keeps the input that was just recorded in its backlog, until it is stored.

@@ -118,7 +118,7 @@ impl WorldRegistry {
                     None => break self.create(&mut table, name, replacement)?,
                 }
             };
-            existing.adopt_bots(replacement.world.viewers());
+            existing.adopt_viewers(replacement.world.viewers());
             match existing.replace(replacement).await? {
                 Ok(replaced) => return Ok(replaced.map(|status| (false, status))),
                 // A deletion came first.
@@ -178,7 +178,7 @@ impl WorldRegistry {
         lifecycle: Lifecycle,
         journal: Option<JournalRecorder>,
     ) {
-        handle.adopt_bots(world.viewers());
+        handle.adopt_viewers(world.viewers());
         let (mailbox, metrics) = (Arc::clone(&handle.0), Arc::clone(&self.config.metrics));
         let hosted = HostedWorld::new(world, mailbox, lifecycle, journal, self.budget(), metrics);
         table.by_name.insert(handle.name().clone(), handle);

@@ -57,7 +57,7 @@ impl StorageListener for ActorListener {
             StorageEvent::Resume => {
                 let (pause, awaits_viewers) = (self.pause.swap(false, Relaxed), self.is_clustered);
                 if awaits_viewers {
-                    tokio::spawn(stop_awaiting_viewers(self.world.clone()));
+                    self.world.await_viewers_for(OWNER_WAIT);
                 }
                 self.run(move |hosted| hosted.resume(pause, awaits_viewers))
             }
@@ -66,9 +66,4 @@ impl StorageListener for ActorListener {
             }
         }
     }
-}
-
-async fn stop_awaiting_viewers(world: WorldHandle) {
-    tokio::time::sleep(OWNER_WAIT).await;
-    world.force_job(HostedWorld::remove_disconnected_viewers).await.ok();
 }

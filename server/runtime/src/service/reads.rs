@@ -2,7 +2,8 @@
 
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::{
-    Error, Font, ObjectPage, ObjectQuery, ObjectView, PictureFormat, Script, Snapshot, Sprite, World, encode_picture,
+    Error, Font, ObjectPage, ObjectQuery, ObjectView, PictureFormat, Script, Snapshot, Sprite, ViewerDetails, World,
+    encode_picture,
     spec::{Coord, Name, Scene, Screen},
 };
 use spritecast_protocol::{Rasterizer, picture_size};
@@ -12,7 +13,7 @@ use super::{
     request::{Request, RequestMemory},
 };
 use crate::{
-    actor::{ViewerInfo, WorldHandle},
+    actor::WorldHandle,
     caller::{Caller, Role},
     error::ServiceError,
     limits::{DEFAULT_PAGE, OBJECT_COPY_BYTES},
@@ -223,8 +224,12 @@ impl WorldService {
     }
 
     /// Streams in order of arrival, then bots.
-    pub fn viewers(&self, request: &Request) -> Result<Vec<ViewerInfo>, ServiceError> {
-        Ok(self.open(request, Role::Control)?.viewers())
+    pub async fn viewers(&self, request: &Request) -> Result<Vec<ViewerDetails>, ServiceError> {
+        self.open(request, Role::Control)?.viewers().await
+    }
+
+    pub async fn viewer(&self, request: &Request, id: Name) -> Result<ViewerDetails, ServiceError> {
+        Ok(self.open(request, Role::Control)?.read(move |world| world.viewer(&id)).await??)
     }
 }
 

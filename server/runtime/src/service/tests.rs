@@ -71,7 +71,10 @@ async fn reads_writes_and_input_each_need_their_role() {
 
     let source = service.view_source(&view).await.unwrap();
     for (request, refusal) in [(view, too_low(Role::Play, Role::View)), (play, None)] {
-        assert_eq!(source.join(&request.caller, None).unwrap().send_input(Input::Blur {}).err(), refusal);
+        assert_eq!(
+            source.join(&request.caller, "v1".parse().unwrap(), false, None).unwrap().send_input(Input::Blur {}).err(),
+            refusal
+        );
         assert_eq!(service.apply(request, Write::bot_input(None, Input::Blur {})).await.err(), refusal);
     }
 }

@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{
-    Command, Error, Font, ObjectView, Outcome, Script, Sprite, Viewer, World,
-    spec::{FontSpec, Input, Name, Op, OpKind, Patch, Scene, Screen, ScreenPatch, SettingsPatch, SpriteSpec, Stamp},
+    Command, Error, Font, ObjectView, Outcome, Script, Sprite, Viewer, ViewerDetails, World,
+    spec::{
+        FontSpec, Input, Name, Op, OpKind, Patch, Scene, Screen, ScreenPatch, SettingsPatch, SpriteSpec, Stamp,
+        ViewerPatch,
+    },
 };
 
 use super::{
@@ -324,12 +327,20 @@ impl Write<Screen> {
     }
 }
 
+impl Write<ViewerDetails> {
+    /// Changes a viewer. The outcome is the viewer with all its fields.
+    pub fn patch_viewer(id: Name, patch: ViewerPatch) -> Self {
+        Self::command(Command::PatchViewer(id.clone(), patch), move |hosted, _| Ok(hosted.world().viewer(&id)?))
+    }
+}
+
 impl Write<Viewer> {
     /// Sends input as a bot, which has the caller's name, or else this one. The outcome is the bot's viewer.
     pub fn bot_input(name: Option<Name>, input: Input) -> Self {
         let write = Self::new(async move |context| {
             let world = context.world()?;
-            let viewer = world.admit_bot_input(context.request.caller.name.clone().or(name))?;
+            let caller = &context.request.caller;
+            let viewer = world.admit_bot_input(caller.name.clone().or(name), Some(caller.role.of_viewer()))?;
             context.apply(world, Command::Input(viewer.clone(), input), |_, _| Ok(viewer)).await
         });
         Self { role: Role::Play, ..write }

@@ -22,8 +22,10 @@ const COPIED_PIXELS_PER_WORK: usize = 8;
 /// The pixels of a stamp that one unit of work paints.
 const PAINTED_PIXELS_PER_WORK: usize = 2;
 
-pub(crate) const MEMBERS: &[&str] =
-    &["tick", "time", "width", "height", "get", "find", "spawn", "draw", "screen", "key_down", "random", "emit"];
+pub(crate) const MEMBERS: &[&str] = &[
+    "tick", "time", "width", "height", "get", "find", "spawn", "draw", "screen", "key_down", "random", "emit",
+    "viewer", "viewers",
+];
 
 /// Reads a member that the sandbox does not hold. That is `time`, since the world has to know that it is used. Any other
 /// name fails with a suggestion.

@@ -66,11 +66,11 @@ function dispatch.load(chunk, work, first)
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end
 		for index, name in engine.handler_names do
-			local handler = module[name]
-			if handler ~= nil and type(handler) ~= "function" then
+			local handler = if index <= engine.checked_handlers then module[name] else rawget(module, name)
+			if handler ~= nil and type(handler) ~= "function" and index <= engine.checked_handlers then
 				error(`the handler "{name}" is a {type(handler)}; make it a function`, 0)
 			end
-			handlers[first + index - 1], present[index] = handler or false, handler ~= nil
+			handlers[first + index - 1], present[index] = type(handler) == "function" and handler, type(handler) == "function"
 		end
 	end)
 	context[IS_LOADING] = false

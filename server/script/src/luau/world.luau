@@ -69,4 +69,29 @@ function api.emit(name, value)
 	call_host("emit", name, value)
 end
 
+local function viewer_handle(id)
+	return table.freeze(setmetatable({}, {
+		__index = function(_, field)
+			return call_host_without_flush("read_viewer", id, field)
+		end,
+		__newindex = function(_, field, value)
+			call_host_without_flush("write_viewer", id, field, value)
+		end,
+		is_handle = true,
+	}))
+end
+
+function api.viewer(id)
+	return if call_host_without_flush("has_viewer", id) then viewer_handle(id) else nil
+end
+
+function api.viewers()
+	local ids = call_host_without_flush("viewer_ids")
+	local viewers = table.create(#ids)
+	for index = 1, #ids do
+		viewers[index] = viewer_handle(ids[index])
+	end
+	return viewers
+end
+
 return { api = api, properties = properties }

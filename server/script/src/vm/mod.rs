@@ -208,7 +208,7 @@ fn find_misspelt_handler(module: &Table, present: &[bool]) -> mlua::Result<Optio
     module.for_each(|name: Value, value: Value| {
         if let (Value::String(name), Value::Function(function)) = (name, value) {
             let (name, line) = (name.to_string_lossy(), function.info().line_defined.unwrap_or(1) as u32);
-            for (handler, _) in Handler::NAMES.iter().zip(present).filter(|&(_, &has)| !has) {
+            for (handler, _) in Handler::NAMES[..Handler::CHECKED_NAMES].iter().zip(present).filter(|&(_, &has)| !has) {
                 if name.len() < 20 && strsim::osa_distance(&name.to_lowercase(), handler) <= 1 {
                     misspelt.push((line, format!("there is no handler {name:?}; did you mean {handler:?}?")));
                 }

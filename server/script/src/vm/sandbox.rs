@@ -70,6 +70,7 @@ impl Sandbox {
         engine.raw_set("velocity_code", VELOCITY_CODE)?;
         engine.raw_set("libm", maths::table(&lua)?)?;
         engine.raw_set("handler_names", Handler::NAMES)?;
+        engine.raw_set("checked_handlers", Handler::CHECKED_NAMES)?;
         engine.raw_set("logged_fields", lua.create_table_from(LOGGED_FIELDS.iter().map(|field| field.0).zip(0..))?)?;
         let numbers = [
             ("coordinate", COORDINATE),

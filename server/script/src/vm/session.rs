@@ -17,7 +17,7 @@ use crate::{
         HostError, HostResult,
         buffers::{OBJECT_ENTRY_BYTES, apply_log, push_object_entry},
         objects::{self, Handle},
-        world,
+        viewers, world,
     },
     limits::{BASE_WORK, FULL_SCRIPTS, IDLE_MEMORY, TICK_WORK},
     value::{has_holes, to_luau},
@@ -181,6 +181,12 @@ impl<'world> Session<'_, 'world> {
         })?;
         binder.bind("write_screen", |host, _, (name, field, value): (Value, Value, Value)| {
             world::write_screen(host, &name, &field, &value)
+        })?;
+        binder.bind("viewer_ids", |host, lua, ()| viewers::ids(host, lua))?;
+        binder.bind("has_viewer", |host, _, id: Value| viewers::exists(host, &id))?;
+        binder.bind("read_viewer", |host, lua, (id, field): (Value, Value)| viewers::read(host, lua, &id, &field))?;
+        binder.bind("write_viewer", |host, _, (id, field, value): (Value, Value, Value)| {
+            viewers::write(host, &id, &field, &value)
         })?;
         binder.bind("key_down", |host, _, (code, viewer): (Value, Value)| world::key_down(host, &code, &viewer))?;
         binder.bind("random", |host, _, ()| world::random(host))?;

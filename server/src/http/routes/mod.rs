@@ -137,6 +137,10 @@ routes! {
 
     GET "/v1/worlds/{world}/viewers", Control, Owner, viewers::list,
         "Who is connected.";
+    GET "/v1/worlds/{world}/viewers/{id}", Control, Owner, viewers::get,
+        "One viewer, with the camera that has been set on it.";
+    PATCH "/v1/worlds/{world}/viewers/{id}", Control, Owner, viewers::patch,
+        "Sets what a viewer looks at, or opens its keyboard. `null` leaves a field to the viewer.";
     POST "/v1/worlds/{world}/input", Play, Owner, viewers::input,
-        "Sends a pointer or key event as a viewer would. Each `name` is one viewer, which keeps its keys and buttons.";
+        "Sends a pointer, key or text event as a viewer would. Each `name` is one viewer, which keeps its keys and buttons.";
 }

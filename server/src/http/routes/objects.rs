@@ -29,6 +29,8 @@ pub(super) struct ListQuery {
     screen: Option<Name>,
     /// Only those that overlap `x,y,width,height`.
     rect: Option<Area>,
+    /// Only those whose script has failed, or with `false` only the others.
+    script_error: Option<bool>,
     /// At most this many. Default 1,000.
     limit: Option<Whole<1, PAGE>>,
     /// The `next` of the page before.
@@ -93,9 +95,9 @@ pub(super) struct ContactList {
 }
 
 pub(super) async fn list(call: Call, query: ListQuery, (): ()) -> Result<Json<ObjectList>, Problem> {
-    let ListQuery { tag, screen, rect, limit, after } = query;
+    let ListQuery { tag, screen, rect, script_error, limit, after } = query;
     let limit = limit.map_or(DEFAULT_PAGE, Whole::get) as usize;
-    let query = ObjectQuery { tag, screen, rect: rect.map(|area| area.0), after, limit };
+    let query = ObjectQuery { tag, screen, rect: rect.map(|area| area.0), script_error, after, limit };
     let (tick, ObjectPage { objects, next }) = call.service().objects(&call.request()?, query).await?;
     Json::of_list(&call.memory, objects.len(), ObjectList { tick, objects, next }).await
 }

@@ -15,7 +15,7 @@ use spritecast_protocol::{Area, Codec, Scale, Zoom, picture_size};
 use crate::{
     area::{FitSize, ViewArea, ZoomFactor},
     http::{answer::Answer, call::Call, problem::Problem, query::view_request},
-    stream::Connection,
+    stream::{Connection, Identity},
 };
 use spritecast_runtime::{ServiceError, memory::OutgoingBytes};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
@@ -35,6 +35,9 @@ pub(super) struct StreamQuery {
     fit: Option<FitSize>,
     /// What the viewer calls itself, unless its token says.
     name: Option<Name>,
+    /// `new`, or the secret from an earlier hello, which brings the viewer's id back within a minute of its leaving.
+    /// With either, the stream also has control messages.
+    session: Option<String>,
 }
 
 /// A 101.
@@ -66,22 +69,24 @@ pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<S
         picture_size(view, view_request.scale).map_err(|error| Problem::invalid(format!("?zoom: {error}")))?;
     }
     let revoked = call.app.access.revoked(&call.grant, &request.world);
-    let admit = || {
-        Connection::open(
-            &call.app.streams,
-            source.clone(),
-            codec,
-            view_request.clone(),
-            query.name.clone(),
-            &request.caller,
-        )
+    let admit = |identity: &Identity| {
+        let (source, view_request, name) = (source.clone(), view_request.clone(), query.name.clone());
+        Connection::open(&call.app.streams, source, codec, view_request, identity.clone(), name, &request.caller)
     };
-    let mut admitted = admit();
-    if matches!(admitted, Err(ServiceError::Memory(_))) {
-        call.service().drop_caches().await;
-        admitted = admit();
-    }
-    tokio::spawn(admitted?.accepted().await?.serve(upgrade, revoked));
+    let mut session = query.session.as_deref();
+    let connection = loop {
+        let identity = Identity::new(&request.world, session)?;
+        let mut admitted = admit(&identity);
+        if matches!(admitted, Err(ServiceError::Memory(_))) {
+            call.service().drop_caches().await;
+            admitted = admit(&identity);
+        }
+        match admitted?.accepted().await? {
+            Some(connection) => break connection,
+            None => session = Some("new"),
+        }
+    };
+    tokio::spawn(connection.serve(upgrade, revoked));
     Ok(Switched(response))
 }
 

@@ -1,11 +1,11 @@
-//! Who watches a world, and input from bots.
+//! Who watches a world, their cameras, and input from bots.
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use spritecast_engine::{
-    Viewer,
-    spec::{Input, Name},
+    Viewer, ViewerDetails,
+    spec::{Input, Name, ViewerPatch},
 };
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
         answer::{Json, Written},
         app::App,
         call::Call,
-        payload::{self, Payload},
+        payload::{self, Fields, Payload},
         problem::Problem,
         query::NoQuery,
         upload::Upload,
@@ -21,13 +21,13 @@ use crate::{
     json::Layout,
     limits::INPUT_BYTES,
 };
-use spritecast_runtime::{ViewerInfo, Write};
+use spritecast_runtime::Write;
 
 /// Who is in a world.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct ViewerList {
     /// Streams in order of arrival, then bots.
-    viewers: Vec<ViewerInfo>,
+    viewers: Vec<ViewerDetails>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,8 +59,21 @@ impl Payload for BotInput {
 }
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<ViewerList>, Problem> {
-    let viewers = call.service().viewers(&call.request()?)?;
+    let viewers = call.service().viewers(&call.request()?).await?;
     Json::of_list(&call.memory, viewers.len(), ViewerList { viewers }).await
+}
+
+pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Json<ViewerDetails>, Problem> {
+    Ok(Json::new(&call.service().viewer(&call.request()?, call.name("id")?).await?))
+}
+
+pub(super) async fn patch(
+    call: Call,
+    _: NoQuery,
+    Fields(patch): Fields<ViewerPatch>,
+) -> Result<Written<Json<ViewerDetails>>, Problem> {
+    let write = Write::patch_viewer(call.name("id")?, patch);
+    call.write(write, |viewer| Json::new(&viewer)).await
 }
 
 pub(super) async fn input(call: Call, query: InputQuery, body: BotInput) -> Result<Written<Json<Viewer>>, Problem> {

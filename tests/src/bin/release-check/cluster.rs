@@ -74,9 +74,9 @@ fn compare_node_lists(pair: &Pair) {
 fn compare_relayed_viewers(pair: &Pair) {
     streams::compare(pair, &["codec=pixels", "codec=sprites", "codec=sprites&view=0,0,60,50&follow=0"], 6);
     let mut player = ViewerPair::join(pair, "name=Zoe&view=10,10,80,60");
-    player.send(&ViewerMessage::Key { down: true, code: "KeyA".into() }, "key");
+    player.send(&ViewerMessage::key("KeyA", true), "key");
     let press = Pointer { action: PointerAction::Down, position: [30, 30], button: 0, buttons: 1, delta: [0.0; 2] };
-    player.send(&ViewerMessage::Pointer(press), "pointer");
+    player.send(&press.into(), "pointer");
     pair.get("viewers").expect(200);
     pair.step(2);
     player.leave();

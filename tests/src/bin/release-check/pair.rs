@@ -115,19 +115,19 @@ impl Pair {
     }
 }
 
-/// In a cluster, a viewer's id ends in its node's random id, as in `v1-0123456789`. This zeroes those ten digits.
-pub fn without_node_ids(bytes: &[u8]) -> Vec<u8> {
-    let mut masked = bytes.to_vec();
-    for (start, window) in bytes.windows(12).enumerate() {
-        if window[0].is_ascii_digit() && window[1] == b'-' && window[2..].iter().all(u8::is_ascii_hexdigit) {
-            masked[start + 2..start + 12].fill(b'0');
-        }
-    }
-    masked
+/// Viewers' ids are random, so this empties them in a JSON body.
+fn without_viewer_ids(body: &[u8]) -> Vec<u8> {
+    let Ok(text) = str::from_utf8(body) else { return body.to_vec() };
+    let member = r#""viewer":"v"#;
+    let parts = text.split(member).enumerate().map(|(index, part)| match index {
+        0 => part,
+        _ => part.trim_start_matches(|character: char| character.is_ascii_hexdigit() || character == '-'),
+    });
+    parts.collect::<Vec<_>>().join(member).into_bytes()
 }
 
 fn body_changes(released: &Reply, present: &Reply) -> Vec<Change> {
-    let [old, new] = [released, present].map(|reply| without_node_ids(&reply.body));
+    let [old, new] = [released, present].map(|reply| without_viewer_ids(&reply.body));
     match [&old, &new].map(|body| serde_json::from_slice::<Value>(body)) {
         [Ok(old), Ok(new)] => compatibility::in_json("", &old, &new),
         _ if old == new => Vec::new(),

@@ -1,9 +1,9 @@
 //! Compares what two servers stream to their viewers: every byte where the pictures must be equal, and else the hello.
 
-use spritecast_protocol::{MessageKind, ViewerMessage};
+use spritecast_protocol::{Hello, MessageKind, ViewerMessage};
 use spritecast_tests::{Http, RawSocket, wait_until};
 
-use crate::pair::{Pair, Target, expect_same, without_node_ids};
+use crate::pair::{Pair, Target, expect_same};
 
 /// A viewer that acknowledges each frame without decoding it.
 struct RawViewer {
@@ -22,7 +22,11 @@ impl RawViewer {
             if matches!(kind, MessageKind::Heartbeat { tick: other, .. } if other != tick) {
                 continue;
             }
-            messages.push(if kind == MessageKind::Hello { without_node_ids(&message) } else { message.to_vec() });
+            messages.push(match Hello::decode(&message) {
+                // A viewer's id is random.
+                Ok(hello) => Hello { viewer: String::new(), ..hello }.encode().to_vec(),
+                Err(_) => message.to_vec(),
+            });
             match kind {
                 MessageKind::Heartbeat { .. } => return messages,
                 MessageKind::Frame { .. } => {

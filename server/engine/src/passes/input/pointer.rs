@@ -5,7 +5,7 @@ use spritecast_values::{Coord, Name};
 
 use super::{InputTarget, drag::Drag};
 use crate::{
-    model::{EventData, PointerAction, PointerEvent, Viewer, clamp_coordinate},
+    model::{EventData, Modifiers, PointerAction, PointerEvent, Viewer, clamp_coordinate},
     passes::display::{self, ViewPoint},
     store::{Flags, Slot},
 };
@@ -15,7 +15,7 @@ const BUTTON_BITS: [u32; 5] = [1, 4, 2, 8, 16];
 /// The `button` that drags.
 const MAIN_BUTTON: u32 = 0;
 
-/// The state of one viewer's pointer.
+/// The state of one of a viewer's pointers.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Pointer {
     /// In the world's coordinates.
@@ -39,6 +39,11 @@ pub(super) struct PointerInput {
     pub delta: [Coord; 2],
     /// The viewer's zoom of the world, and of the `fixed` screens.
     pub zooms: [f64; 2],
+    /// The size of the viewer's picture on the `fixed` screens, if it has said so.
+    pub screen_size: Option<[f64; 2]>,
+    pub pointer_id: u32,
+    pub modifiers: Modifiers,
+    pub cancelled: bool,
 }
 
 impl Pointer {
@@ -49,6 +54,11 @@ impl Pointer {
         }
     }
 
+    /// The id of the object that the pointer drags.
+    pub fn dragged(&self) -> Option<&Name> {
+        self.drag.as_ref().map(|drag| &drag.id)
+    }
+
     /// Ends the capture and the drag.
     fn release_object(&mut self) {
         (self.captured, self.drag) = (None, None);
@@ -56,7 +66,7 @@ impl Pointer {
 }
 
 pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mut Pointer, input: PointerInput) {
-    let PointerInput { action, button, buttons, delta, zooms } = input;
+    let PointerInput { action, button, buttons, delta, zooms, screen_size, pointer_id, modifiers, cancelled } = input;
     let point = ViewPoint { position: pointer.position.map(Coord::get), origin: pointer.origin.map(Coord::get), zooms };
     let (bit, held) = (BUTTON_BITS[button as usize], buttons.unwrap_or(pointer.buttons));
     pointer.buttons = match action {
@@ -87,18 +97,33 @@ pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mu
         pointer.captured.clone_from(&id);
     }
     if action == PointerAction::Down && button == MAIN_BUTTON {
-        pointer.drag = object.and_then(|slot| Drag::start(target.store, slot, &point));
+        pointer.drag = object.and_then(|slot| Drag::start(target.store, slot, &point, screen_size, target.rules));
     } else if pointer.buttons == 0 {
         pointer.release_object();
     } else if pointer.buttons & BUTTON_BITS[MAIN_BUTTON as usize] == 0 {
         pointer.drag = None;
     }
+    let points = [Flags::empty(), Flags::FIXED].map(|flags| point.on_screen(flags).map(clamp_coordinate).map(Coord));
     let ([x, y], viewer, buttons) = (position.map(Coord), viewer.clone(), pointer.buttons);
-    target.log(EventData::Pointer(Box::new(PointerEvent { viewer, action, button, buttons, x, y, local, delta, id })));
+    target.log(EventData::Pointer(Box::new(PointerEvent {
+        viewer,
+        action,
+        button,
+        buttons,
+        x,
+        y,
+        local,
+        delta,
+        id,
+        pointer_id,
+        modifiers,
+        cancelled,
+        points,
+    })));
 }
 
-/// Ends the drag where it is, and logs an `up` for each button that is held.
-pub(super) fn release_buttons(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mut Pointer) {
+/// Ends the drag where it is, and logs a cancelled `up` for each button that is held.
+pub(super) fn release_buttons(target: &mut InputTarget<'_>, viewer: &Viewer, pointer_id: u32, pointer: &mut Pointer) {
     pointer.drag = None;
     for (button, bit) in (0..).zip(BUTTON_BITS) {
         if pointer.buttons & bit != 0 {
@@ -108,6 +133,10 @@ pub(super) fn release_buttons(target: &mut InputTarget<'_>, viewer: &Viewer, poi
                 buttons: None,
                 delta: [Coord(0.0); 2],
                 zooms: [1.0; 2],
+                screen_size: None,
+                pointer_id,
+                modifiers: Modifiers::default(),
+                cancelled: true,
             };
             handle(target, viewer, pointer, input);
         }
@@ -122,7 +151,7 @@ fn event_object(
     action: PointerAction,
     point: ViewPoint,
 ) -> Option<Slot> {
-    let InputTarget { store, display, simd, events: _ } = target;
+    let InputTarget { store, display, simd, events: _, rules: _ } = target;
     let slot = match pointer.captured.as_ref().and_then(|id| store.objects().find(id)) {
         Some(captured) => captured,
         None if action == PointerAction::Leave => return None,

@@ -7,16 +7,17 @@ use serde_json::Value as Json;
 use super::{
     Argument, Handler, HandlerCall, Loaded, ScriptHost, Scripts,
     host::Phase,
+    input_queue::{input_handler, sender, take_points},
     keys::{EarlierKeys, REPEAT},
 };
 use crate::{
-    model::{EventQuery, EventType, Reason, Rules, limits::QUEUED_INPUTS},
+    model::{Reason, Rules},
     passes::input::Viewers,
     store::{ContactChange, EventLog, Flags, Slot, Store, Transaction, WrittenObjects},
 };
 
 /// The start of a tick: calls `on_spawn` for new objects, then the handlers of the queued input, then `update`.
-pub(crate) fn run_updates(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts, viewers: &Viewers) {
+pub(crate) fn run_updates(store: &mut Store, events: &mut EventLog, scripts: &mut Scripts, viewers: &mut Viewers) {
     scripts.state.has_run = false;
     let mut inputs = mem::take(&mut scripts.inputs);
     if let Some(mut dispatcher) = Dispatcher::new(store, events, scripts, viewers, Phase::BeforeUpdate) {
@@ -34,7 +35,7 @@ pub(crate) fn run_reactions(
     store: &mut Store,
     events: &mut EventLog,
     scripts: &mut Scripts,
-    viewers: &Viewers,
+    viewers: &mut Viewers,
     arrivals: &[Slot],
 ) {
     if let Some(mut dispatcher) = Dispatcher::new(store, events, scripts, viewers, Phase::AfterCollision) {
@@ -52,7 +53,7 @@ pub(crate) fn run_removal_handlers(
     store: &mut Store,
     events: &mut EventLog,
     scripts: &mut Scripts,
-    viewers: &Viewers,
+    viewers: &mut Viewers,
     transaction: &Transaction,
 ) {
     let Some(Loaded { vm, .. }) = &scripts.loaded else { return };
@@ -62,48 +63,6 @@ pub(crate) fn run_removal_handlers(
                 dispatcher.deliver_removals(removed);
             }
         });
-    }
-}
-
-/// Queues the input events that are numbered above `after` for the next tick, if a script has a handler for them.
-/// `is_repeat` says that a key event among them has left its key as it was. Returns whether there were any.
-pub(crate) fn queue_inputs(
-    store: &Store,
-    events: &EventLog,
-    scripts: &mut Scripts,
-    after: u64,
-    is_repeat: bool,
-) -> bool {
-    let Scripts { loaded: Some(Loaded { vm, .. }), inputs, state } = scripts else { return false };
-    let types = vec![EventType::Key, EventType::Pointer, EventType::Joined, EventType::Left];
-    let query = EventQuery { after, types, limit: QUEUED_INPUTS, ..EventQuery::default() };
-    let mut any = false;
-    for event in events.read(&query, store.objects()).events {
-        // Scripts do not get the event's number, which is no part of the simulated state.
-        let Ok(mut event) = serde_json::to_value(event.data) else { continue };
-        let handler = input_handler(&event);
-        if handler == Handler::Key && is_repeat {
-            event[REPEAT] = true.into();
-        }
-        // Even without a handler, a change of a key tells which keys were held at the events before it.
-        let changes_keys = handler == Handler::Key && !is_repeat && !inputs.is_empty() && state.rules != Rules::FIRST;
-        if (vm.has_handler(handler) || changes_keys) && event["type"] != "gap" {
-            if inputs.len() == QUEUED_INPUTS {
-                // A full queue drops its oldest pointer move, or failing that its oldest event.
-                inputs.remove(inputs.iter().position(|event| event["action"] == "move").unwrap_or(0));
-            }
-            inputs.push_back(event);
-            any = true;
-        }
-    }
-    any
-}
-
-fn input_handler(event: &Json) -> Handler {
-    match event["type"].as_str() {
-        Some("key") => Handler::Key,
-        Some("pointer") => Handler::Pointer,
-        _ => Handler::Viewer,
     }
 }
 
@@ -129,7 +88,7 @@ impl<'a> Dispatcher<'a> {
         store: &'a mut Store,
         events: &'a mut EventLog,
         scripts: &'a mut Scripts,
-        viewers: &'a Viewers,
+        viewers: &'a mut Viewers,
         phase: Phase<'a>,
     ) -> Option<Self> {
         store.begin_script_growth();
@@ -172,21 +131,41 @@ impl<'a> Dispatcher<'a> {
             if !is_first {
                 self.host.state.keys.advance(&event);
             }
-            self.deliver_input(&event);
+            self.deliver_input(event);
         }
         self.host.state.keys = EarlierKeys::default();
     }
 
-    /// A pointer event goes to the object that it names, and to that object's ancestors. Other input goes to all.
-    fn deliver_input(&mut self, event: &Json) {
-        let (handler, store) = (input_handler(event), self.store());
+    /// `on_pointer` is for the object that the event names, and for its ancestors. Other input goes to all.
+    fn deliver_input(&mut self, mut event: Json) {
+        let (handler, points) = (input_handler(&event), take_points(&mut event));
+        self.host.state.sender = sender(&event);
+        let store = self.store();
         let calls = if handler == Handler::Pointer {
             let target = event["id"].as_str().and_then(|id| store.objects().find(id));
             self.calls(handler, target.into_iter().flat_map(|slot| store.columns().ancestry(slot)))
         } else {
             self.calls(handler, scripted(store).map(|(slot, _)| slot))
         };
-        self.run(&calls, Argument::Same(event));
+        self.run(&calls, Argument::Same(&event));
+        if let Some(points) = points {
+            self.deliver_to_any_pointer(event, points);
+        }
+        self.host.state.sender = None;
+    }
+
+    /// Each object gets the pointer's place on its own screen. `points` has it in the world, then on the `fixed` screens.
+    fn deliver_to_any_pointer(&mut self, mut event: Json, points: [[Json; 2]; 2]) {
+        let with_screen = |(slot, flags): (Slot, Flags)| {
+            Some((self.call(Handler::AnyPointer, slot)?, usize::from(flags.contains(Flags::FIXED))))
+        };
+        let calls: Vec<_> = scripted(self.store()).filter_map(with_screen).collect();
+        for run in calls.chunk_by(|one, other| one.1 == other.1) {
+            let [x, y] = points[run[0].1].clone();
+            event["x"] = x;
+            event["y"] = y;
+            self.run(&run.iter().map(|&(call, _)| call).collect::<Vec<_>>(), Argument::Same(&event));
+        }
     }
 
     /// Calls every `update`. The handlers are cached by slot, so that a tick need not read each object's record.

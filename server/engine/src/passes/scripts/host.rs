@@ -12,7 +12,7 @@ use super::{
 use crate::{
     model::{
         Data, EventData, Field, FieldRole, KeyCode, ObjectQuery, ObjectView, Patch, Reason, Record, Rules, Screen,
-        ScreenPatch, Stamp, memory::name_bytes,
+        ScreenPatch, Stamp, Viewer, memory::name_bytes,
     },
     passes::input::Viewers,
     store::{DataWrite, EventLog, Flags, Objects, Slot, Store, missing_object},
@@ -22,7 +22,7 @@ use crate::{
 pub struct ScriptHost<'a> {
     pub(super) store: &'a mut Store,
     pub(super) events: &'a mut EventLog,
-    pub(super) viewers: &'a Viewers,
+    pub(super) viewers: &'a mut Viewers,
     pub(super) state: &'a mut HostState,
     pub(super) phase: Phase<'a>,
 }
@@ -37,12 +37,14 @@ pub(super) struct HostState {
     pub work: f64,
     pub pending: PendingSpawns,
     pub keys: EarlierKeys,
+    /// The viewer whose input the running handlers have got.
+    pub sender: Option<Viewer>,
 }
 
 impl HostState {
     pub fn new(rules: Rules) -> Self {
         let (pending, keys) = Default::default();
-        Self { rules, random_draws: 0, has_run: false, work: 0.0, pending, keys }
+        Self { rules, random_draws: 0, has_run: false, work: 0.0, pending, keys, sender: None }
     }
 }
 
@@ -241,7 +243,11 @@ impl ScriptHost<'_> {
                 ObjectView { object: (**draft).clone(), rect: draft.rect_without_parent(), tick: self.store.tick() }
             }
         };
-        Ok(Field::read(name, &view.object).unwrap_or_else(|| serde_json::to_value(view.state()).unwrap_or_default()))
+        Ok(Field::read(name, &view.object).unwrap_or_else(|| {
+            let mut state = view.state();
+            state.script_error.take_if(|_| self.rules() < Rules::THIRD);
+            serde_json::to_value(state).unwrap_or_default()
+        }))
     }
 
     /// An object's `data`, or `None` for the default, which is `{}`.

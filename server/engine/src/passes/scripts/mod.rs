@@ -4,9 +4,11 @@
 
 mod dispatch;
 mod host;
+mod input_queue;
 mod keys;
 mod runtime;
 mod spawn;
+mod viewers;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -15,7 +17,8 @@ use spritecast_values::{Error, Name};
 
 use self::host::HostState;
 pub(crate) use self::{
-    dispatch::{queue_inputs, run_reactions, run_removal_handlers, run_updates},
+    dispatch::{run_reactions, run_removal_handlers, run_updates},
+    input_queue::{queue_inputs, queue_joins},
     runtime::NoScripts,
 };
 pub use self::{
@@ -24,7 +27,7 @@ pub use self::{
 };
 use super::input::Viewers;
 use crate::{
-    model::{Count, Object, Reason, ResumedScripts, Rules, Script, limits, memory::json_bytes},
+    model::{Count, Object, Reason, ResumedScripts, Rules, Script, ScriptError, limits, memory::json_bytes},
     store::{EventLog, Store, StoreSnapshot, check_limit},
 };
 
@@ -71,6 +74,11 @@ impl Scripts {
         Ok(())
     }
 
+    /// Whether any of the scripts has this handler.
+    pub fn has_handler(&self, handler: Handler) -> bool {
+        self.loaded.as_ref().is_some_and(|loaded| loaded.vm.has_handler(handler))
+    }
+
     /// Whether the next tick may have a handler to call.
     pub fn is_active(&self) -> bool {
         self.state.has_run || !self.inputs.is_empty()
@@ -99,8 +107,8 @@ impl Scripts {
     /// The state that an export has to save. `None` if the world has no scripts, and no trace of earlier ones.
     pub fn snapshot(&self, store: &StoreSnapshot, viewers: &Viewers) -> Option<ResumedScripts> {
         let Self { inputs, state, loaded: _ } = self;
-        // `work`, `pending` and `keys` are empty between ticks and commands, and `has_run` only delays idleness.
-        let HostState { random_draws, work: _, pending: _, keys: _, has_run: _, rules: _ } = state;
+        // `work`, `pending`, `keys` and `sender` are empty between ticks and commands, and `has_run` only delays idleness.
+        let HostState { random_draws, work: _, pending: _, keys: _, sender: _, has_run: _, rules: _ } = state;
         let ids = |wanted: fn(&Object) -> bool| -> Vec<_> {
             store.objects.iter().filter(|object| wanted(object)).map(|object| object.record.id.clone()).collect()
         };
@@ -108,7 +116,7 @@ impl Scripts {
         (!store.scripts.is_empty() || *random_draws > 0 || !terminating.is_empty()).then(|| ResumedScripts {
             draws: Count(*random_draws),
             started: ids(|object| object.internal_state().script_status.has_started),
-            failed: ids(|object| object.internal_state().script_status.has_failed),
+            failed: ids(|object| object.internal_state().script_status.error.is_some()),
             terminating,
             inputs: inputs.iter().cloned().collect(),
             bots: viewers.bots(),
@@ -116,18 +124,30 @@ impl Scripts {
     }
 
     /// Restores what [`Self::snapshot`] saved, once the scripts and the objects have been loaded.
-    pub fn resume(&mut self, store: &mut Store, viewers: &mut Viewers, resumed: ResumedScripts) {
+    pub fn resume(
+        &mut self,
+        store: &mut Store,
+        viewers: &mut Viewers,
+        resumed: ResumedScripts,
+        mut errors: BTreeMap<Name, ScriptError>,
+    ) {
         let ResumedScripts { draws, started, failed, terminating, inputs, bots } = resumed;
         self.state.random_draws = draws.0;
         if self.loaded.is_some() {
-            self.inputs = inputs.into_iter().take(limits::QUEUED_INPUTS).collect();
-            *viewers = Viewers::from_bots(bots);
+            self.inputs = inputs.into_iter().take(limits::QUEUED_INPUTS + limits::VIEWERS).collect();
+            viewers.resume_bots(bots);
         }
         let slots = |ids: Vec<Name>| ids.iter().filter_map(|id| store.objects().find(id)).collect::<Vec<_>>();
         let [started, failed, terminating] = [started, failed, terminating].map(slots);
         started.into_iter().for_each(|slot| store.set_script_started(slot, true));
         terminating.into_iter().for_each(|slot| store.set_termination_reason(slot, Reason::Script));
-        failed.into_iter().for_each(|slot| store.disable_script(slot));
+        for slot in failed {
+            let record = store.objects().record(slot);
+            let Some(script) = record.extra.script.clone() else { continue };
+            let mut error = errors.remove(&record.id).unwrap_or_else(|| ScriptError::unknown(script));
+            error.message = ScriptFailure::new(error.line, error.message).message;
+            store.disable_script(slot, error);
+        }
     }
 }
 

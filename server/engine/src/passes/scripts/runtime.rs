@@ -71,11 +71,15 @@ pub enum Handler {
     Arrived,
     /// Just before the object is removed, with the reason.
     Terminate,
+    /// With each `text` event.
+    Text,
+    /// With each `pointer` event.
+    AnyPointer,
 }
 
 impl Handler {
     /// The names that scripts give the handlers, in the order of the variants.
-    pub const NAMES: [&str; 9] = [
+    pub const NAMES: [&str; 11] = [
         "on_spawn",
         "on_key",
         "on_viewer",
@@ -85,7 +89,12 @@ impl Handler {
         "on_separation",
         "on_arrived",
         "on_terminate",
+        "on_text",
+        "on_any_pointer",
     ];
+    /// How many of [`Self::NAMES`] the first release has. Its scripts were free to use the other names, and names like
+    /// them, so only these are checked when a script loads.
+    pub const CHECKED_NAMES: usize = 9;
 }
 
 /// One call of a handler.

@@ -4,7 +4,7 @@ use spritecast_values::{Error, Name};
 
 use super::ScriptFailure;
 use crate::{
-    model::{EventData, Field, Op, OpKind, Reason, Rules},
+    model::{EventData, Field, Op, OpKind, Reason, Rules, ScriptError},
     store::{DataWrite, Draft, EventLog, Slot, Store},
 };
 
@@ -127,7 +127,7 @@ impl Caller {
         if let Some(slot) = store.objects().find(&id)
             && store.objects().record(slot).extra.script.as_ref() == Some(&script)
         {
-            store.disable_script(slot);
+            store.disable_script(slot, ScriptError { script: script.clone(), line, message: message.clone() });
         }
         events.push(store.tick(), EventData::ScriptError { id, script, line, message });
     }

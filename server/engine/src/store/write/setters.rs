@@ -3,11 +3,13 @@
 //! Each takes the slot of a live object. They need not be recorded for [`Store::take_written`], since the script runtime,
 //! which consumes that record, is where the values come from.
 
+use std::sync::Arc;
+
 use spritecast_values::{Coord, Name};
 
 use super::DataWrite;
 use crate::{
-    model::{Field, Reason},
+    model::{Field, Reason, ScriptError},
     store::{Flags, Slot, Store},
 };
 
@@ -106,8 +108,8 @@ impl Store {
     }
 
     /// Switches an object's script off after a failure.
-    pub fn disable_script(&mut self, slot: Slot) {
-        self.objects.record_mut(slot).extra.script_status.has_failed = true;
+    pub fn disable_script(&mut self, slot: Slot, error: ScriptError) {
+        self.objects.set_script_error(slot, Some(Arc::new(error)));
         self.objects.columns.flags[slot as usize] -= Flags::SCRIPT_ENABLED;
     }
 
@@ -115,8 +117,8 @@ impl Store {
     pub fn enable_script(&mut self, name: &Name) {
         for slot in self.objects.slots().collect::<Vec<_>>() {
             let extra = &self.objects.record(slot).extra;
-            if extra.script_status.has_failed && extra.script.as_ref() == Some(name) {
-                self.objects.record_mut(slot).extra.script_status.has_failed = false;
+            if extra.script_status.error.is_some() && extra.script.as_ref() == Some(name) {
+                self.objects.set_script_error(slot, None);
                 self.objects.insert_flag(slot, Flags::SCRIPT_ENABLED);
             }
         }

@@ -158,7 +158,7 @@ fn input_flood(world: &Http) -> Vec<Action> {
     let mut viewers: Vec<_> =
         (0..50).map(|_| RawSocket::open(world, &format!("codec=sprites&token={TOKEN}"))).collect();
     resume(&owner);
-    let key = ViewerMessage::Key { down: true, code: "KeyA".into() }.encode();
+    let key = ViewerMessage::key("KeyA", true).encode();
     vec![Box::new(move || {
         for viewer in &mut viewers {
             (0..400).all(|_| viewer.send(key.clone()));
