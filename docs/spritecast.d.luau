@@ -10,6 +10,23 @@ export type EdgeRule = "pass" | "bounce" | "wrap" | "stop" | "terminate"
 export type Edges = { left: EdgeRule?, right: EdgeRule?, top: EdgeRule?, bottom: EdgeRule? }
 export type Shape = { rect: ({ number | "fit" } | "fit")?, radius: number?, ellipse: Point?, line: { Point }?, polygon: { Point }? }
 
+-- A tile map; see tiles.md.
+export type Tiles = {
+	sprite: string | { string | { sprite: string, offset: Point } },
+	columns: number,
+	rows: number?,
+	cells: { number }?,
+	solid: { number }?,
+	shapes: { [string]: { { Point } } }?,
+	animations: { [string]: { Point } }?,
+	cell_size: Point?,
+	orientation: ("orthogonal" | "isometric" | "staggered" | "hexagonal")?,
+	stagger_axis: ("x" | "y")?,
+	stagger_index: ("odd" | "even")?,
+	hex_side: number?,
+	render_order: ("right_down" | "right_up" | "left_down" | "left_up")?,
+}
+
 export type Motion = {
 	kind: "orbit" | "wave" | "path",
 	center: (Point | number)?,
@@ -60,6 +77,11 @@ export type State = {
 export type Object = {
 	read id: string,
 	read state: State,
+	-- The methods of a tile map. Outside the map they give nil.
+	read tile: (self: Object, column: number, row: number) -> number?,
+	read set_tile: (self: Object, column: number, row: number, cell: number?) -> (),
+	read cell_at: (self: Object, x: number, y: number) -> (number?, number?),
+	read cell_center: (self: Object, column: number, row: number) -> (number?, number?),
 	sprite: string?,
 	x: number,
 	y: number,
@@ -94,6 +116,7 @@ export type Object = {
 	wrap_width: number?,
 	padding: number,
 	shape: Shape?,
+	tiles: Tiles?,
 	fill: Color?,
 	stroke: Color?,
 	stroke_width: number,
@@ -153,6 +176,7 @@ export type Fields = {
 	wrap_width: number?,
 	padding: number?,
 	shape: Shape?,
+	tiles: Tiles?,
 	fill: Color?,
 	stroke: Color?,
 	stroke_width: number?,

@@ -62,6 +62,12 @@ pub(crate) const MAX_STOPS: u64 = 256;
 pub(crate) const MAX_GLYPH_SIDE: u32 = 1_024;
 /// Pixels along one side of a mosaic.
 pub(crate) const MAX_MOSAIC_SIDE: u32 = 1 << 16;
+/// Pixels along one side of a grid.
+pub(crate) const MAX_GRID_SIDE: u32 = 1 << 20;
+/// Chunks of one grid.
+pub const MAX_GRID_CHUNKS: u64 = 16_384;
+/// Entries of one grid's palette.
+pub const MAX_PALETTE: usize = 16_384;
 
 /// The work of drawing one frame. A pixel that is painted, sampled or blended counts as one.
 pub(crate) const MAX_DRAW_WORK: u64 = 1 << 33;

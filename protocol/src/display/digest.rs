@@ -3,16 +3,20 @@
 //! The same words give two hashes. The 128-bit id keys caches. The XXH32 checksum is that of `docs/vector.md`, which
 //! a heartbeat of the `vector` codec carries.
 
+use std::sync::Arc;
+
 use xxhash_rust::xxh3::xxh3_128;
 use xxhash_rust::xxh32::xxh32;
 
 use super::drawing::{Cap, Geometry, Join, Layer, Stroke};
 use super::figure::Figure;
 use super::glyph::GlyphContent;
+use super::grid::{Chunk, GridLayout, Palette, PaletteEntry};
 use super::mosaic::Tile;
 use super::paint::{GradientKind, Paint};
 use super::path::Path;
 use super::{DisplayList, Item, Pose, Shadow};
+use crate::geometry::ViewRect;
 
 pub(super) struct Words {
     bytes: Vec<u8>,
@@ -135,6 +139,23 @@ impl Words {
         }
     }
 
+    pub(super) fn palette(&mut self, entries: &[PaletteEntry]) {
+        for PaletteEntry { value, image, offset } in entries {
+            self.unsigned([*value]);
+            self.resource(image.id().0, || image.checksum());
+            self.signed(*offset);
+        }
+    }
+
+    pub(super) fn grid(&mut self, layout: GridLayout, window: ViewRect, chunks: &[Arc<Chunk>], palette: &Palette) {
+        self.signed(layout.to_numbers());
+        self.signed([window.x(), window.y(), window.right(), window.bottom()]);
+        self.resource(palette.id(), || checksum(|words| words.palette(palette.entries())));
+        for chunk in chunks {
+            self.resource(chunk.id(), || checksum(|words| words.unsigned(chunk.cells())));
+        }
+    }
+
     fn item(&mut self, item: &Item, figure: u32, pose: &Pose) {
         let is_posed = !pose.draws_same_as(&Pose::DEFAULT);
         let flags = u32::from(item.fixed) | u32::from(item.clip.is_some()) << 1 | u32::from(is_posed) << 2;
@@ -185,6 +206,9 @@ impl DisplayList {
         let of_figure = |figure: &Figure| match figure {
             Figure::Image(image) => image.checksum(),
             Figure::Mosaic(mosaic) => checksum(|words| words.mosaic(mosaic.size(), mosaic.level(), mosaic.tiles())),
+            Figure::Grid(grid) => {
+                checksum(|words| words.grid(grid.layout(), grid.window(), grid.chunks(), grid.palette()))
+            }
             Figure::Drawing(drawing) => drawing.checksum(),
         };
         let figures: Vec<u32> = self.figures.iter().map(of_figure).collect();

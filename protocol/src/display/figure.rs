@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::FIGURE_UNITS;
 use super::drawing::Drawing;
 use super::glyph::Glyph;
+use super::grid::Grid;
 use super::mosaic::{Mosaic, Tile};
 use crate::image::{Image, ImageId, PackedImage};
 
@@ -15,6 +16,8 @@ pub enum Figure {
     Image(Arc<Image>),
     /// Some tiles of a large image.
     Mosaic(Arc<Mosaic>),
+    /// Some cells of a tile map.
+    Grid(Arc<Grid>),
     /// A text or a shape.
     Drawing(Arc<Drawing>),
 }
@@ -26,6 +29,7 @@ impl Figure {
         match self {
             Self::Image(image) => image.id().0,
             Self::Mosaic(mosaic) => mosaic.id(),
+            Self::Grid(grid) => grid.id(),
             Self::Drawing(drawing) => drawing.id(),
         }
     }
@@ -36,6 +40,7 @@ impl Figure {
         match self {
             Self::Image(image) => image.size().map(|side| side * FIGURE_UNITS as u32),
             Self::Mosaic(mosaic) => mosaic.size().map(|side| side * FIGURE_UNITS as u32),
+            Self::Grid(grid) => grid.layout().size.map(|side| side * FIGURE_UNITS as u32),
             Self::Drawing(drawing) => drawing.size(),
         }
     }
@@ -50,7 +55,7 @@ impl Figure {
     /// neighbouring tiles or panels. Text and lines keep their proportions instead.
     pub(crate) fn snaps_to_pixels(&self) -> bool {
         match self {
-            Self::Image(_) | Self::Mosaic(_) => true,
+            Self::Image(_) | Self::Mosaic(_) | Self::Grid(_) => true,
             Self::Drawing(drawing) => drawing.has_only_boxes(),
         }
     }
@@ -60,6 +65,7 @@ impl Figure {
         match self {
             Self::Image(_) => 0,
             Self::Mosaic(mosaic) => size_of::<Mosaic>() + size_of_val(mosaic.tiles()),
+            Self::Grid(grid) => grid.memory(),
             Self::Drawing(drawing) => drawing.memory(),
         }
     }

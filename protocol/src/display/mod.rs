@@ -5,6 +5,8 @@ mod digest;
 mod drawing;
 mod figure;
 mod glyph;
+mod grid;
+mod lattice;
 mod mosaic;
 mod paint;
 mod path;
@@ -14,12 +16,15 @@ pub use self::figure::Figure;
 pub(crate) use self::figure::Resource;
 pub use self::glyph::Glyph;
 pub(crate) use self::glyph::GlyphContent;
+pub use self::grid::{CHUNK_CELLS, CHUNK_SIDE, Chunk, Grid, GridLayout, Palette, PaletteEntry};
+pub use self::lattice::{Arrangement, Lattice};
 pub use self::mosaic::{Mosaic, TILE_SIDE, Tile, halve, level_size, mip_level};
 pub use self::paint::{Gradient, GradientKind, Paint, STOP_UNITS, Stop};
 pub use self::path::{Path, PathPoint, PointKind};
 pub use crate::blit_list::Blend;
 use crate::blit_list::{Background, Blit, BlitList, MotionHint};
 use crate::geometry::WorldRect;
+pub use crate::limits::{MAX_GRID_CHUNKS, MAX_PALETTE};
 use crate::matching::Keyed;
 use crate::pixel::Pixel;
 use crate::zoom::Zoom;
@@ -243,6 +248,7 @@ impl DisplayList {
         let bytes = |figure: &Figure| match figure {
             Figure::Image(image) => image.bytes(),
             Figure::Mosaic(mosaic) => mosaic.tiles().iter().map(|(_, tile)| Resource::from(tile).bytes()).sum(),
+            Figure::Grid(grid) => grid.palette().entries().iter().map(|entry| entry.image.bytes()).sum(),
             Figure::Drawing(_) => 0,
         };
         self.figures.iter().map(bytes).sum()

@@ -34,6 +34,8 @@ pub(super) enum Purpose {
     Glyph,
     Level,
     Tiles,
+    Cells,
+    Composed,
     Natural,
     Group,
     Shadow,

@@ -93,6 +93,7 @@ impl<'a> Source<'a> {
         let texture = match self.figure {
             Figure::Image(image) => Texture::Image(image),
             Figure::Mosaic(mosaic) => Texture::Mosaic(mosaic),
+            Figure::Grid(grid) => Texture::Grid(grid),
             Figure::Drawing(_) => return None,
         };
         Sampler::new(texture, self.transform, self.is_filtered, self.tint)
@@ -101,7 +102,9 @@ impl<'a> Source<'a> {
     /// The hash of all that the pixels of `window` depend on.
     fn key(&self, window: ViewRect, work: &mut Work) -> Result<Key, DrawError> {
         let id = match self.figure {
-            Figure::Mosaic(_) => self.sampler().map_or(Ok(0), |sampler| sampler.source_id(window, work))?,
+            Figure::Mosaic(_) | Figure::Grid(_) => {
+                self.sampler().map_or(Ok(0), |sampler| sampler.source_id(window, work))?
+            }
             figure => figure.id(),
         };
         let Affine { axes: [[a, b], [c, d]], translation: [x, y] } = self.transform;

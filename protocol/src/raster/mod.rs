@@ -7,6 +7,7 @@
 //! | place a figure in the picture, and cut it into windows | `placement`, `figure` |
 //! | text and shapes: flatten, stroke, cover, paint | `flatten`, `stroke`, `glyphs`, `coverage`, `gradient`, `drawing`, `canvas` |
 //! | images: choose a level, and sample it | `texels`, `sampler` |
+//! | tile maps: put a level together from cells | `grid` |
 //! | blur either into a shadow | `shadow` |
 //!
 //! Most rasters of a frame are found in the `cache`, and most items then cost one blit.
@@ -21,6 +22,7 @@ mod flatten;
 mod frame;
 mod glyphs;
 mod gradient;
+mod grid;
 mod placement;
 #[cfg(test)]
 pub(crate) mod reference;

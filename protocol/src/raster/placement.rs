@@ -9,6 +9,8 @@ use crate::zoom::Zoom;
 pub(crate) const PHASE: i64 = PIXEL / 16;
 /// A figure that would be drawn with a longer side, of about four million pixels, is left out.
 const MAX_SIDE: i64 = 1 << 30;
+/// The same for a grid, so that the largest one shows at the largest zoom.
+const MAX_GRID_SIDE: i64 = 1 << 36;
 /// The fewest angles at which a figure is drawn.
 const MIN_ANGLES: u64 = 512;
 
@@ -108,11 +110,11 @@ impl Space {
         let angle = self.drawn_angle(pose, scale, size);
         let own = posed(pose, scale, size, angle);
         if self.snaps(pose) && angle == pose.angle && own.source_axes().is_some() {
-            return Placement::new(self.aligned(figure, position, own), natural, None);
+            return Placement::new(self.aligned(figure, position, own), figure, None);
         }
         let to_picture = self.to_picture.with_translation(self.corner(position, pose));
         let exact = (angle != pose.angle).then(|| posed(pose, scale, size, pose.angle).then(to_picture));
-        Placement::new(own.then(to_picture), natural, exact)
+        Placement::new(own.then(to_picture), figure, exact)
     }
 
     /// Rounds an angle so that no corner moves by more than half a pixel. A spinning figure then repeats its images.
@@ -154,12 +156,14 @@ impl Space {
 }
 
 impl Placement {
-    fn new(transform: Affine, size: Point, exact: Option<Affine>) -> Option<Self> {
+    fn new(transform: Affine, figure: &Figure, exact: Option<Affine>) -> Option<Self> {
+        let size = figure.size().map(i64::from);
+        let max_side = if matches!(figure, Figure::Grid(_)) { MAX_GRID_SIDE } else { MAX_SIDE };
         let origin = transform.translation.map(|value| value.div_euclid(PIXEL));
         let to_origin = origin.map(|pixels| -pixels * PIXEL);
         let pixel_bounds = |transform: Affine| {
             let [least, most] = transform.translated(to_origin).bounds([[0; 2], size]);
-            let is_in_range = least.iter().chain(&most).all(|edge| edge.abs() <= MAX_SIDE + PIXEL);
+            let is_in_range = least.iter().chain(&most).all(|edge| edge.abs() <= max_side + PIXEL);
             let outward = [least, most.map(|edge| edge + PIXEL - 1)];
             is_in_range.then(|| outward.map(|corner| corner.map(|edge| edge.div_euclid(PIXEL) as i32)))
         };

@@ -12,13 +12,14 @@ use super::flatten::{Edge, edges};
 use super::frame::{repeated_pose, zoomed_rect};
 use super::glyphs::{GlyphInPicture, place_glyphs};
 use super::gradient::Shader;
+use super::grid::with_alpha;
 use super::placement::{Placement, Space};
 use super::sampler::{Filter, Sampler, edge_alpha};
 use super::shadow::Blur;
 use super::texels::Texture;
 use crate::display::{
-    Blend, DisplayList, Drawing, Figure, Geometry, GlyphContent, GradientKind, Item, ItemKind, Paint, Pose, Shadow,
-    TILE_SIDE, Tile, level_size,
+    Blend, DisplayList, Drawing, Figure, Geometry, GlyphContent, GradientKind, Grid, GridLayout, Item, ItemKind, Paint,
+    Pose, Shadow, TILE_SIDE, Tile, level_size,
 };
 use crate::geometry::WorldRect;
 use crate::image::Image;
@@ -211,6 +212,7 @@ fn figure_painter(figure: &Figure, transform: Affine, is_filtered: bool) -> Pain
     match figure {
         Figure::Image(image) => texture_painter(Texture::Image(image), transform, is_filtered),
         Figure::Mosaic(mosaic) => texture_painter(Texture::Mosaic(mosaic), transform, is_filtered),
+        Figure::Grid(grid) => texture_painter(Texture::Grid(grid), transform, is_filtered),
         Figure::Drawing(drawing) => drawing_painter(drawing, transform),
     }
 }
@@ -310,6 +312,13 @@ fn level_of(texture: Texture<'_>, level: u32) -> Pixmap {
     let mut canvas = Canvas::new(WorldRect::new(0, 0, width, height));
     match texture {
         Texture::Image(image) if level == 0 => return image.pixmap().clone(),
+        Texture::Grid(grid) => {
+            let halvings = level - grid.layout().level;
+            if halvings == 0 || grid.layout().is_flush {
+                return sampled_grid(grid, halvings);
+            }
+            return level_of(Texture::Image(&Arc::new(Image::new(sampled_grid(grid, halvings - 1)))), 1);
+        }
         Texture::Mosaic(mosaic) if level == mosaic.level() => {
             for (number, tile) in mosaic.tiles() {
                 let pixels = match tile {
@@ -331,6 +340,31 @@ fn level_of(texture: Texture<'_>, level: u32) -> Pixmap {
             for [x, y] in points(canvas.area) {
                 let four = [[0, 0], [1, 0], [0, 1], [1, 1]].map(|[dx, dy]| (texel(2 * x + dx, 2 * y + dy), 64));
                 *canvas.at([x, y]) = mean(four);
+            }
+        }
+    }
+    canvas.pixels
+}
+
+/// Every cell of a grid, drawn in order at one point in two to the power of `halvings` along each axis.
+fn sampled_grid(grid: &Grid, halvings: u32) -> Pixmap {
+    let GridLayout { size, level, lattice, is_flush } = grid.layout();
+    let ([width, height], present) = (level_size(size, level + halvings), grid.cells());
+    let mut canvas = Canvas::new(WorldRect::new(0, 0, width, height));
+    let mut cells: Vec<_> =
+        points(WorldRect::new(present.x(), present.y(), present.width(), present.height())).collect();
+    cells.sort_by_key(|&cell| lattice.order(cell));
+    for cell in cells {
+        let value = grid.chunk(cell.map(|index| index / 16)).get(cell.map(i32::cast_unsigned));
+        let Some(entry) = grid.palette().get(value) else { continue };
+        let (rect, means) = (entry.rect(lattice.corner(cell)), level_of(Texture::Image(&entry.image), halvings));
+        for [x, y] in points(WorldRect::new(0, 0, rect.width(), rect.height())) {
+            let point = [rect.x() + x, rect.y() + y];
+            let [u, v] = point.map(|at| at >> halvings);
+            if [u, v].map(|at| at << halvings) == point && canvas.area.contains(u, v) {
+                let mean = means.row(y as u32 >> halvings)[x as usize >> halvings];
+                let alpha = if is_flush { mean } else { entry.image.pixmap().row(y as u32)[x as usize] }.alpha();
+                *canvas.at([u, v]) = with_alpha(mean, alpha).over(*canvas.at([u, v]));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Draws an image or a mosaic under a transform, by mapping each pixel of the picture back into it.
+//! Draws an image, a mosaic or a grid under a transform, by mapping each pixel of the picture back into it.
 //!
 //! Positions in the image are in texels, the pixels of the level that is sampled, with 32 fraction bits.
 
@@ -96,7 +96,7 @@ pub(crate) fn edge_alpha(along_u: i64, along_v: i64) -> u8 {
 impl<'a> Sampler<'a> {
     /// Returns `None` if the transform leaves the image no area to speak of.
     pub(crate) fn new(texture: Texture<'a>, transform: Affine, is_smooth: bool, tint: Pixel) -> Option<Self> {
-        let is_filtered = is_smooth || matches!(texture, Texture::Mosaic(_));
+        let is_filtered = is_smooth || !matches!(texture, Texture::Image(_));
         let level =
             texture.nearest_level(if is_filtered { mip_level(transform.scales().map(i64::unsigned_abs)) } else { 0 });
         let [[a, b], [c, d]] = transform.axes.map(|axis| axis.map(i128::from));

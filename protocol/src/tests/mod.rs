@@ -5,6 +5,7 @@ mod bandwidth;
 mod compositor;
 mod flow;
 mod golden;
+mod grids;
 mod malformed_input;
 mod rasteriser;
 mod round_trip;

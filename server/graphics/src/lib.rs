@@ -9,6 +9,7 @@
 //! | `transform` | pixels | scaled, mirrored or rotated pixels |
 //! | `vector` | a [`Shape`], or any outlines | a vector image, and its pixels at any scale and angle |
 //! | `text` | a [`Text`] and fonts | a vector image |
+//! | `tiles` | [`Tiles`] and sprites | a [`TileMap`] |
 //! | `bitmap` | any of these in a [`Pose`] | a cached [`Bitmap`]: its rectangle, its [`Mask`], and its figure for a display list |
 //!
 //! Drawing a bitmap gives the same bits on every machine.
@@ -25,6 +26,7 @@ mod panic;
 mod rect_size;
 mod sprite;
 mod text;
+mod tiles;
 mod transform;
 mod vector;
 
@@ -48,5 +50,13 @@ pub use sprite::{
     frame::FrameImage,
     pyramid::{Pyramid, TileQuery},
     spec::SpriteSpec,
+};
+pub use tiles::{
+    cell::Cell,
+    cells::Cells,
+    look::Tiles,
+    map::TileMap,
+    packed::{Compression, PackedCells},
+    solids::TileSolids,
 };
 pub use transform::affine::Affine;

@@ -44,6 +44,18 @@ pub(crate) const LARGE_LOOK_SIDE: u32 = 65_536;
 pub(crate) const MEMBER_SIDE: u32 = 1 << 20;
 /// Pixels in the rectangle of a member that its groups enlarge, past which it collides by that rectangle.
 pub(crate) const MEMBER_MASK_PIXELS: u64 = 1 << 22;
+/// Columns, and rows, of a tile map.
+pub const MAP_SIDE_CELLS: u32 = 65_536;
+/// Cells of a tile map.
+pub const MAP_CELLS: u64 = 1 << 26;
+/// Pixels along one side of a tile map, before and after its scale.
+pub(crate) const MAP_SIDE: u32 = 1 << 20;
+/// Different cells in one tile map, and sprites that it names.
+pub(crate) const MAP_TILES: usize = 16_384;
+/// Bytes of the images of those cells.
+pub(crate) const MAP_IMAGE_BYTES: usize = 128 << 20;
+/// The most cells that are written as a list. An export packs more, and a read of the object leaves them out.
+pub(crate) const LISTED_CELLS: u64 = 4_096;
 /// The summed [`crate::Bitmap::weight`] of the distinct bitmaps that a world's objects hold at one time.
 pub const LOOKS_WEIGHT: u64 = 1 << 30;
 /// Bytes of recent unrotated bitmaps that a world keeps for reuse.

@@ -9,6 +9,7 @@ use spritecast_values::{Color, Coord, Length, Name, Pair, Points, is_default, li
 use crate::{
     limits::TEXT_CHARACTERS,
     rect_size::{RectSize, Side},
+    tiles::look::Tiles,
 };
 
 /// What an object shows.
@@ -20,6 +21,8 @@ pub enum Look {
     Text(Text),
     /// A shape, painted by a [`Style`].
     Shape(Arc<Shape>),
+    /// A tile map.
+    Tiles(Arc<Tiles>),
 }
 
 /// How a look is placed, rotated, scaled and tinted.

@@ -48,6 +48,7 @@ pub fn build_world(
     for (name, script) in &mut scene.scripts {
         inline_script(script, files).map_err(|error| error.at(name).at("scripts"))?;
     }
+    let cell_bytes = scene.unpack_cells(&|bytes| Ok(reserve(bytes)?))?;
     let mut decoded_bytes = 0;
     let decode_sprite = |spec: SpriteSpec| {
         let bytes = source_bytes(&spec.file, &spec.base64, files)?;
@@ -56,7 +57,7 @@ pub fn build_world(
                 let limit = format!("the limit of {} GiB for the decoded images of a scene", SCENE_IMAGES >> 30);
                 return Err(Error::limit(format!("this sprite is past {limit}; use fewer or smaller ones")));
             }
-            Ok(reserve(decoded_bytes + bytes)?)
+            Ok(reserve(cell_bytes + decoded_bytes + bytes)?)
         };
         Sprite::decode_within(&spec, bytes.as_deref(), &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
     };

@@ -33,6 +33,8 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("PUT", "W/objects/{id}", "control"),
     ("PATCH", "W/objects/{id}", "control"),
     ("DELETE", "W/objects/{id}", "control"),
+    ("GET", "W/objects/{id}/tiles", "play"),
+    ("PATCH", "W/objects/{id}/tiles", "control"),
     ("POST", "W/batch", "control"),
     ("GET", "W/contacts", "play"),
     ("GET", "W/events", "play"),

@@ -12,6 +12,7 @@ mod paint;
 mod refusals;
 mod svg;
 mod text;
+mod tiles;
 mod zoom;
 
 use std::io::Cursor;

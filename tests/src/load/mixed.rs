@@ -56,7 +56,7 @@ pub struct MixedLoad {
 
 impl MixedLoad {
     /// Each kind of load, and a step of it, which adds about a megabyte.
-    pub const KINDS: [(&str, Step); 22] = [
+    pub const KINDS: [(&str, Step); 23] = [
         ("plain objects", |load| load.spawn(2_000, |_| json!({"sprite": "ball", "vx": 1, "spin": 9}))),
         ("nested data", |load| load.spawn(20, |_| json!({"data": vec![json!([[1], {"a": "b"}]); 50]}))),
         ("long names", |load| {
@@ -66,6 +66,7 @@ impl MixedLoad {
         ("motions and tweens", Self::motions),
         ("texts", |load| load.looks(|n| json!({"text": format!("the text {n}"), "size": 12 + n % 20, "angle": n % 3}))),
         ("shapes", |load| load.looks(|n| json!({"shape": {"polygon": [[0, 0], [30, n % 50], [n % 61, 60]]}}))),
+        ("tile maps", Self::tile_maps),
         ("contacts", Self::contacts),
         ("sprites", Self::sprites),
         ("fonts", Self::fonts),
@@ -219,6 +220,23 @@ impl MixedLoad {
     fn looks(&mut self, fields: fn(u64) -> Value) {
         self.spawn(100, fields);
         self.send("GET", "frame.bmp", []);
+    }
+
+    /// A map that a request and a script fill, with one cell in each of its chunks.
+    fn tile_maps(&mut self) {
+        let id = self.next_number();
+        let tiles = json!({"sprite": ["ball", "red"], "columns": 512, "rows": 512, "solid": [1]});
+        if !self.send_json("PUT", &format!("objects/{id}"), json!({"tiles": tiles})) {
+            return;
+        }
+        let edit = |chunk: u32| json!({"column": chunk % 32 * 16, "row": chunk / 32 * 16, "cell": chunk % 2});
+        self.send_json("PATCH", &format!("objects/{id}/tiles"), (0..1_024).map(edit).collect());
+        self.send("GET", &format!("objects/{id}/tiles?columns=64&rows=64"), []);
+        self.run_script(&format!(
+            "local map = world.get('{id}')
+            local column, row = map:cell_at(map:cell_center(world.random(500), world.random(500)))
+            map:set_tile(column, row, math.min(1, map:tile(column, row) + 1))"
+        ));
     }
 
     fn contacts(&mut self) {

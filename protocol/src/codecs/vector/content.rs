@@ -7,12 +7,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::figures::{write_drawing, write_mosaic};
+use super::grids::write_grid;
 use crate::codecs::steps::SLOT_ORDER;
 use crate::display::{DisplayList, Drawing, Figure, Mosaic, Resource, Tile};
 use crate::image::Image;
 use crate::limits::{MAX_FIGURE_BYTES, MAX_LIVE_BYTES, MAX_LIVE_SLOTS, MAX_VECTOR_ITEMS};
 use crate::slots::{SlotCache, SlotRequest};
 use crate::wire::bits::BitWriter;
+use crate::wire::path::LENGTH_ORDER;
 
 /// The resources of a list's figures, each once. `old_figures` has, for each figure, one that its item showed before.
 /// Returns `None` if a viewer could not hold the list.
@@ -37,6 +39,12 @@ pub(super) fn slot_requests<'a>(
                     resource: tile.into(),
                     predecessor: old_tile(*old, mosaic, *number),
                 }));
+            }
+            Figure::Grid(grid) => {
+                let images = grid.palette().entries().iter().map(|entry| &entry.image);
+                requests.extend(
+                    images.filter(|image| seen.insert(image.id().0)).map(|image| SlotRequest::image(image, None)),
+                );
             }
             Figure::Drawing(drawing) => {
                 let glyphs = drawing.glyphs().filter(|glyph| seen.insert(glyph.id()));
@@ -97,6 +105,12 @@ impl<'a> ContentWriter<'a> {
             Some(Figure::Mosaic(mosaic)) => {
                 out.bits(0b110_u8, 3);
                 write_mosaic(mosaic, self.slots, out);
+            }
+            Some(Figure::Grid(grid)) => {
+                // A grid starts as a mosaic of no size.
+                out.bits(0b110_u8, 3);
+                out.differences([0; 2], [0; 2], LENGTH_ORDER);
+                write_grid(grid, if let Some(Figure::Grid(own)) = own { Some(own) } else { None }, self.slots, out);
             }
             None => out.bits(0b111_u8, 3),
         }

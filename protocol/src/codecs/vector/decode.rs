@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-use super::figures::{Recipe, read_drawing, read_mosaic};
+use super::figures::{Recipe, read_drawing, read_mosaic_or_grid};
 use super::state::{Details, StyleContext};
 use crate::codecs::steps::{Axis, BackgroundRef, Dialect, ItemReader, SLOT_ORDER, StepReader, ViewState};
 use crate::display::{DisplayList, Figure, Item, NO_INDEX};
@@ -32,7 +32,7 @@ enum Content {
     Figure(Arc<ReadFigure>),
 }
 
-/// A drawing or a mosaic. It takes what its slots hold at the end of the frame that brings it.
+/// A drawing, a mosaic or a grid. It takes what its slots hold at the end of the frame that brings it.
 struct ReadFigure {
     recipe: Recipe,
     figure: OnceLock<Figure>,
@@ -74,7 +74,8 @@ impl Reader {
                 Some(_) => return Err(DecodeError::Malformed("a drawing's base is no drawing")),
             }
         } else if !bits.flag()? {
-            read_mosaic(&mut self.allowance, bits)?
+            let own = if let Content::Figure(own) = own { Some(&own.recipe) } else { None };
+            read_mosaic_or_grid(own, &mut self.allowance, bits)?
         } else {
             return Ok(Content::None);
         };

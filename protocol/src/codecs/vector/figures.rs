@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::grids::{GridRecipe, read_grid};
 use crate::codecs::steps::SLOT_ORDER;
 use crate::display::{
     Cap, Drawing, Figure, Geometry, GlyphRun, Gradient, Join, Layer, Mosaic, Paint, PathPoint, PlacedGlyph, RoundedBox,
@@ -36,10 +37,11 @@ mod code {
     pub(super) const BUTT_PREFIX: u32 = 7;
 }
 
-/// A drawing or a mosaic as it was read.
+/// A figure as it was read.
 pub(super) enum Recipe {
     Drawing { size: [u32; 2], layers: Vec<Layer<u32>> },
     Mosaic { size: [u32; 2], level: u32, tiles: Vec<[u32; 2]> },
+    Grid(Box<GridRecipe>),
 }
 
 /// The paint and the stroke that a layer keeps unless new ones are written.
@@ -251,9 +253,17 @@ pub(super) fn write_mosaic(mosaic: &Mosaic, slots: &SlotCache, out: &mut BitWrit
     }
 }
 
-/// Reads a mosaic, whose bytes are taken from `allowance`.
-pub(super) fn read_mosaic(allowance: &mut u64, bits: &mut BitReader) -> Result<Recipe, DecodeError> {
+/// Reads a mosaic, or a grid whose base may be `own`. Its bytes are taken from `allowance`.
+pub(super) fn read_mosaic_or_grid(
+    own: Option<&Recipe>,
+    allowance: &mut u64,
+    bits: &mut BitReader,
+) -> Result<Recipe, DecodeError> {
     let size = bits.differences([0; 2], LENGTH_ORDER)?.map(i32::cast_unsigned);
+    if size == [0; 2] {
+        let base = if let Some(Recipe::Grid(own)) = own { Some(&**own) } else { None };
+        return Ok(Recipe::Grid(Box::new(read_grid(base, allowance, bits)?)));
+    }
     let (level, count) = (bits.unsigned(0)?, bits.unsigned(SLOT_ORDER)?);
     let (mut tiles, mut next) = (Vec::new(), [0; 2]);
     ensure_at_most(count.into(), MAX_ELEMENTS, "the size of a figure")?;
@@ -273,6 +283,7 @@ impl Recipe {
         match self {
             Self::Drawing { layers, .. } => layers.iter().map(Layer::memory).sum(),
             Self::Mosaic { tiles, .. } => 24 * tiles.len(),
+            Self::Grid(grid) => grid.memory(),
         }
     }
 
@@ -283,6 +294,7 @@ impl Recipe {
                 let layers = layers.iter().map(|layer| resolve_layer(layer, store)).collect::<Result<_, _>>()?;
                 Ok(Figure::Drawing(Arc::new(Drawing::new(*size, layers))))
             }
+            Self::Grid(grid) => grid.resolve(store),
             Self::Mosaic { size, level, tiles } => {
                 let tiles = tiles.iter().map(|&[number, slot]| Ok((number, store.tile(slot)?)));
                 let mosaic = Mosaic::new(*size, *level, tiles.collect::<Result<_, DecodeError>>()?);

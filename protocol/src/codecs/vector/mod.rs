@@ -7,6 +7,7 @@ mod content;
 mod decode;
 mod encode;
 mod figures;
+mod grids;
 mod state;
 mod trend;
 

@@ -6,7 +6,8 @@ use spritecast_graphics::{Font, Sprite};
 use spritecast_values::{Name, Seconds};
 
 use super::{
-    Input, LoadedScene, ObjectView, Op, Screen, ScreenPatch, Script, SettingsPatch, Stamp, Viewer, ViewerPatch,
+    CellBlock, Input, LoadedScene, ObjectView, Op, Screen, ScreenPatch, Script, SettingsPatch, Stamp, Viewer,
+    ViewerPatch,
 };
 
 /// One change to a world, which is applied whole or not at all. Slow work, such as decoding an image or compiling a
@@ -18,6 +19,8 @@ pub enum Command {
     Object(Op),
     /// Changes many objects. Gives [`Outcome::Ids`]; an error's place starts with the operation's index.
     Objects(Vec<Op>),
+    /// Changes some cells of the tile map with this id.
+    EditTiles(Name, Vec<CellBlock>),
     /// Terminates the objects with this tag, or all of them. Gives [`Outcome::Terminated`].
     Clear(Option<Name>),
     /// Changes the world's own fields.

@@ -32,6 +32,7 @@ impl FeatureLevel {
                 Self::V2
             }
             Field::Layout(_) => Self::V2,
+            Field::Tiles(_) => Self::V2,
             Field::Shape(Some(shape)) if shape.fitted_sides() != [false; 2] => Self::V2,
             Field::Tween(Some(tween)) => tween.0.iter().map(Self::of_tween_step).max().unwrap_or(Self::V1),
             _ => Self::V1,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::SchemaGenerator;
 use serde::{Deserialize, Deserializer, de, ser::SerializeMap};
 use serde_json::{Map, Value};
-use spritecast_graphics::{Align, Look, Pose, Shape, Style, Text};
+use spritecast_graphics::{Align, Look, Pose, Shape, Style, Text, Tiles};
 use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole, ZoomBound};
 
 use super::{
@@ -200,12 +200,14 @@ fields! {
     Y "y": Coord => object.y, Placement;
     /// Higher is in front; among equals, the later spawned.
     Z "z": Coord => record.z, Other;
-    /// The name of the sprite that it shows. Clears `text` and `shape`.
+    /// The name of the sprite that it shows. Clears any other look.
     Sprite "sprite": Option<Name> => look.Sprite, Bitmap;
-    /// The text that it shows. Clears `sprite` and `shape`.
+    /// The text that it shows. Clears any other look.
     Text "text": Option<Text> => look.Text, Bitmap;
-    /// The shape that it shows. Clears `sprite` and `text`.
+    /// The shape that it shows. Clears any other look.
     Shape "shape": Option<Arc<Shape>> => look.Shape, Bitmap;
+    /// The tile map that it shows. Clears any other look. A read leaves out the cells if there are over 4,096.
+    Tiles "tiles": Option<Arc<Tiles>> => look.Tiles, Bitmap;
     /// The point of the look, in fractions of its size, that sits at `x`, `y`. Default `[0, 0]`.
     Anchor "anchor": [Coord; 2] => pose.anchor, Bitmap;
     /// An invisible object still moves and collides. Default true.

@@ -13,7 +13,7 @@ pub type Tags = List<Name, 0, { limits::TAGS }>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Collide {
-    /// `pixel` while `on_collision` or `hits` is set, else `none`.
+    /// `pixel` while `on_collision` or `hits` is set or a tile map has `solid`, else `none`.
     #[default]
     Auto,
     /// Nothing.

@@ -43,6 +43,10 @@ pub const EVENT_BYTES: usize = 16 << 20;
 pub const COLLISION_WORK: usize = 1_000_000;
 /// What each object adds to [`COLLISION_WORK`].
 pub const COLLISION_WORK_PER_OBJECT: usize = 8;
+/// Cells of a tile map that one request changes or reads.
+pub const EDITED_CELLS: u64 = 1 << 20;
+/// Packed cells in one request or scene.
+pub const PACKED_CELLS: u64 = 1 << 28;
 /// Scripts in one world.
 pub const SCRIPTS: usize = 256;
 /// Bytes of the source of all of a world's scripts.

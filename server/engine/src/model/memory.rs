@@ -86,6 +86,7 @@ fn field_bytes(field: &Field) -> usize {
         | Field::Screen(name) => name_bytes(name),
         Field::Text(Some(text)) => shared_allocation(text.len()),
         Field::Shape(Some(shape)) => shared_allocation(shape.memory()),
+        Field::Tiles(Some(tiles)) => shared_allocation(tiles.memory()),
         Field::Tags(tags) | Field::Hits(Some(tags)) => tags_bytes(tags),
         Field::Data(data) => data.memory(),
         Field::Motion(Some(motion)) => motion_bytes(motion),
@@ -107,6 +108,9 @@ impl Command {
         match self {
             Self::Object(op) => patch_bytes(&op.patch),
             Self::Objects(ops) => ops.iter().map(|op| size_of::<Op>() + patch_bytes(&op.patch)).sum(),
+            Self::EditTiles(_, blocks) => {
+                blocks.iter().map(|block| size_of_val(block) + block.cells.as_deref().map_or(0, size_of_val)).sum()
+            }
             Self::Draw(_, stamps) => stamps.iter().map(|stamp| size_of::<Stamp>() + patch_bytes(&stamp.patch)).sum(),
             Self::Replace(scene) => {
                 scene.objects.iter().map(|patch| size_of::<Patch>() + patch_bytes(patch)).sum::<usize>()

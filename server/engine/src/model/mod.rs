@@ -31,6 +31,7 @@ mod script_error;
 mod settings;
 mod shared;
 mod shortage;
+mod tiles;
 mod trajectory;
 mod tween;
 mod tween_limits;
@@ -60,6 +61,7 @@ pub use self::{
     script_error::ScriptError,
     settings::{Background, Settings, SettingsPatch},
     shortage::Shortage,
+    tiles::CellBlock,
     tween::{Step, TurnDirection, Tween, TweenTarget},
 };
 pub(crate) use self::{

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use spritecast_graphics::{Bitmap, Look, Pose, Shape, Style, Text};
+use spritecast_graphics::{Bitmap, Look, Pose, Shape, Style, Text, Tiles};
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Fraction, Name, Seconds, Whole, ZoomBound, rounding::snap};
 
@@ -201,6 +201,15 @@ impl Object {
         Patch { id: Some(self.record.id.clone()), fields }
     }
 
+    /// The object without the cells of a large tile map, which are too many to write out in every read.
+    #[inline]
+    pub fn abridged(mut self) -> Self {
+        if let Some(tiles) = self.record.tiles() {
+            self.record.look = Some(Look::Tiles(Arc::new(tiles.abridged())));
+        }
+        self
+    }
+
     /// The pixels that the object would cover if it had no parent.
     pub fn rect_without_parent(&self) -> WorldRect {
         let ([x, y], [width, height]) = match &self.record.bitmap {
@@ -221,7 +230,7 @@ impl Record {
     pub fn sprite(&self) -> Option<&Name> {
         match &self.look {
             Some(Look::Sprite(name)) => Some(name),
-            Some(Look::Text(_) | Look::Shape(_)) | None => None,
+            Some(Look::Text(_) | Look::Shape(_) | Look::Tiles(_)) | None => None,
         }
     }
 
@@ -229,7 +238,7 @@ impl Record {
     pub fn text(&self) -> Option<&Text> {
         match &self.look {
             Some(Look::Text(text)) => Some(text),
-            Some(Look::Sprite(_) | Look::Shape(_)) | None => None,
+            Some(Look::Sprite(_) | Look::Shape(_) | Look::Tiles(_)) | None => None,
         }
     }
 
@@ -238,8 +247,19 @@ impl Record {
     pub fn shape(&self) -> Option<&Shape> {
         match &self.look {
             Some(Look::Shape(shape)) => Some(shape),
-            Some(Look::Sprite(_) | Look::Text(_)) | None => None,
+            Some(Look::Sprite(_) | Look::Text(_) | Look::Tiles(_)) | None => None,
         }
+    }
+
+    /// The object's tile map, if its look is one.
+    #[inline]
+    pub fn tiles(&self) -> Option<&Tiles> {
+        if let Some(Look::Tiles(tiles)) = &self.look { Some(tiles) } else { None }
+    }
+
+    /// Whether the object's look is this sprite, or a tile map that names it.
+    pub fn uses_sprite(&self, name: &Name) -> bool {
+        self.sprite() == Some(name) || self.tiles().is_some_and(|tiles| tiles.sprites().any(|own| own == name))
     }
 
     /// The width and height of the object's shape, if that is a rectangle or an ellipse.
@@ -263,6 +283,7 @@ impl Record {
     pub fn solidity(&self) -> Collide {
         match self.collide {
             Collide::Auto if self.on_collision.is_some() || self.extra.hits.is_some() => Collide::Pixel,
+            Collide::Auto if self.tiles().is_some_and(Tiles::has_solid) => Collide::Pixel,
             Collide::Auto => Collide::None,
             chosen => chosen,
         }
@@ -347,6 +368,7 @@ impl Record {
         let look_bytes = match look {
             Some(Look::Text(text)) => shared_allocation(text.len()),
             Some(Look::Shape(shape)) => shared_allocation(shape.memory()),
+            Some(Look::Tiles(tiles)) => shared_allocation(tiles.memory()),
             Some(Look::Sprite(name)) => name_bytes(name),
             None => 0,
         };

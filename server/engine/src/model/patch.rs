@@ -149,7 +149,7 @@ impl<'de, X: Extension> de::Visitor<'de> for FieldsVisitor<X> {
             }
         }
         if patch.fields.iter().filter(|field| field.sets_look()).count() > 1 {
-            return Err(de::Error::custom("an object has one look; give only one of sprite, text and shape"));
+            return Err(de::Error::custom("an object has one look; give only one of sprite, text, shape and tiles"));
         }
         Ok((patch, extension))
     }
@@ -178,6 +178,12 @@ impl<'de> Deserialize<'de> for Stamp {
 }
 
 impl Patch {
+    /// Adds a field, in place of any that has its name.
+    pub fn set(&mut self, field: Field) {
+        self.fields.retain(|given| given.name() != field.name());
+        self.fields.push(field);
+    }
+
     /// The fields that were given, in their order.
     pub fn into_fields(self) -> Vec<Field> {
         self.fields

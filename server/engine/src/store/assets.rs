@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Sprite};
+use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Sprite, Tiles};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::errors::unknown_name;
@@ -63,6 +63,7 @@ impl Assets {
     pub(super) fn is_animated(&self, record: &Record) -> bool {
         match &record.look {
             Some(Look::Sprite(name)) => self.animated.contains(name) && record.extra.frame.is_none(),
+            Some(Look::Tiles(tiles)) => tiles.is_animated(),
             Some(Look::Text(_) | Look::Shape(_)) | None => false,
         }
     }
@@ -80,10 +81,18 @@ impl Assets {
                 let fixed_frame = record.extra.frame.map(|frame| frame.get() % sprite.frame_count());
                 BitmapSource::Frame(sprite, fixed_frame.unwrap_or_else(|| sprite.frame_at(seconds)))
             }
+            Some(Look::Tiles(tiles)) => return self.tiles_bitmap(tiles, record, seconds).map(Some),
             Some(Look::Text(text)) => BitmapSource::Text(text, &record.style),
             Some(Look::Shape(shape)) => BitmapSource::Shape(shape, &record.style),
         };
         self.cache.get(source, &record.pose, record.solidity() == Collide::Pixel).map(Some)
+    }
+
+    fn tiles_bitmap(&mut self, tiles: &Tiles, record: &Record, seconds: f64) -> Result<Arc<Bitmap>, Error> {
+        let sprites = tiles.sprites().map(|name| find_sprite(&self.sprites, name, ErrorKind::Invalid));
+        let sprites: Vec<_> = sprites.collect::<Result<_, _>>().map_err(|error| error.at("tiles.sprite"))?;
+        let map = self.cache.tile_map(tiles, &sprites, seconds, record.solidity() == Collide::Pixel);
+        self.cache.get(BitmapSource::Tiles(&map.map_err(|error| error.at("tiles"))?), &record.pose, false)
     }
 
     /// Sets or removes a sprite, and returns the one that was there.

@@ -77,6 +77,7 @@ impl BitmapTable {
         });
         let entry = self.entries[index as usize].get_or_insert_with(|| {
             self.small_masks[index as usize] = match solidity {
+                _ if bitmap.tile_solids().is_some() => SmallMask::EMPTY,
                 Collide::Box if SmallMask::fits(bitmap.size) => SmallMask::filled(bitmap.size),
                 Collide::Pixel if SmallMask::fits(bitmap.size) => SmallMask::new(bitmap.mask()),
                 _ => SmallMask::EMPTY,

@@ -26,7 +26,7 @@ bitflags::bitflags! {
         const HAS_EDGE_RULE = 1 << 8;
         /// The object can touch others.
         const COLLIDES = 1 << 9;
-        /// Small masks alone do not decide the object's contacts: it is large, or has `hits`, a parent or a screen.
+        /// Small masks alone do not decide the object's contacts: it is large or a tile map, or has `hits`, a parent or a screen.
         const NEEDS_FILTER = 1 << 10;
         /// A contact terminates the object.
         const TERMINATES_ON_CONTACT = 1 << 11;
@@ -178,7 +178,8 @@ impl Flags {
         flags.set(Self::HAS_EDGE_RULE, has_edge_rule);
         flags.set(Self::COLLIDES, collides);
         flags.set(Self::BLOCKABLE, running && collides && (blockable || *sweep));
-        flags.set(Self::NEEDS_FILTER, is_nested || hits.is_some() || !SmallMask::fits(size));
+        flags
+            .set(Self::NEEDS_FILTER, is_nested || hits.is_some() || !SmallMask::fits(size) || record.tiles().is_some());
         flags.set(Self::TERMINATES_ON_CONTACT, running && *on_collision == Some(OnCollision::Terminate));
         flags.set(Self::VISIBLE, has_pixels && *visible && screen.fields.visible);
         flags.set(Self::FIXED, screen.fields.fixed);

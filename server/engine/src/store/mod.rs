@@ -201,7 +201,7 @@ impl Store {
 
     /// A copy of an object, in the form that readers get.
     pub fn view(&self, slot: Slot) -> ObjectView {
-        ObjectView { object: self.objects.get(slot), rect: self.columns().rect(slot), tick: self.tick() }
+        ObjectView { object: self.objects.get(slot).abridged(), rect: self.columns().rect(slot), tick: self.tick() }
     }
 
     /// An estimate of the bytes that the store holds.

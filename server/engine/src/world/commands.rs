@@ -6,7 +6,9 @@ use spritecast_values::{Error, Name};
 
 use super::World;
 use crate::{
-    model::{Command, FeatureLevel, ObjectQuery, Op, Outcome, Reason, Script, SettingsPatch, Stamp},
+    model::{
+        CellBlock, Command, FeatureLevel, ObjectQuery, Op, OpKind, Outcome, Patch, Reason, Script, SettingsPatch, Stamp,
+    },
     passes::{
         input::{self, InputTarget, Viewers},
         layout,
@@ -43,6 +45,7 @@ impl World {
         match command {
             Command::Object(op) => self.apply_op(op),
             Command::Objects(ops) => self.apply_ops(ops).map(Outcome::Ids),
+            Command::EditTiles(id, blocks) => self.edit_tiles(id, &blocks).map(done),
             Command::Clear(tag) => Ok(Outcome::Terminated(self.clear(tag))),
             Command::Configure(patch) => self.configure(patch).map(done),
             Command::AddTime(seconds) => {
@@ -99,6 +102,11 @@ impl World {
     fn apply_ops(&mut self, ops: Vec<Op>) -> Result<Vec<Name>, Error> {
         let slots = self.transact(ops).map_err(|OpError { index, error }| error.at(format_args!("[{index}]")))?;
         Ok(slots.into_iter().map(|slot| self.store.objects().record(slot).id.clone()).collect())
+    }
+
+    fn edit_tiles(&mut self, id: Name, blocks: &[CellBlock]) -> Result<(), Error> {
+        let fields = vec![self.object(&id)?.object.record.edited_tiles(blocks)?];
+        self.apply_op(Op { kind: OpKind::Patch, patch: Patch { id: Some(id), fields } }).map(drop)
     }
 
     /// Applies all the operations or none, and returns the slot that each acted on.

@@ -130,7 +130,12 @@ impl Snapshot {
             feed(&|json| serde_json::to_writer(json, clock));
         }
         for object in objects {
-            feed(&|json| serde_json::to_writer(json, &(object.to_patch(), ResumedObject::new(object, *tick))));
+            let cells = object.record.tiles().map(|tiles| tiles.cells().id());
+            let patch = if cells.is_some() { object.clone().abridged().to_patch() } else { object.to_patch() };
+            feed(&|json| serde_json::to_writer(json, &(&patch, ResumedObject::new(object, *tick))));
+            if let Some(id) = cells {
+                feed(&|json| serde_json::to_writer(json, &id));
+            }
         }
         format!("{:032x}", hasher.digest128())
     }

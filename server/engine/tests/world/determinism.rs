@@ -19,12 +19,16 @@ fn point(rng: &mut Rng) -> [f64; 2] {
 }
 
 fn look(rng: &mut Rng) -> Value {
-    match rng.u32(..8) {
+    match rng.u32(..9) {
         0 => json!({"text": format!("t{}", rng.u32(..20)), "stroke": "red"}),
         1 => json!({"shape": {"ellipse": [rng.u32(1..90), 12]}, "fill": "#0f08"}),
         2 => json!({"shape": {"polygon": [[0, 0], [20, 5], [-4, 17]]}}),
         3 => json!({"sprite": "sheet"}),
         4 => json!({"sprite": "ball"}),
+        5 => json!({"tiles": {
+            "sprite": "sheet", "columns": 3, "cells": [0, 1, -1, 2, rng.u32(..3), 1], "solid": [1, 2],
+            "animations": {"0": [[0, 0.1], [2, 0.2]]}, "orientation": rng.choice(["orthogonal", "isometric"]),
+        }}),
         _ => json!({"sprite": "dot"}),
     }
 }
@@ -72,6 +76,7 @@ fn command(rng: &mut Rng) -> Value {
         0 => json!({"patch_screen": ["top", {"paused": rng.bool(), "visible": rng.bool()}]}),
         1 => json!({"draw": ["dot", [{"shape": {"rect": [3, 3]}, "x": rng.u32(..9), "erase": rng.bool()}]]}),
         2 => json!({"configure": {"tick_rate": rng.choice([50, 60])}}),
+        13 | 14 => json!({"edit_tiles": [id, [{"column": rng.u32(..3), "row": 0, "cell": rng.i32(-1..3)}]]}),
         3..6 => json!({"object": {"op": "delete", "id": id}}),
         6..12 => json!({"object": with(object(rng, id), json!({"op": "put"}))}),
         12 => {

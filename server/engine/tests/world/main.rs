@@ -13,4 +13,5 @@ mod motion;
 mod overload;
 mod round_trip;
 mod scripts;
+mod tiles;
 mod tweens;

@@ -17,7 +17,9 @@ use crate::{
     formats::font::Font,
     limits::{CACHED_ROTATED_BYTES, CACHED_UPRIGHT_BYTES},
     look::Pose,
+    sprite::Sprite,
     text::TextLayouter,
+    tiles::{look::Tiles, map::TileMap, tileset::TilesetCache},
     transform::{affine::Affine, rotation::Rotation},
     vector::shape::shape_image,
 };
@@ -37,6 +39,7 @@ pub struct BitmapCache {
     recent_upright: RecentBitmaps<CACHED_UPRIGHT_BYTES>,
     recent_rotated: RecentBitmaps<CACHED_ROTATED_BYTES>,
     layouter: TextLayouter,
+    tilesets: TilesetCache,
 }
 
 impl BitmapCache {
@@ -60,6 +63,18 @@ impl BitmapCache {
             Some(bitmap) => Ok(bitmap),
             None => self.admit(key, Bitmap::rotated(&upright, rotation)?),
         }
+    }
+
+    /// A tile map as it is after so many seconds, for [`BitmapSource::Tiles`]. `sprites` are those that it names. Unless
+    /// it collides `by_pixel`, its solid tiles block with their whole boxes.
+    pub fn tile_map(
+        &mut self,
+        tiles: &Tiles,
+        sprites: &[&Sprite],
+        seconds: f64,
+        by_pixel: bool,
+    ) -> Result<TileMap, Error> {
+        TileMap::new(&mut self.tilesets, (tiles, sprites), seconds, by_pixel, &|bytes| self.budget.check(bytes))
     }
 
     /// The bitmap of a member of scaled or turned groups. `own` was made for `pose`, and `groups` maps the member's
@@ -113,6 +128,7 @@ impl BitmapCache {
             BitmapSource::Frame(sprite, frame) => Bitmap::from_frame(sprite.image(frame), pose, key, has_mask),
             BitmapSource::Text(text, style) => from_vector(self.layouter.lay_out(text, style, pose)?, "text"),
             BitmapSource::Shape(shape, style) => from_vector(shape_image(shape, style, pose), "shape"),
+            BitmapSource::Tiles(map) => Bitmap::from_map(map, pose, key),
         };
         self.admit(key, bitmap?)
     }
@@ -133,7 +149,9 @@ impl BitmapCache {
             self.prune();
         }
         self.index.insert(key, Arc::downgrade(&bitmap));
-        if bitmap.is_upright() {
+        if bitmap.map.is_some() {
+            // Only an object's own count has the cells, so they must not outlive it.
+        } else if bitmap.is_upright() {
             self.recent_upright.push(&bitmap);
         } else {
             self.recent_rotated.push(&bitmap);

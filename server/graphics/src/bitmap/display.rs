@@ -9,6 +9,7 @@ use super::{Bitmap, Content};
 use crate::{
     look::Pose,
     sprite::{frame::FrameImage, pyramid::Pyramid},
+    tiles::map::TileMap,
     transform::affine::Affine,
 };
 
@@ -21,6 +22,8 @@ pub enum LookFigure<'a> {
     Whole(Figure),
     /// A large image, of which each view gets some tiles.
     Tiled(&'a Arc<Pyramid>),
+    /// A tile map, of which each view gets some cells.
+    Map(&'a TileMap),
 }
 
 /// How a bitmap's figure is drawn.
@@ -54,6 +57,7 @@ impl Bitmap {
             Content::Image(FrameImage::Plain(image)) => LookFigure::Whole(Figure::Image(image.clone())),
             Content::Image(FrameImage::Tiled(pyramid)) => LookFigure::Tiled(pyramid),
             Content::Vector(vector, _) => LookFigure::Whole(Figure::Drawing(vector.drawing.clone())),
+            Content::Tiles(map) => LookFigure::Map(map),
             Content::Rotated(inner, _) | Content::InGroup(inner, _) => inner.figure(),
         }
     }
@@ -79,7 +83,7 @@ impl Bitmap {
         let (natural, figure_size, corner) = match &upright.content {
             Content::Vector(vector, _) => (vector.size, vector.drawing.size().map(f64::from), vector.corner),
             _ => {
-                let size = upright.sprite_frame().map_or([0; 2], FrameImage::size).map(f64::from);
+                let size = upright.natural_size();
                 (size, size.map(|side| side * f64::from(FIGURE_UNITS)), None)
             }
         };
@@ -91,7 +95,7 @@ impl Bitmap {
         let mut offset = match corner {
             _ if !is_exact => upright.offset.map(f64::from),
             Some(_) => upright.upright_origin,
-            None => [0, 1].map(|axis| -pose.anchor[axis].0 * size[axis]),
+            None => upright.content.anchor(pose, size).map(|at| -at),
         };
 
         let mut pivot = pose.pivot.map(|fraction| fraction.0);
@@ -117,12 +121,11 @@ impl Bitmap {
         Placement { pose: item, offset }
     }
 
-    /// Maps the pixels of a sprite's frame to the coordinates of its object, for a bitmap that was made for `pose`.
+    /// Maps the pixels of a sprite's frame or of a tile map to the coordinates of its object, for a bitmap that was made for `pose`.
     pub fn frame_transform(&self, pose: &Pose) -> Affine {
         let upright = self.upright();
-        let (natural, size) = (upright.sprite_frame().map_or([1; 2], FrameImage::size), upright.upright_size);
-        Affine::scale([0, 1].map(|axis| f64::from(size[axis]) / f64::from(natural[axis])))
-            .then(Affine::mirror(upright.effects.mirrored, size))
+        upright
+            .stretch()
             .then(Affine::rotation(pose.angle.0, upright.pivot(pose)))
             .translated(upright.offset.map(f64::from))
     }

@@ -47,6 +47,7 @@ impl Bitmap {
                     smooth,
                 )
             }
+            Content::Tiles(map) => resize(&|area| map.draw(area), map.size(), self.size, unmirrored(), false),
             Content::Vector(vector, scale) => match vector.pixel_size().filter(|_| !smooth) {
                 Some(natural_size) => {
                     let read = |area| vector.draw(Affine::IDENTITY, natural_size, mode, area);

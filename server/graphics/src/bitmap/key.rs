@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 use crate::{
     look::{Pose, Shape, Style, Text},
     sprite::Sprite,
+    tiles::map::TileMap,
     transform::{affine::Affine, rotation::Rotation},
 };
 
@@ -21,6 +22,8 @@ pub enum BitmapSource<'a> {
     Text(&'a Text, &'a Style),
     /// A shape in a style.
     Shape(&'a Shape, &'a Style),
+    /// A tile map.
+    Tiles(&'a TileMap),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +38,7 @@ impl Key {
             BitmapSource::Frame(sprite, frame) => Self(sprite.image(frame).id().0),
             BitmapSource::Text(text, style) => Self::of_text(text, style, fonts_hash),
             BitmapSource::Shape(shape, style) => Self::of_shape(shape, style),
+            BitmapSource::Tiles(map) => Self(xxh3_128(bytemuck::bytes_of(&map.ids()))),
         };
         let [anchor_x, anchor_y] = anchor.map(|fraction| fraction.0.to_bits());
         let [scale_x, scale_y] = scale.0.map(f64::to_bits);

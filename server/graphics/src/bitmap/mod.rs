@@ -23,10 +23,14 @@ use spritecast_values::{
 
 use self::{key::Key, memory::Reservation};
 use crate::{
-    limits::{LARGE_LOOK_SIDE, MEMBER_MASK_PIXELS, MEMBER_SIDE},
+    limits::{LARGE_LOOK_SIDE, MAP_SIDE, MEMBER_MASK_PIXELS, MEMBER_SIDE},
     look::Pose,
     mask::Mask,
     sprite::frame::FrameImage,
+    tiles::{
+        map::TileMap,
+        solids::{PosedMap, TileSolids},
+    },
     transform::{affine::Affine, rotation::Rotation},
     vector::image::{DrawMode, VectorImage},
 };
@@ -55,6 +59,8 @@ pub struct Bitmap {
     effects: Effects,
     content: Content,
     mask: OnceLock<Mask>,
+    /// What a tile map has in place of a mask.
+    map: Option<Box<PosedMap>>,
 }
 
 /// The parts of a pose that change the pixels but not the rectangle.
@@ -72,15 +78,34 @@ enum Content {
     Image(FrameImage),
     /// A text or a shape, and the scale that it is drawn at, which is never negative.
     Vector(Box<VectorImage>, [f64; 2]),
+    /// A tile map.
+    Tiles(Box<TileMap>),
     /// An upright bitmap, and its rotation.
     Rotated(Arc<Bitmap>, Rotation),
     /// An upright bitmap, and the transform from its pixels to those of this one.
     InGroup(Arc<Bitmap>, Affine),
 }
 
+impl Content {
+    /// The point of the look that lies at its object's position, if the look is scaled to `size`. That of a tile map is
+    /// measured from its cells, so that they stay where they are when a taller tile comes.
+    fn anchor(&self, pose: &Pose, size: [f64; 2]) -> [f64; 2] {
+        let Self::Tiles(map) = self else { return [0, 1].map(|axis| pose.anchor[axis].0 * size[axis]) };
+        [0, 1].map(|axis| {
+            let [start, length] = map.cells_span(axis).map(|part| part * size[axis] / f64::from(map.size()[axis]));
+            pose.anchor[axis].0 * length + if pose.scale.0[axis] < 0.0 { size[axis] - start - length } else { start }
+        })
+    }
+}
+
 impl Bitmap {
     fn from_frame(frame: &FrameImage, pose: &Pose, key: Key, has_mask: bool) -> Result<Self, Error> {
         Self::new_upright(Content::Image(frame.clone()), pose, "sprite", key, has_mask)
+    }
+
+    fn from_map(map: &TileMap, pose: &Pose, key: Key) -> Result<Self, Error> {
+        let bitmap = Self::new_upright(Content::Tiles(Box::new(map.clone())), pose, "tiles", key, false)?;
+        Ok(Self { map: Some(Box::new(PosedMap::new(map.clone(), bitmap.stretch()))), ..bitmap })
     }
 
     /// `field` is the field that an error names if the image is too large even before it is scaled.
@@ -101,10 +126,15 @@ impl Bitmap {
         let (natural_size, corner, is_tiled, is_rescaled) = match &content {
             Content::Image(frame) => (frame.size().map(f64::from), None, matches!(frame, FrameImage::Tiled(_)), false),
             Content::Vector(vector, _) => (vector.size, vector.corner, false, vector.is_drawing_rescaled()),
-            Content::Rotated(..) | Content::InGroup(..) => unreachable!("only frames and vector images are upright"),
+            Content::Tiles(map) => (map.size().map(f64::from), None, true, false),
+            Content::Rotated(..) | Content::InGroup(..) => unreachable!("these are made from an upright bitmap"),
         };
         // Neither a large image nor a line costs the area of its box.
-        let max_side = if is_tiled || corner.is_some() { LARGE_LOOK_SIDE } else { LOOK_SIDE };
+        let max_side = match content {
+            Content::Tiles(_) => MAP_SIDE,
+            _ if is_tiled || corner.is_some() => LARGE_LOOK_SIDE,
+            _ => LOOK_SIDE,
+        };
         let scale = pose.scale.0;
         let size_field = if natural_size.iter().any(|&side| side > f64::from(max_side)) { field } else { "scale" };
         let scaled = [0, 1].map(|axis| snapped(natural_size[axis] * scale[axis].abs() + 0.5));
@@ -115,7 +145,7 @@ impl Bitmap {
                 (upright_origin, checked_offset(upright_origin.map(snapped), field)?)
             }
             None => {
-                let anchor = [0, 1].map(|axis| pose.anchor[axis].0 * f64::from(upright_size[axis]));
+                let anchor = content.anchor(pose, upright_size.map(f64::from));
                 (anchor.map(|value| 0.0 - value), checked_offset(anchor.map(|value| -snapped(value)), "anchor")?)
             }
         };
@@ -131,6 +161,7 @@ impl Bitmap {
             effects: Effects { mirrored: scale.map(|factor| factor < 0.0), smooth: pose.smooth, tint: pose.tint },
             content,
             mask: OnceLock::new(),
+            map: None,
         })
     }
 
@@ -138,6 +169,11 @@ impl Bitmap {
     fn derived(&self, offset: [i32; 2], size: [u32; 2], content: Content) -> Self {
         let Self { upright_size, upright_origin, upright_key, has_mask, effects, .. } = *self;
         let (reservation, mask, has_default_pose) = (None, OnceLock::new(), false);
+        let map = self.map.as_ref().map(|map| match &content {
+            Content::Rotated(_, rotation) => Box::new(map.then(rotation.transform())),
+            Content::InGroup(_, transform) => Box::new(map.then(*transform)),
+            _ => unreachable!("a derived bitmap is turned or in a group"),
+        });
         Self {
             offset,
             size,
@@ -150,6 +186,7 @@ impl Bitmap {
             effects,
             content,
             mask,
+            map,
         }
     }
 
@@ -180,11 +217,25 @@ impl Bitmap {
         self.has_mask
     }
 
+    /// What blocks, if the look is a tile map. Such a bitmap has no mask.
+    #[inline]
+    pub fn tile_solids(&self) -> Option<TileSolids<'_>> {
+        self.map.as_deref().map(TileSolids)
+    }
+
+    /// Maps the look's own pixels to those of an upright bitmap.
+    fn stretch(&self) -> Affine {
+        let (natural, size) = (self.natural_size(), self.upright_size);
+        Affine::scale([0, 1].map(|axis| f64::from(size[axis]) / natural[axis]))
+            .then(Affine::mirror(self.effects.mirrored, size))
+    }
+
     /// The size of the look before it is scaled and turned.
     pub fn natural_size(&self) -> [f64; 2] {
         match &self.content {
             Content::Image(frame) => frame.size().map(f64::from),
             Content::Vector(vector, _) => vector.size,
+            Content::Tiles(map) => map.size().map(f64::from),
             Content::Rotated(upright, _) | Content::InGroup(upright, _) => upright.natural_size(),
         }
     }
@@ -224,7 +275,7 @@ impl Bitmap {
             return Affine::rotation(pose.angle.0, self.pivot(pose)).translated(self.offset.map(f64::from));
         }
         let size = [0, 1].map(|axis| self.natural_size()[axis] * pose.scale.0[axis].abs());
-        let origin = [0, 1].map(|axis| -pose.anchor[axis].0 * size[axis]);
+        let origin = self.content.anchor(pose, size).map(|at| -at);
         Affine::scale([0, 1].map(|axis| size[axis] / f64::from(self.upright_size[axis])))
             .then(Affine::rotation(pose.angle.0, [0, 1].map(|axis| pose.pivot[axis].0 * size[axis])))
             .translated(if has_own_origin { self.upright_origin } else { origin })
@@ -242,14 +293,14 @@ impl Bitmap {
     }
 
     fn is_upright(&self) -> bool {
-        matches!(self.content, Content::Image(_) | Content::Vector(..))
+        matches!(self.content, Content::Image(_) | Content::Vector(..) | Content::Tiles(_))
     }
 
     /// The upright bitmap that this one is made from, or else this one.
     fn upright(&self) -> &Self {
         match &self.content {
             Content::Rotated(upright, _) | Content::InGroup(upright, _) => upright,
-            Content::Image(_) | Content::Vector(..) => self,
+            Content::Image(_) | Content::Vector(..) | Content::Tiles(_) => self,
         }
     }
 
@@ -260,8 +311,12 @@ impl Bitmap {
 
     /// The bytes that the bitmap holds once its mask is drawn.
     fn memory(&self) -> usize {
-        let outlines = if let Content::Vector(vector, _) = &self.content { vector.memory() } else { 0 };
-        OVERHEAD_BYTES + outlines + if self.has_mask { Mask::memory_for(self.size) } else { 0 }
+        let content = match &self.content {
+            Content::Vector(vector, _) => vector.memory(),
+            Content::Tiles(map) => map.memory(),
+            _ => 0,
+        };
+        OVERHEAD_BYTES + content + if self.has_mask { Mask::memory_for(self.size) } else { 0 }
     }
 
     /// What the bitmap counts toward a world's limit on looks: its memory, and four bytes for each pixel that has to be

@@ -2,6 +2,8 @@
 
 use std::f64::consts::PI;
 
+use spritecast_protocol::{Rect, ViewRect};
+
 /// A linear map followed by a translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Affine {
@@ -74,6 +76,17 @@ impl Affine {
         let min = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MAX, f64::min));
         let max = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).fold(f64::MIN, f64::max));
         [min, max]
+    }
+
+    /// [`Self::bounds`] of a rectangle of pixels.
+    pub(crate) fn bounds_of<S: Copy>(&self, rect: Rect<S>) -> [[f64; 2]; 2] {
+        self.bounds([[rect.x(), rect.y()], [rect.right(), rect.bottom()]].map(|corner| corner.map(f64::from)))
+    }
+
+    /// The pixels that `rect` touches after the transform.
+    pub fn touched<S: Copy>(&self, rect: Rect<S>) -> ViewRect {
+        let [[left, top], [right, bottom]] = self.bounds_of(rect);
+        ViewRect::from_edges(left.floor() as i32, top.floor() as i32, right.ceil() as i32, bottom.ceil() as i32)
     }
 
     /// The factors by which lengths along x and along y grow.

@@ -151,6 +151,8 @@ impl WorldMemory {
             Command::Objects(ops) => self.priority_of(world, ops).map(|priority| (priority, 0)),
             Command::PutSprite(_, sprite) => Some((Priority::Growth, (self.state.factor - 1) * sprite.memory())),
             Command::PutFont(..) | Command::PutScript(..) | Command::PutScreen(..) => Some((Priority::Growth, 0)),
+            // A changed cell takes at most a chunk of its own.
+            Command::EditTiles(..) => Some((Priority::Essential, 16 * command.memory())),
             Command::Draw(name, _) => Some((Priority::Essential, world.sprite(name).ok()?.memory())),
             // Input piles up in a paused world that has scripts. It leaves requests their share, unless it is a release.
             Command::Input(_, input) if world.queued_inputs() >= FREE_INPUTS => Some(match input.is_release() {

@@ -6,8 +6,8 @@ use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{
     Command, Error, Font, ObjectView, Outcome, Script, Sprite, Viewer, ViewerDetails, World,
     spec::{
-        FontSpec, Input, Name, Op, OpKind, Patch, Scene, Screen, ScreenPatch, SettingsPatch, SpriteSpec, Stamp,
-        ViewerPatch,
+        CellBlock, FontSpec, Input, Name, Op, OpKind, Patch, Scene, Screen, ScreenPatch, SettingsPatch, SpriteSpec,
+        Stamp, ViewerPatch,
     },
 };
 
@@ -115,13 +115,21 @@ impl<T: Send + 'static> Write<T> {
         Self { role: Role::Control, is_deletion: false, outcome_items: 0, precondition: None, apply }
     }
 
-    /// A write that is one command, which needs no preparation.
+    /// A write that is one command, which needs no preparation but that of any packed cells.
     fn command(
         command: Command,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
     ) -> Self {
         Self::new(async |context| {
-            let world = context.world()?;
+            let (world, mut command) = (context.world()?, command);
+            if command.has_packed_cells() {
+                let unpack = move |memory: &RequestMemory| {
+                    memory
+                        .blocking_reserve_for(Priority::Growth, |reserve| command.unpack_cells(reserve))
+                        .map(|()| command)
+                };
+                command = context.request.memory.run_blocking(unpack).await?;
+            }
             context.apply(world, command, inspect).await
         })
     }
@@ -239,6 +247,13 @@ impl Write<BatchOutcome> {
             _ => Err(ServiceError::Internal),
         });
         Self { outcome_items, ..write }
+    }
+}
+
+impl Write<u64> {
+    /// Changes cells of a tile map. The outcome is the tick after which that took effect.
+    pub fn edit_tiles(id: Name, blocks: Vec<CellBlock>) -> Self {
+        Self::command(Command::EditTiles(id, blocks), |hosted, _| Ok(hosted.world().current_tick()))
     }
 }
 

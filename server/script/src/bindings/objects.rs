@@ -104,7 +104,11 @@ pub(crate) fn write(
     if matches!(name, "id" | "state") {
         return Err(Error::invalid("it can only be read; leave it as it is").at(name).into());
     }
-    let template = if matches!(name, "tags" | "hits") { json!([]) } else { Json::Null };
+    let template = match name {
+        "tags" | "hits" => json!([]),
+        "tiles" => json!({ "solid": [] }),
+        _ => Json::Null,
+    };
     let given = to_json(value, &template).map_err(|error| error.at(name))?;
     let mut work = WRITE_WORK + value::work(&given);
     for field in parse::<Patch, _>(Json::from_iter([(name, given)]))?.into_fields() {
@@ -147,13 +151,13 @@ pub(crate) fn spawn(
     line: u32,
 ) -> HostResult<i32> {
     // An empty table is a list in the fields that take one.
-    let fields = to_json(fields, &json!({ "tags": [], "hits": [] }))?;
+    let fields = to_json(fields, &json!({ "tags": [], "hits": [], "tiles": { "solid": [] } }))?;
     let work = SPAWN_WORK + value::work(&fields);
     let (index, cost) = host.queue_spawn(parse(fields)?, call, script, line)?;
     Ok((work + work_of(cost), !(index as i32)))
 }
 
-fn work_of(WriteCost { pixels, text_bytes, children }: WriteCost) -> usize {
+pub(super) fn work_of(WriteCost { pixels, text_bytes, children }: WriteCost) -> usize {
     pixels / DRAWN_PIXELS_PER_WORK + TEXT_BYTE_WORK * text_bytes + CHILD_WORK * children
 }
 

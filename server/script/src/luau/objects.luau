@@ -50,7 +50,7 @@ function uncached_fields.__index(fields, key)
 		ids[state.slot] = id
 		return id
 	end
-	return call_host("read", state.slot, key)
+	return objects.methods[key] or call_host("read", state.slot, key)
 end
 
 local function attach_handle(state)
@@ -154,6 +154,18 @@ function objects.clear_caches()
 	table.clear(states)
 	ids, by_id = {}, {}
 	data.clear_caches()
+end
+
+-- What `object:name(…)` calls.
+objects.methods = {}
+
+for _, name in { "tile", "set_tile", "cell_at", "cell_center" } do
+	objects.methods[name] = function(handle, first, second, third)
+		if not objects.slot_of(handle) then
+			error(`{name} needs its object; call it with a colon, as in map:{name}(…)`, 0)
+		end
+		return call_host(name, getmetatable(handle).slot, first, second, third)
+	end
 end
 
 return objects

@@ -17,7 +17,7 @@ use crate::{
         HostError, HostResult,
         buffers::{OBJECT_ENTRY_BYTES, apply_log, push_object_entry},
         objects::{self, Handle},
-        viewers, world,
+        tiles, viewers, world,
     },
     limits::{BASE_WORK, FULL_SCRIPTS, IDLE_MEMORY, TICK_WORK},
     value::{has_holes, to_luau},
@@ -173,6 +173,16 @@ impl<'world> Session<'_, 'world> {
                 objects::spawn(host, &fields, self.calls[index], vm.script_of(self.calls[index]), line)?;
             self.first_spawn.set(Some((index, self.first_spawn_of(index).unwrap_or(!handle as usize))));
             Ok((work, handle))
+        })?;
+        binder.bind("tile", |host, _, (Handle(map), column, row): (_, Value, Value)| {
+            tiles::tile(host, map, &column, &row)
+        })?;
+        binder.bind("set_tile", |host, _, (Handle(map), column, row, cell): (_, Value, Value, Value)| {
+            tiles::set_tile(host, map, &[column, row, cell])
+        })?;
+        binder.bind("cell_at", |host, _, (Handle(map), x, y): (_, Value, Value)| tiles::cell_at(host, map, &x, &y))?;
+        binder.bind("cell_center", |host, _, (Handle(map), column, row): (_, Value, Value)| {
+            tiles::cell_center(host, map, &column, &row)
         })?;
         binder.bind("draw", |host, _, (sprite, looks): (Value, Value)| world::draw(host, &sprite, &looks))?;
         binder.bind("has_screen", |host, _, name: Value| world::has_screen(host, &name))?;

@@ -15,6 +15,7 @@ mod scripts;
 mod service;
 mod sprites;
 mod stream;
+mod tiles;
 mod viewers;
 mod worlds;
 
@@ -80,6 +81,10 @@ routes! {
         "Changes an object. Each named field is replaced whole, `null` restores its default, and `data` merges.";
     DELETE "/v1/worlds/{world}/objects/{id}", Control, Owner, objects::delete,
         "Terminates an object at once.";
+    GET "/v1/worlds/{world}/objects/{id}/tiles", Play, Owner, tiles::get,
+        "Cells of a tile map, in the form that changes them.";
+    PATCH "/v1/worlds/{world}/objects/{id}/tiles", Control, Owner, tiles::patch,
+        "Changes a rectangle of a tile map's cells, or a list of them. Only those cells are stored and sent.";
     POST "/v1/worlds/{world}/batch", Control, Owner, objects::batch,
         "Applies a list of operations. All take effect between the same two ticks, or none does.";
     GET "/v1/worlds/{world}/pick", Play, Owner, inspection::pick,

@@ -6,7 +6,7 @@ use spritecast_values::rounding::snapped;
 use super::line::PixelLine;
 use crate::{
     model::OnCollision,
-    passes::collision::{Collider, SweptIndex, may_touch, pair_work},
+    passes::collision::{Collider, SweptIndex, may_touch},
     store::{MemberTransform, Objects, Slot, pixels_between},
 };
 
@@ -196,7 +196,7 @@ impl<'a> MoveResolver<'a> {
     }
 
     fn touch(&mut self, own: Collider<'_>, other: Collider<'_>) -> Result<bool, OutOfWork> {
-        self.work_left = self.work_left.checked_sub(pair_work(own.rect, other.rect)).ok_or(OutOfWork)?;
+        self.work_left = self.work_left.checked_sub(own.work(other)).ok_or(OutOfWork)?;
         Ok(own.touches(other))
     }
 

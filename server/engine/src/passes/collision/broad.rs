@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
-use super::{Collider, may_touch, narrow::NarrowPhase, pair_work};
+use super::{Collider, may_touch, narrow::NarrowPhase};
 use crate::store::{
     Contact, Flags, Objects, Slot,
     grid::{Entry, Grid, GridLevel},
@@ -108,7 +108,7 @@ impl Search<'_> {
             neighbours.clear();
             let visit = self.awake.visit(collider.rect, |other| {
                 if other.slot != slot {
-                    work += pair_work(collider.rect, other.rect());
+                    work += collider.work(Collider::of(objects, other.slot));
                     neighbours.push(other.slot);
                 }
                 if work > share { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

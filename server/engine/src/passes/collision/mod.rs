@@ -13,7 +13,7 @@ use fearless_simd::Level;
 
 use self::{broad::Search, narrow::grid_entries, sleep::Sleepers};
 pub(crate) use self::{
-    collider::{Collider, may_touch, pair_work},
+    collider::{Collider, may_touch},
     swept::SweptIndex,
 };
 use crate::{

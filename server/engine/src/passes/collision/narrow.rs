@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
-use super::{Collider, may_touch, pair_work};
+use super::{Collider, may_touch};
 use crate::store::{
     Contact, Flags, Objects, Slot, SmallMask,
     grid::{Entry, GridLevel, PairSink},
@@ -62,9 +62,9 @@ impl<'a> NarrowPhase<'a> {
 
     /// The general test, for a pair that small masks do not decide.
     fn test_filtered(&mut self, a: &Entry, b: &Entry) -> bool {
-        self.work += pair_work(a.rect(), b.rect()) - 1;
-        let collider = |entry: &Entry| Collider::new(self.objects, entry.rect(), entry.payload & !NEEDS_FILTER);
-        self.work <= self.limit && may_touch(self.objects, a.slot, b.slot) && collider(a).touches(collider(b))
+        let [one, other] = [a, b].map(|entry| Collider::new(self.objects, entry.rect(), entry.payload & !NEEDS_FILTER));
+        self.work += one.work(other) - 1;
+        self.work <= self.limit && may_touch(self.objects, a.slot, b.slot) && one.touches(other)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use spritecast_graphics::{Affine, Bitmap, FrameImage, LookFigure, Pyramid, TileQuery};
+use spritecast_graphics::{Bitmap, FrameImage, LookFigure, Pyramid, TileQuery};
 use spritecast_protocol::{
     DisplayList, Pixel, ViewRect, WorldRect,
     display::{Figure, Item, NO_INDEX, SUBPIXEL_UNITS},
@@ -92,33 +92,36 @@ impl<'a> ListBuilder<'a> {
         let figure = match figure {
             LookFigure::Whole(figure) => figure,
             LookFigure::Tiled(pyramid) => self.visible_tiles(slot, bitmap, pyramid),
+            LookFigure::Map(map) => {
+                let (visible, [x, y]) = self.visible_part(slot, bitmap, map.size());
+                Figure::Grid(Arc::new(map.grid(visible, x.min(y))))
+            }
         };
         *self.by_id.entry(figure.id()).or_insert_with(|| self.list.add_figure(figure))
     }
 
-    /// The tiles of an object's large image that the view needs.
-    fn visible_tiles(&self, slot: Slot, bitmap: &Bitmap, pyramid: &Pyramid) -> Figure {
+    /// The pixels of an object's large image or map of `size` that the view can show, and their greatest scales in it.
+    fn visible_part(&self, slot: Slot, bitmap: &Bitmap, size: [u32; 2]) -> (ViewRect, [f64; 2]) {
         let (objects, flags) = (self.store.objects(), self.store.columns().flags(slot));
         let (record, position) = (objects.record(slot), objects.columns().position(slot).map(snapped));
         let to_screen = bitmap.frame_transform(&record.pose).translated(position).then(objects.parent_transform(slot));
-        let whole = ViewRect::new(0, 0, pyramid.size()[0], pyramid.size()[1]);
+        let whole = ViewRect::new(0, 0, size[0], size[1]);
         let (zoom, visible) = match to_screen.inverse() {
             Some(to_image) if !flags.contains(Flags::KEEPS_SIZE) => {
-                (self.area.zooms_for(flags)[1], mapped(self.area.for_flags(flags), to_image).intersection(whole))
+                (self.area.zooms_for(flags)[1], to_image.touched(self.area.for_flags(flags)).intersection(whole))
             }
             _ => (1.0, whole),
         };
-        let scales = to_screen.scales().map(|scale| scale * zoom);
-        let anticipated_scales = growth(record).map(|growth| scales.map(|scale| scale * growth));
+        (visible, to_screen.scales().map(|scale| scale * zoom))
+    }
+
+    /// The tiles of an object's large image that the view needs.
+    fn visible_tiles(&self, slot: Slot, bitmap: &Bitmap, pyramid: &Pyramid) -> Figure {
+        let (visible, scales) = self.visible_part(slot, bitmap, pyramid.size());
+        let anticipated_scales =
+            growth(self.store.objects().record(slot)).map(|growth| scales.map(|scale| scale * growth));
         Figure::Mosaic(Arc::new(pyramid.mosaic(&TileQuery { scales, anticipated_scales, areas: &[visible] })))
     }
-}
-
-/// The pixels that `rect` touches after a transform.
-fn mapped(rect: WorldRect, transform: Affine) -> ViewRect {
-    let corners = [[rect.x(), rect.y()], [rect.right(), rect.bottom()]].map(|corner| corner.map(f64::from));
-    let [[left, top], [right, bottom]] = transform.bounds(corners);
-    ViewRect::from_edges(left.floor() as i32, top.floor() as i32, right.ceil() as i32, bottom.ceil() as i32)
 }
 
 /// If an object is turning or changing its scale: how many times larger than now it is during that, at most.

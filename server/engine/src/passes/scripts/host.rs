@@ -8,6 +8,7 @@ use super::{
     Handler, HandlerCall, ScriptFailure,
     keys::EarlierKeys,
     spawn::{Caller, PendingSpawn, PendingSpawns},
+    tiles::check_unpacked,
 };
 use crate::{
     model::{
@@ -120,6 +121,9 @@ impl WriteCost {
             // The bitmap is the sprite's own image.
             Some(Look::Sprite(_)) if *record.pose == Pose::default() => Self::default(),
             Some(Look::Sprite(_) | Look::Shape(_)) => Self { pixels, ..Self::default() },
+            Some(Look::Tiles(_)) => {
+                Self { pixels: record.bitmap.as_ref().map_or(0, |map| map.weight() as usize / 4), ..Self::default() }
+            }
             Some(Look::Text(text)) => Self { pixels, text_bytes: text.len(), children: 0 },
         }
     }
@@ -240,7 +244,11 @@ impl ScriptHost<'_> {
             }
             ObjectRef::Pending(index) => {
                 let draft = self.state.pending.get(index)?;
-                ObjectView { object: (**draft).clone(), rect: draft.rect_without_parent(), tick: self.store.tick() }
+                ObjectView {
+                    object: (**draft).clone().abridged(),
+                    rect: draft.rect_without_parent(),
+                    tick: self.store.tick(),
+                }
             }
         };
         Ok(Field::read(name, &view.object).unwrap_or_else(|| {
@@ -255,7 +263,7 @@ impl ScriptHost<'_> {
         Ok(self.record(object)?.extra.data.0.as_deref())
     }
 
-    fn record(&self, object: ObjectRef) -> Result<&Record, Error> {
+    pub(super) fn record(&self, object: ObjectRef) -> Result<&Record, Error> {
         match object {
             ObjectRef::Stored(slot) => Ok(self.store.objects().record(slot)),
             ObjectRef::Pending(index) => Ok(&self.state.pending.get(index)?.record),
@@ -283,6 +291,7 @@ impl ScriptHost<'_> {
         if let Field::Parent(Some(parent)) = &field {
             self.check_parent(object, parent)?;
         }
+        check_unpacked(&field)?;
         let starts_motion = matches!(field, Field::Motion(Some(_)));
         let moves_children = matches!(field, Field::X(_) | Field::Y(_) | Field::Parent(_) | Field::Screen(_));
         let redraws = field.role() == FieldRole::Bitmap && !field.is_in(&draft);
@@ -371,6 +380,7 @@ impl ScriptHost<'_> {
         if let Some(id) = id.as_ref().filter(|id| self.is_id_taken(id)) {
             return Err(Error::invalid(format!("the id {id:?} is taken; choose another, or leave it out")).at("id"));
         }
+        fields.iter().try_for_each(check_unpacked)?;
         // An id is only generated for a valid object, so the caller's stands in until then.
         let mut draft = self.store.draft_new(caller.id.clone(), fields)?;
         if let Some(parent) = &draft.record.extra.parent {

@@ -8,6 +8,7 @@ mod input_queue;
 mod keys;
 mod runtime;
 mod spawn;
+mod tiles;
 mod viewers;
 
 use std::collections::{BTreeMap, VecDeque};

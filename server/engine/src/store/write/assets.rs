@@ -17,7 +17,7 @@ impl Store {
         check_limit(self.assets.sprites().len() + usize::from(created), limits::ASSETS, "sprites")?;
         self.raise_feature_level(FeatureLevel::of_sprite(&sprite));
         let old = self.assets.set_sprite(&name, Some(sprite));
-        if let Err(error) = self.redraw_where(|record| record.sprite() == Some(&name)) {
+        if let Err(error) = self.redraw_where(|record| record.uses_sprite(&name)) {
             self.assets.set_sprite(&name, old);
             return Err(error);
         }
@@ -33,7 +33,7 @@ impl Store {
         if matches!(&self.settings.background, Background::Tiled { sprite } if sprite == name) {
             return conflict(format!("the sprite {name:?} is in use as the background; change the background first"));
         }
-        self.check_unused("sprite", name, Record::sprite)?;
+        self.check_unused("sprite", name, |record| record.uses_sprite(name).then_some(name))?;
         self.assets.set_sprite(name, None);
         Ok(())
     }
@@ -47,6 +47,9 @@ impl Store {
         self.raise_feature_level(FeatureLevel::of_write(&patch.fields));
         let mut object = Object::defaults().clone();
         patch.fields.into_iter().for_each(|field| field.assign(&mut object));
+        if object.record.tiles().is_some() {
+            return Err(Error::invalid("a tile map cannot be a stamp; give a sprite, a text or a shape").at("tiles"));
+        }
         if object.record.fitted_sides() != [false; 2] {
             return Err(Error::invalid("a stamp has no children to fit; give its size in numbers").at("shape.rect"));
         }
@@ -106,7 +109,12 @@ impl Store {
     }
 
     /// Fails if `field` of some object names this asset. `what` is the kind of asset.
-    fn check_unused(&self, what: &str, name: &Name, field: impl Fn(&Record) -> Option<&Name>) -> Result<(), Error> {
+    fn check_unused<'a>(
+        &'a self,
+        what: &str,
+        name: &Name,
+        field: impl Fn(&'a Record) -> Option<&'a Name>,
+    ) -> Result<(), Error> {
         let mut records = self.objects.slots().map(|slot| self.objects.record(slot));
         let Some(Record { id, .. }) = records.find(|record| field(record) == Some(name)) else { return Ok(()) };
         let message = format!("the {what} {name:?} is in use by the object {id:?}; change or delete its users first");

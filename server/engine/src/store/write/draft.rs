@@ -104,7 +104,9 @@ impl Store {
         self.raise_feature_level(FeatureLevel::of_write(&fields));
         let mut starts_motion = false;
         for mut field in fields {
+            field.inherit_cells(&object.record);
             match &mut field {
+                Field::Tiles(Some(tiles)) => Arc::make_mut(tiles).settle().map_err(|error| error.at("tiles"))?,
                 Field::Data(patch) if data_write == DataWrite::Merge => {
                     *patch = object.record.extra.data.merged(patch).map_err(|error| error.at("data"))?.normalised();
                 }

@@ -174,7 +174,7 @@ impl Store {
     }
 
     fn stage_op(&mut self, op: Op, transaction: &mut Transaction) -> Result<Slot, Error> {
-        let Op { kind, patch: Patch { id, fields } } = op;
+        let Op { kind, patch: Patch { id, mut fields } } = op;
         let id = id.ok_or_else(|| Error::invalid("only a spawn can do without an id; name the object").at("id"))?;
         match (kind, self.objects.find(&id)) {
             (OpKind::Spawn, Some(_)) => {
@@ -198,6 +198,7 @@ impl Store {
                 Ok(slot)
             }
             (OpKind::Put, Some(slot)) => {
+                fields.iter_mut().for_each(|field| field.inherit_cells(self.objects.record(slot)));
                 let draft = self.edit(self.draft_reset(slot), fields, DataWrite::Replace)?;
                 self.stage_replacement(slot, draft, transaction);
                 Ok(slot)
