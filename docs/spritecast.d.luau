@@ -133,6 +133,8 @@ export type Object = {
 	min_zoom: number?,
 	max_zoom: number?,
 	keep_size: boolean,
+	viewers: { string }?,
+	dock: Point,
 	draggable: boolean | "parent",
 	script: string?,
 }
@@ -193,11 +195,21 @@ export type Fields = {
 	min_zoom: number?,
 	max_zoom: number?,
 	keep_size: boolean?,
+	viewers: { string }?,
+	dock: Point?,
 	draggable: (boolean | "parent")?,
 	script: string?,
 }
 
-export type Screen = { read name: string, z: number, visible: boolean, paused: boolean, fixed: boolean, modal: boolean }
+export type Screen = {
+	read name: string,
+	z: number,
+	visible: boolean,
+	paused: boolean,
+	fixed: boolean,
+	modal: boolean,
+	viewers: { string }?,
+}
 
 export type Role = "view" | "play" | "control"
 export type Modifier = "shift" | "ctrl" | "alt" | "meta"

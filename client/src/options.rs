@@ -39,6 +39,7 @@ pub struct Options {
     pub(crate) offer: &'static str,
     /// `None` names no scale, which every server accepts. An error here is reported by the attempt to connect.
     pub(crate) scale: Option<Result<Scale, ScaleError>>,
+    fps: Option<u32>,
     pub(crate) decode: bool,
 }
 
@@ -80,6 +81,7 @@ impl Options {
             token: None,
             offer: Codec::OFFER_ALL,
             scale: None,
+            fps: None,
             decode: true,
         };
         for parameters in [uri.query().unwrap_or_default(), fragment] {
@@ -160,6 +162,11 @@ impl Options {
         Self { scale: Some(Ok(scale)), ..self }
     }
 
+    /// Asks for at most so many frames a second, from 1 to 240. A server of the first release refuses that.
+    pub fn fps(self, fps: u32) -> Self {
+        Self { fps: Some(fps), ..self }
+    }
+
     /// With `false`, frames are counted and acknowledged but not decoded, and there is never a picture. One process can
     /// then simulate thousands of viewers.
     pub fn decode(self, decode: bool) -> Self {
@@ -193,6 +200,9 @@ impl Options {
             Some(Ok(Scale::Fit(fit))) => url += &format!("&fit={fit}"),
             Some(Ok(Scale::Zoom(zoom))) => url += &format!("&zoom={}", zoom.get()),
             Some(Err(_)) | None => {}
+        }
+        if let Some(fps) = self.fps {
+            url += &format!("&fps={fps}");
         }
         let view = self.area.and_then(|area| match area {
             Area::Rect(view) => Some(format!("{},{},{},{}", view.x(), view.y(), view.width(), view.height())),

@@ -13,6 +13,7 @@
 //! | `matching`, `blit_list` | which items continue from the previous list; images at whole pixels of a picture |
 //! | `damage`, `compositor` | which tiles have changed, and the drawing of a blit list |
 //! | `display` | the display list: what one view shows at one tick, at no particular resolution |
+//! | `dock`, `layer` | items that are placed by the size of the picture; items that only one viewer has |
 //! | `raster` | the rasteriser, from a display list to a blit list |
 //! | `wire` | the fields and the messages of the stream |
 //! | `slots` | the images and glyphs that a viewer keeps, and their transfer |
@@ -25,9 +26,11 @@ mod compositor;
 mod compression;
 mod damage;
 pub mod display;
+mod dock;
 mod framing;
 mod geometry;
 mod image;
+mod layer;
 mod limits;
 mod matching;
 mod pixel;
@@ -42,15 +45,18 @@ mod zoom;
 
 pub use blit_list::MotionHint;
 pub use display::DisplayList;
+pub use dock::{DOCK_UNITS, dock_offset};
 pub use framing::{Area, PictureTooLarge, picture_size};
 pub use geometry::{Rect, ViewRect, ViewSpace, WorldRect, WorldSpace};
 pub use image::{Image, ImageId, PackedImage};
+pub use layer::{PrivateLayer, Splice};
 pub use limits::{DEFAULT_VIEW, MAX_PICTURE_PIXELS, MAX_PICTURE_SIDE, RASTER_CACHE_BYTES};
 pub use pixel::{Pixel, mul};
 pub use pixmap::{Pixmap, SizeError};
 pub use raster::{DrawError, RasterCache, Rasterizer, render_plain};
 pub use stream::decoder::{Decoder, Update};
 pub use stream::encoder::{Cursor, Encoder};
+pub use stream::layer::{LayerDecoder, LayerEncoder, LayerRefused};
 pub use wire::control::{Control, Navigation};
 pub use wire::error::DecodeError;
 pub use wire::hello::{Codec, Hello, Role, SESSION_TAKEN, UnknownCodec};

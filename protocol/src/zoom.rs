@@ -214,6 +214,12 @@ impl Default for Camera {
 }
 
 impl Camera {
+    /// The size of the picture of `view` in pixels of the fixed screens.
+    pub fn screen_size(self, view: WorldRect) -> [u32; 2] {
+        let [zoom, screen_zoom] = [self.zoom, self.screen_zoom].map(|zoom| u128::from(zoom.0));
+        view.size().map(|side| ((u128::from(side) * zoom + screen_zoom / 2) / screen_zoom).clamp(1, 1 << 30) as u32)
+    }
+
     /// Where the picture of `view` lies in a picture of the whole world.
     pub fn zoomed(self, view: WorldRect) -> WorldRect {
         /// A view that is further away than this shows nothing of any world.

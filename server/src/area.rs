@@ -47,7 +47,7 @@ pub(crate) fn view_request(
     if let protocol::Area::Rect(rect) = area {
         picture_size(rect, scale).map_err(|error| ("view", error.to_string()))?;
     }
-    Ok(ViewRequest { area, follow, scale })
+    Ok(ViewRequest { area, follow, scale, ..ViewRequest::default() })
 }
 
 fn parse_numbers(text: &str) -> Result<[f64; 4], String> {

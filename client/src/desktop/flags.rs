@@ -56,6 +56,9 @@ pub(super) struct Flags {
     /// How pictures are sent [default: auto]
     #[arg(long)]
     codec: Option<CodecChoice>,
+    /// Ask for at most so many frames a second [default: one for each tick]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=240))]
+    max_fps: Option<u32>,
     /// Run without a window or a display
     #[arg(long)]
     pub headless: bool,
@@ -154,6 +157,7 @@ impl Flags {
         if let Some(scale) = self.zoom.map(Scale::Zoom).or(self.fit.map(Scale::Fit)) {
             options = options.with_scale(scale);
         }
+        options = self.max_fps.into_iter().fold(options, Options::fps);
         match self.codec {
             Some(CodecChoice::Pixels) => options.codec(Codec::Pixels),
             Some(CodecChoice::Sprites) => options.codec(Codec::Sprites),

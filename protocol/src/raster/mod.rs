@@ -42,6 +42,7 @@ use self::work::Work;
 use crate::blit_list::BlitList;
 use crate::compositor;
 use crate::display::DisplayList;
+use crate::dock;
 use crate::limits::RASTER_CACHE_BYTES;
 use crate::pixmap::Pixmap;
 use crate::zoom::Camera;
@@ -89,6 +90,7 @@ impl Rasterizer {
     ) -> Result<BlitList, DrawError> {
         let view = camera.zoomed(list.view);
         Pixmap::check_size(view.width(), view.height())?;
+        let list = &*dock::resolve(list, camera);
         self.rasters.start_frame();
         let blits =
             Frame::new(list, camera, Resources { rasters: &mut self.rasters, work: Work::new() }).draw(max_expanded);

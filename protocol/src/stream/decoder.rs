@@ -1,8 +1,9 @@
 //! The viewer's end of a stream, which turns messages into pictures.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::layer::LayerDecoder;
+use super::parts::Parts;
 use super::picture::redraw;
 use crate::blit_list::BlitList;
 use crate::codecs::pixels;
@@ -11,12 +12,11 @@ use crate::codecs::vector::VectorDecoder;
 use crate::display::DisplayList;
 use crate::framing::picture_size;
 use crate::geometry::{ViewRect, WorldRect};
-use crate::limits::MAX_BODY_BYTES;
 use crate::pixmap::Pixmap;
 use crate::raster::{DrawError, Rasterizer};
 use crate::slots::SlotStore;
 use crate::wire::control::Control;
-use crate::wire::error::{DecodeError, ensure, ensure_at_most};
+use crate::wire::error::{DecodeError, ensure};
 use crate::wire::hello::{Codec, Hello};
 use crate::wire::message::{Heartbeat, ZoomedView, tag};
 use crate::wire::reader::Reader;
@@ -45,17 +45,19 @@ pub enum Update {
 pub struct Decoder {
     hello: Option<Hello>,
     control: Control,
-    /// The start of a body that is arriving in parts.
-    parts: Vec<u8>,
+    parts: Parts,
     is_relay: bool,
     store: SlotStore,
     sprites: SpritesDecoder,
     vector: VectorDecoder,
+    layer: LayerDecoder,
     rasterizer: Rasterizer,
     /// The scale at which `vector` frames are drawn.
     scale: Scale,
-    /// The display list of the last `vector` frame.
+    /// The display list of the last `vector` frame, with the private layer.
     list: Option<Arc<DisplayList>>,
+    /// If there is a private layer, that list without it.
+    shared_list: Option<DisplayList>,
     /// The blits of the last `sprites` or `vector` frame.
     blits: Option<BlitList>,
     /// What the last heartbeat said of a picture that the server zooms.
@@ -97,16 +99,17 @@ impl Decoder {
         match (reader.byte()?, hello.codec) {
             (tag::HEARTBEAT, _) => return self.heartbeat(reader),
             (tag::CONTROL, _) => return self.set_control(Control::read(&mut reader)?),
-            (tag::PART, _) => self.add_part(reader.0)?,
+            (tag::PART, _) => self.parts.add(reader.0)?,
             (tag::FORGET, _) => self.store.forget(reader.0)?,
             (tag::IMAGES, codec) => {
-                let body = self.join_parts(reader.0)?;
+                let body = self.parts.join(reader.0)?;
                 self.store.receive(codec.into(), &body)?;
             }
+            (tag::LAYER, Codec::Vector) => self.layer.apply(&self.parts.join(reader.0)?)?,
             (tag::PIXELS, codec @ Codec::Pixels)
             | (tag::SPRITES, codec @ Codec::Sprites)
             | (tag::VECTOR, codec @ Codec::Vector) => {
-                let (tick, body) = (reader.uint()?, self.join_parts(reader.0)?);
+                let (tick, body) = (reader.uint()?, self.parts.join(reader.0)?);
                 match codec {
                     Codec::Pixels => self.pixels_frame(&body)?,
                     Codec::Sprites => self.sprites_frame(tick, &body)?,
@@ -121,21 +124,6 @@ impl Decoder {
         Ok(Update::Pending)
     }
 
-    fn add_part(&mut self, part: &[u8]) -> Result<(), DecodeError> {
-        ensure_at_most((self.parts.len() + part.len()) as u64, MAX_BODY_BYTES, "a message's size")?;
-        self.parts.extend(part);
-        Ok(())
-    }
-
-    /// Returns the whole body: the parts received so far, followed by `rest`.
-    fn join_parts<'a>(&mut self, rest: &'a [u8]) -> Result<Cow<'a, [u8]>, DecodeError> {
-        if self.parts.is_empty() {
-            return Ok(Cow::Borrowed(rest));
-        }
-        self.add_part(rest)?;
-        Ok(Cow::Owned(std::mem::take(&mut self.parts)))
-    }
-
     fn heartbeat(&mut self, mut reader: Reader) -> Result<Update, DecodeError> {
         ensure(self.frames > 0, "a heartbeat comes before the first frame")?;
         let Heartbeat { tick, paused, checksum, zoomed } = Heartbeat::read(&mut reader)?;
@@ -143,8 +131,8 @@ impl Decoder {
         if self.is_relay {
             return Ok(Update::Heartbeat);
         }
-        let own = || match &self.list {
-            Some(list) => list.checksum(),
+        let own = || match self.shared_list.as_ref().or(self.list.as_deref()) {
+            Some(list) => list.checksum() ^ self.layer.layer().map_or(0, |layer| layer.list.checksum()),
             None => self.picture.as_ref().map_or(0, Pixmap::checksum),
         };
         if *self.checksum.get_or_insert_with(own) == checksum {
@@ -181,7 +169,11 @@ impl Decoder {
     }
 
     fn vector_frame(&mut self, tick: u64, body: &[u8]) -> Result<(), DecodeError> {
-        let list = self.list.insert(Arc::new(self.vector.decode(tick, body, &self.store)?));
+        let mut list = self.vector.decode(tick, body, &self.store)?;
+        let misfit = DecodeError::Malformed("a layer's splices do not fit the lists");
+        let spliced = self.layer.layer().map(|layer| layer.spliced_into(&list).ok_or(misfit)).transpose()?;
+        self.shared_list = spliced.map(|spliced| std::mem::replace(&mut list, spliced));
+        let list = self.list.insert(Arc::new(list));
         (self.view, self.world_size) = (list.view, list.world_size);
         self.draw_list().map(drop)
     }
@@ -298,6 +290,6 @@ impl Decoder {
 
     /// The bytes in the decoder's slots.
     pub fn image_bytes(&self) -> u64 {
-        self.store.bytes()
+        self.store.bytes() + self.layer.image_bytes()
     }
 }

@@ -6,14 +6,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytes::Bytes;
 
 use super::frames::FrameEncoder;
+use super::layer::{LayerEncoder, LayerRefused};
 use super::send_window::SendWindow;
+use crate::codecs::vector::unchanged_body;
 use crate::display::DisplayList;
+use crate::layer::PrivateLayer;
 use crate::limits::MAX_UNUSED_BYTES;
 use crate::raster::{DrawError, RasterCache};
 use crate::slots::{HeldSlots, SlotCache, Uploader};
 use crate::wire::error::DecodeError;
 use crate::wire::hello::Codec;
-use crate::wire::message::{self, Heartbeat, ZoomedView};
+use crate::wire::message::{self, Heartbeat, ZoomedView, tag};
 use crate::zoom::Camera;
 
 /// How many encodings of the current frame are cached, to be shared by viewers that are equally far behind.
@@ -57,7 +60,7 @@ struct EncodedFrame {
 
 /// One viewer's position in a stream: what it has been sent, and what it has acknowledged. A cursor lasts as long as
 /// the connection.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Cursor {
     /// The id of the encoder whose frames and heartbeats the fields below count.
     encoder: Option<u64>,
@@ -70,6 +73,11 @@ pub struct Cursor {
     held_slots: HeldSlots,
     window: SendWindow,
     skipped_frames: u64,
+    is_current: bool,
+    /// Present from the viewer's first private layer until its next keyframe.
+    layer: Option<Box<LayerEncoder>>,
+    /// Whether the viewer has a layer that it has to drop before its next frame.
+    has_stale_layer: bool,
 }
 
 impl Cursor {
@@ -91,6 +99,30 @@ impl Cursor {
     /// How many frames the viewer has skipped because it was behind.
     pub fn skipped_frames(&self) -> u64 {
         self.skipped_frames
+    }
+
+    /// Whether the last poll left no frame for later.
+    pub fn is_current(&self) -> bool {
+        self.is_current
+    }
+
+    /// About how many bytes the encoder of the viewer's private layer holds.
+    pub fn memory(&self) -> usize {
+        self.layer.as_deref().map_or(0, LayerEncoder::memory)
+    }
+
+    /// The messages that bring the viewer's layer to this one.
+    fn layer_messages(&mut self, layer: Option<&PrivateLayer>) -> Result<Vec<Bytes>, LayerRefused> {
+        let encoded = layer.map(|layer| self.layer.get_or_insert_default().encode(layer)).transpose();
+        let mut messages = encoded.inspect_err(|_| self.drop_layer())?.unwrap_or_default();
+        if std::mem::take(&mut self.has_stale_layer) {
+            messages.insert(0, Bytes::from_static(&[tag::LAYER]));
+        }
+        Ok(messages)
+    }
+
+    fn drop_layer(&mut self) {
+        self.has_stale_layer |= self.layer.take().is_some();
     }
 }
 
@@ -166,41 +198,69 @@ impl Encoder {
     /// There are none if the viewer is up to date, or has too many unacknowledged frames. A viewer that has fallen
     /// behind skips to the current frame.
     pub fn poll(&mut self, cursor: &mut Cursor) -> Vec<Bytes> {
+        self.poll_with(cursor, None).unwrap_or_default()
+    }
+
+    /// As [`Self::poll`], for a viewer who may have a private layer that belongs to the last list. A change of the layer
+    /// alone makes a frame too. Only `vector` has layers, and only as far as a viewer can hold each of the two lists.
+    pub fn poll_with(&mut self, cursor: &mut Cursor, layer: Option<&PrivateLayer>) -> Result<Vec<Bytes>, LayerRefused> {
+        cursor.is_current = false;
         if self.frames == 0 {
-            return Vec::new();
+            return Ok(Vec::new());
+        } else if layer.is_some() && !self.takes_layers() {
+            return Err(LayerRefused);
         }
         if cursor.encoder != Some(self.id) {
             (cursor.encoder, cursor.frame, cursor.polled, cursor.heartbeat) = (Some(self.id), 0, self.frames, None);
+            cursor.drop_layer();
         }
         cursor.window.advance(self.frames - std::mem::replace(&mut cursor.polled, self.frames));
+        // A layer that has gone is emptied, so that the viewer keeps its images.
+        let is_emptied = layer.is_none() && cursor.layer.as_ref().is_some_and(|own| own.has_items());
+        let empty = is_emptied
+            .then(|| PrivateLayer { list: Arc::new(PrivateLayer::empty_list(self.tick)), splices: Vec::new() });
+        let changed_layer =
+            layer.or(empty.as_ref()).filter(|layer| !cursor.layer.as_ref().is_some_and(|own| own.has_sent(layer)));
         let mut messages = Vec::new();
-        if cursor.frame != self.frames {
-            let has_previous_frame = cursor.frame + 1 == self.frames;
-            if !(if has_previous_frame { cursor.window.has_room() } else { cursor.window.has_drained() }) {
-                return messages;
+        if cursor.frame != self.frames || changed_layer.is_some() || cursor.has_stale_layer {
+            let keeps_up = cursor.frame + 1 >= self.frames;
+            if !(if keeps_up { cursor.window.has_room() } else { cursor.window.has_drained() }) {
+                return Ok(messages);
             }
-            messages = self.uploader.messages(&self.cache, &mut cursor.held_slots, cursor.frame);
-            messages.extend(self.frame_messages(cursor.frame));
+            messages = cursor.layer_messages(changed_layer)?;
+            if cursor.frame == self.frames {
+                messages.extend(message::frame(tag::VECTOR, self.tick, &unchanged_body()));
+            } else {
+                messages.extend(self.uploader.messages(&self.cache, &mut cursor.held_slots, cursor.frame));
+                messages.extend(self.frame_messages(cursor.frame));
+                cursor.skipped_frames += if cursor.frame == 0 { 0 } else { self.frames - cursor.frame - 1 };
+            }
             cursor.window.record_sent(messages.iter().map(Bytes::len).sum());
-            cursor.skipped_frames += if cursor.frame == 0 { 0 } else { self.frames - cursor.frame - 1 };
             cursor.frame = self.frames;
         }
+        cursor.is_current = true;
         if cursor.heartbeat.replace(self.heartbeats) != Some(self.heartbeats) {
-            let checksum = *self.checksum.get_or_insert_with(|| self.inner.checksum());
+            let checksum = *self.checksum.get_or_insert_with(|| self.inner.checksum())
+                ^ cursor.layer.as_deref_mut().map_or(0, LayerEncoder::checksum);
             messages.push(Heartbeat { tick: self.tick, paused: self.paused, checksum, zoomed: self.zoomed }.encode());
         }
-        messages
+        Ok(messages)
+    }
+
+    /// Whether viewers get the last list item by item, so that a layer can be spliced into it.
+    pub fn takes_layers(&self) -> bool {
+        self.inner.has_sent_items()
     }
 
     /// The messages of the current frame for a viewer whose last frame was `since`, or 0 if it needs a keyframe.
     fn frame_messages(&mut self, since: u64) -> Vec<Bytes> {
         let delta = (since > 0).then(|| self.encoding(Some(self.frames - since))).flatten();
         let Some(index) = delta.or_else(|| self.encoding(None)) else { return Vec::new() };
-        let tag = self.inner.tag();
+        let kind = self.inner.tag();
         let encoding = &mut self.encodings[index];
         // A viewer that joins an unchanging world is told the current tick, not the tick of the last change.
         if encoding.messages.is_empty() || encoding.tick != self.tick {
-            (encoding.tick, encoding.messages) = (self.tick, message::frame(tag, self.tick, &encoding.body));
+            (encoding.tick, encoding.messages) = (self.tick, message::frame(kind, self.tick, &encoding.body));
         }
         encoding.messages.clone()
     }

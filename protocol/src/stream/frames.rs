@@ -20,6 +20,7 @@ use crate::zoom::{Camera, Zoom, is_picture_size};
 pub(super) struct FrameEncoder {
     codec: CodecEncoder,
     rasterizer: Rasterizer,
+    has_sent_items: bool,
 }
 
 enum CodecEncoder {
@@ -35,7 +36,7 @@ impl FrameEncoder {
             Codec::Sprites => CodecEncoder::Sprites(SpritesEncoder::default()),
             Codec::Vector => CodecEncoder::Vector(VectorEncoder::default()),
         };
-        Self { codec, rasterizer: Rasterizer::new(rasters) }
+        Self { codec, rasterizer: Rasterizer::new(rasters), has_sent_items: false }
     }
 
     pub(super) fn codec(&self) -> Codec {
@@ -44,6 +45,11 @@ impl FrameEncoder {
             CodecEncoder::Sprites(_) => Codec::Sprites,
             CodecEncoder::Vector(_) => Codec::Vector,
         }
+    }
+
+    /// Whether the last list was encoded as it is, and not drawn first.
+    pub(super) fn has_sent_items(&self) -> bool {
+        self.has_sent_items
     }
 
     pub(super) fn tag(&self) -> u8 {
@@ -77,8 +83,12 @@ impl FrameEncoder {
             CodecEncoder::Pixels(pixels) => Ok(pixels.encode(&blits()?, cache)?),
             CodecEncoder::Sprites(sprites) => Ok(sprites.encode(blits()?, cache)?),
             CodecEncoder::Vector(vector) => match vector.encode(list, cache) {
-                Some(is_frame) => Ok(is_frame),
+                Some(is_frame) => {
+                    self.has_sent_items = true;
+                    Ok(is_frame)
+                }
                 None => {
+                    self.has_sent_items = false;
                     let picture = as_picture(list, camera, &mut self.rasterizer)?;
                     vector.encode(&Arc::new(picture), cache).ok_or(DrawError::Work)
                 }
@@ -120,8 +130,17 @@ fn as_picture(list: &DisplayList, mut camera: Camera, rasterizer: &mut Rasterize
     // Only what is fixed shows outside the world, and a picture can be fixed if it scales as the fixed screens do.
     let world = WorldRect::new(0, 0, list.world_size[0], list.world_size[1]);
     let fixed = camera.zoom == camera.screen_zoom && world.intersection(list.view) != list.view;
-    let pose = picture.add_pose(Pose { size: list.view.size().map(u32::cast_signed), ..Pose::DEFAULT });
-    let position = if fixed { [0; 2] } else { [list.view.x(), list.view.y()] };
-    picture.items.push(Item { pose, fixed, ..Item::new(0, figure, position) });
+    let mut add = |fixed: bool, zooms| {
+        let pose = picture.add_pose(Pose { size: list.view.size().map(u32::cast_signed), zooms, ..Pose::DEFAULT });
+        let position = if fixed { [0; 2] } else { [list.view.x(), list.view.y()] };
+        picture.items.push(Item { pose, fixed, ..Item::new(fixed.into(), figure, position) });
+    };
+    if fixed && camera.zoom == Zoom::ONE {
+        // The list also serves lower zooms, which may leave the fixed screens at their size.
+        add(false, [Zoom::MIN, Zoom::from_bits(Zoom::ONE.bits() - 1)]);
+        add(true, [Zoom::ONE, Zoom::MAX]);
+    } else {
+        add(fixed, Pose::DEFAULT.zooms);
+    }
     Ok(picture)
 }

@@ -3,5 +3,7 @@
 pub(crate) mod decoder;
 pub(crate) mod encoder;
 mod frames;
+pub(crate) mod layer;
+mod parts;
 mod picture;
 mod send_window;

@@ -6,6 +6,7 @@ mod compositor;
 mod flow;
 mod golden;
 mod grids;
+mod layers;
 mod malformed_input;
 mod rasteriser;
 mod round_trip;

@@ -18,6 +18,7 @@ pub(crate) mod tag {
     pub(crate) const PART: u8 = 2;
     pub(crate) const FORGET: u8 = 3;
     pub(crate) const IMAGES: u8 = 4;
+    pub(crate) const LAYER: u8 = 5;
     pub(crate) const PIXELS: u8 = 6;
     pub(crate) const SPRITES: u8 = 7;
     pub(crate) const VECTOR: u8 = 8;
@@ -42,7 +43,7 @@ pub enum MessageKind {
         /// Whether the world is paused.
         paused: bool,
     },
-    /// A part of a long message, or a change to the image slots, which a later frame needs.
+    /// A part of a long message, a change to the image slots or a private layer, which a later frame needs.
     Other,
 }
 

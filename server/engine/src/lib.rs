@@ -20,9 +20,9 @@ mod store;
 mod world;
 
 pub use model::{
-    Command, Event, EventData, EventPage, EventPayload, EventQuery, EventType, FeatureLevel, ObjectPage, ObjectQuery,
-    ObjectView, Outcome, PointerEvent, Reason, Resume, Rules, Script, Shortage, View, Viewer, ViewerCamera,
-    ViewerDetails, ViewerRole, limits,
+    Audience, Clearance, Command, Event, EventData, EventPage, EventPayload, EventQuery, EventType, FeatureLevel,
+    Layers, ObjectPage, ObjectQuery, ObjectView, Outcome, PickQuery, PointerEvent, Reason, Resume, Rules, Script,
+    Shortage, View, Viewer, ViewerCamera, ViewerDetails, ViewerLayer, ViewerRole, limits,
 };
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
@@ -41,7 +41,7 @@ pub mod spec {
         Background, CameraView, CameraZoom, CellBlock, Collide, Data, Draggable, Ease, EaseName, Edge, Edges, Field,
         Input, KeyAction, KeyCode, Layout, LoadedScene, Modifier, Modifiers, Motion, Navigation, OnCollision, Op,
         OpKind, Patch, PointerAction, PointerId, Repeat, Scene, Screen, ScreenPatch, ScriptSpec, Settings,
-        SettingsPatch, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget, TypedText, ViewerPatch,
+        SettingsPatch, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget, TypedText, ViewerIds, ViewerPatch,
     };
 }
 

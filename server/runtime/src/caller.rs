@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use spritecast_engine::{ViewerRole, spec::Name};
+use spritecast_engine::{Clearance, ViewerRole, spec::Name};
 
 /// What a caller may do. Each role includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +57,11 @@ pub struct Caller {
 impl Caller {
     /// The server itself, as when it reloads a scene file.
     pub const SERVER: Self = Self { role: Role::Control, name: None };
+
+    /// Below the role `control`, no read tells of a private object.
+    pub fn clearance(&self) -> Clearance {
+        if self.role >= Role::Control { Clearance::All } else { Clearance::Public }
+    }
 
     pub(crate) fn require(&self, needed: Role) -> Result<(), RoleTooLow> {
         if self.role >= needed { Ok(()) } else { Err(RoleTooLow { needed, actual: self.role }) }

@@ -4,6 +4,10 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 use spritecast_engine::{
     Snapshot,
     spec::{Name, Navigation, Settings},
@@ -22,12 +26,18 @@ pub struct Status {
     pub tick: u64,
     /// The number of its newest event.
     pub seq: u64,
-    /// How many objects it has.
+    /// How many objects it has. Below the role `control`, private ones are not counted.
     pub object_count: usize,
+    /// Only with the role `control`, and if it has any: how many of them are private.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub private_count: Option<usize>,
     /// How many streams are open on it.
     pub viewer_count: usize,
     /// How many objects have a script that has failed.
     pub script_errors: usize,
+    /// Only with the role `control`, and if there are any: how many of those are private. Other roles count none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub private_script_errors: Option<usize>,
     /// Ticks that were given up because it fell more than 250 ms behind.
     pub late_ticks: u64,
     /// Only in a cluster: the node that owns it.
@@ -36,9 +46,32 @@ pub struct Status {
     /// Only in the list of worlds, for one that has stopped on an internal error.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
-    /// Only with `?hash=true`. It covers all simulated state.
+    /// Only with `?hash=true`. It covers all simulated state, so with private objects it needs the role `control`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hash: Option<String>,
+}
+
+impl Status {
+    /// Leaves out what tells of private objects.
+    pub(crate) fn hide_private(&mut self) {
+        self.object_count -= self.private_count.take().unwrap_or(0);
+        self.script_errors -= self.private_script_errors.take().unwrap_or(0);
+    }
+
+    /// The same for a status as JSON, which may come from a node of another release.
+    pub(crate) fn hide_private_in(json: Box<RawValue>) -> Box<RawValue> {
+        let Ok(Value::Object(mut status)) = serde_json::from_str(json.get()) else { return json };
+        if !status.contains_key("private_count") {
+            return json;
+        }
+        for (total, private) in [("object_count", "private_count"), ("script_errors", "private_script_errors")] {
+            let private = status.remove(private).and_then(|count| count.as_u64()).unwrap_or(0);
+            if let Some(total) = status.get_mut(total) {
+                *total = total.as_u64().unwrap_or(0).saturating_sub(private).into();
+            }
+        }
+        to_raw_value(&status).expect("a status is plain JSON")
+    }
 }
 
 /// A status without its hash. Hashing is slow, so it is done from a snapshot, away from the world's thread.

@@ -8,8 +8,8 @@ use std::{
 };
 
 use futures_util::future::BoxFuture;
-use spritecast_engine::{View, spec::Name};
-use spritecast_protocol::{Area, DisplayList, Scale};
+use spritecast_engine::{Audience, Layers, View, ViewerCamera, spec::Name};
+use spritecast_protocol::{Area, DisplayList, MAX_PICTURE_PIXELS, Scale, WorldRect, Zoom, picture_size};
 use tokio::sync::watch;
 
 use crate::{
@@ -22,13 +22,52 @@ use crate::{
 pub struct ViewRequest {
     pub area: Area,
     pub follow: Option<Name>,
+    /// Whether following may take the view past the world's edges.
+    pub is_unclamped: bool,
     pub scale: Scale,
+    /// The viewer whose private objects are part of the list.
+    pub viewer: Option<Name>,
+    /// If set, the view is cropped so that its picture at this zoom is within the limits.
+    pub crop_for: Option<Zoom>,
 }
 
 impl ViewRequest {
+    /// The request with what has been set on a viewer in the place of its own values.
+    pub fn overridden_by(&self, camera: &ViewerCamera) -> Self {
+        let scale = camera.zoom.map_or(self.scale, |zoom| Scale::Zoom(zoom.get()));
+        let area = match camera.view {
+            Some(view) => Area::Rect(view.0),
+            None if self.area == Area::World => Area::default_for(scale),
+            None => self.area,
+        };
+        let follow = camera.follow.clone().or(self.follow.clone().filter(|_| camera.view.is_none()));
+        // Neither the viewer nor whoever set the camera has checked what the two ask for together.
+        let is_mixed = camera.view.is_some() != camera.zoom.is_some();
+        let crop_for = if let (true, Scale::Zoom(zoom)) = (is_mixed, scale) { Some(zoom) } else { None };
+        Self {
+            area,
+            is_unclamped: follow.is_some() && !camera.clamp,
+            follow,
+            scale,
+            viewer: self.viewer.clone(),
+            crop_for,
+        }
+    }
+
     /// The view that this request means in a world of the given size.
     pub fn resolve(&self, world_size: [u32; 2]) -> View {
-        View { rect: self.area.resolve(world_size), follow: self.follow.clone(), scale: self.scale.class() }
+        let mut rect = self.area.resolve(world_size);
+        if let Some(zoom) = self.crop_for.filter(|&zoom| picture_size(rect, Scale::Zoom(zoom)).is_err()) {
+            let side = ((MAX_PICTURE_PIXELS.isqrt() - 1) as f64 / zoom.get()) as u32;
+            rect = WorldRect::new(rect.x(), rect.y(), rect.width().min(side), rect.height().min(side));
+        }
+        View {
+            rect,
+            follow: self.follow.clone(),
+            is_unclamped: self.is_unclamped,
+            scale: self.scale.class(),
+            audience: self.viewer.clone().map_or_else(Audience::default, Audience::Viewer),
+        }
     }
 }
 
@@ -37,6 +76,10 @@ impl ViewRequest {
 pub struct Frame {
     /// While the world is unchanged the same `Arc` is sent again, so the list's own tick may be older than `tick`.
     pub list: Arc<DisplayList>,
+    /// What the viewers whom the view names have beside the list.
+    pub layers: Arc<Layers>,
+    /// Whether the world has private objects, so that a shared view has to name its viewers.
+    pub has_private: bool,
     pub tick: u64,
     pub paused: bool,
     /// How often the world has been replaced. Viewers need a whole new picture when it changes.

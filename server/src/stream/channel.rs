@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use spritecast_engine::View;
+use spritecast_engine::{Audience, View};
 use spritecast_protocol::{Area, Camera, Codec, Encoder, Scale, picture_size};
 use spritecast_runtime::{Frame, FrameSource, ServiceError, ViewRequest, ViewSource, lock};
 use tokio::{
@@ -33,10 +33,20 @@ const HEARTBEAT_PERIOD: Duration = Duration::from_secs(1);
 const HEARTBEAT_GRACE: Duration = Duration::from_millis(250);
 /// A running world gets this long after its last frame to send another, before one is requested for a new subscriber.
 const NEXT_FRAME_WAIT: Duration = Duration::from_millis(50);
+/// In a world with private objects, the least time between two requests for a frame that is made for new subscribers.
+const JOIN_PERIOD: Duration = Duration::from_millis(15);
 /// A channel whose last frame took longer to encode and queue runs as heavy work in the encoder pool.
 const HEAVY_FRAME_TIME: Duration = Duration::from_millis(4);
 /// How long to wait before asking a world again whose mailbox is full.
 const RETRY_DELAY: Duration = Duration::from_millis(20);
+
+/// How a channel sends its view.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Encoding {
+    pub codec: Codec,
+    /// The most frames a second, which is at least 1.
+    pub fps: Option<u32>,
+}
 
 /// The handle to a channel's task.
 #[derive(Default)]
@@ -59,7 +69,7 @@ impl Channel {
     /// Spawns the channel's task in the encoder pool.
     pub fn open(
         source: ViewSource,
-        codec: Codec,
+        Encoding { codec, fps }: Encoding,
         view_request: ViewRequest,
         shared: Arc<Shared>,
         memory: ChannelMemory,
@@ -74,10 +84,14 @@ impl Channel {
             encoder: Encoder::new(codec, shared.encoders.rasters()),
             members: Vec::new(),
             joining: Vec::new(),
+            names_viewers: false,
+            has_unnamed_viewers: false,
+            layer_bytes: 0,
             last_frame: None,
             last_camera: Camera::default(),
             world_size: [1, 1],
             last_frame_at: now,
+            pace: fps.map(|fps| Pace { period: Duration::from_secs(1) / fps, next_at: now }),
             last_heartbeat_at: now,
             heartbeat_offset: next_heartbeat_offset(),
             is_heavy: codec != Codec::Vector,
@@ -138,21 +152,45 @@ struct ChannelTask {
     members: Vec<SubscriberHandle>,
     /// Subscribers that start with the next frame, so that they see no picture from before they joined.
     joining: Vec<SubscriberHandle>,
+    /// Set once the world has had private objects. Each feed then names the viewers, so that it brings their layers.
+    names_viewers: bool,
+    /// Whether there are subscribers whose layers the feed should bring, and does not.
+    has_unnamed_viewers: bool,
+    /// The memory of the members' private layers.
+    layer_bytes: usize,
     last_frame: Option<Frame>,
     last_camera: Camera,
     /// The world's size in the last frame, or a placeholder before the first.
     world_size: [u32; 2],
     last_frame_at: Instant,
+    pace: Option<Pace>,
     last_heartbeat_at: Instant,
     /// How much earlier than usual the second heartbeat is sent. Zero after the first.
     heartbeat_offset: Duration,
     is_heavy: bool,
 }
 
+/// Holds a channel to a frame rate. The frames in between are neither encoded nor sent.
+#[derive(Clone, Copy)]
+struct Pace {
+    period: Duration,
+    next_at: Instant,
+}
+
+impl Pace {
+    /// A frame that is a little late does not delay the next, so the mean rate holds whatever the world's tick rate.
+    fn count_frame(&mut self, now: Instant) {
+        self.next_at = self.next_at.max(now - self.period / 2) + self.period;
+    }
+}
+
 /// The channel's subscription to one view of the world.
 struct Feed {
     frames: Box<dyn FrameSource>,
+    /// Without the viewers that it names.
     view: View,
+    named_viewers: usize,
+    opened_at: Instant,
     /// The scale that was wanted then. A change within its class needs the frame drawn again, though not listed again.
     scale: Scale,
     has_first_frame: bool,
@@ -163,10 +201,17 @@ impl ChannelTask {
         let mut feed = self.open_feed().await?;
         loop {
             let heartbeat_at = self.last_heartbeat_at + HEARTBEAT_PERIOD + HEARTBEAT_GRACE;
-            let frame_request_at = self.frame_request_at().filter(|_| feed.has_first_frame);
+            let frame_request_at = self.frame_request_at(&feed).filter(|_| feed.has_first_frame);
+            let (pace, frames) = (self.pace, &mut feed.frames);
+            let next_frame = async move {
+                if let Some(Pace { next_at, .. }) = pace {
+                    sleep_until(next_at).await;
+                }
+                frames.next().await
+            };
             select! {
                 biased;
-                next = feed.frames.next() => {
+                next = next_frame => {
                     feed.has_first_frame = true;
                     match next {
                         Ok(frame) => self.on_frame(frame, &feed.view).await?,
@@ -187,8 +232,11 @@ impl ChannelTask {
             self.handle_inbox(feed.has_first_frame).await?;
             let is_stale =
                 feed.view != self.view_request.resolve(self.world_size) || feed.scale != self.view_request.scale;
-            if feed.has_first_frame && (is_stale || self.frame_request_at().is_some_and(|time| time <= Instant::now()))
-            {
+            let many_have_left = 2 * (self.members.len() + self.joining.len()) < feed.named_viewers;
+            let is_request_due = self.frame_request_at(&feed).is_some_and(|time| time <= Instant::now());
+            if feed.has_first_frame && (is_stale || many_have_left || is_request_due) {
+                // A relay can then go on with the same stream from the owner.
+                drop(feed);
                 feed = self.open_feed().await?;
             }
             yield_now().await;
@@ -196,10 +244,14 @@ impl ChannelTask {
     }
 
     /// When to request a frame from the world for the joining subscribers, if there are any.
-    fn frame_request_at(&self) -> Option<Instant> {
+    fn frame_request_at(&self, feed: &Feed) -> Option<Instant> {
+        if self.has_unnamed_viewers {
+            return Some(feed.opened_at + JOIN_PERIOD);
+        }
         let is_paused = self.last_frame.as_ref().is_none_or(|frame| frame.paused);
         (!self.joining.is_empty())
             .then(|| if is_paused { self.last_frame_at } else { self.last_frame_at + NEXT_FRAME_WAIT })
+            .map(|time| self.pace.map_or(time, |pace| time.max(pace.next_at)))
     }
 
     /// Subscribes to the requested view, which also makes the world send a frame at once.
@@ -207,10 +259,19 @@ impl ChannelTask {
         loop {
             self.handle_inbox(true).await?;
             let view = self.view_request.resolve(self.world_size);
-            match self.source.watch(view.clone()) {
+            self.members.retain(SubscriberHandle::is_current);
+            let mut watched = view.clone();
+            if self.names_viewers && self.view_request.viewer.is_none() {
+                let viewers = self.members.iter().chain(&self.joining).filter_map(SubscriberHandle::viewer);
+                watched.audience = Audience::Shared(viewers.cloned().collect());
+            }
+            let (named_viewers, scale) = (watched.audience.members().len(), self.view_request.scale);
+            self.has_unnamed_viewers = false;
+            match self.source.watch(watched) {
                 Err(ServiceError::MailboxFull) => sleep(RETRY_DELAY).await,
                 frames => {
-                    return Ok(Feed { frames: frames?, view, scale: self.view_request.scale, has_first_frame: false });
+                    let opened_at = Instant::now();
+                    return Ok(Feed { frames: frames?, view, named_viewers, opened_at, scale, has_first_frame: false });
                 }
             }
         }
@@ -225,6 +286,7 @@ impl ChannelTask {
                 return Err(reason.clone());
             }
             if accepts_changes {
+                self.has_unnamed_viewers |= self.names_viewers && !inbox.new_members.is_empty();
                 self.joining.append(&mut inbox.new_members);
                 self.joining.retain(SubscriberHandle::is_current);
                 if let Some(view_request) = inbox.view_request.take() {
@@ -255,13 +317,21 @@ impl ChannelTask {
         if is_stale && !matches!(self.view_request.area, Area::Rect(_)) {
             return Ok(());
         }
+        if frame.has_private && !self.names_viewers && requested.audience.viewer().is_none() {
+            // This frame lacks the members' layers, so it is dropped too.
+            (self.names_viewers, self.has_unnamed_viewers) = (true, true);
+            return Ok(());
+        }
         let scale = self.view_request.scale;
         if self.encoder.codec() != Codec::Vector && picture_size(frame.list.view, scale).is_err() {
             return if is_stale { Ok(()) } else { Err(CloseReason::BadView) };
         }
         let camera = scale.camera(frame.list.view);
-        self.memory.reserve_for(&frame.list, camera, &self.encoder).map_err(ServiceError::Memory)?;
+        self.memory.reserve_for(&frame.list, camera, &self.encoder, self.layer_bytes).map_err(ServiceError::Memory)?;
         self.last_frame_at = Instant::now();
+        if let Some(pace) = &mut self.pace {
+            pace.count_frame(self.last_frame_at);
+        }
         self.run_encoding(|task| task.broadcast(frame, camera)).await
     }
 
@@ -281,9 +351,13 @@ impl ChannelTask {
         if needs_heartbeat {
             self.prepare_heartbeat();
         }
-        if is_new_frame || needs_heartbeat || !self.joining.is_empty() {
+        let has_layers = !frame.layers.is_empty() || last.is_some_and(|last| !last.layers.is_empty());
+        let admits = !self.joining.is_empty() && !self.has_unnamed_viewers;
+        if admits {
             self.members.append(&mut self.joining);
-            self.serve_all(is_new_frame);
+        }
+        if is_new_frame || has_layers || needs_heartbeat || admits {
+            self.serve_all(is_new_frame || has_layers);
         }
         if !is_same_list {
             self.is_heavy = start.elapsed() > HEAVY_FRAME_TIME;
@@ -304,7 +378,7 @@ impl ChannelTask {
     /// encoding of its own.
     fn serve_all(&mut self, is_new_frame: bool) {
         let Some(frame) = &self.last_frame else { return };
-        let mut context = FrameContext { encoder: &mut self.encoder, view: frame.list.view, shared: &self.shared };
+        let mut context = FrameContext::new(&mut self.encoder, frame, self.last_camera, &self.shared);
         let mut behind = Vec::new();
         self.members.retain(|member| {
             let Some(is_behind) = member.check_behind(is_new_frame) else { return false };
@@ -315,15 +389,14 @@ impl ChannelTask {
             }
             true
         });
-        self.serve(&behind);
+        behind.iter().for_each(|member| member.serve(&mut context));
+        self.layer_bytes = context.layer_bytes;
     }
 
     fn serve(&mut self, members: &[SubscriberHandle]) {
         let Some(frame) = &self.last_frame else { return };
-        let mut context = FrameContext { encoder: &mut self.encoder, view: frame.list.view, shared: &self.shared };
-        for member in members {
-            member.serve(&mut context);
-        }
+        let mut context = FrameContext::new(&mut self.encoder, frame, self.last_camera, &self.shared);
+        members.iter().for_each(|member| member.serve(&mut context));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{
     convert::Infallible,
     io,
+    pin::pin,
     sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
 };
@@ -10,7 +11,7 @@ use std::{
 use futures_util::StreamExt;
 use hyper::upgrade::OnUpgrade;
 use spritecast_engine::spec::{Input, Name, Navigation, PointerAction};
-use spritecast_protocol::{Codec, Hello, ViewerMessage};
+use spritecast_protocol::{Codec, Hello, ViewerMessage, picture_size};
 use spritecast_runtime::{
     Caller, JoinedViewer, RateLimiter, Role, ServiceError, ViewRequest, ViewSource, ViewerControl, ViewerNotice,
     limits::INPUT_RATE,
@@ -25,21 +26,23 @@ use tokio_tungstenite::tungstenite::{
 };
 
 use super::{
+    channel::Encoding,
     close_reason::CloseReason,
     control,
     identity::Identity,
     input,
     registry::{ChannelRegistry, Subscription},
     shared::{Shared, StreamCounters},
-    subscriber::Subscriber,
+    subscriber::{Shown, Subscriber},
     view_request::{rescaled, scrolled},
     websocket::{self, Reader, Writer},
 };
 use crate::limits::{CLOSING, SCROLL_PERIOD};
 
-/// A viewer that is behind gets no heartbeats. After this much silence it gets a ping, which keeps proxies from closing
+/// A viewer that is behind gets no heartbeats. After at most this much silence it gets a ping, which keeps proxies from closing
 /// the connection, and detects a viewer that is gone.
 const PING_AFTER: Duration = Duration::from_secs(2);
+const SILENCE_CHECKS: u32 = 4;
 
 /// A viewer that has joined a world and subscribed to a channel.
 pub(crate) struct Connection {
@@ -52,8 +55,9 @@ pub(crate) struct Connection {
     subscription: Subscription,
     shared: Arc<Shared>,
     rate: RateLimiter,
-    /// What the viewer last asked to see, and whether that has yet to take effect.
+    /// What the viewer last asked to see.
     view_request: ViewRequest,
+    /// Whether a change of that or of the camera has yet to take effect.
     is_view_pending: bool,
     /// The earliest time for the next change of view.
     next_view_at: Instant,
@@ -64,20 +68,20 @@ impl Connection {
     pub fn open(
         registry: &Arc<ChannelRegistry>,
         source: ViewSource,
-        codec: Codec,
+        encoding: Encoding,
         view_request: ViewRequest,
         Identity { id, secret, is_return }: Identity,
         name: Option<Name>,
         caller: &Caller,
     ) -> Result<Self, ServiceError> {
-        let subscription = registry.subscribe(source.clone(), codec, &view_request)?;
+        let subscription = registry.subscribe(source.clone(), encoding, &view_request)?;
         let (viewer, now) = (source.join(caller, id, is_return, name)?, Instant::now());
         let role = match caller.role {
             Role::None | Role::View => spritecast_protocol::Role::View,
             Role::Play => spritecast_protocol::Role::Play,
             Role::Control => spritecast_protocol::Role::Control,
         };
-        let hello = Hello { viewer: viewer.viewer().id.to_string(), role, codec };
+        let hello = Hello { viewer: viewer.viewer().id.to_string(), role, codec: encoding.codec };
         let (shared, rate) = (Arc::clone(&registry.shared), RateLimiter::new(INPUT_RATE));
         Ok(Self {
             hello,
@@ -97,6 +101,7 @@ impl Connection {
     pub async fn accepted(mut self) -> Result<Option<Self>, ServiceError> {
         let ViewerNotice::Control(control) = self.viewer.accepted().await? else { return Ok(None) };
         self.set_control(control);
+        self.apply_view()?;
         Ok(Some(self))
     }
 
@@ -107,6 +112,7 @@ impl Connection {
         let (mut reader, mut writer) = websocket::split(socket).await;
         let (subscriber, shared) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.shared));
         let hello = self.secret.as_ref().map_or_else(|| self.hello.encode(), |it| self.hello.encode_with_secret(it));
+        self.subscription.start(self.viewer.viewer().id.clone());
         let receiving = async {
             let reason = select! {
                 Err(reason) = self.receive_loop(&mut reader) => reason,
@@ -130,17 +136,21 @@ impl Connection {
     /// Handles the viewer's messages until there is a reason to close the stream.
     async fn receive_loop(mut self, reader: &mut Reader) -> Result<Infallible, CloseReason> {
         loop {
+            let next_view_at = self.next_view_at;
             let message = select! {
                 biased;
-                () = async { sleep_until(self.next_view_at).await }, if self.is_view_pending => {
+                () = async { sleep_until(next_view_at).await }, if self.is_view_pending => {
                     self.next_view_at = Instant::now() + SCROLL_PERIOD;
-                    self.is_view_pending = false;
-                    self.subscription.change_view(&self.view_request)?;
+                    self.apply_view()?;
                     continue;
                 }
                 notice = self.viewer.next_notice() => {
                     let ViewerNotice::Control(control) = notice else { return Err(CloseReason::Replaced) };
                     self.set_control(control);
+                    continue;
+                }
+                () = self.subscription.subscriber.needs_own_channel() => {
+                    self.subscription.take_own_channel()?;
                     continue;
                 }
                 message = reader.next() => message,
@@ -182,10 +192,12 @@ impl Connection {
                 self.release_camera(true, false)?;
             }
             ViewerMessage::Scale { scale, view, is_gesture } => {
+                let own_view =
+                    subscriber.shown().map(|shown| shown.view).filter(|_| self.control.camera.view.is_none());
                 let follow = self.view_request.follow.clone().filter(|_| !is_gesture);
                 self.request_view(match view {
                     Some(rect) => ViewRequest { follow, ..scrolled(rect, scale)? },
-                    None => rescaled(&self.view_request, scale, subscriber.shown_view())?,
+                    None => rescaled(&self.view_request, scale, own_view)?,
                 });
                 self.release_camera(is_gesture && view.is_some(), is_gesture)?;
             }
@@ -196,8 +208,11 @@ impl Connection {
             ViewerMessage::Text(text) => input::text(text).map_or(Ok(()), |input| self.send_input(input))?,
             // Before its first frame a viewer has nothing to point at.
             ViewerMessage::Pointer(pointer, details) => {
-                if let Some(view) = subscriber.shown_view() {
-                    self.send_input(input::pointer(pointer, details, view, self.view_request.scale.camera(view)))?;
+                if let Some(Shown { view, camera }) = subscriber.shown() {
+                    let scale = Some(self.wanted_view().scale).filter(|&scale| picture_size(view, scale).is_ok());
+                    let own_camera = scale.unwrap_or(self.view_request.scale).camera(view);
+                    let camera = if self.hello.codec == Codec::Vector { own_camera } else { camera };
+                    self.send_input(input::pointer(pointer, details, view, camera))?;
                 }
             }
         }
@@ -210,7 +225,20 @@ impl Connection {
         if self.secret.is_some() && (control != default || self.control != default) {
             self.subscription.subscriber.queue_control(control::message(&control).encode());
         }
+        self.is_view_pending |= control.camera != self.control.camera;
         self.control = control;
+    }
+
+    /// The viewer's request as the camera overrides it. A `vector` viewer draws, so it has to be told of a zoom.
+    fn wanted_view(&self) -> ViewRequest {
+        let mut camera = self.control.camera.clone();
+        camera.zoom = camera.zoom.filter(|_| self.secret.is_some() || self.hello.codec != Codec::Vector);
+        self.view_request.overridden_by(&camera)
+    }
+
+    fn apply_view(&mut self) -> Result<(), ServiceError> {
+        self.is_view_pending = false;
+        self.subscription.change_view(&self.wanted_view())
     }
 
     /// After a gesture, gives the place of the view, its zoom, or both back to the viewer, if the world allows that.
@@ -252,13 +280,25 @@ async fn send_loop(
 ) -> io::Result<()> {
     const BINARY: OpCode = OpCode::Data(Data::Binary);
     let mut bytes = writer.send(BINARY, hello).await?;
+    // The timer is not reset for each frame, which would cost more than checking a few times in the period.
+    let (mut check, mut silent_checks) = (pin!(sleep(PING_AFTER / SILENCE_CHECKS)), 0);
     loop {
         writer.flush().await?;
         counters.bytes_sent.fetch_add(std::mem::take(&mut bytes) as u64, Relaxed);
-        let Ok(outbox) = timeout(PING_AFTER, subscriber.take_outbox()).await else {
-            bytes += writer.send(OpCode::Control(Control::Ping), &[]).await?;
-            continue;
+        let outbox = select! {
+            biased;
+            outbox = subscriber.take_outbox() => outbox,
+            () = &mut check => {
+                check.as_mut().reset(Instant::now() + PING_AFTER / SILENCE_CHECKS);
+                silent_checks += 1;
+                if silent_checks == SILENCE_CHECKS {
+                    silent_checks = 0;
+                    bytes += writer.send(OpCode::Control(Control::Ping), &[]).await?;
+                }
+                continue;
+            }
         };
+        silent_checks = 0;
         for message in outbox.control.into_iter().chain(outbox.messages) {
             bytes += writer.send(BINARY, &message).await?;
         }

@@ -44,10 +44,17 @@ impl ChannelMemory {
         if self.codec == Codec::Pixels { PIXEL_BYTES * area as usize } else { 0 }
     }
 
-    /// Resizes the reservation to what encoding this list takes. If that fails, the channel has to close.
-    pub fn reserve_for(&mut self, list: &DisplayList, camera: Camera, encoder: &Encoder) -> Result<(), OutOfMemory> {
+    /// Resizes the reservation to what encoding this list takes, and `layer_bytes` for the viewers' private layers. If
+    /// that fails, the channel has to close.
+    pub fn reserve_for(
+        &mut self,
+        list: &DisplayList,
+        camera: Camera,
+        encoder: &Encoder,
+        layer_bytes: usize,
+    ) -> Result<(), OutOfMemory> {
         let picture_bytes = self.picture_bytes_for(camera.zoomed(list.view).area());
-        let needed = encoder.memory().max(picture_bytes) + LISTS * list.memory();
+        let needed = encoder.memory().max(picture_bytes) + LISTS * list.memory() + layer_bytes;
         let priority = if picture_bytes > self.picture_bytes { Priority::Growth } else { Priority::Essential };
         // The slack lets a view that changes little keep its reservation, and so survive a shortage of memory.
         let wanted = SMALL_MEMORY + needed + (needed - picture_bytes) / 4;

@@ -20,4 +20,6 @@ mod subscriber;
 mod view_request;
 mod websocket;
 
-pub(crate) use self::{connection::Connection, identity::Identity, registry::ChannelRegistry, shared::StreamCounters};
+pub(crate) use self::{
+    channel::Encoding, connection::Connection, identity::Identity, registry::ChannelRegistry, shared::StreamCounters,
+};

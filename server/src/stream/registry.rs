@@ -1,10 +1,11 @@
-//! Keeps one channel for each combination of world, view and codec, for as long as it has viewers.
+//! Keeps one channel for each combination of world, view and encoding, for as long as it has viewers.
 
 use std::{
     collections::{HashMap, hash_map::Entry},
     sync::{Arc, Mutex, Weak},
 };
 
+use spritecast_engine::spec::Name;
 use spritecast_protocol::Codec;
 use spritecast_runtime::{
     EncoderPool, ServiceError, ViewRequest, ViewSource, lock,
@@ -12,7 +13,7 @@ use spritecast_runtime::{
 };
 
 use super::{
-    channel::Channel,
+    channel::{Channel, Encoding},
     close_reason::CloseReason,
     memory::ChannelMemory,
     shared::{Shared, StreamCounters},
@@ -45,7 +46,7 @@ struct OpenChannel {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     source: ViewSource,
-    codec: Codec,
+    encoding: Encoding,
     view_request: ViewRequest,
 }
 
@@ -91,15 +92,16 @@ impl ChannelRegistry {
         &self.shared.counters
     }
 
+    /// Holds a place in a channel. No frames come before [`Subscription::start`].
     pub(super) fn subscribe(
         self: &Arc<Self>,
         source: ViewSource,
-        codec: Codec,
+        encoding: Encoding,
         view_request: &ViewRequest,
     ) -> Result<Subscription, ServiceError> {
-        let (key, subscriber) = (Key { source, codec, view_request: for_channel(view_request, codec) }, Arc::default());
+        let (key, subscriber) =
+            (Key { source, encoding, view_request: for_channel(view_request, encoding.codec) }, Arc::default());
         let channel = self.acquire(&mut lock(&self.table), &key)?;
-        channel.add_subscriber(&subscriber);
         Ok(Subscription { registry: Arc::clone(self), key, channel, subscriber })
     }
 
@@ -107,15 +109,15 @@ impl ChannelRegistry {
     fn acquire(&self, table: &mut Table, key: &Key) -> Result<Arc<Channel>, ServiceError> {
         let OpenChannel { channel, viewers, .. } = match table.channels.entry(key.clone()) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(_) if key.codec == Codec::Pixels && table.pixel_views >= self.max_pixel_views => {
+            Entry::Vacant(_) if key.encoding.codec == Codec::Pixels && table.pixel_views >= self.max_pixel_views => {
                 return Err(ServiceError::TooManyPixelViews(self.max_pixel_views));
             }
             Entry::Vacant(entry) => {
-                let memory = ChannelMemory::new(&self.shared.budget, key.codec, &key.view_request)?;
-                table.pixel_views += usize::from(key.codec == Codec::Pixels);
-                let Key { source, codec, view_request } = key.clone();
+                let memory = ChannelMemory::new(&self.shared.budget, key.encoding.codec, &key.view_request)?;
+                table.pixel_views += usize::from(key.encoding.codec == Codec::Pixels);
+                let Key { source, encoding, view_request } = key.clone();
                 let reservation = memory.reservation();
-                let channel = Channel::open(source, codec, view_request, Arc::clone(&self.shared), memory);
+                let channel = Channel::open(source, encoding, view_request, Arc::clone(&self.shared), memory);
                 entry.insert(OpenChannel { channel, viewers: 0, reservation })
             }
         };
@@ -132,16 +134,32 @@ impl Table {
         if *viewers == 0 {
             channel.close(CloseReason::Left);
             self.channels.remove(key);
-            self.pixel_views -= usize::from(key.codec == Codec::Pixels);
+            self.pixel_views -= usize::from(key.encoding.codec == Codec::Pixels);
         }
     }
 }
 
 impl Subscription {
+    /// Starts the frames, with the private objects of this viewer.
+    pub fn start(&self, viewer: Name) {
+        self.subscriber.identify(viewer);
+        self.channel.add_subscriber(&self.subscriber);
+    }
+
+    /// Moves the viewer for good to a channel whose lists are made for it alone, with its private objects in them.
+    pub fn take_own_channel(&mut self) -> Result<(), ServiceError> {
+        self.move_to(ViewRequest { viewer: self.subscriber.viewer().cloned(), ..self.key.view_request.clone() })
+    }
+
     /// Moves the viewer to another view. A channel's only viewer keeps the channel and changes its view, so that
     /// scrolling does not cost a whole picture at every step.
     pub fn change_view(&mut self, view_request: &ViewRequest) -> Result<(), ServiceError> {
-        let key = Key { view_request: for_channel(view_request, self.key.codec), ..self.key.clone() };
+        let viewer = self.key.view_request.viewer.clone();
+        self.move_to(ViewRequest { viewer, ..for_channel(view_request, self.key.encoding.codec) })
+    }
+
+    fn move_to(&mut self, view_request: ViewRequest) -> Result<(), ServiceError> {
+        let key = Key { view_request, ..self.key.clone() };
         let mut table = lock(&self.registry.table);
         let is_alone = table.channels.get(&self.key).is_some_and(|open| open.viewers == 1);
         if is_alone
@@ -152,7 +170,9 @@ impl Subscription {
             self.channel.change_view(key.view_request.clone());
         } else if key != self.key {
             self.channel = self.registry.acquire(&mut table, &key)?;
-            self.channel.add_subscriber(&self.subscriber);
+            if self.subscriber.viewer().is_some() {
+                self.channel.add_subscriber(&self.subscriber);
+            }
             table.release(&self.key);
         }
         self.key = key;

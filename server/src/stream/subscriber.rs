@@ -4,13 +4,14 @@
 use std::{
     collections::VecDeque,
     mem::{replace, take},
-    sync::{Arc, Mutex, atomic::Ordering::Relaxed},
+    sync::{Arc, Mutex, OnceLock, atomic::Ordering::Relaxed},
     time::Instant,
 };
 
 use bytes::Bytes;
-use spritecast_protocol::{Cursor, DecodeError, Encoder, MessageKind, WorldRect};
-use spritecast_runtime::{ServiceError, lock};
+use spritecast_engine::{Layers, ViewerLayer, spec::Name};
+use spritecast_protocol::{Camera, Cursor, DecodeError, Encoder, LayerRefused, MessageKind, WorldRect};
+use spritecast_runtime::{Frame, ServiceError, lock};
 use tokio::sync::Notify;
 
 use super::{close_reason::CloseReason, shared::Shared};
@@ -19,10 +20,21 @@ use crate::limits::{QUEUED_MESSAGES, REFRESH_PERIOD};
 /// One viewer, for as long as it is connected. It may move from one channel to another.
 #[derive(Default)]
 pub(super) struct Subscriber {
+    /// The viewer's id, which decides what private objects it is shown.
+    viewer: OnceLock<Name>,
     /// The viewer's place in the encoded stream. This lock is held while encoding, so connections never take it.
     cursor: Mutex<Cursor>,
     state: Mutex<State>,
     outbox_ready: Notify,
+    needs_own_channel: Notify,
+}
+
+/// What one frame shows.
+#[derive(Clone, Copy)]
+pub(super) struct Shown {
+    pub view: WorldRect,
+    /// The zooms that the server has drawn it at. A `vector` viewer has its own.
+    pub camera: Camera,
 }
 
 #[derive(Default)]
@@ -32,10 +44,9 @@ struct State {
     outbox: Outbox,
     /// How many frames the viewer has acknowledged, modulo 2^32.
     acknowledged: u32,
-    /// The view of each frame that was queued but is not acknowledged, oldest first.
-    in_flight: VecDeque<WorldRect>,
-    /// The view of the last acknowledged frame.
-    acknowledged_view: Option<WorldRect>,
+    /// The frames that were queued but are not acknowledged, oldest first.
+    in_flight: VecDeque<Shown>,
+    last_acknowledged: Option<Shown>,
     wants_refresh: bool,
     refreshed_at: Option<Instant>,
     /// The channel has a picture that has not been queued for this viewer yet.
@@ -65,12 +76,34 @@ pub(super) struct SubscriberHandle {
 
 /// What a channel needs to queue its current frame for a subscriber.
 pub(super) struct FrameContext<'a> {
-    pub encoder: &'a mut Encoder,
-    pub view: WorldRect,
-    pub shared: &'a Shared,
+    encoder: &'a mut Encoder,
+    shown: Shown,
+    layers: &'a Layers,
+    shared: &'a Shared,
+    /// Grows by the memory of each served subscriber's private layer.
+    pub layer_bytes: usize,
+}
+
+impl<'a> FrameContext<'a> {
+    pub fn new(encoder: &'a mut Encoder, frame: &'a Frame, camera: Camera, shared: &'a Shared) -> Self {
+        Self { encoder, shown: Shown { view: frame.list.view, camera }, layers: &frame.layers, shared, layer_bytes: 0 }
+    }
 }
 
 impl Subscriber {
+    pub fn identify(&self, viewer: Name) {
+        self.viewer.set(viewer).ok();
+    }
+
+    pub fn viewer(&self) -> Option<&Name> {
+        self.viewer.get()
+    }
+
+    /// Waits until a shared channel cannot send the viewer's picture. The future is safe to cancel.
+    pub async fn needs_own_channel(&self) {
+        self.needs_own_channel.notified().await;
+    }
+
     /// Starts a membership of a channel, and ends any earlier one.
     pub fn join_channel(self: &Arc<Self>) -> SubscriberHandle {
         let mut state = lock(&self.state);
@@ -93,7 +126,7 @@ impl Subscriber {
         }
         let last = state.in_flight.drain(..count).next_back();
         state.acknowledged = frames;
-        state.acknowledged_view = last.or(state.acknowledged_view);
+        state.last_acknowledged = last.or(state.last_acknowledged);
         Ok(count)
     }
 
@@ -111,10 +144,10 @@ impl Subscriber {
         must_schedule.then(|| SubscriberHandle { subscriber: Arc::clone(self), membership_id: state.membership_id })
     }
 
-    /// The view of the picture that the viewer is showing, to which its pointer positions refer.
-    pub fn shown_view(&self) -> Option<WorldRect> {
+    /// The frame that the viewer is showing, to which its pointer positions refer.
+    pub fn shown(&self) -> Option<Shown> {
         let state = lock(&self.state);
-        state.acknowledged_view.or(state.in_flight.front().copied())
+        state.last_acknowledged.or(state.in_flight.front().copied())
     }
 
     pub fn queue_control(&self, message: Bytes) {
@@ -161,6 +194,10 @@ impl SubscriberHandle {
         state.needs_frame = true;
     }
 
+    pub fn viewer(&self) -> Option<&Name> {
+        self.subscriber.viewer()
+    }
+
     pub fn is_current(&self) -> bool {
         lock(&self.subscriber.state).membership_id == self.membership_id
     }
@@ -180,14 +217,22 @@ impl SubscriberHandle {
             return;
         }
         let skipped = cursor.skipped_frames();
-        let messages = context.encoder.poll(&mut cursor);
+        let polled = match subscriber.viewer().and_then(|viewer| context.layers.get(viewer)) {
+            None => context.encoder.poll_with(&mut cursor, None),
+            Some(ViewerLayer::Items(layer)) => context.encoder.poll_with(&mut cursor, Some(layer)),
+            Some(ViewerLayer::NeedsOwnList) => Err(LayerRefused),
+        };
+        context.layer_bytes += cursor.memory();
+        let Ok(messages) = polled else { return subscriber.needs_own_channel.notify_one() };
+        let mut state = lock(&subscriber.state);
+        if cursor.is_current() {
+            state.needs_frame = state.wants_refresh || state.membership_id != self.membership_id;
+        }
         if messages.is_empty() {
             return;
         }
-        let mut state = lock(&subscriber.state);
         if messages.iter().any(|message| matches!(MessageKind::of(message), Ok(MessageKind::Frame { .. }))) {
-            state.in_flight.push_back(context.view);
-            state.needs_frame = state.wants_refresh || state.membership_id != self.membership_id;
+            state.in_flight.push_back(context.shown);
             context.shared.counters.frames_sent.fetch_add(1, Relaxed);
             context.shared.counters.skipped_frames.fetch_add(cursor.skipped_frames() - skipped, Relaxed);
         }

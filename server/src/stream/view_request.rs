@@ -11,7 +11,7 @@ pub(super) fn scrolled(rect: WorldRect, scale: Scale) -> Result<ViewRequest, Clo
     let fits = !rect.is_empty() && rect.width().max(rect.height()) <= VIEW_SIDE && picture_size(rect, scale).is_ok();
     let is_in_range = [rect.x(), rect.y()].iter().all(|&edge| f64::from(edge).abs() <= COORDINATE);
     if fits && is_in_range {
-        Ok(ViewRequest { area: Area::Rect(rect), follow: None, scale })
+        Ok(ViewRequest { area: Area::Rect(rect), scale, ..ViewRequest::default() })
     } else {
         Err(CloseReason::BadView)
     }

@@ -7,6 +7,7 @@ mod handover;
 mod joining;
 mod large;
 mod losses;
+mod private;
 mod relays;
 mod routing;
 mod sessions;

@@ -46,6 +46,32 @@ fn random_commands_and_input_on_a_running_world_replay_to_the_live_hash() {
 }
 
 #[test]
+fn private_and_docked_objects_that_are_dragged_replay_to_the_live_hash() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(3));
+    let mut server = small_world(&folder, json!([]));
+    let bot = |name| server.post(&format!("input?name={name}"), json!({ "type": "blur" })).json()["viewer"].take();
+    let bots = [0, 1].map(bot);
+    server.put("screens/hud", json!({ "fixed": true, "viewers": bots })).expect(201);
+    let card = |n: usize| {
+        let screen = ["main", "hud"][n % 2];
+        json!({ "sprite": "ball", "x": 9 * n, "draggable": true, "viewers": [bots[n / 3]], "screen": screen, "dock": [0.1, 0] })
+    };
+    let cards: Value = (0..6).map(card).collect();
+    server.post("objects", cards).expect(201);
+    for _ in 0..150 {
+        random::write(&server, &mut random);
+    }
+    server.step(5);
+    assert!(server.read("events?type=pointer&limit=999").to_string().contains(r#""id":"_"#), "a card was pointed at");
+    let live = summary(&server);
+    assert_eq!(folder.replay(&[]).expect(0).json(), live);
+    server.restart();
+    assert_eq!((summary(&server), &server.status()["private_count"]), (live, &json!(6)));
+    server.world("copy").put("", server.read("scene")).expect(201);
+    assert_eq!(server.world("copy").hash(), server.hash());
+}
+
+#[test]
 fn any_stored_tick_comes_back_with_its_picture() {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(9));
     let mut server = small_world(&folder, json!([]));

@@ -1,10 +1,13 @@
 //! The WebSocket stream of pictures.
 
 mod access;
+pub(crate) mod cameras;
+mod frame_rate;
 mod input;
 mod malformed;
 mod many_viewers;
 mod patches;
+pub(crate) mod private;
 mod sessions;
 
 use fastrand::Rng;

@@ -60,7 +60,7 @@ impl MixedLoad {
         ("plain objects", |load| load.spawn(2_000, |_| json!({"sprite": "ball", "vx": 1, "spin": 9}))),
         ("nested data", |load| load.spawn(20, |_| json!({"data": vec![json!([[1], {"a": "b"}]); 50]}))),
         ("long names", |load| {
-            load.spawn(100, |n| json!({"id": format!("{n:0>128}"), "tags": vec!["é".repeat(99); 20]}))
+            load.spawn(100, |n| json!({"id": format!("{n:0>128}"), "tags": vec!["é".repeat(99); 10], "viewers": vec![format!("{n:0>99}"); 10]}))
         }),
         ("families", |load| load.spawn(1_000, |_| json!({"parent": "root", "script": "idle", "hits": ["a", "b"]}))),
         ("motions and tweens", Self::motions),

@@ -102,6 +102,11 @@ impl VectorEncoder {
     }
 }
 
+/// The body of a frame that leaves a viewer's list as it is.
+pub(crate) fn unchanged_body() -> Vec<u8> {
+    StepWriter::default().finish(Dialect::Vector, Some(ViewState::default()), ViewState::default(), 0)
+}
+
 /// For each figure of the new list, what its first item showed in the old one.
 fn old_figures<'a>(old: &'a DisplayList, new: &DisplayList, old_indices: &[Option<u32>]) -> Vec<Option<&'a Figure>> {
     let (mut figures, mut missing) = (vec![None; new.figures.len()], new.figures.len());

@@ -12,4 +12,4 @@ mod state;
 mod trend;
 
 pub(crate) use decode::VectorDecoder;
-pub(crate) use encode::VectorEncoder;
+pub(crate) use encode::{VectorEncoder, unchanged_body};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
-    View,
+    Audience, View,
     spec::{Input, Name, ViewerPatch},
 };
 use spritecast_protocol::{ScaleClass, WorldRect};
@@ -18,16 +18,32 @@ pub(crate) struct RelayViewRequest {
     /// The scales that the view is drawn at, unless they are the default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     scale: Option<(u64, [u32; 2])>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unclamped: bool,
+    /// The viewer whose private objects are part of the list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    viewer: Option<Name>,
+    /// The viewers whose private objects come as layers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    members: Vec<Name>,
 }
 
 impl RelayViewRequest {
     /// Turns this into the subscriber's next request.
     pub fn advance(&mut self, view: Option<&View>) {
         self.serial += 1;
+        self.unclamped = view.is_some_and(|view| view.is_unclamped);
+        self.viewer = view.and_then(|view| view.audience.viewer().cloned());
+        self.members = view.map_or_else(Vec::new, |view| view.audience.members().to_vec());
         self.scale =
             view.map(|view| view.scale).filter(|&scale| scale != ScaleClass::default()).map(ScaleClass::to_numbers);
         self.view =
             view.map(|View { rect, follow, .. }| ([rect.x(), rect.y()], [rect.width(), rect.height()], follow.clone()));
+    }
+
+    /// Makes this a request for no view.
+    pub fn clear_view(&mut self) {
+        self.view = None;
     }
 
     pub fn view(&self) -> Option<View> {
@@ -35,6 +51,8 @@ impl RelayViewRequest {
         Some(View {
             rect: WorldRect::new(x, y, width, height),
             follow,
+            is_unclamped: self.unclamped,
+            audience: self.viewer.clone().map_or_else(|| Audience::Shared(self.members[..].into()), Audience::Viewer),
             scale: self.scale.map(ScaleClass::from_numbers).unwrap_or_default(),
         })
     }
@@ -53,7 +71,16 @@ pub(crate) enum FrameMessage {
         paused: bool,
         resets: u64,
         halts: u64,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        has_private: bool,
     },
+    /// The bytes are a `layer` message for this viewer, or a part of one. Like the next two, it counts from the next
+    /// frame on, and comes only if the request has `members`.
+    Layer(Name),
+    /// The viewer's picture cannot be made of the shared list and a layer.
+    NeedsOwnList(Name),
+    /// The viewer's picture is the shared list again.
+    LayerEnded(Name),
     /// The world has failed. Frames come again if it is replaced.
     Failed,
     Deleted,

@@ -73,16 +73,14 @@ fn statuses_are_as_released() {
 #[test]
 fn frame_messages_are_as_released() {
     let mut request = RelayViewRequest::default();
-    request.advance(Some(&View {
-        rect: WorldRect::new(-1, 2, 30, 40),
-        follow: Some(name("ship")),
-        scale: Default::default(),
-    }));
+    request.advance(Some(&View { follow: Some(name("ship")), ..WorldRect::new(-1, 2, 30, 40).into() }));
     assert_json(request.clone(), r#"{"serial":1,"view":[[-1,2],[30,40],"ship"]}"#);
+    let released: RelayViewRequest = serde_json::from_str(r#"{"serial":1,"view":[[0,0],[9,9],null]}"#).unwrap();
+    assert_eq!(released.view(), Some(WorldRect::new(0, 0, 9, 9).into()), "it gets the public picture");
     request.advance(None);
     assert_json(request, r#"{"serial":2,"view":null}"#);
     assert_json(
-        FrameMessage::Frame { serial: 1, tick: 2, paused: true, resets: 3, halts: 4 },
+        FrameMessage::Frame { serial: 1, tick: 2, paused: true, resets: 3, halts: 4, has_private: false },
         r#"{"Frame":{"serial":1,"tick":2,"paused":true,"resets":3,"halts":4}}"#,
     );
     assert_json([FrameMessage::Partial, FrameMessage::Failed, FrameMessage::Deleted], r#"["More","Failed","Deleted"]"#);

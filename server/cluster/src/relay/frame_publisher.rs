@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use spritecast_engine::spec::Name;
+use spritecast_engine::{Layers, ViewerLayer, spec::Name};
 use spritecast_protocol::{Camera, Codec, Cursor, DisplayList, Encoder, Hello, MessageKind, Role};
 use spritecast_runtime::{
     EncoderPool, Frame,
@@ -16,6 +16,7 @@ use spritecast_runtime::{
 use tokio::select;
 
 use super::{
+    layers::LayerSender,
     resolver::{Unreachable, open_local},
     view_watcher::ViewWatcher,
 };
@@ -66,8 +67,9 @@ struct FramePublisher<'a> {
     stream: &'a RpcStream,
     world: Name,
     encoder: Encoder,
+    layers: LayerSender,
     encoders: EncoderPool,
-    /// Covers the encoder's memory.
+    /// Covers the memory of the encoder and the layers.
     reservation: Reservation,
     cursor: Cursor,
     frames_encoded: u32,
@@ -82,6 +84,7 @@ struct FrameState {
     paused: bool,
     resets: u64,
     halts: u64,
+    has_private: bool,
 }
 
 impl<'a> FramePublisher<'a> {
@@ -90,6 +93,7 @@ impl<'a> FramePublisher<'a> {
             stream,
             world,
             encoder: Encoder::new(codec, encoders.rasters()),
+            layers: LayerSender::default(),
             encoders,
             reservation,
             cursor: Cursor::new(),
@@ -116,34 +120,48 @@ impl<'a> FramePublisher<'a> {
         }
     }
 
-    async fn send(&mut self, Frame { list, tick, paused, resets, halts }: Frame, serial: u64) -> Result<(), RpcError> {
-        let mut messages = self.encode_if_new(list).await;
-        self.reservation.resize(Priority::Essential, self.encoder.memory()).map_err(|_| RpcError::Closed)?;
-        let state = FrameState { serial, paused, resets, halts };
+    async fn send(&mut self, frame: Frame, serial: u64) -> Result<(), RpcError> {
+        let Frame { list, layers, has_private, tick, paused, resets, halts } = frame;
+        let (mut messages, layer_messages) = self.encode_if_new(list, &layers).await;
+        let memory = self.encoder.memory() + self.layers.memory();
+        self.reservation.resize(Priority::Essential, memory).map_err(|_| RpcError::Closed)?;
+        let state = FrameState { serial, paused, resets, halts, has_private };
         let is_known = self.last_sent.is_some_and(|(sent, at)| sent == state && at.elapsed() < HEARTBEAT_INTERVAL);
-        if messages.is_empty() && is_known {
+        if messages.is_empty() && layer_messages.is_empty() && is_known {
             return Ok(());
         }
         self.last_sent = Some((state, Instant::now()));
+        for (head, bytes) in layer_messages {
+            self.stream.send(&head, &bytes).await?;
+        }
         let last = messages.pop().unwrap_or_default();
         for message in messages {
             self.stream.send(&FrameMessage::Partial, &message).await?;
         }
-        self.stream.send(&FrameMessage::Frame { serial, tick, paused, resets, halts }, &last).await
+        self.stream.send(&FrameMessage::Frame { serial, tick, paused, resets, halts, has_private }, &last).await
     }
 
-    /// The codec's messages that bring the subscriber to this list. Empty if the picture has not changed.
-    async fn encode_if_new(&mut self, list: Arc<DisplayList>) -> Vec<Bytes> {
+    /// The codec's messages that bring the subscriber to this list, and the messages for the layers. There are none if
+    /// no picture has changed.
+    async fn encode_if_new(
+        &mut self,
+        list: Arc<DisplayList>,
+        layers: &Layers,
+    ) -> (Vec<Bytes>, Vec<(FrameMessage, Bytes)>) {
         if self.last_list.replace(Arc::clone(&list)).is_some_and(|last| Arc::ptr_eq(&last, &list)) {
-            return Vec::new();
+            return Default::default();
         }
+        let private = layers.values().filter_map(|layer| match layer {
+            ViewerLayer::Items(layer) => Some(&layer.list),
+            ViewerLayer::NeedsOwnList => None,
+        });
+        let (items, bytes) = private
+            .chain([&list])
+            .fold((0, 0), |(items, bytes), it| (items + it.items.len(), bytes + it.image_bytes()));
+        let is_light = items <= LIGHT_ITEMS && bytes <= LIGHT_BYTES && self.encoder.codec() == Codec::Vector;
         let (encoders, world) = (self.encoders.clone(), self.world.clone());
-        if list.items.len() <= LIGHT_ITEMS && list.image_bytes() <= LIGHT_BYTES && self.encoder.codec() == Codec::Vector
-        {
-            encoders.run_light(&world, || self.encode(&list)).await
-        } else {
-            encoders.run_heavy(&world, || self.encode(&list)).await
-        }
+        let encode = || (self.encode(&list), self.layers.messages(layers, self.encoder.takes_layers()));
+        if is_light { encoders.run_light(&world, encode).await } else { encoders.run_heavy(&world, encode).await }
     }
 
     fn encode(&mut self, list: &Arc<DisplayList>) -> Vec<Bytes> {

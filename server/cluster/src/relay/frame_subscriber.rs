@@ -2,7 +2,8 @@
 
 use std::{convert::Infallible, sync::Arc};
 
-use spritecast_protocol::Decoder;
+use spritecast_engine::Error;
+use spritecast_protocol::{Codec, Decoder, Scale, picture_size};
 use spritecast_runtime::{
     EncoderPool, Frame, ServiceError, WorldHandle,
     memory::{Category, MemoryBudget, Priority},
@@ -11,6 +12,7 @@ use tokio::{select, sync::watch};
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    layers::LayerReceiver,
     resolver::{Owner, OwnerResolver, ReconnectDelay, Unreachable},
     view_watcher::ViewWatcher,
 };
@@ -108,33 +110,70 @@ impl Task {
     }
 
     async fn fetch_remote(&mut self, stream: RpcStream) -> Result<Infallible, Unreachable> {
+        let (codec, known_codec) = watch::channel(None);
         select! {
-            result = self.receive_frames(&stream) => result,
+            result = self.receive_frames(&stream, codec) => result,
             // A failure to send is ignored, so that what arrived before the stream broke is still read.
-            Ok(()) = send_requests(&stream, self.requests.clone()) => Err(Unreachable::Transient),
+            Ok(()) = self.send_requests(&stream, known_codec) => Err(Unreachable::Transient),
         }
     }
 
-    async fn receive_frames(&self, stream: &RpcStream) -> Result<Infallible, Unreachable> {
-        let mut decoder = Decoder::for_relay();
+    /// Sends each new request to the owner, until the subscriber's handle is dropped. An owner of the first release
+    /// would draw a view at its full size, so one that is too large for that waits until the `codec` shows the release.
+    async fn send_requests(
+        &self,
+        stream: &RpcStream,
+        mut codec: watch::Receiver<Option<Codec>>,
+    ) -> Result<(), RpcError> {
+        let mut requests = self.requests.clone();
+        while requests.changed().await.is_ok() {
+            let mut request = requests.borrow_and_update().clone();
+            let is_large = request.view().is_some_and(|view| picture_size(view.rect, Scale::default()).is_err());
+            if is_large && *codec.wait_for(Option::is_some).await.or(Err(RpcError::Closed))? != Some(Codec::Vector) {
+                let message =
+                    "the world's owner runs an earlier release, which cannot zoom out so far; upgrade that node";
+                self.set_latest(LatestFrame { serial: request.serial, frame: Err(Error::limit(message).into()) });
+                request.clear_view();
+            }
+            stream.send(&request, &[]).await?;
+        }
+        Ok(())
+    }
+
+    /// Sets `codec` when the owner's hello has come.
+    async fn receive_frames(
+        &self,
+        stream: &RpcStream,
+        codec: watch::Sender<Option<Codec>>,
+    ) -> Result<Infallible, Unreachable> {
+        let (mut decoder, mut layers) = (Decoder::for_relay(), LayerReceiver::default());
         let reservation = self.context.budget.reservation(Category::Views);
         loop {
             let (message, bytes) = stream.receive().await?;
             let mut is_valid = true;
-            let mut decode = || is_valid = bytes.is_empty() || decoder.feed(&bytes).is_ok();
+            let mut decode = || {
+                is_valid = match &message {
+                    FrameMessage::Partial | FrameMessage::Frame { .. } => {
+                        bytes.is_empty() || decoder.feed(&bytes).is_ok()
+                    }
+                    other => layers.receive(other, &bytes).is_ok(),
+                };
+            };
             if bytes.len() > LIGHT_BYTES || matches!(message, FrameMessage::Partial) {
                 self.context.encoders.run_heavy(&self.context.resolver.world, decode).await;
             } else {
                 decode();
             }
-            if !is_valid || reservation.resize(Priority::Essential, decoder.image_bytes() as usize).is_err() {
+            let image_bytes = decoder.image_bytes() + layers.image_bytes();
+            if !is_valid || reservation.resize(Priority::Essential, image_bytes as usize).is_err() {
                 return Err(Unreachable::Transient);
             }
             match message {
-                FrameMessage::Partial => {}
-                FrameMessage::Frame { serial, tick, paused, resets, halts } => {
-                    let list = decoder.display_list().ok_or(Unreachable::Transient)?;
-                    self.publish(serial, Some(Frame { list, tick, paused, resets, halts }));
+                FrameMessage::Partial => _ = codec.send_replace(decoder.hello().map(|hello| hello.codec)),
+                FrameMessage::Layer(_) | FrameMessage::NeedsOwnList(_) | FrameMessage::LayerEnded(_) => {}
+                FrameMessage::Frame { serial, tick, paused, resets, halts, has_private } => {
+                    let (list, layers) = (decoder.display_list().ok_or(Unreachable::Transient)?, layers.layers());
+                    self.publish(serial, Some(Frame { list, layers, has_private, tick, paused, resets, halts }));
                 }
                 FrameMessage::Failed => self.publish(self.requests.borrow().serial, None),
                 FrameMessage::Deleted => return Err(Unreachable::Deleted),
@@ -145,15 +184,17 @@ impl Task {
     /// `None` stands for a world that has failed.
     fn publish(&self, serial: u64, frame: Option<Frame>) {
         let frame = frame.map(|frame| Frame { resets: (self.connections << 32) + frame.resets, ..frame });
-        self.latest.send_replace(LatestFrame { serial, frame: frame.ok_or(ServiceError::Failed) });
+        self.set_latest(LatestFrame { serial, frame: frame.ok_or(ServiceError::Failed) });
     }
-}
 
-/// Sends each new request to the owner, until the subscriber's handle is dropped.
-async fn send_requests(stream: &RpcStream, mut requests: watch::Receiver<RelayViewRequest>) -> Result<(), RpcError> {
-    while requests.changed().await.is_ok() {
-        let request = requests.borrow_and_update().clone();
-        stream.send(&request, &[]).await?;
+    /// The answer to an earlier request never replaces that to a later one.
+    fn set_latest(&self, new: LatestFrame) {
+        self.latest.send_if_modified(|latest| {
+            let is_newer = new.serial >= latest.serial;
+            if is_newer {
+                *latest = new;
+            }
+            is_newer
+        });
     }
-    Ok(())
 }

@@ -5,8 +5,7 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use spritecast_engine::{Error, FeatureLevel, View, spec::Name};
-use spritecast_protocol::{Scale, picture_size};
+use spritecast_engine::{View, spec::Name};
 use spritecast_runtime::{
     Arrival, EncoderPool, FrameSource, ServiceError, ViewerNotice, ViewerSession, WorldLink, WorldRegistry, lock,
 };
@@ -81,10 +80,6 @@ impl Relays {
 
 impl WorldLink for Relay {
     fn watch(self: Arc<Self>, view: View) -> Result<Box<dyn FrameSource>, ServiceError> {
-        if picture_size(view.rect, Scale::default()).is_err() && self.resolver.owner_level() == Some(FeatureLevel::V1) {
-            let message = "the world's owner runs an earlier release, which cannot zoom out so far; upgrade that node";
-            return Err(Error::limit(message).into());
-        }
         Ok(Box::new(self.subscriptions.watch(view)))
     }
 

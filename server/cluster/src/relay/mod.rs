@@ -7,11 +7,12 @@
 //! ```
 //!
 //! Display lists cross in the `vector` codec, or in `sprites` if either node is of the first release. Each node encodes
-//! them again for its own viewers. If the world is on the viewers' node,
-//! the subscriber and the proxy use a watcher and a host directly.
+//! them again for its own viewers, and so it does with their private layers. If the world is on the viewers' node, the
+//! subscriber and the proxy use a watcher and a host directly.
 
 mod frame_publisher;
 mod frame_subscriber;
+mod layers;
 mod links;
 mod resolver;
 mod subscriptions;

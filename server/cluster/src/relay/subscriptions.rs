@@ -22,7 +22,7 @@ pub(super) struct Subscriptions {
 struct Pool {
     /// Each with the number of its [`RelayedFrames`], which is never 0.
     by_view: HashMap<View, (FrameSubscriber, usize)>,
-    /// Subscribers without a view, at most as many as have one. A view that scrolls is a new view at every step, and
+    /// Subscribers without a view, at most one more than have one. A view that scrolls is a new view at every step, and
     /// takes one of these, whose decoder has the images already.
     spare: Vec<FrameSubscriber>,
 }
@@ -63,7 +63,7 @@ impl Subscriptions {
         } else {
             subscriber.request.send_modify(|request| request.advance(None));
             spare.push(subscriber);
-            spare.truncate(by_view.len());
+            spare.truncate(by_view.len() + 1);
         }
     }
 }

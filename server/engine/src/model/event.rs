@@ -22,6 +22,9 @@ pub struct Event {
     /// What happened.
     #[serde(flatten)]
     pub data: EventData,
+    /// It tells of an object that was private at the time.
+    #[serde(skip)]
+    pub(crate) is_private: bool,
 }
 
 /// Defines [`EventData`] and [`EventType`] from one list of variants.

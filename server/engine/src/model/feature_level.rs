@@ -31,7 +31,7 @@ impl FeatureLevel {
             Field::Group(_) | Field::Subpixel(_) | Field::MinZoom(_) | Field::MaxZoom(_) | Field::KeepSize(_) => {
                 Self::V2
             }
-            Field::Layout(_) => Self::V2,
+            Field::Layout(_) | Field::Viewers(_) | Field::Dock(_) => Self::V2,
             Field::Tiles(_) => Self::V2,
             Field::Shape(Some(shape)) if shape.fitted_sides() != [false; 2] => Self::V2,
             Field::Tween(Some(tween)) => tween.0.iter().map(Self::of_tween_step).max().unwrap_or(Self::V1),
@@ -95,6 +95,7 @@ impl Command {
         match self {
             Self::Object(op) => omit(&mut op.patch),
             Self::Objects(ops) => ops.iter_mut().for_each(|op| omit(&mut op.patch)),
+            Self::PatchScreen(_, patch) if level < FeatureLevel::V2 => patch.viewers = None,
             Self::Draw(_, stamps) => stamps.iter_mut().for_each(|stamp| omit(&mut stamp.patch)),
             Self::Configure(patch) if level < FeatureLevel::V2 => patch.navigation = None,
             Self::Input(viewer, input) if level < FeatureLevel::V2 => {

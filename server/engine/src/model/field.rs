@@ -10,7 +10,7 @@ use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Who
 
 use super::{
     Age, Collide, Data, Draggable, Edges, Extra, Layout, Motion, Object, OnCollision, Reason, Record, ScriptStatus,
-    Step, Tags, Tween, TweenProgress,
+    Step, Tags, Tween, TweenProgress, ViewerIds,
 };
 
 /// The fields that accept the word `none` for `null`, as `collide` and SVG do. TOML has no `null`.
@@ -300,6 +300,10 @@ fields! {
     KeepSize "keep_size": bool => extra.keep_size, Other;
     /// Places its visible children in a row or a column, and overwrites their `x` and `y`.
     Layout "layout": Option<Arc<Layout>> => extra.layout, Other;
+    /// Shows it and its descendants to the viewers with these ids alone. Below the role `control`, no read tells of them.
+    Viewers "viewers": Option<ViewerIds> => extra.viewers, Other;
+    /// On a `fixed` screen and without a parent, the point that `x` and `y` count from, in fractions of each picture.
+    Dock "dock": [Fraction; 2] => extra.dock, Other;
 }
 
 impl Field {

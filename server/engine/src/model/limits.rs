@@ -27,6 +27,8 @@ pub const SCREENS: usize = 1_000;
 pub const ASSETS: usize = 100_000;
 /// Viewers in one world, including bots.
 pub const VIEWERS: usize = 100_000;
+/// Entries in the `viewers` of an object or a screen.
+pub const LISTED_VIEWERS: usize = 10_000;
 /// Keys that one viewer can hold down at once.
 pub const HELD_KEYS: usize = 64;
 /// Pointers and fingers of one viewer.

@@ -1,9 +1,9 @@
 //! Estimates of the heap memory that values hold. No result of a tick depends on them, so they may change freely.
 
 use serde_json::Value;
-use spritecast_values::Name;
+use spritecast_values::{List, Name};
 
-use super::{Command, Field, Input, Layout, LookValues, Motion, Op, Patch, Stamp, Tags, Tween, Viewer};
+use super::{Command, Field, Input, Layout, LookValues, Motion, Op, Patch, Stamp, Tween, Viewer};
 
 /// The two counts at the start of an `Arc`.
 const ARC_HEADER: usize = 2 * size_of::<usize>();
@@ -36,7 +36,8 @@ pub(crate) fn name_bytes(name: &Name) -> usize {
     shared_allocation(name.len())
 }
 
-pub(crate) fn tags_bytes(tags: &Tags) -> usize {
+/// What tags, or another list of names, hold.
+pub(crate) fn tags_bytes<const MAX: usize>(tags: &List<Name, 0, MAX>) -> usize {
     if tags.is_empty() {
         0
     } else {
@@ -88,6 +89,7 @@ fn field_bytes(field: &Field) -> usize {
         Field::Shape(Some(shape)) => shared_allocation(shape.memory()),
         Field::Tiles(Some(tiles)) => shared_allocation(tiles.memory()),
         Field::Tags(tags) | Field::Hits(Some(tags)) => tags_bytes(tags),
+        Field::Viewers(Some(ids)) => tags_bytes(ids),
         Field::Data(data) => data.memory(),
         Field::Motion(Some(motion)) => motion_bytes(motion),
         Field::Tween(Some(tween)) => tween_bytes(tween),
@@ -123,14 +125,14 @@ impl Command {
             Self::Input(viewer, Input::Key { code, .. }) => viewer_bytes(viewer) + name_bytes(code),
             Self::Input(viewer, Input::Text { text }) => viewer_bytes(viewer) + allocation(text.as_str().len()),
             Self::Join(viewer) | Self::Input(viewer, _) => viewer_bytes(viewer),
+            Self::PutScreen(_, screen) => screen.viewers.as_ref().map_or(0, tags_bytes),
+            Self::PatchScreen(_, patch) => patch.viewers.iter().flatten().map(tags_bytes).sum(),
             Self::Clear(_)
             | Self::Configure(_)
             | Self::AddTime(_)
             | Self::DeleteSprite(_)
             | Self::DeleteFont(_)
             | Self::DeleteScript(_)
-            | Self::PutScreen(..)
-            | Self::PatchScreen(..)
             | Self::DeleteScreen(_)
             | Self::PatchViewer(..)
             | Self::Leave(_) => 0,

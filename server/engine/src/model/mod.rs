@@ -2,6 +2,7 @@
 //!
 //! The doc comments of types that derive `JsonSchema` are the descriptions that users read in the HTTP API.
 
+mod audience;
 mod camera;
 mod clock;
 mod command;
@@ -38,6 +39,7 @@ mod tween_limits;
 mod units;
 
 pub use self::{
+    audience::{Audience, Clearance, Layers, ViewerIds, ViewerLayer},
     camera::{CameraView, CameraZoom, Navigation, ViewerCamera, ViewerDetails, ViewerPatch},
     command::{Command, Outcome},
     data::Data,
@@ -52,7 +54,7 @@ pub use self::{
     motion::{Motion, Repeat},
     object_view::ObjectView,
     patch::{Op, OpKind, Patch, Stamp},
-    query::{EventPage, EventQuery, ObjectPage, ObjectQuery, View},
+    query::{EventPage, EventQuery, ObjectPage, ObjectQuery, PickQuery, View},
     resume::Resume,
     rules::Rules,
     scene::{LoadedScene, Scene},

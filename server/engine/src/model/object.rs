@@ -8,7 +8,7 @@ use spritecast_values::{Coord, Fraction, Name, Seconds, Whole, ZoomBound, roundi
 
 use super::{
     Collide, Data, Draggable, Edges, Field, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, ScriptError, Step,
-    Tags, Time, Tween, TweenProgress,
+    Tags, Time, Tween, TweenProgress, ViewerIds,
     memory::{motion_bytes, name_bytes, shared_allocation, tags_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
 };
@@ -80,6 +80,8 @@ pub(crate) struct Extra {
     pub draggable: Draggable,
     pub script: Option<Name>,
     pub layout: Option<Arc<Layout>>,
+    pub viewers: Option<ViewerIds>,
+    pub dock: [Fraction; 2],
     /// What the layout pass has found a container's children to take, with their padding.
     pub content_size: [u32; 2],
     pub script_status: ScriptStatus,
@@ -115,6 +117,8 @@ impl Default for Extra {
             draggable: Draggable::No,
             script: None,
             layout: None,
+            viewers: None,
+            dock: [Fraction(0.0); 2],
             content_size: [0; 2],
             script_status: ScriptStatus::default(),
             clock_start: 0,
@@ -401,7 +405,9 @@ impl Extra {
             parent,
             script,
             layout,
+            viewers,
             // These hold nothing on the heap.
+            dock: _,
             content_size: _,
             ax: _,
             ay: _,
@@ -425,6 +431,7 @@ impl Extra {
         let screen_bytes = if *screen == *MAIN_SCREEN { 0 } else { name_bytes(screen) };
         tags_bytes(tags)
             + hits.as_ref().map_or(0, tags_bytes)
+            + viewers.as_ref().map_or(0, tags_bytes)
             + data.memory()
             + tween.as_ref().map_or(0, tween_bytes)
             + motion.as_deref().map_or(0, motion_bytes)

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_protocol::{ScaleClass, WorldRect};
-use spritecast_values::Name;
+use spritecast_values::{Coord, Name};
 
-use super::{Event, EventData, EventType, ObjectView};
+use super::{Audience, Clearance, Event, EventData, EventType, ObjectView};
 
 /// Selects objects. Each filter that is set must match.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct ObjectQuery {
     pub after: Option<u64>,
     /// The most objects to return.
     pub limit: usize,
+    /// Whether private objects are selected.
+    pub clearance: Clearance,
 }
 
 /// One page of the objects that a query selects.
@@ -48,6 +50,8 @@ pub struct EventQuery {
     pub max_bytes: Option<usize>,
     /// If set, pointer, key and text events are left out unless the viewer's name is in this list.
     pub input_only_of: Option<Vec<Name>>,
+    /// Whether events that tell of private objects are selected.
+    pub clearance: Clearance,
 }
 
 impl EventQuery {
@@ -70,19 +74,38 @@ pub struct EventPage {
     pub next: u64,
 }
 
+/// A point of a picture.
+#[derive(Clone, Debug)]
+pub struct PickQuery {
+    /// In the world.
+    pub point: [Coord; 2],
+    /// The point of the world that is 0,0 of the `fixed` screens.
+    pub origin: [Coord; 2],
+    /// The zoom of the world, and that of the `fixed` screens.
+    pub zooms: [f64; 2],
+    /// The size of the picture on the `fixed` screens. By default, that of the default view.
+    pub screen_size: Option<[u32; 2]>,
+    /// The viewer whose private objects the picture has.
+    pub viewer: Option<Name>,
+}
+
 /// The part of a world that a viewer sees.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct View {
     /// The area in the world. With `follow` only its size counts, unless the followed object is absent.
     pub rect: WorldRect,
-    /// The object to keep in the middle, as far as the world's edges allow.
+    /// The object to keep in the middle. A private one counts as absent, unless it is shown to the list's one viewer.
     pub follow: Option<Name>,
+    /// Whether following may take the view past the world's edges.
+    pub is_unclamped: bool,
     /// The scales that the view is drawn at, which decide how much detail it needs.
     pub scale: ScaleClass,
+    /// Whom it is shown to.
+    pub audience: Audience,
 }
 
 impl From<WorldRect> for View {
     fn from(rect: WorldRect) -> Self {
-        Self { rect, follow: None, scale: ScaleClass::default() }
+        Self { rect, follow: None, is_unclamped: false, scale: ScaleClass::default(), audience: Audience::default() }
     }
 }

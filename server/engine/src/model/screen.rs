@@ -6,13 +6,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name};
 
-use super::partial::{assign, nullable};
+use super::{
+    ViewerIds,
+    partial::{assign, nullable},
+};
 
 /// The name of the screen that always exists.
 pub(crate) static MAIN_SCREEN: LazyLock<Name> = LazyLock::new(|| Name::trusted("main"));
 
 /// One layer of a world.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a screen's fields")]
 pub struct Screen {
     /// Higher is in front; among equals, the later created.
@@ -23,13 +26,17 @@ pub struct Screen {
     pub paused: bool,
     /// Its coordinates are the view's, as for a HUD.
     pub fixed: bool,
-    /// While it is visible, the screens below it are paused and get no input.
+    /// While it is visible, the screens below it are paused and get no input. With `viewers` it only keeps those
+    /// viewers' pointers from them.
     pub modal: bool,
+    /// Shows its objects to the viewers with these ids alone. Below the role `control`, no read tells of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub viewers: Option<ViewerIds>,
 }
 
 impl Default for Screen {
     fn default() -> Self {
-        Self { z: Coord(0.0), visible: true, paused: false, fixed: false, modal: false }
+        Self { z: Coord(0.0), visible: true, paused: false, fixed: false, modal: false, viewers: None }
     }
 }
 
@@ -47,6 +54,8 @@ pub struct ScreenPatch {
     fixed: Option<Option<bool>>,
     #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
     modal: Option<Option<bool>>,
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    pub(super) viewers: Option<Option<ViewerIds>>,
 }
 
 impl ScreenPatch {
@@ -57,6 +66,7 @@ impl ScreenPatch {
         assign(&mut screen.paused, self.paused, default.paused);
         assign(&mut screen.fixed, self.fixed, default.fixed);
         assign(&mut screen.modal, self.modal, default.modal);
+        assign(&mut screen.viewers, self.viewers.map(Some), None);
         screen
     }
 }

@@ -67,7 +67,8 @@ fn lay_out(store: &mut Store, container: Slot) -> bool {
     is_resized
 }
 
-/// The box of a child, scaled but not turned, or `None` if it takes no room.
+/// The box of a child, scaled but not turned, or `None` if it takes no room. One with `viewers` takes none, or
+/// those who are not shown it would learn its size.
 fn measure(slot: Slot, record: &Record) -> Option<Child> {
     let (offset, size) = match &record.bitmap {
         Some(bitmap) => (bitmap.upright_offset().map(f64::from), bitmap.upright_size.map(f64::from)),
@@ -77,7 +78,7 @@ fn measure(slot: Slot, record: &Record) -> Option<Child> {
             ([0, 1].map(|axis| -snapped(record.pose.anchor[axis].0 * size[axis])), size)
         }
     };
-    record.visible.then_some(Child { slot, offset, size })
+    (record.visible && record.extra.viewers.is_none()).then_some(Child { slot, offset, size })
 }
 
 /// The size of the children in a row or a column, with their gaps.

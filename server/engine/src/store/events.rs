@@ -4,12 +4,12 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use spritecast_values::Name;
 
 use super::{Contact, ContactChange, Objects, Slot};
 use crate::model::{
-    Event, EventData, EventPage, EventQuery, EventType,
+    Clearance, Event, EventData, EventPage, EventQuery, EventType,
     limits::{EVENT_BYTES, EVENTS},
     memory::name_bytes,
 };
@@ -20,14 +20,25 @@ const REMOVED: u32 = 1 << 30;
 /// Contact events may take one part in so many of the log's bytes, and the ids that only they keep alive as much again.
 const CONTACTS_SHARE: usize = 4;
 
+/// The bit of [`ContactEvent::tick_and_privacy`] that says that one of the two objects was private.
+const PRIVATE: u64 = 1 << 63;
+
 #[derive(Clone, Copy)]
 struct ContactEvent {
     seq: u64,
-    tick: u64,
+    tick_and_privacy: u64,
     change: ContactChange,
 }
 
 impl ContactEvent {
+    fn tick(self) -> u64 {
+        self.tick_and_privacy & !PRIVATE
+    }
+
+    fn is_private(self) -> bool {
+        self.tick_and_privacy & PRIVATE != 0
+    }
+
     fn kind(self) -> EventType {
         if self.change.began() { EventType::Collision } else { EventType::Separation }
     }
@@ -135,31 +146,60 @@ impl EventLog {
     fn drop_contacts(&mut self, count: usize) {
         for kind in [EventType::Collision, EventType::Separation] {
             if let Some(&newest) = self.contacts.range(..count).rfind(|event| event.kind() == kind) {
-                self.mark_dropped(kind, newest.seq, newest.tick);
+                self.mark_dropped(kind, newest.seq, newest.tick());
             }
         }
         self.contacts.drain(..count);
     }
 
     pub fn push(&mut self, tick: u64, data: EventData) {
+        self.push_as(tick, data, false);
+    }
+
+    /// Logs an event that may tell of a private object.
+    pub fn push_as(&mut self, tick: u64, data: EventData, is_private: bool) {
         if self.others.len() == EVENTS {
             self.drop_oldest_other();
         }
         self.seq += 1;
         self.heap_bytes += data.heap_bytes();
-        self.others.push_back(Event { seq: self.seq, tick, data });
+        self.others.push_back(Event { seq: self.seq, tick, data, is_private });
     }
 
-    pub(super) fn push_contacts(&mut self, tick: u64, changes: &[ContactChange]) {
+    /// Marks the spawns after `seq` whose objects have turned out private, and the ends of those that have gone again.
+    pub fn hide_private_spawns(&mut self, seq: u64, objects: &Objects) {
+        if objects.privacy().epoch == 0 {
+            return;
+        }
+        let (first, mut gone) = (self.others.partition_point(|event| event.seq <= seq), HashSet::default());
+        for event in self.others.range_mut(first..) {
+            match &event.data {
+                EventData::Spawned { id } if objects.may_be_private(id) => {
+                    event.is_private = true;
+                    gone.extend(objects.find(id).is_none().then(|| id.clone()));
+                }
+                EventData::Terminated { id, .. } => event.is_private |= gone.contains(id),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn push_contacts(&mut self, tick: u64, changes: &[ContactChange], objects: &Objects) {
         let max_contacts = self.max_contacts();
         for part in changes.chunks(max_contacts) {
             self.drop_contacts((self.contacts.len() + part.len()).saturating_sub(max_contacts));
             let needed = (self.contacts.len() + part.len()).next_power_of_two();
             self.contacts.reserve_exact(needed - self.contacts.len());
             let first = self.seq + 1;
-            let event = |(n, &change)| ContactEvent { seq: first + n as u64, tick, change };
+            let event = |(n, &change)| ContactEvent { seq: first + n as u64, tick_and_privacy: tick, change };
             self.contacts.extend(part.iter().enumerate().map(event));
             self.seq += part.len() as u64;
+            if objects.privacy().count > 0 {
+                for event in self.contacts.range_mut(self.contacts.len() - part.len()..) {
+                    let is_private = event.change.contact().slots().into_iter().any(|slot| objects.is_private(slot));
+                    event.tick_and_privacy |= if is_private { PRIVATE } else { 0 };
+                }
+            }
         }
     }
 
@@ -195,20 +235,24 @@ impl EventLog {
         let wanted = |kind: EventType| query.types.is_empty() || query.types.contains(&kind);
         let dropped = EventType::ALL.iter().filter(|&&kind| wanted(kind)).map(|&kind| self.dropped[kind as usize]);
         let gap = dropped.max().filter(|&(seq, _)| seq > query.after);
-        let gap = gap.map(|(seq, tick)| Event { seq, tick, data: EventData::Gap });
+        let gap = gap.map(|(seq, tick)| Event { seq, tick, data: EventData::Gap, is_private: false });
+        let is_cleared = |is_private: bool| !is_private || query.clearance == Clearance::All;
 
         let first = self.others.partition_point(|event| event.seq <= query.after);
         let others = self.others.range(first..).filter(|event| wanted(event.data.kind()) && query.allows(&event.data));
+        let others = others.filter(|event| is_cleared(event.is_private));
 
         let any_contact = wanted(EventType::Collision) || wanted(EventType::Separation);
         let first = self.contacts.partition_point(|event| event.seq <= query.after || !any_contact);
-        let contacts = self.contacts.range(first..).filter(|event| wanted(event.kind())).filter_map(|event| {
+        let contacts =
+            self.contacts.range(first..).filter(|event| wanted(event.kind()) && is_cleared(event.is_private()));
+        let contacts = contacts.filter_map(|event| {
             let [a, b] = event.change.contact().slots().map(|reference| id_of(reference, &self.removed_ids, objects));
             query.id.as_ref().is_none_or(|id| id == a || id == b).then(|| {
                 let (a, b) = (a.clone(), b.clone());
                 let data =
                     if event.change.began() { EventData::Collision { a, b } } else { EventData::Separation { a, b } };
-                Event { seq: event.seq, tick: event.tick, data }
+                Event { seq: event.seq, tick: event.tick(), data, is_private: event.is_private() }
             })
         });
 

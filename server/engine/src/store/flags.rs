@@ -30,7 +30,7 @@ bitflags::bitflags! {
         const NEEDS_FILTER = 1 << 10;
         /// A contact terminates the object.
         const TERMINATES_ON_CONTACT = 1 << 11;
-        /// The object is drawn, unless an ancestor hides it.
+        /// The object is drawn for everybody, unless an ancestor hides it. A private object never has this.
         const VISIBLE = 1 << 12;
         /// The object is on a `fixed` screen, so its coordinates are those of the view.
         const FIXED = 1 << 13;
@@ -46,6 +46,10 @@ bitflags::bitflags! {
         const IN_GROUP = 1 << 18;
         /// The object or an ancestor has `keep_size`, so where it is drawn depends on the zoom.
         const KEEPS_SIZE = 1 << 19;
+        /// The object, an ancestor or its screen has `viewers`.
+        const PRIVATE = 1 << 28;
+        /// The object is on a `fixed` screen, and its root has a `dock`.
+        const DOCKED = 1 << 29;
         /// The object has a `layout`, or a rectangle that fits its children.
         const CONTAINER = 1 << 30;
         /// The object or an ancestor has `subpixel`.
@@ -82,7 +86,7 @@ impl Flags {
     #[inline]
     pub(super) fn inherited(parent: Self) -> Self {
         let is_in_group = parent.intersects(Self::GROUP | Self::IN_GROUP);
-        parent & (Self::COMPOSED | Self::KEEPS_SIZE | Self::SUBPIXEL)
+        parent & (Self::COMPOSED | Self::KEEPS_SIZE | Self::SUBPIXEL | Self::PRIVATE | Self::DOCKED)
             | if is_in_group { Self::IN_GROUP } else { Self::empty() }
     }
 
@@ -133,6 +137,8 @@ impl Flags {
             min_zoom,
             max_zoom,
             layout,
+            viewers,
+            dock,
             // These count through the context.
             frame: _,
             screen: _,
@@ -166,6 +172,7 @@ impl Flags {
         let running = !screen.is_paused();
         let is_nested = !on_main_screen || is_child;
         let is_composed = *group || *subpixel || *keep_size || min_zoom.is_some() || max_zoom.is_some();
+        let is_private = viewers.is_some() || screen.fields.viewers.is_some() || inherited.contains(Self::PRIVATE);
 
         let mut flags = Self::LIVE;
         flags.set(Self::LINEAR, running && moves && !complex);
@@ -181,7 +188,9 @@ impl Flags {
         flags
             .set(Self::NEEDS_FILTER, is_nested || hits.is_some() || !SmallMask::fits(size) || record.tiles().is_some());
         flags.set(Self::TERMINATES_ON_CONTACT, running && *on_collision == Some(OnCollision::Terminate));
-        flags.set(Self::VISIBLE, has_pixels && *visible && screen.fields.visible);
+        flags.set(Self::VISIBLE, has_pixels && *visible && screen.fields.visible && !is_private);
+        flags.set(Self::PRIVATE, is_private);
+        flags.set(Self::DOCKED, screen.fields.fixed && !is_child && dock.iter().any(|fraction| fraction.0 != 0.0));
         flags.set(Self::FIXED, screen.fields.fixed);
         flags.set(Self::NEEDS_SORTING, is_nested || z.0 != 0.0 || opacity.0 != 1.0 || is_composed);
         flags.set(Self::COMPOSED, is_composed);

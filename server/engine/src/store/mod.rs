@@ -7,6 +7,7 @@
 //! |---|---|
 //! | [`Store::with_awake_lists`] | every pass, to visit only the objects that concern it |
 //! | [`Objects::sleep_epoch`] | collision and display, which each keep a grid of the sleeping objects |
+//! | [`Objects::privacy`] | the display, which keeps an index of the private objects by viewer |
 //! | [`Contacts::changes`] | the event log, and scripts' collision handlers |
 //! | [`Store::take_written`] | scripts, which cache each object's handler and `data` |
 //! | [`Store::take_stale_layouts`] | the layout pass |
@@ -24,6 +25,7 @@ pub(crate) mod grid;
 mod groups;
 mod growth;
 mod objects;
+mod privacy;
 pub(crate) mod scan;
 mod screens;
 mod serials;

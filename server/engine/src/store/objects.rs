@@ -13,6 +13,7 @@ use super::{
     AwakeLists, Columns, Flags, Slot,
     bitmaps::{AddedBitmaps, BitmapTable},
     columns::{NONE, compact_column},
+    privacy::Privacy,
 };
 use crate::model::{Extra, Object, ObjectQuery, Record, ScriptError};
 
@@ -31,12 +32,13 @@ pub(crate) struct Objects {
     pub(super) awake: AwakeLists,
     /// Whether a sleeping object has woken or been removed since the contacts were last brought up to date.
     pub(super) has_woken: bool,
-    /// Whether any object has ever had [`Flags::COMPOSED`].
+    /// Whether any public object has ever had [`Flags::COMPOSED`].
     pub(super) has_composed: bool,
     /// Whether any object has ever had [`Flags::CONTAINER`].
     pub(super) has_containers: bool,
     /// The ids of the objects that, if they are containers, have to be laid out again.
     pub(super) stale_layouts: HashSet<Name>,
+    pub(super) privacy: Privacy,
     sleep_epoch: u64,
     by_id: HashMap<Name, Slot>,
     /// Keyed by the parent's id and not its slot, since a list of operations may name a parent before it spawns it.
@@ -85,7 +87,7 @@ impl Objects {
         self.sleep_epoch
     }
 
-    /// Whether some object may be drawn a little outside its `rect`, between pixels.
+    /// Whether some public object may be drawn a little outside its `rect`, between pixels.
     pub fn may_have_subpixel(&self) -> bool {
         self.has_composed
     }
@@ -126,6 +128,7 @@ impl Objects {
             && query.tag.as_ref().is_none_or(|tag| extra().tags.contains(tag))
             && query.screen.as_ref().is_none_or(|screen| extra().screen == *screen)
             && query.script_error.is_none_or(|has_failed| extra().script_status.error.is_some() == has_failed)
+            && self.is_readable(slot, query.clearance)
     }
 
     #[inline]
@@ -168,6 +171,7 @@ impl Objects {
             has_composed: _,
             has_containers: _,
             stale_layouts: _,
+            privacy: _,
             sleep_epoch: _,
             last_serial: _,
             script_errors: _,
@@ -261,6 +265,7 @@ impl Objects {
         let (columns, index) = (&mut self.columns, slot as usize);
         self.has_woken |= columns.flags(slot).contains(Flags::SLEEPING);
         self.awake.invalidate();
+        self.privacy.update(columns.flags(slot), Flags::empty());
         self.bitmaps.release(columns.bitmap[index]);
         (columns.flags[index], columns.bitmap[index]) = (Flags::empty(), NONE);
         columns.set_parent(slot, None);
@@ -339,6 +344,7 @@ impl Objects {
     pub(super) fn compact(&mut self, new_slots: &[Slot]) {
         compact_column(&mut self.records, new_slots);
         self.columns.compact(new_slots);
+        self.privacy.epoch += u64::from(self.privacy.count > 0);
         for slot in self.by_id.values_mut() {
             *slot = new_slots[*slot as usize];
         }

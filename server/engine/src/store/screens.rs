@@ -3,7 +3,10 @@
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::errors::{check_limit, unknown_name};
-use crate::model::{MAIN_SCREEN, Screen, limits, memory::name_bytes};
+use crate::model::{
+    MAIN_SCREEN, Screen, limits,
+    memory::{name_bytes, tags_bytes},
+};
 
 /// A screen, and its place among the others.
 #[derive(Debug)]
@@ -12,7 +15,7 @@ pub(crate) struct ScreenEntry {
     pub fields: Screen,
     /// The screen's place in drawing order, counted from the back.
     pub rank: u16,
-    /// Whether a visible modal screen is in front of this one.
+    /// Whether a visible modal screen without `viewers` is in front of this one.
     pub below_modal: bool,
 }
 
@@ -56,7 +59,7 @@ impl Screens {
 
     /// The fields of the screen of this name.
     pub fn fields(&self, name: &str) -> Result<Screen, Error> {
-        Ok(self.get(self.find(name, ErrorKind::NotFound)?).fields)
+        Ok(self.get(self.find(name, ErrorKind::NotFound)?).fields.clone())
     }
 
     /// The index of a screen that exists and may be deleted.
@@ -75,11 +78,21 @@ impl Screens {
     }
 
     pub(super) fn memory(&self) -> usize {
-        self.0.capacity() * size_of::<ScreenEntry>() + self.0.iter().map(|entry| name_bytes(&entry.name)).sum::<usize>()
+        let held = |entry: &ScreenEntry| name_bytes(&entry.name) + entry.fields.viewers.as_ref().map_or(0, tags_bytes);
+        self.0.capacity() * size_of::<ScreenEntry>() + self.0.iter().map(held).sum::<usize>()
+    }
+
+    /// Whether a visible modal screen that this viewer is shown lies in front of the screen at `index`.
+    pub fn is_below_modal_for(&self, index: u16, viewer: &Name) -> bool {
+        let covers = |ScreenEntry { fields, rank, .. }: &ScreenEntry| {
+            let is_shown = || fields.viewers.as_ref().is_none_or(|ids| ids.contains(viewer));
+            fields.modal && fields.visible && *rank > self.get(index).rank && is_shown()
+        };
+        self.0.iter().any(covers)
     }
 
     pub fn list(&self) -> Vec<(Name, Screen)> {
-        self.0.iter().map(|entry| (entry.name.clone(), entry.fields)).collect()
+        self.0.iter().map(|entry| (entry.name.clone(), entry.fields.clone())).collect()
     }
 
     /// The screens that a scene has to name: all, except `main` while it has its default fields.
@@ -90,10 +103,10 @@ impl Screens {
     }
 
     /// For each screen, the values that its objects' flags are derived from.
-    pub(super) fn flag_inputs(&self) -> Vec<[bool; 3]> {
+    pub(super) fn flag_inputs(&self) -> Vec<[bool; 4]> {
         let effect = |entry: &ScreenEntry| {
-            let Screen { visible, fixed, paused: _, modal: _, z: _ } = entry.fields;
-            [entry.is_paused(), visible, fixed]
+            let Screen { visible, fixed, ref viewers, paused: _, modal: _, z: _ } = entry.fields;
+            [entry.is_paused(), visible, fixed, viewers.is_some()]
         };
         self.0.iter().map(effect).collect()
     }
@@ -124,7 +137,7 @@ impl Screens {
         let mut below_modal = false;
         for (rank, entry) in stack.into_iter().enumerate().rev() {
             (entry.rank, entry.below_modal) = (rank as u16, below_modal);
-            below_modal |= entry.fields.modal && entry.fields.visible;
+            below_modal |= entry.fields.modal && entry.fields.visible && entry.fields.viewers.is_none();
         }
     }
 }

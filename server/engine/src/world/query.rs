@@ -6,7 +6,10 @@ use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use super::World;
 use crate::{
-    model::{EventPage, EventQuery, ObjectPage, ObjectQuery, ObjectView, Screen, Script, Settings, View, Viewer},
+    model::{
+        Clearance, EventPage, EventQuery, Layers, ObjectPage, ObjectQuery, ObjectView, PickQuery, Screen, Script,
+        Settings, View, Viewer,
+    },
     passes::display,
     store::missing_object,
 };
@@ -32,6 +35,16 @@ impl World {
         self.store.objects().count()
     }
 
+    /// How many of them are private.
+    pub fn private_object_count(&self) -> usize {
+        self.store.objects().privacy().count
+    }
+
+    /// The number of private objects whose script has failed.
+    pub fn private_script_error_count(&self) -> usize {
+        self.store.objects().private_script_errors()
+    }
+
     /// The number of pairs of objects that touch.
     pub fn contact_count(&self) -> usize {
         self.store.contacts().count()
@@ -39,8 +52,13 @@ impl World {
 
     /// The object with this id.
     pub fn object(&self, id: &str) -> Result<ObjectView, Error> {
-        let slot = self.store.objects().find(id).ok_or_else(|| missing_object(ErrorKind::NotFound, id))?;
-        Ok(self.store.view(slot))
+        self.object_for(id, Clearance::All)
+    }
+
+    /// The same for a reader, to whom an object that it may not read is missing.
+    pub fn object_for(&self, id: &str, clearance: Clearance) -> Result<ObjectView, Error> {
+        let slot = self.store.objects().find(id).filter(|&slot| self.store.objects().is_readable(slot, clearance));
+        Ok(self.store.view(slot.ok_or_else(|| missing_object(ErrorKind::NotFound, id))?))
     }
 
     /// A page of the objects that a query selects.
@@ -52,9 +70,11 @@ impl World {
     }
 
     /// The ids of the pairs that touch as of the last tick, in spawn order.
-    pub fn contacts(&self) -> Vec<[Name; 2]> {
+    pub fn contacts(&self, clearance: Clearance) -> Vec<[Name; 2]> {
         let id = |slot| self.store.objects().record(slot).id.clone();
-        self.store.contacts().all().into_iter().map(|contact| contact.slots().map(id)).collect()
+        let pairs = self.store.contacts().all().into_iter().map(|contact| contact.slots());
+        let readable = pairs.filter(|pair| pair.iter().all(|&slot| self.store.objects().is_readable(slot, clearance)));
+        readable.map(|pair| pair.map(id)).collect()
     }
 
     /// A page of the events that a query selects.
@@ -112,14 +132,21 @@ impl World {
 
     /// One display list for each view. Asking for many at once is cheaper than asking for each.
     pub fn display(&mut self, views: &[View]) -> Vec<DisplayList> {
+        self.display_with_layers(views).into_iter().map(|(list, _)| list).collect()
+    }
+
+    /// The same, each with the layers of the viewers who share it.
+    pub fn display_with_layers(&mut self, views: &[View]) -> Vec<(DisplayList, Layers)> {
         display::lists(&mut self.store, &mut self.display, self.tuning.simd, views)
     }
 
-    /// The frontmost object with a visible pixel at a point of the world, for a view whose top-left corner is `origin`.
-    /// `zooms` are those of the world and of the `fixed` screens.
-    pub fn pick(&mut self, point: [Coord; 2], origin: [Coord; 2], zooms: [f64; 2]) -> Option<Name> {
-        let point = display::ViewPoint { position: point.map(Coord::get), origin: origin.map(Coord::get), zooms };
-        let slot = display::object_at(&mut self.store, &mut self.display, self.tuning.simd, point)?;
+    /// The frontmost object with a visible pixel at a point.
+    pub fn pick(&mut self, query: &PickQuery) -> Option<Name> {
+        let PickQuery { point, origin, zooms, screen_size, ref viewer } = *query;
+        let screen_size = screen_size.unwrap_or(self.default_view().size());
+        let (position, origin) = (point.map(Coord::get), origin.map(Coord::get));
+        let point = display::ViewPoint { position, origin, zooms, screen_size };
+        let slot = display::object_at(&mut self.store, &mut self.display, self.tuning.simd, point, viewer.as_ref())?;
         Some(self.store.objects().record(slot).id.clone())
     }
 }

@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use spritecast_engine::{
-    Command, Error, EventQuery, PictureFormat, Sprite, Tuning, World, encode_picture,
+    Clearance, Command, Error, EventQuery, PictureFormat, Sprite, Tuning, World, encode_picture,
     spec::{Scene, parse},
 };
 use spritecast_protocol::{Pixel, Pixmap, WorldRect, render_plain};
@@ -115,7 +115,7 @@ impl Fixture {
     }
 
     pub fn contacts(&self) -> Vec<String> {
-        self.world.contacts().into_iter().map(|[a, b]| format!("{a} {b}")).collect()
+        self.world.contacts(Clearance::All).into_iter().map(|[a, b]| format!("{a} {b}")).collect()
     }
 
     /// The events that have not been read yet.

@@ -75,11 +75,8 @@ fn only_a_fixed_screen_shows_outside_the_world() {
 #[test]
 fn a_view_follows_an_object_as_far_as_the_world_goes() {
     let mut fixture = Fixture::of([square("a", 10, json!({"x": 300, "y": 590}))]);
-    let views = ["a", "nobody"].map(|id| View {
-        rect: WorldRect::new(7, 7, 100, 100),
-        follow: Some(value(json!(id))),
-        scale: Default::default(),
-    });
+    let views =
+        ["a", "nobody"].map(|id| View { follow: Some(value(json!(id))), ..WorldRect::new(7, 7, 100, 100).into() });
     let corners: Vec<_> = fixture.world.display(&views).iter().map(|list| [list.view.x(), list.view.y()]).collect();
     assert_eq!(corners, [[255, 500], [7, 7]]);
 }

@@ -11,6 +11,7 @@ mod layout;
 mod lifetime;
 mod motion;
 mod overload;
+mod private;
 mod round_trip;
 mod scripts;
 mod tiles;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
-use spritecast_engine::View;
+use spritecast_engine::{Layers, View};
 use spritecast_protocol::DisplayList;
 use tokio::sync::watch;
 
@@ -52,12 +52,12 @@ impl FrameSource for FrameReceiver {
 pub(super) struct FrameSender {
     view: View,
     latest: watch::Sender<Latest>,
-    list: Option<Arc<DisplayList>>,
+    shown: Option<(Arc<DisplayList>, Arc<Layers>)>,
 }
 
 pub(super) fn channel(view: View) -> (FrameSender, FrameReceiver) {
     let (latest, receiver) = watch::channel(None);
-    (FrameSender { view, latest, list: None }, FrameReceiver(receiver))
+    (FrameSender { view, latest, shown: None }, FrameReceiver(receiver))
 }
 
 /// The state of the world that a round of frames showed.
@@ -141,12 +141,14 @@ impl WatchedViews {
 fn send_frames(senders: &mut [FrameSender], hosted: &mut HostedWorld, present: Published, changed: bool) {
     if changed && !senders.is_empty() {
         let views: Vec<_> = senders.iter().map(|sender| sender.view.clone()).collect();
-        for (sender, list) in senders.iter_mut().zip(hosted.world.display(&views)) {
-            sender.list = Some(Arc::new(list));
+        for (sender, (list, layers)) in senders.iter_mut().zip(hosted.world.display_with_layers(&views)) {
+            sender.shown = Some((Arc::new(list), Arc::new(layers)));
         }
     }
     let (tick, Published { paused, resets, halts, .. }) = (hosted.world.current_tick(), present);
+    let has_private = hosted.world.private_object_count() > 0;
     for sender in senders {
-        sender.latest.send_replace(sender.list.clone().map(|list| Ok(Frame { list, tick, paused, resets, halts })));
+        let frame = |(list, layers)| Ok(Frame { list, layers, has_private, tick, paused, resets, halts });
+        sender.latest.send_replace(sender.shown.clone().map(frame));
     }
 }

@@ -61,12 +61,13 @@ impl WorldService {
         Ok(page)
     }
 
-    /// Below the role `control`, a reader gets no input but the caller's own.
+    /// Below the role `control`, a reader gets no input but the caller's own, and nothing of private objects.
     fn open_events(&self, request: &Request, query: EventQuery) -> Result<EventReader, ServiceError> {
         let (world, caller) = (self.open(request, Role::Play)?, &request.caller);
         let input_only_of = (caller.role < Role::Control).then(|| caller.name.iter().cloned().collect());
         let (shutdown, reservation) = (self.inner.shutdown.clone(), self.budget().reservation(Category::Reads));
-        Ok(EventReader { world, query: EventQuery { input_only_of, ..query }, shutdown, reservation })
+        let query = EventQuery { input_only_of, clearance: caller.clearance(), ..query };
+        Ok(EventReader { world, query, shutdown, reservation })
     }
 }
 

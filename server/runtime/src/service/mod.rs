@@ -16,7 +16,7 @@ mod writes;
 use std::sync::Arc;
 
 use futures_util::{FutureExt, future::BoxFuture};
-use spritecast_engine::{Tuning, spec::Name};
+use spritecast_engine::{Clearance, Tuning, spec::Name};
 use spritecast_protocol::RasterCache;
 use tokio::{
     sync::Mutex,
@@ -178,7 +178,11 @@ impl Inner {
 
     /// Adds the hash, if one is wanted, and the name of this node.
     async fn complete_status(&self, request: &Request, unhashed: UnhashedStatus) -> Result<Status, ServiceError> {
-        let UnhashedStatus { mut status, snapshot } = unhashed;
+        let UnhashedStatus { mut status, mut snapshot } = unhashed;
+        if status.private_count.is_some() && request.caller.clearance() == Clearance::Public {
+            status.hide_private();
+            snapshot = None;
+        }
         if let Some(snapshot) = snapshot {
             status.hash = Some(request.memory.run_blocking(move |_| Ok::<_, ServiceError>(snapshot.hash())).await?);
         }

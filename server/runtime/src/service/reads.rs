@@ -2,9 +2,9 @@
 
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::{
-    Error, Font, ObjectPage, ObjectQuery, ObjectView, PictureFormat, Script, Snapshot, Sprite, ViewerDetails, World,
-    encode_picture,
-    spec::{Coord, Name, Scene, Screen},
+    Clearance, Error, Font, ObjectPage, ObjectQuery, ObjectView, PickQuery, PictureFormat, Script, Snapshot, Sprite,
+    ViewerCamera, ViewerDetails, World, encode_picture,
+    spec::{Name, Scene, Screen},
 };
 use spritecast_protocol::{Rasterizer, picture_size};
 
@@ -40,11 +40,17 @@ impl WorldService {
         visible: &(dyn Fn(&Name) -> bool + Sync),
     ) -> Result<Vec<Box<RawValue>>, ServiceError> {
         caller.require(Role::View)?;
-        if let Some(remote) = &self.remote {
-            return remote.statuses(visible).await;
-        }
-        let statuses = self.inner.registry.statuses(visible).await?;
-        Ok(statuses.iter().map(|status| to_raw_value(status).expect("a status is plain JSON")).collect())
+        let statuses = match &self.remote {
+            Some(remote) => remote.statuses(visible).await?,
+            None => {
+                let statuses = self.inner.registry.statuses(visible).await?;
+                statuses.iter().map(|status| to_raw_value(status).expect("a status is plain JSON")).collect()
+            }
+        };
+        Ok(match caller.clearance() {
+            Clearance::All => statuses,
+            Clearance::Public => statuses.into_iter().map(Status::hide_private_in).collect(),
+        })
     }
 
     /// The nodes of the cluster, or `None` if this server is in none.
@@ -80,24 +86,29 @@ impl WorldService {
     /// The screens whose coordinates are those of the view. Below the role `play` the list is empty.
     pub async fn fixed_screens(&self, request: &Request) -> Result<Vec<Name>, ServiceError> {
         let screens = self.open(request, Role::View)?.read(|world| world.screens()).await?;
-        let visible = screens.into_iter().filter(|(_, screen)| screen.fixed && request.caller.role >= Role::Play);
+        let role_for = |screen: &Screen| if screen.viewers.is_some() { Role::Control } else { Role::Play };
+        let visible = screens.into_iter().filter(|(_, screen)| screen.fixed && request.caller.role >= role_for(screen));
         Ok(visible.map(|(name, _)| name).collect())
     }
 
-    /// A full redraw as an image file.
+    /// A full redraw as an image file. That of one viewer needs the role `control`, and is drawn through that viewer's
+    /// camera, as `adapt` leaves it.
     pub async fn render_image(
         &self,
         request: &Request,
         view: ViewRequest,
+        adapt: impl FnOnce(ViewerCamera) -> ViewerCamera + Send + 'static,
         format: PictureFormat,
     ) -> Result<Vec<u8>, ServiceError> {
-        let scale = view.scale;
+        let role = if view.viewer.is_some() { Role::Control } else { Role::View };
         let display = move |world: &mut World| {
-            let view = view.resolve(world.settings().size());
+            let camera = view.viewer.as_ref().map(|id| adapt(world.viewer_camera(id)));
+            let view = view.overridden_by(&camera.unwrap_or_default());
+            let (scale, view) = (view.scale, view.resolve(world.settings().size()));
             let size = picture_size(view.rect, scale).map_err(|error| Error::invalid(error.to_string()).at("?zoom"))?;
-            Ok::<_, Error>((world.display(&[view]).remove(0), size))
+            Ok::<_, Error>((world.display(&[view]).remove(0), scale, size))
         };
-        let (list, [width, height]) = self.open(request, Role::View)?.read(display).await??;
+        let (list, scale, [width, height]) = self.open(request, role)?.read(display).await??;
         request.memory.reserve(Priority::Essential, 2 * list.memory()).await?;
         let mut rasterizer = Rasterizer::new(self.inner.rasters.clone());
         let draw = move |memory: &RequestMemory| {
@@ -115,12 +126,14 @@ impl WorldService {
 /// Reads for the role `play`.
 impl WorldService {
     pub async fn object(&self, request: &Request, id: Name) -> Result<ObjectView, ServiceError> {
-        Ok(self.open(request, Role::Play)?.read(move |world| world.object(&id)).await??)
+        let clearance = request.caller.clearance();
+        Ok(self.open(request, Role::Play)?.read(move |world| world.object_for(&id, clearance)).await??)
     }
 
     /// A page of objects, and the tick at which they were read.
     pub async fn objects(&self, request: &Request, query: ObjectQuery) -> Result<(u64, ObjectPage), ServiceError> {
         let world = self.open(request, Role::Play)?;
+        let query = ObjectQuery { clearance: request.caller.clearance(), ..query };
         if query.limit > DEFAULT_PAGE as usize {
             let count = query.limit.min(world.read(|world| world.object_count()).await?);
             request.memory.reserve(Priority::Essential, OBJECT_COPY_BYTES * count).await?;
@@ -135,19 +148,14 @@ impl WorldService {
         let world = self.open(request, Role::Play)?;
         let count = world.read(|world| world.contact_count()).await?;
         request.memory.reserve(Priority::Essential, 2 * size_of::<[Name; 2]>() * count).await?;
-        world.read(|world| (world.current_tick(), world.contacts())).await
+        let clearance = request.caller.clearance();
+        world.read(move |world| (world.current_tick(), world.contacts(clearance))).await
     }
 
-    /// The frontmost object with a visible pixel at a point, in a view whose top-left corner is `origin`. `zooms` are
-    /// those of the world and of the `fixed` screens.
-    pub async fn pick(
-        &self,
-        request: &Request,
-        point: [Coord; 2],
-        origin: [Coord; 2],
-        zooms: [f64; 2],
-    ) -> Result<Option<Name>, ServiceError> {
-        self.open(request, Role::Play)?.read(move |world| world.pick(point, origin, zooms)).await
+    /// The frontmost object with a visible pixel at a point. The picture of one viewer needs the role `control`.
+    pub async fn pick(&self, request: &Request, query: PickQuery) -> Result<Option<Name>, ServiceError> {
+        let role = if query.viewer.is_some() { Role::Control } else { Role::Play };
+        self.open(request, role)?.read(move |world| world.pick(&query)).await
     }
 }
 

@@ -105,8 +105,8 @@ pub(crate) fn write(
         return Err(Error::invalid("it can only be read; leave it as it is").at(name).into());
     }
     let template = match name {
-        "tags" | "hits" => json!([]),
-        "tiles" => json!({ "solid": [] }),
+        "tags" | "hits" | "viewers" => json!([]),
+        "tiles" => json!({ "solid": [] } ),
         _ => Json::Null,
     };
     let given = to_json(value, &template).map_err(|error| error.at(name))?;
@@ -151,7 +151,7 @@ pub(crate) fn spawn(
     line: u32,
 ) -> HostResult<i32> {
     // An empty table is a list in the fields that take one.
-    let fields = to_json(fields, &json!({ "tags": [], "hits": [], "tiles": { "solid": [] } }))?;
+    let fields = to_json(fields, &json!({ "tags": [], "hits": [] , "tiles": { "solid": [] } , "viewers": [] }))?;
     let work = SPAWN_WORK + value::work(&fields);
     let (index, cost) = host.queue_spawn(parse(fields)?, call, script, line)?;
     Ok((work + work_of(cost), !(index as i32)))

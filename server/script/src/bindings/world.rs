@@ -3,7 +3,7 @@
 use mlua::{Lua, Value};
 use serde_json::{Value as Json, json};
 use spritecast_engine::{
-    script::ScriptHost,
+    script::{ScriptHost, Slot},
     spec::{Data, Stamp},
 };
 use spritecast_values::{Error, Name, closest, limits::LOOK_SIDE, parse};
@@ -15,6 +15,8 @@ use crate::{
     value::{self, to_json, to_luau},
 };
 
+/// The fields of a screen that errors list. A script can keep an error's text, so a newer field would change a replay.
+const SCREEN_FIELDS: [&str; 5] = ["z", "visible", "paused", "fixed", "modal"];
 /// The base charge of a function that changes the world, and the charge for each stamp.
 const CHANGE_WORK: usize = 500;
 /// The pixels of a sprite that one unit of work copies.
@@ -86,21 +88,37 @@ pub(crate) fn has_screen(host: &ScriptHost<'_>, name: &Value) -> HostResult<bool
 
 pub(crate) fn read_screen(host: &ScriptHost<'_>, lua: &Lua, name: &Value, field: &Value) -> HostResult<Value> {
     let (name, field) = (parse_argument::<Name>(name, "screen")?, describe_key(field));
-    let mut fields = json!(host.screen(&name)?);
+    let mut screen = host.screen(&name)?;
+    let viewers = screen.viewers.take().filter(|_| field == "viewers");
+    let mut fields = json!(screen);
+    fields["viewers"] = json!(viewers);
     fields["name"] = json!(name);
     let unknown = || Error::invalid("unknown field; a screen has name, z, visible, paused, fixed and modal").at(&field);
-    Ok((3 * CALL_WORK, to_luau(lua, fields.get(&field).ok_or_else(unknown)?, true)?))
+    let value = fields.get(&field).ok_or_else(unknown)?;
+    Ok((3 * CALL_WORK + if value.is_array() { value::work(value) } else { 0 }, to_luau(lua, value, true)?))
 }
 
 pub(crate) fn write_screen(host: &mut ScriptHost<'_>, name: &Value, field: &Value, value: &Value) -> HostResult<()> {
     let field = describe_key(field);
-    let patch = parse(Json::from_iter([(&field, parse_argument::<Json>(value, &field)?)]))?;
+    let given = match field.as_str() {
+        "viewers" => to_json(value, &json!([])).map_err(|error| error.at(&field))?,
+        _ => parse_argument::<Json>(value, &field)?,
+    };
+    if field != "viewers" && !SCREEN_FIELDS.contains(&field.as_str()) {
+        let cure = match closest(&field, SCREEN_FIELDS) {
+            Some(near) => format!("did you mean {near:?}?"),
+            None => format!("use one of {}", SCREEN_FIELDS.join(", ")),
+        };
+        return Err(Error::invalid(format!("unknown field; {cure}")).at(&field).into());
+    }
+    let list_work = if given.is_array() { value::work(&given) } else { 0 };
+    let patch = parse(Json::from_iter([(&field, given)]))?;
     let name: Name = parse_argument(name, "screen")?;
     let before = host.screen(&name)?;
     host.patch_screen(name.clone(), patch)?;
     // The screens are stacked anew, and a change may concern any object.
     let objects = if host.screen(&name)? == before { 0 } else { host.object_count() };
-    Ok((CHANGE_WORK + 20 * (objects + host.screen_count()), ()))
+    Ok((CHANGE_WORK + list_work + 20 * (objects + host.screen_count()), ()))
 }
 
 /// `world.key_down`
@@ -116,9 +134,9 @@ pub(crate) fn random(host: &mut ScriptHost<'_>) -> HostResult<f64> {
 }
 
 /// `world.emit`
-pub(crate) fn emit(host: &mut ScriptHost<'_>, name: &Value, data: &Value) -> HostResult<()> {
+pub(crate) fn emit(host: &mut ScriptHost<'_>, caller: Slot, name: &Value, data: &Value) -> HostResult<()> {
     let (name, data) = (parse_argument(name, "name")?, parse_argument::<Json>(data, "data")?);
     let work = CHANGE_WORK + 4 * value::work(&data);
-    host.emit(name, Data::new(data).map_err(|error| error.at("data"))?);
+    host.emit(caller, name, Data::new(data).map_err(|error| error.at("data"))?);
     Ok((work, ()))
 }

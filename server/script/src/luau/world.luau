@@ -66,7 +66,7 @@ function api.random(low, high)
 end
 
 function api.emit(name, value)
-	call_host("emit", name, value)
+	call_host("emit", engine.dispatch.call_index(), name, value)
 end
 
 local function viewer_handle(id)

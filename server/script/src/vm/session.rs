@@ -200,7 +200,9 @@ impl<'world> Session<'_, 'world> {
         })?;
         binder.bind("key_down", |host, _, (code, viewer): (Value, Value)| world::key_down(host, &code, &viewer))?;
         binder.bind("random", |host, _, ()| world::random(host))?;
-        binder.bind("emit", |host, _, (name, data): (Value, Value)| world::emit(host, &name, &data))?;
+        binder.bind("emit", |host, _, (index, name, data): (usize, Value, Value)| {
+            world::emit(host, self.calls[self.round.borrow()[index]].slot, &name, &data)
+        })?;
         binder.bind("other_member", |host, _, name: Value| world::other_member(host, &name))?;
         Ok(functions)
     }

@@ -2,7 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use spritecast_engine::{PictureFormat, spec::Name};
+use spritecast_engine::{PictureFormat, ViewerCamera, spec::Name};
+use spritecast_runtime::ViewRequest;
 
 use crate::{
     area::{FitSize, ViewArea, ZoomFactor},
@@ -20,6 +21,9 @@ pub(super) struct FrameQuery {
     zoom: Option<ZoomFactor>,
     /// Takes the largest zoom at which the view fits this size, and scales fixed screens with it.
     fit: Option<FitSize>,
+    /// Draws the private objects of the viewer with this id, through the camera that has been set on it. The other
+    /// values come before that camera. Needs the role `control`.
+    viewer: Option<Name>,
 }
 
 pub(super) async fn png(call: Call, query: FrameQuery, (): ()) -> Result<Picture, Problem> {
@@ -32,9 +36,16 @@ pub(super) async fn bmp(call: Call, query: FrameQuery, (): ()) -> Result<Picture
 
 async fn draw(
     call: &Call,
-    FrameQuery { view, follow, zoom, fit }: FrameQuery,
+    FrameQuery { view, follow, zoom, fit, viewer }: FrameQuery,
     format: PictureFormat,
 ) -> Result<Picture, Problem> {
-    let view = view_request(view, follow, zoom, fit)?;
-    Ok(Picture(format, call.service().render_image(&call.request()?, view, format).await?))
+    let (has_view, followed, has_scale) = (view.is_some(), follow.clone(), zoom.is_some() || fit.is_some());
+    let adapt = move |camera: ViewerCamera| ViewerCamera {
+        view: camera.view.filter(|_| !has_view),
+        follow: followed.or(camera.follow),
+        zoom: camera.zoom.filter(|_| !has_scale),
+        ..camera
+    };
+    let view = ViewRequest { viewer, ..view_request(view, follow, zoom, fit)? };
+    Ok(Picture(format, call.service().render_image(&call.request()?, view, adapt, format).await?))
 }

@@ -2,7 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use spritecast_engine::spec::{Coord, Name};
+use spritecast_engine::{
+    PickQuery,
+    spec::{Coord, Name, Whole},
+};
 
 use crate::{
     area::ZoomFactor,
@@ -25,7 +28,7 @@ pub(super) struct Vitals {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct PickQuery {
+pub(super) struct PointQuery {
     /// Where, in the world.
     x: Coord,
     /// Where, in the world.
@@ -36,6 +39,10 @@ pub(super) struct PickQuery {
     zoom: Option<ZoomFactor>,
     /// The zoom of the view's `fixed` screens. Default 1.
     screen_zoom: Option<ZoomFactor>,
+    /// The picture's width and height on the `fixed` screens, which places docks. Default those of the default view.
+    screen_size: Option<[Whole<1, 1_000_000_000>; 2]>,
+    /// Also finds the private objects that the viewer with this id is shown. Needs the role `control`.
+    viewer: Option<Name>,
 }
 
 /// What shows at a point.
@@ -53,8 +60,11 @@ pub(super) async fn vitals(call: Call, _: NoQuery, (): ()) -> Result<Json<Vitals
     Ok(Json::new(&Vitals { role, ticks_run: stats.ticks, tick_seconds: stats.time.as_secs_f64(), fixed_screens }))
 }
 
-pub(super) async fn pick(call: Call, query: PickQuery, (): ()) -> Result<Json<Picked>, Problem> {
+pub(super) async fn pick(call: Call, query: PointQuery, (): ()) -> Result<Json<Picked>, Problem> {
     let zooms = [query.zoom, query.screen_zoom].map(|zoom| zoom.map_or(1.0, |zoom| zoom.0.get()));
-    let id = call.service().pick(&call.request()?, [query.x, query.y], query.origin.unwrap_or_default(), zooms).await?;
+    let (point, origin) = ([query.x, query.y], query.origin.unwrap_or_default());
+    let screen_size = query.screen_size.map(|size| size.map(Whole::get));
+    let query = PickQuery { point, origin, zooms, screen_size, viewer: query.viewer };
+    let id = call.service().pick(&call.request()?, query).await?;
     Ok(Json::new(&Picked { id }))
 }

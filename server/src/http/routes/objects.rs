@@ -97,7 +97,15 @@ pub(super) struct ContactList {
 pub(super) async fn list(call: Call, query: ListQuery, (): ()) -> Result<Json<ObjectList>, Problem> {
     let ListQuery { tag, screen, rect, script_error, limit, after } = query;
     let limit = limit.map_or(DEFAULT_PAGE, Whole::get) as usize;
-    let query = ObjectQuery { tag, screen, rect: rect.map(|area| area.0), script_error, after, limit };
+    let query = ObjectQuery {
+        tag,
+        screen,
+        rect: rect.map(|area| area.0),
+        script_error,
+        after,
+        limit,
+        ..ObjectQuery::default()
+    };
     let (tick, ObjectPage { objects, next }) = call.service().objects(&call.request()?, query).await?;
     Json::of_list(&call.memory, objects.len(), ObjectList { tick, objects, next }).await
 }

@@ -52,7 +52,7 @@ pub(super) async fn put(
     OrDefault(screen): OrDefault<Screen>,
 ) -> Result<Written<PutAnswer<NamedScreen>>, Problem> {
     let name = call.name("name")?;
-    let write = Write::put_screen(name.clone(), screen);
+    let write = Write::put_screen(name.clone(), screen.clone());
     call.write(write, move |put| PutAnswer::new(put.created, &NamedScreen { name, screen })).await
 }
 

@@ -9,13 +9,13 @@ use hyper::upgrade::OnUpgrade;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use spritecast_engine::spec::Name;
+use spritecast_engine::spec::{Name, Whole};
 use spritecast_protocol::{Area, Codec, Scale, Zoom, picture_size};
 
 use crate::{
     area::{FitSize, ViewArea, ZoomFactor},
     http::{answer::Answer, call::Call, problem::Problem, query::view_request},
-    stream::{Connection, Identity},
+    stream::{Connection, Encoding, Identity},
 };
 use spritecast_runtime::{ServiceError, memory::OutgoingBytes};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
@@ -33,6 +33,8 @@ pub(super) struct StreamQuery {
     zoom: Option<ZoomFactor>,
     /// Takes the largest zoom at which the view fits this size, and scales fixed screens with it.
     fit: Option<FitSize>,
+    /// The most frames a second. Default one for each tick.
+    fps: Option<Whole<1, 240>>,
     /// What the viewer calls itself, unless its token says.
     name: Option<Name>,
     /// `new`, or the secret from an earlier hello, which brings the viewer's id back within a minute of its leaving.
@@ -56,6 +58,7 @@ impl Answer for Switched {
 pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<Switched, Problem> {
     let codec =
         Codec::negotiate(query.codec.as_deref()).map_err(|error| Problem::invalid(format!("?codec: {error}")))?;
+    let encoding = Encoding { codec, fps: query.fps.map(Whole::get) };
     let (request, view_request) = (call.request()?, view_request(query.view, query.follow, query.zoom, query.fit)?);
     let source = call.service().view_source(&request).await?;
     let response = accept_websocket(&call.head.headers)?;
@@ -71,7 +74,7 @@ pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<S
     let revoked = call.app.access.revoked(&call.grant, &request.world);
     let admit = |identity: &Identity| {
         let (source, view_request, name) = (source.clone(), view_request.clone(), query.name.clone());
-        Connection::open(&call.app.streams, source, codec, view_request, identity.clone(), name, &request.caller)
+        Connection::open(&call.app.streams, source, encoding, view_request, identity.clone(), name, &request.caller)
     };
     let mut session = query.session.as_deref();
     let connection = loop {

@@ -30,7 +30,8 @@ pub(crate) fn run(
         arrivals.retain(|slot| waiting.binary_search(slot).is_err());
     }
     for &slot in &arrivals {
-        events.push(store.tick(), EventData::Arrived { id: store.objects().record(slot).id.clone() });
+        let id = store.objects().record(slot).id.clone();
+        events.push_as(store.tick(), EventData::Arrived { id }, store.objects().is_private(slot));
     }
     (arrivals, blocked)
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use spritecast_graphics::{Bitmap, FrameImage, LookFigure, Pyramid, TileQuery};
 use spritecast_protocol::{
     DisplayList, Pixel, ViewRect, WorldRect,
-    display::{Figure, Item, NO_INDEX, SUBPIXEL_UNITS},
+    display::{Figure, Item, NO_INDEX, Pose, SUBPIXEL_UNITS},
 };
 use spritecast_values::rounding::snapped;
 
@@ -29,27 +29,42 @@ pub(super) struct ListBuilder<'a> {
     by_id: HashMap<u128, u32>,
 }
 
+/// A list of a view that has only the world's background.
+pub(super) fn with_background(store: &Store, view: WorldRect, area: Area) -> DisplayList {
+    let mut list = DisplayList::new(store.tick(), view, store.settings().size(), Pixel::TRANSPARENT);
+    match &store.settings().background {
+        Background::Color(color) => list.background = color.pixel(),
+        Background::Tiled { sprite } => {
+            if let Ok(sprite) = store.assets().sprite(sprite) {
+                let frame = sprite.image(sprite.frame_at(store.time().seconds(store.tick() as i64)));
+                list.set_background(background_figure(frame, area));
+            }
+        }
+    }
+    list
+}
+
 impl<'a> ListBuilder<'a> {
-    /// Starts a list with the world's background, and room for so many items.
+    /// Goes on with a list, and makes room for so many more items.
     pub fn new(
         store: &'a Store,
-        view: WorldRect,
+        mut list: DisplayList,
         area: Area,
         capacity: usize,
         by_entry: &'a mut FigureIndexes,
     ) -> Self {
-        let mut list = DisplayList::new(store.tick(), view, store.settings().size(), Pixel::TRANSPARENT);
-        list.items.reserve_exact(capacity + 1);
-        match &store.settings().background {
-            Background::Color(color) => list.background = color.pixel(),
-            Background::Tiled { sprite } => {
-                if let Ok(sprite) = store.assets().sprite(sprite) {
-                    let frame = sprite.image(sprite.frame_at(store.time().seconds(store.tick() as i64)));
-                    list.set_background(background_figure(frame, area));
-                }
+        list.items.reserve_exact(capacity);
+        Self { store, area, list, by_entry, used_entries: Vec::new(), by_id: HashMap::default() }
+    }
+
+    /// Gives a dock to the items from the index `first` on that are placed in the picture.
+    pub fn dock(&mut self, first: usize, dock: [u32; 2]) {
+        for index in first..self.list.items.len() {
+            let item = self.list.items[index];
+            if item.fixed && dock != [0; 2] {
+                self.list.items[index].pose = self.list.add_pose(Pose { dock, ..*self.list.pose(&item) });
             }
         }
-        Self { store, area, list, by_entry, used_entries: Vec::new(), by_id: HashMap::default() }
     }
 
     pub fn finish(self) -> DisplayList {
@@ -103,7 +118,7 @@ impl<'a> ListBuilder<'a> {
     /// The pixels of an object's large image or map of `size` that the view can show, and their greatest scales in it.
     fn visible_part(&self, slot: Slot, bitmap: &Bitmap, size: [u32; 2]) -> (ViewRect, [f64; 2]) {
         let (objects, flags) = (self.store.objects(), self.store.columns().flags(slot));
-        let (record, position) = (objects.record(slot), objects.columns().position(slot).map(snapped));
+        let (record, position) = (objects.record(slot), objects.drawn_position(slot));
         let to_screen = bitmap.frame_transform(&record.pose).translated(position).then(objects.parent_transform(slot));
         let whole = ViewRect::new(0, 0, size[0], size[1]);
         let (zoom, visible) = match to_screen.inverse() {

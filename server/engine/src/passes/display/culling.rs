@@ -1,8 +1,10 @@
 //! Finds the visible objects in an area, at a cost that follows the number of awake objects and of results.
 
 use fearless_simd::{Level, dispatch};
-use spritecast_protocol::{ScaleClass, WorldRect};
+use spritecast_protocol::{DOCK_UNITS, ScaleClass, WorldRect, dock_offset};
+use spritecast_values::Name;
 
+use super::private::PrivateIndex;
 use crate::store::{
     AwakeLists, Flags, Objects, Slot, Store,
     grid::{Entry, Grid},
@@ -15,14 +17,15 @@ pub(crate) struct DisplayIndex {
     /// The visible sleeping objects, as of the store's sleep epoch `epoch`.
     sleeping: Grid,
     epoch: u64,
+    private: PrivateIndex,
     /// A little more than the mean number of awake objects in a view, when many views were last listed at once.
     pub(super) expected_view_len: usize,
 }
 
 impl DisplayIndex {
     pub fn memory(&self) -> usize {
-        let Self { sleeping, epoch: _, expected_view_len: _ } = self;
-        sleeping.memory()
+        let Self { sleeping, private, epoch: _, expected_view_len: _ } = self;
+        sleeping.memory() + private.memory()
     }
 }
 
@@ -39,24 +42,54 @@ pub(super) struct Area {
     /// The least and the greatest zoom of the world.
     pub zooms: [f64; 2],
     screen_zooms: [f64; 2],
+    /// The size of the picture on the `fixed` screens, or the greatest if it may have several.
+    screen_size: [u32; 2],
+}
+
+/// The `dock` that an object has from its root, in [`DOCK_UNITS`].
+pub(super) fn dock_of(objects: &Objects, slot: Slot) -> [u32; 2] {
+    if !objects.columns().flags(slot).contains(Flags::DOCKED) {
+        return [0; 2];
+    }
+    let dock = objects.record(objects.columns().root(slot)).extra.dock;
+    dock.map(|fraction| (fraction.0 * f64::from(DOCK_UNITS)).round() as u32)
 }
 
 impl Area {
-    pub fn new(store: &Store, rect: WorldRect, fixed: WorldRect, [zooms, screen_zooms]: [[f64; 2]; 2]) -> Self {
+    pub fn new(
+        store: &Store,
+        rect: WorldRect,
+        fixed: WorldRect,
+        [zooms, screen_zooms]: [[f64; 2]; 2],
+        screen_size: [u32; 2],
+    ) -> Self {
         let [width, height] = store.settings().size();
-        Self { world: rect.intersection(WorldRect::new(0, 0, width, height)), fixed, zooms, screen_zooms }
+        Self { world: rect.intersection(WorldRect::new(0, 0, width, height)), fixed, zooms, screen_zooms, screen_size }
     }
 
-    /// All that a view can show at the scales of a class.
-    pub fn of_view(store: &Store, view: WorldRect, scale: ScaleClass) -> Self {
+    /// All that a view can show at the scales of a class, of objects that may be drawn between pixels or not.
+    pub fn of_view(store: &Store, view: WorldRect, scale: ScaleClass, has_subpixel: bool) -> Self {
         let cameras @ [_, largest] = scale.cameras(view);
-        let [width, height] = match largest.zoom == largest.screen_zoom {
-            true => view.size(),
-            false => largest.zoom.picture_size(view.size()),
-        };
-        let margin = if store.objects().may_have_subpixel() { SUBPIXEL_MARGIN } else { 0 };
+        let size @ [width, height] = largest.screen_size(view);
+        let margin = if has_subpixel { SUBPIXEL_MARGIN } else { 0 };
         let zooms = [cameras.map(|camera| camera.zoom.get()), cameras.map(|camera| camera.screen_zoom.get())];
-        Self::new(store, view.inflated(margin), WorldRect::new(0, 0, width, height).inflated(margin), zooms)
+        Self::new(store, view.inflated(margin), WorldRect::new(0, 0, width, height).inflated(margin), zooms, size)
+    }
+
+    /// The area with its `fixed` part counted from an object's dock. That of the largest picture covers the others'.
+    pub fn for_object(self, objects: &Objects, slot: Slot) -> Self {
+        let [x, y] = dock_offset(dock_of(objects, slot), self.screen_size);
+        Self { fixed: self.fixed.offset(-x, -y), ..self }
+    }
+
+    /// Whether an object may show in the area.
+    fn meets(self, objects: &Objects, slot: Slot) -> bool {
+        let flags = objects.columns().flags(slot);
+        let area = if flags.contains(Flags::DOCKED) { self.for_object(objects, slot) } else { self };
+        match flags.contains(Flags::KEEPS_SIZE) {
+            true => area.meets_marker(objects, slot),
+            false => objects.columns().rect(slot).overlaps(area.for_flags(flags)),
+        }
     }
 
     /// The area in the coordinates of an object with these flags.
@@ -89,6 +122,9 @@ pub(super) struct Culler<'a> {
     pub store: &'a Store,
     pub awake: &'a AwakeLists,
     sleeping: &'a Grid,
+    private: &'a PrivateIndex,
+    /// The objects with [`Flags::VISIBLE`] that are fixed or markers, which no grid holds.
+    unindexed: Vec<Slot>,
     simd: Level,
 }
 
@@ -101,21 +137,27 @@ impl<'a> Culler<'a> {
             let entry = |slot| Entry::new(objects.columns().rect(slot), slot);
             index.sleeping.fill(&objects.with_flags(Flags::SLEEPING | Flags::VISIBLE), entry);
         }
-        Self { store, awake, sleeping: &index.sleeping, simd }
+        index.private.update(store);
+        let flags = |slot: Slot| objects.columns().flags(slot);
+        let fixed = awake.fixed.iter().filter(|&&slot| !flags(slot).contains(Flags::KEEPS_SIZE));
+        let unindexed = fixed.chain(&awake.markers).copied().filter(|&slot| flags(slot).contains(Flags::VISIBLE));
+        Self { store, awake, sleeping: &index.sleeping, private: &index.private, unindexed: unindexed.collect(), simd }
+    }
+
+    /// The private objects that a viewer is shown and that may show in the area, in spawn order.
+    pub fn private_in(&self, area: Area, viewer: &Name) -> Vec<Slot> {
+        let visible = self.private.visible_to(self.store, viewer);
+        let mut slots: Vec<_> = visible.filter(|&slot| area.meets(self.store.objects(), slot)).collect();
+        slots.sort_unstable();
+        slots
     }
 
     /// The objects with [`Flags::VISIBLE`] that may show in the area, in spawn order.
     /// `known_awake` holds the awake ones that are neither fixed nor markers, if the caller has found them already.
     pub fn visible_in(&self, area: Area, known_awake: Option<Vec<Slot>>) -> Vec<Slot> {
-        let columns = self.store.columns();
         // Only the fixed screens show outside the world.
         let mut slots = if area.world.is_empty() { Vec::new() } else { self.visible_in_world(area.world, known_awake) };
-        let is_visible =
-            |slot: Slot, kind| columns.flags(slot) & (Flags::VISIBLE | Flags::KEEPS_SIZE) == Flags::VISIBLE | kind;
-        let fixed = self.awake.fixed.iter().filter(|&&slot| is_visible(slot, Flags::empty()));
-        slots.extend(fixed.filter(|&&slot| columns.rect(slot).overlaps(area.fixed)));
-        let markers = self.awake.markers.iter().filter(|&&slot| is_visible(slot, Flags::KEEPS_SIZE));
-        slots.extend(markers.filter(|&&slot| area.meets_marker(self.store.objects(), slot)));
+        slots.extend(self.unindexed.iter().filter(|&&slot| area.meets(self.store.objects(), slot)));
         slots.sort_unstable();
         slots
     }

@@ -7,103 +7,186 @@ mod culling;
 mod item;
 mod multi_view;
 mod picking;
+mod private;
 mod stacking;
 
 use fearless_simd::Level;
-use spritecast_protocol::{DisplayList, WorldRect, display::NO_INDEX};
-use spritecast_values::rounding::snapped;
+use spritecast_protocol::{DisplayList, PrivateLayer, WorldRect, display::NO_INDEX};
+use spritecast_values::{Name, rounding::snapped};
 
 use self::{
     builder::{FigureIndexes, ListBuilder},
     composition::Composer,
     culling::{Area, Culler},
-    multi_view::ViewContents,
+    multi_view::{Contents, ViewContents},
+    private::{Listing, Splicer},
 };
 pub(crate) use self::{culling::DisplayIndex, picking::ViewPoint};
 use crate::{
-    model::View,
+    model::{Layers, View, ViewerLayer, clamp_coordinate},
     store::{Flags, Slot, Store},
 };
 
 /// Up to this many views, a scan for each is cheaper than one pass for all.
 const MAX_SEPARATE_VIEWS: usize = 24;
 
-/// One display list for each view.
-pub(crate) fn lists(store: &mut Store, index: &mut DisplayIndex, simd: Level, views: &[View]) -> Vec<DisplayList> {
+/// For each view, its display list and the layers of the viewers who share it.
+pub(crate) fn lists(
+    store: &mut Store,
+    index: &mut DisplayIndex,
+    simd: Level,
+    views: &[View],
+) -> Vec<(DisplayList, Layers)> {
     let capacity = index.expected_view_len;
     let culler = Culler::new(store, index, simd);
     let store = culler.store;
     let place = |view: &View| {
         let rect = view_rect(store, view);
-        (rect, Area::of_view(store, rect, view.scale))
+        (rect, Area::of_view(store, rect, view.scale, store.objects().may_have_subpixel()))
     };
     let placed: Vec<_> = views.iter().map(place).collect();
-    let mut figure_indexes = vec![NO_INDEX; store.objects().bitmaps().capacity()];
-    let mut list = |(view, area), contents| display_list(&culler, view, area, contents, &mut figure_indexes);
-    if views.len() <= MAX_SEPARATE_VIEWS {
-        return placed.into_iter().map(|view| list(view, None)).collect();
+    let mut contents = Contents::default();
+    if views.len() > MAX_SEPARATE_VIEWS {
+        let areas: Vec<_> = placed.iter().map(|(_, area)| area.world).collect();
+        contents = multi_view::find_contents(store.columns(), &culler.awake.all, &areas, capacity);
     }
-    let areas: Vec<_> = placed.iter().map(|(_, area)| area.world).collect();
-    let contents = multi_view::find_contents(store.columns(), &culler.awake.all, &areas, capacity);
-    let mean = contents.iter().map(|contents| contents.slots.len()).sum::<usize>() / views.len();
-    let lists = placed.into_iter().zip(contents).map(|(view, contents)| list(view, Some(contents))).collect();
-    index.expected_view_len = mean + mean / 4;
+    let mean = contents.views.iter().map(|view| view.entries.len()).sum::<usize>() / views.len().max(1);
+    let figure_indexes = vec![NO_INDEX; store.objects().bitmaps().capacity()];
+    let mut lister = Lister { culler: &culler, contents: &contents, figure_indexes };
+    let list = |(index, (view, (rect, area)))| lister.view(view, rect, area, contents.views.get(index));
+    let lists = views.iter().zip(placed).enumerate().map(list).collect();
+    if mean > 0 {
+        index.expected_view_len = mean + mean / 4;
+    }
     lists
 }
 
-/// The frontmost object with a visible pixel at a point.
-pub(crate) fn object_at(store: &mut Store, index: &mut DisplayIndex, simd: Level, point: ViewPoint) -> Option<Slot> {
-    picking::object_at(&Culler::new(store, index, simd), point)
+/// The frontmost object with a visible pixel at a point, among the public ones and those that `viewer` is shown.
+pub(crate) fn object_at(
+    store: &mut Store,
+    index: &mut DisplayIndex,
+    simd: Level,
+    point: ViewPoint,
+    viewer: Option<&Name>,
+) -> Option<Slot> {
+    picking::object_at(&Culler::new(store, index, simd), point, viewer)
+}
+
+/// The object that a view names to follow, whoever may see it.
+fn followed(store: &Store, view: &View) -> Option<Slot> {
+    let slot = view.follow.as_ref().and_then(|id| store.objects().find(id));
+    slot.filter(|&slot| !store.columns().flags(slot).contains(Flags::FIXED))
 }
 
 /// The part of the world that a view shows now.
-fn view_rect(store: &Store, View { rect, follow, .. }: &View) -> WorldRect {
-    let (objects, columns) = (store.objects(), store.columns());
-    let followed = follow.as_ref().and_then(|id| objects.find(id));
-    let Some(slot) = followed.filter(|&slot| !columns.flags(slot).contains(Flags::FIXED)) else { return *rect };
+fn view_rect(store: &Store, view: &View) -> WorldRect {
+    let (objects, rect) = (store.objects(), view.rect);
+    let Some(slot) = followed(store, view).filter(|&slot| store.is_shown_to(slot, view.audience.viewer())) else {
+        return rect;
+    };
     let (bitmap, world_size) = (objects.record(slot).bitmap.as_ref(), store.settings().size());
     // The middle of the unrotated box, so that the view does not shake while the object spins.
     let inset = |axis: usize| {
         bitmap.map_or(0.0, |bitmap| bitmap.upright_origin[axis] + f64::from(bitmap.upright_size[axis]) / 2.0)
     };
-    let middle = objects
-        .parent_transform(slot)
-        .map([0, 1].map(|axis| snapped(columns.position(slot)[axis]) + snapped(inset(axis))));
+    let position = objects.drawn_position(slot);
+    let middle = objects.parent_transform(slot).map([0, 1].map(|axis| position[axis] + snapped(inset(axis))));
     let [x, y] = [(0, rect.width()), (1, rect.height())].map(|(axis, side)| {
-        (snapped(middle[axis]) - f64::from(side / 2)).clamp(0.0, world_size[axis].saturating_sub(side).into()) as i32
+        let edge = snapped(middle[axis]) - f64::from(side / 2);
+        let inside = edge.clamp(0.0, world_size[axis].saturating_sub(side).into());
+        (if view.is_unclamped { clamp_coordinate(edge) } else { inside }) as i32
     });
     WorldRect::new(x, y, rect.width(), rect.height())
 }
 
-/// The list of one view. `awake` holds its awake objects, if a pass for many views has found them.
-fn display_list(
-    culler: &Culler<'_>,
-    view: WorldRect,
-    area: Area,
-    awake: Option<ViewContents>,
-    figure_indexes: &mut FigureIndexes,
-) -> DisplayList {
-    let (store, columns) = (culler.store, culler.store.columns());
-    let (awake_slots, awake_items) = match awake {
-        Some(ViewContents { slots, items, has_layered }) => (Some(slots), (!has_layered).then_some(items)),
-        None => (None, None),
-    };
-    let slots = culler.visible_in(area, awake_slots);
-    let mut builder = ListBuilder::new(store, view, area, slots.len(), figure_indexes);
-    // Unless sleeping or fixed objects have been added, those items are the whole list.
-    if let Some(items) = awake_items.filter(|items| items.len() == slots.len()) {
-        slots.into_iter().zip(items).for_each(|(slot, item)| builder.push(slot, item));
-        return builder.finish();
+/// Makes the lists of one moment.
+struct Lister<'a> {
+    culler: &'a Culler<'a>,
+    contents: &'a Contents,
+    figure_indexes: Vec<u32>,
+}
+
+impl Lister<'_> {
+    /// The list and the layers of one view. `awake` holds its awake objects, if a pass for many views has found them.
+    fn view(
+        &mut self,
+        view: &View,
+        rect: WorldRect,
+        area: Area,
+        awake: Option<&ViewContents>,
+    ) -> (DisplayList, Layers) {
+        let (culler, store, table) = (self.culler, self.culler.store, self.contents);
+        let private_area = Area::of_view(store, rect, view.scale, true);
+        let awake_slots = awake.map(|awake| awake.entries.iter().map(|&entry| table.slots[entry as usize]).collect());
+        let mut slots = culler.visible_in(area, awake_slots);
+        if let Some(viewer) = view.audience.viewer() {
+            slots.extend(culler.private_in(private_area, viewer));
+            slots.sort();
+        }
+        let list = builder::with_background(store, rect, area);
+        let shared = match awake.filter(|awake| !awake.has_layered && awake.entries.len() == slots.len()) {
+            // No sleeping, fixed or private object has been added, so those items are the whole list.
+            Some(awake) => {
+                let mut builder = ListBuilder::new(store, list, area, slots.len(), &mut self.figure_indexes);
+                let ends = slots.iter().zip(&awake.entries).map(|(&slot, &entry)| {
+                    builder.push(slot, table.items[entry as usize]);
+                    builder.list.items.len() as u32
+                });
+                let ends = ends.collect();
+                Listing { list: builder.finish(), slots, ends }
+            }
+            None => listing(store, list, [area, private_area], slots, &mut self.figure_indexes),
+        };
+
+        let (mut layers, mut splicer) = (Layers::new(), Splicer::new(&shared));
+        let followed_private = followed(store, view).filter(|&slot| store.objects().is_private(slot));
+        for viewer in view.audience.members() {
+            if followed_private.is_some_and(|slot| store.is_shown_to(slot, Some(viewer))) {
+                layers.insert(viewer.clone(), ViewerLayer::NeedsOwnList);
+                continue;
+            }
+            let slots = culler.private_in(private_area, viewer);
+            if slots.is_empty() {
+                continue;
+            }
+            let list = PrivateLayer::empty_list(store.tick());
+            let private = listing(store, list, [area, private_area], slots, &mut self.figure_indexes);
+            let layer = splicer.layer(private, |a, b| stacking::order(store, a, b).is_lt());
+            layers.extend(layer.map(|layer| (viewer.clone(), ViewerLayer::Items(layer))));
+        }
+        (shared.list, layers)
     }
-    let mut composer = Composer::default();
-    for slot in stacking::sort_back_to_front(store, slots) {
-        if columns.flags(slot).contains(Flags::COMPOSED) {
+}
+
+/// Adds objects that are in spawn order to a list. `areas` are those of the public objects and of the private ones.
+fn listing(
+    store: &Store,
+    list: DisplayList,
+    areas: [Area; 2],
+    slots: Vec<Slot>,
+    figure_indexes: &mut FigureIndexes,
+) -> Listing {
+    let (columns, slots) = (store.columns(), stacking::sort_back_to_front(store, slots));
+    let mut builder = ListBuilder::new(store, list, areas[0], slots.len(), figure_indexes);
+    let (mut composer, mut ends) = (Composer::default(), Vec::with_capacity(slots.len()));
+    for &slot in &slots {
+        let (flags, first) = (columns.flags(slot), builder.list.items.len());
+        let is_special = flags.intersects(Flags::PRIVATE | Flags::DOCKED);
+        if is_special {
+            builder.area = areas[usize::from(flags.contains(Flags::PRIVATE))].for_object(store.objects(), slot);
+        }
+        if flags.contains(Flags::COMPOSED) {
             composer.push(&mut builder, slot);
-        } else if let Some((opacity, clip)) = stacking::appearance(store.objects(), slot, area) {
+        } else if let Some((opacity, clip)) = stacking::appearance(store.objects(), slot, builder.area) {
             composer.close(&mut builder, 0);
             builder.push(slot, item::item(columns, slot, opacity, clip));
         }
+        if is_special {
+            builder.dock(first, culling::dock_of(store.objects(), slot));
+            builder.area = areas[0];
+        }
+        ends.push(builder.list.items.len() as u32);
     }
     composer.close(&mut builder, 0);
-    builder.finish()
+    Listing { list: builder.finish(), slots, ends }
 }

@@ -19,12 +19,20 @@ const WORDS: usize = 4;
 /// Objects are handled in batches of this size, whose candidates stay in the fastest cache.
 const BATCH: usize = 256;
 
-/// The visible, awake objects in one view that are neither fixed nor markers, in spawn order.
-pub(super) struct ViewContents {
+/// The visible, awake objects that are neither fixed nor markers, in each of some views.
+#[derive(Default)]
+pub(super) struct Contents {
+    /// A table of the objects that are in some view, and one of their items. So an item is made once for many views.
     pub slots: Vec<Slot>,
-    /// The objects' items. They are ready to draw, unless `has_layered`.
     pub items: Vec<Item>,
-    /// Whether one of the objects has [`Flags::NEEDS_SORTING`].
+    pub views: Vec<ViewContents>,
+}
+
+/// The objects of one view.
+pub(super) struct ViewContents {
+    /// Indexes into the tables, in spawn order.
+    pub entries: Vec<u32>,
+    /// Whether one of the objects has [`Flags::NEEDS_SORTING`]. Otherwise their items are ready to draw.
     pub has_layered: bool,
 }
 
@@ -66,26 +74,24 @@ impl Strips {
 }
 
 /// Those of the `awake` objects that lie in each of the `areas`. Each result starts with room for `capacity` objects.
-pub(super) fn find_contents(
-    columns: &Columns,
-    awake: &[Slot],
-    areas: &[WorldRect],
-    capacity: usize,
-) -> Vec<ViewContents> {
-    let empty = |_| ViewContents {
-        slots: Vec::with_capacity(capacity),
-        items: Vec::with_capacity(capacity),
-        has_layered: false,
-    };
-    let mut contents: Vec<_> = areas.iter().map(empty).collect();
-    for (areas, contents) in areas.chunks(64 * WORDS).zip(contents.chunks_mut(64 * WORDS)) {
-        fill_contents(columns, awake, areas, contents);
+pub(super) fn find_contents(columns: &Columns, awake: &[Slot], areas: &[WorldRect], capacity: usize) -> Contents {
+    let empty = |_| ViewContents { entries: Vec::with_capacity(capacity), has_layered: false };
+    let (mut views, mut slots) = (areas.iter().map(empty).collect::<Vec<_>>(), Vec::new());
+    for (areas, views) in areas.chunks(64 * WORDS).zip(views.chunks_mut(64 * WORDS)) {
+        fill_contents(columns, awake, areas, views, &mut slots);
     }
-    contents
+    let items = slots.iter().map(|&slot| item(columns, slot, (u8::MAX, 0), None)).collect();
+    Contents { slots, items, views }
 }
 
 /// Finding candidates and testing them are separate loops, so that each is short and has few branches to mispredict.
-fn fill_contents(columns: &Columns, awake: &[Slot], areas: &[WorldRect], contents: &mut [ViewContents]) {
+fn fill_contents(
+    columns: &Columns,
+    awake: &[Slot],
+    areas: &[WorldRect],
+    contents: &mut [ViewContents],
+    table: &mut Vec<Slot>,
+) {
     let x_strips = Strips::new(areas, |area| [area.x(), area.right()]);
     let y_strips = Strips::new(areas, |area| [area.y(), area.bottom()]);
     let [x, y] = &columns.axes;
@@ -108,13 +114,15 @@ fn fill_contents(columns: &Columns, awake: &[Slot], areas: &[WorldRect], content
             if !flags.is_visible_at_its_rect() {
                 continue;
             }
+            if table.last() != Some(&slot) {
+                table.push(slot);
+            }
             while views != 0 {
                 let view = (first_view + views.trailing_zeros()) as usize;
                 views &= views - 1;
                 if areas[view].overlaps(rect) {
                     let contents = &mut contents[view];
-                    contents.slots.push(slot);
-                    contents.items.push(item(columns, slot, (u8::MAX, 0), None));
+                    contents.entries.push(table.len() as u32 - 1);
                     contents.has_layered |= flags.contains(Flags::NEEDS_SORTING);
                 }
             }

@@ -1,11 +1,14 @@
 //! Finds the object under a pointer.
 
-use spritecast_protocol::WorldRect;
-use spritecast_values::rounding::{snap, snapped};
+use spritecast_protocol::{WorldRect, dock_offset};
+use spritecast_values::{
+    Name,
+    rounding::{snap, snapped},
+};
 
 use super::{
     composition::shown_zooms,
-    culling::{Area, Culler},
+    culling::{Area, Culler, dock_of},
     stacking,
 };
 use crate::{
@@ -22,9 +25,23 @@ pub(crate) struct ViewPoint {
     pub origin: [f64; 2],
     /// The viewer's zoom of the world, and of the `fixed` screens.
     pub zooms: [f64; 2],
+    /// The size of the picture on the `fixed` screens, which places the docks.
+    pub screen_size: [u32; 2],
 }
 
 impl ViewPoint {
+    /// The same point, with 0,0 of the `fixed` screens moved to an object's dock. The methods below need that.
+    pub fn docked(mut self, objects: &Objects, slot: Slot) -> Self {
+        let dock = self.dock(objects, slot);
+        self.origin = [0, 1].map(|axis| self.origin[axis] + dock[axis]);
+        self
+    }
+
+    /// Where an object's dock is in the picture.
+    pub fn dock(&self, objects: &Objects, slot: Slot) -> [f64; 2] {
+        dock_offset(dock_of(objects, slot), self.screen_size).map(f64::from)
+    }
+
     /// The point on the screen of an object with these flags.
     pub fn on_screen(&self, flags: Flags) -> [f64; 2] {
         [0, 1].map(|axis| self.position[axis] - if flags.contains(Flags::FIXED) { self.origin[axis] } else { 0.0 })
@@ -42,7 +59,7 @@ impl ViewPoint {
 }
 
 /// The frontmost object with a visible pixel at a point.
-pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint) -> Option<Slot> {
+pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint, viewer: Option<&Name>) -> Option<Slot> {
     let (store, objects, columns) = (culler.store, culler.store.objects(), culler.store.columns());
     let ([x, y], [left, top]) = (point.position.map(snap), point.origin.map(snap));
     let pixel = WorldRect::new(x, y, 1, 1);
@@ -51,9 +68,15 @@ pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint) -> Option<Slot> {
         pixel,
         pixel.offset(left.saturating_neg(), top.saturating_neg()),
         point.zooms.map(|zoom| [zoom; 2]),
+        point.screen_size,
     );
-    stacking::sort_back_to_front(store, culler.visible_in(area, None)).into_iter().rev().find(|&slot| {
-        let flags = columns.flags(slot);
+    let mut slots = culler.visible_in(area, None);
+    if let Some(viewer) = viewer {
+        slots.extend(culler.private_in(area, viewer));
+        slots.sort();
+    }
+    stacking::sort_back_to_front(store, slots).into_iter().rev().find(|&slot| {
+        let (flags, area, point) = (columns.flags(slot), area.for_object(objects, slot), point.docked(objects, slot));
         let pixel = match flags.contains(Flags::COMPOSED) {
             true => is_shown_at(objects, slot, &point).then(|| point.for_object(objects, slot).map(snap)),
             false => stacking::appearance(objects, slot, area)
@@ -81,7 +104,7 @@ fn clip_contains(objects: &Objects, slot: Slot, point: &ViewPoint) -> bool {
         return false;
     };
     let centre = to_parent.map(point.for_object(objects, slot).map(|value| snapped(value) + 0.5));
-    let local = [0, 1].map(|axis| centre[axis] - snapped(objects.columns().position(slot)[axis]));
+    let local = [0, 1].map(|axis| centre[axis] - objects.drawn_position(slot)[axis]);
     match record.extra.group {
         true => bitmap.silhouette_contains(&record.pose, local),
         false => WorldRect::new(bitmap.offset[0], bitmap.offset[1], bitmap.size[0], bitmap.size[1])

@@ -16,10 +16,21 @@ pub(super) fn sort_back_to_front(store: &Store, slots: Vec<Slot>) -> Vec<Slot> {
     if !slots.iter().any(|&slot| columns.flags(slot).contains(Flags::NEEDS_SORTING)) {
         return slots;
     }
-    let key = |slot: Slot| (store.screens().get(columns.screen(slot)).rank, sibling_key(objects, columns.root(slot)));
-    let mut keyed: Vec<_> = slots.into_iter().map(|slot| (key(slot), slot)).collect();
+    let mut keyed: Vec<_> = slots.into_iter().map(|slot| (family_key(store, slot), slot)).collect();
     keyed.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| order_in_family(objects, a.1, b.1)));
     keyed.into_iter().map(|(_, slot)| slot).collect()
+}
+
+/// Orders two objects from back to front.
+pub(super) fn order(store: &Store, a: Slot, b: Slot) -> Ordering {
+    family_key(store, a).cmp(&family_key(store, b)).then_with(|| order_in_family(store.objects(), a, b))
+}
+
+/// The sort key of an object's root.
+#[inline]
+fn family_key(store: &Store, slot: Slot) -> (u16, (i64, Slot)) {
+    let columns = store.columns();
+    (store.screens().get(columns.screen(slot)).rank, sibling_key(store.objects(), columns.root(slot)))
 }
 
 /// The sort key among siblings: `z`, as an integer that sorts like it, and then spawn order.

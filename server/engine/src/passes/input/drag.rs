@@ -51,6 +51,8 @@ impl Drag {
 
         let container = |slot: Slot| (columns.parent(slot), columns.screen(slot));
         let siblings = objects.slots().filter(|&other| other != slot && container(other) == container(slot));
+        // The `z` of a public object must not tell of a private one.
+        let siblings = siblings.filter(|&other| objects.is_private(slot) || !objects.is_private(other));
         let highest = siblings.map(|sibling| objects.record(sibling).z.0).reduce(f64::max);
         if let Some(highest) = highest.filter(|&highest| highest >= objects.record(slot).z.0) {
             write(store, slot, vec![Field::Z(Coord(clamp_coordinate(highest + 1.0)))]);
@@ -109,11 +111,11 @@ fn pointer_range(
         let start = f64::from([rect.x(), rect.y()][axis]);
         [start, start + f64::from(rect.size()[axis])]
     };
-    let flags = columns.flags(pressed);
+    let (flags, dock) = (columns.flags(pressed), pointer.dock(objects, pressed));
     let size = screen_size.filter(|_| flags.contains(Flags::FIXED)).unwrap_or(store.settings().size().map(f64::from));
     let (on_screen, on_object) = (pointer.on_screen(flags), pointer.for_object(objects, pressed));
     [0, 1].map(|axis| {
-        let (at, [mut start, mut end]) = (on_screen[axis], [0.0_f64, size[axis]]);
+        let (at, [mut start, mut end]) = (on_screen[axis], [0.0 - dock[axis], size[axis] - dock[axis]]);
         for ancestor in columns.ancestry(dragged).skip(1).filter(|&ancestor| objects.record(ancestor).extra.clip) {
             let shift = at - pointer.for_object(objects, ancestor)[axis];
             let [first, last] = edges(columns.rect(ancestor), axis);

@@ -1,13 +1,14 @@
 //! Turns a viewer's pointer input into events that name the object under the pointer, and starts and ends drags.
 
 use serde::{Deserialize, Serialize};
+use spritecast_protocol::Area;
 use spritecast_values::{Coord, Name};
 
 use super::{InputTarget, drag::Drag};
 use crate::{
     model::{EventData, Modifiers, PointerAction, PointerEvent, Viewer, clamp_coordinate},
     passes::display::{self, ViewPoint},
-    store::{Flags, Slot},
+    store::{Flags, Slot, Store},
 };
 
 /// For each `button` of the DOM, its bit in `buttons`.
@@ -67,7 +68,11 @@ impl Pointer {
 
 pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mut Pointer, input: PointerInput) {
     let PointerInput { action, button, buttons, delta, zooms, screen_size, pointer_id, modifiers, cancelled } = input;
-    let point = ViewPoint { position: pointer.position.map(Coord::get), origin: pointer.origin.map(Coord::get), zooms };
+    let default_size = Area::Corner.resolve(target.store.settings().size()).size();
+    let picture_size = screen_size.map_or(default_size, |size| size.map(|side| side as u32));
+    let (position, origin) = (pointer.position.map(Coord::get), pointer.origin.map(Coord::get));
+    let point = ViewPoint { position, origin, zooms, screen_size: picture_size };
+    let points = [Flags::empty(), Flags::FIXED].map(|flags| point.on_screen(flags).map(clamp_coordinate).map(Coord));
     let (bit, held) = (BUTTON_BITS[button as usize], buttons.unwrap_or(pointer.buttons));
     pointer.buttons = match action {
         PointerAction::Down => held | bit,
@@ -79,12 +84,14 @@ pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mu
         pointer.release_object();
     }
     if let Some(drag) = &pointer.drag
-        && let Some(slot) = target.store.objects().find(&drag.id)
+        && let Some(slot) = find_shown(target.store, &drag.id, viewer)
     {
+        let point = point.docked(target.store.objects(), slot);
         drag.follow(target.store, slot, &point);
     }
 
-    let object = event_object(target, pointer, action, point);
+    let object = event_object(target, viewer, pointer, action, point);
+    let point = object.map_or(point, |slot| point.docked(target.store.objects(), slot));
     let position =
         point.on_screen(object.map_or(Flags::empty(), |slot| target.store.columns().flags(slot))).map(clamp_coordinate);
     let local = object.map(|slot| {
@@ -103,9 +110,8 @@ pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mu
     } else if pointer.buttons & BUTTON_BITS[MAIN_BUTTON as usize] == 0 {
         pointer.drag = None;
     }
-    let points = [Flags::empty(), Flags::FIXED].map(|flags| point.on_screen(flags).map(clamp_coordinate).map(Coord));
     let ([x, y], viewer, buttons) = (position.map(Coord), viewer.clone(), pointer.buttons);
-    target.log(EventData::Pointer(Box::new(PointerEvent {
+    let event = Box::new(PointerEvent {
         viewer,
         action,
         button,
@@ -119,7 +125,14 @@ pub(super) fn handle(target: &mut InputTarget<'_>, viewer: &Viewer, pointer: &mu
         modifiers,
         cancelled,
         points,
-    })));
+    });
+    let is_private = object.is_some_and(|slot| target.store.objects().is_private(slot));
+    target.events.push_as(target.store.tick(), EventData::Pointer(event), is_private);
+}
+
+/// The object with this id, unless it has gone or is no longer shown to the viewer.
+fn find_shown(store: &Store, id: &Name, viewer: &Viewer) -> Option<Slot> {
+    store.objects().find(id).filter(|&slot| store.is_shown_to(slot, Some(&viewer.id)))
 }
 
 /// Ends the drag where it is, and logs a cancelled `up` for each button that is held.
@@ -147,15 +160,16 @@ pub(super) fn release_buttons(target: &mut InputTarget<'_>, viewer: &Viewer, poi
 /// screen.
 fn event_object(
     target: &mut InputTarget<'_>,
+    viewer: &Viewer,
     pointer: &Pointer,
     action: PointerAction,
     point: ViewPoint,
 ) -> Option<Slot> {
     let InputTarget { store, display, simd, events: _, rules: _ } = target;
-    let slot = match pointer.captured.as_ref().and_then(|id| store.objects().find(id)) {
+    let slot = match pointer.captured.as_ref().and_then(|id| find_shown(store, id, viewer)) {
         Some(captured) => captured,
         None if action == PointerAction::Leave => return None,
-        None => display::object_at(store, display, *simd, point)?,
+        None => display::object_at(store, display, *simd, point, Some(&viewer.id))?,
     };
-    (!store.screens().get(store.columns().screen(slot)).below_modal).then_some(slot)
+    (!store.screens().is_below_modal_for(store.columns().screen(slot), &viewer.id)).then_some(slot)
 }

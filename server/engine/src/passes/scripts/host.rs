@@ -445,9 +445,10 @@ impl ScriptHost<'_> {
         self.state.keys.is_down(self.viewers, code, viewer)
     }
 
-    /// Logs a `script` event.
-    pub fn emit(&mut self, name: Name, data: Data) {
-        self.events.push(self.store.tick(), EventData::Script { name, data: (&data).into() });
+    /// Logs a `script` event, which is private if the object whose handler runs is.
+    pub fn emit(&mut self, caller: Slot, name: Name, data: Data) {
+        let is_private = self.store.objects().is_private(caller);
+        self.events.push_as(self.store.tick(), EventData::Script { name, data: (&data).into() }, is_private);
         self.events.trim(self.store.objects());
     }
 

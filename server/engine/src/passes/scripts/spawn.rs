@@ -66,7 +66,7 @@ impl PendingSpawns {
 
     /// Adds the objects to the store in the order of spawning, each in a transaction of its own.
     pub fn commit(self, store: &mut Store, events: &mut EventLog, rules: Rules) {
-        let mut orphans = Vec::new();
+        let (mut orphans, seq) = (Vec::new(), events.seq());
         for PendingSpawn { draft, caller, line } in self.spawns.into_iter().flatten() {
             let mut patch = draft.to_patch();
             let absent_parent = draft.record.extra.parent.clone().filter(|id| store.objects().find(id).is_none());
@@ -87,7 +87,10 @@ impl PendingSpawns {
                 Err(refusal) => caller.fail(store, events, ScriptFailure::new(line, refusal.error.to_string())),
             }
         }
-        attach_or_remove(store, events, orphans);
+        if !orphans.is_empty() {
+            attach_or_remove(store, events, orphans);
+            events.hide_private_spawns(seq, store.objects());
+        }
     }
 }
 
@@ -129,7 +132,8 @@ impl Caller {
         {
             store.disable_script(slot, ScriptError { script: script.clone(), line, message: message.clone() });
         }
-        events.push(store.tick(), EventData::ScriptError { id, script, line, message });
+        let is_private = store.objects().may_be_private(&id);
+        events.push_as(store.tick(), EventData::ScriptError { id, script, line, message }, is_private);
     }
 }
 

@@ -54,11 +54,12 @@ impl Store {
             size,
         };
         let flags = Flags::derive(record, context) | columns.flags(slot) & Flags::HAS_CHILDREN;
+        objects.privacy.update(columns.flags(slot), flags);
         if std::mem::replace(&mut columns.flags[index], flags) != flags {
             objects.awake.invalidate();
         }
         record.age = Age::new(record.age.at(time.tick), time.tick, flags.contains(Flags::PAUSED));
-        objects.has_composed |= flags.contains(Flags::COMPOSED);
+        objects.has_composed |= flags.contains(Flags::COMPOSED) && !flags.contains(Flags::PRIVATE);
         objects.has_containers |= flags.contains(Flags::CONTAINER);
         for ((axis, speed), size) in columns.axes.iter_mut().zip([record.vx, record.vy]).zip(size) {
             axis.step[index] = if flags.contains(Flags::LINEAR) { speed.0 * time.dt } else { 0.0 };
@@ -154,8 +155,8 @@ impl Store {
     fn move_generations(&mut self, slot: Slot, generations: usize) {
         for child in self.objects.children(slot).collect::<Vec<_>>() {
             // Whatever is composed may have inherited another transform or other flags.
-            let flags = self.objects.columns.flags(slot) | self.objects.columns.flags(child);
-            if flags.contains(Flags::COMPOSED) {
+            let [outer, inner] = [slot, child].map(|member| self.objects.columns.flags(member));
+            if (outer | inner).contains(Flags::COMPOSED) || (outer ^ inner).intersects(Flags::PRIVATE | Flags::DOCKED) {
                 self.derive_alone(child);
             } else if self.derive_offset(child) {
                 self.objects.wake(child);

@@ -120,6 +120,8 @@ impl Store {
                     }
                     object.record.extra.script_status = ScriptStatus::default();
                 }
+                // The object may be gone again before it is derived, and its events have to be hidden even so.
+                Field::Viewers(Some(_)) => self.objects.privacy.epoch += 1,
                 Field::Motion(motion) => starts_motion = motion.is_some(),
                 _ => {}
             }

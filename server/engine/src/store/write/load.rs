@@ -43,7 +43,7 @@ impl Store {
             screens.sort_by_key(|(name, _)| ranks.get(name).copied().unwrap_or(usize::MAX));
         }
         for (name, screen) in screens {
-            self.screens.put(name, screen).map_err(|error| error.at("screens"))?;
+            self.put_screen(name, screen).map_err(|error| error.at("screens"))?;
         }
         let Some(resume) = resume else { return self.spawn_all(objects) };
         (self.time.tick, self.last_id) = (resume.tick.0, resume.last_id.0);

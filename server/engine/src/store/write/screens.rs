@@ -3,7 +3,7 @@
 use spritecast_values::{Error, Name};
 
 use crate::{
-    model::{Screen, ScreenPatch},
+    model::{FeatureLevel, Screen, ScreenPatch},
     store::Store,
 };
 
@@ -11,7 +11,12 @@ impl Store {
     /// Adds or replaces a screen, and returns whether it is new.
     pub fn put_screen(&mut self, name: Name, screen: Screen) -> Result<bool, Error> {
         let before = self.screens.flag_inputs();
+        let is_private = screen.viewers.is_some();
         let created = self.screens.put(name, screen)?;
+        if is_private {
+            self.raise_feature_level(FeatureLevel::V2);
+            self.objects.privacy.epoch += 1;
+        }
         self.derive_changed_screens(&before);
         Ok(created)
     }
@@ -33,7 +38,7 @@ impl Store {
     }
 
     /// Derives the objects of each screen whose effect on them differs from `before`.
-    fn derive_changed_screens(&mut self, before: &[[bool; 3]]) {
+    fn derive_changed_screens(&mut self, before: &[[bool; 4]]) {
         let changed: Vec<_> = before.iter().zip(self.screens.flag_inputs()).map(|(old, new)| *old != new).collect();
         if changed.contains(&true) {
             let is_affected = |&slot: &_| changed[usize::from(self.objects.columns.screen(slot))];

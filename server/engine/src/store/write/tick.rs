@@ -82,7 +82,7 @@ impl Store {
             self.contacts.wake(&self.objects.columns);
         }
         self.contacts.replace(found, forced, self.objects.slot_count());
-        events.push_contacts(self.time.tick, self.contacts.changes());
+        events.push_contacts(self.time.tick, self.contacts.changes(), &self.objects);
     }
 
     /// Takes objects out of the passes until something changes them. Their contacts with each other last meanwhile.

@@ -93,7 +93,7 @@ impl Store {
 
     /// Completes a transaction: logs its events, ends the contacts of removed objects, and derives the written ones.
     pub fn commit(&mut self, transaction: Transaction, events: &mut EventLog) {
-        let (tick, mut removed) = (self.time.tick, Vec::new());
+        let (tick, seq, mut removed) = (self.time.tick, events.seq(), Vec::new());
         for &UndoEntry { ref change, slot, .. } in &transaction.undo_log {
             let record = self.objects.record(slot);
             match change {
@@ -104,16 +104,18 @@ impl Store {
                 Change::Replaced(_) => {}
                 Change::Removed(reason) => {
                     let (id, tags) = (record.id.clone(), record.extra.tags.clone());
-                    events.push(tick, EventData::Terminated { id, reason: record.reason_or(*reason), tags });
+                    let data = EventData::Terminated { id, reason: record.reason_or(*reason), tags };
+                    events.push_as(tick, data, self.objects.is_private(slot));
                     removed.push(slot);
                 }
             }
         }
         if !removed.is_empty() {
-            events.push_contacts(tick, &self.contacts.end_removed(&self.objects.columns));
+            events.push_contacts(tick, &self.contacts.end_removed(&self.objects.columns), &self.objects);
             removed.into_iter().for_each(|slot| self.objects.release(slot));
         }
         self.derive_written(&transaction);
+        events.hide_private_spawns(seq, &self.objects);
     }
 
     /// If a transaction removes objects, calls `visit` with the store as the transaction leaves it, except that those
