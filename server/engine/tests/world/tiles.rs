@@ -3,6 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use fastrand::Rng;
 use serde_json::{Value, json};
+use spritecast_engine::PickQuery;
 use spritecast_protocol::WorldRect;
 
 use crate::fixture::{Fixture, sprite, square, with};
@@ -48,7 +49,9 @@ fn what_blocks_and_what_is_picked_is_what_shows_in_every_orientation_and_pose() 
             let shows = picture.row(y as u32)[x as usize].alpha() > 0;
             assert_eq!(is_solid(&mut fixture, x, y), shows, "{orientation} in round {round}, at {x},{y}");
             let point = [x, y].map(|at| crate::fixture::value(at.into()));
-            assert_eq!(fixture.world.pick(point, Default::default(), [1.0; 2]).is_some(), shows, "round {round}");
+            let query =
+                PickQuery { point, origin: Default::default(), zooms: [1.0; 2], screen_size: None, viewer: None };
+            assert_eq!(fixture.world.pick(&query).is_some(), shows, "round {round}");
             solid += u32::from(shows);
         }
         assert!(solid > 4, "round {round}");
