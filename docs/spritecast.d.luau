@@ -5,10 +5,23 @@ export type Point = { number }
 export type Rect = { number }
 -- A CSS colour.
 export type Color = string
+-- A colour, or an offset from 0 to 1 and a colour.
+export type ColorStop = Color | { number | Color } | { color: Color, offset: number? }
+export type Gradient = { linear: { ColorStop }?, angle: number?, radial: { ColorStop }?, center: Point?, radius: (Point | number)? }
+export type Paint = Color | Gradient
+export type Shadow = { color: Color?, blur: number?, offset: (Point | number)? }
 
 export type EdgeRule = "pass" | "bounce" | "wrap" | "stop" | "terminate"
 export type Edges = { left: EdgeRule?, right: EdgeRule?, top: EdgeRule?, bottom: EdgeRule? }
-export type Shape = { rect: ({ number | "fit" } | "fit")?, radius: number?, ellipse: Point?, line: { Point }?, polygon: { Point }? }
+export type Shape = {
+	rect: ({ number | "fit" } | "fit")?,
+	radius: number?,
+	ellipse: Point?,
+	line: { Point }?,
+	polygon: { Point }?,
+	arc: { radius: number, from: number?, to: number? }?,
+	path: string?,
+}
 
 -- A tile map; see tiles.md.
 export type Tiles = {
@@ -45,7 +58,21 @@ export type Motion = {
 }
 
 export type TweenStep = {
-	to: { x: number?, y: number?, angle: number?, scale: (Point | number)?, opacity: number?, width: number?, height: number? }?,
+	to: {
+		x: number?,
+		y: number?,
+		angle: number?,
+		scale: (Point | number)?,
+		opacity: number?,
+		width: number?,
+		height: number?,
+		from: number?,
+		to: number?,
+		tint: Color?,
+		fill: Paint?,
+		stroke: Paint?,
+		color: Paint?,
+	}?,
 	duration: number,
 	ease: ("linear" | "in" | "out" | "in_out" | "back" | "elastic" | "bounce" | { number })?,
 	["repeat"]: (number | "forever")?,
@@ -111,15 +138,20 @@ export type Object = {
 	text: string?,
 	font: string?,
 	size: number,
-	color: Color,
+	color: Paint,
 	align: "left" | "center" | "right",
 	wrap_width: number?,
 	padding: number,
 	shape: Shape?,
 	tiles: Tiles?,
-	fill: Color?,
-	stroke: Color?,
+	fill: Paint?,
+	stroke: Paint?,
 	stroke_width: number,
+	dash: ({ number } | number)?,
+	cap: ("round" | "butt")?,
+	shadow: Shadow?,
+	blend: "normal" | "add",
+	trail: number?,
 	motion: Motion?,
 	tween: (TweenStep | { TweenStep })?,
 	sensor: boolean,
@@ -173,15 +205,20 @@ export type Fields = {
 	text: string?,
 	font: string?,
 	size: number?,
-	color: Color?,
+	color: Paint?,
 	align: ("left" | "center" | "right")?,
 	wrap_width: number?,
 	padding: number?,
 	shape: Shape?,
 	tiles: Tiles?,
-	fill: Color?,
-	stroke: Color?,
+	fill: Paint?,
+	stroke: Paint?,
 	stroke_width: number?,
+	dash: ({ number } | number)?,
+	cap: ("round" | "butt")?,
+	shadow: Shadow?,
+	blend: ("normal" | "add")?,
+	trail: number?,
 	motion: Motion?,
 	tween: (TweenStep | { TweenStep })?,
 	sensor: boolean?,

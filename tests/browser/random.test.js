@@ -22,6 +22,12 @@ const randomBelow = (limit) => Math.floor((((state = Math.imul(state, 1664525) +
 /** @type {<T>(...choices: T[]) => T} */
 const anyOf = (...choices) => choices[randomBelow(choices.length)];
 const colour = () => anyOf("teal", "#f808", "#fff1", "transparent", "gold");
+const paint = () =>
+  anyOf(
+    /** @type {unknown} */ (colour()),
+    { linear: [colour(), [0.3, colour()], colour()], angle: randomBelow(360) },
+    { radial: [colour(), colour()] },
+  );
 const randomPosition = () => ({ x: randomBelow(300) - 40, y: randomBelow(240) - 40 });
 
 const change = () =>
@@ -39,6 +45,11 @@ const change = () =>
     { angle: anyOf(0, 90, randomBelow(3600) / 10), scale: anyOf(1, 2, 0.3 + randomBelow(200) / 100) },
     { subpixel: randomBelow(2) > 0, x: randomBelow(3000) / 13, keep_size: randomBelow(3) === 0 },
     { min_zoom: anyOf(null, 0.5, 1.5), max_zoom: anyOf(null, 2, 3) },
+    { fill: paint(), stroke: paint(), color: paint(), stroke_width: 1 + randomBelow(6), dash: anyOf(null, [7, 3]) },
+    { ...randomPosition(), shape: { arc: { radius: randomBelow(50), from: randomBelow(400), to: randomBelow(400) } } },
+    { ...randomPosition(), shape: { path: "M0 0q30-20 30 20a9 14 30 11-20 9z" }, fill: paint() },
+    { shadow: anyOf(null, { color: colour(), blur: randomBelow(25), offset: [randomBelow(20) - 10, 4] }) },
+    { blend: anyOf("add", "normal") },
   );
 
 /** Objects that have no parent, so that any other may become their child. */

@@ -119,6 +119,10 @@ impl Words {
                     self.unsigned([2]);
                     self.path(path);
                 }
+                Geometry::Arc(arc) => {
+                    self.unsigned([4]);
+                    self.signed(arc.numbers());
+                }
                 Geometry::Box(shape) => {
                     self.unsigned([3]);
                     self.signed(shape.edges);

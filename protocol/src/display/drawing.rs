@@ -35,6 +35,8 @@ pub struct Layer<G = Arc<Glyph>> {
 pub enum Geometry<G = Arc<Glyph>> {
     /// A rectangle, an ellipse, or a frame of either.
     Box(RoundedBox),
+    /// A part of a circle. Filled, it is a sector.
+    Arc(CircularArc),
     /// Any contours.
     Path(Arc<Path>),
     /// Text.
@@ -88,6 +90,25 @@ pub struct RoundedBox {
     pub border: i32,
 }
 
+/// A part of a circle. Its angles are in [`super::ANGLE_UNITS`], clockwise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CircularArc {
+    /// The circle's centre.
+    pub centre: [i32; 2],
+    /// The circle's radius.
+    pub radius: i32,
+    /// Where the arc starts, from straight up.
+    pub start: i32,
+    /// How far it goes on. It is at most a whole turn, either way.
+    pub sweep: i32,
+}
+
+impl CircularArc {
+    pub(crate) fn numbers(self) -> [i32; 5] {
+        [self.centre[0], self.centre[1], self.radius, self.start, self.sweep]
+    }
+}
+
 /// Glyphs of one size along a baseline.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GlyphRun<G = Arc<Glyph>> {
@@ -139,7 +160,7 @@ impl Drawing {
     pub(crate) fn glyphs(&self) -> impl Iterator<Item = &Arc<Glyph>> {
         let runs = self.layers.iter().flat_map(|layer| match &layer.geometry {
             Geometry::Glyphs(runs) => &runs[..],
-            Geometry::Box(_) | Geometry::Path(_) => &[],
+            Geometry::Box(_) | Geometry::Arc(_) | Geometry::Path(_) => &[],
         });
         runs.flat_map(|run| &run.glyphs).map(|placed| &placed.glyph)
     }
@@ -165,7 +186,7 @@ impl<G> Layer<G> {
         size_of::<Layer>()
             + self.paint.memory()
             + match &self.geometry {
-                Geometry::Box(_) => 0,
+                Geometry::Box(_) | Geometry::Arc(_) => 0,
                 Geometry::Path(path) => path.memory(),
                 Geometry::Glyphs(runs) => runs.iter().map(run).sum(),
             }

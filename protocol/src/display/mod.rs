@@ -11,7 +11,7 @@ mod mosaic;
 mod paint;
 mod path;
 
-pub use self::drawing::{Cap, Drawing, Geometry, GlyphRun, Join, Layer, PlacedGlyph, RoundedBox, Stroke};
+pub use self::drawing::{Cap, CircularArc, Drawing, Geometry, GlyphRun, Join, Layer, PlacedGlyph, RoundedBox, Stroke};
 pub use self::figure::Figure;
 pub(crate) use self::figure::Resource;
 pub use self::glyph::Glyph;

@@ -54,17 +54,19 @@ impl Gradient {
         is_valid.then(|| Self { kind, origin, axes, stops: stops.into() })
     }
 
-    pub(crate) fn kind(&self) -> GradientKind {
+    /// How the offset follows from a point.
+    pub fn kind(&self) -> GradientKind {
         self.kind
     }
 
     /// The x and y of the origin, and then of each axis.
-    pub(crate) fn coordinates(&self) -> [i32; 6] {
+    pub fn coordinates(&self) -> [i32; 6] {
         let ([x, y], [[a, b], [c, d]]) = (self.origin, self.axes);
         [x, y, a, b, c, d]
     }
 
-    pub(crate) fn stops(&self) -> &[Stop] {
+    /// The stops, by rising offset.
+    pub fn stops(&self) -> &[Stop] {
         &self.stops
     }
 }
@@ -83,7 +85,7 @@ impl Paint {
     }
 
     /// The bytes that the paint holds on the heap.
-    pub(super) fn memory(&self) -> usize {
+    pub fn memory(&self) -> usize {
         self.gradient().map_or(0, |gradient| size_of::<Gradient>() + size_of_val(gradient.stops()))
     }
 }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::affine::Affine;
+use super::arc::arc_path;
 use super::cache::{Raster, RasterCache};
 use super::canvas::Canvas;
 use super::coverage::Coverage;
@@ -61,6 +62,7 @@ pub(crate) fn layer_edges(layer: &Layer, transform: Affine) -> Result<Vec<Edge>,
     let pen = layer.stroke.map(Pen::from);
     match &layer.geometry {
         Geometry::Box(shape) => edges(&shape.to_path(), transform, pen),
+        Geometry::Arc(arc) => edges(&arc_path(*arc, layer.stroke, transform.max_scale()), transform, pen),
         Geometry::Path(path) => edges(path, transform, pen),
         Geometry::Glyphs(_) => Ok(Vec::new()),
     }

@@ -5,7 +5,7 @@
 //! |---|---|
 //! | walk the items and their groups | `frame`, `surface` |
 //! | place a figure in the picture, and cut it into windows | `placement`, `figure` |
-//! | text and shapes: flatten, stroke, cover, paint | `flatten`, `stroke`, `glyphs`, `coverage`, `gradient`, `drawing`, `canvas` |
+//! | text and shapes: flatten, stroke, cover, paint | `arc`, `flatten`, `stroke`, `glyphs`, `coverage`, `gradient`, `drawing`, `canvas` |
 //! | images: choose a level, and sample it | `texels`, `sampler` |
 //! | tile maps: put a level together from cells | `grid` |
 //! | blur either into a shadow | `shadow` |
@@ -13,6 +13,7 @@
 //! Most rasters of a frame are found in the `cache`, and most items then cost one blit.
 
 mod affine;
+mod arc;
 mod cache;
 mod canvas;
 mod coverage;

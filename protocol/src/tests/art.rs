@@ -7,9 +7,9 @@ use fastrand::Rng;
 use super::scene::{blob, noise};
 use crate::blit_list::MotionHint;
 use crate::display::{
-    Blend, Cap, DisplayList, Drawing, Figure, Geometry, Glyph, GlyphRun, Gradient, GradientKind, Item, ItemKind, Join,
-    Layer, Mosaic, NO_INDEX, Paint, Path, PathPoint, PlacedGlyph, PointKind, Pose, RoundedBox, SCALE_UNITS, STOP_UNITS,
-    Shadow, Stop, Stroke, TILE_SIDE, Tile, level_size,
+    Blend, Cap, CircularArc, DisplayList, Drawing, Figure, Geometry, Glyph, GlyphRun, Gradient, GradientKind, Item,
+    ItemKind, Join, Layer, Mosaic, NO_INDEX, Paint, Path, PathPoint, PlacedGlyph, PointKind, Pose, RoundedBox,
+    SCALE_UNITS, STOP_UNITS, Shadow, Stop, Stroke, TILE_SIDE, Tile, level_size,
 };
 use crate::geometry::WorldRect;
 use crate::image::PackedImage;
@@ -142,7 +142,13 @@ impl Art {
 
     fn layer(&mut self, side: i32) -> Layer {
         let (paint, rng) = (self.paint(side), &mut self.rng);
-        let geometry = match rng.u8(..3) {
+        let geometry = match rng.u8(..4) {
+            3 => Geometry::Arc(CircularArc {
+                centre: [side / 2; 2],
+                radius: rng.i32(0..side),
+                start: rng.i32(..),
+                sweep: rng.i32(-80_000..80_000),
+            }),
             0 => Geometry::Box(RoundedBox {
                 edges: [0, rng.i32(0..200), side, rng.i32(0..side)],
                 radii: [(); 2].map(|()| rng.i32(-2_000..4_000).max(0)),
@@ -212,6 +218,7 @@ impl Art {
                 let point = PathPoint { kind: PointKind::On, at: [self.rng.i32(0..9_000), self.rng.i32(0..9_000)] };
                 *path = Arc::new(Path::new(path.points().iter().copied().chain([point]).collect()).unwrap());
             }
+            Geometry::Arc(arc) => arc.sweep += self.rng.i32(-9_000..9_000),
             Geometry::Box(_) => layers.push(Layer { paint: self.paint(9_002), ..layers[0].clone() }),
         }
         layers.truncate(3);

@@ -25,6 +25,7 @@ fn streams_of_version_1_still_decode() {
     assert_eq!(play(include_bytes!("../../golden/pixels-1-kept.bin")), (20, 20));
     assert_eq!(play(include_bytes!("../../golden/sprites-1.bin")), (60, 60));
     assert_eq!(play(include_bytes!("../../golden/vector-1.bin")), (56, 57));
+    assert_eq!(play(include_bytes!("../../golden/vector-2.bin")), (58, 60));
 }
 
 #[test]

@@ -31,17 +31,17 @@ pub use world::{Checkpoint, Pass, Snapshot, StreamViewers, Tuning, World};
 
 /// What users write: the values of scenes and requests. Each is validated when it is parsed.
 pub mod spec {
-    pub use spritecast_graphics::{Align, Cell, ColorKey, FontSpec, Shape, SpriteSpec, Text, Tiles};
+    pub use spritecast_graphics::{Align, Cap, Cell, ColorKey, Dash, FontSpec, Paint, Shape, SpriteSpec, Text, Tiles};
     pub use spritecast_values::{
         Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, ZoomBound, parse,
         parse_with,
     };
 
     pub use crate::model::{
-        Background, CameraView, CameraZoom, CellBlock, Collide, Data, Draggable, Ease, EaseName, Edge, Edges, Field,
-        Input, KeyAction, KeyCode, Layout, LoadedScene, Modifier, Modifiers, Motion, Navigation, OnCollision, Op,
-        OpKind, Patch, PointerAction, PointerId, Repeat, Scene, Screen, ScreenPatch, ScriptSpec, Settings,
-        SettingsPatch, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget, TypedText, ViewerIds, ViewerPatch,
+        Background, Blend, CameraView, CameraZoom, CellBlock, Collide, Data, Draggable, Ease, EaseName, Edge, Edges,
+        Field, Input, KeyAction, KeyCode, Layout, LoadedScene, Modifier, Modifiers, Motion, Navigation, OnCollision,
+        Op, OpKind, Patch, PointerAction, PointerId, Repeat, Scene, Screen, ScreenPatch, ScriptSpec, Settings,
+        SettingsPatch, Shadow, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget, TypedText, ViewerIds, ViewerPatch,
     };
 }
 

@@ -18,13 +18,17 @@
 //! sockets, files or clocks.
 
 mod bitmap;
+mod color_stop;
 mod formats;
 pub mod limits;
 mod look;
 mod mask;
+mod paint;
 mod panic;
+mod path_data;
 mod rect_size;
 mod sprite;
+mod stroke_style;
 mod text;
 mod tiles;
 mod transform;
@@ -35,7 +39,7 @@ pub use bitmap::{
     cache::BitmapCache,
     display::{LookFigure, Placement, set_size_and_angle},
     key::BitmapSource,
-    paint::{PlacedBitmap, paint, paint_cost},
+    paint::{PlacedBitmap, paint_bitmaps, paint_cost},
 };
 pub use formats::{
     color_key::ColorKey,
@@ -43,14 +47,17 @@ pub use formats::{
     font::{Font, FontSpec},
     pixels::Reserve,
 };
-pub use look::{Align, Look, Pose, Shape, Style, Text};
+pub use look::{Align, ArcShape, Look, Pose, Shape, Style, Text};
 pub use mask::Mask;
+pub use paint::{Gradient, Paint};
+pub use path_data::PathData;
 pub use sprite::{
     Sprite,
     frame::FrameImage,
     pyramid::{Pyramid, TileQuery},
     spec::SpriteSpec,
 };
+pub use stroke_style::{Cap, Dash};
 pub use tiles::{
     cell::Cell,
     cells::Cells,

@@ -32,6 +32,14 @@ pub(crate) const SVG_LAYER_PIXELS: f64 = 1e8;
 pub(crate) const SVG_STROKE_REACH: f64 = 1e6;
 /// Fonts that are searched for a character which the chosen font lacks. The first in order of name are used.
 pub(crate) const FALLBACK_FONTS: usize = 256;
+/// Stops of one gradient.
+pub(crate) const GRADIENT_STOPS: usize = 256;
+/// Lengths in a `dash`.
+pub(crate) const DASH_LENGTHS: usize = 32;
+/// Dashes of one shape.
+pub(crate) const DASHES: usize = 10_000;
+/// Bytes of the data of a `path`.
+pub(crate) const PATH_BYTES: usize = 1 << 20;
 /// The length of the outlines of one text or shape, in pixels as drawn.
 pub(crate) const OUTLINE_PIXELS: f64 = 2e7;
 /// Pixels of the bitmaps that one request paints onto a sprite, and again of the tiles that they touch.

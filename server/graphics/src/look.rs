@@ -4,11 +4,18 @@ use std::{ops::Deref, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use spritecast_values::{Color, Coord, Length, Name, Pair, Points, is_default, limits::LOOK_SIDE, schema};
+use spritecast_values::{
+    Color, Coord, Length, List, Name, Pair, Points, is_default,
+    limits::{LOOK_SIDE, POINTS},
+    schema,
+};
 
 use crate::{
     limits::TEXT_CHARACTERS,
+    paint::Paint,
+    path_data::PathData,
     rect_size::{RectSize, Side},
+    stroke_style::{Cap, Dash},
     tiles::look::Tiles,
 };
 
@@ -63,20 +70,38 @@ pub struct Style {
     pub font: Option<Name>,
     /// The font size, in pixels.
     pub size: Length,
-    /// The colour of a text's glyphs.
-    pub color: Color,
+    /// The paint of a text's glyphs.
+    pub color: Paint,
     /// The alignment of a text's lines.
     pub align: Align,
     /// The width at which a text's lines break.
     pub wrap_width: Option<Length>,
     /// The space around a text.
     pub padding: Length,
-    /// The colour inside a shape, or of the box behind a text.
-    pub fill: Option<Color>,
-    /// The colour of the outline of a shape, or of a text's glyphs.
-    pub stroke: Option<Color>,
+    /// The paint inside a shape, or of the box behind a text.
+    pub fill: Option<Paint>,
+    /// The paint of the outline of a shape, or of a text's glyphs.
+    pub stroke: Option<Paint>,
     /// The width of that outline.
     pub stroke_width: Length,
+    /// The dashes of a shape's outline.
+    pub dash: Option<Dash>,
+    /// The ends of a shape's outline, or `None` for those that suit its dashes.
+    pub cap: Option<Cap>,
+}
+
+impl Style {
+    /// The fill and the stroke that a shape is painted with, or for `None` a trail. With neither it is white, and a
+    /// line takes the fill if it has no stroke.
+    pub fn shape_paints(&self, shape: Option<&Shape>) -> [Option<&Paint>; 2] {
+        static WHITE: Paint = Paint::WHITE;
+        match (shape, self.fill.as_ref(), self.stroke.as_ref()) {
+            (None | Some(Shape::Line(_)), fill, stroke) => [None, stroke.or(fill).or(Some(&WHITE))],
+            (Some(shape), None, None) if shape.is_closed() => [Some(&WHITE), None],
+            (_, None, None) => [None, Some(&WHITE)],
+            (_, fill, stroke) => [fill, stroke],
+        }
+    }
 }
 
 impl Default for Style {
@@ -85,13 +110,15 @@ impl Default for Style {
         Self {
             font: None,
             size: Length(16.0),
-            color: Color::WHITE,
+            color: Paint::WHITE,
             align: Align::Left,
             wrap_width: None,
             padding: Length(0.0),
             fill: None,
             stroke: None,
             stroke_width: Length(1.0),
+            dash: None,
+            cap: None,
         }
     }
 }
@@ -150,12 +177,52 @@ pub enum Shape {
     /// An ellipse of this width and height.
     Ellipse([Length; 2]),
     /// An open line through these offsets from the object's position.
-    Line(Points),
+    Line(LinePoints),
     /// A closed outline through these offsets from the object's position.
     Polygon(Points),
+    /// A part of a circle about the object's position.
+    Arc(ArcShape),
+    /// Lines and curves through offsets from the object's position.
+    Path(PathData),
+}
+
+/// A line needs two points, unless it is a trail.
+type LinePoints = List<[Coord; 2], 0, POINTS>;
+
+/// A part of a circle about `x`, `y`. Its angles are in degrees, clockwise from straight up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = r#"an arc, such as {"radius": 40, "from": 0, "to": 270}"#)]
+#[schemars(rename = "Arc")]
+pub struct ArcShape {
+    /// To the middle of the stroke.
+    pub radius: Length,
+    /// Where it starts. Default 0.
+    #[serde(default)]
+    pub from: Coord,
+    /// Where it ends. Below `from`, it runs anticlockwise. Default 360.
+    #[serde(default = "whole_turn")]
+    pub to: Coord,
+}
+
+fn whole_turn() -> Coord {
+    Coord(360.0)
 }
 
 impl Shape {
+    /// Whether it has an inside, even if that is not filled.
+    pub(crate) fn is_closed(&self) -> bool {
+        match self {
+            Self::Rect { .. } | Self::Ellipse(_) | Self::Polygon(_) => true,
+            Self::Line(_) | Self::Arc(_) => false,
+            Self::Path(data) => data.is_closed(),
+        }
+    }
+
+    /// The shape, if it is an arc.
+    pub fn arc(&self) -> Option<ArcShape> {
+        if let Self::Arc(arc) = self { Some(*arc) } else { None }
+    }
+
     /// The width and height of a rectangle or an ellipse.
     pub fn size(&self) -> Option<[f64; 2]> {
         match self {
@@ -183,14 +250,16 @@ impl Shape {
     /// The bytes that the shape holds, with its points.
     pub fn memory(&self) -> usize {
         match self {
-            Self::Rect { .. } | Self::Ellipse(_) => size_of::<Self>(),
-            Self::Line(points) | Self::Polygon(points) => size_of::<Self>() + size_of_val(&points[..]),
+            Self::Rect { .. } | Self::Ellipse(_) | Self::Arc(_) => size_of::<Self>(),
+            Self::Line(points) => size_of::<Self>() + size_of_val(&points[..]),
+            Self::Polygon(points) => size_of::<Self>() + size_of_val(&points[..]),
+            Self::Path(data) => size_of::<Self>() + data.memory(),
         }
     }
 }
 
 // A shape as it is written in JSON. The doc comments appear in the OpenAPI description.
-/// Exactly one of `rect`, `ellipse`, `line` and `polygon`.
+/// Exactly one of `rect`, `ellipse`, `line`, `polygon`, `arc` and `path`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = r#"a shape, such as {"rect": [40, 20]}"#)]
 #[schemars(rename = "Shape", extend("examples" = [{"rect": [120, 40], "radius": 8}]))]
@@ -204,12 +273,18 @@ struct ShapeFields {
     /// An ellipse's width and height.
     #[serde(skip_serializing_if = "is_default")]
     ellipse: Option<[Length; 2]>,
-    /// An open line through offsets from `x`, `y`.
+    /// An open line through at least two offsets from `x`, `y`. That of a `trail` needs none.
     #[serde(skip_serializing_if = "is_default")]
-    line: Option<Points>,
+    line: Option<LinePoints>,
     /// A closed outline through offsets from `x`, `y`.
     #[serde(skip_serializing_if = "is_default")]
     polygon: Option<Points>,
+    /// A part of a circle. With `fill` it is a sector.
+    #[serde(skip_serializing_if = "is_default")]
+    arc: Option<ArcShape>,
+    /// SVG path data, in offsets from `x`, `y`.
+    #[serde(skip_serializing_if = "is_default")]
+    path: Option<PathData>,
 }
 
 impl Serialize for Shape {
@@ -223,6 +298,8 @@ impl Serialize for Shape {
             Self::Ellipse(size) => fields.ellipse = Some(size),
             Self::Line(points) => fields.line = Some(points),
             Self::Polygon(points) => fields.polygon = Some(points),
+            Self::Arc(arc) => fields.arc = Some(arc),
+            Self::Path(data) => fields.path = Some(data),
         }
         fields.serialize(to)
     }
@@ -230,18 +307,29 @@ impl Serialize for Shape {
 
 impl<'de> Deserialize<'de> for Shape {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let ShapeFields { rect, radius, ellipse, line, polygon } = ShapeFields::deserialize(from)?;
-        match (rect, ellipse, line, polygon) {
-            (Some(RectSize(sides)), None, None, None) => {
-                let (size, fit) = (sides.map(|side| side.0.unwrap_or_default()), sides.map(|side| side.0.is_none()));
-                Ok(Self::Rect { size, radius, fit })
-            }
-            (None, ..) if radius.0 > 0.0 => Err(de::Error::custom("only a rect has a radius; leave it out")),
-            (None, Some(size), None, None) => Ok(Self::Ellipse(size)),
-            (None, None, Some(points), None) => Ok(Self::Line(points)),
-            (None, None, None, Some(points)) => Ok(Self::Polygon(points)),
-            _ => Err(de::Error::custom("a shape has one form; give exactly one of rect, ellipse, line and polygon")),
+        let ShapeFields { rect, radius, ellipse, line, polygon, arc, path } = ShapeFields::deserialize(from)?;
+        if rect.is_none() && radius.0 > 0.0 {
+            return Err(de::Error::custom(match arc {
+                Some(_) => "an arc has its radius inside it; move it there",
+                None => "only a rect has a radius; leave it out",
+            }));
         }
+        let rect = rect.map(|RectSize(sides)| {
+            let (size, fit) = (sides.map(|side| side.0.unwrap_or_default()), sides.map(|side| side.0.is_none()));
+            Self::Rect { size, radius, fit }
+        });
+        let forms = [
+            rect,
+            ellipse.map(Self::Ellipse),
+            line.map(Self::Line),
+            polygon.map(Self::Polygon),
+            arc.map(Self::Arc),
+            path.map(Self::Path),
+        ];
+        let mut given = forms.into_iter().flatten();
+        given.next().filter(|_| given.next().is_none()).ok_or_else(|| {
+            de::Error::custom("a shape has one form; give exactly one of rect, ellipse, line, polygon, arc and path")
+        })
     }
 }
 

@@ -32,6 +32,22 @@ impl Color {
     pub const BLACK: Self = Self([0, 0, 0, 255], Notation::Name(0));
     /// Opaque white.
     pub const WHITE: Self = Self([255; 4], Notation::Name(0));
+    /// Nothing at all.
+    pub const TRANSPARENT: Self = Self([0; 4], Notation::Name(0));
+
+    /// The colour that lies this fraction of the way to `target`, and no further than either end. As in CSS, each end
+    /// counts by its alpha, so a fade to `transparent` does not pass through grey.
+    #[must_use]
+    pub fn toward(self, target: Self, fraction: f64) -> Self {
+        if fraction <= 0.0 || fraction >= 1.0 {
+            return if fraction <= 0.0 { self } else { target };
+        }
+        let weights = [f64::from(self.0[3]) * (1.0 - fraction), f64::from(target.0[3]) * fraction];
+        let alpha = weights[0] + weights[1];
+        let channel = |at: usize| (f64::from(self.0[at]) * weights[0] + f64::from(target.0[at]) * weights[1]) / alpha;
+        let rgba = [channel(0), channel(1), channel(2), alpha].map(|value| (value + 0.5) as u8);
+        Self(rgba, Notation::of_numbers(rgba))
+    }
 
     /// Red, green, blue and straight (not premultiplied) alpha.
     #[inline]
@@ -65,15 +81,18 @@ fn names(rgba: [u8; 4]) -> impl Iterator<Item = &'static str> {
 }
 
 impl Notation {
+    fn of_numbers(rgba: [u8; 4]) -> Self {
+        Self::Hexadecimal { digits: if rgba[3] == 255 { 6 } else { 8 }, is_upper: false }
+    }
+
     fn of(text: &str, rgba: [u8; 4]) -> Self {
         if let Some(digits) = text.strip_prefix('#') {
             let is_upper = digits.bytes().any(|digit| digit.is_ascii_uppercase());
             return Self::Hexadecimal { digits: digits.len() as u8, is_upper };
         }
-        let hexadecimal = Self::Hexadecimal { digits: if rgba[3] == 255 { 6 } else { 8 }, is_upper: false };
         names(rgba)
             .position(|name| name.eq_ignore_ascii_case(text))
-            .map_or(hexadecimal, |index| Self::Name(index as u8))
+            .map_or(Self::of_numbers(rgba), |index| Self::Name(index as u8))
     }
 }
 

@@ -20,6 +20,13 @@ impl<T, const MAX: usize> Default for List<T, 0, MAX> {
     }
 }
 
+impl<T, const MIN: usize, const MAX: usize> List<T, MIN, MAX> {
+    /// A list of these items, if there are enough and not too many.
+    pub fn new(items: Vec<T>) -> Option<Self> {
+        (MIN..=MAX).contains(&items.len()).then(|| Self(items.into()))
+    }
+}
+
 impl<T, const MAX: usize> List<T, 1, MAX> {
     /// A list of one item.
     pub fn single(item: T) -> Self {

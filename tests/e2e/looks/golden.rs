@@ -65,6 +65,41 @@ fn shapes() {
 }
 
 #[test]
+fn effects() {
+    let (sunset, panel) = (json!(["gold", [0.6, "crimson"], "navy"]), json!({ "rect": [100, 60], "radius": 10 }));
+    let heart = "M0 -12C-14 -36 -44 -14 -26 8L0 30L26 8C44 -14 14 -36 0 -12Z";
+    let arc = |from: i32, to: i32| json!({ "arc": { "radius": 30, "from": from, "to": to } });
+    let light = |x: u32, y: u32, fill: &str| json!({ "shape": { "ellipse": [44, 44] }, "x": x, "y": y, "fill": fill, "blend": "add" });
+    let orbit = json!({ "kind": "orbit", "center": [400, 290], "radius": [55, 25], "period": 1, "ratio": [1, 2] });
+    let objects = json!([
+        { "shape": panel, "x": 10, "y": 10, "fill": { "linear": sunset } },
+        { "shape": panel, "x": 130, "y": 10, "fill": { "linear": ["cyan", "transparent"], "angle": 60 } },
+        { "shape": panel, "x": 250, "y": 10, "fill": { "radial": sunset } },
+        { "shape": panel, "x": 370, "y": 10, "stroke": { "linear": ["lime", "magenta"], "angle": 90 }, "stroke_width": 6 },
+        { "shape": { "rect": [240, 80] }, "y": 82, "fill": "#dde" },
+        { "shape": panel, "x": 15, "y": 90, "fill": "white", "shadow": { "color": "#0009", "blur": 12, "offset": [3, 5] } },
+        { "text": "Sun", "x": 130, "y": 92, "size": 48, "color": { "linear": sunset }, "shadow": { "blur": 3, "offset": [2, 2] } },
+        { "text": "Glow", "x": 252, "y": 98, "size": 40, "shadow": { "color": "cyan", "blur": 16 } },
+        light(380, 86, "red"), light(406, 86, "lime"), light(393, 108, "blue"),
+        { "shape": arc(-120, 120), "x": 50, "y": 210, "stroke": "#fff3", "stroke_width": 10 },
+        { "shape": arc(-120, 50), "x": 50, "y": 210, "stroke": { "linear": ["lime", "red"], "angle": 90 }, "stroke_width": 10 },
+        { "shape": arc(0, 130), "x": 145, "y": 210, "stroke": "gold", "stroke_width": 16, "cap": "butt" },
+        { "shape": arc(130, 360), "x": 145, "y": 210, "stroke": "teal", "stroke_width": 16, "cap": "butt" },
+        { "shape": arc(120, 420), "x": 240, "y": 210, "fill": "gold" },
+        { "shape": { "path": heart }, "x": 330, "y": 208, "fill": "crimson", "stroke": "white", "stroke_width": 2 },
+        { "shape": { "path": "M0 0a20 30 30 1 1 30 10q20 20 40 -20" }, "x": 395, "y": 228, "stroke_width": 3 },
+        { "shape": panel, "x": 10, "y": 260, "stroke": "white", "stroke_width": 2, "dash": [10, 5] },
+        { "shape": arc(0, 360), "x": 165, "y": 290, "stroke": "gold", "stroke_width": 5, "dash": [0, 11.78] },
+        { "shape": { "line": [[0, 50], [40, 0], [90, 50]] }, "x": 220, "y": 265, "stroke_width": 4, "dash": [14, 4, 3, 4] },
+        { "id": "comet", "shape": { "ellipse": [10, 10] }, "anchor": [0.5, 0.5], "motion": orbit },
+        { "parent": "comet", "trail": 0.6, "stroke": { "linear": ["transparent", "cyan"] }, "stroke_width": 4 },
+    ]);
+    let server = showing(330, objects);
+    server.step(48);
+    compare("effects", &server);
+}
+
+#[test]
 fn turning() {
     let poses = [
         json!({}),

@@ -2,6 +2,7 @@
 
 mod animation;
 mod cache;
+mod effects;
 mod formats;
 mod geometry;
 mod golden;

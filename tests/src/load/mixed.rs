@@ -56,7 +56,7 @@ pub struct MixedLoad {
 
 impl MixedLoad {
     /// Each kind of load, and a step of it, which adds about a megabyte.
-    pub const KINDS: [(&str, Step); 23] = [
+    pub const KINDS: [(&str, Step); 24] = [
         ("plain objects", |load| load.spawn(2_000, |_| json!({"sprite": "ball", "vx": 1, "spin": 9}))),
         ("nested data", |load| load.spawn(20, |_| json!({"data": vec![json!([[1], {"a": "b"}]); 50]}))),
         ("long names", |load| {
@@ -67,6 +67,14 @@ impl MixedLoad {
         ("texts", |load| load.looks(|n| json!({"text": format!("the text {n}"), "size": 12 + n % 20, "angle": n % 3}))),
         ("shapes", |load| load.looks(|n| json!({"shape": {"polygon": [[0, 0], [30, n % 50], [n % 61, 60]]}}))),
         ("tile maps", Self::tile_maps),
+        ("paints and trails", |load| {
+            fn paint(n: u64) -> Value {
+                json!({"linear": vec![json!([0.5, "red"]); 2 + n as usize % 60], "angle": n})
+            }
+            load.looks(|n| json!({"shape": {"path": format!("M0 0a40 {} 0 1 1 9 9", 9 + n % 50)}, "stroke": paint(n), "dash": 3, "shadow": {"blur": 2}}));
+            load.spawn(100, |n| json!({"trail": 9, "motion": {"kind": "orbit", "center": [0, 0], "radius": 99, "period": 0.1}, "fill": paint(n)}));
+            load.step(20);
+        }),
         ("contacts", Self::contacts),
         ("sprites", Self::sprites),
         ("fonts", Self::fonts),

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::grids::{GridRecipe, read_grid};
 use crate::codecs::steps::SLOT_ORDER;
 use crate::display::{
-    Cap, Drawing, Figure, Geometry, GlyphRun, Gradient, Join, Layer, Mosaic, Paint, PathPoint, PlacedGlyph, RoundedBox,
-    Stroke,
+    Cap, CircularArc, Drawing, Figure, Geometry, GlyphRun, Gradient, Join, Layer, Mosaic, Paint, PathPoint,
+    PlacedGlyph, RoundedBox, Stroke,
 };
 use crate::image::ImageId;
 use crate::limits::{MAX_ELEMENTS, MAX_LAYERS};
@@ -32,6 +32,7 @@ mod code {
     pub(super) const BOX: u32 = 3;
     pub(super) const AS_BEFORE: u32 = 4;
     pub(super) const SLID_LINE: u32 = 5;
+    pub(super) const ARC: u32 = 8;
     /// These two may come before any other, in this order.
     pub(super) const GRADIENT_PREFIX: u32 = 6;
     pub(super) const BUTT_PREFIX: u32 = 7;
@@ -105,11 +106,11 @@ pub(super) fn write_drawing(drawing: &Drawing, base: Option<&Drawing>, slots: &S
             },
             Geometry::Box(shape) => {
                 out.unsigned(code::BOX, 0);
-                for (number, old) in box_numbers(*shape).into_iter().zip(box_numbers(box_of(old))) {
-                    if out.flag(number != old) {
-                        out.differences([number], [old], LENGTH_ORDER);
-                    }
-                }
+                write_numbers(&box_numbers(*shape), &box_numbers(box_of(old)), out);
+            }
+            Geometry::Arc(arc) => {
+                out.unsigned(code::ARC, 0);
+                write_numbers(&arc.numbers(), &arc_of(old).numbers(), out);
             }
         }
     }
@@ -162,13 +163,15 @@ pub(super) fn read_drawing(
             code::SLID_LINE => Some(Geometry::Path(Arc::new(read_slid_line(points_of(old), bits)?))),
             code::BOX => {
                 let mut numbers = box_numbers(box_of(old));
-                for number in &mut numbers {
-                    if bits.flag()? {
-                        [*number] = bits.differences([*number], LENGTH_ORDER)?;
-                    }
-                }
+                read_numbers(&mut numbers, bits)?;
                 let [left, top, right, bottom, x, y, border] = numbers;
                 Some(Geometry::Box(RoundedBox { edges: [left, top, right, bottom], radii: [x, y], border }))
+            }
+            code::ARC => {
+                let mut numbers = arc_of(old).numbers();
+                read_numbers(&mut numbers, bits)?;
+                let [x, y, radius, start, sweep] = numbers;
+                Some(Geometry::Arc(CircularArc { centre: [x, y], radius, start, sweep }))
             }
             _ => None,
         };
@@ -190,6 +193,28 @@ fn points_of<G>(geometry: Option<&Geometry<G>>) -> &[PathPoint] {
 
 fn box_of<G>(geometry: Option<&Geometry<G>>) -> RoundedBox {
     if let Some(Geometry::Box(shape)) = geometry { *shape } else { RoundedBox::default() }
+}
+
+fn arc_of<G>(geometry: Option<&Geometry<G>>) -> CircularArc {
+    if let Some(Geometry::Arc(arc)) = geometry { *arc } else { CircularArc::default() }
+}
+
+/// Writes those of the numbers that differ from the old ones.
+fn write_numbers(numbers: &[i32], old: &[i32], out: &mut BitWriter) {
+    for (&number, &old) in numbers.iter().zip(old) {
+        if out.flag(number != old) {
+            out.differences([number], [old], LENGTH_ORDER);
+        }
+    }
+}
+
+fn read_numbers(numbers: &mut [i32], bits: &mut BitReader) -> Result<(), DecodeError> {
+    for number in numbers {
+        if bits.flag()? {
+            [*number] = bits.differences([*number], LENGTH_ORDER)?;
+        }
+    }
+    Ok(())
 }
 
 fn box_numbers(RoundedBox { edges: [left, top, right, bottom], radii: [x, y], border }: RoundedBox) -> [i32; 7] {
@@ -314,6 +339,7 @@ fn resolve_layer(layer: &Layer<u32>, store: &SlotStore) -> Result<Layer, DecodeE
     };
     let geometry = match &layer.geometry {
         Geometry::Box(shape) => Geometry::Box(*shape),
+        Geometry::Arc(arc) => Geometry::Arc(*arc),
         Geometry::Path(path) => Geometry::Path(path.clone()),
         Geometry::Glyphs(runs) => Geometry::Glyphs(runs.iter().map(run).collect::<Result<_, DecodeError>>()?),
     };

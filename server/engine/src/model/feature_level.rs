@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use spritecast_graphics::Sprite;
+use spritecast_graphics::{Paint, Shape, Sprite};
 
 use super::{
     Command, Ease, EaseName, Field, Input, Modifiers, Object, Patch, PointerAction, Script, Step, limits::LOOK_SIDE,
@@ -33,6 +33,11 @@ impl FeatureLevel {
             }
             Field::Layout(_) | Field::Viewers(_) | Field::Dock(_) => Self::V2,
             Field::Tiles(_) => Self::V2,
+            Field::Dash(_) | Field::Cap(_) | Field::Shadow(_) | Field::Blend(_) | Field::Trail(_) => Self::V2,
+            Field::Color(Paint::Gradient(_))
+            | Field::Fill(Some(Paint::Gradient(_)))
+            | Field::Stroke(Some(Paint::Gradient(_))) => Self::V2,
+            Field::Shape(Some(shape)) if matches!(**shape, Shape::Arc(_) | Shape::Path(_)) => Self::V2,
             Field::Shape(Some(shape)) if shape.fitted_sides() != [false; 2] => Self::V2,
             Field::Tween(Some(tween)) => tween.0.iter().map(Self::of_tween_step).max().unwrap_or(Self::V1),
             _ => Self::V1,

@@ -5,16 +5,13 @@ use std::sync::Arc;
 use schemars::SchemaGenerator;
 use serde::{Deserialize, Deserializer, de, ser::SerializeMap};
 use serde_json::{Map, Value};
-use spritecast_graphics::{Align, Look, Pose, Shape, Style, Text, Tiles};
+use spritecast_graphics::{Align, Cap, Dash, Look, Paint, Pose, Shape, Style, Text, Tiles};
 use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole, ZoomBound};
 
 use super::{
-    Age, Collide, Data, Draggable, Edges, Extra, Layout, Motion, Object, OnCollision, Reason, Record, ScriptStatus,
-    Step, Tags, Tween, TweenProgress, ViewerIds,
+    Age, Blend, Collide, Data, Draggable, Edges, Extra, Layout, Motion, Object, OnCollision, Reason, Record,
+    ScriptStatus, Shadow, Step, Tags, TrailPoints, Tween, TweenProgress, ViewerIds,
 };
-
-/// The fields that accept the word `none` for `null`, as `collide` and SVG do. TOML has no `null`.
-const ACCEPT_NONE: [&str; 3] = ["on_collision", "fill", "stroke"];
 
 /// What a field has to do with drawing. A stamp may have any field but [`FieldRole::Other`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +30,7 @@ pub(crate) struct InternalState {
     pub age: Age,
     pub clock_start: i64,
     pub tween_progress: TweenProgress,
+    pub trail_points: Option<Arc<TrailPoints>>,
     pub reason: Reason,
     pub script_status: ScriptStatus,
 }
@@ -84,9 +82,9 @@ macro_rules! internal_state {
                 let ($($(Some(Look::$look(_)) |)?)+ None) = look;
                 let Pose { $($($pose: _,)?)+ } = **pose;
                 let Style { $($($style: _,)?)+ } = **style;
-                let Extra { $($($extra: _,)?)+ ref script_status, clock_start, ref tween_progress, content_size: _ } = **extra;
-                let tween_progress = tween_progress.clone();
-                InternalState { previous, previous_z, age, clock_start, tween_progress, reason, script_status: script_status.clone() }
+                let Extra { $($($extra: _,)?)+ ref script_status, clock_start, ref tween_progress, ref trail_points, content_size: _ } = **extra;
+                let (tween_progress , trail_points) = (tween_progress.clone(), trail_points.clone());
+                InternalState { previous, previous_z, age, clock_start, tween_progress, trail_points, reason, script_status : script_status.clone() }
             }
         }
     };
@@ -256,8 +254,8 @@ fields! {
     Font "font": Option<Name> => style.font, Bitmap;
     /// The size of `text`, in pixels. Default 16.
     Size "size": Length => style.size, Bitmap;
-    /// The colour of `text`. Default white.
-    Color "color": Color => style.color, Bitmap;
+    /// The colour or gradient of `text`. Default white.
+    Color "color": Paint => style.color, Bitmap;
     /// Where the lines of `text` sit. Default `left`.
     Align "align": Align => style.align, Bitmap;
     /// Lines of `text` break at this width.
@@ -265,9 +263,9 @@ fields! {
     /// Pixels of room around `text`.
     Padding "padding": Length => style.padding, Bitmap;
     /// Paints the inside of a shape, or the box behind text.
-    Fill "fill": Option<Color> => style.fill, Bitmap;
+    Fill "fill": Option<Paint> => style.fill, Bitmap;
     /// Paints the outline of a shape, or of letters.
-    Stroke "stroke": Option<Color> => style.stroke, Bitmap;
+    Stroke "stroke": Option<Paint> => style.stroke, Bitmap;
     /// The width of the outline. Default 1.
     StrokeWidth "stroke_width": Length => style.stroke_width, Bitmap;
     /// A course that it follows. Setting one starts its clock and places it at once.
@@ -304,16 +302,31 @@ fields! {
     Viewers "viewers": Option<ViewerIds> => extra.viewers, Other;
     /// On a `fixed` screen and without a parent, the point that `x` and `y` count from, in fractions of each picture.
     Dock "dock": [Fraction; 2] => extra.dock, Other;
+    /// The lengths of the dashes and gaps of a shape's outline, in turn.
+    Dash "dash": Option<Dash> => style.dash, Bitmap;
+    /// How lines and dashes end. Default `round` for a line, and `butt` for dashes that have a length.
+    Cap "cap": Option<Cap> => style.cap, Bitmap;
+    /// A blurred copy of its look, behind it.
+    Shadow "shadow": Option<Arc<Shadow>> => extra.shadow, Other;
+    /// With `add`, its look, or all of a `group`, lightens what lies behind it. Default `normal`.
+    Blend "blend": Blend => extra.blend, Other;
+    /// Makes it a line through where its parent has been in so many seconds.
+    Trail "trail": Option<Seconds> => extra.trail, Other;
 }
 
 impl Field {
     /// Parses a value for the field `name`, which is one of [`Self::NAMES`]. `null` gives the field's default.
     pub(crate) fn parse<'de, D: Deserializer<'de>>(name: &str, from: D) -> Result<Self, D::Error> {
-        if !ACCEPT_NONE.contains(&name) {
-            return Self::parse_value(name, from);
+        // These accept the word `none` for `null`, as `collide` and SVG do. TOML has no `null`.
+        match name {
+            "fill" => Paint::deserialize_optional(from).map(Self::Fill),
+            "stroke" => Paint::deserialize_optional(from).map(Self::Stroke),
+            "on_collision" => {
+                let word = Option::<String>::deserialize(from)?.filter(|word| word != "none");
+                Self::parse_value(name, Value::from(word)).map_err(de::Error::custom)
+            }
+            _ => Self::parse_value(name, from),
         }
-        let word = Option::<String>::deserialize(from)?.filter(|word| word != "none");
-        Self::parse_value(name, Value::from(word)).map_err(de::Error::custom)
     }
 
     /// Whether writing this field cancels a tween that has `step` yet to finish.
@@ -324,6 +337,10 @@ impl Field {
             Self::Angle(_) => step.to.angle.is_some(),
             Self::Scale(_) => step.to.scale.is_some(),
             Self::Opacity(_) => step.to.opacity.is_some(),
+            Self::Tint(_) => step.to.tint.is_some(),
+            Self::Color(_) => step.to.color.is_some(),
+            Self::Fill(_) => step.to.fill.is_some(),
+            Self::Stroke(_) => step.to.stroke.is_some(),
             Self::Tween(_) => true,
             other => (matches!(other, Self::Shape(_)) || other.sets_look()) && step.to.changes_shape(),
         }

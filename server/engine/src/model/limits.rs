@@ -21,6 +21,10 @@ pub const DATA_BYTES: usize = 16 * 1024;
 pub const JSON_DEPTH: usize = 64;
 /// Ancestors of an object.
 pub const PARENT_DEPTH: usize = 16;
+/// Points that one trail remembers.
+pub const TRAIL_POINTS: usize = 1_000;
+/// Points that the trails of one world remember, in equal shares.
+pub const WORLD_TRAIL_POINTS: usize = 1 << 20;
 /// Screens in one world.
 pub const SCREENS: usize = 1_000;
 /// Sprites in one world. As many fonts come on top.

@@ -1,9 +1,10 @@
 //! Estimates of the heap memory that values hold. No result of a tick depends on them, so they may change freely.
 
 use serde_json::Value;
+use spritecast_graphics::Paint;
 use spritecast_values::{List, Name};
 
-use super::{Command, Field, Input, Layout, LookValues, Motion, Op, Patch, Stamp, Tween, Viewer};
+use super::{Command, Field, Input, Layout, LookValues, Motion, Op, Patch, Shadow, Stamp, Tween, Viewer};
 
 /// The two counts at the start of an `Arc`.
 const ARC_HEADER: usize = 2 * size_of::<usize>();
@@ -59,7 +60,9 @@ pub(crate) fn motion_bytes(motion: &Motion) -> usize {
 
 pub(crate) fn tween_bytes(tween: &Tween) -> usize {
     let changes_look = tween.0.iter().any(|step| step.to.changes_look());
+    let targets = tween.0.iter().flat_map(|step| step.to.paints()).flatten();
     shared_allocation(size_of_val(&tween.0[..]))
+        + targets.map(Paint::memory).sum::<usize>()
         + if changes_look { shared_allocation(size_of::<LookValues>()) } else { 0 }
 }
 
@@ -93,6 +96,9 @@ fn field_bytes(field: &Field) -> usize {
         Field::Data(data) => data.memory(),
         Field::Motion(Some(motion)) => motion_bytes(motion),
         Field::Tween(Some(tween)) => tween_bytes(tween),
+        Field::Color(paint) | Field::Fill(Some(paint)) | Field::Stroke(Some(paint)) => paint.memory(),
+        Field::Dash(Some(dash)) => shared_allocation(dash.memory()),
+        Field::Shadow(Some(_)) => shared_allocation(size_of::<Shadow>()),
         Field::Layout(Some(_)) => shared_allocation(size_of::<Layout>()),
         _ => 0,
     }

@@ -9,6 +9,7 @@ mod command;
 mod data;
 mod ease;
 mod edge;
+mod effects;
 mod event;
 mod feature_level;
 mod field;
@@ -33,6 +34,7 @@ mod settings;
 mod shared;
 mod shortage;
 mod tiles;
+mod trail;
 mod trajectory;
 mod tween;
 mod tween_limits;
@@ -45,6 +47,7 @@ pub use self::{
     data::Data,
     ease::{Ease, EaseName},
     edge::{Edge, Edges},
+    effects::{Blend, Shadow},
     event::{Event, EventData, EventPayload, EventType, PointerEvent, Reason},
     feature_level::FeatureLevel,
     field::Field,
@@ -74,6 +77,7 @@ pub(crate) use self::{
     scene::convert_all,
     screen::MAIN_SCREEN,
     shared::Shared,
+    trail::{TrailHead, TrailPoints},
     tween::{LookValues, TweenProgress},
     units::{Time, clamp_coordinate, opacity_byte},
 };

@@ -1,15 +1,18 @@
 //! One object in memory: the fields that users write, and the state that the simulation keeps beside them.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    borrow::Cow,
+    sync::{Arc, LazyLock},
+};
 
-use spritecast_graphics::{Bitmap, Look, Pose, Shape, Style, Text, Tiles};
+use spritecast_graphics::{Bitmap, Look, Paint, Pose, Shape, Style, Text, Tiles};
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Fraction, Name, Seconds, Whole, ZoomBound, rounding::snap};
 
 use super::{
-    Collide, Data, Draggable, Edges, Field, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason, ScriptError, Step,
-    Tags, Time, Tween, TweenProgress, ViewerIds,
-    memory::{motion_bytes, name_bytes, shared_allocation, tags_bytes, tween_bytes},
+    Blend, Collide, Data, Draggable, Edges, Field, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason,
+    ScriptError, Shadow, Step, Tags, Time, TrailPoints, Tween, TweenProgress, ViewerIds,
+    memory::{allocation, motion_bytes, name_bytes, shared_allocation, tags_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
 };
 
@@ -82,6 +85,11 @@ pub(crate) struct Extra {
     pub layout: Option<Arc<Layout>>,
     pub viewers: Option<ViewerIds>,
     pub dock: [Fraction; 2],
+    pub shadow: Option<Arc<Shadow>>,
+    pub blend: Blend,
+    pub trail: Option<Seconds>,
+    /// Where the object's `trail` runs, from its first tick on.
+    pub trail_points: Option<Arc<TrailPoints>>,
     /// What the layout pass has found a container's children to take, with their padding.
     pub content_size: [u32; 2],
     pub script_status: ScriptStatus,
@@ -119,6 +127,10 @@ impl Default for Extra {
             layout: None,
             viewers: None,
             dock: [Fraction(0.0); 2],
+            shadow: None,
+            blend: Blend::Normal,
+            trail: None,
+            trail_points: None,
             content_size: [0; 2],
             script_status: ScriptStatus::default(),
             clock_start: 0,
@@ -266,6 +278,15 @@ impl Record {
         self.sprite() == Some(name) || self.tiles().is_some_and(|tiles| tiles.sprites().any(|own| own == name))
     }
 
+    /// The pose that the bitmap is made for. A trail's points stay where they are, so it takes only its tint.
+    #[inline]
+    pub fn drawn_pose(&self) -> Cow<'_, Pose> {
+        match self.extra.trail {
+            Some(_) => Cow::Owned(Pose { tint: self.pose.tint, ..Pose::default() }),
+            None => Cow::Borrowed(&self.pose),
+        }
+    }
+
     /// The width and height of the object's shape, if that is a rectangle or an ellipse.
     pub fn shape_size(&self) -> Option<[f64; 2]> {
         self.shape()?.size()
@@ -356,17 +377,18 @@ impl Record {
             age: _,
             counted_bytes: _,
         } = self;
-        // `font` is the only field of these groups that is on the heap.
         let Pose { anchor: _, pivot: _, scale: _, angle: _, smooth: _, tint: _ } = **pose;
         let Style {
             ref font,
             size: _,
-            color: _,
+            ref color,
             align: _,
             wrap_width: _,
             padding: _,
-            fill: _,
-            stroke: _,
+            ref fill,
+            ref stroke,
+            ref dash,
+            cap: _,
             stroke_width: _,
         } = **style;
         let look_bytes = match look {
@@ -377,7 +399,10 @@ impl Record {
             None => 0,
         };
         let extra_bytes = if extra.is_allocated() { extra.memory() + extra.heap_bytes() } else { 0 };
-        let style_bytes = style.memory() + font.as_ref().map_or(0, name_bytes);
+        let style_bytes = style.memory()
+            + font.as_ref().map_or(0, name_bytes)
+            + [color].into_iter().chain(fill).chain(stroke).map(Paint::memory).sum::<usize>()
+            + dash.as_ref().map_or(0, |dash| shared_allocation(dash.memory()));
         (name_bytes(id) + look_bytes + pose.memory() + style_bytes + extra_bytes) as u32
     }
 
@@ -406,9 +431,14 @@ impl Extra {
             script,
             layout,
             viewers,
+            shadow,
+            trail_points,
+            tween_progress,
             // These hold nothing on the heap.
             dock: _,
             content_size: _,
+            blend: _,
+            trail: _,
             ax: _,
             ay: _,
             spin: _,
@@ -425,8 +455,6 @@ impl Extra {
             max_zoom: _,
             draggable: _,
             clock_start: _,
-            // `tween_bytes` allows for it.
-            tween_progress: _,
         } = self;
         let screen_bytes = if *screen == *MAIN_SCREEN { 0 } else { name_bytes(screen) };
         tags_bytes(tags)
@@ -440,5 +468,10 @@ impl Extra {
             + script_status.error.as_deref().map_or(0, ScriptError::memory)
             + script.as_ref().map_or(0, name_bytes)
             + layout.as_ref().map_or(0, |_| shared_allocation(size_of::<Layout>()))
+            + shadow.as_ref().map_or(0, |_| shared_allocation(size_of::<Shadow>()))
+            + trail_points
+                .as_ref()
+                .map_or(0, |points| shared_allocation(size_of::<TrailPoints>()) + allocation(points.memory()))
+            + tween_progress.look.iter().flat_map(|look| look.paints.iter().flatten()).map(Paint::memory).sum::<usize>()
     }
 }

@@ -1,11 +1,14 @@
 //! The `resume` section of an exported scene: the state, beyond the fields, that a world needs to go on exactly.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name};
 
-use super::{Clock, InternalState, KeyCode, Object, ScriptError, TweenProgress, ViewerDetails};
+use super::{Clock, InternalState, KeyCode, Object, ScriptError, TrailPoints, TweenProgress, ViewerDetails};
 
 /// The state of a world that is not in its settings, assets, screens or objects' fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,12 +45,14 @@ pub(crate) struct ResumedObject(
     #[serde(default, skip_serializing_if = "Option::is_none")] pub Option<Box<Progress>>,
 );
 
-/// How far an object's motion, animation and tween have run.
+/// How far an object's motion, animation and tween have run, and where its trail lies.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Progress {
     pub clock: Count,
     pub tween: TweenProgress,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trail: Option<Arc<TrailPoints>>,
 }
 
 impl ResumedObject {
@@ -60,13 +65,18 @@ impl ResumedObject {
             age,
             clock_start,
             tween_progress,
+            trail_points,
             reason: _,
             script_status: _,
         } = object.internal_state();
         let (age, record) = (age.at(tick), &object.record);
-        let has_progress =
-            clock_start != 0 || record.extra.motion.is_some() || tween_progress != TweenProgress::default();
-        let progress = || Box::new(Progress { clock: Count((age - clock_start) as u64), tween: tween_progress });
+        let has_progress = clock_start != 0
+            || record.extra.motion.is_some()
+            || tween_progress != TweenProgress::default()
+            || trail_points.is_some();
+        let progress = || {
+            Box::new(Progress { clock: Count((age - clock_start) as u64), tween: tween_progress, trail: trail_points })
+        };
         Self(record.id.clone(), Count(age as u64), [x, y, previous_z].map(Coord), has_progress.then(progress))
     }
 }

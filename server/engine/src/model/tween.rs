@@ -5,7 +5,8 @@ use std::{fmt, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
-use spritecast_values::{Coord, Fraction, Length, List, Pair, Seconds, Whole, is_default, parse, schema};
+use spritecast_graphics::Paint;
+use spritecast_values::{Color, Coord, Fraction, Length, List, Pair, Seconds, Whole, is_default, parse, schema};
 
 use super::{Ease, limits};
 
@@ -60,6 +61,20 @@ pub struct TweenTarget {
     /// Of a `rect` or an `ellipse`.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) height: Option<Length>,
+    /// Of an `arc`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) from: Option<Coord>,
+    /// Of an `arc`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) to: Option<Coord>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) tint: Option<Color>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) fill: Option<Paint>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) stroke: Option<Paint>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) color: Option<Paint>,
 }
 
 impl Step {
@@ -75,13 +90,17 @@ impl Step {
 impl TweenTarget {
     /// Whether it names a measure of the object's shape.
     pub(crate) fn changes_shape(&self) -> bool {
-        self.width.is_some() || self.height.is_some()
+        self.width.is_some() || self.height.is_some() || self.from.is_some() || self.to.is_some()
+    }
+
+    /// The targets for `fill`, `stroke` and `color`.
+    pub(crate) fn paints(&self) -> [Option<&Paint>; 3] {
+        [self.fill.as_ref(), self.stroke.as_ref(), self.color.as_ref()]
     }
 
     /// Whether it names one of the [`LookValues`].
     pub(crate) fn changes_look(&self) -> bool {
-        let Self { width, height, x: _, y: _, angle: _, scale: _, opacity: _ } = self;
-        width.is_some() || height.is_some()
+        self.changes_shape() || self.tint.is_some() || self.paints().iter().any(Option::is_some)
     }
 }
 
@@ -161,6 +180,15 @@ pub(crate) struct TweenProgress {
 pub(crate) struct LookValues {
     /// Of a rectangle or an ellipse.
     pub size: [Length; 2],
+    /// `from` and `to` of an arc.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub arc: [Coord; 2],
+    /// This and the paints are there only if the step changes them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tint: Option<Color>,
+    /// `fill`, `stroke` and `color`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub paints: [Option<Paint>; 3],
 }
 
 impl TweenProgress {

@@ -78,7 +78,11 @@ fn measure(slot: Slot, record: &Record) -> Option<Child> {
             ([0, 1].map(|axis| -snapped(record.pose.anchor[axis].0 * size[axis])), size)
         }
     };
-    (record.visible && record.extra.viewers.is_none()).then_some(Child { slot, offset, size })
+    (record.visible && record.extra.viewers.is_none() && record.extra.trail.is_none()).then_some(Child {
+        slot,
+        offset,
+        size,
+    })
 }
 
 /// The size of the children in a row or a column, with their gaps.

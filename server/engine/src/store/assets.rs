@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Sprite, Tiles};
+use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Shape, Sprite, Tiles};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::errors::unknown_name;
@@ -73,6 +73,9 @@ impl Assets {
         if let Some(font) = &record.style.font {
             self.font(font, ErrorKind::Invalid).map_err(|error| error.at("font"))?;
         }
+        if record.extra.trail.is_some() {
+            return self.trail_bitmap(record);
+        }
         let source = match &record.look {
             None => return Ok(None),
             Some(Look::Sprite(name)) => {
@@ -93,6 +96,18 @@ impl Assets {
         let sprites: Vec<_> = sprites.collect::<Result<_, _>>().map_err(|error| error.at("tiles.sprite"))?;
         let map = self.cache.tile_map(tiles, &sprites, seconds, record.solidity() == Collide::Pixel);
         self.cache.get(BitmapSource::Tiles(&map.map_err(|error| error.at("tiles"))?), &record.pose, false)
+    }
+
+    /// The bitmap of a trail, or `None` while that has no length.
+    fn trail_bitmap(&mut self, record: &Record) -> Result<Option<Arc<Bitmap>>, Error> {
+        if record.look.is_some() && !matches!(record.shape(), Some(Shape::Line(_))) {
+            let message = r#"only a line can be a trail; give this object a child with "trail" and a "stroke""#;
+            return Err(Error::invalid(message).at("trail"));
+        }
+        let line = record.extra.trail_points.as_ref().map(|points| points.line()).filter(|line| line.len() > 1);
+        let Some(line) = line else { return Ok(None) };
+        let source = BitmapSource::Trail(&line, &record.style);
+        self.cache.get(source, &record.drawn_pose(), record.solidity() == Collide::Pixel).map(Some)
     }
 
     /// Sets or removes a sprite, and returns the one that was there.

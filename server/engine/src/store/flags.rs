@@ -1,7 +1,7 @@
 //! One word of flags for each object, derived from its fields, so that a pass can skip most objects' records.
 
 use super::{SmallMask, screens::ScreenEntry};
-use crate::model::{Collide, Edges, Extra, OnCollision, Record};
+use crate::model::{Blend, Collide, Edges, Extra, OnCollision, Record};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +38,7 @@ bitflags::bitflags! {
         const NEEDS_SORTING = 1 << 14;
         /// The blocking pass checks the object's moves, because they can be blocked or are swept.
         const BLOCKABLE = 1 << 15;
-        /// The object or an ancestor has `group`, `subpixel`, `keep_size`, `min_zoom` or `max_zoom`.
+        /// The object or an ancestor has `group`, `subpixel`, `keep_size`, `min_zoom`, `max_zoom`, `shadow`, `blend` or `trail`.
         const COMPOSED = 1 << 16;
         /// The object has `group`.
         const GROUP = 1 << 17;
@@ -139,6 +139,9 @@ impl Flags {
             layout,
             viewers,
             dock,
+            shadow,
+            blend,
+            trail,
             // These count through the context.
             frame: _,
             screen: _,
@@ -152,6 +155,7 @@ impl Flags {
             content_size: _,
             clock_start: _,
             tween_progress: _,
+            trail_points: _,
         } = &**extra;
 
         let has_pixels = !size.contains(&0);
@@ -163,7 +167,8 @@ impl Flags {
         let rotated_near_edges = has_edge_rule && pose.angle.0 != 0.0;
         // That loop also moves a `rect` along the screen's axes, which are not those of a group, and tells no container.
         let is_contained = parent.is_some_and(|parent| parent.contains(Self::CONTAINER));
-        let complex = moves && (rotated_near_edges || inherited.contains(Self::IN_GROUP) || is_contained)
+        let complex = moves
+            && (rotated_near_edges || inherited.contains(Self::IN_GROUP) || is_contained || trail.is_some())
             || [ax.0, ay.0, spin.0] != [0.0; 3]
             || ttl.is_some()
             || motion.is_some()
@@ -171,7 +176,14 @@ impl Flags {
             || is_animated;
         let running = !screen.is_paused();
         let is_nested = !on_main_screen || is_child;
-        let is_composed = *group || *subpixel || *keep_size || min_zoom.is_some() || max_zoom.is_some();
+        let is_composed = *group
+            || *subpixel
+            || *keep_size
+            || min_zoom.is_some()
+            || max_zoom.is_some()
+            || shadow.is_some()
+            || *blend != Blend::Normal
+            || trail.is_some();
         let is_private = viewers.is_some() || screen.fields.viewers.is_some() || inherited.contains(Self::PRIVATE);
 
         let mut flags = Self::LIVE;
@@ -194,8 +206,8 @@ impl Flags {
         flags.set(Self::FIXED, screen.fields.fixed);
         flags.set(Self::NEEDS_SORTING, is_nested || z.0 != 0.0 || opacity.0 != 1.0 || is_composed);
         flags.set(Self::COMPOSED, is_composed);
-        flags.set(Self::GROUP, *group);
-        flags.set(Self::KEEPS_SIZE, *keep_size);
+        flags.set(Self::GROUP, *group && trail.is_none());
+        flags.set(Self::KEEPS_SIZE, *keep_size && trail.is_none());
         flags.set(Self::SUBPIXEL, *subpixel);
         flags.set(Self::CONTAINER, layout.is_some() || record.fitted_sides() != [false; 2]);
         flags | inherited

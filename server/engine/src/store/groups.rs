@@ -32,7 +32,7 @@ impl GroupPose {
         Some(Self { scale, shift, degrees, pivot })
     }
 
-    fn transform(self) -> Affine {
+    pub(super) fn transform(self) -> Affine {
         Affine::scale(self.scale).translated(self.shift).then(Affine::rotation(self.degrees, self.pivot))
     }
 }

@@ -18,6 +18,7 @@ mod awake;
 mod bitmaps;
 mod columns;
 mod contacts;
+mod effects;
 mod errors;
 mod events;
 mod flags;
@@ -191,7 +192,9 @@ impl Store {
     /// Whether the next tick has something to move, animate or remove.
     pub fn is_active(&mut self) -> bool {
         let (store, awake) = self.with_awake_lists();
-        awake.flags.intersects(Flags::ACTIVE | Flags::TERMINATING) || store.has_animated_background()
+        awake.flags.intersects(Flags::ACTIVE | Flags::TERMINATING)
+            || store.objects.are_trails_changing
+            || store.has_animated_background()
     }
 
     fn has_animated_background(&self) -> bool {

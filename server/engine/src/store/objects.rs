@@ -39,6 +39,11 @@ pub(crate) struct Objects {
     /// The ids of the objects that, if they are containers, have to be laid out again.
     pub(super) stale_layouts: HashSet<Name>,
     pub(super) privacy: Privacy,
+    /// The objects with a `shadow`, and those with `trail`.
+    pub(super) shadowed: BTreeSet<Slot>,
+    pub(super) trails: BTreeSet<Slot>,
+    /// Whether the next tick may change a trail even if nothing moves.
+    pub(super) are_trails_changing: bool,
     sleep_epoch: u64,
     by_id: HashMap<Name, Slot>,
     /// Keyed by the parent's id and not its slot, since a list of operations may name a parent before it spawns it.
@@ -165,6 +170,8 @@ impl Objects {
             awake: _,
             by_id: _,
             children: _,
+            shadowed: _,
+            trails: _,
             // The bitmaps are counted by their cache.
             bitmaps: _,
             has_woken: _,
@@ -172,6 +179,7 @@ impl Objects {
             has_containers: _,
             stale_layouts: _,
             privacy: _,
+            are_trails_changing: _,
             sleep_epoch: _,
             last_serial: _,
             script_errors: _,
@@ -349,8 +357,8 @@ impl Objects {
             *slot = new_slots[*slot as usize];
         }
         self.by_id.shrink_to(2 * self.records.len());
-        for children in self.children.values_mut() {
-            *children = children.iter().map(|&child| new_slots[child as usize]).collect();
+        for slots in self.children.values_mut().chain([&mut self.shadowed, &mut self.trails]) {
+            *slots = slots.iter().map(|&slot| new_slots[slot as usize]).collect();
         }
         self.wake_all();
     }
@@ -362,7 +370,7 @@ impl Objects {
         }
     }
 
-    /// Counts an object's heap memory, and lists it under its parent.
+    /// Counts an object's heap memory, and lists it under its parent and by its effects.
     fn index_fields(&mut self, slot: Slot) {
         let record = &mut self.records[slot as usize];
         record.counted_bytes = record.heap_bytes();
@@ -371,12 +379,17 @@ impl Objects {
         if let Some(parent) = &record.extra.parent {
             self.children.entry(parent.clone()).or_default().insert(slot);
         }
+        self.shadowed.extend(record.extra.shadow.as_ref().map(|_| slot));
+        self.trails.extend(record.extra.trail.map(|_| slot));
+        self.are_trails_changing |= record.extra.trail.is_some();
     }
 
     fn unindex_fields(&mut self, slot: Slot) {
         let record = &self.records[slot as usize];
         self.heap_bytes -= record.counted_bytes as usize;
         self.script_errors -= usize::from(record.extra.script_status.error.is_some());
+        self.shadowed.remove(&slot);
+        self.trails.remove(&slot);
         if self.has_containers {
             self.stale_layouts.extend(record.extra.parent.clone());
         }

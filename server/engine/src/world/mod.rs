@@ -21,7 +21,7 @@ use crate::{
         input::{HeldObjects, Viewers},
         layout,
         scripts::{self, Scripts},
-        termination, update,
+        termination, trails, update,
     },
     store::{EventLog, Store},
 };
@@ -59,7 +59,7 @@ pub enum Pass {
     Blocking,
     /// Contacts begin and end.
     Collision,
-    /// Scripts react to the contacts, marked objects are removed, and scripts' spawns join.
+    /// Scripts react to the contacts, marked objects are removed, scripts' spawns join, and trails follow.
     Termination,
 }
 
@@ -90,6 +90,7 @@ impl World {
         let held = HeldObjects::save(store, viewers, tuning.rules);
         let moves = update::run(store, tuning.simd);
         held.restore(store);
+        trails::restart_wrapped(store, &moves.wrapped);
         layout::run(store);
         done(Pass::Update);
 
@@ -103,6 +104,7 @@ impl World {
         termination::run(store, events, scripts, viewers);
         scripts::commit_pending_spawns(store, events, scripts);
         layout::run(store);
+        trails::run(store);
         done(Pass::Termination);
     }
 

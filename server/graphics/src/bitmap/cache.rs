@@ -21,7 +21,7 @@ use crate::{
     text::TextLayouter,
     tiles::{look::Tiles, map::TileMap, tileset::TilesetCache},
     transform::{affine::Affine, rotation::Rotation},
-    vector::shape::shape_image,
+    vector::shape::{shape_image, trail_image},
 };
 
 /// Dead entries are not removed from an index that is smaller than this.
@@ -127,7 +127,8 @@ impl BitmapCache {
         let bitmap = match source {
             BitmapSource::Frame(sprite, frame) => Bitmap::from_frame(sprite.image(frame), pose, key, has_mask),
             BitmapSource::Text(text, style) => from_vector(self.layouter.lay_out(text, style, pose)?, "text"),
-            BitmapSource::Shape(shape, style) => from_vector(shape_image(shape, style, pose), "shape"),
+            BitmapSource::Shape(shape, style) => from_vector(shape_image(shape, style, pose)?, "shape"),
+            BitmapSource::Trail(points, style) => from_vector(trail_image(points, style, pose)?, "trail"),
             BitmapSource::Tiles(map) => Bitmap::from_map(map, pose, key),
         };
         self.admit(key, bitmap?)

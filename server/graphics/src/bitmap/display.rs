@@ -77,6 +77,16 @@ impl Bitmap {
         self.has_default_pose
     }
 
+    /// Whether the figure may reach past the rectangle. The points of a scaled line stay exact, and its rectangle is rounded.
+    pub fn may_overhang(&self) -> bool {
+        let upright = self.upright();
+        let Content::Vector(vector, scale) = &upright.content else { return false };
+        let end = |axis: usize| {
+            upright.upright_origin[axis] + vector.size[axis] * scale[axis] - f64::from(upright.offset[axis])
+        };
+        vector.corner.is_some() && (0..2).any(|axis| end(axis) > f64::from(upright.size[axis]) + SLACK)
+    }
+
     /// How to draw the figure of a bitmap that was made for `pose`.
     pub fn placement(&self, pose: &Pose, subpixel: bool) -> Placement {
         let (upright, scale) = (self.upright(), pose.scale.0);

@@ -119,8 +119,10 @@ mod tests {
     fn a_pixel_is_the_same_in_every_window() {
         let (mut rng, mut cache) = (fastrand::Rng::with_seed(1), BitmapCache::default());
         let text = parse::<Text, _>(StrDeserializer::<Error>::new("Wavy 0.5")).unwrap();
-        let (shape, style) =
-            (Shape::Ellipse([Length(31.5), Length(18.0)]), Style { stroke: Some(Color::BLACK), ..Style::default() });
+        let (shape, style) = (
+            Shape::Ellipse([Length(31.5), Length(18.0)]),
+            Style { stroke: Some(Color::BLACK.into()), ..Style::default() },
+        );
         let ball = Sprite::built_in("ball").unwrap();
         for round in 0..300 {
             let source =

@@ -3,11 +3,12 @@
 //! Every struct is destructured here without `..`, so a new field does not compile until it is hashed or ignored by
 //! name. A field that the key missed would make two different looks share one bitmap.
 
-use spritecast_values::Color;
+use spritecast_values::{Color, Coord};
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use crate::{
-    look::{Pose, Shape, Style, Text},
+    look::{ArcShape, Pose, Shape, Style, Text},
+    paint::Paint,
     sprite::Sprite,
     tiles::map::TileMap,
     transform::{affine::Affine, rotation::Rotation},
@@ -24,6 +25,8 @@ pub enum BitmapSource<'a> {
     Shape(&'a Shape, &'a Style),
     /// A tile map.
     Tiles(&'a TileMap),
+    /// The line of a trail, from old to new, in a style.
+    Trail(&'a [[f64; 2]], &'a Style),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,7 +40,10 @@ impl Key {
         let source = match source {
             BitmapSource::Frame(sprite, frame) => Self(sprite.image(frame).id().0),
             BitmapSource::Text(text, style) => Self::of_text(text, style, fonts_hash),
-            BitmapSource::Shape(shape, style) => Self::of_shape(shape, style),
+            BitmapSource::Shape(shape, style) => Self::of_shape(shape).with_shape_style(style),
+            BitmapSource::Trail(points, style) => {
+                Self(xxh3_128_with_seed(bytemuck::cast_slice(points), 3)).with_shape_style(style)
+            }
             BitmapSource::Tiles(map) => Self(xxh3_128(bytemuck::bytes_of(&map.ids()))),
         };
         let [anchor_x, anchor_y] = anchor.map(|fraction| fraction.0.to_bits());
@@ -57,35 +63,65 @@ impl Key {
     }
 
     fn of_text(text: &str, style: &Style, fonts_hash: u128) -> Self {
-        let Style { font, size, color, align, wrap_width, padding, fill, stroke, stroke_width } = style;
+        let Style { font, size, color, align, wrap_width, padding, fill, stroke, stroke_width, dash: _, cap: _ } =
+            style;
         let font = xxh3_128(font.as_deref().unwrap_or_default().as_bytes());
         let wrap_width = wrap_width.map_or(u64::MAX, |width| width.0.to_bits());
         Self(xxh3_128_with_seed(text.as_bytes(), font as u64) ^ fonts_hash)
-            .with([size.0.to_bits(), color_bits(Some(*color)), *align as u64, wrap_width, padding.0.to_bits(), 0])
-            .with([color_bits(*fill), color_bits(*stroke), stroke_width.0.to_bits(), 0, 0, 0])
+            .with([size.0.to_bits(), color.hash_word(), *align as u64, wrap_width, padding.0.to_bits(), 0])
+            .with([paint_bits(fill.as_ref()), paint_bits(stroke.as_ref()), stroke_width.0.to_bits(), 0, 0, 0])
     }
 
-    fn of_shape(shape: &Shape, style: &Style) -> Self {
-        // The ignored fields apply only to text.
-        let Style { fill, stroke, stroke_width, font: _, size: _, color: _, align: _, wrap_width: _, padding: _ } =
-            style;
-        let geometry = match shape {
+    fn of_shape(shape: &Shape) -> Self {
+        let of_points = |points: &[[Coord; 2]], seed| {
+            let numbers: Vec<f64> = points.as_flattened().iter().map(|number| number.0).collect();
+            Self(xxh3_128_with_seed(bytemuck::cast_slice(&numbers), seed))
+        };
+        match shape {
             Shape::Rect { size, radius, fit: _ } => {
                 Self(1).with([size[0].0, size[1].0, radius.0, 0.0, 0.0, 0.0].map(f64::to_bits))
             }
             Shape::Ellipse(size) => Self(2).with([size[0].0, size[1].0, 0.0, 0.0, 0.0, 0.0].map(f64::to_bits)),
-            Shape::Line(points) | Shape::Polygon(points) => {
-                let numbers: Vec<f64> = points.as_flattened().iter().map(|number| number.0).collect();
-                Self(xxh3_128_with_seed(bytemuck::cast_slice(&numbers), matches!(shape, Shape::Line(_)).into()))
+            Shape::Arc(ArcShape { radius, from, to }) => {
+                Self(3).with([radius.0, from.0, to.0, 0.0, 0.0, 0.0].map(f64::to_bits))
             }
-        };
-        geometry.with([color_bits(*fill), color_bits(*stroke), stroke_width.0.to_bits(), 0, 0, 0])
+            Shape::Polygon(points) => of_points(points, 0),
+            Shape::Line(points) => of_points(points, 1),
+            Shape::Path(data) => Self(xxh3_128_with_seed(data.text().as_bytes(), 2)),
+        }
+    }
+
+    fn with_shape_style(self, style: &Style) -> Self {
+        // The ignored fields apply only to text.
+        let Style {
+            fill,
+            stroke,
+            stroke_width,
+            dash,
+            cap,
+            font: _,
+            size: _,
+            color: _,
+            align: _,
+            wrap_width: _,
+            padding: _,
+        } = style;
+        let dash = dash
+            .as_ref()
+            .and_then(|dash| dash.pattern())
+            .map_or(0, |pattern| xxh3_128(bytemuck::cast_slice(&pattern)) as u64);
+        let cap = cap.map_or(u64::MAX, |cap| cap as u64);
+        self.with([paint_bits(fill.as_ref()), paint_bits(stroke.as_ref()), stroke_width.0.to_bits(), dash, cap, 0])
     }
 
     /// Hashes six more words into the key.
     fn with(self, [a, b, c, d, e, f]: [u64; 6]) -> Self {
         Self(xxh3_128(bytemuck::bytes_of(&[self.0 as u64, (self.0 >> 64) as u64, a, b, c, d, e, f])))
     }
+}
+
+fn paint_bits(paint: Option<&Paint>) -> u64 {
+    paint.map_or(u64::MAX, Paint::hash_word)
 }
 
 fn color_bits(color: Option<Color>) -> u64 {
@@ -97,7 +133,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use serde::de::value::{Error, StrDeserializer};
-    use spritecast_values::{Coord, Length, Name, Pair, parse};
+    use spritecast_values::{Length, Name, Pair, parse};
 
     use super::*;
     use crate::look::Align;
@@ -112,12 +148,12 @@ mod tests {
         let styles = [
             Style { font: Some(Name::trusted("title")), ..style.clone() },
             Style { size: Length(20.0), ..style.clone() },
-            Style { color: Color::BLACK, ..style.clone() },
+            Style { color: Color::BLACK.into(), ..style.clone() },
             Style { align: Align::Right, ..style.clone() },
             Style { wrap_width: Some(Length(20.0)), ..style.clone() },
             Style { padding: Length(20.0), ..style.clone() },
-            Style { fill: Some(Color::BLACK), ..style.clone() },
-            Style { stroke: Some(Color::BLACK), ..style.clone() },
+            Style { fill: Some(Color::BLACK.into()), ..style.clone() },
+            Style { stroke: Some(Color::BLACK.into()), ..style.clone() },
             Style { stroke_width: Length(20.0), ..style.clone() },
         ];
         let poses = [

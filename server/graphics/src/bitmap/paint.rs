@@ -34,7 +34,7 @@ pub struct PlacedBitmap {
 
 /// Returns a copy of `canvas` with the bitmaps painted on it in order. A sprite sheet is painted as one image, and an
 /// animation on every frame.
-pub fn paint(canvas: &Sprite, bitmaps: &[PlacedBitmap]) -> Result<Sprite, Error> {
+pub fn paint_bitmaps(canvas: &Sprite, bitmaps: &[PlacedBitmap]) -> Result<Sprite, Error> {
     let bounds = bounds(canvas);
     let repainted = repainted_pixels(canvas, bitmaps);
     let bitmaps: Vec<&PlacedBitmap> = bitmaps.iter().filter(|placed| !placed.area(bounds).is_empty()).collect();
@@ -61,7 +61,8 @@ pub fn paint(canvas: &Sprite, bitmaps: &[PlacedBitmap]) -> Result<Sprite, Error>
     }))
 }
 
-/// The most bytes that [`paint`] adds to the memory while `canvas` is still held. It depends only on sizes and places.
+/// The most bytes that [`paint_bitmaps`] adds to the memory while `canvas` is still held. It depends only on sizes
+/// and places.
 pub fn paint_cost(canvas: &Sprite, bitmaps: &[PlacedBitmap]) -> usize {
     let bytes = size_of::<Pixel>() * repainted_pixels(canvas, bitmaps) as usize * if canvas.is_sheet() { 2 } else { 1 };
     // The coarser levels of a pyramid are a third of the first.

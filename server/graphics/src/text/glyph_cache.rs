@@ -6,8 +6,8 @@ use skrifa::{
     DrawMemory, GlyphId,
     font::glyph::outline::{DrawOptions, PathSink},
 };
-use spritecast_protocol::display::Glyph;
-use spritecast_values::{Color, rounding::snapped};
+use spritecast_protocol::display::{Glyph, Paint};
+use spritecast_values::rounding::snapped;
 use tiny_skia::{PathBuilder, Point, Stroke};
 
 use super::display_glyph::display_glyph;
@@ -63,7 +63,7 @@ pub(super) struct GlyphCache {
 impl GlyphCache {
     /// A layer that fills the glyphs, or strokes them if `stroke` is given. It has rasters only if every glyph is
     /// small.
-    pub fn layer(&mut self, glyphs: &[PositionedGlyph<'_>], stroke: Option<Stroke>, color: Color) -> Layer {
+    pub fn layer(&mut self, glyphs: &[PositionedGlyph<'_>], stroke: Option<Stroke>, paint: Paint) -> Layer {
         let (mut outlines, mut rasters) = (Vec::with_capacity(glyphs.len()), Some(Vec::with_capacity(glyphs.len())));
         for glyph in glyphs {
             let Some(outline) = self.outline(glyph.font, glyph.id) else { continue };
@@ -74,7 +74,7 @@ impl GlyphCache {
             });
             outlines.push(PlacedOutline { outline, transform: glyph_transform(glyph.scale, position) });
         }
-        Layer { outlines, stroke, color, glyphs: rasters }
+        Layer { outlines, stroke, paint, glyphs: rasters }
     }
 
     /// `position` is in subpixels. Returns `None` for a glyph that is too large to cache.

@@ -115,22 +115,28 @@ fn text_image(
     style: &Style,
     pose: &Pose,
 ) -> VectorImage {
-    let background = style.fill.map(|color| Layer::filled(rounded_rect_path(size, [0.0; 2], 0.0), color));
+    let background = style
+        .fill
+        .as_ref()
+        .map(|paint| Layer::filled(rounded_rect_path(size, [0.0; 2], 0.0), paint.in_box([0.0; 2], size)));
     // The stroke is twice as wide as asked and lies behind the glyphs, which cover its inner half and so keep their
     // weight.
     let stroke_style =
         Stroke { width: 2.0 * style.stroke_width.0 as f32, line_join: LineJoin::Round, ..Stroke::default() };
-    let stroke = style.stroke.map(|color| cache.layer(glyphs, Some(stroke_style), color));
-    let layers = background.into_iter().chain(stroke).chain([cache.layer(glyphs, None, style.color)]);
+    let stroke =
+        style.stroke.as_ref().map(|paint| cache.layer(glyphs, Some(stroke_style), paint.in_box([0.0; 2], size)));
+    let layers =
+        background.into_iter().chain(stroke).chain([cache.layer(glyphs, None, style.color.in_box([0.0; 2], size))]);
 
     let units = Units::new(size, pose);
     let runs = Geometry::Glyphs(runs::glyph_runs(cache, glyphs, units));
     let width = units.length(2.0 * style.stroke_width.0).cast_unsigned();
-    let outline = style.stroke.filter(|_| width > 0).map(|color| display::Layer {
+    let outline = style.stroke.as_ref().filter(|_| width > 0).map(|paint| display::Layer {
         stroke: Some(display::Stroke::new(width, Join::Round)),
-        ..display::Layer::filled(runs.clone(), color.pixel())
+        ..display::Layer::filled(runs.clone(), paint.placed([0.0; 2], size, units))
     });
-    let letters = display::Layer::filled(runs, style.color.pixel());
-    let drawn = style.fill.map(|color| units.filled_box(size, color)).into_iter().chain(outline).chain([letters]);
+    let letters = display::Layer::filled(runs, style.color.placed([0.0; 2], size, units));
+    let drawn =
+        style.fill.as_ref().map(|paint| units.filled_box(size, paint)).into_iter().chain(outline).chain([letters]);
     VectorImage::new(size, layers.collect(), units, drawn)
 }

@@ -53,18 +53,18 @@ impl Coverage {
         self.line(last, start);
     }
 
-    /// Blends `color` over the window's `picture`, in proportion to the accumulated coverage.
-    pub fn paint(self, picture: &mut Pixmap, color: Pixel) {
+    /// Blends each pixel's `color` over the window's `picture`, in proportion to the accumulated coverage.
+    pub fn paint(self, picture: &mut Pixmap, color: impl Fn([i32; 2]) -> Pixel) {
         let rows = picture.pixels_mut().chunks_exact_mut(self.window.width() as usize);
-        for (row, cells) in rows.zip(self.cells.chunks_exact(self.width + 1)) {
+        for ((row, cells), y) in rows.zip(self.cells.chunks_exact(self.width + 1)).zip(self.window.y()..) {
             let (before, cells) = cells.split_at(self.window.x() as usize);
             let mut sum = before.iter().fold(0_i32, |sum, &cell| sum.wrapping_add(cell));
-            for (pixel, cell) in row.iter_mut().zip(cells) {
+            for ((pixel, cell), x) in row.iter_mut().zip(cells).zip(self.window.x()..) {
                 sum = sum.wrapping_add(*cell);
                 if sum != 0 {
                     let covered = (sum.unsigned_abs().min(FULL_COVERAGE as u32) * 255 + FULL_COVERAGE as u32 / 2)
                         / FULL_COVERAGE as u32;
-                    blend_pixel(pixel, color, covered as u8);
+                    blend_pixel(pixel, color([x, y]), covered as u8);
                 }
             }
         }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use spritecast_protocol::display::{Drawing, FIGURE_UNITS, Geometry, Layer, RoundedBox};
-use spritecast_values::Color;
 
-use crate::look::Pose;
+use crate::{look::Pose, paint::Paint};
 
 /// From this scale on, a drawing is made larger than its look, so that its points keep their precision.
 const MIN_MAGNIFIED_SCALE: f64 = 8.0;
@@ -20,6 +19,9 @@ pub(crate) struct Units {
 }
 
 impl Units {
+    /// Those of a drawing that has the size of its look.
+    pub const PLAIN: Self = Self { magnification: 1.0 };
+
     /// The units for a look of this size in this pose.
     pub fn new(size: [f64; 2], pose: &Pose) -> Self {
         let scale = pose.scale.0[0].abs().max(pose.scale.0[1].abs());
@@ -51,8 +53,8 @@ impl Units {
     }
 
     /// A layer that fills all of a box of this size.
-    pub fn filled_box(self, size: [f64; 2], color: Color) -> Layer {
-        Layer::filled(Geometry::Box(self.rounded_box(size, [0.0; 2], 0.0)), color.pixel())
+    pub fn filled_box(self, size: [f64; 2], paint: &Paint) -> Layer {
+        Layer::filled(Geometry::Box(self.rounded_box(size, [0.0; 2], 0.0)), paint.placed([0.0; 2], size, self))
     }
 
     pub fn drawing(self, size: [f64; 2], layers: impl IntoIterator<Item = Layer>) -> Arc<Drawing> {

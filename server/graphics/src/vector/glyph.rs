@@ -59,7 +59,7 @@ impl GlyphRaster {
             let mut picture = canvas(self.size);
             let mut coverage = Coverage::new(self.size[0], picture.bounds());
             self.placed.rasterize(&mut coverage, self.placed.transform, self.stroke.as_ref());
-            coverage.paint(&mut picture, Pixel([u8::MAX; 4]));
+            coverage.paint(&mut picture, |_| Pixel([u8::MAX; 4]));
             picture.pixels().iter().map(|pixel| pixel.alpha()).collect()
         })
     }

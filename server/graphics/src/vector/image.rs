@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use spritecast_protocol::{
-    Pixel, Pixmap, ViewRect,
+    Pixmap, ViewRect,
     display::{self, Drawing},
 };
 use spritecast_values::{Color, Error, limits::LOOK_SIDE};
@@ -13,10 +13,12 @@ use super::{
     coverage::Coverage,
     drawing::Units,
     glyph::{PlacedGlyph, draw_glyphs},
+    gradient::shader,
     outline::PlacedOutline,
 };
 use crate::{
     limits::OUTLINE_PIXELS,
+    paint::Paint,
     transform::{affine::Affine, canvas},
 };
 
@@ -29,37 +31,51 @@ pub(crate) enum DrawMode {
     Mask,
 }
 
-/// Outlines that are painted in one colour as a single area, so that their overlaps do not show.
+/// Outlines that are painted as a single area, so that their overlaps do not show.
 #[derive(Debug)]
 pub(crate) struct Layer {
     pub outlines: Vec<PlacedOutline>,
     /// Strokes the outlines instead of filling them. The width is in the image's own units.
     pub stroke: Option<Stroke>,
-    pub color: Color,
+    pub paint: display::Paint,
     /// The same outlines as cached glyph rasters, which are used when the image is neither scaled nor rotated.
     pub glyphs: Option<Vec<PlacedGlyph>>,
 }
 
 impl Layer {
-    pub fn filled(outlines: impl IntoIterator<Item = impl Into<PlacedOutline>>, color: Color) -> Self {
-        Self { outlines: outlines.into_iter().map(Into::into).collect(), stroke: None, color, glyphs: None }
+    pub fn filled(
+        outlines: impl IntoIterator<Item = impl Into<PlacedOutline>>,
+        paint: impl Into<display::Paint>,
+    ) -> Self {
+        Self {
+            outlines: outlines.into_iter().map(Into::into).collect(),
+            stroke: None,
+            paint: paint.into(),
+            glyphs: None,
+        }
     }
 
     /// Paints into the picture of `window` of an image of this width.
     fn paint(&self, picture: &mut Pixmap, transform: Affine, width: u32, window: ViewRect) {
-        if let Some(glyphs) = self.glyphs.as_ref().filter(|_| transform == Affine::IDENTITY) {
-            return draw_glyphs(glyphs, picture, [window.x(), window.y()], self.color.pixel());
+        if let (Some(glyphs), display::Paint::Color(color), true) =
+            (&self.glyphs, &self.paint, transform == Affine::IDENTITY)
+        {
+            return draw_glyphs(glyphs, picture, [window.x(), window.y()], *color);
         }
         let mut coverage = Coverage::new(width, window);
         for placed in &self.outlines {
             placed.rasterize(&mut coverage, placed.transform.then(transform), self.stroke.as_ref());
         }
-        coverage.paint(picture, self.color.pixel());
+        match &self.paint {
+            display::Paint::Color(color) => coverage.paint(picture, |_| *color),
+            display::Paint::Gradient(gradient) => coverage.paint(picture, shader(gradient, transform)),
+        }
     }
 
     fn memory(&self) -> usize {
         let outlines = self.outlines.iter().map(|placed| size_of::<PlacedOutline>() + placed.outline.memory());
-        outlines.chain(self.glyphs.iter().flatten().map(|(glyph, _)| glyph.memory())).sum()
+        outlines.chain(self.glyphs.iter().flatten().map(|(glyph, _)| glyph.memory())).sum::<usize>()
+            + self.paint.memory()
     }
 
     fn work(&self, scale: f64) -> f64 {
@@ -72,7 +88,7 @@ impl Layer {
 #[derive(Debug)]
 pub(crate) struct VectorImage {
     pub size: [f64; 2],
-    /// The top-left of the box relative to the object, for a line or a polygon. Other images are placed by the anchor.
+    /// The top-left of the box relative to the object, if its points place it. Other images are placed by the anchor.
     pub corner: Option<[f64; 2]>,
     /// Back to front.
     pub layers: Vec<Layer>,
@@ -107,7 +123,7 @@ impl VectorImage {
     pub fn silhouette(&self) -> &Arc<Drawing> {
         self.silhouette.get_or_init(|| {
             let inside = self.inside.clone().map(|inside| display::Layer::filled(inside, Color::WHITE.pixel()));
-            self.units.drawing(self.size, [inside.unwrap_or_else(|| self.units.filled_box(self.size, Color::WHITE))])
+            self.units.drawing(self.size, [inside.unwrap_or_else(|| self.units.filled_box(self.size, &Paint::WHITE))])
         })
     }
 
@@ -138,7 +154,7 @@ impl VectorImage {
     pub fn draw(&self, transform: Affine, size: [u32; 2], mode: DrawMode, window: ViewRect) -> Pixmap {
         let mut picture = canvas(window.size());
         let layers = self.mask_layers.as_ref().filter(|_| mode == DrawMode::Mask).unwrap_or(&self.layers);
-        for layer in layers.iter().filter(|layer| layer.color.pixel() != Pixel::TRANSPARENT) {
+        for layer in layers.iter().filter(|layer| !layer.paint.is_transparent()) {
             layer.paint(&mut picture, transform, size[0], window);
         }
         picture

@@ -62,14 +62,19 @@ impl PlacedOutline {
     pub(super) fn rasterize(&self, coverage: &mut Coverage, to_target: Affine, stroke: Option<&Stroke>) {
         let Some(stroke) = stroke else { return coverage.add(&self.outline.path, to_target) };
         let stroke = Stroke { width: stroke.width / self.transform.max_scale() as f32, ..stroke.clone() };
-        let bounds = self.outline.bounds();
-        let edges = [bounds.left(), bounds.top(), bounds.right(), bounds.bottom()].map(f32::abs);
-        let reach = edges.into_iter().fold(0.0, f32::max) + stroke.width;
-        let resolution = (4.0 * to_target.max_scale() as f32).min(1.0 / (MIN_RELATIVE_TOLERANCE * reach));
+        let resolution = stroke_resolution(&self.outline.path, &stroke, to_target.max_scale());
         if let Some(stroked) = self.outline.path.stroke(&stroke, resolution) {
             coverage.add(&stroked, to_target);
         }
     }
+}
+
+/// How finely to stroke a path that is drawn at this scale.
+pub(super) fn stroke_resolution(path: &Path, stroke: &Stroke, scale: f64) -> f32 {
+    let bounds = path.bounds();
+    let edges = [bounds.left(), bounds.top(), bounds.right(), bounds.bottom()].map(f32::abs);
+    let reach = edges.into_iter().fold(0.0, f32::max) + stroke.width;
+    (4.0 * scale as f32).min(1.0 / (MIN_RELATIVE_TOLERANCE * reach))
 }
 
 impl From<Path> for PlacedOutline {

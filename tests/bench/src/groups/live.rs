@@ -6,7 +6,7 @@ use crate::{
     context::Bench,
     driver::send_batch,
     error::Result,
-    live_scenes::{CENTRE_VIEW, CYCLE_SECONDS, LiveScene},
+    live_scenes::{CENTRE_VIEW, CYCLE_SECONDS, LiveScene, TRAIL_SECONDS},
     lockstep::Lockstep,
     peers::Dependency,
     playback::Playback,
@@ -50,7 +50,21 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
         }
         rows.push(playback.with_flaws(row));
     }
+    rows.push(fleet_with_trail_field(bench, seconds)?.target(budget));
     Ok(())
+}
+
+/// It is measured once the trails have their full length.
+fn fleet_with_trail_field(bench: &Bench, seconds: u32) -> Result<Row> {
+    let (file, mut driver) = LiveScene::FleetWithTrailField.prepare(bench)?;
+    let server = bench.programs.serve(&file, &["--paused"]);
+    for tick in 0..bench.seconds(TRAIL_SECONDS) * TICK_RATE {
+        send_batch(&server, driver.as_mut().map(|driver| driver.operations(tick)).unwrap_or_default());
+        server.step(1);
+    }
+    let playback = Playback::record(bench, &server, Options::new(server.url())?.view(CENTRE_VIEW), driver, 1, seconds)?;
+    let row = Row::new("`fleet` with the field `trail`", playback.bytes_a_second(), Unit::Bytes);
+    Ok(playback.with_flaws(row.note(format!("{} frames a second", format_number(playback.frames_a_second())))))
 }
 
 /// Bytes a second of x264 on a viewer's pictures. The world is stepped, so that the encoder may take its time.

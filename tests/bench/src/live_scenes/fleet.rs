@@ -17,6 +17,8 @@ const REPORT_SECONDS: u32 = 3;
 /// The reports that have come in are written in one batch, ten times a second.
 const BATCH_TICKS: u32 = TICK_RATE / 10;
 const TRAIL_POINTS: usize = 12;
+/// The time between the first and the last point of a trail.
+pub const TRAIL_SECONDS: u32 = (TRAIL_POINTS as u32 - 1) * REPORT_SECONDS;
 /// How far a reported position may be out along each axis.
 const POSITION_ERROR: f64 = 1.5;
 const KINDS: [(&str, &str); 4] = [("Van", "#1570ef"), ("Taxi", "#dc6803"), ("Bus", "#d92d45"), ("Truck", "#079455")];
@@ -25,6 +27,8 @@ pub struct Fleet {
     city: City,
     random: Rng,
     vehicles: Vec<Vehicle>,
+    /// Whether the server makes the trails, by the field `trail`. Otherwise the driver writes their points.
+    has_trail_field: bool,
 }
 
 struct Vehicle {
@@ -41,7 +45,7 @@ struct Vehicle {
 }
 
 impl Fleet {
-    pub fn new(city: City, mut random: Rng) -> Self {
+    pub fn new(city: City, mut random: Rng, has_trail_field: bool) -> Self {
         let mut vehicles = Vec::new();
         while vehicles.len() < VEHICLES {
             let from = [random.usize(..=BLOCKS), random.usize(..=BLOCKS)];
@@ -51,7 +55,7 @@ impl Fleet {
             (0..=TRAIL_POINTS).for_each(|_| vehicle.drive(&city, &mut random));
             vehicles.push(vehicle);
         }
-        Self { city, random, vehicles }
+        Self { city, random, vehicles, has_trail_field }
     }
 
     /// Each vehicle starts part of the way to its last reported position, and gets there when its next report is due.
@@ -62,9 +66,15 @@ impl Fleet {
             let seconds_left = f64::from(report_tick(index) + 1) / f64::from(TICK_RATE);
             let [previous, last] = [TRAIL_POINTS - 1, TRAIL_POINTS].map(|at| vehicle.reports[at]);
             let [x, y] = interpolate(last, previous, seconds_left / f64::from(REPORT_SECONDS));
+            let mut trail =
+                json!({ "id": format!("trail{index}"), "stroke": color, "stroke_width": 4, "opacity": 0.55 });
+            if self.has_trail_field {
+                (trail["parent"], trail["trail"]) = (id.as_str().into(), TRAIL_SECONDS.into());
+            } else {
+                trail["shape"] = vehicle.trail();
+            }
             objects.extend([
-                json!({ "id": format!("trail{index}"), "shape": vehicle.trail(), "stroke": color, "stroke_width": 4,
-                        "opacity": 0.55 }),
+                trail,
                 json!({ "id": id, "x": x, "y": y, "z": 1, "keep_size": true, "tween": vehicle.glide(seconds_left) }),
                 json!({ "id": format!("marker{index}"), "parent": id, "angle": vehicle.heading, "fill": color,
                         "shape": { "polygon": [[10, 0], [-10, 8], [-5, 0], [-10, -8]] }, "stroke": "white" }),
@@ -88,8 +98,10 @@ impl Driver for Fleet {
                 json!({ "op": "patch", "id": format!("vehicle{index}"), "tween": vehicle.glide(REPORT_SECONDS.into()) }),
                 json!({ "op": "patch", "id": format!("marker{index}"), "angle": vehicle.heading }),
                 json!({ "op": "patch", "id": format!("label{index}"), "text": vehicle.label(index) }),
-                json!({ "op": "patch", "id": format!("trail{index}"), "shape": vehicle.trail() }),
             ]);
+            if !self.has_trail_field {
+                operations.push(json!({ "op": "patch", "id": format!("trail{index}"), "shape": vehicle.trail() }));
+            }
         }
         operations
     }

@@ -14,7 +14,10 @@ use serde_json::Value;
 use self::{city::City, fleet::Fleet, overlay::Overlay, wall::Wall};
 use crate::{context::Bench, driver::Driver, error::Result};
 
-pub use self::{fleet::CENTRE_VIEW, overlay::CYCLE_SECONDS};
+pub use self::{
+    fleet::{CENTRE_VIEW, TRAIL_SECONDS},
+    overlay::CYCLE_SECONDS,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LiveScene {
@@ -23,6 +26,7 @@ pub enum LiveScene {
     Overlay,
     Wall,
     Fleet,
+    FleetWithTrailField,
 }
 
 impl LiveScene {
@@ -32,7 +36,7 @@ impl LiveScene {
             Self::Shooter => "shooter",
             Self::Overlay => "overlay",
             Self::Wall => "wall",
-            Self::Fleet => "fleet",
+            Self::Fleet | Self::FleetWithTrailField => "fleet",
         }
     }
 
@@ -50,10 +54,10 @@ impl LiveScene {
                 let wall = Wall::new(random);
                 (wall.scene(), Box::new(wall))
             }
-            Self::Fleet => {
+            Self::Fleet | Self::FleetWithTrailField => {
                 let city = City::new(bench.seed);
                 let map = street_map::cached_file(&city, bench.seed)?;
-                let fleet = Fleet::new(city, random);
+                let fleet = Fleet::new(city, random, self == Self::FleetWithTrailField);
                 (fleet.scene(&map), Box::new(fleet))
             }
         };
@@ -87,7 +91,7 @@ mod tests {
         let wall = operations(Wall::new(random()));
         assert_eq!((count(&wall, "text"), count(&wall, "shape")), (20 * 10, 20 * 10));
 
-        let mut fleet = Fleet::new(City::new(1), random());
+        let mut fleet = Fleet::new(City::new(1), random(), false);
         assert_eq!(count(fleet.scene(Path::new("map.png"))["objects"].as_array().unwrap(), "keep_size"), 2_000);
         let reports: Vec<_> = (0..3 * TICK_RATE).flat_map(|tick| fleet.operations(tick)).collect();
         assert_eq!((count(&reports, "text"), count(&reports, "shape")), (2_000, 2_000));

@@ -1,6 +1,6 @@
 //! A wall display: 20 tiles, each with a number and a sparkline or a gauge, which all change once a second.
 
-use std::{collections::VecDeque, f64::consts::PI};
+use std::collections::VecDeque;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -11,6 +11,7 @@ const COLUMNS: usize = 5;
 const TILE_SIZE: [usize; 2] = [244, 156];
 const GAP: usize = 10;
 const HEADER_HEIGHT: usize = 56;
+const GAUGE_CENTRE: [usize; 2] = [164, 138];
 const SPARKLINE_POINTS: usize = 60;
 const COLORS: [&str; 5] = ["#4db5ff", "#4cd98a", "#ffc53d", "#c08bff", "#ff7a8a"];
 
@@ -63,11 +64,14 @@ impl Wall {
                 json!({ "id": format!("number{index}"), "parent": tile, "x": 14, "y": 32, "size": 32,
                         "text": self.number(index) }),
             ]);
+            let [x, y] = if has_gauge(index) { GAUGE_CENTRE } else { [0; 2] };
             if has_gauge(index) {
-                objects.push(json!({ "parent": tile, "shape": arc(1.0), "stroke": "#303b52", "stroke_width": 12 }));
+                objects.push(json!({ "parent": tile, "x": x, "y": y, "shape": arc(1.0), "stroke": "#303b52", "stroke_width": 12 }));
             }
-            objects.push(json!({ "id": format!("chart{index}"), "parent": tile, "shape": self.chart(index),
-                                 "stroke": color, "stroke_width": if has_gauge(index) { 12 } else { 2 } }));
+            objects.push(
+                json!({ "id": format!("chart{index}"), "parent": tile, "x": x, "y": y, "shape": self.chart(index),
+                                 "stroke": color, "stroke_width": if has_gauge(index) { 12 } else { 2 } }),
+            );
         }
         json!({ "width": 1280, "height": 720, "background": "#0e131f", "objects": objects })
     }
@@ -87,7 +91,7 @@ impl Wall {
         format!("{:.decimals$}{unit}", largest * self.histories[index][SPARKLINE_POINTS - 1])
     }
 
-    /// The shape of a tile's gauge or sparkline, in the tile's coordinates.
+    /// The shape of a tile's gauge or sparkline.
     fn chart(&self, index: usize) -> Value {
         let history = &self.histories[index];
         if has_gauge(index) {
@@ -119,12 +123,7 @@ fn has_gauge(index: usize) -> bool {
     METRICS[index].1 == "%"
 }
 
-/// This share of a gauge's half circle, as a line with a point for every 6° or less.
+/// This share of a gauge's half circle.
 fn arc(share: f64) -> Value {
-    let segments = (30.0 * share).ceil() as u32;
-    let point = |at| {
-        let angle = PI * share * f64::from(at) / f64::from(segments);
-        [164.0 - 58.0 * angle.cos(), 138.0 - 58.0 * angle.sin()]
-    };
-    json!({ "line": (0..=segments).map(point).collect::<Vec<_>>() })
+    json!({ "arc": { "radius": 58, "from": -90, "to": 180.0 * share - 90.0 } })
 }

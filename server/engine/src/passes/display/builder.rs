@@ -98,6 +98,11 @@ impl<'a> ListBuilder<'a> {
             item.position = [0, 1].map(|axis| snapped(corner(axis) * units) as i32);
             item.motion = if placement.pose.subpixel { Default::default() } else { item.motion };
             item.pose = self.list.add_pose(placement.pose);
+            // A rectangle that changes in every tick would have to be sent in every tick.
+            if bitmap.may_overhang() && growth(self.store.objects().record(slot)).is_none() {
+                let rect = self.store.columns().rect(slot);
+                item.clip = Some(item.clip.map_or(rect, |clip| clip.intersection(rect)));
+            }
         }
         self.list.items.push(Item { figure, ..item });
     }
@@ -122,9 +127,10 @@ impl<'a> ListBuilder<'a> {
         let to_screen = bitmap.frame_transform(&record.pose).translated(position).then(objects.parent_transform(slot));
         let whole = ViewRect::new(0, 0, size[0], size[1]);
         let (zoom, visible) = match to_screen.inverse() {
-            Some(to_image) if !flags.contains(Flags::KEEPS_SIZE) => {
-                (self.area.zooms_for(flags)[1], to_image.touched(self.area.for_flags(flags)).intersection(whole))
-            }
+            Some(to_image) if !flags.contains(Flags::KEEPS_SIZE) => (
+                self.area.zooms_for(flags)[1],
+                to_image.touched(self.area.for_flags(flags).inflated(objects.shadow_reach(slot))).intersection(whole),
+            ),
             _ => (1.0, whole),
         };
         (visible, to_screen.scales().map(|scale| scale * zoom))

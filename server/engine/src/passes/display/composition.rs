@@ -1,5 +1,5 @@
 //! Lists the objects that have [`Flags::COMPOSED`]: groups, markers that keep their size, and their descendants, and
-//! what is drawn between pixels or only at some zooms.
+//! what is drawn between pixels, only at some zooms, with a shadow, as added light, or as a trail.
 //!
 //! A group's members are listed in its own coordinates, between items that open and end it. Objects come in the order of
 //! drawing, so those of one group are consecutive.
@@ -163,9 +163,14 @@ impl Composer {
             keeps_size: false,
             depth: 0,
         };
-        for &member in path[..length].iter().rev() {
+        let own = objects.record(slot);
+        for (depth, &member) in path[..length].iter().enumerate().rev() {
             let record = objects.record(member);
             inherited.descend(builder, member, record);
+            // A trail lies beside its parent, and not in it.
+            if record.extra.trail.is_some() || depth == 1 && own.extra.trail.is_some() {
+                continue;
+            }
             self.enter_outer(builder, &mut inherited, member, record);
             if member != slot {
                 self.enter_clip(builder, &mut inherited, member, record);
@@ -174,9 +179,17 @@ impl Composer {
         }
         self.close(builder, inherited.depth);
 
-        let placement = bitmap.placement(&objects.record(slot).pose, inherited.subpixel);
+        let mut blend = own.extra.blend.for_display();
+        if own.extra.trail.is_some() {
+            (inherited.origin, inherited.velocity, inherited.fraction, inherited.subpixel) = Default::default();
+        } else if own.extra.group {
+            blend = Pose::DEFAULT.blend;
+        }
+        let placement = bitmap.placement(&own.drawn_pose(), inherited.subpixel);
+        let shadow = own.extra.shadow.as_ref().map(|shadow| shadow.for_display());
         let (figure, key) = (builder.add_figure(slot, bitmap, bitmap.figure()), columns.serial[slot as usize]);
-        let item = inherited.item(builder, key, figure, placement.offset, Pose { zooms, ..placement.pose });
+        let item =
+            inherited.item(builder, key, figure, placement.offset, Pose { zooms, blend, shadow, ..placement.pose });
         let (opacity, opacity_fraction) = opacity_parts(inherited.opacity);
         let fixed = inherited.depth == 0 && columns.flags(slot).contains(Flags::FIXED);
         builder.list.items.push(Item { opacity, opacity_fraction, fixed, ..item });
@@ -189,7 +202,9 @@ impl Composer {
         }
         self.enter(builder, inherited, (member, Scope::Outer), |builder, inherited, key| {
             let subpixel = inherited.subpixel;
-            let pose = Pose { kind: ItemKind::Group, size: [SCALE_UNITS; 2], subpixel, keep_size, ..Pose::DEFAULT };
+            let blend = if is_group { record.extra.blend.for_display() } else { Pose::DEFAULT.blend };
+            let pose =
+                Pose { kind: ItemKind::Group, size: [SCALE_UNITS; 2], subpixel, keep_size, blend, ..Pose::DEFAULT };
             let (opacity, opacity_fraction) = opacity_parts(if is_group { inherited.opacity } else { 1.0 });
             Item { opacity, opacity_fraction, ..inherited.item(builder, key, NO_INDEX, [0.0; 2], pose) }
         });
@@ -242,8 +257,8 @@ impl Composer {
 fn is_clipped_away(builder: &ListBuilder<'_>, slot: Slot) -> bool {
     let (objects, columns) = (builder.store.objects(), builder.store.columns());
     let keeps_size = |slot: Slot| columns.flags(slot).contains(Flags::KEEPS_SIZE);
-    let reach = columns.rect(slot).inflated(SUBPIXEL_MARGIN);
-    let mut clips = columns.ancestry(slot).skip(1).filter(|&member| objects.record(member).extra.clip);
+    let reach = objects.drawn_rect(slot).inflated(SUBPIXEL_MARGIN);
+    let mut clips = objects.clipping_ancestors(slot);
     // The `rect` of a marker says where it is drawn only in relation to the rest of that marker.
     clips.any(|member| {
         columns.rect(member).is_empty()

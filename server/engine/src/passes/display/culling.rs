@@ -88,7 +88,7 @@ impl Area {
         let area = if flags.contains(Flags::DOCKED) { self.for_object(objects, slot) } else { self };
         match flags.contains(Flags::KEEPS_SIZE) {
             true => area.meets_marker(objects, slot),
-            false => objects.columns().rect(slot).overlaps(area.for_flags(flags)),
+            false => objects.drawn_rect(slot).overlaps(area.for_flags(flags)),
         }
     }
 
@@ -104,7 +104,7 @@ impl Area {
 
     /// Whether a part of a marker can lie in the area. It takes more of its screen the lower the zoom is.
     fn meets_marker(self, objects: &Objects, slot: Slot) -> bool {
-        let (flags, rect) = (objects.columns().flags(slot), objects.columns().rect(slot).inflated(SUBPIXEL_MARGIN));
+        let (flags, rect) = (objects.columns().flags(slot), objects.drawn_rect(slot).inflated(SUBPIXEL_MARGIN));
         let (area, anchor) = (self.for_flags(flags), objects.screen_position(objects.marker_of(slot).unwrap_or(slot)));
         let overlaps = |anchor: f64, [start, end]: [i32; 2], [area_start, area_end]: [i32; 2]| {
             let drawn = |edge: i32| self.zooms_for(flags).map(|zoom| anchor + (f64::from(edge) - anchor) / zoom);
@@ -158,8 +158,19 @@ impl<'a> Culler<'a> {
         // Only the fixed screens show outside the world.
         let mut slots = if area.world.is_empty() { Vec::new() } else { self.visible_in_world(area.world, known_awake) };
         slots.extend(self.unindexed.iter().filter(|&&slot| area.meets(self.store.objects(), slot)));
+        slots.extend(self.shadows_in(area.world));
         slots.sort_unstable();
         slots
+    }
+
+    /// The objects in the world that lie outside `rect`, and whose shadows may reach into it.
+    fn shadows_in(&self, rect: WorldRect) -> impl Iterator<Item = Slot> {
+        let (objects, columns) = (self.store.objects(), self.store.columns());
+        objects.shadowed().filter(move |&slot| {
+            columns.flags(slot).is_visible_at_its_rect()
+                && !columns.rect(slot).overlaps(rect)
+                && objects.drawn_rect(slot).overlaps(rect)
+        })
     }
 
     fn visible_in_world(&self, rect: WorldRect, known_awake: Option<Vec<Slot>>) -> Vec<Slot> {

@@ -92,7 +92,7 @@ pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint, viewer: Option<&N
 /// Whether an object with [`Flags::COMPOSED`] shows at the point's zoom, and no ancestor clips the point away.
 fn is_shown_at(objects: &Objects, slot: Slot, point: &ViewPoint) -> bool {
     let records = || objects.columns().ancestry(slot).map(|member| objects.record(member));
-    let mut clips = objects.columns().ancestry(slot).skip(1).filter(|&member| objects.record(member).extra.clip);
+    let mut clips = objects.clipping_ancestors(slot);
     shown_zooms(records(), [point.zooms[0]; 2]).is_some()
         && opacity_byte(records().map(|record| record.extra.opacity.0).product()) > 0
         && clips.all(|member| clip_contains(objects, member, point))

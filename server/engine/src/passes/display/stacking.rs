@@ -40,7 +40,8 @@ fn sibling_key(objects: &Objects, slot: Slot) -> (i64, Slot) {
     (if bits < 0 { bits ^ i64::MAX } else { bits }, slot)
 }
 
-/// Orders two objects with the same root. A parent comes before its children, and they come before its next sibling.
+/// Orders two objects with the same root. A parent comes after its trails and before its other children, and they come
+/// before its next sibling.
 fn order_in_family(objects: &Objects, a: Slot, b: Slot) -> Ordering {
     let keys_from_root = |slot: Slot| {
         let (mut path, mut depth) = ([0; PARENT_DEPTH + 1], 0);
@@ -48,7 +49,12 @@ fn order_in_family(objects: &Objects, a: Slot, b: Slot) -> Ordering {
             *place = member;
             depth += 1;
         }
-        path.into_iter().take(depth).rev().map(|member| sibling_key(objects, member))
+        let side = move |member: Slot| {
+            if member == slot && objects.is_trail(slot) { Ordering::Less } else { Ordering::Greater }
+        };
+        let keys =
+            path.into_iter().take(depth).rev().skip(1).map(move |member| (side(member), sibling_key(objects, member)));
+        keys.chain([(Ordering::Equal, (0, 0))])
     };
     keys_from_root(a).cmp(keys_from_root(b))
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use spritecast_graphics::{ArcShape, Shape};
 use spritecast_values::{Coord, Fraction, Pair};
 
 use super::Transform;
@@ -83,7 +84,7 @@ pub(super) fn advance(object: &mut ObjectMut<'_>, time: Time, before: Transform,
 fn begin(progress: &mut TweenProgress, step: &Step, record: &Record, before: Transform) {
     let ([x, y], [scale_x, scale_y]) = (before.position, record.pose.scale.0);
     progress.from = [x, y, before.angle, scale_x, scale_y, record.extra.opacity.0].map(Coord);
-    progress.look = step.to.changes_look().then(|| Arc::new(LookValues::of(record)));
+    progress.look = step.to.changes_look().then(|| Arc::new(LookValues::of(record, &step.to)));
 }
 
 /// Sets the position and the angle.
@@ -120,4 +121,21 @@ fn restyle(object: &mut ObjectMut<'_>, to: &TweenTarget, progress: &TweenProgres
         }
         object.set_shape_size(size);
     }
+    if let Some(arc) = object.record().shape().and_then(Shape::arc) {
+        let end = |now: Coord, from: Coord, target: Option<Coord>| {
+            target.map_or(now, |target| Coord(clamp_coordinate(point.toward(from.0, target.0))))
+        };
+        object.set_arc(ArcShape {
+            from: end(arc.from, from.arc[0], to.from),
+            to: end(arc.to, from.arc[1], to.to),
+            ..arc
+        });
+    }
+    let fraction = point.toward(0.0, 1.0);
+    if let Some((from, target)) = from.tint.zip(to.tint) {
+        object.set_tint(from.toward(target, fraction));
+    }
+    let paint =
+        |index: usize| from.paints[index].as_ref().zip(to.paints()[index]).map(|(from, to)| from.toward(to, fraction));
+    object.set_paints([0, 1, 2].map(paint));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spritecast_graphics::{Font, PlacedBitmap, Sprite, paint, paint_cost};
+use spritecast_graphics::{Font, PlacedBitmap, Sprite, paint_bitmaps, paint_cost};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use crate::{
@@ -65,7 +65,7 @@ impl Store {
         let canvas = self.assets.sprite(&name)?;
         // A request has been allowed a copy of the sprite. The tiles of a large one may grow past that.
         self.assets.cache.check_growth(paint_cost(canvas, stamps).saturating_sub(canvas.memory()))?;
-        let painted = paint(canvas, stamps)?;
+        let painted = paint_bitmaps(canvas, stamps)?;
         self.put_sprite(name, painted).map(drop)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spritecast_graphics::Bitmap;
+use spritecast_graphics::{Affine, Bitmap};
 use spritecast_values::{ErrorKind, rounding::snapped};
 
 use crate::{
@@ -32,8 +32,17 @@ impl Store {
 
     fn derive_alone(&mut self, slot: Slot) {
         self.objects.wake(slot);
-        let parent = self.objects.columns.parent(slot).map(|parent| self.objects.columns.flags(parent));
-        let member = if parent.is_some() { self.place_in_groups(slot, parent) } else { None };
+        let mut parent = self.objects.columns.parent(slot).map(|parent| self.objects.columns.flags(parent));
+        let member = if self.objects.record(slot).extra.trail.is_some() {
+            // A marker's trail is zoomed as the marker's moves are.
+            let above = self.objects.columns.ancestry(slot).nth(2).map(|above| self.objects.columns.flags(above));
+            parent = parent.map(|flags| (flags - Flags::KEEPS_SIZE) | above.unwrap_or_default() & Flags::KEEPS_SIZE);
+            Some(self.place_trail(slot))
+        } else if parent.is_some() {
+            self.place_in_groups(slot, parent)
+        } else {
+            None
+        };
         let (objects, time, index) = (&mut self.objects, self.time, slot as usize);
         let (columns, record) = (&mut objects.columns, &mut objects.records[index]);
         let placed = member.as_ref().map_or(&record.bitmap, |member| &member.bitmap);
@@ -93,6 +102,19 @@ impl Store {
         let bitmap =
             record.bitmap.as_ref().map(|own| cache.in_group(own, &record.pose, from_pixel, transform.is_exact));
         Some(Member { origin: [0, 1].map(|axis| point[axis].floor() - snapped(position[axis])), bitmap })
+    }
+
+    /// Where a trail is. Its points do not move with it, nor with its parent.
+    fn place_trail(&mut self, slot: Slot) -> Member {
+        let (transform, record) = (self.objects.trail_transform(slot), self.objects.record(slot));
+        let point = transform.translation.map(|value| (value * MEMBER_SUBPIXELS + 0.5).floor() / MEMBER_SUBPIXELS);
+        let from_pixel = transform.linear().translated(point.map(|value| value - value.floor()));
+        let bitmap = record.bitmap.as_ref().map(|own| match from_pixel == Affine::IDENTITY {
+            true => own.clone(),
+            false => self.assets.cache.in_group(own, &record.drawn_pose(), from_pixel, false),
+        });
+        let position = self.objects.columns.position(slot);
+        Member { origin: [0, 1].map(|axis| point[axis].floor() - snapped(position[axis])), bitmap }
     }
 
     /// Looks up the slot of an object's parent. The parent must have been validated.

@@ -105,6 +105,9 @@ impl Store {
         let mut starts_motion = false;
         for mut field in fields {
             field.inherit_cells(&object.record);
+            let ends_trail = matches!(field, Field::Trail(None) | Field::Parent(_))
+                && !field.is_in(object)
+                && object.record.extra.trail_points.is_some();
             match &mut field {
                 Field::Tiles(Some(tiles)) => Arc::make_mut(tiles).settle().map_err(|error| error.at("tiles"))?,
                 Field::Data(patch) if data_write == DataWrite::Merge => {
@@ -123,6 +126,9 @@ impl Store {
                 // The object may be gone again before it is derived, and its events have to be hidden even so.
                 Field::Viewers(Some(_)) => self.objects.privacy.epoch += 1,
                 Field::Motion(motion) => starts_motion = motion.is_some(),
+                _ if ends_trail => {
+                    object.record.extra.trail_points = None;
+                }
                 _ => {}
             }
             field.assign(object);

@@ -86,6 +86,9 @@ impl Store {
                 object.record.set_clock(progress.clock.0 as i64, self.time.tick);
                 object.record.extra.tween_progress =
                     progress.tween.clone().valid_for(object.record.extra.tween.as_ref());
+                let has_trail = object.record.extra.trail.is_some();
+                object.record.extra.trail_points =
+                    progress.trail.clone().filter(|points| has_trail && points.is_valid_at(age.0 as i64));
             }
             self.attach_bitmap(&mut object)?;
             self.objects.replace(slot, object);

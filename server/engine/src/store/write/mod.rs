@@ -18,6 +18,7 @@ mod screens;
 mod setters;
 mod settings;
 mod tick;
+mod trails;
 mod transaction;
 
 pub(crate) use self::{

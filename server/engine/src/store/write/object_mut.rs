@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use spritecast_graphics::Look;
-use spritecast_values::{Coord, Fraction, Pair, Seconds};
+use spritecast_graphics::{ArcShape, Look, Paint, Shape};
+use spritecast_values::{Color, Coord, Fraction, Pair, Seconds};
 
 use crate::{
     model::{Extra, OnCollision, Reason, Record, Shared, Time, TweenProgress, clamp_coordinate},
@@ -17,6 +17,8 @@ pub(crate) struct ObjectMut<'a> {
     assets: &'a mut Assets,
     time: Time,
     bitmap_is_stale: bool,
+    /// Whether the paints have changed, and with them perhaps the object's memory.
+    has_new_paints: bool,
 }
 
 /// What an object gets back, beside its position, if the blocking pass makes it wait.
@@ -48,11 +50,12 @@ impl Store {
             assets: &mut self.assets,
             time: self.time,
             bitmap_is_stale: false,
+            has_new_paints: false,
         };
         let parts = object.record.optional_parts();
         change(&mut object);
         object.redraw();
-        let needs_recount = object.record.optional_parts() != parts;
+        let needs_recount = object.has_new_paints || object.record.optional_parts() != parts;
         for (axis, position) in self.objects.columns.axes.iter_mut().zip(object.position) {
             axis.position[slot as usize] = position;
         }
@@ -105,6 +108,27 @@ impl ObjectMut<'_> {
         if let Some(shape) = self.record.shape().filter(|shape| shape.size() != Some(size)) {
             self.record.look = Some(Look::Shape(Arc::new(shape.resized(size))));
             self.bitmap_is_stale = true;
+        }
+    }
+
+    /// Replaces the object's shape, which must be an arc.
+    pub fn set_arc(&mut self, arc: ArcShape) {
+        if self.record.shape().and_then(Shape::arc) != Some(arc) {
+            (self.record.look, self.bitmap_is_stale) = (Some(Look::Shape(Arc::new(Shape::Arc(arc)))), true);
+        }
+    }
+
+    pub fn set_tint(&mut self, tint: Color) {
+        (self.record.pose.tint, self.bitmap_is_stale) = (tint, true);
+    }
+
+    /// Sets those of `fill`, `stroke` and `color` that are given.
+    pub fn set_paints(&mut self, paints: [Option<Paint>; 3]) {
+        if paints.iter().any(Option::is_some) {
+            let ([fill, stroke, color], style) = (paints, &mut *self.record.style);
+            (style.fill, style.stroke) = (fill.or(style.fill.take()), stroke.or(style.stroke.take()));
+            style.color = color.unwrap_or_else(|| style.color.clone());
+            (self.bitmap_is_stale, self.has_new_paints) = (true, true);
         }
     }
 
