@@ -14,6 +14,7 @@
 //! | `damage`, `compositor` | which tiles have changed, and the drawing of a blit list |
 //! | `display` | the display list: what one view shows at one tick, at no particular resolution |
 //! | `dock`, `layer` | items that are placed by the size of the picture; items that only one viewer has |
+//! | `viewport` | a display list on a dense screen |
 //! | `raster` | the rasteriser, from a display list to a blit list |
 //! | `wire` | the fields and the messages of the stream |
 //! | `slots` | the images and glyphs that a viewer keeps, and their transfer |
@@ -40,6 +41,7 @@ mod slots;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod viewport;
 mod wire;
 mod zoom;
 
@@ -57,6 +59,7 @@ pub use raster::{DrawError, RasterCache, Rasterizer, render_plain};
 pub use stream::decoder::{Decoder, Update};
 pub use stream::encoder::{Cursor, Encoder};
 pub use stream::layer::{LayerDecoder, LayerEncoder, LayerRefused};
+pub use viewport::Viewport;
 pub use wire::control::{Control, Navigation};
 pub use wire::error::DecodeError;
 pub use wire::hello::{Codec, Hello, Role, SESSION_TAKEN, UnknownCodec};

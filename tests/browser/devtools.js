@@ -5,14 +5,14 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { executable, FLAGS } from "./chromium.js";
+import { CHROMIUM_FLAGS, chromiumPath } from "./browsers.js";
 
 /** @import { Readable, Writable } from "node:stream" */
 
 export function launchWithDevTools() {
   const profile = mkdtempSync(path.join(tmpdir(), "spritecast-chromium-"));
   const flags = [
-    ...FLAGS,
+    ...CHROMIUM_FLAGS,
     "--headless",
     "--no-first-run",
     "--disable-sync",
@@ -20,7 +20,7 @@ export function launchWithDevTools() {
     `--user-data-dir=${profile}`,
   ];
   if (process.getuid?.() === 0) flags.push("--no-sandbox");
-  const child = spawn(executable(), [...flags, "about:blank"], {
+  const child = spawn(chromiumPath(), [...flags, "about:blank"], {
     stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
   });
   const [requests, responses] = [/** @type {Writable} */ (child.stdio[3]), /** @type {Readable} */ (child.stdio[4])];

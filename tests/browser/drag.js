@@ -1,6 +1,7 @@
 // drag.js URL X Y TO_X TO_Y: drags with the mouse from one pixel of the world to another, on the inspector's page.
 
-import { closePage, eventually, launch, openViewer, windowPointOf } from "./chromium.js";
+import { launch } from "./browsers.js";
+import { closePage, eventually, openViewer, windowPointOf } from "./page.js";
 import { World } from "./world.js";
 
 const [server, ...numbers] = process.argv.slice(2);

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { eventually } from "./chromium.js";
+import { eventually } from "./page.js";
 import { launchWithDevTools } from "./devtools.js";
 import { CODECS, World } from "./world.js";
 

@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { assertNoErrors, launch, openPage, statsOf, waitForTick } from "./chromium.js";
+import { launch } from "./browsers.js";
+import { assertNoErrors, openPage, statsOf, waitForTick } from "./page.js";
 import { assertShows, CODECS, World } from "./world.js";
 
 /** The ticks of each step: single ticks, as a fast viewer sees them, and jumps, as a slow viewer does. */

@@ -1,4 +1,4 @@
-// A reverse proxy that serves a server under a path prefix, and can be taken offline.
+// A reverse proxy that serves a server under a path prefix, and can be taken offline or frozen.
 
 import { once } from "node:events";
 import http from "node:http";
@@ -53,6 +53,8 @@ export async function startProxy(server, prefix) {
   return {
     url: `http://127.0.0.1:${/** @type {net.AddressInfo} */ (proxy.address()).port}${prefix}`,
     setOffline,
+    /** @param {boolean} frozen Holds back all that the open connections would receive. */
+    setFrozen: (frozen) => sockets.forEach((socket) => (frozen ? socket.cork() : socket.uncork())),
     close() {
       setOffline(true);
       proxy.close();

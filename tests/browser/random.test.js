@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { assertNoErrors, eventually, launch, openPage, statsOf, waitForTick } from "./chromium.js";
+import { launch } from "./browsers.js";
+import { assertNoErrors, eventually, openPage, statsOf, waitForTick } from "./page.js";
 import { assertShows, CODECS, World } from "./world.js";
 
 const VIEW = "-9,-5,251,183";
@@ -88,7 +89,7 @@ test(`seed ${seed}`, async () => {
   });
   const pages = await Promise.all(CODECS.map(() => openPage(browser, "about:blank")));
   const scroll = (/** @type {{ x: number, y: number }} */ to) =>
-    Promise.all(pages.map((page) => page.evaluate(({ x, y }) => spritecast.scrollTo(x, y), to)));
+    Promise.all(pages.map((page) => page.evaluate(({ x, y }) => spritecast.camera.scrollTo(x, y), to)));
   const rareCommands = [
     () =>
       world.send("POST", "/sprites/slate/draw", [

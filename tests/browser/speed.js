@@ -1,7 +1,8 @@
 // Prints, as JSON, how long Chromium takes for a frame of a running world.
 
 import { parseArgs } from "node:util";
-import { closePage, launch, openViewer, statsOf } from "./chromium.js";
+import { launch } from "./browsers.js";
+import { closePage, openViewer, statsOf } from "./page.js";
 
 const WARM_UP_FRAMES = 60;
 

@@ -1,17 +1,17 @@
-// viewer.test.js URL: input, scrolling, fitting, transparency, checksums, proxies and lost connections.
+// Input, scrolling, fitting, transparency, checksums, addresses, proxies and lost connections.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { PNG } from "pngjs";
-import { closePage, eventually, fitOf, launch, openPage, openViewer, statsOf, windowPointOf } from "./chromium.js";
+import { isFirefox, touch } from "./browsers.js";
+import { closePage, eventually, fitOf, idOf, openPage, statsOf, waitForText, windowPointOf } from "./page.js";
 import { startProxy } from "./proxy.js";
+import { browser, go, server, setup, visit } from "./suite.js";
 import { assertShows, CODECS, World } from "./world.js";
 
 /** @import { Page } from "playwright-core" */
 
-const [server] = process.argv.slice(2);
-const browser = await launch();
-after(() => browser.close());
+const NO_TRANSPARENCY = "Firefox takes no transparent screenshots";
 
 /** @type {(page: Page, world: World, view?: string) => Promise<void>} */
 const waitUntilShows = (page, world, view) =>
@@ -23,7 +23,7 @@ test("the mouse and the keys become events, in a window with bars at its sides",
     height: 100,
     objects: [{ id: "pad", sprite: "checker", x: 50, y: 20 }],
   });
-  const page = await openViewer(browser, world.page("&bare&name=Ada"), { viewport: { width: 1000, height: 300 } });
+  const page = await visit(world.page("&bare&name=Ada"), "desktop", [1000, 300]);
   await page.mouse.move(200 + 3 * 60, 3 * 30);
   await page.mouse.down();
   await page.mouse.down({ button: "right" });
@@ -35,7 +35,7 @@ test("the mouse and the keys become events, in a window with bars at its sides",
   await page.keyboard.press("Space");
   await page.keyboard.down("KeyW");
   await page.keyboard.down("KeyW");
-  await page.locator("#picture").blur();
+  await page.locator("#keyboard").blur();
   await eventually(async () => {
     const keys = (await world.events("key")).map(({ action, code }) => `${action} ${code}`);
     assert.deepEqual(keys, ["down Space", "up Space", "down KeyW", "up KeyW"]);
@@ -48,7 +48,6 @@ test("the mouse and the keys become events, in a window with bars at its sides",
   const { name, id, x, y, local } = events[1];
   assert.deepEqual({ name, id, x, y, local }, { name: "Ada", id: "pad", x: 60, y: 30, local: [10, 10] });
   assert.deepEqual(events[5].delta, [0, 120]);
-  await closePage(page);
 });
 
 test("one finger drags, and two fingers, the middle button and Alt with the arrows scroll", async () => {
@@ -59,26 +58,15 @@ test("one finger drags, and two fingers, the middle button and Alt with the arro
     background: { sprite: "checker" },
     objects,
   });
-  const page = await openViewer(browser, world.page("&bare&view=0,0,320,240"), {
-    viewport: { width: 320, height: 240 },
-    hasTouch: true,
-  });
-  const session = await page.context().newCDPSession(page);
-  /** @type {(type: "touchStart" | "touchMove" | "touchEnd", ...points: number[][]) => Promise<unknown>} */
-  const touch = (type, ...points) =>
-    session.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
-
-  await touch("touchStart", [40, 40]);
-  await touch("touchMove", [140, 90]);
-  await touch("touchEnd");
+  const page = await visit(world.page("&bare&view=0,0,320,240"), "phone", [320, 240]);
+  await touch(page, [[[40, 40]], [[140, 90]]]);
   await eventually(async () => {
     const { x, y } = await world.get("/objects/note");
     assert.deepEqual([x, y], [120, 70]);
   });
 
-  await touch("touchStart", [250, 200], [290, 200]);
-  await touch("touchMove", [220, 150], [260, 150]);
-  await touch("touchEnd");
+  // prettier-ignore
+  await touch(page, [[[250, 200], [290, 200]], [[220, 150], [260, 150]]]);
   await waitUntilShows(page, world, "30,50,320,240");
   await page.keyboard.press("Alt+ArrowDown");
   await waitUntilShows(page, world, "30,114,320,240");
@@ -87,7 +75,6 @@ test("one finger drags, and two fingers, the middle button and Alt with the arro
   await page.mouse.move(10, 193);
   await page.mouse.up({ button: "middle" });
   await waitUntilShows(page, world, "180,21,320,240");
-  await closePage(page);
 });
 
 test("follow keeps an object in the view", async () => {
@@ -96,38 +83,37 @@ test("follow keeps an object in the view", async () => {
     height: 5000,
     objects: [{ id: "car", sprite: "red", x: 900, y: 900, vx: 600 }],
   });
-  const page = await openViewer(browser, world.page("&bare&view=0,0,320,240&follow=car"));
+  const page = await visit(world.page("&bare&view=0,0,320,240&follow=car"));
   await world.step(60);
   await page.waitForSelector('#picture[data-tick="60"]');
   const { x, y } = await page.evaluate(() => spritecast.decoder.view);
   assert.deepEqual([x, y], [1520 - 160, 920 - 120]);
   await waitUntilShows(page, world, `${x},${y},320,240`);
-  await closePage(page);
 });
 
-test("on a HiDPI screen a bare page is sharp, and as transparent as the world", async () => {
-  const objects = [
-    { sprite: "checker", x: 3, y: 5 },
-    { text: "a", fill: "white", x: 5, y: 5 },
-    { shape: { rect: [9, 9] }, fill: "#ff000080", x: 50 },
-  ];
-  const world = await new World(server, "sharp").load({ width: 64, height: 48, background: "transparent", objects });
-  const page = await openViewer(browser, world.page("&bare"), {
-    viewport: { width: 130, height: 96 },
-    deviceScaleFactor: 2,
-  });
-  const screen = PNG.sync.read(await page.screenshot({ omitBackground: true }));
-  const frame = await world.frame("?zoom=4");
-  const expected = Array.from({ length: 260 * 192 }, (_, at) => {
-    const [x, y] = [(at % 260) - 2, Math.floor(at / 260)];
-    return x < 0 || x >= 256 ? 0 : frame.data.readUint32LE(4 * (y * 256 + x));
-  });
-  assert.equal(
-    expected.findIndex((pixel, at) => pixel !== screen.data.readUint32LE(4 * at)),
-    -1,
-  );
-  await closePage(page);
-});
+test(
+  "on a HiDPI screen a bare page is sharp, and as transparent as the world",
+  { skip: isFirefox && NO_TRANSPARENCY },
+  async () => {
+    const objects = [
+      { sprite: "checker", x: 3, y: 5 },
+      { text: "a", fill: "white", x: 5, y: 5 },
+      { shape: { rect: [9, 9] }, fill: "#ff000080", x: 50 },
+    ];
+    const world = await new World(server, "sharp").load({ width: 64, height: 48, background: "transparent", objects });
+    const page = await visit(world.page("&bare"), "phone", [130, 96]);
+    const screen = PNG.sync.read(await page.screenshot({ omitBackground: true }));
+    const frame = await world.frame("?zoom=4");
+    const expected = Array.from({ length: 260 * 192 }, (_, at) => {
+      const [x, y] = [(at % 260) - 2, Math.floor(at / 260)];
+      return x < 0 || x >= 256 ? 0 : frame.data.readUint32LE(4 * (y * 256 + x));
+    });
+    assert.equal(
+      expected.findIndex((pixel, at) => pixel !== screen.data.readUint32LE(4 * at)),
+      -1,
+    );
+  },
+);
 
 // The checksum of `vector` covers the display list, and not the picture.
 for (const codec of ["pixels", "sprites"]) {
@@ -137,16 +123,13 @@ for (const codec of ["pixels", "sprites"]) {
       height: 100,
       objects: [{ sprite: "ball", vx: 60 }],
     });
-    const page = await openViewer(browser, world.page(`&bare&codec=${codec}`), {
-      viewport: { width: 100, height: 100 },
-    });
+    const page = await visit(world.page(`&bare&codec=${codec}`), "desktop", [100, 100]);
     await page.evaluate(() => void spritecast.decoder.picture?.pixels.fill(-1, 9990));
     await world.step(1);
     await eventually(async () => assert.ok((await statsOf(page)).checksumFailures > 0));
     await page.waitForFunction(() => spritecast.decoder.picture?.pixels[9999] !== -1);
     await waitUntilShows(page, world);
     assert.equal((await statsOf(page)).reconnects, 0);
-    await closePage(page);
   });
 }
 
@@ -161,33 +144,40 @@ for (const codec of CODECS) {
       sprites,
       objects: [{ sprite: "noise" }],
     });
-    const page = await openViewer(browser, world.page(`&bare&codec=${codec}&zoom=1`));
+    const page = await visit(world.page(`&bare&codec=${codec}&zoom=1`));
     await assertShows(page, await world.frame());
     assert.ok((await statsOf(page)).bytes > 1e6);
-    await closePage(page);
   });
 }
 
-test("under a path prefix it loads less than 180 kB, and reconnects after a lost connection", async () => {
+test("under a path prefix it loads only its own files, and is the same viewer after a lost connection", async (t) => {
   const world = await new World(server, "proxied").load({ objects: [{ sprite: "ball" }] });
-  const proxy = await startProxy(server, "/board");
-  after(() => proxy.close());
-  const page = await openViewer(browser, `${proxy.url}/?world=proxied`);
+  const proxy = await startProxy(setup.open, "/board");
+  t.after(() => proxy.close());
+  const page = await visit(`${proxy.url}/?world=proxied&bare`);
+  /** The files that the page has loaded. */
+  const files = () =>
+    page.evaluate(() => {
+      const entries = ["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type));
+      return /** @type {PerformanceResourceTiming[]} */ (entries).map(({ name, encodedBodySize }) => ({
+        name,
+        size: encodedBodySize,
+      }));
+    });
+  const bare = await files();
+  const size = bare.reduce((sum, { size }) => sum + size, 0);
+  assert.ok(size > 50_000 && size < 180_000, `${size} bytes`);
+  assert.ok(!bare.some(({ name }) => name.includes("inspector")));
+
+  await visit(`${proxy.url}/?world=proxied`);
   await page.click("#step");
   await page.waitForSelector('#picture[data-tick="1"]');
-  const files = await page.evaluate(() => {
-    const entries = /** @type {PerformanceResourceTiming[]} */ (
-      ["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type))
-    );
-    return entries.map(({ name, encodedBodySize }) => ({ name, size: encodedBodySize }));
-  });
   assert.deepEqual(
-    files.filter(({ name }) => !name.startsWith(`${proxy.url}/`)),
+    (await files()).filter(({ name }) => !name.startsWith(`${proxy.url}/`)),
     [],
   );
-  const size = files.filter(({ name }) => !name.includes("/v1/")).reduce((sum, { size }) => sum + size, 0);
-  assert.ok(size > 50_000 && size < 180_000, `${size} bytes`);
 
+  const id = await idOf(page);
   proxy.setOffline(true);
   await page.waitForSelector("#connection-error");
   await world.load({ width: 300, height: 200, background: "teal" });
@@ -195,17 +185,46 @@ test("under a path prefix it loads less than 180 kB, and reconnects after a lost
   await waitUntilShows(page, world);
   assert.equal(await page.title(), "proxied - spritecast");
   await page.mouse.click(...(await windowPointOf(page, 5, 5)));
-  await eventually(async () => assert.equal((await world.events("pointer")).at(-1).action, "up"));
+  await eventually(async () => {
+    const { action, viewer } = (await world.events("pointer")).at(-1);
+    assert.deepEqual([action, viewer], ["up", id]);
+  });
+});
+
+test("a frozen server is offline within five seconds of the page's clock, and live when it thaws", async (t) => {
+  await new World(server, "frozen").load({ paused: false });
+  const proxy = await startProxy(setup.open, "/cold");
+  t.after(() => proxy.close());
+  const page = await openPage(browser, "about:blank");
+  await page.clock.install();
+  await page.goto(`${proxy.url}/?world=frozen`);
+  await waitForText(page, "#state", "live");
+  await page.clock.pauseAt(Date.now() + 1000);
+  proxy.setFrozen(true);
+  await page.clock.runFor(5000);
+  assert.equal(await page.textContent("#state"), "offline");
+  proxy.setFrozen(false);
+  await waitForText(page, "#state", "live");
   await closePage(page);
 });
 
 test("a decoder that fails to load is fetched again", async () => {
   const world = await new World(server, "late").load({ objects: [{ sprite: "ball" }] });
-  const page = await openPage(browser, "about:blank");
+  const page = await go("about:blank");
   await page.route("**/decoder.wasm", (route) => route.fulfill({ status: 502 }), { times: 1 });
-  await page.goto(world.page("&bare"));
-  await page.waitForSelector("#picture[data-tick]");
+  await visit(world.page("&bare"));
   await waitUntilShows(page, world);
   assert.equal((await statsOf(page)).reconnects, 1);
-  await closePage(page);
+});
+
+test("a link with a tracker's name works, bare=0 is not bare, and a misspelt name or object gets a notice", async () => {
+  const world = await new World(server, "address").load({});
+  const page = await visit(world.page("&bare&fbclid=abc"));
+  assert.ok(await page.isHidden("header"));
+  await visit(world.page("&bare=0&follow=nope&zom=2"));
+  await waitForText(page, "#toast", /"zom"/);
+  await waitForText(page, "#notice", /no object "nope"/);
+  assert.ok(await page.isVisible("#notice"));
+  await world.send("POST", "/objects", { id: "nope" });
+  await page.waitForSelector("#notice", { state: "hidden" });
 });

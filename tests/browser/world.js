@@ -23,14 +23,18 @@ export class World {
     return `${this.server}/?world=${encodeURIComponent(this.name)}${rest}`;
   }
 
+  /** @param {string} path */
+  url(path) {
+    return `${this.server}/v1/worlds/${encodeURIComponent(this.name)}${path}`;
+  }
+
   /**
    * @param {string} method
    * @param {string} path
    * @param {unknown} [body]
    */
   async fetch(method, path, body) {
-    const url = `${this.server}/v1/worlds/${encodeURIComponent(this.name)}${path}`;
-    const response = await fetch(url, { method, headers: this.headers, body: JSON.stringify(body) });
+    const response = await fetch(this.url(path), { method, headers: this.headers, body: JSON.stringify(body) });
     if (!response.ok) assert.fail(`${method} ${path}: ${await response.text()}`);
     return response;
   }

@@ -1,22 +1,19 @@
-// zoom.test.js URL: the picture's size, scrolling and the inspector's tools, at zooms other than 1 and with each codec.
+// The picture's size, scrolling and the inspector's tools, at zooms other than 1 and with each codec.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { assertNoErrors, eventually, launch, openPage, statsOf, windowPointOf } from "./chromium.js";
+import { test } from "node:test";
+import { devToolsOf, isFirefox } from "./browsers.js";
+import { eventually, statsOf, windowPointOf } from "./page.js";
+import * as suite from "./suite.js";
 import { assertShows, CODECS, World } from "./world.js";
 
-const [server] = process.argv.slice(2);
-const browser = await launch();
-after(() => browser.close());
-// Each new page costs a process, so one serves all tests.
-const page = await openPage(browser, "about:blank");
-after(() => assertNoErrors(page));
+const { server } = suite;
+/** @type {import("playwright-core").Page} */
+let page;
 
 /** @type {(world: World, query: string, width: number, height: number) => Promise<void>} */
 async function visit(world, query, width, height) {
-  await page.setViewportSize({ width, height });
-  await page.goto(world.page(query));
-  await page.waitForSelector("#picture[data-tick]");
+  page = await suite.visit(world.page(query), "desktop", [width, height]);
 }
 
 /** @type {(world: World, query: string) => Promise<void>} */
@@ -119,10 +116,11 @@ test("a larger world, or one that is followed, starts with a view of 1920 by 108
   await assertShows(page, await world.frame("?view=0,0,1920,1080&follow=box&fit=480x480"));
 });
 
-test("the picture follows the screen's density", async () => {
+test("the picture follows the screen's density", { skip: isFirefox && "it needs Chromium's emulation" }, async (t) => {
   const world = await new World(server, "density").load(scene);
   await visit(world, "&bare", 320, 180);
-  const session = await page.context().newCDPSession(page);
+  const session = await devToolsOf(page);
+  t.after(() => session.send("Emulation.clearDeviceMetricsOverride"));
   const metrics = { width: 320, height: 180, deviceScaleFactor: 1.5, mobile: false };
   await session.send("Emulation.setDeviceMetricsOverride", metrics);
   // Under emulation, Chromium evaluates media queries again only when the window's size changes too.

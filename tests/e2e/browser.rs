@@ -1,18 +1,23 @@
-//! The browser viewer: its files over HTTP, and the page in real Chromium, which the scripts in `tests/browser` drive.
+//! The browser viewer: its files over HTTP, and the page in real browsers, which the scripts in `tests/browser` drive.
 
-use std::{path::Path, process::Command};
+use std::{fs, path::Path, process::Command};
 
 use serde_json::{Value, json};
-use spritecast_tests::{Process, Server, client_command};
+use spritecast_tests::{Nats, Process, Server, client_command};
 
 const TOKEN: &str = "a+b/c==";
 
 /// Runs a script to its end, and returns what it printed. The scripts give up by themselves if they wait too long.
 #[track_caller]
 fn node(script: &str, arguments: &[&str]) -> String {
+    run_node(&mut Command::new("node"), script, arguments)
+}
+
+#[track_caller]
+fn run_node(node: &mut Command, script: &str, arguments: &[&str]) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
     assert!(folder.join("node_modules").exists(), "run `npm ci` in {} first", folder.display());
-    let output = Command::new("node").arg(folder.join("browser").join(script)).args(arguments).output();
+    let output = node.arg(folder.join("browser").join(script)).args(arguments).output();
     let output = output.expect("node is installed");
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success(), "{stdout}{stderr}");
@@ -34,19 +39,22 @@ fn the_files_need_no_token_and_come_with_a_strict_policy() {
     returning.get("/viewer/stream/decoder.js").expect(304);
     returning.get("/viewer/main.js").expect(200);
     server.get("/viewer/index.js").expect_problem(404, "no file index.js");
-    server.get("/?wrold=a").expect_problem(422, "did you mean \"world\"");
+    assert!(!policy("/?bare&fbclid=abc").contains("frame-ancestors"));
+    assert!(["/?bare=0", "/?bare=False"].iter().all(|path| policy(path).contains("frame-ancestors")));
 }
 
 #[test]
-fn files_are_compressed_for_clients_that_accept_gzip() {
+fn files_are_compressed_for_clients_that_accept_it() {
     let server = Server::empty();
     let get = |codings| server.with_header("Accept-Encoding", codings).get("/viewer/stream/decoder.wasm").expect(200);
-    let (plain, compressed) = (get("br, gzip;q=0"), get("br, GZIP;q=0.5"));
+    let (plain, compressed) = (get("zstd, gzip;q=0"), get("br;q=0, GZIP;q=0.5"));
+    let brotli = get("gzip, br");
+    assert!(brotli.header("content-encoding") == Some("br") && brotli.body.len() < compressed.body.len());
     assert_eq!([plain.header("content-encoding"), compressed.header("content-encoding")], [None, Some("gzip")]);
     assert!(plain.body.starts_with(b"\0asm") && compressed.body.starts_with(&[0x1f, 0x8b]));
     assert!(2 * compressed.body.len() < plain.body.len());
     assert_ne!(plain.header("etag"), compressed.header("etag"));
-    for reply in [plain, compressed] {
+    for reply in [plain, compressed, brotli] {
         assert_eq!(reply.header("content-type"), Some("application/wasm"));
         assert!(reply.headers.get_all("vary").iter().any(|value| value == "Accept-Encoding"));
     }
@@ -83,6 +91,34 @@ fn pick_names_the_frontmost_visible_pixel() {
 }
 
 #[test]
+fn the_tree_pages_levels_and_searches() {
+    let server = Server::with_scene(json!({"screens": {"hud": {}}, "objects": [
+        {"id": "title", "screen": "hud", "text": "Éclair", "z": 7},
+        {"id": "car", "sprite": "ball"},
+        {"id": "wheel", "parent": "car", "shape": {"ellipse": [4, 4]}, "tags": ["Round"], "visible": false},
+        {"id": "gone", "z": 9},
+        {"id": "road"},
+    ]}));
+    server.delete("objects/gone").expect(204);
+    let ids = |query: &str| {
+        let page = server.read(&format!("tree?{query}"));
+        let ids: Vec<_> = page["nodes"].as_array().unwrap().iter().map(|node| node["id"].as_str().unwrap()).collect();
+        format!("{} from {} of {}", ids.join(" "), page["offset"], page["total"])
+    };
+    assert_eq!(ids(""), "car road title from 0 of 3");
+    assert_eq!(ids("limit=1&offset=1"), "road from 1 of 3");
+    assert_eq!([ids("limit=2&around=title"), ids("limit=2&offset=99")], ["title from 2 of 3"; 2]);
+    assert_eq!(ids("search=rO"), "wheel road from 0 of 2");
+    assert_eq!([ids("search=%C3%A9c"), ids("search=BALL")], ["title from 0 of 1", "car from 0 of 1"]);
+    assert_eq!(ids("parent=road"), " from 0 of 0");
+    let wheel = json!({
+        "id": "wheel", "screen": "main", "look": "shape", "label": null, "children": 0, "visible": false, "failed": false,
+    });
+    assert_eq!(server.read("tree?parent=car"), json!({"total": 1, "offset": 0, "nodes": [wheel], "max_z": 7}));
+    server.get("tree?parent=gone").expect_problem(404, "gone");
+}
+
+#[test]
 #[ignore = "needs Chromium and node"]
 fn the_canvas_is_exact_after_300_ticks_of_a_swarm_and_of_each_built_in_scene() {
     let built_in = spritecast_assets::SCENES.iter().map(|scene| (scene.name, Server::start(&[scene.name, "--paused"])));
@@ -116,24 +152,42 @@ fn the_canvas_is_exact_after_random_commands() {
     node("random.test.js", &[Server::empty().url()]);
 }
 
-#[test]
-#[ignore = "needs Chromium and node"]
-fn the_viewer_sends_input_scrolls_fits_and_recovers() {
-    node("viewer.test.js", &[Server::empty().url()]);
-}
-
-#[test]
-#[ignore = "needs Chromium and node"]
-fn the_page_draws_scrolls_and_picks_at_any_zoom() {
-    node("zoom.test.js", &[Server::empty().url()]);
-}
-
-#[test]
-#[ignore = "needs Chromium and node"]
-fn the_inspector_reads_edits_and_keeps_text_as_text() {
+/// Runs `all.test.js` in a browser, with `open` as the server that asks for no token. See `suite.js`.
+fn run_suite(browser: &str, open: &Server, prefix: Option<&str>) {
+    for scene in ["bigmap", "paint", "pong", "screens", "shooter", "windows"] {
+        open.world(scene).put("", Server::start(&[scene, "--paused"]).read("scene")).expect(201);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let tokens = folder.path().join("tokens.toml");
+    fs::write(&tokens, "[[token]]\nname = 'blue'\nsecret = 'blue-only'\nrole = 'control'\nworlds = ['blue']").unwrap();
     let guarded = Server::start(&["empty", "--token", TOKEN, "--anonymous", "view"]);
-    let closed = Server::start(&["empty", "--token", TOKEN]);
-    node("inspector.test.js", &[Server::empty().url(), guarded.url(), TOKEN, closed.url()]);
+    let closed = Server::start(&["empty", "--token", TOKEN, "--tokens", tokens.to_str().unwrap()]);
+    let setup = json!({
+        "open": open.url(), "guarded": guarded.url(), "closed": closed.url(), "token": TOKEN, "prefix": prefix,
+        "closedTokenFile": tokens, "closedProcess": closed.process().id(),
+    });
+    run_node(Command::new("node").env("TEST_BROWSER", browser), "all.test.js", &[&setup.to_string()]);
+}
+
+#[test]
+#[ignore = "needs Chromium and node"]
+fn the_page_works_in_chromium() {
+    run_suite("chromium", &Server::empty(), None);
+}
+
+#[test]
+#[ignore = "needs Firefox and node"]
+fn the_page_works_in_firefox() {
+    run_suite("firefox", &Server::empty(), None);
+}
+
+#[test]
+#[ignore = "needs Chromium, node and nats-server"]
+fn the_page_works_under_a_path_prefix_on_a_relay_of_a_cluster() {
+    let nats = Nats::start();
+    let node = |flags: &[&str]| Server::start(&[&["empty", "--paused", "--nats", &nats.url()], flags].concat());
+    let (_owner, relay) = (node(&["--node", "owner"]), node(&["--node", "relay", "--relay"]));
+    run_suite("chromium", &relay, Some("/apps/board"));
 }
 
 #[test]

@@ -20,7 +20,9 @@ export function readAddress() {
   const [world, view, follow, zoom, fit, name, codec] = ["world", "view", "follow", "zoom", "fit", "name", "codec"].map(
     (key) => query.get(key) ?? "",
   );
-  return { world: world || "main", view, follow, zoom, fit, name, codec, token: readToken(), bare: query.has("bare") };
+  // The server decides by the same rule whether other sites may frame the page.
+  const bare = !["0", "false", "no", "off"].includes(query.get("bare")?.toLowerCase() ?? "0");
+  return { world: world || "main", view, follow, zoom, fit, name, codec, token: readToken(), bare };
 }
 
 /**

@@ -3,16 +3,17 @@
 import { readAddress } from "./address.js";
 import { Viewer } from "./viewer.js";
 
-const viewer = new Viewer(/** @type {HTMLCanvasElement} */ (document.getElementById("picture")));
+const viewer = new Viewer(
+  /** @type {HTMLCanvasElement} */ (document.getElementById("picture")),
+  /** @type {HTMLTextAreaElement} */ (document.getElementById("keyboard")),
+);
 Object.assign(globalThis, { spritecast: viewer });
 
 if (!readAddress().bare) {
   const { inspect } = await import("./inspector/inspector.js");
-  // This class reveals the tools. If it were set before the import, all buttons would show until `inspect` hides them.
-  document.documentElement.classList.add("inspector");
-  inspect(viewer);
+  await inspect(viewer);
 }
-viewer.canvas.focus({ preventScroll: true });
+viewer.focus();
 
 const open = () => viewer.open(readAddress());
 addEventListener("hashchange", open);

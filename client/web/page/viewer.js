@@ -1,24 +1,32 @@
 // Shows one world on a canvas: receives the stream, paints its frames, and sends input back.
 
-import { apiUrl, scaleOf } from "./address.js";
+import { apiUrl, readAddress } from "./address.js";
+import { Camera } from "./picture/camera.js";
 import { listenToKeys } from "./picture/keys.js";
 import { Layout } from "./picture/layout.js";
 import { Painter } from "./picture/painter.js";
 import { listenToPointer } from "./picture/pointer.js";
 import { Connection } from "./stream/connection.js";
 import { Decoder } from "./stream/decoder.js";
+import { CONTROL, DEFAULT_CONTROL, HELLO, readControl, readHello } from "./stream/incoming.js";
+import { Outbox } from "./stream/outbox.js";
 import * as outgoing from "./stream/outgoing.js";
+import { Session } from "./stream/session.js";
 
 /** @import { Address } from "./address.js" */
-/** @import { Rect } from "./stream/decoder.js" */
+/** @import { Rect, Scale } from "./stream/decoder.js" */
 
 /** The picture is drawn at a new size once the window has kept it for this long. Until then, the browser scales it. */
 const RESIZE_DELAY_MS = 100;
+/** The close code for a viewer whose session another connection has taken over. */
+const SESSION_TAKEN = 4000;
 
 /**
  * A viewer dispatches these events:
  * - `open`: a world or a token was chosen.
  * - `state`: the connection's `state` was set.
+ * - `silence`: `isSilent` changed.
+ * - `control`: `control` was set.
  * - `frame`: a frame was decoded.
  * - `paint`: the canvas was updated. The detail is the list of painted rectangles.
  * - `heartbeat`: a heartbeat with a matching checksum arrived.
@@ -28,50 +36,63 @@ const RESIZE_DELAY_MS = 100;
 export class Viewer extends EventTarget {
   /** @type {"connecting" | "open" | "lost"} */
   state = "connecting";
+  /** Whether the connection is open, but the server has sent nothing for seconds. */
+  isSilent = false;
   decoder = new Decoder();
+  session = new Session();
+  control = { ...DEFAULT_CONTROL };
   /** Totals since the page was loaded. */
   stats = { bytes: 0, frames: 0, paints: 0, decodeMs: 0, paintMs: 0, checksumFailures: 0, reconnects: 0 };
-  /** @type {Address | undefined} */
-  address;
+  address = readAddress();
   #inputAllowed = true;
   #connection = new Connection({
     prepare: () => this.#prepareDecoder(),
     url: () => this.#beginStream(),
     message: (bytes) => this.#handleMessage(bytes),
-    lost: () => this.#setState("lost"),
+    silent: (isSilent) => this.#setSilent(isSilent),
+    lost: (closeCode) => {
+      if (closeCode === SESSION_TAKEN) this.session.secret = "";
+      this.#setState("lost");
+    },
   });
+  #outbox = new Outbox((message) => this.#connection.send(message));
   #painter;
   #layout;
-  /** @type {[number, number] | undefined} The size that the picture is drawn to fit, unless the address sets a scale. */
-  #room;
+  #keyField;
   #resizeTimer = 0;
-  /** @type {Rect | undefined} The view that the user scrolled to, which the picture may not show yet. */
-  #requestedView;
-  /** The fractions of a pixel of the world that scrolling has not yet moved the view by. */
-  #scrollRemainder = [0, 0];
   #acknowledged = 0;
   #paintRequest = 0;
 
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {HTMLTextAreaElement} keyField Has the focus while keys go to the world.
+   */
+  constructor(canvas, keyField) {
     super();
     this.canvas = canvas;
+    this.#keyField = keyField;
     this.#painter = new Painter(canvas);
     this.#layout = new Layout(canvas, { resized: () => this.#scheduleRescale(), placed: () => this.emit("fit") });
+    this.camera = new Camera(this, this.#layout);
     canvas.addEventListener("contextrestored", () => this.#repaint("all"));
     listenToPointer(this);
-    listenToKeys(this);
+    listenToKeys(this, keyField);
     document.addEventListener("visibilitychange", () => this.#handleVisibilityChange());
   }
 
   /** @param {Address} address */
   open(address) {
     this.address = address;
-    this.#requestedView = undefined;
-    this.#layout.fills = !scaleOf(address);
+    this.session.enter(address.world);
+    this.camera.reset();
     this.#connection.start();
     this.emit("open");
     this.#setState("connecting");
+  }
+
+  /** Makes the keys go to the world. */
+  focus() {
+    this.#keyField.focus({ preventScroll: true });
   }
 
   /**
@@ -93,50 +114,36 @@ export class Viewer extends EventTarget {
     this.#inputAllowed = allowed;
   }
 
-  /** @param {Uint8Array} message */
-  sendInput(message) {
-    if (this.sendsInput) this.#connection.send(message);
+  /** @type {Outbox["send"]} */
+  send(message, key) {
+    this.#outbox.send(message, key);
+  }
+
+  /** @type {Outbox["send"]} */
+  sendInput(message, key) {
+    if (this.sendsInput) this.send(message, key);
   }
 
   /**
-   * Moves the view's top-left corner to this position, clamped to keep the view inside the world.
-   * @param {number} x
-   * @param {number} y
+   * Sets the decoder's scale, and paints the last frame again if that changes it.
+   * @param {Scale} scale
+   * @param {number} pixelRatio
+   * @param {number[] | undefined} size
    */
-  scrollTo(x, y) {
-    const { view, worldSize } = this.decoder;
-    const { width, height } = view;
-    const from = this.#requestedView ?? view;
-    const clamp = (/** @type {number} */ at, /** @type {number} */ max) => Math.max(0, Math.min(Math.round(at), max));
-    const to = { x: clamp(x, worldSize[0] - width), y: clamp(y, worldSize[1] - height), width, height };
-    if (this.state !== "open" || (to.x === from.x && to.y === from.y)) return;
-    this.#requestedView = to;
-    this.#connection.send(outgoing.view(to));
-  }
-
-  /**
-   * Scrolls by a distance in CSS pixels.
-   * @param {number} right
-   * @param {number} down
-   */
-  scrollBy(right, down) {
-    const { x, y } = this.#requestedView ?? this.decoder.view;
-    const cssZoom = this.decoder.zoom * (this.canvas.getBoundingClientRect().width / this.canvas.width);
-    if (!(cssZoom > 0)) return;
-    const to = [x + this.#scrollRemainder[0] + right / cssZoom, y + this.#scrollRemainder[1] + down / cssZoom];
-    this.#scrollRemainder = to.map((edge) => edge - Math.round(edge));
-    this.scrollTo(to[0], to[1]);
+  setScale(scale, pixelRatio, size) {
+    this.#connection.reconnectOnError(() => this.decoder.setScale(scale, pixelRatio, size) && this.#repaint("all"));
   }
 
   /**
    * The pixel of the picture under a point of the window.
    * @param {{ clientX: number, clientY: number }} point
+   * @param {number} [pixelRatio] How many pixels of the canvas count as one.
    */
-  pixelAt({ clientX, clientY }) {
+  pixelAt({ clientX, clientY }, pixelRatio = 1) {
     const box = this.canvas.getBoundingClientRect();
     const x = ((clientX - box.left) * this.canvas.width) / box.width;
     const y = ((clientY - box.top) * this.canvas.height) / box.height;
-    return { x: Math.floor(x) || 0, y: Math.floor(y) || 0 };
+    return { x: Math.floor(x / pixelRatio) || 0, y: Math.floor(y / pixelRatio) || 0 };
   }
 
   /**
@@ -148,15 +155,11 @@ export class Viewer extends EventTarget {
     return { x: view.x + x / zoom, y: view.y + y / zoom };
   }
 
-  /** The stream's address, without the token. */
+  /** The stream's address, without the token and the session. */
   streamUrl() {
-    const { world = "", view = "", follow = "", zoom = "", fit = "", name = "", codec = "" } = this.address ?? {};
+    const { world, name, codec } = this.address;
     const codecs = codec === "" || codec === "auto" ? "vector,sprites,pixels" : codec;
-    const query = { view, follow, zoom, fit, name, codec: codecs };
-    if (this.#room) Object.assign(query, { view: view || (follow ? "corner" : "auto"), fit: this.#room.join("x") });
-    const to = this.#requestedView;
-    if (to) Object.assign(query, { view: [to.x, to.y, to.width, to.height].join(), follow: "" });
-    return apiUrl([world, "stream"], query);
+    return apiUrl([world, "stream"], { ...this.camera.query(), name, codec: codecs });
   }
 
   async #prepareDecoder() {
@@ -168,29 +171,46 @@ export class Viewer extends EventTarget {
 
   /** Resets the state that belongs to one connection, and returns the WebSocket URL for the next. */
   #beginStream() {
-    const [scale, room] = [this.address && scaleOf(this.address), this.#layout.pictureRoom()];
-    this.#room = scale ? undefined : room;
-    this.decoder.setScale(scale ?? { fit: room });
+    this.control = { ...DEFAULT_CONTROL };
+    this.#outbox.clear();
+    this.camera.connect();
     this.#acknowledged = 0;
     const url = this.streamUrl();
     url.protocol = url.protocol.replace("http", "ws");
-    if (this.address?.token) url.searchParams.set("token", this.address.token);
+    url.searchParams.set("session", this.session.secret || "new");
+    if (this.address.token) url.searchParams.set("token", this.address.token);
     return url;
   }
 
   /** @param {Viewer["state"]} state */
   #setState(state) {
-    this.state = document.documentElement.dataset.state = state;
-    document.title = `${this.address?.world} - spritecast${state === "lost" ? " (reconnecting)" : ""}`;
+    [this.state, this.isSilent] = [state, false];
+    this.#showState();
     this.emit("state");
+  }
+
+  /** @param {boolean} isSilent */
+  #setSilent(isSilent) {
+    if (this.state !== "open") return this.#setState("lost");
+    this.isSilent = isSilent;
+    this.#showState();
+    this.emit("silence");
+  }
+
+  #showState() {
+    const state = (document.documentElement.dataset.state = this.isSilent ? "lost" : this.state);
+    document.title = `${this.address.world} - spritecast${state === "lost" ? " (reconnecting)" : ""}`;
   }
 
   /** @param {Uint8Array} message */
   #handleMessage(message) {
+    // The decoder draws again at once if the zoom is set, so the camera has to be ready for that.
+    if (message[0] === CONTROL) this.#handleControl(readControl(message));
     const start = performance.now();
     const update = this.decoder.feed(message);
     this.stats.bytes += message.length;
     if (update === "frame" || update === "pending") this.stats.decodeMs += performance.now() - start;
+    if (message[0] === HELLO) Object.assign(this.session, readHello(message));
     if (update === "frame") this.#handleFrame();
     if (update === "heartbeat") this.#handleHeartbeat();
     if (update === "checksumFailure") {
@@ -199,14 +219,22 @@ export class Viewer extends EventTarget {
     }
   }
 
+  /** @param {Viewer["control"]} control */
+  #handleControl(control) {
+    this.control = control;
+    this.camera.adapt();
+    this.emit("control");
+  }
+
   #handleFrame() {
     this.stats.frames += 1;
     this.#painter.addDirty(this.decoder.dirty);
     if (this.state !== "open") {
       this.#connection.resetRetryDelay();
       this.#setState("open");
-      this.#scheduleRescale();
+      this.#handleControl(this.control);
     }
+    this.camera.checkFrame();
     // A hidden tab acknowledges nothing, so that the server soon stops sending frames to it.
     if (!document.hidden) {
       this.#acknowledge();
@@ -216,23 +244,14 @@ export class Viewer extends EventTarget {
   }
 
   #handleHeartbeat() {
+    this.camera.checkFrame();
     if (!document.hidden) this.#requestPaint();
     this.emit("heartbeat");
   }
 
   #scheduleRescale() {
     clearTimeout(this.#resizeTimer);
-    const rescale = () => this.#connection.reconnectOnError(() => this.#rescale());
-    this.#resizeTimer = window.setTimeout(rescale, RESIZE_DELAY_MS);
-  }
-
-  /** The decoder and the server change their scale together, since the server maps the pointer's pixels by its own. */
-  #rescale() {
-    const room = this.#layout.pictureRoom();
-    if (this.state !== "open" || !this.#room || room.join() === this.#room.join()) return;
-    this.#room = room;
-    this.#connection.send(outgoing.fit(room));
-    if (this.decoder.setScale({ fit: room })) this.#repaint(this.decoder.dirty);
+    this.#resizeTimer = window.setTimeout(() => this.state === "open" && this.camera.adapt(), RESIZE_DELAY_MS);
   }
 
   /** @param {Rect[] | "all"} rects */

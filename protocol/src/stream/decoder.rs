@@ -15,6 +15,7 @@ use crate::geometry::{ViewRect, WorldRect};
 use crate::pixmap::Pixmap;
 use crate::raster::{DrawError, Rasterizer};
 use crate::slots::SlotStore;
+use crate::viewport::Viewport;
 use crate::wire::control::Control;
 use crate::wire::error::{DecodeError, ensure};
 use crate::wire::hello::{Codec, Hello};
@@ -54,6 +55,7 @@ pub struct Decoder {
     rasterizer: Rasterizer,
     /// The scale at which `vector` frames are drawn.
     scale: Scale,
+    viewport: Viewport,
     /// The display list of the last `vector` frame, with the private layer.
     list: Option<Arc<DisplayList>>,
     /// If there is a private layer, that list without it.
@@ -181,13 +183,12 @@ impl Decoder {
     /// Draws the last `vector` frame, and returns whether there is one to draw.
     fn draw_list(&mut self) -> Result<bool, DecodeError> {
         let Some(list) = self.list.as_ref().filter(|_| !self.is_relay) else { return Ok(false) };
-        let blits = self.rasterizer.rasterize(list, self.scale_for(list.view).camera(list.view), u64::MAX).map_err(
-            |error| match error {
-                DrawError::Size(_) => DecodeError::Limit("a view's size"),
-                DrawError::Work => DecodeError::Limit("the work of drawing a frame"),
-                DrawError::Malformed => DecodeError::Malformed("its groups or its tiles are broken"),
-            },
-        )?;
+        let (list, camera) = (self.viewport.adapted(list), self.camera());
+        let blits = self.rasterizer.rasterize(&list, camera, u64::MAX).map_err(|error| match error {
+            DrawError::Size(_) => DecodeError::Limit("a view's size"),
+            DrawError::Work => DecodeError::Limit("the work of drawing a frame"),
+            DrawError::Malformed => DecodeError::Malformed("its groups or its tiles are broken"),
+        })?;
         self.show(blits).map(|()| true)
     }
 
@@ -202,7 +203,20 @@ impl Decoder {
     /// Sets the scale at which `vector` frames are drawn. If there is one already, it is drawn again at once, and this
     /// returns `true`. Tell the server too, with [`ViewerMessage::Scale`], since the detail that it sends depends on it.
     pub fn set_scale(&mut self, scale: Scale) -> Result<bool, DecodeError> {
-        if std::mem::replace(&mut self.scale, scale) == scale { Ok(false) } else { self.draw_list() }
+        self.set_viewport(scale, self.viewport)
+    }
+
+    /// As [`Self::set_scale`], and also sets how much larger than that scale the frames are drawn.
+    pub fn set_viewport(&mut self, scale: Scale, viewport: Viewport) -> Result<bool, DecodeError> {
+        let before = self.camera();
+        let is_same_ratio = self.viewport.pixel_ratio == viewport.pixel_ratio;
+        (self.scale, self.viewport) = (scale, viewport);
+        if is_same_ratio && self.camera() == before { Ok(false) } else { self.draw_list() }
+    }
+
+    /// Whether the last `vector` frame has anything that keeps its size, or that shows only at some zooms.
+    pub fn depends_on_pixel_size(&self) -> bool {
+        self.list.as_ref().is_some_and(|list| list.depends_on_pixel_size())
     }
 
     /// The next message to send to the server, if any: an acknowledgement, or a request for a keyframe.
@@ -252,7 +266,7 @@ impl Decoder {
     /// The zooms of the picture. Where the server zooms it, they are known from the heartbeat that follows a change.
     pub fn camera(&self) -> Camera {
         match &self.list {
-            Some(list) => self.scale_for(list.view).camera(list.view),
+            Some(list) => self.viewport.camera(self.scale_for(list.view), list.view),
             None => self.zoomed.map_or_else(Camera::default, |zoomed| zoomed.camera),
         }
     }

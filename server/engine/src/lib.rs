@@ -24,6 +24,7 @@ pub use model::{
     Layers, ObjectPage, ObjectQuery, ObjectView, Outcome, PickQuery, PointerEvent, Reason, Resume, Rules, Script,
     Shortage, View, Viewer, ViewerCamera, ViewerDetails, ViewerLayer, ViewerRole, limits,
 };
+pub use model::{TreeNode, TreePage, TreeQuery};
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
 pub use store::MemorySource;

@@ -22,6 +22,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("POST", "W/step", "control"),
     ("GET", "W/vitals", "view"),
     ("GET", "W/pick", "play"),
+    ("GET", "W/tree", "control"),
     ("GET", "W/stream", "view"),
     ("GET", "W/scene", "control"),
     ("GET", "W/backup", "control"),

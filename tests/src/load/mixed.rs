@@ -376,7 +376,8 @@ impl MixedLoad {
         self.send_json("POST", "batch", json!([{"op": "spawn", "tags": ["brief"], "data": {"a": 1}}]));
         self.send("DELETE", "objects?tag=brief", []);
         self.send_json("PATCH", "?hash=true", json!({"seed": 1}));
-        for path in ["", "vitals", "scene", "backup", "pick?x=1&y=1", "events", "frame.png", "viewers"] {
+        for path in ["", "vitals", "scene", "backup", "pick?x=1&y=1", "tree?search=a", "events", "frame.png", "viewers"]
+        {
             self.send("GET", path, []);
         }
         for path in ["/", "/viewer/main.js", "/healthz", "/metrics", "/openapi.json", "/v1/worlds"] {

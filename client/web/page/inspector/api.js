@@ -19,17 +19,35 @@ export class ApiError extends Error {
   }
 }
 
+/**
+ * For `catch`: turns a 404 into `undefined`, and passes any other error on.
+ * @param {unknown} error
+ */
+export function ignoreNotFound(error) {
+  if (!(error instanceof ApiError && error.status === 404)) throw error;
+  return undefined;
+}
+
 export class Api {
   /** @type {Role} */
   role = "none";
   #viewer;
   /** Counts changes of the world or the token, so that responses to earlier requests can be discarded. */
   #generation = 0;
+  /** @type {(() => void)[]} */
+  #polls = [];
 
   /** @param {Viewer} viewer */
   constructor(viewer) {
     this.#viewer = viewer;
     viewer.addEventListener("open", () => (this.#generation += 1));
+  }
+
+  /** @param {Role} role A change runs all polls at once, since it may allow some that were waiting. */
+  setRole(role) {
+    if (role === this.role) return;
+    this.role = role;
+    for (const run of this.#polls) queueMicrotask(run);
   }
 
   /** @param {string} role */
@@ -48,10 +66,20 @@ export class Api {
   /**
    * @param {string} method
    * @param {string[]} path
-   * @param {object} [body] A file is sent as it is, and anything else as JSON.
+   * @param {object} [body]
    */
   send(method, path, body) {
-    return this.fetch(this.#url(path), { method, body: body instanceof Blob ? body : JSON.stringify(body) });
+    return this.fetch(this.#url(path), { method, body: JSON.stringify(body) });
+  }
+
+  /**
+   * Sends and answers text, for JSON whose numbers must not pass through a double, and for what is not JSON.
+   * @param {string} method
+   * @param {string[]} path
+   * @param {string} [body]
+   */
+  sendText(method, path, body) {
+    return this.#fetchText(this.#url(path), { method, body });
   }
 
   /**
@@ -60,14 +88,58 @@ export class Api {
    * @returns {Promise<any>} The response's JSON.
    */
   async fetch(url, options) {
-    const [generation, token] = [this.#generation, this.#viewer.address?.token];
+    return JSON.parse((await this.#fetchText(url, options)) || "null");
+  }
+
+  /**
+   * Puts a file. This uses XMLHttpRequest, because `fetch` reports no progress.
+   * @param {string[]} path
+   * @param {File} file
+   * @param {(share: number) => void} onProgress
+   * @returns {Promise<any>} The response's JSON.
+   */
+  async upload(path, file, onProgress) {
+    const [generation, request] = [this.#generation, new XMLHttpRequest()];
+    request.open("PUT", this.#url(path));
+    for (const [name, value] of this.#headers()) request.setRequestHeader(name, value);
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    await new Promise((onloadend) => Object.assign(request, { onloadend }).send(file));
+    if (request.status === 0) throw new Error("the upload was cut off; the file may be larger than the server takes");
+    return JSON.parse(this.#check(generation, request.status, request.responseText));
+  }
+
+  /**
+   * @param {URL} url
+   * @param {RequestInit} [options]
+   */
+  async #fetchText(url, options) {
+    const generation = this.#generation;
+    const response = await fetch(url, { ...options, headers: this.#headers(), cache: "no-store" });
+    return this.#check(generation, response.status, await response.text());
+  }
+
+  #headers() {
+    const token = this.#viewer.address.token;
     if (token && !/^[ -~]+$/.test(token)) throw new ApiError(401, "a token has only ASCII characters; check it");
-    const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
-    const response = await fetch(url, { ...options, headers, cache: "no-store" });
-    const json = await response.json().catch(() => undefined);
+    return new Headers(token ? { Authorization: `Bearer ${token}` } : {});
+  }
+
+  /**
+   * Returns the body of a response, unless it is a refusal or is out of date.
+   * @param {number} generation At the time of the request.
+   * @param {number} status
+   * @param {string} body
+   */
+  #check(generation, status, body) {
     if (generation !== this.#generation) throw new Error("the world or the token was changed meanwhile");
-    if (!response.ok) throw new ApiError(response.status, json?.detail ?? `the server answered ${response.status}`);
-    return json;
+    if (status < 300) return body;
+    let detail;
+    try {
+      detail = JSON.parse(body).detail;
+    } catch {
+      // A proxy's own error page is not JSON.
+    }
+    throw new ApiError(status, detail ?? `the server answered ${status}`);
   }
 
   /**
@@ -75,7 +147,7 @@ export class Api {
    * only logged: the next run tries again, and the user already sees when the connection is lost.
    * @param {number} intervalMs
    * @param {Role} role
-   * @param {() => Promise<void>} task
+   * @param {() => Promise<unknown>} task
    * @returns {() => Promise<void>} Runs the task at once.
    */
   poll(intervalMs, role, task) {
@@ -90,6 +162,7 @@ export class Api {
       timer = setTimeout(run, runAgain ? 0 : intervalMs);
     };
     this.#viewer.addEventListener("state", run);
+    this.#polls.push(run);
     return run;
   }
 
@@ -98,6 +171,6 @@ export class Api {
    * @param {Record<string, string | number>} [query]
    */
   #url(path, query) {
-    return apiUrl([this.#viewer.address?.world ?? "", ...path], query);
+    return apiUrl([this.#viewer.address.world, ...path], query);
   }
 }

@@ -26,6 +26,19 @@ export function createElement(tag, ...children) {
 }
 
 /**
+ * @param {string} text
+ * @param {() => void} onClick
+ */
+export function createButton(text, onClick) {
+  const button = document.createElement("button");
+  button.append(text);
+  button.addEventListener("click", onClick);
+  return button;
+}
+
+export const formatCount = new Intl.NumberFormat("en").format;
+
+/**
  * Sets an element's text, unless it is unchanged. That keeps a selection, and keeps screen readers from repeating it.
  * @param {string} id
  * @param {string} text

@@ -8,15 +8,44 @@ import { createElement, element, onToggle } from "./dom.js";
 
 const INTERVAL_MS = 400;
 const MAX_ROWS = 100;
+/** The most events that one request asks for. */
+const PAGE_SIZE = 400;
 const MAX_DETAIL_LENGTH = 300;
 
 /** @type {Record<string, string>} */
 const FILTERS = {
-  notable: "spawned,terminated,arrived,reset,overload,pointer,key,joined,left,script,script_error",
+  notable: "spawned,terminated,arrived,reset,overload,pointer,key,text,joined,left,script,script_error",
   all: "",
   contacts: "collision,separation",
-  input: "pointer,key,joined,left",
+  input: "pointer,key,text,joined,left",
+  scripts: "script,script_error",
 };
+
+/**
+ * The last `MAX_ROWS` events of some types that are numbered above `after`. The API reads only forward, so when there
+ * is more than a page of them, this searches for a number to read from that leaves enough events, but under a page.
+ * @param {Api} api
+ * @param {string} type
+ * @param {number} after
+ * @returns {Promise<{ events: WorldEvent[], next: number, hasSkipped: boolean }>}
+ */
+async function readNewest(api, type, after) {
+  /** @type {(after: number) => Promise<{ events: WorldEvent[], next: number }>} */
+  const read = (after) => api.get(["events"], { after, type, limit: PAGE_SIZE });
+  let page = await read(after);
+  if (page.events.length === PAGE_SIZE) {
+    const { seq } = await api.get([]);
+    // Reading from `low` gives at least `MAX_ROWS` events, and reading from `high` gives fewer.
+    let [low, high] = [after, seq];
+    for (let from = Math.max(low + 1, seq - PAGE_SIZE); page.next < seq && from < high;) {
+      const tried = await read(from);
+      if (tried.events.length < MAX_ROWS) high = from;
+      else [page, low] = [tried, from];
+      from = Math.ceil((low + high) / 2);
+    }
+  }
+  return { events: page.events.slice(-MAX_ROWS), next: page.next, hasSkipped: page.events.length > MAX_ROWS };
+}
 
 /**
  * @param {Viewer} viewer
@@ -29,21 +58,14 @@ export function tailEvents(viewer, api) {
   let isOnHold = false;
 
   const poll = api.poll(INTERVAL_MS, "play", async () => {
-    if (isOnHold) return;
-    const requestCursor = cursor;
-    const recentSeq = async () => Math.max(0, (await api.get([])).seq - MAX_ROWS);
-    requestCursor.after ??= await recentSeq();
-    /** @type {{ events: WorldEvent[], next: number }} */
-    const { events, next } = await api.get(["events"], {
-      after: requestCursor.after,
-      type: FILTERS[filter.value],
-      limit: MAX_ROWS,
-    });
-    if (requestCursor !== cursor) return;
+    const [requestCursor, isFirst] = [cursor, cursor.after === undefined];
+    // A list that has restarted is filled once, even on hold.
+    if (isOnHold && !isFirst) return;
+    const { events, next, hasSkipped } = await readNewest(api, FILTERS[filter.value], cursor.after ?? 0);
+    if (requestCursor !== cursor || (isOnHold && !isFirst)) return;
+    if (hasSkipped && !isFirst) add({ seq: 0, tick: events[0].tick, type: "skipped" });
     events.forEach(add);
-    // After a full page, skip ahead to the latest events. Otherwise the list would lag ever more behind a busy world.
-    requestCursor.after = events.length < MAX_ROWS ? next : Math.max(next, await recentSeq());
-    if (requestCursor.after > next) add({ seq: next, tick: events[events.length - 1].tick, type: "skipped" });
+    cursor.after = next;
   });
 
   /** @param {WorldEvent} event */
@@ -86,6 +108,10 @@ function describe({ seq: _seq, tick: _tick, type, ...rest }) {
       return `${who} ${rest.action} ${Math.round(rest.x)},${Math.round(rest.y)} ${rest.id ?? ""}`;
     case "key":
       return `${who} ${rest.action} ${rest.code}`;
+    case "text":
+      return `${who} ${JSON.stringify(rest.text)}`;
+    case "script_error":
+      return `${rest.script}:${rest.line} ${rest.message} (${rest.id})`.slice(0, MAX_DETAIL_LENGTH);
     case "joined":
     case "left":
       return who;

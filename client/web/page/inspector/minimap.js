@@ -16,7 +16,8 @@ export function showMinimap(viewer) {
       view,
       worldSize: [width, height],
     } = viewer.decoder;
-    map.toggleAttribute("hidden", view.width >= width && view.height >= height);
+    const showsAll = view.width >= width && view.height >= height;
+    map.toggleAttribute("hidden", showsAll || viewer.camera.navigation === "none");
     if (map.hidden) return;
     const side = (/** @type {number} */ length) =>
       `${Math.max(MIN_SIDE, (LONG_SIDE * length) / Math.max(width, height))}px`;
@@ -43,7 +44,7 @@ export function showMinimap(viewer) {
       ((event.clientX - box.left) / box.width) * width,
       ((event.clientY - box.top) / box.height) * height,
     ];
-    viewer.scrollTo(x - view.width / 2, y - view.height / 2);
+    viewer.camera.scrollTo(x - view.width / 2, y - view.height / 2);
   }
 
   map.addEventListener("pointerdown", (event) => {

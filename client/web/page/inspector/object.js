@@ -1,37 +1,36 @@
-// The inspector's object panel: selects an object, shows and edits its fields, and terminates it.
+// The inspector's object panel: selects an object, follows and edits its fields, and terminates it.
 
-import { ApiError } from "./api.js";
+import { ignoreNotFound } from "./api.js";
 import { element, messageOf, setMessage, setText, toast } from "./dom.js";
-import { changes, format, parse } from "./fields.js";
+import { Editor } from "./editor.js";
+import { parse } from "./json.js";
 
 /** @import { Viewer } from "../viewer.js" */
 /** @import { Api } from "./api.js" */
-/** @import { Fields } from "./fields.js" */
 /** @import { Overlay } from "./overlay.js" */
-/** @typedef {{ x?: number, y?: number, parent?: string, screen?: string, keep_size?: boolean }} Placed */
+/**
+ * @typedef {{ id: string, x?: number, y?: number, parent?: string, screen?: string, keep_size?: boolean,
+ *   dock?: number[], min_zoom?: number, max_zoom?: number }} Placed
+ */
 
 const INTERVAL_MS = 100;
-const SUGGESTED_IDS = 200;
-const MAX_ROWS = 12;
 /** An object has at most this many, but parents that change during the walk over them could lead in a circle. */
 const MAX_ANCESTORS = 16;
 
-export class ObjectPanel {
-  #api;
-  #overlay;
-  #editor = element("fields", HTMLTextAreaElement);
-  #refresh;
-  /** @type {string | undefined} */
-  #id;
-  /**
-   * The fields that were last loaded into the editor. Apply sends only the differences from these, so that it does not
-   * move a moving object back.
-   * @type {Fields}
-   */
-  #loadedFields = {};
+/** Dispatches `change` when the selection changes, and again once the `ancestors` of the selected object are known. */
+export class ObjectPanel extends EventTarget {
+  /** @type {string | undefined} The selected object. */
+  id;
+  /** @type {string[] | undefined} The outermost first. */
+  ancestors;
   /** @type {string[]} The screens whose objects are positioned in the view, and not in the world. */
   fixedScreens = [];
-  #edited = false;
+  #viewer;
+  #api;
+  #overlay;
+  #editor = new Editor(element("fields", HTMLTextAreaElement));
+  #refresh;
+  #mustReveal = false;
   /** Incremented to discard the responses that are in flight. */
   #version = 0;
 
@@ -41,85 +40,118 @@ export class ObjectPanel {
    * @param {Overlay} overlay
    */
   constructor(viewer, api, overlay) {
+    super();
+    this.#viewer = viewer;
     this.#api = api;
     this.#overlay = overlay;
     this.#refresh = api.poll(INTERVAL_MS, "play", () => this.#read());
 
     viewer.addEventListener("open", () => this.select(undefined));
-    viewer.addEventListener("tap", (event) => {
-      if (!api.allows("play")) return;
-      const pixel = /** @type {CustomEvent} */ (event).detail;
-      const [{ x, y }, { zoom, screenZoom }] = [viewer.worldAt(pixel), viewer.decoder];
-      // The point of the world from which the pixel is as far as it is from 0,0 of the fixed screens.
-      const origin = [x - pixel.x / screenZoom, y - pixel.y / screenZoom].join();
-      const query = { x, y, origin, zoom, screen_zoom: screenZoom };
-      api.get(["pick"], query).then(({ id }) => this.select(id ?? undefined), toast);
-    });
-
-    const find = element("find-id", HTMLInputElement);
-    find.addEventListener("focus", () => this.#suggestIds().catch(console.debug));
-    element("find").addEventListener("submit", (event) => {
-      event.preventDefault();
-      if (find.value) api.get(["objects", find.value]).then(({ id }) => this.select(id), toast);
-    });
+    viewer.addEventListener("tap", (event) => this.#pick(/** @type {CustomEvent} */ (event).detail).catch(toast));
 
     const form = element("object", HTMLFormElement);
-    const showErrorOf = (/** @type {Promise<void>} */ work) =>
+    const showErrorOf = (/** @type {Promise<void>} */ work) => {
+      setMessage("object-error", "");
       work.catch((error) => setMessage("object-error", messageOf(error)));
+    };
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       showErrorOf(this.#apply());
     });
-    this.#editor.addEventListener("input", () => this.#setEdited(true));
-    this.#editor.addEventListener("keydown", (event) => {
+    element("fields").addEventListener("keydown", (event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
     });
-    element("revert").addEventListener("click", () => this.select(this.#id));
+    element("revert").addEventListener("click", () => {
+      this.#editor.revert();
+      showErrorOf(this.#refresh());
+    });
     element("deselect").addEventListener("click", () => this.select(undefined));
     element("terminate").addEventListener("click", () => showErrorOf(this.#terminate()));
   }
 
+  /** @param {string} id */
+  hasDraft(id) {
+    return this.#editor.hasDraft(this.#draftKey(id));
+  }
+
+  /**
+   * Selects an object, and moves the view to it if it is out of sight.
+   * @param {string} id
+   */
+  choose(id) {
+    this.select(id);
+    this.#mustReveal = true;
+  }
+
   /** @param {string | undefined} id */
   select(id) {
-    if (id !== this.#id) {
-      this.#show({});
-      this.#overlay.select();
-      setText("object-state", "");
-    }
-    if (id === undefined && element("object").contains(document.activeElement)) element("find-id").focus();
-    this.#id = id;
+    if (id === this.id) return;
+    const hadFocus = element("object").contains(document.activeElement);
+    [this.id, this.ancestors, this.#mustReveal] = [id, undefined, false];
     this.#version += 1;
-    this.#show(this.#loadedFields);
+    this.#editor.switchTo(this.#draftKey(id ?? ""));
+    this.#overlay.select();
+    setText("object-id", id ?? "");
+    setText("object-state", "");
+    setMessage("object-error", "");
     element("object").hidden = id === undefined;
     element("no-object").hidden = id !== undefined;
-    setText("object-id", id ?? "");
+    document.body.classList.toggle("has-object", id !== undefined);
+    if (id === undefined && hadFocus) this.#viewer.focus();
+    this.dispatchEvent(new Event("change"));
     this.#refresh();
   }
 
+  /** @param {string} id */
+  #draftKey(id) {
+    return `${this.#viewer.address.world}/${id}`;
+  }
+
+  /** @param {{ x: number, y: number }} pixel */
+  async #pick(pixel) {
+    // While there is a draft, a click is only input, so that the draft stays in sight.
+    if (!this.#api.allows("play") || this.#editor.hasDraft()) return;
+    const [{ x, y }, { zoom, screenZoom }] = [this.#viewer.worldAt(pixel), this.#viewer.decoder];
+    // The point of the world from which the pixel is as far as it is from 0,0 of the fixed screens.
+    const origin = [x - pixel.x / screenZoom, y - pixel.y / screenZoom].join();
+    const { pixelRatio } = this.#viewer.camera;
+    const zooms = { zoom: zoom / pixelRatio, screen_zoom: screenZoom / pixelRatio };
+    const { canvas, session } = this.#viewer;
+    const size = [canvas.width, canvas.height].map((side) => Math.max(1, Math.round(side / screenZoom))).join();
+    const query = { x, y, origin, ...zooms, screen_size: size, text_box: "true" };
+    const { id } = await this.#api.get(["pick"], { ...query, viewer: this.#api.allows("control") ? session.id : "" });
+    if (!this.#editor.hasDraft()) this.select(id ?? undefined);
+  }
+
   async #read() {
-    const [id, version] = [this.#id, this.#version];
+    const [id, version] = [this.id, this.#version];
     if (id === undefined) return;
-    const object = await this.#api.get(["objects", id]).catch((error) => {
-      if (!(error instanceof ApiError && error.status === 404)) throw error;
-    });
+    const text = await this.#api.sendText("GET", ["objects", id]).catch(ignoreNotFound);
+    const object = text && JSON.parse(text);
     const lineage = object ? await this.#lineageOf(object) : [];
     if (version !== this.#version) return;
-    if (!object) {
-      toast(`${id} has left the world.`);
-      return this.select(undefined);
-    }
-    const { id: _, state, ...fields } = object;
-    const [x, y, width, height] = state.rect;
-    setText("object-state", `${width} × ${height} at ${x}, ${y} · ${state.age} ticks old`);
-    this.#overlay.select({
-      rect: state.rect,
-      fixed: this.fixedScreens.includes(lineage[0].screen ?? "main"),
-      anchor: markerPosition(lineage),
-    });
-    // Replacing the text while the user edits would lose the changes or move the caret.
-    const isEditing =
-      this.#edited || (document.activeElement === this.#editor && Object.keys(this.#loadedFields).length > 0);
-    if (!isEditing) this.#show(fields);
+    if (!text) return this.#showAbsence(id);
+
+    const { rect, age } = object.state;
+    setText("object-state", `${rect[2]} × ${rect[3]} at ${rect[0]}, ${rect[1]}`);
+    element("object-state").title = `${age} ticks old`;
+    this.#editor.update(editableFields(text));
+    const fixed = this.fixedScreens.includes(lineage[0].screen ?? "main");
+    const anchor = markerPosition(lineage);
+    this.#overlay.select({ rect, fixed, anchor, dock: fixed ? lineage[0].dock : undefined });
+    if (this.#mustReveal && !fixed) this.#viewer.camera.reveal(anchor ? [...anchor, 0, 0] : rect, zoomRange(lineage));
+    this.#mustReveal = false;
+    if (this.ancestors) return;
+    this.ancestors = lineage.slice(0, -1).map(({ id }) => id);
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {string} id An object that is no longer in the world. */
+  #showAbsence(id) {
+    this.#overlay.select();
+    if (this.#editor.hasDraft()) return setText("object-state", "has left the world");
+    toast(`${id} has left the world.`);
+    this.select(undefined);
   }
 
   /**
@@ -134,47 +166,31 @@ export class ObjectPanel {
     return lineage;
   }
 
-  async #suggestIds() {
-    /** @type {{ objects: { id: string }[] }} */
-    const { objects } = await this.#api.get(["objects"], { limit: SUGGESTED_IDS });
-    element("ids").replaceChildren(...objects.map(({ id }) => new Option(id, id)));
-  }
-
-  /** @param {Fields} fields */
-  #show(fields) {
-    const text = format(fields);
-    this.#loadedFields = fields;
-    if (this.#editor.value !== text) this.#editor.value = text;
-    this.#editor.rows = Math.min(MAX_ROWS, text.split("\n").length);
-    this.#setEdited(false);
-    setMessage("object-error", "");
-  }
-
-  /** @param {boolean} edited */
-  #setEdited(edited) {
-    this.#edited = edited;
-    this.#editor.classList.toggle("edited", edited);
-  }
-
   async #apply() {
-    const id = this.#id;
+    const id = this.id;
     if (id === undefined) return;
-    const response = await this.#api.send(
-      "PATCH",
-      ["objects", id],
-      changes(this.#loadedFields, parse(this.#editor.value)),
-    );
-    if (id !== this.#id) return;
-    const { id: _, state: _state, ...fields } = response;
-    this.#version += 1;
-    this.#show(fields);
+    await this.#editor.apply(async (patch) => {
+      const answer = await this.#api.sendText("PATCH", ["objects", id], patch);
+      this.#version += 1;
+      return editableFields(answer);
+    });
   }
 
   async #terminate() {
-    if (this.#id === undefined) return;
-    await this.#api.send("DELETE", ["objects", this.#id]);
+    const id = this.id;
+    if (id === undefined) return;
+    await this.#api.send("DELETE", ["objects", id]);
+    if (id !== this.id) return;
+    this.#editor.revert();
     this.select(undefined);
   }
+}
+
+/** @param {string} json An object, as the server answers it. */
+function editableFields(json) {
+  const fields = parse(json);
+  for (const name of ["id", "state"]) fields.delete(name);
+  return fields;
 }
 
 /**
@@ -186,3 +202,12 @@ function markerPosition(lineage) {
   const outer = lineage.slice(0, lineage.findIndex((object) => object.keep_size) + 1);
   return outer.length > 0 ? outer.reduce(([left, top], { x = 0, y = 0 }) => [left + x, top + y], [0, 0]) : undefined;
 }
+
+/**
+ * The least and the greatest zoom at which the last of these objects shows.
+ * @param {Placed[]} lineage
+ */
+const zoomRange = (lineage) => [
+  Math.max(...lineage.map((object) => object.min_zoom ?? 0)),
+  Math.min(...lineage.map((object) => object.max_zoom ?? Infinity)),
+];

@@ -8,6 +8,7 @@ import { element } from "./dom.js";
  * @typedef {object} Selection
  * @property {number[]} rect The object's `state.rect`.
  * @property {boolean} fixed Whether it is on a fixed screen, and not in the world.
+ * @property {number[]} [dock] The fractions of the picture's size that it is measured from.
  * @property {number[]} [anchor] If the object keeps its size, the one point of it that moves with the zoom.
  */
 
@@ -56,13 +57,13 @@ export class Overlay {
   }
 
   /** @param {Selection} selection */
-  #inPicture({ rect: [x, y, width, height], fixed, anchor }) {
-    const { view, zoom: worldZoom, screenZoom } = this.#viewer.decoder;
-    const [origin, zoom] = fixed ? [{ x: 0, y: 0 }, screenZoom] : [view, worldZoom];
-    const [[anchorX, anchorY], scale] = anchor ? [anchor, 1] : [[x, y], zoom];
+  #inPicture({ rect: [x, y, width, height], fixed, anchor, dock = [0, 0] }) {
+    const { decoder, camera, canvas } = this.#viewer;
+    const [origin, zoom] = fixed ? [{ x: 0, y: 0 }, decoder.screenZoom] : [decoder.view, decoder.zoom];
+    const [[anchorX, anchorY], scale] = anchor ? [anchor, camera.pixelRatio] : [[x, y], zoom];
     return {
-      x: (anchorX - origin.x) * zoom + x - anchorX,
-      y: (anchorY - origin.y) * zoom + y - anchorY,
+      x: dock[0] * canvas.width + (anchorX - origin.x) * zoom + (x - anchorX) * scale,
+      y: dock[1] * canvas.height + (anchorY - origin.y) * zoom + (y - anchorY) * scale,
       width: width * scale,
       height: height * scale,
     };

@@ -10,12 +10,12 @@ export class Plot {
   #values = [];
 
   /**
-   * @param {HTMLElement} figure Holds a `b` for the last value, and a canvas.
+   * @param {HTMLElement} parent Holds a `b` for the last value, and a canvas.
    * @param {(value: number) => string} format
    */
-  constructor(figure, format) {
-    this.#label = /** @type {HTMLElement} */ (figure.querySelector("b"));
-    this.#canvas = /** @type {HTMLCanvasElement} */ (figure.querySelector("canvas"));
+  constructor(parent, format) {
+    this.#label = /** @type {HTMLElement} */ (parent.querySelector("b"));
+    this.#canvas = /** @type {HTMLCanvasElement} */ (parent.querySelector("canvas"));
     this.#format = format;
   }
 

@@ -1,19 +1,18 @@
 // The inspector's statistics: polls the world's counts, and plots tick time and bandwidth.
 
-import { element, setText } from "./dom.js";
+import { element, formatCount, setText } from "./dom.js";
 import { Plot } from "./plot.js";
 
 /** @import { Viewer } from "../viewer.js" */
 /** @import { Api, Role } from "./api.js" */
 /**
  * @typedef {{ paused: boolean, width: number, height: number, tick_rate: number, object_count: number,
- *   viewer_count: number, late_ticks: number }} Status
+ *   viewer_count: number, late_ticks: number, script_errors?: number }} Status
  * @typedef {{ role: Role, ticks_run: number, tick_seconds: number, fixed_screens: string[] }} Vitals
  */
 
 const INTERVAL_MS = 1000;
 
-const formatCount = new Intl.NumberFormat("en").format;
 const formatShort = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
 
 /** @param {number} seconds */

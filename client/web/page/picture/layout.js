@@ -38,11 +38,17 @@ export class Layout {
     return [width, height].map((side) => Math.max(1, Math.round(side * devicePixelRatio)));
   }
 
-  /** @returns {[number, number]} The size of the room, reduced in proportion to the limits of a picture. */
-  pictureRoom() {
+  /**
+   * @param {number} pixelRatio How many device pixels count as one.
+   * @returns {[number, number]} The size of the room, reduced in proportion to the limits of a picture.
+   */
+  pictureRoom(pixelRatio) {
     const [width, height] = this.#room();
     const share = Math.min(1, MAX_SIDE / Math.max(width, height), Math.sqrt(MAX_PIXELS / (width * height)));
-    return [Math.max(1, Math.floor(width * share)), Math.max(1, Math.floor(height * share))];
+    // This is the largest size that, multiplied by the ratio and rounded, still fits.
+    const reduce = (/** @type {number} */ side) =>
+      Math.max(1, Math.floor((Math.floor(side * share) + 0.49) / pixelRatio));
+    return [reduce(width), reduce(height)];
   }
 
   /** Call this when the picture's size changes. */
@@ -50,8 +56,9 @@ export class Layout {
     const canvas = this.#canvas;
     if (canvas.width === 0) return;
     const [roomWidth, roomHeight] = this.#room();
-    // This is 1 for a picture that was drawn to fit the room.
-    const scale = Math.min(roomWidth / canvas.width, roomHeight / canvas.height, this.fills ? Infinity : 1);
+    // A picture that was drawn to fit the room is less than a CSS pixel short of it, and is not stretched.
+    const isShort = Math.min(roomWidth - canvas.width, roomHeight - canvas.height) >= devicePixelRatio;
+    const scale = Math.min(roomWidth / canvas.width, roomHeight / canvas.height, this.fills && isShort ? Infinity : 1);
     const [width, height] = [Math.round(canvas.width * scale), Math.round(canvas.height * scale)];
     const css = (/** @type {number} */ pixels) => `${Math.floor(pixels) / devicePixelRatio}px`;
     Object.assign(canvas.style, {

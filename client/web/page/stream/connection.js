@@ -2,15 +2,19 @@
 
 const MIN_RETRY_MS = 250;
 const MAX_RETRY_MS = 4000;
-/** The server sends a heartbeat each second, so the connection counts as lost after this long without a message. */
-const SILENCE_TIMEOUT_MS = 15000;
+const SILENCE_CHECK_MS = 500;
+/** The server sends a heartbeat each second, so it counts as silent after this many checks without a message. */
+const CHECKS_UNTIL_SILENT = 6;
+/** The connection is given up only much later, since one message may take many seconds over a slow link. */
+const CHECKS_UNTIL_LOST = 30;
 
 /**
  * @typedef {object} Listener
  * @property {() => Promise<void>} prepare Called before each attempt to connect, which fails if this does.
  * @property {() => URL} url Called after `prepare`.
  * @property {(bytes: Uint8Array) => void} message Called for each message. If it throws, the socket reconnects.
- * @property {() => void} lost Called when a connection fails or ends.
+ * @property {(isSilent: boolean) => void} silent Called when the server falls silent, and when it is heard again.
+ * @property {(closeCode?: number) => void} lost Called when a connection fails or ends.
  */
 
 export class Connection {
@@ -19,7 +23,7 @@ export class Connection {
   #socket;
   #retryMs = MIN_RETRY_MS;
   #timer = 0;
-  #hasReceived = false;
+  #silentChecks = 0;
   #attempts = 0;
 
   /** @param {Listener} listener */
@@ -43,12 +47,14 @@ export class Connection {
   #connect() {
     const socket = (this.#socket = new WebSocket(this.#listener.url()));
     socket.binaryType = "arraybuffer";
-    socket.onclose = () => this.#retry();
+    socket.onclose = ({ code }) => this.#retry(code);
     socket.onmessage = ({ data }) => {
-      this.#hasReceived = true;
+      if (this.#silentChecks >= CHECKS_UNTIL_SILENT) this.#listener.silent(false);
+      this.#silentChecks = 0;
       if (data instanceof ArrayBuffer) this.reconnectOnError(() => this.#listener.message(new Uint8Array(data)));
     };
-    this.#checkForSilence();
+    this.#silentChecks = 0;
+    this.#timer = window.setInterval(() => this.#checkForSilence(), SILENCE_CHECK_MS);
   }
 
   /** @param {() => void} task Runs at once. If it throws, the error is logged and the socket reconnects. */
@@ -71,12 +77,12 @@ export class Connection {
     if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(message);
   }
 
+  // This counts checks and not time, so that a page which was itself suspended does not blame the server.
   #checkForSilence() {
-    this.#hasReceived = false;
-    this.#timer = window.setTimeout(
-      () => (this.#hasReceived || document.hidden ? this.#checkForSilence() : this.#retry()),
-      SILENCE_TIMEOUT_MS,
-    );
+    if (document.hidden) return;
+    this.#silentChecks += 1;
+    if (this.#silentChecks === CHECKS_UNTIL_SILENT) this.#listener.silent(true);
+    if (this.#silentChecks === CHECKS_UNTIL_LOST) this.#retry();
   }
 
   #stop() {
@@ -87,11 +93,12 @@ export class Connection {
     this.#socket = undefined;
   }
 
-  #retry() {
+  /** @param {number} [closeCode] */
+  #retry(closeCode) {
     this.#stop();
     // The jitter keeps the viewers of a restarted server from all reconnecting at once.
     this.#timer = window.setTimeout(() => this.start(), this.#retryMs * (0.5 + Math.random() / 2));
     this.#retryMs = Math.min(2 * this.#retryMs, MAX_RETRY_MS);
-    this.#listener.lost();
+    this.#listener.lost(closeCode);
   }
 }

@@ -7,8 +7,7 @@
  * @property {WebAssembly.Memory} memory
  * @property {(length: number) => number} message_buffer
  * @property {() => number} feed
- * @property {(zoom: number) => number} set_zoom
- * @property {(width: number, height: number) => number} set_fit
+ * @property {(...numbers: number[]) => number} set_scale
  * @property {() => number} error_text
  * @property {() => number} error_length
  * @property {() => number} status
@@ -19,7 +18,7 @@ const OUTCOMES = /** @type {const} */ (["pending", "frame", "heartbeat", "checks
 const CODECS = ["pixels", "sprites", "vector"];
 const ROLES = ["view", "play", "control"];
 /** Where the rectangles start in the module's status. */
-const STATUS_RECTS = 12;
+const STATUS_RECTS = 13;
 
 /** @type {WebAssembly.Module | undefined} */
 let module;
@@ -46,6 +45,8 @@ export class Decoder {
   zoom = 1;
   /** Pixels of the picture for each pixel of a fixed screen. */
   screenZoom = 1;
+  /** Whether the last frame has anything that keeps its size, or that shows only at some zooms. */
+  dependsOnPixelSize = false;
   /** @type {Rect[]} The rectangles that the last frame repainted. */
   dirty = [];
   /** Whether any message has been fed. */
@@ -91,11 +92,13 @@ export class Decoder {
   /**
    * Sets the scale at which `vector` frames are drawn. The server has to be told too.
    * @param {Scale} scale
+   * @param {number} pixelRatio Pixels of the picture for each pixel that the scale counts.
+   * @param {number[]} [size] If given, each frame's view is zoomed to fit this many pixels of the picture.
    * @returns {boolean} Whether the last frame was drawn again.
    */
-  setScale(scale) {
-    const set = () => ("fit" in scale ? this.#wasm.set_fit(...scale.fit) : this.#wasm.set_zoom(scale.zoom));
-    return this.#update(set) === "frame";
+  setScale(scale, pixelRatio, size = [0, 0]) {
+    const asked = "fit" in scale ? [0, ...scale.fit] : [scale.zoom, 0, 0];
+    return this.#update(() => this.#wasm.set_scale(...asked, pixelRatio, ...size)) === "frame";
   }
 
   /**
@@ -136,8 +139,9 @@ export class Decoder {
     const start = this.#wasm.status() >>> 0;
     const { buffer } = this.#wasm.memory;
     const status = new Float64Array(buffer, start + 8, new Float64Array(buffer, start, 1)[0]);
-    const [codec, role, tick, frames, paused, worldWidth, worldHeight, zoom, screenZoom, address, width, height] =
-      status;
+    const [codec, role, tick, frames, paused, worldWidth, worldHeight, zoom, screenZoom, depends] = status;
+    const [address, width, height] = status.subarray(STATUS_RECTS - 3);
+    this.dependsOnPixelSize = depends === 1;
     if (codec >= 0) this.hello ??= { codec: CODECS[codec], role: ROLES[role] };
     Object.assign(this, { tick, frames, paused: paused === 1, worldSize: [worldWidth, worldHeight], zoom, screenZoom });
     this.#picture = { address, width, height };

@@ -11,7 +11,7 @@
 
 use std::cell::RefCell;
 
-use spritecast_protocol::{DecodeError, Decoder, Fit, Pixel, Pixmap, Scale, Update, Zoom};
+use spritecast_protocol::{DecodeError, Decoder, Fit, Pixel, Pixmap, Scale, Update, Viewport, Zoom};
 
 #[derive(Default)]
 struct State {
@@ -83,21 +83,27 @@ pub extern "C" fn feed() -> Outcome {
     })
 }
 
-/// Draws `vector` frames at this zoom, which is clamped to the range of a zoom.
+/// Sets how `vector` frames are drawn. The scale is `zoom`, or if that is 0, a fit into `fit_width` by `fit_height`.
+/// The rest is the [`Viewport`], which has no size if `width` is 0.
+///
+/// A fit that no picture may have changes nothing: the server refuses it.
 #[unsafe(no_mangle)]
-pub extern "C" fn set_zoom(zoom: f64) -> Outcome {
-    set_scale(Scale::Zoom(Zoom::clamped(zoom)))
-}
-
-/// Draws `vector` frames to fit this size. A size that no picture may have changes nothing: the server refuses it.
-#[unsafe(no_mangle)]
-pub extern "C" fn set_fit(width: u32, height: u32) -> Outcome {
-    Fit::new(width, height).map_or(Outcome::Pending, |fit| set_scale(Scale::Fit(fit)))
-}
-
-fn set_scale(scale: Scale) -> Outcome {
+pub extern "C" fn set_scale(
+    zoom: f64,
+    fit_width: u32,
+    fit_height: u32,
+    pixel_ratio: f64,
+    width: u32,
+    height: u32,
+) -> Outcome {
+    let scale = match Fit::new(fit_width, fit_height) {
+        _ if zoom != 0.0 => Scale::Zoom(Zoom::clamped(zoom)),
+        Ok(fit) => Scale::Fit(fit),
+        Err(_) => return Outcome::Pending,
+    };
+    let viewport = Viewport { pixel_ratio: Zoom::clamped(pixel_ratio), size: Fit::new(width, height).ok() };
     STATE.with_borrow_mut(|state| {
-        let result = state.decoder.set_scale(scale);
+        let result = state.decoder.set_viewport(scale, viewport);
         state.outcome(result.map(|is_redrawn| if is_redrawn { Update::Frame } else { Update::Pending }))
     })
 }
@@ -119,6 +125,7 @@ pub extern "C" fn error_length() -> usize {
 /// - the codec and the role, or -1 before the hello;
 /// - the tick, the count of frames, and 1 if the world is paused;
 /// - the world's width and height, its zoom, and the zoom of the fixed screens;
+/// - 1 if the frame depends on the size of a pixel;
 /// - the picture's address, width and height, or zeros before the first frame;
 /// - x, y, width and height of the view, and then of each dirty rectangle.
 #[unsafe(no_mangle)]
@@ -130,7 +137,7 @@ pub extern "C" fn status() -> *const f64 {
         status.extend(decoder.hello().map_or([-1.0; 2], |hello| [hello.codec as u8, hello.role as u8].map(f64::from)));
         status.extend([decoder.tick() as f64, decoder.frames() as f64, decoder.paused().into()]);
         status.extend(decoder.world_size().map(f64::from));
-        status.extend([camera.zoom.get(), camera.screen_zoom.get()]);
+        status.extend([camera.zoom.get(), camera.screen_zoom.get(), decoder.depends_on_pixel_size().into()]);
         status.extend(decoder.picture().map_or([0.0; 3], |picture| {
             [picture.pixels().as_ptr().expose_provenance() as f64, picture.width().into(), picture.height().into()]
         }));

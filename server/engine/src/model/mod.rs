@@ -36,6 +36,7 @@ mod shortage;
 mod tiles;
 mod trail;
 mod trajectory;
+mod tree;
 mod tween;
 mod tween_limits;
 mod units;
@@ -67,6 +68,7 @@ pub use self::{
     settings::{Background, Settings, SettingsPatch},
     shortage::Shortage,
     tiles::CellBlock,
+    tree::{TreeNode, TreePage, TreeQuery},
     tween::{Step, TurnDirection, Tween, TweenTarget},
 };
 pub(crate) use self::{

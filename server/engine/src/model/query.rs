@@ -87,6 +87,8 @@ pub struct PickQuery {
     pub screen_size: Option<[u32; 2]>,
     /// The viewer whose private objects the picture has.
     pub viewer: Option<Name>,
+    /// Whether a text counts between its letters too.
+    pub text_box: bool,
 }
 
 /// The part of a world that a viewer sees.

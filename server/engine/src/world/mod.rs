@@ -5,6 +5,7 @@ mod load;
 mod memory;
 mod query;
 mod snapshot;
+mod tree;
 mod tuning;
 mod viewers;
 

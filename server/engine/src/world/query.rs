@@ -142,11 +142,12 @@ impl World {
 
     /// The frontmost object with a visible pixel at a point.
     pub fn pick(&mut self, query: &PickQuery) -> Option<Name> {
-        let PickQuery { point, origin, zooms, screen_size, ref viewer } = *query;
+        let PickQuery { point, origin, zooms, screen_size, ref viewer, text_box } = *query;
         let screen_size = screen_size.unwrap_or(self.default_view().size());
         let (position, origin) = (point.map(Coord::get), origin.map(Coord::get));
         let point = display::ViewPoint { position, origin, zooms, screen_size };
-        let slot = display::object_at(&mut self.store, &mut self.display, self.tuning.simd, point, viewer.as_ref())?;
+        let find = if text_box { display::object_or_text_at } else { display::object_at };
+        let slot = find(&mut self.store, &mut self.display, self.tuning.simd, point, viewer.as_ref())?;
         Some(self.store.objects().record(slot).id.clone())
     }
 }

@@ -49,8 +49,14 @@ fn what_blocks_and_what_is_picked_is_what_shows_in_every_orientation_and_pose() 
             let shows = picture.row(y as u32)[x as usize].alpha() > 0;
             assert_eq!(is_solid(&mut fixture, x, y), shows, "{orientation} in round {round}, at {x},{y}");
             let point = [x, y].map(|at| crate::fixture::value(at.into()));
-            let query =
-                PickQuery { point, origin: Default::default(), zooms: [1.0; 2], screen_size: None, viewer: None };
+            let query = PickQuery {
+                point,
+                origin: Default::default(),
+                zooms: [1.0; 2],
+                screen_size: None,
+                viewer: None,
+                text_box: false,
+            };
             assert_eq!(fixture.world.pick(&query).is_some(), shows, "round {round}");
             solid += u32::from(shows);
         }

@@ -3,7 +3,7 @@
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::{
     Clearance, Error, Font, ObjectPage, ObjectQuery, ObjectView, PickQuery, PictureFormat, Script, Snapshot, Sprite,
-    ViewerCamera, ViewerDetails, World, encode_picture,
+    TreePage, TreeQuery, ViewerCamera, ViewerDetails, World, encode_picture,
     spec::{Name, Scene, Screen},
 };
 use spritecast_protocol::{Rasterizer, picture_size};
@@ -209,6 +209,11 @@ impl WorldService {
             Ok((file, Version::of_sprite(&sprite, format)))
         };
         request.memory.run_blocking(encode).await
+    }
+
+    /// One page of the tree of objects.
+    pub async fn tree(&self, request: &Request, query: TreeQuery) -> Result<TreePage, ServiceError> {
+        Ok(self.open(request, Role::Control)?.read(move |world| world.tree(&query)).await??)
     }
 
     pub async fn fonts(&self, request: &Request) -> Result<Vec<(Name, Font)>, ServiceError> {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
-    PickQuery,
+    PickQuery, TreePage, TreeQuery,
     spec::{Coord, Name, Whole},
 };
 
@@ -12,6 +12,8 @@ use crate::{
     http::{answer::Json, call::Call, problem::Problem, query::NoQuery},
 };
 use spritecast_runtime::Role;
+
+const DEFAULT_TREE_PAGE: u32 = 100;
 
 /// What a world's ticks cost, and what the caller may do in it.
 #[derive(Serialize, JsonSchema)]
@@ -43,6 +45,9 @@ pub(super) struct PointQuery {
     screen_size: Option<[Whole<1, 1_000_000_000>; 2]>,
     /// Also finds the private objects that the viewer with this id is shown. Needs the role `control`.
     viewer: Option<Name>,
+    /// A text counts anywhere in its rectangle, and not only on its letters.
+    #[serde(default)]
+    text_box: bool,
 }
 
 /// What shows at a point.
@@ -50,6 +55,29 @@ pub(super) struct PointQuery {
 pub(super) struct Picked {
     /// The frontmost object with a visible pixel there, if any.
     id: Option<Name>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct BranchQuery {
+    /// The children of this object. Default the objects that have no parent.
+    parent: Option<Name>,
+    /// Only those whose id, tags, sprite, text or script holds this, in any case. Without `parent`, at any depth.
+    search: Option<String>,
+    /// How many to pass over. Past the end, it gives the last page.
+    #[serde(default)]
+    offset: u32,
+    /// The page that holds this object, if any does, instead of the one at `offset`.
+    around: Option<Name>,
+    /// At most this many. Default 100.
+    limit: Option<Whole<1, 1000>>,
+}
+
+pub(super) async fn tree(call: Call, query: BranchQuery, (): ()) -> Result<Json<TreePage>, Problem> {
+    let BranchQuery { parent, search, offset, around, limit } = query;
+    let limit = limit.map_or(DEFAULT_TREE_PAGE, Whole::get) as usize;
+    let query = TreeQuery { parent, search, offset: offset as usize, around, limit };
+    Ok(Json::new(&call.service().tree(&call.request()?, query).await?))
 }
 
 pub(super) async fn vitals(call: Call, _: NoQuery, (): ()) -> Result<Json<Vitals>, Problem> {
@@ -64,7 +92,7 @@ pub(super) async fn pick(call: Call, query: PointQuery, (): ()) -> Result<Json<P
     let zooms = [query.zoom, query.screen_zoom].map(|zoom| zoom.map_or(1.0, |zoom| zoom.0.get()));
     let (point, origin) = ([query.x, query.y], query.origin.unwrap_or_default());
     let screen_size = query.screen_size.map(|size| size.map(Whole::get));
-    let query = PickQuery { point, origin, zooms, screen_size, viewer: query.viewer };
+    let query = PickQuery { point, origin, zooms, screen_size, viewer: query.viewer, text_box: query.text_box };
     let id = call.service().pick(&call.request()?, query).await?;
     Ok(Json::new(&Picked { id }))
 }

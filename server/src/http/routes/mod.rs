@@ -89,6 +89,8 @@ routes! {
         "Applies a list of operations. All take effect between the same two ticks, or none does.";
     GET "/v1/worlds/{world}/pick", Play, Owner, inspection::pick,
         "The frontmost object with a visible pixel at a point. Unlike input, it changes nothing.";
+    GET "/v1/worlds/{world}/tree", Control, Owner, inspection::tree,
+        "A page of summaries of objects: those without a parent, the children of one, or those that match a search.";
     GET "/v1/worlds/{world}/contacts", Play, Owner, objects::contacts,
         "The pairs that touch as of the last tick.";
 

@@ -1,6 +1,7 @@
 //! The browser viewer's page and files.
 
 use std::{
+    borrow::Cow,
     collections::BTreeMap,
     io::Write,
     sync::{LazyLock, OnceLock},
@@ -40,8 +41,8 @@ const POLICY: &str = policy!("; frame-ancestors 'self'");
 
 const INDEX: &str = "index.html";
 
+/// Other names are passed over, since sites add their own to the links that they show.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 #[expect(dead_code, reason = "the page reads the values itself, and says what is wrong with them")]
 pub(super) struct PageQuery {
     /// The world to show. Default `main`.
@@ -59,7 +60,7 @@ pub(super) struct PageQuery {
     name: Option<String>,
     /// `vector`, `sprites` or `pixels`. Default `auto`, which is the first of these that the server has.
     codec: Option<String>,
-    /// With any value or none, shows the picture alone on a transparent page.
+    /// Unless it is `0`, `false`, `no` or `off`, shows the picture alone on a transparent page.
     bare: Option<String>,
 }
 
@@ -67,7 +68,7 @@ pub(super) struct PageQuery {
 pub(super) struct File(Response);
 
 impl File {
-    fn tagged(call: &Call, path: &str, content: &'static [u8], policy: &'static str) -> Tagged<Self> {
+    fn tagged(call: &Call, path: &str, source: &'static [u8], policy: &'static str) -> Tagged<Self> {
         let media_type = match path.rsplit('.').next() {
             Some("html") => "text/html; charset=utf-8",
             Some("css") => "text/css; charset=utf-8",
@@ -75,11 +76,17 @@ impl File {
             Some("wasm") => "application/wasm",
             _ => "text/javascript; charset=utf-8",
         };
-        let compressed = accepts_gzip(&call.head.headers).then(|| gzipped(path, content)).flatten();
-        let body = compressed.unwrap_or(content);
+        let StoredFile { content, gzip } = stored(path, source);
+        let (headers, (brotli_path, brotli)) = (&call.head.headers, spritecast_web::BROTLI_FILE);
+        let compressed = if path == brotli_path && accepts(headers, "br") {
+            Some(("br", brotli))
+        } else {
+            gzip.as_deref().filter(|_| accepts(headers, "gzip")).map(|body| ("gzip", body))
+        };
+        let body = compressed.map_or(&content[..], |(_, body)| body);
         let mut response = respond(media_type, body);
-        if compressed.is_some() {
-            response.headers_mut().insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+        if let Some((coding, _)) = compressed {
+            response.headers_mut().insert(header::CONTENT_ENCODING, HeaderValue::from_static(coding));
         }
         response.headers_mut().append(header::VARY, HeaderValue::from_static("Accept-Encoding"));
         response.headers_mut().extend([
@@ -90,27 +97,51 @@ impl File {
     }
 }
 
-/// Whether `Accept-Encoding` names gzip, with a weight other than 0.
-fn accepts_gzip(headers: &HeaderMap) -> bool {
+/// Whether `Accept-Encoding` names this coding, with a weight other than 0.
+fn accepts(headers: &HeaderMap, wanted: &str) -> bool {
     let lines = headers.get_all(header::ACCEPT_ENCODING).into_iter().filter_map(|line| line.to_str().ok());
     lines.flat_map(|line| line.split(',')).any(|coding| {
         let (name, weight) = coding.split_once(';').unwrap_or((coding, ""));
         let is_refused = weight.split_once('=').is_some_and(|(_, weight)| weight.trim().parse() == Ok(0.0));
-        name.trim().eq_ignore_ascii_case("gzip") && !is_refused
+        name.trim().eq_ignore_ascii_case(wanted) && !is_refused
     })
 }
 
-/// The file at `path` in the gzip format. It is compressed when it is first asked for, and then kept.
-fn gzipped(path: &str, content: &[u8]) -> Option<&'static [u8]> {
-    static FILES: LazyLock<BTreeMap<&str, OnceLock<Option<Vec<u8>>>>> = LazyLock::new(|| {
+/// A file as it is sent.
+struct StoredFile {
+    content: Cow<'static, [u8]>,
+    gzip: Option<Vec<u8>>,
+}
+
+/// The file at `path`. It is prepared when it is first asked for, and then kept.
+fn stored(path: &str, source: &'static [u8]) -> &'static StoredFile {
+    static FILES: LazyLock<BTreeMap<&str, OnceLock<StoredFile>>> = LazyLock::new(|| {
         let paths = spritecast_web::FILES.iter().map(|(path, _)| *path).chain([INDEX]);
         paths.map(|path| (path, OnceLock::new())).collect()
     });
-    let compress = || {
+    FILES[path].get_or_init(|| {
+        let content: Cow<[u8]> = if path.ends_with(".js") { without_comments(source).into() } else { source.into() };
         let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-        encoder.write_all(content).and_then(|()| encoder.finish()).ok()
-    };
-    FILES.get(path)?.get_or_init(compress).as_deref()
+        StoredFile { gzip: encoder.write_all(&content).and_then(|()| encoder.finish()).ok(), content }
+    })
+}
+
+/// A script without its indentation and its lines of comment, which are a third of its compressed size. Line numbers
+/// stay. The page's scripts have no string that spans lines, so a line can be judged by its start.
+fn without_comments(source: &[u8]) -> Vec<u8> {
+    let (mut code, mut is_in_block) = (Vec::new(), false);
+    for line in source.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
+        is_in_block |= line.starts_with(b"/*");
+        if is_in_block {
+            let end = line.windows(2).position(|pair| pair == b"*/");
+            code.extend(end.map_or(&[][..], |end| &line[end + 2..]));
+            is_in_block = end.is_none();
+        } else if !line.starts_with(b"//") {
+            code.extend(line);
+        }
+        code.push(b'\n');
+    }
+    code
 }
 
 impl Answer for File {
@@ -127,7 +158,8 @@ impl Answer for File {
 }
 
 pub(super) async fn index(call: Call, query: PageQuery, (): ()) -> Result<Tagged<File>, Problem> {
-    let policy = if query.bare.is_some() { BARE_POLICY } else { POLICY };
+    let is_off = |value: &str| ["0", "false", "no", "off"].iter().any(|off| value.eq_ignore_ascii_case(off));
+    let policy = if query.bare.is_some_and(|value| !is_off(&value)) { BARE_POLICY } else { POLICY };
     Ok(File::tagged(&call, INDEX, spritecast_web::PAGE, policy))
 }
 

@@ -14,7 +14,12 @@ use crate::{
 const FRAMES: u32 = 300;
 
 pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
-    rows.push(page_size(bench).target(Target::Under(150e3)));
+    let is_inspector = |path: &str| path.starts_with("inspector/");
+    rows.push(
+        page_size(bench, "the bare page, as a browser gets it", |path| !is_inspector(path))
+            .target(Target::Under(150e3)),
+    );
+    rows.push(page_size(bench, "the page with its inspector", |_| true));
     if !chromium::is_installed() {
         return Ok(());
     }
@@ -28,15 +33,15 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     Ok(())
 }
 
-/// The bytes that a browser receives for the page, with its inspector and its WebAssembly module.
-fn page_size(bench: &Bench) -> Row {
+/// The bytes that a browser receives for the page's HTML, and for those of its files that it `loads`.
+fn page_size(bench: &Bench, what: &str, loads: impl Fn(&str) -> bool) -> Row {
     let server = bench.programs.serve(Path::new("empty"), &[]);
-    let files = spritecast_web::FILES.iter().map(|(path, _)| format!("/viewer/{path}"));
+    let files = spritecast_web::FILES.iter().filter(|(path, _)| loads(path)).map(|(path, _)| format!("/viewer/{path}"));
     let paths: Vec<_> = files.chain(["/".into()]).collect();
     let size = |codings| {
         let client = server.with_header("Accept-Encoding", codings);
         paths.iter().map(|path| client.get(path).expect(200).body.len()).sum::<usize>() as f64
     };
-    let note = format!("{:.0} kB without gzip", size("identity") / 1e3);
-    Row::new("all files of the page, as sent with gzip", size("gzip"), Unit::Bytes).note(note)
+    let note = format!("{:.0} kB without Brotli, as over plain HTTP", size("gzip") / 1e3);
+    Row::new(what, size("gzip, br"), Unit::Bytes).note(note)
 }

@@ -69,7 +69,18 @@ pub(crate) fn object_at(
     point: ViewPoint,
     viewer: Option<&Name>,
 ) -> Option<Slot> {
-    picking::object_at(&Culler::new(store, index, simd), point, viewer)
+    picking::object_at(&Culler::new(store, index, simd), point, viewer, false)
+}
+
+/// As [`object_at`], but a text counts between its letters too.
+pub(crate) fn object_or_text_at(
+    store: &mut Store,
+    index: &mut DisplayIndex,
+    simd: Level,
+    point: ViewPoint,
+    viewer: Option<&Name>,
+) -> Option<Slot> {
+    picking::object_at(&Culler::new(store, index, simd), point, viewer, true)
 }
 
 /// The object that a view names to follow, whoever may see it.

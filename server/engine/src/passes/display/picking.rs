@@ -58,8 +58,8 @@ impl ViewPoint {
     }
 }
 
-/// The frontmost object with a visible pixel at a point.
-pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint, viewer: Option<&Name>) -> Option<Slot> {
+/// The frontmost object with a visible pixel at a point. With `text_box`, a text counts anywhere in its rectangle.
+pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint, viewer: Option<&Name>, text_box: bool) -> Option<Slot> {
     let (store, objects, columns) = (culler.store, culler.store.objects(), culler.store.columns());
     let ([x, y], [left, top]) = (point.position.map(snap), point.origin.map(snap));
     let pixel = WorldRect::new(x, y, 1, 1);
@@ -84,7 +84,8 @@ pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint, viewer: Option<&N
         };
         let (rect, entry) = (columns.rect(slot), objects.bitmaps().get(columns.bitmap[slot as usize]));
         pixel.zip(entry).is_some_and(|([x, y], entry)| {
-            entry.bitmap.is_visible_at([x.saturating_sub(rect.x()), y.saturating_sub(rect.y())])
+            text_box && objects.record(slot).text().is_some() && rect.contains(x, y)
+                || entry.bitmap.is_visible_at([x.saturating_sub(rect.x()), y.saturating_sub(rect.y())])
         })
     })
 }

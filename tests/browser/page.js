@@ -1,33 +1,11 @@
-// Starts Chromium, and opens the viewer in it.
+// Opens the viewer in a browser, and reads what it shows.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import path from "node:path";
-import { chromium } from "playwright-core";
 
 /** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
 
 /** Stops a test that hangs. It is generous because the machine may be under load. */
-export const TIMEOUT_MS = 60_000;
-
-export const FLAGS = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--disable-background-networking",
-  "--disable-component-update",
-];
-
-export function executable() {
-  const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    folders.map((at) => path.join(at, name)),
-  );
-  return (
-    process.env.CHROMIUM ?? candidates.find(existsSync) ?? assert.fail("install Chromium, or set CHROMIUM to its path")
-  );
-}
-
-export const launch = () => chromium.launch({ executablePath: executable(), args: FLAGS });
+export const TIMEOUT_MS = Number(process.env.TEST_TIMEOUT_MS ?? 60_000);
 
 /** @type {WeakMap<Page, string[]>} */
 const pageErrors = new WeakMap();
@@ -61,10 +39,10 @@ export async function openViewer(browser, url, options) {
 }
 
 /**
- * Fails if a page threw, logged an error or broke its content security policy.
+ * Fails if, since the last call, a page threw, logged an error or broke its content security policy.
  * @param {Page} page
  */
-export const assertNoErrors = (page) => assert.deepEqual(pageErrors.get(page), []);
+export const assertNoErrors = (page) => assert.deepEqual(pageErrors.get(page)?.splice(0), []);
 
 /** @param {Page} page The page to close. The test fails if the page had errors. */
 export async function closePage(page) {
@@ -102,6 +80,34 @@ export function fitOf(page) {
 
 /** @param {Page} page */
 export const statsOf = (page) => page.evaluate(() => spritecast.stats);
+
+/** @param {Page} page */
+export const viewOf = (page) => page.evaluate(() => Object.values(spritecast.decoder.view));
+
+/** @param {Page} page Waits for its first picture, and returns the id of its viewer. */
+export async function idOf(page) {
+  await page.waitForSelector("#picture[data-tick]");
+  return page.evaluate(() => spritecast.session.id);
+}
+
+/** @type {(page: Page, point: number[]) => Promise<string | undefined>} A pixel of the canvas, as `r,g,b,a`. */
+export const pixelAt = (page, point) =>
+  page.evaluate(([x, y]) => spritecast.canvas.getContext("2d")?.getImageData(x, y, 1, 1).data.join(), point);
+
+/** @type {(page: Page, selector: string, text: string | RegExp) => Promise<void>} */
+export const waitForText = (page, selector, text) =>
+  eventually(async () => {
+    const found = (await page.locator(selector).textContent()) ?? "";
+    return typeof text === "string" ? assert.equal(found, text) : assert.match(found, text);
+  });
+
+/** @type {(page: Page) => Promise<any>} The fields in the inspector's editor, once it shows any. */
+export const fieldsOf = (page) =>
+  eventually(async () => {
+    const fields = JSON.parse(await page.inputValue("#fields"));
+    assert.ok("x" in fields);
+    return fields;
+  });
 
 /**
  * The window coordinates of the centre of a pixel of the world.
