@@ -328,5 +328,6 @@ declare world: {
 	read viewers: () -> { Viewer },
 	read viewer: (id: string?) -> Viewer?,
 	read random: (low: number?, high: number?) -> number,
+	read play: (sound: string, options: { volume: number?, viewers: { string }? }?) -> (),
 	read emit: (name: string, data: any) -> (),
 }

@@ -64,6 +64,7 @@ pub use wire::control::{Control, Navigation};
 pub use wire::error::DecodeError;
 pub use wire::hello::{Codec, Hello, Role, SESSION_TAKEN, UnknownCodec};
 pub use wire::message::{MAX_MESSAGE_BYTES, MessageKind};
+pub use wire::sound::{cues_message, sounds_message};
 pub use wire::viewer::{
     MAX_TEXT_BYTES, MAX_VIEWER_MESSAGE_BYTES, Modifiers, Pointer, PointerAction, PointerDetails, ViewerMessage,
 };

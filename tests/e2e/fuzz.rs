@@ -6,6 +6,8 @@ mod backup;
 mod decoder;
 #[path = "../fuzz/checks/scene.rs"]
 mod scene;
+#[path = "../fuzz/checks/sound.rs"]
+mod sound;
 #[path = "../fuzz/checks/viewer.rs"]
 mod viewer;
 
@@ -40,4 +42,9 @@ fn viewer_messages_pass_their_seeds() {
 #[test]
 fn scenes_pass_their_seeds() {
     run_all("fuzz/seeds/scene", scene::check);
+}
+
+#[test]
+fn sounds_pass_their_seeds() {
+    run_all("fuzz/seeds/sound", sound::check);
 }

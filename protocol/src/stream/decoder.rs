@@ -101,6 +101,7 @@ impl Decoder {
         match (reader.byte()?, hello.codec) {
             (tag::HEARTBEAT, _) => return self.heartbeat(reader),
             (tag::CONTROL, _) => return self.set_control(Control::read(&mut reader)?),
+            (tag::SOUNDS | tag::CUES, _) => {}
             (tag::PART, _) => self.parts.add(reader.0)?,
             (tag::FORGET, _) => self.store.forget(reader.0)?,
             (tag::IMAGES, codec) => {

@@ -23,6 +23,8 @@ pub(crate) mod tag {
     pub(crate) const SPRITES: u8 = 7;
     pub(crate) const VECTOR: u8 = 8;
     pub(crate) const CONTROL: u8 = 9;
+    pub(crate) const SOUNDS: u8 = 10;
+    pub(crate) const CUES: u8 = 11;
 }
 
 /// The kind of a message, as read from its first bytes. That is enough to count and acknowledge frames without decoding

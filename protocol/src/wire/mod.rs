@@ -11,6 +11,7 @@ pub(crate) mod paint;
 pub(crate) mod path;
 pub(crate) mod reader;
 pub(crate) mod sequence;
+pub(crate) mod sound;
 pub(crate) mod spans;
 pub(crate) mod viewer;
 pub(crate) mod writer;

@@ -25,6 +25,7 @@ pub use model::{
     Shortage, View, Viewer, ViewerCamera, ViewerDetails, ViewerLayer, ViewerRole, limits,
 };
 pub use model::{TreeNode, TreePage, TreeQuery};
+pub use spritecast_audio::{Sound, SoundFormat};
 pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
 pub use store::MemorySource;
@@ -32,6 +33,7 @@ pub use world::{Checkpoint, Pass, Snapshot, StreamViewers, Tuning, World};
 
 /// What users write: the values of scenes and requests. Each is validated when it is parsed.
 pub mod spec {
+    pub use spritecast_audio::SoundSpec;
     pub use spritecast_graphics::{Align, Cap, Cell, ColorKey, Dash, FontSpec, Paint, Shape, SpriteSpec, Text, Tiles};
     pub use spritecast_values::{
         Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, ZoomBound, parse,
@@ -39,10 +41,11 @@ pub mod spec {
     };
 
     pub use crate::model::{
-        Background, Blend, CameraView, CameraZoom, CellBlock, Collide, Data, Draggable, Ease, EaseName, Edge, Edges,
-        Field, Input, KeyAction, KeyCode, Layout, LoadedScene, Modifier, Modifiers, Motion, Navigation, OnCollision,
-        Op, OpKind, Patch, PointerAction, PointerId, Repeat, Scene, Screen, ScreenPatch, ScriptSpec, Settings,
-        SettingsPatch, Shadow, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget, TypedText, ViewerIds, ViewerPatch,
+        Background, BatchOp, Blend, CameraView, CameraZoom, CellBlock, Collide, Cue, Data, Draggable, Ease, EaseName,
+        Edge, Edges, Field, Input, KeyAction, KeyCode, Layout, LoadedScene, Modifier, Modifiers, Motion, Navigation,
+        OnCollision, Op, OpKind, Patch, PointerAction, PointerId, Repeat, Scene, Screen, ScreenPatch, ScriptSpec,
+        Settings, SettingsPatch, Shadow, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget, TypedText, ViewerIds,
+        ViewerPatch,
     };
 }
 

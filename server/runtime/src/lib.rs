@@ -25,6 +25,7 @@ mod remote;
 pub mod scene;
 mod service;
 mod session;
+mod sound;
 mod status;
 pub mod store;
 mod view;
@@ -46,6 +47,7 @@ pub use self::{
         ReservedPage, ServiceConfig, WorldService, Write,
     },
     session::{Arrival, ViewerControl, ViewerNotice, ViewerSession},
+    sound::FrameSounds,
     status::{Status, TickStats, WorldMetrics},
     view::{Frame, FrameSource, ViewRequest, ViewSource, WorldLink},
 };

@@ -120,3 +120,5 @@ pub fn cores() -> usize {
 }
 /// The cache of rasterised looks takes at most one part in this many of the memory.
 pub(crate) const RASTER_CACHE_SHARE: usize = 24;
+/// A cue that is older than this is not played, since it would no longer belong to the picture.
+pub const CUE_LIFETIME: Duration = Duration::from_millis(250);

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use spritecast_engine::{
-    ObjectView, PictureFormat, Script, Sprite, World,
+    ObjectView, PictureFormat, Script, Sound, Sprite, World,
     spec::{Name, Screen},
 };
 use xxhash_rust::xxh3::xxh3_64;
@@ -28,6 +28,10 @@ impl Version {
 
     pub fn of_script(script: &Script) -> Self {
         Self::of_bytes(script.source().as_bytes())
+    }
+
+    pub fn of_sound(sound: &Sound) -> Self {
+        Self(sound.id() as u64)
     }
 
     pub fn of_sprite(sprite: &Sprite, format: PictureFormat) -> Self {
@@ -119,6 +123,7 @@ pub enum Resource {
     Object(Name),
     Sprite(Name),
     Font(Name),
+    Sound(Name),
     Screen(Name),
     Script(Name),
     Viewer(Name),
@@ -133,6 +138,7 @@ impl Resource {
             Self::Font(_) | Self::Viewer(_) => return Presence::Missing,
             Self::Object(id) => world.object(id).map(|object| Version::of_object(&object)),
             Self::Sprite(name) => world.sprite(name).map(|sprite| Version::of_sprite(&sprite, PictureFormat::Png)),
+            Self::Sound(name) => world.sound(name).map(|sound| Version::of_sound(&sound)),
             Self::Screen(name) => world.screen(name).map(|screen| Version::of_screen(&screen)),
             Self::Script(name) => world.script(name).map(|script| Version::of_script(&script)),
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spritecast_engine::{
     Error, Font, Sprite, Tuning, World,
-    spec::{Base64, FontSpec, Scene, ScriptSpec, SpriteSpec},
+    spec::{Base64, FontSpec, Scene, ScriptSpec, SoundSpec, SpriteSpec},
 };
 
 use crate::{limits::SCENE_IMAGES, memory::Reserve};
@@ -50,6 +50,9 @@ pub fn build_world(
     }
     let cell_bytes = scene.unpack_cells(&|bytes| Ok(reserve(bytes)?))?;
     let mut decoded_bytes = 0;
+    for (name, sound) in &mut scene.sounds {
+        inline_sound(sound, files).map_err(|error| error.at(name).at("sounds"))?;
+    }
     let decode_sprite = |spec: SpriteSpec| {
         let bytes = source_bytes(&spec.file, &spec.base64, files)?;
         let reserve = |bytes| {
@@ -70,7 +73,7 @@ pub fn decode_font(spec: &FontSpec, files: &dyn Files) -> Result<Font, Error> {
     Font::decode(&bytes.ok_or_else(|| Error::invalid("the font has no source; give file or base64"))?)
 }
 
-/// The bytes of a sprite or a font, which has at most one of `file` and `base64`.
+/// The bytes of a sprite, a font or a sound, which has at most one of `file` and `base64`.
 pub fn source_bytes(
     file: &Option<String>,
     base64: &Option<Base64>,
@@ -90,5 +93,11 @@ fn inline_script(script: &mut ScriptSpec, files: &dyn Files) -> Result<(), Error
         return Err(Error::invalid("there are two sources; give file or source").at("source"));
     }
     script.source = Some(files.read_text(&path).map_err(|error| error.at("file"))?);
+    Ok(())
+}
+
+/// Moves the bytes of a sound's `file` into its `base64`.
+pub(crate) fn inline_sound(sound: &mut SoundSpec, files: &dyn Files) -> Result<(), Error> {
+    sound.base64 = source_bytes(&sound.file.take(), &sound.base64, files)?.map(Base64);
     Ok(())
 }

@@ -15,6 +15,7 @@ use tokio::sync::watch;
 use crate::{
     error::ServiceError,
     session::{Arrival, ViewerNotice, ViewerSession},
+    sound::FrameSounds,
 };
 
 /// What a viewer asks to see, which may depend on the world's size.
@@ -80,6 +81,7 @@ pub struct Frame {
     pub layers: Arc<Layers>,
     /// Whether the world has private objects, so that a shared view has to name its viewers.
     pub has_private: bool,
+    pub sounds: Arc<FrameSounds>,
     pub tick: u64,
     pub paused: bool,
     /// How often the world has been replaced. Viewers need a whole new picture when it changes.

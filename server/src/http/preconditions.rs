@@ -48,6 +48,7 @@ pub(super) fn of_write(head: &Parts, member: impl FnOnce() -> Option<Name>) -> O
         Some(("objects", id)) => Resource::Object(id),
         Some(("sprites", name)) => Resource::Sprite(name),
         Some(("fonts", name)) => Resource::Font(name),
+        Some(("sounds", name)) => Resource::Sound(name),
         Some(("screens", name)) => Resource::Screen(name),
         Some(("scripts", name)) => Resource::Script(name),
         Some(("viewers", id)) => Resource::Viewer(id),

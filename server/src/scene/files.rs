@@ -71,7 +71,10 @@ impl FileVersions {
         let path = resolve(folder, name);
         // Opening a named pipe could block for ever.
         if path.metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(Error::invalid(format!("{} is not a file; name an image, a font or a script", path.display())));
+            return Err(Error::invalid(format!(
+                "{} is not a file; name an image, a font, a sound or a script",
+                path.display()
+            )));
         }
         self.read(&path, limit).map(Arc::from).map_err(|error| {
             Error::invalid(describe_read_error(&path, &error, "a path starts from the folder of the scene file"))

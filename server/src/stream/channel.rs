@@ -351,12 +351,13 @@ impl ChannelTask {
         if needs_heartbeat {
             self.prepare_heartbeat();
         }
+        let has_new_sounds = last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.sounds, &frame.sounds));
         let has_layers = !frame.layers.is_empty() || last.is_some_and(|last| !last.layers.is_empty());
         let admits = !self.joining.is_empty() && !self.has_unnamed_viewers;
         if admits {
             self.members.append(&mut self.joining);
         }
-        if is_new_frame || has_layers || needs_heartbeat || admits {
+        if is_new_frame || has_layers || has_new_sounds || needs_heartbeat || admits {
             self.serve_all(is_new_frame || has_layers);
         }
         if !is_same_list {
@@ -389,6 +390,7 @@ impl ChannelTask {
             }
             true
         });
+        context.is_late = true;
         behind.iter().for_each(|member| member.serve(&mut context));
         self.layer_bytes = context.layer_bytes;
     }
@@ -396,6 +398,7 @@ impl ChannelTask {
     fn serve(&mut self, members: &[SubscriberHandle]) {
         let Some(frame) = &self.last_frame else { return };
         let mut context = FrameContext::new(&mut self.encoder, frame, self.last_camera, &self.shared);
+        context.is_late = true;
         members.iter().for_each(|member| member.serve(&mut context));
     }
 }

@@ -105,6 +105,11 @@ impl Connection {
         Ok(Some(self))
     }
 
+    /// Makes the stream also list the world's sounds, and carry its cues.
+    pub fn enable_sound(&self) {
+        self.subscription.subscriber.enable_sound();
+    }
+
     /// Upgrades the request to a WebSocket, and runs until the stream has ended. `revoked` resolves if the viewer's
     /// token stops being valid.
     pub async fn serve(self, upgrade: OnUpgrade, revoked: impl Future<Output = ()>) {

@@ -16,6 +16,7 @@ mod input;
 mod memory;
 mod registry;
 mod shared;
+mod sound;
 mod subscriber;
 mod view_request;
 mod websocket;

@@ -11,10 +11,10 @@ use std::{
 use bytes::Bytes;
 use spritecast_engine::{Layers, ViewerLayer, spec::Name};
 use spritecast_protocol::{Camera, Cursor, DecodeError, Encoder, LayerRefused, MessageKind, WorldRect};
-use spritecast_runtime::{Frame, ServiceError, lock};
+use spritecast_runtime::{Frame, FrameSounds, ServiceError, lock};
 use tokio::sync::Notify;
 
-use super::{close_reason::CloseReason, shared::Shared};
+use super::{close_reason::CloseReason, shared::Shared, sound::SoundCursor};
 use crate::limits::{QUEUED_MESSAGES, REFRESH_PERIOD};
 
 /// One viewer, for as long as it is connected. It may move from one channel to another.
@@ -24,6 +24,8 @@ pub(super) struct Subscriber {
     viewer: OnceLock<Name>,
     /// The viewer's place in the encoded stream. This lock is held while encoding, so connections never take it.
     cursor: Mutex<Cursor>,
+    /// Only for a viewer that has asked for sound.
+    sound: OnceLock<Mutex<SoundCursor>>,
     state: Mutex<State>,
     outbox_ready: Notify,
     needs_own_channel: Notify,
@@ -79,20 +81,28 @@ pub(super) struct FrameContext<'a> {
     encoder: &'a mut Encoder,
     shown: Shown,
     layers: &'a Layers,
+    sounds: &'a FrameSounds,
     shared: &'a Shared,
+    /// Whether the subscribers that are being served have had to wait for the frame.
+    pub is_late: bool,
     /// Grows by the memory of each served subscriber's private layer.
     pub layer_bytes: usize,
 }
 
 impl<'a> FrameContext<'a> {
     pub fn new(encoder: &'a mut Encoder, frame: &'a Frame, camera: Camera, shared: &'a Shared) -> Self {
-        Self { encoder, shown: Shown { view: frame.list.view, camera }, layers: &frame.layers, shared, layer_bytes: 0 }
+        let shown = Shown { view: frame.list.view, camera };
+        Self { encoder, shown, layers: &frame.layers, sounds: &frame.sounds, shared, is_late: false, layer_bytes: 0 }
     }
 }
 
 impl Subscriber {
     pub fn identify(&self, viewer: Name) {
         self.viewer.set(viewer).ok();
+    }
+
+    pub fn enable_sound(&self) {
+        self.sound.get_or_init(Mutex::default);
     }
 
     pub fn viewer(&self) -> Option<&Name> {
@@ -223,7 +233,10 @@ impl SubscriberHandle {
             Some(ViewerLayer::NeedsOwnList) => Err(LayerRefused),
         };
         context.layer_bytes += cursor.memory();
-        let Ok(messages) = polled else { return subscriber.needs_own_channel.notify_one() };
+        let Ok(mut messages) = polled else { return subscriber.needs_own_channel.notify_one() };
+        if let Some(sound) = subscriber.sound.get().filter(|_| cursor.is_current()) {
+            messages.extend(lock(sound).advance(context.sounds, subscriber.viewer(), context.is_late));
+        }
         let mut state = lock(&subscriber.state);
         if cursor.is_current() {
             state.needs_frame = state.wants_refresh || state.membership_id != self.membership_id;

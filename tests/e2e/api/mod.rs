@@ -12,6 +12,7 @@ mod pictures;
 mod preconditions;
 mod roles;
 mod screens;
+mod sounds;
 mod worlds;
 
 use serde_json::Value;

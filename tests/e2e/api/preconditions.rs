@@ -3,7 +3,7 @@
 use std::thread;
 
 use serde_json::json;
-use spritecast_tests::{Http, Server, solid_png};
+use spritecast_tests::{Http, Server, sample_sound, solid_png};
 
 const FONT: &[u8] = include_bytes!("../../data/square.ttf");
 
@@ -19,6 +19,7 @@ fn members() -> [(&'static str, [Vec<u8>; 2]); 5] {
         ("scripts/a", ["return {}", "return { }"].map(Into::into)),
         ("sprites/a", [1, 2].map(|red| solid_png(2, 2, [red, 0, 0, 255]))),
         ("fonts/a", [FONT, FONT].map(Into::into)),
+        ("sounds/a", ["opus.ogg", "bare.mp3"].map(sample_sound)),
     ]
 }
 
@@ -48,6 +49,7 @@ fn every_route_refuses_a_tag_that_nothing_has() {
     for (path, [body, _]) in members() {
         server.send("PUT", path, body).expect(201);
     }
+    server.put("objects/map", json!({"tiles": {"sprite": "ball", "columns": 1, "cells": [0]}})).expect(201);
     server.post("input", json!({"type": "blur"})).expect(200);
     let state = || (server.read("?hash=true"), server.read("viewers"));
     let (before, stale) = (state(), server.with_header("If-Match", r#""x""#));
@@ -55,6 +57,7 @@ fn every_route_refuses_a_tag_that_nothing_has() {
         let path = pattern
             .replace("{world}", "main")
             .replace("viewers/{id}", "viewers/bot")
+            .replace("{id}/tiles", "map/tiles")
             .replace("{id}", "a")
             .replace("{name}", "a");
         for (method, operation) in operations.as_object().unwrap() {
@@ -68,6 +71,7 @@ fn every_route_refuses_a_tag_that_nothing_has() {
                 "scripts_put" => ("", b"return {}".into()),
                 "sprites_put" => ("", solid_png(1, 1, [0; 4])),
                 "fonts_put" => ("", FONT.into()),
+                "sounds_put" => ("", sample_sound("opus.ogg")),
                 "backup_put" => ("", server.get("backup").expect(200).body.to_vec()),
                 _ => ("", b"{}".into()),
             };

@@ -9,6 +9,7 @@ mod many_viewers;
 mod patches;
 pub(crate) mod private;
 mod sessions;
+mod sound;
 
 use fastrand::Rng;
 use image::RgbaImage;

@@ -28,11 +28,14 @@ pub const SCRIPTS: [&str; 4] = [
     "self.text = `{world.tick} {world.time} {world.key_down('Space')}`
     world.screen('main').z = world.tick
     for _, viewer in world.viewers() do world.viewer(viewer.id).follow = `{self.id}-{world.tick}` end
+    pcall(world.play, '0')
     world.draw('canvas', { shape = { ellipse = { 40, 40 } }, x = world.random(200), y = world.random(200) })",
     "local rows = {}
     for i = 1, 100 do rows[i] = { name = string.rep('a', 100), at = i } end
     for _ = 1, 5 do world.emit('table', rows) end",
 ];
+
+const SOUND: &[u8] = include_bytes!("../../fuzz/seeds/sound/pcm.wav");
 
 /// How many of its worlds a load keeps in [`MixedLoad::visit`], and how many viewers and readers.
 const KEPT_WORLDS: usize = 12;
@@ -78,6 +81,7 @@ impl MixedLoad {
         ("contacts", Self::contacts),
         ("sprites", Self::sprites),
         ("fonts", Self::fonts),
+        ("sounds", Self::sounds),
         ("screens", Self::screens),
         ("scripts", Self::scripts),
         ("worlds", |load| (0..3).for_each(|_| load.begin_world())),
@@ -270,6 +274,13 @@ impl MixedLoad {
         }
     }
 
+    fn sounds(&mut self) {
+        let name = self.next_number();
+        if self.send("PUT", &format!("sounds/{name}"), [SOUND, &[0; 1 << 20]].concat()) {
+            self.send_json("POST", "batch", json!(vec![json!({"op": "play", "sound": name.to_string()}); 50]));
+        }
+    }
+
     fn screens(&mut self) {
         for _ in 0..10 {
             let path = format!("screens/{:0>128}", self.next_number());
@@ -359,6 +370,7 @@ impl MixedLoad {
             ("sprites", br#"{"width": 99, "height": 99}"#),
             ("scripts", b"return {}"),
             ("fonts", dejavu::sans_mono::regular()),
+            ("sounds", SOUND),
         ];
         for (kind, body) in bodies {
             let path = format!("{kind}/brief");

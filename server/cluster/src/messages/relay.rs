@@ -1,11 +1,14 @@
 //! Frames and viewers' input, as they pass between a world's owner and the node that the viewers are connected to.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     Audience, View,
     spec::{Input, Name, ViewerPatch},
 };
 use spritecast_protocol::{ScaleClass, WorldRect};
+use spritecast_runtime::FrameSounds;
 use spritecast_runtime::{Arrival, ViewerNotice};
 
 /// The view that a subscriber wants. The owner answers each request for a view with a frame.
@@ -73,6 +76,9 @@ pub(crate) enum FrameMessage {
         halts: u64,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         has_private: bool,
+        /// Only if they have changed since the last frame.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        sounds: Option<Arc<FrameSounds>>,
     },
     /// The bytes are a `layer` message for this viewer, or a part of one. Like the next two, it counts from the next
     /// frame on, and comes only if the request has `members`.

@@ -80,7 +80,7 @@ fn frame_messages_are_as_released() {
     request.advance(None);
     assert_json(request, r#"{"serial":2,"view":null}"#);
     assert_json(
-        FrameMessage::Frame { serial: 1, tick: 2, paused: true, resets: 3, halts: 4, has_private: false },
+        FrameMessage::Frame { serial: 1, tick: 2, paused: true, resets: 3, halts: 4, has_private: false, sounds: None },
         r#"{"Frame":{"serial":1,"tick":2,"paused":true,"resets":3,"halts":4}}"#,
     );
     assert_json([FrameMessage::Partial, FrameMessage::Failed, FrameMessage::Deleted], r#"["More","Failed","Deleted"]"#);

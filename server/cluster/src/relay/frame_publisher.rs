@@ -10,7 +10,7 @@ use bytes::Bytes;
 use spritecast_engine::{Layers, ViewerLayer, spec::Name};
 use spritecast_protocol::{Camera, Codec, Cursor, DisplayList, Encoder, Hello, MessageKind, Role};
 use spritecast_runtime::{
-    EncoderPool, Frame,
+    EncoderPool, Frame, FrameSounds,
     memory::{Category, MemoryBudget, Priority, Reservation},
 };
 use tokio::select;
@@ -74,6 +74,7 @@ struct FramePublisher<'a> {
     cursor: Cursor,
     frames_encoded: u32,
     last_list: Option<Arc<DisplayList>>,
+    last_sounds: Option<Arc<FrameSounds>>,
     last_sent: Option<(FrameState, Instant)>,
 }
 
@@ -99,6 +100,7 @@ impl<'a> FramePublisher<'a> {
             cursor: Cursor::new(),
             frames_encoded: 0,
             last_list: None,
+            last_sounds: None,
             last_sent: None,
         }
     }
@@ -121,13 +123,14 @@ impl<'a> FramePublisher<'a> {
     }
 
     async fn send(&mut self, frame: Frame, serial: u64) -> Result<(), RpcError> {
-        let Frame { list, layers, has_private, tick, paused, resets, halts } = frame;
+        let Frame { list, layers, has_private, sounds, tick, paused, resets, halts } = frame;
         let (mut messages, layer_messages) = self.encode_if_new(list, &layers).await;
         let memory = self.encoder.memory() + self.layers.memory();
         self.reservation.resize(Priority::Essential, memory).map_err(|_| RpcError::Closed)?;
         let state = FrameState { serial, paused, resets, halts, has_private };
         let is_known = self.last_sent.is_some_and(|(sent, at)| sent == state && at.elapsed() < HEARTBEAT_INTERVAL);
-        if messages.is_empty() && layer_messages.is_empty() && is_known {
+        let sounds = self.sounds_if_new(sounds);
+        if messages.is_empty() && layer_messages.is_empty() && sounds.is_none() && is_known {
             return Ok(());
         }
         self.last_sent = Some((state, Instant::now()));
@@ -138,7 +141,18 @@ impl<'a> FramePublisher<'a> {
         for message in messages {
             self.stream.send(&FrameMessage::Partial, &message).await?;
         }
-        self.stream.send(&FrameMessage::Frame { serial, tick, paused, resets, halts, has_private }, &last).await
+        self.stream.send(&FrameMessage::Frame { serial, tick, paused, resets, halts, has_private, sounds }, &last).await
+    }
+
+    /// A subscriber of the first release gets none, and a new one none of the cues that have expired.
+    fn sounds_if_new(&mut self, mut sounds: Arc<FrameSounds>) -> Option<Arc<FrameSounds>> {
+        match self.last_sounds.replace(Arc::clone(&sounds)) {
+            _ if self.encoder.codec() != Codec::Vector => return None,
+            Some(last) if Arc::ptr_eq(&last, &sounds) => return None,
+            Some(_) => {}
+            None => Arc::make_mut(&mut sounds).cues.retain(|cue| !cue.has_expired()),
+        }
+        Some(sounds)
     }
 
     /// The codec's messages that bring the subscriber to this list, and the messages for the layers. There are none if

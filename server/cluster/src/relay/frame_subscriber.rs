@@ -147,6 +147,7 @@ impl Task {
         codec: watch::Sender<Option<Codec>>,
     ) -> Result<Infallible, Unreachable> {
         let (mut decoder, mut layers) = (Decoder::for_relay(), LayerReceiver::default());
+        let mut last_sounds = Arc::default();
         let reservation = self.context.budget.reservation(Category::Views);
         loop {
             let (message, bytes) = stream.receive().await?;
@@ -171,9 +172,14 @@ impl Task {
             match message {
                 FrameMessage::Partial => _ = codec.send_replace(decoder.hello().map(|hello| hello.codec)),
                 FrameMessage::Layer(_) | FrameMessage::NeedsOwnList(_) | FrameMessage::LayerEnded(_) => {}
-                FrameMessage::Frame { serial, tick, paused, resets, halts, has_private } => {
+                FrameMessage::Frame { serial, tick, paused, resets, halts, has_private, sounds } => {
+                    last_sounds = sounds.unwrap_or(last_sounds);
+                    let sounds = Arc::clone(&last_sounds);
                     let (list, layers) = (decoder.display_list().ok_or(Unreachable::Transient)?, layers.layers());
-                    self.publish(serial, Some(Frame { list, layers, has_private, tick, paused, resets, halts }));
+                    self.publish(
+                        serial,
+                        Some(Frame { list, layers, has_private, sounds, tick, paused, resets, halts }),
+                    );
                 }
                 FrameMessage::Failed => self.publish(self.requests.borrow().serial, None),
                 FrameMessage::Deleted => return Err(Unreachable::Deleted),

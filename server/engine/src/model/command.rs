@@ -2,12 +2,13 @@
 //! form.
 
 use serde::{Deserialize, Serialize};
+use spritecast_audio::Sound;
 use spritecast_graphics::{Font, Sprite};
 use spritecast_values::{Name, Seconds};
 
 use super::{
-    CellBlock, Input, LoadedScene, ObjectView, Op, Screen, ScreenPatch, Script, SettingsPatch, Stamp, Viewer,
-    ViewerPatch,
+    BatchOp, CellBlock, Cue, Input, LoadedScene, ObjectView, Op, Screen, ScreenPatch, Script, SettingsPatch, Stamp,
+    Viewer, ViewerPatch,
 };
 
 /// One change to a world, which is applied whole or not at all. Slow work, such as decoding an image or compiling a
@@ -21,6 +22,8 @@ pub enum Command {
     Objects(Vec<Op>),
     /// Changes some cells of the tile map with this id.
     EditTiles(Name, Vec<CellBlock>),
+    /// Does as [`Self::Objects`], and plays sounds. Each cue has its index among the operations and the cues together.
+    ObjectsAndCues(Vec<Op>, Vec<(usize, Cue)>),
     /// Terminates the objects with this tag, or all of them. Gives [`Outcome::Terminated`].
     Clear(Option<Name>),
     /// Changes the world's own fields.
@@ -39,6 +42,10 @@ pub enum Command {
     PutFont(Name, Font),
     /// Removes a font that no object uses.
     DeleteFont(Name),
+    /// Adds or replaces a sound. Gives [`Outcome::Stored`].
+    PutSound(Name, Sound),
+    /// Removes a sound.
+    DeleteSound(Name),
     /// Adds or replaces a script, and switches it back on for the objects where it has failed. Gives
     /// [`Outcome::Stored`].
     PutScript(Name, Script),
@@ -58,6 +65,20 @@ pub enum Command {
     Input(Viewer, Input),
     /// Changes the fields of the viewer of this id.
     PatchViewer(Name, ViewerPatch),
+}
+
+impl Command {
+    /// The command for a batch. Without cues, it is one that the first release can read.
+    pub fn of_batch(batch: Vec<BatchOp>) -> Self {
+        let (mut ops, mut cues) = (Vec::with_capacity(batch.len()), Vec::new());
+        for (index, op) in batch.into_iter().enumerate() {
+            match op {
+                BatchOp::Object(op) => ops.push(op),
+                BatchOp::Play(cue) => cues.push((index, cue)),
+            }
+        }
+        if cues.is_empty() { Self::Objects(ops) } else { Self::ObjectsAndCues(ops, cues) }
+    }
 }
 
 /// What a command did.

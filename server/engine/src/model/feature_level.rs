@@ -99,7 +99,7 @@ impl Command {
         let omit = |patch: &mut Patch| patch.fields.retain(|field| FeatureLevel::of_field(field) <= level);
         match self {
             Self::Object(op) => omit(&mut op.patch),
-            Self::Objects(ops) => ops.iter_mut().for_each(|op| omit(&mut op.patch)),
+            Self::Objects(ops) | Self::ObjectsAndCues(ops, _) => ops.iter_mut().for_each(|op| omit(&mut op.patch)),
             Self::PatchScreen(_, patch) if level < FeatureLevel::V2 => patch.viewers = None,
             Self::Draw(_, stamps) => stamps.iter_mut().for_each(|stamp| omit(&mut stamp.patch)),
             Self::Configure(patch) if level < FeatureLevel::V2 => patch.navigation = None,

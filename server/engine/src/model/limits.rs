@@ -61,3 +61,7 @@ pub const SCRIPT_BYTES: usize = 2 * 1024 * 1024;
 pub const QUEUED_INPUTS: usize = 4_096;
 /// Characters in the message of a `script_error`.
 pub const SCRIPT_MESSAGE_CHARACTERS: usize = 1_000;
+/// Sounds in one world.
+pub const SOUNDS: usize = 1_000;
+/// Cues in one batch, and those that wait for a frame. A browser would play no more at once.
+pub const CUES: usize = 64;

@@ -4,7 +4,7 @@ use serde_json::Value;
 use spritecast_graphics::Paint;
 use spritecast_values::{List, Name};
 
-use super::{Command, Field, Input, Layout, LookValues, Motion, Op, Patch, Shadow, Stamp, Tween, Viewer};
+use super::{Command, Cue, Field, Input, Layout, LookValues, Motion, Op, Patch, Shadow, Stamp, Tween, Viewer};
 
 /// The two counts at the start of an `Arc`.
 const ARC_HEADER: usize = 2 * size_of::<usize>();
@@ -110,12 +110,21 @@ fn patch_bytes(Patch { id, fields }: &Patch) -> usize {
         + fields.iter().map(field_bytes).sum::<usize>()
 }
 
+impl Cue {
+    /// An estimate of the bytes that the cue holds on the heap.
+    pub(crate) fn memory(&self) -> usize {
+        name_bytes(&self.sound) + self.viewers.iter().flat_map(|ids| ids.iter()).map(name_bytes).sum::<usize>()
+    }
+}
+
 impl Command {
     /// An estimate of the bytes that the command holds on the heap. Names of assets are left out.
     pub fn memory(&self) -> usize {
         match self {
             Self::Object(op) => patch_bytes(&op.patch),
-            Self::Objects(ops) => ops.iter().map(|op| size_of::<Op>() + patch_bytes(&op.patch)).sum(),
+            Self::Objects(ops) | Self::ObjectsAndCues(ops, _) => {
+                ops.iter().map(|op| size_of::<Op>() + patch_bytes(&op.patch)).sum()
+            }
             Self::EditTiles(_, blocks) => {
                 blocks.iter().map(|block| size_of_val(block) + block.cells.as_deref().map_or(0, size_of_val)).sum()
             }
@@ -127,6 +136,7 @@ impl Command {
             }
             Self::PutSprite(_, sprite) => sprite.memory(),
             Self::PutFont(_, font) => font.memory(),
+            Self::PutSound(_, sound) => sound.memory(),
             Self::PutScript(_, script) => script.memory(),
             Self::Input(viewer, Input::Key { code, .. }) => viewer_bytes(viewer) + name_bytes(code),
             Self::Input(viewer, Input::Text { text }) => viewer_bytes(viewer) + allocation(text.as_str().len()),
@@ -138,6 +148,7 @@ impl Command {
             | Self::AddTime(_)
             | Self::DeleteSprite(_)
             | Self::DeleteFont(_)
+            | Self::DeleteSound(_)
             | Self::DeleteScript(_)
             | Self::DeleteScreen(_)
             | Self::PatchViewer(..)

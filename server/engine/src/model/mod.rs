@@ -3,9 +3,11 @@
 //! The doc comments of types that derive `JsonSchema` are the descriptions that users read in the HTTP API.
 
 mod audience;
+mod batch;
 mod camera;
 mod clock;
 mod command;
+mod cue;
 mod data;
 mod ease;
 mod edge;
@@ -43,8 +45,10 @@ mod units;
 
 pub use self::{
     audience::{Audience, Clearance, Layers, ViewerIds, ViewerLayer},
+    batch::BatchOp,
     camera::{CameraView, CameraZoom, Navigation, ViewerCamera, ViewerDetails, ViewerPatch},
     command::{Command, Outcome},
+    cue::Cue,
     data::Data,
     ease::{Ease, EaseName},
     edge::{Edge, Edges},

@@ -5,7 +5,7 @@ use std::{fmt, marker::PhantomData, sync::LazyLock};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
-    de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny},
+    de::{self, DeserializeSeed, IgnoredAny},
     ser::SerializeMap,
 };
 use serde_json::{Map, Value, json};
@@ -54,36 +54,54 @@ pub struct Stamp {
     pub(crate) patch: Patch,
 }
 
-/// A type that is written as an object's fields, and perhaps one more key of its own.
-trait Extension {
-    const KEY: Option<&str>;
-    type Value: DeserializeOwned;
+/// The keys that may stand beside an object's fields, with the values that have been read for them.
+pub(super) trait Extension: Default {
+    const KEYS: &[&str];
+
+    fn read_value<'de, A: de::MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error>;
 }
 
-impl Extension for Patch {
-    const KEY: Option<&str> = None;
-    type Value = ();
+impl Extension for () {
+    const KEYS: &[&str] = &[];
+
+    fn read_value<'de, A: de::MapAccess<'de>>(&mut self, _: &str, _: &mut A) -> Result<(), A::Error> {
+        Ok(())
+    }
 }
 
-impl Extension for Op {
-    const KEY: Option<&str> = Some("op");
-    type Value = OpKind;
+impl Extension for Option<OpKind> {
+    const KEYS: &[&str] = &["op"];
+
+    fn read_value<'de, A: de::MapAccess<'de>>(&mut self, _: &str, map: &mut A) -> Result<(), A::Error> {
+        map.next_value().map(|kind| *self = kind)
+    }
 }
 
-impl Extension for Stamp {
-    const KEY: Option<&str> = Some("erase");
-    type Value = bool;
+#[derive(Default)]
+struct Erase(Option<bool>);
+
+impl Extension for Erase {
+    const KEYS: &[&str] = &["erase"];
+
+    fn read_value<'de, A: de::MapAccess<'de>>(&mut self, _: &str, map: &mut A) -> Result<(), A::Error> {
+        map.next_value().map(|erase| self.0 = erase)
+    }
+}
+
+/// Reads an object's fields, and the keys of `X` among them.
+pub(super) fn read_extended<'de, X: Extension, D: Deserializer<'de>>(from: D) -> Result<(Patch, X), D::Error> {
+    from.deserialize_map(FieldsVisitor(PhantomData))
 }
 
 enum Key {
     Id,
     State,
-    Extension,
+    Extension(&'static str),
     Field(&'static str),
 }
 
-/// Reads a key. It holds the [`Extension::KEY`].
-struct KeySeed(Option<&'static str>);
+/// Reads a key. It holds the [`Extension::KEYS`].
+struct KeySeed(&'static [&'static str]);
 
 impl<'de> DeserializeSeed<'de> for KeySeed {
     type Value = Key;
@@ -105,7 +123,7 @@ impl de::Visitor<'_> for KeySeed {
         match name {
             "id" => Ok(Key::Id),
             "state" => Ok(Key::State),
-            _ if self.0 == Some(name) => Ok(Key::Extension),
+            _ if let Some(key) = self.0.iter().find(|key| **key == name) => Ok(Key::Extension(key)),
             _ => match Field::NAMES.iter().find(|known| **known == name) {
                 Some(known) => Ok(Key::Field(known)),
                 None => Err(E::unknown_field(name, &KNOWN)),
@@ -128,20 +146,20 @@ impl<'de> DeserializeSeed<'de> for FieldSeed {
 struct FieldsVisitor<X>(PhantomData<X>);
 
 impl<'de, X: Extension> de::Visitor<'de> for FieldsVisitor<X> {
-    type Value = (Patch, Option<X::Value>);
+    type Value = (Patch, X);
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(r#"an object's fields, such as {"sprite": "ball", "x": 100}"#)
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let (mut patch, mut extension) = (Patch::default(), None);
-        while let Some(key) = map.next_key_seed(KeySeed(X::KEY))? {
+        let (mut patch, mut extension) = (Patch::default(), X::default());
+        while let Some(key) = map.next_key_seed(KeySeed(X::KEYS))? {
             match key {
                 Key::Id if patch.id.is_some() => return Err(de::Error::duplicate_field("id")),
                 Key::Id => patch.id = map.next_value()?,
                 Key::State => drop(map.next_value::<IgnoredAny>()?),
-                Key::Extension => extension = map.next_value()?,
+                Key::Extension(key) => extension.read_value(key, &mut map)?,
                 Key::Field(name) if patch.fields.iter().any(|field| field.name() == name) => {
                     return Err(de::Error::duplicate_field(name));
                 }
@@ -157,22 +175,20 @@ impl<'de, X: Extension> de::Visitor<'de> for FieldsVisitor<X> {
 
 impl<'de> Deserialize<'de> for Patch {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_map(FieldsVisitor::<Self>(PhantomData)).map(|(patch, _)| patch)
+        read_extended(from).map(|(patch, ())| patch)
     }
 }
 
 impl<'de> Deserialize<'de> for Op {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        match from.deserialize_map(FieldsVisitor::<Self>(PhantomData))? {
-            (patch, Some(kind)) => Ok(Self { kind, patch }),
-            _ => Err(de::Error::custom(r#"it has no "op"; add one of spawn, put, patch, upsert and delete"#)),
-        }
+        let (patch, kind) = read_extended::<Option<OpKind>, D>(from)?;
+        Ok(Self { kind: kind.ok_or_else(|| de::Error::missing_field("op"))?, patch })
     }
 }
 
 impl<'de> Deserialize<'de> for Stamp {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let (patch, erase) = from.deserialize_map(FieldsVisitor::<Self>(PhantomData))?;
+        let (patch, Erase(erase)) = read_extended(from)?;
         Ok(Self { erase: erase.unwrap_or(false), patch })
     }
 }

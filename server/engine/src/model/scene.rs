@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fmt, marker::PhantomData};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use spritecast_audio::SoundSpec;
 use spritecast_graphics::{Font, FontSpec, Sprite, SpriteSpec};
 use spritecast_values::{Error, Name, is_default};
 
@@ -40,6 +41,9 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     /// Fonts, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub fonts: BTreeMap<Name, F>,
+    /// Sounds, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sounds: BTreeMap<Name, SoundSpec>,
     /// Luau scripts, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub scripts: BTreeMap<Name, ScriptSpec>,
@@ -77,6 +81,7 @@ impl<S, F> From<Settings> for Scene<S, F> {
             navigation,
             sprites: BTreeMap::new(),
             fonts: BTreeMap::new(),
+            sounds: BTreeMap::new(),
             scripts: BTreeMap::new(),
             screens: Vec::new(),
             objects: Vec::new(),
@@ -101,6 +106,7 @@ impl<S, F> Scene<S, F> {
         Ok(Scene {
             sprites: convert_all(self.sprites, sprite).map_err(|error| error.at("sprites"))?,
             fonts: convert_all(self.fonts, font).map_err(|error| error.at("fonts"))?,
+            sounds: self.sounds,
             scripts: self.scripts,
             screens: self.screens,
             objects: self.objects,

@@ -151,12 +151,12 @@ fn find_sprite<'a>(sprites: &'a BTreeMap<Name, Sprite>, name: &str, missing: Err
     sprites.get(name).or_else(|| Sprite::built_in(name)).ok_or_else(|| unknown_name(missing, "sprite", name, known()))
 }
 
-fn map_bytes<T>(assets: &BTreeMap<Name, T>, memory: fn(&T) -> usize) -> usize {
+pub(super) fn map_bytes<T>(assets: &BTreeMap<Name, T>, memory: fn(&T) -> usize) -> usize {
     let held = assets.iter().map(|(name, asset)| name_bytes(name) + memory(asset));
     tree_bytes(assets.len(), size_of::<(Name, T)>()) + held.sum::<usize>()
 }
 
-fn names<T>(assets: &BTreeMap<Name, T>) -> impl Iterator<Item = &str> {
+pub(super) fn names<T>(assets: &BTreeMap<Name, T>) -> impl Iterator<Item = &str> {
     assets.keys().map(|name| &**name)
 }
 

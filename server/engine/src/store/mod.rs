@@ -31,11 +31,13 @@ pub(crate) mod scan;
 mod screens;
 mod serials;
 mod small_mask;
+mod sounds;
 mod write;
 mod written;
 
 use std::collections::BTreeMap;
 
+use spritecast_audio::Sound;
 use spritecast_graphics::{Font, Sprite};
 use spritecast_values::Name;
 
@@ -53,6 +55,7 @@ pub(crate) use self::{
     screens::Screens,
     serials::Serials,
     small_mask::SmallMask,
+    sounds::Sounds,
     write::{DataWrite, Draft, ObjectMut, OpError, SavedMotion, Transaction},
 };
 pub use self::{growth::MemorySource, written::WrittenObjects};
@@ -69,6 +72,7 @@ pub(crate) struct Store {
     /// Whether scripts use the clock. Until they do, it is neither hashed nor exported.
     keeps_time: bool,
     assets: Assets,
+    sounds: Sounds,
     screens: Screens,
     objects: Objects,
     contacts: Contacts,
@@ -89,6 +93,7 @@ pub(crate) struct StoreSnapshot {
     pub keeps_time: bool,
     pub sprites: BTreeMap<Name, Sprite>,
     pub fonts: BTreeMap<Name, Font>,
+    pub sounds: BTreeMap<Name, Sound>,
     pub scripts: BTreeMap<Name, Script>,
     /// In order of creation, without `main` if that has its default fields.
     pub screens: Vec<(Name, Screen)>,
@@ -109,6 +114,7 @@ impl Store {
             clock: Clock::default(),
             keeps_time: false,
             assets: Assets::default(),
+            sounds: Sounds::default(),
             screens: Screens::default(),
             objects: Objects::default(),
             contacts: Contacts::default(),
@@ -150,6 +156,10 @@ impl Store {
     #[inline]
     pub fn assets(&self) -> &Assets {
         &self.assets
+    }
+
+    pub fn sounds(&self) -> &Sounds {
+        &self.sounds
     }
 
     #[inline]
@@ -213,6 +223,7 @@ impl Store {
     pub fn memory(&self) -> usize {
         let Self {
             assets,
+            sounds,
             objects,
             contacts,
             screens,
@@ -228,7 +239,7 @@ impl Store {
             written: _,
             changed: _,
         } = self;
-        assets.memory() + objects.memory() + contacts.memory() + screens.memory()
+        assets.memory() + sounds.memory() + objects.memory() + contacts.memory() + screens.memory()
     }
 
     pub fn snapshot(&self) -> StoreSnapshot {
@@ -238,6 +249,7 @@ impl Store {
             clock,
             keeps_time,
             assets,
+            sounds,
             screens,
             objects,
             contacts,
@@ -263,6 +275,7 @@ impl Store {
             keeps_time: *keeps_time,
             sprites,
             fonts,
+            sounds: sounds.all().clone(),
             scripts,
             screens: screens.snapshot(),
             objects: copies,

@@ -7,7 +7,8 @@ use spritecast_values::{Error, Name};
 use super::World;
 use crate::{
     model::{
-        CellBlock, Command, FeatureLevel, ObjectQuery, Op, OpKind, Outcome, Patch, Reason, Script, SettingsPatch, Stamp,
+        CellBlock, Command, Cue, FeatureLevel, ObjectQuery, Op, OpKind, Outcome, Patch, Reason, Script, SettingsPatch,
+        Stamp, limits,
     },
     passes::{
         input::{self, InputTarget, Viewers},
@@ -44,7 +45,8 @@ impl World {
         let stored = |created| Outcome::Stored { created };
         match command {
             Command::Object(op) => self.apply_op(op),
-            Command::Objects(ops) => self.apply_ops(ops).map(Outcome::Ids),
+            Command::Objects(ops) => self.apply_batch(ops, Vec::new()).map(Outcome::Ids),
+            Command::ObjectsAndCues(ops, cues) => self.apply_batch(ops, cues).map(Outcome::Ids),
             Command::EditTiles(id, blocks) => self.edit_tiles(id, &blocks).map(done),
             Command::Clear(tag) => Ok(Outcome::Terminated(self.clear(tag))),
             Command::Configure(patch) => self.configure(patch).map(done),
@@ -59,6 +61,8 @@ impl World {
             Command::Draw(name, stamps) => self.draw(name, stamps).map(done),
             Command::PutFont(name, font) => self.store.put_font(name, font).map(stored),
             Command::DeleteFont(name) => self.store.delete_font(&name).map(done),
+            Command::PutSound(name, sound) => self.store.put_sound(name, sound).map(stored),
+            Command::DeleteSound(name) => self.store.delete_sound(&name).map(done),
             Command::PutScript(name, script) => self.put_script(name, script).map(stored),
             Command::DeleteScript(name) => self.delete_script(&name).map(done),
             Command::PutScreen(name, screen) => self.store.put_screen(name, screen).map(stored),
@@ -99,8 +103,18 @@ impl World {
         Ok(Outcome::Object { object: Box::new(self.store.view(slot)), created: self.store.objects().count() > before })
     }
 
-    fn apply_ops(&mut self, ops: Vec<Op>) -> Result<Vec<Name>, Error> {
-        let slots = self.transact(ops).map_err(|OpError { index, error }| error.at(format_args!("[{index}]")))?;
+    fn apply_batch(&mut self, ops: Vec<Op>, cues: Vec<(usize, Cue)>) -> Result<Vec<Name>, Error> {
+        if cues.len() > limits::CUES {
+            return Err(Error::limit(format!("the batch is past the limit of {} cues; play fewer", limits::CUES)));
+        }
+        for (index, cue) in &cues {
+            self.store.sounds().check(cue).map_err(|error| error.at(format_args!("[{index}]")))?;
+        }
+        let slots = self.transact(ops).map_err(|OpError { index, error }| {
+            let among_cues = cues.iter().fold(index as usize, |index, (cue, _)| index + usize::from(*cue <= index));
+            error.at(format_args!("[{among_cues}]"))
+        })?;
+        cues.into_iter().for_each(|(_, cue)| self.store.play(cue));
         Ok(slots.into_iter().map(|slot| self.store.objects().record(slot).id.clone()).collect())
     }
 

@@ -46,6 +46,10 @@ impl World {
         check_limit(scene.objects.len(), tuning.max_objects, "objects").map_err(|error| error.at("objects"))?;
         let mut world = Self::empty(tuning);
         world.store.load_assets(scene.settings(), scene.sprites, scene.fonts)?;
+        for (name, spec) in scene.sounds {
+            let stored = spec.try_into().and_then(|sound| world.store.put_sound(name.clone(), sound));
+            stored.map_err(|error| error.at(name).at("sounds"))?;
+        }
         let scripts = convert_all(scene.scripts, |spec| tuning.scripts.compile(&spec.into_source()?));
         scripts.and_then(|scripts| world.install_scripts(scripts)).map_err(|error| error.at("scripts"))?;
         world.store.load_objects(scene.screens, scene.objects, scene.resume.as_ref())?;

@@ -1,5 +1,8 @@
 //! Reads a world. Every result is an owned value, so that another thread can serialise it.
 
+use std::collections::BTreeMap;
+
+use spritecast_audio::Sound;
 use spritecast_graphics::{Font, Sprite};
 use spritecast_protocol::{Area, DisplayList, WorldRect};
 use spritecast_values::{Coord, Error, ErrorKind, Name};
@@ -7,7 +10,7 @@ use spritecast_values::{Coord, Error, ErrorKind, Name};
 use super::World;
 use crate::{
     model::{
-        Clearance, EventPage, EventQuery, Layers, ObjectPage, ObjectQuery, ObjectView, PickQuery, Screen, Script,
+        Clearance, Cue, EventPage, EventQuery, Layers, ObjectPage, ObjectQuery, ObjectView, PickQuery, Screen, Script,
         Settings, View, Viewer,
     },
     passes::display,
@@ -98,6 +101,21 @@ impl World {
     /// The fonts, in order of their names.
     pub fn fonts(&self) -> Vec<(Name, Font)> {
         self.store.assets().fonts().iter().map(|(name, font)| (name.clone(), font.clone())).collect()
+    }
+
+    /// The sound of this name.
+    pub fn sound(&self, name: &str) -> Result<Sound, Error> {
+        self.store.sounds().get(name, ErrorKind::NotFound).cloned()
+    }
+
+    /// The sounds, by name.
+    pub fn sounds(&self) -> &BTreeMap<Name, Sound> {
+        self.store.sounds().all()
+    }
+
+    /// The cues since the last call, oldest first, each with the tick in or after which it was played.
+    pub fn take_cues(&mut self) -> impl Iterator<Item = (u64, Cue)> + use<> {
+        self.store.take_cues()
     }
 
     /// The script of this name.

@@ -103,6 +103,7 @@ impl Snapshot {
             keeps_time,
             sprites,
             fonts,
+            sounds,
             scripts,
             screens,
             objects,
@@ -125,6 +126,9 @@ impl Snapshot {
         feed(&|json| serde_json::to_writer(json, &header));
         if let Some(state) = script_state {
             feed(&|json| serde_json::to_writer(json, &(scripts, state.hashed())));
+        }
+        for (name, sound) in sounds {
+            feed(&|json| serde_json::to_writer(json, &(name, sound.id())));
         }
         if *keeps_time {
             feed(&|json| serde_json::to_writer(json, clock));
@@ -213,6 +217,7 @@ impl Snapshot {
             keeps_time,
             sprites,
             fonts,
+            sounds,
             scripts,
             screens,
             objects,
@@ -239,6 +244,7 @@ impl Snapshot {
         let scene = Scene {
             sprites,
             fonts,
+            sounds: sounds.into_iter().map(|(name, sound)| (name, sound.into())).collect(),
             scripts: scripts.into_iter().map(|(name, script)| (name, script.to_spec())).collect(),
             screens,
             objects: objects.into_iter().map(|object| object.to_patch()).collect(),

@@ -15,6 +15,7 @@ use tokio::sync::watch;
 use super::hosted::HostedWorld;
 use crate::{
     error::ServiceError,
+    sound::{FrameSounds, SoundTracker},
     view::{Frame, FrameSource},
 };
 
@@ -85,6 +86,7 @@ pub(super) struct WatchedViews {
     /// Those that wait for their first frame.
     new_senders: Vec<FrameSender>,
     last: Option<Published>,
+    sounds: SoundTracker,
 }
 
 impl WatchedViews {
@@ -123,10 +125,13 @@ impl WatchedViews {
         let is_due = (changed && has_caught_up) || self.deadline(hosted).is_some_and(|deadline| deadline <= now);
         if is_due || self.senders.is_empty() {
             self.senders.retain(|sender| !sender.latest.is_closed());
-            send_frames(&mut self.senders, hosted, present, changed);
+            if changed {
+                self.sounds.update(&mut hosted.world);
+            }
+            send_frames(&mut self.senders, hosted, present, self.sounds.current(), changed);
             self.last = Some(present);
         }
-        send_frames(&mut self.new_senders, hosted, present, true);
+        send_frames(&mut self.new_senders, hosted, present, self.sounds.current(), true);
         self.senders.append(&mut self.new_senders);
     }
 
@@ -138,7 +143,13 @@ impl WatchedViews {
 }
 
 /// Unless the world has `changed`, each frame repeats the view's last display list.
-fn send_frames(senders: &mut [FrameSender], hosted: &mut HostedWorld, present: Published, changed: bool) {
+fn send_frames(
+    senders: &mut [FrameSender],
+    hosted: &mut HostedWorld,
+    present: Published,
+    sounds: &Arc<FrameSounds>,
+    changed: bool,
+) {
     if changed && !senders.is_empty() {
         let views: Vec<_> = senders.iter().map(|sender| sender.view.clone()).collect();
         for (sender, (list, layers)) in senders.iter_mut().zip(hosted.world.display_with_layers(&views)) {
@@ -148,7 +159,8 @@ fn send_frames(senders: &mut [FrameSender], hosted: &mut HostedWorld, present: P
     let (tick, Published { paused, resets, halts, .. }) = (hosted.world.current_tick(), present);
     let has_private = hosted.world.private_object_count() > 0;
     for sender in senders {
-        let frame = |(list, layers)| Ok(Frame { list, layers, has_private, tick, paused, resets, halts });
+        let sounds = Arc::clone(sounds);
+        let frame = |(list, layers)| Ok(Frame { list, layers, has_private, sounds, tick, paused, resets, halts });
         sender.latest.send_replace(sender.shown.clone().map(frame));
     }
 }

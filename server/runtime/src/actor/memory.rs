@@ -148,8 +148,11 @@ impl WorldMemory {
     fn requirement(&self, world: &World, command: &Command) -> Option<(Priority, usize)> {
         match command {
             Command::Object(op) => self.priority_of(world, std::slice::from_ref(op)).map(|priority| (priority, 0)),
-            Command::Objects(ops) => self.priority_of(world, ops).map(|priority| (priority, 0)),
+            Command::Objects(ops) | Command::ObjectsAndCues(ops, _) => {
+                self.priority_of(world, ops).map(|priority| (priority, 0))
+            }
             Command::PutSprite(_, sprite) => Some((Priority::Growth, (self.state.factor - 1) * sprite.memory())),
+            Command::PutSound(_, sound) => Some((Priority::Growth, (self.state.factor - 1) * sound.memory())),
             Command::PutFont(..) | Command::PutScript(..) | Command::PutScreen(..) => Some((Priority::Growth, 0)),
             // A changed cell takes at most a chunk of its own.
             Command::EditTiles(..) => Some((Priority::Essential, 16 * command.memory())),

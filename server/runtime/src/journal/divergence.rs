@@ -26,7 +26,7 @@ pub(super) fn describe_difference(replayed: &Progress, stored: &Progress) -> Str
 pub(super) fn apply_leniently(world: &mut World, command: Command) -> usize {
     let ops = match command {
         Command::Object(op) => vec![op],
-        Command::Objects(ops) => ops,
+        Command::Objects(ops) | Command::ObjectsAndCues(ops, _) => ops,
         _ => return 1,
     };
     // The replay may still have an object that the original world had lost by then, and the other way round.

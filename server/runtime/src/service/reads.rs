@@ -1,9 +1,11 @@
 //! Every read that the service answers, with the role and the memory that it needs.
 
+use std::collections::BTreeMap;
+
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::{
-    Clearance, Error, Font, ObjectPage, ObjectQuery, ObjectView, PickQuery, PictureFormat, Script, Snapshot, Sprite,
-    TreePage, TreeQuery, ViewerCamera, ViewerDetails, World, encode_picture,
+    Clearance, Error, Font, ObjectPage, ObjectQuery, ObjectView, PickQuery, PictureFormat, Script, Snapshot, Sound,
+    Sprite, TreePage, TreeQuery, ViewerCamera, ViewerDetails, World, encode_picture,
     spec::{Name, Scene, Screen},
 };
 use spritecast_protocol::{Rasterizer, picture_size};
@@ -89,6 +91,14 @@ impl WorldService {
         let role_for = |screen: &Screen| if screen.viewers.is_some() { Role::Control } else { Role::Play };
         let visible = screens.into_iter().filter(|(_, screen)| screen.fixed && request.caller.role >= role_for(screen));
         Ok(visible.map(|(name, _)| name).collect())
+    }
+
+    /// A sound, which viewers fetch to play it.
+    pub async fn sound(&self, request: &Request, name: Name) -> Result<Sound, ServiceError> {
+        let sound = self.open(request, Role::View)?.read(move |world| world.sound(&name)).await??;
+        // An answer keeps the file, even if the world lets go of it.
+        request.memory.reserve(Priority::Essential, sound.memory()).await?;
+        Ok(sound)
     }
 
     /// A full redraw as an image file. That of one viewer needs the role `control`, and is drawn through that viewer's
@@ -218,6 +228,10 @@ impl WorldService {
 
     pub async fn fonts(&self, request: &Request) -> Result<Vec<(Name, Font)>, ServiceError> {
         self.open(request, Role::Control)?.read(|world| world.fonts()).await
+    }
+
+    pub async fn sounds(&self, request: &Request) -> Result<BTreeMap<Name, Sound>, ServiceError> {
+        self.open(request, Role::Control)?.read(|world| world.sounds().clone()).await
     }
 
     pub async fn screens(&self, request: &Request) -> Result<Vec<(Name, Screen)>, ServiceError> {

@@ -139,7 +139,11 @@ async fn a_worlds_slow_work_goes_on_while_that_of_others_never_ends() {
         // Readers of so many worlds fill the queue for reads, which no write joins.
         occupy(&service, &gate, 100 * cores(), true).await;
         for key in [None, Some(IdempotencyKey { key: "a".into(), request_hash: 0 })] {
-            let batch = Write::batch(vec![Op { kind: OpKind::Spawn, patch: spec::Patch::default() }; 101]);
+            let batch =
+                Write::batch(vec![
+                    spec::BatchOp::Object(Op { kind: OpKind::Spawn, patch: spec::Patch::default() });
+                    101
+                ]);
             service.write(calm(false), batch, key, |_| Reply::default()).await.unwrap();
         }
         service.apply(calm(false), Write::put_scene(spec::parse(json!({})).unwrap(), true)).await.unwrap();

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{
-    Command, Error, Font, ObjectView, Outcome, Script, Sprite, Viewer, ViewerDetails, World,
+    Command, Error, Font, ObjectView, Outcome, Script, Sound, Sprite, Viewer, ViewerDetails, World,
     spec::{
-        CellBlock, FontSpec, Input, Name, Op, OpKind, Patch, Scene, Screen, ScreenPatch, SettingsPatch, SpriteSpec,
-        Stamp, ViewerPatch,
+        BatchOp, CellBlock, FontSpec, Input, Name, Op, OpKind, Patch, Scene, Screen, ScreenPatch, SettingsPatch,
+        SoundSpec, SpriteSpec, Stamp, ViewerPatch,
     },
 };
 
@@ -24,7 +24,7 @@ use crate::{
     memory::Priority,
     precondition::Precondition,
     receipts::PendingReceipt,
-    scene::{NoFiles, build_world, decode_font, source_bytes},
+    scene::{NoFiles, build_world, decode_font, inline_sound, source_bytes},
     status::{Status, UnhashedStatus},
 };
 
@@ -58,11 +58,11 @@ pub struct Put<T> {
 pub struct BatchOutcome {
     /// The tick after which they took effect.
     pub tick: u64,
-    /// The object of each operation.
-    pub ids: Vec<Name>,
+    /// The object of each operation, and `None` for each cue.
+    pub ids: Vec<Option<Name>>,
 }
 
-/// A sprite or a font that is still to be decoded.
+/// A sprite, a font or a sound that is still to be decoded.
 pub enum AssetSource<Spec> {
     /// The bytes of a file.
     File(Vec<u8>),
@@ -240,11 +240,14 @@ impl Write<Put<Box<ObjectView>>> {
 
 impl Write<BatchOutcome> {
     /// Applies all the operations, or none.
-    pub fn batch(ops: Vec<Op>) -> Self {
+    pub fn batch(ops: Vec<BatchOp>) -> Self {
         let outcome_items = ops.len();
-        let write = Self::command(Command::Objects(ops), |hosted, outcome| match outcome {
-            Outcome::Ids(ids) => Ok(BatchOutcome { tick: hosted.world().current_tick(), ids }),
-            _ => Err(ServiceError::Internal),
+        let has_id: Vec<_> = ops.iter().map(|op| matches!(op, BatchOp::Object(_))).collect();
+        let write = Self::command(Command::of_batch(ops), |hosted, outcome| {
+            let Outcome::Ids(ids) = outcome else { return Err(ServiceError::Internal) };
+            let mut ids = ids.into_iter();
+            let ids = has_id.into_iter().map(|has_id| if has_id { ids.next() } else { None }).collect();
+            Ok(BatchOutcome { tick: hosted.world().current_tick(), ids })
         });
         Self { outcome_items, ..write }
     }
@@ -335,6 +338,25 @@ impl Write<Put<()>> {
     }
 }
 
+impl Write<Put<Sound>> {
+    pub fn put_sound(name: Name, source: AssetSource<SoundSpec>) -> Self {
+        Self::new(async move |context| {
+            let world = context.world()?;
+            let check = move |memory: &RequestMemory| {
+                // A sound keeps a copy of its file, which is about what the request has reserved so far.
+                memory.blocking_reserve_more(Priority::Growth, memory.bytes())?;
+                let sound = match source {
+                    AssetSource::File(bytes) => Sound::new(bytes.into()),
+                    AssetSource::Spec(mut spec) => inline_sound(&mut spec, &NoFiles).and_then(|()| spec.try_into()),
+                };
+                sound.map_err(ServiceError::from)
+            };
+            let sound = context.request.memory.run_blocking(check).await?;
+            context.apply(world, Command::PutSound(name, sound.clone()), |_, outcome| put(&outcome, sound)).await
+        })
+    }
+}
+
 impl Write<Screen> {
     /// Changes a screen. The outcome is the screen with all its fields.
     pub fn patch_screen(name: Name, patch: ScreenPatch) -> Self {
@@ -382,6 +404,10 @@ impl Write<()> {
 
     pub fn delete_font(name: Name) -> Self {
         Self::delete(Command::DeleteFont(name))
+    }
+
+    pub fn delete_sound(name: Name) -> Self {
+        Self::delete(Command::DeleteSound(name))
     }
 
     pub fn delete_script(name: Name) -> Self {

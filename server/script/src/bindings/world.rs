@@ -26,7 +26,7 @@ const PAINTED_PIXELS_PER_WORK: usize = 2;
 
 pub(crate) const MEMBERS: &[&str] = &[
     "tick", "time", "width", "height", "get", "find", "spawn", "draw", "screen", "key_down", "random", "emit",
-    "viewer", "viewers",
+    "viewer", "viewers", "play",
 ];
 
 /// Reads a member that the sandbox does not hold. That is `time`, since the world has to know that it is used. Any other
@@ -138,5 +138,20 @@ pub(crate) fn emit(host: &mut ScriptHost<'_>, caller: Slot, name: &Value, data: 
     let (name, data) = (parse_argument(name, "name")?, parse_argument::<Json>(data, "data")?);
     let work = CHANGE_WORK + 4 * value::work(&data);
     host.emit(caller, name, Data::new(data).map_err(|error| error.at("data"))?);
+    Ok((work, ()))
+}
+
+/// `world.play`: takes a cue's fields, or the name of a sound and then its volume or its other fields.
+pub(crate) fn play(host: &mut ScriptHost<'_>, first: &Value, second: &Value) -> HostResult<()> {
+    let cue = match (parse_argument::<Json>(first, "sound")?, parse_argument(second, "options")?) {
+        (cue @ Json::Object(_), Json::Null) => cue,
+        (sound, Json::Object(mut fields)) => {
+            fields.insert("sound".into(), sound);
+            fields.into()
+        }
+        (sound, volume) => json!({ "sound": sound, "volume": volume }),
+    };
+    let work = CHANGE_WORK + 4 * value::work(&cue);
+    host.play(parse(cue)?)?;
     Ok((work, ()))
 }

@@ -94,4 +94,8 @@ function api.viewers()
 	return viewers
 end
 
+function api.play(sound, options)
+	call_host("play", sound, options)
+end
+
 return { api = api, properties = properties }

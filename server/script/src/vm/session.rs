@@ -203,6 +203,7 @@ impl<'world> Session<'_, 'world> {
         binder.bind("emit", |host, _, (index, name, data): (usize, Value, Value)| {
             world::emit(host, self.calls[self.round.borrow()[index]].slot, &name, &data)
         })?;
+        binder.bind("play", |host, _, (sound, options): (Value, Value)| world::play(host, &sound, &options))?;
         binder.bind("other_member", |host, _, name: Value| world::other_member(host, &name))?;
         Ok(functions)
     }

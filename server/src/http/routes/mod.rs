@@ -13,6 +13,7 @@ mod page;
 mod screens;
 mod scripts;
 mod service;
+mod sounds;
 mod sprites;
 mod stream;
 mod tiles;
@@ -121,6 +122,15 @@ routes! {
         "Adds or replaces a TTF or OTF font. Every font also serves as a fallback for missing characters.";
     DELETE "/v1/worlds/{world}/fonts/{name}", Control, Owner, fonts::delete,
         "Removes a font. One that an object names answers 409.";
+
+    GET "/v1/worlds/{world}/sounds", Control, Owner, sounds::list,
+        "The world's sounds.";
+    GET "/v1/worlds/{world}/sounds/{name}", View, Owner, sounds::get,
+        "A sound's file, as it was sent. The browser viewer fetches it to play it.";
+    PUT "/v1/worlds/{world}/sounds/{name}", Control, Owner, sounds::put,
+        "Adds or replaces a WAV, Ogg or MP3 sound. A batch plays it with the operation `play`.";
+    DELETE "/v1/worlds/{world}/sounds/{name}", Control, Owner, sounds::delete,
+        "Removes a sound.";
 
     GET "/v1/worlds/{world}/screens", Control, Owner, screens::list,
         "The world's screens, in order of creation.";

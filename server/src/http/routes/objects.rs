@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     ObjectPage, ObjectQuery, ObjectView,
-    spec::{Name, Op, OpKind, Patch, Whole},
+    spec::{BatchOp, Name, Op, OpKind, Patch, Whole},
 };
 
 use crate::{
@@ -74,8 +74,8 @@ pub(super) enum Spawned {
 pub(super) struct Applied {
     /// The tick after which it took effect.
     tick: u64,
-    /// The object of each operation.
-    ids: Vec<Name>,
+    /// The object of each operation; `null` for `play`.
+    ids: Vec<Option<Name>>,
 }
 
 /// What was removed.
@@ -121,13 +121,16 @@ pub(super) async fn spawn(
             call.write(Write::object(spawn(patch)), |put| Created(Json::new(&Spawned::One(put.value)))).await
         }
         OneOrMany::Many(patches) => {
-            let write = Write::batch(patches.into_iter().map(spawn).collect());
-            call.write(write, |batch| Created(Json::new(&Spawned::Many { ids: batch.ids }))).await
+            let write = Write::batch(patches.into_iter().map(spawn).map(BatchOp::Object).collect());
+            call.write(write, |batch| {
+                Created(Json::new(&Spawned::Many { ids: batch.ids.into_iter().flatten().collect() }))
+            })
+            .await
         }
     }
 }
 
-pub(super) async fn batch(call: Call, _: NoQuery, ops: Vec<Op>) -> Result<Written<Json<Applied>>, Problem> {
+pub(super) async fn batch(call: Call, _: NoQuery, ops: Vec<BatchOp>) -> Result<Written<Json<Applied>>, Problem> {
     call.write(Write::batch(ops), |BatchOutcome { tick, ids }| Json::new(&Applied { tick, ids })).await
 }
 

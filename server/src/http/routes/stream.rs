@@ -40,6 +40,9 @@ pub(super) struct StreamQuery {
     /// `new`, or the secret from an earlier hello, which brings the viewer's id back within a minute of its leaving.
     /// With either, the stream also has control messages.
     session: Option<String>,
+    /// The stream also lists the world's sounds, and carries its cues.
+    #[serde(default)]
+    sound: bool,
 }
 
 /// A 101.
@@ -89,6 +92,9 @@ pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<S
             None => session = Some("new"),
         }
     };
+    if query.sound {
+        connection.enable_sound();
+    }
     tokio::spawn(connection.serve(upgrade, revoked));
     Ok(Switched(response))
 }

@@ -17,6 +17,15 @@ impl Change {
     pub fn new(place: &str, released: impl ToString, present: impl ToString) -> Self {
         Self { place: place.into(), released: released.to_string(), present: present.to_string() }
     }
+
+    /// Panics with the part of both values in which they begin to differ. `what` is what was compared.
+    pub fn fail(&self, what: &str) -> ! {
+        let Self { place, released, present } = self;
+        let common = released.chars().zip(present.chars()).take_while(|(one, other)| one == other).count();
+        let [released, present] =
+            [released, present].map(|text| text.chars().skip(common.saturating_sub(250)).take(500).collect::<String>());
+        panic!("change in {what}\n  at {place}, character {common}\n  released: {released}\n  present:  {present}");
+    }
 }
 
 const MISSING: &str = "(missing)";

@@ -64,14 +64,7 @@ static USES: Mutex<BTreeMap<&str, usize>> = Mutex::new(BTreeMap::new());
 pub fn expect_intended(what: &str, changes: Vec<Change>) {
     for change in changes {
         let Some(correction) = CORRECTIONS.iter().find(|correction| (correction.covers)(what, &change)) else {
-            let Change { place, released, present } = change;
-            let common = released.chars().zip(present.chars()).take_while(|(one, other)| one == other).count();
-            let excerpt = |text: &str| text.chars().skip(common.saturating_sub(250)).take(500).collect::<String>();
-            panic!(
-                "change in {what}\n  at {place}\n  released: {}\n  present:  {}",
-                excerpt(&released),
-                excerpt(&present)
-            );
+            change.fail(what)
         };
         *USES.lock().expect("nothing panics with the lock").entry(correction.name).or_default() += 1;
     }

@@ -160,14 +160,7 @@ pub fn expect_same<T: Debug + PartialEq>(what: &str, values: [T; 2]) {
 
 /// Panics unless the texts are equal, and shows them around the first difference.
 pub fn expect_same_text(what: &str, [released, present]: [String; 2]) {
-    if released == present {
-        return;
+    if released != present {
+        Change::new("the text", released, present).fail(what);
     }
-    let common = released.chars().zip(present.chars()).take_while(|(one, other)| one == other).count();
-    let excerpt = |text: &str| text.chars().skip(common.saturating_sub(250)).take(500).collect::<String>();
-    panic!(
-        "difference in {what}\n  at character {common}\n  released: {}\n  present:  {}",
-        excerpt(&released),
-        excerpt(&present)
-    );
 }

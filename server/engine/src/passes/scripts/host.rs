@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     model::{
-        Data, EventData, Field, FieldRole, KeyCode, ObjectQuery, ObjectView, Patch, Reason, Record, Rules, Screen,
+        Cue, Data, EventData, Field, FieldRole, KeyCode, ObjectQuery, ObjectView, Patch, Reason, Record, Rules, Screen,
         ScreenPatch, Stamp, Viewer, memory::name_bytes,
     },
     passes::input::Viewers,
@@ -421,7 +421,7 @@ impl ScriptHost<'_> {
     }
 }
 
-/// Time, random numbers, keys, events, sprites and screens.
+/// Time, random numbers, keys, events, sounds, sprites and screens.
 impl ScriptHost<'_> {
     /// The last tick that has begun.
     pub fn tick(&self) -> u64 {
@@ -450,6 +450,11 @@ impl ScriptHost<'_> {
         let is_private = self.store.objects().is_private(caller);
         self.events.push_as(self.store.tick(), EventData::Script { name, data: (&data).into() }, is_private);
         self.events.trim(self.store.objects());
+    }
+
+    /// Plays a sound with the next frame.
+    pub fn play(&mut self, cue: Cue) -> Result<(), Error> {
+        self.store.sounds().check(&cue).map(|()| self.store.play(cue))
     }
 
     /// A sprite, which may be built in.

@@ -17,6 +17,7 @@ mod object_mut;
 mod screens;
 mod setters;
 mod settings;
+mod sounds;
 mod tick;
 mod trails;
 mod transaction;
