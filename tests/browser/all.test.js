@@ -3,6 +3,7 @@
 import "./viewer.test.js";
 import "./zoom.test.js";
 import "./input.test.js";
+import "./sound.test.js";
 import "./inspector.test.js";
 import "./editor.test.js";
 import "./access.test.js";

@@ -12,6 +12,7 @@
  * @property {string} codec
  * @property {string} token
  * @property {boolean} bare
+ * @property {boolean} sound
  */
 
 /** @returns {Address} */
@@ -20,9 +21,11 @@ export function readAddress() {
   const [world, view, follow, zoom, fit, name, codec] = ["world", "view", "follow", "zoom", "fit", "name", "codec"].map(
     (key) => query.get(key) ?? "",
   );
-  // The server decides by the same rule whether other sites may frame the page.
-  const bare = !["0", "false", "no", "off"].includes(query.get("bare")?.toLowerCase() ?? "0");
-  return { world: world || "main", view, follow, zoom, fit, name, codec, token: readToken(), bare };
+  // The server reads `bare` by the same rule, to decide whether other sites may frame the page.
+  const [bare, sound] = [query.get("bare") ?? "0", query.get("sound") ?? "1"].map(
+    (value) => !["0", "false", "no", "off"].includes(value.toLowerCase()),
+  );
+  return { world: world || "main", view, follow, zoom, fit, name, codec, token: readToken(), bare, sound };
 }
 
 /**

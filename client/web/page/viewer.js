@@ -6,15 +6,27 @@ import { listenToKeys } from "./picture/keys.js";
 import { Layout } from "./picture/layout.js";
 import { Painter } from "./picture/painter.js";
 import { listenToPointer } from "./picture/pointer.js";
+import { SoundPlayer } from "./sound/player.js";
 import { Connection } from "./stream/connection.js";
 import { Decoder } from "./stream/decoder.js";
-import { CONTROL, DEFAULT_CONTROL, HELLO, readControl, readHello } from "./stream/incoming.js";
+import {
+  CONTROL,
+  CUES,
+  DEFAULT_CONTROL,
+  HELLO,
+  readControl,
+  readCues,
+  readHello,
+  readSounds,
+  SOUNDS,
+} from "./stream/incoming.js";
 import { Outbox } from "./stream/outbox.js";
 import * as outgoing from "./stream/outgoing.js";
 import { Session } from "./stream/session.js";
 
 /** @import { Address } from "./address.js" */
 /** @import { Rect, Scale } from "./stream/decoder.js" */
+/** @import { Cue, SoundEntry } from "./stream/incoming.js" */
 
 /** The picture is drawn at a new size once the window has kept it for this long. Until then, the browser scales it. */
 const RESIZE_DELAY_MS = 100;
@@ -31,6 +43,7 @@ const SESSION_TAKEN = 4000;
  * - `paint`: the canvas was updated. The detail is the list of painted rectangles.
  * - `heartbeat`: a heartbeat with a matching checksum arrived.
  * - `fit`: the canvas was moved or resized.
+ * - `blocked`: a sound was not played, since the user has neither clicked nor pressed a key yet.
  * - `tap`: the user clicked or tapped. The detail is the pixel of the picture.
  */
 export class Viewer extends EventTarget {
@@ -56,6 +69,8 @@ export class Viewer extends EventTarget {
     },
   });
   #outbox = new Outbox((message) => this.#connection.send(message));
+  /** @type {SoundPlayer | undefined} Made once a world has sounds. */
+  #soundPlayer;
   #painter;
   #layout;
   #keyField;
@@ -178,6 +193,7 @@ export class Viewer extends EventTarget {
     const url = this.streamUrl();
     url.protocol = url.protocol.replace("http", "ws");
     url.searchParams.set("session", this.session.secret || "new");
+    if (this.address.sound) url.searchParams.set("sound", "true");
     if (this.address.token) url.searchParams.set("token", this.address.token);
     return url;
   }
@@ -204,6 +220,8 @@ export class Viewer extends EventTarget {
 
   /** @param {Uint8Array} message */
   #handleMessage(message) {
+    if (message[0] === SOUNDS) this.#handleSounds(readSounds(message));
+    if (message[0] === CUES) this.#handleCues(readCues(message));
     // The decoder draws again at once if the zoom is set, so the camera has to be ready for that.
     if (message[0] === CONTROL) this.#handleControl(readControl(message));
     const start = performance.now();
@@ -224,6 +242,27 @@ export class Viewer extends EventTarget {
     this.control = control;
     this.camera.adapt();
     this.emit("control");
+  }
+
+  /** @param {SoundEntry[]} sounds */
+  #handleSounds(sounds) {
+    this.#soundPlayer ??= new SoundPlayer({
+      fetch: (name) => {
+        const { world, token } = this.address;
+        return fetch(apiUrl([world, "sounds", name]), { headers: token ? { Authorization: `Bearer ${token}` } : {} });
+      },
+      blocked: () => this.emit("blocked"),
+    });
+    this.#soundPlayer.setSounds(sounds);
+  }
+
+  /** @param {Cue[]} cues They belong to the last frame, which is therefore painted first. */
+  #handleCues(cues) {
+    if (this.#paintRequest) {
+      this.#cancelPaint();
+      this.#paint();
+    }
+    cues.forEach((cue) => this.#soundPlayer?.play(cue));
   }
 
   #handleFrame() {

@@ -41,6 +41,7 @@ pub const FILES: &[(&str, &[u8])] = files! {
     "picture/painter.js",
     "picture/pointer.js",
     "picture/views.js",
+    "sound/player.js",
     "stream/connection.js",
     "stream/decoder.js",
     "stream/decoder.wasm",

@@ -40,6 +40,7 @@ export async function inspect(viewer) {
   acceptImages(viewer, api, (id) => objects.select(id));
   showMinimap(viewer);
   checkAddress(viewer, api);
+  viewer.addEventListener("blocked", () => toast("Click or press a key to hear this world's sounds."), { once: true });
 
   onToggle("dirty", (pressed) => overlay.showDirty(pressed));
   onToggle("input", (pressed) => viewer.allowInput(pressed));

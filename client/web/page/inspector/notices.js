@@ -8,7 +8,7 @@ import { setMessage, toast } from "./dom.js";
 
 const INTERVAL_MS = 2000;
 /** The names that the page reads, and those that other sites add to links to track them. */
-const EXPECTED_NAME = /^(world|view|follow|zoom|fit|name|codec|bare|utm_.*|.*clid|igsh.*|mc_.*|ref|si)$/;
+const EXPECTED_NAME = /^(world|view|follow|zoom|fit|name|codec|bare|sound|utm_.*|.*clid|igsh.*|mc_.*|ref|si)$/;
 
 /**
  * @param {Viewer} viewer

@@ -1,4 +1,4 @@
-// Reads the two messages from the server that the page needs and the picture does not: the hello and the control.
+// Reads the messages from the server that the page needs and the picture does not: hello, control, sounds and cues.
 
 /** @import { Rect } from "./decoder.js" */
 /**
@@ -9,8 +9,10 @@
  * @property {Rect} [view]
  * @property {number} [zoom]
  */
+/** @typedef {{ name: string, version: number }} SoundEntry */
+/** @typedef {{ name: string, volume: number }} Cue */
 
-export const [HELLO, CONTROL] = [0, 9];
+export const [HELLO, CONTROL, SOUNDS, CUES] = [0, 9, 10, 11];
 /** @type {Control} In force until a control message comes. */
 export const DEFAULT_CONTROL = { navigation: "auto", keyboard: false };
 
@@ -39,7 +41,10 @@ function reader(bytes, at) {
     const length = uint();
     return new TextDecoder().decode(bytes.subarray(at, (at += length)));
   }
-  return { uint, int, text };
+  function* namedNumbers() {
+    while (at < bytes.length) yield /** @type {const} */ ([text(), uint()]);
+  }
+  return { uint, int, text, namedNumbers };
 }
 
 /** @param {Uint8Array} message */
@@ -63,3 +68,11 @@ export function readControl(message) {
     zoom: flags & 8 ? uint() / 2 ** 32 : undefined,
   };
 }
+
+/** @type {(message: Uint8Array) => SoundEntry[]} */
+export const readSounds = (message) =>
+  Array.from(reader(message, 1).namedNumbers(), ([name, version]) => ({ name, version }));
+
+/** @type {(message: Uint8Array) => Cue[]} */
+export const readCues = (message) =>
+  Array.from(reader(message, 1).namedNumbers(), ([name, units]) => ({ name, volume: units / 65536 }));
