@@ -7,8 +7,8 @@ use std::{
 
 use futures_util::{SinkExt, StreamExt};
 use spritecast_protocol::{
-    self as protocol, DecodeError, Decoder, Fit, Hello, Pixmap, Pointer, Role, Scale, ViewRect, ViewerMessage,
-    WorldRect, Zoom, picture_size,
+    self as protocol, Control, DecodeError, Decoder, Fit, Hello, MAX_TEXT_BYTES, Pixmap, Pointer, Role, Scale,
+    ViewRect, ViewerMessage, WorldRect, Zoom, picture_size,
 };
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 use tokio_tungstenite::tungstenite::{Bytes, Message, protocol::CloseFrame};
@@ -42,9 +42,12 @@ pub struct Stats {
 pub struct Client {
     socket: WebSocket,
     hello: Hello,
+    secret: Option<String>,
     receiver: Receiver,
     /// The scale that was last asked for, if any.
     pub(crate) scale: Option<Scale>,
+    /// If set, the view of each `vector` frame is zoomed to fit this size, since views then change with the scale.
+    pub(crate) room: Option<Fit>,
     stats: Stats,
     silence_timer: Interval,
     silent_checks: u32,
@@ -59,12 +62,23 @@ impl Client {
         let scale = options.scale.clone().transpose().map_err(Error::options)?;
         // Boxed, because a TLS handshake would make every caller's future large.
         let (socket, hello_bytes) = Box::pin(with_timeout(options, open_and_read_hello(options))).await?;
-        let hello = Hello::decode(&hello_bytes)?;
+        let (hello, secret) = Hello::decode_with_secret(&hello_bytes)?;
+        let secret = secret.map(Into::into);
         let mut silence_timer = interval_at(Instant::now() + SILENCE_CHECK_INTERVAL, SILENCE_CHECK_INTERVAL);
         silence_timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (receiver, stats) = (Receiver::new(options.decode), Stats::default());
-        let mut client =
-            Self { socket, hello, receiver, scale, stats, silence_timer, silent_checks: 0, defer_ack: false };
+        let mut client = Self {
+            socket,
+            hello,
+            secret,
+            receiver,
+            scale,
+            room: None,
+            stats,
+            silence_timer,
+            silent_checks: 0,
+            defer_ack: false,
+        };
         client.handle_message(&hello_bytes)?;
         Ok(client)
     }
@@ -74,18 +88,28 @@ impl Client {
     /// A frame is acknowledged only once this method has returned it. The server sends only a few frames ahead, so a
     /// slow caller skips ticks and does not fall behind.
     pub async fn next(&mut self) -> Result<Update, Error> {
+        loop {
+            if let Some(update) = self.next_or_control().await? {
+                return Ok(update);
+            }
+        }
+    }
+
+    /// As [`Self::next`], but also returns, with `None`, after a control message that leaves the picture as it is.
+    pub(crate) async fn next_or_control(&mut self) -> Result<Option<Update>, Error> {
         poll_fn(|context| self.poll_next(context)).await
     }
 
-    fn poll_next(&mut self, context: &mut Context<'_>) -> Poll<Result<Update, Error>> {
+    fn poll_next(&mut self, context: &mut Context<'_>) -> Poll<Result<Option<Update>, Error>> {
         // A new scale is applied here, so that the picture changes only with an update.
-        if self.receiver.set_scale(self.scale.unwrap_or_default())? {
-            return Poll::Ready(Ok(Update::Frame));
+        if self.receiver.set_scale(self.scale.unwrap_or_default(), self.room)? {
+            return Poll::Ready(Ok(Some(Update::Frame)));
         }
         while let Poll::Ready(message) = self.socket.poll_next_unpin(context) {
             self.silent_checks = 0;
             let Some(bytes) = payload(message.transpose().map_err(Error::from_websocket)?)? else { continue };
-            if let Some(update) = self.handle_message(&bytes)? {
+            let update = self.handle_message(&bytes)?;
+            if update.is_some() || Control::is_message(&bytes) {
                 self.send_replies(context);
                 return Poll::Ready(Ok(update));
             }
@@ -105,7 +129,9 @@ impl Client {
         };
         self.stats.bytes += header_bytes + message.len() as u64;
         let update = self.receiver.feed(message)?;
-        if let Some(update) = update {
+        if Control::is_message(message) {
+            return Ok(update);
+        } else if let Some(update) = update {
             self.defer_ack = update == Update::Frame && message.len() < SMALL_FRAME_BYTES && !self.defer_ack;
         }
         self.stats.frames += u64::from(update == Some(Update::Frame));
@@ -133,7 +159,7 @@ impl Client {
         self.socket.send(Message::Binary(message.encode())).await.map_err(Error::from_websocket)
     }
 
-    async fn send_input(&mut self, message: ViewerMessage) -> Result<(), Error> {
+    pub(crate) async fn send_input(&mut self, message: ViewerMessage) -> Result<(), Error> {
         if self.hello.role < Role::Play { Ok(()) } else { self.send(message).await }
     }
 
@@ -148,19 +174,24 @@ impl Client {
     /// A zoom that is out of range, or too large for the view, gives [`Error::Options`] and changes nothing. A server
     /// that cannot zoom closes the stream.
     pub async fn set_zoom(&mut self, zoom: f64) -> Result<(), Error> {
-        self.set_scale(Scale::Zoom(Zoom::new(zoom).map_err(Error::options)?)).await
+        self.set_scale(Scale::Zoom(Zoom::new(zoom).map_err(Error::options)?), None, true).await
     }
 
     /// Draws the same view and the fixed screens at the largest zoom that fits this size from now on. In all else this
     /// is like [`Client::set_zoom`].
     pub async fn set_fit(&mut self, width: u32, height: u32) -> Result<(), Error> {
-        self.set_scale(Scale::Fit(Fit::new(width, height).map_err(Error::options)?)).await
+        self.set_scale(Scale::Fit(Fit::new(width, height).map_err(Error::options)?), None, true).await
     }
 
-    pub(crate) async fn set_scale(&mut self, scale: Scale) -> Result<(), Error> {
-        picture_size(self.view(), scale).map_err(Error::options)?;
+    pub(crate) async fn set_scale(
+        &mut self,
+        scale: Scale,
+        view: Option<WorldRect>,
+        is_gesture: bool,
+    ) -> Result<(), Error> {
+        picture_size(view.unwrap_or_else(|| self.view()), scale).map_err(Error::options)?;
         self.scale = Some(scale);
-        self.send(ViewerMessage::Scale { scale, view: None, is_gesture: true }).await
+        self.send(ViewerMessage::Scale { scale, view, is_gesture: is_gesture || self.secret.is_none() }).await
     }
 
     /// Sends pointer input, at a pixel of the picture as it is at the zoom last asked for. No input of any kind is sent
@@ -172,6 +203,16 @@ impl Client {
     /// Sends a key's press or release. `code` is as the DOM's `KeyboardEvent.code`, such as `KeyA` or `ArrowUp`.
     pub async fn send_key(&mut self, code: &str, down: bool) -> Result<(), Error> {
         self.send_input(ViewerMessage::key(code, down)).await
+    }
+
+    /// Sends text as if it had been typed. A server that has no sessions closes the stream.
+    pub async fn send_text(&mut self, mut text: &str) -> Result<(), Error> {
+        while !text.is_empty() {
+            let part;
+            (part, text) = text.split_at(text.floor_char_boundary(MAX_TEXT_BYTES));
+            self.send_input(ViewerMessage::Text(part.into())).await?;
+        }
+        Ok(())
     }
 
     /// Releases every key and button. Call this when a window loses the focus.
@@ -215,6 +256,17 @@ impl Client {
     /// This viewer's id in the world's events.
     pub fn id(&self) -> &str {
         &self.hello.viewer
+    }
+
+    /// After [`Options::session`], what continues the session on another connection. Whoever has it can be this viewer.
+    pub fn secret(&self) -> Option<&str> {
+        self.secret.as_deref()
+    }
+
+    /// What the world has set on this viewer.
+    #[cfg(feature = "desktop")]
+    pub(crate) fn control(&self) -> Control {
+        self.receiver.decoder().map(|decoder| decoder.control().clone()).unwrap_or_default()
     }
 
     /// What this viewer may do.

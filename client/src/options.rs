@@ -35,6 +35,8 @@ pub struct Options {
     pub(crate) follow: Option<String>,
     name: Option<String>,
     token: Option<String>,
+    /// The query parameter `session`.
+    pub(crate) session: Option<String>,
     /// The query parameter `codec`.
     pub(crate) offer: &'static str,
     /// `None` names no scale, which every server accepts. An error here is reported by the attempt to connect.
@@ -79,6 +81,7 @@ impl Options {
             follow: None,
             name: None,
             token: None,
+            session: None,
             offer: Codec::OFFER_ALL,
             scale: None,
             fps: None,
@@ -133,6 +136,12 @@ impl Options {
     /// Send this token, in the `Authorization` header.
     pub fn token(self, secret: impl Into<String>) -> Self {
         Self { token: Some(secret.into()), ..self }
+    }
+
+    /// Start a session, or continue the one of an earlier connection's [`Client::secret`](crate::Client::secret), which
+    /// brings the viewer's id back within a minute. A server that has no sessions refuses with 422.
+    pub fn session(self, secret: Option<&str>) -> Self {
+        Self { session: Some(secret.unwrap_or("new").into()), ..self }
     }
 
     /// Accept only this codec.
@@ -211,7 +220,9 @@ impl Options {
             // `fit` without a view asks for this.
             Area::World => None,
         });
-        for (name, value) in [("view", &view), ("follow", &self.follow), ("name", &self.name)] {
+        for (name, value) in
+            [("view", &view), ("follow", &self.follow), ("name", &self.name), ("session", &self.session)]
+        {
             if let Some(value) = value {
                 url += &format!("&{name}={}", utf8_percent_encode(value, URL_ESCAPES));
             }
@@ -230,7 +241,9 @@ impl Options {
 
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Options").field("stream", &self.stream_url()).finish_non_exhaustive()
+        f.debug_struct("Options")
+            .field("stream", &Self { session: None, ..self.clone() }.stream_url())
+            .finish_non_exhaustive()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns the stream's messages into updates, either by decoding frames or by only counting them.
 
-use spritecast_protocol::{DecodeError, Decoder, MessageKind, Scale, ViewerMessage};
+use spritecast_protocol::{DecodeError, Decoder, Fit, MessageKind, Scale, ViewerMessage, Viewport};
 
 /// What [`Client::next`](crate::Client::next) received.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,9 +35,9 @@ impl Receiver {
     }
 
     /// Sets the scale at which `vector` frames are drawn, and returns whether that has drawn the picture again.
-    pub fn set_scale(&mut self, scale: Scale) -> Result<bool, DecodeError> {
+    pub fn set_scale(&mut self, scale: Scale, room: Option<Fit>) -> Result<bool, DecodeError> {
         match self {
-            Self::Decoding(decoder) => decoder.set_scale(scale),
+            Self::Decoding(decoder) => decoder.set_viewport(scale, Viewport { size: room, ..Viewport::default() }),
             Self::Counting(_) => Ok(false),
         }
     }

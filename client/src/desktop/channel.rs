@@ -6,10 +6,13 @@ use std::{
     thread::{self, Thread},
 };
 
-use spritecast_protocol::{Pointer, WorldRect};
+use spritecast_protocol::{Modifiers, Navigation, Pointer, WorldRect};
 use tokio::sync::mpsc;
 
-use super::frame::{Converter, Frame};
+use super::{
+    frame::{Converter, Frame},
+    map::MapMove,
+};
 use crate::{client::Client, receiver::Update};
 
 /// Room for several seconds of input. The queue fills only if the session is stuck, and further actions are dropped.
@@ -19,13 +22,16 @@ const MAX_QUEUED_ACTIONS: usize = 1_024;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum UserAction {
     /// Pointer input, and the size of the picture to which its position refers.
-    Pointer(Pointer, [usize; 2]),
+    Pointer(Pointer, [usize; 2], Modifiers),
     Key {
         code: &'static str,
         down: bool,
+        modifiers: Modifiers,
     },
+    Typed(char),
     ReleaseInput,
     SetView(WorldRect),
+    MoveMap(MapMove),
     /// The window has opened at this size, or has been given it.
     Resize([usize; 2]),
     TogglePause,
@@ -37,6 +43,11 @@ pub(super) enum UserAction {
 pub(super) struct Status {
     pub disconnected: bool,
     pub ended: bool,
+    pub navigation: Navigation,
+    /// The view follows an object.
+    pub is_following: bool,
+    /// The size of the view is not the user's choice at the start, but that of a map or of the world's camera.
+    pub is_steered: bool,
     /// The bytes received over all connections.
     pub bytes: u64,
     /// A message for the title bar. The window receives each message once.

@@ -1,20 +1,22 @@
-//! Connects to a server, and falls back to a plain view if that server cannot zoom.
+//! Connects to a server, and does without a session or a zoom if that server has none.
 
 use spritecast_protocol::Area;
 
 use crate::{client::Client, error::Error, options::Options};
 
-/// How a server that cannot zoom begins its refusal. Other servers refuse a scale only for its value.
-const REFUSALS: [&str; 2] = ["?zoom: unknown query name", "?fit: unknown query name"];
-
-/// After a fallback, [`Client::scale`] is `None`, and the view is the default one unless `options` name a rectangle.
+/// Without a zoom, [`Client::scale`] is `None`, and the view is the default one unless `options` name a rectangle.
 pub(super) async fn connect(mut options: Options) -> Result<Client, Error> {
-    match Client::connect(&options).await {
-        Err(Error::Refused { status: 422, detail }) if REFUSALS.iter().any(|start| detail.starts_with(start)) => {
+    loop {
+        let outcome = Client::connect(&options).await;
+        let Err(Error::Refused { status: 422, detail }) = &outcome else { return outcome };
+        let is_unknown = |name: &str| detail.starts_with(&format!("?{name}: unknown query name"));
+        if is_unknown("session") && options.session.is_some() {
+            options.session = None;
+        } else if (is_unknown("zoom") || is_unknown("fit")) && options.scale.is_some() {
             options.scale = None;
             options.area.take_if(|area| !matches!(area, Area::Rect(_)));
-            Client::connect(&options).await
+        } else {
+            return outcome;
         }
-        outcome => outcome,
     }
 }

@@ -4,6 +4,7 @@
 //! second thread, so that a slow display and a slow network do not block each other. The two threads communicate
 //! through the [`channel`].
 
+mod camera;
 mod channel;
 mod connect;
 mod controls;
@@ -13,6 +14,7 @@ mod focus;
 mod frame;
 mod keys;
 mod layout;
+mod map;
 mod overlay;
 mod pointer;
 mod recorder;
@@ -22,6 +24,8 @@ mod session;
 mod signal;
 mod sizing;
 mod window;
+#[cfg(all(unix, not(target_os = "macos")))]
+mod x11_keys;
 
 use std::{
     io::{self, Write},
@@ -60,7 +64,7 @@ fn run(flags: &Flags, options: Options) -> Result<(), ProgramError> {
     let recorder = recording.map(|(target, rate)| Recorder::new(target, rate, flags.exit.seconds)).transpose()?;
     // A picture that is saved does not depend on a window's size, so the window then only scales it.
     let fills_window = !flags.headless && flags.screenshot.is_none() && recorder.is_none();
-    let mut session = Session::new(options.clone(), fills_window.then_some(sizing), flags.exit, recorder);
+    let mut session = Session::new(options.clone().session(None), fills_window.then_some(sizing), flags.exit, recorder);
     if flags.headless {
         session.run(None)?;
     } else {
@@ -68,7 +72,7 @@ fn run(flags: &Flags, options: Options) -> Result<(), ProgramError> {
         let (session_end, window_end) = channel::open();
         thread::scope(|scope| {
             let network = scope.spawn(|| session.run(Some(session_end)));
-            let window_result = window::run(&flags.window, sizing, &options.world, window_end);
+            let window_result = window::run(&flags.window, sizing, fills_window, &options.world, window_end);
             network.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(window_result)
         })?;
     }

@@ -7,12 +7,13 @@ use super::layout::Layout;
 
 /// The mouse buttons, indexed by the DOM's `MouseEvent.button`, each with its bit in `MouseEvent.buttons`.
 const BUTTONS: [(MouseButton, u8); 5] = [
-    (MouseButton::Left, 1),
+    (MouseButton::Left, MAIN_BUTTON),
     (MouseButton::Middle, MIDDLE_BUTTON),
     (MouseButton::Right, 2),
     (MouseButton::Back, 8),
     (MouseButton::Forward, 16),
 ];
+pub(super) const MAIN_BUTTON: u8 = 1;
 pub(super) const MIDDLE_BUTTON: u8 = 4;
 /// Whether minifb counts a notch of the wheel twice. Under X11 it counts 1 for the press of the wheel's virtual button
 /// and 1 for its release, and the two may come in different polls.
@@ -51,7 +52,7 @@ pub(super) struct MouseSample {
     /// In the window's pixels.
     pub point: [i32; 2],
     pub buttons: u8,
-    wheel: [f32; 2],
+    pub wheel: [f32; 2],
 }
 
 impl MouseSample {

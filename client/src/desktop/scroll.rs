@@ -12,7 +12,7 @@ const STEP_PIXELS: f64 = 64.0;
 const HOLD_DELAY: Duration = Duration::from_millis(150);
 const HOLD_PIXELS_PER_SECOND: f64 = 900.0;
 /// For this long after a scroll, frames may show an older view, so the next scroll starts from the requested view.
-const SETTLE_TIME: Duration = Duration::from_secs(1);
+pub(super) const SETTLE_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Scroller {
@@ -28,18 +28,18 @@ impl Scroller {
         world.intersection(frame.view) != world
     }
 
-    /// Scrolls for the press of an arrow key.
-    pub fn step(&mut self, direction: [f64; 2], frame: &Frame) -> Option<WorldRect> {
+    /// How far the press of an arrow key scrolls, in pixels of the picture.
+    pub fn step(&mut self, direction: [f64; 2]) -> [f64; 2] {
         self.held_until = Some(Instant::now() + HOLD_DELAY);
-        self.scroll_by(direction.map(|axis| axis * STEP_PIXELS), frame)
+        direction.map(|axis| axis * STEP_PIXELS)
     }
 
-    /// Scrolls for the time that an arrow key has been held since the last call.
-    pub fn continue_held(&mut self, direction: [f64; 2], frame: &Frame) -> Option<WorldRect> {
+    /// How far an arrow key scrolls for the time that it has been held since the last call.
+    pub fn continue_held(&mut self, direction: [f64; 2]) -> Option<[f64; 2]> {
         let now = Instant::now();
         let time = now.checked_duration_since(self.held_until?)?;
         self.held_until = Some(now);
-        self.scroll_by(direction.map(|axis| axis * HOLD_PIXELS_PER_SECOND * time.as_secs_f64()), frame)
+        Some(direction.map(|axis| axis * HOLD_PIXELS_PER_SECOND * time.as_secs_f64()))
     }
 
     /// Scrolls by pixels of the picture. Returns the view to request, or `None` if the view would not move. A view never

@@ -5,7 +5,9 @@ use std::{future::pending, pin::pin, time::Duration};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
-use spritecast_protocol::{Pixmap, Role, picture_size};
+use spritecast_protocol::{
+    Navigation, Pixmap, PointerDetails, Role, SESSION_TAKEN, Scale, ViewerMessage, picture_size,
+};
 use tokio::{
     select,
     task::JoinSet,
@@ -13,6 +15,7 @@ use tokio::{
 };
 
 use super::{
+    camera::Camera,
     channel::{SessionEnd, UserAction},
     connect::connect,
     error::{ProgramError, log},
@@ -39,10 +42,7 @@ const SEND_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Session {
     options: Options,
-    /// `None` if the picture does not follow the size of a window.
-    sizing: Option<Sizing>,
-    /// The window's size, once it is open.
-    window_size: Option<[usize; 2]>,
+    camera: Camera,
     exit: ExitFlags,
     recorder: Option<Recorder>,
     client: Option<Client>,
@@ -62,8 +62,6 @@ pub(super) struct Session {
     /// Why the session is offline.
     last_error: Option<Error>,
     retry_delay: Duration,
-    /// Whether the user has scrolled. If so, a reconnection asks for the current view, and not the initial one.
-    has_scrolled: bool,
     /// The HTTP request to pause or resume that is in flight, if any.
     pause_request: JoinSet<Result<(), Error>>,
 }
@@ -74,8 +72,7 @@ impl Session {
     pub fn new(options: Options, sizing: Option<Sizing>, exit: ExitFlags, recorder: Option<Recorder>) -> Self {
         Self {
             options,
-            sizing,
-            window_size: None,
+            camera: Camera::new(sizing),
             exit,
             recorder,
             client: None,
@@ -89,7 +86,6 @@ impl Session {
             offline_since: Some(Instant::now()),
             last_error: None,
             retry_delay: Duration::ZERO,
-            has_scrolled: false,
             pause_request: JoinSet::new(),
         }
     }
@@ -123,10 +119,13 @@ impl Session {
                 }),
                 outcome = pending_if_none(self.recorder.as_mut().map(Recorder::ended)) => return outcome,
                 client = &mut connecting, if self.client.is_none() => client.map(|client| self.client = Some(client)),
-                update = pending_if_none(self.client.as_mut().map(Client::next)) => match update {
-                    Ok(update) if self.handle_update(update, window.as_mut()) => return Ok(()),
-                    other => other.map(drop),
-                },
+                update = pending_if_none(self.client.as_mut().map(Client::next_or_control)) => {
+                    self.publish_control(window.as_ref());
+                    match update {
+                        Ok(Some(update)) if self.handle_update(update, window.as_mut()) => return Ok(()),
+                        other => other.map(drop),
+                    }
+                }
                 action = pending_if_none(window.as_mut().map(SessionEnd::next_action)) => {
                     let (Some(action), Some(window)) = (action, &window) else { return Ok(()) };
                     self.handle_action(action, window).await
@@ -167,12 +166,20 @@ impl Session {
         // The jitter keeps the viewers of a restarted server from all reconnecting at once.
         let jitter = 0.75 + f64::from(std::process::id() % 64) / 256.0;
         let wait = self.retry_delay.mul_f64(jitter);
-        let options = match self.sizing {
-            Some(sizing) => sizing.apply(self.options.clone(), self.window_size),
-            None => self.options.clone(),
-        };
+        let options = self.camera.apply(self.options.clone());
         self.retry_delay = (self.retry_delay * 2).clamp(MIN_RETRY_DELAY, MAX_RETRY_DELAY);
         sleep(wait).then(move |()| connect(options)).boxed_local()
+    }
+
+    fn publish_control(&self, window: Option<&SessionEnd>) {
+        let (Some(client), Some(window)) = (&self.client, window) else { return };
+        let control = client.control();
+        window.update_status(|status| {
+            status.navigation = control.navigation;
+            status.is_following = self.camera.is_following(client, &self.options);
+            status.is_steered =
+                control.navigation == Navigation::Map || control.view.is_some() || control.zoom.is_some();
+        });
     }
 
     /// Records an update and passes it to the window. Returns whether the tick of `--until-tick` has been reached.
@@ -210,30 +217,21 @@ impl Session {
         self.exit.tick.is_some_and(|tick| self.tick >= tick)
     }
 
-    /// Asks for the scale at which the view fills the window, if the server can zoom and draws at another.
     async fn fill_window(&mut self, window: &SessionEnd) -> Result<(), Error> {
         let client = self.client.as_mut().filter(|client| client.picture().is_some());
-        let (Some(client), Some(sizing), Some(size), Some(view)) =
-            (client, self.sizing, self.window_size, window.view())
-        else {
-            return Ok(());
-        };
-        let wanted = sizing.scale_for(size, view);
-        let differs = client.scale.is_some_and(|scale| scale.camera(view) != wanted.camera(view));
-        if differs && picture_size(view, wanted).is_ok() {
-            timeout(SEND_TIMEOUT, client.set_scale(wanted)).await.map_err(|_| Error::timed_out())??;
-        }
-        Ok(())
+        let (Some(client), Some(view)) = (client, window.view()) else { return Ok(()) };
+        timeout(SEND_TIMEOUT, self.camera.adapt(client, view)).await.map_err(|_| Error::timed_out())?
     }
 
     /// Drops the connection after an error. Returns the error if reconnecting cannot help.
     fn handle_error(&mut self, error: Error) -> Result<(), Error> {
         self.earlier_stats = self.totals();
-        if let Some(client) = self.client.take().filter(|client| client.picture().is_some()) {
-            self.last_picture = client.picture().cloned();
-            if self.has_scrolled {
-                self.options = self.options.clone().view(client.view());
-                self.options.follow = None;
+        if let Some(client) = self.client.take() {
+            let is_taken = matches!(error, Error::Closed { code: SESSION_TAKEN, .. });
+            self.options = self.options.clone().session(client.secret().filter(|_| !is_taken));
+            if let Some(picture) = client.picture() {
+                self.last_picture = Some(picture.clone());
+                self.camera.remember(&client, &mut self.options);
             }
         }
         // Once a frame has arrived the options are known to be right, so only a refused token is final. A world that
@@ -263,23 +261,31 @@ impl Session {
             notify(window, saved.map_or_else(|error| error.to_string(), |()| format!("saved {}", path.display())));
         }
         if let UserAction::Resize(size) = action {
-            self.window_size = Some(size);
+            self.camera.window_size = Some(size);
         }
         let Some(client) = &mut self.client else { return Ok(()) };
+        // A server that has no sessions knows neither modifiers nor text.
+        let has_session = client.secret().is_some();
+        let known = |modifiers| if has_session { modifiers } else { Default::default() };
         let sending = async {
             match action {
-                UserAction::Pointer(pointer, shown) => {
-                    // The server reads a position at the scale last asked for, which the window may not show yet.
-                    let asked =
-                        client.scale.zip(window.view()).and_then(|(scale, view)| picture_size(view, scale).ok());
-                    client.send_pointer(asked.map_or(pointer, |asked| rescale(pointer, shown, asked))).await?;
+                UserAction::Pointer(pointer, shown, modifiers) => {
+                    // The server reads a position at the scale last asked for or set, which the window may not show yet.
+                    let scale = client.control().zoom.map(Scale::Zoom).or(client.scale);
+                    let asked = scale.zip(window.view()).and_then(|(scale, view)| picture_size(view, scale).ok());
+                    let pointer = asked.map_or(pointer, |asked| rescale(pointer, shown, asked));
+                    let details = PointerDetails { modifiers: known(modifiers), ..PointerDetails::default() };
+                    client.send_input(ViewerMessage::Pointer(pointer, details)).await?;
                 }
-                UserAction::Key { code, down } => client.send_key(code, down).await?,
+                UserAction::Key { code, down, modifiers } => {
+                    client
+                        .send_input(ViewerMessage::Key { down, code: code.into(), modifiers: known(modifiers) })
+                        .await?;
+                }
+                UserAction::Typed(character) if has_session => client.send_text(&String::from(character)).await?,
                 UserAction::ReleaseInput => client.release_input().await?,
-                UserAction::SetView(view) => {
-                    self.has_scrolled = true;
-                    client.set_view(view).await?;
-                }
+                UserAction::SetView(view) => self.camera.scroll(client, view).await?,
+                UserAction::MoveMap(gesture) => self.camera.move_map(client, gesture).await?,
                 UserAction::TogglePause if client.role() < Role::Control => {
                     notify(window, "pausing needs a token with the role control".into());
                 }
@@ -287,7 +293,7 @@ impl Session {
                     let (options, paused) = (self.options.clone(), !client.paused());
                     self.pause_request.spawn(async move { options.set_paused(paused).await });
                 }
-                UserAction::TogglePause | UserAction::Screenshot | UserAction::Resize(_) => {}
+                UserAction::Typed(_) | UserAction::TogglePause | UserAction::Screenshot | UserAction::Resize(_) => {}
             }
             Ok(())
         };

@@ -71,7 +71,7 @@ impl Sizing {
 }
 
 /// The scale that fits a window. A window that is larger than any picture may be gets a smaller picture to enlarge.
-fn fit_into(window: [usize; 2]) -> Scale {
+pub(super) fn fit_into(window: [usize; 2]) -> Scale {
     let [width, height] = window.map(|side| side.clamp(1, MAX_PICTURE_SIDE as usize) as u32);
     let divisor = (f64::from(width) * f64::from(height) / MAX_PICTURE_PIXELS as f64).sqrt().ceil() as u32;
     Fit::new(width / divisor, height / divisor).map_or(Scale::default(), Scale::Fit)

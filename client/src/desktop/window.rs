@@ -9,7 +9,7 @@ use minifb::{ScaleMode, UseGPU, Window, WindowOptions};
 
 use super::{
     channel::{Status, UserAction, WindowEnd},
-    controls::Controls,
+    controls::{Controls, Shown},
     error::ProgramError,
     flags::WindowFlags,
     focus::has_focus,
@@ -37,7 +37,7 @@ const RESIZE_DELAY: Duration = Duration::from_millis(100);
 const NOTICE_DURATION: Duration = Duration::from_secs(4);
 
 /// Re-executes the program with `XMODIFIERS=@im=none`, if that variable names an X input method. Xlib fails if the
-/// input method is not running, and a running one swallows keys. A process cannot safely change its own environment.
+/// input method is not running, and minifb panics on a long text from one that is. A process cannot safely change its own environment.
 pub(super) fn restart_without_input_method() {
     #[cfg(all(unix, not(target_os = "macos")))]
     {
@@ -52,11 +52,20 @@ pub(super) fn restart_without_input_method() {
 }
 
 /// Runs until the user quits or the session ends. The window opens with the first view, which sets its size, or when
-/// the first attempt to connect has failed.
-pub(super) fn run(flags: &WindowFlags, sizing: Sizing, world: &str, channel: WindowEnd) -> Result<(), ProgramError> {
+/// the first attempt to connect has failed. Unless it `is_filled`, it only scales the picture.
+pub(super) fn run(
+    flags: &WindowFlags,
+    sizing: Sizing,
+    is_filled: bool,
+    world: &str,
+    channel: WindowEnd,
+) -> Result<(), ProgramError> {
     let mut frame = Frame::default();
     let mut native: Option<NativeWindow> = None;
     let mut notice = None;
+    // The size of the world, and of its picture, when a map or the world's camera began to choose the view.
+    let mut steered: Option<([u32; 2], [usize; 2])> = None;
+    let mut had_view = false;
     let mut meter = RateMeter::new();
     let mut last_input = Instant::now();
     loop {
@@ -69,9 +78,15 @@ pub(super) fn run(flags: &WindowFlags, sizing: Sizing, world: &str, channel: Win
         let title = title(world, &frame, &status, notice.as_ref().map(|(text, _)| text.as_str()));
         let has_view = !frame.view.is_empty();
         let size = if has_view { sizing.opening_size(frame.view) } else { flags.size.unwrap_or(SIZE_WITHOUT_PICTURE) };
+        steered.take_if(|(world_size, _)| *world_size != frame.world_size);
         // minifb cannot resize a window, so a view of another size gets a new one, unless the user has resized it.
+        let keeps_size = steered.is_some() || status.is_steered && had_view;
         let must_reopen =
-            native.take_if(|native| native.initial_size != size && native.size() == native.initial_size).is_some();
+            !keeps_size && native.take_if(|it| it.initial_size != size && it.size() == it.initial_size).is_some();
+        had_view = has_view;
+        if status.is_steered && has_view {
+            steered.get_or_insert((frame.world_size, frame.size));
+        }
         if native.is_none() && (has_view || must_reopen || status.disconnected) {
             native = Some(NativeWindow::open(flags, size, &title)?);
             channel.send(UserAction::Resize(size));
@@ -79,11 +94,14 @@ pub(super) fn run(flags: &WindowFlags, sizing: Sizing, world: &str, channel: Win
         if let Some(native) = &mut native {
             let meter_changed = meter.record(has_new_frame, status.bytes);
             native.set_title(title);
+            native.controls.keyboard.prepare();
             native.present(&frame, &meter, has_new_frame || (meter_changed && native.controls.show_meter))?;
             if let Some(size) = native.settled_size() {
                 channel.send(UserAction::Resize(size));
             }
-            for action in native.controls.poll(&native.window, &frame, Layout::new(frame.size, native.size())) {
+            let room = steered.filter(|_| !is_filled).map_or(native.size(), |(_, picture_size)| picture_size);
+            let shown = Shown { frame: &frame, layout: Layout::new(frame.size, native.size()), status: &status, room };
+            for action in native.controls.poll(&native.window, &shown) {
                 channel.send(action);
                 last_input = Instant::now();
             }
@@ -144,8 +162,7 @@ impl NativeWindow {
         if let Some([x, y]) = flags.position {
             window.set_position(x.into(), y.into());
         }
-        let controls = Controls::new(flags.send_escape);
-        controls.attach(&mut window);
+        let controls = Controls::new(&mut window, flags.send_escape);
         Ok(Self {
             window,
             controls,

@@ -37,6 +37,11 @@ pub struct Control {
 }
 
 impl Control {
+    /// Whether a message from the server is of this kind.
+    pub fn is_message(message: &[u8]) -> bool {
+        message.first() == Some(&tag::CONTROL)
+    }
+
     /// Encodes the message.
     pub fn encode(&self) -> Bytes {
         let flags = [self.zoom.is_some(), self.view.is_some(), self.follow.is_some(), self.keyboard];

@@ -1,6 +1,7 @@
 //! Tests of the `spritecast-client` program.
 
 mod headless;
+mod input;
 mod older_server;
 mod proxy;
 mod window;

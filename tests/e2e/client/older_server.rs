@@ -1,4 +1,4 @@
-//! The client with a server that knows neither zoom nor the `vector` codec.
+//! The client with a server that knows neither sessions, zoom nor the `vector` codec.
 
 use std::{
     io::{self, BufRead, BufReader, Write},
@@ -28,7 +28,7 @@ fn older_proxy(server: &Server) -> String {
 fn forward(mut client: TcpStream, target: &str) -> io::Result<u64> {
     let (mut reader, mut head) = (BufReader::new(client.try_clone()?), String::new());
     while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head)? > 0 {}
-    let unknown = ["zoom", "fit"].into_iter().find(|name| head.contains(&format!("&{name}=")));
+    let unknown = ["zoom", "fit", "session"].into_iter().find(|name| head.contains(&format!("&{name}=")));
     let detail = unknown.map(|name| format!("?{name}: unknown query name; use one of view, codec, follow, name"));
     let has_named_view = head.contains("view=auto") || head.contains("view=corner");
     if let Some(detail) = detail.or(has_named_view.then(|| "?view: not a rectangle".into())) {

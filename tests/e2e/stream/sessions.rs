@@ -97,7 +97,7 @@ fn a_viewer_hears_what_is_set_on_it_until_a_gesture_or_a_new_scene_takes_that_ba
     wait_until("the zoom to end", || server.read(&path)["zoom"].is_null());
 
     server.step(1);
-    assert!(without_session.until_tick(1).iter().all(|message| message[0] != 9));
+    assert!(without_session.until_tick(1).iter().all(|message| !Control::is_message(message)));
     server.put("", json!({})).expect(200);
     viewer.expect(&Control::default());
 }
