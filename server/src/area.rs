@@ -75,6 +75,14 @@ impl TryFrom<String> for Area {
     }
 }
 
+impl FromStr for Area {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.to_owned().try_into()
+    }
+}
+
 impl FromStr for ViewArea {
     type Err = String;
 

@@ -8,6 +8,8 @@ use spritecast_runtime::limits::cores;
 
 /// The most ticks in one `step`.
 pub(crate) const STEP_TICKS: u32 = 100_000;
+/// The most worlds in one `POST /v1/step`.
+pub(crate) const STEPPED_WORLDS: usize = 10_000;
 /// The most objects or events in one answer.
 pub(crate) const PAGE: u32 = 100_000;
 /// The longest that a long poll waits for an event.

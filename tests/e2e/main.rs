@@ -10,6 +10,7 @@ mod examples;
 mod fuzz;
 mod golden;
 mod load;
+mod lock_step;
 mod looks;
 mod pacing;
 mod picture;

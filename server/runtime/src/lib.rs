@@ -43,8 +43,8 @@ pub use self::{
     registry::{RegistryConfig, WorldRegistry},
     remote::{NodeStatus, RemoteWorlds},
     service::{
-        AssetSource, BatchOutcome, EventReader, IdempotencyKey, JoinedViewer, Put, Reply, Request, RequestMemory,
-        ReservedPage, ServiceConfig, WorldService, Write,
+        AssetSource, BatchOutcome, EventReader, IdempotencyKey, JoinedViewer, LockStep, PixelFormat, Put, RawFrame,
+        Reply, Request, RequestMemory, ReservedPage, ServiceConfig, StepReads, Stepped, WorldService, Write,
     },
     session::{Arrival, ViewerControl, ViewerNotice, ViewerSession},
     sound::FrameSounds,

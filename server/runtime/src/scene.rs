@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spritecast_engine::{
     Error, Font, Sprite, Tuning, World,
-    spec::{Base64, FontSpec, Scene, ScriptSpec, SoundSpec, SpriteSpec},
+    spec::{Base64, FontSpec, LoadedScene, Scene, ScriptSpec, SoundSpec, SpriteSpec},
 };
 
 use crate::{limits::SCENE_IMAGES, memory::Reserve};
@@ -37,14 +37,14 @@ impl Files for NoFiles {
     }
 }
 
-/// Builds the world of a scene, which is slow. While sprites are decoded, `reserve` is asked for the bytes of all
-/// sprites so far.
-pub fn build_world(
-    mut scene: Scene,
-    files: &dyn Files,
-    tuning: Tuning,
-    reserve: Reserve<'_>,
-) -> Result<Box<World>, Error> {
+/// Builds the world of a scene, which can be reset to it. That is slow. While sprites are decoded, `reserve` is asked
+/// for the bytes of all sprites so far.
+pub fn build_world(scene: Scene, files: &dyn Files, tuning: Tuning, reserve: Reserve<'_>) -> Result<Box<World>, Error> {
+    World::resettable(decode_scene(scene, files, reserve)?, tuning).map(Box::new)
+}
+
+/// The first half of [`build_world`]: reads the scene's files, and decodes its sprites and fonts.
+pub fn decode_scene(mut scene: Scene, files: &dyn Files, reserve: Reserve<'_>) -> Result<LoadedScene, Error> {
     for (name, script) in &mut scene.scripts {
         inline_script(script, files).map_err(|error| error.at(name).at("scripts"))?;
     }
@@ -64,7 +64,7 @@ pub fn build_world(
         };
         Sprite::decode_within(&spec, bytes.as_deref(), &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
     };
-    World::with_tuning(scene.convert(decode_sprite, |spec| decode_font(&spec, files))?, tuning).map(Box::new)
+    scene.convert(decode_sprite, |spec| decode_font(&spec, files))
 }
 
 /// Decodes the font that a description holds or names.

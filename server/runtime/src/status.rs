@@ -1,5 +1,6 @@
 //! What a world reports about itself, for its status and for the metrics.
 
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -38,6 +39,9 @@ pub struct Status {
     /// Only with the role `control`, and if there are any: how many of those are private. Other roles count none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub private_script_errors: Option<usize>,
+    /// Only in the answer of a step in which scripts have failed: how many, even if their objects have left since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_script_errors: Option<NonZeroU64>,
     /// Ticks that were given up because it fell more than 250 ms behind.
     pub late_ticks: u64,
     /// Only in a cluster: the node that owns it.

@@ -11,7 +11,7 @@ pub(super) struct Flags {
 }
 
 pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
-    let world = flags.scene.load_once(limits)?;
+    let world = flags.scene.load_once(limits, None)?;
     let settings = world.settings();
     let counts = [
         (world.object_count(), "object"),

@@ -3,6 +3,7 @@
 mod backup;
 mod check;
 mod cluster;
+mod event_file;
 mod logs;
 mod output;
 mod recording;

@@ -54,6 +54,21 @@ impl Problem {
         ServiceError::Internal.into()
     }
 
+    /// The same problem, with the part of the request that it is about in front.
+    #[must_use]
+    pub fn at(self, place: &str) -> Self {
+        Self { detail: format!("{place}: {}", self.detail), ..self }
+    }
+
+    /// For a body that is a list of something else than objects.
+    #[must_use]
+    pub fn with_list_named(self, name: &str) -> Self {
+        match self.detail.strip_prefix("objects[") {
+            Some(rest) => Self { detail: format!("{name}[{rest}"), ..self },
+            None => self,
+        }
+    }
+
     pub fn not_found(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::NOT_FOUND, detail)
     }
@@ -67,7 +82,7 @@ impl From<spritecast_engine::Error> for Problem {
             ErrorKind::Conflict => StatusCode::CONFLICT,
             ErrorKind::Memory => StatusCode::SERVICE_UNAVAILABLE,
         };
-        // Every body that is a list is one of objects.
+        // A body that is a list is nearly always one of objects.
         let error = if error.place().starts_with('[') { error.at("objects") } else { error };
         Self::new(status, error.to_string())
     }

@@ -12,7 +12,7 @@ use spritecast_assets::{BuiltInScene, SCENES};
 use spritecast_engine::{Error, World, closest, spec::Scene};
 use spritecast_runtime::{
     memory::{MemoryBudget, Priority},
-    scene::{Files, NoFiles, build_world},
+    scene::{Files, NoFiles, decode_scene},
 };
 
 use super::{files::FileVersions, json::locate as locate_in_json, paths::describe_read_error, script_text, toml};
@@ -78,12 +78,18 @@ struct LoadOptions<'a> {
     limits: &'a Limits,
     budget: &'a MemoryBudget,
     paused: bool,
+    /// Replaces the scene's own.
+    seed: Option<i64>,
+    /// Only a server's world keeps its scene, to be reset to it.
+    is_served: bool,
 }
 
 impl SceneSource {
     /// Builds the scene's world for a command that runs no server, and so has no memory budget.
-    pub fn load_once(&self, limits: &Limits) -> Result<Box<World>, SceneError> {
-        self.load(limits, &MemoryBudget::new(usize::MAX), false, &FileVersions::default())
+    pub fn load_once(&self, limits: &Limits, seed: Option<i64>) -> Result<Box<World>, SceneError> {
+        let options =
+            LoadOptions { limits, budget: &MemoryBudget::new(usize::MAX), paused: false, seed, is_served: false };
+        self.load_with(options, &FileVersions::default())
     }
 
     /// Builds the scene's world, which is paused if the scene or `paused` says so. The version of each file that is
@@ -95,7 +101,11 @@ impl SceneSource {
         paused: bool,
         versions: &FileVersions,
     ) -> Result<Box<World>, SceneError> {
-        let options = LoadOptions { limits, budget, paused };
+        self.load_with(LoadOptions { limits, budget, paused, seed: None, is_served: true }, versions)
+    }
+
+    fn load_with(&self, options: LoadOptions<'_>, versions: &FileVersions) -> Result<Box<World>, SceneError> {
+        let limits = options.limits;
         match self {
             Self::BuiltIn(scene) => {
                 self.build(scene.source.into(), Format::Toml, &FilesFn(built_in_file), |_| (), options)
@@ -119,7 +129,7 @@ impl SceneSource {
         format: Format,
         files: &dyn Files,
         inspect: impl FnOnce(&Scene),
-        LoadOptions { limits, budget, paused }: LoadOptions<'_>,
+        LoadOptions { limits, budget, paused, seed, is_served }: LoadOptions<'_>,
     ) -> Result<Box<World>, SceneError> {
         // A TOML parser may keep either kind of line end in a string of several lines.
         if matches!(format, Format::Toml) {
@@ -136,7 +146,9 @@ impl SceneSource {
         drop(text);
         let check = |bytes| budget.check(Priority::Growth, bytes);
         let build = |scene: Scene| {
-            let world = build_world(Scene { paused: paused || scene.paused, ..scene }, files, limits.tuning(), &check)?;
+            let scene = Scene { paused: paused || scene.paused, seed: seed.unwrap_or(scene.seed), ..scene };
+            let load = if is_served { World::resettable } else { World::with_tuning };
+            let world = Box::new(load(decode_scene(scene, files, &check)?, limits.tuning())?);
             check(world.memory()).map(|()| world).map_err(Error::from)
         };
         build(scene).map_err(|error| {
@@ -166,7 +178,13 @@ impl SceneSource {
 pub fn load_scene(bytes: &[u8]) -> Result<Box<World>, String> {
     let source = SceneSource::File("scene".into());
     let text = text::decode(bytes).map_err(|error| source.locate_error(error.into(), "", Format::Json));
-    let options = LoadOptions { limits: Limits::defaults(), budget: &MemoryBudget::new(usize::MAX), paused: false };
+    let options = LoadOptions {
+        limits: Limits::defaults(),
+        budget: &MemoryBudget::new(usize::MAX),
+        paused: false,
+        seed: None,
+        is_served: false,
+    };
     let read =
         |text: Cow<'_, str>| source.build(text.to_string(), format_of("".as_ref(), &text), &NoFiles, |_| (), options);
     text.and_then(read).map_err(|error| error.to_string())

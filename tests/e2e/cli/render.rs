@@ -66,3 +66,28 @@ fn a_gif_of_many_colours_stays_near_them() {
     let error: usize = frame.buffer().iter().zip(rainbow.iter()).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
     assert!(error < 4 * rainbow.len(), "{error}");
 }
+
+#[test]
+fn render_takes_a_seed_writes_the_events_and_fails_with_a_script() {
+    let source =
+        "return { update = function() world.emit('roll', world.random())\nassert(world.tick < 4, 'too far') end }";
+    let scene =
+        |seed| json!({"seed": seed, "scripts": {"s": {"source": source}}, "objects": [{"id": "a", "script": "s"}]});
+    let (folder, server) = (Folder::new(), Server::with_scene(scene(-7)));
+    folder.write("scene.json", scene(1).to_string());
+    let render =
+        |ticks| folder.run(&["render", "scene.json", "--ticks", ticks, "--seed", "-7", "--events", "events.jsonl"]);
+    render("3").expect(0);
+    let failed = render("6").expect(1);
+    assert!(failed.stderr.contains("s, line 2") && failed.stderr.contains("too far"), "{}", failed.stderr);
+
+    let after = server.status()["seq"].take();
+    server.step(6);
+    assert_eq!(failed.json()["hash"], server.hash());
+    let without_seq = |mut event: Value| event.as_object_mut().unwrap().remove("seq").map(|_| event);
+    let lines = std::fs::read_to_string(folder.path("events.jsonl")).unwrap();
+    let written: Vec<_> = lines.lines().map(|line| without_seq(serde_json::from_str(line).unwrap())).collect();
+    let served = server.read(&format!("events?after={after}"))["events"].take();
+    assert_eq!(written.len(), 5);
+    assert_eq!(written, served.as_array().unwrap().iter().cloned().map(without_seq).collect::<Vec<_>>());
+}

@@ -106,6 +106,24 @@ fn without_navigation_the_gestures_are_input() {
 }
 
 #[test]
+#[ignore = "needs Xvfb"]
+fn the_window_keeps_its_size_and_shows_the_camera_that_the_world_sets() {
+    let (server, desktop) = (small_world(), Desktop::start());
+    let (_client, window) = desktop.client(server.url(), "");
+    expect_pixels(&window, &server.frame());
+    let path = format!("viewers/{}", server.read("viewers")["viewers"][0]["viewer"].as_str().unwrap());
+    for (camera, query) in [
+        (json!({"zoom": 2}), "50,25,100,50&zoom=2"),
+        (json!({"follow": "box"}), "0,0,100,50&zoom=2&follow=box"),
+        (json!({"follow": null, "zoom": null, "view": [80, 40, 50, 25]}), "80,40,50,25&fit=200x100"),
+        (json!({"view": null}), "0,0,200,100"),
+    ] {
+        server.patch(&path, camera).expect(200);
+        expect_view(&window, &server, query);
+    }
+}
+
+#[test]
 fn the_client_has_its_id_again_after_a_restart() {
     let mut server = small_world();
     let _client = Process::spawn(client_command().args([server.url(), "--headless"]));

@@ -398,6 +398,12 @@ impl MixedLoad {
         self.server.get("/v1/nodes");
         let brief = self.server.world(&format!("{}brief", self.prefix));
         if self.count(brief.put("", json!({}))) {
+            self.count(brief.patch("", json!({"paused": true})));
+            self.count(brief.post("reset", json!({"seed": 2})));
+            let read = json!({"objects": true, "events": true, "frame": true});
+            let ops = json!([{"op": "spawn", "text": "one"}]);
+            let step = json!([{"world": format!("{}brief", self.prefix), "reset": true, "ops": ops, "read": read}]);
+            self.count(self.server.post("/v1/step", step));
             let backup = brief.get("backup");
             if backup.status == 200 {
                 self.count(brief.send("PUT", "backup", backup.body));

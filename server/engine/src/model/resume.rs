@@ -36,6 +36,16 @@ pub struct Resume {
     pub(crate) clock: Option<Clock>,
 }
 
+impl Resume {
+    /// Leaves out the viewers and bots, and their input.
+    pub(crate) fn forget_viewers(&mut self) {
+        self.viewers.clear();
+        if let Some(scripts) = &mut self.scripts {
+            (scripts.inputs, scripts.bots) = Default::default();
+        }
+    }
+}
+
 /// An object's id, its age, its `x`, `y` and `z` when the last tick began, and its progress if it has any.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ResumedObject(

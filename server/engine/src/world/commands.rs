@@ -197,10 +197,15 @@ impl World {
     /// Makes these compiled scripts the world's, or refuses them and changes nothing.
     pub(super) fn install_scripts(&mut self, scripts: BTreeMap<Name, Script>) -> Result<(), Error> {
         self.scripts.load(self.tuning.scripts, &scripts, self.store.settings().size())?;
+        self.register_scripts(scripts);
+        Ok(())
+    }
+
+    /// Tells the store of the scripts that the VM has.
+    pub(super) fn register_scripts(&mut self, scripts: BTreeMap<Name, Script>) {
         self.store.set_scripts(scripts);
         if self.scripts.has_handler(Handler::Text) || self.scripts.has_handler(Handler::AnyPointer) {
             self.store.raise_feature_level(FeatureLevel::V2);
         }
-        Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! Makes a world from a scene or a checkpoint.
 
-use spritecast_values::Error;
+use std::collections::BTreeMap;
+
+use spritecast_values::{Error, Name};
 
 use super::{Checkpoint, StreamViewers, Tuning, World};
 use crate::{
-    model::{Command, EventData, FeatureLevel, LoadedScene, convert_all},
+    model::{Command, EventData, FeatureLevel, LoadedScene, Script, convert_all},
     passes::{
         collision::CollisionState,
         display::DisplayIndex,
@@ -22,7 +24,7 @@ impl Default for World {
 }
 
 impl World {
-    fn empty(tuning: Tuning) -> Self {
+    pub(super) fn empty(tuning: Tuning) -> Self {
         Self {
             store: Store::new(tuning.max_objects),
             events: EventLog::default(),
@@ -30,6 +32,7 @@ impl World {
             scripts: Scripts::new(tuning.rules),
             collisions: CollisionState::default(),
             display: DisplayIndex::default(),
+            initial: None,
             tuning,
             revision: 0,
             is_idle: false,
@@ -43,28 +46,37 @@ impl World {
 
     /// The world that a scene describes.
     pub fn with_tuning(scene: LoadedScene, tuning: Tuning) -> Result<Self, Error> {
-        check_limit(scene.objects.len(), tuning.max_objects, "objects").map_err(|error| error.at("objects"))?;
         let mut world = Self::empty(tuning);
-        world.store.load_assets(scene.settings(), scene.sprites, scene.fonts)?;
+        world.load(scene, None).map(|()| world)
+    }
+
+    /// Fills an empty world. With `compiled`, which are the scene's scripts, it makes no VM.
+    pub(super) fn load(&mut self, scene: LoadedScene, compiled: Option<BTreeMap<Name, Script>>) -> Result<(), Error> {
+        check_limit(scene.objects.len(), self.tuning.max_objects, "objects").map_err(|error| error.at("objects"))?;
+        self.store.load_assets(scene.settings(), scene.sprites, scene.fonts)?;
         for (name, spec) in scene.sounds {
-            let stored = spec.try_into().and_then(|sound| world.store.put_sound(name.clone(), sound));
+            let stored = spec.try_into().and_then(|sound| self.store.put_sound(name.clone(), sound));
             stored.map_err(|error| error.at(name).at("sounds"))?;
         }
-        let scripts = convert_all(scene.scripts, |spec| tuning.scripts.compile(&spec.into_source()?));
-        scripts.and_then(|scripts| world.install_scripts(scripts)).map_err(|error| error.at("scripts"))?;
-        world.store.load_objects(scene.screens, scene.objects, scene.resume.as_ref())?;
+        if let Some(scripts) = compiled {
+            self.register_scripts(scripts);
+        } else {
+            let scripts = convert_all(scene.scripts, |spec| self.tuning.scripts.compile(&spec.into_source()?));
+            scripts.and_then(|scripts| self.install_scripts(scripts)).map_err(|error| error.at("scripts"))?;
+        }
+        self.store.load_objects(scene.screens, scene.objects, scene.resume.as_ref())?;
         if let Some(resume) = scene.resume {
-            world.viewers.resume(resume.viewers);
-            if !world.viewers.cameras.is_empty() {
-                world.store.raise_feature_level(FeatureLevel::V2);
+            self.viewers.resume(resume.viewers);
+            if !self.viewers.cameras.is_empty() {
+                self.store.raise_feature_level(FeatureLevel::V2);
             }
             if let Some(resumed) = resume.scripts {
-                world.scripts.resume(&mut world.store, &mut world.viewers, resumed, resume.script_errors);
+                self.scripts.resume(&mut self.store, &mut self.viewers, resumed, resume.script_errors);
             }
         }
-        layout::run(&mut world.store);
-        world.revision = u64::from(world.store.take_changed());
-        Ok(world)
+        layout::run(&mut self.store);
+        self.revision = u64::from(self.store.take_changed());
+        Ok(())
     }
 
     /// The world that a checkpoint was made of, without its past events. It may hold more than `tuning.max_objects`.
@@ -79,12 +91,15 @@ impl World {
             last_overload_event,
             feature_level,
             clock,
+            initial_scene,
         } = checkpoint;
+        let initial = initial_scene.map(|stored| stored.restore(&scene));
         if let Some(resume) = &mut scene.resume {
             resume.script_errors = script_errors;
         }
         let mut world = Self::with_tuning(scene, Tuning { max_objects: usize::MAX, ..tuning })?;
         world.retune(tuning);
+        world.initial = initial;
         world.store.raise_feature_level(feature_level);
         world.store.restore_clock(clock);
         world.viewers = viewers;

@@ -8,8 +8,24 @@ use crate::{model::Shortage, store::MemorySource};
 impl World {
     /// An estimate of the bytes that the world holds, without its events.
     pub fn memory(&self) -> usize {
-        let Self { store, viewers, scripts, collisions, display, events: _, tuning: _, revision: _, is_idle: _ } = self;
-        store.memory() + viewers.memory() + scripts.memory() + collisions.memory() + display.memory()
+        let Self {
+            store,
+            viewers,
+            scripts,
+            collisions,
+            display,
+            initial,
+            events: _,
+            tuning: _,
+            revision: _,
+            is_idle: _,
+        } = self;
+        store.memory()
+            + viewers.memory()
+            + scripts.memory()
+            + collisions.memory()
+            + display.memory()
+            + initial.as_ref().map_or(0, |scene| scene.memory(store.assets()))
     }
 
     /// An estimate of the bytes that the world's events hold.

@@ -1,14 +1,19 @@
 //! The fourth layer: [`World`], which owns all the parts and runs the passes over them.
 
 mod commands;
+mod initial_scene;
 mod load;
 mod memory;
 mod query;
+mod reset;
 mod snapshot;
 mod tree;
 mod tuning;
 mod viewers;
 
+use std::sync::Arc;
+
+use self::initial_scene::InitialScene;
 pub use self::{
     snapshot::{Checkpoint, Snapshot, StreamViewers},
     tuning::Tuning,
@@ -46,6 +51,8 @@ pub struct World {
     scripts: Scripts,
     collisions: CollisionState,
     display: DisplayIndex,
+    /// What [`World::reset`] goes back to.
+    initial: Option<Arc<InitialScene>>,
     tuning: Tuning,
     revision: u64,
     is_idle: bool,

@@ -1,13 +1,16 @@
 //! A copy of a world at one moment, which another thread can hash, export or store.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
 use spritecast_values::{Error, Name, is_default};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::World;
+use super::{
+    World,
+    initial_scene::{InitialScene, StoredInitialScene},
+};
 use crate::{
     model::{
         Clock, Count, FeatureLevel, LoadedScene, Navigation, Object, Resume, ResumedObject, ResumedScripts, Scene,
@@ -28,6 +31,7 @@ pub struct Snapshot {
     viewers: Viewers,
     /// Whether a script has `on_viewer`.
     hears_viewers: bool,
+    initial: Option<Arc<InitialScene>>,
     seq: u64,
     last_overload_event: Option<u64>,
     feature_level: FeatureLevel,
@@ -54,6 +58,8 @@ pub struct Checkpoint {
     /// The scene has it only once scripts use it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) clock: Clock,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) initial_scene: Option<StoredInitialScene>,
 }
 
 /// The viewers of a world that are not bots, with the keys and buttons that they hold. A scene leaves them out.
@@ -63,7 +69,18 @@ pub struct StreamViewers(pub(super) Viewers);
 impl World {
     /// Copies the world's state. The slow work is left to the snapshot's methods.
     pub fn snapshot(&self) -> Snapshot {
-        let Self { store, events, viewers, scripts, collisions, display: _, tuning: _, revision: _, is_idle: _ } = self;
+        let Self {
+            store,
+            events,
+            viewers,
+            scripts,
+            collisions,
+            initial,
+            display: _,
+            tuning: _,
+            revision: _,
+            is_idle: _,
+        } = self;
         let (store, serials) = (store.snapshot(), store.serials());
         Snapshot {
             scripts: scripts.snapshot(&store, viewers),
@@ -71,6 +88,7 @@ impl World {
             serials,
             viewers: viewers.clone(),
             hears_viewers: scripts.has_handler(Handler::Viewer),
+            initial: initial.clone(),
             seq: events.seq(),
             last_overload_event: collisions.last_overload_event(),
             feature_level: self.feature_level(),
@@ -92,6 +110,7 @@ impl Snapshot {
             serials: _,
             viewers: _,
             hears_viewers: _,
+            initial: _,
             seq: _,
             last_overload_event: _,
             feature_level: _,
@@ -206,6 +225,7 @@ impl Snapshot {
             serials,
             mut viewers,
             hears_viewers: _,
+            initial,
             seq,
             last_overload_event,
             feature_level,
@@ -252,6 +272,7 @@ impl Snapshot {
             ..Scene::from(settings)
         };
         Checkpoint {
+            initial_scene: initial.map(|initial| initial.to_stored(&scene)),
             scene,
             viewers,
             cameras,

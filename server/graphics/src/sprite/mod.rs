@@ -147,6 +147,11 @@ impl Sprite {
         self.0.memory
     }
 
+    /// Whether both are clones of one sprite, and so share their memory.
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// The hash of the sprite's pixels, frame layout and timing. After a large sprite is painted on, the first call reads
     /// all its pixels.
     pub fn id(&self) -> u128 {

@@ -1,6 +1,7 @@
 //! The handle through which other threads send jobs to a world's actor.
 
 use std::{
+    num::NonZeroU64,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -16,6 +17,7 @@ use super::{
     hosted::{Change, HostedWorld},
     lifecycle::Ending,
     mailbox::Mailbox,
+    prelude::Prelude,
     world_actor::{Step, WorldActor},
 };
 use crate::{
@@ -46,6 +48,13 @@ impl<T> Uncommitted<T> {
         self.commit.wait().await?;
         Ok(self.outcome)
     }
+}
+
+/// What has happened during a step.
+pub(crate) struct StepSummary {
+    /// The number of the last event before it.
+    pub seq_before: u64,
+    pub script_failures: Option<NonZeroU64>,
 }
 
 /// A world that is to take the place of another, and the terms of that write.
@@ -182,16 +191,32 @@ impl WorldHandle {
         await_reply(sent, answer)
     }
 
-    /// Runs a paused world for some ticks. Other jobs run between them.
-    pub(crate) async fn step(
+    /// Makes the changes of `prelude`, runs a paused world for some ticks, and calls `inspect` before anything else
+    /// happens to it. Other jobs run between the ticks.
+    pub(crate) async fn step<T: Send + 'static>(
         &self,
+        prelude: Prelude,
         ticks: u64,
-        with_hash: bool,
         receipt: Option<PendingReceipt>,
-    ) -> Result<Uncommitted<UnhashedStatus>, ServiceError> {
+        inspect: impl FnOnce(&mut HostedWorld, StepSummary) -> T + Send + 'static,
+    ) -> Result<Uncommitted<T>, ServiceError> {
         let (reply, answer) = oneshot::channel();
-        let step = Step { ticks_left: ticks, with_hash, receipt, reply };
-        await_reply(self.0.send_write(Box::new(move |actor| actor.queue_step(step))), answer).await
+        let job = move |actor: &mut WorldActor| {
+            let (seq_before, failures_before) = (actor.hosted.world.seq(), actor.hosted.script_failures());
+            if let Err(error) = actor.check_step().and_then(|()| prelude.apply(&mut actor.hosted)) {
+                return drop(reply.send(Err(error)));
+            }
+            let summarise = move |hosted: &mut HostedWorld| {
+                let script_failures = NonZeroU64::new(hosted.script_failures().saturating_sub(failures_before));
+                inspect(hosted, StepSummary { seq_before, script_failures })
+            };
+            actor.queue_step(Step {
+                ticks_left: ticks,
+                receipt,
+                answer: Box::new(|ended| drop(reply.send(ended.map(|ended| ended.map(summarise))))),
+            });
+        };
+        await_reply(self.0.send_write(Box::new(job)), answer).await
     }
 
     /// Queues a command for which nobody waits, even if the mailbox is full.

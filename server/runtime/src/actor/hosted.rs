@@ -23,7 +23,7 @@ use super::{
 use crate::{
     error::ServiceError,
     journal::{Commit, JournalRecorder, Progress},
-    memory::{MemoryBudget, QueuedInput},
+    memory::{MemoryBudget, Priority, QueuedInput},
     metrics::Metrics,
     precondition::{Precondition, Resource},
     receipts::PendingReceipt,
@@ -36,6 +36,8 @@ pub(crate) enum Change {
     Command(Command),
     /// Like [`Command::Replace`], but with the new world already built on another thread.
     Replace(Box<World>),
+    /// Puts the world back to its scene, with this seed or else the scene's.
+    Reset(Option<i64>),
     /// Journals the deletion of a stored world. The world ends once that is stored.
     Delete,
 }
@@ -74,6 +76,11 @@ impl HostedWorld {
         &self.world
     }
 
+    /// For reads that fill caches. Changes go through [`Self::apply`].
+    pub fn world_to_read(&mut self) -> &mut World {
+        &mut self.world
+    }
+
     pub fn status(&self, with_hash: bool) -> UnhashedStatus {
         let mut settings = self.world.settings().clone();
         settings.paused |= self.lifecycle.check_writable().is_err();
@@ -88,6 +95,7 @@ impl HostedWorld {
             viewer_count: self.mailbox.viewers.stream_count(),
             script_errors: self.world.script_error_count(),
             private_script_errors: Some(self.world.private_script_error_count()).filter(|&count| count > 0),
+            new_script_errors: None,
             late_ticks: self.lifecycle.late_ticks(),
             node: None,
             failed: self.lifecycle.has_failed(),
@@ -110,6 +118,7 @@ impl HostedWorld {
         match change {
             Change::Command(command) => return self.apply_command(command),
             Change::Replace(next) => self.replace(*next),
+            Change::Reset(seed) => self.reset(seed)?,
             Change::Delete => self.journal_deletion(),
         }
         Ok(Outcome::Done)
@@ -163,6 +172,28 @@ impl HostedWorld {
         self.script_log = ScriptLog::new(&self.mailbox.name, &self.world);
         self.journal_whole_world();
         self.announce_to_all();
+    }
+
+    /// A reset is journalled as a replacement is.
+    fn reset(&mut self, seed: Option<i64>) -> Result<(), ServiceError> {
+        self.check_reset()?;
+        self.journal_progress();
+        self.world.reset(seed)?;
+        self.handle(Message::Rewound(self.tick_rate()));
+        self.memory.adopt(&mut self.world);
+        self.journal_whole_world();
+        self.announce_to_all();
+        Ok(())
+    }
+
+    pub(super) fn check_reset(&self) -> Result<(), ServiceError> {
+        self.lifecycle.check_readable()?;
+        Ok(self.memory.budget().check(Priority::Essential, self.world.reset_memory())?)
+    }
+
+    /// How many scripts have failed since the world was loaded on this server.
+    pub(super) fn script_failures(&self) -> u64 {
+        self.script_log.failures
     }
 
     /// Has to be called after each command and tick.

@@ -68,6 +68,8 @@ pub(super) enum Message {
     Configured(Option<u32>),
     /// Another world has taken its place, which asks for this tick rate.
     Replaced(Option<u32>),
+    /// It has gone back to its scene, which asks for this tick rate. Viewers need no whole new picture for that.
+    Rewound(Option<u32>),
     StepEnded,
     Panicked,
     DeleteJournaled,
@@ -85,6 +87,8 @@ pub(crate) struct Lifecycle {
     /// Present exactly while the world is running and not paused.
     pacer: Option<Pacer>,
     resets: u64,
+    /// How often it has been replaced or rewound.
+    generation: u64,
     halts: u64,
     late_ticks: u64,
     /// The time for which the world should have run and has not, since it was last taken.
@@ -96,8 +100,18 @@ pub(crate) struct Lifecycle {
 impl Lifecycle {
     /// For a new world. It starts to tick once it is [`Message::Configured`].
     pub fn running() -> Self {
-        let (tick_rate, pacer, resets, halts, late_ticks, lost_time, stalled_since) = Default::default();
-        Self { state: State::Running, tick_rate, pacer, resets, halts, late_ticks, lost_time, stalled_since }
+        let (tick_rate, pacer, resets, generation, halts, late_ticks, lost_time, stalled_since) = Default::default();
+        Self {
+            state: State::Running,
+            tick_rate,
+            pacer,
+            resets,
+            generation,
+            halts,
+            late_ticks,
+            lost_time,
+            stalled_since,
+        }
     }
 
     /// For a world that was read from a store, and waits for [`Message::StoreRecovered`].
@@ -112,11 +126,13 @@ impl Lifecycle {
         let (failed, is_stalled) = (self.has_failed(), matches!(self.state, State::Stalled { .. }));
         match message {
             Message::Configured(tick_rate) => self.tick_rate = tick_rate,
-            Message::Replaced(tick_rate) => {
+            Message::Replaced(tick_rate) | Message::Rewound(tick_rate) => {
                 self.set_failed(false);
                 (self.tick_rate, self.pacer, self.late_ticks) = (tick_rate, None, 0);
                 self.lost_time = Duration::ZERO;
-                self.resets += 1;
+                self.resets += u64::from(matches!(message, Message::Replaced(_)));
+                self.halts += 1;
+                self.generation += 1;
             }
             Message::StepEnded => self.halts += 1,
             Message::Panicked => self.set_failed(true),
@@ -166,6 +182,10 @@ impl Lifecycle {
 
     pub(super) fn has_failed(&self) -> bool {
         matches!(self.state, State::Failed | State::Stalled { failed: true, .. } | State::Deleting { failed: true })
+    }
+
+    pub(super) fn generation(&self) -> u64 {
+        self.generation
     }
 
     /// Whether ticks come due by the clock. They do not in a world that is paused, or in any state but running.

@@ -105,7 +105,7 @@ impl WorldMemory {
         self.state.reservation.bytes() + self.events.bytes()
     }
 
-    fn budget(&self) -> &MemoryBudget {
+    pub fn budget(&self) -> &MemoryBudget {
         self.events.budget()
     }
 

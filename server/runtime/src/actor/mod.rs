@@ -11,6 +11,7 @@ mod lifecycle;
 mod mailbox;
 mod memory;
 mod pacer;
+mod prelude;
 mod report;
 mod scheduler;
 mod script_log;
@@ -24,11 +25,12 @@ pub use self::{
     viewers::{LocalSession, ViewerPermit},
 };
 pub(crate) use self::{
-    handle::{Replacement, Uncommitted},
+    handle::{Replacement, StepSummary, Uncommitted},
     hosted::{Change, HostedWorld},
     lifecycle::Lifecycle,
     mailbox::Mailbox,
     memory::memory_factor,
+    prelude::Prelude,
     scheduler::Scheduler,
     viewers::{ViewerLimiter, Viewers},
     world_actor::WorldActor,

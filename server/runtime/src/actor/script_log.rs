@@ -13,6 +13,8 @@ const SCRIPT_ERROR_PERIOD: Duration = Duration::from_secs(10);
 pub(super) struct ScriptLog {
     /// The number of the last event that has been looked at.
     seq: u64,
+    /// How many failures it has seen.
+    pub failures: u64,
     /// Each script and line that was logged lately, and when.
     recent: Vec<(Name, u32, Instant)>,
 }
@@ -24,7 +26,7 @@ impl ScriptLog {
         if objects > 0 {
             tracing::warn!(world = %name, objects, "scripts have failed; GET objects?script_error=true says why");
         }
-        Self { seq: world.seq(), recent: Vec::new() }
+        Self { seq: world.seq(), failures: 0, recent: Vec::new() }
     }
 
     /// Has the next failure of a script logged, however recent its last one is.
@@ -41,6 +43,7 @@ impl ScriptLog {
         let query = EventQuery { after, types: vec![EventType::ScriptError], limit: usize::MAX, ..Default::default() };
         for event in world.events(&query).events {
             let EventData::ScriptError { id, script, line, message } = event.data else { continue };
+            self.failures += 1;
             self.recent.retain(|(.., at)| at.elapsed() < SCRIPT_ERROR_PERIOD);
             let is_new = !self.recent.iter().any(|logged| (&logged.0, logged.1) == (&script, line));
             if is_new && self.recent.len() < LOGGED_SCRIPT_ERRORS {

@@ -231,6 +231,16 @@ impl WorldHandle {
     /// Counts one input of the bot with this name, and returns the bot's viewer. A new name adds a bot, which leaves
     /// again when it has sent nothing for [`BOT_TIMEOUT`].
     pub(crate) fn admit_bot_input(&self, name: Option<Name>, role: Option<ViewerRole>) -> Result<Viewer, ServiceError> {
+        self.admit_bot(name, role, true)
+    }
+
+    /// As [`Self::admit_bot_input`], but the input counts against the bot's rate only if it `is_paced`.
+    pub(crate) fn admit_bot(
+        &self,
+        name: Option<Name>,
+        role: Option<ViewerRole>,
+        is_paced: bool,
+    ) -> Result<Viewer, ServiceError> {
         let (viewers, now) = (&self.0.viewers, Instant::now());
         let mut bots = lock(&viewers.bots);
         let bot = match bots.entry(name.clone()) {
@@ -248,7 +258,11 @@ impl WorldHandle {
             }
         };
         (bot.expires_at, bot.viewer.role) = (now + BOT_TIMEOUT, role);
-        if bot.input_rate.admit(now.into_std()) { Ok(bot.viewer.clone()) } else { Err(ServiceError::TooMuchInput) }
+        if !is_paced || bot.input_rate.admit(now.into_std()) {
+            Ok(bot.viewer.clone())
+        } else {
+            Err(ServiceError::TooMuchInput)
+        }
     }
 
     /// Starts the time-outs of the viewers and bots that a stored or exported world brings along.

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tokio::{sync::oneshot, task::JoinHandle};
+use tokio::task::JoinHandle;
 
 use super::{
     frames::WatchedViews,
@@ -21,19 +21,21 @@ use crate::{
     error::ServiceError,
     limits::{CATCH_UP, QUEUED_STEPS, SLOW_SLICE},
     receipts::PendingReceipt,
-    status::{TickStats, UnhashedStatus, WorldMetrics},
+    status::{TickStats, WorldMetrics},
 };
 
 /// Jobs and ticks alternate, so that neither starves the other. Each side gets this long, or as long as the other side
 /// has just taken if that is more.
 const LEAST_SHARE: Duration = Duration::from_millis(1);
 
+type StepAnswer = Box<dyn FnOnce(Result<Uncommitted<&mut HostedWorld>, ServiceError>) + Send>;
+
 /// A request to run a paused world for some ticks.
 pub(super) struct Step {
     pub ticks_left: u64,
-    pub with_hash: bool,
     pub receipt: Option<PendingReceipt>,
-    pub reply: oneshot::Sender<Result<Uncommitted<UnhashedStatus>, ServiceError>>,
+    /// Is called once: with the world just after the last tick, or with why that will not come.
+    pub answer: StepAnswer,
 }
 
 pub(crate) struct WorldActor {
@@ -43,6 +45,8 @@ pub(crate) struct WorldActor {
     /// Unique among the actors of a scheduler.
     id: u64,
     steps: VecDeque<Step>,
+    /// The generation of the world that `steps` are for.
+    steps_generation: u64,
     timer: Option<Timer>,
     /// How long the ticks of the last slice took.
     last_tick_time: Duration,
@@ -60,6 +64,7 @@ impl WorldActor {
             tick_stats: TickStats::default(),
             id,
             steps: VecDeque::new(),
+            steps_generation: 0,
             timer: None,
             last_tick_time: Duration::ZERO,
             last_suspended: None,
@@ -122,11 +127,11 @@ impl WorldActor {
     /// Returns how long the jobs took.
     fn run_jobs(&mut self, start: Instant) -> Duration {
         while let Some(job) = self.hosted.mailbox.next_job() {
-            let resets = self.hosted.lifecycle.resets();
             job(self);
+            self.refuse_steps_of_earlier_generation();
             if let Err(error) = self.hosted.lifecycle.check_writable() {
                 self.refuse_steps(&error);
-            } else if resets != self.hosted.lifecycle.resets() || self.hosted.lifecycle.is_ticking() {
+            } else if self.hosted.lifecycle.is_ticking() {
                 self.refuse_steps(&ServiceError::StepInterrupted);
             }
             if start.elapsed() >= self.last_tick_time.max(LEAST_SHARE) {
@@ -168,14 +173,26 @@ impl WorldActor {
         }
     }
 
+    /// Fails unless a step can be queued.
+    pub(super) fn check_step(&self) -> Result<(), ServiceError> {
+        match self.hosted.lifecycle.check_readable() {
+            Ok(()) if self.hosted.lifecycle.is_ticking() => Err(ServiceError::NotPaused),
+            Ok(()) if self.steps.len() >= QUEUED_STEPS => Err(ServiceError::MailboxFull),
+            readable => readable,
+        }
+    }
+
+    /// Has to follow [`Self::check_step`].
     pub(super) fn queue_step(&mut self, step: Step) {
-        let error = match self.hosted.lifecycle.check_readable() {
-            Err(error) => error,
-            Ok(()) if self.hosted.lifecycle.is_ticking() => ServiceError::NotPaused,
-            Ok(()) if self.steps.len() >= QUEUED_STEPS => ServiceError::MailboxFull,
-            Ok(()) => return self.steps.push_back(step),
-        };
-        step.reply.send(Err(error)).ok();
+        self.refuse_steps_of_earlier_generation();
+        self.steps.push_back(step);
+    }
+
+    fn refuse_steps_of_earlier_generation(&mut self) {
+        let generation = self.hosted.lifecycle.generation();
+        if std::mem::replace(&mut self.steps_generation, generation) != generation {
+            self.refuse_steps(&ServiceError::StepInterrupted);
+        }
     }
 
     /// Runs one tick of the oldest step, or all its ticks if the world is idle. Returns false if no step waits.
@@ -194,15 +211,15 @@ impl WorldActor {
         if let Some(step) = self.steps.pop_front_if(|step| step.ticks_left == 0) {
             self.hosted.handle(Message::StepEnded);
             self.hosted.journal_progress();
-            let outcome = self.hosted.status(step.with_hash);
             self.report();
-            step.reply.send(Ok(Uncommitted { outcome, commit: self.hosted.commit(step.receipt) })).ok();
+            let commit = self.hosted.commit(step.receipt);
+            (step.answer)(Ok(Uncommitted { outcome: &mut self.hosted, commit }));
         }
     }
 
     fn refuse_steps(&mut self, error: &ServiceError) {
         for step in self.steps.drain(..) {
-            step.reply.send(Err(error.clone())).ok();
+            (step.answer)(Err(error.clone()));
         }
     }
 

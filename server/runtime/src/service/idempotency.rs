@@ -27,6 +27,7 @@ use crate::{
 const ANSWER_LOST: u16 = 500;
 
 /// A key that a caller has chosen for one write.
+#[derive(Clone)]
 pub struct IdempotencyKey {
     pub key: Vec<u8>,
     /// A hash of the whole request. The same key with another hash is refused.

@@ -6,6 +6,7 @@
 mod blocking;
 mod events;
 mod idempotency;
+mod lock_step;
 mod reads;
 mod request;
 mod streams;
@@ -29,6 +30,7 @@ use self::{blocking::BlockingPool, idempotency::IdempotencyKeys, writes::WriteCo
 pub use self::{
     events::{EventReader, ReservedPage},
     idempotency::{IdempotencyKey, Reply},
+    lock_step::{LockStep, PixelFormat, RawFrame, StepReads, Stepped},
     request::{Request, RequestMemory},
     streams::JoinedViewer,
     writes::{AssetSource, BatchOutcome, Put, Write},

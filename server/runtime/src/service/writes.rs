@@ -17,7 +17,7 @@ use super::{
     request::{Request, RequestMemory},
 };
 use crate::{
-    actor::{Change, HostedWorld, Replacement, Uncommitted, WorldHandle},
+    actor::{Change, HostedWorld, Prelude, Replacement, StepSummary, Uncommitted, WorldHandle},
     caller::Role,
     error::ServiceError,
     limits::EVENT_JUMP,
@@ -71,7 +71,7 @@ pub enum AssetSource<Spec> {
 }
 
 impl WriteContext {
-    fn world(&self) -> Result<WorldHandle, ServiceError> {
+    pub fn world(&self) -> Result<WorldHandle, ServiceError> {
         self.service.registry.get(&self.request.world)
     }
 
@@ -107,7 +107,7 @@ impl WriteContext {
 }
 
 impl<T: Send + 'static> Write<T> {
-    fn new<F>(apply: impl FnOnce(WriteContext) -> F + Send + 'static) -> Self
+    pub(super) fn new<F>(apply: impl FnOnce(WriteContext) -> F + Send + 'static) -> Self
     where
         F: Future<Output = Result<Uncommitted<T>, ServiceError>> + Send + 'static,
     {
@@ -223,7 +223,24 @@ impl Write<Status> {
         Self::new(async move |context| {
             let world = context.world()?;
             reserve_for_hash(&context.request, &world, with_hash).await?;
-            with_status(&context.service, &context.request, world.step(ticks, with_hash, context.receipt).await?).await
+            let inspect = move |hosted: &mut HostedWorld, summary: StepSummary| {
+                let mut unhashed = hosted.status(with_hash);
+                unhashed.status.new_script_errors = summary.script_failures;
+                unhashed
+            };
+            let stepped = world.step(Prelude::default(), ticks, context.receipt, inspect).await?;
+            with_status(&context.service, &context.request, stepped).await
+        })
+    }
+
+    /// Puts the world back to its scene as last loaded, with this seed or else the scene's.
+    pub fn reset(seed: Option<i64>, with_hash: bool) -> Self {
+        Self::new(async move |context| {
+            let world = context.world()?;
+            reserve_for_hash(&context.request, &world, with_hash).await?;
+            let status = move |hosted: &HostedWorld, _| hosted.status(with_hash);
+            let applied = world.apply(Change::Reset(seed), context.precondition, context.receipt, status).await?;
+            with_status(&context.service, &context.request, applied).await
         })
     }
 }

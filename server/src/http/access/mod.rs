@@ -39,6 +39,12 @@ impl Grant {
         self.anonymous_role >= Role::View || self.token.as_ref().is_some_and(|token| token.is_valid_for(world))
     }
 
+    /// The caller in one world, for a request that names its worlds in its body.
+    pub fn caller_in(&self, world: &str) -> Caller {
+        let is_valid = self.token.as_ref().is_none_or(|token| token.is_valid_for(world));
+        Caller { role: if is_valid { self.caller.role } else { self.anonymous_role }, name: self.caller.name.clone() }
+    }
+
     /// Whether the caller's role is valid only in the worlds that its token lists.
     pub fn is_confined(&self) -> bool {
         self.caller.role > self.anonymous_role && self.token.as_ref().is_some_and(|token| token.worlds.is_some())

@@ -15,6 +15,7 @@ mod scripts;
 mod service;
 mod sounds;
 mod sprites;
+mod step;
 mod stream;
 mod tiles;
 mod viewers;
@@ -47,6 +48,9 @@ routes! {
     GET "/v1/nodes", View, Receiver, nodes::list,
         "The servers of the cluster, with their load. A server without `--nats` answers 404.";
 
+    POST "/v1/step", Control, Receiver, step::run,
+        "Resets, changes, steps and reads paused worlds, in parallel. The answer is a line of JSON, and then the frames' bytes.";
+
     GET "/v1/worlds", View, Receiver, worlds::list,
         "The status of every world.";
     GET "/v1/worlds/{world}", View, Owner, worlds::get,
@@ -59,6 +63,8 @@ routes! {
         "Removes a world, and closes its streams.";
     POST "/v1/worlds/{world}/step", Control, Owner, worlds::step,
         "Runs a paused world for some ticks, as fast as it can. A running world answers 409.";
+    POST "/v1/worlds/{world}/reset", Control, Owner, worlds::reset,
+        "Puts a world back to its scene as last loaded, and releases all input. One that was stored without that scene answers 409.";
     GET "/v1/worlds/{world}/vitals", View, Owner, inspection::vitals,
         "What the world's ticks cost, and the role of the caller.";
     GET "/v1/worlds/{world}/scene", Control, Owner, worlds::export,

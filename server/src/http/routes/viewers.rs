@@ -43,9 +43,9 @@ pub(super) struct InputQuery {
 #[schemars(extend("examples" = [{"type": "key", "action": "down", "code": "Space", "name": "robot"}]))]
 pub(super) struct BotInput {
     /// What the bot calls itself, unless its token says.
-    name: Option<Name>,
+    pub name: Option<Name>,
     #[serde(flatten)]
-    input: Input,
+    pub input: Input,
 }
 
 impl Payload for BotInput {

@@ -42,6 +42,15 @@ pub(super) struct StepRequest {
     ticks: Option<Whole<0, STEP_TICKS>>,
 }
 
+/// How to start a world's scene again.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = r#"a seed, as in {"seed": 7}"#)]
+#[schemars(extend("examples" = [{"seed": 7}]))]
+pub(super) struct ResetRequest {
+    /// Starts the random numbers of scripts. Default the scene's.
+    pub seed: Option<i64>,
+}
+
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<WorldList>, Problem> {
     let worlds = call.service().list_worlds(&call.grant.caller, &|world| call.grant.sees(world)).await?;
     Json::of_list(&call.memory, worlds.len(), WorldList { worlds }).await
@@ -74,6 +83,14 @@ pub(super) async fn step(
 ) -> Result<Written<Json<Status>>, Problem> {
     let ticks = step.ticks.map_or(1, Whole::get);
     call.write(Write::step(ticks.into(), query.hash), |status| Json::new(&status)).await
+}
+
+pub(super) async fn reset(
+    call: Call,
+    query: StatusQuery,
+    OrDefault(reset): OrDefault<ResetRequest>,
+) -> Result<Written<Json<Status>>, Problem> {
+    call.write(Write::reset(reset.seed, query.hash), |status| Json::new(&status)).await
 }
 
 pub(super) async fn export(call: Call, _: NoQuery, (): ()) -> Result<Json<Scene>, Problem> {

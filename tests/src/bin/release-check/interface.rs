@@ -76,8 +76,10 @@ pub fn command_line(programs: &Programs) {
         compare(&call.split(' ').collect::<Vec<_>>(), None);
     }
     compare(&["check", GOLDEN_SCENE], None);
+    // This copy has no script that fails, for which `render` now exits with 1.
+    let (_, golden) = programs.scene_files().pop().expect("the golden scene is the last");
     for picture in ["a.png", "a.bmp", "a.gif"] {
-        compare(&["render", GOLDEN_SCENE, "--ticks", "6", "--view", "5,5,200,150", "--out", picture], Some(picture));
+        compare(&["render", &golden, "--ticks", "6", "--view", "5,5,200,150", "--out", picture], Some(picture));
     }
 }
 

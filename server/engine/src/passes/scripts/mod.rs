@@ -29,7 +29,7 @@ pub use self::{
 use super::input::Viewers;
 use crate::{
     model::{Count, Object, Reason, ResumedScripts, Rules, Script, ScriptError, limits, memory::json_bytes},
-    store::{EventLog, Store, StoreSnapshot, check_limit},
+    store::{EventLog, Store, StoreSnapshot, WrittenObjects, check_limit},
 };
 
 /// What a world keeps for its scripts, apart from their sources and the state on each object.
@@ -73,6 +73,15 @@ impl Scripts {
             self.loaded = Some(Loaded { vm: runtime.load(scripts, world_size)?, update_handlers: Vec::new() });
         }
         Ok(())
+    }
+
+    /// Takes the VM of another world, which must have had the same scripts and the same size.
+    pub fn take_vm(&mut self, other: &mut Self) {
+        self.loaded = other.loaded.take();
+        if let Some(loaded) = &mut self.loaded {
+            loaded.vm.invalidate(WrittenObjects::All);
+            loaded.update_handlers.clear();
+        }
     }
 
     /// Whether any of the scripts has this handler.
