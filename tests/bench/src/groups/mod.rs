@@ -1,5 +1,6 @@
 //! The groups of rows, each of which can run alone.
 
+mod arenas;
 mod browser;
 mod clients;
 mod cluster;
@@ -50,6 +51,7 @@ pub const GROUPS: &[Group] = &[
     Group { name: "neighbours", title: "A calm world's writes, 99th percentile", run: neighbours::run },
     Group { name: "looks", title: "Text, turning and motion", run: looks::run },
     Group { name: "scripts", title: "A steering `update`, a tick", run: scripts::run },
+    Group { name: "arenas", title: "64 worlds of 84×84 in lock-step", run: arenas::run },
     Group { name: "browser", title: "The browser viewer", run: browser::run },
     Group { name: "soak", title: "Worlds, fonts, viewers, scripts and readers come and go", run: soak::run },
 ];
