@@ -2,8 +2,10 @@
 
 import "./viewer.test.js";
 import "./zoom.test.js";
+import "./navigation.test.js";
 import "./input.test.js";
 import "./sound.test.js";
 import "./inspector.test.js";
 import "./editor.test.js";
 import "./access.test.js";
+import "./games.test.js";

@@ -14,6 +14,15 @@ export const CHROMIUM_FLAGS = [
   "--disable-component-update",
 ];
 
+/** These spare processes, pages that are kept for the Back button, and work in the background. */
+const FIREFOX_PREFERENCES = {
+  "fission.autostart": false,
+  "dom.ipc.processPrelaunch.enabled": false,
+  "browser.sessionhistory.max_total_viewers": 0,
+  "app.shield.optoutstudies.enabled": false,
+  "nimbus.rollouts.enabled": false,
+};
+
 export const isFirefox = process.env.TEST_BROWSER === "firefox";
 
 /**
@@ -38,7 +47,11 @@ const internalsOf = (handle) => handle._connection.toImpl(handle);
 export async function launch() {
   if (!isFirefox) return chromium.launch({ executablePath: chromiumPath(), args: CHROMIUM_FLAGS });
   const executablePath = findProgram("FIREFOX", ["firefox-esr", "firefox"]);
-  const browser = await firefox.launch({ channel: "moz-firefox", executablePath });
+  const browser = await firefox.launch({
+    channel: "moz-firefox",
+    executablePath,
+    firefoxUserPrefs: FIREFOX_PREFERENCES,
+  });
   // Playwright sends this command for each new context, and Firefox ESR does not know it.
   const session = internalsOf(browser)._browserSession;
   const send = session.send.bind(session);

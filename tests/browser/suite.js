@@ -4,6 +4,7 @@ import { after, afterEach } from "node:test";
 import { isFirefox, launch } from "./browsers.js";
 import { assertNoErrors, openPage } from "./page.js";
 import { startProxy } from "./proxy.js";
+import { CODECS } from "./world.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -17,6 +18,8 @@ export const setup = JSON.parse(process.argv[2]);
 
 const proxy = setup.prefix ? await startProxy(setup.open, setup.prefix) : undefined;
 export const server = proxy?.url ?? setup.open;
+/** The codecs that the tests of the picture's size and of maps repeat for. All three are needed in one run only. */
+export const codecs = isFirefox || proxy ? ["vector"] : CODECS;
 export const browser = await launch();
 
 const DEVICES = {
@@ -50,7 +53,9 @@ export async function visit(url, device, size) {
 }
 
 afterEach(async () => {
-  for (const page of pages.values()) if (page.url() !== "about:blank") await page.goto("about:blank");
+  // The next test replaces the desktop's page anyway. Another site would cost a new process, so the others get a file.
+  const idle = `${setup.open}/viewer/style.css`;
+  for (const [device, page] of pages) if (device !== "desktop" && page.url() !== idle) await page.goto(idle);
   pages.forEach(assertNoErrors);
 });
 

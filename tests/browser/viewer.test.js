@@ -210,7 +210,7 @@ test("a frozen server is offline within five seconds of the page's clock, and li
 
 test("a decoder that fails to load is fetched again", async () => {
   const world = await new World(server, "late").load({ objects: [{ sprite: "ball" }] });
-  const page = await go("about:blank");
+  const page = await go(`${server}/viewer/style.css`);
   await page.route("**/decoder.wasm", (route) => route.fulfill({ status: 502 }), { times: 1 });
   await visit(world.page("&bare"));
   await waitUntilShows(page, world);

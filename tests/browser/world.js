@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { PNG } from "pngjs";
+import { isFirefox } from "./browsers.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -64,8 +65,13 @@ export class World {
     return (await this.get(`/events?type=${type}`)).events;
   }
 
-  async frame(query = "") {
-    return PNG.sync.read(Buffer.from(await (await this.fetch("GET", `/frame.png${query}`)).arrayBuffer()));
+  /** @param {string} path Of a route that answers a PNG. */
+  async picture(path) {
+    return PNG.sync.read(Buffer.from(await (await this.fetch("GET", path)).arrayBuffer()));
+  }
+
+  frame(query = "") {
+    return this.picture(`/frame.png${query}`);
   }
 }
 
@@ -90,7 +96,11 @@ export async function assertShows(page, expected) {
   assert.deepEqual([width, height], [expected.width, expected.height]);
   const shown = Buffer.from(base64, "base64");
   if (shown.equals(expected.data)) return;
-  const at = shown.findIndex((_, index) => premultiplied(shown, index) !== premultiplied(expected.data, index)) >> 2;
+  /** @param {number} index Firefox rounds a translucent colour up as it premultiplies it, and down as it gives it back. */
+  const tolerance = (index) => (isFirefox && index % 4 < 3 && shown[index | 3] < 255 ? 1 : 0);
+  const at =
+    shown.findIndex((_, at) => Math.abs(premultiplied(shown, at) - premultiplied(expected.data, at)) > tolerance(at)) >>
+    2;
   if (at < 0) return;
   const [got, wanted] = [shown, expected.data].map((bytes) => bytes.subarray(4 * at, 4 * at + 4).join());
   assert.fail(`pixel ${at % width},${Math.floor(at / width)} is ${got}, and should be ${wanted}`);

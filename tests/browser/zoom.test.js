@@ -5,9 +5,9 @@ import { test } from "node:test";
 import { devToolsOf, isFirefox } from "./browsers.js";
 import { eventually, statsOf, windowPointOf } from "./page.js";
 import * as suite from "./suite.js";
-import { assertShows, CODECS, World } from "./world.js";
+import { assertShows, World } from "./world.js";
 
-const { server } = suite;
+const { codecs, server } = suite;
 /** @type {import("playwright-core").Page} */
 let page;
 
@@ -49,7 +49,7 @@ const objects = [
 ];
 const scene = { width: 2560, height: 1440, screens: { hud: { fixed: true, z: 1 } }, objects };
 
-for (const codec of CODECS) {
+for (const codec of codecs) {
   test(`${codec}: the whole world is drawn at the window's size, and again when that changes`, async () => {
     const world = await new World(server, `window-${codec}`).load(scene);
     await visit(world, `&bare&codec=${codec}`, 400, 301);

@@ -22,7 +22,7 @@ function sea.on_spawn(self: Object)
 	end
 end
 
-function sea.on_pointer(_self: Object, event: PointerEvent)
+function sea.on_any_pointer(_self: Object, event: PointerEvent)
 	local shark = world.get("shark")
 	if shark then
 		shark.data.goal = if event.buttons ~= 0 then { x = event.x, y = event.y } else nil

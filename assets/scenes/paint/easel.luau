@@ -5,6 +5,8 @@
 local MOST_ARTISTS = 24
 local TRAIL_POINTS = 12
 local NAME_LENGTH = 12
+local CONFIRM_SECONDS = 3
+local SETTINGS = { "tool", "width", "color" }
 
 type Point = { number }
 type Artist = {
@@ -15,6 +17,12 @@ type Artist = {
 	at: Point,
 	-- While a button is held: the points that are not painted yet, or where the figure began.
 	trail: { Point }?,
+	-- A part of the stroke is painted, so it is too late to take it back.
+	has_painted: boolean?,
+	-- The marks on its toolbar are up to date.
+	is_marked: boolean?,
+	-- It has pressed Clear in this tick, and has to be asked.
+	must_confirm: boolean?,
 	seen: number,
 }
 
@@ -29,7 +37,8 @@ local function stroke(artist: Artist, trail: { Point }): Fields
 	local from, to = trail[1], artist.at
 	local width = if artist.tool == "eraser" then 2 * artist.width + 6 else artist.width
 	local size = { math.max(math.abs(to[1] - from[1]), 1), math.max(math.abs(to[2] - from[2]), 1) }
-	local look: Fields = { stroke = artist.color, stroke_width = width }
+	local color = if artist.tool == "eraser" then assert(world.get("paper")).fill else artist.color
+	local look: Fields = { stroke = color, stroke_width = width }
 	if artist.tool == "rectangle" or artist.tool == "ellipse" then
 		look.shape = if artist.tool == "ellipse" then { ellipse = size } else { rect = size }
 		look.x, look.y, look.anchor = (from[1] + to[1]) / 2, (from[2] + to[2]) / 2, { 0.5, 0.5 }
@@ -47,77 +56,110 @@ local function commit(artist: Artist)
 		local look = stroke(artist, trail)
 		look.erase = artist.tool == "eraser"
 		world.draw("canvas", look)
-		artist.trail = { artist.at }
+		artist.trail, artist.has_painted = { artist.at }, true
 	end
 end
 
-local function dismiss(self: Object, viewer: string)
-	self.data.artists[viewer] = nil
-	for _, part in { "preview", "cursor" } do
-		local object = world.get(`{part}-{viewer}`)
-		if object then
-			object.terminate = true
-		end
-	end
-end
-
-local function artist_of(self: Object, event: PointerEvent): Artist
-	local artists: { [string]: Artist } = self.data.artists
-	if not artists[event.viewer] then
-		local count, idlest, since = 0, "", math.huge
-		for viewer, artist in artists do
-			count += 1
-			if artist.seen < since then
-				idlest, since = viewer, artist.seen
-			end
-		end
-		if count == MOST_ARTISTS then
-			dismiss(self, idlest)
-		end
-		local whole = event.name or ""
-		local name = string.sub(whole, 1, (utf8.offset(whole, NAME_LENGTH + 1) or #whole + 1) - 1)
-		artists[event.viewer] = { name = name, tool = "pen", width = 3, color = "#14172b", at = { 0, 0 }, seen = 0 }
-	end
-	return artists[event.viewer]
-end
-
-local function press(artist: Artist, id: string?)
-	local button = world.get(id)
-	if button and button.parent ~= "bar" then
-		button = world.get(button.parent)
-	end
-	local choice = if button then button.data else {}
-	if choice.clear then
-		world.draw("canvas", { shape = { rect = { world.width, world.height } }, erase = true })
-	elseif choice.color and artist.tool == "eraser" then
-		artist.tool = "pen"
-	end
-	artist.tool, artist.width, artist.color = choice.tool or artist.tool, choice.width or artist.width, choice.color or artist.color
-end
-
--- All see one toolbar, so it shows the choices of whoever clicked last.
-local function highlight(artist: Artist)
-	for _, button in world.find({ rect = { 0, world.height - 32, world.width, 1 } }) do
-		local choice = button.data
-		if choice.color then
-			button.stroke = if choice.color == artist.color then "white" else "#ffffff50"
-			button.stroke_width = if choice.color == artist.color then 3 else 1
-		elseif choice.tool or choice.width then
-			button.fill = if choice.tool == artist.tool or choice.width == artist.width then "#5f6fe0" else "#323b70"
-		end
-	end
-end
-
--- Replaces the object `id`, or only removes it.
+-- Replaces the object `id`, or only removes it. An id can be spawned only once in a tick.
 local function show(id: string, look: Fields?)
 	local old = world.get(id)
 	if old then
 		old.terminate = true
 	end
 	if look then
-		look.id, look.parent = id, "paper"
+		look.id, look.parent = id, look.parent or "paper"
 		world.spawn(look)
 	end
+end
+
+-- Removes a viewer's objects.
+local function hide(viewer: string)
+	for _, part in { "preview", "cursor", "confirm", "tool", "width", "color" } do
+		show(`{part}-{viewer}`, nil)
+	end
+end
+
+-- The viewer's artist. If there is no room for a new one, it takes the place of the idlest only if it `insists`.
+local function artist_of(self: Object, viewer: string, name: string?, insists: boolean): Artist?
+	local artists: { [string]: Artist } = self.data.artists
+	if not artists[viewer] then
+		local count, idlest, since = 0, "", math.huge
+		for other, artist in artists do
+			count += 1
+			if artist.seen < since then
+				idlest, since = other, artist.seen
+			end
+		end
+		if count == MOST_ARTISTS then
+			if not insists then
+				return nil
+			end
+			artists[idlest] = nil
+			hide(idlest)
+		end
+		local whole = name or ""
+		local short = string.sub(whole, 1, (utf8.offset(whole, NAME_LENGTH + 1) or #whole + 1) - 1)
+		artists[viewer] = { name = short, tool = "pen", width = 3, color = "#14172b", at = { 0, 0 }, seen = 0 }
+	end
+	return artists[viewer]
+end
+
+local function press(viewer: string, artist: Artist, x: number)
+	if x >= assert(world.get("clear")).state.rect[1] then
+		artist.must_confirm = world.get(`confirm-{viewer}`) == nil
+		if not artist.must_confirm then
+			show(`confirm-{viewer}`, nil)
+			world.draw("canvas", { shape = { rect = { world.width, world.height } }, erase = true })
+		end
+		return
+	end
+	-- A finger often misses a small button, so the nearest one counts.
+	local choice, least = {} :: any, math.huge
+	for _, button in world.find({ tag = "setting" }) do
+		local distance = math.abs(button.x + button.state.width / 2 - x)
+		if distance < least then
+			choice, least = button.data, distance
+		end
+	end
+	artist.tool = choice.tool or if choice.color and artist.tool == "eraser" then "pen" else artist.tool
+	artist.width, artist.color, artist.is_marked = choice.width or artist.width, choice.color or artist.color, nil
+	show(`confirm-{viewer}`, nil)
+end
+
+-- Outlines the artist's three choices, for that viewer alone.
+local function mark_choices(viewer: string, artist: Artist)
+	for _, button in world.find({ tag = "setting" }) do
+		for _, setting in SETTINGS do
+			if button.data[setting] == (artist :: any)[setting] then
+				show(`{setting}-{viewer}`, {
+					parent = "bar",
+					shape = button.shape,
+					x = button.x,
+					y = button.y,
+					stroke = "white",
+					stroke_width = 3,
+					viewers = { viewer },
+				})
+			end
+		end
+	end
+	artist.is_marked = true
+end
+
+local function ask_to_confirm(viewer: string)
+	local clear = assert(world.get("clear"))
+	show(`confirm-{viewer}`, {
+		parent = "bar",
+		text = "Sure?",
+		x = clear.x,
+		y = clear.y,
+		anchor = clear.anchor,
+		size = clear.size,
+		padding = clear.padding,
+		fill = "#e5484d",
+		ttl = CONFIRM_SECONDS,
+		viewers = { viewer },
+	})
 end
 
 local function show_cursor(viewer: string, artist: Artist)
@@ -133,11 +175,13 @@ end
 
 function easel.on_spawn(self: Object)
 	self.data.artists = {}
-	highlight({ name = "", tool = "pen", width = 3, color = "#14172b", at = { 0, 0 }, seen = 0 })
 end
 
-function easel.on_pointer(self: Object, event: PointerEvent)
-	local artist = artist_of(self, event)
+function easel.on_any_pointer(self: Object, event: PointerEvent)
+	local artist = if event.pointer_id == 0 then artist_of(self, event.viewer, event.name, true) else nil
+	if not artist then
+		return
+	end
 	-- A held pointer can leave the world, and a look has a largest size.
 	local at = { math.round(math.clamp(event.x, -50, world.width + 50)), math.round(math.clamp(event.y, -50, world.height + 50)) }
 	local trail = artist.trail
@@ -147,36 +191,47 @@ function easel.on_pointer(self: Object, event: PointerEvent)
 	artist.at, artist.seen = at, world.tick
 	if event.action == "down" and event.button == 0 and not trail then
 		if event.y >= assert(world.get("bar")).y then
-			press(artist, event.id)
+			press(event.viewer, artist, event.x)
 		else
-			artist.trail = { at }
+			artist.trail, artist.has_painted = { at }, nil
 			show("hint", nil)
 		end
-		highlight(artist)
 	elseif trail and event.buttons % 2 == 0 then
-		commit(artist)
+		-- A press is cancelled when it turns out to be the start of a pinch.
+		if artist.has_painted or not event.cancelled then
+			commit(artist)
+		end
 		artist.trail = nil
 	elseif trail and #trail >= TRAIL_POINTS then
 		commit(artist)
 	end
 end
 
+-- The artist of one who leaves is kept, so that a reload keeps the tool.
 function easel.on_viewer(self: Object, event: ViewerEvent)
-	if event.type == "left" then
-		dismiss(self, event.viewer)
+	local artist = if event.role ~= "view" then artist_of(self, event.viewer, event.name, false) else nil
+	if artist and event.type == "left" then
+		artist.trail, artist.is_marked, artist.seen = nil, true, 0
+		hide(event.viewer)
+	elseif artist then
+		artist.is_marked = nil
 	end
 end
 
--- A fast pointer moves many times in a tick. Its points are painted together, here.
+-- A fast pointer moves many times in a tick, so its objects are brought up to date here.
 function easel.update(self: Object)
 	local artists: { [string]: Artist } = self.data.artists
 	for viewer, artist in artists do
+		if not artist.is_marked then
+			mark_choices(viewer, artist)
+		end
+		if artist.must_confirm then
+			ask_to_confirm(viewer)
+			artist.must_confirm = nil
+		end
 		if artist.seen == world.tick then
-			if is_freehand(artist) then
-				commit(artist)
-			end
 			local trail = artist.trail
-			show(`preview-{viewer}`, if trail and not is_freehand(artist) then stroke(artist, trail) else nil)
+			show(`preview-{viewer}`, if trail then stroke(artist, trail) else nil)
 			show_cursor(viewer, artist)
 		end
 	end

@@ -6,7 +6,7 @@ local button = {}
 function button.on_pointer(self: Object, event: PointerEvent)
 	local game = world.get("game")
 	if game and event.action == "down" then
-		game.data.order = { what = self.data.order, viewer = event.viewer, name = event.name }
+		game.data.order = self.data.order
 	end
 end
 

@@ -88,18 +88,31 @@ local function count(entries: { [string]: any }): number
 end
 
 -- A spawned object joins only when the tick ends, so viewers queue here and `update` gives each one ship.
-local function invite(self: Object, viewer: string, name: string?)
+local function invite(self: Object, viewer: string, name: string?, role: Role?)
 	local ship, waiting = world.get(`ship-{viewer}`), self.data.waiting
-	if (not ship or ship.terminate) and #world.find({ tag = "ship" }) + count(waiting) < MOST_SHIPS then
+	if role ~= "view" and (not ship or ship.terminate) and #world.find({ tag = "ship" }) + count(waiting) < MOST_SHIPS then
 		waiting[viewer] = short(name)
 	end
 end
 
+-- Takes what a player had when they left: by their id, or by their name if they have come back from another page.
+local function take_back(self: Object, viewer: string, label: string): any
+	local away: { [string]: any } = self.data.away
+	local key = viewer
+	for other, left in away do
+		if not away[key] and label ~= "" and left.name == label then
+			key = other
+		end
+	end
+	local left = away[key]
+	away[key] = nil
+	return left
+end
+
 local function launch(self: Object, viewer: string, label: string)
 	local data, id = self.data, `ship-{viewer}`
-	local color = COLORS[data.ships % #COLORS + 1]
-	local left = data.away[label] or { lives = LIVES, x = (400 + 130 * data.ships) % 720, y = 520 }
-	data.away[label] = nil
+	local left = take_back(self, viewer, label) or { lives = LIVES, x = (400 + 130 * data.ships) % 720, y = 520 }
+	local color = left.color or COLORS[data.ships % #COLORS + 1]
 	data.ships += 1
 	world.spawn({
 		id = id,
@@ -158,35 +171,47 @@ end
 
 function game.on_viewer(self: Object, event: ViewerEvent)
 	if event.type == "joined" then
-		invite(self, event.viewer, event.name)
+		invite(self, event.viewer, event.name, event.role)
 		return
 	end
 	local data, ship = self.data, world.get(`ship-{event.viewer}`)
 	data.waiting[event.viewer] = nil
 	if ship then
 		ship.terminate = true
-		-- Who comes back under the same name, as after a restart of the server, goes on with the same lives.
+		-- Who comes back during the game goes on with the same lives.
 		if (data.phase == "playing" or data.phase == "paused") and count(data.away) < MOST_SHIPS then
-			data.away[ship.data.name] = { lives = ship.data.lives, x = ship.x // 1, y = ship.y // 1 }
+			local own = ship.data
+			data.away[event.viewer] = { name = own.name, color = own.color, lives = own.lives, x = ship.x // 1, y = ship.y // 1 }
 		end
 	end
 end
 
 function game.on_key(self: Object, event: KeyEvent)
 	if event.action == "down" then
-		-- A viewer that was here before the scene was loaded has never been announced.
-		invite(self, event.viewer, event.name)
+		-- A viewer who found every ship taken tries again.
+		invite(self, event.viewer, event.name, event.role)
 		obey(self, KEYS[self.data.phase][event.code])
+	end
+end
+
+-- The pointer or finger that was pressed last steers its viewer's ship, until it is released.
+function game.on_any_pointer(self: Object, event: PointerEvent)
+	local ship, is_held = world.get(`ship-{event.viewer}`), event.buttons % 2 == 1
+	if not ship then
+		return
+	end
+	local goal, pressed = ship.data.goal, world.get(event.id)
+	local is_button = pressed ~= nil and (pressed.script == "button" or pressed.parent == "pause-button")
+	local starts = event.action == "down" and self.data.phase ~= "paused" and not is_button
+	if starts or goal and goal.pointer_id == event.pointer_id then
+		ship.data.goal = if is_held then { x = event.x, y = event.y, pointer_id = event.pointer_id } else nil
 	end
 end
 
 function game.update(self: Object, dt: number)
 	local data = self.data
-	if data.order then
-		invite(self, data.order.viewer, data.order.name)
-		obey(self, data.order.what)
-		data.order = nil
-	end
+	obey(self, data.order)
+	data.order = nil
 	if data.phase == "playing" then
 		play(self, dt)
 	elseif data.phase ~= "paused" and world.random() < 0.6 * dt then

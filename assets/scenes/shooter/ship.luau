@@ -47,7 +47,17 @@ local function fire(self: Object)
 end
 
 function ship.on_spawn(self: Object)
-	world.spawn({ id = `{self.id}-label`, parent = self.id, text = "", y = 30, anchor = { 0.5, 0 }, size = 13, color = self.data.color })
+	world.spawn({ id = `{self.id}-label`, parent = self.id, text = "", y = 40, anchor = { 0.5, 0 }, size = 13, color = self.data.color })
+	-- Only its own viewer sees this ring, and so finds the ship among the others.
+	world.spawn({
+		id = `{self.id}-you`,
+		parent = self.id,
+		shape = { ellipse = { 76, 76 } },
+		stroke = self.data.color,
+		opacity = 0.35,
+		anchor = { 0.5, 0.5 },
+		viewers = { self.data.viewer },
+	})
 end
 
 function ship.update(self: Object, dt: number)

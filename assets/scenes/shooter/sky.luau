@@ -1,5 +1,5 @@
 --!strict
--- Scatters the stars that drift by, and lets a held pointer steer its viewer's ship.
+-- Scatters the stars that drift by.
 
 local sky = {}
 
@@ -15,13 +15,6 @@ function sky.on_spawn(_self: Object)
 			vy = 30 * depth * depth,
 			edge = "wrap",
 		})
-	end
-end
-
-function sky.on_pointer(_self: Object, event: PointerEvent)
-	local ship = world.get(`ship-{event.viewer}`)
-	if ship then
-		ship.data.goal = if event.buttons % 2 == 1 then { x = event.x, y = event.y } else nil
 	end
 end
 

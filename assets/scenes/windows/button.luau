@@ -29,7 +29,7 @@ function button.on_pointer(self: Object, event: PointerEvent)
 	elseif event.action == "up" and self.data.pressed then
 		self.tint, self.data.pressed = "white", nil
 		local window = world.get(self.data.window)
-		if window and is_under(self, event) then
+		if window and not event.cancelled and is_under(self, event) then
 			toggle(window)
 		end
 	end

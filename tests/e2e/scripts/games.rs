@@ -143,13 +143,17 @@ fn pong_seats_two_viewers_and_a_bot_beats_one_who_stands_aside() {
     let told = emitted(&server);
     assert!(told.as_array().unwrap().contains(&json!(["match", { "side": "right" }])), "{told}");
 
+    // A second player takes over the bot's side of the match, with its score.
+    server.patch("objects/ball", json!({"data": {"wait": 9, "rematch": null}})).expect(200);
+    server.patch("objects/right", json!({"data": {"score": 4}})).expect(200);
     drag(&server, "bob", &[[600, 400]]);
     tap(&server, "cy", "ArrowDown");
     server.step(70);
     assert_eq!(
         ["left-name", "right-name", "right-score"].map(|id| object(&server, id)["text"].clone()),
-        ["ann", "bob", "0"]
+        ["ann", "bob", "4"]
     );
+    assert_ne!(object(&server, "ball")["data"]["rematch"], true);
     assert_eq!(number(&object(&server, "right"), "y").round(), 400.0);
 }
 
@@ -179,6 +183,9 @@ fn paint_keeps_a_tool_and_a_colour_for_each_viewer() {
         canvas(&[[600, 108], [500, 100], [600, 300], [500, 400], [40, 20], [60, 50]]),
         [red, CLEAR, red, CLEAR, CLEAR, ink]
     );
+    click(&server, "ann", "clear");
+    click(&server, "bob", "clear");
+    assert_eq!(canvas(&[[60, 50]]), [ink], "each is asked first");
     click(&server, "bob", "clear");
     assert!(server.get("sprites/canvas").picture().pixels().all(|pixel| pixel.0 == CLEAR));
     assert_eq!(emitted(&server), json!([]));
