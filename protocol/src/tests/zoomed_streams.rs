@@ -11,11 +11,12 @@ use super::viewer::{Viewer, encoder};
 use crate::blit_list::MotionHint;
 use crate::display::{DisplayList, Figure, Item, Pose};
 use crate::geometry::WorldRect;
+use crate::limits::MAX_LIVE_SLOTS;
 use crate::pixel::Pixel;
 use crate::raster::Rasterizer;
 use crate::stream::decoder::Decoder;
 use crate::wire::hello::Codec;
-use crate::zoom::Camera;
+use crate::zoom::{Camera, Scale};
 
 #[test]
 fn every_viewer_sees_the_picture_at_its_own_scale() {
@@ -132,5 +133,25 @@ fn plain_sprites_take_no_more_bytes_than_with_the_sprites_codec() {
             (0..300).map(|_| tick()).skip(1).sum::<usize>()
         });
         assert!(vector <= sprites, "{vector} bytes against {sprites}");
+    }
+}
+
+#[test]
+fn a_list_that_is_sent_as_one_picture_stays_in_its_place_at_each_zoom_of_its_class() {
+    let (red, view) = (Pixel([255, 0, 0, 255]), WorldRect::new(-20, 0, 40, 20));
+    let mut list = DisplayList::new(0, view, [20, 20], red);
+    for key in 0..=MAX_LIVE_SLOTS {
+        let figure = list.add_figure(Figure::Image(image(1, 1, |_, _| Pixel([key as u8, (key >> 8) as u8, 0, 255]))));
+        list.items.push(Item::new(key, figure, [19, 0]));
+    }
+    let mut encoder = encoder(Codec::Vector);
+    encoder.encode(&Arc::new(list), Camera::default()).unwrap();
+    assert!(!encoder.takes_layers());
+    for (zoom, edge) in [("1", 20), ("0.6", 12)] {
+        let mut viewer = Viewer::new(Codec::Vector);
+        viewer.decoder.set_scale(Scale::Zoom(zoom.parse().unwrap())).unwrap();
+        viewer.receive(&mut encoder);
+        let row = viewer.decoder.picture().unwrap().row(8);
+        assert_eq!([row[edge - 2], row[edge + 2]], [Pixel::TRANSPARENT, red], "at {zoom}");
     }
 }

@@ -3,8 +3,9 @@
 //! They are apart from the threads that tick worlds and from those that do I/O, and run at a lower priority than both.
 //! Worlds share them fairly, however many views each has.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
+use futures_util::FutureExt;
 use spritecast_engine::spec::Name;
 use spritecast_protocol::{RASTER_CACHE_BYTES, RasterCache};
 use tokio::task::{block_in_place, yield_now};
@@ -49,9 +50,12 @@ impl EncoderPool {
 
     /// Lets a task of the pool compute for a world for a few milliseconds.
     pub async fn run_light<T>(&self, world: &Name, work: impl FnOnce() -> T) -> T {
-        let _permit = self.0.light_work.acquire(Tenant::world(world)).await;
-        // The other tasks that are ready have to join the queue first, or they would run in the order of their waking.
-        yield_now().await;
+        let mut turn = pin!(self.0.light_work.acquire(Tenant::world(world)));
+        let _permit = match turn.as_mut().now_or_never() {
+            // The other tasks that are ready have to join the queue first, or they would run in the order of their waking.
+            Some(permit) => yield_now().map(|()| permit).await,
+            None => turn.await,
+        };
         work()
     }
 

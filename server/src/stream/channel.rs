@@ -17,7 +17,7 @@ use spritecast_runtime::{Frame, FrameSource, ServiceError, ViewRequest, ViewSour
 use tokio::{
     select,
     sync::Notify,
-    task::yield_now,
+    task::coop::consume_budget,
     time::{Instant, sleep, sleep_until},
 };
 
@@ -239,7 +239,7 @@ impl ChannelTask {
                 drop(feed);
                 feed = self.open_feed().await?;
             }
-            yield_now().await;
+            consume_budget().await;
         }
     }
 

@@ -19,6 +19,7 @@ mod shared;
 mod sound;
 mod subscriber;
 mod view_request;
+mod wake_queue;
 mod websocket;
 
 pub(crate) use self::{

@@ -65,7 +65,10 @@ impl ChannelRegistry {
         outgoing: OutgoingBytes,
         encoders: EncoderPool,
     ) -> Arc<Self> {
-        let shared = Arc::new(Shared { counters: StreamCounters::default(), budget, outgoing, encoders });
+        let (counters, wakes) = Default::default();
+        let shared = Arc::new(Shared { counters, budget, outgoing, encoders, wakes });
+        let waker = Arc::clone(&shared);
+        tokio::spawn(async move { waker.wakes.run().await });
         let registry = Arc::new(Self { shared, max_pixel_views, table: Mutex::default() });
         tokio::spawn(Arc::clone(&registry).give_way_to_writes());
         registry

@@ -7,11 +7,14 @@ use spritecast_runtime::{
     memory::{MemoryBudget, OutgoingBytes},
 };
 
+use super::wake_queue::WakeQueue;
+
 pub(super) struct Shared {
     pub counters: StreamCounters,
     pub budget: MemoryBudget,
     pub outgoing: OutgoingBytes,
     pub encoders: EncoderPool,
+    pub wakes: WakeQueue,
 }
 
 /// Totals over all streams since the server started.

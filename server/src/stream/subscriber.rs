@@ -27,7 +27,7 @@ pub(super) struct Subscriber {
     /// Only for a viewer that has asked for sound.
     sound: OnceLock<Mutex<SoundCursor>>,
     state: Mutex<State>,
-    outbox_ready: Notify,
+    outbox_ready: Arc<Notify>,
     needs_own_channel: Notify,
 }
 
@@ -262,7 +262,7 @@ impl SubscriberHandle {
             }
         }
         drop(state);
-        subscriber.outbox_ready.notify_one();
+        context.shared.wakes.push(&subscriber.outbox_ready);
     }
 
     /// Passes the viewer's acknowledgements and refresh request to the cursor, and returns whether more may be queued.

@@ -8,7 +8,8 @@ use spritecast_tests::{Http, Server, SessionSocket, Viewer, wait_for};
 use super::private::{CODECS, picture, viewer};
 
 fn put_world(server: &Http) {
-    let objects = json!([{"id": "tank", "shape": {"rect": [10, 10]}, "x": 15, "y": 195}, {"sprite": "ball", "y": 170}]);
+    let objects =
+        json!([{"id": "tank", "shape": {"rect": [10, 10]}, "x": 15, "y": 195, "z": 1}, {"sprite": "ball", "y": 170}]);
     server.put("", json!({"width": 9000, "height": 400, "paused": true, "objects": objects})).expect(200);
 }
 

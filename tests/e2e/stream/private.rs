@@ -1,6 +1,6 @@
 //! Private objects reach their viewers in every codec, and nobody else below `control` by any route.
 
-use std::array::from_fn;
+use std::{array::from_fn, io::Read};
 
 use fastrand::Rng;
 use image::RgbaImage;
@@ -89,8 +89,16 @@ impl Recorder {
         self.socket.send(ViewerMessage::Ack(frames.count() as u32).encode());
     }
 
+    /// Whether a message has these bytes, as they are or in a compressed part.
     fn holds(&self, bytes: &[u8]) -> bool {
-        self.messages.iter().any(|message| message.windows(bytes.len()).any(|window| window == bytes))
+        const ZSTANDARD: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+        self.messages.iter().any(|message| {
+            let mut searched = message.clone();
+            for start in (0..message.len()).filter(|&start| message[start..].starts_with(&ZSTANDARD)) {
+                zstd::Decoder::new(&message[start..]).unwrap().single_frame().read_to_end(&mut searched).ok();
+            }
+            searched.windows(bytes.len()).any(|window| window == bytes)
+        })
     }
 }
 
@@ -98,7 +106,7 @@ impl Recorder {
 /// events.
 fn readable(world: &Http) -> Value {
     let mut events = world.read("events?limit=100000")["events"].take();
-    events.as_array_mut().unwrap().retain(|event| event["type"] != "joined");
+    events.as_array_mut().unwrap().retain(|event| event["type"] != "joined" && event["type"] != "reset");
     events.as_array_mut().unwrap().iter_mut().for_each(|event| event["seq"] = Value::Null);
     let picks: Vec<_> = (0..8).map(|n| world.read(&format!("pick?x={}&y={}", 10 * n + 5, 6 * n + 5))).collect();
     let counts = ["object_count", "private_count", "script_errors", "private_script_errors"]
@@ -150,7 +158,7 @@ pub(crate) fn expect_secrets_kept(server: &Http, seed: u64) {
         assert!(!with_secrets.to_string().contains(secret) && !listed.to_string().contains("private"));
     }
 
-    let rows: Vec<_> = noise.as_raw().chunks(4 * 24).map(|row| &row[..16]).collect();
+    let rows: Vec<_> = noise.as_raw().chunks(4 * 24).step_by(8).map(|row| &row[..16]).collect();
     assert!(rows.iter().any(|row| confidant.holds(row)), "the search finds a picture that was sent");
     for [stranger, twin] in &recorders {
         assert!(stranger.messages == twin.messages && stranger.messages.len() > 16, "seed {seed}");

@@ -1,7 +1,7 @@
 //! Runs released and present nodes in one cluster.
 
 use serde_json::json;
-use spritecast_client::Codec;
+use spritecast_client::{Codec, Options, WorldRect};
 use spritecast_protocol::{Pointer, PointerAction, ViewerMessage};
 use spritecast_tests::{Nats, Server, Viewer, noise_png, wait_for, wait_until};
 
@@ -106,13 +106,21 @@ pub fn newer_world(programs: &Programs) {
         owner = start(Version::Present, next, &[]);
         assert_eq!((owner_name().as_str(), &old.hash()), (next, &hash), "the world after SIG{signal}");
     }
-    Viewer::new(&old, Codec::Sprites).expect(&owner.frame());
+    let mut viewer = Viewer::new(&old, Codec::Sprites);
+    viewer.expect(&owner.frame());
+    old.put("objects/card", json!({ "sprite": "red", "x": 99, "viewers": [viewer.id()] })).expect(201);
+    old.patch("", json!({ "paused": true })).expect(200);
+    viewer.wait_for_tick(old.step(1)["tick"].as_u64().expect("a tick"));
+    viewer.expect(&owner.frame());
 
     // A replacement starts at the first level again, and a newer field at its default does not raise that.
     old.put("", json!({ "paused": true })).expect(200);
     owner.stop("TERM").expect(0);
     assert_eq!(owner_name(), "old");
     owner = start(Version::Present, "d", &[]);
+    let far = |options: Options| options.view(WorldRect::new(0, 0, 50_000, 50_000)).zoom(0.01);
+    let ending = Viewer::try_with(&owner, far).expect("the stream opens").wait_for_end();
+    assert!(ending.to_string().contains("earlier release"), "{ending}");
     let other = old.world("other");
     owner.world("other").put("", json!({ "paused": true })).expect(201);
     other.put("objects/plain", newer_object(false)).expect(201);
