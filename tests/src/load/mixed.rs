@@ -59,7 +59,7 @@ pub struct MixedLoad {
 
 impl MixedLoad {
     /// Each kind of load, and a step of it, which adds about a megabyte.
-    pub const KINDS: [(&str, Step); 24] = [
+    pub const KINDS: &[(&str, Step)] = &[
         ("plain objects", |load| load.spawn(2_000, |_| json!({"sprite": "ball", "vx": 1, "spin": 9}))),
         ("nested data", |load| load.spawn(20, |_| json!({"data": vec![json!([[1], {"a": "b"}]); 50]}))),
         ("long names", |load| {

@@ -79,7 +79,7 @@ fn the_counted_bytes_cover_the_allocated_ones_on_every_route() {
     load.read_and_delete();
 
     let (start, mut wrong) = (counts(&server), Vec::new());
-    for (name, step) in MixedLoad::KINDS {
+    for &(name, step) in MixedLoad::KINDS {
         load.begin_world();
         // The allocator reports its pages late, which can spoil a round. A wrong count spoils every round.
         let mut is_covered = || {
