@@ -11,6 +11,7 @@ pub struct Mask {
     /// Words in a row. One is spare, so that 64 bits can be read from any column.
     stride: usize,
     words: Vec<u64>,
+    is_full: bool,
 }
 
 impl Mask {
@@ -29,7 +30,24 @@ impl Mask {
                 }
             }
         }
-        Self { stride, words }
+        let solid: u64 = words.iter().map(|word| u64::from(word.count_ones())).sum();
+        Self { stride, words, is_full: solid == u64::from(width) * u64::from(height) }
+    }
+
+    /// Whether every pixel is solid.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.is_full
+    }
+
+    /// The lowest row that has solid pixels, from the first of them to the last.
+    pub fn lowest_span(&self) -> Option<ViewRect> {
+        let last = self.words.iter().rposition(|&word| word != 0)?;
+        let (y, row) = (last / self.stride, &self.words[last - last % self.stride..=last]);
+        let first = row.iter().position(|&word| word != 0)?;
+        let left = 64 * first as u32 + row[first].trailing_zeros();
+        let right = 64 * row.len() as u32 - self.words[last].leading_zeros();
+        Some(ViewRect::new(left as i32, y as i32, right - left, 1))
     }
 
     /// The bytes of a mask of this size.

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use spritecast_graphics::{Paint, Shape, Sprite};
 
 use super::{
-    Command, Ease, EaseName, Field, Input, Modifiers, Object, Patch, PointerAction, Script, Step, limits::LOOK_SIDE,
+    Command, Ease, EaseName, Field, Input, Modifiers, Object, OnCollision, Patch, PointerAction, Script, Step,
+    limits::LOOK_SIDE,
 };
 
 /// The members of scripts' global `world` that the first release lacks.
@@ -38,6 +39,7 @@ impl FeatureLevel {
             | Field::Fill(Some(Paint::Gradient(_)))
             | Field::Stroke(Some(Paint::Gradient(_))) => Self::V2,
             Field::Shape(Some(shape)) if matches!(**shape, Shape::Arc(_) | Shape::Path(_)) => Self::V2,
+            Field::OneWay(_) | Field::Hitbox(_) | Field::OnCollision(Some(OnCollision::Slide)) => Self::V2,
             Field::Shape(Some(shape)) if shape.fitted_sides() != [false; 2] => Self::V2,
             Field::Tween(Some(tween)) => tween.0.iter().map(Self::of_tween_step).max().unwrap_or(Self::V1),
             _ => Self::V1,

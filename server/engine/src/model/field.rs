@@ -9,8 +9,8 @@ use spritecast_graphics::{Align, Cap, Dash, Look, Paint, Pose, Shape, Style, Tex
 use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole, ZoomBound};
 
 use super::{
-    Age, Blend, Collide, Data, Draggable, Edges, Extra, Layout, Motion, Object, OnCollision, Reason, Record,
-    ScriptStatus, Shadow, Step, Tags, TrailPoints, Tween, TweenProgress, ViewerIds,
+    Age, Blend, Collide, Data, Draggable, Edges, Extra, Hitbox, Layout, Motion, Object, OnCollision, Reason, Record,
+    ScriptStatus, Shadow, Step, Surfaces, Tags, TrailPoints, Tween, TweenProgress, ViewerIds,
 };
 
 /// What a field has to do with drawing. A stamp may have any field but [`FieldRole::Other`].
@@ -31,6 +31,7 @@ pub(crate) struct InternalState {
     pub clock_start: i64,
     pub tween_progress: TweenProgress,
     pub trail_points: Option<Arc<TrailPoints>>,
+    pub surfaces: Surfaces,
     pub reason: Reason,
     pub script_status: ScriptStatus,
 }
@@ -82,9 +83,9 @@ macro_rules! internal_state {
                 let ($($(Some(Look::$look(_)) |)?)+ None) = look;
                 let Pose { $($($pose: _,)?)+ } = **pose;
                 let Style { $($($style: _,)?)+ } = **style;
-                let Extra { $($($extra: _,)?)+ ref script_status, clock_start, ref tween_progress, ref trail_points, content_size: _ } = **extra;
+                let Extra { $($($extra: _,)?)+ ref script_status, clock_start, surfaces, ref tween_progress, ref trail_points, content_size: _ } = **extra;
                 let (tween_progress , trail_points) = (tween_progress.clone(), trail_points.clone());
-                InternalState { previous, previous_z, age, clock_start, tween_progress, trail_points, reason, script_status : script_status.clone() }
+                InternalState { previous, previous_z, age, clock_start, surfaces, tween_progress, trail_points, reason, script_status: script_status.clone() }
             }
         }
     };
@@ -276,6 +277,10 @@ fields! {
     Sensor "sensor": bool => extra.sensor, Other;
     /// It is also tested at every pixel of its move.
     Sweep "sweep": bool => extra.sweep, Other;
+    /// It blocks only what comes down onto it from above.
+    OneWay "one_way": bool => extra.one_way, Other;
+    /// A box that is solid in the place of its look: `[x, y, width, height]`, in pixels from its position.
+    Hitbox "hitbox": Option<Hitbox> => extra.hitbox, Other;
     /// The screen that it is on. Default `main`; a child is on its parent's.
     Screen "screen": Name => extra.screen, Other;
     /// The id of the object that `x` and `y` are offsets from.

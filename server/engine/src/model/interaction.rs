@@ -2,7 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use spritecast_values::{List, Name, schema};
+use spritecast_protocol::WorldRect;
+use spritecast_values::{Coord, List, Name, rounding::snap, schema};
 
 use super::limits;
 
@@ -13,7 +14,7 @@ pub type Tags = List<Name, 0, { limits::TAGS }>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Collide {
-    /// `pixel` while `on_collision` or `hits` is set or a tile map has `solid`, else `none`.
+    /// `pixel` while `on_collision`, `hits`, `one_way` or `hitbox` is set or a tile map has `solid`, else `none`.
     #[default]
     Auto,
     /// Nothing.
@@ -34,11 +35,46 @@ pub enum OnCollision {
     Terminate,
     /// It stands still until a later-spawned object has passed.
     Wait,
-    /// It slides along what is in its way.
+    /// It takes back each axis of its move that is blocked.
     Stop,
     /// It turns round.
     Bounce,
+    /// It is a character: it ends flush against what stops it, walks on slopes and rides platforms.
+    Slide,
 }
+
+/// A box in whole pixels from an object's position: x, y, width and height.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "[Coord; 4]")]
+pub struct Hitbox([i32; 4]);
+
+impl Hitbox {
+    #[inline]
+    pub(crate) fn rect(self) -> WorldRect {
+        let [x, y, width, height] = self.0;
+        WorldRect::from_edges(x, y, x + width, y + height)
+    }
+}
+
+impl TryFrom<[Coord; 4]> for Hitbox {
+    type Error = String;
+
+    /// Rounds each edge to the nearest pixel.
+    fn try_from([Coord(x), Coord(y), Coord(width), Coord(height)]: [Coord; 4]) -> Result<Self, String> {
+        let most = limits::WORLD_SIDE;
+        if x.abs().max(y.abs()).max(width).max(height) > f64::from(most) {
+            return Err(format!("a hitbox is at most {most} pixels in size, and from its object; use smaller numbers"));
+        } else if width.min(height) < 1.0 {
+            return Err(format!(
+                "a hitbox of {width}x{height} has no pixel; write [x, y, width, height], with sides of 1 or more"
+            ));
+        }
+        let [left, top, right, bottom] = [x, y, x + width, y + height].map(|edge| snap(edge + 0.5));
+        Ok(Self([left, top, (right - left).max(1), (bottom - top).max(1)]))
+    }
+}
+
+schema!(Hitbox, "Hitbox", |_| { "type": "array", "items": { "type": "number" }, "minItems": 4, "maxItems": 4 });
 
 /// What dragging an object moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

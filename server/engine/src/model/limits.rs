@@ -53,6 +53,8 @@ pub const COLLISION_WORK_PER_OBJECT: usize = 8;
 pub const EDITED_CELLS: u64 = 1 << 20;
 /// Packed cells in one request or scene.
 pub const PACKED_CELLS: u64 = 1 << 28;
+/// Pixels of the highest step that an object with `slide` walks up or down.
+pub const STEP_HEIGHT: i32 = 4;
 /// Scripts in one world.
 pub const SCRIPTS: usize = 256;
 /// Bytes of the source of all of a world's scripts.

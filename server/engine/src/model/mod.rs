@@ -35,6 +35,7 @@ mod script_error;
 mod settings;
 mod shared;
 mod shortage;
+mod surfaces;
 mod tiles;
 mod trail;
 mod trajectory;
@@ -57,7 +58,7 @@ pub use self::{
     feature_level::FeatureLevel,
     field::Field,
     input::{Input, KeyAction, KeyCode, Modifier, Modifiers, PointerAction, PointerId, TypedText, Viewer, ViewerRole},
-    interaction::{Collide, Draggable, OnCollision, Tags},
+    interaction::{Collide, Draggable, Hitbox, OnCollision, Tags},
     layout::Layout,
     motion::{Motion, Repeat},
     object_view::ObjectView,
@@ -83,6 +84,7 @@ pub(crate) use self::{
     scene::convert_all,
     screen::MAIN_SCREEN,
     shared::Shared,
+    surfaces::{Normal, SlideState, Surfaces},
     trail::{TrailHead, TrailPoints},
     tween::{LookValues, TweenProgress},
     units::{Time, clamp_coordinate, opacity_byte},

@@ -10,8 +10,8 @@ use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Fraction, Name, Seconds, Whole, ZoomBound, rounding::snap};
 
 use super::{
-    Blend, Collide, Data, Draggable, Edges, Field, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason,
-    ScriptError, Shadow, Step, Tags, Time, TrailPoints, Tween, TweenProgress, ViewerIds,
+    Blend, Collide, Data, Draggable, Edges, Field, Hitbox, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason,
+    ScriptError, Shadow, Step, Surfaces, Tags, Time, TrailPoints, Tween, TweenProgress, ViewerIds,
     memory::{allocation, motion_bytes, name_bytes, shared_allocation, tags_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
 };
@@ -72,6 +72,9 @@ pub(crate) struct Extra {
     pub tween: Option<Tween>,
     pub sensor: bool,
     pub sweep: bool,
+    pub one_way: bool,
+    pub hitbox: Option<Hitbox>,
+    pub surfaces: Surfaces,
     pub screen: Name,
     pub parent: Option<Name>,
     pub clip: bool,
@@ -114,6 +117,9 @@ impl Default for Extra {
             tween: None,
             sensor: false,
             sweep: false,
+            one_way: false,
+            hitbox: None,
+            surfaces: Surfaces::default(),
             screen: MAIN_SCREEN.clone(),
             parent: None,
             clip: false,
@@ -303,14 +309,35 @@ impl Record {
         if self.extra.layout.is_some() { self.extra.content_size } else { [0; 2] }
     }
 
-    /// The field `collide`, with `auto` resolved to `pixel` or `none`.
+    /// The field `collide`, with `auto` resolved, and as `box` for a `hitbox`.
     #[inline]
     pub fn solidity(&self) -> Collide {
         match self.collide {
+            Collide::None => Collide::None,
+            _ if self.extra.hitbox.is_some() => Collide::Box,
+            Collide::Auto if self.extra.one_way => Collide::Pixel,
             Collide::Auto if self.on_collision.is_some() || self.extra.hits.is_some() => Collide::Pixel,
             Collide::Auto if self.tiles().is_some_and(Tiles::has_solid) => Collide::Pixel,
             Collide::Auto => Collide::None,
             chosen => chosen,
+        }
+    }
+
+    /// Whether the object has `on_collision: "slide"`.
+    #[inline]
+    pub fn slides(&self) -> bool {
+        self.on_collision == Some(OnCollision::Slide)
+    }
+
+    /// Whether the object's `on_collision` is `stop` or `bounce`.
+    #[inline]
+    pub fn stops(&self) -> bool {
+        matches!(self.on_collision, Some(OnCollision::Stop | OnCollision::Bounce))
+    }
+
+    pub fn clear_surfaces(&mut self) {
+        if self.extra.surfaces != Surfaces::default() {
+            self.extra.surfaces = Surfaces::default();
         }
     }
 
@@ -447,6 +474,9 @@ impl Extra {
             frame: _,
             sensor: _,
             sweep: _,
+            one_way: _,
+            hitbox: _,
+            surfaces: _,
             clip: _,
             group: _,
             subpixel: _,

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Name, schema};
 
-use super::{Object, Patch, ScriptError};
+use super::{Object, Patch, ScriptError, SlideState};
 
 /// A copy of an object at one moment. Later changes to the world do not affect it, so any thread can serialise it.
 #[derive(Clone, Debug)]
@@ -39,6 +39,8 @@ pub(crate) struct State {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<ScriptError>")]
     pub script_error: Option<Arc<ScriptError>>,
+    #[serde(flatten)]
+    slide: Option<SlideState>,
 }
 
 impl ObjectView {
@@ -58,6 +60,7 @@ impl ObjectView {
             previous: previous.map(Coord),
             age,
             is_new: age == 0,
+            slide: record.slides().then(|| record.extra.surfaces.into()),
             has_moved: age == 0 || record.terminate || [x.0, y.0] != *previous || record.z.0 != record.previous_z,
             script_error: record.extra.script_status.error.clone(),
         }

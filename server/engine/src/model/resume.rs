@@ -6,9 +6,9 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use spritecast_values::{Coord, Name};
+use spritecast_values::{Coord, Name, is_default};
 
-use super::{Clock, InternalState, KeyCode, Object, ScriptError, TrailPoints, TweenProgress, ViewerDetails};
+use super::{Clock, InternalState, KeyCode, Object, ScriptError, Surfaces, TrailPoints, TweenProgress, ViewerDetails};
 
 /// The state of a world that is not in its settings, assets, screens or objects' fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub(crate) struct ResumedObject(
     #[serde(default, skip_serializing_if = "Option::is_none")] pub Option<Box<Progress>>,
 );
 
-/// How far an object's motion, animation and tween have run, and where its trail lies.
+/// How far an object's motion, animation and tween have run, where its trail lies, and what it rests against.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Progress {
@@ -63,6 +63,8 @@ pub(crate) struct Progress {
     pub tween: TweenProgress,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trail: Option<Arc<TrailPoints>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub surfaces: Surfaces,
 }
 
 impl ResumedObject {
@@ -76,16 +78,23 @@ impl ResumedObject {
             clock_start,
             tween_progress,
             trail_points,
+            surfaces,
             reason: _,
             script_status: _,
         } = object.internal_state();
         let (age, record) = (age.at(tick), &object.record);
-        let has_progress = clock_start != 0
+        let has_progress = !is_default(&surfaces)
+            || clock_start != 0
             || record.extra.motion.is_some()
             || tween_progress != TweenProgress::default()
             || trail_points.is_some();
         let progress = || {
-            Box::new(Progress { clock: Count((age - clock_start) as u64), tween: tween_progress, trail: trail_points })
+            Box::new(Progress {
+                clock: Count((age - clock_start) as u64),
+                tween: tween_progress,
+                trail: trail_points,
+                surfaces,
+            })
         };
         Self(record.id.clone(), Count(age as u64), [x, y, previous_z].map(Coord), has_progress.then(progress))
     }

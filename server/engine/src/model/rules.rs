@@ -22,6 +22,8 @@ impl Rules {
     /// - A drag can take an object out of reach, and an object that is held goes on moving.
     /// - Scripts get no `role`, `pointer_id`, `modifiers`, `cancelled` or `state.script_error`, and `on_any_pointer` is no
     ///   handler.
+    /// - With `stop` and `bounce`, any overlap is judged by the objects' centres, and nothing that rises lifts them.
+    /// - With `sweep`, they slide along a wall only if the first pixel of their move is blocked.
     pub const THIRD: Self = Self(3);
     /// The rules of this release.
     pub const CURRENT: Self = Self::THIRD;

@@ -12,6 +12,8 @@ pub(crate) struct AwakeLists {
     pub colliders: Vec<Slot>,
     /// [`Flags::BLOCKABLE`]
     pub blockable: Vec<Slot>,
+    /// [`Flags::SLIDES`]
+    pub characters: Vec<Slot>,
     /// [`Flags::FIXED`]
     pub fixed: Vec<Slot>,
     /// [`Flags::KEEPS_SIZE`]
@@ -48,8 +50,20 @@ impl AwakeLists {
 
     /// Rebuilds the lists from the column of flags, if anything has changed.
     pub(super) fn update(&mut self, column: &[Flags]) {
-        let Self { all, complex, colliders, blockable, fixed, markers, parents, z_changed, terminating, flags, stale } =
-            self;
+        let Self {
+            all,
+            complex,
+            colliders,
+            blockable,
+            characters,
+            fixed,
+            markers,
+            parents,
+            z_changed,
+            terminating,
+            flags,
+            stale,
+        } = self;
         if !std::mem::take(stale) {
             return;
         }
@@ -68,6 +82,7 @@ impl AwakeLists {
             (complex, Flags::NEEDS_FULL_UPDATE),
             (colliders, Flags::COLLIDES),
             (blockable, Flags::BLOCKABLE),
+            (characters, Flags::SLIDES),
             (fixed, Flags::FIXED),
             (markers, Flags::KEEPS_SIZE),
             (parents, Flags::HAS_CHILDREN),

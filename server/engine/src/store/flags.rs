@@ -36,7 +36,7 @@ bitflags::bitflags! {
         const FIXED = 1 << 13;
         /// Drawing the object needs its record: it has a `z`, a screen, a parent or an opacity, or is composed.
         const NEEDS_SORTING = 1 << 14;
-        /// The blocking pass checks the object's moves, because they can be blocked or are swept.
+        /// The blocking pass checks the object's moves, because it waits, stops, bounces or is swept.
         const BLOCKABLE = 1 << 15;
         /// The object or an ancestor has `group`, `subpixel`, `keep_size`, `min_zoom`, `max_zoom`, `shadow`, `blend` or `trail`.
         const COMPOSED = 1 << 16;
@@ -50,6 +50,10 @@ bitflags::bitflags! {
         const PRIVATE = 1 << 28;
         /// The object is on a `fixed` screen, and its root has a `dock`.
         const DOCKED = 1 << 29;
+        /// The object has a `hitbox`, which is solid in the place of its `rect`.
+        const HAS_HITBOX = 1 << 20;
+        /// The character controller makes the object's moves. Such an object never sleeps.
+        const SLIDES = 1 << 21;
         /// The object has a `layout`, or a rectangle that fits its children.
         const CONTAINER = 1 << 30;
         /// The object or an ancestor has `subpixel`.
@@ -129,6 +133,7 @@ impl Flags {
             motion,
             tween,
             sweep,
+            hitbox,
             script,
             script_status,
             group,
@@ -150,6 +155,8 @@ impl Flags {
             tags: _,
             data: _,
             sensor: _,
+            one_way: _,
+            surfaces: _,
             clip: _,
             draggable: _,
             content_size: _,
@@ -159,7 +166,7 @@ impl Flags {
         } = &**extra;
 
         let has_pixels = !size.contains(&0);
-        let collides = has_pixels && record.solidity() != Collide::None;
+        let collides = (has_pixels || hitbox.is_some()) && record.solidity() != Collide::None;
         let has_edge_rule = !is_child && *edge != Edges::default();
         let moves = vx.0 != 0.0 || vy.0 != 0.0;
         let blockable = matches!(on_collision, Some(OnCollision::Wait | OnCollision::Stop | OnCollision::Bounce));
@@ -196,7 +203,9 @@ impl Flags {
         flags.set(Self::SCRIPT_STARTED, script_status.has_started);
         flags.set(Self::HAS_EDGE_RULE, has_edge_rule);
         flags.set(Self::COLLIDES, collides);
-        flags.set(Self::BLOCKABLE, running && collides && (blockable || *sweep));
+        flags.set(Self::HAS_HITBOX, hitbox.is_some());
+        flags.set(Self::SLIDES, running && collides && record.slides());
+        flags.set(Self::BLOCKABLE, running && collides && (blockable || *sweep) && !record.slides());
         flags
             .set(Self::NEEDS_FILTER, is_nested || hits.is_some() || !SmallMask::fits(size) || record.tiles().is_some());
         flags.set(Self::TERMINATES_ON_CONTACT, running && *on_collision == Some(OnCollision::Terminate));

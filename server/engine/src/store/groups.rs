@@ -5,7 +5,7 @@ use spritecast_protocol::WorldRect;
 use spritecast_values::rounding::{snap, snapped};
 
 use super::{Flags, Objects, Slot};
-use crate::model::Record;
+use crate::model::{Record, clamp_coordinate};
 
 /// What a group does to its members, relative to the pixel that its position falls in.
 #[derive(Clone, Copy)]
@@ -79,12 +79,16 @@ impl Objects {
     }
 
     /// The same, but only if that is more than a move by whole pixels.
+    #[inline]
     pub fn group_transform(&self, slot: Slot) -> Option<MemberTransform> {
+        if self.columns.flags(slot).contains(Flags::IN_GROUP) { self.member_transform(slot) } else { None }
+    }
+
+    fn member_transform(&self, slot: Slot) -> Option<MemberTransform> {
         let is_move = |transform: &Affine| {
             transform.linear() == Affine::IDENTITY && transform.translation.iter().all(|shift| shift.fract() == 0.0)
         };
-        let transform = self.columns.flags(slot).contains(Flags::IN_GROUP).then(|| self.parent_transform(slot));
-        let to_screen = transform.filter(|transform| !is_move(transform))?;
+        let to_screen = Some(self.parent_transform(slot)).filter(|transform| !is_move(transform))?;
         Some(MemberTransform { to_screen, is_exact: self.is_placed_exactly(slot) })
     }
 
@@ -93,15 +97,45 @@ impl Objects {
         self.parent_transform(slot).map(self.drawn_position(slot))
     }
 
-    /// An object's `rect`, moved back to where the object and its ancestors were when the tick began. What its groups
-    /// have turned or grown since then is not undone.
-    pub fn previous_rect(&self, slot: Slot) -> WorldRect {
+    /// The pixels of its screen that an object's `hitbox` covers, or without one, its `rect`.
+    #[inline]
+    pub fn solid_rect(&self, slot: Slot) -> WorldRect {
+        let has_hitbox = self.columns.flags(slot).contains(Flags::HAS_HITBOX);
+        let Some(hitbox) = has_hitbox.then(|| self.record(slot).extra.hitbox).flatten() else {
+            return self.columns.rect(slot);
+        };
+        let rect = hitbox.rect();
+        if self.columns.parent(slot).is_none() {
+            let [x, y] = self.columns.position(slot).map(snap);
+            return rect.offset(x, y);
+        }
+        let corners = [[rect.x(), rect.y()], [rect.right(), rect.bottom()]].map(|corner| corner.map(f64::from));
+        let to_screen = Affine::IDENTITY.translated(self.drawn_position(slot)).then(self.parent_transform(slot));
+        let [[left, top], [right, bottom]] =
+            to_screen.bounds(corners).map(|corner| corner.map(|edge| snap(clamp_coordinate(edge) + 0.5)));
+        WorldRect::from_edges(left, top, right.max(left + 1), bottom.max(top + 1))
+    }
+
+    /// How many pixels of its screen an object and each of its ancestors have moved since the tick began. What its
+    /// groups have turned or grown since then does not count.
+    #[inline]
+    fn moves(&self, slot: Slot) -> impl Iterator<Item = [i32; 2]> {
         let columns = &self.columns;
-        columns.ancestry(slot).fold(columns.rect(slot), |rect, member| {
-            let [dx, dy] =
-                pixels_between(self.group_transform(member), columns.position(member), columns.previous(member));
-            rect.offset(dx, dy)
-        })
+        let moved =
+            |member| pixels_between(self.group_transform(member), columns.previous(member), columns.position(member));
+        columns.ancestry(slot).map(moved)
+    }
+
+    /// How many pixels of its screen an object has moved since the tick began, by itself and with its ancestors.
+    #[inline]
+    pub fn displacement(&self, slot: Slot) -> [i32; 2] {
+        self.moves(slot).fold([0; 2], |sum, moved| [0, 1].map(|axis| sum[axis].saturating_add(moved[axis])))
+    }
+
+    /// A box of an object, moved back to where the object and its ancestors were when the tick began.
+    #[inline]
+    pub fn moved_back(&self, slot: Slot, rect: WorldRect) -> WorldRect {
+        self.moves(slot).fold(rect, |rect, [dx, dy]| rect.offset(-dx, -dy))
     }
 
     /// The outermost of an object and its ancestors that has `keep_size`.

@@ -63,7 +63,7 @@ pub struct World {
 pub enum Pass {
     /// Scripts' `update` and input handlers, then velocities, motions, tweens, edges, lifetimes and layouts.
     Update,
-    /// Objects wait for, stop at and bounce off each other.
+    /// Objects wait for, stop at, bounce off and slide along each other.
     Blocking,
     /// Contacts begin and end.
     Collision,
@@ -82,16 +82,18 @@ impl World {
         self.store.advance_time(1);
         if !self.is_idle {
             let was_active = self.is_active();
-            self.run_passes(&mut done);
+            let has_changed_characters = self.run_passes(&mut done);
             self.store.take_changed();
             self.settle_memory();
             self.revision += 1;
             // The tick after the last activity still has work: it ends contacts, and catches up `previous`.
-            self.is_idle = !was_active && !self.is_active() && !self.collisions.is_overloaded();
+            self.is_idle =
+                !was_active && !has_changed_characters && !self.is_active() && !self.collisions.is_overloaded();
         }
     }
 
-    fn run_passes(&mut self, done: &mut dyn FnMut(Pass)) {
+    /// Returns whether a character has been pushed, or has come to rest against something else.
+    fn run_passes(&mut self, done: &mut dyn FnMut(Pass)) -> bool {
         let Self { store, events, viewers, scripts, collisions, tuning, .. } = self;
         store.save_previous_positions();
         scripts::run_updates(store, events, scripts, viewers);
@@ -102,7 +104,7 @@ impl World {
         layout::run(store);
         done(Pass::Update);
 
-        let (arrivals, blocked) = blocking::run(store, events, collisions, moves);
+        let (arrivals, blocked) = blocking::run(store, events, collisions, moves, tuning.rules);
         done(Pass::Blocking);
 
         collision::run(store, events, collisions, &blocked, tuning.simd, tuning.threads);
@@ -114,6 +116,7 @@ impl World {
         layout::run(store);
         trails::run(store);
         done(Pass::Termination);
+        blocked.has_changed_characters
     }
 
     /// Whether the next tick has anything to move, animate or remove, or may have a handler to call.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use fearless_simd::Level;
 use serde_json::{Map, Value, json};
-use spritecast_engine::{Tuning, View};
+use spritecast_engine::{Rules, Tuning, View};
 use spritecast_protocol::WorldRect;
 
 use crate::fixture::{Fixture, sprite, with};
@@ -171,11 +171,15 @@ fn threads_and_instruction_sets_change_nothing() {
 /// A change of this hash means that stored journals no longer replay exactly.
 #[test]
 fn a_scene_with_every_feature_keeps_its_hash() {
-    let mut rng = Rng::with_seed(2024);
-    let mut fixture = Fixture::new(scene(&mut rng));
-    for _ in 0..1000 {
-        drop(fixture.try_apply(command(&mut rng)));
-        fixture.step(1);
+    for (rules, hash) in
+        [(Rules::FIRST, "929fdd75135fda21ec235e907c4a460e"), (Rules::THIRD, "1b11604a68c680eeb177db4fc4ae6155")]
+    {
+        let mut rng = Rng::with_seed(2024);
+        let mut fixture = Fixture::with_tuning(scene(&mut rng), Tuning { rules, ..Tuning::default() });
+        for _ in 0..1000 {
+            drop(fixture.try_apply(command(&mut rng)));
+            fixture.step(1);
+        }
+        assert_eq!(fixture.hash(), hash, "{rules:?}");
     }
-    assert_eq!(fixture.hash(), "929fdd75135fda21ec235e907c4a460e");
 }

@@ -1,6 +1,7 @@
 //! The engine through its public interface: scenes and commands in, objects, events and pictures out.
 
 mod blocking;
+mod characters;
 mod contacts;
 mod determinism;
 mod edges;
@@ -8,6 +9,7 @@ mod fixture;
 mod groups;
 mod input;
 mod layout;
+mod levels;
 mod lifetime;
 mod motion;
 mod overload;

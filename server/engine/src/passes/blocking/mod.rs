@@ -1,32 +1,45 @@
-//! The blocking pass: undoes or shortens the moves of objects that wait for, stop at or bounce off others, and finds
-//! what objects with `sweep` have passed over.
+//! The blocking pass: undoes or shortens the moves of objects that wait for, stop at, bounce off or slide along others,
+//! and finds what objects with `sweep` have passed over.
 
+mod body;
+mod escape;
 mod line;
+mod obstacles;
 mod resolver;
+mod slide;
+mod surroundings;
 
-use self::resolver::{MoveResolver, Resolution};
+use self::{
+    obstacles::Obstacles,
+    resolver::{MoveResolver, Resolution},
+};
 use super::{
-    collision::{BlockingOutcome, CollisionState, work_limit},
+    collision::{BlockingOutcome, CollisionState, SweptIndex, work_limit},
     update::Moves,
 };
 use crate::{
-    model::{EventData, OnCollision},
+    model::{EventData, OnCollision, Rules},
     store::{Contact, EventLog, ObjectMut, SavedMotion, Slot, Store},
 };
 
-/// Resolves the moves in spawn order, and logs the `arrived` events of the objects that did not have to wait.
+/// Resolves the moves, and logs the `arrived` events of the objects that did not have to wait.
 /// Returns those objects, and what the collision pass has to know.
 pub(crate) fn run(
     store: &mut Store,
     events: &mut EventLog,
     collisions: &mut CollisionState,
-    Moves { mut blockable, mut wrapped, mut arrivals }: Moves,
+    Moves { mut blockable, characters, mut wrapped, mut arrivals }: Moves,
+    rules: Rules,
 ) -> (Vec<Slot>, BlockingOutcome) {
     let (columns, mut blocked) = (store.columns(), BlockingOutcome::default());
     blockable.retain(|(slot, saved)| columns.position(*slot) != columns.previous(*slot) || saved.has_motion_or_tween());
-    if !blockable.is_empty() && !store.objects().bitmaps().is_overweight() {
+    if blockable.len() + characters.len() > 0 && !store.objects().bitmaps().is_overweight() {
         wrapped.sort_unstable();
-        let waiting = resolve_moves(store, collisions, blockable, &wrapped, &mut blocked);
+        let index = collisions.index_swept_boxes(store);
+        let mut pass = BlockingPass { index, wrapped, work_left: work_limit(store.objects()), outcome: &mut blocked };
+        let slides = slide::take_back(store, &characters, &pass.wrapped);
+        let waiting = pass.resolve_moves(store, blockable, rules);
+        slide::run(&mut pass, store, slides);
         arrivals.retain(|slot| waiting.binary_search(slot).is_err());
     }
     for &slot in &arrivals {
@@ -36,38 +49,56 @@ pub(crate) fn run(
     (arrivals, blocked)
 }
 
-/// Returns the objects that have to wait, in spawn order.
-fn resolve_moves(
-    store: &mut Store,
-    collisions: &mut CollisionState,
-    moves: Vec<(Slot, SavedMotion)>,
-    wrapped: &[Slot],
-    blocked: &mut BlockingOutcome,
-) -> Vec<Slot> {
-    let index = collisions.index_swept_boxes(store);
-    let (mut work_left, mut waiting) = (work_limit(store.objects()), Vec::new());
-    for (slot, saved) in moves {
-        let mut resolver = MoveResolver::new(store.objects(), &index, slot, work_left);
-        let Ok(resolution) = resolver.resolve(wrapped.binary_search(&slot).is_ok()) else {
-            blocked.overloaded = true;
-            break;
-        };
-        work_left = resolver.work_left;
-        blocked.contacts.extend(resolver.touched.into_iter().map(|other| Contact::new(slot, other)));
-        let from = store.columns().previous(slot);
-        match resolution {
-            Resolution::Free => {}
-            Resolution::Wait => {
-                waiting.push(slot);
-                store.update(slot, |object| {
-                    object.set_position(from);
-                    object.restore_motion(saved);
-                });
-            }
-            Resolution::Blocked { position, axes } => store.update(slot, |object| stop(object, from, position, axes)),
-        }
+/// What the moves of one tick share.
+struct BlockingPass<'a> {
+    index: SweptIndex<'a>,
+    /// In spawn order.
+    wrapped: Vec<Slot>,
+    work_left: usize,
+    outcome: &'a mut BlockingOutcome,
+}
+
+impl BlockingPass<'_> {
+    fn obstacles<'a>(&'a self, store: &'a Store, mover: Slot) -> Obstacles<'a> {
+        let Self { index, wrapped, work_left, outcome: _ } = self;
+        Obstacles { objects: store.objects(), index, wrapped, mover, work_left: *work_left }
     }
-    waiting
+
+    /// Resolves the moves in spawn order, and returns the objects that have to wait.
+    fn resolve_moves(&mut self, store: &mut Store, moves: Vec<(Slot, SavedMotion)>, rules: Rules) -> Vec<Slot> {
+        let mut waiting = Vec::new();
+        for (slot, saved) in moves {
+            let mut resolver = MoveResolver::new(self.obstacles(store, slot), rules);
+            let Ok(resolution) = resolver.resolve() else {
+                (self.outcome.overloaded, self.work_left) = (true, 0);
+                break;
+            };
+            let (work_left, touched) = (resolver.obstacles.work_left, resolver.touched);
+            self.work_left = work_left;
+            self.outcome.contacts.extend(touched.into_iter().map(|other| Contact::new(slot, other)));
+            let from = store.columns().previous(slot);
+            match resolution {
+                Resolution::Free => {}
+                Resolution::Wait => {
+                    waiting.push(slot);
+                    store.update(slot, |object| {
+                        object.set_position(from);
+                        object.restore_motion(saved);
+                    });
+                }
+                Resolution::Blocked { position, axes } => {
+                    let is_lifted = position[1] < from[1].min(store.columns().position(slot)[1]);
+                    let planned = store.objects().solid_rect(slot);
+                    let planned = planned.union(store.objects().moved_back(slot, planned));
+                    store.update(slot, |object| stop(object, from, position, axes));
+                    if is_lifted && rules >= Rules::THIRD {
+                        self.index.follow(store.objects(), slot, planned, store.objects().solid_rect(slot));
+                    }
+                }
+            }
+        }
+        waiting
+    }
 }
 
 /// Ends a move that began at `from` at `position`, and stops or reverses the velocity along the blocked axes.

@@ -25,7 +25,16 @@ pub(crate) struct Collider<'a> {
 impl<'a> Collider<'a> {
     /// The collider of an object with [`Flags::COLLIDES`].
     pub fn of(objects: &'a Objects, slot: Slot) -> Self {
+        if objects.columns().flags(slot).contains(Flags::HAS_HITBOX) {
+            return Self::filled(objects.solid_rect(slot));
+        }
         Self::new(objects, objects.columns().rect(slot), objects.columns().bitmap[slot as usize])
+    }
+
+    /// A collider of which all of `rect` is solid.
+    #[inline]
+    pub fn filled(rect: WorldRect) -> Self {
+        Self { rect, mask: None, tiles: None }
     }
 
     /// The collider of an entry of the bitmap table, placed at `rect`.
@@ -33,9 +42,60 @@ impl<'a> Collider<'a> {
         let entry = objects.bitmaps().get(bitmap);
         let tiles = entry.and_then(|entry| entry.bitmap.tile_solids());
         let masked = entry.filter(|entry| entry.solidity == Collide::Pixel && tiles.is_none());
-        Self { rect, mask: masked.map(|entry| entry.bitmap.mask()), tiles }
+        Self { rect, mask: masked.map(|entry| entry.bitmap.mask()).filter(|mask| !mask.is_full()), tiles }
     }
 
+    /// Whether all of `rect` is solid.
+    #[inline]
+    pub fn is_box(self) -> bool {
+        self.mask.is_none() && self.tiles.is_none()
+    }
+
+    /// The work of [`Self::visit_pieces`].
+    #[inline]
+    pub fn work_of_pieces(self, area: WorldRect) -> usize {
+        self.tiles.map_or(0, |tiles| tiles.work(self.rect.intersection(area).seen_from(self.rect)))
+    }
+
+    /// Visits the collider if its box overlaps `area`, or for a tile map, the solid parts of its cells that do.
+    #[inline]
+    pub fn visit_pieces(self, area: WorldRect, mut visit: impl FnMut(Self) -> ControlFlow<()>) -> ControlFlow<()> {
+        let both = self.rect.intersection(area);
+        match self.tiles {
+            _ if both.is_empty() => ControlFlow::Continue(()),
+            None => visit(self),
+            Some(tiles) => tiles.visit(both.seen_from(self.rect), |piece, mask| {
+                let rect = WorldRect::new(piece.x(), piece.y(), piece.width(), piece.height());
+                visit(Self { rect: rect.offset(self.rect.x(), self.rect.y()), mask, tiles: None })
+            }),
+        }
+    }
+
+    /// The 64 pixels to the right from one within `rect`. Those past `rect` may be set, and a tile map counts as a box.
+    #[inline]
+    pub fn mask_bits(self, x: i32, y: i32) -> u64 {
+        self.mask.map_or(u64::MAX, |mask| mask.bits((x - self.rect.x()) as usize, (y - self.rect.y()) as usize))
+    }
+
+    /// A pixel that is solid in both colliders, if there is one. A tile map counts as a box.
+    #[inline]
+    pub fn common_pixel(self, other: Collider<'_>) -> Option<[i32; 2]> {
+        let both = self.rect.intersection(other.rect);
+        // Most shapes are fullest about their middle, so a search from there ends soonest.
+        let middle = both.y() + (both.height() / 2) as i32;
+        for y in (middle..both.bottom()).chain(both.y()..middle) {
+            for x in (both.x()..both.right()).step_by(64) {
+                let inside = u64::MAX >> (64 - (both.right() - x).min(64));
+                let common = self.mask_bits(x, y) & other.mask_bits(x, y) & inside;
+                if common != 0 {
+                    return Some([x + common.trailing_zeros() as i32, y]);
+                }
+            }
+        }
+        None
+    }
+
+    #[inline]
     pub fn offset(self, [dx, dy]: [i32; 2]) -> Self {
         Self { rect: self.rect.offset(dx, dy), ..self }
     }
@@ -54,36 +114,17 @@ impl<'a> Collider<'a> {
     /// Whether a solid pixel of one lies on a solid pixel of the other. Two tile maps never touch.
     pub fn touches(self, other: Collider<'_>) -> bool {
         match (self.tiles, other.tiles) {
-            (None, None) => self.masks_touch(other),
-            (Some(tiles), None) => {
-                let found = tiles.visit(self.rect.intersection(other.rect).seen_from(self.rect), |piece, mask| {
-                    let rect = WorldRect::new(piece.x(), piece.y(), piece.width(), piece.height());
-                    let piece = Collider { rect: rect.offset(self.rect.x(), self.rect.y()), mask, tiles: None };
-                    if piece.masks_touch(other) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-                });
-                found.is_break()
+            (None, None) => self.common_pixel(other).is_some(),
+            (Some(_), None) => {
+                let meets = |piece: Self| match piece.common_pixel(other) {
+                    Some(_) => ControlFlow::Break(()),
+                    None => ControlFlow::Continue(()),
+                };
+                self.visit_pieces(other.rect, meets).is_break()
             }
             (None, Some(_)) => other.touches(self),
             (Some(_), Some(_)) => false,
         }
-    }
-
-    fn masks_touch(self, other: Collider<'_>) -> bool {
-        let both = self.rect.intersection(other.rect);
-        let bits = |Collider { rect, mask, .. }: Collider<'_>, x: i32, y: i32| {
-            mask.map_or(u64::MAX, |mask| mask.bits((x - rect.x()) as usize, (y - rect.y()) as usize))
-        };
-        // Most shapes are fullest about their middle, so a search from there ends soonest.
-        let middle = both.y() + (both.height() / 2) as i32;
-        for y in (middle..both.bottom()).chain(both.y()..middle) {
-            for x in (both.x()..both.right()).step_by(64) {
-                let inside = u64::MAX >> (64 - (both.right() - x).min(64));
-                if bits(self, x, y) & bits(other, x, y) & inside != 0 {
-                    return true;
-                }
-            }
-        }
-        false
     }
 }
 

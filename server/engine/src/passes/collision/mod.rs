@@ -6,14 +6,20 @@
 mod broad;
 mod collider;
 mod narrow;
+mod normal;
 mod sleep;
 mod swept;
 
 use fearless_simd::Level;
 
-use self::{broad::Search, narrow::grid_entries, sleep::Sleepers};
+use self::{
+    broad::Search,
+    narrow::{grid_entries, grid_entries_with_hitboxes},
+    sleep::Sleepers,
+};
 pub(crate) use self::{
     collider::{Collider, may_touch},
+    normal::{SAMPLE_RADIUS, SurfaceSample},
     swept::SweptIndex,
 };
 use crate::{
@@ -54,6 +60,9 @@ pub(crate) struct BlockingOutcome {
     pub contacts: Vec<Contact>,
     /// Whether the blocking pass reached its work limit.
     pub overloaded: bool,
+    /// Whether an object with `slide` has moved, or rests against something else than before. Either can happen to one
+    /// that has no speed.
+    pub has_changed_characters: bool,
 }
 
 impl CollisionState {
@@ -135,12 +144,13 @@ fn find_contacts(
         state.found.clear();
         return None;
     }
-    let sizes = if objects.bitmaps().capacity() < colliders.len() {
-        SizeBounds::of(objects.bitmaps().solid_sizes())
+    if awake.flags.contains(Flags::HAS_HITBOX) {
+        state.awake.fill(colliders, grid_entries_with_hitboxes(objects));
+    } else if objects.bitmaps().capacity() < colliders.len() {
+        state.awake.fill_bounded(colliders, SizeBounds::of(objects.bitmaps().solid_sizes()), grid_entries(objects));
     } else {
-        SizeBounds::of(colliders.iter().map(|&slot| grid_entries(objects)(slot).size()))
-    };
-    state.awake.fill_bounded(colliders, sizes, grid_entries(objects));
+        state.awake.fill(colliders, grid_entries(objects));
+    }
 
     let (grid, sleepers) = (&state.awake, &state.sleepers);
     let limit = max_work.checked_sub(sleepers.work);

@@ -15,7 +15,7 @@ use crate::store::{
 /// With this bit set, the payload is past the end of the table of small masks, so one bounds check tests for both.
 const NEEDS_FILTER: u32 = 1 << 31;
 
-/// A function from the slot of an object that collides to its entry in a grid.
+/// A function from the slot of an object that collides, and has no `hitbox`, to its entry in a grid.
 #[inline(always)]
 pub(super) fn grid_entries(objects: &Objects) -> impl Fn(Slot) -> Entry {
     let (columns, count) = (objects.columns(), objects.slot_count());
@@ -29,6 +29,16 @@ pub(super) fn grid_entries(objects: &Objects) -> impl Fn(Slot) -> Entry {
         let payload = bitmaps[index] | if flags[index].contains(Flags::NEEDS_FILTER) { NEEDS_FILTER } else { 0 };
         let start = [lefts[index], tops[index]];
         Entry { start, end: [start[0] + widths[index], start[1] + heights[index]], slot, payload }
+    }
+}
+
+/// A slower [`grid_entries`] for any object that collides. A `hitbox` has no bitmap, and takes the general test.
+#[inline(always)]
+pub(super) fn grid_entries_with_hitboxes(objects: &Objects) -> impl Fn(Slot) -> Entry {
+    let plain = grid_entries(objects);
+    move |slot| match objects.columns().flags(slot).contains(Flags::HAS_HITBOX) {
+        true => Entry { payload: u32::MAX, ..Entry::new(objects.solid_rect(slot), slot) },
+        false => plain(slot),
     }
 }
 

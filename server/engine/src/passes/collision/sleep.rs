@@ -2,7 +2,7 @@
 //!
 //! Sleep is only an optimisation: a world gives the same results whichever of its objects are asleep.
 
-use super::narrow::grid_entries;
+use super::narrow::grid_entries_with_hitboxes;
 use crate::store::{Columns, Contact, Flags, Objects, Slot, Store, grid::Grid};
 
 /// Ticks between two searches for objects that could sleep.
@@ -52,7 +52,7 @@ impl Sleepers {
         let objects = store.objects();
         self.flags = still.iter().fold(self.flags, |flags, &slot| flags | objects.columns().flags(slot));
         (self.epoch, self.work) = (objects.sleep_epoch(), self.work + work);
-        self.grid.fill(&objects.with_flags(Flags::SLEEPING | Flags::COLLIDES), grid_entries(objects));
+        self.grid.fill(&objects.with_flags(Flags::SLEEPING | Flags::COLLIDES), grid_entries_with_hitboxes(objects));
     }
 }
 
@@ -61,5 +61,6 @@ fn is_still(columns: &Columns, slot: Slot) -> bool {
     !columns
         .flags(slot)
         .intersects(Flags::ACTIVE | Flags::TERMINATING | Flags::Z_CHANGED | Flags::FIXED | Flags::KEEPS_SIZE)
+        && !columns.flags(slot).contains(Flags::SLIDES)
         && columns.ancestry(slot).all(|member| columns.position(member) == columns.previous(member))
 }

@@ -10,40 +10,72 @@ use crate::store::{
     grid::{Entry, Grid},
 };
 
+/// An object with `slide` is indexed with this many more pixels on each side, since slopes and lifts divert its move.
+const SLIDE_MARGIN: i32 = 8;
+
 pub(crate) struct SweptIndex<'a> {
-    /// For each awake collider, the box around its `rect` before and after its move.
+    /// The boxes of `awake`. In the place of a slot, each entry has its index there.
     swept: &'a Grid,
-    /// The slots in `swept`, in spawn order. The flags cannot tell: blocking a parent may wake its children.
-    swept_slots: Vec<Slot>,
+    /// The awake colliders in spawn order, each with the box around its places before and after its move. The flags
+    /// cannot tell which these are: blocking a parent may wake its children.
+    awake: Vec<(Slot, WorldRect)>,
     sleeping: &'a Grid,
+    /// The objects that have been moved out of their boxes, each with its new box.
+    displaced: Vec<(Slot, WorldRect)>,
+    has_rising: bool,
 }
 
 impl CollisionState {
     /// Builds the index in the memory of this pass's own grid.
     pub fn index_swept_boxes(&mut self, store: &mut Store) -> SweptIndex<'_> {
-        let (store, awake) = store.with_awake_lists();
-        let columns = store.columns();
-        self.sleepers.drop_if_outdated(store.objects());
-        self.awake.fill(&awake.colliders, |slot| {
-            Entry::new(columns.rect(slot).union(store.objects().previous_rect(slot)), slot)
-        });
-        SweptIndex { swept: &self.awake, swept_slots: awake.colliders.clone(), sleeping: &self.sleepers.grid }
+        let (store, lists) = store.with_awake_lists();
+        let (objects, mut has_rising) = (store.objects(), false);
+        self.sleepers.drop_if_outdated(objects);
+        let swept_box = |&slot: &Slot| {
+            let (now, slides) = (objects.solid_rect(slot), objects.columns().flags(slot).contains(Flags::SLIDES));
+            let before = objects.moved_back(slot, now);
+            has_rising = has_rising || now.y() < before.y() && !slides && !objects.record(slot).stops();
+            (slot, now.union(before).inflated(if slides { SLIDE_MARGIN } else { 0 }))
+        };
+        let awake: Vec<_> = lists.colliders.iter().map(swept_box).collect();
+        let indexes: Vec<_> = (0..awake.len() as Slot).collect();
+        self.awake.fill(&indexes, |index| Entry::new(awake[index as usize].1, index));
+        SweptIndex { swept: &self.awake, awake, sleeping: &self.sleepers.grid, displaced: Vec::new(), has_rising }
     }
 }
 
 impl SweptIndex<'_> {
-    /// The colliders that have been in `area` during this tick, in any order. `None` if there are more than `limit`.
-    pub fn find(&self, objects: &Objects, area: WorldRect, limit: usize) -> Option<Vec<Slot>> {
-        let mut found = Vec::new();
+    /// Whether a collider that nothing can stop has moved up in this tick.
+    pub fn has_rising(&self) -> bool {
+        self.has_rising
+    }
+
+    /// How many boxes every search has to test one by one.
+    pub fn displaced_count(&self) -> usize {
+        self.displaced.len()
+    }
+
+    /// Follows an awake collider that the pass has just moved. `planned` is the box around the move that it had planned.
+    pub fn follow(&mut self, objects: &Objects, slot: Slot, planned: WorldRect, now: WorldRect) {
+        let slides = objects.columns().flags(slot).contains(Flags::SLIDES);
+        if planned.inflated(if slides { SLIDE_MARGIN } else { 0 }).intersection(now) != now {
+            self.displaced.push((slot, planned.union(now)));
+        }
+    }
+
+    /// Adds to `found` the colliders that have been in `area` during this tick, in any order, and some of them twice.
+    /// Breaks if there are more than `limit`.
+    pub fn find(&self, objects: &Objects, area: WorldRect, limit: usize, found: &mut Vec<Slot>) -> ControlFlow<()> {
         let mut add = |slot: Option<Slot>| {
             found.extend(slot);
             if found.len() > limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        self.swept.visit(area, |entry| add(Some(entry.slot))).continue_value()?;
+        self.swept.visit(area, |entry| add(Some(self.awake[entry.slot as usize].0)))?;
         let was_asleep = |slot: &Slot| {
-            objects.columns().flags(*slot).contains(Flags::COLLIDES) && self.swept_slots.binary_search(slot).is_err()
+            objects.columns().flags(*slot).contains(Flags::COLLIDES)
+                && self.awake.binary_search_by_key(slot, |&(awake, _)| awake).is_err()
         };
-        self.sleeping.visit(area, |entry| add(Some(entry.slot).filter(was_asleep))).continue_value()?;
-        Some(found)
+        self.sleeping.visit(area, |entry| add(Some(entry.slot).filter(was_asleep)))?;
+        self.displaced.iter().try_for_each(|&(slot, rect)| add(rect.overlaps(area).then_some(slot)))
     }
 }

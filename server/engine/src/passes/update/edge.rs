@@ -1,5 +1,7 @@
 //! Applies an object's `edge` rules: bounces, wraps, stops or terminates it at the edges of the world.
 
+use spritecast_values::rounding::SLACK;
+
 use crate::{
     model::{Edge, Reason, Record},
     store::ObjectMut,
@@ -30,18 +32,26 @@ pub(super) fn respond(
     world_size: [u32; 2],
     steered: [bool; 2],
 ) -> Option<Response> {
-    let bitmap = record.bitmap.as_ref();
-    let (origin, size) = bitmap.map_or(([0.0; 2], [0; 2]), |bitmap| (bitmap.upright_origin, bitmap.upright_size));
     let mut response = Response { position, velocity: [record.vx.0, record.vy.0], wrapped: false, terminates: false };
     let mut any = false;
     for axis in (0..2).filter(|&axis| !steered[axis]) {
-        let span = Span { origin: origin[axis], length: size[axis].into(), world_length: world_size[axis].into() };
+        let span = Span::of(record, axis, world_size);
         let effect = span.apply(record.edge.0[axis], &mut response.position[axis], &mut response.velocity[axis]);
         any |= effect.is_some();
         response.wrapped |= effect == Some(Effect::Wrapped);
         response.terminates |= effect == Some(Effect::Terminated);
     }
     any.then_some(response)
+}
+
+/// For the low and the high edge of each axis, whether its rule is `stop` and the object has reached it.
+pub(crate) fn stopping_edges(record: &Record, position: [f64; 2], world_size: [u32; 2]) -> [[bool; 2]; 2] {
+    [0, 1].map(|axis| {
+        let span = Span::of(record, axis, world_size);
+        let low = position[axis] + span.origin;
+        let gaps = [low, span.free_length() - low];
+        [0, 1].map(|side| record.edge.0[axis][side] == Edge::Stop && gaps[side] <= SLACK)
+    })
 }
 
 /// What an edge did along one axis.
@@ -63,6 +73,13 @@ struct Span {
 }
 
 impl Span {
+    fn of(record: &Record, axis: usize, world_size: [u32; 2]) -> Self {
+        let bitmap = record.bitmap.as_ref();
+        let (origin, length) =
+            bitmap.map_or((0.0, 0), |bitmap| (bitmap.upright_origin[axis], bitmap.upright_size[axis]));
+        Self { origin, length: length.into(), world_length: world_size[axis].into() }
+    }
+
     /// Applies the rule of the edge that the object moves toward. `rules` are those of the low and the high edge.
     fn apply(self, rules: [Edge; 2], position: &mut f64, speed: &mut f64) -> Option<Effect> {
         let low = *position + self.origin;

@@ -7,6 +7,7 @@ use fearless_simd::Level;
 use spritecast_protocol::WorldRect;
 use spritecast_values::Seconds;
 
+pub(crate) use self::edge::stopping_edges;
 use crate::{
     model::{Motion, Reason, Time, clamp_coordinate},
     store::{Flags, ObjectMut, SavedMotion, Slot, Store},
@@ -20,6 +21,8 @@ const SNAP_MARGIN: i32 = 2;
 pub(crate) struct Moves {
     /// Each object with [`Flags::BLOCKABLE`] and its state before it moved, in spawn order.
     pub blockable: Vec<(Slot, SavedMotion)>,
+    /// The objects with [`Flags::SLIDES`], in spawn order.
+    pub characters: Vec<Slot>,
     /// The objects that an edge has wrapped to the other side of the world. Such a move is not swept.
     pub wrapped: Vec<Slot>,
     /// An entry for each path or tween step with `notify` that has ended. It is dropped if the object has to wait.
@@ -38,7 +41,8 @@ struct Transform {
 pub(crate) fn run(store: &mut Store, simd: Level) -> Moves {
     let (current, awake) = store.with_awake_lists();
     let save = |&slot: &Slot| (slot, SavedMotion::of(current.objects().record(slot)));
-    let mut moves = Moves { blockable: awake.blockable.iter().map(save).collect(), ..Moves::default() };
+    let (blockable, characters) = (awake.blockable.iter().map(save).collect(), awake.characters.clone());
+    let mut moves = Moves { blockable, characters, ..Moves::default() };
     let complex = awake.complex.clone();
 
     update_linear(store, simd, &mut moves);

@@ -6,7 +6,7 @@ use spritecast_graphics::Bitmap;
 use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use crate::{
-    model::{Age, FeatureLevel, Field, Object, Reason, Record, ScriptStatus},
+    model::{Age, Collide, FeatureLevel, Field, Object, Reason, Record, ScriptStatus},
     store::{Slot, Store, check_limit},
 };
 
@@ -125,6 +125,8 @@ impl Store {
                 }
                 // The object may be gone again before it is derived, and its events have to be hidden even so.
                 Field::Viewers(Some(_)) => self.objects.privacy.epoch += 1,
+                // A character that is put elsewhere no longer rests against what it did.
+                Field::Y(y) if *y != object.y => object.record.clear_surfaces(),
                 Field::Motion(motion) => starts_motion = motion.is_some(),
                 _ if ends_trail => {
                     object.record.extra.trail_points = None;
@@ -132,6 +134,9 @@ impl Store {
                 _ => {}
             }
             field.assign(object);
+        }
+        if !object.record.slides() || object.record.solidity() == Collide::None {
+            object.record.clear_surfaces();
         }
         if starts_motion {
             self.start_motion(object);

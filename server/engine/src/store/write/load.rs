@@ -84,6 +84,9 @@ impl Store {
             object.record.age = Age::new(age.0 as i64, self.time.tick, false);
             if let Some(progress) = progress {
                 object.record.set_clock(progress.clock.0 as i64, self.time.tick);
+                if object.record.slides() {
+                    object.record.extra.surfaces = progress.surfaces;
+                }
                 object.record.extra.tween_progress =
                     progress.tween.clone().valid_for(object.record.extra.tween.as_ref());
                 let has_trail = object.record.extra.trail.is_some();

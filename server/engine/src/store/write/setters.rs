@@ -9,7 +9,7 @@ use spritecast_values::{Coord, Name};
 
 use super::DataWrite;
 use crate::{
-    model::{Field, Reason, ScriptError},
+    model::{Field, Reason, ScriptError, Surfaces},
     store::{Flags, Slot, Store},
 };
 
@@ -25,8 +25,9 @@ impl Store {
         self.set_position(slot, position);
     }
 
+    /// Moves an object and its descendants. Its tween goes on.
     #[inline]
-    pub(super) fn set_position(&mut self, slot: Slot, position: [f64; 2]) {
+    pub fn set_position(&mut self, slot: Slot, position: [f64; 2]) {
         let columns = &mut self.objects.columns;
         columns.set_position(slot, position);
         if columns.flags(slot).contains(Flags::IN_GROUP) {
@@ -57,8 +58,24 @@ impl Store {
             // The object is awake and its flags stay the same, so only its steps follow.
             let [x, y] = &mut columns.axes;
             (x.step[slot as usize], y.step[slot as usize]) = (vx.0 * self.time.dt, vy.0 * self.time.dt);
-        } else {
+        } else if record.extra.ay.0 == 0.0 || columns.flags(slot).contains(Flags::PAUSED) {
+            // Nothing follows from the velocity of an object that falls, which has the full update in any case.
             self.derive(slot);
+        }
+    }
+
+    /// Stores the result of the move of an object with `slide`.
+    #[inline]
+    pub fn end_slide(&mut self, slot: Slot, position: [f64; 2], velocity: [f64; 2], surfaces: Surfaces) {
+        if self.objects.record(slot).extra.surfaces != surfaces {
+            self.objects.extra_mut(slot).surfaces = surfaces;
+        }
+        if self.objects.columns.position(slot) != position {
+            self.set_position(slot, position);
+        }
+        let record = self.objects.record(slot);
+        if [record.vx.0, record.vy.0] != velocity {
+            self.set_velocity(slot, velocity.map(Coord));
         }
     }
 

@@ -1,0 +1,101 @@
+//! Finds the objects that may be in the way of a move, and counts the work of the blocking pass.
+
+use spritecast_protocol::WorldRect;
+
+use super::line::PixelLine;
+use crate::{
+    passes::collision::{Collider, SweptIndex, may_touch},
+    store::{Objects, Slot},
+};
+
+/// Considering one neighbour counts as this many pairs of the collision pass.
+const WORK_PER_NEIGHBOUR: usize = 4;
+/// Testing this many boxes against one counts as a pair.
+pub(super) const BOXES_PER_WORK: usize = 16;
+
+/// The work that a move may do has been used up.
+pub(super) struct OutOfWork;
+
+/// The other objects, as one mover sees them.
+#[derive(Clone, Copy)]
+pub(super) struct Obstacles<'a> {
+    pub objects: &'a Objects,
+    pub index: &'a SweptIndex<'a>,
+    /// The objects that an edge has taken to the other side of the world, in spawn order.
+    pub wrapped: &'a [Slot],
+    pub mover: Slot,
+    pub work_left: usize,
+}
+
+impl Obstacles<'_> {
+    #[inline]
+    pub fn charge(&mut self, work: usize) -> Result<(), OutOfWork> {
+        self.work_left = self.work_left.checked_sub(work).ok_or(OutOfWork)?;
+        Ok(())
+    }
+
+    pub fn touch(&mut self, own: Collider<'_>, other: Collider<'_>) -> Result<bool, OutOfWork> {
+        self.charge(own.work(other))?;
+        Ok(own.touches(other))
+    }
+
+    /// The first step of `line` after which `own` touches `other`, if there is one.
+    pub fn first_touch(
+        &mut self,
+        own: Collider<'_>,
+        line: PixelLine,
+        other: Collider<'_>,
+    ) -> Result<Option<u32>, OutOfWork> {
+        for step in line.overlapping_steps(own.rect, other.rect) {
+            if self.touch(own.offset(line.at(step)), other)? {
+                return Ok(Some(step));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The objects that the mover may touch, and that were in `area` at some time of this tick, in spawn order.
+    pub fn within(&mut self, area: WorldRect) -> Result<Vec<Slot>, OutOfWork> {
+        self.charge(self.index.displaced_count() / BOXES_PER_WORK)?;
+        let mut others = Vec::with_capacity(8);
+        let search = self.index.find(self.objects, area, self.work_left / WORK_PER_NEIGHBOUR, &mut others);
+        if search.is_break() {
+            self.work_left = 0;
+            return Err(OutOfWork);
+        }
+        self.work_left -= others.len() * WORK_PER_NEIGHBOUR;
+        others.retain(|&other| other != self.mover && may_touch(self.objects, self.mover, other));
+        others.sort_unstable();
+        others.dedup();
+        Ok(others)
+    }
+
+    pub fn has_wrapped(&self, slot: Slot) -> bool {
+        self.wrapped.binary_search(&slot).is_ok()
+    }
+
+    /// How many pixels of the screen an object has moved in this tick, beyond what the mover's parent has.
+    #[inline]
+    pub fn shift(&self, other: Slot) -> [i32; 2] {
+        let columns = self.objects.columns();
+        let moved = |slot| if self.has_wrapped(columns.root(slot)) { [0; 2] } else { self.objects.displacement(slot) };
+        subtract(moved(other), columns.parent(self.mover).map_or([0; 2], moved))
+    }
+
+    /// Whether an object is moving in this tick, and is itself blocked by what it meets.
+    pub fn gives_way(&self, other: Slot) -> bool {
+        let columns = self.objects.columns();
+        self.objects.record(other).stops() && columns.position(other) != columns.previous(other)
+    }
+}
+
+#[inline]
+pub(super) fn add(a: [i32; 2], b: [i32; 2]) -> [i32; 2] {
+    [a[0].saturating_add(b[0]), a[1].saturating_add(b[1])]
+}
+
+/// The difference, which can always be negated.
+#[inline]
+pub(super) fn subtract(a: [i32; 2], b: [i32; 2]) -> [i32; 2] {
+    [0, 1].map(|axis| a[axis].saturating_sub(b[axis]).max(-i32::MAX))
+}
