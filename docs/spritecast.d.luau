@@ -109,6 +109,8 @@ export type State = {
 export type Object = {
 	read id: string,
 	read state: State,
+	-- Puts it elsewhere, whatever is in between.
+	read teleport: (self: Object, x: number, y: number) -> (),
 	-- The methods of a tile map. Outside the map they give nil.
 	read tile: (self: Object, column: number, row: number) -> number?,
 	read set_tile: (self: Object, column: number, row: number, cell: number?) -> (),
@@ -247,6 +249,11 @@ export type Fields = {
 	script: string?,
 }
 
+-- A point, or anything with `x` and `y`, such as an object.
+export type Place = Point | { read x: number, read y: number }
+
+export type RayHit = { object: Object, id: string, x: number, y: number, distance: number, normal: Point }
+
 export type Screen = {
 	read name: string,
 	z: number,
@@ -323,6 +330,9 @@ export type Handlers = {
 	on_terminate: ((self: Object, reason: Reason) -> ())?,
 }
 
+-- The table that another script of the world returns.
+declare function require(name: string): any
+
 declare world: {
 	read tick: number,
 	read time: number,
@@ -330,6 +340,9 @@ declare world: {
 	read height: number,
 	read get: (id: (string | number)?) -> Object?,
 	read find: (query: { tag: string?, rect: Rect?, screen: string? }?) -> { Object },
+	read near: (x: number, y: number, radius: number, tag: string?) -> { Object },
+	read raycast: (ray: { from: Place, to: Place, tags: { string }? }) -> RayHit?,
+	read path: (query: { from: Place, to: Place, map: Object | string, diagonal: boolean? }) -> { Point }?,
 	read spawn: (fields: Fields) -> Object,
 	read draw: (sprite: string, looks: Fields | { Fields }) -> (),
 	read screen: (name: string) -> Screen?,

@@ -38,6 +38,8 @@ pub(crate) const CONNECTION_MEMORY: usize = 32 << 10;
 const UNCOUNTED_MEMORY: usize = 56 << 20;
 /// Up to this `--max-memory`, the program takes its own memory on top.
 const SMALL_LIMIT: usize = 64 << 20;
+/// Without `--max-script-budget`, a world may have the default budget once for each so much of `--max-memory`.
+const MEMORY_PER_SCRIPT_BUDGET: usize = 256 << 20;
 /// The least `--max-memory`.
 const LEAST_MEMORY: usize = 16 << 20;
 
@@ -76,6 +78,9 @@ pub(crate) struct Limits {
     #[arg(long = "max-objects", env = "SPRITECAST_MAX_OBJECTS", value_name = "N", global = true)]
     #[arg(default_value_t = spritecast_engine::limits::OBJECTS)]
     pub objects: usize,
+    /// The greatest `script_budget` of a world. For each 80,000,000, a handler may briefly take 64 MiB [default: 80,000,000 for each 256 MiB of --max-memory]
+    #[arg(long = "max-script-budget", env = "SPRITECAST_MAX_SCRIPT_BUDGET", value_name = "WORK", global = true)]
+    pub script_budget: Option<u32>,
     /// Worlds in this server
     #[arg(long = "max-worlds", env = "SPRITECAST_MAX_WORLDS", value_name = "N", default_value_t = 1_000)]
     pub worlds: usize,
@@ -112,7 +117,16 @@ impl Limits {
 
     /// How worlds are run within these limits.
     pub fn tuning(&self) -> Tuning {
-        Tuning { max_objects: self.objects, scripts: &spritecast_script::Luau, threads: cores(), ..Tuning::default() }
+        let budgets = u32::try_from(self.memory / MEMORY_PER_SCRIPT_BUDGET).unwrap_or(u32::MAX);
+        let max_script_budget =
+            self.script_budget.unwrap_or(spritecast_engine::limits::SCRIPT_BUDGET.saturating_mul(budgets));
+        Tuning {
+            max_objects: self.objects,
+            max_script_budget,
+            scripts: &spritecast_script::Luau,
+            threads: cores(),
+            ..Tuning::default()
+        }
     }
 }
 

@@ -56,9 +56,9 @@ pub mod spec {
 pub mod script {
     pub use crate::{
         passes::scripts::{
-            Argument, Handler, HandlerCall, NumberField, ObjectRef, PreparedStamp, ScriptFailure, ScriptHost,
+            Argument, Handler, HandlerCall, NumberField, ObjectRef, PreparedStamp, RayHit, ScriptFailure, ScriptHost,
             ScriptRuntime, ScriptVm, WriteCost,
         },
-        store::{Slot, WrittenObjects},
+        store::{Selection, Slot, WrittenObjects},
     };
 }

@@ -8,7 +8,7 @@ use crate::{
     bindings::world::MEMBERS,
     limits::SOURCE_BYTES,
     maths,
-    rewrite::{named_world_members, rewrite},
+    rewrite::{Rewritten, named_calls, rewrite},
 };
 
 /// The built-in functions that Luau must not call directly, mostly because the sandbox replaces them. Those of
@@ -64,7 +64,10 @@ pub fn compile(source: &str) -> Result<Script, Error> {
     }
     // The source as it was written gives the best messages, and once it compiles the rewriter can trust its syntax.
     to_bytecode(text)?;
-    Ok(Script::compiled(source, to_bytecode(&rewrite(text)?)?).naming(named_world_members(text, MEMBERS)))
+    let Rewritten { chunk, uses_require } = rewrite(text)?;
+    let mut calls = named_calls(text, MEMBERS);
+    calls.extend(uses_require.then_some("require"));
+    Ok(Script::compiled(source, to_bytecode(&chunk)?).naming(calls))
 }
 
 fn to_bytecode(source: &str) -> Result<Vec<u8>, ScriptFailure> {

@@ -52,7 +52,7 @@ async fn save_all(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     let folder = StagedFolder::create(&flags.out)?;
     let store = SqliteStore::open(folder.path(), usize::MAX)?;
     // A backup takes whatever the server has.
-    let tuning = Tuning { max_objects: usize::MAX, ..limits.tuning() };
+    let tuning = Tuning { max_objects: usize::MAX, max_script_budget: u32::MAX, ..limits.tuning() };
     let mut count = 0;
     for name in &names {
         let world = fetch(&server, name, tuning).await.map_err(|failure| format!("the world {name:?}: {failure}"))?;

@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use crate::{error::Result, row::Baseline};
 
-const FILES: [&str; 6] = ["colyseus.mjs", "vnc.py", "video.py", "pygame_ce.py", "steering.py", "native/Cargo.toml"];
+const FILES: [&str; 7] =
+    ["colyseus.mjs", "vnc.py", "video.py", "pygame_ce.py", "steering.py", "epidemic.py", "native/Cargo.toml"];
 const NATIVE_PROGRAM: &str = "native/target/release/native-peers";
 /// The most objects in view whose rectangles TigerVNC is told. With more, that takes minutes and is never its best
 /// setting.
@@ -33,6 +34,7 @@ pub enum Dependency {
     TigerVnc,
     X264,
     Pygame,
+    Mesa,
     Native,
 }
 
@@ -78,6 +80,9 @@ impl Peers {
                 .is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains("libx264rgb")),
             Dependency::Pygame => run(self.python(), &["-c", "import numpy, pygame; assert pygame.IS_CE"])
                 .is_ok_and(|output| output.status.success()),
+            Dependency::Mesa => {
+                run(self.python(), &["-c", "import mesa.space"]).is_ok_and(|output| output.status.success())
+            }
             Dependency::Native => self.folder.join(NATIVE_PROGRAM).is_file(),
         }
     }
@@ -85,14 +90,14 @@ impl Peers {
     /// For each dependency that a row went without, its name and how to install it.
     pub fn missing(&self) -> Vec<String> {
         let folder = self.folder.display();
+        let install_packages =
+            format!("in {folder}, run `python3 -m venv .venv && .venv/bin/pip install -r requirements.txt`");
         let advice = |dependency| match dependency {
             Dependency::Colyseus => "Colyseus is missing; install Node, and run `npm ci` in tests/".into(),
             Dependency::TigerVnc => "TigerVNC is missing; run `apt-get install tigervnc-standalone-server`".into(),
             Dependency::X264 => "ffmpeg with x264 is missing; run `apt-get install ffmpeg`".into(),
-            Dependency::Pygame => format!(
-                "pygame-ce or NumPy is missing; in {folder}, run \
-                 `python3 -m venv .venv && .venv/bin/pip install -r requirements.txt`"
-            ),
+            Dependency::Pygame => format!("pygame-ce or NumPy is missing; {install_packages}"),
+            Dependency::Mesa => format!("Mesa is missing; {install_packages}"),
             Dependency::Native => format!(
                 "broccoli and rapier2d are missing; in {folder}/native, run \
                  `cargo build --release --locked --target-dir target`"
@@ -175,6 +180,16 @@ impl Peers {
             return Ok(None);
         }
         json_from(self.python().arg(self.folder.join("steering.py")).arg(scene).arg(ticks.to_string())).map(Some)
+    }
+
+    /// Milliseconds a tick of the epidemic in Mesa.
+    pub fn epidemic(&self, scene: &Path) -> Result<Option<Baseline>> {
+        if !self.have(&[Dependency::Mesa]) {
+            return Ok(None);
+        }
+        let line =
+            json_from(self.python().arg(self.folder.join("epidemic.py")).arg(scene).arg(self.ticks(12).to_string()))?;
+        Ok(Baseline::peer("Mesa", number(&line, "/ms")?))
     }
 
     /// Milliseconds a tick to move the objects and find the boxes that overlap.

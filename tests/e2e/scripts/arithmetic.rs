@@ -14,7 +14,7 @@ fn assert_values(expressions: &str, expected: Value) {
         "local one = self.x + 1 local values = {{ {expressions} }}
          if self.id == 'a' and world.tick == 30 then world.emit('values', values) end"
     );
-    // Only a script that is called often is compiled to native code.
+    // Only a script that does much work is compiled to native code.
     for count in [1, 300] {
         let mut objects = vec![json!({ "script": "s" }); count];
         objects[0]["id"] = "a".into();

@@ -24,9 +24,13 @@ pub const SCRIPTS: [&str; 4] = [
     for _, object in world.find{ tag = 'written' } do
         object.data[tostring(world.tick)] = string.rep('a', 100)
         object.ax, object.spin = 1, 1
+        object:teleport(#world.near(object.x, object.y, 9), require('idle').start or world.random(500))
+        world.raycast{ from = object, to = { 500, 500 } }
     end",
     "self.text = `{world.tick} {world.time} {world.key_down('Space')}`
     world.screen('main').z = world.tick
+    local maze = world.get('maze') or world.spawn{ id = 'maze', tiles = { sprite = 'ball', columns = 99, rows = 99, solid = { 0 } } }
+    self.data.way = world.path{ from = self, to = { 3000, 2000 }, map = maze }
     for _, viewer in world.viewers() do world.viewer(viewer.id).follow = `{self.id}-{world.tick}` end
     pcall(world.play, '0')
     world.draw('canvas', { shape = { ellipse = { 40, 40 } }, x = world.random(200), y = world.random(200) })",

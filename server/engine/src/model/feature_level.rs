@@ -10,8 +10,9 @@ use super::{
     limits::LOOK_SIDE,
 };
 
-/// The members of scripts' global `world` that the first release lacks.
-const V2_WORLD_MEMBERS: [&str; 4] = ["play", "time", "viewer", "viewers"];
+/// The members of scripts' global `world`, and the other calls of scripts, that the first release lacks.
+const V2_SCRIPT_CALLS: &[&str] =
+    &["play", "time", "viewer", "viewers", "near", "path", "raycast", "require", "teleport"];
 
 /// A set of features, which includes those of all lower levels. A server runs only worlds up to the level that it knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -52,9 +53,9 @@ impl FeatureLevel {
         if is_plain && !step.to.changes_look() { Self::V1 } else { Self::V2 }
     }
 
-    /// The level that has all the members of `world` that this script names.
+    /// The level that has all the calls that this script names.
     pub(crate) fn of_script(script: &Script) -> Self {
-        if V2_WORLD_MEMBERS.iter().any(|member| script.names_member(member)) { Self::V2 } else { Self::V1 }
+        if V2_SCRIPT_CALLS.iter().any(|member| script.names_member(member)) { Self::V2 } else { Self::V1 }
     }
 
     /// The level that can hold this sprite.
@@ -104,7 +105,9 @@ impl Command {
             Self::Objects(ops) | Self::ObjectsAndCues(ops, _) => ops.iter_mut().for_each(|op| omit(&mut op.patch)),
             Self::PatchScreen(_, patch) if level < FeatureLevel::V2 => patch.viewers = None,
             Self::Draw(_, stamps) => stamps.iter_mut().for_each(|stamp| omit(&mut stamp.patch)),
-            Self::Configure(patch) if level < FeatureLevel::V2 => patch.navigation = None,
+            Self::Configure(patch) if level < FeatureLevel::V2 => {
+                (patch.navigation, patch.script_budget) = (None, None)
+            }
             Self::Input(viewer, input) if level < FeatureLevel::V2 => {
                 let whole = input.has_later_details().then(|| Box::new(input.clone()));
                 *self = match input.clone().for_level(level) {

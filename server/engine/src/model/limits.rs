@@ -55,6 +55,8 @@ pub const EDITED_CELLS: u64 = 1 << 20;
 pub const PACKED_CELLS: u64 = 1 << 28;
 /// Pixels of the highest step that an object with `slide` walks up or down.
 pub const STEP_HEIGHT: i32 = 4;
+/// Work that each handler of each script has in one tick, unless a world sets its `script_budget`.
+pub const SCRIPT_BUDGET: u32 = 80_000_000;
 /// Scripts in one world.
 pub const SCRIPTS: usize = 256;
 /// Bytes of the source of all of a world's scripts.

@@ -70,7 +70,7 @@ pub use self::{
     screen::{Screen, ScreenPatch},
     script::{Script, ScriptSpec},
     script_error::ScriptError,
-    settings::{Background, Settings, SettingsPatch},
+    settings::{Background, ScriptBudget, Settings, SettingsPatch},
     shortage::Shortage,
     tiles::CellBlock,
     tree::{TreeNode, TreePage, TreeQuery},

@@ -24,6 +24,7 @@ impl Rules {
     ///   handler.
     /// - With `stop` and `bounce`, any overlap is judged by the objects' centres, and nothing that rises lifts them.
     /// - With `sweep`, they slide along a wall only if the first pixel of their move is blocked.
+    /// - `world.find` is charged for every object of the world.
     pub const THIRD: Self = Self(3);
     /// The rules of this release.
     pub const CURRENT: Self = Self::THIRD;

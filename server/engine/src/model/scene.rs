@@ -9,7 +9,7 @@ use spritecast_graphics::{Font, FontSpec, Sprite, SpriteSpec};
 use spritecast_values::{Error, Name, is_default};
 
 use super::{
-    Background, Navigation, Patch, Resume, Screen, ScriptSpec, Settings,
+    Background, Navigation, Patch, Resume, Screen, ScriptBudget, ScriptSpec, Settings,
     settings::{Side, TickRate},
 };
 
@@ -36,6 +36,9 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     /// What viewers' gestures do to their views.
     #[serde(skip_serializing_if = "is_default")]
     pub navigation: Navigation,
+    /// Work that each handler of each script has in a tick. Default 80,000,000.
+    #[serde(skip_serializing_if = "is_default")]
+    pub script_budget: ScriptBudget,
     /// Images, by name.
     pub sprites: BTreeMap<Name, S>,
     /// Fonts, by name.
@@ -70,7 +73,9 @@ impl<S, F> Default for Scene<S, F> {
 }
 
 impl<S, F> From<Settings> for Scene<S, F> {
-    fn from(Settings { width, height, tick_rate, background, paused, seed, navigation }: Settings) -> Self {
+    fn from(
+        Settings { width, height, tick_rate, background, paused, seed, navigation, script_budget }: Settings,
+    ) -> Self {
         Self {
             width,
             height,
@@ -79,6 +84,7 @@ impl<S, F> From<Settings> for Scene<S, F> {
             paused,
             seed,
             navigation,
+            script_budget,
             sprites: BTreeMap::new(),
             fonts: BTreeMap::new(),
             sounds: BTreeMap::new(),
@@ -92,8 +98,17 @@ impl<S, F> From<Settings> for Scene<S, F> {
 
 impl<S, F> Scene<S, F> {
     pub(crate) fn settings(&self) -> Settings {
-        let Self { width, height, tick_rate, paused, seed, navigation, .. } = *self;
-        Settings { width, height, tick_rate, background: self.background.clone(), paused, seed, navigation }
+        let Self { width, height, tick_rate, paused, seed, navigation, script_budget, .. } = *self;
+        Settings {
+            width,
+            height,
+            tick_rate,
+            background: self.background.clone(),
+            paused,
+            seed,
+            navigation,
+            script_budget,
+        }
     }
 
     /// The same scene with its sprites and fonts in another form: decoded, or encoded again.

@@ -39,7 +39,7 @@ impl ScriptSpec {
 pub struct Script {
     source: Arc<str>,
     bytecode: Option<Arc<[u8]>>,
-    /// The members of `world` that the source names.
+    /// The members of `world` that the source names, and `require` and `teleport` if it uses those of the sandbox.
     members: Vec<&'static str>,
 }
 
@@ -49,7 +49,7 @@ impl Script {
         Self { source: source.into(), bytecode: Some(bytecode.into()), members: Vec::new() }
     }
 
-    /// For a script runtime: says which members of the global `world` the source names.
+    /// For a script runtime: says which members of the global `world`, and which other calls of the sandbox, the source names.
     #[must_use]
     pub fn naming(self, members: Vec<&'static str>) -> Self {
         Self { members, ..self }
@@ -58,6 +58,11 @@ impl Script {
     /// Whether the source has `world.MEMBER`. A script can also reach a member without naming it so.
     pub(crate) fn names_member(&self, member: &str) -> bool {
         self.members.contains(&member)
+    }
+
+    /// Whether the script uses the sandbox's `require`.
+    pub fn requires_others(&self) -> bool {
+        self.names_member("require")
     }
 
     /// The source, as it was given.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
-use spritecast_values::{Color, Name, Whole};
+use spritecast_values::{Color, Name, Whole, is_default};
 
 use super::{
     Navigation, limits,
@@ -32,6 +32,21 @@ pub struct Settings {
     /// Left out of the serialised form, on which the hashes of released worlds depend.
     #[serde(skip)]
     pub navigation: Navigation,
+    /// Work that each handler of each script has in a tick. Absent at its default, which is 80,000,000.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(default)]
+    pub script_budget: ScriptBudget,
+}
+
+/// The work that each handler of each script has in a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct ScriptBudget(pub Whole<1_000_000, 4_000_000_000>);
+
+impl Default for ScriptBudget {
+    fn default() -> Self {
+        Self(Whole(limits::SCRIPT_BUDGET))
+    }
 }
 
 impl Settings {
@@ -52,6 +67,7 @@ impl Default for Settings {
             paused: false,
             seed: 0,
             navigation: Navigation::Auto,
+            script_budget: ScriptBudget::default(),
         }
     }
 }
@@ -75,6 +91,8 @@ pub struct SettingsPatch {
     seed: Option<Option<i64>>,
     #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
     pub(super) navigation: Option<Option<Navigation>>,
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    pub(super) script_budget: Option<Option<ScriptBudget>>,
 }
 
 impl SettingsPatch {
@@ -92,6 +110,7 @@ impl SettingsPatch {
         assign(&mut settings.paused, self.paused, default.paused);
         assign(&mut settings.seed, self.seed, default.seed);
         assign(&mut settings.navigation, self.navigation, default.navigation);
+        assign(&mut settings.script_budget, self.script_budget, default.script_budget);
         settings
     }
 }

@@ -8,6 +8,8 @@ pub(crate) mod collision;
 pub(crate) mod display;
 pub(crate) mod input;
 pub(crate) mod layout;
+mod path;
+mod ray;
 pub(crate) mod scripts;
 pub(crate) mod termination;
 pub(crate) mod trails;

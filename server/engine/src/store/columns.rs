@@ -3,7 +3,7 @@
 use spritecast_protocol::WorldRect;
 use spritecast_values::rounding::{snap, snapped};
 
-use super::{Flags, Slot};
+use super::{Flags, Slot, move_log::MoveLog};
 
 /// Stands for no slot, or no bitmap.
 pub(super) const NONE: u32 = u32::MAX;
@@ -37,13 +37,14 @@ pub(crate) struct Columns {
     parent: Vec<Slot>,
     /// An index into the store's screens.
     pub screen: Vec<u16>,
+    pub(super) moves: MoveLog,
 }
 
 /// Evaluates an expression for every column. The patterns are exhaustive, so that a new column cannot be left out:
 /// if the compiler asks for a `..` here, add the column instead.
 macro_rules! each_column {
     ($columns:expr, |$column:ident| $body:expr) => {{
-        let Columns { axes, flags, serial, bitmap, parent, screen } = $columns;
+        let Columns { axes, flags, serial, bitmap, parent, screen, moves: _ } = $columns;
         for Axis { position, previous, step, offset, start, size } in axes {
             each_column!(@ $column, $body, position, previous, step, offset, start, size);
         }
@@ -112,7 +113,7 @@ impl Columns {
     }
 
     pub(super) fn memory(&self) -> usize {
-        let mut bytes = 0;
+        let mut bytes = size_of::<Slot>() * self.moves.slots.capacity();
         each_column!(self, |column| bytes += size_of_val(&column[..]));
         bytes
     }
@@ -133,6 +134,7 @@ impl Columns {
 
     /// Moves each slot to its entry in `new_slots`, and drops those whose entry is [`NONE`].
     pub(super) fn compact(&mut self, new_slots: &[Slot]) {
+        self.moves.give_up();
         each_column!(&mut *self, |column| compact_column(column, new_slots));
         for parent in self.parent.iter_mut().filter(|parent| **parent != NONE) {
             *parent = new_slots[*parent as usize];
@@ -146,6 +148,7 @@ impl Columns {
     /// Moves an object and its `rect`, but not its children.
     #[inline]
     pub(super) fn set_position(&mut self, slot: Slot, position: [f64; 2]) {
+        self.moves.push(slot, self.flags.len());
         let slot = slot as usize;
         for (axis, position) in self.axes.iter_mut().zip(position) {
             axis.position[slot] = position;

@@ -97,6 +97,13 @@ impl Objects {
         self.parent_transform(slot).map(self.drawn_position(slot))
     }
 
+    /// An object's `x` and `y`, with their fractions, as a point of its screen.
+    #[inline]
+    pub fn exact_screen_position(&self, slot: Slot) -> [f64; 2] {
+        let position = self.columns.position(slot);
+        if self.columns.parent(slot).is_none() { position } else { self.parent_transform(slot).map(position) }
+    }
+
     /// The pixels of its screen that an object's `hitbox` covers, or without one, its `rect`.
     #[inline]
     pub fn solid_rect(&self, slot: Slot) -> WorldRect {

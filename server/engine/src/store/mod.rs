@@ -10,6 +10,7 @@
 //! | [`Objects::privacy`] | the display, which keeps an index of the private objects by viewer |
 //! | [`Contacts::changes`] | the event log, and scripts' collision handlers |
 //! | [`Store::take_written`] | scripts, which cache each object's handler and `data` |
+//! | the columns' log of moves | the index of places, which queries use |
 //! | [`Store::take_stale_layouts`] | the layout pass |
 //! | [`Store::take_changed`] | the world, to tell when it is no longer idle |
 
@@ -25,6 +26,8 @@ mod flags;
 pub(crate) mod grid;
 mod groups;
 mod growth;
+mod index;
+mod move_log;
 mod objects;
 mod privacy;
 pub(crate) mod scan;
@@ -58,7 +61,7 @@ pub(crate) use self::{
     sounds::Sounds,
     write::{DataWrite, Draft, ObjectMut, OpError, SavedMotion, Transaction},
 };
-pub use self::{growth::MemorySource, written::WrittenObjects};
+pub use self::{growth::MemorySource, index::Selection, written::WrittenObjects};
 use crate::model::{Background, Clock, FeatureLevel, Object, ObjectView, Screen, Script, Settings, Time};
 
 /// An object's index in the store's arrays. An earlier spawned object has a lower slot. Compaction changes slots.

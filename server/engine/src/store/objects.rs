@@ -13,9 +13,10 @@ use super::{
     AwakeLists, Columns, Flags, Slot,
     bitmaps::{AddedBitmaps, BitmapTable},
     columns::{NONE, compact_column},
+    index::{PlaceIndex, TagIndex},
     privacy::Privacy,
 };
-use crate::model::{Extra, Object, ObjectQuery, Record, ScriptError};
+use crate::model::{Extra, Object, Record, ScriptError};
 
 /// This many gaps are never worth a compaction.
 const MIN_GAPS: usize = 256;
@@ -44,6 +45,9 @@ pub(crate) struct Objects {
     pub(super) trails: BTreeSet<Slot>,
     /// Whether the next tick may change a trail even if nothing moves.
     pub(super) are_trails_changing: bool,
+    /// These two are made by the first queries that need them.
+    pub(super) places: Option<Box<PlaceIndex>>,
+    pub(super) tags: Option<TagIndex>,
     sleep_epoch: u64,
     by_id: HashMap<Name, Slot>,
     /// Keyed by the parent's id and not its slot, since a list of operations may name a parent before it spawns it.
@@ -111,29 +115,13 @@ impl Objects {
         self.slots_from(0)
     }
 
-    fn slots_from(&self, first: Slot) -> impl Iterator<Item = Slot> {
+    pub(super) fn slots_from(&self, first: Slot) -> impl Iterator<Item = Slot> {
         (first..self.slot_count() as Slot).filter(|&slot| self.is_live(slot))
     }
 
     /// The slots that have all of these flags.
     pub fn with_flags(&self, wanted: Flags) -> Vec<Slot> {
         (0..).zip(&self.columns.flags).filter(|(_, flags)| flags.contains(wanted)).map(|(slot, _)| slot).collect()
-    }
-
-    /// The slots of the objects that a query selects, without regard to its `limit`.
-    pub fn matching(&self, query: &ObjectQuery) -> impl Iterator<Item = Slot> {
-        let first = query.after.map_or(0, |after| self.columns.serial.partition_point(|&serial| serial <= after));
-        self.slots_from(first as Slot).filter(|&slot| self.matches(slot, query))
-    }
-
-    #[inline]
-    fn matches(&self, slot: Slot, query: &ObjectQuery) -> bool {
-        let (extra, rect) = (|| &self.record(slot).extra, self.columns.rect(slot));
-        query.rect.is_none_or(|area| area.overlaps(rect) || rect.is_empty() && area.contains(rect.x(), rect.y()))
-            && query.tag.as_ref().is_none_or(|tag| extra().tags.contains(tag))
-            && query.screen.as_ref().is_none_or(|screen| extra().screen == *screen)
-            && query.script_error.is_none_or(|has_failed| extra().script_status.error.is_some() == has_failed)
-            && self.is_readable(slot, query.clearance)
     }
 
     #[inline]
@@ -166,6 +154,8 @@ impl Objects {
             records,
             columns,
             heap_bytes,
+            places,
+            tags,
             // `INDEX_BYTES` stands for these.
             awake: _,
             by_id: _,
@@ -184,7 +174,8 @@ impl Objects {
             last_serial: _,
             script_errors: _,
         } = self;
-        heap_bytes + records.len() * (size_of::<Record>() + INDEX_BYTES) + columns.memory()
+        let indexes = places.as_deref().map_or(0, PlaceIndex::memory) + tags.as_ref().map_or(0, TagIndex::memory);
+        indexes + heap_bytes + records.len() * (size_of::<Record>() + INDEX_BYTES) + columns.memory()
     }
 
     /// Counts a live object's heap memory again.
@@ -221,6 +212,13 @@ impl Objects {
 
     /// Overwrites a live object with one of the same id, and returns the old one.
     pub(super) fn replace(&mut self, slot: Slot, object: Object) -> Object {
+        if let Some(index) = &mut self.tags {
+            let (old, new) = (&self.records[slot as usize].extra.tags, &object.record.extra.tags);
+            if old != new {
+                index.remove(slot, old);
+                index.add(slot, new);
+            }
+        }
         self.unindex_fields(slot);
         let ([x, y], previous) = (self.columns.position(slot).map(Coord), self.columns.previous(slot));
         self.copy_position(slot, &object);
@@ -258,6 +256,10 @@ impl Objects {
     pub(super) fn register(&mut self, slot: Slot) {
         self.columns.flags[slot as usize] |= Flags::LIVE;
         self.by_id.insert(self.record(slot).id.clone(), slot);
+        self.columns.moves.push(slot, self.records.len());
+        if let Some(index) = &mut self.tags {
+            index.add(slot, &self.records[slot as usize].extra.tags);
+        }
         self.index_fields(slot);
     }
 
@@ -265,6 +267,9 @@ impl Objects {
     pub(super) fn unregister(&mut self, slot: Slot) {
         self.columns.flags[slot as usize] -= Flags::LIVE;
         self.by_id.remove(&self.records[slot as usize].id);
+        if let Some(index) = &mut self.tags {
+            index.remove(slot, &self.records[slot as usize].extra.tags);
+        }
         self.unindex_fields(slot);
     }
 
@@ -349,10 +354,17 @@ impl Objects {
         Some(new_slots)
     }
 
+    /// Frees the indexes by place and by tag, until queries need them again.
+    pub(super) fn drop_indexes(&mut self) {
+        (self.places, self.tags) = (None, None);
+        self.columns.moves.give_up();
+    }
+
     pub(super) fn compact(&mut self, new_slots: &[Slot]) {
         compact_column(&mut self.records, new_slots);
         self.columns.compact(new_slots);
         self.privacy.epoch += u64::from(self.privacy.count > 0);
+        self.drop_indexes();
         for slot in self.by_id.values_mut() {
             *slot = new_slots[*slot as usize];
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spritecast_values::{Error, Name};
+use spritecast_values::{Error, ErrorKind, Name};
 
 use super::World;
 use crate::{
@@ -133,7 +133,7 @@ impl World {
 
     /// Removes the objects with this tag, or all objects, and returns how many that were with their descendants.
     fn clear(&mut self, tag: Option<Name>) -> usize {
-        let slots: Vec<_> = self.store.objects().matching(&ObjectQuery { tag, ..ObjectQuery::default() }).collect();
+        let slots = self.store.query(&ObjectQuery { tag, limit: usize::MAX, ..ObjectQuery::default() }).slots;
         self.remove(&slots, Reason::Request)
     }
 
@@ -157,6 +157,9 @@ impl World {
     fn configure(&mut self, patch: SettingsPatch) -> Result<(), Error> {
         let settings = patch.applied_to(self.store.settings().clone());
         self.store.assets().check_background(&settings.background)?;
+        if settings.script_budget != self.store.settings().script_budget {
+            self.tuning.check_script_budget(settings.script_budget)?;
+        }
         if settings.size() != self.store.settings().size() {
             // A script's top level may have read the world's size, so it runs again.
             let scripts = self.store.assets().scripts();
@@ -191,7 +194,12 @@ impl World {
         self.store.check_script_deletable(name)?;
         let mut scripts = self.store.assets().scripts().clone();
         scripts.remove(name);
-        self.install_scripts(scripts)
+        // The others can fail to load without it only if one requires it.
+        self.install_scripts(scripts).map_err(|error| {
+            let message =
+                format!("the script {name:?} is in use; change or delete its users first. Without it, {error}");
+            Error::new(ErrorKind::Conflict, message)
+        })
     }
 
     /// Makes these compiled scripts the world's, or refuses them and changes nothing.

@@ -46,6 +46,7 @@ impl World {
 
     /// The world that a scene describes.
     pub fn with_tuning(scene: LoadedScene, tuning: Tuning) -> Result<Self, Error> {
+        tuning.check_script_budget(scene.script_budget)?;
         let mut world = Self::empty(tuning);
         world.load(scene, None).map(|()| world)
     }
@@ -97,7 +98,8 @@ impl World {
         if let Some(resume) = &mut scene.resume {
             resume.script_errors = script_errors;
         }
-        let mut world = Self::with_tuning(scene, Tuning { max_objects: usize::MAX, ..tuning })?;
+        let mut world =
+            Self::with_tuning(scene, Tuning { max_objects: usize::MAX, max_script_budget: u32::MAX, ..tuning })?;
         world.retune(tuning);
         world.initial = initial;
         world.store.raise_feature_level(feature_level);

@@ -65,8 +65,9 @@ impl World {
     }
 
     /// A page of the objects that a query selects.
-    pub fn objects(&self, query: &ObjectQuery) -> ObjectPage {
-        let mut matching = self.store.objects().matching(query);
+    pub fn objects(&mut self, query: &ObjectQuery) -> ObjectPage {
+        let one_more = ObjectQuery { limit: query.limit.saturating_add(1), ..query.clone() };
+        let mut matching = self.store.query(&one_more).slots.into_iter();
         let page: Vec<_> = matching.by_ref().take(query.limit).collect();
         let next = matching.next().and(page.last()).map(|&last| self.store.columns().serial[last as usize]);
         ObjectPage { objects: page.into_iter().map(|slot| self.store.view(slot)).collect(), next }

@@ -15,6 +15,7 @@ mod motion;
 mod overload;
 mod paint;
 mod private;
+mod queries;
 mod round_trip;
 mod scripts;
 mod tiles;

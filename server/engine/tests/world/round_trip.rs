@@ -23,7 +23,7 @@ fn the_word_none_restores_a_default() {
 
 #[test]
 fn a_cursor_of_0_starts_at_the_first_object() {
-    let fixture = Fixture::of([square("a", 1, json!({})), square("b", 1, json!({}))]);
+    let mut fixture = Fixture::of([square("a", 1, json!({})), square("b", 1, json!({}))]);
     let page = fixture.world.objects(&ObjectQuery { after: Some(0), limit: 1, ..ObjectQuery::default() });
     assert_eq!((&json!(page.objects)[0]["id"], page.next), (&json!("a"), Some(1)));
 }

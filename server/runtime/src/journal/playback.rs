@@ -182,7 +182,7 @@ impl<'a> Playback<'a> {
 
     fn play(&mut self, record: Record) -> Result<(), StoreError> {
         self.is_at_clean_exit = matches!(record, Record::Closed);
-        let tuning = |max_objects, rules| Tuning { max_objects, rules, ..self.tuning };
+        let tuning = |max_objects, rules| Tuning { max_objects, rules, max_script_budget: u32::MAX, ..self.tuning };
         if let Record::State { rules, .. } | Record::Resume { rules, .. } = record {
             self.report.has_other_rules |= rules != Rules::CURRENT;
         }

@@ -5,6 +5,7 @@
 
 pub(crate) mod buffers;
 pub(crate) mod objects;
+pub(crate) mod space;
 pub(crate) mod tiles;
 pub(crate) mod viewers;
 pub(crate) mod world;

@@ -4,7 +4,7 @@ use mlua::{Buffer, FromLua, Lua, Value};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use spritecast_engine::{
-    ObjectQuery,
+    ObjectQuery, Rules,
     limits::DATA_BYTES,
     script::{HandlerCall, ObjectRef, ScriptHost, Slot, WriteCost},
     spec::{Data, Field, Patch},
@@ -19,10 +19,10 @@ use crate::{
 };
 
 const READ_WORK: usize = 100;
-const WRITE_WORK: usize = 300;
+pub(super) const WRITE_WORK: usize = 300;
 const SPAWN_WORK: usize = 1_500;
 /// The work of handing one object that `find` has found to a script.
-const FOUND_OBJECT_WORK: usize = 48;
+pub(super) const FOUND_OBJECT_WORK: usize = 48;
 /// The pixels of a bitmap that one unit of work draws.
 const DRAWN_PIXELS_PER_WORK: usize = 4;
 /// The work of laying out one byte of text.
@@ -31,7 +31,7 @@ const TEXT_BYTE_WORK: usize = 200;
 const CHILD_WORK: usize = 20;
 
 /// `x`, `y`, `vx` and `vy`: the fields that the sandbox caches.
-type Kinematics = (f64, f64, f64, f64);
+pub(super) type Kinematics = (f64, f64, f64, f64);
 
 /// An object as the sandbox numbers it: a stored one by its slot, and pending ones from -1 down.
 pub(crate) struct Handle(pub ObjectRef);
@@ -72,15 +72,17 @@ pub(crate) fn find_by_id(host: &ScriptHost<'_>, id: &Value) -> HostResult<(Optio
 }
 
 /// `world.find`: a buffer with an object entry for each match. It stops one past the number that a handler may hold.
-pub(crate) fn find(host: &ScriptHost<'_>, lua: &Lua, query: &Value) -> HostResult<Buffer> {
+pub(crate) fn find(host: &mut ScriptHost<'_>, lua: &Lua, query: &Value) -> HostResult<Buffer> {
     let Query { tag, screen, rect } = parse_argument::<Option<Query>>(query, "find")?.unwrap_or_default();
     let rect = rect.map(|[x, y, width, height]| {
         WorldRect::from_edges(snap(x.0), snap(y.0), snap(x.0 + width.0.max(0.0)), snap(y.0 + height.0.max(0.0)))
     });
-    // Without a rectangle every object's record is read, which takes longer.
-    let mut work = 3 * CALL_WORK + host.object_count() * if rect.is_some() { 1 } else { 4 };
+    let found = host.query(&ObjectQuery { tag, screen, rect, limit: HELD_OBJECTS + 1, ..ObjectQuery::default() });
+    let touched = if host.rules() < Rules::THIRD { host.object_count() } else { found.touched };
+    // Without a rectangle each object's record is read, which takes longer.
+    let mut work = 3 * CALL_WORK + touched * if rect.is_some() { 1 } else { 4 };
     let mut entries = Vec::new();
-    for slot in host.query(&ObjectQuery { tag, screen, rect, ..ObjectQuery::default() }).take(HELD_OBJECTS + 1) {
+    for slot in found.slots {
         push_object_entry(host, slot, 0, &mut entries);
         work += FOUND_OBJECT_WORK;
     }

@@ -10,7 +10,6 @@ use spritecast_values::{Error, Name, closest, limits::LOOK_SIDE, parse};
 
 use super::{CALL_WORK, HostResult, describe_key, parse_argument};
 use crate::{
-    limits::TICK_WORK,
     maths,
     value::{self, to_json, to_luau},
 };
@@ -25,8 +24,8 @@ const COPIED_PIXELS_PER_WORK: usize = 8;
 const PAINTED_PIXELS_PER_WORK: usize = 2;
 
 pub(crate) const MEMBERS: &[&str] = &[
-    "tick", "time", "width", "height", "get", "find", "spawn", "draw", "screen", "key_down", "random", "emit",
-    "viewer", "viewers", "play",
+    "tick", "time", "width", "height", "get", "find", "near", "raycast", "path", "spawn", "draw", "screen", "key_down",
+    "random", "emit", "viewer", "viewers", "play",
 ];
 
 /// Reads a member that the sandbox does not hold. That is `time`, since the world has to know that it is used. Any other
@@ -63,14 +62,14 @@ pub(crate) fn draw(host: &mut ScriptHost<'_>, sprite: &Value, looks: &Value) -> 
         work += CHANGE_WORK + area(stamp.size()) / PAINTED_PIXELS_PER_WORK;
         prepared.push(stamp);
         // No handler can pay for this much, so it will be stopped, and painting would be wasted.
-        if work as f64 > TICK_WORK / 2.0 {
+        if work as f64 > host.budget() / 2.0 {
             return Ok((work, ()));
         }
     }
     if pays_by_tile {
         // Unpacking, halving and packing a byte takes about as long as copying a pixel.
         work += host.paint_cost(&name, &prepared)? / COPIED_PIXELS_PER_WORK;
-        if work as f64 > TICK_WORK / 2.0 {
+        if work as f64 > host.budget() / 2.0 {
             return Ok((work, ()));
         }
     }

@@ -26,7 +26,7 @@ local function to_failure(err)
 	if message == "attempt to modify a readonly table" then
 		message ..= `: globals and a script's own tables are read-only (table.clone copies one), and a field such as tags is written whole; {STATE_HINT}`
 	end
-	return { message = message, line = meter.script_line(), is_fatal = limit_message ~= nil }
+	return { message = message, line = meter.script_line(), source = meter.script_function(), is_fatal = limit_message ~= nil }
 end
 
 -- Runs `action`. Returns nil, or a failure: its `message`, its `line`, and `is_fatal` if it reached a limit.

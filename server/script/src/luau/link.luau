@@ -80,4 +80,15 @@ function link.call_host_without_flush(name, ...)
 	return unpack_reply(host()[name](...))
 end
 
+-- Calls a host function that takes the length of the log first, and applies the log itself. That saves a call.
+function link.call_host_with_log(name, ...)
+	local host_function = host()[name]
+	if context[VELOCITY_DIRTY] then
+		log_velocity(current.slot)
+	end
+	local bytes = context[LOG_LENGTH]
+	context[LOG_LENGTH] = 0
+	return unpack_reply(host_function(bytes, ...))
+end
+
 return link

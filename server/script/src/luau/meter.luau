@@ -28,7 +28,7 @@ end
 
 -- Stops the handler with a fatal failure, which a script's pcall cannot catch.
 local function stop(reason, line)
-	meter.fatal_failure = meter.fatal_failure or { message = reason, line = line or meter.script_line() }
+	meter.fatal_failure = meter.fatal_failure or { message = reason, line = line or meter.script_line(), source = if line then nil else meter.script_function() }
 	context[WORK_LEFT], context[STRING_WORK_LEFT] = -1, 0
 	error(meter.fatal_failure.message, 0)
 end
@@ -101,6 +101,17 @@ function meter.with_script_position(err, line)
 	end
 	local _, last = string.find(string.sub(err, 1, 16), "^engine:%d+: ")
 	return if last then (if line then "script:" .. line .. ": " else "") .. string.sub(err, last + 1) else err
+end
+
+-- The function whose line `script_line` gives. The host can tell from it which script that is.
+function meter.script_function()
+	for level = 1, 40 do
+		local source, running = debug.info(level, "sf")
+		if source == "script" then
+			return running
+		end
+	end
+	return nil
 end
 
 meter.OUT_OF_WORK = OUT_OF_WORK

@@ -95,22 +95,36 @@ struct Rewriter<'a> {
     function_depth: u32,
     /// The locals in scope, oldest first.
     locals: Vec<Local>,
+    /// The tokens that name the global `require`.
+    requires: Vec<usize>,
 }
 
-/// Those of `members` that the source names as `world.MEMBER`.
-pub(crate) fn named_world_members(source: &str, members: &[&'static str]) -> Vec<&'static str> {
+/// A script, instrumented.
+pub(crate) struct Rewritten {
+    /// The source of a chunk that takes the hooks of [`PROLOGUE`] and returns the script's top level as a function.
+    pub chunk: String,
+    /// Whether it uses the global `require`. One that tests for it, as in `require or …`, was written to do without.
+    pub uses_require: bool,
+}
+
+/// Those of `members` that the source names as `world.MEMBER`, and `teleport` if it calls that method and defines none.
+pub(crate) fn named_calls(source: &str, members: &[&'static str]) -> Vec<&'static str> {
     let tokens = lexer::tokenize(source);
     let is_access = |index: usize| tokens[index].text == "world" && tokens[index + 1].text == ".";
     let is_global = |index: usize| index == 0 || tokens[index - 1].text != ".";
     let accesses = (0..tokens.len().saturating_sub(2)).filter(|&index| is_access(index) && is_global(index));
     let named: Vec<_> = accesses.map(|index| &*tokens[index + 2].text).collect();
-    members.iter().copied().filter(|member| named.contains(member)).collect()
+    let before = |index: usize, distance: usize| index.checked_sub(distance).map_or("", |index| &*tokens[index].text);
+    let teleports: Vec<_> = (0..tokens.len()).filter(|&index| tokens[index].text == "teleport").collect();
+    let is_call = |&index: &usize| before(index, 1) == ":" && before(index, 3) != "function";
+    let teleport = (!teleports.is_empty() && teleports.iter().all(is_call)).then_some("teleport");
+    members.iter().copied().filter(|member| named.contains(member)).chain(teleport).collect()
 }
 
-/// Returns the source of a chunk that takes the hooks of [`PROLOGUE`] and returns the script's top level as a function.
+/// Instruments a script.
 ///
 /// Luau must have compiled `source` without an error, since the rewriter does not check all of the syntax.
-pub(crate) fn rewrite(source: &str) -> Parsed<String> {
+pub(crate) fn rewrite(source: &str) -> Parsed<Rewritten> {
     let mut tokens = lexer::tokenize(source);
     let is_reserved = |token: &&Token| token.kind == TokenKind::Word && token.text.starts_with(RESERVED_PREFIX);
     if let Some(token) = tokens.iter().find(is_reserved) {
@@ -119,12 +133,26 @@ pub(crate) fn rewrite(source: &str) -> Parsed<String> {
     }
     // The prologue is the token that opens the top level, which is then a block like any other.
     tokens.insert(0, Token::new(TokenKind::Symbol, PROLOGUE, 1, 0));
-    let mut rewriter = Rewriter { tokens, position: 1, work: 0, nesting: 0, function_depth: 0, locals: Vec::new() };
+    let mut rewriter = Rewriter {
+        tokens,
+        position: 1,
+        work: 0,
+        nesting: 0,
+        function_depth: 0,
+        locals: Vec::new(),
+        requires: Vec::new(),
+    };
     rewriter.metered_block(0, ENTRY_WORK)?;
     if rewriter.kind() != TokenKind::End {
         return Err(rewriter.unexpected());
     }
-    Ok(lexer::join(&rewriter.tokens) + " end")
+    let Rewriter { tokens, requires, .. } = rewriter;
+    let is_tested = |&index: &usize| {
+        matches!(&*tokens[index + 1].text, "or" | "and" | "then" | "==" | "~=")
+            || index > 1 && matches!(&*tokens[index - 2].text, "type" | "typeof") && tokens[index + 1].text == ")"
+    };
+    let uses_require = !requires.is_empty() && !requires.iter().any(is_tested);
+    Ok(Rewritten { chunk: lexer::join(&tokens) + " end", uses_require })
 }
 
 impl Rewriter<'_> {

@@ -57,11 +57,13 @@ impl Rewriter<'_> {
         self.locals.iter().rposition(|local| self.name_of(local.name) == self.tokens[token].text)
     }
 
-    /// Marks the variable named at `token` as captured, if it belongs to an outer function.
+    /// Marks the variable named at `token` as captured, if it belongs to an outer function. Records a use of the global `require`.
     pub(super) fn record_use(&mut self, token: usize) {
         if let Some(index) = self.resolve(token) {
             let local = &mut self.locals[index];
             local.is_captured |= local.function_depth < self.function_depth;
+        } else if self.tokens[token].text == "require" {
+            self.requires.push(token);
         }
     }
 

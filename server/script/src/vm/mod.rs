@@ -3,15 +3,16 @@
 //! Nothing in it outlives a handler except code, frozen constants and caches. So it can be replaced between any two
 //! handlers, and need not be saved.
 
+mod loader;
 mod sandbox;
 mod session;
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use mlua::{FromLuaMulti, Function, IntoLuaMulti, Table, Value, chunk::ChunkMode};
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Table};
 use spritecast_engine::{
     Script,
-    script::{Argument, Handler, HandlerCall, ScriptFailure, ScriptHost, ScriptVm, WrittenObjects},
+    script::{Argument, Handler, HandlerCall, ScriptHost, ScriptVm, WrittenObjects},
 };
 use spritecast_values::{Error, Name};
 
@@ -29,6 +30,11 @@ pub(crate) struct Vm {
     handlers: foldhash::HashMap<Name, ScriptHandlers>,
     /// The scripts' names, in the order in which their handlers are numbered.
     names: Vec<Name>,
+    /// In a world that uses `require`, each script's own copy of the globals, in the same order.
+    globals: Vec<Table>,
+    /// The work past [`limits::INTERPRETED_WORK`] in each tick that has added up by `last_tick`.
+    excess_work: f64,
+    last_tick: u64,
     /// The handlers that at least one script has.
     all_handlers: HandlerSet,
     /// The keys of `data` that the write log refers to by index.
@@ -68,16 +74,19 @@ impl ScriptVm for Vm {
     }
 
     fn run(&mut self, host: &mut ScriptHost<'_>, calls: &[HandlerCall], argument: Argument<'_>) {
+        let passed = host.tick().saturating_sub(std::mem::replace(&mut self.last_tick, host.tick()));
+        self.excess_work = (self.excess_work - passed as f64 * limits::INTERPRETED_WORK).max(0.0);
         if self.mode == Mode::Interpreted
-            && calls.len() >= limits::NATIVE_UPDATES
-            && calls[0].handler == Handler::Update
+            && self.excess_work + calls.len() as f64 * limits::CALL_WORK >= limits::NATIVE_WORK
         {
             match Self::new(&self.scripts, self.world_size, Mode::Native) {
                 Ok(native) => *self = native,
                 Err(_) => self.mode = Mode::Native,
             }
         }
+        let work_before = host.work();
         session::run(self, host, calls, argument);
+        self.excess_work += host.work() - work_before;
     }
 
     fn input_work(&self) -> f64 {
@@ -104,53 +113,15 @@ impl Vm {
             scripts: scripts.clone(),
             world_size,
             handlers: foldhash::HashMap::default(),
-            names: Vec::new(),
+            names: scripts.keys().cloned().collect(),
+            globals: Vec::new(),
+            excess_work: 0.0,
+            last_tick: 0,
             all_handlers: HandlerSet::default(),
             data_keys: RefCell::default(),
             stale: WrittenObjects::default(),
         };
-        let (mut work_left, mut native_bytes_left) = (limits::LOAD_WORK, limits::NATIVE_BYTES);
-        for (name, script) in scripts {
-            let bytecode = script.bytecode().expect("a world compiles its scripts before it loads them");
-            let is_native = mode == Mode::Native && bytecode.len() <= native_bytes_left;
-            if is_native {
-                native_bytes_left -= bytecode.len();
-            }
-            vm.sandbox.lua.enable_jit(is_native);
-            let loaded = vm.load(name, script.source(), bytecode, &mut work_left).map_err(out_of_memory)?;
-            loaded.map_err(|failure| Error::from(failure).at(name))?;
-        }
-        Ok(vm)
-    }
-
-    /// Runs one script's top level, and registers its handlers. The outer error is the VM's, the inner the script's.
-    fn load(
-        &mut self,
-        name: &Name,
-        source: &str,
-        bytecode: &[u8],
-        work_left: &mut f64,
-    ) -> mlua::Result<Result<(), ScriptFailure>> {
-        let chunk = self.sandbox.lua.load(bytecode).set_name("=script").set_mode(ChunkMode::Binary).into_function()?;
-        let first_id = (1 + self.names.len() * Handler::NAMES.len()) as u32;
-        let (failure, work, module, present, retained): (Option<Table>, f64, Value, Vec<bool>, Vec<Value>) =
-            self.call("load", (chunk, *work_left, first_id))?;
-        let last_line = || source.lines().count().max(1) as u32;
-        let module = match (failure, module) {
-            (None, Value::Table(module)) => module,
-            (None, _) => return Ok(Err(ScriptFailure::new(last_line(), ""))),
-            (Some(failure), _) => return Ok(Err(read_failure(&failure, last_line())?)),
-        };
-        if let Some(failure) = find_misspelt_handler(&module, &present)? {
-            return Ok(Err(failure));
-        }
-        self.sandbox.freeze(retained.iter().filter_map(Value::as_table).cloned().chain([module]).collect())?;
-        let present = HandlerSet(present.iter().rfold(0, |bits, &has| bits << 1 | u16::from(has)));
-        self.handlers.insert(name.clone(), ScriptHandlers { first_id, present });
-        self.names.push(name.clone());
-        self.all_handlers.0 |= present.0;
-        *work_left = work;
-        Ok(Ok(()))
+        vm.load_all(scripts).map_err(out_of_memory)?.map(|()| vm)
     }
 
     /// Calls a function of `luau/dispatch.luau`.
@@ -193,28 +164,4 @@ impl Vm {
     fn collect_garbage(&self) -> mlua::Result<()> {
         self.sandbox.lua.gc_collect().inspect(|()| self.sandbox.lua.gc_stop())
     }
-}
-
-/// Reads the table in which `luau/dispatch.luau` describes a failure.
-fn read_failure(failure: &Table, default_line: u32) -> mlua::Result<ScriptFailure> {
-    let line = failure.raw_get::<Option<u32>>("line")?.unwrap_or(default_line);
-    let message = failure.raw_get::<mlua::LuaString>("message")?.to_string_lossy();
-    Ok(ScriptFailure::new(line, message).fatal(failure.raw_get("is_fatal")?))
-}
-
-/// Finds the first function whose name is one edit away from a handler that the script lacks. It would never be called.
-fn find_misspelt_handler(module: &Table, present: &[bool]) -> mlua::Result<Option<ScriptFailure>> {
-    let mut misspelt = Vec::new();
-    module.for_each(|name: Value, value: Value| {
-        if let (Value::String(name), Value::Function(function)) = (name, value) {
-            let (name, line) = (name.to_string_lossy(), function.info().line_defined.unwrap_or(1) as u32);
-            for (handler, _) in Handler::NAMES[..Handler::CHECKED_NAMES].iter().zip(present).filter(|&(_, &has)| !has) {
-                if name.len() < 20 && strsim::osa_distance(&name.to_lowercase(), handler) <= 1 {
-                    misspelt.push((line, format!("there is no handler {name:?}; did you mean {handler:?}?")));
-                }
-            }
-        }
-        Ok(())
-    })?;
-    Ok(misspelt.into_iter().min().map(|(line, message)| ScriptFailure::new(line, message)))
 }

@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use mlua::{
-    Buffer, Lua, LuaOptions, MultiValue, StdLib, Table, Value, VmState,
+    Buffer, Function, Lua, LuaOptions, MultiValue, StdLib, Table, Value, VmState,
     chunk::{ChunkMode, Compiler},
 };
 use spritecast_engine::script::Handler;
@@ -19,10 +19,12 @@ use crate::{
 
 /// The most calls that are handed to the sandbox at once.
 pub(super) const ROUND_CALLS: usize = 256;
+/// A query that finds up to so many objects needs no buffer of its own.
+const SHARED_ENTRIES: usize = 128;
 const LOG_BYTES: usize = 1024 * LOG_ENTRY_BYTES;
 
 /// The modules that every call of a handler goes through, and that are therefore worth compiling to native code.
-const HOT_MODULES: [&str; 6] = ["meter", "link", "data", "objects", "world", "dispatch"];
+const HOT_MODULES: [&str; 7] = ["meter", "link", "data", "objects", "world", "space", "dispatch"];
 
 /// How Luau runs its code. The results are the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,8 +40,10 @@ macro_rules! modules {
 
 /// The name and the bytecode of each of the sandbox's modules, in the order in which they are loaded.
 static MODULES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
-    let modules =
-        modules!("meter", "link", "data", "objects", "order", "strings", "tables", "world", "globals", "dispatch");
+    let modules = modules!(
+        "meter", "link", "data", "objects", "order", "strings", "tables", "world", "space", "modules", "globals",
+        "dispatch"
+    );
     let compiler = Compiler::new().set_optimization_level(2);
     modules.map(|(name, source)| (name, compiler.compile(source).expect("the sandbox's own code compiles"))).into()
 });
@@ -50,6 +54,11 @@ pub(super) struct Sandbox {
     pub calls: Buffer,
     /// The writes that scripts have made and the world has yet to get.
     pub log: Buffer,
+    /// The object entries of the last `world.near`, if they fit.
+    pub found: Buffer,
+    /// What `require` gives, by the name of the script.
+    pub script_tables: Table,
+    require: Function,
     /// The module `luau/dispatch.luau`.
     pub dispatch: Table,
 }
@@ -62,11 +71,13 @@ impl Sandbox {
         lua.set_memory_limit(limits::MEMORY)?;
         let calls = lua.create_buffer_with_capacity(ROUND_CALLS * OBJECT_ENTRY_BYTES)?;
         let log = lua.create_buffer_with_capacity(LOG_BYTES)?;
+        let found = lua.create_buffer_with_capacity(SHARED_ENTRIES * OBJECT_ENTRY_BYTES)?;
 
         // Each module is given this table, and is then added to it under its name.
         let engine = lua.create_table_from([("width", width), ("height", height)])?;
         engine.raw_set("calls", &calls)?;
         engine.raw_set("log", &log)?;
+        engine.raw_set("found", &found)?;
         engine.raw_set("velocity_code", VELOCITY_CODE)?;
         engine.raw_set("libm", maths::table(&lua)?)?;
         engine.raw_set("handler_names", Handler::NAMES)?;
@@ -83,7 +94,19 @@ impl Sandbox {
         load_modules(&lua, &engine, mode)?;
         restrict_globals(&lua, &engine.raw_get::<Table>("globals")?.raw_get("globals")?)?;
         let dispatch = engine.raw_get("dispatch")?;
-        Ok(Self { lua, calls, log, dispatch })
+        let modules: Table = engine.raw_get("modules")?;
+        let (script_tables, require) = (modules.raw_get("tables")?, modules.raw_get("require")?);
+        Ok(Self { lua, calls, log, found, script_tables, require, dispatch })
+    }
+
+    /// A read-only copy of the globals, for one script.
+    pub fn copy_globals(&self, with_require: bool) -> mlua::Result<Table> {
+        let copy = self.lua.create_table()?;
+        self.lua.globals().for_each(|name: Value, value: Value| copy.raw_set(name, value))?;
+        copy.raw_set("require", with_require.then_some(&self.require))?;
+        copy.set_readonly(true);
+        copy.set_safeenv(true);
+        Ok(copy)
     }
 
     /// Makes tables, and all that can be reached from them, read-only. It also makes weak tables strong, so that a

@@ -8,18 +8,19 @@ use std::{
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Scope, Table, Value};
 use spritecast_engine::{
     Rules,
+    limits::SCRIPT_BUDGET,
     script::{Argument, HandlerCall, ObjectRef, ScriptFailure, ScriptHost, ScriptVm, Slot, WrittenObjects},
 };
 
-use super::{Vm, read_failure, sandbox::ROUND_CALLS};
+use super::{Vm, sandbox::ROUND_CALLS};
 use crate::{
     bindings::{
         HostError, HostResult,
         buffers::{OBJECT_ENTRY_BYTES, apply_log, push_object_entry},
         objects::{self, Handle},
-        tiles, viewers, world,
+        space, tiles, viewers, world,
     },
-    limits::{BASE_WORK, FULL_SCRIPTS, IDLE_MEMORY, TICK_WORK},
+    limits::{BASE_WORK, FULL_SCRIPTS, IDLE_MEMORY, MEMORY},
     value::{has_holes, to_luau},
 };
 
@@ -36,7 +37,11 @@ struct Session<'a, 'world> {
     uncacheable: RefCell<Vec<Slot>>,
 }
 
-/// The amounts of work from which the sandbox works out what each call may use. See [`TICK_WORK`].
+/// The amounts of work from which the sandbox works out what each call may use.
+///
+/// Each handler of each script has the world's `script_budget` in one tick, for all its objects, and a call may use a
+/// quarter of what is left. It may instead use a quarter of what all handlers together have left of that amount, or an
+/// equal share of it among the objects that are being called, if either is more.
 struct Shares {
     /// What each handler has at the start of a tick.
     per_handler: f64,
@@ -49,7 +54,8 @@ struct Shares {
 
 /// See [`ScriptVm::run`].
 pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall], argument: Argument<'_>) {
-    let caches_dropped = vm.drop_stale_caches();
+    let memory = MEMORY as f64 * (host.budget() / f64::from(SCRIPT_BUDGET)).max(1.0);
+    let caches_dropped = vm.sandbox.lua.set_memory_limit(memory as usize).and_then(|_| vm.drop_stale_caches());
     let (round, first_spawn, uncacheable) = Default::default();
     let session = Session { host: RefCell::new(host), vm, calls, round, first_spawn, uncacheable };
     let mut next = 0;
@@ -89,7 +95,8 @@ impl<'world> Session<'_, 'world> {
                 (Value::Nil, to_luau(lua, &of_round, true)?)
             }
         };
-        let (work_left, is_first_round) = (TICK_WORK - host.work(), host.work() == 0.0);
+        let budget = host.budget();
+        let (work_left, is_first_round) = (budget - host.work(), host.work() == 0.0);
         let Shares { per_handler, equal, floor } = self.shares(&host);
         let work = (work_left, is_first_round, per_handler, equal, floor);
         let (tick, has_first_rules) = (host.tick() as f64, host.rules() == Rules::FIRST);
@@ -97,14 +104,14 @@ impl<'world> Session<'_, 'world> {
         drop(host);
 
         let (succeeded, work_left, failure): (usize, f64, Option<Table>) = vm.call("run", arguments)?;
-        self.host.borrow_mut().set_work(TICK_WORK - work_left);
+        self.host.borrow_mut().set_work(budget - work_left);
         let mut made = succeeded;
         if let Some(failure) = failure {
             if vm.memory() > 2 * IDLE_MEMORY {
                 vm.collect_garbage()?;
             }
             vm.call::<()>("recover", ())?;
-            self.report_failure(indexes[succeeded], read_failure(&failure, 1)?);
+            self.report_failure(indexes[succeeded], vm.read_failure(&failure, 1)?);
             made += 1;
         }
         self.uncacheable.take().into_iter().try_for_each(|slot| vm.call::<()>("evict_data", slot))?;
@@ -113,13 +120,13 @@ impl<'world> Session<'_, 'world> {
     }
 
     fn shares(&self, host: &ScriptHost<'_>) -> Shares {
-        let floor = -TICK_WORK - BASE_WORK * host.object_count() as f64;
+        let floor = -host.budget() - BASE_WORK * host.object_count() as f64;
         if host.rules() == Rules::FIRST {
             return Shares { per_handler: 0.0, equal: 0.0, floor };
         }
-        let per_handler = (TICK_WORK * FULL_SCRIPTS as f64 / self.vm.names.len().max(FULL_SCRIPTS) as f64).floor();
+        let per_handler = (host.budget() * FULL_SCRIPTS as f64 / self.vm.names.len().max(FULL_SCRIPTS) as f64).floor();
         // No call may have more than a quarter, which is what keeps it within the VM's memory.
-        let equal = (TICK_WORK / self.calls.len().max(4) as f64).floor();
+        let equal = (host.budget() / self.calls.len().max(4) as f64).floor();
         Shares { per_handler, equal, floor: 2.0 * floor }
     }
 
@@ -133,16 +140,21 @@ impl<'world> Session<'_, 'world> {
         self.host.borrow_mut().report_failure(call, self.vm.script_of(call), failure, self.first_spawn_of(index));
     }
 
+    /// Applies the first `bytes` of the write log.
+    fn flush(&self, host: &mut ScriptHost<'_>, bytes: usize) -> mlua::Result<()> {
+        if bytes > 0 {
+            let mut log = vec![0; bytes];
+            self.vm.sandbox.log.clone().cursor().read_exact(&mut log).map_err(mlua::Error::external)?;
+            apply_log(host, &log, &self.vm.data_keys.borrow());
+        }
+        Ok(())
+    }
+
     /// The table of the functions that `luau/link.luau` calls.
     fn bind_host_functions<'scope, 'env>(&'env self, scope: &'scope Scope<'scope, 'env>) -> mlua::Result<Table> {
-        let (vm, functions) = (self.vm, self.vm.sandbox.lua.create_table_with_capacity(0, 32)?);
+        let (vm, functions) = (self.vm, self.vm.sandbox.lua.create_table_with_capacity(0, 64)?);
         let binder = Binder { scope, functions: &functions, session: self };
-        binder.bind("flush", |host, _, bytes: usize| {
-            let mut log = vec![0; bytes];
-            vm.sandbox.log.clone().cursor().read_exact(&mut log).map_err(mlua::Error::external)?;
-            apply_log(host, &log, &vm.data_keys.borrow());
-            Ok((0, ()))
-        })?;
+        binder.bind("flush", |host, _, bytes: usize| Ok((0, self.flush(host, bytes)?)))?;
         binder.bind("key_code", |_, _, key: String| {
             let mut keys = vm.data_keys.borrow_mut();
             keys.push(key);
@@ -167,6 +179,22 @@ impl<'world> Session<'_, 'world> {
             objects::store_data(host, object, &data)
         })?;
         binder.bind("find", |host, lua, query: Value| objects::find(host, lua, &query))?;
+        binder.bind("near", |host, lua, (logged, x, y, radius, tag): (usize, Value, Value, Value, Value)| {
+            self.flush(host, logged)?;
+            space::near(host, lua, &[x, y, radius, tag], &vm.sandbox.found)
+        })?;
+        binder.bind("raycast", |host, _, (caster, x0, y0, x1, y1, tags, work): (Slot, _, _, _, _, Value, f64)| {
+            space::raycast(host, caster, &[x0, y0, x1, y1], &tags, work)
+        })?;
+        binder.bind(
+            "path",
+            |host, lua, (Handle(map), x0, y0, x1, y1, diagonal, work): (_, _, _, _, _, bool, f64)| {
+                space::path(host, lua, map, &[x0, y0, x1, y1], diagonal, work)
+            },
+        )?;
+        binder.bind("teleport", |host, _, (Handle(object), x, y): (_, Value, Value)| {
+            space::teleport(host, object, &x, &y)
+        })?;
         binder.bind("spawn", |host, _, (fields, index, line): (Value, usize, u32)| {
             let index = self.round.borrow()[index];
             let (work, handle) =

@@ -1,5 +1,6 @@
 //! The groups of rows, each of which can run alone.
 
+mod agents;
 mod arenas;
 mod browser;
 mod clients;
@@ -13,6 +14,7 @@ mod large;
 mod live;
 mod looks;
 mod memory;
+mod movement;
 mod neighbours;
 mod pacing;
 mod scripts;
@@ -52,6 +54,8 @@ pub const GROUPS: &[Group] = &[
     Group { name: "looks", title: "Text, turning and motion", run: looks::run },
     Group { name: "scripts", title: "A steering `update`, a tick", run: scripts::run },
     Group { name: "arenas", title: "64 worlds of 84×84 in lock-step", run: arenas::run },
+    Group { name: "agents", title: "An epidemic, a tick", run: agents::run },
+    Group { name: "movement", title: "Characters and paths", run: movement::run },
     Group { name: "browser", title: "The browser viewer", run: browser::run },
     Group { name: "soak", title: "Worlds, fonts, viewers, scripts and readers come and go", run: soak::run },
 ];

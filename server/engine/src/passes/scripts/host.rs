@@ -16,7 +16,7 @@ use crate::{
         ScreenPatch, Stamp, Viewer, memory::name_bytes,
     },
     passes::input::Viewers,
-    store::{DataWrite, EventLog, Flags, Objects, Slot, Store, missing_object},
+    store::{DataWrite, EventLog, Flags, Objects, Selection, Slot, Store, missing_object},
 };
 
 /// A world, as it is lent to a [`ScriptVm`](super::ScriptVm) while handlers run.
@@ -151,6 +151,11 @@ impl ScriptHost<'_> {
         self.state.work
     }
 
+    /// The world's `script_budget`.
+    pub fn budget(&self) -> f64 {
+        self.store.settings().script_budget.0.get().into()
+    }
+
     /// Sets what [`Self::work`] returns. The engine resets it to 0 after each tick and command.
     pub fn set_work(&mut self, work: f64) {
         self.state.work = work;
@@ -206,9 +211,9 @@ impl ScriptHost<'_> {
         self.store.objects().find(id)
     }
 
-    /// The slots of the objects that a query selects, in spawn order. The query's `limit` is ignored.
-    pub fn query(&self, query: &ObjectQuery) -> impl Iterator<Item = Slot> {
-        self.store.objects().matching(query)
+    /// The objects that a query selects, in spawn order.
+    pub fn query(&mut self, query: &ObjectQuery) -> Selection {
+        self.store.query(query)
     }
 
     /// An object's id.

@@ -7,6 +7,7 @@ mod host;
 mod input_queue;
 mod keys;
 mod runtime;
+mod space;
 mod spawn;
 mod tiles;
 mod viewers;
@@ -25,6 +26,7 @@ pub(crate) use self::{
 pub use self::{
     host::{NumberField, ObjectRef, PreparedStamp, ScriptHost, WriteCost},
     runtime::{Argument, Handler, HandlerCall, ScriptFailure, ScriptRuntime, ScriptVm},
+    space::RayHit,
 };
 use super::input::Viewers;
 use crate::{

@@ -123,18 +123,35 @@ pub struct ScriptFailure {
     pub(super) line: u32,
     pub(super) message: String,
     pub(super) is_fatal: bool,
+    pub(super) script: Option<Name>,
 }
 
 impl ScriptFailure {
     /// A failure at a line of the script, counted from 1. A long message is cut.
     pub fn new(line: u32, message: impl AsRef<str>) -> Self {
-        Self { line, message: message.as_ref().chars().take(SCRIPT_MESSAGE_CHARACTERS).collect(), is_fatal: false }
+        Self {
+            line,
+            message: message.as_ref().chars().take(SCRIPT_MESSAGE_CHARACTERS).collect(),
+            is_fatal: false,
+            script: None,
+        }
     }
 
     /// Says whether the handler ran into a limit. If it did, the objects that it has just spawned are dropped.
     #[must_use]
     pub fn fatal(self, is_fatal: bool) -> Self {
         Self { is_fatal, ..self }
+    }
+
+    /// Names the script that the line is in, if that may be another than the one that was run.
+    #[must_use]
+    pub fn in_script(self, script: Option<Name>) -> Self {
+        Self { script, ..self }
+    }
+
+    /// See [`Self::in_script`].
+    pub fn script(&self) -> Option<&Name> {
+        self.script.as_ref()
     }
 }
 

@@ -125,10 +125,11 @@ fn attach_or_remove(store: &mut Store, events: &mut EventLog, orphans: Vec<Orpha
 
 impl Caller {
     /// Logs a `script_error` event, and switches the script off for the object if the object still has it.
-    pub fn fail(self, store: &mut Store, events: &mut EventLog, ScriptFailure { line, message, .. }: ScriptFailure) {
-        let Self { id, script } = self;
+    pub fn fail(self, store: &mut Store, events: &mut EventLog, failure: ScriptFailure) {
+        let (Self { id, script: own }, ScriptFailure { line, message, script, .. }) = (self, failure);
+        let script = script.unwrap_or_else(|| own.clone());
         if let Some(slot) = store.objects().find(&id)
-            && store.objects().record(slot).extra.script.as_ref() == Some(&script)
+            && store.objects().record(slot).extra.script.as_ref() == Some(&own)
         {
             store.disable_script(slot, ScriptError { script: script.clone(), line, message: message.clone() });
         }

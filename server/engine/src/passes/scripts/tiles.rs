@@ -51,7 +51,7 @@ impl ScriptHost<'_> {
     }
 
     /// A map as its pose and its groups place it, and its `rect`.
-    fn placed_map(&self, object: ObjectRef) -> Result<Option<(TileSolids<'_>, WorldRect)>, Error> {
+    pub(super) fn placed_map(&self, object: ObjectRef) -> Result<Option<(TileSolids<'_>, WorldRect)>, Error> {
         self.record(object)?.required_tiles()?;
         let (bitmap, rect) = match object {
             ObjectRef::Stored(slot) => {

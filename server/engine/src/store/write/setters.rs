@@ -64,6 +64,13 @@ impl Store {
         }
     }
 
+    /// Has this tick's move of an object begin where the object is now.
+    pub fn forget_move(&mut self, slot: Slot) {
+        for axis in &mut self.objects.columns.axes {
+            axis.previous[slot as usize] = axis.position[slot as usize];
+        }
+    }
+
     /// Stores the result of the move of an object with `slide`.
     #[inline]
     pub fn end_slide(&mut self, slot: Slot, position: [f64; 2], velocity: [f64; 2], surfaces: Surfaces) {
@@ -130,11 +137,15 @@ impl Store {
         self.objects.columns.flags[slot as usize] -= Flags::SCRIPT_ENABLED;
     }
 
-    /// Switches a script back on for all the objects for which it has failed.
+    /// Switches a script back on for all the objects for which it has failed, itself or in a script that requires it.
     pub fn enable_script(&mut self, name: &Name) {
+        let mut scripts = self.assets.scripts().clone();
+        scripts.retain(|own, script| own == name || script.requires_others() && script.source().contains(&**name));
         for slot in self.objects.slots().collect::<Vec<_>>() {
             let extra = &self.objects.record(slot).extra;
-            if extra.script_status.error.is_some() && extra.script.as_ref() == Some(name) {
+            if let Some(error) = &extra.script_status.error
+                && (error.script == *name || extra.script.as_ref().is_some_and(|own| scripts.contains_key(own)))
+            {
                 self.objects.set_script_error(slot, None);
                 self.objects.insert_flag(slot, Flags::SCRIPT_ENABLED);
             }

@@ -1,7 +1,7 @@
 //! Changes a world's settings, its clock, and the limits that the server puts on it.
 
 use crate::{
-    model::{Clock, FeatureLevel, Navigation, Settings, Time},
+    model::{Clock, FeatureLevel, Navigation, ScriptBudget, Settings, Time},
     store::Store,
 };
 
@@ -23,7 +23,7 @@ impl Store {
             self.add_time(0.0);
         }
         self.time = Time::new(self.time.tick, settings.tick_rate.get());
-        if settings.navigation != Navigation::Auto {
+        if settings.navigation != Navigation::Auto || settings.script_budget != ScriptBudget::default() {
             self.raise_feature_level(FeatureLevel::V2);
         }
         self.settings = settings;

@@ -44,6 +44,7 @@ impl Store {
             return Vec::new();
         }
         if is_dense {
+            columns.moves.give_up();
             for axis in &mut columns.axes {
                 dispatch!(simd, simd => scan::step_all(simd, axis));
             }
