@@ -40,6 +40,11 @@ export type Tiles = {
 	render_order: ("right_down" | "right_up" | "left_down" | "left_up")?,
 }
 
+export type Weight = number | "normal" | "bold"
+export type Span = { text: (string | number)?, sprite: string?, color: Paint?, size: number?, font: string?, weight: Weight?, italic: boolean? }
+-- An object's text reads back as a string or a list of spans. It is `any` there, so that `self.text .. "!"` checks.
+export type Text = string | number | { string | number | Span }
+
 export type Motion = {
 	kind: "orbit" | "wave" | "path",
 	center: (Point | number)?,
@@ -142,12 +147,19 @@ export type Object = {
 	tint: Color,
 	smooth: boolean,
 	frame: number?,
-	text: string?,
+	text: any,
 	font: string?,
 	size: number,
 	color: Paint,
 	align: "left" | "center" | "right",
 	wrap_width: number?,
+	weight: Weight?,
+	italic: boolean,
+	line_height: number?,
+	letter_spacing: number,
+	max_width: number?,
+	max_lines: number?,
+	tabular_digits: boolean,
 	padding: number,
 	shape: Shape?,
 	tiles: Tiles?,
@@ -211,12 +223,19 @@ export type Fields = {
 	tint: Color?,
 	smooth: boolean?,
 	frame: number?,
-	text: string?,
+	text: Text?,
 	font: string?,
 	size: number?,
 	color: Paint?,
 	align: ("left" | "center" | "right")?,
 	wrap_width: number?,
+	weight: Weight?,
+	italic: boolean?,
+	line_height: number?,
+	letter_spacing: number?,
+	max_width: number?,
+	max_lines: number?,
+	tabular_digits: boolean?,
 	padding: number?,
 	shape: Shape?,
 	tiles: Tiles?,

@@ -27,11 +27,13 @@ mod paint;
 mod panic;
 mod path_data;
 mod rect_size;
+mod rich_text;
 mod sprite;
 mod stroke_style;
 mod text;
 mod tiles;
 mod transform;
+mod typography;
 mod vector;
 
 pub use bitmap::{
@@ -47,10 +49,11 @@ pub use formats::{
     font::{Font, FontSpec},
     pixels::Reserve,
 };
-pub use look::{Align, ArcShape, Look, Pose, Shape, Style, Text};
+pub use look::{Align, ArcShape, Look, Pose, Shape, Style};
 pub use mask::Mask;
 pub use paint::{Gradient, Paint};
 pub use path_data::PathData;
+pub use rich_text::{Span, Text};
 pub use sprite::{
     Sprite,
     frame::FrameImage,
@@ -58,6 +61,7 @@ pub use sprite::{
     spec::SpriteSpec,
 };
 pub use stroke_style::{Cap, Dash};
+pub use text::TextRules;
 pub use tiles::{
     cell::Cell,
     cells::Cells,
@@ -67,3 +71,4 @@ pub use tiles::{
     solids::TileSolids,
 };
 pub use transform::affine::Affine;
+pub use typography::{LetterSpacing, LineCount, LineHeight, Weight};

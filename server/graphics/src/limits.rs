@@ -2,6 +2,22 @@
 
 /// Characters in an object's text.
 pub const TEXT_CHARACTERS: usize = 10_000;
+/// Spans in an object's text.
+pub(crate) const TEXT_SPANS: usize = 1_000;
+/// The height of a line, as a multiple of the size of its letters.
+pub(crate) const LINE_HEIGHT: f64 = 10.0;
+/// Bytes of the distinct colour glyphs and inline sprites of one text.
+pub(crate) const TEXT_PICTURE_BYTES: usize = 32 << 20;
+/// Bytes of the font in a WOFF or WOFF2 file.
+pub(crate) const UNPACKED_FONT_BYTES: u64 = 64 << 20;
+/// Points of a glyph's outline. A glyph with more is broken, and is left out.
+pub(crate) const GLYPH_POINTS: usize = 8_192;
+/// Fills, clips and layers of a colour glyph.
+pub(crate) const COLOR_GLYPH_STEPS: usize = 4_096;
+/// Points of all the outlines of a colour glyph.
+pub(crate) const COLOR_GLYPH_POINTS: usize = 1 << 18;
+/// Pixels along one side of a glyph's image, or of an inline sprite as viewers get it.
+pub(crate) const GLYPH_IMAGE_SIDE: u32 = 1_024;
 /// Frames of one sprite.
 pub(crate) const SPRITE_FRAMES: usize = 16_384;
 /// Pixels along one side of a sprite.
@@ -46,7 +62,7 @@ pub(crate) const OUTLINE_PIXELS: f64 = 2e7;
 pub(crate) const PAINT_PIXELS: u64 = 1 << 28;
 /// Pixels of a frame that is kept as a plain image. A larger one is a pyramid of tiles.
 pub(crate) const PLAIN_IMAGE_PIXELS: u64 = 1_000_000;
-/// Pixels along one side of a line, a polygon or a tiled frame, after its scale.
+/// Pixels along one side of a line, a polygon or a tiled frame, and across a text, after its scale.
 pub(crate) const LARGE_LOOK_SIDE: u32 = 65_536;
 /// Pixels along one side of the rectangle of a group's member.
 pub(crate) const MEMBER_SIDE: u32 = 1 << 20;
@@ -70,3 +86,9 @@ pub const LOOKS_WEIGHT: u64 = 1 << 30;
 pub(crate) const CACHED_UPRIGHT_BYTES: usize = 4 << 20;
 /// Bytes of recent rotated bitmaps that a world keeps for reuse.
 pub(crate) const CACHED_ROTATED_BYTES: usize = 24 << 20;
+/// Bytes of colour glyphs and inline sprites that a world keeps for reuse.
+pub(crate) const CACHED_PICTURE_BYTES: usize = 16 << 20;
+/// Weights and slants of fonts that a world keeps for reuse.
+pub(crate) const CACHED_FACES: usize = 256;
+/// Shaping plans that a world keeps for reuse. Each font, script and direction needs its own.
+pub(crate) const CACHED_SHAPE_PLANS: usize = 32;

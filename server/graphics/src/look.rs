@@ -1,22 +1,22 @@
 //! The values that describe what an object shows: its look, the look's pose, and the style of a text or a shape.
 
-use std::{ops::Deref, sync::Arc};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_values::{
     Color, Coord, Length, List, Name, Pair, Points, is_default,
     limits::{LOOK_SIDE, POINTS},
-    schema,
 };
 
 use crate::{
-    limits::TEXT_CHARACTERS,
     paint::Paint,
     path_data::PathData,
     rect_size::{RectSize, Side},
+    rich_text::Text,
     stroke_style::{Cap, Dash},
     tiles::look::Tiles,
+    typography::{LetterSpacing, LineCount, LineHeight, Weight},
 };
 
 /// What an object shows.
@@ -76,6 +76,20 @@ pub struct Style {
     pub align: Align,
     /// The width at which a text's lines break.
     pub wrap_width: Option<Length>,
+    /// How bold a text is, or `None` for the weight of its font.
+    pub weight: Option<Weight>,
+    /// Whether a text is italic.
+    pub italic: bool,
+    /// The height of a text's lines, or `None` for what their fonts ask.
+    pub line_height: Option<LineHeight>,
+    /// The space that is added after each letter.
+    pub letter_spacing: LetterSpacing,
+    /// The width past which a line ends in an ellipsis.
+    pub max_width: Option<Length>,
+    /// The number of lines after which a text ends in an ellipsis.
+    pub max_lines: Option<LineCount>,
+    /// Whether all digits have one width.
+    pub tabular_digits: bool,
     /// The space around a text.
     pub padding: Length,
     /// The paint inside a shape, or of the box behind a text.
@@ -113,6 +127,13 @@ impl Default for Style {
             color: Paint::WHITE,
             align: Align::Left,
             wrap_width: None,
+            weight: None,
+            italic: false,
+            line_height: None,
+            letter_spacing: LetterSpacing(0.0),
+            max_width: None,
+            max_lines: None,
+            tabular_digits: false,
             padding: Length(0.0),
             fill: None,
             stroke: None,
@@ -134,33 +155,6 @@ pub enum Align {
     /// At the right.
     Right,
 }
-
-/// An object's text, of at most [`TEXT_CHARACTERS`] characters. Cheap to clone.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Text(Arc<str>);
-
-impl Deref for Text {
-    type Target = str;
-
-    #[inline]
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl<'de> Deserialize<'de> for Text {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(from)?;
-        match text.chars().count() {
-            0..=TEXT_CHARACTERS => Ok(Self(text.into())),
-            length => Err(de::Error::custom(format_args!(
-                "{length} characters are past the limit of {TEXT_CHARACTERS} for text; split it among several objects"
-            ))),
-        }
-    }
-}
-
-schema!(Text, "Text", |_| { "type": "string", "maxLength": TEXT_CHARACTERS });
 
 /// A look that is drawn from its geometry.
 #[derive(Clone, Debug, PartialEq)]

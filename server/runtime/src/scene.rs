@@ -37,8 +37,8 @@ impl Files for NoFiles {
     }
 }
 
-/// Builds the world of a scene, which can be reset to it. That is slow. While sprites are decoded, `reserve` is asked
-/// for the bytes of all sprites so far.
+/// Builds the world of a scene, which can be reset to it. That is slow. While fonts and sprites are decoded,
+/// `reserve` is asked for the bytes of all of them so far.
 pub fn build_world(scene: Scene, files: &dyn Files, tuning: Tuning, reserve: Reserve<'_>) -> Result<Box<World>, Error> {
     World::resettable(decode_scene(scene, files, reserve)?, tuning).map(Box::new)
 }
@@ -49,10 +49,15 @@ pub fn decode_scene(mut scene: Scene, files: &dyn Files, reserve: Reserve<'_>) -
         inline_script(script, files).map_err(|error| error.at(name).at("scripts"))?;
     }
     let cell_bytes = scene.unpack_cells(&|bytes| Ok(reserve(bytes)?))?;
-    let mut decoded_bytes = 0;
     for (name, sound) in &mut scene.sounds {
         inline_sound(sound, files).map_err(|error| error.at(name).at("sounds"))?;
     }
+    let mut decoded_bytes = 0;
+    let scene = scene.convert(Ok, |spec| {
+        let font = decode_font(&spec, files, &|bytes| Ok(reserve(cell_bytes + decoded_bytes + bytes)?))?;
+        decoded_bytes += font.memory();
+        Ok(font)
+    })?;
     let decode_sprite = |spec: SpriteSpec| {
         let bytes = source_bytes(&spec.file, &spec.base64, files)?;
         let reserve = |bytes| {
@@ -64,13 +69,17 @@ pub fn decode_scene(mut scene: Scene, files: &dyn Files, reserve: Reserve<'_>) -
         };
         Sprite::decode_within(&spec, bytes.as_deref(), &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
     };
-    scene.convert(decode_sprite, |spec| decode_font(&spec, files))
+    scene.convert(decode_sprite, Ok)
 }
 
-/// Decodes the font that a description holds or names.
-pub fn decode_font(spec: &FontSpec, files: &dyn Files) -> Result<Font, Error> {
+/// Decodes the font that a description holds or names. `reserve` is asked for the memory that unpacking it takes.
+pub fn decode_font(
+    spec: &FontSpec,
+    files: &dyn Files,
+    reserve: &dyn Fn(usize) -> Result<(), Error>,
+) -> Result<Font, Error> {
     let bytes = source_bytes(&spec.file, &spec.base64, files)?;
-    Font::decode(&bytes.ok_or_else(|| Error::invalid("the font has no source; give file or base64"))?)
+    Font::decode_within(&bytes.ok_or_else(|| Error::invalid("the font has no source; give file or base64"))?, reserve)
 }
 
 /// The bytes of a sprite, a font or a sound, which has at most one of `file` and `base64`.

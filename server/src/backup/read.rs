@@ -79,7 +79,8 @@ impl BackupReader {
             self.decoded_bytes += sprite.memory();
             self.sprites.insert(name, sprite);
         } else if let Some(name) = header.fonts.pop_first() {
-            let font = line.parse::<FontSpec>(Layout::One).and_then(|spec| decode_font(&spec, &NoFiles));
+            let spec = line.parse::<FontSpec>(Layout::One);
+            let font = spec.and_then(|spec| decode_font(&spec, &NoFiles, &|bytes| Ok(reserve(line.reserved + bytes)?)));
             let font = font.map_err(|error| error.at(&name).at("fonts"))?;
             self.decoded_bytes += font.memory();
             self.fonts.insert(name, font);

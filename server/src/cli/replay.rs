@@ -69,7 +69,7 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     let ReplayReport { equal_hashes, difference, release, has_other_rules, .. } = report;
     if has_other_rules {
         tracing::info!(
-            "some of this history was stored under other rules for scripts, and was replayed by those; \
+            "some of this history was stored under other rules for scripts and text, and was replayed by those; \
              the same commands may give another world on this server"
         );
     }

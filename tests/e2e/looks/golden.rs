@@ -6,12 +6,18 @@ use super::*;
 
 #[track_caller]
 fn compare(name: &str, server: &Http) {
+    compare_within(0, name, server);
+}
+
+#[track_caller]
+fn compare_within(tolerance: u32, name: &str, server: &Http) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("e2e/looks/golden/{name}.png"));
     let frame = server.frame();
     if env::var_os("UPDATE_GOLDEN").is_some() {
         frame.save(&path).unwrap();
     }
-    if image::open(&path).unwrap().into_rgba8() != frame {
+    let golden = image::open(&path).unwrap().into_rgba8();
+    if golden != frame && (tolerance == 0 || largest_difference(&golden, &frame) > tolerance) {
         let actual = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.png"));
         frame.save(&actual).unwrap();
         panic!("{} differs from {}", actual.display(), path.display());
@@ -30,7 +36,7 @@ fn text() {
         json!([
             { "text": "AVATAR office Ångström Привет Ελλάδα", "x": 8, "y": 4, "size": 20 },
             { "text": "left שלום עולם (12) مرحبا بالعالم right", "x": 8, "y": 32, "size": 20, "color": "gold" },
-            { "text": "missing 漢🦀, present 😀❤, fallback \u{2339}", "x": 8, "y": 60, "size": 20 },
+            { "text": "missing 漢字, present ☺❤, fallback \u{2339}", "x": 8, "y": 60, "size": 20 },
             { "text": "Small text stays even: illicit minimum 0123456789", "x": 8, "y": 90, "size": 10 },
             { "text": words, "x": 8, "y": 110, "wrap_width": 138, "padding": 6, "fill": "teal" },
             { "text": words, "x": 165, "y": 110, "wrap_width": 138, "padding": 6, "fill": "teal", "align": "center" },
@@ -43,6 +49,47 @@ fn text() {
     server.send("PUT", "fonts/mono", dejavu::sans_mono::regular()).expect(201);
     server.post("objects", json!({ "text": "mono\twith שלום", "font": "mono", "x": 8, "y": 268 })).expect(201);
     compare("text", &server);
+}
+
+#[test]
+fn rich_text() {
+    let chat = json!([
+        { "text": "ada", "color": "gold", "weight": 700 }, ": that was ", { "text": "really", "italic": true }, " close ",
+        { "sprite": "ball" }, " 🔥😀❤️👍🏽🇧🇷 and a ", { "text": "big", "size": 28, "color": "cyan" }, " word, then more than fits",
+    ]);
+    let weights = [100, 400, 700, 900].map(|weight| json!({ "text": "Weight ", "weight": weight }));
+    let objects = json!([
+        { "text": chat, "x": 8, "y": 6, "size": 18, "wrap_width": 290, "max_lines": 2, "padding": 4, "fill": "#fff2" },
+        { "text": "SPACED\nLINES", "x": 320, "y": 6, "size": 18, "letter_spacing": 6, "line_height": 1.8 },
+        { "text": weights, "x": 8, "y": 76, "size": 26, "font": "montserrat" },
+        { "text": "11:10\n08:48", "x": 400, "y": 112, "size": 20, "font": "montserrat", "tabular_digits": true },
+        { "text": "ฉันรักภาษาไทยมาก", "x": 8, "y": 112, "size": 20, "wrap_width": 110, "fill": "teal" },
+        { "text": "你好，世界。", "x": 130, "y": 112, "size": 20, "wrap_width": 105, "fill": "teal" },
+        { "text": "مرحبا بالعالم كله مرحبا", "x": 248, "y": 112, "size": 20, "max_width": 135, "fill": "teal" },
+        { "text": "🔥👍🏽", "x": 8, "y": 180, "size": 48, "font": "emoji-cbdt" },
+        { "text": "🔥😀🌍", "x": 140, "y": 180, "size": 48, "font": "emoji-colr1" },
+        { "text": "🎉 Yes", "x": 335, "y": 185, "size": 18, "scale": 2, "angle": -12, "stroke": "crimson", "padding": 2 },
+        { "text": "abc", "x": 8, "y": 245, "size": 48, "font": "paints" },
+        { "text": "Goal ⚽", "x": 180, "y": 245, "size": 40, "weight": 700, "color": { "linear": ["gold", "crimson"] },
+          "shadow": { "color": "cyan", "blur": 8, "offset": [2, 2] } },
+    ]);
+    let server = showing(300, json!([]));
+    for name in ["montserrat.woff2", "thai.woff2", "chinese.woff2", "emoji-cbdt.ttf", "emoji-colr1.woff2", "paints.ttf"]
+    {
+        fonts::add(&server, name);
+    }
+    server.post("objects", objects).expect(201);
+    compare("rich-text", &server);
+}
+
+/// These are drawn with floating point, so another machine may differ by a shade.
+#[test]
+fn colour_glyphs_that_are_images() {
+    let server = showing(70, json!([]));
+    fonts::add(&server, "paints.ttf");
+    fonts::add(&server, "emoji-colr1.woff2");
+    place(&server, json!({ "text": "defgh🇯🇵", "x": 8, "y": 4, "size": 48, "font": "paints" }));
+    compare_within(2, "colour-glyphs", &server);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod animation;
 mod cache;
 mod effects;
+mod fonts;
 mod formats;
 mod geometry;
 mod golden;
@@ -11,6 +12,7 @@ mod large;
 mod layout;
 mod paint;
 mod refusals;
+mod rich_text;
 mod svg;
 mod text;
 mod tiles;

@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn size(server: &Http, fields: Value) -> [i64; 2] {
+pub fn size(server: &Http, fields: Value) -> [i64; 2] {
     let [_, _, width, height] = place(server, fields);
     [width, height]
 }
@@ -42,9 +42,7 @@ fn a_character_that_no_font_has_is_a_box() {
     let missing = letter("\u{10fffd}");
     assert!(has_ink(&missing));
     assert_eq!(letter("漢"), missing);
-    assert_eq!(letter("🦀"), missing);
-    assert!(has_ink(&letter("😀")) && letter("😀") != missing);
-    assert_eq!(letter("❤\u{fe0f}"), letter("❤"));
+    assert_eq!(letter("❤\u{fe0e}"), letter("❤"));
 }
 
 #[test]

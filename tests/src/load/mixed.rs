@@ -71,6 +71,9 @@ impl MixedLoad {
         }),
         ("families", |load| load.spawn(1_000, |_| json!({"parent": "root", "script": "idle", "hits": ["a", "b"]}))),
         ("motions and tweens", Self::motions),
+        ("rich texts", |load| {
+            load.looks(|n| json!({"text": [{"text": n, "weight": 700, "color": "gold"}, " 🔥 ", {"sprite": "ball"}]}))
+        }),
         ("texts", |load| load.looks(|n| json!({"text": format!("the text {n}"), "size": 12 + n % 20, "angle": n % 3}))),
         ("shapes", |load| load.looks(|n| json!({"shape": {"polygon": [[0, 0], [30, n % 50], [n % 61, 60]]}}))),
         ("tile maps", Self::tile_maps),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use spritecast_graphics::{Paint, Shape, Sprite};
+use spritecast_graphics::{Paint, Shape, Sprite, Text};
 
 use super::{
     Command, Ease, EaseName, Field, Input, Modifiers, Object, OnCollision, Patch, PointerAction, Script, Step,
@@ -41,6 +41,10 @@ impl FeatureLevel {
             | Field::Stroke(Some(Paint::Gradient(_))) => Self::V2,
             Field::Shape(Some(shape)) if matches!(**shape, Shape::Arc(_) | Shape::Path(_)) => Self::V2,
             Field::OneWay(_) | Field::Hitbox(_) | Field::OnCollision(Some(OnCollision::Slide)) => Self::V2,
+            Field::Text(Some(Text::Spans(_))) | Field::Weight(_) | Field::Italic(_) | Field::TabularDigits(_) => {
+                Self::V2
+            }
+            Field::LineHeight(_) | Field::LetterSpacing(_) | Field::MaxWidth(_) | Field::MaxLines(_) => Self::V2,
             Field::Shape(Some(shape)) if shape.fitted_sides() != [false; 2] => Self::V2,
             Field::Tween(Some(tween)) => tween.0.iter().map(Self::of_tween_step).max().unwrap_or(Self::V1),
             _ => Self::V1,

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use schemars::SchemaGenerator;
 use serde::{Deserialize, Deserializer, de, ser::SerializeMap};
 use serde_json::{Map, Value};
-use spritecast_graphics::{Align, Cap, Dash, Look, Paint, Pose, Shape, Style, Text, Tiles};
+use spritecast_graphics::{
+    Align, Cap, Dash, LetterSpacing, LineCount, LineHeight, Look, Paint, Pose, Shape, Style, Text, Tiles, Weight,
+};
 use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole, ZoomBound};
 
 use super::{
@@ -201,7 +203,7 @@ fields! {
     Z "z": Coord => record.z, Other;
     /// The name of the sprite that it shows. Clears any other look.
     Sprite "sprite": Option<Name> => look.Sprite, Bitmap;
-    /// The text that it shows. Clears any other look.
+    /// The text that it shows: a string, or a list of spans. Clears any other look.
     Text "text": Option<Text> => look.Text, Bitmap;
     /// The shape that it shows. Clears any other look.
     Shape "shape": Option<Arc<Shape>> => look.Shape, Bitmap;
@@ -317,6 +319,20 @@ fields! {
     Blend "blend": Blend => extra.blend, Other;
     /// Makes it a line through where its parent has been in so many seconds.
     Trail "trail": Option<Seconds> => extra.trail, Other;
+    /// How bold `text` is. Default the weight of its font, or 400 for a variable one.
+    Weight "weight": Option<Weight> => style.weight, Bitmap;
+    /// Sets `text` in italics.
+    Italic "italic": bool => style.italic, Bitmap;
+    /// The height of a line of `text`, as a multiple of `size`. Default what its fonts ask for.
+    LineHeight "line_height": Option<LineHeight> => style.line_height, Bitmap;
+    /// Pixels added after each letter of `text`. It may be negative.
+    LetterSpacing "letter_spacing": LetterSpacing => style.letter_spacing, Bitmap;
+    /// A line of `text` that would be wider ends in an ellipsis.
+    MaxWidth "max_width": Option<Length> => style.max_width, Bitmap;
+    /// A `text` that would have more lines ends in an ellipsis.
+    MaxLines "max_lines": Option<LineCount> => style.max_lines, Bitmap;
+    /// Gives all digits of `text` one width, so that a clock or a score does not jitter.
+    TabularDigits "tabular_digits": bool => style.tabular_digits, Bitmap;
 }
 
 impl Field {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use spritecast_graphics::Paint;
+use spritecast_graphics::Text;
 use spritecast_values::{List, Name};
 
 use super::{Command, Cue, Field, Input, Layout, LookValues, Motion, Op, Patch, Shadow, Stamp, Tween, Viewer};
@@ -81,6 +82,10 @@ pub(crate) fn json_bytes(value: &Value) -> usize {
     }
 }
 
+pub(crate) fn text_bytes(text: &Text) -> usize {
+    text.allocations().map(shared_allocation).sum()
+}
+
 fn field_bytes(field: &Field) -> usize {
     match field {
         Field::Sprite(Some(name))
@@ -88,7 +93,7 @@ fn field_bytes(field: &Field) -> usize {
         | Field::Parent(Some(name))
         | Field::Script(Some(name))
         | Field::Screen(name) => name_bytes(name),
-        Field::Text(Some(text)) => shared_allocation(text.len()),
+        Field::Text(Some(text)) => text_bytes(text),
         Field::Shape(Some(shape)) => shared_allocation(shape.memory()),
         Field::Tiles(Some(tiles)) => shared_allocation(tiles.memory()),
         Field::Tags(tags) | Field::Hits(Some(tags)) => tags_bytes(tags),

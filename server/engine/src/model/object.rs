@@ -12,7 +12,7 @@ use spritecast_values::{Coord, Fraction, Name, Seconds, Whole, ZoomBound, roundi
 use super::{
     Blend, Collide, Data, Draggable, Edges, Field, Hitbox, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason,
     ScriptError, Shadow, Step, Surfaces, Tags, Time, TrailPoints, Tween, TweenProgress, ViewerIds,
-    memory::{allocation, motion_bytes, name_bytes, shared_allocation, tags_bytes, tween_bytes},
+    memory::{allocation, motion_bytes, name_bytes, shared_allocation, tags_bytes, text_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
 };
 
@@ -264,6 +264,11 @@ impl Record {
         }
     }
 
+    /// Whether the object, or a span of its text, names this font.
+    pub fn names_font(&self, name: &Name) -> bool {
+        self.style.font.iter().chain(self.text().into_iter().flat_map(Text::fonts)).any(|font| font == name)
+    }
+
     /// The object's shape, if its look is a shape.
     #[inline]
     pub fn shape(&self) -> Option<&Shape> {
@@ -279,9 +284,11 @@ impl Record {
         if let Some(Look::Tiles(tiles)) = &self.look { Some(tiles) } else { None }
     }
 
-    /// Whether the object's look is this sprite, or a tile map that names it.
+    /// Whether the object's look is this sprite, or a tile map or a text that names it.
     pub fn uses_sprite(&self, name: &Name) -> bool {
-        self.sprite() == Some(name) || self.tiles().is_some_and(|tiles| tiles.sprites().any(|own| own == name))
+        self.sprite() == Some(name)
+            || self.tiles().is_some_and(|tiles| tiles.sprites().any(|own| own == name))
+            || self.text().is_some_and(|text| text.sprites().any(|own| own == name))
     }
 
     /// The pose that the bitmap is made for. A trail's points stay where they are, so it takes only its tint.
@@ -411,6 +418,13 @@ impl Record {
             ref color,
             align: _,
             wrap_width: _,
+            weight: _,
+            italic: _,
+            line_height: _,
+            letter_spacing: _,
+            max_width: _,
+            max_lines: _,
+            tabular_digits: _,
             padding: _,
             ref fill,
             ref stroke,
@@ -419,7 +433,7 @@ impl Record {
             stroke_width: _,
         } = **style;
         let look_bytes = match look {
-            Some(Look::Text(text)) => shared_allocation(text.len()),
+            Some(Look::Text(text)) => text_bytes(text),
             Some(Look::Shape(shape)) => shared_allocation(shape.memory()),
             Some(Look::Tiles(tiles)) => shared_allocation(tiles.memory()),
             Some(Look::Sprite(name)) => name_bytes(name),

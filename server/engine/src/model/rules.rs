@@ -1,6 +1,7 @@
 //! The versions of the rules by which a world is simulated.
 
 use serde::{Deserialize, Serialize};
+use spritecast_graphics::TextRules;
 
 /// A version of the rules of simulation. A journal names the version that it was written under, so that it replays
 /// exactly after a fault in those rules has been corrected. Live worlds always follow [`Rules::CURRENT`].
@@ -25,7 +26,12 @@ impl Rules {
     /// - With `stop` and `bounce`, any overlap is judged by the objects' centres, and nothing that rises lifts them.
     /// - With `sweep`, they slide along a wall only if the first pixel of their move is blocked.
     /// - `world.find` is charged for every object of the world.
+    /// - Text is laid out by [`TextRules::First`].
     pub const THIRD: Self = Self(3);
     /// The rules of this release.
     pub const CURRENT: Self = Self::THIRD;
+
+    pub(crate) fn for_text(self) -> TextRules {
+        if self < Self::THIRD { TextRules::First } else { TextRules::Current }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Shape, Sprite, Tiles};
+use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Shape, Sprite, TextRules, Tiles};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::errors::unknown_name;
@@ -17,6 +17,7 @@ pub(crate) struct Assets {
     /// The names of the animated sprites. Many objects ask in every tick, and in most worlds the set is empty.
     animated: foldhash::HashSet<Name>,
     fonts: BTreeMap<Name, Font>,
+    text_rules: TextRules,
     pub(super) scripts: BTreeMap<Name, Script>,
     pub(super) cache: BitmapCache,
 }
@@ -64,7 +65,10 @@ impl Assets {
         match &record.look {
             Some(Look::Sprite(name)) => self.animated.contains(name) && record.extra.frame.is_none(),
             Some(Look::Tiles(tiles)) => tiles.is_animated(),
-            Some(Look::Text(_) | Look::Shape(_)) | None => false,
+            Some(Look::Text(text)) => {
+                text.sprites().any(|name| self.animated.contains(name)) && record.extra.frame.is_none()
+            }
+            Some(Look::Shape(_)) | None => false,
         }
     }
 
@@ -76,16 +80,31 @@ impl Assets {
         if record.extra.trail.is_some() {
             return self.trail_bitmap(record);
         }
+        let frame_of = |sprite: &Sprite| {
+            record.extra.frame.map_or_else(|| sprite.frame_at(seconds), |frame| frame.get() % sprite.frame_count())
+        };
+        let mut frames = Vec::new();
         let source = match &record.look {
             None => return Ok(None),
             Some(Look::Sprite(name)) => {
                 let sprite =
                     find_sprite(&self.sprites, name, ErrorKind::Invalid).map_err(|error| error.at("sprite"))?;
-                let fixed_frame = record.extra.frame.map(|frame| frame.get() % sprite.frame_count());
-                BitmapSource::Frame(sprite, fixed_frame.unwrap_or_else(|| sprite.frame_at(seconds)))
+                BitmapSource::Frame(sprite, frame_of(sprite))
+            }
+            Some(Look::Text(text)) => {
+                for (index, span) in text.spans().iter().enumerate() {
+                    let at = |field| move |error: Error| error.at(format_args!("text[{index}].{field}"));
+                    if let Some(font) = span.font() {
+                        self.font(font, ErrorKind::Invalid).map_err(at("font"))?;
+                    }
+                    if let Some(name) = span.sprite() {
+                        let sprite = find_sprite(&self.sprites, name, ErrorKind::Invalid).map_err(at("sprite"))?;
+                        frames.push(sprite.image(frame_of(sprite)));
+                    }
+                }
+                BitmapSource::Text(text, &record.style, &frames)
             }
             Some(Look::Tiles(tiles)) => return self.tiles_bitmap(tiles, record, seconds).map(Some),
-            Some(Look::Text(text)) => BitmapSource::Text(text, &record.style),
             Some(Look::Shape(shape)) => BitmapSource::Shape(shape, &record.style),
         };
         self.cache.get(source, &record.pose, record.solidity() == Collide::Pixel).map(Some)
@@ -123,17 +142,26 @@ impl Assets {
     /// Sets or removes a font, and returns the one that was there.
     pub(super) fn set_font(&mut self, name: &Name, font: Option<Font>) -> Option<Font> {
         let old = set_entry(&mut self.fonts, name, font);
-        self.cache.set_fonts(&self.fonts);
+        self.cache.set_fonts(&self.fonts, self.text_rules);
         old
     }
 
     pub(super) fn set_all_fonts(&mut self, fonts: BTreeMap<Name, Font>) {
         self.fonts = fonts;
-        self.cache.set_fonts(&self.fonts);
+        self.cache.set_fonts(&self.fonts, self.text_rules);
+    }
+
+    /// Returns whether the rules have changed.
+    pub(super) fn set_text_rules(&mut self, rules: TextRules) -> bool {
+        let has_changed = std::mem::replace(&mut self.text_rules, rules) != rules;
+        if has_changed {
+            self.cache.set_fonts(&self.fonts, rules);
+        }
+        has_changed
     }
 
     pub(super) fn memory(&self) -> usize {
-        let Self { sprites, fonts, scripts, cache, animated: _ } = self;
+        let Self { sprites, fonts, scripts, cache, animated: _, text_rules: _ } = self;
         map_bytes(sprites, Sprite::memory)
             + map_bytes(fonts, Font::memory)
             + map_bytes(scripts, Script::memory)
@@ -141,7 +169,7 @@ impl Assets {
     }
 
     pub(super) fn snapshot(&self) -> (BTreeMap<Name, Sprite>, BTreeMap<Name, Font>, BTreeMap<Name, Script>) {
-        let Self { sprites, fonts, scripts, cache: _, animated: _ } = self;
+        let Self { sprites, fonts, scripts, cache: _, animated: _, text_rules: _ } = self;
         (sprites.clone(), fonts.clone(), scripts.clone())
     }
 }

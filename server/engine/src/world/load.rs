@@ -54,6 +54,7 @@ impl World {
     /// Fills an empty world. With `compiled`, which are the scene's scripts, it makes no VM.
     pub(super) fn load(&mut self, scene: LoadedScene, compiled: Option<BTreeMap<Name, Script>>) -> Result<(), Error> {
         check_limit(scene.objects.len(), self.tuning.max_objects, "objects").map_err(|error| error.at("objects"))?;
+        self.store.set_text_rules(self.tuning.rules.for_text());
         self.store.load_assets(scene.settings(), scene.sprites, scene.fonts)?;
         for (name, spec) in scene.sounds {
             let stored = spec.try_into().and_then(|sound| self.store.put_sound(name.clone(), sound));

@@ -38,7 +38,7 @@ use crate::{
 /// [`World::tick`], or their faster forms [`World::replace`] and [`World::skip`]. These methods affect what
 /// happens later, so an exact replay has to allow for them:
 ///
-/// - [`World::retune`] may change how many objects commands and scripts can spawn, and the rules for scripts.
+/// - [`World::retune`] may change how many objects commands and scripts can spawn, and the rules for scripts and text.
 /// - [`World::skip_events_to`] changes the numbers of later events.
 /// - [`World::limit_new_bitmaps`] and [`World::limit_staging`] make commands fail that would otherwise succeed.
 /// - [`World::set_memory_source`] lets the server refuse what scripts and contacts ask for.
@@ -164,6 +164,12 @@ impl World {
         self.store.set_max_objects(tuning.max_objects);
         self.scripts.set_rules(tuning.rules);
         self.tuning = tuning;
+        if self.store.set_text_rules(tuning.rules.for_text()) {
+            layout::run(&mut self.store);
+            self.store.take_changed();
+            self.revision += 1;
+            self.is_idle = false;
+        }
     }
 
     /// Makes the next event's number higher than `seq`. A reader of the numbers in between gets a `gap` event.

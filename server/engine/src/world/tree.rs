@@ -1,5 +1,8 @@
 //! Reads pages of the tree of objects.
 
+use std::borrow::Cow;
+
+use spritecast_graphics::Text;
 use spritecast_values::{Coord, Error, ErrorKind};
 
 use super::World;
@@ -54,8 +57,8 @@ impl World {
     }
 }
 
-fn label(record: &Record) -> Option<&str> {
-    record.sprite().map(|name| &**name).or(record.text().map(|text| &**text))
+fn label(record: &Record) -> Option<Cow<'_, str>> {
+    record.sprite().map(|name| Cow::Borrowed(&**name)).or_else(|| record.text().map(Text::unstyled))
 }
 
 /// Whether the object's id, tags, script or label holds `search`, which is in lower case.
@@ -65,5 +68,5 @@ fn mentions(record: &Record, search: &str) -> bool {
         false => text.to_lowercase().contains(search),
     };
     let mut names = [&record.id].into_iter().chain(&record.extra.script).chain(record.extra.tags.iter());
-    search.is_empty() || names.any(|name| holds(name)) || label(record).is_some_and(holds)
+    search.is_empty() || names.any(|name| holds(name)) || label(record).is_some_and(|label| holds(&label))
 }

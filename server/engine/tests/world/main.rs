@@ -18,6 +18,7 @@ mod private;
 mod queries;
 mod round_trip;
 mod scripts;
+mod text;
 mod tiles;
 mod trails;
 mod tweens;

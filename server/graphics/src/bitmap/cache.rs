@@ -18,7 +18,7 @@ use crate::{
     limits::{CACHED_ROTATED_BYTES, CACHED_UPRIGHT_BYTES},
     look::Pose,
     sprite::Sprite,
-    text::TextLayouter,
+    text::{TextLayouter, TextRules},
     tiles::{look::Tiles, map::TileMap, tileset::TilesetCache},
     transform::{affine::Affine, rotation::Rotation},
     vector::shape::{shape_image, trail_image},
@@ -43,9 +43,9 @@ pub struct BitmapCache {
 }
 
 impl BitmapCache {
-    /// Sets the fonts that a text may name or fall back on. Existing bitmaps keep the fonts that they were made with.
-    pub fn set_fonts(&mut self, fonts: &BTreeMap<Name, Font>) {
-        self.layouter.set_fonts(fonts);
+    /// Sets the fonts that a text may name or fall back on, and the rules of layout. Existing bitmaps stay as they are.
+    pub fn set_fonts(&mut self, fonts: &BTreeMap<Name, Font>, rules: TextRules) {
+        self.layouter = TextLayouter::new(fonts, rules);
     }
 
     /// The bitmap of `source` in `pose`. Equal requests return the same bitmap for as long as it is cached or held.
@@ -126,7 +126,11 @@ impl BitmapCache {
         let from_vector = |vector, field| Bitmap::from_vector(vector, pose, field, key, has_mask);
         let bitmap = match source {
             BitmapSource::Frame(sprite, frame) => Bitmap::from_frame(sprite.image(frame), pose, key, has_mask),
-            BitmapSource::Text(text, style) => from_vector(self.layouter.lay_out(text, style, pose)?, "text"),
+            BitmapSource::Text(text, style, []) => from_vector(self.layouter.lay_out(text, style, pose)?, "text"),
+            BitmapSource::Text(text, style, frames) => {
+                let letters = Key::of_letters(text, style, frames, pose, self.layouter.fonts_hash());
+                from_vector(self.layouter.lay_out_with_sprites((text, style, pose), frames, letters)?, "text")
+            }
             BitmapSource::Shape(shape, style) => from_vector(shape_image(shape, style, pose)?, "shape"),
             BitmapSource::Trail(points, style) => from_vector(trail_image(points, style, pose)?, "trail"),
             BitmapSource::Tiles(map) => Bitmap::from_map(map, pose, key),

@@ -118,15 +118,18 @@ mod tests {
     #[test]
     fn a_pixel_is_the_same_in_every_window() {
         let (mut rng, mut cache) = (fastrand::Rng::with_seed(1), BitmapCache::default());
-        let text = parse::<Text, _>(StrDeserializer::<Error>::new("Wavy 0.5")).unwrap();
+        let text = parse::<Text, _>(StrDeserializer::<Error>::new("Wavy 🔥😀 0.5")).unwrap();
         let (shape, style) = (
             Shape::Ellipse([Length(31.5), Length(18.0)]),
             Style { stroke: Some(Color::BLACK.into()), ..Style::default() },
         );
         let ball = Sprite::built_in("ball").unwrap();
         for round in 0..300 {
-            let source =
-                [BitmapSource::Frame(ball, 0), BitmapSource::Text(&text, &style), BitmapSource::Shape(&shape, &style)];
+            let source = [
+                BitmapSource::Frame(ball, 0),
+                BitmapSource::Text(&text, &style, &[]),
+                BitmapSource::Shape(&shape, &style),
+            ];
             let mut scale = || [1.0, -1.0, 0.4, 2.3][rng.usize(..4)];
             let (scale, angle) = (Pair([scale(), scale()]), Coord([0.0, 90.0, rng.f64() * 360.0][rng.usize(..3)]));
             let pose = Pose { scale, angle, smooth: rng.bool(), ..Pose::default() };

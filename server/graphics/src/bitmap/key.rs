@@ -3,13 +3,14 @@
 //! Every struct is destructured here without `..`, so a new field does not compile until it is hashed or ignored by
 //! name. A field that the key missed would make two different looks share one bitmap.
 
-use spritecast_values::{Color, Coord};
+use spritecast_values::{Color, Coord, Length, Name};
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use crate::{
-    look::{ArcShape, Pose, Shape, Style, Text},
+    look::{ArcShape, Pose, Shape, Style},
     paint::Paint,
-    sprite::Sprite,
+    rich_text::{Span, SpanStyle, Text},
+    sprite::{Sprite, frame::FrameImage},
     tiles::map::TileMap,
     transform::{affine::Affine, rotation::Rotation},
 };
@@ -19,8 +20,8 @@ use crate::{
 pub enum BitmapSource<'a> {
     /// A frame of a sprite.
     Frame(&'a Sprite, u32),
-    /// A text in a style.
-    Text(&'a Text, &'a Style),
+    /// A text in a style, and the frame that each of [`Text::sprites`] shows.
+    Text(&'a Text, &'a Style, &'a [&'a FrameImage]),
     /// A shape in a style.
     Shape(&'a Shape, &'a Style),
     /// A tile map.
@@ -39,7 +40,9 @@ impl Key {
         let Pose { anchor, scale, smooth, tint, pivot: _, angle: _ } = pose;
         let source = match source {
             BitmapSource::Frame(sprite, frame) => Self(sprite.image(frame).id().0),
-            BitmapSource::Text(text, style) => Self::of_text(text, style, fonts_hash),
+            BitmapSource::Text(text, style, frames) => {
+                frames.iter().fold(Self::of_text(text, style, fonts_hash), |key, frame| key.with_hash(frame.id().0))
+            }
             BitmapSource::Shape(shape, style) => Self::of_shape(shape).with_shape_style(style),
             BitmapSource::Trail(points, style) => {
                 Self(xxh3_128_with_seed(bytemuck::cast_slice(points), 3)).with_shape_style(style)
@@ -62,14 +65,67 @@ impl Key {
         self.with([a, b, c, d, x, y].map(f64::to_bits))
     }
 
-    fn of_text(text: &str, style: &Style, fonts_hash: u128) -> Self {
-        let Style { font, size, color, align, wrap_width, padding, fill, stroke, stroke_width, dash: _, cap: _ } =
-            style;
-        let font = xxh3_128(font.as_deref().unwrap_or_default().as_bytes());
-        let wrap_width = wrap_width.map_or(u64::MAX, |width| width.0.to_bits());
-        Self(xxh3_128_with_seed(text.as_bytes(), font as u64) ^ fonts_hash)
-            .with([size.0.to_bits(), color.hash_word(), *align as u64, wrap_width, padding.0.to_bits(), 0])
-            .with([paint_bits(fill.as_ref()), paint_bits(stroke.as_ref()), stroke_width.0.to_bits(), 0, 0, 0])
+    /// The key of all of a text but the pixels of its inline sprites.
+    pub fn of_letters(text: &Text, style: &Style, frames: &[&FrameImage], pose: &Pose, fonts_hash: u128) -> u128 {
+        let key = Self::upright(BitmapSource::Text(text, style, &[]), pose, false, fonts_hash);
+        let size = |frame: &&FrameImage| u128::from(bytemuck::cast::<_, u64>(frame.size()));
+        frames.iter().map(size).fold(key, Self::with_hash).0
+    }
+
+    fn of_text(text: &Text, style: &Style, fonts_hash: u128) -> Self {
+        let Style {
+            font,
+            size,
+            color,
+            align,
+            wrap_width,
+            weight,
+            italic,
+            line_height,
+            letter_spacing,
+            max_width,
+            max_lines,
+            tabular_digits,
+            padding,
+            fill,
+            stroke,
+            stroke_width,
+            dash: _,
+            cap: _,
+        } = style;
+        let start = Self(fonts_hash ^ u128::from(name_bits(font.as_ref())));
+        let characters = match text {
+            Text::Plain(text) => Self(xxh3_128(text.as_bytes())).with_hash(start.0),
+            Text::Spans(spans) => spans.iter().fold(start, Self::with_span),
+        };
+        let whole_numbers = *align as u64
+            | u64::from(*italic) << 2
+            | u64::from(*tabular_digits) << 3
+            | weight.map_or(0, |weight| u64::from(weight.0)) << 16
+            | max_lines.map_or(0, |lines| u64::from(lines.get())) << 32;
+        let [wrap_width, max_width] = [*wrap_width, *max_width].map(length_bits);
+        let line_height = line_height.map_or(u64::MAX, |height| height.0.to_bits());
+        let [size, padding, stroke_width, spacing] =
+            [size.0, padding.0, stroke_width.0, letter_spacing.0].map(f64::to_bits);
+        characters.with([size, color.hash_word(), whole_numbers, wrap_width, padding, max_width]).with([
+            paint_bits(fill.as_ref()),
+            paint_bits(stroke.as_ref()),
+            stroke_width,
+            line_height,
+            spacing,
+            0,
+        ])
+    }
+
+    /// Leaves out the name of a sprite, since only its frame matters.
+    fn with_span(self, span: &Span) -> Self {
+        let SpanStyle { color, size, font, weight, italic } = &span.style;
+        let characters = xxh3_128(span.characters().as_bytes());
+        let whole_numbers = u64::from(span.sprite().is_some())
+            | italic.map_or(2, u64::from) << 1
+            | weight.map_or(0, |weight| u64::from(weight.0)) << 16;
+        let (low, high) = (characters as u64, (characters >> 64) as u64);
+        self.with([low, high, paint_bits(color.as_ref()), length_bits(*size), name_bits(font.as_ref()), whole_numbers])
     }
 
     fn of_shape(shape: &Shape) -> Self {
@@ -104,6 +160,13 @@ impl Key {
             color: _,
             align: _,
             wrap_width: _,
+            weight: _,
+            italic: _,
+            line_height: _,
+            letter_spacing: _,
+            max_width: _,
+            max_lines: _,
+            tabular_digits: _,
             padding: _,
         } = style;
         let dash = dash
@@ -112,6 +175,10 @@ impl Key {
             .map_or(0, |pattern| xxh3_128(bytemuck::cast_slice(&pattern)) as u64);
         let cap = cap.map_or(u64::MAX, |cap| cap as u64);
         self.with([paint_bits(fill.as_ref()), paint_bits(stroke.as_ref()), stroke_width.0.to_bits(), dash, cap, 0])
+    }
+
+    fn with_hash(self, hash: u128) -> Self {
+        Self(xxh3_128(bytemuck::bytes_of(&[self.0, hash])))
     }
 
     /// Hashes six more words into the key.
@@ -128,21 +195,32 @@ fn color_bits(color: Option<Color>) -> u64 {
     color.map_or(u64::MAX, |color| u32::from_le_bytes(color.rgba()).into())
 }
 
+fn length_bits(length: Option<Length>) -> u64 {
+    length.map_or(u64::MAX, |length| length.0.to_bits())
+}
+
+fn name_bits(name: Option<&Name>) -> u64 {
+    name.map_or(0, |name| xxh3_128(name.as_bytes()) as u64)
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
 
     use serde::de::value::{Error, StrDeserializer};
-    use spritecast_values::{Length, Name, Pair, parse};
+    use spritecast_values::{Pair, Whole, parse};
 
     use super::*;
-    use crate::look::Align;
+    use crate::{
+        look::Align,
+        typography::{LetterSpacing, LineHeight, Weight},
+    };
 
     #[test]
     fn everything_that_changes_an_upright_text_changes_its_key() {
         let text = |text| parse::<Text, _>(StrDeserializer::<Error>::new(text)).unwrap();
         let key = |text: &Text, style: &Style, pose: &Pose, fonts_hash| {
-            Key::upright(BitmapSource::Text(text, style), pose, false, fonts_hash).0
+            Key::upright(BitmapSource::Text(text, style, &[]), pose, false, fonts_hash).0
         };
         let (score, style, pose) = (text("score"), Style::default(), Pose::default());
         let styles = [
@@ -151,6 +229,13 @@ mod tests {
             Style { color: Color::BLACK.into(), ..style.clone() },
             Style { align: Align::Right, ..style.clone() },
             Style { wrap_width: Some(Length(20.0)), ..style.clone() },
+            Style { weight: Some(Weight::BOLD), ..style.clone() },
+            Style { italic: true, ..style.clone() },
+            Style { line_height: Some(LineHeight(2.0)), ..style.clone() },
+            Style { letter_spacing: LetterSpacing(2.0), ..style.clone() },
+            Style { max_width: Some(Length(20.0)), ..style.clone() },
+            Style { max_lines: Some(Whole(1)), ..style.clone() },
+            Style { tabular_digits: true, ..style.clone() },
             Style { padding: Length(20.0), ..style.clone() },
             Style { fill: Some(Color::BLACK.into()), ..style.clone() },
             Style { stroke: Some(Color::BLACK.into()), ..style.clone() },

@@ -130,15 +130,16 @@ impl Bitmap {
             Content::Rotated(..) | Content::InGroup(..) => unreachable!("these are made from an upright bitmap"),
         };
         // Neither a large image nor a line costs the area of its box.
-        let max_side = match content {
-            Content::Tiles(_) => MAP_SIDE,
-            _ if is_tiled || corner.is_some() => LARGE_LOOK_SIDE,
-            _ => LOOK_SIDE,
+        let max_size = match &content {
+            Content::Vector(vector, _) if vector.is_text => [LARGE_LOOK_SIDE, LOOK_SIDE],
+            Content::Tiles(_) => [MAP_SIDE; 2],
+            _ if is_tiled || corner.is_some() => [LARGE_LOOK_SIDE; 2],
+            _ => [LOOK_SIDE; 2],
         };
         let scale = pose.scale.0;
-        let size_field = if natural_size.iter().any(|&side| side > f64::from(max_side)) { field } else { "scale" };
+        let size_field = if (0..2).any(|axis| natural_size[axis] > max_size[axis].into()) { field } else { "scale" };
         let scaled = [0, 1].map(|axis| snapped(natural_size[axis] * scale[axis].abs() + 0.5));
-        let upright_size = checked_size(scaled, max_side, size_field)?;
+        let upright_size = checked_size(scaled, max_size, size_field)?;
         let (upright_origin, offset) = match corner {
             Some(corner) => {
                 let upright_origin = [0, 1].map(|axis| corner[axis] * scale[axis].abs());
@@ -329,10 +330,12 @@ impl Bitmap {
 }
 
 /// Converts a size to integers, or rejects it with an error that names `field`.
-fn checked_size([width, height]: [f64; 2], max_side: u32, field: &str) -> Result<[u32; 2], Error> {
-    if width.max(height) <= f64::from(max_side) {
+fn checked_size([width, height]: [f64; 2], max_size: [u32; 2], field: &str) -> Result<[u32; 2], Error> {
+    let is_too_wide = width > max_size[0].into();
+    if width <= max_size[0].into() && height <= max_size[1].into() {
         return Ok([width as u32, height as u32]);
     }
+    let max_side = max_size[usize::from(!is_too_wide)];
     let cure = if field == "text" { "set wrap_width, or use a smaller size or less text" } else { "make it smaller" };
     let fault = format!("the look would be {width}x{height}, past the limit of {max_side} pixels for a side of a look");
     Err(Error::limit(format!("{fault}; {cure}")).at(field))

@@ -11,3 +11,4 @@ pub(crate) mod pixels;
 pub(crate) mod raster;
 mod rgba;
 pub(crate) mod svg;
+mod woff;

@@ -15,11 +15,17 @@ pub(super) fn subdivision(font: &Font) -> f64 {
 
 /// The glyph of an outline that is in font units with y up.
 pub(super) fn display_glyph(font: &Font, outline: Option<&tiny_skia::Path>, advance: f32) -> Glyph {
+    let path = outline.map_or_else(Path::default, |outline| display_path(font, outline));
+    Glyph::new(path, (f64::from(advance) * subdivision(font)).round() as i32)
+}
+
+/// An outline that is in font units with y up, in the units of a glyph.
+pub(super) fn display_path(font: &Font, outline: &tiny_skia::Path) -> Path {
     let factor = subdivision(font);
     let units = |value: f32| (f64::from(value) * factor).round() as i32;
     let mut points = Vec::new();
     let mut push = |kind, point: Point| points.push(PathPoint { kind, at: [units(point.x), units(-point.y)] });
-    for segment in outline.into_iter().flat_map(tiny_skia::Path::segments) {
+    for segment in outline.segments() {
         let (controls, end) = match &segment {
             PathSegment::MoveTo(to) => {
                 push(PointKind::Closed, *to);
@@ -36,5 +42,5 @@ pub(super) fn display_glyph(font: &Font, outline: Option<&tiny_skia::Path>, adva
     // Fonts mark anchors with contours of one point, which a stroke would show as dots.
     let contours = points.chunk_by(|_, next| next.kind != PointKind::Closed);
     let drawn = contours.filter(|contour| contour.iter().any(|point| point.at != contour[0].at));
-    Glyph::new(Path::new(drawn.flatten().copied().collect()).unwrap_or_default(), units(advance))
+    Path::new(drawn.flatten().copied().collect()).unwrap_or_default()
 }

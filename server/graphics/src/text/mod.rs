@@ -1,142 +1,160 @@
 //! Lays out text as a vector image: chooses fonts, shapes the characters into glyphs, and breaks and aligns the lines.
+//!
+//! The stages are `content`, `itemize`, `shaper`, `lines`, `layout` and `image`. harfrust shapes, skrifa reads fonts,
+//! and `breaks` asks the libraries for Unicode's line breaking. parley joins the same parts, but it cannot fill lines
+//! exactly as the first release did, on which the sizes and contacts of stored worlds depend. Its versions that resolve
+//! here would also bring a second skrifa and a second read-fonts into the build.
 
+mod breaks;
+mod color;
+mod content;
 mod display_glyph;
+mod emoji;
+mod face;
+mod fonts;
 mod glyph_cache;
+mod glyph_outline;
+mod image;
+mod itemize;
+mod layout;
 mod lines;
 mod runs;
 mod shaper;
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Weak},
+};
 
-use spritecast_protocol::display::{self, Geometry, Join};
-use spritecast_values::{Error, Name, rounding::snapped};
-use tiny_skia::{LineJoin, Stroke};
-use xxhash_rust::xxh3::Xxh3;
+use spritecast_values::{Error, Name};
 
+pub use self::fonts::TextRules;
 use self::{
-    glyph_cache::{GlyphCache, PositionedGlyph},
-    lines::Line,
+    color::{PictureCache, SPRITE_UNITS},
+    content::Content,
+    fonts::FontSet,
+    glyph_cache::GlyphCache,
+    image::text_image,
+    layout::{Layout, lay_out},
     shaper::Shaper,
 };
 use crate::{
     formats::font::Font,
-    limits::FALLBACK_FONTS,
-    look::{Align, Pose, Style},
+    look::{Pose, Style},
+    rich_text::Text,
+    sprite::frame::FrameImage,
     vector::{
-        drawing::Units,
-        image::{Layer, VectorImage},
-        shape::rounded_rect_path,
+        image::VectorImage,
+        picture::{PlacedPicture, distinct_cost},
     },
 };
 
-const PARAGRAPH_BREAKS: [char; 7] = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
-const TAB: &str = "    ";
+/// Dead entries are not removed from fewer [`TextLayouter::letters`] than this.
+const MIN_PRUNE_LEN: usize = 256;
+
+/// All of a text but its inline sprites.
+struct Letters {
+    image: Weak<VectorImage>,
+    /// For each sprite that shows: its index among those of the text, its bottom left, and its height.
+    sprites: Vec<(usize, [f64; 2], f64)>,
+}
 
 /// Lays out text in one set of fonts, and caches shaping plans and glyphs from one text to the next.
 #[derive(Default)]
 pub(crate) struct TextLayouter {
-    fonts: BTreeMap<Name, Font>,
-    fonts_hash: u128,
+    fonts: FontSet,
     shaper: Shaper,
-    glyph_cache: GlyphCache,
+    glyphs: GlyphCache,
+    pictures: PictureCache,
+    /// Those of the texts with inline sprites, so that the next frame of an animation needs no layout.
+    letters: foldhash::HashMap<u128, Letters>,
+    /// The length at which `letters` is pruned next.
+    prune_at: usize,
 }
 
 impl TextLayouter {
-    pub fn set_fonts(&mut self, fonts: &BTreeMap<Name, Font>) {
-        let mut hasher = Xxh3::new();
-        for (name, font) in fonts {
-            hasher.update(name.as_bytes());
-            hasher.update(&[0]);
-            hasher.update(&font.id().to_le_bytes());
-        }
-        *self = Self { fonts: fonts.clone(), fonts_hash: hasher.digest128(), ..Self::default() };
+    pub fn new(fonts: &BTreeMap<Name, Font>, rules: TextRules) -> Self {
+        Self { fonts: FontSet::new(fonts, rules), ..Self::default() }
     }
 
-    /// The hash of all the fonts and their names.
+    /// The hash of all the fonts, their names and the rules.
     pub fn fonts_hash(&self) -> u128 {
-        self.fonts_hash
+        self.fonts.hash
     }
 
     pub fn memory(&self) -> usize {
-        self.glyph_cache.memory()
+        let letters = self.letters.capacity() * (size_of::<(u128, Letters)>() + size_of::<VectorImage>());
+        self.glyphs.memory() + self.pictures.memory() + letters
     }
 
     pub fn shrink(&mut self) {
-        self.shaper = Shaper::default();
-        self.glyph_cache = GlyphCache::default();
+        self.fonts.shrink();
+        *self = Self { fonts: std::mem::take(&mut self.fonts), ..Self::default() };
     }
 
-    pub fn lay_out(&mut self, text: &str, style: &Style, pose: &Pose) -> Result<VectorImage, Error> {
-        let fonts = fallback_chain(&self.fonts, style.font.as_ref())?;
-        let (size, padding, wrap_width) = (style.size.0, style.padding.0, style.wrap_width.map(|width| width.0));
-        let mut lines = Vec::new();
-        for paragraph in text.replace("\r\n", "\n").replace('\t', TAB).split(PARAGRAPH_BREAKS) {
-            let glyphs = self.shaper.shape_paragraph(paragraph, &fonts, size);
-            lines.extend(lines::break_lines(paragraph, glyphs, wrap_width));
-        }
-        let width = wrap_width.unwrap_or_else(|| -snapped(-lines.iter().map(Line::width).fold(0.0, f64::max)));
-        let (mut top, mut glyphs) = (padding, Vec::new());
-        for line in &lines {
-            let (baseline, height) = line.baseline_and_height(&fonts, size);
-            let mut x = padding + indent(style.align, width - line.width());
-            for glyph in &line.glyphs {
-                let font = fonts[glyph.font];
-                let scale = size / f64::from(font.face().units_per_em());
-                let origin = [x + glyph.offset[0], top + baseline - glyph.offset[1]];
-                glyphs.push(PositionedGlyph { font, id: glyph.id, scale, origin, baseline: top + baseline });
-                x += glyph.advance;
-            }
-            top += height;
-        }
-        Ok(text_image(&mut self.glyph_cache, &glyphs, [width + 2.0 * padding, top + padding], style, pose))
+    /// The image of a text that has no inline sprites.
+    pub fn lay_out(&mut self, text: &Text, style: &Style, pose: &Pose) -> Result<VectorImage, Error> {
+        let content = Content::new(text, style, &[]);
+        let layout = lay_out(&content, style, &mut self.fonts, &mut self.shaper)?;
+        self.image(&content, &layout, style, pose)
     }
-}
 
-/// The fonts to search for a character, in order: the chosen font, all fonts by name, and the built-in font.
-fn fallback_chain<'a>(all: &'a BTreeMap<Name, Font>, chosen: Option<&Name>) -> Result<Vec<&'a Font>, Error> {
-    let unknown = |name| Error::invalid(format!("there is no font {name:?}; add it to the world first")).at("font");
-    let first = chosen.map_or(Ok(Font::built_in()), |name| all.get(name).ok_or_else(|| unknown(name)))?;
-    Ok([first].into_iter().chain(all.values().take(FALLBACK_FONTS)).chain([Font::built_in()]).collect())
-}
+    /// The image of a text whose inline sprites show these frames. `key` covers all that it depends on but the pixels of
+    /// the frames.
+    pub fn lay_out_with_sprites(
+        &mut self,
+        (text, style, pose): (&Text, &Style, &Pose),
+        frames: &[&FrameImage],
+        key: u128,
+    ) -> Result<VectorImage, Error> {
+        let image = match self.letters.get(&key).and_then(|letters| letters.image.upgrade()) {
+            Some(image) => image,
+            None => self.insert_letters(key, &Content::new(text, style, frames), style, pose)?,
+        };
+        let mut sprites = Vec::with_capacity(frames.len());
+        let mut budget = image::PictureBudget::after(distinct_cost(&image.pictures));
+        for &(index, origin, height) in &self.letters[&key].sprites {
+            let (picture, scale) = (self.pictures.frame(frames[index]), height / f64::from(SPRITE_UNITS));
+            sprites.push(PlacedPicture {
+                picture: budget.admit(picture)?,
+                origin,
+                scale,
+                opacity: 255,
+                is_solid: true,
+            });
+        }
+        Ok(VectorImage::over(image, sprites))
+    }
 
-/// The offset that aligns a line. It is whole pixels, so that a line has the same pixels however it is aligned.
-fn indent(align: Align, spare_width: f64) -> f64 {
-    snapped(match align {
-        Align::Left => 0.0,
-        Align::Center => spare_width / 2.0,
-        Align::Right => spare_width,
-    })
-}
+    fn insert_letters(
+        &mut self,
+        key: u128,
+        content: &Content<'_>,
+        style: &Style,
+        pose: &Pose,
+    ) -> Result<Arc<VectorImage>, Error> {
+        let layout = lay_out(content, style, &mut self.fonts, &mut self.shaper)?;
+        let image = Arc::new(self.image(content, &layout, style, pose)?);
+        let sprites = layout.glyphs.iter().filter_map(|glyph| {
+            content.parts[glyph.part].sprite.map(|sprite| (sprite.index, glyph.origin, glyph.size))
+        });
+        if self.letters.len() >= self.prune_at {
+            self.letters.retain(|_, letters| letters.image.strong_count() > 0);
+            self.prune_at = MIN_PRUNE_LEN.max(2 * self.letters.len());
+        }
+        self.letters.insert(key, Letters { image: Arc::downgrade(&image), sprites: sprites.collect() });
+        Ok(image)
+    }
 
-fn text_image(
-    cache: &mut GlyphCache,
-    glyphs: &[PositionedGlyph<'_>],
-    size: [f64; 2],
-    style: &Style,
-    pose: &Pose,
-) -> VectorImage {
-    let background = style
-        .fill
-        .as_ref()
-        .map(|paint| Layer::filled(rounded_rect_path(size, [0.0; 2], 0.0), paint.in_box([0.0; 2], size)));
-    // The stroke is twice as wide as asked and lies behind the glyphs, which cover its inner half and so keep their
-    // weight.
-    let stroke_style =
-        Stroke { width: 2.0 * style.stroke_width.0 as f32, line_join: LineJoin::Round, ..Stroke::default() };
-    let stroke =
-        style.stroke.as_ref().map(|paint| cache.layer(glyphs, Some(stroke_style), paint.in_box([0.0; 2], size)));
-    let layers =
-        background.into_iter().chain(stroke).chain([cache.layer(glyphs, None, style.color.in_box([0.0; 2], size))]);
-
-    let units = Units::new(size, pose);
-    let runs = Geometry::Glyphs(runs::glyph_runs(cache, glyphs, units));
-    let width = units.length(2.0 * style.stroke_width.0).cast_unsigned();
-    let outline = style.stroke.as_ref().filter(|_| width > 0).map(|paint| display::Layer {
-        stroke: Some(display::Stroke::new(width, Join::Round)),
-        ..display::Layer::filled(runs.clone(), paint.placed([0.0; 2], size, units))
-    });
-    let letters = display::Layer::filled(runs, style.color.placed([0.0; 2], size, units));
-    let drawn =
-        style.fill.as_ref().map(|paint| units.filled_box(size, paint)).into_iter().chain(outline).chain([letters]);
-    VectorImage::new(size, layers.collect(), units, drawn)
+    fn image(
+        &mut self,
+        content: &Content<'_>,
+        layout: &Layout,
+        style: &Style,
+        pose: &Pose,
+    ) -> Result<VectorImage, Error> {
+        let emoji = layout.glyphs.iter().any(|glyph| glyph.emoji.is_some()).then(|| self.fonts.built_in_emoji());
+        let caches = (&mut self.glyphs, &mut self.pictures);
+        text_image(caches, &content.parts, layout, emoji.as_deref(), style, pose)
+    }
 }

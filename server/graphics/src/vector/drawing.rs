@@ -46,6 +46,11 @@ impl Units {
         self.exact(length).round() as i32
     }
 
+    /// The scale of a run whose glyphs have so many pixels to each of their units.
+    pub fn glyph_scale(self, pixels_per_unit: f64) -> u32 {
+        (self.exact(pixels_per_unit) * f64::from(1 << 24)).round() as u32
+    }
+
     /// The box that lies `inset` inside one of this size and these radii.
     pub fn rounded_box(self, size: [f64; 2], radii: [f64; 2], inset: f64) -> RoundedBox {
         let edges = [inset, inset, size[0] - inset, size[1] - inset].map(|edge| self.length(edge));

@@ -15,12 +15,18 @@ use super::{
     glyph::{PlacedGlyph, draw_glyphs},
     gradient::shader,
     outline::PlacedOutline,
+    picture::{PlacedPicture, display_layers, distinct_cost},
 };
 use crate::{
     limits::OUTLINE_PIXELS,
     paint::Paint,
     transform::{affine::Affine, canvas},
 };
+
+/// The layers that any text or shape may have: its box, its stroke and its fill. Spans of other colours add more.
+const ORDINARY_LAYERS: usize = 3;
+/// How many pixels of a further layer take as long to draw as one pixel of an outline's length.
+const LAYER_PIXELS_PER_WORK: f64 = 64.0;
 
 /// What a look is drawn for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,7 +62,7 @@ impl Layer {
     }
 
     /// Paints into the picture of `window` of an image of this width.
-    fn paint(&self, picture: &mut Pixmap, transform: Affine, width: u32, window: ViewRect) {
+    pub(super) fn paint(&self, picture: &mut Pixmap, transform: Affine, width: u32, window: ViewRect) {
         if let (Some(glyphs), display::Paint::Color(color), true) =
             (&self.glyphs, &self.paint, transform == Affine::IDENTITY)
         {
@@ -72,13 +78,13 @@ impl Layer {
         }
     }
 
-    fn memory(&self) -> usize {
+    pub(super) fn memory(&self) -> usize {
         let outlines = self.outlines.iter().map(|placed| size_of::<PlacedOutline>() + placed.outline.memory());
         outlines.chain(self.glyphs.iter().flatten().map(|(glyph, _)| glyph.memory())).sum::<usize>()
             + self.paint.memory()
     }
 
-    fn work(&self, scale: f64) -> f64 {
+    pub(super) fn work(&self, scale: f64) -> f64 {
         let stroke_width = self.stroke.as_ref().map(|stroke| f64::from(stroke.width) * scale);
         self.outlines.iter().map(|placed| placed.work(scale, stroke_width)).sum()
     }
@@ -94,6 +100,11 @@ pub(crate) struct VectorImage {
     pub layers: Vec<Layer>,
     /// The layers that the collision mask is drawn from, if they differ from `layers`.
     pub mask_layers: Option<Vec<Layer>>,
+    /// Drawn over the layers.
+    pub pictures: Vec<PlacedPicture>,
+    /// An image of the same size that is drawn first. Texts that differ only in their sprites' frames share it.
+    base: Option<Arc<Self>>,
+    pub is_text: bool,
     /// The same image for viewers.
     pub drawing: Arc<Drawing>,
     pub units: Units,
@@ -112,7 +123,27 @@ impl VectorImage {
         drawn: impl IntoIterator<Item = display::Layer>,
     ) -> Self {
         let (drawing, silhouette) = (units.drawing(size, drawn), OnceLock::new());
-        Self { size, corner: None, layers, mask_layers: None, drawing, units, inside: None, silhouette }
+        let (pictures, base, is_text) = (Vec::new(), None, false);
+        Self {
+            size,
+            corner: None,
+            layers,
+            mask_layers: None,
+            pictures,
+            base,
+            is_text,
+            drawing,
+            units,
+            inside: None,
+            silhouette,
+        }
+    }
+
+    /// `base` with pictures over it.
+    pub fn over(base: Arc<Self>, pictures: Vec<PlacedPicture>) -> Self {
+        let drawn = base.drawing.layers().iter().cloned().chain(display_layers(&pictures, base.units));
+        let image = Self::new(base.size, Vec::new(), base.units, drawn);
+        Self { pictures, is_text: base.is_text, base: Some(base), ..image }
     }
 
     pub fn is_drawing_rescaled(&self) -> bool {
@@ -135,27 +166,41 @@ impl VectorImage {
 
     pub fn memory(&self) -> usize {
         let outlines: usize = self.layers.iter().chain(self.mask_layers.iter().flatten()).map(Layer::memory).sum();
-        outlines + self.drawing.memory()
+        let pictures = size_of_val(&self.pictures[..]) + distinct_cost(&self.pictures);
+        outlines + pictures + self.drawing.memory() + self.base.as_deref().map_or(0, Self::memory)
+    }
+
+    /// The cost of drawing the image at `scale`, in pixels of an outline's length.
+    fn work(&self, scale: f64) -> f64 {
+        let work = |layers: &[Layer]| layers.iter().map(|layer| layer.work(scale)).sum::<f64>();
+        let further_layers = self.layers.len().saturating_sub(ORDINARY_LAYERS) as f64;
+        work(&self.layers).max(self.mask_layers.as_deref().map_or(0.0, work))
+            + further_layers * self.size[0] * self.size[1] * scale * scale / LAYER_PIXELS_PER_WORK
+            + self.pictures.iter().map(|placed| placed.work(scale)).sum::<f64>()
+            + self.base.as_ref().map_or(0.0, |base| base.work(scale))
     }
 
     /// Rejects an image that would take so long to draw at `scale` that it would delay its world's ticks.
     pub fn check_work(&self, scale: f64) -> Result<(), Error> {
-        let work = |layers: &[Layer]| layers.iter().map(|layer| layer.work(scale)).sum::<f64>();
-        if work(&self.layers).max(self.mask_layers.as_deref().map_or(0.0, work)) <= OUTLINE_PIXELS {
+        if self.work(scale) <= OUTLINE_PIXELS {
             return Ok(());
         }
         Err(Error::limit(format!(
-            "its outlines are past the limit of {OUTLINE_PIXELS} pixels of outline in one look; use fewer points or \
-             letters, a thinner stroke, or several objects"
+            "its outlines are past the limit of {OUTLINE_PIXELS} pixels of outline in one look; use fewer points, \
+             letters or colours, a thinner stroke, or several objects"
         )))
     }
 
     /// The pixels of `window` of an image of `size`.
     pub fn draw(&self, transform: Affine, size: [u32; 2], mode: DrawMode, window: ViewRect) -> Pixmap {
-        let mut picture = canvas(window.size());
+        let base = self.base.as_ref().map(|base| base.draw(transform, size, mode, window));
+        let mut picture = base.unwrap_or_else(|| canvas(window.size()));
         let layers = self.mask_layers.as_ref().filter(|_| mode == DrawMode::Mask).unwrap_or(&self.layers);
         for layer in layers.iter().filter(|layer| !layer.paint.is_transparent()) {
             layer.paint(&mut picture, transform, size[0], window);
+        }
+        for placed in self.pictures.iter().filter(|placed| placed.is_solid || mode == DrawMode::Image) {
+            placed.paint(&mut picture, transform, size, window);
         }
         picture
     }

@@ -8,4 +8,5 @@ mod gradient;
 pub(crate) mod image;
 pub(crate) mod outline;
 mod pen;
+pub(crate) mod picture;
 pub(crate) mod shape;

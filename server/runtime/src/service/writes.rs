@@ -335,11 +335,13 @@ impl Write<Put<()>> {
             let decode = move |memory: &RequestMemory| {
                 // A font keeps a copy of its file, which is about what the request has reserved so far.
                 memory.blocking_reserve_more(Priority::Growth, memory.bytes())?;
-                let font = match source {
-                    AssetSource::File(bytes) => Font::decode(&bytes),
-                    AssetSource::Spec(spec) => decode_font(&spec, &NoFiles),
-                };
-                font.map_err(ServiceError::from)
+                memory.blocking_reserve_for(Priority::Growth, |reserve| {
+                    let font = match source {
+                        AssetSource::File(bytes) => Font::decode_within(&bytes, reserve),
+                        AssetSource::Spec(spec) => decode_font(&spec, &NoFiles, reserve),
+                    }?;
+                    font.check_drawable().map(|()| font)
+                })
             };
             let font = context.request.memory.run_blocking(decode).await?;
             context.apply(world, Command::PutFont(name, font), |_, outcome| put(&outcome, ())).await

@@ -125,7 +125,7 @@ routes! {
     GET "/v1/worlds/{world}/fonts", Control, Owner, fonts::list,
         "The world's fonts.";
     PUT "/v1/worlds/{world}/fonts/{name}", Control, Owner, fonts::put,
-        "Adds or replaces a TTF or OTF font. Every font also serves as a fallback for missing characters.";
+        "Adds or replaces a TTF, OTF, WOFF or WOFF2 font. Every font also serves as a fallback for missing characters.";
     DELETE "/v1/worlds/{world}/fonts/{name}", Control, Owner, fonts::delete,
         "Removes a font. One that an object names answers 409.";
 

@@ -3,6 +3,7 @@
 mod agents;
 mod arenas;
 mod browser;
+mod chat;
 mod clients;
 mod cluster;
 mod codecs;
@@ -52,6 +53,7 @@ pub const GROUPS: &[Group] = &[
     Group { name: "pacing", title: "Keeping time", run: pacing::run },
     Group { name: "neighbours", title: "A calm world's writes, 99th percentile", run: neighbours::run },
     Group { name: "looks", title: "Text, turning and motion", run: looks::run },
+    Group { name: "chat", title: "A chat of rich text, a tick", run: chat::run },
     Group { name: "scripts", title: "A steering `update`, a tick", run: scripts::run },
     Group { name: "arenas", title: "64 worlds of 84×84 in lock-step", run: arenas::run },
     Group { name: "agents", title: "An epidemic, a tick", run: agents::run },

@@ -124,7 +124,7 @@ impl WriteCost {
             Some(Look::Tiles(_)) => {
                 Self { pixels: record.bitmap.as_ref().map_or(0, |map| map.weight() as usize / 4), ..Self::default() }
             }
-            Some(Look::Text(text)) => Self { pixels, text_bytes: text.len(), children: 0 },
+            Some(Look::Text(text)) => Self { pixels, text_bytes: text.work(), children: 0 },
         }
     }
 }

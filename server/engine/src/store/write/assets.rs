@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spritecast_graphics::{Font, PlacedBitmap, Sprite, paint_bitmaps, paint_cost};
+use spritecast_graphics::{Font, PlacedBitmap, Sprite, TextRules, paint_bitmaps, paint_cost};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use crate::{
@@ -33,7 +33,7 @@ impl Store {
         if matches!(&self.settings.background, Background::Tiled { sprite } if sprite == name) {
             return conflict(format!("the sprite {name:?} is in use as the background; change the background first"));
         }
-        self.check_unused("sprite", name, |record| record.uses_sprite(name).then_some(name))?;
+        self.check_unused("sprite", name, |record| record.uses_sprite(name))?;
         self.assets.set_sprite(name, None);
         Ok(())
     }
@@ -79,7 +79,7 @@ impl Store {
 
     pub fn delete_font(&mut self, name: &Name) -> Result<(), Error> {
         self.assets.font(name, ErrorKind::NotFound)?;
-        self.check_unused("font", name, |record| record.style.font.as_ref())?;
+        self.check_unused("font", name, |record| record.names_font(name))?;
         self.change_font(name, None)
     }
 
@@ -93,10 +93,18 @@ impl Store {
         redrawn
     }
 
+    /// Lays out all text again if the rules have changed, and returns whether it did. If a text would then be past a
+    /// limit, all keep their bitmaps until they are written.
+    pub fn set_text_rules(&mut self, rules: TextRules) -> bool {
+        self.assets.set_text_rules(rules)
+            && self.objects.slots().any(|slot| self.objects.record(slot).text().is_some())
+            && self.redraw_where(|record| record.text().is_some()).is_ok()
+    }
+
     /// Fails if a script does not exist, or if an object uses it.
     pub fn check_script_deletable(&self, name: &Name) -> Result<(), Error> {
         self.assets.script(name, ErrorKind::NotFound)?;
-        self.check_unused("script", name, |record| record.extra.script.as_ref())
+        self.check_unused("script", name, |record| record.extra.script.as_ref() == Some(name))
     }
 
     /// Replaces all scripts. Those that are left out must have passed [`Self::check_script_deletable`].
@@ -108,15 +116,10 @@ impl Store {
         self.assets.scripts = scripts;
     }
 
-    /// Fails if `field` of some object names this asset. `what` is the kind of asset.
-    fn check_unused<'a>(
-        &'a self,
-        what: &str,
-        name: &Name,
-        field: impl Fn(&'a Record) -> Option<&'a Name>,
-    ) -> Result<(), Error> {
+    /// Fails if some object uses this asset. `what` is the kind of asset.
+    fn check_unused(&self, what: &str, name: &Name, is_user: impl Fn(&Record) -> bool) -> Result<(), Error> {
         let mut records = self.objects.slots().map(|slot| self.objects.record(slot));
-        let Some(Record { id, .. }) = records.find(|record| field(record) == Some(name)) else { return Ok(()) };
+        let Some(Record { id, .. }) = records.find(|record| is_user(record)) else { return Ok(()) };
         let message = format!("the {what} {name:?} is in use by the object {id:?}; change or delete its users first");
         Err(Error::new(ErrorKind::Conflict, message))
     }

@@ -23,7 +23,7 @@ use self::{
 };
 use super::{
     color_key::{ColorKey, RowConverter},
-    font::built_in_file,
+    font::Font,
     pixels::{RowSink, check_size},
     raster::RasterFile,
 };
@@ -151,6 +151,6 @@ impl FontResolver for BuiltInFont {
     }
 
     fn load(&self, _: FontKey) -> Option<FontData> {
-        Some(FontData::new(built_in_file(), 0))
+        Some(FontData::new(Font::built_in().clone(), 0))
     }
 }
