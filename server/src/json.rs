@@ -1,5 +1,7 @@
 //! Parses JSON within limits on its size and depth, and explains syntax errors and invalid values.
 
+use std::borrow::Cow;
+
 use serde::de::{DeserializeOwned, IgnoredAny};
 use spritecast_engine::{Error, limits::JSON_DEPTH, spec};
 use spritecast_runtime::memory::Reserve;
@@ -57,9 +59,30 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout, reserve: Re
     }
     // Keeping track of the path is slow, so it is done only for a document that is known to be wrong.
     serde_json::from_str(text).or_else(|_| {
-        check_syntax(text)?;
-        spec::parse(&mut serde_json::Deserializer::from_str(text)).map_err(ParseError::Invalid)
+        let text = without_lone_surrogates(text);
+        check_syntax(&text)?;
+        spec::parse(&mut serde_json::Deserializer::from_str(&text)).map_err(ParseError::Invalid)
     })
+}
+
+/// Replaces each escape of half a surrogate pair by that of U+FFFD, which is as long. JavaScript, Java and C# make such
+/// an escape of a text that was cut inside an emoji.
+fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    const ESCAPE: usize = r"\ud800".len();
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + ESCAPE)?.strip_prefix(r"\u")?, 16).ok();
+    let (mut mended, mut at) = (Cow::Borrowed(text), 0);
+    while let Some(distance) = text.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
+        at += distance;
+        at += match (unit(at), unit(at + ESCAPE)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 2 * ESCAPE,
+            (Some(0xd800..0xe000), _) => {
+                mended.to_mut().replace_range(at..at + ESCAPE, r"\ufffd");
+                ESCAPE
+            }
+            _ => 2,
+        };
+    }
+    mended
 }
 
 /// Estimates the memory that parsing will take, in one scan that allocates nothing. Refuses a document that is nested

@@ -18,7 +18,7 @@ impl NotText {
     }
 }
 
-/// Decodes UTF-8 or UTF-16, and removes any byte-order mark.
+/// Decodes UTF-8 or UTF-16, and removes any byte-order mark. Half a surrogate pair in UTF-16 becomes U+FFFD.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
     // Without a mark, UTF-16 is told by the zero byte in its first character, which is ASCII in both JSON and TOML.
     match bytes {
@@ -37,9 +37,9 @@ fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str
     let (pairs, odd) = bytes.as_chunks();
     let mut text = String::with_capacity(pairs.len());
     for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        match character {
-            Ok(character) if character != '\0' => text.push(character),
-            _ => return Err(NotText::after(&text)),
+        match character.unwrap_or(char::REPLACEMENT_CHARACTER) {
+            '\0' => return Err(NotText::after(&text)),
+            character => text.push(character),
         }
     }
     if odd.is_empty() { Ok(text.into()) } else { Err(NotText::after(&text)) }

@@ -8,6 +8,8 @@ mod decoder;
 mod scene;
 #[path = "../fuzz/checks/sound.rs"]
 mod sound;
+#[path = "../fuzz/checks/sprite.rs"]
+mod sprite;
 #[path = "../fuzz/checks/viewer.rs"]
 mod viewer;
 
@@ -32,6 +34,20 @@ fn backups_pass_their_seeds() {
 #[test]
 fn the_decoder_passes_its_seeds() {
     run_all("../protocol/golden", decoder::check);
+}
+
+#[test]
+fn sprites_pass_their_seeds_also_when_they_are_damaged() {
+    run_all("fuzz/seeds/sprite", |file| {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let mut damaged = file.to_vec();
+            damaged[random.usize(..file.len())] =
+                if random.bool() { random.u8(..) } else { file[random.usize(..file.len())] };
+            sprite::check(&damaged);
+        }
+        sprite::check(file)
+    });
 }
 
 #[test]

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Runs one fuzzer for ten minutes: tests/fuzz/run.sh backup|decoder|viewer|scene [FLAGS OF LIBFUZZER]
+# Runs one fuzzer for ten minutes: tests/fuzz/run.sh backup|decoder|viewer|sprite|scene [FLAGS OF LIBFUZZER]
 # It needs `cargo install cargo-fuzz`, and works with stable Rust. What it finds lands in tests/fuzz/artifacts.
 set -euo pipefail
 cd "$(dirname "$0")"
 
-target=${1:?name a fuzzer: backup, decoder, viewer or scene}
+target=${1:?name a fuzzer: backup, decoder, viewer, sprite or scene}
 shift
 seeds=("seeds/$target")
 mkdir -p "corpus/$target"

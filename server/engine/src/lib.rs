@@ -26,7 +26,7 @@ pub use model::{
 };
 pub use model::{TreeNode, TreePage, TreeQuery};
 pub use spritecast_audio::{Sound, SoundFormat};
-pub use spritecast_graphics::{Font, PictureFormat, Sprite, encode_picture};
+pub use spritecast_graphics::{Font, LoadContext, PictureFormat, Sprite, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
 pub use store::MemorySource;
 pub use world::{Checkpoint, Pass, Snapshot, StreamViewers, Tuning, World};
@@ -34,7 +34,9 @@ pub use world::{Checkpoint, Pass, Snapshot, StreamViewers, Tuning, World};
 /// What users write: the values of scenes and requests. Each is validated when it is parsed.
 pub mod spec {
     pub use spritecast_audio::SoundSpec;
-    pub use spritecast_graphics::{Align, Cap, Cell, ColorKey, Dash, FontSpec, Paint, Shape, SpriteSpec, Text, Tiles};
+    pub use spritecast_graphics::{
+        Align, Cap, Cell, ColorKey, Dash, FontSpec, FrameCount, Looping, Paint, Shape, SpriteSpec, Text, Tiles,
+    };
     pub use spritecast_values::{
         Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, ZoomBound, parse,
         parse_with,

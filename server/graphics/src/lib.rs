@@ -44,6 +44,7 @@ pub use bitmap::{
     paint::{PlacedBitmap, paint_bitmaps, paint_cost},
 };
 pub use formats::{
+    atlas::AtlasSpec,
     color_key::ColorKey,
     encode::{PictureFormat, encode_picture},
     font::{Font, FontSpec},
@@ -57,8 +58,11 @@ pub use rich_text::{Span, Text};
 pub use sprite::{
     Sprite,
     frame::FrameImage,
+    names::{FrameRef, Label},
     pyramid::{Pyramid, TileQuery},
-    spec::SpriteSpec,
+    source::LoadContext,
+    spec::{AnimationSpec, FrameCount, FrameDuration, Looping, SpriteSpec},
+    timeline::Timeline,
 };
 pub use stroke_style::{Cap, Dash};
 pub use text::TextRules;

@@ -30,8 +30,28 @@ pub(crate) const WHOLE_IMAGE_PIXELS: u64 = 1 << 28;
 pub(crate) const BMP_PIXELS: u64 = 1 << 27;
 /// Tiles of one sprite that stay uncompressed after they are painted on. Every level of a 4K canvas fits.
 pub(crate) const PLAIN_TILES: usize = 192;
-/// Pixels in all frames of an animation or a sheet.
+/// Pixels in all frames of a sheet or an atlas. The first release had this limit for animations too.
 pub(crate) const SPRITE_PIXELS: u64 = 1 << 27;
+/// Pixels in all frames of an animation, once it is scaled.
+pub(crate) const ANIMATION_PIXELS: u64 = 1 << 29;
+/// Pixels in all frames of an animated file.
+pub(crate) const DECODED_PIXELS: u64 = 1 << 31;
+/// Frames in all the named animations of a sprite, each as often as it occurs.
+pub(crate) const ANIMATION_STEPS: usize = 65_536;
+/// Characters in the name of a frame or an animation.
+pub(crate) const LABEL_CHARACTERS: usize = 256;
+/// Images of one atlas.
+pub(crate) const ATLAS_PAGES: usize = 64;
+/// Bytes of the documents of one atlas.
+pub(crate) const ATLAS_BYTES: usize = 16 << 20;
+/// Cels, layers, tags and other chunks of an Aseprite file.
+pub(crate) const ASEPRITE_CELS: usize = 1 << 18;
+/// Levels of nesting of an Aseprite file's groups.
+pub(crate) const ASEPRITE_DEPTH: usize = 32;
+/// Pixels that drawing all frames of an Aseprite file touches.
+pub(crate) const ASEPRITE_WORK: u64 = 1 << 30;
+/// Pixels of the images in an SVG that are checked, and converted if need be.
+pub(crate) const SVG_IMAGE_PIXELS: u64 = 1 << 25;
 /// Bytes of an SVG file.
 pub(crate) const SVG_BYTES: usize = 16 << 20;
 /// Elements of an SVG once its references are expanded. Long ones count as several.

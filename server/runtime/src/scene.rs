@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use spritecast_engine::{
-    Error, Font, Sprite, Tuning, World,
-    spec::{Base64, FontSpec, LoadedScene, Scene, ScriptSpec, SoundSpec, SpriteSpec},
+    Error, Font, Sprite, Tuning, World, spec::{Base64, FontSpec, LoadedScene, Scene, ScriptSpec, SoundSpec, SpriteSpec}, LoadContext, spec::{Base64, FontSpec, Scene, ScriptSpec, SoundSpec, SpriteSpec},
 };
 
 use crate::{limits::SCENE_IMAGES, memory::Reserve};
@@ -58,8 +57,7 @@ pub fn decode_scene(mut scene: Scene, files: &dyn Files, reserve: Reserve<'_>) -
         decoded_bytes += font.memory();
         Ok(font)
     })?;
-    let decode_sprite = |spec: SpriteSpec| {
-        let bytes = source_bytes(&spec.file, &spec.base64, files)?;
+    let decode = |spec: SpriteSpec| {
         let reserve = |bytes| {
             if decoded_bytes + bytes > SCENE_IMAGES {
                 let limit = format!("the limit of {} GiB for the decoded images of a scene", SCENE_IMAGES >> 30);
@@ -67,9 +65,23 @@ pub fn decode_scene(mut scene: Scene, files: &dyn Files, reserve: Reserve<'_>) -
             }
             Ok(reserve(cell_bytes + decoded_bytes + bytes)?)
         };
-        Sprite::decode_within(&spec, bytes.as_deref(), &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
+        decode_sprite(&spec, files, &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
     };
-    scene.convert(decode_sprite, Ok)
+    let scene = scene.convert(decode, Ok)?;
+    for (name, sprite) in &scene.sprites {
+        sprite.warnings().iter().for_each(|warning| tracing::warn!("sprites.{name}: {warning}"));
+    }
+    Ok(scene)
+}
+
+/// Decodes the sprite that a description holds or names. `reserve` is told the bytes that this holds.
+pub fn decode_sprite(
+    spec: &SpriteSpec,
+    files: &dyn Files,
+    reserve: &dyn Fn(usize) -> Result<(), Error>,
+) -> Result<Sprite, Error> {
+    let bytes = source_bytes(&spec.file, &spec.base64, files)?;
+    Sprite::load(spec, bytes.as_deref(), &LoadContext { read: &|path| files.read(path), reserve })
 }
 
 /// Decodes the font that a description holds or names. `reserve` is asked for the memory that unpacking it takes.

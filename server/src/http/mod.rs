@@ -9,6 +9,7 @@ mod app;
 mod call;
 mod connection;
 mod dispatch;
+mod encoding;
 mod forward;
 mod forwarded;
 mod idempotency;

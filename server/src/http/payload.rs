@@ -43,10 +43,8 @@ pub(super) async fn bytes(app: &App, upload: Upload) -> Result<Received, Problem
     upload.read(app.limits.body, "a request body; send less at once, or raise --max-body").await
 }
 
-pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(
-    Received { bytes, memory }: Received,
-    layout: Layout,
-) -> Result<T, Problem> {
+pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(body: Received, layout: Layout) -> Result<T, Problem> {
+    let Received { bytes, memory, .. } = body.into_unicode().await?;
     if bytes.len() <= SMALL_BODY {
         let text = text::decode(&bytes).map_err(ParseError::from)?;
         return Ok(json::parse(&text, layout, &|more| memory.try_reserve(Priority::Essential, more))?);

@@ -11,13 +11,17 @@ use axum::{
     body::{Body, BodyDataStream, Bytes, HttpBody},
     http::{HeaderMap, StatusCode, header},
 };
+use encoding_rs::Encoding;
 use futures_util::{Stream, StreamExt};
 use spritecast_runtime::{RequestMemory, memory::Priority};
 use tokio::time::timeout;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::problem::Problem;
-use crate::limits::LINGER;
+use super::{
+    encoding::{self, Compression},
+    problem::Problem,
+};
+use crate::{limits::LINGER, text};
 
 /// A body that has not been read yet. As a stream it gives the parts with no limit, for passing them on to a reader who
 /// enforces one.
@@ -27,6 +31,8 @@ pub(super) struct Upload {
     announced_length: Option<u64>,
     /// The client has sent `Expect: 100-continue`, and sends no body until the first read asks for it.
     waits_for_continue: bool,
+    compression: Result<Option<Compression>, Problem>,
+    charset: Option<&'static Encoding>,
     stall_timeout: Duration,
     hash: Option<Arc<OnceLock<u64>>>,
     memory: RequestMemory,
@@ -36,6 +42,23 @@ pub(super) struct Upload {
 pub(super) struct Received {
     pub bytes: Vec<u8>,
     pub memory: RequestMemory,
+    /// What the request says that its text is in, if that is no form of Unicode.
+    charset: Option<&'static Encoding>,
+}
+
+impl Received {
+    /// The same body as text in Unicode. One that is in Unicode already stays so, whatever its `charset` says: some clients
+    /// always name Latin-1.
+    pub async fn into_unicode(self) -> Result<Self, Problem> {
+        let Some(charset) = self.charset else { return Ok(self) };
+        let Self { bytes, memory, .. } = self;
+        let recode = move |memory: &RequestMemory| {
+            memory.blocking_reserve_more(Priority::Growth, 3 * bytes.len())?;
+            let is_unicode = text::decode(&bytes).is_ok();
+            Ok::<_, Problem>(if is_unicode { bytes } else { charset.decode(&bytes).0.into_owned().into_bytes() })
+        };
+        Ok(Self { bytes: memory.run_blocking(recode).await?, memory, charset: None })
+    }
 }
 
 impl Upload {
@@ -45,6 +68,8 @@ impl Upload {
             announced_length: body.size_hint().exact().or_else(content_length),
             rest: (!body.is_end_stream()).then(|| body.into_data_stream()),
             waits_for_continue: headers.contains_key(header::EXPECT),
+            compression: Compression::of(headers),
+            charset: encoding::charset(headers),
             stall_timeout,
             hash: None,
             memory,
@@ -65,13 +90,13 @@ impl Upload {
         self.announced_length.map(|bytes| bytes.try_into().unwrap_or(usize::MAX))
     }
 
-    /// Reads a body of at most `limit` bytes. `limit_of` ends the error: what the limit is for, and how to stay within it.
+    /// Reads a body of at most `limit` bytes, also once it is unpacked. `limit_of` ends the error: what the limit is for, and how to stay within it.
     pub async fn read(mut self, limit: usize, limit_of: &str) -> Result<Received, Problem> {
         let too_large = || {
             let detail = format!("the body is past the limit of {limit} bytes for {limit_of}");
             Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
         };
-        let announced = self.length().unwrap_or(0);
+        let (announced, compression) = (self.length().unwrap_or(0), self.compression.clone()?);
         if announced > limit {
             return Err(too_large());
         }
@@ -90,10 +115,14 @@ impl Upload {
             }
             bytes.extend_from_slice(&part);
         }
+        if let Some(compression) = compression.filter(|_| !bytes.is_empty()) {
+            let unpack = move |memory: &RequestMemory| compression.unpack(&bytes, limit, memory);
+            bytes = self.memory.run_blocking(unpack).await?.ok_or_else(too_large)?;
+        }
         if let Some(hash) = &self.hash {
             hash.get_or_init(|| xxh3_64(&bytes));
         }
-        Ok(Received { bytes, memory: self.memory.clone() })
+        Ok(Received { bytes, memory: self.memory.clone(), charset: self.charset })
     }
 
     /// The next part of the body, or `None` at its end. The caller has to limit what it keeps.

@@ -23,4 +23,4 @@ pub use list::{List, Points};
 pub use name::Name;
 pub use number::{Coord, Fraction, Length, Pair, Positive, Seconds, Whole, ZoomBound};
 pub use parse::{parse, parse_with};
-pub use serde_support::is_default;
+pub use serde_support::{Flag, is_default};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::limits::{COORDINATE, LOOK_SIDE};
 
-/// Accepts any number. Its error says "a number" where serde's would say "f64".
+/// Accepts any number, also in quotes, as no-code tools send them. Its error says "a number" where serde's would say "f64".
 struct NumberVisitor;
 
 impl de::Visitor<'_> for NumberVisitor {
@@ -30,6 +30,11 @@ impl de::Visitor<'_> for NumberVisitor {
 
     fn visit_u64<E>(self, number: u64) -> Result<f64, E> {
         Ok(number as f64)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<f64, E> {
+        let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        self.visit_f64(number.ok_or_else(|| E::invalid_type(de::Unexpected::Str(text), &Self))?)
     }
 }
 
@@ -72,7 +77,7 @@ macro_rules! ranged {
 
         impl<'de> Deserialize<'de> for $type {
             fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                let number = from.deserialize_f64(NumberVisitor)?;
+                let number = from.deserialize_any(NumberVisitor)?;
                 Self::new(number).ok_or_else(|| out_of_range(number, $what, $low, $high))
             }
         }
@@ -133,7 +138,7 @@ impl<const LOW: u32, const HIGH: u32> Whole<LOW, HIGH> {
 
 impl<'de, const LOW: u32, const HIGH: u32> Deserialize<'de> for Whole<LOW, HIGH> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let number = from.deserialize_f64(NumberVisitor)?;
+        let number = from.deserialize_any(NumberVisitor)?;
         if number.fract() == 0.0 && (f64::from(LOW)..=f64::from(HIGH)).contains(&number) {
             return Ok(Self(number as u32));
         }
@@ -178,6 +183,13 @@ impl<'de> Deserialize<'de> for Pair {
 
             fn visit_u64<E: de::Error>(self, number: u64) -> Result<Pair, E> {
                 self.visit_f64(number as f64)
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Pair, E> {
+                let number = NumberVisitor
+                    .visit_str::<E>(text)
+                    .map_err(|_| E::invalid_type(de::Unexpected::Str(text), &self))?;
+                self.visit_f64(number)
             }
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Pair, A::Error> {

@@ -44,7 +44,7 @@ fn wrong_fields_and_values() {
     refuses(&[
         ("POST objects", r#"{"sprit": "ball"}"#, 422, r#"sprit: unknown field; did you mean "sprite"?"#),
         ("POST objects", r#"{"sprite": "bal"}"#, 422, r#"sprite: there is no sprite "bal"; did you mean "ball"?"#),
-        ("POST objects", r#"{"x": "5"}"#, 422, "x: the string \"5\" does not fit here; use a number"),
+        ("POST objects", r#"{"x": "5px"}"#, 422, "x: the string \"5px\" does not fit here; use a number"),
         ("POST objects", r#"{"x": 1e10}"#, 422, "x: 10000000000.0 is past the limit"),
         ("POST objects", r#"{"x": 1e999}"#, 422, "x: "),
         ("POST objects", r#"{"anchor": [1, 2, 3]}"#, 422, "anchor: the list is too long"),

@@ -3,6 +3,7 @@
 mod access;
 mod bad_input;
 mod connections;
+mod encodings;
 mod events;
 mod input;
 mod limits;

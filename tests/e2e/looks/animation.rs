@@ -114,3 +114,72 @@ fn overlapping_frames_of_one_sheet_are_each_drawn_from_their_own() {
     let expected = [[BLUE, WHITE, CLEAR], [RED, BLUE, WHITE], [RED, GREEN, BLUE]];
     assert_eq!(record_frames(&server, 3, 3), expected.map(|row| (row.to_vec(), 1)));
 }
+
+#[test]
+fn an_apng_of_16_bits_is_put_together_as_in_a_browser() {
+    use png::{BlendOp, DisposeOp};
+    let (server, mut file) = (transparent_world(), Vec::new());
+    let mut encoder = png::Encoder::new(&mut file, 2, 1);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_depth(png::BitDepth::Sixteen);
+    encoder.set_animated(4, 0).unwrap();
+    let mut writer = encoder.write_header().unwrap();
+    let frames: [(_, &[[u8; 4]], _); _] = [
+        (0, &[RED, RED], DisposeOp::None),
+        (0, &[GREEN], DisposeOp::Background),
+        (0, &[BLUE, CLEAR], DisposeOp::Previous),
+        (1, &[WHITE], DisposeOp::None),
+    ];
+    for (left, colors, disposal) in frames {
+        writer.set_frame_dimension(colors.len() as u32, 1).unwrap();
+        writer.set_frame_position(left, 0).unwrap();
+        writer.set_frame_delay(2, 100).unwrap();
+        writer.set_blend_op(BlendOp::Over).unwrap();
+        writer.set_dispose_op(disposal).unwrap();
+        writer.write_image_data(&colors.as_flattened().iter().flat_map(|&byte| [byte; 2]).collect::<Vec<_>>()).unwrap();
+    }
+    writer.finish().unwrap();
+    upload(&server, "", file);
+    place(&server, json!({ "sprite": "s" }));
+    let expected = [[RED, RED], [GREEN, RED], [BLUE, RED], [CLEAR, WHITE]];
+    assert_eq!(record_frames(&server, 2, 8), expected.map(|row| (row.to_vec(), 2)));
+}
+
+#[test]
+fn with_loop_file_an_animation_plays_as_often_as_its_file_says() {
+    let gif = gif_of(1, &[(0, &[0], 3, DisposalMethod::Keep), (0, &[2], 5, DisposalMethod::Keep)]);
+    let repeating = |repeats| [&gif[..25], b"!\xff\x0bNETSCAPE2.0\x03\x01", &[repeats, 0, 0], &gif[25..]].concat();
+    let (mut webp, mut once) = (animated_webp(), Vec::new());
+    webp[42] = 1;
+    let mut encoder = png::Encoder::new(&mut once, 1, 1);
+    encoder.set_animated(2, 1).unwrap();
+    let mut writer = encoder.write_header().unwrap();
+    for hundredths in [3, 5] {
+        writer.set_frame_delay(hundredths, 100).unwrap();
+        writer.write_image_data(&[hundredths as u8]).unwrap();
+    }
+    writer.finish().unwrap();
+
+    let server = transparent_world();
+    let endless: &[usize] = &[3, 5, 3, 5, 2];
+    for (query, file, expected) in [
+        ("?loop=file", gif.clone(), &[3, 15][..]),
+        ("?loop=file", once, &[3, 15]),
+        ("?loop=file", webp, &[3, 15]),
+        ("?loop=file", repeating(1), &[3, 5, 3, 7]),
+        ("?loop=file", repeating(0), endless),
+        ("?loop=false", repeating(0), &[3, 15]),
+        ("", gif.clone(), endless),
+    ] {
+        server.delete("objects?all=true").expect(200);
+        upload(&server, query, file);
+        place(&server, json!({ "sprite": "s" }));
+        let runs = record_frames(&sheets::copy_of(&server), 1, 18);
+        assert_eq!(runs.into_iter().map(|(_, ticks)| ticks).collect::<Vec<_>>(), expected, "{query}");
+    }
+    upload(&server, "?loop=file", gif);
+    server.patch("objects/o", json!({ "sprite": "ball" })).expect(200);
+    server.step(50);
+    server.patch("objects/o", json!({ "sprite": "s" })).expect(200);
+    assert_eq!(record_frames(&server, 1, 12), [(vec![RED], 3), (vec![BLUE], 9)]);
+}

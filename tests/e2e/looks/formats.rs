@@ -1,6 +1,6 @@
 //! Still images of every format, and colour keys.
 
-use image::ImageFormat::{Bmp, Gif, Jpeg, Png, Qoi, WebP};
+use image::ImageFormat::{Bmp, Gif, Ico, Jpeg, Png, Qoi, Tga, WebP};
 use png::{BitDepth, ColorType};
 
 use super::*;
@@ -10,7 +10,7 @@ fn lossless_formats_load_exactly_and_are_told_by_content() {
     let server = transparent_world();
     let mut picture = pattern(13, 7);
     picture.put_pixel(3, 2, Rgba(CLEAR));
-    for format in [Png, Bmp, Gif, WebP, Qoi] {
+    for format in [Png, Bmp, Gif, WebP, Qoi, Tga, Ico] {
         let misnamed = server.with_header("Content-Type", "image/jpeg");
         assert_eq!(upload(&misnamed, "", encode(&picture, format)), picture, "{format:?}");
     }
@@ -125,4 +125,92 @@ fn the_built_in_sprites_are_there_until_hidden() {
     assert!(pixels(&checker).iter().all(|pixel| [RED, [0, 0, 0, 255]].contains(pixel)));
     server.send("PUT", "sprites/checker", encode(&pattern(3, 2), Png));
     assert_eq!(drawn(&server, json!({ "sprite": "checker" })), pattern(3, 2));
+}
+
+#[test]
+fn a_file_that_lacks_only_its_end_loads() {
+    let server = transparent_world();
+    for (format, ends) in [(Gif, &[1, 2][..]), (Png, &[1, 4, 12]), (Jpeg, &[1, 2])] {
+        let file = encode(&pattern(16, 16), format);
+        let whole = upload(&server, "", &file);
+        for missing in ends {
+            assert_eq!(upload(&server, "", &file[..file.len() - missing]), whole, "{format:?} less {missing}");
+        }
+    }
+    let jpeg = encode(&pattern(16, 16), Jpeg);
+    server.send("PUT", "sprites/s", &jpeg[..jpeg.len() - 12]).expect_problem(422, "cut off");
+    let gif = animation::gif_of(1, &[(0, &[0][..], 5, gif::DisposalMethod::Keep); 3]);
+    for file in [&gif[..gif.len() - 1], &[&gif[..gif.len() - 1], b"\0junk"].concat()] {
+        let info = server.send("PUT", "sprites/s", file).expect(200).json();
+        assert!(info["frames"] == 3 && info["warnings"][0].as_str().unwrap().contains("after frame 3"), "{info}");
+    }
+}
+
+#[test]
+fn alpha_that_was_left_at_zero_is_no_alpha() {
+    let server = transparent_world();
+    let tga = [&[0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 1, 0, 32, 0][..], &[0, 0, 255, 0, 255, 0, 0, 0]].concat();
+    for file in [tga, bmp(124, &[0xff_0000, 0xff00, 0xff, 0xff00_0000], [0x00ff_0000, 0x0000_00ff])] {
+        assert_eq!(pixels(&upload(&server, "", file)), [RED, BLUE]);
+    }
+}
+
+#[test]
+fn an_icon_shows_its_largest_image() {
+    let server = transparent_world();
+    // A bitmap of 2x1 pixels with 24 bits each, and a mask that hides the second.
+    let header = [40, 2, 2, 24 << 16 | 1, 0, 0, 0, 0, 0, 0].map(u32::to_le_bytes).concat();
+    let bitmap = [&header[..], &[0, 0, 255, 0, 255, 0, 0, 0], &[0b0100_0000, 0, 0, 0]].concat();
+    let png = encode(&pattern(1, 1), Png);
+    let entry = |width, image: &[u8], start: usize| {
+        [[width, 1, 0, 0], [1, 0, 32, 0], (image.len() as u32).to_le_bytes(), (start as u32).to_le_bytes()].concat()
+    };
+    let file = [vec![0, 0, 1, 0, 2, 0], entry(2, &bitmap, 38), entry(1, &png, 38 + bitmap.len()), bitmap, png].concat();
+    assert_eq!(pixels(&upload(&server, "", file)), [RED, CLEAR]);
+}
+
+/// An uncompressed TIFF of two pixels in one strip. Each of `more` is a tag and its values.
+fn tiff(photometric: u16, bits: &[u16], more: &[(u16, &[u16])], data: &[u8]) -> Vec<u8> {
+    let (photometric, channels, length) = ([photometric], [bits.len() as u16], [data.len() as u16]);
+    let tags: [(u16, &[u16]); _] =
+        [(256, &[2]), (257, &[1]), (258, bits), (262, &photometric), (273, &[8]), (277, &channels), (279, &length)];
+    let (mut file, mut directory) = ([b"II*\0\0\0\0\0", data].concat(), Vec::new());
+    let tags = std::collections::BTreeMap::from_iter(tags.into_iter().chain(more.iter().copied()));
+    for (tag, values) in &tags {
+        let mut bytes: Vec<_> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        if bytes.len() > 4 {
+            let start = file.len() as u32;
+            file.append(&mut bytes);
+            bytes.extend(start.to_le_bytes());
+        }
+        bytes.resize(4, 0);
+        directory.extend([&tag.to_le_bytes()[..], &[3, 0], &(values.len() as u32).to_le_bytes(), &bytes].concat());
+    }
+    let start = file.len() as u32;
+    file[4..8].copy_from_slice(&start.to_le_bytes());
+    [&file[..], &[tags.len() as u8, 0], &directory, &[0; 4]].concat()
+}
+
+#[test]
+fn tiffs_load_in_each_colour_model() {
+    let server = transparent_world();
+    let (black, half_red) = ([0, 0, 0, 255], [255, 0, 0, 128]);
+    let cases = [
+        (tiff(2, &[8; 3], &[], &[255, 0, 0, 0, 0, 255]), [RED, BLUE]),
+        (tiff(2, &[8; 3], &[(274, &[2])], &[255, 0, 0, 0, 0, 255]), [BLUE, RED]),
+        (tiff(2, &[8; 3], &[(273, &[8, 10, 12]), (279, &[2; 3]), (284, &[2])], &[255, 0, 0, 255, 0, 0]), [RED, GREEN]),
+        (tiff(2, &[8; 4], &[(338, &[2])], &[half_red, GREEN].concat()), [half_red, GREEN]),
+        (tiff(2, &[8; 4], &[(338, &[1])], &[[128, 0, 0, 128], GREEN].concat()), [half_red, GREEN]),
+        (tiff(1, &[16], &[], &[0, 0x80, 255, 255]), [[128, 128, 128, 255], WHITE]),
+        (tiff(1, &[8; 2], &[(338, &[2])], &[255, 255, 9, 0]), [WHITE, CLEAR]),
+        (tiff(0, &[1], &[], &[0b1000_0000]), [black, WHITE]),
+        (tiff(3, &[1], &[(320, &[65_535, 0, 0, 0, 0, 65_535])], &[0b1000_0000]), [BLUE, RED]),
+        (tiff(5, &[8; 4], &[], &[0, 255, 255, 0, 0, 0, 0, 255]), [RED, black]),
+    ];
+    for (index, (file, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(pixels(&upload(&server, "", file)), expected, "case {index}");
+    }
+    server
+        .send("PUT", "sprites/s", tiff(8, &[8; 3], &[], &[0; 6]))
+        .expect_problem(422, "this kind of TIFF is not supported");
 }

@@ -1,6 +1,7 @@
 //! Sprites, text and shapes: from a file or some fields to pixels.
 
 mod animation;
+mod aseprite;
 mod cache;
 mod effects;
 mod fonts;
@@ -11,8 +12,10 @@ mod groups;
 mod large;
 mod layout;
 mod paint;
+mod photos;
 mod refusals;
 mod rich_text;
+mod sheets;
 mod svg;
 mod text;
 mod tiles;

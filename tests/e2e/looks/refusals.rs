@@ -1,6 +1,6 @@
 //! Broken and hostile files and fields. Each is refused with its cause, and leaves the world as it was.
 
-use image::ImageFormat::{Bmp, Gif, Jpeg, Png, Qoi, WebP};
+use image::ImageFormat::{Bmp, Gif, Ico, Jpeg, Png, Qoi, Tga, WebP};
 
 use super::{
     animation::{animated_webp, apng, gif_of},
@@ -18,9 +18,12 @@ fn refused(server: &Http, path: &str, body: impl AsRef<[u8]>, words: &str) {
 }
 
 fn files() -> Vec<Vec<u8>> {
-    let stills = [Png, Bmp, Jpeg, Gif, WebP, Qoi].map(|format| encode(&pattern(16, 16), format));
+    let stills = [Png, Bmp, Jpeg, Gif, WebP, Qoi, Tga, Ico].map(|format| encode(&pattern(16, 16), format));
     let gif = gif_of(2, &[(0, &[0, 1][..], 5, gif::DisposalMethod::Keep); 3]);
-    stills.into_iter().chain([gif, apng(), animated_webp(), drawing(r#"<circle r="9"/>"#).into()]).collect()
+    stills
+        .into_iter()
+        .chain([gif, apng(), animated_webp(), aseprite::animation(), drawing(r#"<circle r="9"/>"#).into()])
+        .collect()
 }
 
 #[test]
@@ -37,7 +40,12 @@ fn a_cut_off_image() {
 fn what_is_no_image() {
     let server = transparent_world();
     refused(&server, "sprites/s", "<html>Not Found</html>", "PNG, BMP, JPEG");
-    refused(&server, "sprites/s", b"II*\0\x08\0\0\0", "TIFF images are not supported");
+    refused(&server, "sprites/s", b"II*\0\x08\0\0\0", "TIFF image is damaged");
+    refused(&server, "sprites/s", b"\0\0\0\x1cftypavif\0\0\0\0avifmif1miaf", "AVIF is not supported; convert it");
+    refused(&server, "sprites/s", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC is not supported; export it as a JPEG");
+    refused(&server, "sprites/s", b"\0\0\0\x14ftypisom\0\0\0\0mp41", "video is not supported");
+    refused(&server, "sprites/s", b"\xff\x0a\xfa\x7f", "JPEG XL is not supported");
+    refused(&server, "sprites/s", "%PDF-1.7", "PDF is not supported");
     let mut through_curl_d = encode(&pattern(4, 4), Png);
     through_curl_d.retain(|byte| !b"\r\n".contains(byte));
     refused(&server, "sprites/s", through_curl_d, "--data-binary");

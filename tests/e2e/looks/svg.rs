@@ -65,3 +65,64 @@ fn an_svg_shows_embedded_images_but_reads_no_file_and_no_network() {
     }
     assert!(listener.accept().is_err());
 }
+
+/// Each is the start of a file whose `rect` a browser fills with `#2a7`.
+const GREENS: [&str; 17] = [
+    r#"<rect fill="light-dark(#2a7, #123)""#,
+    r#"<rect fill="red" style="fill: light-dark(rgb(34, 170, 119), rgb(18, 18, 18)); stroke: none""#,
+    r#"<rect style="color-scheme: dark; fill: light-dark(#123, #2a7)""#,
+    r#"<rect fill="var(--c, #2a7)""#,
+    r#"<rect style="fill: var(--a, var(--b, #2a7))""#,
+    r#"<rect style="fill: #2a7; fill: color(display-p3 0.3251 0.6571 0.4813)""#,
+    r#"<rect style="fill: #2a7; fill: color(--unknown 1 0 0)""#,
+    r#"<rect fill="oklch(65.62% 0.1358 162.1)""#,
+    r#"<rect fill="rgb(34 170 119 / 100%)""#,
+    r##"<rect color="#44aaee" fill="color-mix(in srgb, currentColor, #0a0)""##,
+    r##"<rect color="#2a7" fill="currentcolor""##,
+    r#"<style>:root { --c: #2a7 } /* } */ .a, rect { fill: var(--c) }</style><rect fill="red""#,
+    r#"<style>rect { --c: red; fill: var(--c) !important } #r { --c: #2a7 }</style><rect id="r" style="fill: red""#,
+    r#"<style>rect { fill: #2a7 } @media (prefers-color-scheme: dark) { rect { fill: red } }</style><rect"#,
+    r#"<style>rect { fill: red } @supports (color: lab(0 0 0)) { rect { fill: #2a7 } }</style><rect"#,
+    r#"<style>svg { fill: #2a7; --a: var(--a) }</style><rect fill="red" style="fill: var(--a)""#,
+    r#"<linearGradient id="g"><stop stop-color="var(--c, #2a7)"/></linearGradient><rect fill="url(#g)""#,
+];
+
+#[test]
+fn the_colours_of_modern_css_are_as_in_a_browser() {
+    let (server, green) = (transparent_world(), RgbaImage::from_pixel(20, 10, Rgba([0x22, 0xaa, 0x77, 255])));
+    for start in GREENS {
+        let picture = upload(&server, "", drawing(&format!(r#"{start} width="20" height="10"/>"#)));
+        assert!(largest_difference(&picture, &green) <= 2, "{start}: {:?}", picture[(0, 0)]);
+    }
+    let icons = r##"<symbol id="i"><rect width="10" height="10" style="fill: var(--c, blue)"/></symbol>
+        <use href="#i" style="--c: red"/><use xmlns:x="http://www.w3.org/1999/xlink" x:href="#i" x="10"/>"##;
+    let picture = upload(&server, "", drawing(icons));
+    assert_eq!([picture[(5, 5)].0, picture[(15, 5)].0], [RED, BLUE]);
+    let text = r#"<text y="9" fill="red" xml:space="preserve"> a &lt; <tspan font-size="8">"b"</tspan></text>"#;
+    assert_eq!(upload(&server, "", drawing(&text.replace("red", "var(--c, red)"))), upload(&server, "", drawing(text)));
+
+    let doubling: String = (1..30).map(|n| format!("--v{n}: var(--v{0}) var(--v{0});", n - 1)).collect();
+    let endless = drawing(&format!(r#"<rect style="--v0: red; {doubling} fill: var(--v29)"/>"#));
+    server.send("PUT", "sprites/s", endless).expect_problem(422, "past the limit");
+}
+
+#[test]
+fn what_an_svg_leaves_undrawn_is_named() {
+    let server = transparent_world();
+    let showing = |file: &[u8]| {
+        format!(r#"<image width="20" height="10" href="data:;base64,{}"/>"#, BASE64_STANDARD.encode(file))
+    };
+    let red = RgbaImage::from_pixel(20, 10, Rgba(RED));
+    assert_eq!(upload(&server, "", drawing(&showing(&encode(&red, ImageFormat::Bmp)))), red);
+    for (content, words) in [
+        (showing(b"\0\0\0\x10ftypavif\0\0\0\0"), "left out: AVIF is not supported"),
+        (r#"<rect width="9" height="9" fill="color(--ink 1 0 0)"/>"#.into(), "is not understood"),
+        (
+            r#"<rect width="9" height="9" opacity="0"><set attributeName="opacity" to="1"/></rect>"#.into(),
+            "draws nothing",
+        ),
+    ] {
+        let info = server.send("PUT", "sprites/s", drawing(&content)).expect(200).json();
+        assert!(info["warnings"][0].as_str().is_some_and(|warning| warning.contains(words)), "{info}");
+    }
+}

@@ -4,6 +4,7 @@ use std::{any::Any, collections::VecDeque};
 
 use serde_json::{Value, json};
 use spritecast_client::{Codec, Error, WorldRect};
+use spritecast_engine::spec::Base64;
 
 use crate::{
     http::{Http, Reply},
@@ -271,6 +272,17 @@ impl MixedLoad {
         let (number, side) = (self.next_number(), self.random.u32(200..500));
         if self.send("PUT", &format!("sprites/{number}?frame_size=20,20"), solid_png(side, side, [9; 4])) {
             self.send_json("POST", &format!("sprites/{number}/draw"), json!({"text": number.to_string()}));
+        }
+        let frame =
+            |index: u32| json!({"filename": format!("f{index}"), "frame": {"x": index, "y": 0, "w": 9, "h": 9}});
+        let atlas = json!({"frames": (0..100).map(frame).collect::<Vec<_>>(), "animations": {"run": ["f1", "f2"]}});
+        let image = format!(r#"<svg width="{side}" height="9"><circle r="{side}"/></svg>"#);
+        let sprite = json!({"base64": Base64(image.as_bytes().into()), "atlas": atlas});
+        if self.send_json("PUT", &format!("sprites/atlas{number}"), sprite) {
+            self.spawn(
+                5,
+                |_| json!({"sprite": format!("atlas{number}"), "animation": "run", "loop": false, "notify": true}),
+            );
         }
     }
 

@@ -89,7 +89,7 @@ events! {
         /// The later spawned.
         b: Name,
     },
-    /// A tween or a path with `notify` ended.
+    /// A tween, a path or an animation with `notify` ended.
     Arrived {
         /// The object.
         id: Name,

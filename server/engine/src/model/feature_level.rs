@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use spritecast_graphics::{Paint, Shape, Sprite, Text};
+use spritecast_graphics::{Paint, Shape, Sprite, Text, FrameRef};
 
 use super::{
     Command, Ease, EaseName, Field, Input, Modifiers, Object, OnCollision, Patch, PointerAction, Script, Step,
@@ -45,6 +45,7 @@ impl FeatureLevel {
                 Self::V2
             }
             Field::LineHeight(_) | Field::LetterSpacing(_) | Field::MaxWidth(_) | Field::MaxLines(_) => Self::V2,
+            Field::Animation(_) | Field::Loop(_) | Field::Notify(_) | Field::Frame(Some(FrameRef::Name(_))) => Self::V2,
             Field::Shape(Some(shape)) if shape.fitted_sides() != [false; 2] => Self::V2,
             Field::Tween(Some(tween)) => tween.0.iter().map(Self::of_tween_step).max().unwrap_or(Self::V1),
             _ => Self::V1,
@@ -64,7 +65,7 @@ impl FeatureLevel {
 
     /// The level that can hold this sprite.
     pub(crate) fn of_sprite(sprite: &Sprite) -> Self {
-        Self::of_size(sprite.page_size())
+        if sprite.exceeds_first_release() { Self::V2 } else { Self::of_size(sprite.page_size()) }
     }
 
     /// The level that can hold an image, or draw a look, of this size.

@@ -1,14 +1,15 @@
 //! The table of an object's fields. Scenes, HTTP, scripts, exports, the hash and the API's description all follow it.
 
-use std::sync::Arc;
+use std::{
+    any::{Any, TypeId},
+    sync::Arc,
+};
 
 use schemars::SchemaGenerator;
 use serde::{Deserialize, Deserializer, de, ser::SerializeMap};
 use serde_json::{Map, Value};
-use spritecast_graphics::{
-    Align, Cap, Dash, LetterSpacing, LineCount, LineHeight, Look, Paint, Pose, Shape, Style, Text, Tiles, Weight,
-};
-use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, Whole, ZoomBound};
+use spritecast_graphics::{Align, Cap, Dash, LetterSpacing, LineCount, LineHeight, Look, Paint, Pose, Shape, Style, Text, Tiles, Weight, FrameRef, Label};
+use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, ZoomBound, Flag};
 
 use super::{
     Age, Blend, Collide, Data, Draggable, Edges, Extra, Hitbox, Layout, Motion, Object, OnCollision, Reason, Record,
@@ -31,11 +32,18 @@ pub(crate) struct InternalState {
     pub previous_z: f64,
     pub age: Age,
     pub clock_start: i64,
+    pub animation_progress: AnimationProgress,
     pub tween_progress: TweenProgress,
     pub trail_points: Option<Arc<TrailPoints>>,
     pub surfaces: Surfaces,
     pub reason: Reason,
     pub script_status: ScriptStatus,
+}
+
+/// Parses the value of a field whose type is `bool` or `Option<bool>`, which may be in quotes.
+fn parse_flag<'de, T: Any + Clone, D: Deserializer<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    let Some(Flag(flag)) = Deserialize::deserialize(from)? else { return Ok(None) };
+    Ok([&flag as &dyn Any, &Some(flag)].into_iter().find_map(|value| value.downcast_ref().cloned()))
 }
 
 /// Reads or writes the place that a row of the table names. The row of a look is `None` unless the look is of its
@@ -85,9 +93,9 @@ macro_rules! internal_state {
                 let ($($(Some(Look::$look(_)) |)?)+ None) = look;
                 let Pose { $($($pose: _,)?)+ } = **pose;
                 let Style { $($($style: _,)?)+ } = **style;
-                let Extra { $($($extra: _,)?)+ ref script_status, clock_start, surfaces, ref tween_progress, ref trail_points, content_size: _ } = **extra;
+                let Extra { $($($extra: _,)?)+ ref script_status, clock_start, animation_progress, surfaces, ref tween_progress, ref trail_points, content_size: _ } = **extra;
                 let (tween_progress , trail_points) = (tween_progress.clone(), trail_points.clone());
-                InternalState { previous, previous_z, age, clock_start, surfaces, tween_progress, trail_points, reason, script_status: script_status.clone() }
+                InternalState { previous, previous_z, age, clock_start, animation_progress, surfaces, tween_progress, trail_points, reason, script_status: script_status.clone() }
             }
         }
     };
@@ -132,7 +140,11 @@ macro_rules! fields {
             fn parse_value<'de, D: Deserializer<'de>>(name: &str, from: D) -> Result<Self, D::Error> {
                 match name {
                     $($name => {
-                        let given = Option::<$type>::deserialize(from)?;
+                        let given = if [TypeId::of::<bool>(), TypeId::of::<Option<bool>>()].contains(&TypeId::of::<$type>()) {
+                            parse_flag(from)?
+                        } else {
+                            Option::<$type>::deserialize(from)?
+                        };
                         Ok(Self::$variant(given.unwrap_or_else(|| place!(Object::defaults(), $group.$member).clone())))
                     })+
                     _ => Err(de::Error::unknown_field(name, Self::NAMES)),
@@ -251,8 +263,14 @@ fields! {
     Tint "tint": Color => pose.tint, Bitmap;
     /// Filters the look when it is turned or scaled; false suits pixel art. Default true.
     Smooth "smooth": bool => pose.smooth, Bitmap;
-    /// Holds one frame, counted from 0. Without it an animation loops.
-    Frame "frame": Option<Whole<0, 1_000_000_000>> => extra.frame, Bitmap;
+    /// Holds one frame: its number, counted from 0, or its name. Without it an animation plays.
+    Frame "frame": Option<FrameRef> => extra.frame, Bitmap;
+    /// Plays one of the sprite's named animations from its start, unless that is playing already. Clears `frame`.
+    Animation "animation": Option<Label> => extra.animation, Bitmap;
+    /// False plays the animation once, and holds its last frame. By default as the sprite says.
+    Loop "loop": Option<bool> => extra.looping, Bitmap;
+    /// Gives an `arrived` event when the animation ends.
+    Notify "notify": bool => extra.notify, Other;
     /// The name of the font for `text`. Default the built-in one.
     Font "font": Option<Name> => style.font, Bitmap;
     /// The size of `text`, in pixels. Default 16.

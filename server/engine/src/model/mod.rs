@@ -2,6 +2,7 @@
 //!
 //! The doc comments of types that derive `JsonSchema` are the descriptions that users read in the HTTP API.
 
+mod animation;
 mod audience;
 mod batch;
 mod camera;
@@ -44,6 +45,20 @@ mod tween;
 mod tween_limits;
 mod units;
 
+pub(crate) use self::{
+    animation::AnimationProgress,
+    clock::Clock,
+    field::{FieldRole, InternalState},
+    object::{Age, Extra, Object, Record, ScriptStatus},
+    resume::{Count, ResumedBot, ResumedObject, ResumedScripts, Version},
+    scene::convert_all,
+    screen::MAIN_SCREEN,
+    shared::Shared,
+    surfaces::{Normal, SlideState, Surfaces},
+    trail::{TrailHead, TrailPoints},
+    tween::{LookValues, TweenProgress},
+    units::{Time, clamp_coordinate, opacity_byte},
+};
 pub use self::{
     audience::{Audience, Clearance, Layers, ViewerIds, ViewerLayer},
     batch::BatchOp,
@@ -75,17 +90,4 @@ pub use self::{
     tiles::CellBlock,
     tree::{TreeNode, TreePage, TreeQuery},
     tween::{Step, TurnDirection, Tween, TweenTarget},
-};
-pub(crate) use self::{
-    clock::Clock,
-    field::{FieldRole, InternalState},
-    object::{Age, Extra, Object, Record, ScriptStatus},
-    resume::{Count, ResumedBot, ResumedObject, ResumedScripts, Version},
-    scene::convert_all,
-    screen::MAIN_SCREEN,
-    shared::Shared,
-    surfaces::{Normal, SlideState, Surfaces},
-    trail::{TrailHead, TrailPoints},
-    tween::{LookValues, TweenProgress},
-    units::{Time, clamp_coordinate, opacity_byte},
 };

@@ -5,12 +5,12 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use spritecast_graphics::{Bitmap, Look, Paint, Pose, Shape, Style, Text, Tiles};
+use spritecast_graphics::{Bitmap, FrameRef, Label, Look, Paint, Pose, Shape, Style, Text, Tiles};
 use spritecast_protocol::WorldRect;
-use spritecast_values::{Coord, Fraction, Name, Seconds, Whole, ZoomBound, rounding::snap};
+use spritecast_values::{Coord, Fraction, Name, Seconds, ZoomBound, rounding::snap};
 
 use super::{
-    Blend, Collide, Data, Draggable, Edges, Field, Hitbox, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason,
+    AnimationProgress, Blend, Collide, Data, Draggable, Edges, Field, Hitbox, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason,
     ScriptError, Shadow, Step, Surfaces, Tags, Time, TrailPoints, Tween, TweenProgress, ViewerIds,
     memory::{allocation, motion_bytes, name_bytes, shared_allocation, tags_bytes, text_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
@@ -67,7 +67,11 @@ pub(crate) struct Extra {
     pub hits: Option<Tags>,
     pub ttl: Option<Seconds>,
     pub data: Data,
-    pub frame: Option<Whole<0, 1_000_000_000>>,
+    pub frame: Option<FrameRef>,
+    pub animation: Option<Label>,
+    pub looping: Option<bool>,
+    pub notify: bool,
+    pub animation_progress: AnimationProgress,
     pub motion: Option<Box<Motion>>,
     pub tween: Option<Tween>,
     pub sensor: bool,
@@ -113,6 +117,10 @@ impl Default for Extra {
             ttl: None,
             data: Data::default(),
             frame: None,
+            animation: None,
+            looping: None,
+            notify: false,
+            animation_progress: AnimationProgress::default(),
             motion: None,
             tween: None,
             sensor: false,
@@ -465,6 +473,8 @@ impl Extra {
             hits,
             script_status,
             data,
+            frame,
+            animation,
             tween,
             motion,
             screen,
@@ -485,7 +495,9 @@ impl Extra {
             spin: _,
             opacity: _,
             ttl: _,
-            frame: _,
+            looping: _,
+            notify: _,
+            animation_progress: _,
             sensor: _,
             sweep: _,
             one_way: _,
@@ -505,6 +517,13 @@ impl Extra {
             + hits.as_ref().map_or(0, tags_bytes)
             + viewers.as_ref().map_or(0, tags_bytes)
             + data.memory()
+            + frame
+                .as_ref()
+                .and_then(FrameRef::name)
+                .into_iter()
+                .chain(animation)
+                .map(|name| shared_allocation(name.len()))
+                .sum::<usize>()
             + tween.as_ref().map_or(0, tween_bytes)
             + motion.as_deref().map_or(0, motion_bytes)
             + screen_bytes

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name, is_default};
 
-use super::{Clock, InternalState, KeyCode, Object, ScriptError, Surfaces, TrailPoints, TweenProgress, ViewerDetails};
+use super::{Clock, InternalState, KeyCode, Object, ScriptError, Surfaces, TrailPoints, TweenProgress, ViewerDetails, AnimationProgress};
 
 /// The state of a world that is not in its settings, assets, screens or objects' fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +65,8 @@ pub(crate) struct Progress {
     pub trail: Option<Arc<TrailPoints>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub surfaces: Surfaces,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub animation: AnimationProgress,
 }
 
 impl ResumedObject {
@@ -76,6 +78,7 @@ impl ResumedObject {
             previous_z,
             age,
             clock_start,
+            animation_progress: animation,
             tween_progress,
             trail_points,
             surfaces,
@@ -85,6 +88,7 @@ impl ResumedObject {
         let (age, record) = (age.at(tick), &object.record);
         let has_progress = !is_default(&surfaces)
             || clock_start != 0
+            || !is_default(&animation)
             || record.extra.motion.is_some()
             || tween_progress != TweenProgress::default()
             || trail_points.is_some();
@@ -94,6 +98,7 @@ impl ResumedObject {
                 tween: tween_progress,
                 trail: trail_points,
                 surfaces,
+                animation,
             })
         };
         Self(record.id.clone(), Count(age as u64), [x, y, previous_z].map(Coord), has_progress.then(progress))

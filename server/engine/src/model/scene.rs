@@ -170,7 +170,7 @@ mod tests {
     fn an_error_names_the_place_the_cause_and_the_cure() {
         for (json, expected) in [
             (r#"{"objects": [{}, {"sprit": 1}]}"#, r#"objects[1].sprit: unknown field; did you mean "sprite"?"#),
-            (r#"{"objects": [{"x": "1"}]}"#, r#"objects[0].x: the string "1" does not fit here; use a number"#),
+            (r#"{"objects": [{"x": "1px"}]}"#, r#"objects[0].x: the string "1px" does not fit here; use a number"#),
             (r#"{"objects": [{"x": 1, "x": 2}]}"#, "objects[0].x: this field is given twice; keep one"),
             (r#"{"objects": [{"anchor": [1]}]}"#, "objects[0].anchor: a list of 1 does not fit here; use a list of 2"),
             (r#"{"objects": [{"collide": "bx"}]}"#, r#"objects[0].collide: unknown value "bx"; did you mean "box"?"#),

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Shape, Sprite, TextRules, Tiles};
+use spritecast_graphics::{Bitmap, BitmapCache, BitmapSource, Font, Look, Shape, Sprite, TextRules, Tiles, Timeline};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::errors::unknown_name;
@@ -14,8 +14,8 @@ use crate::model::{
 #[derive(Default)]
 pub(crate) struct Assets {
     sprites: BTreeMap<Name, Sprite>,
-    /// The names of the animated sprites. Many objects ask in every tick, and in most worlds the set is empty.
-    animated: foldhash::HashSet<Name>,
+    /// The sprites that have a timeline. Many objects ask in every tick, and in most worlds there are none.
+    animated: foldhash::HashMap<Name, Sprite>,
     fonts: BTreeMap<Name, Font>,
     text_rules: TextRules,
     pub(super) scripts: BTreeMap<Name, Script>,
@@ -59,20 +59,31 @@ impl Assets {
         Ok(())
     }
 
-    /// Whether an object's bitmap changes with its clock.
+    /// The timeline that an object's sprite follows, unless it is still or the object holds a frame.
+    #[inline]
+    pub(super) fn timeline(&self, record: &Record) -> Option<&Timeline> {
+        let sprite = self.animated.get(record.sprite()?).filter(|_| record.extra.frame.is_none())?;
+        sprite.timeline(record.extra.animation.as_deref()).ok()?
+    }
+
+    /// Whether an object's bitmap changes with its clock, or its animation has yet to end.
     #[inline]
     pub(super) fn is_animated(&self, record: &Record) -> bool {
         match &record.look {
-            Some(Look::Sprite(name)) => self.animated.contains(name) && record.extra.frame.is_none(),
+            Some(Look::Sprite(_)) => self.timeline(record).is_some_and(|timeline| match timeline.ends(record.extra.looping) {
+                true => !record.extra.animation_progress.has_ended,
+                false => timeline.changes(),
+            }),
             Some(Look::Tiles(tiles)) => tiles.is_animated(),
             Some(Look::Text(text)) => {
-                text.sprites().any(|name| self.animated.contains(name)) && record.extra.frame.is_none()
+                let moves = |name| self.animated.get(name).is_some_and(Sprite::is_animated);
+                record.extra.frame.is_none() && text.sprites().any(moves)
             }
             Some(Look::Shape(_)) | None => false,
         }
     }
 
-    /// The bitmap of an object's look when its clock reads `seconds`, or `None` if it has no look.
+    /// The bitmap of an object's look when its animation has run for `seconds`, or `None` if it has no look.
     pub(super) fn bitmap(&mut self, record: &Record, seconds: f64) -> Result<Option<Arc<Bitmap>>, Error> {
         if let Some(font) = &record.style.font {
             self.font(font, ErrorKind::Invalid).map_err(|error| error.at("font"))?;
@@ -80,16 +91,13 @@ impl Assets {
         if record.extra.trail.is_some() {
             return self.trail_bitmap(record);
         }
-        let frame_of = |sprite: &Sprite| {
-            record.extra.frame.map_or_else(|| sprite.frame_at(seconds), |frame| frame.get() % sprite.frame_count())
-        };
         let mut frames = Vec::new();
         let source = match &record.look {
             None => return Ok(None),
             Some(Look::Sprite(name)) => {
                 let sprite =
                     find_sprite(&self.sprites, name, ErrorKind::Invalid).map_err(|error| error.at("sprite"))?;
-                BitmapSource::Frame(sprite, frame_of(sprite))
+                BitmapSource::Frame(sprite, shown_frame(sprite, record, seconds)?)
             }
             Some(Look::Text(text)) => {
                 for (index, span) in text.spans().iter().enumerate() {
@@ -99,7 +107,7 @@ impl Assets {
                     }
                     if let Some(name) = span.sprite() {
                         let sprite = find_sprite(&self.sprites, name, ErrorKind::Invalid).map_err(at("sprite"))?;
-                        frames.push(sprite.image(frame_of(sprite)));
+                        frames.push(sprite.image(emote_frame(sprite, record, seconds)?));
                     }
                 }
                 BitmapSource::Text(text, &record.style, &frames)
@@ -131,8 +139,10 @@ impl Assets {
 
     /// Sets or removes a sprite, and returns the one that was there.
     pub(super) fn set_sprite(&mut self, name: &Name, sprite: Option<Sprite>) -> Option<Sprite> {
-        if sprite.as_ref().is_some_and(Sprite::is_animated) {
-            self.animated.insert(name.clone());
+        if let Some(sprite) =
+            sprite.as_ref().filter(|sprite| sprite.is_animated() || sprite.animation_names().next().is_some())
+        {
+            self.animated.insert(name.clone(), sprite.clone());
         } else {
             self.animated.remove(name);
         }
@@ -171,6 +181,29 @@ impl Assets {
     pub(super) fn snapshot(&self) -> (BTreeMap<Name, Sprite>, BTreeMap<Name, Font>, BTreeMap<Name, Script>) {
         let Self { sprites, fonts, scripts, cache: _, animated: _, text_rules: _ } = self;
         (sprites.clone(), fonts.clone(), scripts.clone())
+    }
+}
+
+/// The frame of its sprite that an object shows when its animation has run for `seconds`.
+#[inline]
+fn shown_frame(sprite: &Sprite, record: &Record, seconds: f64) -> Result<u32, Error> {
+    let extra = &*record.extra;
+    let timeline = sprite.timeline(extra.animation.as_deref()).map_err(|error| error.at("animation"))?;
+    match (&extra.frame, timeline) {
+        (Some(frame), _) => sprite.find_frame(frame).map_err(|error| error.at("frame")),
+        (None, None) => Ok(0),
+        (None, Some(timeline)) if extra.animation_progress.has_ended && timeline.ends(extra.looping) => {
+            Ok(timeline.last_frame())
+        }
+        (None, Some(timeline)) => Ok(timeline.frame_at(seconds, extra.looping)),
+    }
+}
+
+/// The frame that a sprite within a text shows. It plays as the sprite says, unless the object holds a frame.
+fn emote_frame(sprite: &Sprite, record: &Record, seconds: f64) -> Result<u32, Error> {
+    match &record.extra.frame {
+        Some(frame) => sprite.find_frame(frame).map_err(|error| error.at("frame")),
+        None => Ok(sprite.timeline(None)?.map_or(0, |timeline| timeline.frame_at(seconds, None))),
     }
 }
 

@@ -149,9 +149,13 @@ impl Flags {
             trail,
             // These count through the context.
             frame: _,
+            animation: _,
+            looping: _,
+            animation_progress: _,
             screen: _,
             parent: _,
             // These affect no flag.
+            notify: _,
             tags: _,
             data: _,
             sensor: _,

@@ -23,13 +23,13 @@ fn look(rng: &mut Rng) -> Value {
         0 => json!({"text": format!("t{}", rng.u32(..20)), "stroke": "red"}),
         1 => json!({"shape": {"ellipse": [rng.u32(1..90), 12]}, "fill": "#0f08"}),
         2 => json!({"shape": {"polygon": [[0, 0], [20, 5], [-4, 17]]}}),
-        3 => json!({"sprite": "sheet"}),
-        4 => json!({"sprite": "ball"}),
+        3 => json!({"sprite": "sheet", "animation": rng.choice([None, Some("spin"), Some("once")]), "notify": true}),
+        4 => json!({"sprite": "ball", "animation": null}),
         5 => json!({"tiles": {
             "sprite": "sheet", "columns": 3, "cells": [0, 1, -1, 2, rng.u32(..3), 1], "solid": [1, 2],
             "animations": {"0": [[0, 0.1], [2, 0.2]]}, "orientation": rng.choice(["orthogonal", "isometric"]),
         }}),
-        _ => json!({"sprite": "dot"}),
+        _ => json!({"sprite": "dot", "animation": null}),
     }
 }
 
@@ -61,6 +61,7 @@ fn feature(rng: &mut Rng) -> Value {
         14 => json!({"visible": rng.bool(), "tint": "teal", "data": {"n": rng.u32(..9)}}),
         15 => look(rng),
         16 => json!({"x": point(rng)[0], "collide": rng.choice(["none", "box", "pixel"])}),
+        17 => json!({"loop": rng.choice([None, Some(false), Some(true)]), "frame": rng.choice([None, None, Some(1)])}),
         _ => json!({"vx": 0, "vy": 0, "ay": 0, "spin": 0, "motion": null}),
     }
 }
@@ -88,6 +89,7 @@ fn command(rng: &mut Rng) -> Value {
 
 fn scene(rng: &mut Rng) -> Value {
     let sheet = with(sprite(30, 10, |x, y| x % 10 + y < x / 2 + 4), json!({"frame_size": [10, 10], "fps": 12}));
+    let sheet = with(sheet, json!({"animations": {"spin": [2, 0], "once": {"from": 2, "to": 0, "loop": false}}}));
     json!({
         "width": 600, "height": 400, "background": {"sprite": "checker"},
         "sprites": {"dot": sprite(12, 9, |x, y| (x + y) % 5 != 0), "sheet": sheet},

@@ -64,7 +64,7 @@ pub fn paint_bitmaps(canvas: &Sprite, bitmaps: &[PlacedBitmap]) -> Result<Sprite
 /// The most bytes that [`paint_bitmaps`] adds to the memory while `canvas` is still held. It depends only on sizes
 /// and places.
 pub fn paint_cost(canvas: &Sprite, bitmaps: &[PlacedBitmap]) -> usize {
-    let bytes = size_of::<Pixel>() * repainted_pixels(canvas, bitmaps) as usize * if canvas.is_sheet() { 2 } else { 1 };
+    let bytes = size_of::<Pixel>() * repainted_pixels(canvas, bitmaps) as usize * (1 + canvas.copies_in_frames());
     // The coarser levels of a pyramid are a third of the first.
     if is_tiled(canvas) { bytes + bytes / 3 } else { bytes }
 }

@@ -4,6 +4,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_protocol::Pixel;
 use spritecast_values::{Color, schema};
 
+use super::profile::ToSrgb;
+
 /// The colour of a sprite that becomes transparent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColorKey {
@@ -39,17 +41,19 @@ schema!(ColorKey, "ColorKey", |_| {
     "examples": ["magenta", "corner"],
 });
 
-/// Premultiplies the rows of one image, and applies its colour key.
-pub(super) struct RowConverter {
+/// Applies the colour key and then the profile of one image to its rows, and premultiplies them.
+pub(super) struct RowConverter<'a> {
     /// The key, until the first row resolves it. That row's first pixel holds for all frames.
     unresolved: Option<ColorKey>,
     key_color: Option<[u8; 3]>,
+    profile: Option<&'a ToSrgb>,
+    converted: Vec<[u8; 4]>,
     row: Vec<Pixel>,
 }
 
-impl RowConverter {
-    pub fn new(key: Option<ColorKey>) -> Self {
-        Self { unresolved: key, key_color: None, row: Vec::new() }
+impl<'a> RowConverter<'a> {
+    pub fn new(key: Option<ColorKey>, profile: Option<&'a ToSrgb>) -> Self {
+        Self { unresolved: key, key_color: None, profile, converted: Vec::new(), row: Vec::new() }
     }
 
     /// Converts the next row from RGBA with straight alpha.
@@ -60,8 +64,13 @@ impl RowConverter {
             None => self.key_color,
         };
         self.key_color = key_color;
+        let colors = self.profile.map_or(source, |profile| {
+            source.clone_into(&mut self.converted);
+            profile.apply(&mut self.converted);
+            &self.converted
+        });
         self.row.clear();
-        self.row.extend(source.iter().map(|&rgba @ [r, g, b, a]| match a {
+        self.row.extend(source.iter().zip(colors).map(|(&[r, g, b, a], &rgba)| match a {
             _ if key_color == Some([r, g, b]) => Pixel::TRANSPARENT,
             u8::MAX => Pixel(rgba),
             _ => Pixel::from_straight(rgba),

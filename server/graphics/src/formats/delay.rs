@@ -20,6 +20,17 @@ impl Delay {
         }
     }
 
+    /// From at least one millisecond, however short that is.
+    pub fn exact(milliseconds: u16) -> Self {
+        let common = greatest_common_divisor(milliseconds.into(), 1000) as u16;
+        Self(milliseconds / common, 1000 / common)
+    }
+
+    /// Whether [`Self::from_milliseconds`] would lengthen it.
+    pub fn is_too_short_for_browsers(self) -> bool {
+        u32::from(self.0) * 100 <= self.1.into()
+    }
+
     pub fn seconds(self) -> f64 {
         f64::from(self.0.max(1)) / f64::from(self.1.max(1))
     }

@@ -3,13 +3,16 @@
 use spritecast_protocol::{Pixel, Pixmap};
 use spritecast_values::Error;
 
-use crate::limits::{SPRITE_PIXELS, SPRITE_SIDE};
+use crate::limits::SPRITE_SIDE;
 
 /// Is told how many bytes some work holds in all, whenever that grows. An error stops the work.
 pub type Reserve<'a> = &'a dyn Fn(usize) -> Result<(), Error>;
 
 /// Takes the rows of each frame from top to bottom, each with the size of its frame.
 pub(crate) type RowSink<'a> = &'a mut dyn FnMut([u32; 2], &[Pixel]) -> Result<(), Error>;
+
+/// Takes rows of RGBA with straight alpha, each with the size of its frame.
+pub(super) type RgbaSink<'a> = &'a mut dyn FnMut([u32; 2], &[[u8; 4]]) -> Result<(), Error>;
 
 /// An image that can be read from top to bottom, without all its pixels in memory.
 pub(crate) trait Rows {
@@ -54,11 +57,11 @@ pub(crate) fn check_size([width, height]: [u32; 2]) -> Result<(), Error> {
 }
 
 /// Rejects frames that hold too many pixels together.
-pub(crate) fn check_frame_pixels(pixels: u64) -> Result<(), Error> {
-    if pixels <= SPRITE_PIXELS {
+pub(crate) fn check_frame_pixels(pixels: u64, limit: u64) -> Result<(), Error> {
+    if pixels <= limit {
         return Ok(());
     }
     Err(Error::limit(format!(
-        "the frames hold {pixels} pixels together, past the limit of {SPRITE_PIXELS} for a sprite; use fewer or smaller frames"
+        "the frames hold {pixels} pixels together, past the limit of {limit} for a sprite; use fewer or smaller frames"
     )))
 }

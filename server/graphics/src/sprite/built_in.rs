@@ -34,7 +34,7 @@ impl Sprite {
                     ])
                 }),
             };
-            Sprite::from_pages(vec![FrameImage::plain(picture)], Playback::default(), &|_| Ok(()))
+            Sprite::from_pages(vec![FrameImage::plain(picture)], Playback::default(), Vec::new(), &|_| Ok(()))
                 .expect("one still picture is a sprite")
         }))
     }

@@ -1,5 +1,6 @@
-//! Picks the source of a sprite's pixels from its spec and its file, and rejects options that do not apply to that
-//! source.
+//! Picks the source of a sprite's pixels from its spec and its file, and decodes it into pages.
+
+use std::sync::Arc;
 
 use spritecast_protocol::Pixel;
 use spritecast_values::{Error, Whole};
@@ -9,85 +10,88 @@ use super::{
     frame::FrameImage,
     spec::SpriteSpec,
 };
-use crate::formats::{
-    delay::Delay,
-    pixels::{Reserve, check_size},
-    raster::RasterFile,
-    svg::{SvgFile, source::is_svg},
+use crate::{
+    formats::{
+        aseprite::AsepriteFile,
+        metadata::Metadata,
+        pixels::{Reserve, RowSink, area, check_frame_pixels, check_size},
+        raster::RasterFile,
+        resample::{Resampler, fitted_size},
+        signature::{self, FileKind},
+        svg::SvgFile,
+    },
+    limits::ANIMATION_PIXELS,
 };
 
-/// Where a sprite's pixels come from.
-pub(super) enum Source<'a> {
-    Canvas([u32; 2]),
-    Raster(RasterFile<'a>),
-    Svg(Box<SvgFile>),
+type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Arc<[u8]>, Error>;
+
+/// What loading a sprite needs from its caller.
+#[derive(Clone, Copy)]
+pub struct LoadContext<'a> {
+    /// Reads a file that an atlas names, by its path from the scene's folder.
+    pub read: ReadFile<'a>,
+    /// Is asked for the memory. What a large image compresses to shows only as it is decoded, so the amount grows. A bad
+    /// header fails before any is asked for.
+    pub reserve: Reserve<'a>,
 }
 
-impl<'a> Source<'a> {
-    /// Reads the header of the file, or without one describes a blank canvas.
-    pub fn open(spec: &SpriteSpec, bytes: Option<&'a [u8]>) -> Result<Self, Error> {
-        let reject_if = |given: bool, field, why: &str| if given { Err(Error::invalid(why).at(field)) } else { Ok(()) };
-        reject_if(
-            spec.file.is_some() && spec.base64.is_some(),
-            "base64",
-            "a sprite has one source; give file or base64",
-        )?;
-        let Some(bytes) = bytes else {
-            reject_if(spec.color_key.is_some(), "color_key", "a blank canvas has no colour to take out; leave it out")?;
-            return match (spec.width, spec.height) {
-                (Some(width), Some(height)) => Ok(Self::Canvas([width.0, height.0])),
-                _ => Err(Error::invalid(
-                    "the sprite has no image; give file or base64, or both width and height for a blank canvas",
-                )),
-            };
-        };
-        reject_if(spec.fill.is_some(), "fill", "only a blank canvas is filled; leave it out")?;
-        let Some(format) = RasterFile::format_of(bytes) else {
-            return match is_svg(bytes) {
-                true => {
-                    Ok(Self::Svg(SvgFile::open(bytes, spec.width.map(Whole::get), spec.height.map(Whole::get))?.into()))
-                }
-                false => Err(unknown_format(bytes)),
-            };
-        };
-        let sized = "only an SVG or a blank canvas takes a size; leave it out, and give the object a scale";
-        reject_if(spec.width.is_some(), "width", sized)?;
-        reject_if(spec.height.is_some(), "height", sized)?;
-        RasterFile::open(bytes, format).map(Self::Raster)
-    }
+/// Tells how many bytes the frames so far hold, and how many the decoder.
+pub(super) type ReserveFrames<'a> = &'a dyn Fn(usize, usize) -> Result<(), Error>;
 
-    /// The most bytes that the decoder holds at once, apart from the pages.
-    pub fn decode_cost(&self) -> usize {
-        match self {
-            Self::Canvas(_) => 0,
-            Self::Raster(raster) => raster.decode_cost(),
-            Self::Svg(svg) => svg.decode_cost(),
-        }
+/// The pages of a file, or without one of a blank canvas, and what else the file says.
+pub(super) fn decode(
+    spec: &SpriteSpec,
+    bytes: Option<&[u8]>,
+    reserve: ReserveFrames<'_>,
+) -> Result<(Vec<FrameImage>, Metadata), Error> {
+    let Some(bytes) = bytes else { return Ok((vec![blank_canvas(spec, reserve)?], Metadata::default())) };
+    if spec.fill.is_some() {
+        return Err(Error::invalid("only a blank canvas is filled; leave it out").at("fill"));
     }
-
-    /// Returns the pages, and the delay of each if there are several. `reserve` is told the bytes of the pages.
-    pub fn decode(&self, spec: &SpriteSpec, reserve: Reserve<'_>) -> Result<(Vec<FrameImage>, Vec<Delay>), Error> {
-        match self {
-            Self::Canvas(size) => {
-                check_size(*size)?;
-                let canvas = filled(*size, spec.fill.map_or(Pixel::TRANSPARENT, |fill| fill.pixel()));
-                reserve(canvas.memory()).map(|()| (vec![canvas], Vec::new()))
+    let (key, [width, height]) = (spec.color_key, [spec.width, spec.height].map(|side| side.map(Whole::get)));
+    let collect =
+        |size: [u32; 2], frames: usize, cost: usize, decode: &dyn Fn(RowSink<'_>) -> Result<Metadata, Error>| {
+            let scaled = fitted_size(size, width, height);
+            check_size(scaled)?;
+            if frames > 1 {
+                check_frame_pixels(area(scaled) * frames as u64, ANIMATION_PIXELS)?;
             }
-            Self::Raster(raster) => collect_frames(reserve, |sink| raster.decode(spec.color_key, sink)),
-            Self::Svg(svg) => collect_frames(reserve, |sink| svg.decode(spec.color_key, sink).map(|()| Vec::new())),
+            let cost = cost + if scaled == size { 0 } else { Resampler::memory(scaled) };
+            reserve(0, cost)?;
+            collect_frames(&|frame_bytes| reserve(frame_bytes, cost), |sink| {
+                if scaled == size {
+                    return decode(sink);
+                }
+                let mut resampler = Resampler::new(scaled);
+                decode(&mut |size, row| resampler.push(size, row, sink))
+            })
+        };
+    match signature::identify(bytes)? {
+        FileKind::Raster(format) => {
+            let file = RasterFile::open(bytes, format)?;
+            collect(file.size(), file.frames(), file.decode_cost(), &|sink| file.decode(key, sink))
+        }
+        FileKind::Aseprite => {
+            let file = AsepriteFile::open(bytes)?;
+            collect(file.size(), file.frames(), file.decode_cost(), &|sink| file.decode(key, sink))
+        }
+        FileKind::Svg => {
+            let file = SvgFile::open(bytes, width, height)?;
+            collect(file.size(), 1, file.decode_cost(), &|sink| file.decode(key, sink))
         }
     }
 }
 
-fn unknown_format(bytes: &[u8]) -> Error {
-    let what = match image::guess_format(bytes) {
-        _ if bytes.is_empty() => "the image is empty".into(),
-        _ if bytes.starts_with(&[0x1f, 0x8b]) => "the file is compressed with gzip".into(),
-        _ if bytes.starts_with(b"\x89PNG") => {
-            "the PNG was altered as if it were text (with curl: --data-binary)".into()
-        }
-        Ok(format) => format!("{} images are not supported", format!("{format:?}").to_uppercase()),
-        Err(_) => "this is not an image in a known format".into(),
+fn blank_canvas(spec: &SpriteSpec, reserve: ReserveFrames<'_>) -> Result<FrameImage, Error> {
+    if spec.color_key.is_some() {
+        return Err(Error::invalid("a blank canvas has no colour to take out; leave it out").at("color_key"));
+    }
+    let (Some(Whole(width)), Some(Whole(height))) = (spec.width, spec.height) else {
+        return Err(Error::invalid(
+            "the sprite has no image; give file or base64, or both width and height for a blank canvas",
+        ));
     };
-    Error::invalid(format!("{what}; use a PNG, BMP, JPEG, GIF, WebP, QOI or SVG file"))
+    check_size([width, height])?;
+    let canvas = filled([width, height], spec.fill.map_or(Pixel::TRANSPARENT, |fill| fill.pixel()));
+    reserve(canvas.memory(), 0).map(|()| canvas)
 }

@@ -66,7 +66,7 @@ impl Stored {
                 pyramid.decode().ok_or_else(|| Error::invalid("the sprite's tiles are damaged; load it again"))?;
             pages.push(FrameImage::Tiled(Arc::new(pyramid)));
         }
-        Sprite::from_pages(pages, self.playback, &|_| Ok(()))
+        Sprite::from_pages(pages, self.playback, Vec::new(), &|_| Ok(()))
     }
 }
 

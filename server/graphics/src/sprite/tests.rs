@@ -9,9 +9,13 @@ use super::{
     builder::{FrameBuilder, filled},
     editor::{FrameEditor, Write},
     frame::FrameImage,
+    grid::Grid,
     sheet,
 };
-use crate::transform::{canvas, crop, paste};
+use crate::{
+    formats::atlas::Region,
+    transform::{canvas, crop, paste},
+};
 
 fn noise(size: [u32; 2], rng: &mut fastrand::Rng) -> Pixmap {
     let mut picture = canvas(size);
@@ -78,12 +82,47 @@ fn the_frames_of_a_sheet_follow_its_edits() {
     paste(&mut edited, [900, 730], &patch);
     let new = editor.finish();
     for size @ [width, height] in [[1_001, 1_002], [100, 333]] {
-        let frames = sheet::split_again(&old, &new, &sheet::split(&old, size, &|_| Ok(())).unwrap());
+        let regions = Grid { frame_size: size, margin: 0, spacing: 0, frame_count: None }.regions(old.size()).unwrap();
+        let frames = sheet::split_again(&old, &new, &regions, &sheet::split(&old, &regions, &|_| Ok(())).unwrap());
         assert_eq!(frames.len() as u32, (2_100 / width) * (1_030 / height));
         for (index, frame) in (0..).zip(&frames) {
             let [left, top] = [index % (2_100 / width) * width, index / (2_100 / width) * height];
             let cell = crop(&edited, ViewRect::new(left as i32, top as i32, width, height));
             assert!(frame.read(0, cell.bounds()) == cell, "frame {index}");
+        }
+    }
+}
+
+#[test]
+fn trimmed_and_turned_frames_equal_their_pixels_looked_up_one_by_one() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    for sheet_size @ [width, height] in [[60, 40], [1_100, 1_000]] {
+        let (picture, patch) = (noise(sheet_size, &mut rng), noise([width / 2, height / 2], &mut rng));
+        let mut region = |_| {
+            let stored = [rng.u32(0..width / 3), rng.u32(0..height / 3)];
+            let (is_turned, offset) = (rng.bool(), [rng.u32(0..5), rng.u32(0..5)]);
+            let trimmed_size = if is_turned { [stored[1], stored[0]] } else { stored };
+            let size = [0, 1].map(|axis| (offset[axis] + trimmed_size[axis] + rng.u32(0..3)).max(1));
+            let corner = [rng.u32(0..width - stored[0]), rng.u32(0..height - stored[1])];
+            Region { name: String::new(), corner, trimmed_size, is_turned, offset, size }
+        };
+        let regions: Vec<_> = (0..12).map(&mut region).collect();
+        let (old, mut edited) = (build(&picture), picture.clone());
+        let mut editor = FrameEditor::new(&old, 10);
+        editor.write(&patch, [20, 10], Write::Replace);
+        paste(&mut edited, [20, 10], &patch);
+        let frames = sheet::split(&old, &regions, &|_| Ok(())).unwrap();
+        let repainted = sheet::split_again(&old, &editor.finish(), &regions, &frames);
+        for (page, frames) in [(picture, frames), (edited, repainted)] {
+            for (region, frame) in regions.iter().zip(frames) {
+                let ([width, height], mut expected) = (region.trimmed_size, canvas(region.size));
+                for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+                    let [u, v] = if region.is_turned { [height - 1 - y, x] } else { [x, y] };
+                    expected.row_mut(region.offset[1] + y)[(region.offset[0] + x) as usize] =
+                        page.row(region.corner[1] + v)[(region.corner[0] + u) as usize];
+                }
+                assert!(frame.read(0, expected.bounds()) == expected, "{region:?}");
+            }
         }
     }
 }

@@ -54,7 +54,7 @@ pub(crate) fn draw(host: &mut ScriptHost<'_>, sprite: &Value, looks: &Value) -> 
     // The price of a smaller canvas is that of the first release, since it decides where a handler is stopped.
     let pays_by_tile = canvas.page_size().iter().any(|&side| side > LOOK_SIDE);
     if !pays_by_tile {
-        work += area(canvas.size()) * canvas.frame_count() as usize / COPIED_PIXELS_PER_WORK;
+        work += canvas.painted_pixels() as usize / COPIED_PIXELS_PER_WORK;
     }
     let mut prepared = Vec::new();
     for (stamp, index) in stamps.into_iter().zip(1..) {

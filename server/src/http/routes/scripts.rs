@@ -55,7 +55,7 @@ impl ScriptInfo {
 /// Luau source as it is, or inside JSON. No Luau starts with a brace.
 impl Payload for Script {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
-        let body = payload::bytes(app, upload).await?;
+        let body = payload::bytes(app, upload).await?.into_unicode().await?;
         let memory = body.memory.clone();
         memory.reserve(Priority::Growth, TEXT_FACTOR * body.bytes.len()).await?;
         let decode = |_: &_| Ok::<_, Problem>((scene::script_text(&body.bytes)?, body));

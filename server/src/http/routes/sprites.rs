@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     PictureFormat, Sprite,
     limits::SPRITE_SIDE,
-    spec::{Color, ColorKey, Name, Positive, SpriteSpec, Stamp, Whole},
+    spec::{Color, ColorKey, FrameCount, Looping, Name, Positive, SpriteSpec, Stamp, Whole},
 };
 
 use crate::http::{
@@ -15,7 +15,7 @@ use crate::http::{
     problem::Problem,
     query::NoQuery,
 };
-use spritecast_runtime::{AssetSource, Write};
+use spritecast_runtime::{AssetSource, Write, memory::Priority};
 
 type Side = Whole<1, SPRITE_SIDE>;
 
@@ -26,11 +26,20 @@ pub(super) struct Options {
     color_key: Option<ColorKey>,
     /// Cuts a sheet into frames of `width,height`, row by row.
     frame_size: Option<[Side; 2]>,
+    /// Pixels to the left of a sheet's first frame, and above it.
+    margin: Option<Whole<0, SPRITE_SIDE>>,
+    /// Pixels between a sheet's frames.
+    spacing: Option<Whole<0, SPRITE_SIDE>>,
+    /// How many of a sheet's cells are frames. Default all.
+    frame_count: Option<FrameCount>,
     /// Frames a second.
     fps: Option<Positive>,
-    /// The width to draw an SVG at; with no body, that of a blank canvas.
+    /// How often it plays. Default true.
+    #[serde(rename = "loop")]
+    looping: Option<Looping>,
+    /// The width to scale the image to; with no body, that of a blank canvas.
     width: Option<Side>,
-    /// The height to draw an SVG at; with no body, that of a blank canvas.
+    /// The height to scale the image to; with no body, that of a blank canvas.
     height: Option<Side>,
     /// The colour of a blank canvas.
     fill: Option<Color>,
@@ -56,20 +65,40 @@ enum Format {
 pub(super) struct SpriteInfo {
     /// What objects call it.
     name: Name,
-    /// Of a frame.
+    /// Of the first frame.
     width: u32,
-    /// Of a frame.
+    /// Of the first frame.
     height: u32,
     /// At least one.
     frames: u32,
     /// It exists in every world, unless a sprite of its name hides it.
     built_in: bool,
+    /// The name of each frame, if it has an atlas.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    frame_names: Vec<String>,
+    /// What an object's `animation` can name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    animations: Vec<String>,
+    /// Only in the answer to an upload: where the sprite may not be what was meant, and what to do about it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
 impl SpriteInfo {
     fn new(name: Name, sprite: &Sprite, built_in: bool) -> Self {
         let [width, height] = sprite.size();
-        Self { name, width, height, frames: sprite.frame_count(), built_in }
+        let frame_names = sprite.frame_names().map(String::from).collect();
+        let animations = sprite.animation_names().map(String::from).collect();
+        Self {
+            name,
+            width,
+            height,
+            frames: sprite.frame_count(),
+            built_in,
+            frame_names,
+            animations,
+            warnings: Vec::new(),
+        }
     }
 }
 
@@ -82,6 +111,11 @@ pub(super) struct SpriteList {
 
 pub(super) async fn list(call: Call, _: NoQuery, (): ()) -> Result<Json<SpriteList>, Problem> {
     let all = call.service().sprites(&call.request()?).await?;
+    let names = all.iter().flat_map(|(_, sprite, _)| sprite.frame_names().chain(sprite.animation_names()));
+    // Each name is copied, and then written as JSON.
+    call.memory
+        .reserve(Priority::Growth, call.memory.bytes() + names.map(|name| 4 * (name.len() + 16)).sum::<usize>())
+        .await?;
     let sprites: Vec<_> =
         all.into_iter().map(|(name, sprite, built_in)| SpriteInfo::new(name, &sprite, built_in)).collect();
     Json::of_list(&call.memory, sprites.len(), SpriteList { sprites }).await
@@ -102,10 +136,15 @@ pub(super) async fn put(
     options: Options,
     source: AssetSource<SpriteSpec>,
 ) -> Result<Written<PutAnswer<SpriteInfo>>, Problem> {
-    let (name, Options { color_key, frame_size, fps, width, height, fill }) = (call.name_in_world()?, options);
-    let options = SpriteSpec { color_key, frame_size, fps, width, height, fill, ..SpriteSpec::default() };
-    let write = Write::put_sprite(name.clone(), source, options);
-    call.write(write, |put| PutAnswer::new(put.created, &SpriteInfo::new(name, &put.value, false))).await
+    let name = call.name_in_world()?;
+    let Options { color_key, frame_size, margin, spacing, frame_count, fps, looping, width, height, fill } = options;
+    let sheet = SpriteSpec { frame_size, margin, spacing, frame_count, fps, looping, ..SpriteSpec::default() };
+    let write = Write::put_sprite(name.clone(), source, SpriteSpec { color_key, width, height, fill, ..sheet });
+    call.write(write, |put| {
+        let info = SpriteInfo { warnings: put.value.warnings().to_vec(), ..SpriteInfo::new(name, &put.value, false) };
+        PutAnswer::new(put.created, &info)
+    })
+    .await
 }
 
 pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {

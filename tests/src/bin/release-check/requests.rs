@@ -276,7 +276,7 @@ fn damage(value: &mut Value, rng: &mut Rng) {
             damage(&mut items[index], rng);
         }
         _ => {
-            let odd = json!([null, true, "", "nope", "7", -1, 0, 1.5, 1e10, [], {}, [1, 2, 3], { "x": 1 }]);
+            let odd = json!([null, true, "", "nope", "7px", -1, 0, 1.5, 1e10, [], {}, [1, 2, 3], { "x": 1 }]);
             *value = rng.choice(odd.as_array().expect("it is a list")).expect("the list is not empty").clone();
         }
     }

@@ -25,7 +25,7 @@ pub(crate) struct Moves {
     pub characters: Vec<Slot>,
     /// The objects that an edge has wrapped to the other side of the world. Such a move is not swept.
     pub wrapped: Vec<Slot>,
-    /// An entry for each path or tween step with `notify` that has ended. It is dropped if the object has to wait.
+    /// An entry for each path, tween step or animation with `notify` that has ended. It is dropped if the object has to wait.
     pub arrivals: Vec<Slot>,
 }
 
@@ -86,7 +86,9 @@ fn update_complex(object: &mut ObjectMut<'_>, slot: Slot, time: Time, edges: Opt
     }
     object.set_position(now.position);
     object.set_angle(now.angle);
-    object.advance_animation();
+    if object.advance_animation() {
+        moves.arrivals.push(slot);
+    }
 
     // A wave takes its y from the x that the edges leave, unless a tween sets y.
     let wave = object.record().extra.motion.as_deref().and_then(Motion::wave).filter(|_| !now.steered[1]);

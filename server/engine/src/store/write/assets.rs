@@ -129,7 +129,7 @@ impl Store {
         let (mut bitmaps, mut added) = (Vec::new(), AddedBitmaps::default());
         for slot in self.objects.slots().filter(|&slot| is_affected(self.objects.record(slot))) {
             let record = self.objects.record(slot);
-            let bitmap = self.assets.bitmap(record, record.clock_seconds(self.time));
+            let bitmap = self.assets.bitmap(record, record.animation_seconds(self.time));
             let bitmap = bitmap.and_then(|new| self.objects.admit_bitmap(&mut added, slot, new.as_ref()).map(|()| new));
             bitmaps.push((slot, bitmap.map_err(|error| error.at(format_args!("object {:?}", record.id)))?));
         }

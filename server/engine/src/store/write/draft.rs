@@ -5,6 +5,7 @@ use std::{ops::Deref, sync::Arc};
 use spritecast_graphics::Bitmap;
 use spritecast_values::{Coord, Error, ErrorKind, Name};
 
+use super::animation::Playing;
 use crate::{
     model::{Age, Collide, FeatureLevel, Field, Object, Reason, Record, ScriptStatus},
     store::{Slot, Store, check_limit},
@@ -42,9 +43,13 @@ impl Draft {
         self.0.record.reason = reason;
     }
 
-    /// Sets the clock of the object's motion and animation, as of the world's `tick`.
+    /// Sets the object's clock, as of the world's `tick`. An animation that has a start of its own plays on.
     pub fn set_clock(&mut self, clock: i64, tick: u64) {
-        self.0.record.set_clock(clock, tick);
+        let record = &mut self.0.record;
+        if record.extra.animation_progress.start != 0 {
+            record.extra.animation_progress.start += clock - record.clock(tick);
+        }
+        record.set_clock(clock, tick);
     }
 
     /// See [`Store::set_data_number`].
@@ -59,25 +64,28 @@ impl Store {
         Draft(self.objects.get(slot))
     }
 
-    /// A draft of a stored object with all its fields back at their defaults. It keeps its age and previous position.
-    pub(super) fn draft_reset(&self, slot: Slot) -> Draft {
+    /// A draft of a stored object with these fields, and all others back at their defaults. It keeps its age and previous
+    /// position, and an animation that it is given again plays on.
+    pub(super) fn draft_reset(&mut self, slot: Slot, fields: Vec<Field>) -> Result<Draft, Error> {
         let old = self.objects.record(slot);
-        let mut object = Object::new(old.id.clone(), old.age);
+        let (mut object, playing) = (Object::new(old.id.clone(), old.age), self.playing(old));
         (object.previous, object.record.previous_z) = (self.objects.columns.previous(slot), old.previous_z);
-        Draft(object)
+        self.write_fields(&mut object, fields, DataWrite::Replace, playing)?;
+        Ok(Draft(object))
     }
 
     /// A draft of a new object with these fields.
     pub fn draft_new(&mut self, id: Name, fields: Vec<Field>) -> Result<Draft, Error> {
         let mut object = Object::new(id, Age::new(0, self.time.tick, false));
-        self.write_fields(&mut object, fields, DataWrite::Replace)?;
+        self.write_fields(&mut object, fields, DataWrite::Replace, None)?;
         (object.previous, object.record.previous_z) = ([object.x.0, object.y.0], object.record.z.0);
         Ok(Draft(object))
     }
 
     /// Writes fields to a draft, or fails if one is invalid. No object in the store changes.
     pub fn edit(&mut self, mut draft: Draft, fields: Vec<Field>, data_write: DataWrite) -> Result<Draft, Error> {
-        self.write_fields(&mut draft.0, fields, data_write)?;
+        let playing = self.playing(&draft.record);
+        self.write_fields(&mut draft.0, fields, data_write, playing)?;
         Ok(draft)
     }
 
@@ -97,11 +105,21 @@ impl Store {
         }
     }
 
-    fn write_fields(&mut self, object: &mut Object, fields: Vec<Field>, data_write: DataWrite) -> Result<(), Error> {
+    /// `playing` is what the object was playing before the write.
+    fn write_fields(
+        &mut self,
+        object: &mut Object,
+        fields: Vec<Field>,
+        data_write: DataWrite,
+        playing: Option<Playing>,
+    ) -> Result<(), Error> {
         if object.record.remaining_tween_steps().iter().any(|step| fields.iter().any(|field| field.cancels(step))) {
             object.record.clear_tween();
         }
         self.raise_feature_level(FeatureLevel::of_write(&fields));
+        if fields.iter().any(|field| matches!(field, Field::Animation(Some(_)))) {
+            Field::Frame(None).assign(object);
+        }
         let mut starts_motion = false;
         for mut field in fields {
             field.inherit_cells(&object.record);
@@ -141,6 +159,7 @@ impl Store {
         if starts_motion {
             self.start_motion(object);
         }
+        self.continue_animation(playing, &mut object.record);
         self.attach_bitmap(object)
     }
 
@@ -164,7 +183,7 @@ impl Store {
 
     /// Gives an object the bitmap of its look, and checks that the look can also be drawn at its tween's largest size.
     pub(super) fn attach_bitmap(&mut self, object: &mut Object) -> Result<(), Error> {
-        let seconds = object.record.clock_seconds(self.time);
+        let seconds = object.record.animation_seconds(self.time);
         object.record.bitmap = self.checked_bitmap(&object.record, seconds)?;
         if let Some(largest) = object.record.at_largest_tween_size().map_err(|error| error.at("tween.to"))? {
             self.checked_bitmap(&largest, seconds).map_err(|error| error.at("tween.to"))?;

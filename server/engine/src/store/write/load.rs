@@ -87,6 +87,7 @@ impl Store {
                 if object.record.slides() {
                     object.record.extra.surfaces = progress.surfaces;
                 }
+                object.record.set_animation_progress(progress.animation.bounded());
                 object.record.extra.tween_progress =
                     progress.tween.clone().valid_for(object.record.extra.tween.as_ref());
                 let has_trail = object.record.extra.trail.is_some();

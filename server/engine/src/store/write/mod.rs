@@ -8,6 +8,7 @@
 //! | typed setters, for values that need no validation | scripts' frequent writes | `setters.rs` |
 //! | an [`ObjectMut`], or a loop over the columns | the passes of a tick | `tick.rs`, `object_mut.rs`, `layout.rs` |
 
+mod animation;
 mod assets;
 mod derive;
 mod draft;

@@ -6,7 +6,7 @@ use spritecast_graphics::{ArcShape, Look, Paint, Shape};
 use spritecast_values::{Color, Coord, Fraction, Pair, Seconds};
 
 use crate::{
-    model::{Extra, OnCollision, Reason, Record, Shared, Time, TweenProgress, clamp_coordinate},
+    model::{AnimationProgress, Extra, OnCollision, Reason, Record, Shared, Time, TweenProgress, clamp_coordinate},
     store::{Assets, Slot, Store},
 };
 
@@ -163,10 +163,26 @@ impl ObjectMut<'_> {
         self.bitmap_is_stale = true;
     }
 
-    /// If the object's sprite is animated, shows the frame that is due.
+    pub fn set_animation_progress(&mut self, progress: AnimationProgress) {
+        self.record.set_animation_progress(progress);
+        self.bitmap_is_stale = true;
+    }
+
+    /// If the object's sprite is animated, shows the frame that is due. Returns whether the animation has now ended, and
+    /// asks for an event.
     #[inline]
-    pub fn advance_animation(&mut self) {
-        self.bitmap_is_stale = self.bitmap_is_stale || self.assets.is_animated(self.record);
+    pub fn advance_animation(&mut self) -> bool {
+        if !self.assets.is_animated(self.record) {
+            return false;
+        }
+        self.bitmap_is_stale = true;
+        let (seconds, looping) = (self.record.animation_seconds(self.time), self.record.extra.looping);
+        let has_ended =
+            self.assets.timeline(self.record).is_some_and(|timeline| timeline.has_ended_at(seconds, looping));
+        if has_ended {
+            self.record.extra.animation_progress.has_ended = true;
+        }
+        has_ended && self.record.extra.notify
     }
 
     /// Undoes this tick's progress of the object's velocity, motion, tween and clock. Its lifetime and fading go on.
@@ -186,7 +202,7 @@ impl ObjectMut<'_> {
         if !std::mem::take(&mut self.bitmap_is_stale) {
             return true;
         }
-        let drawn = self.assets.bitmap(self.record, self.record.clock_seconds(self.time));
+        let drawn = self.assets.bitmap(self.record, self.record.animation_seconds(self.time));
         drawn.map(|bitmap| self.record.bitmap = bitmap).is_ok()
     }
 }

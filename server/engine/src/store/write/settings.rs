@@ -41,8 +41,14 @@ impl Store {
             let record = self.objects.record(slot);
             let uses_clock = record.extra.motion.is_some() || self.assets.is_animated(record);
             let (clock, mut tween) = (record.clock(tick), record.extra.tween_progress.clone());
+            let (new_clock, mut animation) =
+                (if uses_clock { convert(clock) } else { clock }, record.extra.animation_progress);
+            if animation.start != 0 {
+                animation.start = new_clock - convert(record.animation_clock(tick));
+            }
             self.update(slot, |object| {
-                object.set_clock(if uses_clock { convert(clock) } else { clock });
+                object.set_clock(new_clock);
+                object.set_animation_progress(animation);
                 if tween.elapsed > 0 {
                     tween.elapsed = convert(tween.elapsed as i64).max(1) as u64;
                     object.set_tween_progress(tween);

@@ -201,7 +201,7 @@ impl Store {
             }
             (OpKind::Put, Some(slot)) => {
                 fields.iter_mut().for_each(|field| field.inherit_cells(self.objects.record(slot)));
-                let draft = self.edit(self.draft_reset(slot), fields, DataWrite::Replace)?;
+                let draft = self.draft_reset(slot, fields)?;
                 self.stage_replacement(slot, draft, transaction);
                 Ok(slot)
             }

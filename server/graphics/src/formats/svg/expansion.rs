@@ -41,7 +41,7 @@ pub(super) fn check(document: &Document<'_>, total: &mut u64) -> Result<(), Erro
     walker.visit(document.root_element(), &[], 1)
 }
 
-fn add_cost(total: &mut u64, cost: u64) -> Result<(), Error> {
+pub(super) fn add_cost(total: &mut u64, cost: u64) -> Result<(), Error> {
     *total = total.saturating_add(cost);
     if *total > MAX_COST { Err(too_many_elements()) } else { Ok(()) }
 }
@@ -193,9 +193,9 @@ fn references_in<'a>(property: &'a str, value: &'a str) -> impl Iterator<Item = 
 
 /// An element for CSS selectors to match. It counts their steps, and fails every match once the count exceeds
 /// [`MAX_COST`].
-struct CountingElement<'a, 'input, 'steps> {
-    node: Node<'a, 'input>,
-    steps: &'steps Cell<u64>,
+pub(super) struct CountingElement<'a, 'input, 'steps> {
+    pub node: Node<'a, 'input>,
+    pub steps: &'steps Cell<u64>,
 }
 
 impl<'a, 'input> CountingElement<'a, 'input, '_> {

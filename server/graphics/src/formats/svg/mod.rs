@@ -4,28 +4,30 @@
 //! beforehand: `expansion` for what its references expand to, and `render_cost` for the pixels that it would touch.
 
 mod arcs;
+mod colors;
+mod css;
 mod errors;
 mod expansion;
+mod images;
+mod modern;
 mod render_cost;
 pub(crate) mod source;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use image::ImageFormat;
 use resvg::usvg::{self, FontData, FontKey, FontResolver, ImageHrefResolver, ImageKind, Resolvers, Tree, roxmltree};
 use spritecast_protocol::Pixel;
 use spritecast_values::{Error, limits::LOOK_SIDE};
 use tiny_skia::Transform;
 
-use self::{
-    errors::{damaged, external_link, too_many_elements},
-    source::is_svg,
-};
+use self::errors::{damaged, external_link, too_many_elements};
 use super::{
     color_key::{ColorKey, RowConverter},
     font::Font,
+    metadata::Metadata,
     pixels::{RowSink, check_size},
     raster::RasterFile,
+    signature::{FileKind, identify},
 };
 use crate::limits::{SVG_BANDED_WORK, SVG_DEPTH, SVG_ELEMENTS, SVG_WORK};
 
@@ -39,6 +41,7 @@ pub(crate) struct SvgFile {
     band_rows: u32,
     scale: Transform,
     decode_cost: usize,
+    warnings: Vec<String>,
 }
 
 impl SvgFile {
@@ -60,7 +63,12 @@ impl SvgFile {
         let band_rows = if size[0].max(size[1]) > LOOK_SIDE { BAND_ROWS.min(size[1]) } else { size[1] };
         let max_work = SVG_WORK.min(SVG_BANDED_WORK / f64::from(size[1].div_ceil(band_rows)));
         let decode_cost = render_cost::check(&tree, scale, [size[0], band_rows], max_work)?;
-        Ok(Self { tree, size, band_rows, scale, decode_cost })
+        let warnings = parser.warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(Self { tree, size, band_rows, scale, decode_cost, warnings })
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        self.size
     }
 
     /// About the most bytes that [`Self::decode`] holds at once.
@@ -68,8 +76,9 @@ impl SvgFile {
         self.decode_cost
     }
 
-    pub fn decode(&self, key: Option<ColorKey>, sink: RowSink<'_>) -> Result<(), Error> {
-        let ([width, height], mut band, mut converter) = (self.size, Vec::new(), RowConverter::new(key));
+    pub fn decode(&self, key: Option<ColorKey>, sink: RowSink<'_>) -> Result<Metadata, Error> {
+        let ([width, height], mut band, mut converter) = (self.size, Vec::new(), RowConverter::new(key, None));
+        let (mut warnings, mut is_blank) = (self.warnings.clone(), true);
         for top in (0..height).step_by(self.band_rows as usize) {
             let rows = self.band_rows.min(height - top);
             band.clear();
@@ -77,6 +86,7 @@ impl SvgFile {
             let bytes = bytemuck::cast_slice_mut(&mut band);
             let mut target = tiny_skia::PixmapMut::from_bytes(bytes, width, rows).expect("the bytes are of this size");
             resvg::render(&self.tree, self.scale.post_translate(0.0, -(top as f32)), &mut target);
+            is_blank = is_blank && band.iter().all(|pixel| pixel.alpha() == 0);
             for row in band.chunks_exact_mut(width as usize) {
                 // Filters can round a premultiplied channel above its alpha, which no image file could store.
                 row.iter_mut().for_each(|pixel| *pixel = Pixel(pixel.0.map(|value| value.min(pixel.alpha()))));
@@ -84,7 +94,10 @@ impl SvgFile {
                 sink(self.size, if key.is_some() { converter.convert(&straight()) } else { row })?;
             }
         }
-        Ok(())
+        if is_blank {
+            warnings.push("the SVG draws nothing, as its scripts and animations are not run; save it as a PNG".into());
+        }
+        Ok(Metadata { warnings, ..Metadata::default() })
     }
 }
 
@@ -94,17 +107,14 @@ struct Parser {
     expansion_cost: Mutex<u64>,
     /// Why an embedded image was rejected. usvg itself would silently leave the image out.
     image_error: Mutex<Option<Error>>,
+    decoded_pixels: Mutex<u64>,
+    warnings: Mutex<Vec<String>>,
 }
 
 impl Parser {
     fn parse(&self, bytes: &[u8], embedded: bool) -> Result<Tree, Error> {
-        let text = source::text(bytes)?;
-        let xml_options =
-            roxmltree::ParsingOptions { allow_dtd: true, nodes_limit: 2 * SVG_ELEMENTS, entity_resolver: None };
-        let document = roxmltree::Document::parse_with_options(&text, xml_options).map_err(|error| match error {
-            roxmltree::Error::NodesLimitReached => too_many_elements(),
-            error => damaged(error),
-        })?;
+        let text = self.plain_text(bytes)?;
+        let document = parse_xml(&text)?;
         expansion::check(&document, &mut self.expansion_cost.lock().unwrap_or_else(PoisonError::into_inner))?;
         let image_href = ImageHrefResolver {
             resolve_data: Box::new(move |_, data, _, _| self.embedded_image(data, embedded)),
@@ -116,26 +126,68 @@ impl Parser {
         self.image_error.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(tree), Err)
     }
 
+    /// The text of a file, without any CSS that usvg would misread.
+    fn plain_text(&self, bytes: &[u8]) -> Result<String, Error> {
+        let text = source::text(bytes)?;
+        if !modern::is_modern(&text) {
+            return Ok(text);
+        }
+        let (document, mut cost) =
+            (parse_xml(&text)?, self.expansion_cost.lock().unwrap_or_else(PoisonError::into_inner));
+        // The rewritten document is counted in place of this one.
+        expansion::check(&document, &mut { *cost })?;
+        let mut work = *cost;
+        let (text, unknown_color) = modern::rewrite(&document, &mut work)?;
+        *cost += (work - *cost) / 8;
+        if let Some(color) = unknown_color {
+            self.warn(format!("the SVG's colour {color:?} is not understood, and is ignored; write it as #rrggbb"));
+        }
+        Ok(text)
+    }
+
     fn embedded_image(&self, data: Arc<Vec<u8>>, embedded: bool) -> Option<ImageKind> {
-        let image = match RasterFile::format_of(&data) {
-            Some(format) => RasterFile::open(&data, format).map(drop).map(|()| match format {
-                ImageFormat::Png => Some(ImageKind::PNG(data.clone())),
-                ImageFormat::Jpeg => Some(ImageKind::JPEG(data.clone())),
-                ImageFormat::Gif => Some(ImageKind::GIF(data.clone())),
-                ImageFormat::WebP => Some(ImageKind::WEBP(data.clone())),
-                _ => None,
-            }),
-            None if !is_svg(&data) => Ok(None),
-            None if embedded => Err(Error::limit("the SVG embeds an SVG that embeds another; flatten it")),
-            None => self.parse(&data, true).map(|tree| Some(ImageKind::SVG(tree))),
+        let prepared = match identify(&data) {
+            Ok(FileKind::Svg) if embedded => {
+                return self.reject_image(Error::limit("the SVG embeds an SVG that embeds another; flatten it"));
+            }
+            Ok(FileKind::Svg) => {
+                return self.parse(&data, true).map(ImageKind::SVG).map_or_else(|error| self.reject_image(error), Some);
+            }
+            Ok(FileKind::Raster(format)) => match RasterFile::open(&data, format) {
+                Ok(file) => images::prepare(
+                    &data,
+                    &file,
+                    &mut self.decoded_pixels.lock().unwrap_or_else(PoisonError::into_inner),
+                ),
+                Err(error) => return self.reject_image(error),
+            },
+            Ok(FileKind::Aseprite) => Err(Error::invalid("it is an Aseprite file; embed a PNG")),
+            Err(error) => Err(error),
         };
-        image.unwrap_or_else(|error| self.reject_image(error))
+        prepared.map_err(|error| self.warn(format!("an image in the SVG is left out: {error}"))).ok()
+    }
+
+    /// Adds a warning, unless it has been given already or there are many.
+    fn warn(&self, warning: String) {
+        const MAX_WARNINGS: usize = 8;
+        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
     }
 
     fn reject_image(&self, error: Error) -> Option<ImageKind> {
         *self.image_error.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
         None
     }
+}
+
+fn parse_xml(text: &str) -> Result<roxmltree::Document<'_>, Error> {
+    let options = roxmltree::ParsingOptions { allow_dtd: true, nodes_limit: 2 * SVG_ELEMENTS, entity_resolver: None };
+    roxmltree::Document::parse_with_options(text, options).map_err(|error| match error {
+        roxmltree::Error::NodesLimitReached => too_many_elements(),
+        error => damaged(error),
+    })
 }
 
 /// Answers every request for a font with the built-in one.

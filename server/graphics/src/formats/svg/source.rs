@@ -29,7 +29,8 @@ pub(super) fn text(bytes: &[u8]) -> Result<String, Error> {
     Ok(with_namespace(text.trim_start()))
 }
 
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
+/// The text of an XML or JSON file, without any byte-order mark.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into()
     };

@@ -5,18 +5,23 @@
 //! that crate unoptimised. The loops here, like the generic decoders, are compiled in this crate.
 
 use image::{ColorType, metadata::Orientation};
+use spritecast_values::Error;
+
+use crate::formats::pixels::RgbaSink;
 
 /// How a decoder lays out a pixel.
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     /// Grey, grey and alpha, RGB or RGBA.
     pub channels: usize,
-    /// Whether a sample has 16 bits rather than 8. No format that we read has samples in floating point.
+    /// Whether a sample has 16 bits rather than 8.
     pub is_wide: bool,
     pub is_big_endian: bool,
 }
 
 impl Layout {
+    pub const RGBA: Self = Self { channels: 4, is_wide: false, is_big_endian: false };
+
     /// The layout that the decoders of the `image` crate give.
     pub fn of(color: ColorType) -> Self {
         let (channels, is_wide) = (color.channel_count().into(), color.bytes_per_pixel() > color.channel_count());
@@ -53,29 +58,52 @@ pub(super) struct Samples {
     pub orientation: Orientation,
 }
 
+/// Whether the upright rows are the stored columns, whether each is reversed, and whether their order is.
+fn reading_order(orientation: Orientation) -> [bool; 3] {
+    match orientation {
+        Orientation::NoTransforms => [false, false, false],
+        Orientation::FlipHorizontal => [false, true, false],
+        Orientation::FlipVertical => [false, false, true],
+        Orientation::Rotate180 => [false, true, true],
+        Orientation::Rotate90FlipH => [true, false, false],
+        Orientation::Rotate90 => [true, true, false],
+        Orientation::Rotate270 => [true, false, true],
+        Orientation::Rotate270FlipH => [true, true, true],
+    }
+}
+
+pub(super) fn upright_size([width, height]: [u32; 2], orientation: Orientation) -> [u32; 2] {
+    let [is_transposed, ..] = reading_order(orientation);
+    if is_transposed { [height, width] } else { [width, height] }
+}
+
 impl Samples {
-    /// Whether the upright rows are the stored columns, whether each is reversed, and whether their order is.
-    fn reading_order(&self) -> [bool; 3] {
-        match self.orientation {
-            Orientation::NoTransforms => [false, false, false],
-            Orientation::FlipHorizontal => [false, true, false],
-            Orientation::FlipVertical => [false, false, true],
-            Orientation::Rotate180 => [false, true, true],
-            Orientation::Rotate90FlipH => [true, false, false],
-            Orientation::Rotate90 => [true, true, false],
-            Orientation::Rotate270 => [true, false, true],
-            Orientation::Rotate270FlipH => [true, true, true],
+    /// Makes the image opaque if it has colours but no alpha at all. Old programs leave that channel at zero.
+    pub fn ignore_unused_alpha(&mut self) {
+        if self.layout.channels != 4 || self.layout.is_wide {
+            return;
+        }
+        let pixels = self.bytes.as_chunks_mut::<4>().0;
+        if pixels.iter().all(|pixel| pixel[3] == 0) && pixels.iter().any(|pixel| *pixel != [0; 4]) {
+            pixels.iter_mut().for_each(|pixel| pixel[3] = u8::MAX);
         }
     }
 
-    pub fn upright_size(&self) -> [u32; 2] {
-        let ([width, height], [is_transposed, ..]) = (self.size, self.reading_order());
-        if is_transposed { [height, width] } else { [width, height] }
+    pub fn for_each_upright_row(&self, sink: RgbaSink<'_>) -> Result<(), Error> {
+        let (size, mut rgba) = (self.upright_size(), Vec::new());
+        (0..size[1]).try_for_each(|y| {
+            self.upright_row(y, &mut rgba);
+            sink(size, &rgba)
+        })
+    }
+
+    fn upright_size(&self) -> [u32; 2] {
+        upright_size(self.size, self.orientation)
     }
 
     /// Replaces the content of `rgba` with row `y` of the upright image.
-    pub fn upright_row(&self, y: u32, rgba: &mut Vec<[u8; 4]>) {
-        let [is_transposed, flip_x, flip_y] = self.reading_order();
+    fn upright_row(&self, y: u32, rgba: &mut Vec<[u8; 4]>) {
+        let [is_transposed, flip_x, flip_y] = reading_order(self.orientation);
         let line = if flip_y { self.upright_size()[1] - 1 - y } else { y } as usize;
         let pixel_bytes = self.layout.pixel_bytes();
         let stride = self.size[0] as usize * pixel_bytes;
