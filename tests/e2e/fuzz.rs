@@ -64,3 +64,8 @@ fn scenes_pass_their_seeds() {
 fn sounds_pass_their_seeds() {
     run_all("fuzz/seeds/sound", sound::check);
 }
+
+#[test]
+fn tiled_maps_pass_their_seeds() {
+    run_all("fuzz/seeds/tiled", scene::check);
+}

@@ -44,10 +44,10 @@ pub mod spec {
 
     pub use crate::model::{
         Background, BatchOp, Blend, CameraView, CameraZoom, CellBlock, Collide, Cue, Data, Draggable, Ease, EaseName,
-        Edge, Edges, Field, Hitbox, Input, KeyAction, KeyCode, Layout, LoadedScene, Modifier, Modifiers, Motion,
-        Navigation, OnCollision, Op, OpKind, Patch, PointerAction, PointerId, Repeat, Scene, Screen, ScreenPatch,
-        ScriptSpec, Settings, SettingsPatch, Shadow, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget, TypedText,
-        ViewerIds, ViewerPatch,
+        Edge, Edges, Field, Hitbox, Input, KeyAction, KeyCode, Layout, LoadedScene, MapSpec, Modifier, Modifiers,
+        Motion, Navigation, OnCollision, Op, OpKind, Patch, PointerAction, PointerId, Repeat, Scene, Screen,
+        ScreenPatch, ScriptSpec, Settings, SettingsPatch, Shadow, Stamp, Step, Tags, TurnDirection, Tween, TweenTarget,
+        TypedText, ViewerIds, ViewerPatch,
     };
 }
 

@@ -1,10 +1,13 @@
-//! Builds a world from a parsed scene: reads the files that it names, and decodes its sprites and fonts.
+//! Builds a world from a parsed scene: reads the files that it names, decodes its sprites and fonts, and includes its maps.
 
 use std::sync::Arc;
 
 use spritecast_engine::{
-    Error, Font, Sprite, Tuning, World, spec::{Base64, FontSpec, LoadedScene, Scene, ScriptSpec, SoundSpec, SpriteSpec}, LoadContext, spec::{Base64, FontSpec, Scene, ScriptSpec, SoundSpec, SpriteSpec},
+    Error, Font, LoadContext, Sprite, Tuning, World,
+    spec::{Base64, FontSpec, LoadedScene, Scene, ScriptSpec, SoundSpec, SpriteSpec},
 };
+pub use spritecast_tiled::is_tiled_file;
+use spritecast_tiled::{Reader, include_maps};
 
 use crate::{limits::SCENE_IMAGES, memory::Reserve};
 
@@ -39,11 +42,16 @@ impl Files for NoFiles {
 /// Builds the world of a scene, which can be reset to it. That is slow. While fonts and sprites are decoded,
 /// `reserve` is asked for the bytes of all of them so far.
 pub fn build_world(scene: Scene, files: &dyn Files, tuning: Tuning, reserve: Reserve<'_>) -> Result<Box<World>, Error> {
-    World::resettable(decode_scene(scene, files, reserve)?, tuning).map(Box::new)
+    build_world_with(scene, files, reserve, &|scene| World::resettable(scene, tuning))
 }
 
-/// The first half of [`build_world`]: reads the scene's files, and decodes its sprites and fonts.
-pub fn decode_scene(mut scene: Scene, files: &dyn Files, reserve: Reserve<'_>) -> Result<LoadedScene, Error> {
+/// Reads a scene's files, decodes its fonts, sprites and maps, and lets `load` make a world of the result.
+pub fn build_world_with(
+    mut scene: Scene,
+    files: &dyn Files,
+    reserve: Reserve<'_>,
+    load: &dyn Fn(LoadedScene) -> Result<World, Error>,
+) -> Result<Box<World>, Error> {
     for (name, script) in &mut scene.scripts {
         inline_script(script, files).map_err(|error| error.at(name).at("scripts"))?;
     }
@@ -67,11 +75,18 @@ pub fn decode_scene(mut scene: Scene, files: &dyn Files, reserve: Reserve<'_>) -
         };
         decode_sprite(&spec, files, &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
     };
-    let scene = scene.convert(decode, Ok)?;
+    let mut scene = scene.convert(decode, Ok)?;
     for (name, sprite) in &scene.sprites {
         sprite.warnings().iter().for_each(|warning| tracing::warn!("sprites.{name}: {warning}"));
     }
-    Ok(scene)
+    let reader = Reader {
+        bytes: &|path| files.read(path),
+        text: &|path| files.read_text(path),
+        reserve: &|bytes| Ok(reserve(cell_bytes + decoded_bytes + bytes)?),
+    };
+    let maps = include_maps(&mut scene, reader)?;
+    maps.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    load(scene).map(Box::new).map_err(|error| maps.locate(error))
 }
 
 /// Decodes the sprite that a description holds or names. `reserve` is told the bytes that this holds.

@@ -6,7 +6,7 @@ use crate::{limits::Limits, scene::SceneSource};
 #[derive(clap::Args)]
 #[group(id = "check")]
 pub(super) struct Flags {
-    /// A .toml or .json file, or a built-in scene
+    /// A .toml or .json file, a Tiled map, or a built-in scene
     scene: SceneSource,
 }
 

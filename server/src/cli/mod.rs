@@ -3,6 +3,7 @@
 mod backup;
 mod check;
 mod cluster;
+mod convert;
 mod event_file;
 mod logs;
 mod output;
@@ -51,6 +52,8 @@ struct Arguments {
 enum Task {
     /// Load a scene, and print a summary or its first mistake
     Check(check::Flags),
+    /// Print a scene or a Tiled map as JSON that needs no other file
+    Convert(convert::Flags),
     /// Run a scene without a network, and save its picture or a video
     Render(render::Flags),
     /// Run a stored history again, check its hashes, and save its picture or a video
@@ -68,6 +71,7 @@ pub fn main() -> ExitCode {
     let done = match task {
         None => serve::run(serve, limits),
         Some(Task::Check(flags)) => check::run(&flags, &limits),
+        Some(Task::Convert(flags)) => convert::run(&flags, &limits),
         Some(Task::Render(flags)) => render::run(&flags, &limits),
         Some(Task::Replay(flags)) => replay::run(&flags, &limits),
         Some(Task::Backup(flags)) => backup::run(&flags, &limits),

@@ -16,7 +16,7 @@ const MAX_TICKS: u64 = 1 << 52;
 #[derive(clap::Args)]
 #[group(id = "render")]
 pub(super) struct Flags {
-    /// A .toml or .json file, or a built-in scene
+    /// A .toml or .json file, a Tiled map, or a built-in scene
     scene: SceneSource,
     /// How many ticks to run
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u64).range(..MAX_TICKS))]

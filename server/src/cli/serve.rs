@@ -34,7 +34,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 #[derive(clap::Args)]
 #[group(id = "serve")]
 pub(super) struct Flags {
-    /// A .toml or .json file, or a built-in scene, to serve as the world `main`
+    /// A .toml or .json file, a Tiled map, or a built-in scene, to serve as the world `main`
     #[arg(env = "SPRITECAST_SCENE", default_value = spritecast_assets::SCENES[0].name)]
     scene: SceneSource,
     /// Where to listen; port 0 picks a free one [default: 127.0.0.1:7878, and [::1]:7878 if there is one]

@@ -72,7 +72,7 @@ impl FileVersions {
         // Opening a named pipe could block for ever.
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return Err(Error::invalid(format!(
-                "{} is not a file; name an image, a font, a sound or a script",
+                "{} is not a file; name an image, a font, a sound, a script or a map",
                 path.display()
             )));
         }

@@ -9,10 +9,13 @@ use std::{
 };
 
 use spritecast_assets::{BuiltInScene, SCENES};
-use spritecast_engine::{Error, World, closest, spec::Scene};
+use spritecast_engine::{
+    Error, World, closest,
+    spec::{MapSpec, Name, Scene},
+};
 use spritecast_runtime::{
     memory::{MemoryBudget, Priority},
-    scene::{Files, NoFiles, decode_scene},
+    scene::{Files, NoFiles, build_world_with, is_tiled_file},
 };
 
 use super::{files::FileVersions, json::locate as locate_in_json, paths::describe_read_error, script_text, toml};
@@ -84,6 +87,16 @@ struct LoadOptions<'a> {
     is_served: bool,
 }
 
+impl LoadOptions<'_> {
+    fn build(self, scene: Scene, files: &dyn Files) -> Result<Box<World>, Error> {
+        let check = |bytes| self.budget.check(Priority::Growth, bytes);
+        let scene = Scene { paused: self.paused || scene.paused, seed: self.seed.unwrap_or(scene.seed), ..scene };
+        let load = if self.is_served { World::resettable } else { World::with_tuning };
+        let world = build_world_with(scene, files, &check, &|scene| load(scene, self.limits.tuning()))?;
+        check(world.memory()).map(|()| world).map_err(Error::from)
+    }
+}
+
 impl SceneSource {
     /// Builds the scene's world for a command that runs no server, and so has no memory budget.
     pub fn load_once(&self, limits: &Limits, seed: Option<i64>) -> Result<Box<World>, SceneError> {
@@ -117,6 +130,9 @@ impl SceneSource {
                 drop(bytes);
                 let folder = path.parent().unwrap_or(path);
                 let files = FilesFn(|name: &str| versions.read_referenced(folder, name, limits.scene));
+                if is_tiled(path, &text) {
+                    return self.build_map(text, &files, options);
+                }
                 self.build(text, format, &files, |scene| versions.record_scripts(folder, scene), options)
             }
         }
@@ -129,7 +145,7 @@ impl SceneSource {
         format: Format,
         files: &dyn Files,
         inspect: impl FnOnce(&Scene),
-        LoadOptions { limits, budget, paused, seed, is_served }: LoadOptions<'_>,
+        options @ LoadOptions { limits, .. }: LoadOptions<'_>,
     ) -> Result<Box<World>, SceneError> {
         // A TOML parser may keep either kind of line end in a string of several lines.
         if matches!(format, Format::Toml) {
@@ -144,17 +160,17 @@ impl SceneSource {
         // compressed.
         let compressed = zstd::encode_all(text.as_bytes(), -1).unwrap_or_default();
         drop(text);
-        let check = |bytes| budget.check(Priority::Growth, bytes);
-        let build = |scene: Scene| {
-            let scene = Scene { paused: paused || scene.paused, seed: seed.unwrap_or(scene.seed), ..scene };
-            let load = if is_served { World::resettable } else { World::with_tuning };
-            let world = Box::new(load(decode_scene(scene, files, &check)?, limits.tuning())?);
-            check(world.memory()).map(|()| world).map_err(Error::from)
-        };
-        build(scene).map_err(|error| {
+        options.build(scene, files).map_err(|error| {
             let text = zstd::decode_all(&compressed[..]).unwrap_or_default();
             self.locate_error(ParseError::Invalid(error), &String::from_utf8_lossy(&text), format)
         })
+    }
+
+    /// Builds the world of a Tiled map, as that of a scene that has only this map.
+    fn build_map(&self, text: String, files: &dyn Files, options: LoadOptions<'_>) -> Result<Box<World>, SceneError> {
+        let maps = vec![(Name::trusted("map"), MapSpec { source: Some(text), ..MapSpec::default() })];
+        let world = options.build(Scene { maps, ..Scene::default() }, files);
+        world.map_err(|error| SceneError::Unreadable(format!("{self}: {}", error.message())))
     }
 
     /// Adds the scene's name, and the line and column in `text`, to an error.
@@ -185,13 +201,21 @@ pub fn load_scene(bytes: &[u8]) -> Result<Box<World>, String> {
         seed: None,
         is_served: false,
     };
-    let read =
-        |text: Cow<'_, str>| source.build(text.to_string(), format_of("".as_ref(), &text), &NoFiles, |_| (), options);
+    let read = |text: Cow<'_, str>| match is_tiled_file(&text) {
+        true => source.build_map(text.into(), &NoFiles, options),
+        false => source.build(text.to_string(), format_of("".as_ref(), &text), &NoFiles, |_| (), options),
+    };
     text.and_then(read).map_err(|error| error.to_string())
 }
 
 fn built_in_file(path: &str) -> Result<Arc<[u8]>, Error> {
     spritecast_assets::file(path).map(Arc::from).ok_or_else(|| Error::invalid(format!("{path} is not built in")))
+}
+
+/// Whether a file is one of the Tiled editor's, by its name or its text.
+fn is_tiled(path: &Path, text: &str) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["tmx", "tmj", "world"].iter().any(|known| extension.eq_ignore_ascii_case(known)) || is_tiled_file(text)
 }
 
 /// A scene is JSON if its file name says so, or if its text starts with a brace, which no TOML does.
@@ -204,7 +228,10 @@ fn unreadable(path: &Path, error: &std::io::Error) -> SceneError {
     let names = || SCENES.iter().map(|scene| scene.name);
     let hint = match closest(&path.to_string_lossy(), names()) {
         Some(near) => format!("did you mean the built-in scene {near:?}?"),
-        None => format!("name a .toml or .json file, or a built-in scene: {}", names().collect::<Vec<_>>().join(", ")),
+        None => format!(
+            "name a .toml, .json, .tmx or .tmj file, or a built-in scene: {}",
+            names().collect::<Vec<_>>().join(", ")
+        ),
     };
     SceneError::Unreadable(describe_read_error(path, error, &hint))
 }

@@ -3,6 +3,7 @@
 mod flags;
 mod render;
 mod scene_files;
+mod tiled;
 mod watch;
 
 use std::{fs, path::PathBuf};

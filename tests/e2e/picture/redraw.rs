@@ -44,7 +44,7 @@ impl ReferenceRenderer {
         let (listed, screens) = (server.read("objects"), server.read("screens"));
         let objects = listed["objects"].as_array().unwrap();
         let scene: Scene = serde_json::from_slice(&server.get("scene").expect(200).body).unwrap();
-        let size = [scene.width.get(), scene.height.get()];
+        let size = [scene.width, scene.height].map(|side| side.expect("an export has its size").get());
         let (mut list, rects) = isolated_looks(scene, objects);
         let has_tile = list.items.first().is_some_and(|item| list.pose(item).kind == ItemKind::Background);
         let tile = has_tile.then(|| list.items.remove(0)).map(|item| match list.figure(&item) {

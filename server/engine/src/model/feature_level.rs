@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use spritecast_graphics::{Paint, Shape, Sprite, Text, FrameRef};
+use spritecast_graphics::{FrameRef, Paint, Shape, Sprite, Text};
 
 use super::{
     Command, Ease, EaseName, Field, Input, Modifiers, Object, OnCollision, Patch, PointerAction, Script, Step,
@@ -34,7 +34,7 @@ impl FeatureLevel {
                 Self::V2
             }
             Field::Layout(_) | Field::Viewers(_) | Field::Dock(_) => Self::V2,
-            Field::Tiles(_) => Self::V2,
+            Field::Tiles(_) | Field::Parallax(_) | Field::ParallaxOrigin(_) => Self::V2,
             Field::Dash(_) | Field::Cap(_) | Field::Shadow(_) | Field::Blend(_) | Field::Trail(_) => Self::V2,
             Field::Color(Paint::Gradient(_))
             | Field::Fill(Some(Paint::Gradient(_)))

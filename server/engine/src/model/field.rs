@@ -8,12 +8,15 @@ use std::{
 use schemars::SchemaGenerator;
 use serde::{Deserialize, Deserializer, de, ser::SerializeMap};
 use serde_json::{Map, Value};
-use spritecast_graphics::{Align, Cap, Dash, LetterSpacing, LineCount, LineHeight, Look, Paint, Pose, Shape, Style, Text, Tiles, Weight, FrameRef, Label};
-use spritecast_values::{Color, Coord, Fraction, Length, Name, Pair, Seconds, ZoomBound, Flag};
+use spritecast_graphics::{
+    Align, Cap, Dash, FrameRef, Label, LetterSpacing, LineCount, LineHeight, Look, Paint, Pose, Shape, Style, Text,
+    Tiles, Weight,
+};
+use spritecast_values::{Color, Coord, Flag, Fraction, Length, Name, Pair, Seconds, ZoomBound};
 
 use super::{
-    Age, Blend, Collide, Data, Draggable, Edges, Extra, Hitbox, Layout, Motion, Object, OnCollision, Reason, Record,
-    ScriptStatus, Shadow, Step, Surfaces, Tags, TrailPoints, Tween, TweenProgress, ViewerIds,
+    Age, AnimationProgress, Blend, Collide, Data, Draggable, Edges, Extra, Hitbox, Layout, Motion, Object, OnCollision,
+    Reason, Record, ScriptStatus, Shadow, Step, Surfaces, Tags, TrailPoints, Tween, TweenProgress, ViewerIds,
 };
 
 /// What a field has to do with drawing. A stamp may have any field but [`FieldRole::Other`].
@@ -351,6 +354,10 @@ fields! {
     MaxLines "max_lines": Option<LineCount> => style.max_lines, Bitmap;
     /// Gives all digits of `text` one width, so that a clock or a score does not jitter.
     TabularDigits "tabular_digits": bool => style.tabular_digits, Bitmap;
+    /// How fast it and its descendants pass by when a view scrolls: 0 not at all, and 1, the default, as the world does.
+    Parallax "parallax": Pair => extra.parallax, Other;
+    /// With `parallax`, a view that is centred on this point shows it at its own place. Default the middle of the world.
+    ParallaxOrigin "parallax_origin": Option<[Coord; 2]> => extra.parallax_origin, Other;
 }
 
 impl Field {

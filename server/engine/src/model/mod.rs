@@ -20,6 +20,7 @@ mod input;
 mod interaction;
 mod layout;
 pub mod limits;
+mod map;
 pub(crate) mod memory;
 mod motion;
 mod object;
@@ -75,6 +76,7 @@ pub use self::{
     input::{Input, KeyAction, KeyCode, Modifier, Modifiers, PointerAction, PointerId, TypedText, Viewer, ViewerRole},
     interaction::{Collide, Draggable, Hitbox, OnCollision, Tags},
     layout::Layout,
+    map::MapSpec,
     motion::{Motion, Repeat},
     object_view::ObjectView,
     patch::{Op, OpKind, Patch, Stamp},

@@ -7,11 +7,11 @@ use std::{
 
 use spritecast_graphics::{Bitmap, FrameRef, Label, Look, Paint, Pose, Shape, Style, Text, Tiles};
 use spritecast_protocol::WorldRect;
-use spritecast_values::{Coord, Fraction, Name, Seconds, ZoomBound, rounding::snap};
+use spritecast_values::{Coord, Fraction, Name, Pair, Seconds, ZoomBound, rounding::snap};
 
 use super::{
-    AnimationProgress, Blend, Collide, Data, Draggable, Edges, Field, Hitbox, Layout, MAIN_SCREEN, Motion, OnCollision, Patch, Reason,
-    ScriptError, Shadow, Step, Surfaces, Tags, Time, TrailPoints, Tween, TweenProgress, ViewerIds,
+    AnimationProgress, Blend, Collide, Data, Draggable, Edges, Field, Hitbox, Layout, MAIN_SCREEN, Motion, OnCollision,
+    Patch, Reason, ScriptError, Shadow, Step, Surfaces, Tags, Time, TrailPoints, Tween, TweenProgress, ViewerIds,
     memory::{allocation, motion_bytes, name_bytes, shared_allocation, tags_bytes, text_bytes, tween_bytes},
     shared::{Shared, impl_static_default},
 };
@@ -97,6 +97,8 @@ pub(crate) struct Extra {
     pub trail: Option<Seconds>,
     /// Where the object's `trail` runs, from its first tick on.
     pub trail_points: Option<Arc<TrailPoints>>,
+    pub parallax: Pair,
+    pub parallax_origin: Option<[Coord; 2]>,
     /// What the layout pass has found a container's children to take, with their padding.
     pub content_size: [u32; 2],
     pub script_status: ScriptStatus,
@@ -145,6 +147,8 @@ impl Default for Extra {
             blend: Blend::Normal,
             trail: None,
             trail_points: None,
+            parallax: Pair([1.0; 2]),
+            parallax_origin: None,
             content_size: [0; 2],
             script_status: ScriptStatus::default(),
             clock_start: 0,
@@ -487,6 +491,8 @@ impl Extra {
             tween_progress,
             // These hold nothing on the heap.
             dock: _,
+            parallax: _,
+            parallax_origin: _,
             content_size: _,
             blend: _,
             trail: _,

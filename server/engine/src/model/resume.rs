@@ -8,7 +8,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name, is_default};
 
-use super::{Clock, InternalState, KeyCode, Object, ScriptError, Surfaces, TrailPoints, TweenProgress, ViewerDetails, AnimationProgress};
+use super::{
+    AnimationProgress, Clock, InternalState, KeyCode, Object, ScriptError, Surfaces, TrailPoints, TweenProgress,
+    ViewerDetails,
+};
 
 /// The state of a world that is not in its settings, assets, screens or objects' fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]

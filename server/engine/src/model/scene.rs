@@ -9,7 +9,7 @@ use spritecast_graphics::{Font, FontSpec, Sprite, SpriteSpec};
 use spritecast_values::{Error, Name, is_default};
 
 use super::{
-    Background, Navigation, Patch, Resume, Screen, ScriptBudget, ScriptSpec, Settings,
+    Background, MapSpec, Navigation, Patch, Resume, Screen, ScriptBudget, ScriptSpec, Settings,
     settings::{Side, TickRate},
 };
 
@@ -21,14 +21,20 @@ pub type LoadedScene = Scene<Sprite, Font>;
 #[serde(default, deny_unknown_fields, expecting = "a scene: a world's fields, sprites and objects")]
 #[schemars(rename = "Scene", extend("examples" = [{"background": "teal", "objects": [{"sprite": "ball", "vx": 60}]}]))]
 pub struct Scene<S = SpriteSpec, F = FontSpec> {
-    /// Pixels.
-    pub width: Side,
-    /// Pixels.
-    pub height: Side,
+    /// Pixels. With `maps`, the default is the width of their picture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Side", extend("default" = Settings::default().width))]
+    pub width: Option<Side>,
+    /// Pixels. With `maps`, the default is the height of their picture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Side", extend("default" = Settings::default().height))]
+    pub height: Option<Side>,
     /// Ticks a second.
     pub tick_rate: TickRate,
-    /// What lies behind the objects.
-    pub background: Background,
+    /// What lies behind the objects. With `maps`, the default is the first one's colour, or else transparent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Background", extend("default" = Settings::default().background))]
+    pub background: Option<Background>,
     /// No ticks run, but commands still apply.
     pub paused: bool,
     /// Starts the random numbers of scripts.
@@ -58,6 +64,14 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     )]
     #[schemars(with = "BTreeMap<String, Screen>")]
     pub screens: Vec<(Name, Screen)>,
+    /// Maps of the Tiled editor, by name. Their layers and objects come before the scene's own objects.
+    #[serde(
+        serialize_with = "write_in_order",
+        deserialize_with = "read_in_order",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    #[schemars(with = "BTreeMap<String, MapSpec>")]
+    pub maps: Vec<(Name, MapSpec)>,
     /// In spawn order.
     pub objects: Vec<Patch>,
     /// Lets an exported world go on exactly where it was. Its content is not for other programs.
@@ -68,7 +82,7 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
 
 impl<S, F> Default for Scene<S, F> {
     fn default() -> Self {
-        Self::from(Settings::default())
+        Self { width: None, height: None, background: None, ..Self::from(Settings::default()) }
     }
 }
 
@@ -77,10 +91,10 @@ impl<S, F> From<Settings> for Scene<S, F> {
         Settings { width, height, tick_rate, background, paused, seed, navigation, script_budget }: Settings,
     ) -> Self {
         Self {
-            width,
-            height,
+            width: Some(width),
+            height: Some(height),
             tick_rate,
-            background,
+            background: Some(background),
             paused,
             seed,
             navigation,
@@ -90,6 +104,7 @@ impl<S, F> From<Settings> for Scene<S, F> {
             sounds: BTreeMap::new(),
             scripts: BTreeMap::new(),
             screens: Vec::new(),
+            maps: Vec::new(),
             objects: Vec::new(),
             resume: None,
         }
@@ -98,16 +113,16 @@ impl<S, F> From<Settings> for Scene<S, F> {
 
 impl<S, F> Scene<S, F> {
     pub(crate) fn settings(&self) -> Settings {
-        let Self { width, height, tick_rate, paused, seed, navigation, script_budget, .. } = *self;
+        let (Self { tick_rate, paused, seed, navigation, script_budget, .. }, defaults) = (self, Settings::default());
         Settings {
-            width,
-            height,
-            tick_rate,
-            background: self.background.clone(),
-            paused,
-            seed,
-            navigation,
-            script_budget,
+            width: self.width.unwrap_or(defaults.width),
+            height: self.height.unwrap_or(defaults.height),
+            background: self.background.clone().unwrap_or(defaults.background),
+            tick_rate: *tick_rate,
+            paused: *paused,
+            seed: *seed,
+            navigation: *navigation,
+            script_budget: *script_budget,
         }
     }
 
@@ -123,7 +138,11 @@ impl<S, F> Scene<S, F> {
             fonts: convert_all(self.fonts, font).map_err(|error| error.at("fonts"))?,
             sounds: self.sounds,
             scripts: self.scripts,
+            width: self.width,
+            height: self.height,
+            background: self.background,
             screens: self.screens,
+            maps: self.maps,
             objects: self.objects,
             resume: self.resume,
             ..empty

@@ -70,10 +70,12 @@ impl Assets {
     #[inline]
     pub(super) fn is_animated(&self, record: &Record) -> bool {
         match &record.look {
-            Some(Look::Sprite(_)) => self.timeline(record).is_some_and(|timeline| match timeline.ends(record.extra.looping) {
-                true => !record.extra.animation_progress.has_ended,
-                false => timeline.changes(),
-            }),
+            Some(Look::Sprite(_)) => {
+                self.timeline(record).is_some_and(|timeline| match timeline.ends(record.extra.looping) {
+                    true => !record.extra.animation_progress.has_ended,
+                    false => timeline.changes(),
+                })
+            }
             Some(Look::Tiles(tiles)) => tiles.is_animated(),
             Some(Look::Text(text)) => {
                 let moves = |name| self.animated.get(name).is_some_and(Sprite::is_animated);

@@ -16,7 +16,7 @@ pub(crate) struct AwakeLists {
     pub characters: Vec<Slot>,
     /// [`Flags::FIXED`]
     pub fixed: Vec<Slot>,
-    /// [`Flags::KEEPS_SIZE`]
+    /// [`Flags::KEEPS_SIZE`] or [`Flags::PARALLAX`]
     pub markers: Vec<Slot>,
     /// [`Flags::HAS_CHILDREN`]
     pub parents: Vec<Slot>,
@@ -84,15 +84,15 @@ impl AwakeLists {
             (blockable, Flags::BLOCKABLE),
             (characters, Flags::SLIDES),
             (fixed, Flags::FIXED),
-            (markers, Flags::KEEPS_SIZE),
+            (markers, Flags::KEEPS_SIZE | Flags::PARALLAX),
             (parents, Flags::HAS_CHILDREN),
             (z_changed, Flags::Z_CHANGED),
             (terminating, Flags::TERMINATING),
         ];
         for (list, flag) in lists {
             list.clear();
-            if union.contains(flag) {
-                list.extend(all.iter().filter(|&&slot| column[slot as usize].contains(flag)));
+            if union.intersects(flag) {
+                list.extend(all.iter().filter(|&&slot| column[slot as usize].intersects(flag)));
             }
         }
     }

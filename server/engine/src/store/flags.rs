@@ -38,7 +38,7 @@ bitflags::bitflags! {
         const NEEDS_SORTING = 1 << 14;
         /// The blocking pass checks the object's moves, because it waits, stops, bounces or is swept.
         const BLOCKABLE = 1 << 15;
-        /// The object or an ancestor has `group`, `subpixel`, `keep_size`, `min_zoom`, `max_zoom`, `shadow`, `blend` or `trail`.
+        /// The object or an ancestor has `group`, `subpixel`, `keep_size`, `parallax`, `min_zoom`, `max_zoom`, `shadow`, `blend` or `trail`.
         const COMPOSED = 1 << 16;
         /// The object has `group`.
         const GROUP = 1 << 17;
@@ -46,6 +46,8 @@ bitflags::bitflags! {
         const IN_GROUP = 1 << 18;
         /// The object or an ancestor has `keep_size`, so where it is drawn depends on the zoom.
         const KEEPS_SIZE = 1 << 19;
+        /// The object is in the world, and its root has `parallax`, so where it is drawn depends on the view.
+        const PARALLAX = 1 << 23;
         /// The object, an ancestor or its screen has `viewers`.
         const PRIVATE = 1 << 28;
         /// The object is on a `fixed` screen, and its root has a `dock`.
@@ -83,14 +85,14 @@ impl Flags {
     /// Whether the object is visible, and a view shows it if it meets the object's `rect` in the world.
     #[inline(always)]
     pub fn is_visible_at_its_rect(self) -> bool {
-        self & (Self::VISIBLE | Self::FIXED | Self::KEEPS_SIZE) == Self::VISIBLE
+        self & (Self::VISIBLE | Self::FIXED | Self::KEEPS_SIZE | Self::PARALLAX) == Self::VISIBLE
     }
 
     /// The flags that an object has because of its parent's.
     #[inline]
     pub(super) fn inherited(parent: Self) -> Self {
         let is_in_group = parent.intersects(Self::GROUP | Self::IN_GROUP);
-        parent & (Self::COMPOSED | Self::KEEPS_SIZE | Self::SUBPIXEL | Self::PRIVATE | Self::DOCKED)
+        parent & (Self::COMPOSED | Self::KEEPS_SIZE | Self::SUBPIXEL | Self::PRIVATE | Self::DOCKED | Self::PARALLAX)
             | if is_in_group { Self::IN_GROUP } else { Self::empty() }
     }
 
@@ -147,6 +149,7 @@ impl Flags {
             shadow,
             blend,
             trail,
+            parallax,
             // These count through the context.
             frame: _,
             animation: _,
@@ -163,6 +166,7 @@ impl Flags {
             surfaces: _,
             clip: _,
             draggable: _,
+            parallax_origin: _,
             content_size: _,
             clock_start: _,
             tween_progress: _,
@@ -187,7 +191,9 @@ impl Flags {
             || is_animated;
         let running = !screen.is_paused();
         let is_nested = !on_main_screen || is_child;
-        let is_composed = *group
+        let has_parallax = parallax.0 != [1.0; 2] && !is_child && !screen.fields.fixed;
+        let is_composed = has_parallax
+            || *group
             || *subpixel
             || *keep_size
             || min_zoom.is_some()
@@ -219,6 +225,7 @@ impl Flags {
         flags.set(Self::FIXED, screen.fields.fixed);
         flags.set(Self::NEEDS_SORTING, is_nested || z.0 != 0.0 || opacity.0 != 1.0 || is_composed);
         flags.set(Self::COMPOSED, is_composed);
+        flags.set(Self::PARALLAX, has_parallax);
         flags.set(Self::GROUP, *group && trail.is_none());
         flags.set(Self::KEEPS_SIZE, *keep_size && trail.is_none());
         flags.set(Self::SUBPIXEL, *subpixel);

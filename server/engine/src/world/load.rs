@@ -47,6 +47,9 @@ impl World {
     /// The world that a scene describes.
     pub fn with_tuning(scene: LoadedScene, tuning: Tuning) -> Result<Self, Error> {
         tuning.check_script_budget(scene.script_budget)?;
+        if !scene.maps.is_empty() {
+            return Err(Error::invalid("this scene cannot have maps; turn them into objects with convert").at("maps"));
+        }
         let mut world = Self::empty(tuning);
         world.load(scene, None).map(|()| world)
     }

@@ -146,3 +146,26 @@ fn a_faulty_map_or_edit_is_refused_and_changes_nothing() {
         assert_eq!(fixture.hash(), hash);
     }
 }
+
+#[test]
+fn parallax_moves_a_family_with_the_view_unless_that_holds_the_whole_world() {
+    let far = json!({"x": 400, "y": 300, "parallax": [0.25, 1], "clip": true});
+    let mut fixture = world([
+        map(json!({"columns": 1, "cells": [0]}), far),
+        square("child", 20, json!({"parent": "map", "x": 4, "fill": "red"})),
+    ]);
+    let mut shown = |view: WorldRect| {
+        let picture = fixture.picture(view);
+        let row = picture.row((300 - view.y()) as u32);
+        (row.iter().position(|pixel| pixel.alpha() > 0), row.iter().filter(|pixel| pixel.0 == [255, 0, 0, 255]).count())
+    };
+    assert_eq!(shown(WorldRect::new(350, 300, 100, 1)), (Some(50), 4));
+    assert_eq!(shown(WorldRect::new(510, 300, 100, 1)), (Some(10), 4));
+    assert_eq!(shown(WorldRect::new(0, 0, 900, 600)), (Some(400), 4));
+    fixture.patch("map", json!({"parallax_origin": [440, 0]}));
+    assert_eq!(
+        fixture.picture(WorldRect::new(350, 300, 100, 1)).pixels().iter().position(|pixel| pixel.alpha() > 0),
+        Some(20)
+    );
+    assert_eq!(fixture.rect("map"), [400, 300, 8, 8]);
+}

@@ -64,7 +64,7 @@ impl FrameImage {
     }
 
     /// The pixels of `area` of a level. A plain image has only level 0.
-    pub(crate) fn read(&self, level: u32, area: ViewRect) -> Pixmap {
+    pub fn read(&self, level: u32, area: ViewRect) -> Pixmap {
         match self {
             Self::Plain(image) => crop(image.pixmap(), area),
             Self::Tiled(pyramid) => pyramid.read(level, area),

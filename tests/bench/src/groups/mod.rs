@@ -20,6 +20,7 @@ mod neighbours;
 mod pacing;
 mod scripts;
 mod soak;
+mod tiles;
 mod vector;
 mod viewers;
 mod writes;
@@ -37,6 +38,7 @@ pub const GROUPS: &[Group] = &[
     Group { name: "live", title: "Real scenes with `vector`, bytes a second", run: live::run },
     Group { name: "frames", title: "Showing a frame of them at 1080p", run: frames::run },
     Group { name: "large", title: "Large images and long lines", run: large::run },
+    Group { name: "tiles", title: "A large tile map", run: tiles::run },
     Group { name: "vector", title: "The `vector` codec beside `sprites`, a tick", run: vector::run },
     Group { name: "sprites", title: "The `sprites` codec, a tick", run: codecs::sprites },
     Group { name: "pixels", title: "The `pixels` codec, a tick", run: codecs::pixels },

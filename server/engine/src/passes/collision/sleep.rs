@@ -58,9 +58,8 @@ impl Sleepers {
 
 /// Whether an object has nothing for any pass to do, and neither it nor an ancestor has moved in this tick.
 fn is_still(columns: &Columns, slot: Slot) -> bool {
-    !columns
-        .flags(slot)
-        .intersects(Flags::ACTIVE | Flags::TERMINATING | Flags::Z_CHANGED | Flags::FIXED | Flags::KEEPS_SIZE)
-        && !columns.flags(slot).contains(Flags::SLIDES)
+    !columns.flags(slot).intersects(
+        Flags::ACTIVE | Flags::TERMINATING | Flags::Z_CHANGED | Flags::FIXED | Flags::KEEPS_SIZE | Flags::PARALLAX,
+    ) && !columns.flags(slot).contains(Flags::SLIDES)
         && columns.ancestry(slot).all(|member| columns.position(member) == columns.previous(member))
 }

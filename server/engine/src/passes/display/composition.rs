@@ -152,9 +152,9 @@ impl Composer {
         for (place, member) in path.iter_mut().zip(columns.ancestry(slot)) {
             (*place, length) = (member, length + 1);
         }
-        let (origin, velocity, fraction) = Default::default();
+        let (velocity, fraction) = Default::default();
         let mut inherited = Inherited {
-            origin,
+            origin: builder.area.shift.map(f64::from),
             velocity,
             fraction,
             opacity: 1.0,
@@ -217,7 +217,8 @@ impl Composer {
         // A parent without a look clips everything away, and its descendants do not get this far.
         let Some(bitmap) = record.bitmap.as_ref().filter(|_| record.extra.clip) else { return };
         if inherited.depth == 0 {
-            let rect = builder.store.columns().rect(member);
+            let [dx, dy] = builder.area.shift;
+            let rect = builder.store.columns().rect(member).offset(dx, dy);
             inherited.clip = Some(inherited.clip.map_or(rect, |clip| clip.intersection(rect)));
             return;
         }

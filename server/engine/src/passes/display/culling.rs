@@ -2,13 +2,16 @@
 
 use fearless_simd::{Level, dispatch};
 use spritecast_protocol::{DOCK_UNITS, ScaleClass, WorldRect, dock_offset};
-use spritecast_values::Name;
+use spritecast_values::{Coord, Name, rounding::snap};
 
 use super::private::PrivateIndex;
-use crate::store::{
-    AwakeLists, Flags, Objects, Slot, Store,
-    grid::{Entry, Grid},
-    scan,
+use crate::{
+    model::clamp_coordinate,
+    store::{
+        AwakeLists, Flags, Objects, Slot, Store,
+        grid::{Entry, Grid},
+        scan,
+    },
 };
 
 /// What the display keeps from one list to the next. All of it can be computed again.
@@ -44,6 +47,10 @@ pub(super) struct Area {
     screen_zooms: [f64; 2],
     /// The size of the picture on the `fixed` screens, or the greatest if it may have several.
     screen_size: [u32; 2],
+    /// The middles of the view and of the world, unless the view holds all of the world and so has no parallax.
+    centres: Option<[[f64; 2]; 2]>,
+    /// How far `parallax` moves the object that the area is for.
+    pub shift: [i32; 2],
 }
 
 /// The `dock` that an object has from its root, in [`DOCK_UNITS`].
@@ -64,7 +71,8 @@ impl Area {
         screen_size: [u32; 2],
     ) -> Self {
         let [width, height] = store.settings().size();
-        Self { world: rect.intersection(WorldRect::new(0, 0, width, height)), fixed, zooms, screen_zooms, screen_size }
+        let world = rect.intersection(WorldRect::new(0, 0, width, height));
+        Self { world, fixed, zooms, screen_zooms, screen_size, centres: None, shift: [0; 2] }
     }
 
     /// All that a view can show at the scales of a class, of objects that may be drawn between pixels or not.
@@ -73,19 +81,38 @@ impl Area {
         let size @ [width, height] = largest.screen_size(view);
         let margin = if has_subpixel { SUBPIXEL_MARGIN } else { 0 };
         let zooms = [cameras.map(|camera| camera.zoom.get()), cameras.map(|camera| camera.screen_zoom.get())];
-        Self::new(store, view.inflated(margin), WorldRect::new(0, 0, width, height).inflated(margin), zooms, size)
+        let area =
+            Self::new(store, view.inflated(margin), WorldRect::new(0, 0, width, height).inflated(margin), zooms, size);
+        let [width, height] = store.settings().size();
+        let world = WorldRect::new(0, 0, width, height);
+        let centre = |rect: WorldRect| {
+            [[rect.x(), rect.right()], [rect.y(), rect.bottom()]]
+                .map(|[start, end]| (f64::from(start) + f64::from(end)) / 2.0)
+        };
+        Self { centres: (view.intersection(world) != world).then(|| [view, world].map(centre)), ..area }
     }
 
     /// The area with its `fixed` part counted from an object's dock. That of the largest picture covers the others'.
+    /// Its `world` part is moved against the object's parallax.
     pub fn for_object(self, objects: &Objects, slot: Slot) -> Self {
         let [x, y] = dock_offset(dock_of(objects, slot), self.screen_size);
-        Self { fixed: self.fixed.offset(-x, -y), ..self }
+        let shift @ [dx, dy] = self.parallax(objects, slot);
+        Self { fixed: self.fixed.offset(-x, -y), world: self.world.offset(-dx, -dy), shift, ..self }
+    }
+
+    fn parallax(self, objects: &Objects, slot: Slot) -> [i32; 2] {
+        let centres = self.centres.filter(|_| objects.columns().flags(slot).contains(Flags::PARALLAX));
+        let Some([view, world]) = centres else { return [0; 2] };
+        let extra = &objects.record(objects.columns().root(slot)).extra;
+        let origin = extra.parallax_origin.map_or(world, |origin| origin.map(Coord::get));
+        [0, 1].map(|axis| snap(clamp_coordinate((1.0 - extra.parallax.0[axis]) * (view[axis] - origin[axis]))))
     }
 
     /// Whether an object may show in the area.
     fn meets(self, objects: &Objects, slot: Slot) -> bool {
         let flags = objects.columns().flags(slot);
-        let area = if flags.contains(Flags::DOCKED) { self.for_object(objects, slot) } else { self };
+        let area =
+            if flags.intersects(Flags::DOCKED | Flags::PARALLAX) { self.for_object(objects, slot) } else { self };
         match flags.contains(Flags::KEEPS_SIZE) {
             true => area.meets_marker(objects, slot),
             false => objects.drawn_rect(slot).overlaps(area.for_flags(flags)),
@@ -123,7 +150,7 @@ pub(super) struct Culler<'a> {
     pub awake: &'a AwakeLists,
     sleeping: &'a Grid,
     private: &'a PrivateIndex,
-    /// The objects with [`Flags::VISIBLE`] that are fixed or markers, which no grid holds.
+    /// The objects with [`Flags::VISIBLE`] that are fixed, markers or have parallax, which no grid holds.
     unindexed: Vec<Slot>,
     simd: Level,
 }

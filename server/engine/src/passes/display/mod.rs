@@ -182,7 +182,7 @@ fn listing(
     let (mut composer, mut ends) = (Composer::default(), Vec::with_capacity(slots.len()));
     for &slot in &slots {
         let (flags, first) = (columns.flags(slot), builder.list.items.len());
-        let is_special = flags.intersects(Flags::PRIVATE | Flags::DOCKED);
+        let is_special = flags.intersects(Flags::PRIVATE | Flags::DOCKED | Flags::PARALLAX);
         if is_special {
             builder.area = areas[usize::from(flags.contains(Flags::PRIVATE))].for_object(store.objects(), slot);
         }

@@ -75,6 +75,8 @@ pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint, viewer: Option<&N
         slots.extend(culler.private_in(area, viewer));
         slots.sort();
     }
+    // Where these are drawn depends on the middle of the view, which a pointer does not tell.
+    slots.retain(|&slot| !columns.flags(slot).contains(Flags::PARALLAX));
     stacking::sort_back_to_front(store, slots).into_iter().rev().find(|&slot| {
         let (flags, area, point) = (columns.flags(slot), area.for_object(objects, slot), point.docked(objects, slot));
         let pixel = match flags.contains(Flags::COMPOSED) {

@@ -1,0 +1,22 @@
+//! The `convert` subcommand: prints a scene as JSON that needs no other file.
+
+use super::{Failure, print};
+use crate::{limits::Limits, scene::SceneSource};
+
+#[derive(clap::Args)]
+#[group(id = "convert")]
+pub(super) struct Flags {
+    /// A .toml or .json file, a Tiled map, or a built-in scene
+    scene: SceneSource,
+}
+
+pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
+    let world = flags.scene.load_once(limits)?;
+    let mut scene = world.snapshot().into_scene()?;
+    // A world that has not run has nothing to resume but the count of the ids that it has assigned.
+    let has_assigned_ids = scene.objects.iter().flat_map(|object| &object.id).any(|id| id.starts_with('_'));
+    if world.current_tick() == 0 && !has_assigned_ids {
+        scene.resume = None;
+    }
+    print(serde_json::to_string(&scene)?)
+}
