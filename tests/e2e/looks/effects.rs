@@ -140,3 +140,22 @@ fn bad_values_are_refused_with_their_place_and_cure() {
         server.post("objects", fields).expect_problem(422, words);
     }
 }
+
+#[test]
+fn a_script_writes_and_reads_effects() {
+    let source = "return { on_spawn = function(self)
+        self.shape = { arc = { radius = 9, to = 90 } }
+        self.stroke = { linear = { 'red', { 0.5, 'blue' } }, angle = 90 }
+        self.shadow, self.dash, self.blend = { blur = 2, offset = { 1, 1 } }, { 2, 1 }, 'add'
+        self.fill = self.stroke
+        world.spawn({ id = 't', parent = self.id, trail = 1 })
+    end }";
+    let objects = json!([{"id": "a", "script": "s", "vx": 60}]);
+    let server = Server::with_scene(json!({"scripts": {"s": {"source": source}}, "objects": objects}));
+    server.step(10);
+    let object = server.read("objects/a");
+    let expected =
+        json!([{"linear": ["red", [0.5, "blue"]], "angle": 90}, {"blur": 2, "offset": [1, 1]}, [2, 1], "add"]);
+    assert_eq!(json!(["fill", "shadow", "dash", "blend"].map(|field| &object[field])), expected);
+    assert!(server.read("objects/t")["state"]["rect"][2].as_u64() >= Some(10));
+}

@@ -52,3 +52,19 @@ fn a_flood_of_input_is_spread_over_ticks_and_switches_nothing_off() {
     server.step(9);
     assert_eq!((server.read("objects/a")["x"].clone(), switched_off(&server)), (json!(30), Vec::new()));
 }
+
+#[test]
+fn a_script_pays_for_the_points_of_dashes_and_paths() {
+    let line = "shape = { line = { { 0, 0 }, { 10, 0 } } }";
+    for (look, is_stopped) in [
+        (format!("{line}, dash = 1"), false),
+        (format!("{line}, dash = 0.001"), true),
+        ("shape = { path = 'M0 0' .. string.rep('a1 1 0 1 1 1 0a1 1 0 1 1-1 0', 500) }".into(), true),
+    ] {
+        for call in [format!("world.spawn({{ {look} }})"), format!("world.draw('ball', {{ {look} }})")] {
+            let server = serve(&update_script(&format!("for _ = 1, 40 do {call} end")), json!([{ "script": "s" }]));
+            server.step(1);
+            assert_eq!(switched_off(&server).len(), usize::from(is_stopped), "{call}");
+        }
+    }
+}

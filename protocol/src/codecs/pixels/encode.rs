@@ -129,7 +129,7 @@ fn assign_slots(cache: &mut SlotCache, old: Option<&BlitList>, list: &BlitList, 
 
 impl CurrentFrame {
     /// Writes a frame's body.
-    fn write(&self, damage: &Damage, plan: Plan) -> Vec<u8> {
+    fn write(&self, damage: &Damage, mut plan: Plan) -> Vec<u8> {
         let mut out = Vec::new();
         out.rect(self.list.view);
         for side in self.list.world_size {
@@ -146,12 +146,16 @@ impl CurrentFrame {
         damage.tiles().iter().zip(0..).filter(|tile| *tile.0).for_each(|(_, index)| tiles.push(index..index + 1));
         tiles.write_runs(&mut out);
         write_copies(&plan, &mut out);
-        let residual = if plan.is_exact { Spans::default() } else { self.find_residual(damage, plan) };
+        let residual = match plan.inexact.take() {
+            Some(inexact) if inexact.is_empty() => Spans::default(),
+            inexact => self.find_residual(inexact.as_ref().unwrap_or(damage), plan),
+        };
         residual.write(&self.picture, &mut out);
         packed::pack(&out)
     }
 
-    /// Draws what a viewer will have after the copies, and returns the pixels in which that differs from the picture.
+    /// Draws what a viewer will have after the copies, and returns the pixels of `damage` in which that differs from
+    /// the picture.
     fn find_residual(&self, damage: &Damage, plan: Plan) -> Spans {
         let prediction = BlitList {
             background: self.list.background.clone(),

@@ -40,8 +40,8 @@ pub(super) struct Plan {
     pub(super) shapes: Vec<Shape>,
     /// The copies from back to front. The `image` of each is an index into `shapes`.
     pub(super) copies: Vec<Blit>,
-    /// Whether the copies alone give the right picture, so that no pixels need correcting.
-    pub(super) is_exact: bool,
+    /// The tiles in which the copies may leave pixels to correct, or `None` if that is any dirty tile.
+    pub(super) inexact: Option<Damage>,
 }
 
 impl Plan {

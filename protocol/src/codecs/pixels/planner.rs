@@ -42,6 +42,8 @@ struct Planner<'a> {
     shape_area: u64,
     stencil_area: u64,
     plan: Plan,
+    /// For each of the plan's shapes, whether it equals its part of its image.
+    are_exact: Vec<bool>,
 }
 
 /// Plans the copies that draw `damage` of `list`. The plan is empty if sending the pixels would be cheaper.
@@ -54,8 +56,10 @@ pub(super) fn plan_frame(
 ) -> Plan {
     stencils.start_frame();
     seen_images.start_frame();
-    let (sources, plan) = (find_sources(&previous), Plan { is_exact: true, ..Plan::default() });
-    let mut planner = Planner { previous, list, stencils, seen_images, sources, shape_area: 0, stencil_area: 0, plan };
+    let (sources, plan, are_exact) = (find_sources(&previous), Plan::default(), Vec::new());
+    let mut inexact = Damage::none(list.view.width(), list.view.height());
+    let mut planner =
+        Planner { previous, list, stencils, seen_images, sources, shape_area: 0, stencil_area: 0, plan, are_exact };
     let bounds = ViewRect::new(0, 0, list.view.width(), list.view.height());
     let dirty = damage.pieces(bounds).fold(ViewRect::EMPTY, ViewRect::union);
     // Nearly every item is a small, unclipped image, whose shape these tables find without hashing.
@@ -82,14 +86,17 @@ pub(super) fn plan_frame(
             _ if is_whole => *faded_shapes[item.image as usize].get_or_insert_with(|| planner.add_faded(image)),
             _ => None,
         };
-        match shape {
-            Some(shape) => {
-                let position = [whole.x() + crop.x(), whole.y() + crop.y()];
-                planner.plan.copies.push(Blit { opacity: item.opacity, ..Blit::fixed(shape, position) });
-            }
-            None => planner.plan.is_exact = false,
+        if let Some(shape) = shape {
+            let position = [whole.x() + crop.x(), whole.y() + crop.y()];
+            planner.plan.copies.push(Blit { opacity: item.opacity, ..Blit::fixed(shape, position) });
+        }
+        if !shape.is_some_and(|shape| planner.are_exact[shape as usize]) {
+            inexact.mark(drawn);
         }
     }
+    inexact.tiles_mut().iter_mut().zip(damage.tiles()).for_each(|(tile, is_dirty)| *tile &= is_dirty);
+    // Drawing most of a picture in pieces is slower than drawing all of it.
+    planner.plan.inexact = (2 * inexact.count() < damage.count()).then_some(inexact);
     if planner.plan.is_worthwhile(list, damage) { planner.plan } else { Plan::default() }
 }
 
@@ -156,7 +163,7 @@ impl Planner<'_> {
     fn add(&mut self, shape: Shape, errors: u64) -> u32 {
         self.stencil_area += shape.slot_image.as_ref().map_or(0, |image| image.area());
         self.shape_area += shape.source.map_or(0, |_| shape.crop.area());
-        self.plan.is_exact &= errors == 0;
+        self.are_exact.push(errors == 0);
         self.plan.shapes.push(shape);
         self.plan.shapes.len() as u32 - 1
     }

@@ -75,7 +75,7 @@ impl SourceHistory {
                 None => uncopied_area += drawn.area(),
             }
         }
-        plan.is_exact = uncopied_area == 0;
+        plan.inexact = (uncopied_area == 0).then(|| Damage::none(list.view.width(), list.view.height()));
         plan.is_worthwhile(list, damage).then_some((plan, uncopied_area))
     }
 }

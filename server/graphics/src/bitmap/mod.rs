@@ -231,6 +231,11 @@ impl Bitmap {
             .then(Affine::mirror(self.effects.mirrored, size))
     }
 
+    /// How many points of dashes and of a `path` it took to make, which its size says nothing of.
+    pub fn generated_points(&self) -> usize {
+        if let Content::Vector(vector, _) = &self.upright().content { vector.generated_points } else { 0 }
+    }
+
     /// The size of the look before it is scaled and turned.
     pub fn natural_size(&self) -> [f64; 2] {
         match &self.content {

@@ -61,7 +61,10 @@ pub(super) fn trail_image(points: &[[f64; 2]], pen: &Pen<'_>, pose: &Pose) -> Re
 pub(super) fn path_image(data: &PathData, pen: &Pen<'_>, pose: &Pose) -> Result<VectorImage, Error> {
     let base = data.segments()[0].points()[0].map(snapped);
     let path = build_path(data.segments().iter().copied(), base);
-    Contours { base, path, is_closed: data.is_closed(), ..Contours::default() }.image(pen, pose, |_, _| None)
+    let contours = Contours { base, path, is_closed: data.is_closed(), ..Contours::default() };
+    let mut image = contours.image(pen, pose, |_, _| None)?;
+    image.generated_points += data.segments().iter().map(|segment| segment.points().len()).sum::<usize>();
+    Ok(image)
 }
 
 /// Its box is that of the whole circle, so that neither it nor a gradient moves when the arc's ends do.
@@ -133,6 +136,7 @@ impl Contours {
         };
 
         let dashes = self.path.as_ref().map(|path| pen.dashes(path)).transpose()?.flatten();
+        let generated_points = dashes.as_ref().map_or(0, |dashes| dashes.points().len());
         let of_path = |path: &Option<Path>| {
             Geometry::Path(Arc::new(path.as_ref().map(|path| pen.display_path(path, shift, units)).unwrap_or_default()))
         };
@@ -166,6 +170,7 @@ impl Contours {
         image.mask_layers =
             (!mask_matches_image).then(|| layers(is_solid.then_some(&white), pen.stroke.map(|_| &white), &whole));
         (image.corner, image.inside) = (Some(corner), is_solid.then_some(geometry));
+        image.generated_points = generated_points;
         Ok(image)
     }
 }

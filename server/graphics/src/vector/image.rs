@@ -110,6 +110,8 @@ pub(crate) struct VectorImage {
     pub units: Units,
     /// The outline of a closed shape, which is filled for [`Self::silhouette`]. Without one, that is the whole box.
     pub inside: Option<display::Geometry>,
+    /// The points of its dashes, and of its `path`. A short text can stand for many.
+    pub generated_points: usize,
     silhouette: OnceLock<Arc<Drawing>>,
 }
 
@@ -135,6 +137,7 @@ impl VectorImage {
             drawing,
             units,
             inside: None,
+            generated_points: 0,
             silhouette,
         }
     }

@@ -80,6 +80,7 @@ fn box_image(size: [f64; 2], radii: [f64; 2], pen: &Pen<'_>, pose: &Pose) -> Res
     let mut image =
         VectorImage::new(size, fill.into_iter().chain(ring).collect(), units, inside.into_iter().chain(frame));
     (image.mask_layers, image.inside) = (mask_layers, Some(Geometry::Box(whole)));
+    image.generated_points = dashes.map_or(0, |dashes| dashes.points().len());
     Ok(image)
 }
 

@@ -19,6 +19,8 @@ use crate::value::to_json;
 
 /// The base charge of a simple host function.
 const CALL_WORK: usize = 100;
+/// The work of making one point of a shape's dashes or of its `path`.
+const POINT_WORK: usize = 100;
 
 /// The work to charge, and the function's results.
 pub(crate) type HostResult<T> = Result<(usize, T), HostError>;

@@ -12,7 +12,7 @@ use spritecast_engine::{
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Error, Name, closest, parse, rounding::snap};
 
-use super::{CALL_WORK, HostResult, buffers::push_object_entry, describe_key, parse_argument};
+use super::{CALL_WORK, HostResult, POINT_WORK, buffers::push_object_entry, describe_key, parse_argument};
 use crate::{
     limits::HELD_OBJECTS,
     value::{self, to_json, to_luau},
@@ -159,8 +159,8 @@ pub(crate) fn spawn(
     Ok((work + work_of(cost), !(index as i32)))
 }
 
-pub(super) fn work_of(WriteCost { pixels, text_bytes, children }: WriteCost) -> usize {
-    pixels / DRAWN_PIXELS_PER_WORK + TEXT_BYTE_WORK * text_bytes + CHILD_WORK * children
+pub(super) fn work_of(WriteCost { pixels, text_bytes, points, children }: WriteCost) -> usize {
+    pixels / DRAWN_PIXELS_PER_WORK + TEXT_BYTE_WORK * text_bytes + POINT_WORK * points + CHILD_WORK * children
 }
 
 /// The name of a field, `id` or `state`, or else an error that suggests one.

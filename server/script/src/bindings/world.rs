@@ -8,7 +8,7 @@ use spritecast_engine::{
 };
 use spritecast_values::{Error, Name, closest, limits::LOOK_SIDE, parse};
 
-use super::{CALL_WORK, HostResult, describe_key, parse_argument};
+use super::{CALL_WORK, HostResult, POINT_WORK, describe_key, parse_argument};
 use crate::{
     maths,
     value::{self, to_json, to_luau},
@@ -59,7 +59,7 @@ pub(crate) fn draw(host: &mut ScriptHost<'_>, sprite: &Value, looks: &Value) -> 
     let mut prepared = Vec::new();
     for (stamp, index) in stamps.into_iter().zip(1..) {
         let stamp = host.prepare_stamp(stamp).map_err(|error| error.at(format_args!("looks[{index}]")))?;
-        work += CHANGE_WORK + area(stamp.size()) / PAINTED_PIXELS_PER_WORK;
+        work += CHANGE_WORK + area(stamp.size()) / PAINTED_PIXELS_PER_WORK + POINT_WORK * stamp.points();
         prepared.push(stamp);
         // No handler can pay for this much, so it will be stopped, and painting would be wasted.
         if work as f64 > host.budget() / 2.0 {

@@ -108,6 +108,8 @@ pub struct WriteCost {
     pub pixels: usize,
     /// The bytes of a text that had to be laid out.
     pub text_bytes: usize,
+    /// The points of dashes and of a `path` that had to be made.
+    pub points: usize,
     /// The children that had to be moved along.
     pub children: usize,
 }
@@ -116,15 +118,16 @@ impl WriteCost {
     /// The cost of drawing an object's look.
     fn of_drawing(record: &Record) -> Self {
         let pixels = record.bitmap.as_ref().map_or(0, |bitmap| bitmap.size[0] as usize * bitmap.size[1] as usize);
+        let points = record.bitmap.as_ref().map_or(0, |bitmap| bitmap.generated_points());
         match &record.look {
-            None => Self::default(),
+            None => Self { points, ..Self::default() },
             // The bitmap is the sprite's own image.
             Some(Look::Sprite(_)) if *record.pose == Pose::default() => Self::default(),
-            Some(Look::Sprite(_) | Look::Shape(_)) => Self { pixels, ..Self::default() },
+            Some(Look::Sprite(_) | Look::Shape(_)) => Self { pixels, points, ..Self::default() },
             Some(Look::Tiles(_)) => {
                 Self { pixels: record.bitmap.as_ref().map_or(0, |map| map.weight() as usize / 4), ..Self::default() }
             }
-            Some(Look::Text(text)) => Self { pixels, text_bytes: text.work(), children: 0 },
+            Some(Look::Text(text)) => Self { pixels, text_bytes: text.work(), ..Self::default() },
         }
     }
 }
@@ -136,6 +139,11 @@ impl PreparedStamp {
     /// The stamp's width and height in pixels.
     pub fn size(&self) -> [u32; 2] {
         self.0.bitmap.size
+    }
+
+    /// As [`WriteCost::points`].
+    pub fn points(&self) -> usize {
+        self.0.bitmap.generated_points()
     }
 }
 
