@@ -34,6 +34,8 @@ pub const SCENES: &[BuiltInScene] = scenes! {
     "shooter": "a game: every viewer gets a ship, and meteors fall",
     "pong": "a game for two viewers, or for one against a bot",
     "paint": "one canvas for all viewers, with tools and a palette",
+    "overlay": "a stream overlay for OBS: scoreboard, chat, lower third, ticker and alerts",
+    "dashboard": "a wall display of charts and gauges, each fed by one number",
     "flock": "500 fish that steer by their neighbours, and a shark to lead",
 };
 
@@ -72,9 +74,13 @@ const FILES: &[(&str, &[u8])] = files! {
     "art/star.png",
     "bigmap/guide.luau",
     "collide/sign.luau",
+    "dashboard/metric.luau",
     "flock/boid.luau",
     "flock/sea.luau",
     "flock/shark.luau",
+    "overlay/alert.luau",
+    "overlay/chime.ogg",
+    "overlay/clock.luau",
     "paint/easel.luau",
     "platformer/clouds.png",
     "platformer/hero.png",

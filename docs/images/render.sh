@@ -19,10 +19,11 @@ picture windows --ticks 20
 picture bigmap --ticks 20 --view 0,0,960,600
 picture screens --ticks 60
 picture collide --ticks 20
+picture dashboard --ticks 30
 picture pong --ticks 1000
 picture flock --ticks 900
 
-# The other two need players, so a server runs them and bots send the input.
+# The others need players or requests, so a server runs them and bots send the input.
 serve() {
     scene=$1
     "${SERVER:-spritecast-server}" "$scene" --paused --listen 127.0.0.1:0 >"$log" &
@@ -53,7 +54,7 @@ draw() {
 }
 
 finish() {
-    curl -fsS "$world/frame.png" -o "$folder/$scene.png"
+    curl -fsS "$world/frame.png?${1-}" -o "$folder/$scene.png"
     mogrify -strip -define png:compression-level=9 "$folder/$scene.png"
     kill "$server"
     wait "$server"
@@ -64,6 +65,11 @@ finish() {
 log=$(mktemp)
 server=
 trap 'rm "$log"; [ -z "$server" ] || kill "$server"' EXIT
+
+serve overlay
+post batch '[{"op": "patch", "id": "alert", "data": {"text": "⚽ GOAL!"}}]'
+step 70
+finish fit=960x540
 
 serve shooter
 key Ann Enter

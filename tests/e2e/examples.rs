@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use spritecast_tests::{Process, ProcessOutput, Server, run, server_command, wait_until};
+use spritecast_tests::{Listener, Process, ProcessOutput, Server, client_command, run, server_command, wait_until};
 
 const TOKEN: &str = "for the examples";
 
@@ -133,18 +133,70 @@ fn the_rust_example_saves_each_frame() {
     recorder.wait().expect(0);
 }
 
-/// Runs every `sh` block. Only the port differs from the page's, and the server is the one that is already built.
+/// Runs every `sh` block of a page in a folder, and returns what they print. Only the port differs from the page's, and
+/// the programs are those that are already built.
+fn follow_page(page: &str, folder: &Path) -> (Server, String) {
+    let page = fs::read_to_string(docs(page)).unwrap();
+    let mut blocks = page.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let start = blocks.next().unwrap().strip_prefix("spritecast-server ").expect("it starts the server first");
+    let server = Server::start(&start.split_whitespace().collect::<Vec<_>>());
+    let script = blocks.collect::<String>().replace("127.0.0.1:7878", server.address());
+    let mut bash = Command::new("bash");
+    bash.args(["-euc", &script.replace("spritecast-client ", r#""$CLIENT" "#)]).current_dir(folder);
+    let printed = run(bash.env("CLIENT", client_command().get_program())).expect(0).stdout;
+    (server, printed)
+}
+
+#[test]
+#[ignore = "needs bash, curl and ffmpeg"]
+fn the_recipes_make_an_overlay_and_record_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (server, answers) = follow_page("recipes.md", folder.path());
+    assert!(!answers.contains("\"detail\""), "{answers}");
+    let field = |id: &str, pointer: &str| server.read(&format!("objects/{id}")).pointer(pointer).cloned().unwrap();
+    wait_until("the gauge to rise", || field("level", "/shape/arc/to") == 60);
+    let [third, name] = ["third", "name"].map(|id| field(id, "/state/height").as_u64().unwrap());
+    assert!(name > 30 && third > name + 40, "{third} and {name}");
+    assert!(field("news", "/x").as_f64() < Some(1280.0));
+    assert!(fs::metadata(folder.path().join("overlay.mov")).unwrap().len() > 100_000);
+}
+
+#[test]
+#[ignore = "needs python"]
+fn the_overlays_driver_scores_a_goal_with_a_chime() {
+    let server = Server::start(&["overlay", "--paused", "--token", TOKEN]);
+    let world = server.with_token(TOKEN);
+    let (mut listener, height) = (Listener::open(&world), || world.read("objects/chat")["state"]["height"].as_u64());
+    let height_before = height();
+    run(example("overlay.py", &server).arg("1")).expect(0);
+    world.step(1);
+    assert_eq!(listener.next_cues(), [("chime".into(), 1.0)]);
+    world.step(60);
+    let text = |id| world.read(&format!("objects/{id}"))["text"].clone();
+    assert_eq!(["score", "alert-text", "clock"].map(text), ["3 – 1", "⚽ GOAL!", "37:53"]);
+    assert!(height() > height_before);
+}
+
+#[test]
+#[ignore = "needs python"]
+fn the_dashboard_shows_the_numbers_that_it_is_sent() {
+    let server = Server::start(&["dashboard", "--paused", "--token", TOKEN]);
+    let world = server.with_token(TOKEN);
+    let object = |id: &str| world.read(&format!("objects/{id}"));
+    run(example("dashboard.py", &server).arg("1")).expect(0);
+    let sent = object("requests")["data"]["value"].as_u64().unwrap();
+    world.patch("objects/cpu", json!({"data": {"value": 75}})).expect(200);
+    world.step(30);
+    assert_eq!(object("requests-number")["text"][0], format!("{},{:03}", sent / 1_000, sent % 1_000));
+    assert_eq!(object("cpu-gauge")["shape"]["arc"]["to"], 60);
+    assert_eq!(world.read("events?type=script_error")["events"], json!([]));
+}
+
 #[test]
 #[ignore = "needs bash and curl"]
 fn the_tutorial_ends_with_a_scoreboard() {
-    let tutorial = fs::read_to_string(docs("tutorial.md")).unwrap();
-    let mut blocks = tutorial.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
-    let start = blocks.next().unwrap().strip_prefix("spritecast-server ").expect("it starts the server first");
-    let server = Server::start(&start.split_whitespace().collect::<Vec<_>>());
     let folder = tempfile::tempdir().unwrap();
-    let script = blocks.collect::<String>().replace("127.0.0.1:7878", server.address());
-    let answers = run(Command::new("bash").args(["-euc", &script]).current_dir(&folder)).expect(0).stdout;
-
+    let (_server, answers) = follow_page("tutorial.md", folder.path());
     let refusals: Vec<_> = answers.lines().filter(|line| line.contains("\"detail\"")).collect();
     assert!(matches!(refusals[..], [only] if only.contains(r#"did you mean \"color\""#)), "{answers}");
     let picture = image::open(folder.path().join("scoreboard.png")).unwrap().into_rgba8();

@@ -22,10 +22,11 @@ type Viewer = fn(Options) -> Options;
 
 pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let budget = Target::Under(10e3);
-    let cases: [(&str, LiveScene, Viewer, Target); 6] = [
+    let cases: [(&str, LiveScene, Viewer, Target); 7] = [
         ("`demo`", LiveScene::Demo, |viewer| viewer, Target::TimesLess(15.0)),
         ("`shooter` on its title", LiveScene::Shooter, |viewer| viewer, Target::TimesLess(10.0)),
         ("`overlay`", LiveScene::Overlay, |viewer| viewer, budget),
+        ("`dashboard`", LiveScene::Dashboard, |viewer| viewer, budget),
         ("`wall` at 720p", LiveScene::Wall, |viewer| viewer, budget),
         ("`wall` at 4K", LiveScene::Wall, |viewer| viewer.fit(3840, 2160), budget),
         ("`fleet` in a 1080p view", LiveScene::Fleet, |viewer| viewer.view(CENTRE_VIEW), budget),
@@ -44,7 +45,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
             .against(video(bench, scene, viewer, seconds)?)
             .target(target)
             .note(format!("{most} in the busiest second; {first} for the first frame"));
-        let frame_rate = if scene == LiveScene::Wall { 1 } else { TICK_RATE };
+        let frame_rate = if matches!(scene, LiveScene::Wall | LiveScene::Dashboard) { 1 } else { TICK_RATE };
         if playback.frames_a_second() < LEAST_SHARE_OF_FRAMES * f64::from(frame_rate) {
             row = row.flaw(format!("only {} frames a second", format_number(playback.frames_a_second())));
         }

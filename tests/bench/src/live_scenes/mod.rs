@@ -1,6 +1,7 @@
 //! Scenes as users make them: a scene file, and a program that changes the world over HTTP.
 
 mod city;
+mod dashboard;
 mod fleet;
 mod overlay;
 mod street_map;
@@ -11,7 +12,7 @@ use std::{fs, path::PathBuf};
 use fastrand::Rng;
 use serde_json::Value;
 
-use self::{city::City, fleet::Fleet, overlay::Overlay, wall::Wall};
+use self::{city::City, dashboard::Dashboard, fleet::Fleet, overlay::Overlay, wall::Wall};
 use crate::{context::Bench, driver::Driver, error::Result};
 
 pub use self::{
@@ -24,6 +25,7 @@ pub enum LiveScene {
     Demo,
     Shooter,
     Overlay,
+    Dashboard,
     Wall,
     Fleet,
     FleetWithTrailField,
@@ -35,6 +37,7 @@ impl LiveScene {
             Self::Demo => "demo",
             Self::Shooter => "shooter",
             Self::Overlay => "overlay",
+            Self::Dashboard => "dashboard",
             Self::Wall => "wall",
             Self::Fleet | Self::FleetWithTrailField => "fleet",
         }
@@ -46,10 +49,8 @@ impl LiveScene {
         let random = Rng::with_seed(bench.seed);
         let (scene, driver): (Value, Box<dyn Driver>) = match self {
             Self::Demo | Self::Shooter => return Ok((self.name().into(), None)),
-            Self::Overlay => {
-                let overlay = Overlay::new(random);
-                (overlay.scene(), Box::new(overlay))
-            }
+            Self::Overlay => return Ok((self.name().into(), Some(Box::new(Overlay(random))))),
+            Self::Dashboard => return Ok((self.name().into(), Some(Box::new(Dashboard(random))))),
             Self::Wall => {
                 let wall = Wall::new(random);
                 (wall.scene(), Box::new(wall))
@@ -84,8 +85,8 @@ mod tests {
         let random = || Rng::with_seed(1);
         let count = |operations: &[Value], field: &str| operations.iter().filter(|each| !each[field].is_null()).count();
 
-        let overlay = operations(Overlay::new(random()));
-        assert_eq!(count(&overlay, "spin"), 150);
+        let overlay = operations(Overlay(random()));
+        assert_eq!(count(&overlay, "data"), 1);
         assert_eq!(overlay.iter().filter(|each| each["op"] == "spawn" && each["parent"] == "chat").count(), 10);
 
         let wall = operations(Wall::new(random()));
