@@ -171,11 +171,21 @@ fn record_sample() {
     let mut out = Vec::new();
     for message in &viewer.log {
         let mut n = message.len();
-        while n >= 128 { out.push(n as u8 | 128); n >>= 7; }
+        while n >= 128 {
+            out.push(n as u8 | 128);
+            n >>= 7;
+        }
         out.push(n as u8);
         out.extend_from_slice(message);
     }
     std::fs::write("/tmp/w/scratch/tiles/vector-grids.bin", out).unwrap();
-    let log: Vec<_> = { let mut d = Decoder::new(); viewer.log.iter().map(|m| format!("{:?}", d.feed(m).unwrap())).collect() };
-    std::fs::write("/tmp/w/scratch/tiles/vector-grids.txt", format!("{} {}", viewer.decoder.frames(), log.iter().filter(|l| *l == "Heartbeat").count())).unwrap();
+    let log: Vec<_> = {
+        let mut d = Decoder::new();
+        viewer.log.iter().map(|m| format!("{:?}", d.feed(m).unwrap())).collect()
+    };
+    std::fs::write(
+        "/tmp/w/scratch/tiles/vector-grids.txt",
+        format!("{} {}", viewer.decoder.frames(), log.iter().filter(|l| *l == "Heartbeat").count()),
+    )
+    .unwrap();
 }

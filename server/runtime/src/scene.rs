@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spritecast_engine::{
     Error, Font, LoadContext, Sprite, Tuning, World,
-    spec::{Base64, FontSpec, LoadedScene, Scene, ScriptSpec, SoundSpec, SpriteSpec},
+    spec::{Base64, FontSpec, LoadedScene, Name, Scene, ScriptSpec, SoundSpec, SpriteSpec},
 };
 pub use spritecast_tiled::is_tiled_file;
 use spritecast_tiled::{Reader, include_maps};
@@ -65,6 +65,7 @@ pub fn build_world_with(
         decoded_bytes += font.memory();
         Ok(font)
     })?;
+    let fonts: Vec<_> = scene.fonts.clone().into_iter().collect();
     let decode = |spec: SpriteSpec| {
         let reserve = |bytes| {
             if decoded_bytes + bytes > SCENE_IMAGES {
@@ -73,7 +74,7 @@ pub fn build_world_with(
             }
             Ok(reserve(cell_bytes + decoded_bytes + bytes)?)
         };
-        decode_sprite(&spec, files, &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
+        decode_sprite(&spec, files, &fonts, &reserve).inspect(|sprite| decoded_bytes += sprite.memory())
     };
     let mut scene = scene.convert(decode, Ok)?;
     for (name, sprite) in &scene.sprites {
@@ -90,13 +91,14 @@ pub fn build_world_with(
 }
 
 /// Decodes the sprite that a description holds or names. `reserve` is told the bytes that this holds.
-pub fn decode_sprite(
+fn decode_sprite(
     spec: &SpriteSpec,
     files: &dyn Files,
+    fonts: &[(Name, Font)],
     reserve: &dyn Fn(usize) -> Result<(), Error>,
 ) -> Result<Sprite, Error> {
     let bytes = source_bytes(&spec.file, &spec.base64, files)?;
-    Sprite::load(spec, bytes.as_deref(), &LoadContext { read: &|path| files.read(path), reserve })
+    Sprite::load(spec, bytes.as_deref(), &LoadContext { read: &|path| files.read(path), reserve, fonts })
 }
 
 /// Decodes the font that a description holds or names. `reserve` is asked for the memory that unpacking it takes.

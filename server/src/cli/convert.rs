@@ -11,7 +11,7 @@ pub(super) struct Flags {
 }
 
 pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
-    let world = flags.scene.load_once(limits)?;
+    let world = flags.scene.load_once(limits, None)?;
     let mut scene = world.snapshot().into_scene()?;
     // A world that has not run has nothing to resume but the count of the ids that it has assigned.
     let has_assigned_ids = scene.objects.iter().flat_map(|object| &object.id).any(|id| id.starts_with('_'));

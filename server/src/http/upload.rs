@@ -39,6 +39,7 @@ pub(super) struct Upload {
 }
 
 /// A whole body, and the reservation that covers it.
+#[derive(Clone)]
 pub(super) struct Received {
     pub bytes: Vec<u8>,
     pub memory: RequestMemory,

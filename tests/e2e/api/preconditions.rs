@@ -12,7 +12,7 @@ fn tag_of(world: &Http, path: &str) -> String {
 }
 
 /// Each path that a `PUT` creates, with two different bodies.
-fn members() -> [(&'static str, [Vec<u8>; 2]); 5] {
+fn members() -> [(&'static str, [Vec<u8>; 2]); 6] {
     [
         ("objects/a", [r#"{"x": 1}"#, r#"{"x": 2}"#].map(Into::into)),
         ("screens/a", [r#"{"z": 1}"#, r#"{"z": 2}"#].map(Into::into)),

@@ -195,7 +195,8 @@ fn rich_text_from_a_script_is_exported_and_reaches_every_codec() {
     end }"#;
     server.put("scripts/chat", json!({ "source": source })).expect(201);
     place(&server, json!({ "script": "chat", "size": 30, "angle": 5, "y": 40 }));
-    let mut viewers = [Codec::Vector, Codec::Sprites, Codec::Pixels].map(|codec| Viewer::new(&server, codec));
+    let vector = Viewer::with(&server, |options| options.vector());
+    let mut viewers = [vector, Viewer::new(&server, Codec::Sprites), Viewer::new(&server, Codec::Pixels)];
     for _ in 0..3 {
         server.step(7);
         for viewer in &mut viewers {

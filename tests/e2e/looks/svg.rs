@@ -126,3 +126,51 @@ fn what_an_svg_leaves_undrawn_is_named() {
         assert!(info["warnings"][0].as_str().is_some_and(|warning| warning.contains(words)), "{info}");
     }
 }
+
+fn label(attributes: &str, text: &str) -> String {
+    format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="120" height="40"><text y="30" font-size="28" {attributes}>{text}</text></svg>"#
+    )
+}
+
+fn warnings_of(server: &Http, file: String) -> String {
+    server.send("PUT", "sprites/s", file).json()["warnings"].to_string()
+}
+
+#[test]
+fn text_is_set_in_the_fonts_of_the_world() {
+    let server = transparent_world();
+    let ink = |attributes: &str, text: &str| {
+        upload(&server, "", label(attributes, text)).pixels().map(|pixel| u32::from(pixel[3])).sum::<u32>()
+    };
+    let (italic, chinese) = (r#"font-family="Montserrat" font-style="italic""#, "你好");
+    assert!(ink(r#"font-weight="bold""#, "Weight") > ink("", "Weight") * 13 / 10);
+    assert!(super::fonts::is_colorful(&upload(&server, "", label("", "🔥"))));
+    assert!(warnings_of(&server, label(italic, "Weight")).contains("italic"));
+    assert!(warnings_of(&server, label("", chinese)).contains("no font has the SVG's '你'"));
+    let without_fonts = [ink(italic, "Weight"), ink("", chinese)];
+
+    for font in ["chinese.woff2", "montserrat.woff2", "montserrat-italic.woff"] {
+        super::fonts::add(&server, font);
+    }
+    assert_eq!(warnings_of(&server, label(italic, "Weight")), "null");
+    assert_eq!(warnings_of(&server, label("", chinese)), "null");
+    assert!(ink(italic, "Weight") != without_fonts[0] && ink("", chinese) != without_fonts[1]);
+    assert_ne!(ink(italic, "Weight"), ink(r#"font-family="Montserrat""#, "Weight"));
+    assert!(
+        ink(r#"font-family="Montserrat" font-weight="800""#, "Weight")
+            > ink(r#"font-family="Montserrat""#, "Weight") * 13 / 10
+    );
+}
+
+#[test]
+fn a_label_in_html_shows_its_fallback_or_gives_a_warning() {
+    let server = transparent_world();
+    let html =
+        r#"<foreignObject width="20" height="10"><div xmlns="http://www.w3.org/1999/xhtml">a</div></foreignObject>"#;
+    let text = r#"<text y="9" font-size="10">a</text>"#;
+    let with_fallback = drawing(&format!("<switch>{html}{text}</switch>"));
+    assert_eq!(upload(&server, "", with_fallback.clone()), upload(&server, "", drawing(text)));
+    assert_eq!(warnings_of(&server, with_fallback), "null");
+    assert!(warnings_of(&server, drawing(&format!("{html}{text}"))).contains("foreignObject"));
+}

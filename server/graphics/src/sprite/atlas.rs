@@ -48,10 +48,11 @@ pub(super) fn decode(
             };
             let (held, top) =
                 images.iter().fold((0, 0), |(held, top), page| (held + page.memory(), top + page.size()[1]));
-            let (mut decoded, file) = source::decode(spec, Some(&bytes), &|frames, cost| reserve(held + frames, cost))
-                .map_err(
-                    |error| if images.is_empty() { error } else { error.at(format_args!("page {}", images.len() + 1)) },
-                )?;
+            let (mut decoded, file) =
+                source::decode(spec, Some(&bytes), context.fonts, &|frames, cost| reserve(held + frames, cost))
+                    .map_err(|error| {
+                        if images.is_empty() { error } else { error.at(format_args!("page {}", images.len() + 1)) }
+                    })?;
             if decoded.len() > 1 {
                 return Err(Error::invalid("an animation has its frames already; leave the atlas out"));
             }

@@ -76,11 +76,7 @@ impl Sprite {
 
     /// Decodes as [`Self::decode`] does, and asks `reserve` for the memory.
     pub fn decode_within(spec: &SpriteSpec, bytes: Option<&[u8]>, reserve: Reserve<'_>) -> Result<Self, Error> {
-        Self::load(
-            spec,
-            bytes,
-            &LoadContext { read: &|_| Err(Error::invalid("no disk is read here; add it")), reserve },
-        )
+        Self::load(spec, bytes, &LoadContext::new(reserve))
     }
 
     /// Decodes as [`Self::decode`] does, with the files and the memory that `context` gives.
@@ -95,7 +91,7 @@ impl Sprite {
         options::check(spec)?;
         let decode = || match &spec.atlas {
             Some(atlas) => atlas::decode(spec, atlas, bytes, context, &reserve).map_err(|error| error.at("atlas")),
-            None => source::decode(spec, bytes, &reserve),
+            None => source::decode(spec, bytes, context.fonts, &reserve),
         };
         let (pages, mut file) = catch_panic(decode).unwrap_or_else(decoder_panicked)?;
         let mut warnings = std::mem::take(&mut file.warnings);

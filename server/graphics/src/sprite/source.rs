@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spritecast_protocol::Pixel;
-use spritecast_values::{Error, Whole};
+use spritecast_values::{Error, Name, Whole};
 
 use super::{
     builder::{collect_frames, filled},
@@ -13,6 +13,7 @@ use super::{
 use crate::{
     formats::{
         aseprite::AsepriteFile,
+        font::Font,
         metadata::Metadata,
         pixels::{Reserve, RowSink, area, check_frame_pixels, check_size},
         raster::RasterFile,
@@ -33,6 +34,15 @@ pub struct LoadContext<'a> {
     /// Is asked for the memory. What a large image compresses to shows only as it is decoded, so the amount grows. A bad
     /// header fails before any is asked for.
     pub reserve: Reserve<'a>,
+    /// The world's fonts, for the text of an SVG.
+    pub fonts: &'a [(Name, Font)],
+}
+
+impl<'a> LoadContext<'a> {
+    /// A context that has no files and no fonts.
+    pub fn new(reserve: Reserve<'a>) -> Self {
+        Self { read: &|_| Err(Error::invalid("no disk is read here; add it")), reserve, fonts: &[] }
+    }
 }
 
 /// Tells how many bytes the frames so far hold, and how many the decoder.
@@ -42,6 +52,7 @@ pub(super) type ReserveFrames<'a> = &'a dyn Fn(usize, usize) -> Result<(), Error
 pub(super) fn decode(
     spec: &SpriteSpec,
     bytes: Option<&[u8]>,
+    fonts: &[(Name, Font)],
     reserve: ReserveFrames<'_>,
 ) -> Result<(Vec<FrameImage>, Metadata), Error> {
     let Some(bytes) = bytes else { return Ok((vec![blank_canvas(spec, reserve)?], Metadata::default())) };
@@ -76,7 +87,7 @@ pub(super) fn decode(
             collect(file.size(), file.frames(), file.decode_cost(), &|sink| file.decode(key, sink))
         }
         FileKind::Svg => {
-            let file = SvgFile::open(bytes, width, height)?;
+            let file = SvgFile::open(bytes, [width, height], fonts)?;
             collect(file.size(), 1, file.decode_cost(), &|sink| file.decode(key, sink))
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{
-    Command, Error, Font, ObjectView, Outcome, Script, Sound, Sprite, Viewer, ViewerDetails, World,
+    Command, Error, Font, LoadContext, ObjectView, Outcome, Script, Sound, Sprite, Viewer, ViewerDetails, World,
     spec::{
         BatchOp, CellBlock, FontSpec, Input, Name, Op, OpKind, Patch, Scene, Screen, ScreenPatch, SettingsPatch,
         SoundSpec, SpriteSpec, Stamp, ViewerPatch,
@@ -293,7 +293,8 @@ impl Write<Put<Sprite>> {
     pub fn put_sprite(name: Name, source: AssetSource<SpriteSpec>, options: SpriteSpec) -> Self {
         Self::new(async move |context| {
             let (world, memory) = (context.world()?, &context.request.memory);
-            let sprite = memory.run_blocking(move |memory| decode_sprite(source, &options, memory)).await?;
+            let fonts = world.read(|world| world.fonts()).await?;
+            let sprite = memory.run_blocking(move |memory| decode_sprite(source, &options, &fonts, memory)).await?;
             memory.reserve(Priority::Growth, sprite.memory()).await?;
             context.apply(world, Command::PutSprite(name, sprite.clone()), |_, outcome| put(&outcome, sprite)).await
         })
@@ -303,10 +304,13 @@ impl Write<Put<Sprite>> {
 fn decode_sprite(
     source: AssetSource<SpriteSpec>,
     options: &SpriteSpec,
+    fonts: &[(Name, Font)],
     memory: &RequestMemory,
 ) -> Result<Sprite, ServiceError> {
     let decode = |spec: &SpriteSpec, bytes: Option<&[u8]>| {
-        memory.blocking_reserve_for(Priority::Growth, |reserve| Sprite::decode_within(spec, bytes, reserve))
+        memory.blocking_reserve_for(Priority::Growth, |reserve| {
+            Sprite::load(spec, bytes, &LoadContext { fonts, ..LoadContext::new(reserve) })
+        })
     };
     match source {
         // An empty file with a size asks for a blank canvas.

@@ -8,6 +8,7 @@ mod colors;
 mod css;
 mod errors;
 mod expansion;
+mod fonts;
 mod images;
 mod modern;
 mod render_cost;
@@ -15,12 +16,15 @@ pub(crate) mod source;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use resvg::usvg::{self, FontData, FontKey, FontResolver, ImageHrefResolver, ImageKind, Resolvers, Tree, roxmltree};
+use resvg::usvg::{self, ImageHrefResolver, ImageKind, Resolvers, Tree, roxmltree};
 use spritecast_protocol::Pixel;
-use spritecast_values::{Error, limits::LOOK_SIDE};
+use spritecast_values::{Error, Name, limits::LOOK_SIDE};
 use tiny_skia::Transform;
 
-use self::errors::{damaged, external_link, too_many_elements};
+use self::{
+    errors::{damaged, external_link, too_many_elements},
+    fonts::Fonts,
+};
 use super::{
     color_key::{ColorKey, RowConverter},
     font::Font,
@@ -46,8 +50,8 @@ pub(crate) struct SvgFile {
 
 impl SvgFile {
     /// Parses a file to be rendered at this size. If only one side is given, the other keeps the aspect ratio.
-    pub fn open(bytes: &[u8], width: Option<u32>, height: Option<u32>) -> Result<Self, Error> {
-        let parser = Parser::default();
+    pub fn open(bytes: &[u8], [width, height]: [Option<u32>; 2], fonts: &[(Name, Font)]) -> Result<Self, Error> {
+        let parser = Parser::new(fonts);
         let tree = parser.parse(bytes, false)?;
         let natural = [tree.size().width(), tree.size().height()];
         let to_pixels = |side: f32| (side.round() as u32).max(1);
@@ -63,6 +67,7 @@ impl SvgFile {
         let band_rows = if size[0].max(size[1]) > LOOK_SIDE { BAND_ROWS.min(size[1]) } else { size[1] };
         let max_work = SVG_WORK.min(SVG_BANDED_WORK / f64::from(size[1].div_ceil(band_rows)));
         let decode_cost = render_cost::check(&tree, scale, [size[0], band_rows], max_work)?;
+        parser.fonts.warnings().for_each(|warning| parser.warn(warning));
         let warnings = parser.warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
         Ok(Self { tree, size, band_rows, scale, decode_cost, warnings })
     }
@@ -102,8 +107,8 @@ impl SvgFile {
 }
 
 /// Parses an SVG and the SVGs embedded in it. They share one limit on expansion.
-#[derive(Default)]
-struct Parser {
+struct Parser<'a> {
+    fonts: Fonts<'a>,
     expansion_cost: Mutex<u64>,
     /// Why an embedded image was rejected. usvg itself would silently leave the image out.
     image_error: Mutex<Option<Error>>,
@@ -111,18 +116,33 @@ struct Parser {
     warnings: Mutex<Vec<String>>,
 }
 
-impl Parser {
+impl<'a> Parser<'a> {
+    fn new(fonts: &'a [(Name, Font)]) -> Self {
+        Self {
+            fonts: Fonts::new(fonts),
+            expansion_cost: Mutex::default(),
+            image_error: Mutex::default(),
+            decoded_pixels: Mutex::default(),
+            warnings: Mutex::default(),
+        }
+    }
+
     fn parse(&self, bytes: &[u8], embedded: bool) -> Result<Tree, Error> {
         let text = self.plain_text(bytes)?;
         let document = parse_xml(&text)?;
         expansion::check(&document, &mut self.expansion_cost.lock().unwrap_or_else(PoisonError::into_inner))?;
+        if loses_html_text(&document) {
+            self.warn(
+                "the SVG's text in a foreignObject is left out; export it with labels as SVG text, or as a PNG".into(),
+            );
+        }
         let image_href = ImageHrefResolver {
             resolve_data: Box::new(move |_, data, _, _| self.embedded_image(data, embedded)),
             resolve_string: Box::new(|link, _, _| self.reject_image(external_link(link))),
         };
         let options = usvg::Options { max_depth: 2 * SVG_DEPTH, font_size: 16.0, ..usvg::Options::default() };
         let tree =
-            Tree::from_xmltree(&document, &options, &Resolvers { image_href, font: &BuiltInFont }).map_err(damaged)?;
+            Tree::from_xmltree(&document, &options, &Resolvers { image_href, font: &self.fonts }).map_err(damaged)?;
         self.image_error.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(tree), Err)
     }
 
@@ -190,19 +210,13 @@ fn parse_xml(text: &str) -> Result<roxmltree::Document<'_>, Error> {
     })
 }
 
-/// Answers every request for a font with the built-in one.
-struct BuiltInFont;
-
-impl FontResolver for BuiltInFont {
-    fn select_font(&self, _: &usvg::Font) -> Option<FontKey> {
-        Some(FontKey(0))
-    }
-
-    fn select_fallback(&self, _: char, _: &usvg::Font, _: &[FontKey]) -> Option<FontKey> {
-        None
-    }
-
-    fn load(&self, _: FontKey) -> Option<FontData> {
-        Some(FontData::new(Font::built_in().clone(), 0))
-    }
+/// Whether a document has text in a `foreignObject`, which is not drawn, and offers nothing in its place.
+fn loses_html_text(document: &roxmltree::Document<'_>) -> bool {
+    let has_fallback = |node: roxmltree::Node<'_, '_>| {
+        node.parent().is_some_and(|parent| parent.has_tag_name("switch")) && node.next_sibling_element().is_some()
+    };
+    let mut foreign = document.descendants().filter(|node| node.has_tag_name("foreignObject") && !has_fallback(*node));
+    foreign.any(|node| {
+        node.descendants().any(|inner| inner.is_text() && inner.text().is_some_and(|text| !text.trim().is_empty()))
+    })
 }

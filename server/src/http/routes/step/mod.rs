@@ -26,7 +26,7 @@ use crate::{
         preconditions,
         problem::{IDEMPOTENCY_KEY, Problem},
         query::NoQuery,
-        upload::{Received, Upload},
+        upload::Upload,
     },
     json::Layout,
     limits::STEPPED_WORLDS,
@@ -41,7 +41,7 @@ pub(super) struct Entries {
 impl Payload for Entries {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         let (body, layout) = (payload::bytes(app, upload).await?, Layout::List(usize::MAX));
-        let copy = app.forwarder.is_some().then(|| Received { bytes: body.bytes.clone(), memory: body.memory.clone() });
+        let copy = app.forwarder.is_some().then(|| body.clone());
         let parsed = payload::parse(body, layout).await.map_err(|problem| problem.with_list_named("steps"))?;
         let texts = match copy {
             Some(copy) => payload::parse(copy, layout).await?,
