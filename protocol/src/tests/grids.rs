@@ -154,38 +154,3 @@ fn only_new_chunks_and_changed_cells_and_images_travel() {
     assert!(bytes_after(&|map| map.entries[0].image = map.entries[1].image.clone()) < 16);
     assert!((2 * 64..2 * 64 + 24).contains(&bytes_after(&|map| map.window = map.window.offset(1, 0))));
 }
-
-#[test]
-fn record_sample() {
-    let (mut encoder, mut viewer) = (encoder(Codec::Vector), Viewer::new(Codec::Vector));
-    for seed in 0..9 {
-        let mut map = Map::new(seed);
-        map.tick = seed * 10;
-        for _ in 0..6 {
-            map.random_step();
-            encoder.encode(&map.list(), Scale::Zoom(Zoom::clamped(1.0)).camera(map.view)).unwrap();
-            encoder.heartbeat(map.tick, false);
-            viewer.catch_up(&mut encoder);
-        }
-    }
-    let mut out = Vec::new();
-    for message in &viewer.log {
-        let mut n = message.len();
-        while n >= 128 {
-            out.push(n as u8 | 128);
-            n >>= 7;
-        }
-        out.push(n as u8);
-        out.extend_from_slice(message);
-    }
-    std::fs::write("/tmp/w/scratch/tiles/vector-grids.bin", out).unwrap();
-    let log: Vec<_> = {
-        let mut d = Decoder::new();
-        viewer.log.iter().map(|m| format!("{:?}", d.feed(m).unwrap())).collect()
-    };
-    std::fs::write(
-        "/tmp/w/scratch/tiles/vector-grids.txt",
-        format!("{} {}", viewer.decoder.frames(), log.iter().filter(|l| *l == "Heartbeat").count()),
-    )
-    .unwrap();
-}

@@ -66,7 +66,7 @@ fn every_route_refuses_a_tag_that_nothing_has() {
                 "nodes_list" | "page_file" | "stream_open" => continue,
                 "inspection_pick" => ("?x=0&y=0", Vec::new()),
                 "objects_clear" => ("?all=true", Vec::new()),
-                "objects_batch" | "sprites_draw" => ("", b"[]".into()),
+                "objects_batch" | "sprites_draw" | "tiles_patch" => ("", b"[]".into()),
                 "step_run" => ("", br#"[{"world": "main"}]"#.into()),
                 "viewers_input" => ("", br#"{"type": "blur"}"#.into()),
                 "scripts_put" => ("", b"return {}".into()),

@@ -129,7 +129,7 @@ lines</property>
      <object id="3" name="key" template="../art/crate.tx" x="8" y="16"/>
      <object id="4" gid="3" x="0" y="8"/>
     </objectgroup></group>"##;
-    let scene = "[maps.level]\nfile = 'a.tmx'\nx = 100\nclasses.crate = { vx = 5, data = { weight = 9, lives = 3 } }\n\
+    let scene = "paused = true\n[maps.level]\nfile = 'a.tmx'\nx = 100\nclasses.crate = { vx = 5, data = { weight = 9, lives = 3 } }\n\
                  objects.4.z = 2\n[[objects]]\nid = 'floor'\nparent = 'key'";
     let folder = folder(&[("a.tmx", &orthogonal(&(csv_layer() + objects))), ("a.toml", scene)]);
     let scene = convert(&folder, "a.toml");

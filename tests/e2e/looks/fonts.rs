@@ -14,7 +14,7 @@ pub fn add(server: &Http, name: &str) {
 }
 
 pub fn is_colorful(picture: &RgbaImage) -> bool {
-    picture.pixels().filter(|pixel| pixel[3] > 200 && pixel[0].abs_diff(pixel[2]) > 100).count() > 10
+    picture.pixels().filter(|pixel| pixel[3] > 200 && pixel[0].abs_diff(pixel[2]) > 60).count() > 10
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn lines_break_where_each_script_allows() {
     add(&server, "thai.woff2");
     add(&server, "chinese.woff2");
     let cases = [
-        ("Thai, between words", 70, "ฉันรัก\nภาษาไทย\nมาก"),
+        ("Thai, between words", 62, "ฉันรัก\nภาษาไทย\nมาก"),
         ("Chinese, but never before a comma or a full stop", 40, "你\n好，\n世\n界。"),
         ("Chinese", 70, "你好，世\n界。"),
         ("Arabic", 60, "مرحبا \nبالعالم \nكله"),

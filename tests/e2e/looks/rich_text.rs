@@ -122,7 +122,7 @@ fn a_text_that_is_too_long_ends_in_an_ellipsis() {
         ),
         (json!({ "text": words, "max_width": 100, "max_lines": 2 }), json!({ "text": "one two\nthree four…" })),
         (json!({ "text": "👨‍👩‍👧👨‍👩‍👧👨‍👩‍👧👨‍👩‍👧", "max_width": 60 }), json!({ "text": "👨‍👩‍👧👨‍👩‍👧…" })),
-        (json!({ "text": "אבג דהו זחט יכל", "max_width": 66 }), json!({ "text": "אבג דהו…" })),
+        (json!({ "text": "אבג דהו זחט יכל", "max_width": 73 }), json!({ "text": "אבג דהו…" })),
     ];
     for (cut, expected) in cases {
         assert!(drawn(&server, cut.clone()) == drawn(&server, expected), "{cut}");

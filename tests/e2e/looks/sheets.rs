@@ -161,7 +161,7 @@ fn a_script_chooses_animations_and_hears_of_their_end_also_after_a_restart() {
     server.restart();
     assert_eq!(server.hash(), hash);
     assert_eq!(reds(&server, 7), [5, 5, 5, 1, 2, 3, 1]);
-    assert_eq!(server.read("events?type=script_error")["events"], json!([]));
+    assert_eq!(server.read("")["script_errors"], 0);
     server.stop("TERM").expect(0);
     run(server_command().args(["replay", data])).expect(0);
 }

@@ -166,7 +166,8 @@ fn isolated_looks(scene: Scene, objects: &[Value]) -> (DisplayList, Vec<Edges>) 
         |font| Font::decode(&font.base64.unwrap().0),
     );
     let mut world = World::new(scene.unwrap()).unwrap();
-    let isolate = |object: &Value| json!({"op": "patch", "id": object["id"], "parent": "holder", "screen": "holder", "z": 0, "opacity": 1, "visible": true});
+    // Writing `opacity` ends a tween, and a look that is tweened is not cut to its `rect`.
+    let isolate = |object: &Value| json!({"op": "patch", "id": object["id"], "parent": "holder", "screen": "holder", "z": 0, "opacity": 1, "visible": true, "tween": object["tween"]});
     let commands = [
         json!({"configure": {"width": 16_000, "height": 16_000}}),
         json!({"put_screen": ["holder", {}]}),

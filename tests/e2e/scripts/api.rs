@@ -157,7 +157,11 @@ fn the_definition_file_has_every_field_of_an_object() {
     let definitions = include_str!("../../../docs/spritecast.d.luau");
     let declared = |name: &str| {
         let body = definitions.split_once(&format!("type {name} = {{")).unwrap().1.split_once("\n}").unwrap().0;
-        let fields = body.lines().filter_map(|line| line.split_once(':')?.0.split_whitespace().next_back());
+        let is_method = |line: &str| line.contains("(self");
+        let fields = body
+            .lines()
+            .filter(|line| !is_method(line))
+            .filter_map(|line| line.split_once(':')?.0.split_whitespace().next_back());
         fields.collect::<std::collections::BTreeSet<_>>()
     };
     let description = Server::empty().read("/openapi.json");

@@ -14,11 +14,13 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use spritecast_tests::{Http, Viewer, solid_png, wait_until};
+use spritecast_tests::{Http, Viewer, sample_sound, solid_png, wait_until};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{FONT, folder::Folder, ids};
 
+/// The samples up to this format are never written again.
+const RELEASED_FORMAT: u32 = 1;
 /// One is stored as the snapshot of a clean exit, and the other as the journal of a crash.
 const WORLDS: [&str; 2] = ["snapshot", "journal"];
 
@@ -66,6 +68,25 @@ fn use_every_command(server: &Http, name: &str) {
     world.post("objects", json!({ "id": "moon", "sprite": "ball", "motion": orbit, "ttl": 9, "spin": 5 })).expect(201);
 }
 
+/// Applies the kinds of command that the first format lacks, and the others.
+fn use_later_commands_too(server: &Http, name: &str) {
+    use_every_command(server, name);
+    let world = &server.world(name);
+    for name in ["kept", "dropped"] {
+        world.send("PUT", &format!("sounds/{name}"), sample_sound("opus.ogg")).expect(201);
+    }
+    world.delete("sounds/dropped").expect(204);
+    let operations = json!([
+        { "op": "spawn", "id": "map", "tiles": { "sprite": "kept", "columns": 2, "cells": [0, -1] }, "y": 150 },
+        { "op": "spawn", "id": "secret", "text": ["a", { "text": "b", "weight": 700 }], "viewers": ["robot"] },
+        { "op": "play", "sound": "kept" },
+    ]);
+    world.post("batch", operations).expect(200);
+    world.patch("objects/map/tiles", json!([{ "column": 1, "row": 0, "cell": 0 }])).expect(200);
+    let bot = world.read("viewers")["viewers"][0]["viewer"].clone();
+    world.patch(&format!("viewers/{}", bot.as_str().unwrap()), json!({ "follow": "moon" })).expect(200);
+}
+
 fn contents(server: &Http) -> Value {
     let of_world = |name: &str| {
         let world = server.world(name);
@@ -101,10 +122,8 @@ pub(super) fn copy_of(sample: &Path) -> Folder {
 }
 
 #[track_caller]
-fn expect_every_command(folder: &Folder) {
+fn expect_every_command(folder: &Folder, absent: &[&str]) {
     let complaint = serde_json::from_str::<spritecast_engine::Command>(r#"{"?": 0}"#).unwrap_err().to_string();
-    // A world that is replaced is stored whole, and not as a command. The others need a later format.
-    let absent = ["replace", "add_time", "patch_viewer"];
     let kinds: BTreeSet<_> = complaint.split('`').skip(3).step_by(2).filter(|kind| !absent.contains(kind)).collect();
     let records = folder.records("journal");
     let commands = records.iter().filter_map(|record| record["command"]["command"].as_object());
@@ -112,27 +131,39 @@ fn expect_every_command(folder: &Folder) {
     assert_eq!(stored, kinds, "add the new command to this file, and save the folder again as its first lines say");
 }
 
+/// A world that is replaced is stored whole, and not as a command. Only a world that runs late has time added.
+const NEVER_STORED_HERE: [&str; 2] = ["replace", "add_time"];
+
+#[test]
+fn every_kind_of_command_of_the_first_format_is_stored() {
+    let later = ["patch_viewer", "put_sound", "delete_sound", "objects_and_cues", "edit_tiles"];
+    store_and_compare(1, use_every_command, &[&NEVER_STORED_HERE[..], &later].concat());
+}
+
 #[test]
 fn every_kind_of_command_is_stored() {
+    store_and_compare(2, use_later_commands_too, &NEVER_STORED_HERE);
+}
+
+fn store_and_compare(format: u32, use_commands: fn(&Http, &str), absent: &[&str]) {
     let folder = Folder::new();
     let mut server = folder.serve();
-    use_every_command(&server, "snapshot");
+    use_commands(&server, "snapshot");
     server.stop("TERM").expect(0);
     server = folder.serve();
-    use_every_command(&server, "journal");
+    use_commands(&server, "journal");
     let wanted = contents(&server);
     server.kill();
-    expect_every_command(&folder);
+    expect_every_command(&folder, absent);
 
-    let format: u32 = folder.sql().pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
     let sample = samples().join(format!("format-{format}"));
-    if env::var_os("SPRITECAST_SAVE_DATA").is_some() {
+    if env::var_os("SPRITECAST_SAVE_DATA").is_some() && format > RELEASED_FORMAT {
         fs::create_dir_all(&sample).unwrap();
         folder.sql().execute_batch("VACUUM").unwrap();
         fs::copy(folder.file(), sample.join("spritecast.db")).unwrap();
         fs::write(sample.join("contents.json"), format!("{wanted:#}\n")).unwrap();
     }
-    expect_every_command(&copy_of(&sample));
+    expect_every_command(&copy_of(&sample), absent);
     assert_eq!(contents(&folder.serve()), wanted);
 }
 

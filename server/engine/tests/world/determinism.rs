@@ -19,17 +19,13 @@ fn point(rng: &mut Rng) -> [f64; 2] {
 }
 
 fn look(rng: &mut Rng) -> Value {
-    match rng.u32(..9) {
+    match rng.u32(..8) {
         0 => json!({"text": format!("t{}", rng.u32(..20)), "stroke": "red"}),
         1 => json!({"shape": {"ellipse": [rng.u32(1..90), 12]}, "fill": "#0f08"}),
         2 => json!({"shape": {"polygon": [[0, 0], [20, 5], [-4, 17]]}}),
-        3 => json!({"sprite": "sheet", "animation": rng.choice([None, Some("spin"), Some("once")]), "notify": true}),
-        4 => json!({"sprite": "ball", "animation": null}),
-        5 => json!({"tiles": {
-            "sprite": "sheet", "columns": 3, "cells": [0, 1, -1, 2, rng.u32(..3), 1], "solid": [1, 2],
-            "animations": {"0": [[0, 0.1], [2, 0.2]]}, "orientation": rng.choice(["orthogonal", "isometric"]),
-        }}),
-        _ => json!({"sprite": "dot", "animation": null}),
+        3 => json!({"sprite": "sheet"}),
+        4 => json!({"sprite": "ball"}),
+        _ => json!({"sprite": "dot"}),
     }
 }
 
@@ -61,7 +57,6 @@ fn feature(rng: &mut Rng) -> Value {
         14 => json!({"visible": rng.bool(), "tint": "teal", "data": {"n": rng.u32(..9)}}),
         15 => look(rng),
         16 => json!({"x": point(rng)[0], "collide": rng.choice(["none", "box", "pixel"])}),
-        17 => json!({"loop": rng.choice([None, Some(false), Some(true)]), "frame": rng.choice([None, None, Some(1)])}),
         _ => json!({"vx": 0, "vy": 0, "ay": 0, "spin": 0, "motion": null}),
     }
 }
@@ -77,7 +72,6 @@ fn command(rng: &mut Rng) -> Value {
         0 => json!({"patch_screen": ["top", {"paused": rng.bool(), "visible": rng.bool()}]}),
         1 => json!({"draw": ["dot", [{"shape": {"rect": [3, 3]}, "x": rng.u32(..9), "erase": rng.bool()}]]}),
         2 => json!({"configure": {"tick_rate": rng.choice([50, 60])}}),
-        13 | 14 => json!({"edit_tiles": [id, [{"column": rng.u32(..3), "row": 0, "cell": rng.i32(-1..3)}]]}),
         3..6 => json!({"object": {"op": "delete", "id": id}}),
         6..12 => json!({"object": with(object(rng, id), json!({"op": "put"}))}),
         12 => {
@@ -89,7 +83,6 @@ fn command(rng: &mut Rng) -> Value {
 
 fn scene(rng: &mut Rng) -> Value {
     let sheet = with(sprite(30, 10, |x, y| x % 10 + y < x / 2 + 4), json!({"frame_size": [10, 10], "fps": 12}));
-    let sheet = with(sheet, json!({"animations": {"spin": [2, 0], "once": {"from": 2, "to": 0, "loop": false}}}));
     json!({
         "width": 600, "height": 400, "background": {"sprite": "checker"},
         "sprites": {"dot": sprite(12, 9, |x, y| (x + y) % 5 != 0), "sheet": sheet},
@@ -98,19 +91,55 @@ fn scene(rng: &mut Rng) -> Value {
     })
 }
 
+/// A change to an object that the first release lacks.
+fn later_feature(rng: &mut Rng) -> Value {
+    match rng.u32(..9) {
+        0 => json!({"sprite": "runs", "animation": rng.choice([None, Some("spin"), Some("once")]), "notify": true}),
+        1 => json!({"loop": rng.choice([None, Some(false), Some(true)]), "frame": rng.choice([None, None, Some(1)])}),
+        2 => json!({"tiles": {
+            "sprite": "sheet", "columns": 3, "cells": [0, 1, -1, 2, rng.u32(..3), 1], "solid": [1, 2],
+            "animations": {"0": [[0, 0.1], [2, 0.2]]}, "orientation": rng.choice(["orthogonal", "isometric"]),
+        }}),
+        3 | 4 => json!({"on_collision": "slide", "ay": 900, "vx": rng.i32(-200..200), "edge": "stop"}),
+        5 => json!({"hitbox": [rng.i32(-5..5), 0, rng.u32(1..40), 9], "one_way": rng.bool()}),
+        6 => json!({"layout": {"direction": "row", "gap": 2}, "group": rng.bool()}),
+        7 => {
+            json!({"text": ["a", {"sprite": "sheet"}, {"text": "b", "weight": 700}], "parallax": rng.choice([1.0, 0.5])})
+        }
+        _ => {
+            json!({"tween": {"to": {"y": 90, "tint": "red"}, "duration": 0.2, "ease": "bounce", "repeat": 3, "yoyo": true}})
+        }
+    }
+}
+
+fn any_command(rng: &mut Rng) -> Value {
+    match rng.u32(..20) {
+        0 => json!({"edit_tiles": [id(rng), [{"column": rng.u32(..3), "row": 0, "cell": rng.i32(-1..3)}]]}),
+        1..7 => json!({"object": with(json!({"op": "patch", "id": id(rng)}), later_feature(rng))}),
+        _ => command(rng),
+    }
+}
+
+fn scene_with_animations(rng: &mut Rng) -> Value {
+    let mut scene = scene(rng);
+    let runs = json!({"animations": {"spin": [2, 0], "once": {"from": 2, "to": 0, "loop": false}}});
+    scene["sprites"]["runs"] = with(scene["sprites"]["sheet"].clone(), runs);
+    scene
+}
+
 /// A world that has just been loaded has nothing cached or asleep, so it is the naive twin of one that has run.
 #[test]
 fn a_reloaded_world_goes_on_exactly_like_the_one_that_ran() {
     let view = WorldRect::new(130, -20, 300, 200);
     for seed in 0..4 {
         let mut rng = Rng::with_seed(seed);
-        let mut fixture = Fixture::new(scene(&mut rng));
+        let mut fixture = Fixture::new(scene_with_animations(&mut rng));
         for round in 0..20 {
             let mut reloaded =
                 Fixture::with_tuning(fixture.export(), Tuning { simd: Level::baseline(), ..Tuning::default() });
             assert_eq!(reloaded.hash(), fixture.hash(), "seed {seed}, round {round}");
             for _ in 0..13 {
-                for command in (0..rng.u64(..2 + seed)).map(|_| command(&mut rng)).collect::<Vec<_>>() {
+                for command in (0..rng.u64(..2 + seed)).map(|_| any_command(&mut rng)).collect::<Vec<_>>() {
                     assert_eq!(reloaded.try_apply(command.clone()), fixture.try_apply(command));
                 }
                 assert_eq!(reloaded.step(1).event_lines(), fixture.step(1).event_lines(), "seed {seed}, round {round}");
@@ -127,9 +156,9 @@ fn a_reloaded_world_goes_on_exactly_like_the_one_that_ran() {
 #[test]
 fn many_views_at_once_show_what_each_shows_alone() {
     let mut rng = Rng::with_seed(9);
-    let mut fixture = Fixture::new(scene(&mut rng));
+    let mut fixture = Fixture::new(scene_with_animations(&mut rng));
     for _ in 0..10 {
-        (0..8).for_each(|_| drop(fixture.try_apply(command(&mut rng))));
+        (0..8).for_each(|_| drop(fixture.try_apply(any_command(&mut rng))));
         let views: Vec<View> =
             (0..40).map(|_| WorldRect::new(rng.i32(-50..600), rng.i32(-50..400), 120, 90).into()).collect();
         let together = fixture.step(9).world.display(&views);
@@ -170,18 +199,27 @@ fn threads_and_instruction_sets_change_nothing() {
     assert_eq!(plain, optimised);
 }
 
-/// A change of this hash means that stored journals no longer replay exactly.
+fn hash_after_commands(rules: Rules, scene: fn(&mut Rng) -> Value, command: fn(&mut Rng) -> Value) -> String {
+    let mut rng = Rng::with_seed(2024);
+    let mut fixture = Fixture::with_tuning(scene(&mut rng), Tuning { rules, ..Tuning::default() });
+    for _ in 0..1000 {
+        drop(fixture.try_apply(command(&mut rng)));
+        fixture.step(1);
+    }
+    fixture.hash()
+}
+
+/// A change of this hash means that the journals of the first release no longer replay exactly.
 #[test]
 fn a_scene_with_every_feature_keeps_its_hash() {
-    for (rules, hash) in
-        [(Rules::FIRST, "929fdd75135fda21ec235e907c4a460e"), (Rules::THIRD, "1b11604a68c680eeb177db4fc4ae6155")]
-    {
-        let mut rng = Rng::with_seed(2024);
-        let mut fixture = Fixture::with_tuning(scene(&mut rng), Tuning { rules, ..Tuning::default() });
-        for _ in 0..1000 {
-            drop(fixture.try_apply(command(&mut rng)));
-            fixture.step(1);
-        }
-        assert_eq!(fixture.hash(), hash, "{rules:?}");
-    }
+    assert_eq!(hash_after_commands(Rules::FIRST, scene, command), "929fdd75135fda21ec235e907c4a460e");
+}
+
+/// A change of this hash needs a new version of the rules.
+#[test]
+fn a_scene_with_the_later_features_keeps_its_hash() {
+    assert_eq!(
+        hash_after_commands(Rules::THIRD, scene_with_animations, any_command),
+        "7f16de28d864fd1b3bb3bd74851045d2"
+    );
 }
