@@ -14,7 +14,7 @@ export type Shadow = { color: Color?, blur: number?, offset: (Point | number)? }
 export type EdgeRule = "pass" | "bounce" | "wrap" | "stop" | "terminate"
 export type Edges = { left: EdgeRule?, right: EdgeRule?, top: EdgeRule?, bottom: EdgeRule? }
 export type Shape = {
-	rect: ({ number | "fit" } | "fit")?,
+	rect: (Point | { number | "fit" } | "fit")?,
 	radius: number?,
 	ellipse: Point?,
 	line: { Point }?,
@@ -85,6 +85,9 @@ export type TweenStep = {
 	turn: "shortest"?,
 	notify: boolean?,
 }
+
+-- A TweenStep, or a list of them. It is `any`, since the checker refuses a list whose steps have different fields.
+export type Tween = any
 
 export type Layout = {
 	direction: ("row" | "column")?,
@@ -175,7 +178,7 @@ export type Object = {
 	blend: "normal" | "add",
 	trail: number?,
 	motion: Motion?,
-	tween: (TweenStep | { TweenStep })?,
+	tween: Tween,
 	sensor: boolean,
 	sweep: boolean,
 	one_way: boolean,
@@ -256,7 +259,7 @@ export type Fields = {
 	blend: ("normal" | "add")?,
 	trail: number?,
 	motion: Motion?,
-	tween: (TweenStep | { TweenStep })?,
+	tween: Tween,
 	sensor: boolean?,
 	sweep: boolean?,
 	one_way: boolean?,

@@ -39,6 +39,7 @@ serve() {
 post() { curl -fsS -o /dev/null "$world/$1" -d "$2"; }
 step() { post step "{\"ticks\": $1}"; }
 key() { post "input?name=$1" "{\"type\": \"key\", \"action\": \"down\", \"code\": \"$2\"}"; }
+viewer() { curl -fsS "$world/input?name=$1" -d '{"type": "blur"}' | cut -d'"' -f4; }
 pointer() { post "input?name=$1" "{\"type\": \"pointer\", \"action\": \"$2\", \"x\": ${3%,*}, \"y\": ${3#*,}}"; }
 
 # NAME, then strokes. A stroke is points with a dash between them, and one point is a click.
@@ -79,6 +80,20 @@ step 1500
 key Ann ArrowLeft
 step 22
 finish
+
+serve platformer
+key Ann ArrowRight
+step 60
+key Bob ArrowRight
+step 50
+key Ann Space
+step 12
+finish "view=0,0,480,270&zoom=2&viewer=$(viewer Ann)"
+
+serve tanks
+key Ann ArrowUp
+step 400
+finish "view=0,0,960,540&viewer=$(viewer Ann)"
 
 serve paint
 draw Ann 457,568 366,568 492,568 170,568 610,60-700,150

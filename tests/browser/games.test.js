@@ -160,3 +160,37 @@ test("bigmap: it fills a phone, and a button in the corner follows the ship", as
     assert.ok(Math.hypot(x - 180, y - 370) < 4, `${x},${y}`);
   });
 });
+
+/** Two thumbs on a phone of 360 by 740: one on the right of the stick, and then one on the button. */
+// prettier-ignore
+const BOTH_THUMBS = [[[125, 656]], [[125, 656], [288, 668]]];
+
+test("platformer: on a phone one thumb runs while the other jumps", async () => {
+  const world = await copy("platformer", "platformer-phone");
+  const page = await visit(world.page("&bare"), "phone");
+  const id = `player-${await idOf(page)}`;
+  await stepUntil(world, async () => assert.deepEqual((await viewOf(page)).slice(2), [180, 352]));
+  const { y } = (await page.locator("#picture").boundingBox()) ?? assert.fail("no picture");
+  // The level is lower than the window, and the controls are docked to the picture.
+  const thumbs = BOTH_THUMBS.map((step) => step.map(([x, top]) => [x, top - y]));
+  await touch(page, thumbs, () =>
+    stepUntil(world, async () => {
+      const { vx, vy } = await objectOf(world, id);
+      assert.ok(vx > 0 && vy < 0);
+    }),
+  );
+  await stepUntil(world, async () => assert.equal((await objectOf(world, id)).vx, undefined));
+});
+
+test("tanks: on a phone one thumb drives while the other fires", async () => {
+  const world = await copy("tanks", "tanks-phone");
+  const page = await visit(world.page("&bare"), "phone");
+  const id = `player-${await idOf(page)}`;
+  await stepUntil(world, async () => assert.deepEqual((await viewOf(page)).slice(2), [360, 740]));
+  await touch(page, BOTH_THUMBS, () =>
+    stepUntil(world, async () => {
+      const { data } = await objectOf(world, id);
+      assert.ok(data.stick[0] > 0.9 && data.reloaded > 0);
+    }),
+  );
+});

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launch } from "./browsers.js";
-import { assertNoErrors, openPage, statsOf, waitForTick } from "./page.js";
+import { assertNoErrors, idOf, openPage, statsOf, viewOf, waitForTick } from "./page.js";
 import { assertShows, CODECS, World } from "./world.js";
 
 /** The ticks of each step: single ticks, as a fast viewer sees them, and jumps, as a slow viewer does. */
@@ -25,8 +25,9 @@ for (const [name, server] of process.argv.slice(2).map((argument) => argument.sp
       await Promise.all(pages.map((page) => waitForTick(page, tick)));
     }
     assert.equal(tick, 300);
-    const expected = await world.frame();
     for (const [index, page] of pages.entries()) {
+      // A scene may show each viewer something of its own, and a map fills the window.
+      const expected = await world.frame(`?viewer=${await idOf(page)}&view=${await viewOf(page)}`);
       assert.equal(await page.evaluate(() => spritecast.decoder.hello?.codec), CODECS[index]);
       await assertShows(page, expected);
       const { checksumFailures, reconnects } = await statsOf(page);

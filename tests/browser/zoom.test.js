@@ -117,7 +117,9 @@ test("a larger world, or one that is followed, starts with a view of 1920 by 108
 });
 
 test("the picture follows the screen's density", { skip: isFirefox && "it needs Chromium's emulation" }, async (t) => {
-  const world = await new World(server, "density").load(scene);
+  // Markers keep their size in CSS pixels, which `frame.png` does not know.
+  const unmarked = objects.filter(({ id }) => !["marker", "pin"].includes(id));
+  const world = await new World(server, "density").load({ ...scene, objects: unmarked });
   await visit(world, "&bare", 320, 180);
   const session = await devToolsOf(page);
   t.after(() => session.send("Emulation.clearDeviceMetricsOverride"));

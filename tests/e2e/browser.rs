@@ -154,7 +154,7 @@ fn the_canvas_is_exact_after_random_commands() {
 
 /// Runs `all.test.js` in a browser, with `open` as the server that asks for no token. See `suite.js`.
 fn run_suite(browser: &str, open: &Server, prefix: Option<&str>) {
-    for scene in ["bigmap", "paint", "pong", "screens", "shooter", "windows"] {
+    for scene in ["bigmap", "paint", "platformer", "pong", "screens", "shooter", "tanks", "windows"] {
         open.world(scene).put("", Server::start(&[scene, "--paused"]).read("scene")).expect(201);
     }
     let folder = tempfile::tempdir().unwrap();

@@ -164,9 +164,9 @@ fn the_recipes_make_an_overlay_and_record_it() {
 #[test]
 #[ignore = "needs python"]
 fn the_overlays_driver_scores_a_goal_with_a_chime() {
-    let server = Server::start(&["overlay", "--paused", "--token", TOKEN]);
+    let server = Server::start(&["overlay", "--paused", "--token", TOKEN, "--anonymous", "view"]);
     let world = server.with_token(TOKEN);
-    let (mut listener, height) = (Listener::open(&world), || world.read("objects/chat")["state"]["height"].as_u64());
+    let (mut listener, height) = (Listener::open(&server), || world.read("objects/chat")["state"]["height"].as_u64());
     let height_before = height();
     run(example("overlay.py", &server).arg("1")).expect(0);
     world.step(1);

@@ -7,7 +7,7 @@ local metric = {}
 
 local function with_commas(value: number): string
 	local digits = string.format("%d", math.round(value))
-	return (digits:reverse():gsub("(%d%d%d)%f[%d%-]", "%1,"):gsub(",%-", "-"):reverse())
+	return (digits:reverse():gsub("(%d%d%d)", "%1,"):gsub(",(%-?)$", "%1"):reverse())
 end
 
 local function share_of(self: Object, value: number): number
@@ -15,8 +15,8 @@ local function share_of(self: Object, value: number): number
 end
 
 local function draw_chart(self: Object, line: Object, area: Object)
-	local history, width, height = self.data.history, self.data.size[1], self.data.size[2]
-	local points = {}
+	local history: { number }, width: number, height: number = self.data.history, self.data.size[1], self.data.size[2]
+	local points: { Point } = {}
 	for index, value in history do
 		points[index] = { width * (index - 1) / (#history - 1), height * (1 - share_of(self, value)) }
 	end

@@ -3,7 +3,7 @@ local FAR = 255 * 16
 
 local router = {}
 
-function router.update(self)
+function router.update(self: Object)
 	local path = world.path({ from = self, to = { self.x + FAR, self.y + FAR }, map = "level" })
 	self.data.length = if path then #path else 0
 end

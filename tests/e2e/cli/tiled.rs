@@ -211,7 +211,8 @@ fn every_orientation_equals_the_picture_of_tiled() {
         let flips = if round % 4 < 2 { 0xe000_0000 } else { 0xc000_0000 };
         let mut gids =
             |count| (0..count).map(|_| (rng.u32(1..3) | rng.u32(..) & flips).to_string()).collect::<Vec<_>>().join(",");
-        let is_infinite = round >= 8;
+        // Tiled 1.8 cuts off a part of an infinite isometric map.
+        let is_infinite = round >= 8 && orientation != "isometric";
         let data = match is_infinite {
             true => [-16, 16]
                 .map(|x| format!(r#"<chunk x="{x}" y="-16" width="16" height="16">{}</chunk>"#, gids(256)))

@@ -233,3 +233,67 @@ fn collide_shows_its_sign_while_the_two_touch() {
         assert_eq!(object(&server, "hit")["visible"] != false, is_hit);
     }
 }
+
+/// Joins as a bot, and returns the id of its object in `platformer` or `tanks`.
+fn join(api: &Http, name: &str) -> String {
+    let viewer = api.post("input", json!({ "type": "blur", "name": name })).expect(200).json()["viewer"].take();
+    api.step(2);
+    format!("player-{}", viewer.as_str().unwrap())
+}
+
+#[test]
+fn the_platformer_can_be_finished_by_keys() {
+    let server = open("platformer");
+    let id = join(&server, "ann");
+    let (mut has_ridden_ferry, mut has_climbed) = (false, false);
+    while emitted(&server) == json!([]) {
+        assert!(server.tick() < 6_000, "{}", object(&server, &id));
+        let [hero, ferry, elevator] = [&id, "ferry", "elevator"].map(|id| object(&server, id));
+        let (x, ferry_x, on_floor) = (number(&hero, "x"), number(&ferry, "x"), hero["state"]["on_floor"] == true);
+        let is_on_ferry = on_floor && (900.0..1066.0).contains(&x);
+        let waits = (865.0..885.0).contains(&x) && ferry_x > 892.0
+            || is_on_ferry && x > ferry_x + 24.0 && ferry_x < 1010.0
+            || (1600.0..1615.0).contains(&x) && number(&elevator, "y") < 276.0;
+        let is_at_gap = [485.0, 1055.0, 1315.0, 1445.0].iter().any(|edge| (edge - x - 5.0).abs() < 5.0);
+        let is_at_slime = tagged(&server, "slime").iter().any(|slime| (10.0..30.0).contains(&(number(slime, "x") - x)));
+        key(&server, "ann", if waits { "up" } else { "down" }, "ArrowRight");
+        if on_floor && (is_at_gap || is_at_slime || hero["state"]["on_wall"] == true) {
+            key(&server, "ann", "up", "Space");
+            key(&server, "ann", "down", "Space");
+        }
+        has_ridden_ferry |= is_on_ferry && waits;
+        has_climbed |= on_floor && hero["state"]["normal"] != json!([0, -1]);
+        server.step(3);
+    }
+    assert!(has_ridden_ferry && has_climbed);
+    assert!(number(&object(&server, &id), "x") < 100.0);
+    assert_eq!(server.read("")["script_errors"], 0);
+}
+
+#[test]
+fn a_tank_turns_its_turret_with_its_hull_and_has_a_private_display_and_a_chat() {
+    let server = open("tanks");
+    let [ann, bob] = ["ann", "bob"].map(|name| join(&server, name));
+    let viewer = &ann["player-".len()..];
+    assert_eq!(server.read(&format!("viewers/{viewer}"))["follow"], ann);
+    assert_eq!(object(&server, &format!("{ann}-hud"))["viewers"], json!([viewer]));
+
+    let turret = || object(&server, &format!("{ann}-turret"))["state"]["rect"].take();
+    assert!(turret()[2].as_u64() > turret()[3].as_u64());
+    key(&server, "ann", "down", "ArrowRight");
+    server.step(32);
+    assert!(turret()[2].as_u64() < turret()[3].as_u64());
+
+    tap(&server, "ann", "Enter");
+    server.post("input", json!({ "type": "text", "text": "ça va 🔥?", "name": "ann" })).expect(200);
+    tap(&server, "ann", "Backspace");
+    let draft = object(&server, &format!("{ann}-draft"));
+    assert_eq!((&draft["text"], &draft["viewers"]), (&json!("Say: ça va 🔥▏"), &json!([viewer])));
+    tap(&server, "ann", "Enter");
+    assert_eq!(tagged(&server, "line").last().unwrap()["text"][1], "  ça va 🔥");
+
+    server.step(3_000);
+    let scores: f64 = tagged(&server, "tank").iter().map(|tank| number(&tank["data"], "score")).sum();
+    assert!(scores > 2.0, "the bots hunt");
+    assert_eq!((&server.read("")["script_errors"], &object(&server, &bob)["id"]), (&json!(0), &json!(bob)));
+}
