@@ -17,8 +17,9 @@ if [[ ! -x $python_tools/bin/mypy ]]; then
   $python_tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 fi
 tracked '*.py' | xargs -0 $python_tools/bin/ruff check --no-cache --line-length 120 --target-version py310 --select E,F,B,I,UP
-$python_tools/bin/ruff format --no-cache --line-length 120 --check docs/examples/*.py .ci/*.py tests/bench/peers/*.py
-$python_tools/bin/mypy --strict --cache-dir $python_tools/cache docs/examples/*.py .ci/*.py
+tracked '*.py' | xargs -0 $python_tools/bin/ruff format --no-cache --line-length 120 --check
+# The Python package and the examples are type-checked where that is installed.
+$python_tools/bin/mypy --strict --cache-dir $python_tools/cache .ci/*.py
 # The peers' libraries are large and not installed here, so their types count as unknown.
 $python_tools/bin/mypy --strict --cache-dir $python_tools/cache --ignore-missing-imports --allow-subclassing-any \
   tests/bench/peers/*.py

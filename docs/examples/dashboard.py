@@ -2,15 +2,13 @@
 """Drives the built-in scene `dashboard` with made-up figures, once a second: dashboard.py [SECONDS]"""
 
 import itertools
-import json
-import os
 import random
 import sys
 import time
-import urllib.request
 
-URL = os.environ.get("SPRITECAST_URL", "http://127.0.0.1:7878").rstrip("/") + "/v1/worlds/main/batch"
-HEADERS = {"Authorization": f"Bearer {token}"} if (token := os.environ.get("SPRITECAST_TOKEN")) else {}
+import spritecast
+
+WORLD = spritecast.Client().world("main")
 
 # The id of each metric in the scene, and its usual value.
 USUAL = {
@@ -27,8 +25,9 @@ def measure(last: dict[str, float]) -> dict[str, float]:
 
 def show(values: dict[str, float]) -> None:
     """One batch, so that all the figures change in the same frame."""
-    batch = [{"op": "patch", "id": name, "data": {"value": round(value)}} for name, value in values.items()]
-    urllib.request.urlopen(urllib.request.Request(URL, json.dumps(batch).encode(), HEADERS)).close()
+    with WORLD.batch() as batch:
+        for name, value in values.items():
+            batch.patch(name, data={"value": round(value)})
 
 
 values: dict[str, float] = dict(USUAL)

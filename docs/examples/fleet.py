@@ -6,33 +6,18 @@ Rows with the same time are one step. Steps are played in the order in which the
 
 import argparse
 import csv
-import json
 import math
-import os
 import sys
 import time
-import urllib.error
-import urllib.request
 from pathlib import Path
 
-SERVER = os.environ.get("SPRITECAST_URL", "http://127.0.0.1:7878").rstrip("/")
+import spritecast
+
 WIDTH, HEIGHT, MARGIN = 1920, 1080, 60
 COLUMNS = ("time", "vehicle", "lat", "lon")
 COLORS = ("#5ad1c4", "#ffc35c", "#ff8b8b", "#8fb4ff")
 
 Step = dict[str, tuple[float, float]]
-
-
-def call(method: str, path: str, body: object) -> None:
-    request = urllib.request.Request(f"{SERVER}/v1/worlds/fleet{path}", json.dumps(body).encode(), method=method)
-    if token := os.environ.get("SPRITECAST_TOKEN"):
-        request.add_header("Authorization", f"Bearer {token}")
-    try:
-        urllib.request.urlopen(request, timeout=60).close()
-    except urllib.error.HTTPError as error:
-        sys.exit(f"the server refused: {error.read().decode()}")
-    except OSError as error:
-        sys.exit(f"cannot reach {SERVER}: {error}; start spritecast-server, or set SPRITECAST_URL")
 
 
 def read_steps(path: Path) -> list[Step]:
@@ -69,25 +54,24 @@ def play(steps: list[Step], seconds: float) -> None:
     spans = (max(lons) - min(lons)) * lon_scale / (WIDTH - 2 * MARGIN), (max(lats) - min(lats)) / (HEIGHT - 2 * MARGIN)
     degrees_per_pixel = max(spans) or 1
 
-    call("PUT", "", {"width": WIDTH, "height": HEIGHT, "background": "#0d1119"})
-    print(f"{SERVER}/?world=fleet", flush=True)
+    world = spritecast.Client().create("fleet", {"width": WIDTH, "height": HEIGHT, "background": "#0d1119"})
+    print(world.page, flush=True)
     markers: dict[str, str] = {}
     for number, step in enumerate(steps):
         time.sleep(seconds if number > 1 else 0)
-        batch: list[dict[str, object]] = []
-        for vehicle, (lat, lon) in step.items():
-            x = WIDTH / 2 + (lon - mid_lon) * lon_scale / degrees_per_pixel
-            y = HEIGHT / 2 - (lat - mid_lat) / degrees_per_pixel
-            if marker := markers.get(vehicle):
-                # The server moves the marker on every tick, so one request a step is enough for the whole fleet.
-                batch.append({"op": "patch", "id": marker, "tween": {"to": {"x": x, "y": y}, "duration": seconds}})
-                continue
-            marker = markers[vehicle] = f"marker-{len(markers)}"
-            dot = {"shape": {"ellipse": [8, 8]}, "fill": COLORS[len(markers) % len(COLORS)], "anchor": [0.5, 0.5]}
-            label = {"text": vehicle, "size": 10, "color": "#97a3b9", "x": 7, "anchor": [0, 0.5]}
-            batch.append({"op": "spawn", "id": marker, "x": x, "y": y, "tags": ["marker"], **dot})
-            batch.append({"op": "spawn", "parent": marker, "tags": ["label"], **label})
-        call("POST", "/batch", batch)
+        with world.batch() as batch:
+            for vehicle, (lat, lon) in step.items():
+                x = WIDTH / 2 + (lon - mid_lon) * lon_scale / degrees_per_pixel
+                y = HEIGHT / 2 - (lat - mid_lat) / degrees_per_pixel
+                if marker := markers.get(vehicle):
+                    # The server moves the marker on every tick, so one request a step is enough for the whole fleet.
+                    batch.patch(marker, tween={"to": {"x": x, "y": y}, "duration": seconds})
+                    continue
+                marker = markers[vehicle] = f"marker-{len(markers)}"
+                dot = {"shape": {"ellipse": [8, 8]}, "fill": COLORS[len(markers) % len(COLORS)], "anchor": [0.5, 0.5]}
+                label = {"text": vehicle, "size": 10, "color": "#97a3b9", "x": 7, "anchor": [0, 0.5]}
+                batch.spawn(id=marker, x=x, y=y, tags=["marker"], **dot)
+                batch.spawn(parent=marker, tags=["label"], **label)
 
 
 if __name__ == "__main__":
@@ -97,5 +81,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     try:
         play(read_steps(arguments.file), arguments.seconds)
+    except spritecast.SpritecastError as error:
+        sys.exit(str(error))
     except (OSError, csv.Error) as error:
         sys.exit(f"{arguments.file}: {error}")

@@ -2,22 +2,15 @@
 """Drives the built-in scene `overlay` through a made-up match: overlay.py [SECONDS]"""
 
 import itertools
-import json
-import os
 import random
 import sys
 import time
-import urllib.request
 
-URL = os.environ.get("SPRITECAST_URL", "http://127.0.0.1:7878").rstrip("/") + "/v1/worlds/main/batch"
-HEADERS = {"Authorization": f"Bearer {token}"} if (token := os.environ.get("SPRITECAST_TOKEN")) else {}
+import spritecast
+
+WORLD = spritecast.Client().world("main")
 COLORS = {"northstand": "#5fd8a0", "offside_ed": "#ffc94d", "pixel_wren": "#c79bff", "kop_end": "#3fb6ff"}
 MESSAGES = ["what a save 😮", "never offside!", "COME ON ROVERS ⚽⚽", "just joined, what did I miss?", "gg 👏"]
-
-
-def send(*operations: dict[str, object]) -> None:
-    """Everything in one batch shows in the same frame."""
-    urllib.request.urlopen(urllib.request.Request(URL, json.dumps(operations).encode(), HEADERS)).close()
 
 
 def chat(user: str, message: str) -> None:
@@ -25,23 +18,23 @@ def chat(user: str, message: str) -> None:
     fade = [{"to": {"opacity": 1}, "duration": 0.2}, {"duration": 8}, {"to": {"opacity": 0}, "duration": 0.4}]
     look = {"shape": {"rect": "fit", "radius": 14}, "fill": "#0b1024d9", "layout": {"padding": [18, 10]}}
     text = [{"text": f"{user}  ", "weight": 700, "color": COLORS[user]}, message]
-    send(
-        {"op": "spawn", "id": bubble, "parent": "chat", "opacity": 0, "tween": fade, "ttl": 8.6, **look},
-        {"op": "spawn", "parent": bubble, "text": text, "size": 24, "wrap_width": 440, "max_lines": 3},
-    )
+    with WORLD.batch() as batch:  # Everything in one batch shows in the same frame.
+        batch.spawn(id=bubble, parent="chat", opacity=0, tween=fade, ttl=8.6, **look)
+        batch.spawn(parent=bubble, text=text, size=24, wrap_width=440, max_lines=3)
 
 
 def lower_third(title: str, caption: str) -> None:
     slide = [{"to": {"x": 64}, "duration": 0.7, "ease": "back"}, {"duration": 4}, {"to": {"x": -1100}, "duration": 0.5}]
-    send(
-        {"op": "patch", "id": "title", "text": title},
-        {"op": "patch", "id": "caption", "text": caption},
-        {"op": "patch", "id": "third", "tween": slide},
-    )
+    with WORLD.batch() as batch:
+        batch.patch("title", text=title)
+        batch.patch("caption", text=caption)
+        batch.patch("third", tween=slide)
 
 
 def goal(score: str) -> None:
-    send({"op": "patch", "id": "score", "text": score}, {"op": "patch", "id": "alert", "data": {"text": "⚽ GOAL!"}})
+    with WORLD.batch() as batch:
+        batch.patch("score", text=score)
+        batch.patch("alert", data={"text": "⚽ GOAL!"})
 
 
 for second in range(int(sys.argv[1])) if sys.argv[1:] else itertools.count():

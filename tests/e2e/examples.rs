@@ -22,6 +22,7 @@ fn guarded_server() -> Server {
 fn example(name: &str, server: &Server) -> Command {
     let mut command = Command::new(docs("examples").join(name));
     command.env("SPRITECAST_URL", server.url()).env("SPRITECAST_TOKEN", TOKEN);
+    command.env("PYTHONPATH", docs("../client/python/src"));
     command
 }
 

@@ -253,6 +253,7 @@ fn the_platformer_can_be_finished_by_keys() {
         let is_on_ferry = on_floor && (900.0..1066.0).contains(&x);
         let waits = (865.0..885.0).contains(&x) && ferry_x > 892.0
             || is_on_ferry && x > ferry_x + 24.0 && ferry_x < 1010.0
+            || (1425.0..1440.0).contains(&x) && !on_floor
             || (1600.0..1615.0).contains(&x) && number(&elevator, "y") < 276.0;
         let is_at_gap = [485.0, 1055.0, 1315.0, 1445.0].iter().any(|edge| (edge - x - 5.0).abs() < 5.0);
         let is_at_slime = tagged(&server, "slime").iter().any(|slime| (10.0..30.0).contains(&(number(slime, "x") - x)));
