@@ -6,6 +6,7 @@ mod chromium;
 mod context;
 mod driver;
 mod error;
+mod fanout;
 mod flags;
 mod groups;
 mod live;

@@ -8,11 +8,22 @@ use std::{
 };
 
 use serde_json::Value;
+use spritecast_tests::{Process, Server};
 
 use crate::{error::Result, row::Baseline};
 
-const FILES: [&str; 7] =
-    ["colyseus.mjs", "vnc.py", "video.py", "pygame_ce.py", "steering.py", "epidemic.py", "native/Cargo.toml"];
+const FILES: &[&str] = &[
+    "colyseus.mjs",
+    "fanout.mjs",
+    "vnc.py",
+    "video.py",
+    "pygame_ce.py",
+    "steering.py",
+    "arenas.py",
+    "epidemic.py",
+    "native/Cargo.toml",
+];
+const BUN: &str = "node_modules/.bin/bun";
 const NATIVE_PROGRAM: &str = "native/target/release/native-peers";
 /// The most objects in view whose rectangles TigerVNC is told. With more, that takes minutes and is never its best
 /// setting.
@@ -35,7 +46,9 @@ pub enum Dependency {
     X264,
     Pygame,
     Mesa,
+    Gymnasium,
     Native,
+    Bun,
 }
 
 /// The best lossless settings of a peer that sends pictures.
@@ -54,7 +67,7 @@ pub struct Pygame {
 
 impl Peers {
     pub fn new(folder: &Path, enabled: bool, quick: bool) -> Result<Self> {
-        match FILES.into_iter().find(|file| !folder.join(file).is_file()) {
+        match FILES.iter().find(|file| !folder.join(file).is_file()) {
             Some(file) => Err(format!("{} has no {file}; give --peers the peers' folder", folder.display()).into()),
             None => Ok(Self { folder: folder.canonicalize()?, enabled, quick, installed: RefCell::default() }),
         }
@@ -83,6 +96,10 @@ impl Peers {
             Dependency::Mesa => {
                 run(self.python(), &["-c", "import mesa.space"]).is_ok_and(|output| output.status.success())
             }
+            Dependency::Gymnasium => {
+                run(self.python(), &["-c", "import gymnasium"]).is_ok_and(|output| output.status.success())
+            }
+            Dependency::Bun => self.folder.join(BUN).is_file(),
             Dependency::Native => self.folder.join(NATIVE_PROGRAM).is_file(),
         }
     }
@@ -98,8 +115,10 @@ impl Peers {
             Dependency::X264 => "ffmpeg with x264 is missing; run `apt-get install ffmpeg`".into(),
             Dependency::Pygame => format!("pygame-ce or NumPy is missing; {install_packages}"),
             Dependency::Mesa => format!("Mesa is missing; {install_packages}"),
+            Dependency::Gymnasium => format!("Gymnasium is missing; {install_packages}"),
+            Dependency::Bun => format!("Bun is missing; in {folder}, run `npm install --no-save --prefix . bun`"),
             Dependency::Native => format!(
-                "broccoli and rapier2d are missing; in {folder}/native, run \
+                "broccoli, rapier2d and pixman are missing; in {folder}/native, run \
                  `cargo build --release --locked --target-dir target`"
             ),
         };
@@ -180,6 +199,32 @@ impl Peers {
             return Ok(None);
         }
         json_from(self.python().arg(self.folder.join("steering.py")).arg(scene).arg(ticks.to_string())).map(Some)
+    }
+
+    /// What `arenas.py` measures of a game, in pygame-ce and on this server.
+    pub fn arenas(&self, scene: &Path, [worlds, steps]: [u32; 2], server: &Server) -> Result<Option<Value>> {
+        if !self.have(&[Dependency::Pygame, Dependency::Gymnasium]) {
+            return Ok(None);
+        }
+        let arguments = [worlds.to_string(), steps.to_string(), server.url().into(), server.process().id().to_string()];
+        json_from(self.python().arg(self.folder.join("arenas.py")).arg(scene).args(arguments)).map(Some)
+    }
+
+    /// A server that sends so many bytes to each of its WebSockets 60 times a second. It prints its port.
+    pub fn fanout(&self, bytes: usize) -> Option<Process> {
+        let mut command = Command::new(self.folder.join(BUN));
+        command.arg(self.folder.join("fanout.mjs")).arg(bytes.to_string()).env("DO_NOT_TRACK", "1");
+        self.have(&[Dependency::Bun]).then(|| Process::spawn(&mut command))
+    }
+
+    /// Milliseconds to draw all of a scene with pixman.
+    pub fn pixman(&self, scene: &Path, ticks: u32) -> Result<Option<Baseline>> {
+        if !self.have(&[Dependency::Native]) {
+            return Ok(None);
+        }
+        let line =
+            json_from(Command::new(self.folder.join(NATIVE_PROGRAM)).arg(scene).args([&ticks.to_string(), "--draw"]))?;
+        Ok(Baseline::peer("pixman", number(&line, "/pixman/cpu_ms")?))
     }
 
     /// Milliseconds a tick of the epidemic in Mesa.

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::{error::Result, flags::Flags, groups::GROUPS, row::Row};
 
 const HEADINGS: [&str; 7] = ["what", "spritecast", "against", "ratio", "target", "", "note"];
+/// The last column, which is not padded.
+const NOTE: usize = 6;
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
@@ -54,26 +56,37 @@ impl Report {
         self.sections.iter().flat_map(|section| &section.rows)
     }
 
-    /// The table in Markdown, padded so that it also reads well in a terminal.
+    /// A heading and a table for each group, in Markdown.
     pub fn markdown(&self) -> String {
-        let mut lines = vec![HEADINGS.map(String::from)];
-        let heading =
-            |text: String| std::array::from_fn(|column| if column == 0 { text.clone() } else { String::new() });
-        for section in &self.sections {
-            lines.push(heading(format!("**{}** (`{}`)", section.title, section.name)));
-            lines.extend(section.rows.iter().map(Row::cells));
-            lines.extend(section.failure.as_ref().map(|_| heading("**failed** before its end".into())));
-        }
-        let mut widths: [usize; 7] = std::array::from_fn(|column| {
-            lines.iter().map(|cells| cells[column].chars().count()).max().unwrap_or_default().max(3)
-        });
-        widths[6] = HEADINGS[6].len();
-        lines.insert(1, widths.map(|width| "-".repeat(width)));
-        let line = |cells: &[String; 7]| {
-            cells.iter().zip(widths).map(|(cell, width)| format!("| {cell:width$} ")).collect::<String>() + "|\n"
-        };
         let count = |met| self.rows().filter(|row| row.met() == Some(met)).count();
-        let table: String = lines.iter().map(line).collect();
-        format!("{table}\n{} targets met, {} missed. Measured on {}.", count(true), count(false), self.conditions)
+        let summary = format!("{} targets met, {} missed. Measured on {}.", count(true), count(false), self.conditions);
+        self.sections.iter().fold(summary, |text, section| format!("{text}\n\n{}", section.markdown()))
+    }
+}
+
+impl Section {
+    /// The table has only the columns that it uses, and is padded so that it also reads well in a terminal.
+    fn markdown(&self) -> String {
+        let rows: Vec<_> = self.rows.iter().map(Row::cells).collect();
+        let width =
+            |column: usize| rows.iter().map(|cells| cells[column].chars().count()).max().filter(|&most| most > 0);
+        let padded = |column: usize| {
+            Some((
+                column,
+                if column == NOTE { width(column)?.min(1) } else { width(column)? }.max(HEADINGS[column].len()),
+            ))
+        };
+        let columns: Vec<_> = (0..HEADINGS.len()).filter_map(padded).collect();
+        let line = |cell: &dyn Fn(usize, usize) -> String| {
+            columns.iter().map(|&(column, width)| format!("| {:width$} ", cell(column, width))).collect::<String>()
+                + "|"
+        };
+        let mut lines = vec![format!("### {} (`{}`)\n", self.title, self.name)];
+        if !rows.is_empty() {
+            lines.extend([line(&|column, _| HEADINGS[column].into()), line(&|_, width| "-".repeat(width))]);
+            lines.extend(rows.iter().map(|cells| line(&|column, _| cells[column].clone())));
+        }
+        lines.extend(self.failure.as_ref().map(|_| "\nThis group **failed** before its end.".into()));
+        lines.join("\n")
     }
 }

@@ -1,16 +1,20 @@
 //! What it costs to reset small worlds, and to step many of them in one request.
 
-use std::time::{Duration, Instant};
+use std::{
+    fs,
+    time::{Duration, Instant},
+};
 
 use serde_json::{Value, json};
 
 use crate::{
     context::Bench,
     error::Result,
-    row::{Row, Target, Unit},
+    peers::number,
+    row::{Baseline, Row, Target, Unit},
 };
 
-const WORLDS: usize = 64;
+const WORLDS: u32 = 64;
 
 /// A ship that a script steers among ten bouncing rocks.
 fn arena() -> Value {
@@ -26,30 +30,34 @@ fn arena() -> Value {
 
 pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let server = bench.programs.serve("empty".as_ref(), &[]);
-    let names: Vec<_> = (0..WORLDS).map(|index| format!("arena{index}")).collect();
-    for name in &names {
-        server.world(name).put("", arena()).expect(201);
-    }
-
-    let (world, resets, start) = (server.world(&names[0]), bench.count(2_000).max(1), Instant::now());
+    server.put("", arena()).expect(200);
+    let (resets, start) = (bench.count(2_000).max(1), Instant::now());
     for seed in 0..resets {
-        world.post("reset", json!({ "seed": seed })).expect(200);
+        server.post("reset", json!({ "seed": seed })).expect(200);
     }
     let row = Row::new("a reset, from request to answer", each_ms(start.elapsed(), resets), Unit::Milliseconds);
     rows.push(row.target(Target::Under(0.5)));
 
-    let requests = ["down", "up"].map(|action| {
-        let input = [json!({ "type": "key", "action": action, "code": "ArrowRight" })];
-        let read = json!({ "events": { "type": ["script"] }, "frame": true });
-        let entries = names.iter().map(|name| json!({ "world": name, "input": input, "ticks": 4, "read": read }));
-        entries.collect::<Value>().to_string()
-    });
-    let (turns, before) = (bench.count(1_000).max(1), server.process().cpu_time());
-    for request in requests.iter().cycle().take(turns as usize) {
-        server.send("POST", "/v1/step", request).expect(200);
+    let scene = bench.folder().join("arena.json");
+    fs::write(&scene, arena().to_string())?;
+    let Some(line) = bench.peers.arenas(&scene, [WORLDS, bench.count(600)], &server)? else { return Ok(()) };
+    let [python, served, ours, theirs] =
+        ["/spritecast/python_ms", "/spritecast/server_ms", "/spritecast/reward", "/pygame/reward"]
+            .map(|pointer| number(&line, pointer));
+    // pygame-ce has other masks and no mirrored bounce, so the two agree only roughly.
+    if !(0.7..1.4).contains(&(ours? / theirs?)) {
+        return Err(format!("the two games differ: {line}").into());
     }
-    let each = each_ms(server.process().cpu_time() - before, turns * WORLDS as u32);
-    rows.push(Row::new("the server's CPU for an input, four ticks and a frame", each, Unit::Milliseconds));
+    let (python, served) = (python?, served?);
+    let row = Row::new(
+        "an input, four ticks and a frame from Python, both processes' CPU",
+        python + served,
+        Unit::Milliseconds,
+    );
+    let row = row
+        .against(Baseline::peer("pygame-ce, in process", number(&line, "/pygame/ms")?))
+        .target(Target::TimesLess(1.0));
+    rows.push(row.note(format!("{} of it in Python", Unit::Milliseconds.show(python))));
     Ok(())
 }
 

@@ -1,8 +1,9 @@
-//! The tick beside a broad phase, and the compositor beside pygame-ce.
+//! The tick beside a broad phase, and the compositor beside pygame-ce and pixman.
 
 use crate::{
     context::Bench,
     error::Result,
+    live::ServerStats,
     offline,
     row::{Baseline, Row, Target, Unit, format_number},
     workload::{Workload, Workloads},
@@ -19,7 +20,7 @@ pub fn tick(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let (meadow, field) = (meadow?, field?);
     let growth = Row::new("`field`, ten times `meadow`", field.value, Unit::Milliseconds);
     let growth = growth.against(Baseline::own("`meadow`", meadow.value)).target(Target::AtMostTimes(15.0));
-    rows.extend([storm?, meadow, field].map(|row| row.target(Target::TimesLess(3.0))));
+    rows.extend([storm?, meadow, field].map(|row| row.target(Target::TimesLess(4.0))));
     rows.push(growth);
     Ok(())
 }
@@ -33,15 +34,21 @@ fn tick_row(bench: &Bench, workload: Workload) -> Result<Row> {
         contacts = world.contact_count();
         baselines.push(bench.peers.broad_phase(&scene, ticks)?);
     }
-    let row = Row::new(format!("`{}`", workload.name), best, Unit::Milliseconds);
-    Ok(row.against(Baseline::best(baselines)).note(format!("{} contacts", format_number(contacts as f64))))
+    let live = ServerStats::over(&bench.programs.serve(&scene, &[]), bench.window() / 2)?;
+    let row = Row::new(format!("`{}`", workload.name), 10.0 * live.cpu / live.ticks_a_second, Unit::Milliseconds);
+    let (contacts, alone) = (format_number(contacts as f64), Unit::Milliseconds.show(best));
+    Ok(row
+        .against(Baseline::best(baselines))
+        .note(format!("{contacts} contacts; {alone} without pauses, on one thread")))
 }
 
 pub fn redraw(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     for workload in [bench.workloads.swarm, bench.workloads.storm] {
         let (scene, mut best, mut baselines) = (bench.scene(workload)?, f64::INFINITY, Vec::new());
+        let mut pixman = Vec::new();
         for _ in 0..bench.count(ROUNDS) {
             best = best.min(offline::redraw_ms(&mut offline::load(&scene)?, workload.view(), bench.count(TICKS))?);
+            pixman.push(bench.peers.pixman(&scene, bench.count(TICKS))?);
             let Some(pygame) = bench.peers.pygame(&scene)? else { continue };
             let mut world = offline::load(&scene)?;
             world.skip(pygame.ticks.into());
@@ -53,7 +60,8 @@ pub fn redraw(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
             baselines.push(pygame.draw_ms);
         }
         let row = Row::new(format!("`{}`", workload.name), best, Unit::Milliseconds);
-        rows.push(row.against(Baseline::best(baselines)).target(Target::TimesLess(5.0)));
+        rows.push(row.clone().against(Baseline::best(baselines)).target(Target::TimesLess(5.0)));
+        rows.push(row.against(Baseline::best(pixman)).target(Target::TimesLess(1.0)));
     }
     Ok(())
 }

@@ -97,7 +97,7 @@ fn crowded(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let giant = Object::new("giant", json!({ "shape": { "rect": [side, side] } }));
     scene.objects.push(Object { vx: 60.0, collide: Some("pixel"), ..giant });
     let giant = row("a world-sized object on 100,000", time_of(&scene)?);
-    rows.push(giant.against(without).target(within_a_tick).note("it touches them all"));
+    rows.push(giant.against(without).target(Target::Under(8.0)).note("it touches them all"));
 
     let mut scene = field.scene(bench.seed);
     scene.objects.iter_mut().skip(10).for_each(Object::stop);

@@ -23,7 +23,7 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
         .map(|side| (f64::from(side) * (f64::from(objects) / f64::from(field.objects)).sqrt()).min(1e6) as u32);
     let million = Workload { name: "million", width, height, objects, ..field };
     let [memory, server_stats] = serve(bench, "a million objects", million)?;
-    rows.extend([memory.target(Target::Under(1e9)), server_stats]);
+    rows.extend([memory.target(Target::Under(400e6)), server_stats]);
     Ok(())
 }
 

@@ -16,6 +16,7 @@ use spritecast_tests::{
 use crate::{
     context::Bench,
     error::Result,
+    fanout,
     live::{SETTLE_TIME, ServerStats},
     row::{FULL_RATE, Row, Target, Unit, format_number},
 };
@@ -32,12 +33,16 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let viewer = |server: &Server| Options::new(server.url()).map(|options| options.codec(Codec::Sprites));
     let swarm = bench.programs.serve(&bench.scene(bench.workloads.swarm)?, &[]);
     let viewers = repeat_n(viewer(&swarm)?, SHARED_VIEW_VIEWERS).collect();
-    let [rate, memory] = measure(bench, "1,000 viewers of `swarm`", swarm, viewers, leave_alone)?;
-    rows.extend([rate, memory.target(Target::Under(100e3))]);
+    let Measured { rate, memory, frame_ms, frame_bytes } =
+        measure(bench, "1,000 viewers of `swarm`", swarm, viewers, leave_alone)?;
+    let frame = Row::new("a frame to each of them, the server's CPU", frame_ms, Unit::Milliseconds);
+    let frame = frame.against(fanout::measure(bench, SHARED_VIEW_VIEWERS, frame_bytes as usize)?);
+    let frame = frame.target(Target::TimesLess(1.0)).note("the peer runs no world, and gets no acknowledgements");
+    rows.extend([rate, frame, memory.target(Target::Under(100e3))]);
 
     let swarm = bench.programs.serve(&bench.scene(bench.workloads.swarm)?, &[]);
     let viewers = repeat_n(viewer(&swarm)?.fps(SLOW_FPS), SLOW_VIEWERS).collect();
-    let [rate, _] = measure(bench, "3,000 viewers of `swarm` with `fps=20`", swarm, viewers, leave_alone)?;
+    let Measured { rate, .. } = measure(bench, "3,000 viewers of `swarm` with `fps=20`", swarm, viewers, leave_alone)?;
     rows.push(rate.target(Target::AtLeast(f64::from(SLOW_FPS) - 0.5)));
 
     let workload = bench.workloads.field;
@@ -46,13 +51,16 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let views = scattered_views([workload.width, workload.height], size, bench.seed);
     let viewers =
         repeat_n(viewer(&field)?, OWN_VIEW_VIEWERS).zip(views).map(|(viewer, view)| viewer.view(view)).collect();
-    rows.extend(measure(bench, "200 own views of `field`", field, viewers, leave_alone)?);
+    let Measured { rate, memory, .. } = measure(bench, "200 own views of `field`", field, viewers, leave_alone)?;
+    rows.extend([rate, memory]);
 
     let workload = bench.workloads.meadow;
     let meadow = bench.programs.serve(&bench.scene(workload)?, &[]);
     let viewers = repeat_n(Options::new(meadow.url())?.vector().view(workload.view()), PLAYERS).collect();
     let what = "500 cameras on `meadow`, each with a private HUD";
-    rows.extend(measure(bench, what, meadow, viewers, |server| set_up_players(server, workload.objects as usize))?);
+    let Measured { rate, memory, .. } =
+        measure(bench, what, meadow, viewers, |server| set_up_players(server, workload.objects as usize))?;
+    rows.extend([rate, memory]);
     Ok(())
 }
 
@@ -101,15 +109,24 @@ fn keep_writing(server: &Server, texts: &[Value], time: Duration) {
     }
 }
 
-/// The slowest viewer's frame rate, and the server's memory for each viewer. `set_up` runs when all have joined, and
-/// returns the ids of texts to keep writing to.
+struct Measured {
+    /// The slowest viewer's frame rate.
+    rate: Row,
+    /// The server's memory for each viewer.
+    memory: Row,
+    /// The server's CPU time and the bytes, for one frame to one viewer.
+    frame_ms: f64,
+    frame_bytes: f64,
+}
+
+/// `set_up` runs when all viewers have joined, and returns the ids of texts to keep writing to.
 fn measure(
     bench: &Bench,
     what: &str,
     server: Server,
     viewers: Vec<Options>,
     set_up: impl FnOnce(&Server) -> Vec<Value>,
-) -> Result<[Row; 2]> {
+) -> Result<Measured> {
     sleep(SETTLE_TIME);
     let alone = server.process().memory();
     let group = bench.runtime.block_on(ViewerGroup::join(viewers, COMPOSITING))?;
@@ -126,8 +143,15 @@ fn measure(
     }
     let (median, bytes) = (format_number(viewing.median_fps), Unit::Bytes.show(viewing.bytes_per_second));
     let rate = Row::new(format!("{what}, the slowest"), viewing.slowest_fps, Unit::PerSecond).target(FULL_RATE);
-    let cost = server_stats.note_for(viewing.median_fps * viewing.viewers as f64, "a frame");
+    let frames = viewing.median_fps * viewing.viewers as f64;
+    let cost = server_stats.note_for(frames, "a frame");
     let rate = rate.late(server_stats.late_ticks).note(format!("median {median}/s; {bytes}/s in all; {cost}"));
     let each = server.process().memory().saturating_sub(alone) as f64 / viewing.viewers as f64;
-    Ok([rate, Row::new(format!("{what}, memory each"), each, Unit::Bytes)])
+    let memory = Row::new(format!("{what}, memory each"), each, Unit::Bytes);
+    Ok(Measured {
+        rate,
+        memory,
+        frame_ms: 10.0 * server_stats.cpu / frames,
+        frame_bytes: viewing.bytes_per_second / frames,
+    })
 }
