@@ -14,9 +14,10 @@ use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 use tokio_tungstenite::tungstenite::{Bytes, Message, protocol::CloseFrame};
 
 use crate::{
+    ack_delay::AckDelay,
     codec::Codec,
     error::{Error, sanitize},
-    limits::{MAX_SILENT_CHECKS, SILENCE_CHECK_INTERVAL, SMALL_FRAME_BYTES},
+    limits::{MAX_SILENT_CHECKS, SILENCE_CHECK_INTERVAL},
     options::Options,
     receiver::{Receiver, Update},
     transport::{WebSocket, open_stream, with_timeout},
@@ -51,9 +52,7 @@ pub struct Client {
     stats: Stats,
     silence_timer: Interval,
     silent_checks: u32,
-    /// Whether the last frame's acknowledgement waits for the next frame, which halves the packets that viewers send.
-    /// This cannot stall the stream, because a server always allows two unacknowledged frames.
-    defer_ack: bool,
+    ack_delay: AckDelay,
 }
 
 impl Client {
@@ -77,7 +76,7 @@ impl Client {
             stats,
             silence_timer,
             silent_checks: 0,
-            defer_ack: false,
+            ack_delay: AckDelay::new(),
         };
         client.handle_message(&hello_bytes)?;
         Ok(client)
@@ -131,8 +130,11 @@ impl Client {
         let update = self.receiver.feed(message)?;
         if Control::is_message(message) {
             return Ok(update);
-        } else if let Some(update) = update {
-            self.defer_ack = update == Update::Frame && message.len() < SMALL_FRAME_BYTES && !self.defer_ack;
+        }
+        match update {
+            Some(Update::Frame) => self.ack_delay.count_frame(message.len()),
+            Some(_) => self.ack_delay.cancel(),
+            None => {}
         }
         self.stats.frames += u64::from(update == Some(Update::Frame));
         self.stats.checksum_failures += u64::from(update == Some(Update::ChecksumFailure));
@@ -145,8 +147,9 @@ impl Client {
     /// Sends pending acknowledgements and refresh requests, without blocking. A write error is ignored: the next read
     /// fails too, and may first deliver the server's close frame with the reason.
     fn send_replies(&mut self, context: &mut Context<'_>) {
+        let is_waiting = self.ack_delay.poll_is_waiting(context);
         while let Poll::Ready(Ok(())) = self.socket.poll_ready_unpin(context)
-            && !self.defer_ack
+            && !is_waiting
             && let Some(reply) = self.receiver.next_reply()
             && self.socket.start_send_unpin(Message::Binary(reply.encode())).is_ok()
         {}
@@ -154,7 +157,7 @@ impl Client {
 
     async fn send(&mut self, message: ViewerMessage) -> Result<(), Error> {
         // Acknowledge first: the server maps a pointer position through the view of the last acknowledged frame.
-        self.defer_ack = false;
+        self.ack_delay.cancel();
         self.send_replies(&mut Context::from_waker(Waker::noop()));
         self.socket.send(Message::Binary(message.encode())).await.map_err(Error::from_websocket)
     }

@@ -17,6 +17,7 @@
 //! The library runs on tokio. The default feature `desktop` builds the `spritecast-client` program; the library works
 //! without that feature.
 
+mod ack_delay;
 mod api;
 mod client;
 mod codec;

@@ -11,7 +11,7 @@ pub(crate) const SILENCE_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 pub(crate) const MAX_SILENT_CHECKS: u32 = 3;
 /// The longest WebSocket message that the client accepts.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 20;
-/// The acknowledgement of a frame shorter than this may wait for the next frame.
+/// The acknowledgement of a frame shorter than this may wait for the next frames.
 pub(crate) const SMALL_FRAME_BYTES: usize = 1 << 10;
 /// The size of the WebSocket's read buffer.
 pub(crate) const READ_BUFFER_BYTES: usize = 16 << 10;

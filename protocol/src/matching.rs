@@ -7,19 +7,25 @@ pub(crate) trait Keyed {
     fn key(&self) -> u64;
 }
 
+impl Keyed for u64 {
+    #[inline]
+    fn key(&self) -> u64 {
+        *self
+    }
+}
+
 /// For each new item, returns the index of the old item with the same key.
 ///
 /// The returned indices are strictly increasing. An item that has moved in the drawing order therefore gets `None`, and
 /// counts as removed and inserted. As few items as possible are treated that way.
-pub(crate) fn match_items<T: Keyed>(old: &[T], new: &[T]) -> Vec<Option<u32>> {
-    let same = |(old, new): &(&T, &T)| old.key() == new.key();
+pub(crate) fn match_items<A: Keyed, B: Keyed>(old: &[A], new: &[B]) -> Vec<Option<u32>> {
+    let same = |(old, new): &(&A, &B)| old.key() == new.key();
     let head = old.iter().zip(new).take_while(same).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
     let (old_end, new_end) = (old.len() - tail, new.len() - tail);
 
     let mut old_indices = Vec::with_capacity(new.len());
     old_indices.extend((0..head as u32).map(Some));
-    let has_increasing_keys = |items: &[T]| items.is_sorted_by(|a, b| a.key() < b.key());
     if has_increasing_keys(&old[head..old_end]) && has_increasing_keys(&new[head..new_end]) {
         // Items with the same `z` are in the order of their keys, so a merge can match them without hashing.
         let mut index = head;
@@ -36,6 +42,10 @@ pub(crate) fn match_items<T: Keyed>(old: &[T], new: &[T]) -> Vec<Option<u32>> {
     }
     old_indices.extend((old_end as u32..old.len() as u32).map(Some));
     old_indices
+}
+
+fn has_increasing_keys(items: &[impl Keyed]) -> bool {
+    items.is_sorted_by(|a, b| a.key() < b.key())
 }
 
 /// Sets all values to `None` except a longest strictly increasing subsequence, found by patience sorting.
@@ -65,26 +75,20 @@ fn keep_longest_increasing(values: &mut [Option<u32>]) {
 mod tests {
     use super::*;
 
-    impl Keyed for u64 {
-        fn key(&self) -> u64 {
-            *self
-        }
-    }
-
     #[test]
     fn only_the_reordered_item_is_unmatched() {
-        assert_eq!(match_items(&[1_u64, 2, 3, 4], &[2, 3, 4, 1]), [Some(1), Some(2), Some(3), None]);
-        assert_eq!(match_items(&[1_u64, 2, 3, 4], &[4, 1, 2, 3]), [None, Some(0), Some(1), Some(2)]);
-        assert_eq!(match_items(&[1_u64, 2, 3], &[1, 9, 3, 8]), [Some(0), None, Some(2), None]);
+        assert_eq!(match_items(&[1_u64, 2, 3, 4], &[2_u64, 3, 4, 1]), [Some(1), Some(2), Some(3), None]);
+        assert_eq!(match_items(&[1_u64, 2, 3, 4], &[4_u64, 1, 2, 3]), [None, Some(0), Some(1), Some(2)]);
+        assert_eq!(match_items(&[1_u64, 2, 3], &[1_u64, 9, 3, 8]), [Some(0), None, Some(2), None]);
     }
 
     #[test]
     fn insertions_and_removals_among_increasing_keys_are_found() {
-        assert_eq!(match_items(&[1_u64, 3, 4, 7, 8], &[2, 3, 5, 7, 9]), [None, Some(1), None, Some(3), None]);
+        assert_eq!(match_items(&[1_u64, 3, 4, 7, 8], &[2_u64, 3, 5, 7, 9]), [None, Some(1), None, Some(3), None]);
     }
 
     #[test]
     fn a_repeated_key_is_matched_once() {
-        assert_eq!(match_items(&[1_u64, 2, 3], &[2, 2]).iter().flatten().count(), 1);
+        assert_eq!(match_items(&[1_u64, 2, 3], &[2_u64, 2]).iter().flatten().count(), 1);
     }
 }

@@ -241,3 +241,22 @@ fn a_step_counts_the_scripts_that_failed_even_if_their_objects_have_left() {
     let answer = server.post("/v1/step", json!([{ "world": "main", "reset": true, "ops": ops }])).expect(200).json();
     assert_eq!(answer["results"][0]["new_script_errors"], 1);
 }
+
+#[test]
+fn a_large_tile_map_is_reset_too_and_after_a_restart() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut server = Server::start(&["empty", "--data", folder.path().to_str().unwrap()]);
+    let cells: Vec<_> = (0..300 * 300).map(|index| index % 7 % 2 - 1).collect();
+    let map = json!({ "id": "map", "tiles": { "sprite": "ball", "columns": 300, "cells": cells } });
+    server.put("", json!({ "paused": true, "objects": [{ "id": "first" }, map, { "id": "last" }] })).expect(200);
+    let fresh = server.hash();
+    for restarts in [false, true, false] {
+        server.patch("objects/map/tiles", json!({ "column": 0, "row": 0, "cell": 0 })).expect(200);
+        assert_ne!(server.hash(), fresh);
+        if restarts {
+            server.restart();
+        }
+        server.post("reset", json!({})).expect(200);
+        assert_eq!(server.hash(), fresh);
+    }
+}

@@ -22,7 +22,7 @@ mod world;
 pub use model::{
     Audience, Clearance, Command, Event, EventData, EventPage, EventPayload, EventQuery, EventType, FeatureLevel,
     Layers, ObjectPage, ObjectQuery, ObjectView, Outcome, PickQuery, PointerEvent, Reason, Resume, Rules, Script,
-    Shortage, View, Viewer, ViewerCamera, ViewerDetails, ViewerLayer, ViewerRole, limits,
+    Shortage, View, ViewList, Viewer, ViewerCamera, ViewerDetails, ViewerLayer, ViewerRole, limits,
 };
 pub use model::{TreeNode, TreePage, TreeQuery};
 pub use spritecast_audio::{Sound, SoundFormat};

@@ -71,7 +71,7 @@ pub use tiles::{
     cells::Cells,
     look::Tiles,
     map::TileMap,
-    packed::{Compression, PackedCells},
+    packed::{Compression, PackedCells, PackedReader},
     solids::TileSolids,
 };
 pub use transform::affine::Affine;

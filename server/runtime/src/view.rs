@@ -8,8 +8,8 @@ use std::{
 };
 
 use futures_util::future::BoxFuture;
-use spritecast_engine::{Audience, Layers, View, ViewerCamera, spec::Name};
-use spritecast_protocol::{Area, DisplayList, MAX_PICTURE_PIXELS, Scale, WorldRect, Zoom, picture_size};
+use spritecast_engine::{Audience, Layers, View, ViewList, ViewerCamera, spec::Name};
+use spritecast_protocol::{Area, MAX_PICTURE_PIXELS, Scale, WorldRect, Zoom, picture_size};
 use tokio::sync::watch;
 
 use crate::{
@@ -75,8 +75,8 @@ impl ViewRequest {
 /// One view of a world at one moment.
 #[derive(Clone, Debug)]
 pub struct Frame {
-    /// While the world is unchanged the same `Arc` is sent again, so the list's own tick may be older than `tick`.
-    pub list: Arc<DisplayList>,
+    /// While the world is unchanged the same list is sent again, so its own tick may be older than `tick`.
+    pub list: ViewList,
     /// What the viewers whom the view names have beside the list.
     pub layers: Arc<Layers>,
     /// Whether the world has private objects, so that a shared view has to name its viewers.

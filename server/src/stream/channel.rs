@@ -312,7 +312,7 @@ impl ChannelTask {
 
     async fn on_frame(&mut self, frame: Frame, requested: &View) -> Result<(), CloseReason> {
         // If the world's size has changed the default view, this frame is dropped, and the new view is requested next.
-        self.world_size = frame.list.world_size;
+        self.world_size = frame.list.world_size();
         let is_stale = *requested != self.view_request.resolve(self.world_size);
         if is_stale && !matches!(self.view_request.area, Area::Rect(_)) {
             return Ok(());
@@ -323,11 +323,10 @@ impl ChannelTask {
             return Ok(());
         }
         let scale = self.view_request.scale;
-        if self.encoder.codec() != Codec::Vector && picture_size(frame.list.view, scale).is_err() {
+        if self.encoder.codec() != Codec::Vector && picture_size(frame.list.view(), scale).is_err() {
             return if is_stale { Ok(()) } else { Err(CloseReason::BadView) };
         }
-        let camera = scale.camera(frame.list.view);
-        self.memory.reserve_for(&frame.list, camera, &self.encoder, self.layer_bytes).map_err(ServiceError::Memory)?;
+        let camera = scale.camera(frame.list.view());
         self.last_frame_at = Instant::now();
         if let Some(pace) = &mut self.pace {
             pace.count_frame(self.last_frame_at);
@@ -337,10 +336,12 @@ impl ChannelTask {
 
     /// Encodes a frame and any heartbeat that is due, and queues them for all subscribers.
     fn broadcast(&mut self, frame: Frame, camera: Camera) -> Result<(), CloseReason> {
-        let (start, last) = (Instant::now(), self.last_frame.replace(frame.clone()));
+        let (start, list) = (Instant::now(), frame.list.get());
+        self.memory.reserve_for(list, camera, &self.encoder, self.layer_bytes).map_err(ServiceError::Memory)?;
+        let last = self.last_frame.replace(frame.clone());
         let is_same_camera = std::mem::replace(&mut self.last_camera, camera) == camera;
-        let is_same_list = is_same_camera && last.as_ref().is_some_and(|last| Arc::ptr_eq(&last.list, &frame.list));
-        let is_new_frame = !is_same_list && self.encoder.encode(&frame.list, camera)?;
+        let is_same_list = is_same_camera && last.as_ref().is_some_and(|last| last.list.is_clone_of(&frame.list));
+        let is_new_frame = !is_same_list && self.encoder.encode(list, camera)?;
         if last.as_ref().is_some_and(|last| last.resets != frame.resets) {
             self.members.iter().for_each(SubscriberHandle::force_refresh);
         }

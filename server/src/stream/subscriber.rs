@@ -91,7 +91,7 @@ pub(super) struct FrameContext<'a> {
 
 impl<'a> FrameContext<'a> {
     pub fn new(encoder: &'a mut Encoder, frame: &'a Frame, camera: Camera, shared: &'a Shared) -> Self {
-        let shown = Shown { view: frame.list.view, camera };
+        let shown = Shown { view: frame.list.view(), camera };
         Self { encoder, shown, layers: &frame.layers, sounds: &frame.sounds, shared, is_late: false, layer_bytes: 0 }
     }
 }

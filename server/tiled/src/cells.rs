@@ -1,9 +1,15 @@
 //! Decodes the data of a tile layer, in any of Tiled's encodings.
 
-use serde::de::{IntoDeserializer, value};
-use spritecast_graphics::{Cell, Cells, Compression, PackedCells, limits::MAP_SIDE_CELLS};
+use std::io::{self, BufReader, Read};
+
+use base64::{
+    alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+    read::DecoderReader,
+};
+use spritecast_graphics::{Cell, Cells, Compression, PackedReader, limits::MAP_SIDE_CELLS};
 use spritecast_protocol::WorldRect;
-use spritecast_values::{Error, parse};
+use spritecast_values::Error;
 
 use crate::{
     context::{Context, unsupported},
@@ -15,6 +21,22 @@ use crate::{
 const CHUNK_SIDE: i32 = 16;
 /// How many cells of an infinite layer are collected before they are stored.
 const BATCH_CELLS: usize = 1 << 16;
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// Reads a text without its spaces and line ends, so that a large layer is decoded without a copy.
+struct WithoutWhitespace<'a>(&'a [u8]);
+
+impl Read for WithoutWhitespace<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0 = self.0.trim_ascii_start();
+        let length = self.0.iter().take(buffer.len()).take_while(|byte| !byte.is_ascii_whitespace()).count();
+        self.0.read(&mut buffer[..length])
+    }
+}
 
 /// Gives the gids of the next row.
 type Rows<'a> = &'a mut dyn FnMut(&mut [u32]) -> Result<(), Error>;
@@ -42,9 +64,8 @@ fn with_rows<T>(layer: &Layer, data: &Data, read: impl FnOnce(Rows<'_>) -> Resul
                     return Err(unsupported(format_args!("the compression \"{other:.20}\""), "use zlib, gzip or zstd"));
                 }
             };
-            let text: value::StrDeserializer<'_, value::Error> = text.as_str().into_deserializer();
-            let packed = PackedCells { base64: parse(text)?, compression };
-            let mut reader = packed.reader()?;
+            let bytes = DecoderReader::new(WithoutWhitespace(text.as_bytes()), &BASE64);
+            let mut reader = PackedReader::new(BufReader::new(bytes), compression)?;
             let outcome = read(&mut |row| {
                 reader.read(row.len())?.zip(row).for_each(|(gid, place)| *place = gid);
                 Ok(())

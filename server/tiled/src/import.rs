@@ -61,7 +61,7 @@ impl Included {
 
 /// Replaces a scene's `maps` by sprites and objects. A size or a background that the scene leaves out comes from them.
 pub fn include_maps(scene: &mut LoadedScene, reader: Reader<'_>) -> Result<Included, Error> {
-    let (maps, mut included) = (mem::take(&mut scene.maps), Included::default());
+    let (mut maps, mut included) = (mem::take(&mut scene.maps), Included::default());
     if maps.is_empty() {
         return Ok(included);
     }
@@ -69,11 +69,12 @@ pub fn include_maps(scene: &mut LoadedScene, reader: Reader<'_>) -> Result<Inclu
     let mut sprite_names = Names::new(scene.sprites.keys().cloned().chain(Sprite::BUILT_IN_NAMES.map(Name::trusted)));
     let (usage, fonts) = (Usage::default(), scene.fonts.keys().cloned().collect());
     let (mut objects, mut size) = (Vec::new(), [1.0_f64; 2]);
-    for (name, spec) in &maps {
+    for (name, spec) in &mut maps {
+        let (name, source) = (&*name, spec.source.take());
         let (sprites, sprite_names, ids, warnings) = (&mut scene.sprites, &mut sprite_names, &mut ids, BTreeSet::new());
         let mut context =
             Context { reader, files: &spec.files, usage: &usage, sprites, sprite_names, ids, fonts: &fonts, warnings };
-        let import = import(&mut context, name, spec).map_err(|error| error.at(name).at("maps"))?;
+        let import = import(&mut context, name, spec, source).map_err(|error| error.at(name).at("maps"))?;
         let label = spec.file.as_deref().unwrap_or(name);
         included.warnings.extend(context.warnings.iter().map(|warning| format!("{label}: {warning}")));
         included.objects.extend(import.patches.iter().flat_map(|patch| Some((name.clone(), patch.id.clone()?))));
@@ -102,18 +103,21 @@ struct Import {
     background: Value,
 }
 
-fn import(context: &mut Context<'_>, name: &Name, spec: &MapSpec) -> Result<Import, Error> {
-    match (&spec.file, &spec.source) {
+/// `source` has been taken out of `spec`, so that a large text is freed as soon as it is parsed.
+fn import(context: &mut Context<'_>, name: &Name, spec: &MapSpec, source: Option<String>) -> Result<Import, Error> {
+    match (&spec.file, source) {
         (Some(path), None) => {
             let text = context.read_text(path).map_err(|error| error.at("file"))?;
             let map = context.parse(&text, "map");
             drop(text);
             map.and_then(|map| convert(context, map, path, name, spec)).map_err(within(path))
         }
-        (None, Some(text)) => context
-            .parse(text, "map")
-            .and_then(|map| convert(context, map, "", name, spec))
-            .map_err(|error| Error::new(error.kind(), error.to_string())),
+        (None, Some(text)) => {
+            let map = context.parse(&text, "map");
+            drop(text);
+            map.and_then(|map| convert(context, map, "", name, spec))
+                .map_err(|error| Error::new(error.kind(), error.to_string()))
+        }
         _ => Err(Error::invalid("a map has one source; give file or source")),
     }
 }

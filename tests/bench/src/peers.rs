@@ -207,7 +207,10 @@ impl Peers {
             return Ok(None);
         }
         let arguments = [worlds.to_string(), steps.to_string(), server.url().into(), server.process().id().to_string()];
-        json_from(self.python().arg(self.folder.join("arenas.py")).arg(scene).args(arguments)).map(Some)
+        // NumPy's idle threads would count as the game's time.
+        let mut python = self.python();
+        json_from(python.env("OPENBLAS_NUM_THREADS", "1").arg(self.folder.join("arenas.py")).arg(scene).args(arguments))
+            .map(Some)
     }
 
     /// A server that sends so many bytes to each of its WebSockets 60 times a second. It prints its port.

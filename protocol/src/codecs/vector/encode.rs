@@ -23,6 +23,8 @@ pub(crate) struct VectorEncoder {
     current: Option<Arc<DisplayList>>,
     view: ViewState,
     items: Vec<SentItem>,
+    /// Their keys, so that matching the next list reads an eighth of the memory that `current` takes.
+    keys: Vec<u64>,
     history: StepHistory,
 }
 
@@ -56,7 +58,9 @@ struct Writer<'a> {
 impl VectorEncoder {
     pub(crate) fn memory(&self) -> usize {
         let details = self.current.as_ref().map_or(0, |list| list.poses.len());
-        self.items.capacity() * size_of::<SentItem>() + details * size_of::<SentDetails>() + self.history.memory()
+        self.items.capacity() * (size_of::<SentItem>() + size_of::<u64>())
+            + details * size_of::<SentDetails>()
+            + self.history.memory()
     }
 
     /// Advances to `list`, and returns whether that made a new frame. Returns `None`, and changes nothing, if the list
@@ -66,7 +70,7 @@ impl VectorEncoder {
         if old.as_ref().is_some_and(|old| old.draws_same_as(list)) {
             return Some(false);
         }
-        let old_indices = match_items(old.as_ref().map_or(&[], |old| &old.items), &list.items);
+        let old_indices = match_items(&self.keys, &list.items);
         let old_figures =
             old.as_ref().map_or_else(|| vec![None; list.figures.len()], |old| old_figures(old, list, &old_indices));
         cache.assign_slots(&slot_requests(list, &old_figures)?);
@@ -78,6 +82,8 @@ impl VectorEncoder {
         if old.is_some() {
             self.history.push(step.finish(Dialect::Vector, Some(self.view), view, elapsed), list.items.len());
         }
+        self.keys.clear();
+        self.keys.extend(list.items.iter().map(|item| item.key));
         (self.current, self.view) = (Some(list.clone()), view);
         Some(true)
     }

@@ -124,7 +124,7 @@ impl<'a> FramePublisher<'a> {
 
     async fn send(&mut self, frame: Frame, serial: u64) -> Result<(), RpcError> {
         let Frame { list, layers, has_private, sounds, tick, paused, resets, halts } = frame;
-        let (mut messages, layer_messages) = self.encode_if_new(list, &layers).await;
+        let (mut messages, layer_messages) = self.encode_if_new(Arc::clone(list.get()), &layers).await;
         let memory = self.encoder.memory() + self.layers.memory();
         self.reservation.resize(Priority::Essential, memory).map_err(|_| RpcError::Closed)?;
         let state = FrameState { serial, paused, resets, halts, has_private };

@@ -175,7 +175,8 @@ impl Task {
                 FrameMessage::Frame { serial, tick, paused, resets, halts, has_private, sounds } => {
                     last_sounds = sounds.unwrap_or(last_sounds);
                     let sounds = Arc::clone(&last_sounds);
-                    let (list, layers) = (decoder.display_list().ok_or(Unreachable::Transient)?, layers.layers());
+                    let (list, layers) =
+                        (decoder.display_list().ok_or(Unreachable::Transient)?.into(), layers.layers());
                     self.publish(
                         serial,
                         Some(Frame { list, layers, has_private, sounds, tick, paused, resets, halts }),

@@ -45,6 +45,7 @@ mod tree;
 mod tween;
 mod tween_limits;
 mod units;
+mod view_list;
 
 pub(crate) use self::{
     animation::AnimationProgress,
@@ -92,4 +93,5 @@ pub use self::{
     tiles::CellBlock,
     tree::{TreeNode, TreePage, TreeQuery},
     tween::{Step, TurnDirection, Tween, TweenTarget},
+    view_list::ViewList,
 };

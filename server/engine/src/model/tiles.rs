@@ -179,3 +179,10 @@ impl<S, F> Scene<S, F> {
         unpack(self.objects.iter_mut(), reserve).map_err(|(index, error)| error.at(format_args!("objects[{index}]")))
     }
 }
+
+impl Patch {
+    /// The tile map that the patch sets.
+    pub(crate) fn tiles(&self) -> Option<&Tiles> {
+        self.fields.iter().find_map(|field| if let Field::Tiles(tiles) = field { tiles.as_deref() } else { None })
+    }
+}

@@ -8,7 +8,7 @@ const MIN_RADIX_SORT: usize = 384;
 const DIGIT_BITS: u32 = 12;
 
 /// A pair of slots. Pairs sort by their first slot, then by their second.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Contact(u64);
 
 impl Contact {

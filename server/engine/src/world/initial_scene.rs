@@ -7,27 +7,31 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use spritecast_graphics::{Font, Sprite};
+use spritecast_graphics::{Font, Sprite, Tiles};
 use spritecast_values::{Base64, Error, Name};
 
 use crate::{
-    model::{LoadedScene, Scene},
-    store::Assets,
+    model::{LoadedScene, Patch, Scene},
+    store::Store,
 };
 
 /// A scene of up to so many objects is kept unpacked too, once it has been needed.
 const UNPACKED_OBJECTS: usize = 10_000;
+/// A tile map of up to so many cells is compressed with the rest of the scene.
+const SMALL_MAP_CELLS: u64 = 1 << 16;
 /// The estimated bytes of an object of an unpacked scene, beyond its text.
 const OBJECT_BYTES: usize = 900;
 
 pub(super) struct InitialScene {
     packed: Packed,
+    /// The objects that are large tile maps, by their index. They share their cells with the world until those change.
+    maps: BTreeMap<usize, Patch>,
     sprites: BTreeMap<Name, Sprite>,
     fonts: BTreeMap<Name, Font>,
     unpacked: OnceLock<LoadedScene>,
 }
 
-/// A scene without its sprites and fonts.
+/// A scene without its sprites and fonts, and with an empty object in the place of each large tile map.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Packed {
     /// JSON, compressed with Zstandard.
@@ -40,6 +44,8 @@ struct Packed {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct StoredInitialScene {
     packed: Packed,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    maps: Vec<(usize, Patch)>,
     sprites: BTreeMap<Name, Option<Sprite>>,
     fonts: BTreeMap<Name, Option<Font>>,
 }
@@ -48,16 +54,20 @@ impl InitialScene {
     /// Leaves `scene` as it is.
     pub fn new(scene: &mut LoadedScene) -> Self {
         let (sprites, fonts) = (std::mem::take(&mut scene.sprites), std::mem::take(&mut scene.fonts));
+        let large = scene.objects.iter_mut().enumerate().filter(|(_, object)| large_map(object).is_some());
+        let maps: BTreeMap<_, _> = large.map(|(index, object)| (index, std::mem::take(object))).collect();
         let packed = Packed::new(scene).expect("a scene is plain JSON");
+        put_back(&maps, scene);
         (scene.sprites, scene.fonts) = (sprites.clone(), fonts.clone());
-        Self { packed, sprites, fonts, unpacked: OnceLock::new() }
+        Self { packed, maps, sprites, fonts, unpacked: OnceLock::new() }
     }
 
     pub fn scene(&self) -> Result<LoadedScene, Error> {
-        let scene = self.unpacked.get().cloned().map_or_else(|| self.packed.unpack(), Ok)?;
+        let mut scene = self.unpacked.get().cloned().map_or_else(|| self.packed.unpack(), Ok)?;
         if self.packed.object_count <= UNPACKED_OBJECTS {
             self.unpacked.get_or_init(|| scene.clone());
         }
+        put_back(&self.maps, &mut scene);
         Ok(Scene { sprites: self.sprites.clone(), fonts: self.fonts.clone(), ..scene })
     }
 
@@ -66,13 +76,20 @@ impl InitialScene {
         self.packed.text_bytes + OBJECT_BYTES * self.packed.object_count
     }
 
-    /// The bytes that it holds beyond the world's present `assets`.
-    pub fn memory(&self, assets: &Assets) -> usize {
+    /// The bytes that it holds beyond what the world has at present.
+    pub fn memory(&self, store: &Store) -> usize {
+        let (assets, objects) = (store.assets(), store.objects());
+        let own_cells = |object: &Patch| {
+            let present = object.id.as_ref().and_then(|id| objects.record(objects.find(id)?).tiles());
+            let is_shared =
+                |tiles: &Tiles| !tiles.is_packed() && present.is_some_and(|it| it.cells().id() == tiles.cells().id());
+            object.tiles().filter(|tiles| !is_shared(tiles)).map_or(0, Tiles::memory)
+        };
         let sprites = self.sprites.iter().filter(|(name, sprite)| !has_sprite(assets.sprites(), name, sprite));
         let fonts = self.fonts.iter().filter(|(name, font)| !has_font(assets.fonts(), name, font));
         let unpacked = self.unpacked.get().map_or(0, |_| self.unpacked_bytes());
         let own = sprites.map(|(_, sprite)| sprite.memory()).chain(fonts.map(|(_, font)| font.memory()));
-        self.packed.bytes.0.len() + unpacked + own.sum::<usize>()
+        self.packed.bytes.0.len() + unpacked + own.chain(self.maps.values().map(own_cells)).sum::<usize>()
     }
 
     /// `present` is the scene of the same checkpoint.
@@ -83,7 +100,12 @@ impl InitialScene {
         let font =
             |(name, it): (&Name, &Font)| (name.clone(), (!has_font(&present.fonts, name, it)).then(|| it.clone()));
         let (sprites, fonts) = (self.sprites.iter().map(sprite).collect(), self.fonts.iter().map(font).collect());
-        StoredInitialScene { packed: self.packed.clone(), sprites, fonts }
+        StoredInitialScene {
+            packed: self.packed.clone(),
+            maps: self.maps.clone().into_iter().collect(),
+            sprites,
+            fonts,
+        }
     }
 }
 
@@ -96,7 +118,25 @@ impl StoredInitialScene {
                 .collect()
         }
         let (sprites, fonts) = (fill(self.sprites, &present.sprites), fill(self.fonts, &present.fonts));
-        Arc::new(InitialScene { packed: self.packed, sprites, fonts, unpacked: OnceLock::new() })
+        Arc::new(InitialScene {
+            packed: self.packed,
+            maps: self.maps.into_iter().collect(),
+            sprites,
+            fonts,
+            unpacked: OnceLock::new(),
+        })
+    }
+}
+
+fn large_map(object: &Patch) -> Option<&Tiles> {
+    object.tiles().filter(|tiles| !tiles.is_packed() && tiles.cells().count_all() > SMALL_MAP_CELLS)
+}
+
+fn put_back(maps: &BTreeMap<usize, Patch>, scene: &mut LoadedScene) {
+    for (&index, map) in maps {
+        if let Some(object) = scene.objects.get_mut(index) {
+            *object = map.clone();
+        }
     }
 }
 

@@ -25,7 +25,7 @@ impl World {
             + scripts.memory()
             + collisions.memory()
             + display.memory()
-            + initial.as_ref().map_or(0, |scene| scene.memory(store.assets()))
+            + initial.as_ref().map_or(0, |scene| scene.memory(store))
     }
 
     /// An estimate of the bytes that the world's events hold.

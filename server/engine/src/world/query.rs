@@ -11,7 +11,7 @@ use super::World;
 use crate::{
     model::{
         Clearance, Cue, EventPage, EventQuery, Layers, ObjectPage, ObjectQuery, ObjectView, PickQuery, Screen, Script,
-        Settings, View, Viewer,
+        Settings, View, ViewList, Viewer,
     },
     passes::display,
     store::missing_object,
@@ -151,11 +151,11 @@ impl World {
 
     /// One display list for each view. Asking for many at once is cheaper than asking for each.
     pub fn display(&mut self, views: &[View]) -> Vec<DisplayList> {
-        self.display_with_layers(views).into_iter().map(|(list, _)| list).collect()
+        self.display_with_layers(views).into_iter().map(|(list, _)| list.into_list()).collect()
     }
 
     /// The same, each with the layers of the viewers who share it.
-    pub fn display_with_layers(&mut self, views: &[View]) -> Vec<(DisplayList, Layers)> {
+    pub fn display_with_layers(&mut self, views: &[View]) -> Vec<(ViewList, Layers)> {
         display::lists(&mut self.store, &mut self.display, self.tuning.simd, views)
     }
 

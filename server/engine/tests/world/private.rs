@@ -87,9 +87,9 @@ fn a_shared_list_with_a_layer_is_the_viewers_own_list_and_shows_just_what_it_may
                 let spliced = match layers.get(viewer) {
                     Some(ViewerLayer::Items(layer)) => {
                         splices += layer.splices.len();
-                        layer.spliced_into(&list).unwrap()
+                        layer.spliced_into(list.get()).unwrap()
                     }
-                    _ => list.clone(),
+                    _ => list.clone().into_list(),
                 };
                 assert_eq!(described(&spliced), described(&own), "seed {seed}, {viewer}");
                 let picture = render_plain(&own, Default::default()).unwrap();
@@ -133,7 +133,7 @@ fn only_a_viewer_who_is_shown_an_object_can_follow_it() {
     let (shared, unclamped) =
         (following(Audience::Shared(VIEWERS.map(name).into())), View { is_unclamped: true, ..ann.clone() });
     let shown = fixture.world.display_with_layers(&[ann, unclamped, bob, shared]);
-    let corners: Vec<_> = shown.iter().map(|(list, _)| [list.view.x(), list.view.y()]).collect();
+    let corners: Vec<_> = shown.iter().map(|(list, _)| [list.view().x(), list.view().y()]).collect();
     assert_eq!(corners, [[255, 0], [255, -35], [7, 7], [7, 7]]);
     assert!(shown[3].1.len() == 1 && matches!(shown[3].1["ann"], ViewerLayer::NeedsOwnList));
 }
@@ -183,4 +183,36 @@ fn a_docked_family_keeps_its_place_in_pictures_of_any_size() {
     }
     let event = point_at(&mut fixture, "ann", [791, 301]);
     assert_eq!((&event["id"], value::<[f64; 2]>(json!([event["x"], event["y"]]))), (&json!("button"), [-9.0, 1.0]));
+}
+
+#[test]
+fn a_layer_has_the_same_places_whether_or_not_views_select_from_one_table() {
+    let mut rng = Rng::with_seed(5);
+    let object = |index: usize| {
+        let public =
+            json!({"id": format!("o{index}"), "sprite": "ball", "x": rng.i32(0..300), "y": rng.i32(0..200), "vx": 9});
+        match index % 4 {
+            1 => with(public, json!({"viewers": some_viewers(&mut rng), "z": rng.i32(-1..2)})),
+            3 => with(
+                public,
+                json!({"viewers": some_viewers(&mut rng), "parent": format!("o{}", index - 1), "x": 5, "y": 5}),
+            ),
+            _ => public,
+        }
+    };
+    let mut fixture =
+        Fixture::new(json!({"background": {"sprite": "checker"}, "objects": (0..120).map(object).collect::<Vec<_>>()}));
+    let view = |x| view_for(WorldRect::new(9 * x, 20, 90, 120), Audience::Shared(VIEWERS.map(name).into()));
+    let views: Vec<_> = (0..30).map(view).collect();
+    let (together, mut splices) = (fixture.step(1).world.display_with_layers(&views), 0);
+    for (view, (list, layers)) in views.into_iter().zip(together) {
+        let (alone, own_layers) = fixture.world.display_with_layers(&[view]).remove(0);
+        assert_eq!((&list.get().items, layers.len()), (&alone.get().items, own_layers.len()));
+        for pair in layers.values().zip(own_layers.values()) {
+            let (ViewerLayer::Items(layer), ViewerLayer::Items(own)) = pair else { panic!("{pair:?}") };
+            assert_eq!(layer.splices, own.splices);
+            splices += layer.splices.len();
+        }
+    }
+    assert!(splices > 150, "{splices}");
 }

@@ -1,6 +1,6 @@
 //! The packed form of a map's cells: 32-bit numbers, lowest byte first, which may be compressed.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,18 @@ fn unreadable(error: io::Error) -> Error {
     }
 }
 
-impl PackedReader<'_> {
+impl<'a> PackedReader<'a> {
+    /// Starts to unpack these bytes.
+    pub fn new(bytes: impl BufRead + 'a, compression: Option<Compression>) -> Result<Self, Error> {
+        let source: Box<dyn Read> = match compression {
+            None => Box::new(bytes),
+            Some(Compression::Zlib) => Box::new(BufReader::new(flate2::bufread::ZlibDecoder::new(bytes))),
+            Some(Compression::Gzip) => Box::new(BufReader::new(flate2::bufread::GzDecoder::new(bytes))),
+            Some(Compression::Zstd) => Box::new(zstd::Decoder::with_buffer(bytes).map_err(unreadable)?),
+        };
+        Ok(Self { source, row: Vec::new() })
+    }
+
     /// The next so many numbers.
     pub fn read(&mut self, count: usize) -> Result<impl Iterator<Item = u32>, Error> {
         self.row.resize(4 * count, 0);
@@ -67,16 +78,8 @@ impl PackedReader<'_> {
 }
 
 impl PackedCells {
-    /// Starts to unpack.
-    pub fn reader(&self) -> Result<PackedReader<'_>, Error> {
-        let bytes = &self.base64.0[..];
-        let source: Box<dyn Read> = match self.compression {
-            None => Box::new(bytes),
-            Some(Compression::Zlib) => Box::new(BufReader::new(flate2::bufread::ZlibDecoder::new(bytes))),
-            Some(Compression::Gzip) => Box::new(BufReader::new(flate2::bufread::GzDecoder::new(bytes))),
-            Some(Compression::Zstd) => Box::new(zstd::Decoder::with_buffer(bytes).map_err(unreadable)?),
-        };
-        Ok(PackedReader { source, row: Vec::new() })
+    fn reader(&self) -> Result<PackedReader<'_>, Error> {
+        PackedReader::new(&self.base64.0[..], self.compression)
     }
 
     pub(super) fn unpack(&self, size: [u32; 2], reserve: Reserve<'_>) -> Result<Cells, Error> {

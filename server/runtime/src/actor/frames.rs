@@ -8,8 +8,7 @@ use std::{
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
-use spritecast_engine::{Layers, View};
-use spritecast_protocol::DisplayList;
+use spritecast_engine::{Layers, View, ViewList};
 use tokio::sync::watch;
 
 use super::hosted::HostedWorld;
@@ -53,7 +52,7 @@ impl FrameSource for FrameReceiver {
 pub(super) struct FrameSender {
     view: View,
     latest: watch::Sender<Latest>,
-    shown: Option<(Arc<DisplayList>, Arc<Layers>)>,
+    shown: Option<(ViewList, Arc<Layers>)>,
 }
 
 pub(super) fn channel(view: View) -> (FrameSender, FrameReceiver) {
@@ -153,7 +152,7 @@ fn send_frames(
     if changed && !senders.is_empty() {
         let views: Vec<_> = senders.iter().map(|sender| sender.view.clone()).collect();
         for (sender, (list, layers)) in senders.iter_mut().zip(hosted.world.display_with_layers(&views)) {
-            sender.shown = Some((Arc::new(list), Arc::new(layers)));
+            sender.shown = Some((list, Arc::new(layers)));
         }
     }
     let (tick, Published { paused, resets, halts, .. }) = (hosted.world.current_tick(), present);

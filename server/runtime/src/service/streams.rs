@@ -42,7 +42,7 @@ impl WorldService {
 impl ViewSource {
     /// The world's width and height.
     pub async fn world_size(&self) -> Result<[u32; 2], ServiceError> {
-        Ok(self.watch(WorldRect::new(0, 0, 1, 1).into())?.next().await?.list.world_size)
+        Ok(self.watch(WorldRect::new(0, 0, 1, 1).into())?.next().await?.list.world_size())
     }
 
     /// Adds the caller to the world as the viewer `id`, which `is_return` if it has had that id before. It has the

@@ -22,6 +22,56 @@ const CALL_WORK: usize = 100;
 /// The work of making one point of a shape's dashes or of its `path`.
 const POINT_WORK: usize = 100;
 
+macro_rules! host_functions {
+    ($($variant:ident $name:literal),+ $(,)?) => {
+        /// What the sandbox can ask of the host.
+        #[derive(Clone, Copy)]
+        pub(crate) enum HostFunction {
+            $($variant),+
+        }
+
+        impl HostFunction {
+            /// Each with its name in the sandbox, which calls it by its index here.
+            pub const ALL: &[(&str, Self)] = &[$(($name, Self::$variant)),+];
+        }
+    };
+}
+
+host_functions! {
+    Flush "flush",
+    KeyCode "key_code",
+    Id "id",
+    CachedFields "cached_fields",
+    FindById "find_by_id",
+    Read "read",
+    Write "write",
+    LoadData "load_data",
+    StoreData "store_data",
+    Find "find",
+    Near "near",
+    Raycast "raycast",
+    Path "path",
+    Teleport "teleport",
+    Spawn "spawn",
+    Tile "tile",
+    SetTile "set_tile",
+    CellAt "cell_at",
+    CellCenter "cell_center",
+    Draw "draw",
+    HasScreen "has_screen",
+    ReadScreen "read_screen",
+    WriteScreen "write_screen",
+    ViewerIds "viewer_ids",
+    HasViewer "has_viewer",
+    ReadViewer "read_viewer",
+    WriteViewer "write_viewer",
+    KeyDown "key_down",
+    Random "random",
+    Emit "emit",
+    Play "play",
+    OtherMember "other_member",
+}
+
 /// The work to charge, and the function's results.
 pub(crate) type HostResult<T> = Result<(usize, T), HostError>;
 

@@ -6,19 +6,19 @@ local WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH = 1, 4, 7 -- indices of `context`
 
 local ERROR_WORK, ENTRY_BYTES = 20_000, 24
 local LOG_CAPACITY = buffer.len(log)
-local VELOCITY_CODE = engine.velocity_code
+local VELOCITY_CODE, CODES = engine.velocity_code, engine.host_functions
 
 -- The cached fields of the current object, which is the one whose handler is running.
 local current_fields = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
 -- The metatable of the current object's handle. `objects.luau` adds the rest of its entries.
 local current = { __index = current_fields, slot = 0 }
--- `host` is the table of the host's functions, which can be called only while handlers run.
+-- `host` runs the host's function with a code from `CODES`. It can be called only while handlers run.
 local link = { host = nil, current_fields = current_fields, current = current }
 
 local function send_log()
 	local bytes = context[LOG_LENGTH]
 	context[LOG_LENGTH] = 0
-	link.host.flush(bytes)
+	link.host(CODES.flush, bytes)
 end
 
 function link.log_write(slot, code, number) -- `code` identifies a field, or a key of `data` if it is negative
@@ -70,25 +70,25 @@ local function host()
 end
 
 function link.call_host(name, ...)
-	local host_function = host()[name]
+	local host_function = host()
 	flush()
-	return unpack_reply(host_function(...))
+	return unpack_reply(host_function(CODES[name], ...))
 end
 
 -- Calls a host function whose result no logged write can change.
 function link.call_host_without_flush(name, ...)
-	return unpack_reply(host()[name](...))
+	return unpack_reply(host()(CODES[name], ...))
 end
 
 -- Calls a host function that takes the length of the log first, and applies the log itself. That saves a call.
 function link.call_host_with_log(name, ...)
-	local host_function = host()[name]
+	local host_function = host()
 	if context[VELOCITY_DIRTY] then
 		log_velocity(current.slot)
 	end
 	local bytes = context[LOG_LENGTH]
 	context[LOG_LENGTH] = 0
-	return unpack_reply(host_function(bytes, ...))
+	return unpack_reply(host_function(CODES[name], bytes, ...))
 end
 
 return link

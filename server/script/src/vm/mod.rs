@@ -148,11 +148,11 @@ impl Vm {
     }
 
     /// Frees garbage, and if need be caches, so that the next handler finds all the memory that its work can pay for.
-    fn reclaim_memory(&self) -> mlua::Result<()> {
+    fn reclaim_memory(&self, idle_memory: usize) -> mlua::Result<()> {
         self.call::<()>("collect_step", ())?;
-        if self.memory() > limits::IDLE_MEMORY {
+        if self.memory() > idle_memory {
             self.collect_garbage()?;
-            if self.memory() > limits::IDLE_MEMORY / 4 * 3 {
+            if self.memory() > idle_memory / 4 * 3 {
                 self.drop_all_caches()?;
                 self.collect_garbage()?;
             }

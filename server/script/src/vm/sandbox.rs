@@ -13,7 +13,10 @@ use spritecast_engine::script::Handler;
 use spritecast_values::limits::COORDINATE;
 
 use crate::{
-    bindings::buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, VELOCITY_CODE},
+    bindings::{
+        HostFunction,
+        buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, VELOCITY_CODE},
+    },
     limits, maths,
 };
 
@@ -83,6 +86,10 @@ impl Sandbox {
         engine.raw_set("handler_names", Handler::NAMES)?;
         engine.raw_set("checked_handlers", Handler::CHECKED_NAMES)?;
         engine.raw_set("logged_fields", lua.create_table_from(LOGGED_FIELDS.iter().map(|field| field.0).zip(0..))?)?;
+        engine.raw_set(
+            "host_functions",
+            lua.create_table_from(HostFunction::ALL.iter().map(|function| function.0).zip(0..))?,
+        )?;
         let numbers = [
             ("coordinate", COORDINATE),
             ("held_objects", limits::HELD_OBJECTS as f64),

@@ -5,7 +5,7 @@ use std::{
     io::Read,
 };
 
-use mlua::{FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Scope, Table, Value};
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
 use spritecast_engine::{
     Rules,
     limits::SCRIPT_BUDGET,
@@ -15,7 +15,7 @@ use spritecast_engine::{
 use super::{Vm, sandbox::ROUND_CALLS};
 use crate::{
     bindings::{
-        HostError, HostResult,
+        HostError, HostFunction, HostResult,
         buffers::{OBJECT_ENTRY_BYTES, apply_log, push_object_entry},
         objects::{self, Handle},
         space, tiles, viewers, world,
@@ -35,6 +35,8 @@ struct Session<'a, 'world> {
     /// The objects whose `data` must not stay cached after this round. The length of a list with holes depends on its
     /// table's history, which a world that is loaded again does not have.
     uncacheable: RefCell<Vec<Slot>>,
+    /// [`IDLE_MEMORY`], for this world's `script_budget`.
+    idle_memory: usize,
 }
 
 /// The amounts of work from which the sandbox works out what each call may use.
@@ -54,16 +56,19 @@ struct Shares {
 
 /// See [`ScriptVm::run`].
 pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall], argument: Argument<'_>) {
-    let memory = MEMORY as f64 * (host.budget() / f64::from(SCRIPT_BUDGET)).max(1.0);
-    let caches_dropped = vm.sandbox.lua.set_memory_limit(memory as usize).and_then(|_| vm.drop_stale_caches());
+    let scale = (host.budget() / f64::from(SCRIPT_BUDGET)).max(1.0);
+    let [memory, idle_memory] = [MEMORY, IDLE_MEMORY].map(|bytes| (bytes as f64 * scale) as usize);
+    let caches_dropped = vm.sandbox.lua.set_memory_limit(memory).and_then(|_| vm.drop_stale_caches());
     let (round, first_spawn, uncacheable) = Default::default();
-    let session = Session { host: RefCell::new(host), vm, calls, round, first_spawn, uncacheable };
+    let session = Session { host: RefCell::new(host), vm, calls, round, first_spawn, uncacheable, idle_memory };
     let mut next = 0;
     let outcome = caches_dropped.and_then(|()| {
         session.vm.sandbox.lua.scope(|scope| {
-            let functions = session.bind_host_functions(scope)?;
+            let host_function = scope.create_function(|lua, (code, arguments): (usize, MultiValue)| {
+                session.call_host(lua, HostFunction::ALL[code].1, arguments)
+            })?;
             while next < calls.len() {
-                next = session.run_round(&functions, next, argument)?;
+                next = session.run_round(&host_function, next, argument)?;
             }
             Ok(())
         })
@@ -78,7 +83,7 @@ pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall],
 
 impl<'world> Session<'_, 'world> {
     /// Makes some of the calls from `first` on, and returns the index of the next one to make.
-    fn run_round(&self, functions: &Table, first: usize, argument: Argument<'_>) -> mlua::Result<usize> {
+    fn run_round(&self, host_function: &Function, first: usize, argument: Argument<'_>) -> mlua::Result<usize> {
         let (vm, lua, host, calls) = (self.vm, &self.vm.sandbox.lua, self.host.borrow(), self.calls);
         let is_enabled = |&index: &usize| host.is_script_enabled(calls[index].slot);
         let indexes: Vec<_> = (first..calls.len()).filter(is_enabled).take(ROUND_CALLS).collect();
@@ -100,14 +105,14 @@ impl<'world> Session<'_, 'world> {
         let Shares { per_handler, equal, floor } = self.shares(&host);
         let work = (work_left, is_first_round, per_handler, equal, floor);
         let (tick, has_first_rules) = (host.tick() as f64, host.rules() == Rules::FIRST);
-        let arguments = (functions, tick, has_first_rules, indexes.len(), same, each, work);
+        let arguments = (host_function, tick, has_first_rules, indexes.len(), same, each, work);
         drop(host);
 
         let (succeeded, work_left, failure): (usize, f64, Option<Table>) = vm.call("run", arguments)?;
         self.host.borrow_mut().set_work(budget - work_left);
         let mut made = succeeded;
         if let Some(failure) = failure {
-            if vm.memory() > 2 * IDLE_MEMORY {
+            if vm.memory() > 2 * self.idle_memory {
                 vm.collect_garbage()?;
             }
             vm.call::<()>("recover", ())?;
@@ -115,7 +120,7 @@ impl<'world> Session<'_, 'world> {
             made += 1;
         }
         self.uncacheable.take().into_iter().try_for_each(|slot| vm.call::<()>("evict_data", slot))?;
-        vm.reclaim_memory()?;
+        vm.reclaim_memory(self.idle_memory)?;
         Ok(indexes.get(made).copied().or(indexes.last().map(|last| last + 1)).unwrap_or(calls.len()))
     }
 
@@ -150,113 +155,125 @@ impl<'world> Session<'_, 'world> {
         Ok(())
     }
 
-    /// The table of the functions that `luau/link.luau` calls.
-    fn bind_host_functions<'scope, 'env>(&'env self, scope: &'scope Scope<'scope, 'env>) -> mlua::Result<Table> {
-        let (vm, functions) = (self.vm, self.vm.sandbox.lua.create_table_with_capacity(0, 64)?);
-        let binder = Binder { scope, functions: &functions, session: self };
-        binder.bind("flush", |host, _, bytes: usize| Ok((0, self.flush(host, bytes)?)))?;
-        binder.bind("key_code", |_, _, key: String| {
-            let mut keys = vm.data_keys.borrow_mut();
-            keys.push(key);
-            Ok((0, -(keys.len() as i32)))
-        })?;
-        binder.bind("id", |host, lua, Handle(object)| Ok((0, lua.create_string(&**host.id(object)?)?)))?;
-        binder.bind("cached_fields", |host, _, Handle(object)| Ok((0, objects::kinematics(host, object)?)))?;
-        binder.bind("find_by_id", |host, _, id: Value| objects::find_by_id(host, &id))?;
-        binder.bind("read", |host, lua, (Handle(object), name): (_, Value)| objects::read(host, lua, object, &name))?;
-        binder.bind("write", |host, _, (Handle(object), name, value): (_, Value, Value)| {
-            objects::write(host, object, &name, &value)
-        })?;
-        binder.bind("load_data", |host, lua, (Handle(object), max_work)| {
-            if let ObjectRef::Stored(slot) = object
-                && host.data(object)?.is_some_and(has_holes)
-            {
-                self.uncacheable.borrow_mut().push(slot);
+    /// Runs a function that `luau/link.luau` calls. One Luau function stands for all, since each session makes its own.
+    fn call_host(&self, lua: &Lua, function: HostFunction, arguments: MultiValue) -> mlua::Result<MultiValue> {
+        let (vm, call) = (self.vm, HostCall { host: &mut self.host.borrow_mut(), lua, arguments });
+        match function {
+            HostFunction::Flush => call.with(|host, _, bytes: usize| Ok((0, self.flush(host, bytes)?))),
+            HostFunction::KeyCode => call.with(|_, _, key: String| {
+                let mut keys = vm.data_keys.borrow_mut();
+                keys.push(key);
+                Ok((0, -(keys.len() as i32)))
+            }),
+            HostFunction::Id => call.with(|host, lua, Handle(object)| Ok((0, lua.create_string(&**host.id(object)?)?))),
+            HostFunction::CachedFields => {
+                call.with(|host, _, Handle(object)| Ok((0, objects::kinematics(host, object)?)))
             }
-            objects::load_data(host, lua, object, max_work)
-        })?;
-        binder.bind("store_data", |host, _, (Handle(object), data): (_, Value)| {
-            objects::store_data(host, object, &data)
-        })?;
-        binder.bind("find", |host, lua, query: Value| objects::find(host, lua, &query))?;
-        binder.bind("near", |host, lua, (logged, x, y, radius, tag): (usize, Value, Value, Value, Value)| {
-            self.flush(host, logged)?;
-            space::near(host, lua, &[x, y, radius, tag], &vm.sandbox.found)
-        })?;
-        binder.bind("raycast", |host, _, (caster, x0, y0, x1, y1, tags, work): (Slot, _, _, _, _, Value, f64)| {
-            space::raycast(host, caster, &[x0, y0, x1, y1], &tags, work)
-        })?;
-        binder.bind(
-            "path",
-            |host, lua, (Handle(map), x0, y0, x1, y1, diagonal, work): (_, _, _, _, _, bool, f64)| {
-                space::path(host, lua, map, &[x0, y0, x1, y1], diagonal, work)
-            },
-        )?;
-        binder.bind("teleport", |host, _, (Handle(object), x, y): (_, Value, Value)| {
-            space::teleport(host, object, &x, &y)
-        })?;
-        binder.bind("spawn", |host, _, (fields, index, line): (Value, usize, u32)| {
-            let index = self.round.borrow()[index];
-            let (work, handle) =
-                objects::spawn(host, &fields, self.calls[index], vm.script_of(self.calls[index]), line)?;
-            self.first_spawn.set(Some((index, self.first_spawn_of(index).unwrap_or(!handle as usize))));
-            Ok((work, handle))
-        })?;
-        binder.bind("tile", |host, _, (Handle(map), column, row): (_, Value, Value)| {
-            tiles::tile(host, map, &column, &row)
-        })?;
-        binder.bind("set_tile", |host, _, (Handle(map), column, row, cell): (_, Value, Value, Value)| {
-            tiles::set_tile(host, map, &[column, row, cell])
-        })?;
-        binder.bind("cell_at", |host, _, (Handle(map), x, y): (_, Value, Value)| tiles::cell_at(host, map, &x, &y))?;
-        binder.bind("cell_center", |host, _, (Handle(map), column, row): (_, Value, Value)| {
-            tiles::cell_center(host, map, &column, &row)
-        })?;
-        binder.bind("draw", |host, _, (sprite, looks): (Value, Value)| world::draw(host, &sprite, &looks))?;
-        binder.bind("has_screen", |host, _, name: Value| world::has_screen(host, &name))?;
-        binder.bind("read_screen", |host, lua, (name, field): (Value, Value)| {
-            world::read_screen(host, lua, &name, &field)
-        })?;
-        binder.bind("write_screen", |host, _, (name, field, value): (Value, Value, Value)| {
-            world::write_screen(host, &name, &field, &value)
-        })?;
-        binder.bind("viewer_ids", |host, lua, ()| viewers::ids(host, lua))?;
-        binder.bind("has_viewer", |host, _, id: Value| viewers::exists(host, &id))?;
-        binder.bind("read_viewer", |host, lua, (id, field): (Value, Value)| viewers::read(host, lua, &id, &field))?;
-        binder.bind("write_viewer", |host, _, (id, field, value): (Value, Value, Value)| {
-            viewers::write(host, &id, &field, &value)
-        })?;
-        binder.bind("key_down", |host, _, (code, viewer): (Value, Value)| world::key_down(host, &code, &viewer))?;
-        binder.bind("random", |host, _, ()| world::random(host))?;
-        binder.bind("emit", |host, _, (index, name, data): (usize, Value, Value)| {
-            world::emit(host, self.calls[self.round.borrow()[index]].slot, &name, &data)
-        })?;
-        binder.bind("play", |host, _, (sound, options): (Value, Value)| world::play(host, &sound, &options))?;
-        binder.bind("other_member", |host, _, name: Value| world::other_member(host, &name))?;
-        Ok(functions)
+            HostFunction::FindById => call.with(|host, _, id: Value| objects::find_by_id(host, &id)),
+            HostFunction::Read => {
+                call.with(|host, lua, (Handle(object), name): (_, Value)| objects::read(host, lua, object, &name))
+            }
+            HostFunction::Write => call.with(|host, _, (Handle(object), name, value): (_, Value, Value)| {
+                objects::write(host, object, &name, &value)
+            }),
+            HostFunction::LoadData => call.with(|host, lua, (Handle(object), max_work)| {
+                if let ObjectRef::Stored(slot) = object
+                    && host.data(object)?.is_some_and(has_holes)
+                {
+                    self.uncacheable.borrow_mut().push(slot);
+                }
+                objects::load_data(host, lua, object, max_work)
+            }),
+            HostFunction::StoreData => {
+                call.with(|host, _, (Handle(object), data): (_, Value)| objects::store_data(host, object, &data))
+            }
+            HostFunction::Find => call.with(|host, lua, query: Value| objects::find(host, lua, &query)),
+            HostFunction::Near => {
+                call.with(|host, lua, (logged, x, y, radius, tag): (usize, Value, Value, Value, Value)| {
+                    self.flush(host, logged)?;
+                    space::near(host, lua, &[x, y, radius, tag], &vm.sandbox.found)
+                })
+            }
+            HostFunction::Raycast => {
+                call.with(|host, _, (caster, x0, y0, x1, y1, tags, work): (Slot, _, _, _, _, Value, f64)| {
+                    space::raycast(host, caster, &[x0, y0, x1, y1], &tags, work)
+                })
+            }
+            HostFunction::Path => {
+                call.with(|host, lua, (Handle(map), x0, y0, x1, y1, diagonal, work): (_, _, _, _, _, bool, f64)| {
+                    space::path(host, lua, map, &[x0, y0, x1, y1], diagonal, work)
+                })
+            }
+            HostFunction::Teleport => {
+                call.with(|host, _, (Handle(object), x, y): (_, Value, Value)| space::teleport(host, object, &x, &y))
+            }
+            HostFunction::Spawn => call.with(|host, _, (fields, index, line): (Value, usize, u32)| {
+                let index = self.round.borrow()[index];
+                let (work, handle) =
+                    objects::spawn(host, &fields, self.calls[index], vm.script_of(self.calls[index]), line)?;
+                self.first_spawn.set(Some((index, self.first_spawn_of(index).unwrap_or(!handle as usize))));
+                Ok((work, handle))
+            }),
+            HostFunction::Tile => call
+                .with(|host, _, (Handle(map), column, row): (_, Value, Value)| tiles::tile(host, map, &column, &row)),
+            HostFunction::SetTile => {
+                call.with(|host, _, (Handle(map), column, row, cell): (_, Value, Value, Value)| {
+                    tiles::set_tile(host, map, &[column, row, cell])
+                })
+            }
+            HostFunction::CellAt => {
+                call.with(|host, _, (Handle(map), x, y): (_, Value, Value)| tiles::cell_at(host, map, &x, &y))
+            }
+            HostFunction::CellCenter => call.with(|host, _, (Handle(map), column, row): (_, Value, Value)| {
+                tiles::cell_center(host, map, &column, &row)
+            }),
+            HostFunction::Draw => {
+                call.with(|host, _, (sprite, looks): (Value, Value)| world::draw(host, &sprite, &looks))
+            }
+            HostFunction::HasScreen => call.with(|host, _, name: Value| world::has_screen(host, &name)),
+            HostFunction::ReadScreen => {
+                call.with(|host, lua, (name, field): (Value, Value)| world::read_screen(host, lua, &name, &field))
+            }
+            HostFunction::WriteScreen => call.with(|host, _, (name, field, value): (Value, Value, Value)| {
+                world::write_screen(host, &name, &field, &value)
+            }),
+            HostFunction::ViewerIds => call.with(|host, lua, ()| viewers::ids(host, lua)),
+            HostFunction::HasViewer => call.with(|host, _, id: Value| viewers::exists(host, &id)),
+            HostFunction::ReadViewer => {
+                call.with(|host, lua, (id, field): (Value, Value)| viewers::read(host, lua, &id, &field))
+            }
+            HostFunction::WriteViewer => call
+                .with(|host, _, (id, field, value): (Value, Value, Value)| viewers::write(host, &id, &field, &value)),
+            HostFunction::KeyDown => {
+                call.with(|host, _, (code, viewer): (Value, Value)| world::key_down(host, &code, &viewer))
+            }
+            HostFunction::Random => call.with(|host, _, ()| world::random(host)),
+            HostFunction::Emit => call.with(|host, _, (index, name, data): (usize, Value, Value)| {
+                world::emit(host, self.calls[self.round.borrow()[index]].slot, &name, &data)
+            }),
+            HostFunction::Play => {
+                call.with(|host, _, (sound, options): (Value, Value)| world::play(host, &sound, &options))
+            }
+            HostFunction::OtherMember => call.with(|host, _, name: Value| world::other_member(host, &name)),
+        }
     }
 }
 
-struct Binder<'table, 'scope, 'env, 'host, 'world> {
-    scope: &'scope Scope<'scope, 'env>,
-    functions: &'table Table,
-    session: &'env Session<'host, 'world>,
+struct HostCall<'a, 'world> {
+    host: &'a mut ScriptHost<'world>,
+    lua: &'a Lua,
+    arguments: MultiValue,
 }
 
-impl<'scope, 'world> Binder<'_, 'scope, '_, '_, 'world> {
-    /// Adds a host function. To Luau it returns its work and then its results, or else the text of its error.
-    fn bind<A: FromLuaMulti, R: IntoLuaMulti>(
-        &self,
-        name: &str,
-        function: impl Fn(&mut ScriptHost<'world>, &Lua, A) -> HostResult<R> + 'scope,
-    ) -> mlua::Result<()> {
-        let host = &self.session.host;
-        let function = self.scope.create_function(move |lua, arguments: A| -> mlua::Result<MultiValue> {
-            match function(&mut host.borrow_mut(), lua, arguments) {
-                Ok((work, results)) => (work, results).into_lua_multi(lua),
-                Err(error) => HostError::into_message(error).into_lua_multi(lua),
-            }
-        })?;
-        self.functions.raw_set(name, function)
+impl<'world> HostCall<'_, 'world> {
+    /// To Luau, a host function returns its work and then its results, or else the text of its error.
+    fn with<A: FromLuaMulti, R: IntoLuaMulti>(
+        self,
+        function: impl FnOnce(&mut ScriptHost<'world>, &Lua, A) -> HostResult<R>,
+    ) -> mlua::Result<MultiValue> {
+        match function(self.host, self.lua, A::from_lua_multi(self.arguments, self.lua)?) {
+            Ok((work, results)) => (work, results).into_lua_multi(self.lua),
+            Err(error) => HostError::into_message(error).into_lua_multi(self.lua),
+        }
     }
 }

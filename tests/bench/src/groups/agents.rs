@@ -1,9 +1,12 @@
 //! An epidemic in which each agent looks at its neighbours in every tick, beside the same model in Mesa.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use serde_json::json;
-use spritecast_engine::ObjectQuery;
+use spritecast_engine::{ObjectQuery, limits::SCRIPT_BUDGET};
 
 use super::engine::{ROUNDS, TICKS};
 use crate::{
@@ -39,12 +42,17 @@ fn epidemic(bench: &Bench, agents: u32) -> Result<PathBuf> {
         let ill = if turns.next() == Some(0) { 90 } else { 0 };
         object.add(json!({ "shape": { "ellipse": [4, 4] }, "script": "agent", "data": { "ill": ill } }));
     });
-    bench.save(&format!("epidemic-{agents}"), &scene)
+    // The budget also sets how much scripts may cache, and the default suits some 15,000 agents.
+    let mut scene = json!(scene);
+    scene["script_budget"] = (SCRIPT_BUDGET * agents.div_ceil(10_000)).into();
+    let path = bench.folder().join(format!("epidemic-{agents}.json"));
+    fs::write(&path, scene.to_string())?;
+    Ok(path)
 }
 
 fn measure(bench: &Bench, what: &str, scene: &Path) -> Result<Row> {
     let mut world = offline::load(scene)?;
-    let rounds = (0..bench.count(ROUNDS)).map(|_| offline::tick_ms(&mut world, bench.count(TICKS / 2)));
+    let rounds = (0..bench.count(ROUNDS)).map(|_| offline::tick_ms(&mut world, bench.count(TICKS / 6)));
     let row = Row::new(what, rounds.fold(f64::INFINITY, f64::min), Unit::Milliseconds);
     let all = world.objects(&ObjectQuery { limit: usize::MAX, ..ObjectQuery::default() }).objects;
     let ill = all.iter().filter(|agent| json!(agent)["data"]["ill"] != 0).count();

@@ -22,8 +22,8 @@ fn arena() -> Value {
         update = function(self) self.vx = if world.key_down('ArrowRight') then 60 else -60 end,
         on_collision = function() world.emit('reward', -1) end,
     }";
-    let rock = |n: i32| json!({ "shape": { "ellipse": [6, 6] }, "x": 7 * n, "y": 5 * n, "vx": 40 + n, "vy": 70 - n, "edge": "bounce", "tags": ["rock"] });
-    let ship = json!({ "shape": { "rect": [10, 4] }, "fill": "orange", "y": 78, "edge": "stop", "hits": ["rock"], "script": "ship" });
+    let rock = |n: i32| json!({ "shape": { "ellipse": [6, 6] }, "x": 7 * n, "y": 5 * n, "vx": 40 + n, "vy": 70 - n, "edge": "bounce", "tags": ["rock"], "hits": ["ship"] });
+    let ship = json!({ "shape": { "rect": [10, 4] }, "fill": "orange", "y": 78, "edge": "stop", "tags": ["ship"], "hits": ["rock"], "script": "ship" });
     let objects: Vec<_> = (0..10).map(rock).chain([ship]).collect();
     json!({ "width": 84, "height": 84, "paused": true, "scripts": { "ship": { "source": source } }, "objects": objects })
 }

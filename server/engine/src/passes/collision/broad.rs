@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
+use foldhash::HashSet;
 
 use super::{Collider, may_touch, narrow::NarrowPhase};
 use crate::store::{
@@ -19,6 +20,8 @@ const BOXES_PER_THREAD: usize = 25_000;
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub objects: &'a Objects,
+    /// Pairs that count as touching already.
+    pub forced: &'a HashSet<Contact>,
     pub awake: &'a Grid,
     pub sleeping: &'a Grid,
     pub simd: Level,
@@ -28,9 +31,10 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Fills `found` with every touching pair that has an awake object. Returns the work, or `None` past the limit.
+    /// Fills `found` with every touching pair that has an awake object, but perhaps not those that are forced.
+    /// Returns the work, or `None` past the limit.
     pub fn find_all(self, found: &mut Vec<Contact>) -> Option<usize> {
-        let mut narrow = NarrowPhase::new(self.objects, self.limit, std::mem::take(found));
+        let mut narrow = NarrowPhase::new(self.objects, self.forced, self.limit, std::mem::take(found));
         let is_complete = dispatch!(self.simd, simd => self.test_levels(simd, &mut narrow)).is_continue();
         *found = narrow.found;
         is_complete.then_some(narrow.work)
@@ -74,7 +78,7 @@ impl Search<'_> {
     ) -> ControlFlow<()> {
         // A part that passes the limit stops early. The sum of the work then passes it too.
         let test_alone = move |part| {
-            let mut own = NarrowPhase::new(self.objects, self.limit, Vec::new());
+            let mut own = NarrowPhase::new(self.objects, self.forced, self.limit, Vec::new());
             let _ = test(part, &mut own);
             own
         };

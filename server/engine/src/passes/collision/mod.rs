@@ -11,6 +11,7 @@ mod sleep;
 mod swept;
 
 use fearless_simd::Level;
+use foldhash::HashSet;
 
 use self::{
     broad::Search,
@@ -109,7 +110,7 @@ pub(crate) fn run(
 ) {
     let covered = state.last_work.max(LEAST_WORK + COLLISION_WORK_PER_OBJECT * store.objects().count());
     let limit = store.affordable_collision_work(covered, WORK_BYTES).min(work_limit(store.objects()));
-    let work = find_contacts(store, state, limit, simd, threads);
+    let work = find_contacts(store, state, &blocked.contacts.iter().copied().collect(), limit, simd, threads);
     match work {
         Some(work) => state.last_work = work + state.sleepers.work,
         None if limit < work_limit(store.objects()) => store.record_collision_shortage(limit),
@@ -131,6 +132,7 @@ pub(crate) fn run(
 fn find_contacts(
     store: &mut Store,
     state: &mut CollisionState,
+    forced: &HashSet<Contact>,
     max_work: usize,
     simd: Level,
     threads: usize,
@@ -154,12 +156,13 @@ fn find_contacts(
 
     let (grid, sleepers) = (&state.awake, &state.sleepers);
     let limit = max_work.checked_sub(sleepers.work);
-    let search = Search { objects, awake: grid, sleeping: &sleepers.grid, simd, threads, limit: limit.unwrap_or(0) };
+    let search =
+        Search { objects, forced, awake: grid, sleeping: &sleepers.grid, simd, threads, limit: limit.unwrap_or(0) };
     let work = limit.and_then(|_| search.find_all(&mut state.found));
     if work.is_none() && (sleepers.work > 0 || !sleepers.grid.levels().is_empty()) {
         // The sleepers' work is only an upper bound, and an overload must not depend on which objects are asleep.
         store.wake_all();
-        return find_contacts(store, state, max_work, simd, threads);
+        return find_contacts(store, state, forced, max_work, simd, threads);
     } else if work.is_none() {
         search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found);
     }

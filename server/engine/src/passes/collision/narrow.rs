@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
+use foldhash::HashSet;
 
 use super::{Collider, may_touch};
 use crate::store::{
@@ -45,6 +46,8 @@ pub(super) fn grid_entries_with_hitboxes(objects: &Objects) -> impl Fn(Slot) -> 
 /// Tests pairs and collects those that touch, until its work passes a limit.
 pub(super) struct NarrowPhase<'a> {
     objects: &'a Objects,
+    /// Pairs that count as touching already, and so may be left out.
+    forced: &'a HashSet<Contact>,
     pub found: Vec<Contact>,
     pub work: usize,
     limit: usize,
@@ -52,9 +55,9 @@ pub(super) struct NarrowPhase<'a> {
 
 impl<'a> NarrowPhase<'a> {
     /// `buffer` is emptied, and used for the pairs that are found.
-    pub fn new(objects: &'a Objects, limit: usize, mut buffer: Vec<Contact>) -> Self {
+    pub fn new(objects: &'a Objects, forced: &'a HashSet<Contact>, limit: usize, mut buffer: Vec<Contact>) -> Self {
         buffer.clear();
-        Self { objects, found: buffer, work: 0, limit }
+        Self { objects, forced, found: buffer, work: 0, limit }
     }
 
     /// Breaks if the work has passed the limit.
@@ -74,7 +77,10 @@ impl<'a> NarrowPhase<'a> {
     fn test_filtered(&mut self, a: &Entry, b: &Entry) -> bool {
         let [one, other] = [a, b].map(|entry| Collider::new(self.objects, entry.rect(), entry.payload & !NEEDS_FILTER));
         self.work += one.work(other) - 1;
-        self.work <= self.limit && may_touch(self.objects, a.slot, b.slot) && one.touches(other)
+        self.work <= self.limit
+            && !self.forced.contains(&Contact::new(a.slot, b.slot))
+            && may_touch(self.objects, a.slot, b.slot)
+            && one.touches(other)
     }
 }
 

@@ -10,6 +10,8 @@ mod picking;
 mod private;
 mod stacking;
 
+use std::sync::Arc;
+
 use fearless_simd::Level;
 use spritecast_protocol::{DisplayList, PrivateLayer, WorldRect, display::NO_INDEX};
 use spritecast_values::{Name, rounding::snapped};
@@ -19,11 +21,11 @@ use self::{
     composition::Composer,
     culling::{Area, Culler},
     multi_view::{Contents, ViewContents},
-    private::{Listing, Splicer},
+    private::{Listing, SharedList, Splicer},
 };
 pub(crate) use self::{culling::DisplayIndex, picking::ViewPoint};
 use crate::{
-    model::{Layers, View, ViewerLayer, clamp_coordinate},
+    model::{Layers, View, ViewList, ViewerLayer, clamp_coordinate},
     store::{Flags, Slot, Store},
 };
 
@@ -36,7 +38,7 @@ pub(crate) fn lists(
     index: &mut DisplayIndex,
     simd: Level,
     views: &[View],
-) -> Vec<(DisplayList, Layers)> {
+) -> Vec<(ViewList, Layers)> {
     let capacity = index.expected_view_len;
     let culler = Culler::new(store, index, simd);
     let store = culler.store;
@@ -48,13 +50,14 @@ pub(crate) fn lists(
     let mut contents = Contents::default();
     if views.len() > MAX_SEPARATE_VIEWS {
         let areas: Vec<_> = placed.iter().map(|(_, area)| area.world).collect();
-        contents = multi_view::find_contents(store.columns(), &culler.awake.all, &areas, capacity);
+        contents = multi_view::find_contents(store.objects(), &culler.awake.all, &areas, capacity);
     }
     let mean = contents.views.iter().map(|view| view.entries.len()).sum::<usize>() / views.len().max(1);
     let figure_indexes = vec![NO_INDEX; store.objects().bitmaps().capacity()];
-    let mut lister = Lister { culler: &culler, contents: &contents, figure_indexes };
-    let list = |(index, (view, (rect, area)))| lister.view(view, rect, area, contents.views.get(index));
-    let lists = views.iter().zip(placed).enumerate().map(list).collect();
+    let mut lister = Lister { culler: &culler, table: &contents.slots, table_items: None, figure_indexes };
+    let mut awake = contents.views.into_iter();
+    let lists =
+        views.iter().zip(placed).map(|(view, (rect, area))| lister.view(view, rect, area, awake.next())).collect();
     if mean > 0 {
         index.expected_view_len = mean + mean / 4;
     }
@@ -113,59 +116,79 @@ fn view_rect(store: &Store, view: &View) -> WorldRect {
 /// Makes the lists of one moment.
 struct Lister<'a> {
     culler: &'a Culler<'a>,
-    contents: &'a Contents,
+    /// The objects that a pass for many views has found in any, and their items once a view has needed them.
+    table: &'a [Slot],
+    table_items: Option<Arc<DisplayList>>,
     figure_indexes: Vec<u32>,
 }
 
 impl Lister<'_> {
     /// The list and the layers of one view. `awake` holds its awake objects, if a pass for many views has found them.
-    fn view(
-        &mut self,
-        view: &View,
-        rect: WorldRect,
-        area: Area,
-        awake: Option<&ViewContents>,
-    ) -> (DisplayList, Layers) {
-        let (culler, store, table) = (self.culler, self.culler.store, self.contents);
-        let private_area = Area::of_view(store, rect, view.scale, true);
-        let awake_slots = awake.map(|awake| awake.entries.iter().map(|&entry| table.slots[entry as usize]).collect());
-        let mut slots = culler.visible_in(area, awake_slots);
+    fn view(&mut self, view: &View, rect: WorldRect, area: Area, awake: Option<ViewContents>) -> (ViewList, Layers) {
+        let (culler, store, table) = (self.culler, self.culler.store, self.table);
+        let areas = [area, Area::of_view(store, rect, view.scale, true)];
+        let mut slots = culler.visible_in(area, awake.as_ref().map(|_| Vec::new()));
         if let Some(viewer) = view.audience.viewer() {
-            slots.extend(culler.private_in(private_area, viewer));
-            slots.sort();
+            slots.extend(culler.private_in(areas[1], viewer));
         }
         let list = builder::with_background(store, rect, area);
-        let shared = match awake.filter(|awake| !awake.has_layered && awake.entries.len() == slots.len()) {
+        match awake {
             // No sleeping, fixed or private object has been added, so those items are the whole list.
-            Some(awake) => {
-                let mut builder = ListBuilder::new(store, list, area, slots.len(), &mut self.figure_indexes);
-                let ends = slots.iter().zip(&awake.entries).map(|(&slot, &entry)| {
-                    builder.push(slot, table.items[entry as usize]);
-                    builder.list.items.len() as u32
-                });
-                let ends = ends.collect();
-                Listing { list: builder.finish(), slots, ends }
+            Some(ViewContents { entries, are_plain: true }) if slots.is_empty() => {
+                let first = list.items.len() as u32;
+                let layers = self.layers(view, areas, SharedList::Plain { first, table, entries: &entries });
+                (ViewList::selected(list, self.table_items(area), entries), layers)
             }
-            None => listing(store, list, [area, private_area], slots, &mut self.figure_indexes),
-        };
+            _ => {
+                let others = std::mem::take(&mut slots);
+                slots.extend(awake.iter().flat_map(|awake| &awake.entries).map(|&entry| table[entry as usize]));
+                slots.extend(others);
+                slots.sort();
+                let shared = listing(store, list, areas, slots, &mut self.figure_indexes);
+                let layers = self.layers(view, areas, SharedList::Listed(&shared));
+                (Arc::new(shared.list).into(), layers)
+            }
+        }
+    }
 
-        let (mut layers, mut splicer) = (Layers::new(), Splicer::new(&shared));
+    /// An item for each object of the table. Only those of plain objects are of use, and they do not depend on `area`.
+    fn table_items(&mut self, area: Area) -> Arc<DisplayList> {
+        let store = self.culler.store;
+        let list_all = || {
+            let list = PrivateLayer::empty_list(store.tick());
+            let mut builder = ListBuilder::new(store, list, area, self.table.len(), &mut self.figure_indexes);
+            for &slot in self.table {
+                let item = item::item(store.columns(), slot, (u8::MAX, 0), None);
+                match multi_view::is_plain(store.objects(), slot) {
+                    true => builder.push(slot, item),
+                    false => builder.list.items.push(item),
+                }
+            }
+            Arc::new(builder.finish())
+        };
+        Arc::clone(self.table_items.get_or_insert_with(list_all))
+    }
+
+    /// The layers of the viewers who share a list. `areas` are those of the public objects and of the private ones.
+    fn layers(&mut self, view: &View, areas: [Area; 2], shared: SharedList<'_>) -> Layers {
+        let (culler, store) = (self.culler, self.culler.store);
+        let (mut layers, mut splicer) = (Layers::new(), Splicer::new(shared));
         let followed_private = followed(store, view).filter(|&slot| store.objects().is_private(slot));
         for viewer in view.audience.members() {
             if followed_private.is_some_and(|slot| store.is_shown_to(slot, Some(viewer))) {
                 layers.insert(viewer.clone(), ViewerLayer::NeedsOwnList);
                 continue;
             }
-            let slots = culler.private_in(private_area, viewer);
+            let slots = culler.private_in(areas[1], viewer);
             if slots.is_empty() {
                 continue;
             }
             let list = PrivateLayer::empty_list(store.tick());
-            let private = listing(store, list, [area, private_area], slots, &mut self.figure_indexes);
+            let private = listing(store, list, areas, slots, &mut self.figure_indexes);
             let layer = splicer.layer(private, |a, b| stacking::order(store, a, b).is_lt());
             layers.extend(layer.map(|layer| (viewer.clone(), ViewerLayer::Items(layer))));
         }
-        (shared.list, layers)
+        layers
     }
 }
 

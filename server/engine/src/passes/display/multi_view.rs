@@ -5,10 +5,9 @@
 
 use std::array::from_fn;
 
-use spritecast_protocol::{WorldRect, display::Item};
+use spritecast_protocol::WorldRect;
 
-use super::item::item;
-use crate::store::{Columns, Flags, Slot};
+use crate::store::{Flags, Objects, Slot};
 
 /// The number of strips along each axis. They repeat across a world that is larger than they are.
 const STRIPS: usize = 512;
@@ -22,18 +21,17 @@ const BATCH: usize = 256;
 /// The visible, awake objects that are neither fixed nor markers, in each of some views.
 #[derive(Default)]
 pub(super) struct Contents {
-    /// A table of the objects that are in some view, and one of their items. So an item is made once for many views.
+    /// A table of the objects that are in some view. Their items are made once for all views.
     pub slots: Vec<Slot>,
-    pub items: Vec<Item>,
     pub views: Vec<ViewContents>,
 }
 
 /// The objects of one view.
 pub(super) struct ViewContents {
-    /// Indexes into the tables, in spawn order.
+    /// Indexes into the table, in spawn order.
     pub entries: Vec<u32>,
-    /// Whether one of the objects has [`Flags::NEEDS_SORTING`]. Otherwise their items are ready to draw.
-    pub has_layered: bool,
+    /// Whether all the objects are plain: without [`Flags::NEEDS_SORTING`], and with the default pose.
+    pub are_plain: bool,
 }
 
 /// A bit for each view of a pass.
@@ -74,19 +72,26 @@ impl Strips {
 }
 
 /// Those of the `awake` objects that lie in each of the `areas`. Each result starts with room for `capacity` objects.
-pub(super) fn find_contents(columns: &Columns, awake: &[Slot], areas: &[WorldRect], capacity: usize) -> Contents {
-    let empty = |_| ViewContents { entries: Vec::with_capacity(capacity), has_layered: false };
+pub(super) fn find_contents(objects: &Objects, awake: &[Slot], areas: &[WorldRect], capacity: usize) -> Contents {
+    let empty = |_| ViewContents { entries: Vec::with_capacity(capacity), are_plain: true };
     let (mut views, mut slots) = (areas.iter().map(empty).collect::<Vec<_>>(), Vec::new());
     for (areas, views) in areas.chunks(64 * WORDS).zip(views.chunks_mut(64 * WORDS)) {
-        fill_contents(columns, awake, areas, views, &mut slots);
+        fill_contents(objects, awake, areas, views, &mut slots);
     }
-    let items = slots.iter().map(|&slot| item(columns, slot, (u8::MAX, 0), None)).collect();
-    Contents { slots, items, views }
+    Contents { slots, views }
+}
+
+/// Whether an object's item is the same in every view, and is drawn in spawn order.
+#[inline]
+pub(super) fn is_plain(objects: &Objects, slot: Slot) -> bool {
+    let (columns, bitmaps) = (objects.columns(), objects.bitmaps());
+    !columns.flags(slot).contains(Flags::NEEDS_SORTING)
+        && bitmaps.get(columns.bitmap[slot as usize]).is_some_and(|entry| entry.bitmap.has_default_pose())
 }
 
 /// Finding candidates and testing them are separate loops, so that each is short and has few branches to mispredict.
 fn fill_contents(
-    columns: &Columns,
+    objects: &Objects,
     awake: &[Slot],
     areas: &[WorldRect],
     contents: &mut [ViewContents],
@@ -94,6 +99,7 @@ fn fill_contents(
 ) {
     let x_strips = Strips::new(areas, |area| [area.x(), area.right()]);
     let y_strips = Strips::new(areas, |area| [area.y(), area.bottom()]);
+    let columns = objects.columns();
     let [x, y] = &columns.axes;
     // Each candidate is a slot, the index of a view, and a bit for each of the 64 views from that one on.
     let mut candidates = [(0, 0, 0); BATCH * WORDS];
@@ -117,13 +123,14 @@ fn fill_contents(
             if table.last() != Some(&slot) {
                 table.push(slot);
             }
+            let is_plain = is_plain(objects, slot);
             while views != 0 {
                 let view = (first_view + views.trailing_zeros()) as usize;
                 views &= views - 1;
                 if areas[view].overlaps(rect) {
                     let contents = &mut contents[view];
                     contents.entries.push(table.len() as u32 - 1);
-                    contents.has_layered |= flags.contains(Flags::NEEDS_SORTING);
+                    contents.are_plain &= is_plain;
                 }
             }
         }

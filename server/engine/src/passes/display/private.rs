@@ -81,9 +81,21 @@ pub(super) struct Listing {
     pub ends: Vec<u32>,
 }
 
+/// The list that the viewers of a view share.
+#[derive(Clone, Copy)]
+pub(super) enum SharedList<'a> {
+    Listed(&'a Listing),
+    /// From the index `first` on, it has one item for each of these entries of a table of objects, and no groups.
+    Plain {
+        first: u32,
+        table: &'a [Slot],
+        entries: &'a [u32],
+    },
+}
+
 /// Makes the layers for one shared list.
 pub(super) struct Splicer<'a> {
-    shared: &'a Listing,
+    shared: SharedList<'a>,
     /// The index of each shared item that opens or ends a group, by its key. It is made when it is first needed.
     scopes: Option<BTreeMap<u64, u32>>,
 }
@@ -93,7 +105,7 @@ fn is_scope(list: &DisplayList, item: &Item) -> bool {
 }
 
 impl<'a> Splicer<'a> {
-    pub fn new(shared: &'a Listing) -> Self {
+    pub fn new(shared: SharedList<'a>) -> Self {
         Self { shared, scopes: None }
     }
 
@@ -107,7 +119,7 @@ impl<'a> Splicer<'a> {
         let mut items = std::mem::take(&mut list.items);
         let own_scopes: HashSet<u64> = items.iter().filter(|item| is_scope(&list, item)).map(|item| item.key).collect();
         // Each run is the number of shared items behind it, and its length.
-        let (mut runs, mut cursor) = (Vec::<[u32; 2]>::new(), shared.first_object_item());
+        let (mut runs, mut cursor) = (Vec::<[u32; 2]>::new(), shared.items_up_to(0));
         let (mut index, mut object, mut behind) = (0, 0, 0);
         items.retain(|item| {
             let is_end = list.pose(item).kind == ItemKind::End;
@@ -120,11 +132,13 @@ impl<'a> Splicer<'a> {
                 return false;
             }
             if !is_end {
-                behind += count_leading(&shared.slots[behind..], |slot| is_behind(slot, slots[object]));
-                cursor = cursor.max(behind.checked_sub(1).map_or(0, |last| shared.ends[last]));
-                let ends_other_group =
-                    |item: &&Item| shared.list.pose(item).kind == ItemKind::End && !own_scopes.contains(&item.key);
-                cursor += shared.list.items[cursor as usize..].iter().take_while(ends_other_group).count() as u32;
+                behind += shared.count_leading(behind, |slot| is_behind(slot, slots[object]));
+                cursor = cursor.max(shared.items_up_to(behind));
+                if let SharedList::Listed(Listing { list, .. }) = shared {
+                    let ends_other_group =
+                        |item: &&Item| list.pose(item).kind == ItemKind::End && !own_scopes.contains(&item.key);
+                    cursor += list.items[cursor as usize..].iter().take_while(ends_other_group).count() as u32;
+                }
             }
             match runs.last_mut() {
                 Some([at, length]) if *at == cursor => *length += 1,
@@ -133,31 +147,54 @@ impl<'a> Splicer<'a> {
             true
         });
         list.items = items;
-        let mut front = shared.list.items.len() as u32;
+        let mut front = shared.len();
         let splice = |&[at, private]: &[u32; 2]| Splice { shared: std::mem::replace(&mut front, at) - at, private };
         (!runs.is_empty())
             .then(|| PrivateLayer { list: Arc::new(list), splices: runs.iter().rev().map(splice).collect() })
     }
 
     fn shared_scope(&mut self, key: u64) -> Option<u32> {
-        let list = &self.shared.list;
+        let SharedList::Listed(Listing { list, .. }) = self.shared else { return None };
         let scopes = || list.items.iter().zip(0..).filter(|(item, _)| is_scope(list, item));
         self.scopes.get_or_insert_with(|| scopes().map(|(item, index)| (item.key, index)).collect()).get(&key).copied()
     }
 }
 
-impl Listing {
-    /// The index of the first item after the background.
-    fn first_object_item(&self) -> u32 {
-        self.list.items.first().is_some_and(|item| self.list.pose(item).kind == ItemKind::Background).into()
+impl SharedList<'_> {
+    fn len(self) -> u32 {
+        match self {
+            Self::Listed(listing) => listing.list.items.len() as u32,
+            Self::Plain { first, entries, .. } => first + entries.len() as u32,
+        }
+    }
+
+    /// The number of items of the background and of so many objects.
+    fn items_up_to(self, objects: usize) -> u32 {
+        match (self, objects.checked_sub(1)) {
+            (Self::Listed(listing), Some(last)) => listing.ends[last],
+            (Self::Listed(Listing { list, .. }), None) => {
+                list.items.first().is_some_and(|item| list.pose(item).kind == ItemKind::Background).into()
+            }
+            (Self::Plain { first, .. }, _) => first + objects as u32,
+        }
+    }
+
+    /// How many objects in a row pass a test, from the one at the index `first` on.
+    fn count_leading(self, first: usize, passes: impl Fn(Slot) -> bool) -> usize {
+        match self {
+            Self::Listed(listing) => count_leading(&listing.slots[first..], passes),
+            Self::Plain { table, entries, .. } => {
+                count_leading(&entries[first..], |entry| passes(table[entry as usize]))
+            }
+        }
     }
 }
 
-/// As `partition_point`, but quick if all the slots pass, as they do behind a HUD.
-fn count_leading(slots: &[Slot], passes: impl Fn(Slot) -> bool) -> usize {
-    if slots.last().is_none_or(|&last| passes(last)) {
-        slots.len()
+/// As `partition_point`, but quick if all the values pass, as the objects behind a HUD do.
+fn count_leading(values: &[u32], passes: impl Fn(u32) -> bool) -> usize {
+    if values.last().is_none_or(|&last| passes(last)) {
+        values.len()
     } else {
-        slots.partition_point(|&slot| passes(slot))
+        values.partition_point(|&value| passes(value))
     }
 }
