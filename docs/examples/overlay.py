@@ -10,7 +10,7 @@ import spritecast
 
 WORLD = spritecast.Client().world("main")
 COLORS = {"northstand": "#5fd8a0", "offside_ed": "#ffc94d", "pixel_wren": "#c79bff", "kop_end": "#3fb6ff"}
-MESSAGES = ["what a save 😮", "never offside!", "COME ON ROVERS ⚽⚽", "just joined, what did I miss?", "gg 👏"]
+MESSAGES = ["what a save 😮", "never offside!", "COME ON ⚽⚽", "just joined, what did I miss?", "gg 👏"]
 
 
 def chat(user: str, message: str) -> None:

@@ -24,7 +24,9 @@ export async function openPage(browser, url, options) {
   page.setDefaultTimeout(TIMEOUT_MS);
   page.on("pageerror", (error) => errors.push(String(error)));
   page.on("console", (message) => {
-    const isNetworkError = /^(Failed to load resource|WebSocket connection|Firefox can’t establish)/.test(message.text());
+    const isNetworkError = /^(Failed to load resource|WebSocket connection|Firefox can’t establish)/.test(
+      message.text(),
+    );
     if (message.type() === "error" && !isNetworkError) errors.push(message.text());
   });
   await page.goto(url);

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Runs one fuzzer for ten minutes: tests/fuzz/run.sh backup|decoder|viewer|sprite|scene|tiled [FLAGS OF LIBFUZZER]
+# Runs one fuzzer for ten minutes: tests/fuzz/run.sh backup|decoder|viewer|sprite|sound|scene|tiled [FLAGS OF LIBFUZZER]
 # It needs `cargo install cargo-fuzz`, and works with stable Rust. What it finds lands in tests/fuzz/artifacts.
 set -euo pipefail
 cd "$(dirname "$0")"
 
-target=${1:?name a fuzzer: backup, decoder, viewer, sprite, scene or tiled}
+target=${1:?name a fuzzer: backup, decoder, viewer, sprite, sound, scene or tiled}
 shift
 seeds=("seeds/$target")
 mkdir -p "corpus/$target"
