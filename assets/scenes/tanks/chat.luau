@@ -29,18 +29,25 @@ function chat.post(text: Text)
 	})
 end
 
+-- A player's open line. It is kept on a private object, since anybody who plays can read a tank's `data`.
+local function draft_of(tank: Object): string?
+	local field = world.get(`{tank.id}-draft`)
+	return if field and tank.data.typing then field.data.draft else nil
+end
+
 -- Opens, changes or, with `nil`, closes a player's line.
 local function set_draft(tank: Object, draft: string?)
 	local viewer, field = tank.data.viewer, world.get(`{tank.id}-draft`)
-	tank.data.draft = draft
+	tank.data.typing = draft ~= nil or nil
 	assert(world.viewer(viewer)).keyboard = draft ~= nil
 	if field then
+		field.data.draft = draft
 		field.text, field.visible = `Say: {draft or ""}▏`, draft ~= nil
 	end
 end
 
 local function toggle(tank: Object)
-	local draft = tank.data.draft
+	local draft = draft_of(tank)
 	if draft and string.find(draft, "%S") then
 		chat.post({ chat.name_of(tank), `  {draft}` })
 	end
@@ -57,7 +64,7 @@ function chat.on_key(_self: Object, event: KeyEvent)
 	if not tank or event.action ~= "down" then
 		return
 	end
-	local draft: string? = tank.data.draft
+	local draft = draft_of(tank)
 	if event.code == "Enter" or event.code == "NumpadEnter" then
 		toggle(tank)
 	elseif event.code == "Escape" then
@@ -69,7 +76,7 @@ end
 
 function chat.on_text(_self: Object, event: TextEvent)
 	local tank = writer_of(event.viewer)
-	local draft: string? = tank and tank.data.draft
+	local draft = if tank then draft_of(tank) else nil
 	if tank and draft then
 		set_draft(tank, players.shorten(draft .. string.gsub(event.text, "%c", " "), LINE_LENGTH))
 	end

@@ -44,7 +44,7 @@ function driver.player(tank: Object, heading: number): Orders
 	local orders: Orders = { throttle = 0, steer = 0, aim = data.aim, fire = data.button or data.pressed == world.tick }
 	if data.stick then
 		orders.throttle, orders.steer = toward(heading, data.stick[1], data.stick[2])
-	elseif not data.draft then
+	elseif not data.typing then
 		orders.throttle = players.axis(data.viewer, { "ArrowDown", "KeyS" }, { "ArrowUp", "KeyW" })
 		orders.steer = players.axis(data.viewer, { "ArrowLeft", "KeyA" }, { "ArrowRight", "KeyD" })
 	end

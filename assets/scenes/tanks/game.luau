@@ -84,7 +84,7 @@ end
 
 function game.on_key(_self: Object, event: KeyEvent)
 	local tank = players.of(event.viewer)
-	local is_typing = tank and tank.data.draft ~= nil
+	local is_typing = tank and tank.data.typing
 	if tank and event.code == "Space" and not is_typing then
 		tank.data.button = event.action == "down" or nil
 		tank.data.pressed = if event.action == "down" then world.tick else tank.data.pressed

@@ -192,6 +192,12 @@ fn tiff(photometric: u16, bits: &[u16], more: &[(u16, &[u16])], data: &[u8]) -> 
 }
 
 #[test]
+fn a_tiff_whose_compressed_tiles_reach_past_its_edges_loads() {
+    let picture = upload(&transparent_world(), "", include_bytes!("../../data/tiles-lzw.tif"));
+    assert_eq!(picture, image::load_from_memory(include_bytes!("../../data/tiles-lzw.png")).unwrap().into_rgba8());
+}
+
+#[test]
 fn tiffs_load_in_each_colour_model() {
     let server = transparent_world();
     let (black, half_red) = ([0, 0, 0, 255], [255, 0, 0, 128]);

@@ -67,7 +67,12 @@ fn an_svg_shows_embedded_images_but_reads_no_file_and_no_network() {
 }
 
 /// Each is the start of a file whose `rect` a browser fills with `#2a7`.
-const GREENS: [&str; 17] = [
+const GREENS: [&str; 22] = [
+    r#"<style>@media screen { rect { fill: #2a7 } }</style><rect"#,
+    r#"<style>@layer base { rect { fill: #2a7 } }</style><rect"#,
+    r#"<style>@import url("data:text/css;charset=utf-8,"); rect { fill: #2a7 }</style><rect"#,
+    r#"<style>a:hover::before, rect { fill: #2a7 }</style><rect"#,
+    r#"<style>rect { fill: #2a7 } rect:hover, rect::after { fill: red }</style><rect"#,
     r#"<rect fill="light-dark(#2a7, #123)""#,
     r#"<rect fill="red" style="fill: light-dark(rgb(34, 170, 119), rgb(18, 18, 18)); stroke: none""#,
     r#"<rect style="color-scheme: dark; fill: light-dark(#123, #2a7)""#,
@@ -94,6 +99,8 @@ fn the_colours_of_modern_css_are_as_in_a_browser() {
         let picture = upload(&server, "", drawing(&format!(r#"{start} width="20" height="10"/>"#)));
         assert!(largest_difference(&picture, &green) <= 2, "{start}: {:?}", picture[(0, 0)]);
     }
+    let purple = drawing(r#"<rect width="20" height="10" fill="rebeccapurple"/>"#);
+    assert_eq!(upload(&server, "", purple)[(0, 0)].0, [0x66, 0x33, 0x99, 255]);
     let icons = r##"<symbol id="i"><rect width="10" height="10" style="fill: var(--c, blue)"/></symbol>
         <use href="#i" style="--c: red"/><use xmlns:x="http://www.w3.org/1999/xlink" x:href="#i" x="10"/>"##;
     let picture = upload(&server, "", drawing(icons));
@@ -117,6 +124,7 @@ fn what_an_svg_leaves_undrawn_is_named() {
     for (content, words) in [
         (showing(b"\0\0\0\x10ftypavif\0\0\0\0"), "left out: AVIF is not supported"),
         (r#"<rect width="9" height="9" fill="color(--ink 1 0 0)"/>"#.into(), "is not understood"),
+        (r#"<style>rect:not(.a) { fill: red }</style><rect width="9" height="9"/>"#.into(), "selector \"rect:not(.a)"),
         (
             r#"<rect width="9" height="9" opacity="0"><set attributeName="opacity" to="1"/></rect>"#.into(),
             "draws nothing",

@@ -290,6 +290,7 @@ fn a_tank_turns_its_turret_with_its_hull_and_has_a_private_display_and_a_chat() 
     tap(&server, "ann", "Backspace");
     let draft = object(&server, &format!("{ann}-draft"));
     assert_eq!((&draft["text"], &draft["viewers"]), (&json!("Say: ça va 🔥▏"), &json!([viewer])));
+    assert!(!object(&server, &ann).to_string().contains("ça va"));
     tap(&server, "ann", "Enter");
     assert_eq!(tagged(&server, "line").last().unwrap()["text"][1], "  ça va 🔥");
 

@@ -106,7 +106,8 @@ impl Font {
     /// The colour emoji that every world has: Twemoji. It is unpacked on first use.
     pub(crate) fn built_in_emoji() -> &'static Self {
         static FONT: LazyLock<Font> = LazyLock::new(|| {
-            Font::decode(include_bytes!("../../fonts/twemoji.woff2")).expect("the built-in fonts are sound")
+            let file = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/fonts/twemoji.woff2"));
+            Font::decode(file).expect("the built-in fonts are sound")
         });
         &FONT
     }

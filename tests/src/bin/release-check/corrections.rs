@@ -1,12 +1,15 @@
 //! The changes since the release that are intended, because the released result was wrong or a limit was raised.
 //!
 //! A correction that changes one answer is listed in [`CORRECTIONS`]. One that changes how a world goes on would make all
-//! later answers differ, so the checks avoid it: see [`GOLDEN_EDITS`] and `requests::release_held_input`.
+//! later answers differ, so the checks avoid it: see [`GOLDEN_EDITS`] and the comments in `requests.rs` and `scenes.rs`.
 //! `pictures.rs` says how pictures may differ.
 
 use std::{collections::BTreeMap, sync::Mutex};
 
-use crate::compatibility::Change;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+use crate::compatibility::{self, Change};
 
 /// A kind of change that passes.
 struct Correction {
@@ -34,6 +37,43 @@ const CORRECTIONS: &[Correction] = &[
         covers: |_, change| change.released.replace("8192", "32768") == change.present,
     },
     Correction {
+        name: "a large sprite is exported as the same pixels in a PNG file of other bytes",
+        covers: |_, change| {
+            let pixels = |text: &str| {
+                Some(image::load_from_memory(&BASE64_STANDARD.decode(text.trim_matches('"')).ok()?).ok()?.into_rgba8())
+            };
+            change.place.ends_with(".base64")
+                && pixels(&change.released).is_some_and(|it| Some(it) == pixels(&change.present))
+        },
+    },
+    Correction {
+        name: "the events that a script gets, and may pass on, have more fields",
+        covers: |_, change| {
+            let [released, present] =
+                [&change.released, &change.present].map(|text| serde_json::from_str(text).unwrap_or(Value::Null));
+            released["event"].is_object() && compatibility::in_json("", &released, &present).is_empty()
+        },
+    },
+    Correction {
+        name: "a field that takes more kinds of values refuses others in other words",
+        covers: |_, change| {
+            let names = |field| change.released.contains(&format!("{field}: ")) && change.present.contains(field);
+            let is_message = change.place.ends_with(".detail") || change.place.ends_with(".message");
+            is_message && ["color", "ease", "fill", "frame", "rect", "stroke", "text"].into_iter().any(names)
+        },
+    },
+    Correction {
+        name: "a schema allows more kinds of values",
+        covers: |what, change| what == "/openapi.json" && WIDENED.iter().any(|place| change.place.contains(place)),
+    },
+    Correction {
+        name: "the errors for a cut GIF and for a wrong --out are more exact",
+        covers: |_, change| {
+            let causes = ["the GIF image is damaged or cut off", "the name gives no format"];
+            causes.iter().any(|cause| change.released.contains(cause) && change.present.contains(cause))
+        },
+    },
+    Correction {
         name: "the help of --view also says what --fit shows",
         covers: |what, change| {
             what.contains("--help") && change.released.starts_with("--view <X,Y,W,H> has the default")
@@ -47,8 +87,35 @@ const CORRECTIONS: &[Correction] = &[
     },
 ];
 
+/// The places in the OpenAPI document whose schemas have become one of several choices, or have wider limits.
+const WIDENED: [&str; 11] = [
+    ".Applied.properties.ids.",
+    ".Ease.",
+    ".Shape.properties.line.minItems",
+    ".Shape.properties.rect.",
+    ".schemas.Text.",
+    ".properties.color.anyOf",
+    ".properties.fill.anyOf",
+    ".properties.frame.",
+    ".properties.stroke.anyOf",
+    "/batch.post.requestBody.",
+    "/sprites/{name}.put.parameters",
+];
+
+/// Has objects `wait` in place of `stop` and `bounce`, which no longer let one go deeper into what it overlaps already.
+pub fn without_stop_and_bounce(text: &str) -> String {
+    let starts = [r#"on_collision = ""#, r#""on_collision":""#];
+    let pairs = starts.into_iter().flat_map(|start| ["stop", "bounce"].map(|response| (start, response)));
+    pairs.fold(text.into(), |text, (start, response)| {
+        text.replace(&format!("{start}{response}"), &format!("{start}wait"))
+    })
+}
+
 /// What is taken out of the golden scene, as the file and the text.
-pub const GOLDEN_EDITS: [(&str, &str); 3] = [
+pub const GOLDEN_EDITS: [(&str, &str); 5] = [
+    // See `without_stop_and_bounce`.
+    ("spawner.luau", r#""bounce", "stop", "#),
+    ("writer.luau", r#"{ "on_collision", "stop" }, "#),
     // A script is no longer switched off for the work that others have done.
     ("scene.toml", r#"{ id = "launcher", script = "runaway", data = { launches = true } },"#),
     // A spawn may have a parent that is spawned later, and a caught error names the script's line.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use spritecast_tests::{Server, program_command, server_command};
 use tempfile::TempDir;
 
-use crate::corrections::GOLDEN_EDITS;
+use crate::corrections::{GOLDEN_EDITS, without_stop_and_bounce};
 
 /// The scene of the golden tests, which uses every feature of scripts.
 pub const GOLDEN_SCENE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/golden/scene.toml");
@@ -48,7 +48,8 @@ impl Programs {
                 assert!(text.contains(removed), "{file} lacks {removed}");
                 text = text.replace(removed, "");
             }
-            fs::write(golden.path().join(entry.file_name()), text).expect("a file is written");
+            fs::write(golden.path().join(entry.file_name()), without_stop_and_bounce(&text))
+                .expect("a file is written");
         }
         Self { released, scenes, golden }
     }

@@ -6,7 +6,7 @@ use spritecast_tests::RandomCommands;
 
 use crate::{
     compatibility,
-    corrections::expect_intended,
+    corrections::{expect_intended, without_stop_and_bounce},
     pair::{Pair, Target},
     programs::Programs,
     scenes::send_input,
@@ -148,6 +148,8 @@ impl<T: Target> RandomRequests<T> {
         let mut rng = Rng::with_seed(seed);
         let (inner, mut damage_rng) = (target.clone(), rng.fork());
         let transport = move |method: &str, path: &str, body: &[u8]| {
+            let edited = str::from_utf8(body).map(without_corrected_rules);
+            let body = edited.as_ref().map_or(body, |text| text.as_bytes());
             // A scene is not damaged, because it might then lack `paused`.
             if (method, path) == ("PUT", "") {
                 release_held_input(&inner);
@@ -218,7 +220,8 @@ impl<T: Target> RandomRequests<T> {
         }
         let handler = HANDLERS[self.rng.usize(..HANDLERS.len())];
         let patch = json!({ "script": "planned", "data": { handler: plan } });
-        self.target.send_json("PATCH", &format!("objects/{}", self.commands.id()), &patch);
+        let path = format!("objects/{}", self.commands.id());
+        self.target.send("PATCH", &path, without_corrected_rules(&patch.to_string()));
     }
 }
 
@@ -238,7 +241,8 @@ fn load_damaged_exports(pair: &Pair, rng: &mut Rng) {
         let mut scene = export.clone();
         let part = rng.choice(["objects", "resume", "resume", "sprites", "screens", "scripts", "width"]);
         damage(&mut scene[part.expect("the list is not empty")], rng);
-        if copy.send_json("PUT", "", &scene).status < 300 {
+        // A `null` width was refused, and now stands for the default.
+        if !scene["width"].is_null() && copy.send_json("PUT", "", &scene).status < 300 {
             copy.step(2);
             copy.compare_state(0);
             release_held_input(&copy);
@@ -246,6 +250,11 @@ fn load_damaged_exports(pair: &Pair, rng: &mut Rng) {
     }
     pair.get("/v1/worlds").expect(200);
     copy.send("DELETE", "", []);
+}
+
+/// Emoji had another width, and a drag could take an object past the world's edge, near which these objects are.
+fn without_corrected_rules(body: &str) -> String {
+    without_stop_and_bounce(body).replace('🙂', "€").replace(r#""draggable":true"#, r#""draggable":false"#)
 }
 
 /// A body with one mistake: JSON with a damaged value, or any body cut short.

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use crate::{
+    corrections::without_stop_and_bounce,
     pair::{Pair, Target},
     programs::Programs,
     streams,
@@ -18,6 +19,11 @@ const KEYS: [&str; 8] = ["Enter", "Space", "Space", "ArrowLeft", "ArrowRight", "
 pub fn check(programs: &Programs, scene: &str) {
     let servers = programs.serve_both(&[scene]);
     let pair = Pair::new(&servers);
+    if scene.ends_with("demo.toml") {
+        // Its rocket flies into objects that bounce.
+        let edited = without_stop_and_bounce(&pair.get("scene").text());
+        pair.send("PUT", "", edited).expect(200);
+    }
     let mut rng = Rng::with_seed(1);
     let mut last_event = pair.compare_state(0);
     pair.step(1);
@@ -29,22 +35,30 @@ pub fn check(programs: &Programs, scene: &str) {
         send_input(&pair, &mut rng);
         pair.step(rng.u64(1..14));
         if round % ROUNDS_BETWEEN_PICTURES == 0 {
-            streams::compare(&pair, &STREAMS, 8);
+            // The scripts of these scenes store viewers' ids, which are random.
+            if !["shooter.toml", "scene.toml"].iter().any(|file| scene.ends_with(file)) {
+                streams::compare(&pair, &STREAMS, 8);
+            }
             pair.compare_export_and_frame();
         }
         last_event = pair.compare_state(last_event);
     }
 }
 
-/// A key and a few pointer events of one of two bots.
+/// A key and a few pointer events of one of two bots. No button stays down, since a held object no longer moves.
 pub fn send_input(target: &impl Target, rng: &mut Rng) {
     let status = target.get("").expect(200).json();
     let [width, height] = ["width", "height"].map(|side| status[side].as_u64().expect("a world has a size").min(1000));
     let path = if rng.bool() { "input?name=ann" } else { "input?name=bob" };
     let action = if rng.u8(..3) == 0 { "up" } else { "down" };
     target.send_json("POST", path, &json!({ "type": "key", "action": action, "code": rng.choice(KEYS) })).expect(200);
-    let gestures: [&[&str]; 5] =
-        [&["up", "down", "move", "move"], &["down", "up"], &["move", "move"], &["wheel"], &["move", "up", "leave"]];
+    let gestures: [&[&str]; 5] = [
+        &["up", "down", "move", "move", "up"],
+        &["down", "up"],
+        &["move", "move"],
+        &["wheel"],
+        &["move", "up", "leave"],
+    ];
     for &action in gestures[rng.usize(..gestures.len())] {
         let delta = [0, if action == "wheel" { rng.i32(-50..50) } else { 0 }];
         let (x, y) = (rng.u64(..width), rng.u64(..height));

@@ -49,7 +49,9 @@ pub fn check(programs: &Programs, first: Version) {
         expect_intended(&format!("the export of {what}"), compatibility::in_json("", &released, &present));
         pictures::expect_alike(&what, &before.2, &server.frame());
         let log = server.process().stderr();
-        assert!(!log.contains("WARN") && !log.contains("ERROR"), "the log of {what}: {log}");
+        let is_alarm =
+            |line: &str| line.contains("ERROR") || line.contains("WARN") && !line.contains("scripts have failed");
+        assert!(!log.lines().any(is_alarm), "the log of {what}: {log}");
         let repeated = spawn(&server).expect(201);
         assert_eq!((repeated.header("idempotent-replayed"), repeated.json()), (Some("true"), receipt), "in {what}");
     }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, io::Cursor};
 
 use ::tiff::{
     ColorType, TiffError,
-    decoder::{Decoder, Limits},
+    decoder::{ChunkType, Decoder, Limits},
     tags::{SampleFormat, Tag},
 };
 use image::{ImageFormat::Tiff, metadata::Orientation};
@@ -21,8 +21,8 @@ use crate::formats::{
 };
 
 /// Values of the photometric interpretation.
-const BLACK_IS_ZERO: u8 = 1;
-const PALETTE: usize = 3;
+const BLACK_IS_ZERO: u32 = 1;
+const PALETTE: u32 = 3;
 
 fn refusal(error: TiffError) -> Error {
     match error {
@@ -42,9 +42,9 @@ fn open(bytes: &[u8]) -> Result<Decoder<Cursor<&[u8]>>, Error> {
 }
 
 pub(super) fn read_header(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Header), Error> {
-    let bytes = with_indexes_as_gray(bytes).map_or(Cow::Borrowed(bytes), Cow::Owned);
+    let mut bytes = Cow::Borrowed(bytes);
+    let mut header = Header::still(adapt(&mut bytes)?);
     let mut decoder = open(&bytes)?;
-    let mut header = Header::still(decoder.dimensions().map_err(refusal)?.into());
     let orientation = decoder.find_tag_unsigned(Tag::Orientation).ok().flatten();
     header.orientation = orientation.and_then(Orientation::from_exif).unwrap_or(Orientation::NoTransforms);
     header.model = match decoder.colortype().map_err(refusal)? {
@@ -65,8 +65,9 @@ pub(super) fn read_header(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Header), Error
     Ok((bytes, header))
 }
 
-/// The decoder refuses an image with a palette. This gives a copy which says that its indexes are greys.
-fn with_indexes_as_gray(bytes: &[u8]) -> Option<Vec<u8>> {
+/// Sets a tag of the first page to one number, in a copy of the file. Does nothing to a BigTIFF.
+fn set_tag(bytes: &mut Cow<'_, [u8]>, tag: Tag, value: u32) -> Option<()> {
+    const LONG: u16 = 4;
     let is_big_endian = bytes.starts_with(b"MM");
     let number = |at: usize, length: usize| {
         let (digits, add) = (bytes.get(at..)?.get(..length)?.iter(), |sum, &byte| sum << 8 | usize::from(byte));
@@ -74,10 +75,37 @@ fn with_indexes_as_gray(bytes: &[u8]) -> Option<Vec<u8>> {
     };
     let directory = number(4, 4).filter(|_| number(2, 2) == Some(42))?;
     let mut entries = (0..number(directory, 2)?).map(|index| directory + 2 + 12 * index);
-    let entry = entries.find(|&at| number(at, 2) == Some(Tag::PhotometricInterpretation.to_u16().into()))?;
-    let mut copy = (number(entry + 8, 2)? == PALETTE).then(|| bytes.to_vec())?;
-    copy[entry + 8 + usize::from(is_big_endian)] = BLACK_IS_ZERO;
-    Some(copy)
+    let entry = entries.find(|&at| number(at, 2) == Some(tag.to_u16().into()))?;
+    let mut fields = [&LONG.to_le_bytes()[..], &1_u32.to_le_bytes(), &value.to_le_bytes()].map(<[u8]>::to_vec);
+    if is_big_endian {
+        fields.iter_mut().for_each(|field| field.reverse());
+    }
+    bytes.to_mut().get_mut(entry + 2..entry + 12)?.copy_from_slice(&fields.concat());
+    Some(())
+}
+
+/// Changes the tags of a file so that the decoder can read it, and returns the image's real size.
+///
+/// The decoder refuses an image with a palette, so its indexes are declared as greys. It can also fail on LZW data that
+/// it reads row by row, so the tiles of a tiled image are declared to lie in one column, where it reads each at once.
+fn adapt(bytes: &mut Cow<'_, [u8]>) -> Result<[u32; 2], Error> {
+    let mut decoder = open(bytes)?;
+    let size = <[u32; 2]>::from(decoder.dimensions().map_err(refusal)?);
+    let has_palette = decoder.get_tag_u32(Tag::PhotometricInterpretation).is_ok_and(|kind| kind == PALETTE);
+    let (width, height) = decoder.chunk_dimensions();
+    let column_height = (decoder.get_chunk_type() == ChunkType::Tile && size[0] > width)
+        .then(|| size[0].div_ceil(width).checked_mul(size[1].div_ceil(height))?.checked_mul(height))
+        .flatten()
+        .filter(|&rows| area([width, rows]) / 8 <= area(size));
+    drop(decoder);
+    if has_palette {
+        set_tag(bytes, Tag::PhotometricInterpretation, BLACK_IS_ZERO);
+    }
+    if let Some(rows) = column_height {
+        set_tag(bytes, Tag::ImageWidth, width);
+        set_tag(bytes, Tag::ImageLength, rows);
+    }
+    Ok(size)
 }
 
 pub(super) fn decode(bytes: &[u8], header: &Header) -> Result<Samples, Error> {
@@ -94,8 +122,15 @@ pub(super) fn decode(bytes: &[u8], header: &Header) -> Result<Samples, Error> {
     decoder.read_image_bytes(&mut stored).map_err(refusal)?;
 
     let [row_bytes, plane_bytes] = [layout.row_stride, layout.plane_stride].map(|stride| stride.map_or(0, usize::from));
+    let is_column = decoder.dimensions().map_err(refusal)?.0 < header.size[0];
+    let [tile_width, tile_height] = <[u32; 2]>::from(decoder.chunk_dimensions()).map(|side| side as usize);
+    let in_column = |x: usize, y: usize| {
+        let tile = y / tile_height * (header.size[0] as usize).div_ceil(tile_width) + x / tile_width;
+        (x % tile_width, tile * tile_height + y % tile_height)
+    };
     // A sample as a whole number, and as one of 16 bits if it is in floating point.
     let sample = |x: usize, y: usize, channel: usize| {
+        let (x, y) = if is_column { in_column(x, y) } else { (x, y) };
         let (plane, index) = if layout.planes > 1 { (channel, x) } else { (0, x * channels + channel) };
         let at = &stored[plane * plane_bytes + y * row_bytes + index * bits / 8..];
         match bits {

@@ -157,11 +157,9 @@ impl<'a> Parser<'a> {
         // The rewritten document is counted in place of this one.
         expansion::check(&document, &mut { *cost })?;
         let mut work = *cost;
-        let (text, unknown_color) = modern::rewrite(&document, &mut work)?;
+        let (text, warnings) = modern::rewrite(&document, &mut work)?;
         *cost += (work - *cost) / 8;
-        if let Some(color) = unknown_color {
-            self.warn(format!("the SVG's colour {color:?} is not understood, and is ignored; write it as #rrggbb"));
-        }
+        warnings.into_iter().for_each(|warning| self.warn(warning));
         Ok(text)
     }
 

@@ -18,7 +18,7 @@ use super::{
 use crate::limits::{SVG_BYTES, SVG_DEPTH};
 
 /// A file that has none of these is left as it is.
-const SIGNS: [&str; 11] = [
+const SIGNS: &[&str] = &[
     "var(",
     "light-dark(",
     "color(",
@@ -30,7 +30,26 @@ const SIGNS: [&str; 11] = [
     ":root",
     "color-scheme",
     "currentcolor",
+    "rebeccapurple",
+    "@import",
+    "@layer",
+    "@media",
+    "@supports",
+    "::",
+    ":has(",
+    ":is(",
+    ":last-",
+    ":not(",
+    ":nth-",
+    ":only-",
+    ":where(",
+    "-of-type",
+    "^=",
+    "$=",
+    "*=",
 ];
+/// A selector with one of these matches nothing in a still picture.
+const INACTIVE: [&str; 4] = ["::", ":hover", ":focus", ":active"];
 const COLOR_PROPERTIES: [&str; 6] = ["fill", "stroke", "color", "stop-color", "flood-color", "lighting-color"];
 const SVG: &str = "http://www.w3.org/2000/svg";
 const XLINK: &str = "http://www.w3.org/1999/xlink";
@@ -44,9 +63,9 @@ pub(super) fn is_modern(text: &str) -> bool {
     SIGNS.iter().any(|sign| text.contains(sign))
 }
 
-/// The text of the rewritten document, and the first colour that was not understood. The document must have passed
+/// The text of the rewritten document, and warnings of what was not understood. The document must have passed
 /// `expansion::check`, and the work is added to `cost`.
-pub(super) fn rewrite(document: &Document<'_>, cost: &mut u64) -> Result<(String, Option<String>), Error> {
+pub(super) fn rewrite(document: &Document<'_>, cost: &mut u64) -> Result<(String, Vec<String>), Error> {
     let is_css =
         |node: &Node<'_, '_>| node.has_tag_name("style") && matches!(node.attribute("type"), None | Some("text/css"));
     let sheets = document.descendants().filter(is_css).map(|style| {
@@ -56,12 +75,16 @@ pub(super) fn rewrite(document: &Document<'_>, cost: &mut u64) -> Result<(String
     });
     let (sheets, mut blocks) = (sheets.collect::<Vec<_>>(), Vec::new());
     sheets.iter().for_each(|sheet| css::collect_rules(sheet, 0, &mut blocks));
-    let mut rules = Vec::new();
+    let (mut rules, mut unknown_selector) = (Vec::new(), None);
     for (selectors, block) in blocks {
         add_cost(cost, 8 * selectors.len() as u64)?;
-        rules.extend(
-            css::split(selectors, b',').into_iter().filter_map(Selector::parse).map(|selector| (selector, block)),
-        );
+        for text in css::split(selectors, b',') {
+            match Selector::parse(text) {
+                _ if INACTIVE.iter().any(|sign| text.contains(sign)) && !text.contains(":not(") => {}
+                Some(selector) => rules.push((selector, block)),
+                None => _ = unknown_selector.get_or_insert(text),
+            }
+        }
     }
     rules.sort_by_key(|(selector, _)| selector.specificity());
     let mut ids = BTreeMap::new();
@@ -70,7 +93,13 @@ pub(super) fn rewrite(document: &Document<'_>, cost: &mut u64) -> Result<(String
     let mut writer = Writer { rules, ids, cost, copies: String::new(), copy_count: 0, unknown_color: None };
     let mut text = String::new();
     writer.element(document.root_element(), &Scope::default(), None, &mut text)?;
-    Ok((text, writer.unknown_color))
+    let ignored = |what: &str, text: &str, cure: &str| {
+        let start: String = text.chars().take(80).collect();
+        format!("the SVG's {what} {start:?} is not understood, and is ignored; {cure}")
+    };
+    let color = writer.unknown_color.map(|color| ignored("colour", &color, "write it as #rrggbb"));
+    let selector = unknown_selector.map(|selector| ignored("selector", selector, "select by a class or an id"));
+    Ok((text, color.into_iter().chain(selector).collect()))
 }
 
 /// What an element inherits.
@@ -245,7 +274,7 @@ impl<'a, 'input> Writer<'a, 'input> {
         let is_valid =
             !COLOR_PROPERTIES.contains(&name) || value == "inherit" || svgtypes::Paint::from_str(value).is_ok();
         if !is_valid && !["", "initial", "unset", "revert"].contains(&value) {
-            self.unknown_color.get_or_insert_with(|| value.chars().take(80).collect());
+            self.unknown_color.get_or_insert_with(|| value.into());
         }
         is_valid
     }
@@ -269,6 +298,10 @@ impl<'a, 'input> Writer<'a, 'input> {
         add_cost(self.cost, value.len() as u64)?;
         if value.trim().eq_ignore_ascii_case("currentcolor") {
             return Ok(Some("currentColor".into()));
+        }
+        // The one name of CSS that usvg lacks.
+        if value.trim().eq_ignore_ascii_case("rebeccapurple") {
+            return Ok(Some("#663399".into()));
         }
         let mut resolved = String::new();
         while let Some(open) = css::find(value, b"(") {
