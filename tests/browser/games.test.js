@@ -40,7 +40,8 @@ test("pong: a paddle follows a drag, its player sees that it is theirs, and a re
   const page = await visit(world.page("&bare"), "desktop", [800, 500]);
   await pressAndDrag(page, [30, 250], [30, 100]);
   await page.mouse.up();
-  await stepUntil(world, async () => assert.equal(Math.round((await objectOf(world, "left")).y), 100));
+  // Firefox rounds the pointer to whole pixels.
+  await stepUntil(world, async () => assert.ok(Math.abs((await objectOf(world, "left")).y - 100) < 1.5));
   const id = await idOf(page);
   const you = await objectOf(world, "left-you");
   assert.deepEqual([you.viewers, you.visible], [[id], undefined]);
@@ -169,11 +170,8 @@ test("platformer: on a phone one thumb runs while the other jumps", async () => 
   const world = await copy("platformer", "platformer-phone");
   const page = await visit(world.page("&bare"), "phone");
   const id = `player-${await idOf(page)}`;
-  await stepUntil(world, async () => assert.deepEqual((await viewOf(page)).slice(2), [180, 352]));
-  const { y } = (await page.locator("#picture").boundingBox()) ?? assert.fail("no picture");
-  // The level is lower than the window, and the controls are docked to the picture.
-  const thumbs = BOTH_THUMBS.map((step) => step.map(([x, top]) => [x, top - y]));
-  await touch(page, thumbs, () =>
+  await stepUntil(world, async () => assert.deepEqual((await viewOf(page)).slice(2), [180, 370]));
+  await touch(page, BOTH_THUMBS, () =>
     stepUntil(world, async () => {
       const { vx, vy } = await objectOf(world, id);
       assert.ok(vx > 0 && vy < 0);

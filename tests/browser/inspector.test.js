@@ -139,8 +139,11 @@ test("a click between the letters of a text picks the text", async () => {
   assert.equal((await world.get(`/pick?x=${middle[0]}&y=${middle[1]}`)).id, "wall");
   const page = await visit(world.page());
   await waitForText(page, "#role", "control");
-  await page.mouse.click(...(await windowPointOf(page, ...middle)));
-  await waitForText(page, "#object-id", "words");
+  // The picture may still be fitted to the room that the inspector leaves.
+  await eventually(async () => {
+    await page.mouse.click(...(await windowPointOf(page, ...middle)));
+    assert.equal(await page.textContent("#object-id"), "words");
+  });
 });
 
 test("the tree opens parents, searches at any depth, and turns to the page of what is picked", async () => {

@@ -4,6 +4,9 @@ import assert from "node:assert/strict";
 
 /** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
 
+/** How browsers log a refused request or connection, which many tests bring about. */
+const NETWORK_ERROR = /^(Failed to load resource|WebSocket connection|Firefox can’t establish|The connection to ws:)/;
+
 /** Stops a test that hangs. It is generous because the machine may be under load. */
 export const TIMEOUT_MS = Number(process.env.TEST_TIMEOUT_MS ?? 60_000);
 
@@ -22,13 +25,10 @@ export async function openPage(browser, url, options) {
   const errors = [];
   pageErrors.set(page, errors);
   page.setDefaultTimeout(TIMEOUT_MS);
-  page.on("pageerror", (error) => errors.push(String(error)));
-  page.on("console", (message) => {
-    const isNetworkError = /^(Failed to load resource|WebSocket connection|Firefox can’t establish)/.test(
-      message.text(),
-    );
-    if (message.type() === "error" && !isNetworkError) errors.push(message.text());
-  });
+  /** @param {string} text */
+  const note = (text) => NETWORK_ERROR.test(text) || errors.push(text);
+  page.on("pageerror", (error) => note(String(error)));
+  page.on("console", (message) => message.type() === "error" && note(message.text()));
   await page.goto(url);
   return page;
 }

@@ -71,6 +71,8 @@ pub const INPUT_BYTES: usize = 512;
 pub const FREE_INPUTS: usize = 256;
 /// Connections may take one part in so many of the memory budget, even when all of it is reserved.
 pub const CONNECTIONS_SHARE: usize = 32;
+/// So may the work on answers to reads, which views would otherwise keep out of a full server.
+pub const READS_SHARE: usize = 32;
 /// The bytes reserved for a copy of an object, which shares its text, data and bitmap with the original.
 pub const OBJECT_COPY_BYTES: usize = 320;
 /// A request or a new bitmap of up to this size is never refused. It is also the least that a view reserves.

@@ -77,6 +77,12 @@ impl Upload {
         }
     }
 
+    /// The same body, which [`Self::read`] leaves compressed.
+    pub fn without_unpacking(mut self) -> Self {
+        self.compression = Ok(None);
+        self
+    }
+
     pub fn memory(&self) -> &RequestMemory {
         &self.memory
     }

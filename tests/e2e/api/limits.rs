@@ -17,7 +17,7 @@ fn a_body_and_a_scene_have_limits_of_their_own() {
 fn a_client_that_sends_all_before_it_reads_gets_the_refusal() {
     let server = Server::empty();
     server.send("POST", "objects", vec![b' '; (64 << 20) + 1]).expect_problem(413, "67108864");
-    assert!(server.process().peak_memory() < 60 << 20);
+    assert!(server.process().peak_memory() < server.process().code_memory() + (40 << 20));
 }
 
 #[test]

@@ -229,6 +229,10 @@ fn a_viewer_follows_its_own_private_object_and_keeps_it_when_it_scrolls() {
     server.post("objects", spy).expect(201);
     server.step(1);
     [&mut owner, &mut other].into_iter().for_each(|viewer| viewer.wait_for_tick(1));
+    // A relay asks for a viewer's own picture only once it has seen that the world has private objects.
+    if owner.view().x() == 0 {
+        owner.until("the followed object", |client, _| client.view().x() > 0);
+    }
     assert_eq!([owner.view().x(), other.view().x()], [155, 0]);
     let view = WorldRect::new(190, 190, 50, 50);
     for viewer in [&mut owner, &mut other] {

@@ -11,7 +11,7 @@ use std::sync::{
 use spritecast_engine::{Error, ErrorKind};
 use tokio::sync::Notify;
 
-use crate::limits::{CONNECTIONS_SHARE, READERS_SHARE};
+use crate::limits::{CONNECTIONS_SHARE, READERS_SHARE, READS_SHARE};
 
 /// What memory is reserved for. The metrics give a figure for each.
 #[derive(Clone, Copy, Debug)]
@@ -265,12 +265,15 @@ impl MemoryBudget {
             return (self.limit() - kept_free).saturating_sub(self.borrowed_by_readers());
         }
         let room = self.room_without_readers();
-        share
-            + match (category, priority) {
-                (Category::Connections, _) => room / 4 * 3,
-                (_, Priority::Essential) => room / 3 * 2,
-                (_, Priority::Growth) => room / 2,
+        match (category, priority) {
+            (Category::Connections, _) => share + room / 4 * 3,
+            (Category::Reads, Priority::Essential) => {
+                let others = self.0.readers.load(Relaxed).saturating_sub(self.reserved(Category::Reads));
+                (share + room / 3 * 2).max(others + self.limit() / READS_SHARE)
             }
+            (_, Priority::Essential) => share + room / 3 * 2,
+            (_, Priority::Growth) => share + room / 2,
+        }
     }
 
     /// Follows a change of a category's sum. `change` wraps if it is negative.

@@ -76,7 +76,7 @@ async fn forwarded_body(call: &Call, upload: Upload) -> Result<RequestBody, Prob
     match upload.length() {
         _ if call.head.method.is_safe() => Ok(RequestBody::Whole(Bytes::new())),
         Some(length) if !waits_for_continue && length <= BODY_PART_BYTES => {
-            Ok(RequestBody::Whole(upload.read(length, "its Content-Length").await?.bytes.into()))
+            Ok(RequestBody::Whole(upload.without_unpacking().read(length, "its Content-Length").await?.bytes.into()))
         }
         _ => Ok(RequestBody::Streaming(upload.boxed())),
     }

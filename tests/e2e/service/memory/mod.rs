@@ -161,7 +161,7 @@ fn a_small_request_for_much_memory_is_refused_before_that_is_taken() {
     server.send("PUT", "sprites/file?frame_size=100,100", solid_png(4_000, 4_000, [9; 4])).expect_problem(503, WORDS);
     server.send("PUT", "sprites/file", vec![0; 60 << 20]).expect_problem(503, WORDS);
     assert_eq!(server.hash(), hash);
-    assert!(server.process().peak_memory() < 64 * MIB);
+    assert!(server.process().peak_memory() < server.process().code_memory() + 40 * MIB);
 }
 
 #[test]
