@@ -100,7 +100,8 @@ pub fn check_vector(client: &Client) -> Result<()> {
 /// Compares a viewer's picture of a paused world with the server's own redraw, at the same view and size.
 pub fn check_picture(server: &Server, client: &Client) -> Result<()> {
     let (view, picture) = (client.view(), client.picture().ok_or(NO_PICTURE)?);
-    let mut path = format!("frame.png?view={},{},{},{}", view.x(), view.y(), view.width(), view.height());
+    let mut path =
+        format!("frame.png?view={},{},{},{}&viewer={}", view.x(), view.y(), view.width(), view.height(), client.id());
     if [picture.width(), picture.height()] != [view.width(), view.height()] {
         path += &format!("&fit={}x{}", picture.width(), picture.height());
     }
