@@ -195,6 +195,8 @@ fn tiff(photometric: u16, bits: &[u16], more: &[(u16, &[u16])], data: &[u8]) -> 
 fn a_tiff_whose_compressed_tiles_reach_past_its_edges_loads() {
     let picture = upload(&transparent_world(), "", include_bytes!("../../data/tiles-lzw.tif"));
     assert_eq!(picture, image::load_from_memory(include_bytes!("../../data/tiles-lzw.png")).unwrap().into_rgba8());
+    let narrower_than_a_tile = upload(&transparent_world(), "", include_bytes!("../../data/tiles-lzw-narrow.tif"));
+    assert_eq!(narrower_than_a_tile, image::imageops::crop_imm(&picture, 0, 0, 200, 480).to_image());
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn adapt(bytes: &mut Cow<'_, [u8]>) -> Result<[u32; 2], Error> {
     let size = <[u32; 2]>::from(decoder.dimensions().map_err(refusal)?);
     let has_palette = decoder.get_tag_u32(Tag::PhotometricInterpretation).is_ok_and(|kind| kind == PALETTE);
     let (width, height) = decoder.chunk_dimensions();
-    let column_height = (decoder.get_chunk_type() == ChunkType::Tile && size[0] > width)
+    let column_height = (decoder.get_chunk_type() == ChunkType::Tile)
         .then(|| size[0].div_ceil(width).checked_mul(size[1].div_ceil(height))?.checked_mul(height))
         .flatten()
         .filter(|&rows| area([width, rows]) / 8 <= area(size));
