@@ -13,8 +13,10 @@ pub(crate) const MAX_SILENT_CHECKS: u32 = 3;
 pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// The acknowledgement of a frame shorter than this may wait for the next frames.
 pub(crate) const SMALL_FRAME_BYTES: usize = 1 << 10;
-/// The size of the WebSocket's read buffer.
-pub(crate) const READ_BUFFER_BYTES: usize = 16 << 10;
+/// The most that is read from the socket at once.
+pub(crate) const SOCKET_BUFFER_BYTES: usize = 64 << 10;
+/// The most that the WebSocket takes of that at once. It is small, because tungstenite clears so much before every read.
+pub(crate) const READ_BUFFER_BYTES: usize = 512;
 /// The most outgoing data that is buffered while the server does not read.
 pub(crate) const MAX_WRITE_BUFFER_BYTES: usize = 64 << 10;
 /// The client stops reading the body of an HTTP error response once it has this much.

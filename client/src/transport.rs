@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tokio::{net::TcpStream, time::timeout};
+use tokio::{io::BufReader, net::TcpStream, time::timeout};
 use tokio_tungstenite::{
     MaybeTlsStream, WebSocketStream, client_async_with_config,
     tungstenite::{client::IntoClientRequest, http::header::AUTHORIZATION, protocol::WebSocketConfig},
@@ -10,12 +10,12 @@ use tokio_tungstenite::{
 
 use crate::{
     error::Error,
-    limits::{CONNECT_TIMEOUT, MAX_MESSAGE_BYTES, MAX_WRITE_BUFFER_BYTES, READ_BUFFER_BYTES},
+    limits::{CONNECT_TIMEOUT, MAX_MESSAGE_BYTES, MAX_WRITE_BUFFER_BYTES, READ_BUFFER_BYTES, SOCKET_BUFFER_BYTES},
     options::Options,
     tls,
 };
 
-pub(crate) type WebSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+pub(crate) type WebSocket = WebSocketStream<BufReader<MaybeTlsStream<TcpStream>>>;
 
 fn unreachable(options: &Options, cause: io::Error) -> Error {
     Error::Unreachable { address: options.authority(), cause }
@@ -51,7 +51,7 @@ pub(crate) async fn open_stream(options: &Options) -> Result<WebSocket, Error> {
         .max_write_buffer_size(MAX_WRITE_BUFFER_BYTES)
         .max_message_size(Some(MAX_MESSAGE_BYTES))
         .max_frame_size(Some(MAX_MESSAGE_BYTES));
-    let socket = connect(options).await?;
+    let socket = BufReader::with_capacity(SOCKET_BUFFER_BYTES, connect(options).await?);
     let (socket, _) = client_async_with_config(request, socket, Some(config)).await.map_err(Error::from_websocket)?;
     Ok(socket)
 }

@@ -46,7 +46,7 @@ mod wire;
 mod zoom;
 
 pub use blit_list::MotionHint;
-pub use display::DisplayList;
+pub use display::{DisplayList, ViewList};
 pub use dock::{DOCK_UNITS, dock_offset};
 pub use framing::{Area, PictureTooLarge, picture_size};
 pub use geometry::{Rect, ViewRect, ViewSpace, WorldRect, WorldSpace};

@@ -12,6 +12,9 @@ use std::{
 
 use mimalloc::{MiMalloc, sys::mi_option_purge_delay};
 use serde::Deserialize;
+use spritecast_runtime::memory::{Category, MemoryBudget};
+
+use crate::limits::SMALL_LIMIT;
 
 #[global_allocator]
 static ALLOCATOR: MiMalloc = MiMalloc;
@@ -19,6 +22,8 @@ static ALLOCATOR: MiMalloc = MiMalloc;
 /// How long freed memory is kept while there is plenty. One tick's buffers then serve the next without page faults.
 const PURGE_DELAY_MILLISECONDS: c_long = 250;
 const PURGE_PERIOD: Duration = Duration::from_secs(1);
+/// How often the size of the heap is read while memory is short.
+const HEAP_CHECK_PERIOD: Duration = Duration::from_millis(100);
 /// How often each thread gives up its empty pages while memory is short.
 const THREAD_COLLECTION_PERIOD: Duration = Duration::from_millis(50);
 
@@ -70,11 +75,54 @@ pub(crate) fn allocated_bytes() -> Option<f64> {
     Some(statistics.allocated.current)
 }
 
+/// Returns to the system what this thread has just freed, after work whose temporary memory is large.
+pub(crate) fn release_freed_memory() {
+    mimalloc::collect(true);
+}
+
+/// The bytes of a field of the process's status, such as `VmRSS`. `None` on any system but Linux.
+pub(crate) fn status_bytes(field: &str) -> Option<usize> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')?.strip_suffix("kB"))?;
+    Some(1024 * kibibytes.trim().parse::<usize>().ok()?)
+}
+
+/// Never returns. Reserves the memory that fragmentation takes, once the heap comes near the limit.
+///
+/// Pages in which a few blocks are still in use cannot be returned, and no reservation counts their gaps. After a long
+/// mixed load they are a third of the heap.
+pub(crate) async fn reserve_for_fragmentation(budget: MemoryBudget) {
+    let reservation = budget.reservation(Category::Program);
+    loop {
+        let is_short = PURGES_AT_ONCE.load(Relaxed);
+        let heap = is_short.then(|| status_bytes("RssAnon")).flatten();
+        reservation.force_resize(heap.map_or(0, |heap| fragmentation_reserve(heap, budget.limit())));
+        tokio::time::sleep(if is_short { HEAP_CHECK_PERIOD } else { PURGE_PERIOD }).await;
+    }
+}
+
+/// Twice what the resident heap has beyond seven eighths of the limit, since a stored world reserves twice its size.
+fn fragmentation_reserve(heap: usize, limit: usize) -> usize {
+    if limit < 2 * SMALL_LIMIT { 0 } else { (2 * heap.saturating_sub(limit / 8 * 7)).min(limit / 3) }
+}
+
 /// Never returns. mimalloc purges only while it is being used, so without this an idle server would keep freed memory.
 pub(crate) async fn purge_periodically() {
     loop {
         set_purge_delay();
         mimalloc::collect(false);
         tokio::time::sleep(PURGE_PERIOD).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_heap_near_a_limit_that_is_promised_takes_from_the_budget() {
+        let reserved = |heap: usize, limit: usize| fragmentation_reserve(heap << 20, limit << 20) >> 20;
+        assert_eq!([200, 224, 240, 900].map(|heap| reserved(heap, 256)), [0, 0, 32, 85]);
+        assert_eq!(reserved(100, 64), 0);
     }
 }

@@ -57,6 +57,11 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str, layout: Layout, reserve: Re
         check_syntax(text)?;
         return Err(ParseError::Invalid(Error::invalid("a list does not fit here; use an object, as in {...}")));
     }
+    deserialize(text)
+}
+
+/// Parses a document whose size has been checked.
+pub(crate) fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
     // Keeping track of the path is slow, so it is done only for a document that is known to be wrong.
     serde_json::from_str(text).or_else(|_| {
         let text = without_lone_surrogates(text);

@@ -37,7 +37,7 @@ pub(crate) const CONNECTION_MEMORY: usize = 32 << 10;
 /// The most that the process takes beyond what is counted: its code, its threads, and what the allocator keeps.
 const UNCOUNTED_MEMORY: usize = 56 << 20;
 /// Up to this `--max-memory`, the program takes its own memory on top.
-const SMALL_LIMIT: usize = 64 << 20;
+pub(crate) const SMALL_LIMIT: usize = 64 << 20;
 /// Without `--max-script-budget`, a world may have the default budget once for each so much of `--max-memory`.
 const MEMORY_PER_SCRIPT_BUDGET: usize = 256 << 20;
 /// The least `--max-memory`.

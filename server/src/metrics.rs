@@ -184,8 +184,8 @@ impl Collector for Scrape {
         let version = [(env!("CARGO_PKG_VERSION"), ConstGauge::new(1_i64))];
         page.by("version", "spritecast_build_info", "Always 1.", version)?;
         page.one("process_start_time_seconds", "When it started.", &ConstGauge::new(metrics.started.as_secs_f64()))?;
-        resident_bytes().map_or(Ok(()), |bytes| {
-            page.one("process_resident_memory_bytes", "The memory that it has.", &ConstGauge::new(bytes))
+        allocator::status_bytes("VmRSS").map_or(Ok(()), |bytes| {
+            page.one("process_resident_memory_bytes", "The memory that it has.", &ConstGauge::new(bytes as f64))
         })
     }
 }
@@ -227,11 +227,4 @@ impl Page<'_> {
         let mut family = self.0.encode_descriptor(name, help, None, kind)?;
         series.try_for_each(|(value, metric)| metric.encode(family.encode_family(&[(label, value)])?))
     }
-}
-
-/// The resident memory of the process. `None` on any system but Linux.
-fn resident_bytes() -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))?;
-    Some(1024.0 * kibibytes.trim().parse::<f64>().ok()?)
 }

@@ -57,9 +57,15 @@ impl Arrangement {
 /// The whole numbers n for which `n * step` lies in `range`.
 #[inline]
 fn multiples(range: Range<i64>, step: i64) -> Range<i64> {
-    (range.start + step - 1).div_euclid(step)..(range.end + step - 1).div_euclid(step)
+    let [start, end] = [range.start, range.end].map(|bound| bound + step - 1);
+    // Most cells have a side that is a power of two, and a shift is much quicker than a division.
+    if step & (step - 1) == 0 {
+        return start >> step.trailing_zeros()..end >> step.trailing_zeros();
+    }
+    start.div_euclid(step)..end.div_euclid(step)
 }
 
+#[inline]
 fn clamped([columns, rows]: [Range<i64>; 2], cells: ViewRect) -> ViewRect {
     let edge = |value: i64| value.clamp(-(1 << 30), 1 << 30) as i32;
     ViewRect::from_edges(edge(columns.start), edge(rows.start), edge(columns.end), edge(rows.end)).intersection(cells)

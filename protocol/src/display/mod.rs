@@ -10,6 +10,7 @@ mod lattice;
 mod mosaic;
 mod paint;
 mod path;
+mod view_list;
 
 pub use self::drawing::{Cap, CircularArc, Drawing, Geometry, GlyphRun, Join, Layer, PlacedGlyph, RoundedBox, Stroke};
 pub use self::figure::Figure;
@@ -21,6 +22,7 @@ pub use self::lattice::{Arrangement, Lattice};
 pub use self::mosaic::{Mosaic, TILE_SIDE, Tile, halve, level_size, mip_level};
 pub use self::paint::{Gradient, GradientKind, Paint, STOP_UNITS, Stop};
 pub use self::path::{Path, PathPoint, PointKind};
+pub use self::view_list::{ItemTable, OwnItems, ViewList};
 pub use crate::blit_list::Blend;
 use crate::blit_list::{Background, Blit, BlitList, MotionHint};
 use crate::geometry::WorldRect;
@@ -271,13 +273,15 @@ impl DisplayList {
 
     /// Whether the two lists give the same picture at every zoom.
     pub(crate) fn draws_same_as(&self, other: &Self) -> bool {
-        let same = |(a, b): (&Item, &Item)| {
-            (a.position, a.clip, a.opacity, a.fixed) == (b.position, b.clip, b.opacity, b.fixed)
-                && self.figure(a).map(Figure::id) == other.figure(b).map(Figure::id)
-                && self.pose(a).draws_same_as(other.pose(b))
-        };
         (self.view, self.world_size, self.background) == (other.view, other.world_size, other.background)
             && self.items.len() == other.items.len()
-            && self.items.iter().zip(&other.items).all(same)
+            && self.items.iter().zip(&other.items).all(|(own, theirs)| self.draws_item_same_as(own, other, theirs))
+    }
+
+    #[inline]
+    fn draws_item_same_as(&self, a: &Item, other: &Self, b: &Item) -> bool {
+        (a.position, a.clip, a.opacity, a.fixed) == (b.position, b.clip, b.opacity, b.fixed)
+            && self.figure(a).map(Figure::id) == other.figure(b).map(Figure::id)
+            && self.pose(a).draws_same_as(other.pose(b))
     }
 }

@@ -9,7 +9,7 @@ use super::frames::FrameEncoder;
 use super::layer::{LayerEncoder, LayerRefused};
 use super::send_window::SendWindow;
 use crate::codecs::vector::unchanged_body;
-use crate::display::DisplayList;
+use crate::display::ViewList;
 use crate::layer::PrivateLayer;
 use crate::limits::MAX_UNUSED_BYTES;
 use crate::raster::{DrawError, RasterCache};
@@ -169,14 +169,19 @@ impl Encoder {
     /// skip lists.
     ///
     /// `pixels` and `sprites` draw the list with `camera`. `vector` does so only if a viewer could not hold the list.
-    pub fn encode(&mut self, list: &Arc<DisplayList>, camera: Camera) -> Result<bool, DrawError> {
+    pub fn encode(&mut self, list: impl Into<ViewList>, camera: Camera) -> Result<bool, DrawError> {
+        self.encode_list(&list.into(), camera)
+    }
+
+    /// [`Self::encode`], without a clone of the list.
+    pub fn encode_list(&mut self, list: &ViewList, camera: Camera) -> Result<bool, DrawError> {
         let is_frame = self.inner.encode(list, camera, &mut self.cache)?;
         let is_zoomed = self.codec() != Codec::Vector && camera != Camera::default();
-        let zoomed = is_zoomed.then_some(ZoomedView { view: list.view, world_size: list.world_size, camera });
+        let zoomed = is_zoomed.then_some(ZoomedView { view: list.view(), world_size: list.world_size(), camera });
         // Viewers can work out where a zoomed view has moved to, but need a heartbeat for any other change of it.
         let shape = |zoomed: Option<ZoomedView>| zoomed.map(|it| (it.view.size(), it.world_size, it.camera));
         self.heartbeats += u64::from(shape(std::mem::replace(&mut self.zoomed, zoomed)) != shape(zoomed));
-        self.tick = list.tick;
+        self.tick = list.tick();
         if is_frame {
             self.frames += 1;
             self.encodings.clear();

@@ -6,7 +6,7 @@ use crate::codecs::pixels::PixelsEncoder;
 use crate::codecs::sprites::SpritesEncoder;
 use crate::codecs::vector::VectorEncoder;
 use crate::compositor::without_additive;
-use crate::display::{DisplayList, Figure, Item, Pose};
+use crate::display::{DisplayList, Figure, Item, Pose, ViewList};
 use crate::geometry::WorldRect;
 use crate::image::Image;
 use crate::limits::MAX_EXPANDED_BYTES;
@@ -70,14 +70,9 @@ impl FrameEncoder {
     }
 
     /// Advances to `list`, and returns whether that made a new frame.
-    pub(super) fn encode(
-        &mut self,
-        list: &Arc<DisplayList>,
-        camera: Camera,
-        cache: &mut SlotCache,
-    ) -> Result<bool, DrawError> {
+    pub(super) fn encode(&mut self, list: &ViewList, camera: Camera, cache: &mut SlotCache) -> Result<bool, DrawError> {
         let mut blits = || -> Result<_, DrawError> {
-            Ok(Arc::new(without_additive(self.rasterizer.rasterize(list, camera, MAX_EXPANDED_BYTES)?)?))
+            Ok(Arc::new(without_additive(self.rasterizer.rasterize(&list.get(), camera, MAX_EXPANDED_BYTES)?)?))
         };
         match &mut self.codec {
             CodecEncoder::Pixels(pixels) => Ok(pixels.encode(&blits()?, cache)?),
@@ -89,8 +84,8 @@ impl FrameEncoder {
                 }
                 None => {
                     self.has_sent_items = false;
-                    let picture = as_picture(list, camera, &mut self.rasterizer)?;
-                    vector.encode(&Arc::new(picture), cache).ok_or(DrawError::Work)
+                    let picture = as_picture(&list.get(), camera, &mut self.rasterizer)?;
+                    vector.encode(&Arc::new(picture).into(), cache).ok_or(DrawError::Work)
                 }
             },
         }

@@ -46,7 +46,10 @@ impl LayerEncoder {
 
     /// Whether the receiver has this layer already.
     pub fn has_sent(&self, layer: &PrivateLayer) -> bool {
-        self.sent.as_ref().is_some_and(|sent| sent.splices == layer.splices && sent.list.draws_same_as(&layer.list))
+        self.sent.as_ref().is_some_and(|sent| {
+            sent.splices == layer.splices
+                && (Arc::ptr_eq(&sent.list, &layer.list) || sent.list.draws_same_as(&layer.list))
+        })
     }
 
     /// The `layer` message that brings the receiver to this layer, in parts if it is long. After an error the encoder
@@ -58,7 +61,7 @@ impl LayerEncoder {
             body.uint(splice.shared);
             body.uint(splice.private);
         }
-        if self.vector.encode(&layer.list, &mut self.cache).ok_or(LayerRefused)? {
+        if self.vector.encode(&(&layer.list).into(), &mut self.cache).ok_or(LayerRefused)? {
             let images = Uploader::new(Codec::Vector.into()).messages(&self.cache, &mut self.held_slots, self.lists);
             let delta = self.vector.delta_body(1).filter(|_| self.lists > 0);
             let steps = delta.unwrap_or_else(|| self.vector.keyframe_body(&self.cache));

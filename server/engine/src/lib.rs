@@ -15,6 +15,7 @@
 //! decoders, sockets, files, clocks, the order of a hash map or the platform's maths library.
 
 mod model;
+mod parallel;
 mod passes;
 mod store;
 mod world;
@@ -22,7 +23,7 @@ mod world;
 pub use model::{
     Audience, Clearance, Command, Event, EventData, EventPage, EventPayload, EventQuery, EventType, FeatureLevel,
     Layers, ObjectPage, ObjectQuery, ObjectView, Outcome, PickQuery, PointerEvent, Reason, Resume, Rules, Script,
-    Shortage, View, ViewList, Viewer, ViewerCamera, ViewerDetails, ViewerLayer, ViewerRole, limits,
+    Shortage, View, Viewer, ViewerCamera, ViewerDetails, ViewerLayer, ViewerRole, limits,
 };
 pub use model::{TreeNode, TreePage, TreeQuery};
 pub use spritecast_audio::{Sound, SoundFormat};
@@ -39,7 +40,6 @@ pub mod spec {
     };
     pub use spritecast_values::{
         Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, ZoomBound, parse,
-        parse_with,
     };
 
     pub use crate::model::{

@@ -68,6 +68,7 @@ pub use stroke_style::{Cap, Dash};
 pub use text::TextRules;
 pub use tiles::{
     cell::Cell,
+    cell_cache::CellCache,
     cells::Cells,
     look::Tiles,
     map::TileMap,

@@ -1,5 +1,7 @@
 //! Which pixels of a bitmap are solid for collision, at one bit a pixel.
 
+use std::ops::Range;
+
 use spritecast_protocol::{Pixmap, ViewRect};
 
 /// A large mask is drawn in windows of this side, a multiple of 64, so that its pixels are never all in memory.
@@ -60,6 +62,13 @@ impl Mask {
     pub fn bits(&self, x: usize, y: usize) -> u64 {
         let first = y * self.stride + x / 64;
         ((u128::from(self.words[first + 1]) << 64 | u128::from(self.words[first])) >> (x % 64)) as u64
+    }
+
+    /// [`Self::bits`] for each of some rows.
+    #[inline]
+    pub fn column_bits(&self, x: usize, rows: Range<usize>) -> impl Iterator<Item = u64> {
+        let rows = self.words[rows.start * self.stride..rows.end * self.stride].chunks_exact(self.stride);
+        rows.map(move |row| ((u128::from(row[x / 64 + 1]) << 64 | u128::from(row[x / 64])) >> (x % 64)) as u64)
     }
 
     /// The leftmost 64 pixels of each row, from top to bottom.

@@ -8,8 +8,8 @@ use std::{
 };
 
 use futures_util::future::BoxFuture;
-use spritecast_engine::{Audience, Layers, View, ViewList, ViewerCamera, spec::Name};
-use spritecast_protocol::{Area, MAX_PICTURE_PIXELS, Scale, WorldRect, Zoom, picture_size};
+use spritecast_engine::{Audience, Layers, View, ViewerCamera, spec::Name};
+use spritecast_protocol::{Area, MAX_PICTURE_PIXELS, Scale, ViewList, WorldRect, Zoom, picture_size};
 use tokio::sync::watch;
 
 use crate::{

@@ -85,6 +85,7 @@ async fn serve(flags: Flags, limits: Limits) -> Result<(), Failure> {
     signals::reload_tokens_on_hangup(Arc::clone(&access))?;
 
     let wiring = Wiring::new(limits);
+    tokio::spawn(allocator::reserve_for_fragmentation(wiring.budget.clone()));
     let storage = flags.storage.open()?.map(|store| wiring.storage(store, flags.storage.history));
     let stored_worlds = StoredWorlds::read(storage.as_ref()).await?;
     let (versions, is_relay) = (FileVersions::default(), flags.cluster.relay);

@@ -20,6 +20,7 @@ use spritecast_runtime::{
 
 use super::{files::FileVersions, json::locate as locate_in_json, paths::describe_read_error, script_text, toml};
 use crate::{
+    allocator,
     json::{self, Layout, ParseError},
     limits::Limits,
     text,
@@ -114,7 +115,9 @@ impl SceneSource {
         paused: bool,
         versions: &FileVersions,
     ) -> Result<Box<World>, SceneError> {
-        self.load_with(LoadOptions { limits, budget, paused, seed: None, is_served: true }, versions)
+        let world = self.load_with(LoadOptions { limits, budget, paused, seed: None, is_served: true }, versions);
+        allocator::release_freed_memory();
+        world
     }
 
     fn load_with(&self, options: LoadOptions<'_>, versions: &FileVersions) -> Result<Box<World>, SceneError> {
@@ -160,6 +163,7 @@ impl SceneSource {
         // compressed.
         let compressed = zstd::encode_all(text.as_bytes(), -1).unwrap_or_default();
         drop(text);
+        allocator::release_freed_memory();
         options.build(scene, files).map_err(|error| {
             let text = zstd::decode_all(&compressed[..]).unwrap_or_default();
             self.locate_error(ParseError::Invalid(error), &String::from_utf8_lossy(&text), format)

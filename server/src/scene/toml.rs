@@ -1,16 +1,20 @@
 //! Parses a scene from TOML, and finds a value in the text by its path, so that an error can name its line and column.
 
-use spritecast_engine::spec::{self, Scene};
+use serde_json::{Number, Value};
+use spritecast_engine::{Error, spec::Scene};
 use toml::{
     Spanned,
-    de::{DeTable, DeValue, Deserializer},
+    de::{DeTable, DeValue},
 };
 
 use super::field_path::{strip_index, strip_key};
-use crate::{json::ParseError, text};
+use crate::{
+    json::{self, ParseError},
+    text,
+};
 
 pub(super) fn parse(text: &str) -> Result<Scene, ParseError> {
-    let mut table = DeTable::parse(text).map_err(|error| {
+    let table = DeTable::parse(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         let (line, column) = text::position(text, offset);
         let hint = match error.message() {
@@ -22,18 +26,50 @@ pub(super) fn parse(text: &str) -> Result<Scene, ParseError> {
         let (cause, hint) = text::diagnose_paste(text, offset).unwrap_or((error.message(), hint));
         ParseError::Syntax { line, column, message: format!("{cause:.200}; {hint}") }
     })?;
-    table.get_mut().iter_mut().for_each(|(_, value)| dates_to_text(value.get_mut()));
-    spec::parse_with(Deserializer::from(table), |error| error.message().into()).map_err(ParseError::Invalid)
+    let mut json = String::with_capacity(text.len());
+    write_json(&DeValue::Table(table.into_inner()), false, &mut json).map_err(ParseError::Invalid)?;
+    json::deserialize(&json)
 }
 
-/// JSON has no dates, so a TOML date in an object's `data` becomes the text that it was written as.
-fn dates_to_text(value: &mut DeValue<'_>) {
+/// Appends a value as JSON. Reading a scene from that spares the build a second parser of all its types.
+///
+/// JSON has no dates, so one becomes the text that it was written as. `inf` and `nan` are refused, but in an object's
+/// `data`, where they become `null`.
+fn write_json(value: &DeValue<'_>, is_data: bool, json: &mut String) -> Result<(), Error> {
+    let quoted = |text: &str| Value::from(text).to_string();
     match value {
-        DeValue::Datetime(date) => *value = DeValue::String(date.to_string().into()),
-        DeValue::Array(items) => items.iter_mut().for_each(|item| dates_to_text(item.get_mut())),
-        DeValue::Table(entries) => entries.iter_mut().for_each(|(_, entry)| dates_to_text(entry.get_mut())),
-        _ => {}
+        DeValue::String(text) => *json += &quoted(text),
+        DeValue::Datetime(date) => *json += &quoted(&date.to_string()),
+        DeValue::Boolean(flag) => *json += &flag.to_string(),
+        DeValue::Integer(whole) => {
+            let too_large = |_| Error::invalid("this number is too large; use a smaller one");
+            *json += &i128::from_str_radix(whole.as_str(), whole.radix()).map_err(too_large)?.to_string();
+        }
+        DeValue::Float(float) => match float.as_str().parse().ok().and_then(Number::from_f64) {
+            Some(number) => *json += &number.to_string(),
+            None if is_data => *json += "null",
+            None => return Err(Error::invalid(format!("{:.20} is not finite; use a number", float.as_str()))),
+        },
+        DeValue::Array(items) => {
+            json.push('[');
+            for (index, item) in items.iter().enumerate() {
+                json.extend((index > 0).then_some(','));
+                write_json(item.get_ref(), is_data, json).map_err(|error| error.at(format_args!("[{index}]")))?;
+            }
+            json.push(']');
+        }
+        DeValue::Table(entries) => {
+            json.push('{');
+            for (index, (key, entry)) in entries.iter().enumerate() {
+                let key = key.get_ref();
+                json.extend((index > 0).then_some(','));
+                *json += &(quoted(key) + ":");
+                write_json(entry.get_ref(), is_data || key == "data", json).map_err(|error| error.at(key))?;
+            }
+            json.push('}');
+        }
     }
+    Ok(())
 }
 
 /// The byte offset of the value at `path`, or of the innermost value on that path that exists.

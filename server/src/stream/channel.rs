@@ -3,7 +3,8 @@
 
 use std::{
     convert::Infallible,
-    mem::take,
+    mem::{replace, take},
+    pin::pin,
     sync::{
         Arc, Mutex,
         atomic::{AtomicU32, Ordering::Relaxed},
@@ -39,6 +40,8 @@ const JOIN_PERIOD: Duration = Duration::from_millis(15);
 const HEAVY_FRAME_TIME: Duration = Duration::from_millis(4);
 /// How long to wait before asking a world again whose mailbox is full.
 const RETRY_DELAY: Duration = Duration::from_millis(20);
+/// Stands for the world's size until the first frame.
+const UNKNOWN_WORLD_SIZE: [u32; 2] = [1, 1];
 
 /// How a channel sends its view.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -78,6 +81,7 @@ impl Channel {
         let mut task = ChannelTask {
             channel: Arc::clone(&channel),
             source,
+            view: view_request.resolve(UNKNOWN_WORLD_SIZE),
             view_request,
             shared: Arc::clone(&shared),
             memory,
@@ -89,7 +93,7 @@ impl Channel {
             layer_bytes: 0,
             last_frame: None,
             last_camera: Camera::default(),
-            world_size: [1, 1],
+            world_size: UNKNOWN_WORLD_SIZE,
             last_frame_at: now,
             pace: fps.map(|fps| Pace { period: Duration::from_secs(1) / fps, next_at: now }),
             last_heartbeat_at: now,
@@ -146,6 +150,8 @@ struct ChannelTask {
     channel: Arc<Channel>,
     source: ViewSource,
     view_request: ViewRequest,
+    /// What that request means in a world of `world_size`.
+    view: View,
     shared: Arc<Shared>,
     memory: ChannelMemory,
     encoder: Encoder,
@@ -160,7 +166,7 @@ struct ChannelTask {
     layer_bytes: usize,
     last_frame: Option<Frame>,
     last_camera: Camera,
-    /// The world's size in the last frame, or a placeholder before the first.
+    /// The world's size in the last frame.
     world_size: [u32; 2],
     last_frame_at: Instant,
     pace: Option<Pace>,
@@ -199,9 +205,15 @@ struct Feed {
 impl ChannelTask {
     async fn run(&mut self) -> Result<Infallible, CloseReason> {
         let mut feed = self.open_feed().await?;
+        // Setting a timer takes a lock that all channels share, so this one is set only when its time changes.
+        let mut timer = pin!(sleep(Duration::ZERO));
         loop {
             let heartbeat_at = self.last_heartbeat_at + HEARTBEAT_PERIOD + HEARTBEAT_GRACE;
             let frame_request_at = self.frame_request_at(&feed).filter(|_| feed.has_first_frame);
+            let wake_at = frame_request_at.map_or(heartbeat_at, |time| time.min(heartbeat_at));
+            if timer.deadline() != wake_at {
+                timer.as_mut().reset(wake_at);
+            }
             let (pace, frames) = (self.pace, &mut feed.frames);
             let next_frame = async move {
                 if let Some(Pace { next_at, .. }) = pace {
@@ -222,7 +234,7 @@ impl ChannelTask {
                     }
                 }
                 () = self.channel.inbox_ready.notified() => {}
-                () = sleep_until(frame_request_at.map_or(heartbeat_at, |time| time.min(heartbeat_at))) => {
+                () = &mut timer => {
                     if Instant::now() >= heartbeat_at {
                         self.prepare_heartbeat();
                         self.serve_all(false);
@@ -230,8 +242,7 @@ impl ChannelTask {
                 }
             }
             self.handle_inbox(feed.has_first_frame).await?;
-            let is_stale =
-                feed.view != self.view_request.resolve(self.world_size) || feed.scale != self.view_request.scale;
+            let is_stale = feed.view != self.view || feed.scale != self.view_request.scale;
             let many_have_left = 2 * (self.members.len() + self.joining.len()) < feed.named_viewers;
             let is_request_due = self.frame_request_at(&feed).is_some_and(|time| time <= Instant::now());
             if feed.has_first_frame && (is_stale || many_have_left || is_request_due) {
@@ -258,7 +269,7 @@ impl ChannelTask {
     async fn open_feed(&mut self) -> Result<Feed, CloseReason> {
         loop {
             self.handle_inbox(true).await?;
-            let view = self.view_request.resolve(self.world_size);
+            let view = self.view.clone();
             self.members.retain(SubscriberHandle::is_current);
             let mut watched = view.clone();
             if self.names_viewers && self.view_request.viewer.is_none() {
@@ -290,7 +301,7 @@ impl ChannelTask {
                 self.joining.append(&mut inbox.new_members);
                 self.joining.retain(SubscriberHandle::is_current);
                 if let Some(view_request) = inbox.view_request.take() {
-                    self.view_request = view_request;
+                    (self.view, self.view_request) = (view_request.resolve(self.world_size), view_request);
                 }
             }
             take(&mut inbox.scheduled)
@@ -312,8 +323,10 @@ impl ChannelTask {
 
     async fn on_frame(&mut self, frame: Frame, requested: &View) -> Result<(), CloseReason> {
         // If the world's size has changed the default view, this frame is dropped, and the new view is requested next.
-        self.world_size = frame.list.world_size();
-        let is_stale = *requested != self.view_request.resolve(self.world_size);
+        if replace(&mut self.world_size, frame.list.world_size()) != self.world_size {
+            self.view = self.view_request.resolve(self.world_size);
+        }
+        let is_stale = *requested != self.view;
         if is_stale && !matches!(self.view_request.area, Area::Rect(_)) {
             return Ok(());
         }
@@ -336,24 +349,25 @@ impl ChannelTask {
 
     /// Encodes a frame and any heartbeat that is due, and queues them for all subscribers.
     fn broadcast(&mut self, frame: Frame, camera: Camera) -> Result<(), CloseReason> {
-        let (start, list) = (Instant::now(), frame.list.get());
-        self.memory.reserve_for(list, camera, &self.encoder, self.layer_bytes).map_err(ServiceError::Memory)?;
-        let last = self.last_frame.replace(frame.clone());
-        let is_same_camera = std::mem::replace(&mut self.last_camera, camera) == camera;
+        let start = Instant::now();
+        self.memory.reserve_for(&frame.list, camera, &self.encoder, self.layer_bytes).map_err(ServiceError::Memory)?;
+        let last = self.last_frame.take();
+        let frame = &*self.last_frame.insert(frame);
+        let is_same_camera = replace(&mut self.last_camera, camera) == camera;
         let is_same_list = is_same_camera && last.as_ref().is_some_and(|last| last.list.is_clone_of(&frame.list));
-        let is_new_frame = !is_same_list && self.encoder.encode(list, camera)?;
+        let is_new_frame = !is_same_list && self.encoder.encode_list(&frame.list, camera)?;
         if last.as_ref().is_some_and(|last| last.resets != frame.resets) {
             self.members.iter().for_each(SubscriberHandle::force_refresh);
         }
         let state = |frame: &Frame| (frame.paused, frame.halts, frame.resets);
-        let state_changed = last.as_ref().map(state) != Some(state(&frame));
+        let state_changed = last.as_ref().map(state) != Some(state(frame));
         let needs_heartbeat =
             state_changed || is_same_list || !is_same_camera || start >= self.last_heartbeat_at + HEARTBEAT_PERIOD;
+        let has_new_sounds = last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.sounds, &frame.sounds));
+        let has_layers = !frame.layers.is_empty() || last.is_some_and(|last| !last.layers.is_empty());
         if needs_heartbeat {
             self.prepare_heartbeat();
         }
-        let has_new_sounds = last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.sounds, &frame.sounds));
-        let has_layers = !frame.layers.is_empty() || last.is_some_and(|last| !last.layers.is_empty());
         let admits = !self.joining.is_empty() && !self.has_unnamed_viewers;
         if admits {
             self.members.append(&mut self.joining);

@@ -1,12 +1,6 @@
 //! Serves one viewer's WebSocket: sends the messages that its channel has queued, and handles the viewer's messages.
 
-use std::{
-    convert::Infallible,
-    io,
-    pin::pin,
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
-};
+use std::{convert::Infallible, sync::Arc};
 
 use futures_util::StreamExt;
 use hyper::upgrade::OnUpgrade;
@@ -20,10 +14,7 @@ use tokio::{
     select,
     time::{Instant, sleep, sleep_until, timeout},
 };
-use tokio_tungstenite::tungstenite::{
-    Message,
-    protocol::frame::coding::{Control, Data, OpCode},
-};
+use tokio_tungstenite::tungstenite::Message;
 
 use super::{
     channel::Encoding,
@@ -32,17 +23,12 @@ use super::{
     identity::Identity,
     input,
     registry::{ChannelRegistry, Subscription},
-    shared::{Shared, StreamCounters},
-    subscriber::{Shown, Subscriber},
+    shared::Shared,
+    subscriber::Shown,
     view_request::{rescaled, scrolled},
-    websocket::{self, Reader, Writer},
+    websocket::{self, Reader},
 };
 use crate::limits::{CLOSING, SCROLL_PERIOD};
-
-/// A viewer that is behind gets no heartbeats. After at most this much silence it gets a ping, which keeps proxies from closing
-/// the connection, and detects a viewer that is gone.
-const PING_AFTER: Duration = Duration::from_secs(2);
-const SILENCE_CHECKS: u32 = 4;
 
 /// A viewer that has joined a world and subscribed to a channel.
 pub(crate) struct Connection {
@@ -114,7 +100,7 @@ impl Connection {
     /// token stops being valid.
     pub async fn serve(self, upgrade: OnUpgrade, revoked: impl Future<Output = ()>) {
         let Ok(socket) = upgrade.await else { return };
-        let (mut reader, mut writer) = websocket::split(socket).await;
+        let (mut reader, writer) = websocket::split(socket).await;
         let (subscriber, shared) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.shared));
         let hello = self.secret.as_ref().map_or_else(|| self.hello.encode(), |it| self.hello.encode_with_secret(it));
         self.subscription.start(self.viewer.viewer().id.clone());
@@ -123,14 +109,14 @@ impl Connection {
                 Err(reason) = self.receive_loop(&mut reader) => reason,
                 () = revoked => CloseReason::Revoked,
             };
-            subscriber.close(reason);
+            subscriber.outbox.close(reason);
             // The sending side gets this long to deliver the close frame.
             sleep(CLOSING).await;
         };
         let sent_close_frame = select! {
             biased;
             () = receiving => false,
-            sent = send_loop(&mut writer, &hello, &subscriber, &shared.counters) => sent.is_ok(),
+            sent = subscriber.outbox.run(writer, &hello, &shared.counters) => sent.is_ok(),
         };
         if sent_close_frame {
             // Closing a socket with unread bytes resets it, and the viewer might never read the reason.
@@ -166,7 +152,7 @@ impl Connection {
                 Message::Close(_) => return Err(CloseReason::Left),
                 Message::Ping(payload) => {
                     self.check_rate()?;
-                    self.subscription.subscriber.queue_pong(payload);
+                    self.subscription.subscriber.outbox.queue_pong(payload);
                 }
                 Message::Pong(_) | Message::Frame(_) => self.check_rate()?,
             }
@@ -228,7 +214,7 @@ impl Connection {
     fn set_control(&mut self, control: ViewerControl) {
         let default = ViewerControl::default();
         if self.secret.is_some() && (control != default || self.control != default) {
-            self.subscription.subscriber.queue_control(control::message(&control).encode());
+            self.subscription.subscriber.outbox.queue_control(control::message(&control).encode());
         }
         self.is_view_pending |= control.camera != self.control.camera;
         self.control = control;
@@ -272,48 +258,6 @@ impl Connection {
         match self.viewer.send_input(input) {
             Err(ServiceError::MailboxFull) if is_move => Ok(()),
             outcome => outcome,
-        }
-    }
-}
-
-/// Sends `hello` and then the subscriber's outbox, until a close frame has been sent.
-async fn send_loop(
-    writer: &mut Writer,
-    hello: &[u8],
-    subscriber: &Subscriber,
-    counters: &StreamCounters,
-) -> io::Result<()> {
-    const BINARY: OpCode = OpCode::Data(Data::Binary);
-    let mut bytes = writer.send(BINARY, hello).await?;
-    // The timer is not reset for each frame, which would cost more than checking a few times in the period.
-    let (mut check, mut silent_checks) = (pin!(sleep(PING_AFTER / SILENCE_CHECKS)), 0);
-    loop {
-        writer.flush().await?;
-        counters.bytes_sent.fetch_add(std::mem::take(&mut bytes) as u64, Relaxed);
-        let outbox = select! {
-            biased;
-            outbox = subscriber.take_outbox() => outbox,
-            () = &mut check => {
-                check.as_mut().reset(Instant::now() + PING_AFTER / SILENCE_CHECKS);
-                silent_checks += 1;
-                if silent_checks == SILENCE_CHECKS {
-                    silent_checks = 0;
-                    bytes += writer.send(OpCode::Control(Control::Ping), &[]).await?;
-                }
-                continue;
-            }
-        };
-        silent_checks = 0;
-        for message in outbox.control.into_iter().chain(outbox.messages) {
-            bytes += writer.send(BINARY, &message).await?;
-        }
-        if let Some(payload) = outbox.pong {
-            bytes += writer.send(OpCode::Control(Control::Pong), &payload).await?;
-        }
-        if let Some(reason) = outbox.close_reason {
-            tracing::debug!(ending = %reason, "a stream ends");
-            writer.send(OpCode::Control(Control::Close), &reason.payload()).await?;
-            return writer.shutdown().await;
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use spritecast_engine::limits::DEFAULT_VIEW;
-use spritecast_protocol::{Area, Camera, Codec, DisplayList, Encoder};
+use spritecast_protocol::{Area, Camera, Codec, Encoder, ViewList};
 use spritecast_runtime::{
     ViewRequest,
     limits::SMALL_MEMORY,
@@ -48,12 +48,12 @@ impl ChannelMemory {
     /// that fails, the channel has to close.
     pub fn reserve_for(
         &mut self,
-        list: &DisplayList,
+        list: &ViewList,
         camera: Camera,
         encoder: &Encoder,
         layer_bytes: usize,
     ) -> Result<(), OutOfMemory> {
-        let picture_bytes = self.picture_bytes_for(camera.zoomed(list.view).area());
+        let picture_bytes = self.picture_bytes_for(camera.zoomed(list.view()).area());
         let needed = encoder.memory().max(picture_bytes) + LISTS * list.memory() + layer_bytes;
         let priority = if picture_bytes > self.picture_bytes { Priority::Growth } else { Priority::Essential };
         // The slack lets a view that changes little keep its reservation, and so survive a shortage of memory.

@@ -11,17 +11,19 @@ mod channel;
 mod close_reason;
 mod connection;
 mod control;
+mod counters;
 mod identity;
 mod input;
 mod memory;
+mod outbox;
 mod registry;
+mod send_queue;
 mod shared;
 mod sound;
 mod subscriber;
 mod view_request;
-mod wake_queue;
 mod websocket;
 
 pub(crate) use self::{
-    channel::Encoding, connection::Connection, identity::Identity, registry::ChannelRegistry, shared::StreamCounters,
+    channel::Encoding, connection::Connection, counters::StreamCounters, identity::Identity, registry::ChannelRegistry,
 };

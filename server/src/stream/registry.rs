@@ -15,8 +15,9 @@ use spritecast_runtime::{
 use super::{
     channel::{Channel, Encoding},
     close_reason::CloseReason,
+    counters::StreamCounters,
     memory::ChannelMemory,
-    shared::{Shared, StreamCounters},
+    shared::Shared,
     subscriber::Subscriber,
     view_request::for_channel,
 };
@@ -65,10 +66,10 @@ impl ChannelRegistry {
         outgoing: OutgoingBytes,
         encoders: EncoderPool,
     ) -> Arc<Self> {
-        let (counters, wakes) = Default::default();
-        let shared = Arc::new(Shared { counters, budget, outgoing, encoders, wakes });
-        let waker = Arc::clone(&shared);
-        tokio::spawn(async move { waker.wakes.run().await });
+        let (counters, sends) = Default::default();
+        let shared = Arc::new(Shared { counters, budget, outgoing, encoders, sends });
+        let sender = Arc::clone(&shared);
+        tokio::spawn(async move { sender.sends.run(&sender.counters).await });
         let registry = Arc::new(Self { shared, max_pixel_views, table: Mutex::default() });
         tokio::spawn(Arc::clone(&registry).give_way_to_writes());
         registry

@@ -3,18 +3,17 @@
 
 use std::{
     collections::VecDeque,
-    mem::{replace, take},
+    mem::replace,
     sync::{Arc, Mutex, OnceLock, atomic::Ordering::Relaxed},
     time::Instant,
 };
 
-use bytes::Bytes;
 use spritecast_engine::{Layers, ViewerLayer, spec::Name};
 use spritecast_protocol::{Camera, Cursor, DecodeError, Encoder, LayerRefused, MessageKind, WorldRect};
 use spritecast_runtime::{Frame, FrameSounds, ServiceError, lock};
 use tokio::sync::Notify;
 
-use super::{close_reason::CloseReason, shared::Shared, sound::SoundCursor};
+use super::{close_reason::CloseReason, outbox::Outbox, shared::Shared, sound::SoundCursor};
 use crate::limits::{QUEUED_MESSAGES, REFRESH_PERIOD};
 
 /// One viewer, for as long as it is connected. It may move from one channel to another.
@@ -27,7 +26,7 @@ pub(super) struct Subscriber {
     /// Only for a viewer that has asked for sound.
     sound: OnceLock<Mutex<SoundCursor>>,
     state: Mutex<State>,
-    outbox_ready: Arc<Notify>,
+    pub outbox: Arc<Outbox>,
     needs_own_channel: Notify,
 }
 
@@ -43,7 +42,6 @@ pub(super) struct Shown {
 struct State {
     /// Rises whenever the subscriber joins or leaves a channel, which invalidates its earlier [`SubscriberHandle`].
     membership_id: u64,
-    outbox: Outbox,
     /// How many frames the viewer has acknowledged, modulo 2^32.
     acknowledged: u32,
     /// The frames that were queued but are not acknowledged, oldest first.
@@ -57,16 +55,6 @@ struct State {
     is_scheduled: bool,
     /// A frame could not be queued, so no later one would make sense.
     has_lost_frame: bool,
-}
-
-/// What a connection has to send, in the order of the fields.
-#[derive(Default)]
-pub(super) struct Outbox {
-    /// Only the newest control message counts.
-    pub control: Option<Bytes>,
-    pub messages: Vec<Bytes>,
-    pub pong: Option<Bytes>,
-    pub close_reason: Option<CloseReason>,
 }
 
 /// A channel's handle to a subscriber. It has no effect once the subscriber has left that channel.
@@ -159,28 +147,6 @@ impl Subscriber {
         let state = lock(&self.state);
         state.last_acknowledged.or(state.in_flight.front().copied())
     }
-
-    pub fn queue_control(&self, message: Bytes) {
-        lock(&self.state).outbox.control = Some(message);
-        self.outbox_ready.notify_one();
-    }
-
-    pub fn queue_pong(&self, payload: Bytes) {
-        lock(&self.state).outbox.pong = Some(payload);
-        self.outbox_ready.notify_one();
-    }
-
-    /// Tells the connection to close. Of several reasons, the first is sent.
-    pub fn close(&self, reason: CloseReason) {
-        lock(&self.state).outbox.close_reason.get_or_insert(reason);
-        self.outbox_ready.notify_one();
-    }
-
-    /// Waits for something to send, and takes it. The result may be empty. The future is safe to cancel.
-    pub async fn take_outbox(&self) -> Outbox {
-        self.outbox_ready.notified().await;
-        take(&mut lock(&self.state).outbox)
-    }
 }
 
 impl SubscriberHandle {
@@ -214,7 +180,7 @@ impl SubscriberHandle {
 
     pub fn close(&self, reason: &CloseReason) {
         if self.is_current() {
-            self.subscriber.close(reason.clone());
+            self.subscriber.outbox.close(reason.clone());
         }
     }
 
@@ -255,14 +221,14 @@ impl SubscriberHandle {
             .map(|message| context.shared.outgoing.try_track(message))
             .collect::<Result<Vec<_>, _>>()
         {
-            Ok(tracked) => state.outbox.messages.extend(tracked),
+            Ok(tracked) => subscriber.outbox.queue_messages(tracked),
             Err(refusal) => {
                 state.has_lost_frame = true;
-                state.outbox.close_reason.get_or_insert(ServiceError::Memory(refusal).into());
+                subscriber.outbox.close(ServiceError::Memory(refusal).into());
             }
         }
         drop(state);
-        context.shared.wakes.push(&subscriber.outbox_ready);
+        context.shared.sends.push(&subscriber.outbox);
     }
 
     /// Passes the viewer's acknowledgements and refresh request to the cursor, and returns whether more may be queued.
@@ -277,6 +243,6 @@ impl SubscriberHandle {
             state.refreshed_at = Some(Instant::now());
             cursor.refresh();
         }
-        cursor.acknowledge(state.acknowledged).is_ok() && state.outbox.messages.len() < QUEUED_MESSAGES
+        cursor.acknowledge(state.acknowledged).is_ok() && self.subscriber.outbox.message_count() < QUEUED_MESSAGES
     }
 }

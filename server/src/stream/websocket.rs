@@ -3,18 +3,25 @@
 //! tungstenite does only the reading. For writing, it would copy each message into a buffer for each connection, which
 //! never shrinks. The writer here sends a frame straight from the bytes that all viewers share.
 
-use std::io;
+use std::{
+    io,
+    pin::Pin,
+    task::{Context, Poll, Waker},
+};
 
-use bytes::Buf;
+use bytes::{Buf, Bytes};
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
 use spritecast_protocol::MAX_VIEWER_MESSAGE_BYTES;
-use tokio::io::{AsyncWriteExt, Join, ReadHalf, Sink, WriteHalf};
+use tokio::io::{AsyncWrite, AsyncWriteExt, Join, ReadHalf, Sink, WriteHalf};
 use tokio_tungstenite::{
     WebSocketStream,
     tungstenite::protocol::{
         Role, WebSocketConfig,
-        frame::{FrameHeader, coding::OpCode},
+        frame::{
+            FrameHeader,
+            coding::{Data, OpCode},
+        },
     },
 };
 
@@ -22,6 +29,10 @@ use tokio_tungstenite::{
 const READ_BUFFER_BYTES: usize = 512;
 /// Short messages are buffered into one write, up to this size.
 const WRITE_BUFFER_BYTES: usize = 4_096;
+/// The longest header of a message that fits that buffer.
+const SHORT_HEADER_BYTES: usize = 4;
+
+pub(super) const BINARY: OpCode = OpCode::Data(Data::Binary);
 
 /// The read half. tungstenite's automatic replies are discarded, so the caller has to answer pings and close frames.
 pub(super) type Reader = WebSocketStream<Join<ReadHalf<TokioIo<Upgraded>>, Sink>>;
@@ -51,6 +62,32 @@ impl Writer {
             self.write(payload).await?;
         }
         Ok(header.len(length) + payload.len())
+    }
+
+    /// Buffers binary messages if they all fit, and returns their size with the headers.
+    pub fn buffer_all(&mut self, messages: &[Bytes]) -> Option<usize> {
+        let before = self.buffer.len();
+        if messages.iter().fold(before, |sum, message| sum + SHORT_HEADER_BYTES + message.len()) > WRITE_BUFFER_BYTES {
+            return None;
+        }
+        for message in messages {
+            let header = FrameHeader { opcode: BINARY, ..FrameHeader::default() };
+            header.format(message.len() as u64, &mut self.buffer).expect("a vector takes any bytes");
+            self.buffer.extend_from_slice(message);
+        }
+        Some(self.buffer.len() - before)
+    }
+
+    /// Writes as much of the buffer as the socket takes at once, and returns whether that was all. If not, [`Self::flush`]
+    /// has to follow, and reports any error.
+    pub fn try_flush(&mut self) -> bool {
+        if !self.buffer.is_empty()
+            && let Poll::Ready(Ok(written)) =
+                Pin::new(&mut self.socket).poll_write(&mut Context::from_waker(Waker::noop()), &self.buffer)
+        {
+            self.buffer.drain(..written);
+        }
+        self.buffer.is_empty()
     }
 
     pub async fn flush(&mut self) -> io::Result<()> {

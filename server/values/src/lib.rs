@@ -22,5 +22,5 @@ pub use error::{Error, ErrorKind, closest};
 pub use list::{List, Points};
 pub use name::Name;
 pub use number::{Coord, Fraction, Length, Pair, Positive, Seconds, Whole, ZoomBound};
-pub use parse::{parse, parse_with};
+pub use parse::parse;
 pub use serde_support::{Flag, is_default};

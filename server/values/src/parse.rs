@@ -15,22 +15,15 @@ const MESSAGE_CHARACTERS: usize = 1_000;
 
 /// Deserialises a value. An error's place is the path of the value at fault, as in `objects[3].sprite`.
 pub fn parse<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<T, Error> {
-    parse_with(from, |error| without_position(&error.to_string()).into())
+    serde_path_to_error::deserialize(from).map_err(|error| to_error(&error.inner().to_string(), error.path()))
 }
 
-/// Like [`parse`], for a format whose errors print more than serde's message. `message` extracts that message.
-pub fn parse_with<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-    from: D,
-    message: impl FnOnce(&D::Error) -> String,
-) -> Result<T, Error> {
-    serde_path_to_error::deserialize(from).map_err(|error| {
-        let message = message(error.inner());
-        let (field, message) = reword(&message);
-        let mut path: Vec<_> = error.path().iter().filter_map(path_step).collect();
-        // The path lacks the field when serde had to buffer the input, as it does to find an enum's tag.
-        path.extend(field.map(|field| truncate(field, QUOTED_CHARACTERS)).filter(|field| path.last() != Some(field)));
-        path.iter().rfold(Error::invalid(message), |error, step| error.at(step))
-    })
+fn to_error(message: &str, path: &serde_path_to_error::Path) -> Error {
+    let (field, message) = reword(without_position(message));
+    let mut path: Vec<_> = path.iter().filter_map(path_step).collect();
+    // The path lacks the field when serde had to buffer the input, as it does to find an enum's tag.
+    path.extend(field.map(|field| truncate(field, QUOTED_CHARACTERS)).filter(|field| path.last() != Some(field)));
+    path.iter().rfold(Error::invalid(message), |error, step| error.at(step))
 }
 
 fn path_step(segment: &Segment) -> Option<String> {

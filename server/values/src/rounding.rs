@@ -12,5 +12,23 @@ pub fn snapped(position: f64) -> f64 {
 /// The pixel that a position falls in.
 #[inline(always)]
 pub fn snap(position: f64) -> i32 {
-    snapped(position) as i32
+    // The same as `snapped(position) as i32`, whose `floor` is a library call on plain x86-64.
+    let exact = position + SLACK;
+    let toward_zero = exact as i32;
+    toward_zero.saturating_sub((f64::from(toward_zero) > exact).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn snap_is_snapped_as_an_integer() {
+        let near = |whole: f64| [-0.5, -2.0 * SLACK, -SLACK, -SLACK / 2.0, 0.0, 0.5].map(|offset| whole + offset);
+        for position in
+            [0.0, 1.0, -1.0, 7e8, -7e8, 2f64.powi(31), -(2f64.powi(31)), 1e30, -1e30].into_iter().flat_map(near)
+        {
+            assert_eq!(snap(position), snapped(position) as i32, "{position}");
+        }
+    }
 }

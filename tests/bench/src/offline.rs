@@ -15,6 +15,11 @@ use crate::{error::Result, scene::TICK_RATE, stopwatch::Stopwatch};
 
 /// A world that ticks on one thread.
 pub fn load(path: &Path) -> Result<World> {
+    load_on(path, 1)
+}
+
+/// A world that ticks on up to so many threads.
+pub fn load_on(path: &Path, threads: usize) -> Result<World> {
     let scene: Scene = serde_json::from_slice(&fs::read(path)?)?;
     let read = |file: &Option<String>| {
         let file = file.as_deref().unwrap_or_default();
@@ -22,7 +27,7 @@ pub fn load(path: &Path) -> Result<World> {
     };
     let sprite = |spec: SpriteSpec| Sprite::decode(&spec, Some(&read(&spec.file)?));
     let scene = scene.convert(sprite, |spec: FontSpec| Font::decode(&read(&spec.file)?))?;
-    Ok(World::with_tuning(scene, Tuning { scripts: &spritecast_script::Luau, ..Tuning::default() })?)
+    Ok(World::with_tuning(scene, Tuning { scripts: &spritecast_script::Luau, threads, ..Tuning::default() })?)
 }
 
 /// Milliseconds for a tick. The first, which builds lasting state, is left out, as the peers' is.

@@ -73,6 +73,13 @@ fn a_batch_with_cues_applies_whole_and_changes_no_hash() {
     server.post("batch", json!([play])).expect(200);
     assert_eq!(server.hash(), hash);
     assert_eq!(server.post("batch", json!([play, spawn, play])).expect(200).json()["ids"], json!([null, "a", null]));
+
+    let step =
+        |op: &serde_json::Value| server.post("/v1/step", json!([{"world": "main", "ops": [{"op": "spawn"}, op]}]));
+    server.patch("", json!({"paused": true})).expect(200);
+    step(&json!({"op": "play", "sound": "dong"})).expect_problem(422, "ops[1].sound: ");
+    step(&play).expect(200);
+    assert_eq!(server.status()["object_count"], 2);
 }
 
 #[test]

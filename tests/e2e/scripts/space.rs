@@ -41,6 +41,22 @@ fn near_gives_the_nearest_first_and_sees_this_ticks_writes() {
 }
 
 #[test]
+fn what_one_agent_writes_to_its_neighbours_the_next_one_sees() {
+    // More agents than the sandbox keeps handles for, each of which finds all the others.
+    let body = "local sum = 0
+        for _, other in world.near(0, 0, math.huge) do sum += other.data.own + other.data.given + other.vx end
+        local next = world.near(self.x + 10, 0, 1)[1]
+        if next and self.x % 20 == 0 then next.data.given = self.data.given + 1 elseif next then next.vx = self.vx + 2 end
+        self.data.own = 1 + self.vx
+        if not next then world.emit('sum', sum) end";
+    let agent = |index: i32| json!({ "x": 10 * index, "script": "s", "data": { "own": 0, "given": 0 } });
+    let server = serve(&update_script(body), (0..300).map(agent).collect());
+    server.step(1);
+    // Each odd agent has been given 1, and each even one but the first a speed of 2, which it has added to its own 1.
+    assert_eq!(emitted(&server), json!([["sum", 299 + 150 + 2 * 2 * 149]]));
+}
+
+#[test]
 fn a_ray_names_what_it_meets_with_the_point_and_the_normal() {
     let mut objects = json!([
         block("wall", [100, -50, 10, 100]),

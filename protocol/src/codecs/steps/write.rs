@@ -1,9 +1,14 @@
 //! Writes a step: the edits that turn one list of items into the next.
 
+use std::ops::Range;
+
 use super::Dialect;
 use super::view::ViewState;
 use crate::limits::MAX_ELAPSED;
 use crate::wire::bits::BitWriter;
+
+/// Up to this many insertions and removals, shifting the states in place is quicker than moving each to a new list.
+const MAX_SHIFTS: usize = 16;
 
 /// A change to the list of items that prediction does not account for.
 #[derive(Clone, Copy)]
@@ -53,24 +58,18 @@ impl StepWriter {
         items: &mut W,
     ) -> Self {
         let mut step = Self::default();
-        // Where no item comes or goes, as in most frames, the states stay where they are.
-        let same = old_indices.iter().zip(0..).take_while(|&(&old_index, index)| old_index == Some(index)).count();
-        for (index, state) in states[..same].iter_mut().enumerate() {
-            items.update(state, index, index, &mut step);
-        }
-        let (mut old, mut next_old) = (states.split_off(same).into_iter(), same);
-        for (index, old_index) in old_indices.iter().enumerate().skip(same) {
+        let (mut inserted, mut removed, mut next_old) = (Vec::new(), Vec::new(), 0);
+        for (index, old_index) in old_indices.iter().enumerate() {
             let Some(old_index) = old_index.map(|old_index| old_index as usize) else {
-                states.push(items.insert(index, step.edit(EditKind::Insert)));
+                inserted.push((index, items.insert(index, step.edit(EditKind::Insert))));
                 continue;
             };
-            step.remove(old_index - next_old);
-            let mut state = old.nth(old_index - next_old).expect("each old item is matched once, in order");
-            items.update(&mut state, old_index, index, &mut step);
-            states.push(state);
+            step.remove(next_old..old_index, &mut removed);
+            items.update(&mut states[old_index], old_index, index, &mut step);
             next_old = old_index + 1;
         }
-        step.remove(old.len());
+        step.remove(next_old..states.len(), &mut removed);
+        rearrange(states, &removed, inserted);
         step
     }
 
@@ -94,9 +93,10 @@ impl StepWriter {
     }
 
     #[inline]
-    fn remove(&mut self, count: usize) {
-        if count > 0 {
-            self.edit(EditKind::Remove).unsigned(count as u32 - 1, 0);
+    fn remove(&mut self, items: Range<usize>, removed: &mut Vec<Range<usize>>) {
+        if !items.is_empty() {
+            self.edit(EditKind::Remove).unsigned(items.len() as u32 - 1, 0);
+            removed.push(items);
         }
     }
 
@@ -127,4 +127,23 @@ impl StepWriter {
         let total: usize = self.edits.iter().map(|(kept, _)| (kept + 1).ilog2() as usize).sum();
         ((total + self.edits.len() / 2) / self.edits.len().max(1)).min(15) as u32
     }
+}
+
+/// Takes the `removed` ranges out of `states`, and then puts each of `inserted` at its index. Both lists are in order.
+fn rearrange<T>(states: &mut Vec<T>, removed: &[Range<usize>], inserted: Vec<(usize, T)>) {
+    if removed.len() + inserted.len() <= MAX_SHIFTS {
+        removed.iter().rev().for_each(|range| drop(states.drain(range.clone())));
+        return inserted.into_iter().for_each(|(index, state)| states.insert(index, state));
+    }
+    let length = states.len() + inserted.len() - removed.iter().map(Range::len).sum::<usize>();
+    let (old, mut removed) = (std::mem::replace(states, Vec::with_capacity(length)), removed.iter().peekable());
+    let mut kept = old.into_iter().enumerate().filter_map(|(index, state)| {
+        removed.next_if(|range| range.end <= index);
+        removed.peek().is_none_or(|range| index < range.start).then_some(state)
+    });
+    for (index, state) in inserted {
+        states.extend(kept.by_ref().take(index - states.len()));
+        states.push(state);
+    }
+    states.extend(kept);
 }

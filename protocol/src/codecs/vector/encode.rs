@@ -1,7 +1,5 @@
 //! The encoder of the `vector` codec. It makes the same prediction as a viewer, and writes what that gets wrong.
 
-use std::sync::Arc;
-
 use super::content::{ContentWriter, slot_requests};
 use super::state::{ANGLE, Details, Style, StyleContext, TRACKS, track_values};
 use super::trend::{Observation, Trend};
@@ -9,7 +7,7 @@ use crate::codecs::steps::{
     Axis, BackgroundRef, Dialect, EditKind, ItemWriter, MotionUpdate, SLOT_ORDER, StepHistory, StepWriter, ViewState,
     elapsed_ticks,
 };
-use crate::display::{DisplayList, Figure, Item, NO_INDEX, Pose};
+use crate::display::{DisplayList, Figure, Item, NO_INDEX, Pose, ViewList};
 use crate::matching::match_items;
 use crate::slots::SlotCache;
 use crate::wire::bits::BitWriter;
@@ -20,7 +18,9 @@ const NO_SLOT: u32 = u32::MAX;
 #[derive(Default)]
 pub(crate) struct VectorEncoder {
     /// The display list of the current frame. Its items are in the same order as `items`.
-    current: Option<Arc<DisplayList>>,
+    current: Option<ViewList>,
+    /// The number of its poses.
+    poses: usize,
     view: ViewState,
     items: Vec<SentItem>,
     /// Their keys, so that matching the next list reads an eighth of the memory that `current` takes.
@@ -45,7 +45,7 @@ struct SentDetails {
 
 /// Writes the items of one step.
 struct Writer<'a> {
-    old: &'a DisplayList,
+    old: &'a ViewList,
     new: &'a DisplayList,
     /// The slot of each figure of the new list.
     slots: Vec<u32>,
@@ -57,34 +57,33 @@ struct Writer<'a> {
 
 impl VectorEncoder {
     pub(crate) fn memory(&self) -> usize {
-        let details = self.current.as_ref().map_or(0, |list| list.poses.len());
         self.items.capacity() * (size_of::<SentItem>() + size_of::<u64>())
-            + details * size_of::<SentDetails>()
+            + self.poses * size_of::<SentDetails>()
             + self.history.memory()
     }
 
     /// Advances to `list`, and returns whether that made a new frame. Returns `None`, and changes nothing, if the list
     /// is beyond a viewer's limits.
-    pub(crate) fn encode(&mut self, list: &Arc<DisplayList>, cache: &mut SlotCache) -> Option<bool> {
-        let old = self.current.clone();
-        if old.as_ref().is_some_and(|old| old.draws_same_as(list)) {
+    pub(crate) fn encode(&mut self, source: &ViewList, cache: &mut SlotCache) -> Option<bool> {
+        let (old, list) = (self.current.as_ref(), &*source.get());
+        if old.is_some_and(|old| old.draws_same_as(list)) {
             return Some(false);
         }
         let old_indices = match_items(&self.keys, &list.items);
         let old_figures =
-            old.as_ref().map_or_else(|| vec![None; list.figures.len()], |old| old_figures(old, list, &old_indices));
+            old.map_or_else(|| vec![None; list.figures.len()], |old| old_figures(old, list, &old_indices));
         cache.assign_slots(&slot_requests(list, &old_figures)?);
 
         let view = ViewState::new(list.view, list.world_size, BackgroundRef::Color(list.background));
-        let elapsed = old.as_ref().map_or(0, |old| elapsed_ticks(old.tick, list.tick));
-        let mut writer = Writer::new(old.as_ref().unwrap_or(list), list, cache, view, elapsed);
+        let elapsed = old.map_or(0, |old| elapsed_ticks(old.tick(), list.tick));
+        let mut writer = Writer::new(old.unwrap_or(source), list, cache, view, elapsed);
         let step = StepWriter::between(&mut self.items, &old_indices, &mut writer);
         if old.is_some() {
             self.history.push(step.finish(Dialect::Vector, Some(self.view), view, elapsed), list.items.len());
         }
         self.keys.clear();
         self.keys.extend(list.items.iter().map(|item| item.key));
-        (self.current, self.view) = (Some(list.clone()), view);
+        (self.current, self.poses, self.view) = (Some(source.clone()), list.poses.len(), view);
         Some(true)
     }
 
@@ -95,8 +94,9 @@ impl VectorEncoder {
 
     /// The body of the current frame for a viewer that has no state.
     pub(crate) fn keyframe_body(&self, cache: &SlotCache) -> Vec<u8> {
-        let Some(list) = &self.current else { return Vec::new() };
-        let (mut step, mut writer) = (StepWriter::default(), Writer::new(list, list, cache, self.view, 0));
+        let Some(source) = &self.current else { return Vec::new() };
+        let list = source.get();
+        let (mut step, mut writer) = (StepWriter::default(), Writer::new(source, &list, cache, self.view, 0));
         for (index, item) in self.items.iter().enumerate() {
             writer.write_whole(item, index, step.edit(EditKind::Insert));
         }
@@ -104,7 +104,7 @@ impl VectorEncoder {
     }
 
     pub(crate) fn checksum(&self) -> u32 {
-        self.current.as_deref().map_or(0, DisplayList::checksum)
+        self.current.as_ref().map_or(0, |list| list.get().checksum())
     }
 }
 
@@ -114,11 +114,11 @@ pub(crate) fn unchanged_body() -> Vec<u8> {
 }
 
 /// For each figure of the new list, what its first item showed in the old one.
-fn old_figures<'a>(old: &'a DisplayList, new: &DisplayList, old_indices: &[Option<u32>]) -> Vec<Option<&'a Figure>> {
+fn old_figures<'a>(old: &'a ViewList, new: &DisplayList, old_indices: &[Option<u32>]) -> Vec<Option<&'a Figure>> {
     let (mut figures, mut missing) = (vec![None; new.figures.len()], new.figures.len());
     for (item, old_index) in new.items.iter().zip(old_indices) {
         if let (Some(figure @ None), Some(old_index)) = (figures.get_mut(item.figure as usize), old_index) {
-            *figure = old.figure(&old.items[*old_index as usize]);
+            *figure = old.figure(*old_index as usize);
             missing -= usize::from(figure.is_some());
         }
         if missing == 0 {
@@ -163,7 +163,7 @@ impl SentDetails {
 }
 
 impl<'a> Writer<'a> {
-    fn new(old: &'a DisplayList, new: &'a DisplayList, cache: &'a SlotCache, view: ViewState, elapsed: u32) -> Self {
+    fn new(old: &'a ViewList, new: &'a DisplayList, cache: &'a SlotCache, view: ViewState, elapsed: u32) -> Self {
         let slot =
             |figure: &Figure| if let Figure::Image(image) = figure { cache.slot_of(image.id()) } else { NO_SLOT };
         let (slots, contents) = (new.figures.iter().map(slot).collect(), ContentWriter::new(new, cache));
@@ -208,8 +208,8 @@ impl<'a> Writer<'a> {
         keeps_moving: bool,
         step: &mut StepWriter,
     ) {
-        let (item, old_item, elapsed) = (&self.new.items[index], &self.old.items[old_index], self.elapsed);
-        let (slot, old_figure) = (self.slot(item), self.old.figure(old_item));
+        let (item, (old_item, old_list), elapsed) = (&self.new.items[index], self.old.item(old_index), self.elapsed);
+        let (slot, old_figure) = (self.slot(item), old_list.figure(old_item));
         let has_new_content = std::mem::replace(&mut state.slot, slot) != slot
             || (slot == NO_SLOT && old_figure.map(Figure::id) != self.new.figure(item).map(Figure::id));
 

@@ -8,7 +8,7 @@ use std::{
 
 use bytes::Bytes;
 use spritecast_engine::{Layers, ViewerLayer, spec::Name};
-use spritecast_protocol::{Camera, Codec, Cursor, DisplayList, Encoder, Hello, MessageKind, Role};
+use spritecast_protocol::{Camera, Codec, Cursor, DisplayList, Encoder, Hello, MessageKind, Role, ViewList};
 use spritecast_runtime::{
     EncoderPool, Frame, FrameSounds,
     memory::{Category, MemoryBudget, Priority, Reservation},
@@ -73,7 +73,7 @@ struct FramePublisher<'a> {
     reservation: Reservation,
     cursor: Cursor,
     frames_encoded: u32,
-    last_list: Option<Arc<DisplayList>>,
+    last_list: Option<ViewList>,
     last_sounds: Option<Arc<FrameSounds>>,
     last_sent: Option<(FrameState, Instant)>,
 }
@@ -124,7 +124,7 @@ impl<'a> FramePublisher<'a> {
 
     async fn send(&mut self, frame: Frame, serial: u64) -> Result<(), RpcError> {
         let Frame { list, layers, has_private, sounds, tick, paused, resets, halts } = frame;
-        let (mut messages, layer_messages) = self.encode_if_new(Arc::clone(list.get()), &layers).await;
+        let (mut messages, layer_messages) = self.encode_if_new(list, &layers).await;
         let memory = self.encoder.memory() + self.layers.memory();
         self.reservation.resize(Priority::Essential, memory).map_err(|_| RpcError::Closed)?;
         let state = FrameState { serial, paused, resets, halts, has_private };
@@ -157,14 +157,11 @@ impl<'a> FramePublisher<'a> {
 
     /// The codec's messages that bring the subscriber to this list, and the messages for the layers. There are none if
     /// no picture has changed.
-    async fn encode_if_new(
-        &mut self,
-        list: Arc<DisplayList>,
-        layers: &Layers,
-    ) -> (Vec<Bytes>, Vec<(FrameMessage, Bytes)>) {
-        if self.last_list.replace(Arc::clone(&list)).is_some_and(|last| Arc::ptr_eq(&last, &list)) {
+    async fn encode_if_new(&mut self, list: ViewList, layers: &Layers) -> (Vec<Bytes>, Vec<(FrameMessage, Bytes)>) {
+        if self.last_list.replace(list.clone()).is_some_and(|last| last.is_clone_of(&list)) {
             return Default::default();
         }
+        let list = list.get();
         let private = layers.values().filter_map(|layer| match layer {
             ViewerLayer::Items(layer) => Some(&layer.list),
             ViewerLayer::NeedsOwnList => None,

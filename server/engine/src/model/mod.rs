@@ -45,7 +45,6 @@ mod tree;
 mod tween;
 mod tween_limits;
 mod units;
-mod view_list;
 
 pub(crate) use self::{
     animation::AnimationProgress,
@@ -93,5 +92,4 @@ pub use self::{
     tiles::CellBlock,
     tree::{TreeNode, TreePage, TreeQuery},
     tween::{Step, TurnDirection, Tween, TweenTarget},
-    view_list::ViewList,
 };

@@ -14,6 +14,8 @@ bitflags::bitflags! {
         const LINEAR = 1 << 2;
         /// The vectorised loop cannot update the object: it accelerates, spins, animates, or has a lifetime, motion or tween.
         const NEEDS_FULL_UPDATE = 1 << 3;
+        /// Of all that, it only accelerates, so that an update changes nothing but its velocity and its position.
+        const ONLY_ACCELERATES = 1 << 22;
         /// The object's screen is paused, or below a modal screen.
         const PAUSED = 1 << 4;
         /// The object is marked to be removed at the end of the tick.
@@ -28,6 +30,8 @@ bitflags::bitflags! {
         const COLLIDES = 1 << 9;
         /// Small masks alone do not decide the object's contacts: it is large or a tile map, or has `hits`, a parent or a screen.
         const NEEDS_FILTER = 1 << 10;
+        /// Of all that, it has `hits`, a parent or a screen.
+        const RESTRICTS_CONTACTS = 1 << 27;
         /// A contact terminates the object.
         const TERMINATES_ON_CONTACT = 1 << 11;
         /// The object is drawn for everybody, unless an ancestor hides it. A private object never has this.
@@ -56,6 +60,8 @@ bitflags::bitflags! {
         const HAS_HITBOX = 1 << 20;
         /// The character controller makes the object's moves. Such an object never sleeps.
         const SLIDES = 1 << 21;
+        /// The object has `sensor` or `one_way`, so it does not block from every side.
+        const PASSABLE = 1 << 26;
         /// The object has a `layout`, or a rectangle that fits its children.
         const CONTAINER = 1 << 30;
         /// The object or an ancestor has `subpixel`.
@@ -135,6 +141,8 @@ impl Flags {
             motion,
             tween,
             sweep,
+            sensor,
+            one_way,
             hitbox,
             script,
             script_status,
@@ -161,8 +169,6 @@ impl Flags {
             notify: _,
             tags: _,
             data: _,
-            sensor: _,
-            one_way: _,
             surfaces: _,
             clip: _,
             draggable: _,
@@ -182,13 +188,11 @@ impl Flags {
         let rotated_near_edges = has_edge_rule && pose.angle.0 != 0.0;
         // That loop also moves a `rect` along the screen's axes, which are not those of a group, and tells no container.
         let is_contained = parent.is_some_and(|parent| parent.contains(Self::CONTAINER));
-        let complex = moves
-            && (rotated_near_edges || inherited.contains(Self::IN_GROUP) || is_contained || trail.is_some())
-            || [ax.0, ay.0, spin.0] != [0.0; 3]
-            || ttl.is_some()
-            || motion.is_some()
-            || tween.is_some()
-            || is_animated;
+        let has_complex_moves =
+            rotated_near_edges || inherited.contains(Self::IN_GROUP) || is_contained || trail.is_some();
+        let accelerates = [ax.0, ay.0] != [0.0; 2];
+        let changes_otherwise = spin.0 != 0.0 || ttl.is_some() || motion.is_some() || tween.is_some() || is_animated;
+        let complex = moves && has_complex_moves || accelerates || changes_otherwise;
         let running = !screen.is_paused();
         let is_nested = !on_main_screen || is_child;
         let has_parallax = parallax.0 != [1.0; 2] && !is_child && !screen.fields.fixed;
@@ -206,6 +210,7 @@ impl Flags {
         let mut flags = Self::LIVE;
         flags.set(Self::LINEAR, running && moves && !complex);
         flags.set(Self::NEEDS_FULL_UPDATE, running && complex);
+        flags.set(Self::ONLY_ACCELERATES, running && accelerates && !changes_otherwise && !has_complex_moves);
         flags.set(Self::PAUSED, !running);
         flags.set(Self::TERMINATING, *terminate);
         flags.set(Self::Z_CHANGED, z.0 != *previous_z);
@@ -214,10 +219,12 @@ impl Flags {
         flags.set(Self::HAS_EDGE_RULE, has_edge_rule);
         flags.set(Self::COLLIDES, collides);
         flags.set(Self::HAS_HITBOX, hitbox.is_some());
+        flags.set(Self::PASSABLE, *sensor || *one_way);
         flags.set(Self::SLIDES, running && collides && record.slides());
         flags.set(Self::BLOCKABLE, running && collides && (blockable || *sweep) && !record.slides());
         flags
             .set(Self::NEEDS_FILTER, is_nested || hits.is_some() || !SmallMask::fits(size) || record.tiles().is_some());
+        flags.set(Self::RESTRICTS_CONTACTS, is_nested || hits.is_some());
         flags.set(Self::TERMINATES_ON_CONTACT, running && *on_collision == Some(OnCollision::Terminate));
         flags.set(Self::VISIBLE, has_pixels && *visible && screen.fields.visible && !is_private);
         flags.set(Self::PRIVATE, is_private);

@@ -142,6 +142,10 @@ impl Objects {
     /// A box of an object, moved back to where the object and its ancestors were when the tick began.
     #[inline]
     pub fn moved_back(&self, slot: Slot, rect: WorldRect) -> WorldRect {
+        if self.columns.parent(slot).is_none() {
+            let [dx, dy] = pixels_between(None, self.columns.previous(slot), self.columns.position(slot));
+            return rect.offset(-dx, -dy);
+        }
         self.moves(slot).fold(rect, |rect, [dx, dy]| rect.offset(-dx, -dy))
     }
 

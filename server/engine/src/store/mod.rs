@@ -8,6 +8,7 @@
 //! | [`Store::with_awake_lists`] | every pass, to visit only the objects that concern it |
 //! | [`Objects::sleep_epoch`] | collision and display, which each keep a grid of the sleeping objects |
 //! | [`Objects::privacy`] | the display, which keeps an index of the private objects by viewer |
+//! | [`Store::take_changed_huds`] | the display, which keeps each viewer's layer while that is an unchanged HUD |
 //! | [`Contacts::changes`] | the event log, and scripts' collision handlers |
 //! | [`Store::take_written`] | scripts, which cache each object's handler and `data` |
 //! | the columns' log of moves | the index of places, which queries use |
@@ -55,6 +56,7 @@ pub(crate) use self::{
     flags::Flags,
     groups::{GroupPose, MemberTransform, pixels_between},
     objects::Objects,
+    privacy::ChangedHuds,
     screens::Screens,
     serials::Serials,
     small_mask::SmallMask,

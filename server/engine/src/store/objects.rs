@@ -278,7 +278,7 @@ impl Objects {
         let (columns, index) = (&mut self.columns, slot as usize);
         self.has_woken |= columns.flags(slot).contains(Flags::SLEEPING);
         self.awake.invalidate();
-        self.privacy.update(columns.flags(slot), Flags::empty());
+        self.privacy.update(slot, columns.flags(slot), Flags::empty());
         self.bitmaps.release(columns.bitmap[index]);
         (columns.flags[index], columns.bitmap[index]) = (Flags::empty(), NONE);
         columns.set_parent(slot, None);
@@ -363,7 +363,7 @@ impl Objects {
     pub(super) fn compact(&mut self, new_slots: &[Slot]) {
         compact_column(&mut self.records, new_slots);
         self.columns.compact(new_slots);
-        self.privacy.epoch += u64::from(self.privacy.count > 0);
+        self.privacy.change_all();
         self.drop_indexes();
         for slot in self.by_id.values_mut() {
             *slot = new_slots[*slot as usize];

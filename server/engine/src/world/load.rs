@@ -8,6 +8,7 @@ use super::{Checkpoint, StreamViewers, Tuning, World};
 use crate::{
     model::{Command, EventData, FeatureLevel, LoadedScene, Script, convert_all},
     passes::{
+        blocking::BlockingState,
         collision::CollisionState,
         display::DisplayIndex,
         input::{self, Viewers},
@@ -30,6 +31,7 @@ impl World {
             events: EventLog::default(),
             viewers: Viewers::default(),
             scripts: Scripts::new(tuning.rules),
+            blocking: BlockingState::default(),
             collisions: CollisionState::default(),
             display: DisplayIndex::default(),
             initial: None,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::World;
-use crate::{model::Shortage, store::MemorySource};
+use crate::{model::Shortage, passes::blocking::BlockingState, store::MemorySource};
 
 impl World {
     /// An estimate of the bytes that the world holds, without its events.
@@ -12,6 +12,7 @@ impl World {
             store,
             viewers,
             scripts,
+            blocking,
             collisions,
             display,
             initial,
@@ -23,6 +24,7 @@ impl World {
         store.memory()
             + viewers.memory()
             + scripts.memory()
+            + blocking.memory()
             + collisions.memory()
             + display.memory()
             + initial.as_ref().map_or(0, |scene| scene.memory(store))
@@ -75,7 +77,9 @@ impl World {
     pub fn shrink(&mut self) {
         self.store.shrink_caches();
         self.scripts.shrink();
+        self.blocking = BlockingState::default();
         self.collisions.shrink();
+        self.display.shrink();
     }
 
     /// Has to be called when a tick or a command has ended.

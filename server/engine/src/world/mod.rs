@@ -21,7 +21,7 @@ pub use self::{
 use crate::{
     model::FeatureLevel,
     passes::{
-        blocking,
+        blocking::{self, BlockingState},
         collision::{self, CollisionState},
         display::DisplayIndex,
         input::{HeldObjects, Viewers},
@@ -49,6 +49,7 @@ pub struct World {
     events: EventLog,
     viewers: Viewers,
     scripts: Scripts,
+    blocking: BlockingState,
     collisions: CollisionState,
     display: DisplayIndex,
     /// What [`World::reset`] goes back to.
@@ -94,17 +95,18 @@ impl World {
 
     /// Returns whether a character has been pushed, or has come to rest against something else.
     fn run_passes(&mut self, done: &mut dyn FnMut(Pass)) -> bool {
-        let Self { store, events, viewers, scripts, collisions, tuning, .. } = self;
-        store.save_previous_positions();
+        let Self { store, events, viewers, scripts, blocking, collisions, tuning, .. } = self;
+        store.save_previous_positions(tuning.threads);
         scripts::run_updates(store, events, scripts, viewers);
         let held = HeldObjects::save(store, viewers, tuning.rules);
-        let moves = update::run(store, tuning.simd);
+        let moves = update::run(store, tuning.simd, tuning.threads);
         held.restore(store);
         trails::restart_wrapped(store, &moves.wrapped);
         layout::run(store);
         done(Pass::Update);
 
-        let (arrivals, blocked) = blocking::run(store, events, collisions, moves, tuning.rules);
+        let (arrivals, blocked) =
+            blocking::run(store, events, collisions, blocking, moves, tuning.rules, tuning.threads);
         done(Pass::Blocking);
 
         collision::run(store, events, collisions, &blocked, tuning.simd, tuning.threads);

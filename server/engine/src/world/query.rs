@@ -1,17 +1,19 @@
 //! Reads a world. Every result is an owned value, so that another thread can serialise it.
 
+use std::sync::Arc;
+
 use std::collections::BTreeMap;
 
 use spritecast_audio::Sound;
 use spritecast_graphics::{Font, Sprite};
-use spritecast_protocol::{Area, DisplayList, WorldRect};
+use spritecast_protocol::{Area, DisplayList, ViewList, WorldRect};
 use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use super::World;
 use crate::{
     model::{
         Clearance, Cue, EventPage, EventQuery, Layers, ObjectPage, ObjectQuery, ObjectView, PickQuery, Screen, Script,
-        Settings, View, ViewList, Viewer,
+        Settings, View, Viewer,
     },
     passes::display,
     store::missing_object,
@@ -155,8 +157,11 @@ impl World {
     }
 
     /// The same, each with the layers of the viewers who share it.
-    pub fn display_with_layers(&mut self, views: &[View]) -> Vec<(ViewList, Layers)> {
-        display::lists(&mut self.store, &mut self.display, self.tuning.simd, views)
+    pub fn display_with_layers<'a>(
+        &mut self,
+        views: impl IntoIterator<Item = &'a View>,
+    ) -> Vec<(ViewList, Arc<Layers>)> {
+        display::lists(&mut self.store, &mut self.display, self.tuning.simd, &Vec::from_iter(views))
     }
 
     /// The frontmost object with a visible pixel at a point.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::{Tuning, World, initial_scene::InitialScene};
-use crate::model::{Command, LoadedScene, Op, Script};
+use crate::model::{Command, LoadedScene, Script};
 
 impl World {
     /// As [`World::with_tuning`], but the world keeps the scene for [`World::reset`].
@@ -34,11 +34,11 @@ impl World {
         Ok(())
     }
 
-    /// Fails if these operations would be refused just after a reset.
-    pub fn check_after_reset(&self, ops: Vec<Op>) -> Result<(), Error> {
+    /// Fails if a command would be refused just after a reset.
+    pub fn check_after_reset(&self, command: Command) -> Result<(), Error> {
         let ((scene, compiled), mut trial) = (self.initial_scene(None)?, Self::empty(self.tuning));
         trial.load(scene, compiled)?;
-        trial.apply(Command::Objects(ops)).map(drop)
+        trial.apply(command).map(drop)
     }
 
     /// An estimate of the bytes that a reset takes while both the old and the new objects exist.

@@ -76,6 +76,7 @@ impl World {
             scripts,
             collisions,
             initial,
+            blocking: _,
             display: _,
             tuning: _,
             revision: _,

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use spritecast_engine::{Rules, Tuning, View};
 use spritecast_protocol::WorldRect;
 
-use crate::fixture::{Fixture, sprite, with};
+use crate::fixture::{Fixture, described, sprite, with};
 
 const IDS: u32 = 400;
 
@@ -163,7 +163,7 @@ fn many_views_at_once_show_what_each_shows_alone() {
             (0..40).map(|_| WorldRect::new(rng.i32(-50..600), rng.i32(-50..400), 120, 90).into()).collect();
         let together = fixture.step(9).world.display(&views);
         for (view, list) in views.into_iter().zip(together) {
-            assert_eq!(fixture.world.display(&[view])[0].items, list.items);
+            assert_eq!(described(&fixture.world.display(&[view])[0]), described(&list));
         }
     }
 }
@@ -181,16 +181,16 @@ fn many_views_of_a_large_world_without_layers_show_what_each_shows_alone() {
     let together = fixture.step(2).world.display(&views);
     assert!(together.iter().map(|list| list.items.len()).sum::<usize>() > 200);
     for (view, list) in views.into_iter().zip(together) {
-        assert_eq!(fixture.world.display(&[view])[0].items, list.items);
+        assert_eq!(described(&fixture.world.display(&[view])[0]), described(&list));
     }
 }
 
 #[test]
 fn threads_and_instruction_sets_change_nothing() {
     let mut rng = Rng::with_seed(1);
-    let mover = |_| json!({"sprite": "dot", "x": rng.u32(..4000), "y": rng.u32(..4000), "vx": rng.i32(-200..200), "edge": "bounce", "collide": "pixel"});
+    let mover = |_| json!({"sprite": "dot", "x": rng.u32(..8000), "y": rng.u32(..8000), "vx": rng.i32(-200..200), "edge": "bounce", "collide": "pixel"});
     let sprites = Map::from_iter([("dot".into(), sprite(12, 12, |x, y| x > y))]);
-    let scene = json!({"width": 4000, "height": 4000, "sprites": sprites, "objects": (0..52_000).map(mover).collect::<Vec<_>>()});
+    let scene = json!({"width": 8000, "height": 8000, "sprites": sprites, "objects": (0..210_000).map(mover).collect::<Vec<_>>()});
     let [plain, optimised] = [(1, Level::baseline()), (4, Level::new())].map(|(threads, simd)| {
         let mut fixture = Fixture::with_tuning(scene.clone(), Tuning { threads, simd, ..Tuning::default() });
         (fixture.step(3).hash(), fixture.world.seq())

@@ -140,3 +140,12 @@ impl Fixture {
         self.picture(WorldRect::new(x, y, 1, 1)).pixels()[0].0
     }
 }
+
+/// All that a list says of each item.
+pub fn described(list: &spritecast_protocol::DisplayList) -> Vec<String> {
+    let describe = |item| {
+        let (figure, pose) = (list.figure(item).map(|figure| figure.id()), list.pose(item));
+        format!("{figure:?} {pose:?} {:?}", (item.position, item.motion, item.clip, item.opacity, item.fixed))
+    };
+    list.items.iter().map(describe).collect()
+}

@@ -239,3 +239,38 @@ fn characters_that_meet_stay_out_of_the_ground_and_go_on_alike_after_an_export_o
         }
     }
 }
+
+/// The children of a character are never moved ahead of their turns, so a crowd of those is the plain twin.
+#[test]
+fn a_crowd_whose_moves_are_worked_out_ahead_on_threads_goes_as_one_that_moves_in_turn() {
+    const STOREYS: usize = 40;
+    let mut rng = Rng::with_seed(7);
+    let level = Level::new(&mut rng);
+    let character = |index: usize| {
+        let (x, y) = (30 + 23 * (index / STOREYS), 500 * (index % STOREYS) + rng.usize(100..200));
+        let motion = json!({"vx": rng.i32(-2..=2) * 70, "ay": 900, "on_collision": "slide"});
+        with(json!({"id": index, "x": x, "y": y, "shape": {"rect": [12, 20]}}), motion)
+    };
+    let crowd: Vec<_> = (0..30 * STOREYS).map(character).collect();
+    let [mut ahead, mut in_turn] = [(Value::Null, 4), (json!("still"), 1)].map(|(parent, threads)| {
+        let mut scene = level.scene(true, Vec::new());
+        let map = scene["objects"][0].take();
+        let storeys = (0..STOREYS).map(|storey| with(map.clone(), json!({"y": 500 * storey})));
+        let still = json!({"id": "still", "hitbox": [-90, -90, 1, 1], "on_collision": "slide"});
+        let crowd = crowd.iter().map(|fields| with(fields.clone(), json!({"parent": parent})));
+        scene["objects"] = storeys.chain([still]).chain(crowd).collect();
+        Fixture::with_tuning(scene, Tuning { threads, ..Tuning::default() })
+    });
+    for round in 0..12 {
+        assert_eq!(ahead.step(10).event_lines(), in_turn.step(10).event_lines(), "round {round}");
+        for id in (0..crowd.len()).map(|index| index.to_string()) {
+            assert_eq!(ahead.rect(&id), in_turn.rect(&id), "round {round}, {id}");
+            if rng.u8(..4) == 0 {
+                let fields = json!({"vx": rng.i32(-2..=2) * 70, "vy": -200 * rng.i32(0..2)});
+                ahead.patch(&id, fields.clone());
+                in_turn.patch(&id, fields);
+            }
+        }
+    }
+    assert!(ahead.world.contact_count() > crowd.len(), "the characters have not met");
+}

@@ -1,11 +1,13 @@
 //! Objects that are shown only to some viewers, and objects that are docked in each viewer's picture.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
-use spritecast_engine::{Audience, Clearance, EventQuery, View, ViewerLayer, spec::Name};
-use spritecast_protocol::{DisplayList, Scale, WorldRect, render_plain};
+use spritecast_engine::{Audience, Clearance, EventQuery, Layers, View, ViewerLayer, spec::Name};
+use spritecast_protocol::{Scale, WorldRect, render_plain};
 
-use crate::fixture::{Fixture, square, value, with};
+use crate::fixture::{Fixture, described, square, value, with};
 
 const VIEWERS: [&str; 3] = ["ann", "bob", "cy"];
 
@@ -15,15 +17,6 @@ fn name(text: &str) -> Name {
 
 fn view_for(rect: WorldRect, audience: Audience) -> View {
     View { audience, ..rect.into() }
-}
-
-/// All that a list says of each item.
-fn described(list: &DisplayList) -> Vec<String> {
-    let describe = |item| {
-        let (figure, pose) = (list.figure(item).map(|figure| figure.id()), list.pose(item));
-        format!("{figure:?} {pose:?} {:?}", (item.position, item.clip, item.opacity, item.fixed))
-    };
-    list.items.iter().map(describe).collect()
 }
 
 fn some_viewers(rng: &mut Rng) -> Value {
@@ -87,7 +80,7 @@ fn a_shared_list_with_a_layer_is_the_viewers_own_list_and_shows_just_what_it_may
                 let spliced = match layers.get(viewer) {
                     Some(ViewerLayer::Items(layer)) => {
                         splices += layer.splices.len();
-                        layer.spliced_into(list.get()).unwrap()
+                        layer.spliced_into(&list.get()).unwrap()
                     }
                     _ => list.clone().into_list(),
                 };
@@ -207,7 +200,7 @@ fn a_layer_has_the_same_places_whether_or_not_views_select_from_one_table() {
     let (together, mut splices) = (fixture.step(1).world.display_with_layers(&views), 0);
     for (view, (list, layers)) in views.into_iter().zip(together) {
         let (alone, own_layers) = fixture.world.display_with_layers(&[view]).remove(0);
-        assert_eq!((&list.get().items, layers.len()), (&alone.get().items, own_layers.len()));
+        assert_eq!((described(&list.get()), layers.len()), (described(&alone.get()), own_layers.len()));
         for pair in layers.values().zip(own_layers.values()) {
             let (ViewerLayer::Items(layer), ViewerLayer::Items(own)) = pair else { panic!("{pair:?}") };
             assert_eq!(layer.splices, own.splices);
@@ -215,4 +208,64 @@ fn a_layer_has_the_same_places_whether_or_not_views_select_from_one_table() {
         }
     }
     assert!(splices > 150, "{splices}");
+}
+
+#[test]
+fn a_hud_that_is_kept_between_ticks_follows_every_change() {
+    let mut kept = 0;
+    for seed in 0..12 {
+        let rng = &mut Rng::with_seed(seed);
+        let object = |index: usize| {
+            let place = json!({"x": rng.i32(-30..90), "y": rng.i32(0..60), "screen": rng.choice(["hud", "top"])});
+            let fields = match index % 4 {
+                0 => with(place, json!({"viewers": some_viewers(rng)})),
+                1 => with(place, json!({"parent": format!("o{}", index - 1)})),
+                2 => with(place, json!({"viewers": [rng.choice(VIEWERS)]})),
+                _ => with(place, json!({"screen": rng.choice(["main", "main", "hud"])})),
+            };
+            square(&format!("o{index}"), 20, fields)
+        };
+        let objects: Vec<_> = (0..16).map(object).collect();
+        let screens = json!({"hud": {"fixed": true, "z": 1}, "top": {"fixed": true, "z": 2}});
+        let mut fixture = Fixture::new(json!({"screens": screens, "objects": objects}));
+        let mut last = None::<Arc<Layers>>;
+        for _ in 0..60 {
+            let (id, number) = (format!("o{}", rng.usize(..16)), rng.i32(0..3));
+            let fields = [
+                json!({"x": 30 * number}),
+                json!({"vx": number / 2 * 90}),
+                json!({"z": number}),
+                json!({"opacity": f64::from(number) / 2.0}),
+                json!({"visible": number > 0}),
+                json!({"viewers": some_viewers(rng)}),
+                json!({"layout": {"direction": "row", "gap": 9 * number}}),
+            ];
+            let screen = [json!({"z": 2 * number - 1}), json!({"visible": number > 0}), json!({"paused": number == 0})];
+            match rng.u8(..4) {
+                0 | 1 => _ = fixture.patch(&id, rng.choice(fields).unwrap()),
+                2 => _ = fixture.apply(json!({"patch_screen": ["hud", rng.choice(screen)]})),
+                _ => {}
+            }
+            let rect = WorldRect::new(rng.i32(0..9), 0, if rng.u8(..9) == 0 { 40 } else { 90 }, 70);
+            for viewer in VIEWERS {
+                let view = view_for(rect, Audience::Shared([name(viewer)].into()));
+                let (list, layers) = fixture.step(1).world.display_with_layers([&view]).remove(0);
+                let own = fixture.world.display(&[view_for(rect, Audience::Viewer(name(viewer)))]).remove(0);
+                let Some(ViewerLayer::Items(layer)) = layers.get(viewer) else {
+                    assert_eq!(described(&list.get()), described(&own), "seed {seed}, {viewer}");
+                    continue;
+                };
+                assert_eq!(
+                    described(&layer.spliced_into(&list.get()).unwrap()),
+                    described(&own),
+                    "seed {seed}, {viewer}"
+                );
+                if viewer == VIEWERS[0] {
+                    let was_kept = |last: Arc<Layers>| matches!(&last[viewer], ViewerLayer::Items(old) if Arc::ptr_eq(&old.list, &layer.list));
+                    kept += usize::from(last.replace(layers.clone()).is_some_and(was_kept));
+                }
+            }
+        }
+    }
+    assert!(kept > 60, "{kept}");
 }

@@ -62,6 +62,16 @@ impl Bitmap {
         }
     }
 
+    /// Whether [`Self::figure`] is [`LookFigure::Whole`].
+    #[inline]
+    pub fn has_whole_figure(&self) -> bool {
+        match &self.content {
+            Content::Image(FrameImage::Plain(_)) | Content::Vector(..) => true,
+            Content::Image(FrameImage::Tiled(_)) | Content::Tiles(_) => false,
+            Content::Rotated(inner, _) | Content::InGroup(inner, _) => inner.has_whole_figure(),
+        }
+    }
+
     /// The figure that a group with this look clips its members to: a sprite itself, the inside of a closed shape, and
     /// the box of a text or a line.
     pub fn silhouette(&self) -> LookFigure<'_> {

@@ -12,6 +12,7 @@ use spritecast_protocol::{
 use spritecast_values::Error;
 
 use super::{
+    cell_cache::CellCache,
     cells::Cells,
     look::Tiles,
     tileset::{Tileset, TilesetCache},
@@ -124,16 +125,26 @@ impl TileMap {
     pub(super) fn visit_solids<'a>(
         &'a self,
         area: ViewRect,
+        cache: Option<&mut CellCache>,
         mut visit: impl FnMut(ViewRect, Option<&'a Mask>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let Tileset { geometry, solid_reach, .. } = &*self.tileset;
-        geometry.lattice.visit(area, *solid_reach, geometry.cells, |cell| {
-            let Some(solid) = self.tileset.solid(self.cells.get(cell.map(i32::cast_unsigned))) else {
-                return ControlFlow::Continue(());
+        let Tileset { geometry, solid_reach, solids, .. } = &*self.tileset;
+        let mut visit_solid = |[x, y]: [i32; 2], index: usize| {
+            let rect = solids[index].rect.offset(x, y);
+            if rect.overlaps(area) { visit(rect, solids[index].mask()) } else { ControlFlow::Continue(()) }
+        };
+        let (lattice, cells) = (&geometry.lattice, geometry.lattice.cells_under(area, *solid_reach, geometry.cells));
+        let cache = cache.and_then(|cache| (!cells.is_empty() && cache.cover(self, cells)).then_some(&*cache));
+        if let (Some(cache), Arrangement::Orthogonal { reversed: [false, false] }) = (cache, lattice.arrangement) {
+            let corner = |cell: [i32; 2], axis: usize| lattice.origin[axis] + cell[axis] * lattice.step[axis] as i32;
+            return cache.visit(cells, |cell, index| visit_solid([corner(cell, 0), corner(cell, 1)], index));
+        }
+        lattice.visit(area, *solid_reach, geometry.cells, |cell| {
+            let index = match cache {
+                Some(cache) => cache.solid_index(cell),
+                None => self.tileset.solid_index(self.cells.get(cell.map(i32::cast_unsigned))),
             };
-            let [x, y] = geometry.lattice.corner(cell);
-            let rect = solid.rect.offset(x, y);
-            if rect.overlaps(area) { visit(rect, solid.mask()) } else { ControlFlow::Continue(()) }
+            index.map_or(ControlFlow::Continue(()), |index| visit_solid(lattice.corner(cell), index))
         })
     }
 }

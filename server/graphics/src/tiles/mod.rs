@@ -5,9 +5,10 @@
 //! | `cell`, `cells`, `packed` | the cells, in memory and as bytes |
 //! | `spec`, `look` | a map as it is written, and as an object holds it |
 //! | `geometry`, `tile`, `tileset` | where cells lie, and what each kind of cell shows and blocks |
-//! | `map`, `solids` | a map's figure for a view, and its answers to collision |
+//! | `map`, `solids`, `cell_cache` | a map's figure for a view, and its answers to collision |
 
 pub(crate) mod cell;
+pub(crate) mod cell_cache;
 pub(crate) mod cells;
 mod geometry;
 pub(crate) mod look;

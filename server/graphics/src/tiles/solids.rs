@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use spritecast_protocol::{ViewRect, display::Arrangement};
 
-use super::map::TileMap;
+use super::{cell_cache::CellCache, map::TileMap};
 use crate::{mask::Mask, transform::affine::Affine};
 
 /// Looking at this many cells, or at this many pixels of a turned map, counts as one pair of objects.
@@ -68,11 +68,12 @@ impl<'a> TileSolids<'a> {
     pub fn visit(
         self,
         area: ViewRect,
+        cache: Option<&mut CellCache>,
         mut visit: impl FnMut(ViewRect, Option<&'a Mask>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         match self.0.transforms {
-            None => self.0.map.visit_solids(area, visit),
-            Some(transforms) => self.visit_transformed(transforms, area, &mut |rect| visit(rect, None)),
+            None => self.0.map.visit_solids(area, cache, visit),
+            Some(transforms) => self.visit_transformed(transforms, area, cache, &mut |rect| visit(rect, None)),
         }
     }
 
@@ -80,13 +81,14 @@ impl<'a> TileSolids<'a> {
         self,
         [to_rect, to_map]: [Affine; 2],
         area: ViewRect,
+        cache: Option<&mut CellCache>,
         visit: &mut dyn FnMut(ViewRect) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let map = &self.0.map;
         if self.is_turned() {
             let is_solid = |x: i32, y: i32| {
                 let [x, y] = to_map.map([x, y].map(|at| f64::from(at) + 0.5)).map(|at| at.floor() as i32);
-                let found = map.visit_solids(ViewRect::new(x, y, 1, 1), |rect, mask| {
+                let found = map.visit_solids(ViewRect::new(x, y, 1, 1), None, |rect, mask| {
                     let is_hit = mask.is_none_or(|mask| has_pixel(rect, mask, x, y));
                     if is_hit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
                 });
@@ -99,7 +101,7 @@ impl<'a> TileSolids<'a> {
             let rect = covered(piece, to_rect);
             if rect.overlaps(area) { visit(rect) } else { ControlFlow::Continue(()) }
         };
-        map.visit_solids(source, |rect, mask| match mask {
+        map.visit_solids(source, cache, |rect, mask| match mask {
             None => visit(rect),
             Some(mask) => visit_runs(rect.intersection(source), |x, y| has_pixel(rect, mask, x, y), &mut visit),
         })
@@ -133,7 +135,7 @@ impl<'a> TileSolids<'a> {
     /// The 64 pixels of row `y` that start at column `x`. The lowest bit is the leftmost pixel.
     pub fn bits(self, x: i32, y: i32) -> u64 {
         let (row, mut bits) = (ViewRect::new(x, y, 64, 1), 0);
-        let _ = self.visit(row, |rect, mask| {
+        let _ = self.visit(row, None, |rect, mask| {
             let part = rect.intersection(row);
             let own = mask.map_or(u64::MAX, |mask| mask.bits((part.x() - rect.x()) as usize, (y - rect.y()) as usize));
             bits |= (own & u64::MAX >> (64 - part.width())) << (part.x() - x);
@@ -150,7 +152,7 @@ impl<'a> TileSolids<'a> {
     /// Whether the cell in a column and a row has a `solid` frame.
     #[inline]
     pub fn is_solid(self, cell: [u32; 2]) -> bool {
-        self.0.map.tileset.solid(self.0.map.cells.get(cell)).is_some()
+        self.0.map.tileset.solid_index(self.0.map.cells.get(cell)).is_some()
     }
 
     /// The column and the row of the cell that holds a point.

@@ -105,7 +105,7 @@ pub(super) struct Tileset {
     shown: Vec<Shown>,
     /// Indexes into `shown`.
     animated: Vec<usize>,
-    solids: Vec<Solid>,
+    pub solids: Vec<Solid>,
     /// All that can block in a cell whose corner is 0,0.
     pub solid_reach: ViewRect,
     pub bytes: usize,
@@ -300,11 +300,12 @@ impl Tileset {
         Palette::new(entries.collect()).expect("a map's limits are within those of a palette")
     }
 
+    /// The index in `solids` of what blocks in a cell.
     #[inline]
-    pub fn solid(&self, cell: Cell) -> Option<&Solid> {
+    pub fn solid_index(&self, cell: Cell) -> Option<usize> {
         if cell == Cell::EMPTY {
             return None;
         }
-        self.solids.binary_search_by_key(&cell.0, |solid| solid.value).ok().map(|index| &self.solids[index])
+        self.solids.binary_search_by_key(&cell.0, |solid| solid.value).ok()
     }
 }

@@ -8,7 +8,8 @@ use std::{
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
-use spritecast_engine::{Layers, View, ViewList};
+use spritecast_engine::{Layers, View};
+use spritecast_protocol::ViewList;
 use tokio::sync::watch;
 
 use super::hosted::HostedWorld;
@@ -150,10 +151,8 @@ fn send_frames(
     changed: bool,
 ) {
     if changed && !senders.is_empty() {
-        let views: Vec<_> = senders.iter().map(|sender| sender.view.clone()).collect();
-        for (sender, (list, layers)) in senders.iter_mut().zip(hosted.world.display_with_layers(&views)) {
-            sender.shown = Some((list, Arc::new(layers)));
-        }
+        let shown = hosted.world.display_with_layers(senders.iter().map(|sender| &sender.view));
+        senders.iter_mut().zip(shown).for_each(|(sender, shown)| sender.shown = Some(shown));
     }
     let (tick, Published { paused, resets, halts, .. }) = (hosted.world.current_tick(), present);
     let has_private = hosted.world.private_object_count() > 0;

@@ -2,7 +2,7 @@
 
 use spritecast_engine::{
     Command, Viewer,
-    spec::{Input, Op},
+    spec::{BatchOp, Input},
 };
 
 use super::hosted::{Change, HostedWorld};
@@ -14,7 +14,7 @@ pub(crate) struct Prelude {
     pub precondition: Option<Precondition>,
     /// Present if the world is reset, with the seed if there is one.
     pub reset: Option<Option<i64>>,
-    pub ops: Vec<Op>,
+    pub ops: Vec<BatchOp>,
     pub inputs: Vec<(Viewer, Input)>,
 }
 
@@ -31,15 +31,16 @@ impl Prelude {
             ServiceError::World(error) if error.place().starts_with('[') => error.at("ops").into(),
             other => other,
         };
+        let batch = (!ops.is_empty()).then(|| Command::of_batch(ops));
         if let Some(seed) = reset {
-            if !ops.is_empty() {
+            if let Some(batch) = &batch {
                 hosted.check_reset()?;
-                hosted.world.check_after_reset(ops.clone()).map_err(|error| at_ops(error.into()))?;
+                hosted.world.check_after_reset(batch.clone()).map_err(|error| at_ops(error.into()))?;
             }
             hosted.apply(Change::Reset(seed))?;
         }
-        if !ops.is_empty() {
-            hosted.apply(Change::Command(Command::Objects(ops))).map_err(at_ops)?;
+        if let Some(batch) = batch {
+            hosted.apply(Change::Command(batch)).map_err(at_ops)?;
         }
         inputs.into_iter().for_each(|(viewer, input)| hosted.apply_unanswered(Command::Input(viewer, input)));
         Ok(())

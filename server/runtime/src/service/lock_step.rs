@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     Error, Event, EventQuery, EventType, ObjectQuery, ObjectView, World,
-    spec::{Input, Name, Op},
+    spec::{BatchOp, Input, Name},
 };
 use spritecast_protocol::{Area, Camera, DisplayList, Pixmap, RasterCache, Rasterizer, Scale, picture_size};
 
@@ -31,7 +31,7 @@ const FRAME_PIXEL_BYTES: usize = 12;
 pub struct LockStep {
     /// Present if the world is reset, with the seed if there is one.
     pub reset: Option<Option<i64>>,
-    pub ops: Vec<Op>,
+    pub ops: Vec<BatchOp>,
     /// Each with the name of its bot.
     pub inputs: Vec<(Option<Name>, Input)>,
     pub ticks: u64,

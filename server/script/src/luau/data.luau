@@ -1,16 +1,16 @@
 -- Gives scripts each object's `data` as a plain table. The tables are cached from tick to tick, and when a handler ends,
 -- they are compared with a copy to find its changes. A cached table always equals a freshly loaded one and is charged the
--- same work, so scripts cannot observe the cache. Small data is preloaded before its own object's handler starts, and is
--- compared only if that handler stores in some table.
+-- same work, so scripts cannot observe the cache. Small data is preloaded before its own object's handler starts. Data is
+-- compared only if the handler has stored in a table that may be a part of it.
 
 local engine = ...
 local link, context, out_of_work = engine.link, engine.meter.context, engine.meter.out_of_work
 local call_host, log_write, current = link.call_host, link.log_write, link.current
-local WORK_LEFT, DATA_DIRTY = 1, 5 -- indices of `context`
+local WORK_LEFT, DATA_DIRTY, OWN_DATA_DIRTY, HAS_BORROWED = 1, 5, 9, 10 -- indices of `context`
 local MAX_PRELOAD_WORK = 1000
 
--- Both are by slot. `caches` holds what `load` returns. `preloaded` holds the data if it is small, or false if it is large.
-local caches, preloaded = {}, {}
+-- By slot: what `load` returns; the data if it is small, or false if it is large; and the work of each use of small data.
+local caches, preloaded, use_work = {}, {}, {}
 local data = { preloaded = preloaded }
 -- The states of the objects whose data the running handler has accessed.
 local borrowed, borrowed_count = {}, 0
@@ -40,7 +40,7 @@ local function mark_borrowed(state, value)
 	state.__index.data = value
 	borrowed_count += 1
 	borrowed[borrowed_count] = state
-	context[DATA_DIRTY] = true
+	context[HAS_BORROWED] = true
 end
 
 -- Returns a cache, which lists the work of each use, whether any number fits the size limit, and then what `add_copies` adds.
@@ -60,41 +60,41 @@ end
 function data.preload(slot)
 	local cache = caches[slot]
 	if not cache then
-		local value = call_host("load_data", slot, MAX_PRELOAD_WORK)
+		local value, work = call_host("load_data", slot, MAX_PRELOAD_WORK)
 		local is_flat = true
 		value = type(value) == "table" and value
 		for _, entry in value or {} do
 			is_flat = is_flat and type(entry) ~= "table"
 		end
 		if is_flat then
-			preloaded[slot] = value
+			preloaded[slot], use_work[slot] = value, work
 			return value
 		end
 		cache = load(slot)
 	end
-	preloaded[slot] = cache[1] <= MAX_PRELOAD_WORK and cache[3]
+	preloaded[slot], use_work[slot] = cache[1] <= MAX_PRELOAD_WORK and cache[3], cache[1]
 	return preloaded[slot]
 end
 
 function data.borrow(state) -- returns the object's data, and charges for it
-	local cache = caches[state.slot]
-	if not cache then
-		local value, work
-		cache, value, work = load(state.slot)
+	local value, work, cache = preloaded[state.slot], use_work[state.slot], nil
+	if not value then
+		cache = caches[state.slot]
+		if not cache then cache, value, work = load(state.slot) end
 		if not cache then
 			engine.meter.charge(work)
 			return value
 		end
+		value, work = cache[3], cache[1]
 	end
-	context[WORK_LEFT] -= cache[1]
-	if context[WORK_LEFT] < 0 then
-		out_of_work()
-	end
-	mark_borrowed(state, cache[3])
-	return cache[3]
+	context[WORK_LEFT] -= work
+	if context[WORK_LEFT] < 0 then out_of_work() end
+	mark_borrowed(state, value)
+	return value
 end
 
--- Copies frozen tables, so that a script's constant can be assigned to `data` and then changed there.
+-- Copies frozen tables, so that a script's constant can be assigned to `data` and then changed there. Only a frozen
+-- table needs a copy: any other was made by the running handler, or is some object's data.
 local function mutable_copy(value)
 	if type(value) ~= "table" or not table.isfrozen(value) then
 		return value
@@ -109,6 +109,7 @@ end
 function data.replace(state, value)
 	call_host("store_data", state.slot, value)
 	evict(state.slot)
+	context[DATA_DIRTY] = true
 	mark_borrowed(state, if value == nil then {} else mutable_copy(value))
 end
 
@@ -173,19 +174,27 @@ end
 
 -- Writes back all data that the handler has changed. After an error it can be called again for the remaining objects.
 function data.write_back()
-	write_back(current)
+	local is_dirty = context[DATA_DIRTY]
+	if is_dirty or context[OWN_DATA_DIRTY] then
+		write_back(current)
+	end
 	while borrowed_count > 0 do
 		local state = borrowed[borrowed_count]
 		borrowed[borrowed_count] = false
 		borrowed_count -= 1
-		write_back(state)
+		if is_dirty then
+			write_back(state)
+		else
+			state.__index.data = nil
+		end
 	end
-	needs_full_store, context[DATA_DIRTY] = false, false
+	needs_full_store, context[DATA_DIRTY], context[OWN_DATA_DIRTY] = false, false, false
 end
 
 function data.clear_caches()
 	caches, key_codes = {}, {}
 	table.clear(preloaded)
+	table.clear(use_work)
 end
 
 return data

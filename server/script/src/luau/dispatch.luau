@@ -5,7 +5,7 @@ local meter, link, objects, limits = engine.meter, engine.link, engine.objects, 
 local context, data, states = meter.context, engine.data, objects.states
 local current, current_fields, write_back = link.current, link.current_fields, data.write_back
 local WORK_LEFT, IS_LOADING, STRING_WORK_LEFT, VELOCITY_DIRTY, DATA_DIRTY, CALL_NUMBER, LOG_LENGTH = 1, 2, 3, 4, 5, 6, 7 -- indices of `context`
-
+local LOG_HAS_FIELDS, OWN_DATA_DIRTY, HAS_BORROWED, release_pooled = 8, 9, 10, objects.release_pooled
 local ENTRY_BYTES, LOG_ENTRY_BYTES = 40, 24
 local BASE_WORK = limits.base_work
 local CALL_WORK = 100
@@ -150,13 +150,14 @@ local function run_round()
 				buffer.writei32(log, logged + 4, velocity_code)
 				buffer.writef64(log, logged + 8, current_fields.vx)
 				buffer.writef64(log, logged + 16, current_fields.vy)
-				context[VELOCITY_DIRTY], context[LOG_LENGTH] = false, logged + LOG_ENTRY_BYTES
+				context[VELOCITY_DIRTY], context[LOG_LENGTH], context[LOG_HAS_FIELDS] = false, logged + LOG_ENTRY_BYTES, true
 			else
 				link.flush()
 			end
 		end
-		if context[DATA_DIRTY] then
+		if context[DATA_DIRTY] or context[OWN_DATA_DIRTY] or context[HAS_BORROWED] then
 			write_back()
+			release_pooled()
 		end
 		local change = context[WORK_LEFT] + context[STRING_WORK_LEFT] - share - CALL_WORK
 		remaining += change
@@ -204,17 +205,21 @@ function dispatch.recover()
 	repeat
 		context[WORK_LEFT], context[STRING_WORK_LEFT] = math.huge, 0
 	until pcall(write_back)
+	release_pooled()
 	link.flush()
 end
 
 -- Garbage is collected only between handlers, so that no script can observe when that happens.
-local last_heap_kib = 0
+local last_heap_kib, next_cycle_kib = 0, 0
 
 function dispatch.collect_step()
 	local growth_kib = gcinfo() - last_heap_kib
-	if growth_kib > 64 then
-		collectgarbage("step", 2 * growth_kib)
+	if growth_kib > 64 and gcinfo() > next_cycle_kib then
+		-- A cycle marks all that is cached, so the next waits until the garbage is worth that.
+		next_cycle_kib = if collectgarbage("step", 2 * growth_kib) then gcinfo() * 3 // 2 else 0
 		collectgarbage("stop")
+	elseif growth_kib < 0 then
+		next_cycle_kib = 0
 	end
 	if growth_kib > 64 or growth_kib < 0 then
 		last_heap_kib = gcinfo()

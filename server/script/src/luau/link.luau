@@ -2,7 +2,7 @@
 -- which the host applies before any call whose result could depend on them.
 local engine = ...
 local context, charge, log = engine.meter.context, engine.meter.charge, engine.log
-local WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH = 1, 4, 7 -- indices of `context`
+local WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH, LOG_HAS_FIELDS = 1, 4, 7, 8 -- indices of `context`
 
 local ERROR_WORK, ENTRY_BYTES = 20_000, 24
 local LOG_CAPACITY = buffer.len(log)
@@ -17,7 +17,7 @@ local link = { host = nil, current_fields = current_fields, current = current }
 
 local function send_log()
 	local bytes = context[LOG_LENGTH]
-	context[LOG_LENGTH] = 0
+	context[LOG_LENGTH], context[LOG_HAS_FIELDS] = 0, false
 	link.host(CODES.flush, bytes)
 end
 
@@ -29,7 +29,7 @@ function link.log_write(slot, code, number) -- `code` identifies a field, or a k
 	buffer.writei32(log, offset, slot)
 	buffer.writei32(log, offset + 4, code)
 	buffer.writef64(log, offset + 8, number)
-	context[LOG_LENGTH] = offset + ENTRY_BYTES
+	context[LOG_LENGTH], context[LOG_HAS_FIELDS] = offset + ENTRY_BYTES, context[LOG_HAS_FIELDS] or code >= 0
 end
 
 local function log_velocity(slot)
@@ -42,7 +42,7 @@ local function log_velocity(slot)
 	buffer.writef64(log, offset + 8, current_fields.vx)
 	buffer.writef64(log, offset + 16, current_fields.vy)
 	context[LOG_LENGTH] = offset + ENTRY_BYTES
-	context[VELOCITY_DIRTY] = false
+	context[VELOCITY_DIRTY], context[LOG_HAS_FIELDS] = false, true
 end
 
 local function flush()
@@ -80,14 +80,15 @@ function link.call_host_without_flush(name, ...)
 	return unpack_reply(host()(CODES[name], ...))
 end
 
--- Calls a host function that takes the length of the log first, and applies the log itself. That saves a call.
+-- Calls a host function whose result no `data` can change. It takes the length of the log first, and applies that much
+-- itself, which saves a call.
 function link.call_host_with_log(name, ...)
 	local host_function = host()
 	if context[VELOCITY_DIRTY] then
 		log_velocity(current.slot)
 	end
-	local bytes = context[LOG_LENGTH]
-	context[LOG_LENGTH] = 0
+	local bytes = if context[LOG_HAS_FIELDS] then context[LOG_LENGTH] else 0
+	context[LOG_LENGTH], context[LOG_HAS_FIELDS] = context[LOG_LENGTH] - bytes, false
 	return unpack_reply(host_function(CODES[name], bytes, ...))
 end
 

@@ -7,16 +7,16 @@
 local engine = ...
 local meter, link, data, limits = engine.meter, engine.link, engine.data, engine.limits
 local context, call_host, log_write, borrow, current = meter.context, link.call_host, link.log_write, data.borrow, link.current
-local WORK_LEFT, CALL_NUMBER = 1, 6 -- indices of `context`
+local WORK_LEFT, CALL_NUMBER, HAS_BORROWED = 1, 6, 10 -- indices of `context`
 
 -- The codes of the fields whose writes go to the log. Those with a code below `CACHED_COUNT` are also cached.
 local FIELD_CODES = engine.logged_fields
-local CACHED_COUNT, GET_WORK = 4, 100
+local CACHED_COUNT, GET_WORK, POOL_SIZE = 4, 100, 256
 local COORDINATE, HELD_OBJECTS = limits.coordinate, limits.held_objects
 -- The key under which an object's cached fields refer to its state. No script can name it.
 local STATE = {}
 
-local states, ids, by_id = {}, {}, {} -- `states` and `ids` are by slot; `by_id` holds states
+local states, ids, by_id = {}, {}, {} -- `states` and `ids` are by slot; `by_id` holds the states that this round has named
 local objects = { states = states }
 -- Cached fields are valid for one `round` of handlers. `held_count` objects have been acquired in the call `counted_call`.
 local round, counted_call, held_count = 0, 0, 0
@@ -27,6 +27,7 @@ end
 
 local function write_field(handle, key, value)
 	local state, code = getmetatable(handle), FIELD_CODES[key]
+	state.is_pooled = false
 	if code and type(value) == "number" and math.abs(value) <= COORDINATE then
 		if code < CACHED_COUNT then
 			state.__index[key] = value + 0
@@ -63,7 +64,7 @@ attach_handle(current)
 
 local function new_state(slot)
 	local fields = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
-	return attach_handle({ __index = fields, __newindex = false, handle = false, is_handle = true, slot = slot, round = 0, call = 0, named = 0 })
+	return attach_handle({ __index = fields, __newindex = false, handle = false, is_handle = true, slot = slot, round = 0, call = 0, is_pooled = false })
 end
 
 local function acquire(state) -- returns the handle, and counts the object toward the call's limit
@@ -79,10 +80,34 @@ local function acquire(state) -- returns the handle, and counts the object towar
 	return state.handle
 end
 
-local function state_of(slot, x, y, vx, vy)
+-- A query finds other objects in every call, so their states come from a pool, which stays in the processor's cache. They go
+-- back when the call ends, unless they have been written to, since later calls of the round need their cached fields.
+local pool, pooled_count = {}, 0
+
+local function take_from_pool(slot)
+	pooled_count += 1
+	local state = pool[pooled_count] or new_state(slot)
+	pool[pooled_count], context[HAS_BORROWED] = state, true
+	state.slot, state.round, state.is_pooled = slot, 0, true
+	return state
+end
+
+function objects.release_pooled()
+	for index = 1, pooled_count do
+		local state = pool[index]
+		if state.is_pooled then
+			states[state.slot] = false
+		else
+			pool[index] = false
+		end
+	end
+	pooled_count, context[HAS_BORROWED] = 0, false
+end
+
+local function state_of(slot, x, y, vx, vy, is_named)
 	local state = states[slot]
 	if not state then
-		state = new_state(slot)
+		state = if is_named or pooled_count == POOL_SIZE then new_state(slot) else take_from_pool(slot)
 		states[slot] = state
 	end
 	if state.round ~= round then
@@ -100,11 +125,12 @@ function objects.from_entry(entries, offset)
 	end
 	local x, y = buffer.readf64(entries, offset + 8), buffer.readf64(entries, offset + 16)
 	local vx, vy = buffer.readf64(entries, offset + 24), buffer.readf64(entries, offset + 32)
-	return acquire(state_of(slot, x, y, vx, vy))
+	return acquire(state_of(slot, x, y, vx, vy, false))
 end
 
 function objects.begin_round()
 	round += 1
+	by_id = if next(by_id) == nil then by_id else {}
 	return round
 end
 
@@ -116,7 +142,7 @@ function objects.from_id(id)
 	-- If this leaves less than no work, the handler is stopped at its next charge.
 	context[WORK_LEFT] -= GET_WORK
 	local cached = by_id[id]
-	if cached and cached.round == round and cached.named == round then
+	if cached and cached.round == round then
 		return acquire(cached)
 	elseif id == nil then
 		return nil
@@ -125,9 +151,9 @@ function objects.from_id(id)
 	if not slot or slot == current.slot then
 		return slot and current.handle
 	end
-	local state = state_of(slot, x, y, vx, vy)
+	local state = state_of(slot, x, y, vx, vy, true)
 	if type(id) == "string" then
-		by_id[id], state.named = state, round -- `named` is the last round in which this id was looked up
+		by_id[id], state.is_pooled = state, false
 	end
 	return acquire(state)
 end
@@ -152,7 +178,7 @@ end
 
 function objects.clear_caches()
 	table.clear(states)
-	ids, by_id = {}, {}
+	ids, by_id, pool, pooled_count = {}, {}, {}, 0
 	data.clear_caches()
 end
 

@@ -90,6 +90,7 @@ function objects.methods.teleport(handle, x, y)
 	end
 	local state = getmetatable(handle)
 	local fields = state.__index
+	state.is_pooled = false
 	fields.x, fields.y, fields.vx, fields.vy = call_host("teleport", state.slot, x, y)
 end
 

@@ -11,7 +11,7 @@
 use spritecast_values::limits::COORDINATE;
 
 use super::{
-    DATA_DIRTY, Rewriter, VELOCITY_DIRTY,
+    DATA_DIRTY, OWN_DATA_DIRTY, Rewriter, VELOCITY_DIRTY,
     lexer::{Token, TokenKind},
 };
 
@@ -83,6 +83,21 @@ impl Rewriter<'_> {
     /// Makes the statement that starts at `first` set the dirty flag: it stores in a table, which may be some `data`.
     pub(super) fn mark_data_dirty(&mut self, first: usize) {
         self.prepend(first, &format!("{DATA_DIRTY} = true; "));
+    }
+
+    /// The same for an assignment. If its one target is `NAME.data.KEY`, and that first parameter is the current object,
+    /// the data of no other object need be compared.
+    pub(super) fn mark_assignment_dirty(&mut self, first: usize, operator: usize) {
+        let is_key_of_data = matches!(&self.tokens[first..operator], [name, dot, data, second_dot, _]
+            if name.kind == TokenKind::Word && [&*dot.text, &*data.text, &*second_dot.text] == [".", "data", "."]);
+        let Some((parameter, fast_path)) = is_key_of_data.then(|| self.fast_path(first)).flatten() else {
+            return self.mark_data_dirty(first);
+        };
+        fast_path.needs_locals = true;
+        self.prepend(
+            first,
+            &format!("if __sc_is{parameter} then {OWN_DATA_DIRTY} = true else {DATA_DIRTY} = true end; "),
+        );
     }
 
     /// Rewrites the assignment just consumed to write the cached velocity, and says whether it did.

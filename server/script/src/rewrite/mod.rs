@@ -68,6 +68,8 @@ const IS_LOADING: &str = "__sc_context[2]";
 const VELOCITY_DIRTY: &str = "__sc_context[4]";
 /// Luau expression: whether the handler may have changed some object's `data`.
 const DATA_DIRTY: &str = "__sc_context[5]";
+/// Luau expression: whether the handler has set a key of its own object's `data`.
+const OWN_DATA_DIRTY: &str = "__sc_context[9]";
 
 /// The work of entering a function, or of one iteration of a loop.
 const ENTRY_WORK: u32 = 8;

@@ -234,7 +234,7 @@ impl Rewriter<'_> {
             _ => {}
         }
         if !writes_velocity && targets.iter().any(|target| matches!(target, AssignTarget::Index(_))) {
-            self.mark_data_dirty(first);
+            self.mark_assignment_dirty(first, operator);
         }
         for target in targets {
             match target {

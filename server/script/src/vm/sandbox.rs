@@ -27,7 +27,7 @@ const SHARED_ENTRIES: usize = 128;
 const LOG_BYTES: usize = 1024 * LOG_ENTRY_BYTES;
 
 /// The modules that every call of a handler goes through, and that are therefore worth compiling to native code.
-const HOT_MODULES: [&str; 7] = ["meter", "link", "data", "objects", "world", "space", "dispatch"];
+const HOT_MODULES: [&str; 8] = ["meter", "link", "data", "objects", "order", "world", "space", "dispatch"];
 
 /// How Luau runs its code. The results are the same.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! Characters and paths on a tile map of 4,096 by 4,096 cells.
 
+use std::{thread::available_parallelism, time::Instant};
+
 use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
 use spritecast_engine::{ObjectQuery, World, spec::Base64};
@@ -82,22 +84,29 @@ fn characters(bench: &Bench, random: &mut fastrand::Rng) -> Result<Row> {
         let vx = f64::from(random.i32(60..150) * if random.bool() { 1 } else { -1 });
         Object { x: x as f64, y: y as f64, vx, ..Object::new(&format!("c{index}"), fields) }
     };
-    let mut world =
-        offline::load(&bench.save("characters", &level(&cells, (0..CHARACTERS).map(character).collect()))?)?;
+    let scene = bench.save("characters", &level(&cells, (0..CHARACTERS).map(character).collect()))?;
+    let mut world = offline::load(&scene)?;
     world.skip(TICK_RATE.into());
-    let row = Row::new(
-        "10,000 characters walk on 4,096×4,096 cells, a tick",
-        best_tick_ms(bench, &mut world),
-        Unit::Milliseconds,
-    );
+    let alone = Unit::Milliseconds.show(best_tick_ms(bench, &mut world));
+
+    world = offline::load_on(&scene, available_parallelism()?.get())?;
+    world.skip(TICK_RATE.into());
+    let round = |_| {
+        let (start, ticks) = (Instant::now(), bench.count(TICKS));
+        world.skip(ticks.into());
+        1e3 * start.elapsed().as_secs_f64() / f64::from(ticks)
+    };
+    let best = (0..bench.count(ROUNDS)).map(round).fold(f64::INFINITY, f64::min);
+    let row = Row::new("10,000 characters walk on 4,096×4,096 cells, a tick", best, Unit::Milliseconds);
 
     let all = world.objects(&ObjectQuery { limit: usize::MAX, ..ObjectQuery::default() }).objects;
     let is_walking =
         |object: &Value| object["state"]["on_floor"] == true && object["vx"].as_f64().is_some_and(|vx| vx != 0.0);
     let walking = all.iter().filter(|object| is_walking(&json!(object))).count();
-    let row = row
-        .target(Target::Under(4.0))
-        .note(format!("{}% still walk at the end; the others have met", 100 * walking / CHARACTERS));
+    let row = row.target(Target::Under(4.0)).note(format!(
+        "by the clock, on all cores; {alone} on one. {}% still walk at the end; the others have met",
+        100 * walking / CHARACTERS
+    ));
     Ok(if walking < CHARACTERS / 2 { row.flaw("most have stopped".into()) } else { row })
 }
 

@@ -31,15 +31,14 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
             .note(format!("from a `.tmx` of {}", Unit::Bytes.show(map.metadata()?.len() as f64))),
     );
 
-    let (peak, loaded) = (server.process().peak_memory() as f64, server.process().memory() as f64);
+    let loaded = Unit::Bytes.show(server.process().memory() as f64);
 
     server.put("objects/camera", json!({ "x": 9_000, "y": 9_000, "vx": SPEED, "vy": SPEED / 2 })).expect(201);
     let viewer = Options::new(server.url())?.view(WorldRect::new(0, 0, 1920, 1080)).follow("camera");
     let playback = Playback::record(bench, &server, viewer, None, 1, bench.seconds(6))?;
-    let [loaded, viewed] = [loaded, server.process().peak_memory() as f64].map(|bytes| Unit::Bytes.show(bytes));
-    let memory =
-        Row::new("the server's peak memory until it is loaded", peak, Unit::Bytes).target(Target::Under(100e6));
-    rows.push(memory.note(format!("{loaded} then; a peak of {viewed} with a viewer and a `frame.png` at 1080p")));
+    let memory = Row::new("the server's peak memory", server.process().peak_memory() as f64, Unit::Bytes);
+    let note = format!("with a viewer and a `frame.png` at 1080p; {loaded} once loaded");
+    rows.push(memory.target(Target::Under(100e6)).note(note));
 
     let rate = Row::new("a 1080p view that scrolls over it, frames", playback.frames_a_second(), Unit::PerSecond);
     let note = format!(

@@ -23,16 +23,18 @@ impl<'a> Body<'a> {
     }
 
     /// The mover at an offset in its own coordinates.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, offset: [i32; 2]) -> Collider<'a> {
         self.collider.offset(self.to_screen(offset))
     }
 
-    #[inline]
-    pub fn to_screen(self, offset: [i32; 2]) -> [i32; 2] {
-        if self.groups.is_none() {
-            return offset;
-        }
+    #[inline(always)]
+    pub fn to_screen(&self, offset: [i32; 2]) -> [i32; 2] {
+        if self.groups.is_none() { offset } else { self.through_groups(offset) }
+    }
+
+    #[cold]
+    fn through_groups(&self, offset: [i32; 2]) -> [i32; 2] {
         pixels_between(self.groups, self.from, [0, 1].map(|axis| self.from[axis] + f64::from(offset[axis])))
     }
 

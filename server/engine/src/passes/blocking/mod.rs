@@ -12,6 +12,7 @@ mod surroundings;
 use self::{
     obstacles::Obstacles,
     resolver::{MoveResolver, Resolution},
+    surroundings::CellCaches,
 };
 use super::{
     collision::{BlockingOutcome, CollisionState, SweptIndex, work_limit},
@@ -22,14 +23,29 @@ use crate::{
     store::{Contact, EventLog, ObjectMut, SavedMotion, Slot, Store},
 };
 
+/// What the blocking pass keeps from tick to tick. It changes no result.
+#[derive(Default)]
+pub(crate) struct BlockingState {
+    /// For each character, in spawn order.
+    cells: Vec<CellCaches>,
+}
+
+impl BlockingState {
+    pub fn memory(&self) -> usize {
+        size_of::<CellCaches>() * self.cells.capacity()
+    }
+}
+
 /// Resolves the moves, and logs the `arrived` events of the objects that did not have to wait.
 /// Returns those objects, and what the collision pass has to know.
 pub(crate) fn run(
     store: &mut Store,
     events: &mut EventLog,
     collisions: &mut CollisionState,
+    state: &mut BlockingState,
     Moves { mut blockable, characters, mut wrapped, mut arrivals }: Moves,
     rules: Rules,
+    threads: usize,
 ) -> (Vec<Slot>, BlockingOutcome) {
     let (columns, mut blocked) = (store.columns(), BlockingOutcome::default());
     blockable.retain(|(slot, saved)| columns.position(*slot) != columns.previous(*slot) || saved.has_motion_or_tween());
@@ -39,7 +55,8 @@ pub(crate) fn run(
         let mut pass = BlockingPass { index, wrapped, work_left: work_limit(store.objects()), outcome: &mut blocked };
         let slides = slide::take_back(store, &characters, &pass.wrapped);
         let waiting = pass.resolve_moves(store, blockable, rules);
-        slide::run(&mut pass, store, slides);
+        state.cells.resize(slides.len(), CellCaches::default());
+        slide::run(&mut pass, store, slides, &mut state.cells, threads);
         arrivals.retain(|slot| waiting.binary_search(slot).is_err());
     }
     for &slot in &arrivals {
@@ -61,7 +78,7 @@ struct BlockingPass<'a> {
 impl BlockingPass<'_> {
     fn obstacles<'a>(&'a self, store: &'a Store, mover: Slot) -> Obstacles<'a> {
         let Self { index, wrapped, work_left, outcome: _ } = self;
-        Obstacles { objects: store.objects(), index, wrapped, mover, work_left: *work_left }
+        Obstacles { objects: store.objects(), index, wrapped, mover, work_left: *work_left, dependencies: None }
     }
 
     /// Resolves the moves in spawn order, and returns the objects that have to wait.

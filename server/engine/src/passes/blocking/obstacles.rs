@@ -5,7 +5,7 @@ use spritecast_protocol::WorldRect;
 use super::line::PixelLine;
 use crate::{
     passes::collision::{Collider, SweptIndex, may_touch},
-    store::{Objects, Slot},
+    store::{Flags, Objects, Slot},
 };
 
 /// Considering one neighbour counts as this many pairs of the collision pass.
@@ -25,6 +25,49 @@ pub(super) struct Obstacles<'a> {
     pub wrapped: &'a [Slot],
     pub mover: Slot,
     pub work_left: usize,
+    /// Given for a move that is worked out ahead of its turn. A search whose result they cannot express ends that move as
+    /// if it were out of work.
+    pub dependencies: Option<Dependencies>,
+}
+
+/// What a move has seen that other characters' moves may change.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Dependencies {
+    /// The box around all that it has searched.
+    pub area: WorldRect,
+    /// The characters that it has found there.
+    pub characters: Few,
+}
+
+/// A short list of slots or indexes, which allocates nothing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Few {
+    values: [u32; 3],
+    count: u8,
+}
+
+impl Few {
+    /// `None` if the values are too many.
+    #[inline]
+    pub fn of(mut values: impl Iterator<Item = u32>) -> Option<Self> {
+        let mut few = Self::default();
+        values.try_for_each(|value| few.insert(value)).map(|()| few)
+    }
+
+    /// Adds a value unless it is there. Returns `None` if there is no room.
+    #[inline]
+    fn insert(&mut self, value: u32) -> Option<()> {
+        if !self.as_slice().contains(&value) {
+            *self.values.get_mut(usize::from(self.count))? = value;
+            self.count += 1;
+        }
+        Some(())
+    }
+
+    #[inline]
+    pub fn as_slice(&self) -> &[u32] {
+        &self.values[..self.count.into()]
+    }
 }
 
 impl Obstacles<'_> {
@@ -56,18 +99,43 @@ impl Obstacles<'_> {
 
     /// The objects that the mover may touch, and that were in `area` at some time of this tick, in spawn order.
     pub fn within(&mut self, area: WorldRect) -> Result<Vec<Slot>, OutOfWork> {
-        self.charge(self.index.displaced_count() / BOXES_PER_WORK)?;
         let mut others = Vec::with_capacity(8);
-        let search = self.index.find(self.objects, area, self.work_left / WORK_PER_NEIGHBOUR, &mut others);
+        self.find(area, &mut others).map(|()| others)
+    }
+
+    /// [`Self::within`], into a buffer.
+    pub fn find(&mut self, area: WorldRect, others: &mut Vec<Slot>) -> Result<(), OutOfWork> {
+        self.charge(self.index.displaced_count() / BOXES_PER_WORK)?;
+        others.clear();
+        let search = self.index.find(self.objects, area, self.work_left / WORK_PER_NEIGHBOUR, others);
         if search.is_break() {
             self.work_left = 0;
             return Err(OutOfWork);
         }
         self.work_left -= others.len() * WORK_PER_NEIGHBOUR;
         others.retain(|&other| other != self.mover && may_touch(self.objects, self.mover, other));
-        others.sort_unstable();
-        others.dedup();
-        Ok(others)
+        if others.len() > 1 {
+            others.sort_unstable();
+            others.dedup();
+        }
+        if let Some(Dependencies { area: searched, mut characters }) = self.dependencies {
+            for &other in &*others {
+                if self.descends_from_character(other) {
+                    return Err(OutOfWork);
+                } else if self.objects.columns().flags(other).contains(Flags::SLIDES) {
+                    characters.insert(other).ok_or(OutOfWork)?;
+                }
+            }
+            self.dependencies = Some(Dependencies { area: searched.union(area), characters });
+        }
+        Ok(())
+    }
+
+    /// Whether one of an object's ancestors is a character.
+    #[inline]
+    pub fn descends_from_character(&self, slot: Slot) -> bool {
+        let columns = self.objects.columns();
+        columns.ancestry(slot).skip(1).any(|member| columns.flags(member).contains(Flags::SLIDES))
     }
 
     pub fn has_wrapped(&self, slot: Slot) -> bool {
@@ -78,6 +146,11 @@ impl Obstacles<'_> {
     #[inline]
     pub fn shift(&self, other: Slot) -> [i32; 2] {
         let columns = self.objects.columns();
+        if columns.parent(other).or(columns.parent(self.mover)).is_none()
+            && columns.position(other) == columns.previous(other)
+        {
+            return [0; 2];
+        }
         let moved = |slot| if self.has_wrapped(columns.root(slot)) { [0; 2] } else { self.objects.displacement(slot) };
         subtract(moved(other), columns.parent(self.mover).map_or([0; 2], moved))
     }
@@ -85,7 +158,7 @@ impl Obstacles<'_> {
     /// Whether an object is moving in this tick, and is itself blocked by what it meets.
     pub fn gives_way(&self, other: Slot) -> bool {
         let columns = self.objects.columns();
-        self.objects.record(other).stops() && columns.position(other) != columns.previous(other)
+        columns.position(other) != columns.previous(other) && self.objects.record(other).stops()
     }
 }
 

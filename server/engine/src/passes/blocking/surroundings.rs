@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use spritecast_graphics::CellCache;
 use spritecast_protocol::WorldRect;
 
 use super::obstacles::{BOXES_PER_WORK, Obstacles, OutOfWork};
@@ -51,6 +52,17 @@ pub(super) struct Piece<'a> {
     pub kind: Kinds,
 }
 
+/// The cells around a character, of the first tile maps among its neighbours.
+pub(super) type CellCaches = [CellCache; 2];
+
+/// The lists of one move, which the next may use again.
+#[derive(Default)]
+pub(super) struct Buffers<'a> {
+    found: Vec<Slot>,
+    neighbours: Vec<Neighbour>,
+    pieces: Vec<Piece<'a>>,
+}
+
 pub(super) struct Surroundings<'a> {
     pub obstacles: Obstacles<'a>,
     /// The objects that have been in `area` during this tick, in spawn order.
@@ -62,16 +74,26 @@ pub(super) struct Surroundings<'a> {
     area: WorldRect,
     /// The objects that block nothing for the rest of this move.
     ignored: Vec<Slot>,
+    found: Vec<Slot>,
+    cells: &'a mut [CellCache],
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(obstacles: Obstacles<'a>) -> Self {
-        let (neighbours, pieces, ignored) = Default::default();
-        Self { obstacles, neighbours, kinds: Kinds::empty(), pieces, area: WorldRect::EMPTY, ignored }
+    /// Nothing is gathered before the first [`Self::cover`].
+    #[inline]
+    pub fn new(obstacles: Obstacles<'a>, cells: &'a mut [CellCache], buffers: Buffers<'a>) -> Self {
+        let Buffers { found, neighbours, pieces } = buffers;
+        let (kinds, area, ignored) = (Kinds::empty(), WorldRect::EMPTY, Vec::new());
+        Self { obstacles, neighbours, kinds, pieces, area, ignored, found, cells }
+    }
+
+    #[inline]
+    pub fn into_buffers(self) -> Buffers<'a> {
+        Buffers { found: self.found, neighbours: self.neighbours, pieces: self.pieces }
     }
 
     /// Makes sure that what is in `rect` has been gathered.
-    #[inline]
+    #[inline(always)]
     pub fn cover(&mut self, rect: WorldRect) -> Result<(), OutOfWork> {
         let area = self.area;
         let is_covered = area.x() <= rect.x()
@@ -81,20 +103,27 @@ impl<'a> Surroundings<'a> {
         if is_covered { Ok(()) } else { self.gather(rect.inflated(MARGIN)) }
     }
 
+    #[inline(never)]
     fn gather(&mut self, area: WorldRect) -> Result<(), OutOfWork> {
         (self.area, self.kinds) = (WorldRect::EMPTY, Kinds::empty());
         self.neighbours.clear();
         self.pieces.clear();
         self.pieces.reserve(12);
         let objects = self.obstacles.objects;
-        let is_map = objects.record(self.obstacles.mover).tiles().is_some();
-        for slot in self.obstacles.within(area)? {
-            let (extra, whole) = (&objects.record(slot).extra, Collider::of(objects, slot));
-            if extra.sensor || self.ignored.contains(&slot) || is_map && whole.tiles.is_some() {
+        let (is_map, mut caches) = (objects.record(self.obstacles.mover).tiles().is_some(), self.cells.iter_mut());
+        self.obstacles.find(area, &mut self.found)?;
+        for &slot in &self.found {
+            // The flag spares most objects a read of their record, which is seldom in the processor's cache.
+            let (is_passable, whole) =
+                (objects.columns().flags(slot).contains(Flags::PASSABLE), Collider::of(objects, slot));
+            if is_passable && objects.record(slot).extra.sensor
+                || self.ignored.contains(&slot)
+                || is_map && whole.tiles.is_some()
+            {
                 continue;
             }
             let shift = self.obstacles.shift(slot);
-            let kind = match (extra.one_way, shift == [0; 2]) {
+            let kind = match (is_passable, shift == [0; 2]) {
                 (true, true) => Kinds::STILL_ONE_WAY,
                 (true, false) => Kinds::MOVED_ONE_WAY,
                 _ if objects.columns().flags(slot).contains(Flags::SLIDES) => Kinds::CHARACTER,
@@ -105,7 +134,7 @@ impl<'a> Surroundings<'a> {
             self.neighbours.push(Neighbour { slot, kind, shift });
             self.kinds |= kind;
             self.obstacles.charge(whole.work_of_pieces(area))?;
-            let _ = whole.visit_pieces(area, |collider| {
+            let _ = whole.visit_cached_pieces(area, whole.tiles.and_then(|_| caches.next()), |collider| {
                 self.pieces.push(Piece { collider, owner: slot, kind });
                 ControlFlow::Continue(())
             });
@@ -115,13 +144,13 @@ impl<'a> Surroundings<'a> {
     }
 
     /// The first piece of one of `kinds` that `body` touches.
-    #[inline]
+    #[inline(always)]
     pub fn hit(&mut self, body: Collider<'_>, kinds: Kinds) -> Result<Option<Piece<'a>>, OutOfWork> {
         self.hit_where(body, |piece| kinds.intersects(piece.kind))
     }
 
     /// The first piece that `body` touches, of those that are `wanted`.
-    #[inline]
+    #[inline(always)]
     pub fn hit_where(
         &mut self,
         body: Collider<'_>,

@@ -1,20 +1,28 @@
 //! The broad phase: goes through the grids, on several threads for a large world, and hands every pair of overlapping
 //! boxes to the narrow phase.
 
-use std::ops::ControlFlow;
+use std::{
+    ops::ControlFlow,
+    sync::{Mutex, PoisonError},
+};
 
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use foldhash::HashSet;
 
 use super::{Collider, may_touch, narrow::NarrowPhase};
-use crate::store::{
-    Contact, Flags, Objects, Slot,
-    grid::{Entry, Grid, GridLevel},
+use crate::{
+    parallel,
+    store::{
+        Contact, Flags, Objects, Slot,
+        grid::{Entry, Grid, GridLevel},
+    },
 };
 
-/// Starting a thread is worth its cost for this many boxes.
-const BOXES_PER_THREAD: usize = 25_000;
+/// Waking a thread is worth its cost for this many boxes.
+pub(super) const BOXES_PER_THREAD: usize = 25_000;
+/// Threads take the boxes in parts of this size, so that they end at about the same time.
+const BOXES_PER_PART: usize = 8_192;
 
 /// One tick's search for touching pairs.
 #[derive(Clone, Copy)]
@@ -62,38 +70,32 @@ impl Search<'_> {
 
     /// Tests the pairs within one level.
     fn test_level<S: Simd>(self, simd: S, level: &GridLevel, narrow: &mut NarrowPhase<'_>) -> ControlFlow<()> {
-        let parts = (level.count() / BOXES_PER_THREAD).min(self.threads);
-        if parts <= 1 {
+        let threads = parallel::threads_for(level.count(), BOXES_PER_THREAD, self.threads);
+        if threads == 1 {
             return test_part(simd, level, [0, 1], narrow);
         }
-        self.test_in_parallel(parts, narrow, &|part, narrow| test_part(simd, level, [part, parts], narrow))
+        let parts = level.count().div_ceil(BOXES_PER_PART);
+        self.test_in_parallel(threads, parts, narrow, &|part, narrow| test_part(simd, level, [part, parts], narrow))
     }
 
-    /// Runs `test` for each part on a thread of its own, and adds all the results to `narrow`.
+    /// Runs `test` for each part, and adds all the results to `narrow`.
     fn test_in_parallel(
         self,
+        threads: usize,
         parts: usize,
         narrow: &mut NarrowPhase<'_>,
         test: &(dyn Fn(usize, &mut NarrowPhase<'_>) -> ControlFlow<()> + Sync),
     ) -> ControlFlow<()> {
-        // A part that passes the limit stops early. The sum of the work then passes it too.
-        let test_alone = move |part| {
-            let mut own = NarrowPhase::new(self.objects, self.forced, self.limit, Vec::new());
+        let shared = Mutex::new(&mut *narrow);
+        let total = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+        parallel::for_each(threads, 0..parts, |part| {
+            // A part that passes what is left of the limit stops early. The sum of the work then passes the limit too.
+            let Some(left) = self.limit.checked_sub(total().work) else { return };
+            let mut own = NarrowPhase::new(self.objects, self.forced, left, Vec::with_capacity(BOXES_PER_PART));
             let _ = test(part, &mut own);
-            own
-        };
-        std::thread::scope(|scope| {
-            let spawn = |part| std::thread::Builder::new().spawn_scoped(scope, move || test_alone(part));
-            let threads: Vec<_> = (1..parts).map(spawn).collect();
-            let _ = test(0, narrow);
-            for (thread, part) in threads.into_iter().zip(1..) {
-                let other = match thread {
-                    Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                    Err(_) => test_alone(part),
-                };
-                narrow.work += other.work;
-                narrow.found.extend(other.found);
-            }
+            let mut total = total();
+            total.work += own.work;
+            total.found.extend(own.found);
         });
         narrow.check_limit()
     }

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use spritecast_graphics::{Mask, TileSolids};
+use spritecast_graphics::{CellCache, Mask, TileSolids};
 use spritecast_protocol::WorldRect;
 
 use crate::{
@@ -24,6 +24,7 @@ pub(crate) struct Collider<'a> {
 
 impl<'a> Collider<'a> {
     /// The collider of an object with [`Flags::COLLIDES`].
+    #[inline(always)]
     pub fn of(objects: &'a Objects, slot: Slot) -> Self {
         if objects.columns().flags(slot).contains(Flags::HAS_HITBOX) {
             return Self::filled(objects.solid_rect(slot));
@@ -38,6 +39,7 @@ impl<'a> Collider<'a> {
     }
 
     /// The collider of an entry of the bitmap table, placed at `rect`.
+    #[inline(always)]
     pub(super) fn new(objects: &'a Objects, rect: WorldRect, bitmap: u32) -> Self {
         let entry = objects.bitmaps().get(bitmap);
         let tiles = entry.and_then(|entry| entry.bitmap.tile_solids());
@@ -59,12 +61,23 @@ impl<'a> Collider<'a> {
 
     /// Visits the collider if its box overlaps `area`, or for a tile map, the solid parts of its cells that do.
     #[inline]
-    pub fn visit_pieces(self, area: WorldRect, mut visit: impl FnMut(Self) -> ControlFlow<()>) -> ControlFlow<()> {
+    pub fn visit_pieces(self, area: WorldRect, visit: impl FnMut(Self) -> ControlFlow<()>) -> ControlFlow<()> {
+        self.visit_cached_pieces(area, None, visit)
+    }
+
+    /// The same, with a cache for a map's cells.
+    #[inline]
+    pub fn visit_cached_pieces(
+        self,
+        area: WorldRect,
+        cache: Option<&mut CellCache>,
+        mut visit: impl FnMut(Self) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
         let both = self.rect.intersection(area);
         match self.tiles {
             _ if both.is_empty() => ControlFlow::Continue(()),
             None => visit(self),
-            Some(tiles) => tiles.visit(both.seen_from(self.rect), |piece, mask| {
+            Some(tiles) => tiles.visit(both.seen_from(self.rect), cache, |piece, mask| {
                 let rect = WorldRect::new(piece.x(), piece.y(), piece.width(), piece.height());
                 visit(Self { rect: rect.offset(self.rect.x(), self.rect.y()), mask, tiles: None })
             }),
@@ -95,12 +108,30 @@ impl<'a> Collider<'a> {
         None
     }
 
+    /// Whether there is a [`Self::common_pixel`].
+    #[inline]
+    fn shares_pixel(self, other: Collider<'_>) -> bool {
+        let both = self.rect.intersection(other.rect);
+        match (self.mask, other.mask) {
+            _ if both.is_empty() => false,
+            (None, None) => true,
+            // A box against a small part of a mask, as a character on a slope, takes a loop without a branch.
+            (Some(mask), None) | (None, Some(mask)) if both.width().max(both.height()) <= 64 => {
+                let part = both.seen_from(if self.mask.is_some() { self.rect } else { other.rect });
+                let rows = mask.column_bits(part.x() as usize, part.y() as usize..part.bottom() as usize);
+                rows.fold(0, |union, row| union | row) << (64 - part.width()) != 0
+            }
+            _ => self.common_pixel(other).is_some(),
+        }
+    }
+
     #[inline]
     pub fn offset(self, [dx, dy]: [i32; 2]) -> Self {
         Self { rect: self.rect.offset(dx, dy), ..self }
     }
 
     /// The work of [`Self::touches`]. It depends on no cache, so every run reaches the limit at the same tick.
+    #[inline]
     pub fn work(self, other: Collider<'_>) -> usize {
         let both = self.rect.intersection(other.rect);
         match (self.tiles, other.tiles) {
@@ -112,13 +143,14 @@ impl<'a> Collider<'a> {
     }
 
     /// Whether a solid pixel of one lies on a solid pixel of the other. Two tile maps never touch.
+    #[inline]
     pub fn touches(self, other: Collider<'_>) -> bool {
         match (self.tiles, other.tiles) {
-            (None, None) => self.common_pixel(other).is_some(),
+            (None, None) => self.shares_pixel(other),
             (Some(_), None) => {
-                let meets = |piece: Self| match piece.common_pixel(other) {
-                    Some(_) => ControlFlow::Break(()),
-                    None => ControlFlow::Continue(()),
+                let meets = |piece: Self| match piece.shares_pixel(other) {
+                    true => ControlFlow::Break(()),
+                    false => ControlFlow::Continue(()),
                 };
                 self.visit_pieces(other.rect, meets).is_break()
             }
@@ -135,11 +167,15 @@ fn pair_work(a: WorldRect, b: WorldRect) -> usize {
 }
 
 /// Whether two objects are allowed to touch: they share a screen, neither descends from the other, and `hits` agrees.
+#[inline]
 pub(crate) fn may_touch(objects: &Objects, a: Slot, b: Slot) -> bool {
     let columns = objects.columns();
+    // The flag spares most objects a read of their record, which is seldom in the processor's cache.
+    if !(columns.flags(a) | columns.flags(b)).contains(Flags::RESTRICTS_CONTACTS) {
+        return true;
+    }
     let accepts = |one: Slot, other: Slot| {
-        // The flag spares most objects a read of their record, which is seldom in the processor's cache.
-        if !columns.flags(one).contains(Flags::NEEDS_FILTER) {
+        if !columns.flags(one).contains(Flags::RESTRICTS_CONTACTS) {
             return true;
         }
         let hits = objects.record(one).extra.hits.as_ref();

@@ -14,7 +14,7 @@ use fearless_simd::Level;
 use foldhash::HashSet;
 
 use self::{
-    broad::Search,
+    broad::{BOXES_PER_THREAD, Search},
     narrow::{grid_entries, grid_entries_with_hitboxes},
     sleep::Sleepers,
 };
@@ -28,6 +28,7 @@ use crate::{
         EventData, Reason,
         limits::{COLLISION_WORK, COLLISION_WORK_PER_OBJECT},
     },
+    parallel,
     store::{
         Contact, EventLog, Flags, Objects, Store,
         grid::{Grid, SizeBounds},
@@ -117,7 +118,7 @@ pub(crate) fn run(
         None => {}
     }
     let flags = store.with_awake_lists().1.flags | state.sleepers.flags;
-    store.replace_contacts(&mut state.found, &blocked.contacts, events);
+    store.replace_contacts(&mut state.found, &blocked.contacts, events, threads);
     if flags.contains(Flags::TERMINATES_ON_CONTACT) {
         terminate_on_contact(store);
     }
@@ -146,6 +147,7 @@ fn find_contacts(
         state.found.clear();
         return None;
     }
+    state.awake.use_threads(parallel::threads_for(colliders.len(), BOXES_PER_THREAD, threads));
     if awake.flags.contains(Flags::HAS_HITBOX) {
         state.awake.fill(colliders, grid_entries_with_hitboxes(objects));
     } else if objects.bitmaps().capacity() < colliders.len() {

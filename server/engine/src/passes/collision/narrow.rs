@@ -18,7 +18,7 @@ const NEEDS_FILTER: u32 = 1 << 31;
 
 /// A function from the slot of an object that collides, and has no `hitbox`, to its entry in a grid.
 #[inline(always)]
-pub(super) fn grid_entries(objects: &Objects) -> impl Fn(Slot) -> Entry {
+pub(super) fn grid_entries(objects: &Objects) -> impl Fn(Slot) -> Entry + Sync {
     let (columns, count) = (objects.columns(), objects.slot_count());
     let [x, y] = &columns.axes;
     // Slices of one known length share one bounds check.
@@ -35,7 +35,7 @@ pub(super) fn grid_entries(objects: &Objects) -> impl Fn(Slot) -> Entry {
 
 /// A slower [`grid_entries`] for any object that collides. A `hitbox` has no bitmap, and takes the general test.
 #[inline(always)]
-pub(super) fn grid_entries_with_hitboxes(objects: &Objects) -> impl Fn(Slot) -> Entry {
+pub(super) fn grid_entries_with_hitboxes(objects: &Objects) -> impl Fn(Slot) -> Entry + Sync {
     let plain = grid_entries(objects);
     move |slot| match objects.columns().flags(slot).contains(Flags::HAS_HITBOX) {
         true => Entry { payload: u32::MAX, ..Entry::new(objects.solid_rect(slot), slot) },

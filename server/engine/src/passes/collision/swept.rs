@@ -12,9 +12,11 @@ use crate::store::{
 
 /// An object with `slide` is indexed with this many more pixels on each side, since slopes and lifts divert its move.
 const SLIDE_MARGIN: i32 = 8;
+/// The most displaced boxes that are tested without a charge.
+const MAX_DISPLACED_TESTS: usize = 64;
 
 pub(crate) struct SweptIndex<'a> {
-    /// The boxes of `awake`. In the place of a slot, each entry has its index there.
+    /// The boxes of `awake`. Each entry has its slot as its payload.
     swept: &'a Grid,
     /// The awake colliders in spawn order, each with the box around its places before and after its move. The flags
     /// cannot tell which these are: blocking a parent may wake its children.
@@ -39,7 +41,10 @@ impl CollisionState {
         };
         let awake: Vec<_> = lists.colliders.iter().map(swept_box).collect();
         let indexes: Vec<_> = (0..awake.len() as Slot).collect();
-        self.awake.fill(&indexes, |index| Entry::new(awake[index as usize].1, index));
+        self.awake.fill(&indexes, |index| {
+            let (slot, rect) = awake[index as usize];
+            Entry { payload: slot, ..Entry::new(rect, index) }
+        });
         SweptIndex { swept: &self.awake, awake, sleeping: &self.sleepers.grid, displaced: Vec::new(), has_rising }
     }
 }
@@ -53,6 +58,12 @@ impl SweptIndex<'_> {
     /// How many boxes every search has to test one by one.
     pub fn displaced_count(&self) -> usize {
         self.displaced.len()
+    }
+
+    /// Whether a box that has been displaced since there were `count` may overlap `area`.
+    pub fn may_be_displaced_into(&self, area: WorldRect, count: usize) -> bool {
+        let boxes = &self.displaced[count..];
+        boxes.len() > MAX_DISPLACED_TESTS || boxes.iter().any(|(_, rect)| rect.overlaps(area))
     }
 
     /// Follows an awake collider that the pass has just moved. `planned` is the box around the move that it had planned.
@@ -70,7 +81,7 @@ impl SweptIndex<'_> {
             found.extend(slot);
             if found.len() > limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        self.swept.visit(area, |entry| add(Some(self.awake[entry.slot as usize].0)))?;
+        self.swept.visit(area, |entry| add(Some(entry.payload)))?;
         let was_asleep = |slot: &Slot| {
             objects.columns().flags(*slot).contains(Flags::COLLIDES)
                 && self.awake.binary_search_by_key(slot, |&(awake, _)| awake).is_err()

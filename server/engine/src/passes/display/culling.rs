@@ -14,20 +14,18 @@ use crate::{
     },
 };
 
-/// What the display keeps from one list to the next. All of it can be computed again.
+/// What culling keeps from one list to the next.
 #[derive(Default)]
-pub(crate) struct DisplayIndex {
+pub(super) struct CullingIndex {
     /// The visible sleeping objects, as of the store's sleep epoch `epoch`.
     sleeping: Grid,
     epoch: u64,
     private: PrivateIndex,
-    /// A little more than the mean number of awake objects in a view, when many views were last listed at once.
-    pub(super) expected_view_len: usize,
 }
 
-impl DisplayIndex {
+impl CullingIndex {
     pub fn memory(&self) -> usize {
-        let Self { sleeping, private, epoch: _, expected_view_len: _ } = self;
+        let Self { sleeping, private, epoch: _ } = self;
         sleeping.memory() + private.memory()
     }
 }
@@ -90,6 +88,16 @@ impl Area {
                 .map(|[start, end]| (f64::from(start) + f64::from(end)) / 2.0)
         };
         Self { centres: (view.intersection(world) != world).then(|| [view, world].map(centre)), ..area }
+    }
+
+    pub fn with_world(self, world: WorldRect) -> Self {
+        Self { world, ..self }
+    }
+
+    /// Whether the two areas have the same items of the `fixed` screens.
+    pub fn has_same_screens(&self, other: &Self) -> bool {
+        let Self { fixed, zooms, screen_zooms, screen_size, world: _, centres: _, shift: _ } = *self;
+        (fixed, zooms, screen_zooms, screen_size) == (other.fixed, other.zooms, other.screen_zooms, other.screen_size)
     }
 
     /// The area with its `fixed` part counted from an object's dock. That of the largest picture covers the others'.
@@ -156,7 +164,7 @@ pub(super) struct Culler<'a> {
 }
 
 impl<'a> Culler<'a> {
-    pub fn new(store: &'a mut Store, index: &'a mut DisplayIndex, simd: Level) -> Self {
+    pub fn new(store: &'a mut Store, index: &'a mut CullingIndex, simd: Level) -> Self {
         let (store, awake) = store.with_awake_lists();
         let objects = store.objects();
         if index.epoch != objects.sleep_epoch() {
@@ -179,15 +187,29 @@ impl<'a> Culler<'a> {
         slots
     }
 
+    /// The private objects that a viewer's lists of `viewers` may include, whether or not they show.
+    pub fn private_for(&self, viewer: &Name) -> impl Iterator<Item = Slot> {
+        self.private.runs_of(viewer).flatten().copied()
+    }
+
     /// The objects with [`Flags::VISIBLE`] that may show in the area, in spawn order.
-    /// `known_awake` holds the awake ones that are neither fixed nor markers, if the caller has found them already.
-    pub fn visible_in(&self, area: Area, known_awake: Option<Vec<Slot>>) -> Vec<Slot> {
+    pub fn visible_in(&self, area: Area) -> Vec<Slot> {
         // Only the fixed screens show outside the world.
-        let mut slots = if area.world.is_empty() { Vec::new() } else { self.visible_in_world(area.world, known_awake) };
-        slots.extend(self.unindexed.iter().filter(|&&slot| area.meets(self.store.objects(), slot)));
-        slots.extend(self.shadows_in(area.world));
+        let mut slots = if area.world.is_empty() { Vec::new() } else { self.visible_in_world(area.world) };
+        self.add_unindexed_in(area, &mut slots);
         slots.sort_unstable();
         slots
+    }
+
+    /// Adds the objects with [`Flags::VISIBLE`] that may show in the area although their `rect` does not say so.
+    pub fn add_unindexed_in(&self, area: Area, slots: &mut Vec<Slot>) {
+        slots.extend(self.unindexed.iter().filter(|&&slot| area.meets(self.store.objects(), slot)));
+        slots.extend(self.shadows_in(area.world));
+    }
+
+    /// Adds the visible sleeping objects that lie in `rect`, in no fixed order.
+    pub fn add_sleeping_in(&self, rect: WorldRect, slots: &mut Vec<Slot>) {
+        self.sleeping.collect(rect, |slot| self.store.columns().flags(slot).contains(Flags::SLEEPING), slots);
     }
 
     /// The objects in the world that lie outside `rect`, and whose shadows may reach into it.
@@ -200,17 +222,17 @@ impl<'a> Culler<'a> {
         })
     }
 
-    fn visible_in_world(&self, rect: WorldRect, known_awake: Option<Vec<Slot>>) -> Vec<Slot> {
+    fn visible_in_world(&self, rect: WorldRect) -> Vec<Slot> {
         let columns = self.store.columns();
         let is_in_world = |slot: Slot| columns.flags(slot).is_visible_at_its_rect();
-        if known_awake.is_none() && self.awake.is_dense(self.store.objects()) {
+        if self.awake.is_dense(self.store.objects()) {
             let mut slots = dispatch!(self.simd, simd => scan::overlapping(simd, columns, rect));
             slots.retain(|&slot| is_in_world(slot));
             return slots;
         }
         let is_in_rect = |&slot: &Slot| is_in_world(slot) && columns.rect(slot).overlaps(rect);
-        let mut slots = known_awake.unwrap_or_else(|| self.awake.all.iter().copied().filter(is_in_rect).collect());
-        self.sleeping.collect(rect, |slot| columns.flags(slot).contains(Flags::SLEEPING), &mut slots);
+        let mut slots = self.awake.all.iter().copied().filter(is_in_rect).collect();
+        self.add_sleeping_in(rect, &mut slots);
         slots
     }
 }

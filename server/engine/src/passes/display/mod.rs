@@ -4,64 +4,93 @@
 mod builder;
 mod composition;
 mod culling;
+mod hud_cache;
 mod item;
+mod listing;
 mod multi_view;
 mod picking;
 mod private;
 mod stacking;
+mod table;
 
 use std::sync::Arc;
 
 use fearless_simd::Level;
-use spritecast_protocol::{DisplayList, PrivateLayer, WorldRect, display::NO_INDEX};
+use spritecast_protocol::{
+    ViewList, WorldRect,
+    display::{Figure, NO_INDEX, OwnItems},
+};
 use spritecast_values::{Name, rounding::snapped};
 
+pub(crate) use self::picking::ViewPoint;
 use self::{
-    builder::{FigureIndexes, ListBuilder},
-    composition::Composer,
-    culling::{Area, Culler},
-    multi_view::{Contents, ViewContents},
-    private::{Listing, SharedList, Splicer},
+    culling::{Area, Culler, CullingIndex},
+    hud_cache::HudCache,
+    listing::{Listing, SharedList},
+    multi_view::Contents,
+    private::Splicer,
+    table::{Table, TableView},
 };
-pub(crate) use self::{culling::DisplayIndex, picking::ViewPoint};
 use crate::{
-    model::{Layers, View, ViewList, ViewerLayer, clamp_coordinate},
+    model::{Layers, View, ViewerLayer, clamp_coordinate},
     store::{Flags, Slot, Store},
 };
 
 /// Up to this many views, a scan for each is cheaper than one pass for all.
 const MAX_SEPARATE_VIEWS: usize = 24;
 
+/// What the display keeps from one list to the next. All of it can be computed again.
+#[derive(Default)]
+pub(crate) struct DisplayIndex {
+    culling: CullingIndex,
+    huds: HudCache,
+    /// It is kept only to reuse its allocations.
+    contents: Contents,
+}
+
+impl DisplayIndex {
+    pub fn memory(&self) -> usize {
+        let Self { culling, huds, contents } = self;
+        culling.memory() + huds.memory() + contents.memory()
+    }
+
+    /// Frees what is kept only to spare work.
+    pub fn shrink(&mut self) {
+        (self.huds, self.contents) = Default::default();
+    }
+}
+
 /// For each view, its display list and the layers of the viewers who share it.
 pub(crate) fn lists(
     store: &mut Store,
-    index: &mut DisplayIndex,
+    DisplayIndex { culling, huds, contents }: &mut DisplayIndex,
     simd: Level,
-    views: &[View],
-) -> Vec<(ViewList, Layers)> {
-    let capacity = index.expected_view_len;
-    let culler = Culler::new(store, index, simd);
+    views: &[&View],
+) -> Vec<(ViewList, Arc<Layers>)> {
+    let changed = store.take_changed_huds();
+    let culler = &Culler::new(store, culling, simd);
     let store = culler.store;
-    let place = |view: &View| {
+    huds.drop_stale(culler, &changed);
+    let place = |view: &&View| {
         let rect = view_rect(store, view);
         (rect, Area::of_view(store, rect, view.scale, store.objects().may_have_subpixel()))
     };
     let placed: Vec<_> = views.iter().map(place).collect();
-    let mut contents = Contents::default();
-    if views.len() > MAX_SEPARATE_VIEWS {
-        let areas: Vec<_> = placed.iter().map(|(_, area)| area.world).collect();
-        contents = multi_view::find_contents(store.objects(), &culler.awake.all, &areas, capacity);
-    }
-    let mean = contents.views.iter().map(|view| view.entries.len()).sum::<usize>() / views.len().max(1);
     let figure_indexes = vec![NO_INDEX; store.objects().bitmaps().capacity()];
-    let mut lister = Lister { culler: &culler, table: &contents.slots, table_items: None, figure_indexes };
-    let mut awake = contents.views.into_iter();
-    let lists =
-        views.iter().zip(placed).map(|(view, (rect, area))| lister.view(view, rect, area, awake.next())).collect();
-    if mean > 0 {
-        index.expected_view_len = mean + mean / 4;
+    let mut lister = Lister { culler, huds, figure_indexes, bare: None, no_layers: Arc::default() };
+    if views.len() <= MAX_SEPARATE_VIEWS {
+        return views.iter().zip(placed).map(|(view, (rect, area))| lister.view(view, rect, area)).collect();
     }
-    lists
+    let areas: Vec<_> = placed.iter().map(|(_, area)| area.world).collect();
+    contents.find(store.columns(), &culler.awake.all, &areas, simd);
+    let mut table = Table::new(culler, contents, &areas, placed[0].1, &mut lister.figure_indexes);
+    let parts = std::mem::take(&mut table.views);
+    views
+        .iter()
+        .zip(placed)
+        .zip(parts)
+        .map(|((view, placed), part)| lister.table_view(view, placed, &table, part))
+        .collect()
 }
 
 /// The frontmost object with a visible pixel at a point, among the public ones and those that `viewer` is shown.
@@ -72,7 +101,7 @@ pub(crate) fn object_at(
     point: ViewPoint,
     viewer: Option<&Name>,
 ) -> Option<Slot> {
-    picking::object_at(&Culler::new(store, index, simd), point, viewer, false)
+    picking::object_at(&Culler::new(store, &mut index.culling, simd), point, viewer, false)
 }
 
 /// As [`object_at`], but a text counts between its letters too.
@@ -83,7 +112,7 @@ pub(crate) fn object_or_text_at(
     point: ViewPoint,
     viewer: Option<&Name>,
 ) -> Option<Slot> {
-    picking::object_at(&Culler::new(store, index, simd), point, viewer, true)
+    picking::object_at(&Culler::new(store, &mut index.culling, simd), point, viewer, true)
 }
 
 /// The object that a view names to follow, whoever may see it.
@@ -116,111 +145,87 @@ fn view_rect(store: &Store, view: &View) -> WorldRect {
 /// Makes the lists of one moment.
 struct Lister<'a> {
     culler: &'a Culler<'a>,
-    /// The objects that a pass for many views has found in any, and their items once a view has needed them.
-    table: &'a [Slot],
-    table_items: Option<Arc<DisplayList>>,
+    huds: &'a mut HudCache,
     figure_indexes: Vec<u32>,
+    /// What all views that have nothing of their own but the background share, if that is the same in all.
+    bare: Option<(Listing, Arc<OwnItems>)>,
+    no_layers: Arc<Layers>,
 }
 
 impl Lister<'_> {
-    /// The list and the layers of one view. `awake` holds its awake objects, if a pass for many views has found them.
-    fn view(&mut self, view: &View, rect: WorldRect, area: Area, awake: Option<ViewContents>) -> (ViewList, Layers) {
-        let (culler, store, table) = (self.culler, self.culler.store, self.table);
-        let areas = [area, Area::of_view(store, rect, view.scale, true)];
-        let mut slots = culler.visible_in(area, awake.as_ref().map(|_| Vec::new()));
-        if let Some(viewer) = view.audience.viewer() {
-            slots.extend(culler.private_in(areas[1], viewer));
-        }
-        let list = builder::with_background(store, rect, area);
-        match awake {
-            // No sleeping, fixed or private object has been added, so those items are the whole list.
-            Some(ViewContents { entries, are_plain: true }) if slots.is_empty() => {
-                let first = list.items.len() as u32;
-                let layers = self.layers(view, areas, SharedList::Plain { first, table, entries: &entries });
-                (ViewList::selected(list, self.table_items(area), entries), layers)
-            }
-            _ => {
-                let others = std::mem::take(&mut slots);
-                slots.extend(awake.iter().flat_map(|awake| &awake.entries).map(|&entry| table[entry as usize]));
-                slots.extend(others);
-                slots.sort();
-                let shared = listing(store, list, areas, slots, &mut self.figure_indexes);
-                let layers = self.layers(view, areas, SharedList::Listed(&shared));
-                (Arc::new(shared.list).into(), layers)
-            }
-        }
+    /// The list and the layers of one view.
+    fn view(&mut self, view: &View, rect: WorldRect, area: Area) -> (ViewList, Arc<Layers>) {
+        let (areas, store) = (self.areas(view, rect, area), self.culler.store);
+        let slots = self.with_private(view, areas, self.culler.visible_in(area));
+        let own =
+            Listing::new(store, builder::with_background(store, rect, area), areas, slots, &mut self.figure_indexes);
+        let layers = self.layers(view, areas, SharedList { store, own: &own, entries: &[], table: &[] });
+        (own.list.into(), layers)
     }
 
-    /// An item for each object of the table. Only those of plain objects are of use, and they do not depend on `area`.
-    fn table_items(&mut self, area: Area) -> Arc<DisplayList> {
-        let store = self.culler.store;
-        let list_all = || {
-            let list = PrivateLayer::empty_list(store.tick());
-            let mut builder = ListBuilder::new(store, list, area, self.table.len(), &mut self.figure_indexes);
-            for &slot in self.table {
-                let item = item::item(store.columns(), slot, (u8::MAX, 0), None);
-                match multi_view::is_plain(store.objects(), slot) {
-                    true => builder.push(slot, item),
-                    false => builder.list.items.push(item),
-                }
-            }
-            Arc::new(builder.finish())
-        };
-        Arc::clone(self.table_items.get_or_insert_with(list_all))
+    /// The same for a view that selects from a table.
+    fn table_view(
+        &mut self,
+        view: &View,
+        (rect, area): (WorldRect, Area),
+        table: &Table,
+        part: TableView,
+    ) -> (ViewList, Arc<Layers>) {
+        let (areas, store, TableView { entries, mut others }) = (self.areas(view, rect, area), self.culler.store, part);
+        self.culler.add_unindexed_in(area, &mut others);
+        let slots = self.with_private(view, areas, others);
+        let shared =
+            |own| SharedList { store, own, entries: &table.items.entries[entries.clone()], table: &table.slots };
+        let is_bare = slots.is_empty();
+        let (own, items) = self.bare.take_if(|_| is_bare).unwrap_or_else(|| {
+            let list = builder::with_background(store, rect, area);
+            let own = Listing::new(store, list, areas, slots, &mut self.figure_indexes);
+            let items = table::own_items(SharedList {
+                store,
+                own: &own,
+                entries: &table.items.entries[entries.clone()],
+                table: &table.slots,
+            });
+            (own, Arc::new(items))
+        });
+        let layers = self.layers(view, areas, shared(&own));
+        let list = ViewList::selected(rect, Arc::clone(&items), Arc::clone(&table.items), entries.clone());
+        if is_bare && own.list.figures.iter().all(|figure| matches!(figure, Figure::Image(_))) {
+            self.bare = Some((own, items));
+        }
+        (list, layers)
     }
 
-    /// The layers of the viewers who share a list. `areas` are those of the public objects and of the private ones.
-    fn layers(&mut self, view: &View, areas: [Area; 2], shared: SharedList<'_>) -> Layers {
-        let (culler, store) = (self.culler, self.culler.store);
-        let (mut layers, mut splicer) = (Layers::new(), Splicer::new(shared));
+    /// The areas of a view's public objects and of its private ones.
+    fn areas(&self, view: &View, rect: WorldRect, public: Area) -> [Area; 2] {
+        [public, Area::of_view(self.culler.store, rect, view.scale, true)]
+    }
+
+    /// These objects, and the private ones if the list is for one viewer, in spawn order.
+    fn with_private(&self, view: &View, areas: [Area; 2], mut slots: Vec<Slot>) -> Vec<Slot> {
+        slots.extend(view.audience.viewer().into_iter().flat_map(|viewer| self.culler.private_in(areas[1], viewer)));
+        slots.sort();
+        slots
+    }
+
+    /// The layers of the viewers who share a list.
+    fn layers(&mut self, view: &View, areas: [Area; 2], shared: SharedList<'_>) -> Arc<Layers> {
+        let (store, members) = (self.culler.store, view.audience.members());
+        if members.is_empty() {
+            return Arc::clone(&self.no_layers);
+        }
         let followed_private = followed(store, view).filter(|&slot| store.objects().is_private(slot));
-        for viewer in view.audience.members() {
-            if followed_private.is_some_and(|slot| store.is_shown_to(slot, Some(viewer))) {
-                layers.insert(viewer.clone(), ViewerLayer::NeedsOwnList);
-                continue;
+        let mut splicer = Splicer::new(shared);
+        let mut layer_of = |viewer: &Name| match followed_private {
+            Some(slot) if store.is_shown_to(slot, Some(viewer)) => {
+                Some(Arc::new([(viewer.clone(), ViewerLayer::NeedsOwnList)].into()))
             }
-            let slots = culler.private_in(areas[1], viewer);
-            if slots.is_empty() {
-                continue;
-            }
-            let list = PrivateLayer::empty_list(store.tick());
-            let private = listing(store, list, areas, slots, &mut self.figure_indexes);
-            let layer = splicer.layer(private, |a, b| stacking::order(store, a, b).is_lt());
-            layers.extend(layer.map(|layer| (viewer.clone(), ViewerLayer::Items(layer))));
-        }
-        layers
+            _ => self.huds.layer(self.culler, viewer, areas, &mut splicer, &mut self.figure_indexes),
+        };
+        let layers = match members {
+            [viewer] => layer_of(viewer),
+            _ => Some(Arc::new(members.iter().filter_map(layer_of).flat_map(Arc::unwrap_or_clone).collect())),
+        };
+        layers.unwrap_or_else(|| Arc::clone(&self.no_layers))
     }
-}
-
-/// Adds objects that are in spawn order to a list. `areas` are those of the public objects and of the private ones.
-fn listing(
-    store: &Store,
-    list: DisplayList,
-    areas: [Area; 2],
-    slots: Vec<Slot>,
-    figure_indexes: &mut FigureIndexes,
-) -> Listing {
-    let (columns, slots) = (store.columns(), stacking::sort_back_to_front(store, slots));
-    let mut builder = ListBuilder::new(store, list, areas[0], slots.len(), figure_indexes);
-    let (mut composer, mut ends) = (Composer::default(), Vec::with_capacity(slots.len()));
-    for &slot in &slots {
-        let (flags, first) = (columns.flags(slot), builder.list.items.len());
-        let is_special = flags.intersects(Flags::PRIVATE | Flags::DOCKED | Flags::PARALLAX);
-        if is_special {
-            builder.area = areas[usize::from(flags.contains(Flags::PRIVATE))].for_object(store.objects(), slot);
-        }
-        if flags.contains(Flags::COMPOSED) {
-            composer.push(&mut builder, slot);
-        } else if let Some((opacity, clip)) = stacking::appearance(store.objects(), slot, builder.area) {
-            composer.close(&mut builder, 0);
-            builder.push(slot, item::item(columns, slot, opacity, clip));
-        }
-        if is_special {
-            builder.dock(first, culling::dock_of(store.objects(), slot));
-            builder.area = areas[0];
-        }
-        ends.push(builder.list.items.len() as u32);
-    }
-    composer.close(&mut builder, 0);
-    Listing { list: builder.finish(), slots, ends }
 }

@@ -1,138 +1,146 @@
-//! Finds the awake objects in many views with one pass, which reads the columns once and in order.
+//! Finds the awake objects in many views at once.
 //!
-//! Each axis is cut into strips, and each strip has a bit for every view that it meets. The views that an object may
-//! be in are those that both its column and its row have.
+//! The views are the leaves of a k-d tree. Each node selects, with SIMD, those of its parent's objects that meet its own
+//! box, which keeps them in spawn order. Objects go through the tree in blocks that fit the processor's cache.
 
-use std::array::from_fn;
+use std::ops::Range;
 
+use fearless_simd::{Level, Simd, dispatch, i32x8, prelude::*};
+use fearless_simd_macros::simd;
 use spritecast_protocol::WorldRect;
 
-use crate::store::{Flags, Objects, Slot};
+use crate::store::{Columns, Slot};
 
-/// The number of strips along each axis. They repeat across a world that is larger than they are.
-const STRIPS: usize = 512;
-/// About this many strips make the side of an average view.
-const STRIPS_PER_VIEW: u64 = 20;
-/// The words in a [`ViewSet`]. One pass serves 64 views for each.
-const WORDS: usize = 4;
-/// Objects are handled in batches of this size, whose candidates stay in the fastest cache.
-const BATCH: usize = 256;
+const LANES: usize = 8;
+/// The objects of a block.
+const BLOCK: usize = 4_096;
 
 /// The visible, awake objects that are neither fixed nor markers, in each of some views.
 #[derive(Default)]
 pub(super) struct Contents {
-    /// A table of the objects that are in some view. Their items are made once for all views.
-    pub slots: Vec<Slot>,
-    pub views: Vec<ViewContents>,
+    slots: Vec<Slot>,
+    /// For each block, and in it for each view, a range of `slots`.
+    runs: Vec<Range<u32>>,
+    view_count: usize,
+    /// The objects of the current node at each depth. They are kept only to reuse their allocations.
+    levels: Vec<Boxes>,
 }
 
-/// The objects of one view.
-pub(super) struct ViewContents {
-    /// Indexes into the table, in spawn order.
-    pub entries: Vec<u32>,
-    /// Whether all the objects are plain: without [`Flags::NEEDS_SORTING`], and with the default pose.
-    pub are_plain: bool,
+/// The left, top, right, bottom and slot of some objects, padded so that a vector store stays in bounds.
+struct Boxes {
+    columns: [Vec<i32>; 5],
+    count: usize,
 }
 
-/// A bit for each view of a pass.
-type ViewSet = [u64; WORDS];
-
-/// For each strip of one axis, the views that an object may be in if it starts in the strip and is no wider than one.
-struct Strips {
-    /// The width of a strip is 2 to this power.
-    shift: u32,
-    views: [ViewSet; STRIPS],
+/// A node of the tree. Its descendants follow it.
+struct Node {
+    /// The box around its views.
+    area: WorldRect,
+    depth: usize,
+    /// The index of a leaf's view.
+    view: Option<usize>,
 }
 
-impl Strips {
-    /// `edges` gives an area's start and end along the axis.
-    fn new(areas: &[WorldRect], edges: fn(WorldRect) -> [i32; 2]) -> Self {
-        let sides: u64 = areas.iter().map(|&area| edges(area)).map(|[start, end]| u64::from(end.abs_diff(start))).sum();
-        let shift = (sides / areas.len() as u64 / STRIPS_PER_VIEW).next_power_of_two().ilog2();
-        let mut views = [[0; WORDS]; STRIPS];
-        for (view, &area) in areas.iter().enumerate().filter(|(_, area)| !area.is_empty()) {
-            let [start, end] = edges(area);
-            for strip in ((start >> shift) - 1..=(end - 1) >> shift).take(STRIPS) {
-                views[strip as usize % STRIPS][view / 64] |= 1 << (view % 64);
+impl Contents {
+    pub fn memory(&self) -> usize {
+        4 * (self.slots.capacity() + 2 * self.runs.capacity() + self.levels.len() * 5 * BLOCK)
+    }
+
+    /// Finds those of the `awake` objects that lie in each of the `areas`.
+    pub fn find(&mut self, columns: &Columns, awake: &[Slot], areas: &[WorldRect], simd: Level) {
+        let mut nodes = Vec::with_capacity(2 * areas.len());
+        add_nodes(&mut areas.iter().copied().enumerate().collect::<Vec<_>>(), 1, &mut nodes);
+        let depth = nodes.iter().map(|node| node.depth).max().unwrap_or(0);
+        self.levels
+            .resize_with(depth + 1, || Boxes { columns: std::array::from_fn(|_| vec![0; BLOCK + LANES]), count: 0 });
+        self.view_count = areas.len();
+        self.slots.clear();
+        self.runs.clear();
+        for block in awake.chunks(BLOCK) {
+            self.levels[0].load(columns, block);
+            let first_run = self.runs.len();
+            self.runs.resize(first_run + areas.len(), 0..0);
+            for &Node { area, depth, view } in &nodes {
+                let [parent, own] = &mut self.levels[depth - 1..=depth] else { continue };
+                let Some(view) = view else {
+                    dispatch!(simd, simd => select::<_, 0>(simd, parent, area, own));
+                    continue;
+                };
+                dispatch!(simd, simd => select::<_, 4>(simd, parent, area, own));
+                let first = self.slots.len() as u32;
+                self.slots.extend(own.columns[4][..own.count].iter().map(|&slot| slot as Slot));
+                self.runs[first_run + view] = first..self.slots.len() as u32;
             }
         }
-        Self { shift, views }
     }
 
-    /// The views that an object of this start and size may be in.
-    #[inline(always)]
-    fn candidates(&self, start: i32, size: i32) -> ViewSet {
-        let at = |strip: i32| self.views[strip as usize % STRIPS];
-        if size <= 1 << self.shift {
-            return at(start >> self.shift);
-        }
-        let strips = (start >> self.shift..=(start + size - 1) >> self.shift).take(STRIPS);
-        strips.map(at).fold([0; WORDS], |all, more| from_fn(|word| all[word] | more[word]))
+    /// The objects of all views, each once for every view that it is in.
+    pub fn all(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    /// The objects of one view in spawn order, in several runs.
+    pub fn of_view(&self, view: usize) -> impl Iterator<Item = &[Slot]> {
+        let runs = self.runs.iter().skip(view).step_by(self.view_count);
+        runs.map(|run| &self.slots[run.start as usize..run.end as usize])
     }
 }
 
-/// Those of the `awake` objects that lie in each of the `areas`. Each result starts with room for `capacity` objects.
-pub(super) fn find_contents(objects: &Objects, awake: &[Slot], areas: &[WorldRect], capacity: usize) -> Contents {
-    let empty = |_| ViewContents { entries: Vec::with_capacity(capacity), are_plain: true };
-    let (mut views, mut slots) = (areas.iter().map(empty).collect::<Vec<_>>(), Vec::new());
-    for (areas, views) in areas.chunks(64 * WORDS).zip(views.chunks_mut(64 * WORDS)) {
-        fill_contents(objects, awake, areas, views, &mut slots);
-    }
-    Contents { slots, views }
-}
-
-/// Whether an object's item is the same in every view, and is drawn in spawn order.
-#[inline]
-pub(super) fn is_plain(objects: &Objects, slot: Slot) -> bool {
-    let (columns, bitmaps) = (objects.columns(), objects.bitmaps());
-    !columns.flags(slot).contains(Flags::NEEDS_SORTING)
-        && bitmaps.get(columns.bitmap[slot as usize]).is_some_and(|entry| entry.bitmap.has_default_pose())
-}
-
-/// Finding candidates and testing them are separate loops, so that each is short and has few branches to mispredict.
-fn fill_contents(
-    objects: &Objects,
-    awake: &[Slot],
-    areas: &[WorldRect],
-    contents: &mut [ViewContents],
-    table: &mut Vec<Slot>,
-) {
-    let x_strips = Strips::new(areas, |area| [area.x(), area.right()]);
-    let y_strips = Strips::new(areas, |area| [area.y(), area.bottom()]);
-    let columns = objects.columns();
-    let [x, y] = &columns.axes;
-    // Each candidate is a slot, the index of a view, and a bit for each of the 64 views from that one on.
-    let mut candidates = [(0, 0, 0); BATCH * WORDS];
-    for slots in awake.chunks(BATCH) {
-        let mut count = 0;
+impl Boxes {
+    fn load(&mut self, columns: &Columns, slots: &[Slot]) {
+        let ([lefts, tops, rights, bottoms, own_slots], mut count) =
+            (self.columns.each_mut().map(|it| &mut it[..BLOCK]), 0);
+        let [x, y] = &columns.axes;
         for &slot in slots {
-            let index = slot as usize;
-            let along_x = x_strips.candidates(x.start[index], x.size[index]);
-            let along_y = y_strips.candidates(y.start[index], y.size[index]);
-            for word in 0..WORDS {
-                let views = along_x[word] & along_y[word];
-                candidates[count] = (slot, 64 * word as u32, views);
-                count += usize::from(views != 0);
-            }
+            let (index, at) = (slot as usize, count % BLOCK);
+            (lefts[at], tops[at], own_slots[at]) = (x.start[index], y.start[index], slot as i32);
+            (rights[at], bottoms[at]) = (lefts[at] + x.size[index], tops[at] + y.size[index]);
+            count += usize::from(columns.flags(slot).is_visible_at_its_rect());
         }
-        for &(slot, first_view, mut views) in &candidates[..count] {
-            let (flags, rect) = (columns.flags(slot), columns.rect(slot));
-            if !flags.is_visible_at_its_rect() {
-                continue;
-            }
-            if table.last() != Some(&slot) {
-                table.push(slot);
-            }
-            let is_plain = is_plain(objects, slot);
-            while views != 0 {
-                let view = (first_view + views.trailing_zeros()) as usize;
-                views &= views - 1;
-                if areas[view].overlaps(rect) {
-                    let contents = &mut contents[view];
-                    contents.entries.push(table.len() as u32 - 1);
-                    contents.are_plain &= is_plain;
-                }
-            }
-        }
+        self.count = count;
     }
+}
+
+/// Adds the tree of some views, halving them along the axis on which they are furthest apart.
+fn add_nodes(views: &mut [(usize, WorldRect)], depth: usize, nodes: &mut Vec<Node>) {
+    let area = views.iter().fold(WorldRect::EMPTY, |all, &(_, area)| all.union(area));
+    if area.is_empty() {
+        return;
+    }
+    nodes.push(Node { area, depth, view: (views.len() == 1).then(|| views[0].0) });
+    if let [(_, first), _, ..] = *views {
+        let is_wide =
+            u64::from(area.width()) * u64::from(first.height()) > u64::from(area.height()) * u64::from(first.width());
+        let half = views.len() / 2;
+        views.select_nth_unstable_by_key(half, |(_, area)| if is_wide { area.x() } else { area.y() });
+        let (before, after) = views.split_at_mut(half);
+        add_nodes(before, depth + 1, nodes);
+        add_nodes(after, depth + 1, nodes);
+    }
+}
+
+/// Writes those of the boxes that overlap `area` to `selected`, but only their columns from `FIRST` on.
+#[simd]
+fn select<S: Simd, const FIRST: usize>(simd: S, boxes: &Boxes, area: WorldRect, selected: &mut Boxes) {
+    let (lanes, mut count) = (i32x8::from_fn(simd, |lane| lane as i32), 0);
+    let from = boxes.columns.each_ref().map(|column| &column[..BLOCK + LANES]);
+    let to = selected.columns.each_mut().map(|column| &mut column[..BLOCK + LANES]);
+    for first in (0..boxes.count.min(BLOCK)).step_by(LANES) {
+        let mut values = [lanes; 5];
+        for column in 0..5 {
+            values[column] = i32x8::from_slice(simd, &from[column][first..first + LANES]);
+        }
+        let [left, top, right, bottom, _] = values;
+        let overlap = (lanes + first as i32).simd_lt(boxes.count as i32)
+            & left.simd_lt(area.right())
+            & top.simd_lt(area.bottom())
+            & right.simd_gt(area.x())
+            & bottom.simd_gt(area.y());
+        let at = count % BLOCK;
+        for column in FIRST..5 {
+            values[column].compress(overlap).store_slice(&mut to[column][at..at + LANES]);
+        }
+        count += overlap.to_bitmask().count_ones() as usize;
+    }
+    selected.count = count;
 }

@@ -70,7 +70,7 @@ pub(super) fn object_at(culler: &Culler<'_>, point: ViewPoint, viewer: Option<&N
         point.zooms.map(|zoom| [zoom; 2]),
         point.screen_size,
     );
-    let mut slots = culler.visible_in(area, None);
+    let mut slots = culler.visible_in(area);
     if let Some(viewer) = viewer {
         slots.extend(culler.private_in(area, viewer));
         slots.sort();

@@ -9,6 +9,7 @@ use spritecast_protocol::{
 };
 use spritecast_values::Name;
 
+use super::listing::{Listing, SharedList};
 use crate::store::{Flags, Slot, Store};
 
 /// The private objects by viewer. Its size follows the objects plus the names in their `viewers`.
@@ -58,11 +59,15 @@ impl PrivateIndex {
         self.by_viewer.retain(|_, runs| !runs.is_empty());
     }
 
+    /// The runs of objects whose innermost `viewers` name a viewer.
+    pub fn runs_of<'a>(&'a self, viewer: &Name) -> impl Iterator<Item = &'a [Slot]> + use<'a> {
+        self.by_viewer.get(viewer).into_iter().flatten().map(|run| &self.slots[run.start as usize..run.end as usize])
+    }
+
     /// The private objects that a viewer is shown, and that would have [`Flags::VISIBLE`] if they were public.
     pub fn visible_to<'a>(&'a self, store: &'a Store, viewer: &'a Name) -> impl Iterator<Item = Slot> + 'a {
-        let runs = self.by_viewer.get(viewer).into_iter().flatten();
-        let runs = runs.map(|run| &self.slots[run.start as usize..run.end as usize]);
-        let shown = runs.filter(move |run| store.viewer_lists(run[0]).skip(1).all(|ids| ids.contains(viewer)));
+        let shown =
+            self.runs_of(viewer).filter(move |run| store.viewer_lists(run[0]).skip(1).all(|ids| ids.contains(viewer)));
         shown.flatten().copied().filter(|&slot| {
             let columns = store.columns();
             store.objects().record(slot).visible
@@ -72,31 +77,10 @@ impl PrivateIndex {
     }
 }
 
-/// A display list, and which of its items each object has added.
-pub(super) struct Listing {
-    pub list: DisplayList,
-    /// The objects from back to front.
-    pub slots: Vec<Slot>,
-    /// For each of them, the length of the list after it was added.
-    pub ends: Vec<u32>,
-}
-
-/// The list that the viewers of a view share.
-#[derive(Clone, Copy)]
-pub(super) enum SharedList<'a> {
-    Listed(&'a Listing),
-    /// From the index `first` on, it has one item for each of these entries of a table of objects, and no groups.
-    Plain {
-        first: u32,
-        table: &'a [Slot],
-        entries: &'a [u32],
-    },
-}
-
-/// Makes the layers for one shared list.
+/// Places the layers of the viewers who share one list.
 pub(super) struct Splicer<'a> {
-    shared: SharedList<'a>,
-    /// The index of each shared item that opens or ends a group, by its key. It is made when it is first needed.
+    pub shared: SharedList<'a>,
+    /// The index of each of the view's own items that opens or ends a group, by its key. It is made when it is first needed.
     scopes: Option<BTreeMap<u64, u32>>,
 }
 
@@ -110,91 +94,51 @@ impl<'a> Splicer<'a> {
     }
 
     /// The layer that makes the shared list into that of the shared and the private objects together, unless it has no
-    /// item. `is_behind` says whether a shared object is drawn before a private one.
+    /// item.
     ///
     /// A private member of a public group comes with the items that open and end that group. Where the shared list has
     /// those too, they are left out, and the member goes between the shared ones.
-    pub fn layer(&mut self, private: Listing, is_behind: impl Fn(Slot, Slot) -> bool) -> Option<PrivateLayer> {
-        let (Listing { mut list, slots, ends }, shared) = (private, self.shared);
-        let mut items = std::mem::take(&mut list.items);
-        let own_scopes: HashSet<u64> = items.iter().filter(|item| is_scope(&list, item)).map(|item| item.key).collect();
-        // Each run is the number of shared items behind it, and its length.
-        let (mut runs, mut cursor) = (Vec::<[u32; 2]>::new(), shared.items_up_to(0));
-        let (mut index, mut object, mut behind) = (0, 0, 0);
-        items.retain(|item| {
-            let is_end = list.pose(item).kind == ItemKind::End;
+    pub fn layer(&mut self, Listing { list, slots, ends }: &Listing) -> Option<PrivateLayer> {
+        let (shared, own) = (self.shared, self.shared.own);
+        let own_scopes: HashSet<u64> =
+            list.items.iter().filter(|item| is_scope(list, item)).map(|item| item.key).collect();
+        // Each run is the number of shared items behind it, and its length. `cursor` counts only the view's own items.
+        let (mut runs, mut left_out, mut cursor) = (Vec::<[u32; 2]>::new(), HashSet::default(), own.items_up_to(0));
+        let (mut object, mut objects_behind, mut entries_behind) = (0, 0, 0);
+        for (index, item) in (0..).zip(&list.items) {
             while ends.get(object).is_some_and(|&end| end <= index) {
                 object += 1;
             }
-            index += 1;
-            if let Some(at) = is_scope(&list, item).then(|| self.shared_scope(item.key)).flatten() {
+            if let Some(at) = is_scope(list, item).then(|| self.shared_scope(item.key)).flatten() {
                 cursor = cursor.max(at + 1);
-                return false;
+                left_out.insert(item.key);
+                continue;
             }
-            if !is_end {
-                behind += shared.count_leading(behind, |slot| is_behind(slot, slots[object]));
-                cursor = cursor.max(shared.items_up_to(behind));
-                if let SharedList::Listed(Listing { list, .. }) = shared {
-                    let ends_other_group =
-                        |item: &&Item| list.pose(item).kind == ItemKind::End && !own_scopes.contains(&item.key);
-                    cursor += list.items[cursor as usize..].iter().take_while(ends_other_group).count() as u32;
-                }
+            if list.pose(item).kind != ItemKind::End {
+                objects_behind = shared.objects_behind(objects_behind, slots[object]);
+                entries_behind = shared.entries_behind(entries_behind, slots[object]);
+                cursor = cursor.max(own.items_up_to(objects_behind));
+                let ends_other_group =
+                    |item: &&Item| own.list.pose(item).kind == ItemKind::End && !own_scopes.contains(&item.key);
+                cursor += own.list.items[cursor as usize..].iter().take_while(ends_other_group).count() as u32;
             }
             match runs.last_mut() {
-                Some([at, length]) if *at == cursor => *length += 1,
-                _ => runs.push([cursor, 1]),
+                Some([at, length]) if *at == cursor + entries_behind => *length += 1,
+                _ => runs.push([cursor + entries_behind, 1]),
             }
-            true
-        });
-        list.items = items;
+        }
+        let mut list = Arc::clone(list);
+        if !left_out.is_empty() {
+            Arc::make_mut(&mut list).items.retain(|item| !left_out.contains(&item.key));
+        }
         let mut front = shared.len();
         let splice = |&[at, private]: &[u32; 2]| Splice { shared: std::mem::replace(&mut front, at) - at, private };
-        (!runs.is_empty())
-            .then(|| PrivateLayer { list: Arc::new(list), splices: runs.iter().rev().map(splice).collect() })
+        (!runs.is_empty()).then(|| PrivateLayer { list, splices: runs.iter().rev().map(splice).collect() })
     }
 
     fn shared_scope(&mut self, key: u64) -> Option<u32> {
-        let SharedList::Listed(Listing { list, .. }) = self.shared else { return None };
+        let list = &self.shared.own.list;
         let scopes = || list.items.iter().zip(0..).filter(|(item, _)| is_scope(list, item));
         self.scopes.get_or_insert_with(|| scopes().map(|(item, index)| (item.key, index)).collect()).get(&key).copied()
-    }
-}
-
-impl SharedList<'_> {
-    fn len(self) -> u32 {
-        match self {
-            Self::Listed(listing) => listing.list.items.len() as u32,
-            Self::Plain { first, entries, .. } => first + entries.len() as u32,
-        }
-    }
-
-    /// The number of items of the background and of so many objects.
-    fn items_up_to(self, objects: usize) -> u32 {
-        match (self, objects.checked_sub(1)) {
-            (Self::Listed(listing), Some(last)) => listing.ends[last],
-            (Self::Listed(Listing { list, .. }), None) => {
-                list.items.first().is_some_and(|item| list.pose(item).kind == ItemKind::Background).into()
-            }
-            (Self::Plain { first, .. }, _) => first + objects as u32,
-        }
-    }
-
-    /// How many objects in a row pass a test, from the one at the index `first` on.
-    fn count_leading(self, first: usize, passes: impl Fn(Slot) -> bool) -> usize {
-        match self {
-            Self::Listed(listing) => count_leading(&listing.slots[first..], passes),
-            Self::Plain { table, entries, .. } => {
-                count_leading(&entries[first..], |entry| passes(table[entry as usize]))
-            }
-        }
-    }
-}
-
-/// As `partition_point`, but quick if all the values pass, as the objects behind a HUD do.
-fn count_leading(values: &[u32], passes: impl Fn(u32) -> bool) -> usize {
-    if values.last().is_none_or(|&last| passes(last)) {
-        values.len()
-    } else {
-        values.partition_point(|&value| passes(value))
     }
 }

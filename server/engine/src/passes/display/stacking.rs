@@ -29,8 +29,13 @@ pub(super) fn order(store: &Store, a: Slot, b: Slot) -> Ordering {
 /// The sort key of an object's root.
 #[inline]
 fn family_key(store: &Store, slot: Slot) -> (u16, (i64, Slot)) {
-    let columns = store.columns();
-    (store.screens().get(columns.screen(slot)).rank, sibling_key(store.objects(), columns.root(slot)))
+    (rank(store, slot), sibling_key(store.objects(), store.columns().root(slot)))
+}
+
+/// The place of an object's screen, from back to front.
+#[inline]
+pub(super) fn rank(store: &Store, slot: Slot) -> u16 {
+    store.screens().get(store.columns().screen(slot)).rank
 }
 
 /// The sort key among siblings: `z`, as an integer that sorts like it, and then spawn order.

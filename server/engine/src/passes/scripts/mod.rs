@@ -6,11 +6,14 @@ mod dispatch;
 mod host;
 mod input_queue;
 mod keys;
+mod reads;
 mod runtime;
+mod services;
 mod space;
 mod spawn;
 mod tiles;
 mod viewers;
+mod writes;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -24,9 +27,11 @@ pub(crate) use self::{
     runtime::NoScripts,
 };
 pub use self::{
-    host::{NumberField, ObjectRef, PreparedStamp, ScriptHost, WriteCost},
+    host::{ObjectRef, ScriptHost},
     runtime::{Argument, Handler, HandlerCall, ScriptFailure, ScriptRuntime, ScriptVm},
+    services::PreparedStamp,
     space::RayHit,
+    writes::{NumberField, WriteCost},
 };
 use super::input::Viewers;
 use crate::{

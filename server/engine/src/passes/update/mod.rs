@@ -5,11 +5,11 @@ mod tween;
 
 use fearless_simd::Level;
 use spritecast_protocol::WorldRect;
-use spritecast_values::Seconds;
+use spritecast_values::{Coord, Seconds};
 
 pub(crate) use self::edge::stopping_edges;
 use crate::{
-    model::{Motion, Reason, Time, clamp_coordinate},
+    model::{Motion, Reason, Record, Time, clamp_coordinate},
     store::{Flags, ObjectMut, SavedMotion, Slot, Store},
 };
 
@@ -38,45 +38,69 @@ struct Transform {
     steered: [bool; 2],
 }
 
-pub(crate) fn run(store: &mut Store, simd: Level) -> Moves {
+pub(crate) fn run(store: &mut Store, simd: Level, threads: usize) -> Moves {
     let (current, awake) = store.with_awake_lists();
     let save = |&slot: &Slot| (slot, SavedMotion::of(current.objects().record(slot)));
     let (blockable, characters) = (awake.blockable.iter().map(save).collect(), awake.characters.clone());
     let mut moves = Moves { blockable, characters, ..Moves::default() };
     let complex = awake.complex.clone();
 
-    update_linear(store, simd, &mut moves);
+    update_linear(store, simd, threads, &mut moves);
     let (time, world_size) = (store.time(), store.settings().size());
     for slot in complex {
-        let edges = store.columns().flags(slot).contains(Flags::HAS_EDGE_RULE).then_some(world_size);
-        store.update(slot, |object| update_complex(object, slot, time, edges, &mut moves));
+        let flags = store.columns().flags(slot);
+        let edges = flags.contains(Flags::HAS_EDGE_RULE).then_some(world_size);
+        if flags.contains(Flags::ONLY_ACCELERATES) {
+            accelerate(store, slot, time.dt);
+            edges.into_iter().for_each(|world_size| apply_edges(store, slot, world_size, &mut moves));
+        } else {
+            store.update(slot, |object| update_complex(object, slot, time, edges, &mut moves));
+        }
     }
     moves
 }
 
 /// Moves the objects that have only a constant velocity. Only those near an edge have their records read.
-fn update_linear(store: &mut Store, simd: Level, moves: &mut Moves) {
+fn update_linear(store: &mut Store, simd: Level, threads: usize, moves: &mut Moves) {
     let world_size = store.settings().size();
     let [width, height] = world_size.map(|side| side as i32);
     let interior = WorldRect::from_edges(SNAP_MARGIN, SNAP_MARGIN, width - SNAP_MARGIN, height - SNAP_MARGIN);
-    for slot in store.step_linear(simd, interior) {
-        let (record, position) = (store.objects().record(slot), store.columns().position(slot));
-        if let Some(response) = edge::respond(record, position, world_size, [false; 2]) {
-            moves.wrapped.extend(response.wrapped.then_some(slot));
-            store.update(slot, |object| response.apply(object));
-        }
+    for slot in store.step_linear(simd, threads, interior) {
+        apply_edges(store, slot, world_size, moves);
     }
+}
+
+fn apply_edges(store: &mut Store, slot: Slot, world_size: [u32; 2], moves: &mut Moves) {
+    let (record, position) = (store.objects().record(slot), store.columns().position(slot));
+    if let Some(response) = edge::respond(record, position, world_size, [false; 2]) {
+        moves.wrapped.extend(response.wrapped.then_some(slot));
+        store.update(slot, |object| response.apply(object));
+    }
+}
+
+/// An object's velocity after a tick, and where that takes it.
+#[inline]
+fn integrate(record: &Record, [x, y]: [f64; 2], dt: f64) -> [[f64; 2]; 2] {
+    let vx = clamp_coordinate(record.vx.0 + record.extra.ax.0 * dt);
+    let vy = clamp_coordinate(record.vy.0 + record.extra.ay.0 * dt);
+    [[vx, vy], [x + vx * dt, y + vy * dt]]
+}
+
+/// Moves an object with [`Flags::ONLY_ACCELERATES`].
+#[inline]
+fn accelerate(store: &mut Store, slot: Slot, dt: f64) {
+    let [velocity, position] = integrate(store.objects().record(slot), store.columns().position(slot), dt);
+    store.set_velocity(slot, velocity.map(Coord));
+    store.set_position(slot, position.map(clamp_coordinate));
 }
 
 /// The whole update of one object. `edges` is the world's size, if its edges act on the object.
 fn update_complex(object: &mut ObjectMut<'_>, slot: Slot, time: Time, edges: Option<[u32; 2]>, moves: &mut Moves) {
     let (record, [x, y], dt) = (object.record(), object.position(), time.dt);
     let before = Transform { position: [x, y], angle: record.pose.angle.0, steered: [false; 2] };
-    let vx = clamp_coordinate(record.vx.0 + record.extra.ax.0 * dt);
-    let vy = clamp_coordinate(record.vy.0 + record.extra.ay.0 * dt);
-    let mut now =
-        Transform { position: [x + vx * dt, y + vy * dt], angle: before.angle + record.extra.spin.0 * dt, ..before };
-    object.set_velocity([vx, vy]);
+    let [velocity, position] = integrate(record, [x, y], dt);
+    let mut now = Transform { position, angle: before.angle + record.extra.spin.0 * dt, ..before };
+    object.set_velocity(velocity);
 
     if follow_motion(object, time, &mut now) {
         moves.arrivals.push(slot);

@@ -6,9 +6,10 @@
 
 use std::ops::{ControlFlow, Range};
 
+use fearless_simd::{Level, Simd, dispatch, i32x8, prelude::*};
 use spritecast_protocol::WorldRect;
 
-use super::Entry;
+use super::{Entry, partition::Partitioner};
 use crate::store::Slot;
 
 /// How many boxes are tested at once.
@@ -60,8 +61,8 @@ pub(crate) struct GridLevel {
     pub(super) starts: Vec<u32>,
     /// The left, top, right and bottom of each box, padded with [`LANES`] more, so that a vector load stays in bounds.
     pub(super) edges: [Vec<i32>; 4],
-    slots: Vec<Slot>,
-    payloads: Vec<u32>,
+    pub(super) slots: Vec<Slot>,
+    pub(super) payloads: Vec<u32>,
 }
 
 impl GridLevel {
@@ -90,17 +91,28 @@ impl GridLevel {
     /// Replaces the level's boxes. Only the slots are sorted. The edges are then gathered one axis at a time, so that
     /// what each loop reads at random fits in the cache.
     #[inline(always)]
-    pub(super) fn fill(&mut self, slots: &[Slot], max_size: [u32; 2], entry: impl Fn(Slot) -> Entry) {
+    pub(super) fn fill(
+        &mut self,
+        slots: &[Slot],
+        max_size: [u32; 2],
+        partitioner: Option<&mut Partitioner>,
+        entry: impl Fn(Slot) -> Entry + Sync,
+    ) {
         let cells = CellHash::new(max_size, slots.len().next_power_of_two().max(MIN_BUCKETS));
         (self.max_size, self.cells) = (max_size, cells);
-        // Until the slots are sorted, `payloads` holds each slot's bucket.
+        self.starts.resize(cells.mask as usize + 5, 0);
+        self.edges.iter_mut().for_each(|edge| edge.resize(slots.len() + LANES, 0));
+        self.slots.resize(slots.len(), 0);
         self.payloads.resize(slots.len(), 0);
+        if let Some(partitioner) = partitioner.filter(|_| slots.len() >= Partitioner::MIN_BOXES) {
+            return partitioner.fill(self, slots, entry);
+        }
+        // Until the slots are sorted, `payloads` holds each slot's bucket.
         for (bucket, &slot) in self.payloads.iter_mut().zip(slots) {
             *bucket = cells.bucket(entry(slot).start) as u32;
         }
         self.sort(slots);
 
-        self.edges.iter_mut().for_each(|edge| edge.resize(slots.len() + LANES, 0));
         let [lefts, tops, rights, bottoms] = &mut self.edges;
         for ((&slot, left), right) in self.slots.iter().zip(lefts).zip(rights) {
             (*left, *right) = (entry(slot).start[0], entry(slot).end[0]);
@@ -116,9 +128,7 @@ impl GridLevel {
     /// A counting sort of the slots by the buckets in `payloads`.
     #[inline(never)]
     fn sort(&mut self, slots: &[Slot]) {
-        self.starts.clear();
-        self.starts.resize(self.cells.mask as usize + 5, 0);
-        self.slots.resize(slots.len(), 0);
+        self.starts.fill(0);
         let (starts, sorted) = (&mut self.starts[..], &mut self.slots[..]);
         self.payloads.iter().for_each(|&bucket| starts[bucket as usize] += 1);
         let mut end = 0;
@@ -144,27 +154,49 @@ impl GridLevel {
         if rect.is_empty() {
             return ControlFlow::Continue(());
         }
-        let (cells, Entry { start, end, .. }) = (self.cells, Entry::new(rect, 0));
-        let entry = self.entries();
-        let overlaps = |entry: &Entry| {
-            (entry.start[0] < end[0])
-                & (entry.start[1] < end[1])
-                & (start[0] < entry.end[0])
-                & (start[1] < entry.end[1])
-        };
+        let (cells, area @ Entry { start, end, .. }) = (self.cells, Entry::new(rect, 0));
+        if self.count() <= LANES {
+            return self.visit_span(0..self.count(), area, found);
+        }
         let [columns, rows] = [0, 1].map(|axis| {
             cells.cell(axis, start[axis].saturating_sub_unsigned(self.max_size[axis] - 1))
                 ..cells.cell(axis, end[axis] - 1) + 1
         });
         if columns.len().saturating_mul(rows.len()) >= self.count() {
-            return (0..self.count()).map(entry).filter(overlaps).try_for_each(|entry| found(&entry));
+            return self.visit_span(0..self.count(), area, found);
         }
         for row in rows {
             for span in self.spans(cells.bucket_of_cell(columns.start, row), columns.len()) {
                 // Boxes of another row may be in the same buckets. They are visited with their own row.
-                let in_row = |entry: &Entry| cells.cell(1, entry.start[1]) == row;
-                span.map(entry).filter(overlaps).filter(in_row).try_for_each(|entry| found(&entry))?;
+                self.visit_span(span, area, |entry| match cells.cell(1, entry.start[1]) == row {
+                    true => found(entry),
+                    false => ControlFlow::Continue(()),
+                })?;
             }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Visits the boxes with these indexes that overlap `area`. Testing [`LANES`] at a time leaves few branches to
+    /// mispredict.
+    #[inline(always)]
+    fn visit_span(
+        &self,
+        span: Range<usize>,
+        area: Entry,
+        mut found: impl FnMut(&Entry) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (entry, mut first) = (self.entries(), span.start);
+        while first < span.end {
+            let lanes = |edge: usize| self.edges[edge][first..].first_chunk::<LANES>().expect("the edges are padded");
+            let (lefts, tops, rights, bottoms) = (lanes(0), lanes(1), lanes(2), lanes(3));
+            let mut overlapping =
+                overlapping_lanes([lefts, tops, rights, bottoms], area) & ((1 << LANES.min(span.end - first)) - 1);
+            while overlapping != 0 {
+                found(&entry(first + overlapping.trailing_zeros() as usize))?;
+                overlapping &= overlapping - 1;
+            }
+            first += LANES;
         }
         ControlFlow::Continue(())
     }
@@ -179,4 +211,19 @@ impl GridLevel {
         let mut outer_entries = (0..outer.count()).map(outer.entries());
         outer_entries.try_for_each(|one| inner.visit(one.rect(), |another| found(&one, another)))
     }
+}
+
+/// A bit for each of some boxes that overlaps `area`. It takes only the vector instructions that every processor of the
+/// target has, so that it can be inlined.
+#[inline(always)]
+fn overlapping_lanes(edges: [&[i32; LANES]; 4], area: Entry) -> u64 {
+    #[inline(always)]
+    fn test<S: Simd>(simd: S, [lefts, tops, rights, bottoms]: [&[i32; LANES]; 4], area: Entry) -> u64 {
+        let overlap = i32x8::from_slice(simd, lefts).simd_lt(area.end[0])
+            & i32x8::from_slice(simd, tops).simd_lt(area.end[1])
+            & i32x8::from_slice(simd, rights).simd_gt(area.start[0])
+            & i32x8::from_slice(simd, bottoms).simd_gt(area.start[1]);
+        overlap.to_bitmask()
+    }
+    dispatch!(const { Level::baseline() }, simd => test(simd, edges, area))
 }

@@ -4,11 +4,13 @@
 
 mod join;
 mod level;
+mod partition;
 
 use std::ops::ControlFlow;
 
 use spritecast_protocol::WorldRect;
 
+use self::partition::Partitioner;
 pub(crate) use self::{join::PairSink, level::GridLevel};
 use crate::store::Slot;
 
@@ -72,6 +74,7 @@ impl SizeBounds {
 pub(crate) struct Grid {
     /// The level with the largest boxes comes first.
     levels: Vec<GridLevel>,
+    partitioner: Option<Partitioner>,
 }
 
 impl Grid {
@@ -80,12 +83,18 @@ impl Grid {
     }
 
     pub fn memory(&self) -> usize {
-        self.levels.iter().map(GridLevel::memory).sum()
+        self.levels.iter().map(GridLevel::memory).sum::<usize>()
+            + self.partitioner.as_ref().map_or(0, Partitioner::memory)
+    }
+
+    /// Has large levels filled by so many threads. That keeps a buffer, so it is for a grid that is filled in every tick.
+    pub fn use_threads(&mut self, threads: usize) {
+        self.partitioner.get_or_insert_with(Partitioner::new).threads = threads;
     }
 
     /// Replaces the grid's boxes by those of `slots`. `entry` is called more than once for each slot.
     #[inline(always)]
-    pub fn fill(&mut self, slots: &[Slot], entry: impl Fn(Slot) -> Entry) {
+    pub fn fill(&mut self, slots: &[Slot], entry: impl Fn(Slot) -> Entry + Sync) {
         self.fill_bounded(slots, SizeBounds::of(slots.iter().map(|&slot| entry(slot).size())), entry);
     }
 
@@ -95,20 +104,20 @@ impl Grid {
         &mut self,
         slots: &[Slot],
         SizeBounds { max_size, min_long_side }: SizeBounds,
-        entry: impl Fn(Slot) -> Entry,
+        entry: impl Fn(Slot) -> Entry + Sync,
     ) {
         if slots.is_empty() {
             self.levels.clear();
         } else if slots.len() <= MAX_SINGLE_LEVEL || max_size[0].max(max_size[1]) / 2 <= min_long_side {
             self.levels.resize_with(1, GridLevel::default);
-            self.levels[0].fill(slots, max_size, entry);
+            self.levels[0].fill(slots, max_size, self.partitioner.as_mut(), entry);
         } else {
             self.fill_levels(slots, &entry);
         }
     }
 
     /// Sorts the boxes into size classes, and gives each class, or group of similar classes, a level.
-    fn fill_levels(&mut self, slots: &[Slot], entry: &impl Fn(Slot) -> Entry) {
+    fn fill_levels(&mut self, slots: &[Slot], entry: &(impl Fn(Slot) -> Entry + Sync)) {
         let mut classes: [(Vec<Slot>, [u32; 2]); 33] = std::array::from_fn(|_| Default::default());
         for &slot in slots {
             let entry = entry(slot);
@@ -131,7 +140,7 @@ impl Grid {
         }
         self.levels.resize_with(groups.len(), GridLevel::default);
         for (level, (_, members, max_size)) in self.levels.iter_mut().zip(groups) {
-            level.fill(&members, max_size, entry);
+            level.fill(&members, max_size, self.partitioner.as_mut(), entry);
         }
     }
 

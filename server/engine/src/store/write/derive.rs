@@ -63,7 +63,7 @@ impl Store {
             size,
         };
         let flags = Flags::derive(record, context) | columns.flags(slot) & Flags::HAS_CHILDREN;
-        objects.privacy.update(columns.flags(slot), flags);
+        objects.privacy.update(slot, columns.flags(slot), flags);
         if std::mem::replace(&mut columns.flags[index], flags) != flags {
             objects.awake.invalidate();
         }

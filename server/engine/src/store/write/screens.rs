@@ -39,6 +39,7 @@ impl Store {
 
     /// Derives the objects of each screen whose effect on them differs from `before`.
     fn derive_changed_screens(&mut self, before: &[[bool; 4]]) {
+        self.objects.privacy.change_all();
         let changed: Vec<_> = before.iter().zip(self.screens.flag_inputs()).map(|(old, new)| *old != new).collect();
         if changed.contains(&true) {
             let is_affected = |&slot: &_| changed[usize::from(self.objects.columns.screen(slot))];

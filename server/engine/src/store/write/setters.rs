@@ -33,6 +33,7 @@ impl Store {
         if columns.flags(slot).contains(Flags::IN_GROUP) {
             self.derive(slot);
         } else {
+            self.objects.privacy.record_move(slot, columns.flags(slot));
             self.objects.wake(slot);
             self.objects.mark_layouts(slot);
             self.move_descendants(slot);
@@ -58,7 +59,9 @@ impl Store {
             // The object is awake and its flags stay the same, so only its steps follow.
             let [x, y] = &mut columns.axes;
             (x.step[slot as usize], y.step[slot as usize]) = (vx.0 * self.time.dt, vy.0 * self.time.dt);
-        } else if record.extra.ay.0 == 0.0 || columns.flags(slot).contains(Flags::PAUSED) {
+        } else if !columns.flags(slot).contains(Flags::ONLY_ACCELERATES)
+            && (record.extra.ay.0 == 0.0 || columns.flags(slot).contains(Flags::PAUSED))
+        {
             // Nothing follows from the velocity of an object that falls, which has the full update in any case.
             self.derive(slot);
         }
@@ -71,10 +74,10 @@ impl Store {
         }
     }
 
-    /// Stores the result of the move of an object with `slide`.
+    /// Stores the result of the move of an object with `slide`. `surfaces` are given if they have changed.
     #[inline]
-    pub fn end_slide(&mut self, slot: Slot, position: [f64; 2], velocity: [f64; 2], surfaces: Surfaces) {
-        if self.objects.record(slot).extra.surfaces != surfaces {
+    pub fn end_slide(&mut self, slot: Slot, position: [f64; 2], velocity: [f64; 2], surfaces: Option<Surfaces>) {
+        if let Some(surfaces) = surfaces {
             self.objects.extra_mut(slot).surfaces = surfaces;
         }
         if self.objects.columns.position(slot) != position {

@@ -5,8 +5,36 @@ use spritecast_protocol::WorldRect;
 
 use crate::{
     model::clamp_coordinate,
-    store::{Contact, EventLog, Flags, Slot, Store, WrittenObjects, columns::NONE, scan},
+    parallel,
+    store::{
+        Columns, Contact, EventLog, Flags, Slot, Store, WrittenObjects,
+        columns::NONE,
+        scan::{self, BLOCK},
+    },
 };
+
+/// Waking a thread for a vectorised loop is worth its cost for this many slots.
+const SLOTS_PER_THREAD: usize = 100_000;
+
+/// Moves every slot by its step, and returns those that then reach outside `interior`.
+fn step_dense(columns: &mut Columns, simd: Level, threads: usize, interior: Option<WorldRect>) -> Vec<Slot> {
+    columns.moves.give_up();
+    let (count, [x, y]) = (columns.flags.len(), &mut columns.axes);
+    let mut protruding = vec![Vec::new(); count.div_ceil(BLOCK)];
+    let blocks = x.blocks().zip(y.blocks()).zip(protruding.iter_mut().enumerate());
+    parallel::for_each(
+        parallel::threads_for(count, SLOTS_PER_THREAD, threads),
+        blocks,
+        |((x, y), (index, protruding))| {
+            let mut axes = [x, y];
+            axes.iter_mut().for_each(|axis| dispatch!(simd, simd => scan::step_all(simd, axis)));
+            if let Some(interior) = interior {
+                *protruding = dispatch!(simd, simd => scan::protruding(simd, &axes, (index * BLOCK) as Slot, interior));
+            }
+        },
+    );
+    protruding.concat()
+}
 
 impl Store {
     /// Counts ticks. That ages every object that is not paused, without a visit to any.
@@ -15,14 +43,16 @@ impl Store {
     }
 
     /// Records every object's position and `z` as those at which the tick began. Sleeping objects have them already.
-    pub fn save_previous_positions(&mut self) {
+    pub fn save_previous_positions(&mut self, threads: usize) {
         let objects = &mut self.objects;
         objects.update_awake_lists();
-        let is_dense = objects.awake.is_dense(objects);
-        for axis in &mut objects.columns.axes {
-            if is_dense {
-                axis.previous.copy_from_slice(&axis.position);
-            } else {
+        if objects.awake.is_dense(objects) {
+            let threads = parallel::threads_for(objects.slot_count(), SLOTS_PER_THREAD, threads);
+            let axes = objects.columns.axes.iter_mut();
+            let blocks = axes.flat_map(|axis| axis.previous.chunks_mut(BLOCK).zip(axis.position.chunks(BLOCK)));
+            parallel::for_each(threads, blocks, |(previous, position)| previous.copy_from_slice(position));
+        } else {
+            for axis in &mut objects.columns.axes {
                 objects.awake.all.iter().for_each(|&slot| axis.previous[slot as usize] = axis.position[slot as usize]);
             }
         }
@@ -36,32 +66,24 @@ impl Store {
 
     /// Moves every object with [`Flags::LINEAR`] by one step, without reading its record, and its descendants with it.
     /// Returns those of them that have an edge rule and now reach outside `interior`.
-    pub fn step_linear(&mut self, simd: Level, interior: WorldRect) -> Vec<Slot> {
+    pub fn step_linear(&mut self, simd: Level, threads: usize, interior: WorldRect) -> Vec<Slot> {
         self.objects.update_awake_lists();
         let is_dense = self.objects.awake.is_dense(&self.objects);
         let (columns, awake) = (&mut self.objects.columns, &self.objects.awake);
         if !awake.flags.contains(Flags::LINEAR) {
             return Vec::new();
         }
-        if is_dense {
-            columns.moves.give_up();
-            for axis in &mut columns.axes {
-                dispatch!(simd, simd => scan::step_all(simd, axis));
-            }
+        let interior = awake.flags.contains(Flags::HAS_EDGE_RULE).then_some(interior);
+        let mut protruding = if is_dense {
+            step_dense(columns, simd, threads, interior)
         } else {
             for &slot in &awake.all {
                 let index = slot as usize;
                 let moved = columns.axes.each_ref().map(|axis| axis.position[index] + axis.step[index]);
                 columns.set_position(slot, moved.map(clamp_coordinate));
             }
-        }
-
-        let mut protruding = if !awake.flags.contains(Flags::HAS_EDGE_RULE) {
-            Vec::new()
-        } else if is_dense {
-            dispatch!(simd, simd => scan::protruding(simd, columns, interior))
-        } else {
-            let protrudes = |rect: WorldRect| rect.is_empty() || rect.intersection(interior) != rect;
+            let protrudes =
+                |rect: WorldRect| interior.is_some_and(|inside| rect.is_empty() || rect.intersection(inside) != rect);
             awake.all.iter().copied().filter(|&slot| protrudes(columns.rect(slot))).collect()
         };
         protruding.retain(|&slot| columns.flags(slot).contains(Flags::LINEAR | Flags::HAS_EDGE_RULE));
@@ -78,11 +100,17 @@ impl Store {
     /// Makes the union of `found` and `forced` the contacts of the awake objects, and logs those that begin or end.
     ///
     /// `found` must hold no pair twice. It is left with a buffer that the next tick can use again.
-    pub fn replace_contacts(&mut self, found: &mut Vec<Contact>, forced: &[Contact], events: &mut EventLog) {
+    pub fn replace_contacts(
+        &mut self,
+        found: &mut Vec<Contact>,
+        forced: &[Contact],
+        events: &mut EventLog,
+        threads: usize,
+    ) {
         if std::mem::take(&mut self.objects.has_woken) {
             self.contacts.wake(&self.objects.columns);
         }
-        self.contacts.replace(found, forced, self.objects.slot_count());
+        self.contacts.replace(found, forced, self.objects.slot_count(), threads);
         events.push_contacts(self.time.tick, self.contacts.changes(), &self.objects);
     }
 

@@ -10,7 +10,7 @@ use serde::{
 use serde_json::Value;
 use spritecast_engine::{
     Error, EventType, ObjectQuery,
-    spec::{Name, Op, Whole},
+    spec::{BatchOp, Name, Whole},
 };
 use spritecast_protocol::{Fit, Zoom};
 use spritecast_runtime::{LockStep, PixelFormat, StepReads, limits::DEFAULT_PAGE};
@@ -34,7 +34,7 @@ pub(super) struct Entry {
     reset: Option<ResetRequest>,
     /// The operations of a batch.
     #[serde(default)]
-    ops: Vec<Op>,
+    ops: Vec<BatchOp>,
     /// The inputs of bots.
     #[serde(default)]
     input: Vec<BotInput>,

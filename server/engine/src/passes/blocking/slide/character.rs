@@ -3,7 +3,7 @@
 use spritecast_protocol::WorldRect;
 use spritecast_values::rounding::snapped;
 
-use super::{Arrival, PlannedMove, Stage, find_move};
+use super::{Arrival, Outcome, PlannedMove, Stage, find_move};
 use crate::{
     model::{Record, Surfaces, clamp_coordinate},
     passes::{
@@ -15,7 +15,7 @@ use crate::{
         },
         collision::Collider,
     },
-    store::{Slot, pixels_between},
+    store::{Flags, Slot, pixels_between},
 };
 
 pub(super) const UP: [i32; 2] = [0, -1];
@@ -35,19 +35,17 @@ pub(super) struct Character<'a> {
     /// What blocks it at this stage of its move.
     pub blocking: Kinds,
     /// The objects that it touches in this tick, although it may not overlap them.
-    pub touched: &'a mut Vec<Slot>,
+    pub touched: Vec<Slot>,
 }
 
 impl<'a> Character<'a> {
-    /// The character must be at the start of its move.
-    pub fn new(
-        obstacles: Obstacles<'a>,
-        &PlannedMove { from, to, .. }: &PlannedMove,
-        touched: &'a mut Vec<Slot>,
-    ) -> Self {
-        let Obstacles { objects, mover, .. } = obstacles;
+    /// The character must be at the start of its move. `touched` is emptied, and used for that field.
+    #[inline]
+    pub fn new(around: Surroundings<'a>, &PlannedMove { from, to, .. }: &PlannedMove, mut touched: Vec<Slot>) -> Self {
+        let Obstacles { objects, mover, .. } = around.obstacles;
+        touched.clear();
         Self {
-            around: Surroundings::new(obstacles),
+            around,
             body: Body { collider: Collider::of(objects, mover), from, groups: objects.group_transform(mover) },
             record: objects.record(mover),
             to,
@@ -63,8 +61,17 @@ impl<'a> Character<'a> {
     }
 
     /// The box around the planned move, and the box that has been reached.
-    pub fn boxes(&self) -> (WorldRect, WorldRect) {
+    fn boxes(&self) -> (WorldRect, WorldRect) {
         (self.body.collider.rect.union(self.body.at(self.planned).rect), self.body.at(self.at).rect)
+    }
+
+    /// All that has to be stored of a move that has ended.
+    #[inline]
+    pub fn outcome(&self, Arrival { position, velocity, surfaces }: Arrival) -> Outcome {
+        let (planned, reached) = self.boxes();
+        let surfaces = (surfaces != self.record.extra.surfaces).then_some(surfaces);
+        let affects_others = position != self.body.from || velocity[0] != self.record.vx.0;
+        Outcome { position, velocity, surfaces, planned, reached, affects_others }
     }
 
     /// The indexes of the moves that should be made before this one: those of the characters that it stands on, and of
@@ -77,14 +84,16 @@ impl<'a> Character<'a> {
         let (objects, own_move) = (self.around.obstacles.objects, self.intended());
         let (way, below) = (self.boxes().0.inflated(1), self.body.at(DOWN).rect);
         let leads = |&index: &usize| {
-            let PlannedMove { slot, from, to, stage } = moves[index];
+            let PlannedMove { slot, from, to, stage, .. } = moves[index];
             let rect = objects.solid_rect(slot);
             let agreement = own_move[0] * (to[0] - from[0]) + own_move[1] * (to[1] - from[1]);
             let is_above = rect.bottom() <= self.body.collider.rect.y();
             stage == Stage::Planned
                 && (rect.overlaps(below) || rect.overlaps(way) && agreement > 0.0 && (!is_above || own_move[1] < 0.0))
         };
-        Ok(self.around.neighbours.iter().filter_map(|other| find_move(moves, other.slot)).filter(leads).collect())
+        let characters =
+            self.around.neighbours.iter().filter(|other| objects.columns().flags(other.slot).contains(Flags::SLIDES));
+        Ok(characters.filter_map(|other| find_move(moves, other.slot)).filter(leads).collect())
     }
 
     pub fn make_move(&mut self, moves: &[PlannedMove], world_size: [u32; 2]) -> Result<Arrival, OutOfWork> {
@@ -125,7 +134,7 @@ impl<'a> Character<'a> {
     }
 
     /// A piece that the character would overlap at an offset. One-way platforms do not count.
-    #[inline]
+    #[inline(never)]
     pub fn hit(&mut self, at: [i32; 2]) -> Result<Option<Piece<'a>>, OutOfWork> {
         self.around.hit(self.body.at(at), self.blocking & Kinds::SOLID)
     }

@@ -6,10 +6,25 @@
 mod character;
 mod platforms;
 mod rest;
+mod speculation;
 mod walk;
 
-use self::character::Character;
-use super::{BlockingPass, obstacles::Obstacles};
+use std::{
+    mem::{replace, take},
+    ops::Range,
+};
+
+use spritecast_protocol::WorldRect;
+
+use self::{
+    character::Character,
+    speculation::{SpeculativeMove, speculate},
+};
+use super::{
+    BlockingPass,
+    obstacles::Obstacles,
+    surroundings::{Buffers, CellCaches, Surroundings},
+};
 use crate::{
     model::Surfaces,
     store::{Contact, Slot, Store},
@@ -17,6 +32,8 @@ use crate::{
 
 /// The work that each character may do, whatever other objects have used.
 const OWN_WORK: usize = 512;
+/// Characters move in blocks of this many, whose data stays in the processor's cache from working a move out to storing it.
+const BLOCK: usize = 1_024;
 
 /// A character's move in this tick.
 pub(super) struct PlannedMove {
@@ -24,6 +41,8 @@ pub(super) struct PlannedMove {
     from: [f64; 2],
     to: [f64; 2],
     stage: Stage,
+    /// If the move has been made and affects others, the first index of the block in which that was.
+    changed_in: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +60,20 @@ struct Arrival {
     surfaces: Surfaces,
 }
 
+/// What is stored of a move.
+#[derive(Clone, Copy)]
+struct Outcome {
+    position: [f64; 2],
+    velocity: [f64; 2],
+    /// `None` if they are as before.
+    surfaces: Option<Surfaces>,
+    /// The box around the planned move, and the box that has been reached.
+    planned: WorldRect,
+    reached: WorldRect,
+    /// Whether it changes what other characters read: the position, or `vx`.
+    affects_others: bool,
+}
+
 /// Puts the characters back where the tick found them, so that other moves see them there, and returns their moves.
 pub(super) fn take_back(store: &mut Store, characters: &[Slot], wrapped: &[Slot]) -> Vec<PlannedMove> {
     let plan = |&slot: &Slot| {
@@ -49,48 +82,120 @@ pub(super) fn take_back(store: &mut Store, characters: &[Slot], wrapped: &[Slot]
         if from != to {
             store.set_position(slot, from);
         }
-        PlannedMove { slot, from, to, stage: Stage::Planned }
+        PlannedMove { slot, from, to, stage: Stage::Planned, changed_in: None }
     };
     characters.iter().map(plan).collect()
 }
 
 /// Makes the moves in spawn order, except that a character goes after those that it stands on or follows.
-pub(super) fn run(pass: &mut BlockingPass<'_>, store: &mut Store, mut moves: Vec<PlannedMove>) {
-    let (mut stack, mut touched): (Vec<_>, _) = ((0..moves.len()).rev().collect(), Vec::new());
-    while let Some(current) = stack.pop() {
-        let PlannedMove { slot, from, stage, .. } = moves[current];
-        if stage == Stage::Done {
-            continue;
+pub(super) fn run(
+    pass: &mut BlockingPass<'_>,
+    store: &mut Store,
+    moves: Vec<PlannedMove>,
+    cells: &mut [CellCaches],
+    threads: usize,
+) {
+    let (count, (stack, touched)) = (moves.len(), Default::default());
+    let (mut turns, mut speculated) = (Turns { pass, store, moves, cells, block: 0..0, stack, touched }, Vec::new());
+    for first in (0..count).step_by(BLOCK) {
+        turns.block = first..count.min(first + BLOCK);
+        let Turns { pass, store, moves, cells, block, .. } = &mut turns;
+        let displaced = pass.index.displaced_count();
+        speculate(pass, store, moves, block.clone(), &mut cells[block.clone()], threads, &mut speculated);
+        for index in block.clone() {
+            turns.stack.push(index);
+            while let Some(current) = turns.stack.pop() {
+                let known = speculated.get(current.wrapping_sub(first)).and_then(Option::as_ref);
+                let known =
+                    known.filter(|known| !turns.pass.index.may_be_displaced_into(known.dependencies.area, displaced));
+                if turns.moves[current].stage != Stage::Done
+                    && !known.is_some_and(|known| turns.take_known(current, known))
+                {
+                    turns.take(current);
+                }
+            }
         }
-        moves[current].stage = Stage::Deferred;
-        let obstacles = Obstacles { work_left: OWN_WORK + pass.work_left, ..pass.obstacles(store, slot) };
-        touched.clear();
-        let mut character = Character::new(obstacles, &moves[current], &mut touched);
-        // Out of work, it has no leaders, and its move fails in the same way.
-        let leaders = if stage == Stage::Planned { character.leaders(&moves).unwrap_or_default() } else { Vec::new() };
-        if !leaders.is_empty() {
-            pass.work_left = pass.work_left.min(character.work_left());
-            stack.push(current);
-            stack.extend(leaders);
-            continue;
-        }
-        let arrival = character.make_move(&moves, store.settings().size());
-        let (is_overloaded, arrival) = (arrival.is_err(), arrival.unwrap_or_else(|_| character.halt()));
-        let (planned, reached) = character.boxes();
-        pass.work_left = pass.work_left.min(character.work_left());
+    }
+}
 
-        let outcome = &mut *pass.outcome;
-        outcome.overloaded |= is_overloaded;
-        outcome.contacts.extend(touched.iter().map(|&other| Contact::new(slot, other)));
-        let Arrival { position, velocity, surfaces } = arrival;
-        outcome.has_changed_characters |= position != from || surfaces != store.objects().record(slot).extra.surfaces;
-        store.end_slide(slot, position, velocity, surfaces);
-        pass.index.follow(store.objects(), slot, planned, reached);
-        moves[current].stage = Stage::Done;
+/// The characters of one tick, as they take their turns.
+struct Turns<'a, 'pass> {
+    pass: &'a mut BlockingPass<'pass>,
+    store: &'a mut Store,
+    moves: Vec<PlannedMove>,
+    cells: &'a mut [CellCaches],
+    /// The indexes of the moves that have last been worked out ahead.
+    block: Range<usize>,
+    /// The indexes of the moves that are due, the next one last.
+    stack: Vec<usize>,
+    /// It is kept only to reuse its allocation.
+    touched: Vec<Slot>,
+}
+
+impl Turns<'_, '_> {
+    /// As [`Self::take`], with what has been worked out ahead. Returns false if that no longer holds.
+    #[inline]
+    fn take_known(&mut self, current: usize, known: &SpeculativeMove) -> bool {
+        if replace(&mut self.moves[current].stage, Stage::Deferred) == Stage::Planned {
+            let leaders = known.leaders.as_slice().iter().map(|&index| index as usize);
+            let mut leaders = leaders.filter(|&index| self.moves[index].stage == Stage::Planned).peekable();
+            if leaders.peek().is_some() {
+                self.stack.extend([current].into_iter().chain(leaders));
+                return true;
+            }
+        }
+        let has_changed = |&slot: &Slot| {
+            find_move(&self.moves, slot)
+                .is_some_and(|index| self.moves[index].changed_in == Some(self.block.start as u32))
+        };
+        let holds = !known.dependencies.characters.as_slice().iter().any(has_changed);
+        if holds {
+            self.finish(current, &known.outcome, known.touched.as_slice());
+        }
+        holds
+    }
+
+    /// Makes a move, or puts it back on the stack below its leaders.
+    fn take(&mut self, current: usize) {
+        let Self { pass, store, moves, cells, .. } = self;
+        let stage = replace(&mut moves[current].stage, Stage::Deferred);
+        let obstacles =
+            Obstacles { work_left: OWN_WORK + pass.work_left, ..pass.obstacles(store, moves[current].slot) };
+        let around = Surroundings::new(obstacles, &mut cells[current], Buffers::default());
+        let mut character = Character::new(around, &moves[current], take(&mut self.touched));
+        // Out of work, it has no leaders, and its move fails in the same way.
+        let leaders = if stage == Stage::Planned { character.leaders(moves).unwrap_or_default() } else { Vec::new() };
+        let arrival = leaders.is_empty().then(|| character.make_move(moves, store.settings().size()));
+        let is_overloaded = matches!(arrival, Some(Err(_)));
+        let outcome = arrival.map(|arrival| character.outcome(arrival.unwrap_or_else(|_| character.halt())));
+        let (work_left, touched) = (character.work_left(), character.touched);
+        pass.work_left = pass.work_left.min(work_left);
+        pass.outcome.overloaded |= is_overloaded;
+        match outcome {
+            Some(outcome) => self.finish(current, &outcome, &touched),
+            None => self.stack.extend([current].into_iter().chain(leaders)),
+        }
+        self.touched = touched;
+    }
+
+    #[inline]
+    fn finish(&mut self, current: usize, outcome: &Outcome, touched: &[Slot]) {
+        let (&Outcome { position, velocity, surfaces, planned, reached, affects_others }, own) =
+            (outcome, &mut self.moves[current]);
+        self.pass.outcome.contacts.extend(touched.iter().map(|&other| Contact::new(own.slot, other)));
+        self.pass.outcome.has_changed_characters |= position != own.from || surfaces.is_some();
+        self.store.end_slide(own.slot, position, velocity, surfaces);
+        self.pass.index.follow(self.store.objects(), own.slot, planned, reached);
+        (own.stage, own.changed_in) = (Stage::Done, affects_others.then_some(self.block.start as u32));
     }
 }
 
 /// The index of a character's move.
 fn find_move(moves: &[PlannedMove], slot: Slot) -> Option<usize> {
+    // Characters that were spawned together have consecutive slots.
+    let guess = slot.wrapping_sub(moves.first()?.slot) as usize;
+    if moves.get(guess).is_some_and(|planned| planned.slot == slot) {
+        return Some(guess);
+    }
     moves.binary_search_by_key(&slot, |planned| planned.slot).ok()
 }

@@ -26,8 +26,8 @@ impl<'a> Character<'a> {
     /// Rides what the character stood on, and yields to what has moved into it. Only what stands still stops that.
     pub fn follow_platforms(&mut self) -> Result<(), OutOfWork> {
         let has_moved = |other: &Neighbour| other.shift != [0; 2] && !self.ends_on_contact(other.slot);
-        let moved: Vec<_> = self.around.neighbours.iter().copied().filter(has_moved).collect();
-        if !moved.is_empty() {
+        if self.around.neighbours.iter().any(has_moved) {
+            let moved: Vec<_> = self.around.neighbours.iter().copied().filter(has_moved).collect();
             self.blocking = Kinds::STILL | Kinds::STILL_ONE_WAY;
             if let Some(shift) = self.carrying_shift(&moved)? {
                 self.walk(self.body.offset_for(shift), false)?;
@@ -97,7 +97,7 @@ impl<'a> Character<'a> {
     /// Puts the character back on top of a one-way platform that it stood on, and that has come up around its feet
     /// without a move: by a request, a turn, or a new frame of either.
     fn stay_on_platform(&mut self) -> Result<(), OutOfWork> {
-        if !self.record.extra.surfaces.floor || self.rises() || !self.around.kinds.intersects(Kinds::ONE_WAY) {
+        if !self.around.kinds.intersects(Kinds::ONE_WAY) || !self.record.extra.surfaces.floor || self.rises() {
             return Ok(());
         }
         if let Some(platform) = self.around.hit(feet(self.body.at(self.at)), Kinds::ONE_WAY)?
@@ -114,6 +114,9 @@ impl<'a> Character<'a> {
     pub fn leave_overlaps(&mut self, moves: &[PlannedMove]) -> Result<bool, OutOfWork> {
         if self.is_free(self.at)? {
             return Ok(true);
+        } else if self.around.obstacles.dependencies.is_some() {
+            // What follows depends on which characters have had their turn.
+            return Err(OutOfWork);
         }
         for other in self.overlapped(Kinds::WALL)? {
             if self.ends_on_contact(other) {

@@ -101,10 +101,10 @@ impl Character<'_> {
     /// Touches all that blocks the step to `next`. If it `descends`, one-way platforms do too.
     fn touch_all_at(&mut self, next: [i32; 2], descends: bool) -> Result<(), OutOfWork> {
         let body = self.body.at(next);
-        self.around.add_hits(body, Kinds::SOLID, self.touched)?;
+        self.around.add_hits(body, Kinds::SOLID, &mut self.touched)?;
         if descends && self.around.kinds.intersects(Kinds::ONE_WAY) {
             // Those that its feet are in at both places overlap it, and so touch it in any case.
-            self.around.add_hits(feet(body), Kinds::ONE_WAY, self.touched)?;
+            self.around.add_hits(feet(body), Kinds::ONE_WAY, &mut self.touched)?;
         }
         Ok(())
     }

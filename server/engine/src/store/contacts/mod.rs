@@ -1,11 +1,13 @@
 //! The pairs of objects that touch. They are kept sorted, so that one merge finds which began and which ended.
 
-use super::{Columns, Flags, Slot};
+mod sorting;
 
-/// Fewer pairs than this are sorted faster by comparison than by radix.
-const MIN_RADIX_SORT: usize = 384;
-/// The widest digit of the radix sort whose counts still fit the fastest cache.
-const DIGIT_BITS: u32 = 12;
+use self::sorting::{Share, differences, sort};
+use super::{Columns, Flags, Slot};
+use crate::parallel;
+
+/// Waking a thread is worth its cost for this many pairs.
+const PAIRS_PER_THREAD: usize = 20_000;
 
 /// A pair of slots. Pairs sort by their first slot, then by their second.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,6 +69,7 @@ pub(crate) struct Contacts {
     /// The first `change_count` are the result of the last [`Self::replace`].
     changes: Vec<ContactChange>,
     change_count: usize,
+    shares: Vec<Share>,
 }
 
 impl Contacts {
@@ -98,14 +101,15 @@ impl Contacts {
     }
 
     pub(super) fn memory(&self) -> usize {
-        let Self { awake, sleeping, scratch, changes, change_count: _ } = self;
+        let Self { awake, sleeping, scratch, changes, shares, change_count: _ } = self;
         size_of::<Contact>() * (awake.capacity() + sleeping.capacity() + scratch.capacity())
             + size_of::<ContactChange>() * changes.capacity()
+            + shares.iter().map(Share::memory).sum::<usize>()
     }
 
     /// Frees the buffers' spare room. It may only be called between ticks.
     pub(super) fn shrink(&mut self) {
-        (self.scratch, self.changes, self.change_count) = (Vec::new(), Vec::new(), 0);
+        (self.scratch, self.changes, self.change_count, self.shares) = Default::default();
         self.awake.shrink_to_fit();
         self.sleeping.shrink_to_fit();
     }
@@ -139,7 +143,11 @@ impl Contacts {
     /// Makes the union of `found` and `forced` the awake pairs, and records what changed.
     ///
     /// `found` holds no pair twice, and only slots below `slot_count`. It is left with a buffer to use again.
-    pub(super) fn replace(&mut self, found: &mut Vec<Contact>, forced: &[Contact], slot_count: usize) {
+    pub(super) fn replace(&mut self, found: &mut Vec<Contact>, forced: &[Contact], slot_count: usize, threads: usize) {
+        let threads = parallel::threads_for(found.len().min(self.awake.len()), PAIRS_PER_THREAD, threads);
+        if threads > 1 && forced.is_empty() {
+            return self.replace_in_parallel(found, slot_count, threads);
+        }
         sort(found, &mut self.scratch, slot_count);
         if !forced.is_empty() {
             merge(found, forced.iter().copied());
@@ -147,6 +155,26 @@ impl Contacts {
         }
         std::mem::swap(&mut self.awake, found);
         self.change_count = differences(found, &self.awake, &mut self.changes);
+    }
+
+    /// Each thread takes a range of keys that has had an equal share of the last tick's pairs.
+    fn replace_in_parallel(&mut self, found: &[Contact], slot_count: usize, threads: usize) {
+        let old = &self.awake[..];
+        let bound = |index: usize| match index {
+            0 => Contact(0),
+            _ => old.get(old.len() * index / threads).copied().unwrap_or(Contact(u64::MAX)),
+        };
+        self.shares.resize_with(threads, Share::default);
+        parallel::for_each(threads, self.shares.iter_mut().enumerate(), |(index, share)| {
+            share.fill([bound(index), bound(index + 1)], found, old, slot_count);
+        });
+        self.awake.clear();
+        self.changes.clear();
+        for share in &self.shares {
+            self.awake.extend_from_slice(&share.pairs);
+            self.changes.extend_from_slice(share.changes());
+        }
+        self.change_count = self.changes.len();
     }
 }
 
@@ -157,62 +185,4 @@ fn merge(sorted: &mut Vec<Contact>, more: impl Iterator<Item = Contact>) {
     if sorted.len() > before {
         sorted.sort();
     }
-}
-
-fn sort(contacts: &mut Vec<Contact>, scratch: &mut Vec<Contact>, slot_count: usize) {
-    let slot_bits = slot_count.next_power_of_two().ilog2();
-    match (2 * slot_bits).div_ceil(DIGIT_BITS) {
-        _ if contacts.len() < MIN_RADIX_SORT => contacts.sort_unstable(),
-        ..=2 => radix_sort::<2>(contacts, scratch, slot_bits),
-        3 => radix_sort::<3>(contacts, scratch, slot_bits),
-        4 => radix_sort::<4>(contacts, scratch, slot_bits),
-        _ => contacts.sort_unstable(),
-    }
-}
-
-#[inline(never)]
-fn radix_sort<const PASSES: usize>(contacts: &mut Vec<Contact>, scratch: &mut Vec<Contact>, slot_bits: u32) {
-    let digit_bits = (2 * slot_bits).div_ceil(PASSES as u32);
-    let digit_mask = ((1 << digit_bits) - 1) & ((1 << DIGIT_BITS) - 1);
-    let digit = |key: u64, pass: usize| (key >> (pass as u32 * digit_bits)) as usize & digit_mask;
-    let mut offsets = [[0u32; 1 << DIGIT_BITS]; PASSES];
-    for Contact(key) in contacts.iter_mut() {
-        // Packing the two slots next to each other saves a pass.
-        *key = (*key >> 32) << slot_bits | *key & 0xffff_ffff;
-        offsets.iter_mut().enumerate().for_each(|(pass, counts)| counts[digit(*key, pass)] += 1);
-    }
-    scratch.resize(contacts.len(), Contact::default());
-    for (pass, offsets) in offsets.iter_mut().enumerate() {
-        // Turns the count of each digit into the offset at which that digit's keys begin.
-        offsets[..=digit_mask].iter_mut().fold(0, |before, offset| before + std::mem::replace(offset, before));
-        let sorted = &mut scratch[..];
-        for &Contact(key) in contacts.iter() {
-            let offset = &mut offsets[digit(key, pass)];
-            sorted[*offset as usize] = Contact(key);
-            *offset += 1;
-        }
-        std::mem::swap(contacts, scratch);
-    }
-    contacts.iter_mut().for_each(|Contact(key)| *key = (*key >> slot_bits) << 32 | *key & ((1 << slot_bits) - 1));
-}
-
-/// Writes the pairs that are in only one of two sorted lists to the start of `changes`, and returns their number.
-/// Which pairs change is unpredictable, so the merge has no branch on it.
-#[inline(never)]
-fn differences(old: &[Contact], new: &[Contact], changes: &mut Vec<ContactChange>) -> usize {
-    changes.resize(changes.len().max(old.len() + new.len()), ContactChange::default());
-    let changes = &mut changes[..];
-    let (mut in_old, mut in_new, mut count) = (0, 0, 0);
-    while let (Some(&before), Some(&after)) = (old.get(in_old), new.get(in_new)) {
-        changes[count] = ContactChange::new(Contact(before.0.min(after.0)), after < before);
-        count += usize::from(before != after);
-        in_old += usize::from(before <= after);
-        in_new += usize::from(after <= before);
-    }
-    let ended = old[in_old..].iter().map(|&contact| ContactChange::new(contact, false));
-    for change in ended.chain(new[in_new..].iter().map(|&contact| ContactChange::new(contact, true))) {
-        changes[count] = change;
-        count += 1;
-    }
-    count
 }
