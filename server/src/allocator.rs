@@ -46,7 +46,8 @@ pub(crate) fn follow_budget(total: usize, limit: usize) {
 }
 
 /// A thread keeps a page for each size that it has allocated, which is up to 8 MiB, and only it can give those up.
-/// Every thread that does much work comes here, as it changes the budget or ends a job.
+/// Every thread that does much work comes here, as it changes the budget or ends a job. The helpers of a tick do not, but
+/// they end when their world shrinks.
 fn collect_own_pages_if_due() {
     thread_local!(static NEXT_COLLECTION: Cell<Option<Instant>> = const { Cell::new(None) });
     let now = Instant::now();

@@ -164,6 +164,8 @@ fn check_syntax(text: &str) -> Result<(), ParseError> {
         ("the JSON ends too early", "close its quotes and brackets")
     } else if before.trim_end().ends_with(',') && rest.starts_with([']', '}']) {
         ("JSON allows no comma after the last item", "remove it")
+    } else if before.trim().is_empty() && rest.starts_with('<') {
+        ("this is XML or HTML, not JSON", "spritecast-server convert turns a Tiled map into JSON")
     } else if rest.starts_with(['/', '#']) {
         ("JSON has no comments", "remove this one")
     } else if rest.starts_with('\'') || serde_message == "key must be a string" {

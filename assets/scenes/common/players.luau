@@ -30,8 +30,9 @@ local function show_controls()
 	assert(world.screen("controls")).viewers = ids
 end
 
--- Call this from `on_viewer`. `spawn` makes the object of a new player, which needs the tag "player".
-function players.on_viewer(event: ViewerEvent, zoom: number, spawn: (id: string, viewer: string, name: string) -> ())
+-- Call this from `on_viewer`. `spawn` makes the object of a new player, which needs the tag "player". Its `number` counts
+-- the players that have joined, from 1.
+function players.on_viewer(game: Object, event: ViewerEvent, zoom: number, spawn: (id: string, viewer: string, name: string, number: number) -> ())
 	show_controls()
 	local player, viewer = players.of(event.viewer), world.viewer(event.viewer)
 	if player then
@@ -47,7 +48,8 @@ function players.on_viewer(event: ViewerEvent, zoom: number, spawn: (id: string,
 	else
 		if not player then
 			local name = players.shorten(event.name or `Guest {world.random(10, 99)}`, NAME_LENGTH)
-			spawn(players.id_of(event.viewer), event.viewer, name)
+			game.data.joined = (game.data.joined or 0) + 1
+			spawn(players.id_of(event.viewer), event.viewer, name, game.data.joined)
 		end
 		viewer.follow = players.id_of(event.viewer)
 	end

@@ -9,7 +9,7 @@ local TINTS = { "white", "#b8ffd0", "#c8d4ff", "#ffe9a0", "#ffc4ec" }
 
 local game = {}
 
-local function spawn(id: string, viewer: string, name: string)
+local function spawn(id: string, viewer: string, name: string, number: number)
 	local start = assert(world.get("start"))
 	world.spawn({
 		id = id,
@@ -19,7 +19,7 @@ local function spawn(id: string, viewer: string, name: string)
 		sprite = "hero",
 		smooth = false,
 		anchor = { 0.5, 1 },
-		tint = TINTS[#world.find({ tag = "player" }) % #TINTS + 1],
+		tint = TINTS[(number - 1) % #TINTS + 1],
 		hitbox = { -5, -14, 10, 14 },
 		ay = 900,
 		on_collision = "slide",
@@ -46,8 +46,8 @@ local function spawn(id: string, viewer: string, name: string)
 	})
 end
 
-function game.on_viewer(_self: Object, event: ViewerEvent)
-	players.on_viewer(event, ZOOM, spawn)
+function game.on_viewer(self: Object, event: ViewerEvent)
+	players.on_viewer(self, event, ZOOM, spawn)
 end
 
 function game.on_key(_self: Object, event: KeyEvent)

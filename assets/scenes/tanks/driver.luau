@@ -6,6 +6,8 @@ local players = require("players")
 -- The frames of the map from this one on are solid.
 local WALL = 2
 local SIGHT = 380
+-- How far a line of fire has to stay from walls, for a shell to pass.
+local CLEARANCE = 7
 local TICKS_BETWEEN_PLANS = 45
 
 -- `throttle` and `steer` run from -1 to 1. `aim` is an angle in the world, or `nil` for straight ahead.
@@ -51,6 +53,21 @@ function driver.player(tank: Object, heading: number): Orders
 	return orders
 end
 
+local function has_clear_shot(tank: Object, enemy: Object): boolean
+	local hit = world.raycast({ from = tank, to = enemy, tags = { "wall", "tank" } })
+	if not hit or hit.id ~= enemy.id or hit.distance >= SIGHT then
+		return false
+	end
+	local angle = math.atan2(enemy.y - tank.y, enemy.x - tank.x)
+	for _, side in { -CLEARANCE, CLEARANCE } do
+		local x, y = -side * math.sin(angle), side * math.cos(angle)
+		if world.raycast({ from = { tank.x + x, tank.y + y }, to = { enemy.x + x, enemy.y + y }, tags = { "wall" } }) then
+			return false
+		end
+	end
+	return true
+end
+
 -- Shoots at the nearest tank if that is in sight, and otherwise drives to it round the walls.
 function driver.bot(tank: Object, heading: number): Orders
 	local data, enemy = tank.data, world.near(tank.x, tank.y, world.width + world.height, "tank")[2]
@@ -58,8 +75,7 @@ function driver.bot(tank: Object, heading: number): Orders
 	if not enemy then
 		return orders
 	end
-	local hit = world.raycast({ from = tank, to = enemy, tags = { "wall", "tank" } })
-	if hit and hit.id == enemy.id and hit.distance < SIGHT then
+	if has_clear_shot(tank, enemy) then
 		orders.aim = math.deg(math.atan2(enemy.y - tank.y, enemy.x - tank.x)) + 12 * math.sin(world.tick / 20)
 		orders.fire = world.tick % 50 == 0
 		return orders

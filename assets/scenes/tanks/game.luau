@@ -32,8 +32,8 @@ local function spawn_tank(id: string, name: string, color: string, viewer: strin
 	world.spawn({ parent = id, text = name, y = -28, anchor = { 0.5, 1 }, size = 12, weight = 700, color = "#2b2413" })
 end
 
-local function spawn_player(id: string, viewer: string, name: string)
-	spawn_tank(id, name, COLORS[#world.find({ tag = "tank" }) % #COLORS + 1], viewer)
+local function spawn_player(id: string, viewer: string, name: string, number: number)
+	spawn_tank(id, name, COLORS[(number - 1) % #COLORS + 1], viewer)
 	local hud = `{id}-hud`
 	local panel: Shape = { rect = { 240, 44 }, radius = 8 }
 	world.spawn({ id = hud, screen = "hud", viewers = { viewer }, tags = { id }, x = 12, y = 12, shape = panel, fill = "#0b1024a0" })
@@ -74,8 +74,8 @@ function game.on_spawn(_self: Object)
 	end
 end
 
-function game.on_viewer(_self: Object, event: ViewerEvent)
-	players.on_viewer(event, ZOOM, spawn_player)
+function game.on_viewer(self: Object, event: ViewerEvent)
+	players.on_viewer(self, event, ZOOM, spawn_player)
 	local viewer = world.viewer(event.viewer)
 	if viewer and viewer.follow == "start" then
 		viewer.follow = `bot-{BOTS[1]}`

@@ -114,6 +114,13 @@ impl ViewList {
         }
     }
 
+    /// The same list, without a hold on any table. Whoever keeps a list past the next tick has to keep this instead: a
+    /// table has the items of all views, and [`Self::memory`] counts only those of one.
+    #[must_use]
+    pub fn detached(&self) -> Self {
+        self.get().into()
+    }
+
     /// The display list, without a copy if this is its only holder.
     pub fn into_list(self) -> DisplayList {
         match self.0 {
@@ -196,5 +203,26 @@ fn append(list: &mut DisplayList, table: &DisplayList, entries: &[u32], figure_i
             item.pose = list.poses.len() as u32;
             list.poses.push(*pose);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{codecs::vector::VectorEncoder, slots::SlotCache};
+
+    #[test]
+    fn the_encoder_of_a_still_view_holds_no_table() {
+        let (mut encoder, mut cache) = (VectorEncoder::default(), SlotCache::new(0));
+        let view = WorldRect::new(0, 0, 9, 9);
+        let list = Arc::new(DisplayList::new(0, view, [9, 9], Default::default()));
+        let tables = [true, false].map(|is_new| {
+            let own = Arc::new(OwnItems { list: Arc::clone(&list), positions: Vec::new() });
+            let table = Arc::new(ItemTable { list: Arc::clone(&list), entries: Vec::new() });
+            let selected = ViewList::selected(view, own, Arc::clone(&table), 0..0);
+            assert_eq!(encoder.encode(&selected, &mut cache), Some(is_new));
+            table
+        });
+        assert_eq!(tables.each_ref().map(Arc::strong_count), [1, 1]);
     }
 }

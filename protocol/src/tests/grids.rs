@@ -146,7 +146,7 @@ fn only_new_chunks_and_changed_cells_and_images_travel() {
     let mut bytes_after = |change: &dyn Fn(&mut Map)| {
         change(&mut map);
         map.tick += 1;
-        encoder.encode(&map.list(), Camera::default()).unwrap();
+        encoder.encode(map.list(), Camera::default()).unwrap();
         viewer.catch_up(&mut encoder)
     };
     assert!(bytes_after(&|_| ()) > 6 * 64);

@@ -110,7 +110,7 @@ fn a_relay_passes_the_picture_on_in_any_codec() {
             owner.encode(&list, Camera::default()).unwrap();
             owner.heartbeat(list.tick, false);
             subscriber.catch_up(&mut owner);
-            relay.encode(&subscriber.decoder.display_list().unwrap(), Camera::default()).unwrap();
+            relay.encode(subscriber.decoder.display_list().unwrap(), Camera::default()).unwrap();
             relay.heartbeat(subscriber.decoder.tick(), false);
             viewer.catch_up(&mut relay);
             assert!(viewer.decoder.picture() == Some(&render_plain(&scene.blits()).unwrap()));
@@ -132,7 +132,7 @@ fn a_scene_with_more_images_than_slots_still_arrives() {
         for kept in [list.items.len(), list.items.len() - 1, MAX_LIVE_SLOTS as usize - 1, 10] {
             list.items.truncate(kept);
             list.images.truncate(kept);
-            encoder.encode(&Arc::new(DisplayList::from_blits(&list)), Camera::default()).unwrap();
+            encoder.encode(Arc::new(DisplayList::from_blits(&list)), Camera::default()).unwrap();
             viewer.catch_up(&mut encoder);
             assert!(viewer.decoder.picture() == Some(&render_plain(&list).unwrap()));
         }

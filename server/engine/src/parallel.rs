@@ -30,6 +30,11 @@ pub(crate) fn for_each<T>(threads: usize, parts: impl Iterator<Item = T> + Send,
     broadcast(threads, &|| std::iter::from_fn(next).for_each(&job));
 }
 
+/// Ends this thread's helpers, so that the allocator gets their pages back. The next large pass starts new ones.
+pub(crate) fn release_helpers() {
+    HELPERS.set(None);
+}
+
 /// Runs `work` once on this thread, and once for each further thread that the system grants.
 fn broadcast(threads: usize, work: &(dyn Fn() + Sync)) {
     if threads <= 1 {

@@ -24,7 +24,8 @@ pub struct NoFiles;
 impl NoFiles {
     fn refusal() -> Error {
         Error::invalid(
-            "a request cannot read the server's disk; send the file's bytes as base64, or a script's text as source",
+            "a request cannot read the server's disk; send the file's bytes as base64, a script's or a map's text as \
+             source, and what a map refers to in its files",
         )
     }
 }

@@ -1,7 +1,8 @@
 //! The types that handlers take as a request body. Each is read from an upload, and describes itself for OpenAPI.
 
-use std::{fmt, marker::PhantomData};
+use std::{any::Any, fmt, marker::PhantomData};
 
+use futures_util::future::BoxFuture;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
     Deserialize, Deserializer,
@@ -22,7 +23,10 @@ use crate::{
     json::{self, Layout, ParseError},
     text,
 };
-use spritecast_runtime::{AssetSource, memory::Priority};
+use spritecast_runtime::{
+    AssetSource,
+    memory::{Priority, Reserve},
+};
 
 /// A body up to this size is parsed in place, which is quicker than handing it to another thread.
 const SMALL_BODY: usize = 16 * 1024;
@@ -44,17 +48,33 @@ pub(super) async fn bytes(app: &App, upload: Upload) -> Result<Received, Problem
 }
 
 pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(body: Received, layout: Layout) -> Result<T, Problem> {
-    let Received { bytes, memory, .. } = body.into_unicode().await?;
-    if bytes.len() <= SMALL_BODY {
-        let text = text::decode(&bytes).map_err(ParseError::from)?;
-        return Ok(json::parse(&text, layout, &|more| memory.try_reserve(Priority::Essential, more))?);
-    }
-    memory
-        .run_blocking(move |memory| {
+    let parsed =
+        parse_with(body, layout, |text, layout, reserve| Ok(Box::new(json::parse::<T>(text, layout, reserve)?)));
+    Ok(*parsed.await?.downcast().expect("the parser returns this type"))
+}
+
+type Parser = fn(&str, Layout, Reserve<'_>) -> Result<Box<dyn Any + Send>, ParseError>;
+
+/// The part of [`parse`] that is the same for all types, and so is compiled only once.
+#[inline(never)]
+fn parse_with(
+    body: Received,
+    layout: Layout,
+    parser: Parser,
+) -> BoxFuture<'static, Result<Box<dyn Any + Send>, Problem>> {
+    Box::pin(async move {
+        let Received { bytes, memory, .. } = body.into_unicode().await?;
+        if bytes.len() <= SMALL_BODY {
             let text = text::decode(&bytes).map_err(ParseError::from)?;
-            Ok(json::parse(&text, layout, &|more| memory.blocking_reserve_more(Priority::Growth, more))?)
-        })
-        .await
+            return Ok(parser(&text, layout, &|more| memory.try_reserve(Priority::Essential, more))?);
+        }
+        memory
+            .run_blocking(move |memory| {
+                let text = text::decode(&bytes).map_err(ParseError::from)?;
+                Ok(parser(&text, layout, &|more| memory.blocking_reserve_more(Priority::Growth, more))?)
+            })
+            .await
+    })
 }
 
 /// For a route that takes no body. A body that is sent anyway is ignored.

@@ -77,7 +77,11 @@ impl FileVersions {
             )));
         }
         self.read(&path, limit).map(Arc::from).map_err(|error| {
-            Error::invalid(describe_read_error(&path, &error, "a path starts from the folder of the scene file"))
+            Error::invalid(describe_read_error(
+                &path,
+                &error,
+                "a path starts from the folder of the file that names it",
+            ))
         })
     }
 }

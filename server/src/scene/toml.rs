@@ -27,15 +27,35 @@ pub(super) fn parse(text: &str) -> Result<Scene, ParseError> {
         ParseError::Syntax { line, column, message: format!("{cause:.200}; {hint}") }
     })?;
     let mut json = String::with_capacity(text.len());
-    write_json(&DeValue::Table(table.into_inner()), false, &mut json).map_err(ParseError::Invalid)?;
+    write_json(&DeValue::Table(table.into_inner()), Place::Scene, &mut json).map_err(ParseError::Invalid)?;
     json::deserialize(&json)
+}
+
+/// Where in a scene a value stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Scene,
+    Objects,
+    /// In the `data` of an object, or in its `state`, which is ignored.
+    Data,
+    Other,
+}
+
+impl Place {
+    fn at(self, key: &str) -> Self {
+        match (self, key) {
+            (Self::Scene, "objects") => Self::Objects,
+            (Self::Objects, "data" | "state") | (Self::Data, _) => Self::Data,
+            _ => Self::Other,
+        }
+    }
 }
 
 /// Appends a value as JSON. Reading a scene from that spares the build a second parser of all its types.
 ///
 /// JSON has no dates, so one becomes the text that it was written as. `inf` and `nan` are refused, but in an object's
 /// `data`, where they become `null`.
-fn write_json(value: &DeValue<'_>, is_data: bool, json: &mut String) -> Result<(), Error> {
+fn write_json(value: &DeValue<'_>, place: Place, json: &mut String) -> Result<(), Error> {
     let quoted = |text: &str| Value::from(text).to_string();
     match value {
         DeValue::String(text) => *json += &quoted(text),
@@ -47,14 +67,14 @@ fn write_json(value: &DeValue<'_>, is_data: bool, json: &mut String) -> Result<(
         }
         DeValue::Float(float) => match float.as_str().parse().ok().and_then(Number::from_f64) {
             Some(number) => *json += &number.to_string(),
-            None if is_data => *json += "null",
+            None if place == Place::Data => *json += "null",
             None => return Err(Error::invalid(format!("{:.20} is not finite; use a number", float.as_str()))),
         },
         DeValue::Array(items) => {
             json.push('[');
             for (index, item) in items.iter().enumerate() {
                 json.extend((index > 0).then_some(','));
-                write_json(item.get_ref(), is_data, json).map_err(|error| error.at(format_args!("[{index}]")))?;
+                write_json(item.get_ref(), place, json).map_err(|error| error.at(format_args!("[{index}]")))?;
             }
             json.push(']');
         }
@@ -64,7 +84,7 @@ fn write_json(value: &DeValue<'_>, is_data: bool, json: &mut String) -> Result<(
                 let key = key.get_ref();
                 json.extend((index > 0).then_some(','));
                 *json += &(quoted(key) + ":");
-                write_json(entry.get_ref(), is_data || key == "data", json).map_err(|error| error.at(key))?;
+                write_json(entry.get_ref(), place.at(key), json).map_err(|error| error.at(key))?;
             }
             json.push('}');
         }
@@ -91,4 +111,16 @@ fn descend<'v, 't, 'p>(value: &'v DeValue<'t>, path: &'p str) -> Option<(&'v Spa
     }
     let matches = value.as_table()?.iter().filter_map(|(key, inner)| Some((inner, strip_key(path, key.get_ref())?)));
     matches.min_by_key(|(_, rest)| rest.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn infinity_is_allowed_only_in_the_data_and_the_state_of_an_object() {
+        assert!(parse("[[objects]]\ndata = {a = [inf]}\nstate = {a = nan}").is_ok());
+        let Err(ParseError::Invalid(error)) = parse("[screens.data]\nz = inf") else { panic!("it is not refused") };
+        assert_eq!(error.to_string(), "screens.data.z: inf is not finite; use a number");
+    }
 }

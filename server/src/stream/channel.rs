@@ -348,9 +348,12 @@ impl ChannelTask {
     }
 
     /// Encodes a frame and any heartbeat that is due, and queues them for all subscribers.
-    fn broadcast(&mut self, frame: Frame, camera: Camera) -> Result<(), CloseReason> {
+    fn broadcast(&mut self, mut frame: Frame, camera: Camera) -> Result<(), CloseReason> {
         let start = Instant::now();
         self.memory.reserve_for(&frame.list, camera, &self.encoder, self.layer_bytes).map_err(ServiceError::Memory)?;
+        if self.pace.is_some() {
+            frame.list = frame.list.detached();
+        }
         let last = self.last_frame.take();
         let frame = &*self.last_frame.insert(frame);
         let is_same_camera = replace(&mut self.last_camera, camera) == camera;

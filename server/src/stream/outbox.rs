@@ -26,8 +26,8 @@ use super::{
     websocket::{BINARY, Writer},
 };
 
-/// A viewer that is behind gets no heartbeats. After at most this much silence it gets a ping, which keeps proxies from closing
-/// the connection, and detects a viewer that is gone.
+/// A viewer that is behind gets no heartbeats. After this much silence, or up to a quarter more, it gets a ping,
+/// which keeps proxies from closing the connection, and detects a viewer that is gone.
 const PING_AFTER: Duration = Duration::from_secs(2);
 const SILENCE_CHECKS: u32 = 4;
 
@@ -56,7 +56,7 @@ struct Queued {
     close_reason: Option<CloseReason>,
 }
 
-/// Closes the socket's write half if the loop is dropped while it waits.
+/// Drops the socket's write half if the loop is dropped while it waits, so that the outbox does not keep the socket open.
 struct WriterGuard<'a>(&'a Outbox);
 
 impl Drop for WriterGuard<'_> {

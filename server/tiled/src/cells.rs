@@ -12,7 +12,7 @@ use spritecast_protocol::WorldRect;
 use spritecast_values::Error;
 
 use crate::{
-    context::{Context, unsupported},
+    context::{Context, unsupported, within},
     document::{Chunk, Data, Layer},
     tileset::Numbering,
 };
@@ -124,7 +124,8 @@ pub(crate) fn read_chunks(
     let (mut cells, mut batch) = (Cells::blank(area.size())?, Vec::new());
     for chunk in &layer.chunks {
         visit_chunk(layer, chunk, &mut |[x, y], gid| {
-            batch.push(([x.abs_diff(area.x()), y.abs_diff(area.y())], numbering.cell(gid)?));
+            let cell = numbering.cell(gid).map_err(|error| at_cell(error, x, y))?;
+            batch.push(([x.abs_diff(area.x()), y.abs_diff(area.y())], cell));
             if batch.len() == BATCH_CELLS {
                 cells = cells.edited(batch.drain(..))?;
                 context.reserve(cells.memory())?;
@@ -146,11 +147,20 @@ pub(crate) fn read_whole(
     let Some(data) = &layer.data else { return Ok(blank) };
     context.count_cells(blank.count_all())?;
     with_rows(layer, data, |next_row| {
-        let mut gids = vec![0; size[0] as usize];
+        let (mut gids, mut y) = (vec![0; size[0] as usize], 0);
         let mut read_row = |row: &mut [Cell]| {
             next_row(&mut gids)?;
-            row.iter_mut().zip(&gids).try_for_each(|(cell, &gid)| numbering.cell(gid).map(|found| *cell = found))
+            for (x, (cell, &gid)) in row.iter_mut().zip(&gids).enumerate() {
+                *cell = numbering.cell(gid).map_err(|error| at_cell(error, x as i32, y))?;
+            }
+            y += 1;
+            Ok(())
         };
         Cells::from_rows(size, &mut read_row, &|bytes| context.reserve(bytes))
     })
+}
+
+#[cold]
+fn at_cell(error: Error, column: i32, row: i32) -> Error {
+    within(format!("column {column}, row {row}"))(error)
 }

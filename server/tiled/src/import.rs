@@ -19,7 +19,7 @@ use crate::{
     cells::{read_chunks, read_whole, used_chunks},
     context::{Context, Names, Reader, Usage, unsupported, within},
     document::{Layer, Map},
-    layers::{LayerImage, tile_map, tile_properties},
+    layers::{LayerImage, TILE_PROPERTY_BYTES, tile_map, tile_properties},
     objects::{Objects, Resolved},
     placement::{Placement, extend},
     projection::{Edges, Projection},
@@ -246,8 +246,11 @@ fn convert(context: &mut Context<'_>, mut map: Map, path: &str, name: &Name, spe
                 Some(Some(properties)) if !properties.is_empty() => {
                     _ = data.entry("tiles").or_insert(properties.into())
                 }
-                Some(None) => context
-                    .warn(format!("the properties of the tiles in {} are too many for its data", describe(&layer))),
+                Some(None) => context.warn(format!(
+                    "the properties of the tiles in {} are left out, since they take more than {} KiB; keep fewer",
+                    describe(&layer),
+                    TILE_PROPERTY_BYTES / 1024
+                )),
                 _ => {}
             }
             parts.push((fields, tiles));
@@ -359,7 +362,7 @@ impl<'a> Output<'a> {
         context.take(
             OBJECT_BYTES + CHARACTER_BYTES * fields.to_string().len() + tiles.as_ref().map_or(0, Tiles::memory),
         )?;
-        let mut patch: Patch = parse(fields)?;
+        let mut patch = Patch::from_json(fields)?;
         if let Some(tiles) = tiles {
             patch.set(Field::Tiles(Some(Arc::new(tiles))));
         }

@@ -33,6 +33,9 @@ pub(crate) fn tile_map(
     Ok(parse::<Tiles, _>(tiles)?.with_cells(cells))
 }
 
+/// The share of a layer's `data` that the properties of its tiles may take.
+pub(crate) const TILE_PROPERTY_BYTES: usize = DATA_BYTES * 3 / 4;
+
 /// By frame, the class and the properties of the tiles that some cells have. `None` if they are too many for `data`.
 pub(crate) fn tile_properties(
     cells: &Cells,
@@ -50,7 +53,7 @@ pub(crate) fn tile_properties(
         if !properties.is_empty() && !by_frame.contains_key(&frame.to_string()) {
             let properties = Value::from(properties);
             bytes += properties.to_string().len() + 12;
-            by_frame.insert(frame.to_string(), (bytes <= DATA_BYTES * 3 / 4).then_some(properties)?);
+            by_frame.insert(frame.to_string(), (bytes <= TILE_PROPERTY_BYTES).then_some(properties)?);
         }
     }
     Some(by_frame)

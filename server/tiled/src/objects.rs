@@ -188,7 +188,8 @@ impl Objects {
             if !is_box {
                 let name = &tileset.name;
                 context.warn(format!(
-                    "an object with the tile {} of {name:?} collides by the box round its shapes",
+                    "an object with the tile {} of {name:?} collides by the box round its shapes; for the shapes \
+                     themselves, put the tile in a tile layer, or draw a solid polygon",
                     tile.id
                 ));
             }

@@ -26,7 +26,7 @@ mod tests {
     fn snap_is_snapped_as_an_integer() {
         let near = |whole: f64| [-0.5, -2.0 * SLACK, -SLACK, -SLACK / 2.0, 0.0, 0.5].map(|offset| whole + offset);
         for position in
-            [0.0, 1.0, -1.0, 7e8, -7e8, 2f64.powi(31), -(2f64.powi(31)), 1e30, -1e30].into_iter().flat_map(near)
+            [0.0, 1.0, -1.0, 7e8, -7e8, 2_147_483_648.0, -2_147_483_648.0, 1e30, -1e30].into_iter().flat_map(near)
         {
             assert_eq!(snap(position), snapped(position) as i32, "{position}");
         }

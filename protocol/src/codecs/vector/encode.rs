@@ -66,7 +66,8 @@ impl VectorEncoder {
     /// is beyond a viewer's limits.
     pub(crate) fn encode(&mut self, source: &ViewList, cache: &mut SlotCache) -> Option<bool> {
         let (old, list) = (self.current.as_ref(), &*source.get());
-        if old.is_some_and(|old| old.draws_same_as(list)) {
+        if let Some(same) = old.filter(|old| old.draws_same_as(list)) {
+            self.current = Some(same.detached());
             return Some(false);
         }
         let old_indices = match_items(&self.keys, &list.items);

@@ -6,7 +6,11 @@ use std::{
 };
 
 use schemars::SchemaGenerator;
-use serde::{Deserialize, Deserializer, de, ser::SerializeMap};
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, IntoDeserializer},
+    ser::SerializeMap,
+};
 use serde_json::{Map, Value};
 use spritecast_graphics::{
     Align, Cap, Dash, FrameRef, Label, LetterSpacing, LineCount, LineHeight, Look, Paint, Pose, Shape, Style, Text,
@@ -369,7 +373,8 @@ impl Field {
             "stroke" => Paint::deserialize_optional(from).map(Self::Stroke),
             "on_collision" => {
                 let word = Option::<String>::deserialize(from)?.filter(|word| word != "none");
-                Self::parse_value(name, Value::from(word)).map_err(de::Error::custom)
+                let parse = |word: String| OnCollision::deserialize(word.into_deserializer());
+                word.map(parse).transpose().map(Self::OnCollision)
             }
             _ => Self::parse_value(name, from),
         }

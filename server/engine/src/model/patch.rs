@@ -9,7 +9,7 @@ use serde::{
     ser::SerializeMap,
 };
 use serde_json::{Map, Value, json};
-use spritecast_values::{Name, schema};
+use spritecast_values::{Error, Name, schema};
 
 use super::Field;
 
@@ -193,7 +193,21 @@ impl<'de> Deserialize<'de> for Stamp {
     }
 }
 
+impl Stamp {
+    /// Parses a list of stamps, as [`Patch::from_json`] parses a patch.
+    #[inline(never)]
+    pub fn list_from_json(list: Value) -> Result<Vec<Self>, Error> {
+        spritecast_values::parse(list)
+    }
+}
+
 impl Patch {
+    /// Other crates call this and not the generic parser, so that the parser of all fields is compiled only once for them.
+    #[inline(never)]
+    pub fn from_json(fields: Value) -> Result<Self, Error> {
+        spritecast_values::parse(fields)
+    }
+
     /// Adds a field, in place of any that has its name.
     pub fn set(&mut self, field: Field) {
         self.fields.retain(|given| given.name() != field.name());

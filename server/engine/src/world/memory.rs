@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::World;
-use crate::{model::Shortage, passes::blocking::BlockingState, store::MemorySource};
+use crate::{model::Shortage, parallel, passes::blocking::BlockingState, store::MemorySource};
 
 impl World {
     /// An estimate of the bytes that the world holds, without its events.
@@ -80,6 +80,7 @@ impl World {
         self.blocking = BlockingState::default();
         self.collisions.shrink();
         self.display.shrink();
+        parallel::release_helpers();
     }
 
     /// Has to be called when a tick or a command has ended.

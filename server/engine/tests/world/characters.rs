@@ -279,6 +279,31 @@ fn a_one_way_platform_blocks_only_from_above() {
 }
 
 #[test]
+fn a_character_drops_through_a_one_way_platform_that_sinks() {
+    for speed in [20, 60, 100, 400] {
+        let lift = block("lift", [80, 300, 80, 8], json!({"one_way": true, "vy": speed}));
+        let mut fixture = Fixture::of([lift, player("slide", json!({}))]);
+        let y = fixture.step(5).rect("p")[1];
+        let feet = fixture.patch("p", json!({"y": y + 1})).step(60).rect("p")[1] + 20;
+        assert!(feet > fixture.rect("lift")[1] + 8, "it is still on a lift at {speed}");
+    }
+}
+
+#[test]
+fn a_character_between_a_lift_and_a_ceiling_leaves_by_the_side() {
+    let (lift, ceiling) = (block("lift", [60, 300, 100, 8], json!({"vy": -40})), [0, 240, 400, 20]);
+    let mut fixture = Fixture::of([lift, block("ceiling", ceiling, json!({})), player("slide", json!({}))]);
+    assert_eq!(fixture.step(30).rect("p")[..2], [100, 260]);
+    assert_eq!(fixture.step(2).rect("p")[..2], [48, 260]);
+}
+
+#[test]
+fn without_gravity_a_character_is_not_pulled_down_a_slope() {
+    let walker = player("slide", json!({"x": 310, "y": 180, "ay": 0, "vx": -60}));
+    assert_eq!(Fixture::of([ramp(100, 100, json!({})), walker]).step(120).rect("p")[..2], [190, 180]);
+}
+
+#[test]
 fn a_character_stays_on_a_platform_that_requests_raise() {
     for one_way in [false, true] {
         let mut fixture =

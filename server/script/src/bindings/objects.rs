@@ -10,7 +10,7 @@ use spritecast_engine::{
     spec::{Data, Field, Patch},
 };
 use spritecast_protocol::WorldRect;
-use spritecast_values::{Coord, Error, Name, closest, parse, rounding::snap};
+use spritecast_values::{Coord, Error, Name, closest, rounding::snap};
 
 use super::{CALL_WORK, HostResult, POINT_WORK, buffers::push_object_entry, describe_key, parse_argument};
 use crate::{
@@ -113,7 +113,7 @@ pub(crate) fn write(
     };
     let given = to_json(value, &template).map_err(|error| error.at(name))?;
     let mut work = WRITE_WORK + value::work(&given);
-    for field in parse::<Patch, _>(Json::from_iter([(name, given)]))?.into_fields() {
+    for field in Patch::from_json(Json::from_iter([(name, given)]))?.into_fields() {
         work += work_of(host.write(object, field)?);
     }
     Ok((work, kinematics(host, object)?))
@@ -155,7 +155,7 @@ pub(crate) fn spawn(
     // An empty table is a list in the fields that take one.
     let fields = to_json(fields, &json!({ "tags": [], "hits": [] , "tiles": { "solid": [] } , "viewers": [] }))?;
     let work = SPAWN_WORK + value::work(&fields);
-    let (index, cost) = host.queue_spawn(parse(fields)?, call, script, line)?;
+    let (index, cost) = host.queue_spawn(Patch::from_json(fields)?, call, script, line)?;
     Ok((work + work_of(cost), !(index as i32)))
 }
 

@@ -49,7 +49,7 @@ pub(crate) fn draw(host: &mut ScriptHost<'_>, sprite: &Value, looks: &Value) -> 
     // Every object is checked for whether it shows the sprite.
     let mut work = CHANGE_WORK + value::work(&looks) + 4 * host.object_count();
     let looks = if looks.is_array() { looks } else { Json::Array(vec![looks]) };
-    let stamps: Vec<Stamp> = parse(looks).map_err(|error| error.at("looks"))?;
+    let stamps = Stamp::list_from_json(looks).map_err(|error| error.at("looks"))?;
     let canvas = host.sprite(&name)?;
     // The price of a smaller canvas is that of the first release, since it decides where a handler is stopped.
     let pays_by_tile = canvas.page_size().iter().any(|&side| side > LOOK_SIDE);

@@ -15,7 +15,7 @@ end
 
 -- Fails unless `query` is a table with only these keys. The error does not depend on the order in which Luau holds them.
 local function check_keys(query, keys, usage)
-	if type(query) ~= "table" then
+	if type(query) ~= "table" or objects.slot_of(query) then
 		error("this call takes one table; write " .. usage, 0)
 	end
 	local unknown = nil

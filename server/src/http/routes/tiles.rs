@@ -58,5 +58,6 @@ pub(super) async fn patch(
         OneOrMany::Many(blocks) => blocks,
     };
     let write = Write::edit_tiles(call.name("id")?, blocks);
-    call.write(write, |tick| Json::new(&Edited { tick })).await
+    let written = call.write(write, |tick| Json::new(&Edited { tick })).await;
+    written.map_err(|problem| problem.with_list_named(""))
 }

@@ -25,11 +25,11 @@ impl<'a> Body<'a> {
     /// The mover at an offset in its own coordinates.
     #[inline(always)]
     pub fn at(&self, offset: [i32; 2]) -> Collider<'a> {
-        self.collider.offset(self.to_screen(offset))
+        self.collider.offset(self.screen_offset(offset))
     }
 
     #[inline(always)]
-    pub fn to_screen(&self, offset: [i32; 2]) -> [i32; 2] {
+    pub fn screen_offset(&self, offset: [i32; 2]) -> [i32; 2] {
         if self.groups.is_none() { offset } else { self.through_groups(offset) }
     }
 

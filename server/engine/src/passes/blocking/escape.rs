@@ -36,18 +36,21 @@ pub(super) struct Escape<'a, 'b> {
     pub solid: Kinds,
     /// Those among `solid` that it may not pass through on its way.
     pub barriers: Kinds,
+    /// Whether the way may lead downward.
+    pub may_descend: bool,
 }
 
 impl Escape<'_, '_> {
     /// The offset from `start` to the nearest free place, if one is found within so many tries.
     pub fn shortest(&mut self, max_probes: usize) -> Result<Option<[i32; 2]>, OutOfWork> {
         for &offset in NEAR_OFFSETS.iter() {
-            if self.is_free(offset)? {
+            if (self.may_descend || offset[1] <= 0) && self.is_free(offset)? {
                 return Ok(Some(offset));
             }
         }
         // How far along each direction the next place to try is, while that direction is still open.
-        let (mut distances, mut best) = ([Some(1); 8], None::<[i32; 2]>);
+        let mut distances = DIRECTIONS.map(|[_, y]| (self.may_descend || y <= 0).then_some(1));
+        let mut best = None::<[i32; 2]>;
         for _ in 0..max_probes {
             let open = distances.iter().enumerate().filter_map(|(index, distance)| Some(((*distance)?, index)));
             let Some((distance, index)) = open.min() else { break };

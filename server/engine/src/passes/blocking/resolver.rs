@@ -295,7 +295,8 @@ impl<'a> MoveResolver<'a> {
             (Surroundings::new(self.obstacles, &mut [], Buffers::default()), Kinds::STILL | Kinds::MOVED);
         let way = if around.hit(body, solid)?.is_some() {
             let (body, barriers) = (&Body::on_screen(body), Kinds::empty());
-            Escape { around: &mut around, body, start: [0; 2], solid, barriers }.shortest(DEPTH_PROBES)?
+            Escape { around: &mut around, body, start: [0; 2], solid, barriers, may_descend: true }
+                .shortest(DEPTH_PROBES)?
         } else {
             None
         };

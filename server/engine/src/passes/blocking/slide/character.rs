@@ -103,7 +103,7 @@ impl<'a> Character<'a> {
             return Ok(Arrival { velocity: [0.0; 2], ..self.halt() });
         }
         let start = self.at;
-        let is_on_ground = self.planned[0] != 0 && !self.rises() && self.support(start)?.is_some();
+        let is_on_ground = self.planned[0] != 0 && self.presses_down() && self.support(start)?.is_some();
         let blockers = self.walk(self.planned, is_on_ground)?;
         if self.record.extra.sweep {
             self.touch_passed(start)?;
@@ -131,6 +131,11 @@ impl<'a> Character<'a> {
 
     pub fn rises(&self) -> bool {
         self.intended()[1] < 0.0
+    }
+
+    /// Without gravity, as in a game that is seen from above, nothing keeps a character on the ground.
+    fn presses_down(&self) -> bool {
+        self.intended()[1] > 0.0 || !self.rises() && self.record.extra.ay.0 > 0.0
     }
 
     /// A piece that the character would overlap at an offset. One-way platforms do not count.

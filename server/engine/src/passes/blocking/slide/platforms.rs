@@ -51,7 +51,8 @@ impl<'a> Character<'a> {
         Collider::of(self.around.obstacles.objects, other.slot).offset(other.shift.map(|pixels| -pixels))
     }
 
-    /// The move of what the character stood on, unless it jumps or also stands on something still.
+    /// The move of what the character stood on, unless it jumps or also stands on something still. One that drops through
+    /// a sinking platform sinks with it, or the platform would get under its feet again.
     fn carrying_shift(&mut self, moved: &[Neighbour]) -> Result<Option<[i32; 2]>, OutOfWork> {
         if self.rises() || self.support([0; 2])?.is_some() {
             return Ok(None);
@@ -59,21 +60,21 @@ impl<'a> Character<'a> {
         let (body, lower, mut highest) = (self.body.collider, self.body.at(DOWN), None::<[i32; 2]>);
         for &other in moved {
             let (before, obstacles) = (self.before_move(other), &mut self.around.obstacles);
-            let carries = if Kinds::ONE_WAY.intersects(other.kind) {
-                obstacles.touch(feet(lower), before)? && !obstacles.touch(feet(body), before)?
+            let carried = if !Kinds::ONE_WAY.intersects(other.kind) {
+                (obstacles.touch(lower, before)? && !obstacles.touch(body, before)?).then_some(other.shift)
+            } else if obstacles.touch(feet(body), before)? {
+                (other.shift[1] > 0 && !self.record.extra.surfaces.floor).then_some([0, other.shift[1]])
             } else {
-                obstacles.touch(lower, before)? && !obstacles.touch(body, before)?
+                obstacles.touch(feet(lower), before)?.then_some(other.shift)
             };
-            if carries && highest.is_none_or(|shift| other.shift[1] < shift[1]) {
-                highest = Some(other.shift);
-            }
+            highest = highest.into_iter().chain(carried).min_by_key(|shift| shift[1]);
         }
         Ok(highest)
     }
 
     /// How many pixels of the screen a neighbour pushes the character: the rest of its move once the two have met.
     fn push_of(&mut self, other: Neighbour) -> Result<[i32; 2], OutOfWork> {
-        let (own_shift, is_one_way) = (self.body.to_screen(self.at), Kinds::ONE_WAY.intersects(other.kind));
+        let (own_shift, is_one_way) = (self.body.screen_offset(self.at), Kinds::ONE_WAY.intersects(other.kind));
         // As the neighbour sees it, the character comes toward it along this line.
         let approach = subtract(own_shift, other.shift);
         let (line, before) = (PixelLine::to(approach), self.before_move(other));
@@ -151,9 +152,16 @@ impl<'a> Character<'a> {
         if overlapped.is_empty() {
             return Ok(true);
         }
+        // It falls through a lift that squeezes it only if there is no other way.
+        let lifts = |other: &Neighbour| other.shift[1] < 0 && overlapped.contains(&other.slot);
+        let may_descend = !self.around.neighbours.iter().any(lifts);
         overlapped.into_iter().for_each(|other| self.touch(other));
-        let way = Escape { around: &mut self.around, body: &self.body, start: self.at, solid, barriers }
-            .shortest(ESCAPE_PROBES)?;
+        let mut escape =
+            Escape { around: &mut self.around, body: &self.body, start: self.at, solid, barriers, may_descend };
+        let way = match escape.shortest(ESCAPE_PROBES)? {
+            None if !may_descend => Escape { may_descend: true, ..escape }.shortest(ESCAPE_PROBES)?,
+            way => way,
+        };
         self.at = add(self.at, way.unwrap_or_default());
         Ok(way.is_some())
     }
