@@ -34,6 +34,7 @@ fn backups_pass_their_seeds() {
 #[test]
 fn the_decoder_passes_its_seeds() {
     run_all("../protocol/golden", decoder::check);
+    run_all("fuzz/seeds/decoder", decoder::check);
 }
 
 #[test]

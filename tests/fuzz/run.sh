@@ -9,7 +9,7 @@ shift
 seeds=("seeds/$target")
 mkdir -p "corpus/$target"
 case $target in
-decoder) seeds=(../../protocol/golden) ;;
+decoder) seeds+=(../../protocol/golden) ;;
 scene)
   # The words of the documentation's code spans are the names and values that scenes have.
   grep -ohP '(?<=\x60)[a-z_]+(?=\x60)' ../../docs/{world,looks,scenes}.md | sort -u | sed 's/.*/"&"/' >corpus/words

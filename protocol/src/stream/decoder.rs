@@ -256,7 +256,7 @@ impl Decoder {
 
     /// The part of the world that the picture shows; empty before the first frame.
     pub fn view(&self) -> WorldRect {
-        let Some(ZoomedView { view, camera, .. }) = self.zoomed else { return self.view };
+        let Some(ZoomedView { view, camera, .. }) = self.zoomed() else { return self.view };
         if camera.zoomed(view) == self.view {
             return view;
         }
@@ -274,7 +274,12 @@ impl Decoder {
 
     /// The world's width and height.
     pub fn world_size(&self) -> [u32; 2] {
-        self.zoomed.map_or(self.world_size, |zoomed| zoomed.world_size)
+        self.zoomed().map_or(self.world_size, |zoomed| zoomed.world_size)
+    }
+
+    /// What a heartbeat has said of the picture, if the server really draws and zooms it.
+    fn zoomed(&self) -> Option<ZoomedView> {
+        self.zoomed.filter(|zoomed| self.list.is_none() && zoomed.camera != Camera::default())
     }
 
     /// Whether the world was paused at the last heartbeat.
