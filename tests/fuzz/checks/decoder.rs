@@ -1,6 +1,6 @@
 //! Checks that the decoder either refuses a stream, or ends with a picture equal to a full redraw of its display list.
 
-use spritecast_protocol::{Camera, Decoder, Update, render_plain};
+use spritecast_protocol::{Camera, Codec, Decoder, Update, render_plain};
 
 /// The largest view that is compared. The plain compositor is too slow for more.
 const COMPARED_PIXELS: u64 = 1 << 14;
@@ -30,9 +30,13 @@ pub fn check(stream: &[u8]) -> bool {
             Ok(_) => {}
         }
     }
-    if let Some(list) = decoder.display_list().filter(|list| list.view.area() <= COMPARED_PIXELS) {
+    // The lists of the other codecs are zoomed already.
+    let is_vector = decoder.hello().is_some_and(|hello| hello.codec == Codec::Vector);
+    let camera = if is_vector { decoder.camera() } else { Camera::default() };
+    let is_small = decoder.picture().is_none_or(|picture| picture.bounds().area() <= COMPARED_PIXELS);
+    if let Some(list) = decoder.display_list().filter(|list| is_small && list.view.area() <= COMPARED_PIXELS) {
         assert!(
-            render_plain(&list, Camera::default()).ok().as_ref() == decoder.picture(),
+            render_plain(&list, camera).ok().as_ref() == decoder.picture(),
             "the patches differ from a full redraw"
         );
     }
