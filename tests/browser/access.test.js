@@ -24,6 +24,7 @@ test("it offers only what the token allows", async () => {
   // The token is not percent-encoded, as when a user pastes it.
   await page.goto(world.page(`#token=${token}`));
   await waitForText(page, "#role", "control");
+  await waitForText(page, "#state", "paused");
   assert.deepEqual(await buttonsOf(page), ["Resume", "Step", "Dirty", "Input", "Add image", "Token"]);
   await page.click("#step");
   await waitForText(page, "#tick", "1");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { PNG } from "pngjs";
 import { touch } from "./browsers.js";
-import { eventually, fieldsOf, fitOf, openViewer, waitForText, windowPointOf } from "./page.js";
+import { eventually, fieldsOf, fitOf, openPage, openViewer, waitForText, windowPointOf } from "./page.js";
 import { browser, server, visit } from "./suite.js";
 import { assertShows, World } from "./world.js";
 
@@ -138,12 +138,26 @@ test("a click between the letters of a text picks the text", async () => {
   const middle = /** @type {const} */ ([x + width / 2, y + height / 2]);
   assert.equal((await world.get(`/pick?x=${middle[0]}&y=${middle[1]}`)).id, "wall");
   const page = await visit(world.page());
-  await waitForText(page, "#role", "control");
-  // The picture may still be fitted to the room that the inspector leaves.
-  await eventually(async () => {
-    await page.mouse.click(...(await windowPointOf(page, ...middle)));
-    assert.equal(await page.textContent("#object-id"), "words");
-  });
+  await page.mouse.click(...(await windowPointOf(page, ...middle)));
+  await waitForText(page, "#object-id", "words");
+});
+
+test("the first picture is in its final place, and a click on it picks, however late the figures come", async () => {
+  const world = await new World(server, "early").load({ objects: [{ id: "a", sprite: "checker", x: 100, y: 100 }] });
+  const page = await openPage(browser, "about:blank");
+  /** @type {(value?: unknown) => void} */
+  let release = () => {};
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route("**/vitals*", (route) => released.then(() => route.continue()));
+  await page.goto(world.page());
+  await page.waitForSelector("#picture[data-tick]");
+  const point = await windowPointOf(page, 110, 110);
+  await page.mouse.click(...point);
+  await waitForText(page, "#object-id", "a");
+  release();
+  await waitForText(page, "#object-count", "1");
+  assert.deepEqual(await windowPointOf(page, 110, 110), point);
+  await page.close();
 });
 
 test("the tree opens parents, searches at any depth, and turns to the page of what is picked", async () => {

@@ -120,10 +120,15 @@ export const fieldsOf = (page) =>
  */
 export function windowPointOf(page, x, y) {
   return page.evaluate(
-    ([x, y]) => {
-      const box = spritecast.canvas.getBoundingClientRect();
-      const { view, zoom } = spritecast.decoder;
-      const scale = (zoom * box.width) / spritecast.canvas.width;
+    async ([x, y]) => {
+      // The decoder takes a new zoom at once, and the canvas its size only when it is next painted.
+      const { canvas, decoder } = spritecast;
+      while (decoder.picture && (canvas.width !== decoder.picture.width || canvas.height !== decoder.picture.height)) {
+        await new Promise(requestAnimationFrame);
+      }
+      const box = canvas.getBoundingClientRect();
+      const { view, zoom } = decoder;
+      const scale = (zoom * box.width) / canvas.width;
       return [box.left + (x + 0.5 - view.x) * scale, box.top + (y + 0.5 - view.y) * scale];
     },
     [x, y],

@@ -160,6 +160,8 @@ export function manageAccess(viewer, api) {
   });
   viewer.addEventListener("state", () => {
     if (viewer.state === "lost") return explainLoss();
+    // The panels take their room before the first picture is painted, and the first click on it can pick.
+    if (viewer.state === "open" && viewer.decoder.hello) setRole(/** @type {Role} */ (viewer.decoder.hello.role));
     showProblem("");
     setTokenProblem("", false);
   });
