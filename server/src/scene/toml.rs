@@ -36,6 +36,10 @@ pub(super) fn parse(text: &str) -> Result<Scene, ParseError> {
 enum Place {
     Scene,
     Objects,
+    /// In a field of an object.
+    Field,
+    /// At a field whose value is one of some names.
+    Choice,
     /// In the `data` of an object, or in its `state`, which is ignored.
     Data,
     Other,
@@ -46,6 +50,11 @@ impl Place {
         match (self, key) {
             (Self::Scene, "objects") => Self::Objects,
             (Self::Objects, "data" | "state") | (Self::Data, _) => Self::Data,
+            (Self::Objects | Self::Field, "collide" | "on_collision" | "ease" | "turn" | "repeat" | "align") => {
+                Self::Choice
+            }
+            (Self::Field, "left" | "right" | "top" | "bottom") => Self::Choice,
+            (Self::Objects | Self::Field, _) => Self::Field,
             _ => Self::Other,
         }
     }
@@ -58,6 +67,12 @@ impl Place {
 fn write_json(value: &DeValue<'_>, place: Place, json: &mut String) -> Result<(), Error> {
     let quoted = |text: &str| Value::from(text).to_string();
     match value {
+        DeValue::Table(entries)
+            if place == Place::Choice
+                && let Some(name) = variant_name(entries) =>
+        {
+            *json += &quoted(name);
+        }
         DeValue::String(text) => *json += &quoted(text),
         DeValue::Datetime(date) => *json += &quoted(&date.to_string()),
         DeValue::Boolean(flag) => *json += &flag.to_string(),
@@ -67,7 +82,7 @@ fn write_json(value: &DeValue<'_>, place: Place, json: &mut String) -> Result<()
         }
         DeValue::Float(float) => match float.as_str().parse().ok().and_then(Number::from_f64) {
             Some(number) => *json += &number.to_string(),
-            None if place == Place::Data => *json += "null",
+            None if place == Place::Data && !float.as_str().contains(|c: char| c.is_ascii_digit()) => *json += "null",
             None => return Err(Error::invalid(format!("{:.20} is not finite; use a number", float.as_str()))),
         },
         DeValue::Array(items) => {
@@ -90,6 +105,17 @@ fn write_json(value: &DeValue<'_>, place: Place, json: &mut String) -> Result<()
         }
     }
     Ok(())
+}
+
+/// The name in `{ none = {} }` or `{ none = [] }`, which is how TOML libraries may write the choice `"none"`.
+fn variant_name<'a>(table: &'a DeTable<'_>) -> Option<&'a str> {
+    let (name, value) = table.iter().next().filter(|_| table.len() == 1)?;
+    let is_empty = match value.get_ref() {
+        DeValue::Table(entries) => entries.is_empty(),
+        DeValue::Array(items) => items.is_empty(),
+        _ => false,
+    };
+    is_empty.then_some(name.get_ref())
 }
 
 /// The byte offset of the value at `path`, or of the innermost value on that path that exists.
@@ -122,5 +148,17 @@ mod tests {
         assert!(parse("[[objects]]\ndata = {a = [inf]}\nstate = {a = nan}").is_ok());
         let Err(ParseError::Invalid(error)) = parse("[screens.data]\nz = inf") else { panic!("it is not refused") };
         assert_eq!(error.to_string(), "screens.data.z: inf is not finite; use a number");
+        assert!(parse("[[objects]]\ndata = {a = 1e999}").is_err());
+    }
+
+    #[test]
+    fn a_choice_may_be_a_table_of_its_name() {
+        let object = |fields: &str| {
+            let Ok(scene) = parse(&format!("[[objects]]\n{fields}")) else { panic!("{fields} is refused") };
+            serde_json::to_value(scene).unwrap()["objects"][0].take()
+        };
+        let tables = "collide = {none = {}}\ntween = {to = {x = 1}, duration = 1, ease = {out = []}}";
+        assert_eq!(object(tables), object("collide = 'none'\ntween = {to = {x = 1}, duration = 1, ease = 'out'}"));
+        assert_eq!(object("data = {ease = {out = {}}}")["data"], serde_json::json!({"ease": {"out": {}}}));
     }
 }
