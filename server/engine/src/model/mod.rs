@@ -14,6 +14,7 @@ mod ease;
 mod edge;
 mod effects;
 mod event;
+mod extra;
 mod feature_level;
 mod field;
 mod input;
@@ -49,8 +50,9 @@ mod units;
 pub(crate) use self::{
     animation::AnimationProgress,
     clock::Clock,
+    extra::{Extra, ScriptStatus},
     field::{FieldRole, InternalState},
-    object::{Age, Extra, Object, Record, ScriptStatus},
+    object::{Age, Object, Record},
     resume::{Count, ResumedBot, ResumedObject, ResumedScripts, Version},
     scene::convert_all,
     screen::MAIN_SCREEN,
