@@ -19,6 +19,8 @@ use crate::limits::BMP_PIXELS;
 
 /// The length of the chunks of a PNG that is written by rows.
 const CHUNK_BYTES: usize = 64 << 10;
+/// A larger image is written by rows. Encoding it at once would take three times its size.
+const WHOLE_BYTES: usize = 4 << 20;
 
 /// A file format that pictures are saved in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +62,7 @@ fn bmp(image: &dyn Rows, reserve: Reserve<'_>) -> Result<Vec<u8>, Error> {
 /// frame.
 pub(crate) fn png(frames: &[&dyn Rows], delays: &[Delay], reserve: Reserve<'_>) -> Result<Vec<u8>, Error> {
     if let [image] = *frames
-        && image.reading_cost() > 0
+        && (image.reading_cost() > 0 || raw_bytes(image) > WHOLE_BYTES)
     {
         return large_png(image, reserve);
     }
@@ -83,7 +85,7 @@ pub(crate) fn png(frames: &[&dyn Rows], delays: &[Delay], reserve: Reserve<'_>) 
     Ok(file)
 }
 
-/// Encodes an image that is not in memory as a whole.
+/// Encodes an image without a copy of all its pixels.
 fn large_png(image: &dyn Rows, reserve: Reserve<'_>) -> Result<Vec<u8>, Error> {
     // The file of the largest images is several times smaller this way, and so can be uploaded again.
     if image.size().iter().any(|&side| side > LOOK_SIDE) {
