@@ -122,7 +122,7 @@ impl SlotCache {
     pub(crate) fn assign_slots(&mut self, requests: &[SlotRequest]) -> Vec<u32> {
         self.frame += 1;
         self.changed_live.clear();
-        let was_live = std::mem::take(&mut self.live);
+        let was_live = std::mem::replace(&mut self.live, Vec::with_capacity(requests.len()));
         // Images that are already cached are claimed first, so that none in use is edited or evicted.
         let mut slots: Vec<_> = requests.iter().map(|request| self.claim(&request.resource)).collect();
         let mut missing = HashMap::default();
@@ -145,6 +145,17 @@ impl SlotCache {
                 slot.or_else(|| self.claim(resource)).unwrap_or_else(|| self.insert(resource))
             })
             .collect()
+    }
+
+    /// Starts a frame that needs the same resources as the last one.
+    pub(crate) fn repeat_frame(&mut self) {
+        self.frame += 1;
+        self.changed_live.clear();
+        for &index in &self.live {
+            if let Some(slot) = &mut self.slots[index as usize] {
+                slot.last_used = self.frame;
+            }
+        }
     }
 
     /// If the resource is cached, marks its slot as used by the current frame, and returns the slot.

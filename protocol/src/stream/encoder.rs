@@ -169,12 +169,7 @@ impl Encoder {
     /// skip lists.
     ///
     /// `pixels` and `sprites` draw the list with `camera`. `vector` does so only if a viewer could not hold the list.
-    pub fn encode(&mut self, list: impl Into<ViewList>, camera: Camera) -> Result<bool, DrawError> {
-        self.encode_list(&list.into(), camera)
-    }
-
-    /// [`Self::encode`], without a clone of the list.
-    pub fn encode_list(&mut self, list: &ViewList, camera: Camera) -> Result<bool, DrawError> {
+    pub fn encode(&mut self, list: &ViewList, camera: Camera) -> Result<bool, DrawError> {
         let is_frame = self.inner.encode(list, camera, &mut self.cache)?;
         let is_zoomed = self.codec() != Codec::Vector && camera != Camera::default();
         let zoomed = is_zoomed.then_some(ZoomedView { view: list.view(), world_size: list.world_size(), camera });

@@ -24,7 +24,7 @@ fn bytes_per_tick(codec: Codec, scene: &mut Scene, ticks: usize, mut change: imp
     for tick in 0..2 * ticks {
         scene.advance();
         change(scene);
-        encoder.encode(scene.list(), Camera::default()).unwrap();
+        encoder.encode(&scene.list().into(), Camera::default()).unwrap();
         if tick % 60 == 0 {
             encoder.heartbeat(scene.tick, false);
         }
@@ -158,7 +158,7 @@ fn a_viewer_that_skipped_pays_for_what_it_missed_and_no_more() {
             if tick == 20 && codec == Codec::Sprites {
                 scene.objects[0].image = stroked(&mut scene.rng, &scene.objects[0].image);
             }
-            encoder.encode(scene.list(), Camera::default()).unwrap();
+            encoder.encode(&scene.list().into(), Camera::default()).unwrap();
             viewer.receive(&mut encoder);
         }
         assert_under(viewer.catch_up(&mut encoder), limit);
@@ -172,7 +172,7 @@ fn a_pixels_viewer_far_behind_a_crowd_still_copies_from_its_own_picture() {
     let (mut encoder, mut viewer) = (encoder(Codec::Pixels), Viewer::new(Codec::Pixels));
     for _ in 0..60 {
         scene.advance();
-        encoder.encode(scene.list(), Camera::default()).unwrap();
+        encoder.encode(&scene.list().into(), Camera::default()).unwrap();
         viewer.receive(&mut encoder);
     }
     assert_under(viewer.catch_up(&mut encoder), 6000);

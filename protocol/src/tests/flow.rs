@@ -27,7 +27,7 @@ fn a_huge_frame_comes_in_parts_and_shows_only_when_whole() {
     (object.image, object.position) = (photograph, [0.0; 2]);
     for codec in CODECS {
         let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
-        encoder.encode(scene.list(), Camera::default()).unwrap();
+        encoder.encode(&scene.list().into(), Camera::default()).unwrap();
         let messages = encoder.poll(&mut viewer.cursor);
         assert!(messages.len() > 5 && messages.iter().all(|message| message.len() < 1_000_000));
         let last = messages.iter().position(|message| MessageKind::of(message) == Ok(MessageKind::Frame { tick: 0 }));
@@ -47,11 +47,11 @@ fn a_tick_that_changes_nothing_sends_nothing_but_the_heartbeat() {
             (object.position, object.velocity) = (object.position.map(f64::floor), [0.01, 0.0]);
         }
         let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
-        encoder.encode(scene.list(), Camera::default()).unwrap();
+        encoder.encode(&scene.list().into(), Camera::default()).unwrap();
         viewer.catch_up(&mut encoder);
         for _ in 0..50 {
             scene.advance();
-            assert_eq!(encoder.encode(scene.list(), Camera::default()), Ok(false));
+            assert_eq!(encoder.encode(&scene.list().into(), Camera::default()), Ok(false));
             assert_eq!(viewer.catch_up(&mut encoder), 0);
         }
         encoder.heartbeat(50, true);
@@ -72,11 +72,11 @@ fn the_checksum_catches_a_corrupted_frame_and_a_refresh_repairs_it() {
             let mut scene = moving_scene(3);
             scene.background = Background::Color(Pixel([9, 9, 9, 255]));
             let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
-            encoder.encode(scene.list(), Camera::default()).unwrap();
+            encoder.encode(&scene.list().into(), Camera::default()).unwrap();
             viewer.catch_up(&mut encoder);
             scene.spawn().position = [100.0; 2];
             scene.advance();
-            encoder.encode(scene.list(), Camera::default()).unwrap();
+            encoder.encode(&scene.list().into(), Camera::default()).unwrap();
             let mut messages = encoder.poll(&mut viewer.cursor);
             let mut patch = messages.pop().unwrap().to_vec();
             messages.iter().for_each(|message| _ = viewer.decoder.feed(message).unwrap());
@@ -108,7 +108,7 @@ fn a_stalled_viewer_is_sent_little_and_then_skips_to_the_present() {
         let (mut encoder, mut viewer) = (encoder(codec), Viewer::new(codec));
         for _ in 0..400 {
             scene.advance();
-            encoder.encode(scene.list(), Camera::default()).unwrap();
+            encoder.encode(&scene.list().into(), Camera::default()).unwrap();
             viewer.receive(&mut encoder);
         }
         assert_eq!(viewer.decoder.frames(), 8);
@@ -126,7 +126,7 @@ fn viewers_of_one_view_share_their_bytes() {
         let mut viewers = [Viewer::new(codec), Viewer::new(codec)];
         for _ in 0..5 {
             scene.advance();
-            encoder.encode(scene.list(), Camera::default()).unwrap();
+            encoder.encode(&scene.list().into(), Camera::default()).unwrap();
             viewers.iter_mut().for_each(|viewer| _ = viewer.catch_up(&mut encoder));
         }
         let shared = viewers[0].log.iter().zip(&viewers[1].log).filter(|(a, b)| a.as_ptr() == b.as_ptr()).count();

@@ -105,7 +105,7 @@ fn grids_equal_the_naive_twin_and_arrive_through_every_codec() {
             assert!(round % 2 == 1 || expected == reference::render(&list, camera), "seed {seed}, round {round}");
             painted += expected.pixels().iter().filter(|pixel| pixel.alpha() > 0).count();
             for (encoder, viewer) in &mut streams {
-                encoder.encode(&list, camera).unwrap();
+                encoder.encode(&list.clone().into(), camera).unwrap();
                 encoder.heartbeat(list.tick, false);
                 // The viewer misses some frames, and gets their steps together.
                 if round % 5 < 3 {
@@ -146,7 +146,7 @@ fn only_new_chunks_and_changed_cells_and_images_travel() {
     let mut bytes_after = |change: &dyn Fn(&mut Map)| {
         change(&mut map);
         map.tick += 1;
-        encoder.encode(map.list(), Camera::default()).unwrap();
+        encoder.encode(&map.list().into(), Camera::default()).unwrap();
         viewer.catch_up(&mut encoder)
     };
     assert!(bytes_after(&|_| ()) > 6 * 64);

@@ -46,7 +46,7 @@ fn each_viewer_shows_its_own_layer_whatever_it_skips() {
             scene.advance();
         }
         let list = scene.list();
-        encoder.encode(&list, Camera::default()).unwrap();
+        encoder.encode(&list.clone().into(), Camera::default()).unwrap();
         encoder.heartbeat(scene.tick, false);
         for (viewer, figure) in viewers.iter_mut().zip(&figures) {
             let depth = scene.rng.u32(..=list.items.len() as u32 / 2);
@@ -74,7 +74,7 @@ fn the_shared_frames_are_the_same_bytes_and_a_still_layer_costs_none() {
     let layer = layer(&Figure::Image(noise(&mut scene.rng, 9, 9)), 0, 0);
     for _ in 0..20 {
         scene.advance();
-        encoder.encode(scene.list(), Camera::default()).unwrap();
+        encoder.encode(&scene.list().into(), Camera::default()).unwrap();
         plain.catch_up(&mut encoder);
         private.send_replies();
         receive(&mut private, &mut encoder, Some(&layer));
@@ -92,6 +92,6 @@ fn the_shared_frames_are_the_same_bytes_and_a_still_layer_costs_none() {
     }
 
     let mut sprites = super::viewer::encoder(Codec::Sprites);
-    sprites.encode(scene.list(), Camera::default()).unwrap();
+    sprites.encode(&scene.list().into(), Camera::default()).unwrap();
     assert_eq!(sprites.poll_with(&mut Default::default(), Some(&layer)), Err(LayerRefused));
 }

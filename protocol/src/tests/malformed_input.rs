@@ -30,7 +30,9 @@ fn record(codec: Codec, seed: u64) -> Vec<Bytes> {
     for _ in 0..10 {
         scene.random_step();
         art.random_step();
-        encoder.encode(&if codec == Codec::Vector { art.list() } else { scene.list() }, Camera::default()).unwrap();
+        encoder
+            .encode(&(if codec == Codec::Vector { art.list() } else { scene.list() }).into(), Camera::default())
+            .unwrap();
         viewer.catch_up(&mut encoder);
     }
     viewer.log

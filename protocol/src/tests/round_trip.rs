@@ -55,7 +55,7 @@ fn run(codec: Codec, seed: u64) {
         if rng.u8(..150) == 0 {
             encoder = Encoder::with_unused_limit(codec, RasterCache::new(0), unused_limit);
         }
-        encoder.encode(&list, Camera::default()).unwrap();
+        encoder.encode(&list.clone().into(), Camera::default()).unwrap();
         if rng.u8(..5) == 0 {
             encoder.heartbeat(list.tick, false);
         }
@@ -107,10 +107,10 @@ fn a_relay_passes_the_picture_on_in_any_codec() {
         for _ in 0..150 {
             scene.random_step();
             let list = scene.list();
-            owner.encode(&list, Camera::default()).unwrap();
+            owner.encode(&list.clone().into(), Camera::default()).unwrap();
             owner.heartbeat(list.tick, false);
             subscriber.catch_up(&mut owner);
-            relay.encode(subscriber.decoder.display_list().unwrap(), Camera::default()).unwrap();
+            relay.encode(&subscriber.decoder.display_list().unwrap().into(), Camera::default()).unwrap();
             relay.heartbeat(subscriber.decoder.tick(), false);
             viewer.catch_up(&mut relay);
             assert!(viewer.decoder.picture() == Some(&render_plain(&scene.blits()).unwrap()));
@@ -132,7 +132,7 @@ fn a_scene_with_more_images_than_slots_still_arrives() {
         for kept in [list.items.len(), list.items.len() - 1, MAX_LIVE_SLOTS as usize - 1, 10] {
             list.items.truncate(kept);
             list.images.truncate(kept);
-            encoder.encode(Arc::new(DisplayList::from_blits(&list)), Camera::default()).unwrap();
+            encoder.encode(&Arc::new(DisplayList::from_blits(&list)).into(), Camera::default()).unwrap();
             viewer.catch_up(&mut encoder);
             assert!(viewer.decoder.picture() == Some(&render_plain(&list).unwrap()));
         }

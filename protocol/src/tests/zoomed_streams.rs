@@ -28,7 +28,7 @@ fn every_viewer_sees_the_picture_at_its_own_scale() {
         for round in 0..60 {
             art.random_step();
             let list = art.list();
-            encoder.encode(&list, server_scale.camera(list.view)).unwrap();
+            encoder.encode(&list.clone().into(), server_scale.camera(list.view)).unwrap();
             encoder.heartbeat(list.tick, false);
             for (viewer, scale, stalled_until) in &mut viewers {
                 match rng.u8(..30) {
@@ -61,9 +61,9 @@ fn a_relay_passes_a_list_on_for_about_the_same_bytes() {
     for _ in 0..200 {
         art.random_step();
         let list = art.list();
-        owner.encode(&list, Camera::default()).unwrap();
+        owner.encode(&list.clone().into(), Camera::default()).unwrap();
         upstream += subscriber.catch_up(&mut owner);
-        relay.encode(subscriber.decoder.display_list().unwrap(), Camera::default()).unwrap();
+        relay.encode(&subscriber.decoder.display_list().unwrap().into(), Camera::default()).unwrap();
         downstream += viewer.catch_up(&mut relay);
         assert_eq!(viewer.decoder.display_list().unwrap().checksum(), list.checksum());
     }
@@ -84,7 +84,7 @@ fn bytes_a_tick(item: impl Fn(f64, f64, &mut Pose) -> Item) -> usize {
             let pose = list.add_pose(pose);
             list.items.push(Item { key: number.into(), pose, ..item });
         }
-        encoder.encode(Arc::new(list), Camera::default()).unwrap();
+        encoder.encode(&Arc::new(list).into(), Camera::default()).unwrap();
         total += viewer.catch_up(&mut encoder) * usize::from(tick >= 60);
     }
     total / 180
@@ -127,7 +127,7 @@ fn plain_sprites_take_no_more_bytes_than_with_the_sprites_codec() {
             (0..500).for_each(|_| _ = scene.spawn());
             let mut tick = || {
                 scene.advance();
-                encoder.encode(scene.list(), Camera::default()).unwrap();
+                encoder.encode(&scene.list().into(), Camera::default()).unwrap();
                 viewer.catch_up(&mut encoder)
             };
             (0..300).map(|_| tick()).skip(1).sum::<usize>()
@@ -145,7 +145,7 @@ fn a_list_that_is_sent_as_one_picture_stays_in_its_place_at_each_zoom_of_its_cla
         list.items.push(Item::new(key, figure, [19, 0]));
     }
     let mut encoder = encoder(Codec::Vector);
-    encoder.encode(Arc::new(list), Camera::default()).unwrap();
+    encoder.encode(&Arc::new(list).into(), Camera::default()).unwrap();
     assert!(!encoder.takes_layers());
     for (zoom, edge) in [("1", 20), ("0.6", 12)] {
         let mut viewer = Viewer::new(Codec::Vector);

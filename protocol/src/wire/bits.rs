@@ -15,6 +15,10 @@ pub(crate) struct BitWriter {
 }
 
 impl BitWriter {
+    pub(crate) fn with_capacity(bytes: usize) -> Self {
+        Self { bytes: Vec::with_capacity(bytes), ..Self::default() }
+    }
+
     /// Writes `value` in `count` bits. `count` is at most 33.
     #[inline]
     pub(crate) fn bits(&mut self, value: impl Into<u64>, count: u32) {

@@ -107,7 +107,8 @@ impl Heartbeat {
 
 /// Encodes a frame as one or more messages.
 pub(crate) fn frame(tag: u8, tick: u64, body: &[u8]) -> Vec<Bytes> {
-    let mut head = vec![tag];
+    let mut head = Vec::with_capacity(16);
+    head.push(tag);
     head.uint(tick);
     split(&head, body)
 }

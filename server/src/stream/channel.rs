@@ -358,7 +358,7 @@ impl ChannelTask {
         let frame = &*self.last_frame.insert(frame);
         let is_same_camera = replace(&mut self.last_camera, camera) == camera;
         let is_same_list = is_same_camera && last.as_ref().is_some_and(|last| last.list.is_clone_of(&frame.list));
-        let is_new_frame = !is_same_list && self.encoder.encode_list(&frame.list, camera)?;
+        let is_new_frame = !is_same_list && self.encoder.encode(&frame.list, camera)?;
         if last.as_ref().is_some_and(|last| last.resets != frame.resets) {
             self.members.iter().for_each(SubscriberHandle::force_refresh);
         }

@@ -94,7 +94,7 @@ pub fn codec_times(scene: &Path, view: WorldRect, codec: Codec, ticks: u32) -> R
     decoder.feed(&Hello { codec, role: Role::View, viewer: "bench".into() }.encode())?;
     for tick in 0..=ticks {
         let messages = encoding.time(|| -> Result<_> {
-            encoder.encode(Arc::new(list_of(&mut world, view)), Camera::default())?;
+            encoder.encode(&Arc::new(list_of(&mut world, view)).into(), Camera::default())?;
             if tick % TICK_RATE == 0 {
                 encoder.heartbeat(tick.into(), false);
             }

@@ -146,7 +146,7 @@ fn viewer_behind_faulty_proxy(server: &Http, codec: protocol::Codec, corrupt: fn
             Update::Frame => {
                 let mut list = Arc::unwrap_or_clone(decoder.display_list().unwrap());
                 corrupt(&mut list);
-                frames += u32::from(encoder.encode(Arc::new(list), Camera::default()).unwrap());
+                frames += u32::from(encoder.encode(&Arc::new(list).into(), Camera::default()).unwrap());
             }
             Update::Heartbeat => encoder.heartbeat(decoder.tick(), decoder.paused()),
             _ => return Vec::new(),

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::state::{ItemState, Style};
-use crate::blit_list::{Background, BlitList};
+use crate::blit_list::{Background, Blit, BlitList};
 use crate::codecs::steps::{
     Axis, BackgroundRef, Dialect, EditKind, ItemWriter, MotionUpdate, PreviousClip, StepHistory, StepWriter, ViewState,
     elapsed_ticks,
 };
 use crate::compositor;
 use crate::limits::{MAX_ITEMS, MAX_LIVE_BYTES, MAX_LIVE_SLOTS, MAX_OVERDRAW};
-use crate::matching::match_items;
+use crate::matching::{Run, matching_runs, old_index};
 use crate::pixmap::SizeError;
 use crate::slots::{SlotCache, SlotRequest};
 use crate::wire::bits::BitWriter;
@@ -21,6 +21,8 @@ pub(crate) struct SpritesEncoder {
     current: Option<Arc<BlitList>>,
     view: ViewState,
     items: Vec<SentItem>,
+    /// Their keys, so that matching the next list does not have to read `current`.
+    keys: Vec<u64>,
     history: StepHistory,
 }
 
@@ -43,7 +45,7 @@ struct Writer<'a> {
 
 impl SpritesEncoder {
     pub(crate) fn memory(&self) -> usize {
-        self.items.capacity() * size_of::<SentItem>() + self.history.memory()
+        self.items.capacity() * (size_of::<SentItem>() + size_of::<u64>()) + self.history.memory()
     }
 
     /// Advances to `list`, and returns whether that made a new frame. The view must have a valid size. A list that is
@@ -59,13 +61,15 @@ impl SpritesEncoder {
             return Ok(false);
         }
         let old = self.current.replace(list.clone());
-        let old_indices = match_items(old.as_ref().map_or(&[], |old| &old.items), &list.items);
-        let (background, slots) = assign_slots(old.as_deref(), &list, &old_indices, cache);
+        let runs = matching_runs(&self.keys, &list.items);
+        self.keys.clear();
+        self.keys.extend(list.items.iter().map(|item| item.key));
+        let (background, slots) = assign_slots(old.as_deref(), &list, &runs, cache);
         let view = ViewState::new(list.view, list.world_size, background);
         let elapsed = old.as_ref().map_or(0, |old| elapsed_ticks(old.tick, list.tick));
         let previous_clip = PreviousClip::default();
         let mut writer = Writer { old: old.as_ref().unwrap_or(&list), new: &list, slots, view, elapsed, previous_clip };
-        let step = StepWriter::between(&mut self.items, &old_indices, &mut writer);
+        let step = StepWriter::between(&mut self.items, &runs, list.items.len(), &mut writer);
         if old.is_some() {
             self.history.push(step.finish(Dialect::Sprites, Some(self.view), view, elapsed), list.items.len());
         }
@@ -94,8 +98,7 @@ impl SpritesEncoder {
 
 impl Writer<'_> {
     #[inline]
-    fn style(&self, index: usize) -> Style {
-        let item = &self.new.items[index];
+    fn style(&self, item: &Blit) -> Style {
         Style { slot: self.slots[item.image as usize], opacity: item.opacity, fixed: item.fixed, clip: item.clip }
     }
 }
@@ -106,12 +109,25 @@ impl ItemWriter for Writer<'_> {
     fn insert(&mut self, index: usize, out: &mut BitWriter) -> SentItem {
         let item = &self.new.items[index];
         let axes = [0, 1].map(|axis| Axis::new(item.position[axis], item.motion[axis]));
-        let state = ItemState { style: self.style(index), axes };
+        let state = ItemState { style: self.style(item), axes };
         state.write(self.view, &mut self.previous_clip, out);
         SentItem { state, has_moved: false }
     }
 
     #[inline]
+    fn advance_predicted(&self, states: &mut [SentItem], index: usize) -> usize {
+        for (count, (sent, item)) in states.iter_mut().zip(&self.new.items[index..]).enumerate() {
+            if sent.state.style == self.style(item)
+                && let Some(moves) = Axis::advance_to(&mut sent.state.axes, item.position, self.elapsed)
+            {
+                sent.has_moved = moves;
+            } else {
+                return count;
+            }
+        }
+        states.len()
+    }
+
     fn update(
         &mut self,
         SentItem { state, has_moved }: &mut SentItem,
@@ -119,14 +135,10 @@ impl ItemWriter for Writer<'_> {
         index: usize,
         step: &mut StepWriter,
     ) {
-        let (item, style) = (&self.new.items[index], self.style(index));
+        let item = &self.new.items[index];
+        let style = self.style(item);
         let moves = state.axes.map(|axis| axis.position) != item.position;
         let keeps_moving = std::mem::replace(has_moved, moves) && moves;
-        let predicted = state.axes.map(|axis| axis.predicted(self.elapsed));
-        if predicted.map(|axis| axis.position) == item.position && state.style == style {
-            state.axes = predicted;
-            return step.keep();
-        }
         let out = step.edit(if state.style == style { EditKind::Move } else { EditKind::Restyle });
         if state.style != style {
             style.write_change(std::mem::replace(&mut state.style, style), &mut self.previous_clip, out);
@@ -155,20 +167,24 @@ fn is_within_limits(list: &BlitList) -> bool {
 fn assign_slots(
     old: Option<&BlitList>,
     list: &BlitList,
-    old_indices: &[Option<u32>],
+    runs: &[Run],
     cache: &mut SlotCache,
 ) -> (BackgroundRef, Vec<u32>) {
-    let mut requests = Vec::new();
+    let mut requests = Vec::with_capacity(list.images.len() + 1);
     if let Some(image) = list.background.image() {
         requests.push(SlotRequest::image(image, old.and_then(|old| old.background.image())));
     }
     let mut request_indices = vec![None; list.images.len()];
-    for (item, old_index) in list.items.iter().zip(old_indices) {
+    let most_requests = requests.len() + list.images.len();
+    for (index, item) in list.items.iter().enumerate() {
         request_indices[item.image as usize].get_or_insert_with(|| {
-            let predecessor = old.zip(*old_index).map(|(old, old_index)| old.image(&old.items[old_index as usize]));
+            let predecessor = old.zip(old_index(runs, index)).map(|(old, old_index)| old.image(&old.items[old_index]));
             requests.push(SlotRequest::image(list.image(item), predecessor));
             requests.len() - 1
         });
+        if requests.len() == most_requests {
+            break;
+        }
     }
     let slots = cache.assign_slots(&requests);
     let background = match list.background {

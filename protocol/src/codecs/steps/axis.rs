@@ -93,6 +93,19 @@ impl Axis {
         Self { position, motion: MotionHint { fraction: total as u16, velocity }, acceleration: self.acceleration }
     }
 
+    /// Advances two axes by `elapsed` ticks if that brings them to `position`, and then returns whether they have moved.
+    #[inline(always)]
+    pub(crate) fn advance_to(axes: &mut [Self; 2], position: [i32; 2], elapsed: u32) -> Option<bool> {
+        let [x, y] = *axes;
+        // The constant spares the multiplications.
+        let predicted @ [new_x, new_y] =
+            if elapsed == 1 { [x.predicted(1), y.predicted(1)] } else { [x.predicted(elapsed), y.predicted(elapsed)] };
+        (new_x.position == position[0] && new_y.position == position[1]).then(|| {
+            *axes = predicted;
+            (x.position != position[0]) | (y.position != position[1])
+        })
+    }
+
     fn correct(&mut self, position: i32, update: MotionUpdate, elapsed: u32) {
         let velocity = self.motion.velocity;
         let motion = match update {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Dialect;
 use super::view::ViewState;
 use crate::limits::MAX_ELAPSED;
+use crate::matching::Run;
 use crate::wire::bits::BitWriter;
 
 /// Up to this many insertions and removals, shifting the states in place is quicker than moving each to a new list.
@@ -29,8 +30,12 @@ pub(crate) trait ItemWriter {
     /// Writes the item at `index` as a new one, and returns it as viewers will have it.
     fn insert(&mut self, index: usize, out: &mut BitWriter) -> Self::State;
 
-    /// Turns the state of the item at `old_index` into that of the item at `index`. Calls either [`StepWriter::keep`]
-    /// or [`StepWriter::edit`].
+    /// Turns states into those of the items from `index` on, while it is plain that viewers predict them correctly.
+    /// Returns how many that were.
+    fn advance_predicted(&self, states: &mut [Self::State], index: usize) -> usize;
+
+    /// Turns the state of the item at `old_index` into that of the item at `index`. It gets the items at which
+    /// [`Self::advance_predicted`] stops, and calls either [`StepWriter::keep`] or [`StepWriter::edit`].
     fn update(&mut self, state: &mut Self::State, old_index: usize, index: usize, step: &mut StepWriter);
 }
 
@@ -50,27 +55,37 @@ pub(crate) fn elapsed_ticks(old: u64, new: u64) -> u32 {
 }
 
 impl StepWriter {
-    /// Writes the edits from the old states in `states` to the new list, and leaves the new states there. `old_indices`
-    /// comes from [`crate::matching::match_items`].
+    /// Writes the edits from the old states in `states` to a new list of `count` items, and leaves the new states there.
     pub(crate) fn between<W: ItemWriter>(
         states: &mut Vec<W::State>,
-        old_indices: &[Option<u32>],
+        runs: &[Run],
+        count: usize,
         items: &mut W,
     ) -> Self {
-        let mut step = Self::default();
-        let (mut inserted, mut removed, mut next_old) = (Vec::new(), Vec::new(), 0);
-        for (index, old_index) in old_indices.iter().enumerate() {
-            let Some(old_index) = old_index.map(|old_index| old_index as usize) else {
-                inserted.push((index, items.insert(index, step.edit(EditKind::Insert))));
-                continue;
-            };
-            step.remove(next_old..old_index, &mut removed);
-            items.update(&mut states[old_index], old_index, index, &mut step);
-            next_old = old_index + 1;
+        let mut step = Self { edits: Vec::with_capacity(32), bits: BitWriter::with_capacity(256), kept: 0 };
+        let (mut inserted, mut removed, mut old, mut new) = (Vec::new(), Vec::new(), 0, 0);
+        for run in runs.iter().copied().chain([Run { old: states.len(), new: count, length: 0 }]) {
+            inserted.extend((new..run.new).map(|index| (index, items.insert(index, step.edit(EditKind::Insert)))));
+            step.remove(old..run.old, &mut removed);
+            (old, new) = (run.old + run.length, run.new + run.length);
+            step.update(&mut states[run.old..old], run, items);
         }
-        step.remove(next_old..states.len(), &mut removed);
         rearrange(states, &removed, inserted);
         step
+    }
+
+    /// Writes the edits of one run, whose states are `states`.
+    #[inline]
+    fn update<W: ItemWriter>(&mut self, states: &mut [W::State], run: Run, items: &mut W) {
+        let mut done = 0;
+        while done < states.len() {
+            let predicted = items.advance_predicted(&mut states[done..], run.new + done);
+            (self.kept, done) = (self.kept + predicted as u32, done + predicted);
+            if let Some(state) = states.get_mut(done) {
+                items.update(state, run.old + done, run.new + done, self);
+                done += 1;
+            }
+        }
     }
 
     /// Passes over an item that viewers predict correctly.
@@ -102,7 +117,7 @@ impl StepWriter {
 
     /// The whole step. Without an `old` view it resets the viewer's state first.
     pub(crate) fn finish(self, dialect: Dialect, old: Option<ViewState>, new: ViewState, elapsed: u32) -> Vec<u8> {
-        let mut out = BitWriter::default();
+        let mut out = BitWriter::with_capacity(self.bits.len() / 8 + 2 * self.edits.len() + 32);
         out.flag(old.is_none());
         if dialect == Dialect::Sprites || out.flag(elapsed != 1) {
             out.unsigned(elapsed, 0);

@@ -1,75 +1,17 @@
-//! Chooses how the figure of an item is sent: the slots of its resources, and the base that a drawing differs from.
+//! Writes the figure of an item, and chooses the base that a drawing differs from.
 
 use std::hash::BuildHasher;
 use std::mem::discriminant;
-use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::figures::{write_drawing, write_mosaic};
 use super::grids::write_grid;
 use crate::codecs::steps::SLOT_ORDER;
-use crate::display::{DisplayList, Drawing, Figure, Mosaic, Resource, Tile};
-use crate::image::Image;
-use crate::limits::{MAX_FIGURE_BYTES, MAX_LIVE_BYTES, MAX_LIVE_SLOTS, MAX_VECTOR_ITEMS};
-use crate::slots::{SlotCache, SlotRequest};
+use crate::display::{DisplayList, Drawing, Figure};
+use crate::slots::SlotCache;
 use crate::wire::bits::BitWriter;
 use crate::wire::path::LENGTH_ORDER;
-
-/// The resources of a list's figures, each once. `old_figures` has, for each figure, one that its item showed before.
-/// Returns `None` if a viewer could not hold the list.
-pub(super) fn slot_requests<'a>(
-    list: &DisplayList,
-    old_figures: &[Option<&'a Figure>],
-) -> Option<Vec<SlotRequest<'a>>> {
-    let (mut requests, mut seen, mut figure_bytes) = (Vec::new(), HashSet::default(), 0);
-    for (figure, old) in list.figures.iter().zip(old_figures) {
-        if !seen.insert(figure.id()) {
-            continue;
-        }
-        figure_bytes += figure.memory() as u64;
-        match figure {
-            Figure::Image(image) => {
-                let predecessor = if let Some(Figure::Image(old)) = old { Some(old) } else { None };
-                requests.push(SlotRequest::image(image, predecessor));
-            }
-            Figure::Mosaic(mosaic) => {
-                let tiles = mosaic.tiles().iter().filter(|(_, tile)| seen.insert(tile.id().0));
-                requests.extend(tiles.map(|(number, tile)| SlotRequest {
-                    resource: tile.into(),
-                    predecessor: old_tile(*old, mosaic, *number),
-                }));
-            }
-            Figure::Grid(grid) => {
-                let images = grid.palette().entries().iter().map(|entry| &entry.image);
-                requests.extend(
-                    images.filter(|image| seen.insert(image.id().0)).map(|image| SlotRequest::image(image, None)),
-                );
-            }
-            Figure::Drawing(drawing) => {
-                let glyphs = drawing.glyphs().filter(|glyph| seen.insert(glyph.id()));
-                requests.extend(
-                    glyphs.map(|glyph| SlotRequest { resource: Resource::Glyph(glyph.clone()), predecessor: None }),
-                );
-            }
-        }
-    }
-    let fits = list.items.len() as u64 <= MAX_VECTOR_ITEMS
-        && figure_bytes <= MAX_FIGURE_BYTES
-        && requests.len() as u64 <= MAX_LIVE_SLOTS
-        && requests.iter().map(|request| request.resource.bytes()).sum::<u64>() <= MAX_LIVE_BYTES;
-    fits.then_some(requests)
-}
-
-/// The tile that an earlier mosaic had in this place, if a change to it can be sent as an edit.
-fn old_tile<'a>(old: Option<&'a Figure>, new: &Mosaic, number: u32) -> Option<&'a Arc<Image>> {
-    let Some(Figure::Mosaic(old)) = old else { return None };
-    let index = old.tiles().binary_search_by_key(&number, |tile| tile.0).ok()?;
-    match &old.tiles()[index].1 {
-        Tile::Plain(image) if old.level() == new.level() => Some(image),
-        _ => None,
-    }
-}
 
 /// Writes the figures of a list's items, in the order of the items.
 pub(super) struct ContentWriter<'a> {

@@ -1,6 +1,7 @@
 //! The encoder of the `vector` codec. It makes the same prediction as a viewer, and writes what that gets wrong.
 
-use super::content::{ContentWriter, slot_requests};
+use super::content::ContentWriter;
+use super::figure_slots::{FigureSlots, NO_SLOT, image_slots};
 use super::state::{ANGLE, Details, Style, StyleContext, TRACKS, track_values};
 use super::trend::{Observation, Trend};
 use crate::codecs::steps::{
@@ -8,12 +9,10 @@ use crate::codecs::steps::{
     elapsed_ticks,
 };
 use crate::display::{DisplayList, Figure, Item, NO_INDEX, Pose, ViewList};
-use crate::matching::match_items;
+use crate::limits::MAX_VECTOR_ITEMS;
+use crate::matching::matching_runs;
 use crate::slots::SlotCache;
 use crate::wire::bits::BitWriter;
-
-/// The slot of an item whose figure is not an image.
-const NO_SLOT: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) struct VectorEncoder {
@@ -25,6 +24,7 @@ pub(crate) struct VectorEncoder {
     items: Vec<SentItem>,
     /// Their keys, so that matching the next list reads an eighth of the memory that `current` takes.
     keys: Vec<u64>,
+    figures: FigureSlots,
     history: StepHistory,
 }
 
@@ -70,15 +70,16 @@ impl VectorEncoder {
             self.current = Some(same.detached());
             return Some(false);
         }
-        let old_indices = match_items(&self.keys, &list.items);
-        let old_figures =
-            old.map_or_else(|| vec![None; list.figures.len()], |old| old_figures(old, list, &old_indices));
-        cache.assign_slots(&slot_requests(list, &old_figures)?);
+        if list.items.len() as u64 > MAX_VECTOR_ITEMS {
+            return None;
+        }
+        let runs = matching_runs(&self.keys, &list.items);
+        let slots = self.figures.assign(old, list, &runs, cache)?;
 
         let view = ViewState::new(list.view, list.world_size, BackgroundRef::Color(list.background));
         let elapsed = old.map_or(0, |old| elapsed_ticks(old.tick(), list.tick));
-        let mut writer = Writer::new(old.unwrap_or(source), list, cache, view, elapsed);
-        let step = StepWriter::between(&mut self.items, &old_indices, &mut writer);
+        let mut writer = Writer::new(old.unwrap_or(source), list, slots, cache, view, elapsed);
+        let step = StepWriter::between(&mut self.items, &runs, list.items.len(), &mut writer);
         if old.is_some() {
             self.history.push(step.finish(Dialect::Vector, Some(self.view), view, elapsed), list.items.len());
         }
@@ -97,7 +98,8 @@ impl VectorEncoder {
     pub(crate) fn keyframe_body(&self, cache: &SlotCache) -> Vec<u8> {
         let Some(source) = &self.current else { return Vec::new() };
         let list = source.get();
-        let (mut step, mut writer) = (StepWriter::default(), Writer::new(source, &list, cache, self.view, 0));
+        let mut step = StepWriter::default();
+        let mut writer = Writer::new(source, &list, image_slots(&list, cache), cache, self.view, 0);
         for (index, item) in self.items.iter().enumerate() {
             writer.write_whole(item, index, step.edit(EditKind::Insert));
         }
@@ -112,21 +114,6 @@ impl VectorEncoder {
 /// The body of a frame that leaves a viewer's list as it is.
 pub(crate) fn unchanged_body() -> Vec<u8> {
     StepWriter::default().finish(Dialect::Vector, Some(ViewState::default()), ViewState::default(), 0)
-}
-
-/// For each figure of the new list, what its first item showed in the old one.
-fn old_figures<'a>(old: &'a ViewList, new: &DisplayList, old_indices: &[Option<u32>]) -> Vec<Option<&'a Figure>> {
-    let (mut figures, mut missing) = (vec![None; new.figures.len()], new.figures.len());
-    for (item, old_index) in new.items.iter().zip(old_indices) {
-        if let (Some(figure @ None), Some(old_index)) = (figures.get_mut(item.figure as usize), old_index) {
-            *figure = old.figure(*old_index as usize);
-            missing -= usize::from(figure.is_some());
-        }
-        if missing == 0 {
-            break;
-        }
-    }
-    figures
 }
 
 /// Whether an item has anything that [`Details`] hold.
@@ -164,10 +151,15 @@ impl SentDetails {
 }
 
 impl<'a> Writer<'a> {
-    fn new(old: &'a ViewList, new: &'a DisplayList, cache: &'a SlotCache, view: ViewState, elapsed: u32) -> Self {
-        let slot =
-            |figure: &Figure| if let Figure::Image(image) = figure { cache.slot_of(image.id()) } else { NO_SLOT };
-        let (slots, contents) = (new.figures.iter().map(slot).collect(), ContentWriter::new(new, cache));
+    fn new(
+        old: &'a ViewList,
+        new: &'a DisplayList,
+        slots: Vec<u32>,
+        cache: &'a SlotCache,
+        view: ViewState,
+        elapsed: u32,
+    ) -> Self {
+        let contents = ContentWriter::new(new, cache);
         Self { old, new, slots, view, elapsed, styles: StyleContext::default(), contents }
     }
 
@@ -198,18 +190,46 @@ impl<'a> Writer<'a> {
         let origin = self.view.origin(out.flag(distance(true) < distance(false)));
         item.axes.iter().zip(origin).for_each(|(axis, origin)| axis.write_whole(origin, out));
     }
+}
 
-    /// Writes an item's edit, unless it needs none after all.
+impl ItemWriter for Writer<'_> {
+    type State = SentItem;
+
+    fn insert(&mut self, index: usize, out: &mut BitWriter) -> SentItem {
+        let item = &self.new.items[index];
+        let state = SentItem {
+            slot: self.slot(item),
+            axes: [0, 1].map(|axis| Axis::new(item.position[axis], item.motion[axis])),
+            has_moved: false,
+            trends: Default::default(),
+            details: has_details(item).then(|| SentDetails::new(item, self.new.pose(item))),
+        };
+        self.write_whole(&state, index, out);
+        state
+    }
+
+    #[inline]
+    fn advance_predicted(&self, states: &mut [SentItem], index: usize) -> usize {
+        for (count, (state, item)) in states.iter_mut().zip(&self.new.items[index..]).enumerate() {
+            if state.details.is_none()
+                && !has_details(item)
+                && state.slot != NO_SLOT
+                && state.slot == self.slot(item)
+                && let Some(moves) = Axis::advance_to(&mut state.axes, item.position, self.elapsed)
+            {
+                state.has_moved = moves;
+            } else {
+                return count;
+            }
+        }
+        states.len()
+    }
+
     #[inline(never)]
-    fn update_in_full(
-        &mut self,
-        state: &mut SentItem,
-        old_index: usize,
-        index: usize,
-        keeps_moving: bool,
-        step: &mut StepWriter,
-    ) {
+    fn update(&mut self, state: &mut SentItem, old_index: usize, index: usize, step: &mut StepWriter) {
         let (item, (old_item, old_list), elapsed) = (&self.new.items[index], self.old.item(old_index), self.elapsed);
+        let moves = state.axes.map(|axis| axis.position) != item.position;
+        let keeps_moving = std::mem::replace(&mut state.has_moved, moves) && moves;
         let (slot, old_figure) = (self.slot(item), old_list.figure(old_item));
         let has_new_content = std::mem::replace(&mut state.slot, slot) != slot
             || (slot == NO_SLOT && old_figure.map(Figure::id) != self.new.figure(item).map(Figure::id));
@@ -253,37 +273,5 @@ impl<'a> Writer<'a> {
             };
             axis.write_move(Dialect::Vector, item.position[at], update, elapsed, out);
         }
-    }
-}
-
-impl ItemWriter for Writer<'_> {
-    type State = SentItem;
-
-    fn insert(&mut self, index: usize, out: &mut BitWriter) -> SentItem {
-        let item = &self.new.items[index];
-        let state = SentItem {
-            slot: self.slot(item),
-            axes: [0, 1].map(|axis| Axis::new(item.position[axis], item.motion[axis])),
-            has_moved: false,
-            trends: Default::default(),
-            details: has_details(item).then(|| SentDetails::new(item, self.new.pose(item))),
-        };
-        self.write_whole(&state, index, out);
-        state
-    }
-
-    #[inline]
-    fn update(&mut self, state: &mut SentItem, old_index: usize, index: usize, step: &mut StepWriter) {
-        let item = &self.new.items[index];
-        let moves = state.axes.map(|axis| axis.position) != item.position;
-        let keeps_moving = std::mem::replace(&mut state.has_moved, moves) && moves;
-        if state.slot != NO_SLOT && state.slot == self.slot(item) && state.details.is_none() && !has_details(item) {
-            let predicted = state.axes.map(|axis| axis.predicted(self.elapsed));
-            if predicted.map(|axis| axis.position) == item.position {
-                state.axes = predicted;
-                return step.keep();
-            }
-        }
-        self.update_in_full(state, old_index, index, keeps_moving, step);
     }
 }

@@ -6,6 +6,7 @@
 mod content;
 mod decode;
 mod encode;
+mod figure_slots;
 mod figures;
 mod grids;
 mod state;

@@ -177,7 +177,7 @@ impl<'a> FramePublisher<'a> {
 
     fn encode(&mut self, list: &Arc<DisplayList>) -> Vec<Bytes> {
         // A subscriber that takes `sprites` cannot zoom, and `vector` needs no camera.
-        if !self.encoder.encode(list, Camera::default()).unwrap_or(false) {
+        if !self.encoder.encode(&list.into(), Camera::default()).unwrap_or(false) {
             return Vec::new();
         }
         let mut messages = self.encoder.poll(&mut self.cursor);

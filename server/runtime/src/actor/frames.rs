@@ -25,6 +25,8 @@ const FRAME_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 60);
 const LONGEST_GAP: Duration = Duration::from_millis(100);
 /// A watched world publishes its tick this often, even if nothing changes.
 const HEARTBEAT: Duration = Duration::from_secs(1);
+/// Frames are sent in the order of their views: from left to right in each band of the world that is this high.
+const BAND_HEIGHT: i32 = 256;
 
 /// `None` until the first frame.
 type Latest = Option<Result<Frame, ServiceError>>;
@@ -153,6 +155,10 @@ fn send_frames(
     if changed && !senders.is_empty() {
         let shown = hosted.world.display_with_layers(senders.iter().map(|sender| &sender.view));
         senders.iter_mut().zip(shown).for_each(|(sender, shown)| sender.shown = Some(shown));
+        // Views that overlap are then encoded one after another, while the items that they share are in the cache.
+        senders.sort_by_cached_key(|sender| {
+            sender.shown.as_ref().map(|(list, _)| (list.view().y().div_euclid(BAND_HEIGHT), list.view().x()))
+        });
     }
     let (tick, Published { paused, resets, halts, .. }) = (hosted.world.current_tick(), present);
     let has_private = hosted.world.private_object_count() > 0;

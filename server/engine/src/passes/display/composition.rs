@@ -106,6 +106,11 @@ impl Inherited {
 }
 
 impl Composer {
+    #[inline]
+    pub fn has_open_scopes(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     /// Ends all open scopes but the first `depth`.
     #[inline]
     pub fn close(&mut self, builder: &mut ListBuilder<'_>, depth: usize) {

@@ -11,6 +11,9 @@ use crate::{
     store::{Columns, Flags, Slot},
 };
 
+/// The [`opacity_parts`] of an object that is not faded.
+pub(super) const OPAQUE: (u8, u16) = (u8::MAX, 0);
+
 /// The item at the corner of an object's `rect`. Its `figure` is an index into the bitmap table, until the item is put
 /// into a list.
 #[inline(always)]

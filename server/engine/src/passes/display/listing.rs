@@ -47,6 +47,11 @@ impl Listing {
         for &slot in &slots {
             let (flags, first) = (columns.flags(slot), builder.list.items.len());
             let is_special = flags.intersects(Flags::PRIVATE | Flags::DOCKED | Flags::PARALLAX);
+            if !(is_special || flags.intersects(Flags::COMPOSED | Flags::NEEDS_SORTING) || composer.has_open_scopes()) {
+                builder.push(slot, item::item(columns, slot, item::OPAQUE, None));
+                ends.push(builder.list.items.len() as u32);
+                continue;
+            }
             if is_special {
                 builder.area = areas[usize::from(flags.contains(Flags::PRIVATE))].for_object(store.objects(), slot);
             }

@@ -72,18 +72,20 @@ pub(crate) fn lists(
     let store = culler.store;
     huds.drop_stale(culler, &changed);
     let place = |view: &&View| {
-        let rect = view_rect(store, view);
-        (rect, Area::of_view(store, rect, view.scale, store.objects().may_have_subpixel()))
+        let followed = followed(store, view);
+        let rect = view_rect(store, view, followed);
+        let area = Area::of_view(store, rect, view.scale, store.objects().may_have_subpixel());
+        Placement { rect, area, followed }
     };
     let placed: Vec<_> = views.iter().map(place).collect();
     let figure_indexes = vec![NO_INDEX; store.objects().bitmaps().capacity()];
     let mut lister = Lister { culler, huds, figure_indexes, bare: None, no_layers: Arc::default() };
     if views.len() <= MAX_SEPARATE_VIEWS {
-        return views.iter().zip(placed).map(|(view, (rect, area))| lister.view(view, rect, area)).collect();
+        return views.iter().zip(placed).map(|(view, placed)| lister.view(view, placed)).collect();
     }
-    let areas: Vec<_> = placed.iter().map(|(_, area)| area.world).collect();
+    let areas: Vec<_> = placed.iter().map(|placed| placed.area.world).collect();
     contents.find(store.columns(), &culler.awake.all, &areas, simd);
-    let mut table = Table::new(culler, contents, &areas, placed[0].1, &mut lister.figure_indexes);
+    let mut table = Table::new(culler, contents, &areas, placed[0].area, &mut lister.figure_indexes);
     let parts = std::mem::take(&mut table.views);
     views
         .iter()
@@ -122,9 +124,9 @@ fn followed(store: &Store, view: &View) -> Option<Slot> {
 }
 
 /// The part of the world that a view shows now.
-fn view_rect(store: &Store, view: &View) -> WorldRect {
+fn view_rect(store: &Store, view: &View, followed: Option<Slot>) -> WorldRect {
     let (objects, rect) = (store.objects(), view.rect);
-    let Some(slot) = followed(store, view).filter(|&slot| store.is_shown_to(slot, view.audience.viewer())) else {
+    let Some(slot) = followed.filter(|&slot| store.is_shown_to(slot, view.audience.viewer())) else {
         return rect;
     };
     let (bitmap, world_size) = (objects.record(slot).bitmap.as_ref(), store.settings().size());
@@ -142,6 +144,13 @@ fn view_rect(store: &Store, view: &View) -> WorldRect {
     WorldRect::new(x, y, rect.width(), rect.height())
 }
 
+/// Where a view is now.
+struct Placement {
+    rect: WorldRect,
+    area: Area,
+    followed: Option<Slot>,
+}
+
 /// Makes the lists of one moment.
 struct Lister<'a> {
     culler: &'a Culler<'a>,
@@ -154,12 +163,12 @@ struct Lister<'a> {
 
 impl Lister<'_> {
     /// The list and the layers of one view.
-    fn view(&mut self, view: &View, rect: WorldRect, area: Area) -> (ViewList, Arc<Layers>) {
+    fn view(&mut self, view: &View, Placement { rect, area, followed }: Placement) -> (ViewList, Arc<Layers>) {
         let (areas, store) = (self.areas(view, rect, area), self.culler.store);
         let slots = self.with_private(view, areas, self.culler.visible_in(area));
         let own =
             Listing::new(store, builder::with_background(store, rect, area), areas, slots, &mut self.figure_indexes);
-        let layers = self.layers(view, areas, SharedList { store, own: &own, entries: &[], table: &[] });
+        let layers = self.layers(view, followed, areas, SharedList { store, own: &own, entries: &[], table: &[] });
         (own.list.into(), layers)
     }
 
@@ -167,29 +176,23 @@ impl Lister<'_> {
     fn table_view(
         &mut self,
         view: &View,
-        (rect, area): (WorldRect, Area),
+        Placement { rect, area, followed }: Placement,
         table: &Table,
         part: TableView,
     ) -> (ViewList, Arc<Layers>) {
         let (areas, store, TableView { entries, mut others }) = (self.areas(view, rect, area), self.culler.store, part);
         self.culler.add_unindexed_in(area, &mut others);
         let slots = self.with_private(view, areas, others);
-        let shared =
-            |own| SharedList { store, own, entries: &table.items.entries[entries.clone()], table: &table.slots };
+        let selected = &table.items.entries[entries.clone()];
         let is_bare = slots.is_empty();
         let (own, items) = self.bare.take_if(|_| is_bare).unwrap_or_else(|| {
             let list = builder::with_background(store, rect, area);
             let own = Listing::new(store, list, areas, slots, &mut self.figure_indexes);
-            let items = table::own_items(SharedList {
-                store,
-                own: &own,
-                entries: &table.items.entries[entries.clone()],
-                table: &table.slots,
-            });
+            let items = table::own_items(table.shared_list(store, &own, selected));
             (own, Arc::new(items))
         });
-        let layers = self.layers(view, areas, shared(&own));
-        let list = ViewList::selected(rect, Arc::clone(&items), Arc::clone(&table.items), entries.clone());
+        let layers = self.layers(view, followed, areas, table.shared_list(store, &own, selected));
+        let list = ViewList::selected(rect, Arc::clone(&items), Arc::clone(&table.items), entries);
         if is_bare && own.list.figures.iter().all(|figure| matches!(figure, Figure::Image(_))) {
             self.bare = Some((own, items));
         }
@@ -209,12 +212,12 @@ impl Lister<'_> {
     }
 
     /// The layers of the viewers who share a list.
-    fn layers(&mut self, view: &View, areas: [Area; 2], shared: SharedList<'_>) -> Arc<Layers> {
+    fn layers(&mut self, view: &View, followed: Option<Slot>, areas: [Area; 2], shared: SharedList<'_>) -> Arc<Layers> {
         let (store, members) = (self.culler.store, view.audience.members());
         if members.is_empty() {
             return Arc::clone(&self.no_layers);
         }
-        let followed_private = followed(store, view).filter(|&slot| store.objects().is_private(slot));
+        let followed_private = followed.filter(|&slot| store.objects().is_private(slot));
         let mut splicer = Splicer::new(shared);
         let mut layer_of = |viewer: &Name| match followed_private {
             Some(slot) if store.is_shown_to(slot, Some(viewer)) => {

@@ -4,7 +4,10 @@ use std::cmp::Ordering;
 
 use spritecast_protocol::WorldRect;
 
-use super::{culling::Area, item::opacity_parts};
+use super::{
+    culling::Area,
+    item::{OPAQUE, opacity_parts},
+};
 use crate::{
     model::limits::PARENT_DEPTH,
     store::{Flags, Objects, Slot, Store},
@@ -70,7 +73,7 @@ fn order_in_family(objects: &Objects, a: Slot, b: Slot) -> Ordering {
 pub(super) fn appearance(objects: &Objects, slot: Slot, area: Area) -> Option<((u8, u16), Option<WorldRect>)> {
     let columns = objects.columns();
     if !columns.flags(slot).contains(Flags::NEEDS_SORTING) {
-        return Some(((u8::MAX, 0), None));
+        return Some((OPAQUE, None));
     }
     let (rect, mut opacity, mut clip) = (columns.rect(slot), 1.0, None::<WorldRect>);
     for member in columns.ancestry(slot) {

@@ -13,7 +13,7 @@ use super::{
     listing::{Listing, SharedList},
     multi_view::Contents,
 };
-use crate::store::{Flags, Objects, Slot};
+use crate::store::{Flags, Objects, Slot, Store};
 
 /// Stand for an object's index in the table: it is in no view, nothing of it shows, or each view has to list it.
 const ABSENT: u32 = u32::MAX;
@@ -99,6 +99,11 @@ impl Table {
         };
         let views = sleeping_ends.windows(2).enumerate().map(select).collect();
         Self { items: Arc::new(ItemTable { list, entries }), slots, views }
+    }
+
+    /// The list of a view that has these items of its own, and these entries of the table.
+    pub fn shared_list<'a>(&'a self, store: &'a Store, own: &'a Listing, entries: &'a [u32]) -> SharedList<'a> {
+        SharedList { store, own, entries, table: &self.slots }
     }
 }
 
