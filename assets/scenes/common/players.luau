@@ -30,6 +30,17 @@ local function show_controls()
 	assert(world.screen("controls")).viewers = ids
 end
 
+-- Whether this is the first call for a viewer in this tick. A quick reload joins twice in one, and `world.get` does not
+-- find what the first has spawned until the tick ends.
+local function is_first_arrival(game: Object, viewer: string): boolean
+	if game.data.arrived_at ~= world.tick then
+		game.data.arrived_at, game.data.arrived = world.tick, {}
+	end
+	local is_first = not game.data.arrived[viewer]
+	game.data.arrived[viewer] = true
+	return is_first
+end
+
 -- Call this from `on_viewer`. `spawn` makes the object of a new player, which needs the tag "player". Its `number` counts
 -- the players that have joined, from 1.
 function players.on_viewer(game: Object, event: ViewerEvent, zoom: number, spawn: (id: string, viewer: string, name: string, number: number) -> ())
@@ -46,7 +57,7 @@ function players.on_viewer(game: Object, event: ViewerEvent, zoom: number, spawn
 		local first = world.find({ tag = "player" })[1]
 		viewer.follow = if first then first.id else "start"
 	else
-		if not player then
+		if not player and is_first_arrival(game, event.viewer) then
 			local name = players.shorten(event.name or `Guest {world.random(10, 99)}`, NAME_LENGTH)
 			game.data.joined = (game.data.joined or 0) + 1
 			spawn(players.id_of(event.viewer), event.viewer, name, game.data.joined)

@@ -1,7 +1,7 @@
 //! The built-in scenes that have scripts, played through `POST W/input`.
 
 use serde_json::{Value, json};
-use spritecast_tests::{Http, Server, run, server_command};
+use spritecast_tests::{Http, Server, SessionSocket, run, server_command, wait_until};
 
 use super::{emitted, events};
 
@@ -239,6 +239,23 @@ fn join(api: &Http, name: &str) -> String {
     let viewer = api.post("input", json!({ "type": "blur", "name": name })).expect(200).json()["viewer"].take();
     api.step(2);
     format!("player-{}", viewer.as_str().unwrap())
+}
+
+#[test]
+fn a_viewer_who_reloads_between_two_ticks_has_one_player_and_fails_no_script() {
+    for scene in spritecast_assets::SCENES.iter().map(|scene| scene.name) {
+        let server = open(scene);
+        let players = tagged(&server, "player").len();
+        let SessionSocket { id, secret, .. } = { SessionSocket::open(&server, "new") };
+        let _returned = SessionSocket::open(&server, &secret);
+        wait_until("both arrivals", || server.read("events?type=joined")["events"].as_array().unwrap().len() == 2);
+        server.step(2);
+        assert_eq!(server.read("")["script_errors"], 0, "{scene}");
+        if ["platformer", "tanks"].contains(&scene) {
+            assert_eq!(tagged(&server, "player").len(), players + 1, "{scene}");
+            assert_eq!(server.read(&format!("viewers/{id}"))["follow"], format!("player-{id}"));
+        }
+    }
 }
 
 #[test]
