@@ -219,13 +219,32 @@ fn a_step_that_is_refused_changes_nothing_and_leaves_the_other_worlds_alone() {
 }
 
 #[test]
-fn a_token_steps_only_its_own_worlds() {
+fn a_request_that_is_refused_adds_no_bot() {
+    let server = Server::start(&["empty", "--paused", "--max-viewers", "2"]);
+    let blurs = |names: &[&str]| names.iter().map(|name| json!({ "type": "blur", "name": name })).collect::<Value>();
+    let step =
+        |names: &[&str], ops| server.post("/v1/step", json!([{ "world": "main", "input": blurs(names), "ops": ops }]));
+    step(&["old"], json!([])).expect(200);
+    let before = (server.read("viewers"), server.read("?hash=true"));
+    step(&["old", "a", "a", "b"], json!([])).expect(429);
+    step(&["old", "a"], json!([{ "op": "patch", "id": "absent" }])).expect(404);
+    server.with_header("If-None-Match", "*").post("input", json!({ "type": "blur", "name": "a" })).expect(412);
+    assert_eq!((server.read("viewers"), server.read("?hash=true")), before);
+    step(&["c"], json!([])).expect(200);
+}
+
+#[test]
+fn a_token_steps_only_its_own_worlds_and_may_name_its_bots() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "[[token]]\nname = 'a'\nsecret = 'a'\nrole = 'control'\nworlds = ['main']").unwrap();
     let server = Server::start(&["empty", "--paused", "--tokens", file.path().to_str().unwrap()]);
     let caller = server.with_token("a");
     caller.post("/v1/step", json!([{ "world": "main" }, { "world": "other" }])).expect_problem(403, "steps[1]");
     assert_eq!(caller.post("/v1/step", json!([{ "world": "main" }])).expect(200).json()["results"][0]["tick"], 1);
+    let input = json!([{ "type": "blur", "name": "red" }, { "type": "blur", "name": "blue" }, { "type": "blur" }]);
+    caller.post("/v1/step", json!([{ "world": "main", "input": input }])).expect(200);
+    let joined = caller.read("events?type=joined")["events"].take();
+    assert_eq!(json!([0, 1, 2].map(|index| &joined[index]["name"])), json!(["red", "blue", "a"]));
 }
 
 #[test]

@@ -13,7 +13,10 @@ use spritecast_engine::{
     Command, Viewer, ViewerDetails, ViewerRole, World,
     spec::{Input, Name, ViewerPatch},
 };
-use tokio::time::{Instant, sleep_until};
+use tokio::{
+    task::AbortHandle,
+    time::{Instant, sleep_until},
+};
 
 use super::{departures::Departures, handle::WorldHandle};
 use crate::{
@@ -72,8 +75,17 @@ struct Bot {
     viewer: Viewer,
     expires_at: Instant,
     input_rate: RateLimiter,
+    /// How many of its inputs have been admitted, and not refused since.
+    inputs: u64,
+    expiry: AbortHandle,
     _permit: ViewerPermit,
     _memory: Reservation,
+}
+
+impl Drop for Bot {
+    fn drop(&mut self) {
+        self.expiry.abort();
+    }
 }
 
 /// A viewer with a connection to this node or another.
@@ -245,23 +257,33 @@ impl WorldHandle {
         let mut bots = lock(&viewers.bots);
         let bot = match bots.entry(name.clone()) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(vacant) => {
-                let bot = vacant.insert(Bot {
-                    viewer: Viewer::bot(name.clone(), role),
-                    expires_at: now + BOT_TIMEOUT,
-                    input_rate: RateLimiter::new(INPUT_RATE),
-                    _permit: viewers.limiter.acquire()?,
-                    _memory: viewers.limiter.budget.reserve(Category::Input, Priority::Growth, BOT_BYTES)?,
-                });
-                tokio::spawn(self.clone().expire_bot(name));
-                bot
-            }
+            Entry::Vacant(vacant) => vacant.insert(Bot {
+                viewer: Viewer::bot(name.clone(), role),
+                expires_at: now + BOT_TIMEOUT,
+                input_rate: RateLimiter::new(INPUT_RATE),
+                _permit: viewers.limiter.acquire()?,
+                _memory: viewers.limiter.budget.reserve(Category::Input, Priority::Growth, BOT_BYTES)?,
+                inputs: 0,
+                expiry: tokio::spawn(self.clone().expire_bot(name)).abort_handle(),
+            }),
         };
         (bot.expires_at, bot.viewer.role) = (now + BOT_TIMEOUT, role);
         if !is_paced || bot.input_rate.admit(now.into_std()) {
+            bot.inputs += 1;
             Ok(bot.viewer.clone())
         } else {
             Err(ServiceError::TooMuchInput)
+        }
+    }
+
+    /// Takes back one admitted input whose request has failed. A bot that has sent no other leaves again.
+    pub(crate) fn withdraw_bot_input(&self, viewer: &Viewer) {
+        let mut bots = lock(&self.0.viewers.bots);
+        let Some(bot) = bots.get_mut(&viewer.name) else { return };
+        bot.inputs = bot.inputs.saturating_sub(1);
+        if bot.inputs == 0 {
+            bots.remove(&viewer.name);
+            self.force_command(Command::Leave(viewer.id.clone()));
         }
     }
 
@@ -288,7 +310,7 @@ impl WorldHandle {
         if expires_at > Instant::now() {
             return Some(expires_at);
         }
-        self.force_command(Command::Leave(bots.remove(name)?.viewer.id));
+        self.force_command(Command::Leave(bots.remove(name)?.viewer.id.clone()));
         None
     }
 

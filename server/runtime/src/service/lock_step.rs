@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
-    Error, Event, EventQuery, EventType, ObjectQuery, ObjectView, World,
+    Error, Event, EventQuery, EventType, ObjectQuery, ObjectView, Viewer, World,
     spec::{BatchOp, Input, Name},
 };
 use spritecast_protocol::{Area, Camera, DisplayList, Pixmap, RasterCache, Rasterizer, Scale, picture_size};
@@ -126,10 +126,16 @@ impl<T: Send + 'static> Write<T> {
             let (caller, memory) = (&request.caller, &request.memory);
             reserve_for_hash(&request, &world, reads.hash).await?;
             memory.reserve(Priority::Essential, memory.bytes() + reads.memory(&world).await?).await?;
+            let mut bots = Vec::new();
+            let withdraw = |bots: &[Viewer]| bots.iter().for_each(|bot| world.withdraw_bot_input(bot));
             let admit = |(name, input): (Option<Name>, Input)| {
-                Ok((world.admit_bot(caller.name.clone().or(name), Some(caller.role.of_viewer()), false)?, input))
+                // One caller plays all the agents of an arena, so its token's name is only the default.
+                let bot = world.admit_bot(name.or(caller.name.clone()), Some(caller.role.of_viewer()), false)?;
+                bots.push(bot.clone());
+                Ok((bot, input))
             };
-            let inputs = inputs.into_iter().map(admit).collect::<Result<_, ServiceError>>()?;
+            let inputs = inputs.into_iter().map(admit).collect::<Result<_, ServiceError>>();
+            let inputs = inputs.inspect_err(|_| withdraw(&bots))?;
             let (rasters, event_bytes) =
                 (service.rasters.clone(), service.registry.budget().limit() / EVENT_PAGE_SHARE);
             let inspect = move |hosted: &mut HostedWorld, summary| {
@@ -140,8 +146,9 @@ impl<T: Send + 'static> Write<T> {
                 }
                 (stepped, frame, snapshot)
             };
+            let done = world.step(Prelude { precondition, reset, ops, inputs }, ticks, receipt, inspect).await;
             let Uncommitted { outcome: (mut stepped, frame, snapshot), commit } =
-                world.step(Prelude { precondition, reset, ops, inputs }, ticks, receipt, inspect).await?;
+                done.inspect_err(|_| withdraw(&bots))?;
             let items = stepped.objects.as_ref().map_or(0, Vec::len) + stepped.events.as_ref().map_or(0, Vec::len);
             if items <= SHORT_LIST && frame.is_none() && snapshot.is_none() {
                 return Ok(Uncommitted { outcome: encode(stepped), commit });

@@ -401,7 +401,9 @@ impl Write<Viewer> {
             let world = context.world()?;
             let caller = &context.request.caller;
             let viewer = world.admit_bot_input(caller.name.clone().or(name), Some(caller.role.of_viewer()))?;
-            context.apply(world, Command::Input(viewer.clone(), input), |_, _| Ok(viewer)).await
+            let (command, outcome) = (Command::Input(viewer.clone(), input), viewer.clone());
+            let applied = context.apply(world.clone(), command, |_, _| Ok(outcome)).await;
+            applied.inspect_err(|_| world.withdraw_bot_input(&viewer))
         });
         Self { role: Role::Play, ..write }
     }
