@@ -43,6 +43,10 @@ pub(super) struct Flags {
 }
 
 impl Flags {
+    pub fn out(&self) -> Option<&Path> {
+        self.out.as_deref().map(Path::new)
+    }
+
     /// Whether the frames go to standard output, so that nothing else may.
     pub fn uses_stdout(&self) -> bool {
         self.out.as_ref().is_some_and(|out| out == "-")
@@ -182,6 +186,6 @@ impl<'a> Recording<'a> {
 }
 
 /// Reports a flag's value as clap does, but without repeating it: an address may hold the key of a stream.
-fn exit_with_invalid_value(flag: &str, message: &str) -> ! {
+pub(super) fn exit_with_invalid_value(flag: &str, message: &str) -> ! {
     clap::Error::raw(ErrorKind::ValueValidation, format!("invalid value for '--{flag}': {message}\n")).exit()
 }

@@ -1,12 +1,12 @@
 //! The `render` subcommand: runs a scene for a number of ticks without a server, and saves its picture.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf, absolute};
 
 use super::{
     Failure,
     event_file::EventFile,
     output::{print_summary, progress_bar},
-    recording::{self, Recording},
+    recording::{self, Recording, exit_with_invalid_value},
 };
 use crate::{limits::Limits, scene::SceneSource};
 
@@ -31,10 +31,27 @@ pub(super) struct Flags {
     picture: recording::Flags,
 }
 
+impl Flags {
+    /// Exits if writing the events would destroy the scene or the picture.
+    fn check_events_file(&self) {
+        let Some(events) = &self.events else { return };
+        let resolve = |path: &Path| path.canonicalize().or_else(|_| absolute(path)).ok();
+        let is_same = |other: &Path| resolve(other) == resolve(events);
+        let message = match &self.scene {
+            _ if events == Path::new("-") => "the summary goes to standard output; give a file",
+            SceneSource::File(scene) if is_same(scene) => "this is the scene; give another file",
+            _ if self.picture.out().is_some_and(is_same) => "--out has the same file; give another",
+            _ => return,
+        };
+        exit_with_invalid_value("events", message);
+    }
+}
+
 pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
+    flags.check_events_file();
     let mut world = flags.scene.load_once(limits, flags.seed)?;
-    let mut events = EventFile::create(flags.events.as_deref())?;
     let mut recording = Recording::begin(&flags.picture)?;
+    let mut events = EventFile::create(flags.events.as_deref())?;
     let progress = progress_bar(flags.ticks);
     for done in 0..flags.ticks {
         if world.is_idle() && !recording.wants_every_tick() {

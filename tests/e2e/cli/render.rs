@@ -91,3 +91,19 @@ fn render_takes_a_seed_writes_the_events_and_fails_with_a_script() {
     assert_eq!(written.len(), 5);
     assert_eq!(written, served.as_array().unwrap().iter().cloned().map(without_seq).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_wrong_call_of_render_leaves_the_file_of_events_alone() {
+    let folder = Folder::new();
+    folder.write("kept.json", "{}");
+    for (scene, events, out, words) in [
+        ("empty", "kept.json", "a.xyz", "--out"),
+        ("./kept.json", "kept.json", "a.png", "this is the scene"),
+        ("empty", "a.png", "./a.png", "the same file"),
+        ("empty", "-", "a.png", "give a file"),
+    ] {
+        let refused = folder.run(&["render", scene, "--events", events, "--out", out]).expect(2);
+        assert!(refused.stderr.contains(words), "{}", refused.stderr);
+        assert_eq!(std::fs::read_to_string(folder.path("kept.json")).unwrap(), "{}");
+    }
+}
