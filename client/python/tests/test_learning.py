@@ -74,6 +74,50 @@ def test_an_episode_is_truncated_and_a_wrong_action_is_named():
     env.close()
 
 
+def test_a_mask_resets_only_some_worlds(client):
+    task = replace(CATCH, observation=OBSERVATIONS[1])
+    ours, theirs = VectorEnv(task, 3, client), gymnasium.vector.SyncVectorEnv([lambda: Env(task, client)] * 3)
+    seen = []
+    for env in ours, theirs:
+        env.reset(seed=1)
+        env.step([1, 2, 1])
+        after_reset, _ = env.reset(seed=9, options={"reset_mask": np.array([False, True, False])})
+        seen.append([after_reset, env.step([2] * 3)[0]])
+        env.close()
+    assert np.array_equal(*seen)
+
+
+def test_fields_at_their_defaults_have_their_values(client):
+    names = ["opacity", "parallax", "pivot.1", "scale.0", "size", "smooth", "stroke_width", "visible", "vx", "data.a"]
+    values = [1, 1, 0.5, 1, 16, True, 1, True]
+    given = {**dict(zip([name.split(".")[0] for name in names], values, strict=False)), "pivot": [0.5, 0.5]}
+    scene = {"objects": [{"id": "plain", **given}, {"id": "other", "scale": 2, "visible": False}]}
+    env = Env(Task(scene, ACTIONS, Fields({"plain": names, "other": ["scale.1", "visible"], "gone": ["size"]})), client)
+    assert not given.keys() & env.world.get("plain").keys()
+    assert env.reset()[0].tolist() == [*values, 0, 0, 2, 0, 0]
+
+
+def test_mistakes_are_named(client):
+    with pytest.raises(ValueError, match="no field opactiy; did you mean opacity"):
+        Env(replace(CATCH, observation=Fields({"ball": ["opactiy"]})), client)
+    with pytest.raises(ValueError, match="the same name"):
+        ParallelEnv(CATCH, ["a", "a"], client)
+    env = VectorEnv(CATCH, 2, client)
+    for actions in [0], [0.0, 1.0], [[0], [1]]:
+        with pytest.raises(ValueError, match="give 2 integers"):
+            env.step(actions)
+    env.close()
+    with pytest.raises(spritecast.SpritecastError, match="closed"):
+        env.step([0, 0])
+
+
+def test_rewards_are_not_lost_in_silence(client):
+    source = "return { update = function() for _ = 1, 100 do world.emit('reward', 1) end end }"
+    env = Env(Task({"scripts": {"s": {"source": source}}, "objects": [{"script": "s"}]}, ACTIONS, ticks=700), client)
+    with pytest.raises(spritecast.SpritecastError, match="more events than a world keeps"):
+        env.step(0)
+
+
 def test_a_failed_script_is_raised(client):
     scene = {
         "scripts": {"s": {"source": "return { update = function() error('oops') end }"}},

@@ -88,7 +88,7 @@ def test_threads_share_a_client(world):
 def test_tokens_large_bodies_and_closed_connections():
     with spritecast.serve("empty", "--token", "secret", "--max-body", "1KiB", "--stall-timeout", "1") as server:
         with pytest.raises(spritecast.ServerError) as refusal:
-            server.worlds()
+            spritecast.Client(server.url, "").worlds()
         assert refusal.value.status == 401
         world = spritecast.Client(server.url, "secret").world()
         with pytest.raises(spritecast.ServerError, match="--max-body"):
@@ -121,3 +121,21 @@ def test_a_server_that_does_not_start_says_why(monkeypatch, tmp_path):
     monkeypatch.setenv("SPRITECAST_SERVER", str(tmp_path / "absent"))
     with pytest.raises(spritecast.SpritecastError, match="cannot find"):
         spritecast.serve()
+
+
+def test_a_step_says_what_it_could_not_give(client):
+    square = {"shape": {"rect": [2000, 2000]}, "fill": "#ff000080"}
+    world = client.create("heavy", {"paused": True, "width": 2000, "height": 2000, "objects": [square] * 20_000})
+    (result,) = client.step([{"world": "heavy", "read": {"objects": True}}])
+    assert len(result.objects) == 1000 and result.next is not None
+    with pytest.raises(spritecast.SpritecastError, match="has no frame"):
+        client.step([{"world": "heavy", "read": {"frame": True}}])
+    world.remove()
+    with pytest.raises(TypeError, match="load_scene"):
+        client.create("heavy", "scene.toml")
+
+
+@pytest.mark.parametrize("flags", [["--token", "a=b"], ["--token=a=b"]])
+def test_a_server_with_a_token_gets_it_from_its_client(flags):
+    with spritecast.serve("empty", *flags) as client:
+        assert client.world().spawn(id="a")["id"] == "a"

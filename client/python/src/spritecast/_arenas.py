@@ -8,10 +8,10 @@ from ._arrays import Frame
 from ._client import Client
 from ._errors import ServerError, SpritecastError
 from ._http import Json
-from ._observers import Observation, observer
+from ._observers import Observation, check_fields, observer
 from ._server import load_scene, serve
 from ._step import StepResult
-from .task import Task
+from .task import Fields, Task
 
 SEEDS = 2**31
 _EVENTS = {"events": {"type": ["script", "script_error"]}}
@@ -36,6 +36,8 @@ class Arenas:
     def __init__(self, task: Task, count: int, agents: Sequence[str], client: Client | None) -> None:
         if count < 1 or not agents:
             raise ValueError("an environment needs at least one world and one agent")
+        if len(set(agents)) < len(agents):
+            raise ValueError("two agents have the same name; give each its own")
         scene = task.scene if isinstance(task.scene, Mapping) else load_scene(task.scene)
         self._task, self._agents, self._owns_client = task, list(agents), client is None
         self._client = client or serve("empty", "--max-worlds", str(count + 1))
@@ -48,6 +50,8 @@ class Arenas:
         prefix = uuid.uuid4().hex[:8]
         self.worlds = []
         try:
+            if isinstance(task.observation, Fields):
+                check_fields(task.observation, self._client)
             for index in range(count):
                 self.worlds.append(self._client.create(f"arena-{prefix}-{index}", {**scene, "paused": True}))
             self.frames_a_second = self.worlds[0].status()["tick_rate"] / task.ticks
@@ -91,6 +95,8 @@ class Arenas:
         for event in result.events:
             if event["type"] == "script_error":
                 raise SpritecastError("the script {script} has failed in line {line}: {message}".format_map(event))
+            if event["type"] == "gap":
+                raise SpritecastError("a step has more events than a world keeps; emit fewer, or run fewer ticks")
             terminated |= event.get("name") == "done"
             if event.get("name") == "reward":
                 for agent, name in enumerate(self._agents):
@@ -100,6 +106,8 @@ class Arenas:
 
     def step(self, moves: Mapping[int, Reset | Sequence[int]]) -> list[Outcome]:
         """Resets each of these worlds, or steps it with an action for each agent."""
+        if not self.worlds:
+            raise SpritecastError("this environment is closed; make a new one")
         results = self._client.step([self._entry(index, move) for index, move in moves.items()])
         outcomes = [self._outcome(*move, result) for move, result in zip(moves.items(), results, strict=True)]
         for other in self._observers[1:]:

@@ -35,6 +35,8 @@ class Client:
 
     def create(self, name: str, scene: Mapping[str, Any] = {}) -> World:
         """Creates a world from a scene, or replaces it."""
+        if not isinstance(scene, Mapping):
+            raise TypeError("a scene is a dict; spritecast.load_scene makes one of a file or a built-in scene")
         world = self.world(name)
         world.request("PUT", "", dict(scene))
         return world

@@ -100,10 +100,12 @@ class Transport:
             response = connection.getresponse()
             answer = response.read()
         except (OSError, http.client.HTTPException) as error:
+            is_late = isinstance(error, TimeoutError) and connection.sock is not None
             connection.close()
-            raise SpritecastError(
-                f"no answer from {self.url}: {error}; start spritecast-server, or check the address"
-            ) from error
+            cure = "start spritecast-server, or check the address"
+            if is_late:
+                cure = "the request may still be running, so give the Client a longer timeout="
+            raise SpritecastError(f"no answer from {self.url}: {error}; {cure}") from error
         with self._lock:
             self._idle.append(connection)
         if response.status >= 300:

@@ -29,6 +29,11 @@ def _environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("SPRITECAST_")}
 
 
+def _token_in(flags: Sequence[str]) -> str:
+    words = [word for flag in flags for word in (flag.split("=", 1) if flag.startswith("--token=") else [flag])]
+    return words[words.index("--token") + 1] if "--token" in words else ""
+
+
 def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes], owner: int) -> None:
     # A forked worker inherits this, and must leave its parent's server running.
     if os.getpid() != owner:
@@ -61,7 +66,7 @@ class LocalServer(Client):
             reason = log.read().decode(errors="replace").strip()
             self._stop()
             raise SpritecastError(f"the server did not start: {reason}")
-        super().__init__(greeting.removeprefix(_GREETING).strip(), token="")
+        super().__init__(greeting.removeprefix(_GREETING).strip(), token=_token_in(flags))
         # A world may outlive this object, and then keeps the server running.
         self._transport.owner = self
 
@@ -75,9 +80,12 @@ def serve(scene: str | os.PathLike[str] = "empty", *flags: str) -> LocalServer:
     return LocalServer(scene, flags)
 
 
-def load_scene(scene: str | os.PathLike[str]) -> Json:
-    """A built-in scene, a scene file or a Tiled map, with all that it names, ready for `Client.create`."""
-    command = [_program(), "convert", "--", os.fspath(scene)]
+def load_scene(scene: str | os.PathLike[str], *flags: str) -> Json:
+    """A built-in scene, a scene file or a Tiled map, with all that it names, ready for `Client.create`.
+
+    `flags` may raise the server's limits, such as `--max-script-budget`.
+    """
+    command = [_program(), "convert", *flags, "--", os.fspath(scene)]
     converted = subprocess.run(command, capture_output=True, env=_environment(), check=False)
     if converted.returncode != 0:
         raise SpritecastError(converted.stderr.decode(errors="replace").strip().removeprefix("error: "))

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ._errors import ServerError
+from ._errors import ServerError, SpritecastError
 from ._http import Json
 
 if TYPE_CHECKING:
@@ -25,6 +25,10 @@ class StepResult:
     frame: Frame | None
     """Read-only, of the shape (height, width, channels)."""
     hash: str | None
+    next: int | None
+    """If the objects were cut off at their `limit`: the `after` with which the list goes on."""
+    seq: int
+    new_script_errors: int
 
 
 def parse_results(body: bytes) -> list[StepResult]:
@@ -34,12 +38,15 @@ def parse_results(body: bytes) -> list[StepResult]:
     results = []
     for result in json.loads(body[:offset])["results"]:
         get = result.get
-        if problem := get("error") or get("frame_error"):
+        if problem := get("error"):
             raise ServerError(problem["status"], f"{result['world']}: {problem['detail']}")
+        if cause := get("frame_error"):
+            raise SpritecastError(f"{result['world']}: the step is done, but has no frame: {cause}")
         frame = None
         if layout := get("frame"):
             frame = from_step(body, offset, layout)
             offset += layout["length"]
-        counts = result["tick"], result["script_errors"]
-        results.append(StepResult(result["world"], *counts, get("objects", []), get("events", []), frame, get("hash")))
+        head = result["world"], result["tick"], result["script_errors"]
+        tail = get("hash"), get("next"), result["seq"], get("new_script_errors", 0)
+        results.append(StepResult(*head, get("objects", []), get("events", []), frame, *tail))
     return results

@@ -69,6 +69,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, NDArray[np.int64], NDArr
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._generators = [np_random()[0] for _ in range(num_envs)]
         self._has_ended = [True] * num_envs
+        self._seen: dict[int, Observation] = {}
 
     def _reset_of(self, index: int) -> Reset:
         return Reset(int(self._generators[index].integers(SEEDS)))
@@ -76,18 +77,27 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, NDArray[np.int64], NDArr
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
+        """With `options={"reset_mask": mask}`, only the worlds for which the mask is true are reset."""
+        mask = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs))
+        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_ or not (mask.all() or self._seen):
+            raise ValueError(f"reset_mask needs {self.num_envs} booleans, and an earlier reset of all worlds")
         seeds = range(seed, seed + self.num_envs) if isinstance(seed, int | np.integer) else seed
         if seeds is not None:
-            pairs = zip(seeds, self._generators, strict=True)
-            self._generators = [old if each is None else np_random(int(each))[0] for each, old in pairs]
-        outcomes = self._arenas.step({index: self._reset_of(index) for index in range(self.num_envs)})
-        self._has_ended = [False] * self.num_envs
-        return np.array([outcome.observations[0] for outcome in outcomes]), {}
+            for index, (each, is_reset) in enumerate(zip(seeds, mask, strict=True)):
+                if is_reset and each is not None:
+                    self._generators[index] = np_random(int(each))[0]
+        moves = {index: self._reset_of(index) for index in range(self.num_envs) if mask[index]}
+        for index, outcome in zip(moves, self._arenas.step(moves), strict=True):
+            self._seen[index], self._has_ended[index] = outcome.observations[0], False
+        return np.array(list(self._seen.values())), {}
 
     def step(
         self, actions: NDArray[np.int64] | Sequence[int]
     ) -> tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]:
-        choices = enumerate(zip(np.asarray(actions).tolist(), self._has_ended, strict=True))
+        chosen = np.asarray(actions)
+        if chosen.shape != (self.num_envs,) or chosen.dtype.kind not in "iub":
+            raise ValueError(f"the actions are {chosen.dtype} of shape {chosen.shape}; give {self.num_envs} integers")
+        choices = enumerate(zip(chosen.tolist(), self._has_ended, strict=True))
         moves = {index: self._reset_of(index) if has_ended else (action,) for index, (action, has_ended) in choices}
         outcomes = self._arenas.step(moves)
         # What a script emits in the tick of a reset belongs to no step.
@@ -96,7 +106,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, NDArray[np.int64], NDArr
         terminated = np.array([outcome.terminated and counts for outcome, counts in counted])
         truncated = np.array([outcome.truncated for outcome in outcomes])
         self._has_ended = (terminated | truncated).tolist()
-        return np.array([outcome.observations[0] for outcome in outcomes]), rewards, terminated, truncated, {}
+        self._seen = {index: outcome.observations[0] for index, outcome in enumerate(outcomes)}
+        return np.array(list(self._seen.values())), rewards, terminated, truncated, {}
 
     def render(self) -> tuple[Any, ...] | None:
         frames: list[Frame] = self._arenas.render() if self.render_mode == "rgb_array" else []

@@ -25,8 +25,8 @@ class Pixels:
 class Fields:
     """An agent sees numbers of objects, such as `{"ball": ["x", "vy"], "{agent}": ["x", "data.fuel"]}`, in that order.
 
-    `{agent}` stands for the agent's name. A missing object or field counts as 0, as does one at its default, which the
-    server leaves out. With `tag`, only the objects that have it are fetched.
+    `{agent}` stands for the agent's name. A missing object counts as 0, as does a field that has no value, such as
+    absent `data`. With `tag`, only the objects that have it are fetched.
     """
 
     objects: Mapping[str, Sequence[str]]
