@@ -34,6 +34,12 @@ impl SmallMask {
         small
     }
 
+    /// Whether no pixel is solid.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0[SIDE..2 * SIDE].iter().fold(0, |union, row| union | row) == 0
+    }
+
     /// Whether a solid pixel lies on one of `other`, which is offset by `[dx, dy]`. Their boxes must overlap.
     #[inline(always)]
     pub fn touches<S: Simd>(&self, simd: S, other: &Self, [dx, dy]: [i32; 2]) -> bool {

@@ -110,17 +110,18 @@ impl Search<'_> {
         let (mut crowded, mut neighbours) = (vec![false; objects.slot_count()], Vec::new());
         found.clear();
         for &slot in colliders {
-            let (collider, mut work) = (Collider::of(objects, slot), 0);
+            let collider = Collider::of(objects, slot);
             neighbours.clear();
+            // Each neighbour is at least one unit of work, so counting them finds most crowded objects.
             let visit = self.awake.visit(collider.rect, |other| {
                 if other.slot != slot {
-                    work += collider.work(Collider::of(objects, other.slot));
                     neighbours.push(other.slot);
                 }
-                if work > share { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                if neighbours.len() > share { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
-            crowded[slot as usize] = visit.is_break();
-            if visit.is_continue() {
+            let work = || neighbours.iter().map(|&other| collider.work(Collider::of(objects, other))).sum::<usize>();
+            crowded[slot as usize] = visit.is_break() || work() > share;
+            if !crowded[slot as usize] {
                 let untested = neighbours.iter().filter(|&&other| other > slot || crowded[other as usize]);
                 let touched = untested.filter(|&&other| {
                     may_touch(objects, slot, other) && collider.touches(Collider::of(objects, other))

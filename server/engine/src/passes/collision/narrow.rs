@@ -51,13 +51,15 @@ pub(super) struct NarrowPhase<'a> {
     pub found: Vec<Contact>,
     pub work: usize,
     limit: usize,
+    /// The last large object that was tested against a small one, and its collider if it is plain.
+    large: Option<(Slot, Option<Collider<'a>>)>,
 }
 
 impl<'a> NarrowPhase<'a> {
     /// `buffer` is emptied, and used for the pairs that are found.
     pub fn new(objects: &'a Objects, forced: &'a HashSet<Contact>, limit: usize, mut buffer: Vec<Contact>) -> Self {
         buffer.clear();
-        Self { objects, forced, found: buffer, work: 0, limit }
+        Self { objects, forced, found: buffer, work: 0, limit, large: None }
     }
 
     /// Breaks if the work has passed the limit.
@@ -67,10 +69,34 @@ impl<'a> NarrowPhase<'a> {
 
     pub fn test<S: Simd>(&mut self, simd: S, a: &Entry, b: &Entry) -> ControlFlow<()> {
         self.work += 1;
-        if test_one(simd, self.objects.bitmaps().small_masks(), a, b).unwrap_or_else(|| self.test_filtered(a, b)) {
+        let masks = self.objects.bitmaps().small_masks();
+        let decided = match (masks.get(a.payload as usize), masks.get(b.payload as usize)) {
+            (Some(_), Some(_)) => test_one(simd, masks, a, b),
+            (None, Some(mask)) => self.test_large(a, b, mask),
+            (Some(mask), None) => self.test_large(b, a, mask),
+            (None, None) => None,
+        };
+        if decided.unwrap_or_else(|| self.test_filtered(a, b)) {
             self.found.push(Contact::new(a.slot, b.slot));
         }
         self.check_limit()
+    }
+
+    /// Whether a large object touches a small one, if nothing but its size keeps small masks from deciding that. One
+    /// large object is mostly tested against many small ones in a row.
+    #[inline]
+    fn test_large(&mut self, large: &Entry, small: &Entry, mask: &SmallMask) -> Option<bool> {
+        if self.large.is_none_or(|(slot, _)| slot != large.slot) {
+            let collider = Collider::new(self.objects, large.rect(), large.payload & !NEEDS_FILTER);
+            let is_restricted = self.objects.columns().flags(large.slot).contains(Flags::RESTRICTS_CONTACTS);
+            self.large = Some((large.slot, (!is_restricted && collider.tiles.is_none()).then_some(collider)));
+        }
+        let collider = self.large?.1?;
+        let is_inside = (0..2).all(|axis| large.start[axis] <= small.start[axis] && small.end[axis] <= large.end[axis]);
+        Some(match is_inside && collider.is_box() {
+            true => !mask.is_empty(),
+            false => collider.touches(Collider::new(self.objects, small.rect(), small.payload)),
+        })
     }
 
     /// The general test, for a pair that small masks do not decide.
