@@ -76,7 +76,8 @@ pub(super) struct Flags {
     /// standard output. All but .gif and - need ffmpeg
     #[arg(long, value_name = "TARGET", help_heading = "Recording")]
     record: Option<OsString>,
-    /// Frames a second of the recording, as in 30 or 59.94 [default: 60; for a GIF, 25]
+    /// Frames a second of the recording, as in 30 or 59.94 [default: 60; for a GIF, 25]. To get fewer from the server, use
+    /// --max-fps
     #[arg(long, value_name = "N", value_parser = FrameRate::from_str, requires = "record", help_heading = "Recording")]
     fps: Option<FrameRate>,
 }

@@ -37,8 +37,11 @@ fn an_upload_that_does_not_fit_is_refused_and_all_else_goes_on() {
     b.send("PUT", "sprites/small", noise_png(300)).expect(201);
     let (hash, stored) = (b.hash(), messages(&nats, BLOBS));
 
-    b.send("PUT", "sprites/large", &large).expect_problem(503, "no room for this write");
-    assert_eq!((b.hash(), messages(&nats, BLOBS)), (hash, stored));
+    let larger_than_the_store = noise_png(1_750);
+    for file in [large, larger_than_the_store] {
+        b.send("PUT", "sprites/large", &file).expect_problem(503, "no room for this write");
+        assert_eq!((&b.hash(), messages(&nats, BLOBS)), (&hash, stored));
+    }
     b.put("objects/after", json!({ "sprite": "small" })).expect(201);
     other.put("objects/after", json!({})).expect(201);
     b.world("third").put("", json!({})).expect(201);
