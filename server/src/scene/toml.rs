@@ -66,13 +66,11 @@ impl Place {
 /// `data`, where they become `null`.
 fn write_json(value: &DeValue<'_>, place: Place, json: &mut String) -> Result<(), Error> {
     let quoted = |text: &str| Value::from(text).to_string();
+    if let Some(name) = value.as_table().filter(|_| place == Place::Choice).and_then(variant_name) {
+        *json += &quoted(name);
+        return Ok(());
+    }
     match value {
-        DeValue::Table(entries)
-            if place == Place::Choice
-                && let Some(name) = variant_name(entries) =>
-        {
-            *json += &quoted(name);
-        }
         DeValue::String(text) => *json += &quoted(text),
         DeValue::Datetime(date) => *json += &quoted(&date.to_string()),
         DeValue::Boolean(flag) => *json += &flag.to_string(),

@@ -123,11 +123,11 @@ impl de::Visitor<'_> for KeySeed {
         match name {
             "id" => Ok(Key::Id),
             "state" => Ok(Key::State),
-            _ if let Some(key) = self.0.iter().find(|key| **key == name) => Ok(Key::Extension(key)),
-            _ => match Field::NAMES.iter().find(|known| **known == name) {
-                Some(known) => Ok(Key::Field(known)),
-                None => Err(E::unknown_field(name, &KNOWN)),
-            },
+            _ => {
+                let find = |names: &[&'static str]| names.iter().copied().find(|known| *known == name);
+                let key = find(self.0).map(Key::Extension).or_else(|| find(Field::NAMES).map(Key::Field));
+                key.ok_or_else(|| E::unknown_field(name, &KNOWN))
+            }
         }
     }
 }
