@@ -1,6 +1,6 @@
 //! The vectorised compositor draws the same pixels as the reference renderer.
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 
 use super::scene::{Scene, image};
 use crate::blit_list::{Background, Blend, Blit, BlitList};
@@ -13,7 +13,7 @@ use crate::pixel::Pixel;
 fn levels() -> Vec<Level> {
     let best = Level::new();
     #[cfg(target_arch = "x86_64")]
-    let older = [best.as_avx2().map(Simd::level), best.as_sse4_2().map(Simd::level)];
+    let older = [best.as_avx2().map(fearless_simd::Simd::level), best.as_sse4_2().map(fearless_simd::Simd::level)];
     #[cfg(not(target_arch = "x86_64"))]
     let older = [];
     [Some(best), Some(Level::baseline())].into_iter().chain(older).flatten().collect()
