@@ -276,14 +276,23 @@ impl WorldHandle {
         }
     }
 
-    /// Takes back one admitted input whose request has failed. A bot that has sent no other leaves again.
-    pub(crate) fn withdraw_bot_input(&self, viewer: &Viewer) {
+    /// Takes back one admitted input of each of these bots, if `error` says that none has reached the world. A bot that
+    /// has sent no other is forgotten.
+    pub(crate) fn withdraw_bot_inputs(&self, viewers: &[Viewer], error: &ServiceError) {
+        use ServiceError::{MailboxFull, Memory, NotPaused, Precondition, TooManyViewers, TooMuchInput, World};
+        if !matches!(
+            error,
+            MailboxFull | Memory(_) | NotPaused | Precondition(_) | TooManyViewers(_) | TooMuchInput | World(_)
+        ) {
+            return;
+        }
         let mut bots = lock(&self.0.viewers.bots);
-        let Some(bot) = bots.get_mut(&viewer.name) else { return };
-        bot.inputs = bot.inputs.saturating_sub(1);
-        if bot.inputs == 0 {
-            bots.remove(&viewer.name);
-            self.force_command(Command::Leave(viewer.id.clone()));
+        for Viewer { name, .. } in viewers {
+            let Some(bot) = bots.get_mut(name) else { continue };
+            bot.inputs = bot.inputs.saturating_sub(1);
+            if bot.inputs == 0 {
+                bots.remove(name);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
-    Error, Event, EventQuery, EventType, ObjectQuery, ObjectView, Viewer, World,
+    Error, Event, EventQuery, EventType, ObjectQuery, ObjectView, World,
     spec::{BatchOp, Input, Name},
 };
 use spritecast_protocol::{Area, Camera, DisplayList, Pixmap, RasterCache, Rasterizer, Scale, picture_size};
@@ -127,7 +127,6 @@ impl<T: Send + 'static> Write<T> {
             reserve_for_hash(&request, &world, reads.hash).await?;
             memory.reserve(Priority::Essential, memory.bytes() + reads.memory(&world).await?).await?;
             let mut bots = Vec::new();
-            let withdraw = |bots: &[Viewer]| bots.iter().for_each(|bot| world.withdraw_bot_input(bot));
             let admit = |(name, input): (Option<Name>, Input)| {
                 // One caller plays all the agents of an arena, so its token's name is only the default.
                 let bot = world.admit_bot(name.or(caller.name.clone()), Some(caller.role.of_viewer()), false)?;
@@ -135,7 +134,7 @@ impl<T: Send + 'static> Write<T> {
                 Ok((bot, input))
             };
             let inputs = inputs.into_iter().map(admit).collect::<Result<_, ServiceError>>();
-            let inputs = inputs.inspect_err(|_| withdraw(&bots))?;
+            let inputs = inputs.inspect_err(|error| world.withdraw_bot_inputs(&bots, error))?;
             let (rasters, event_bytes) =
                 (service.rasters.clone(), service.registry.budget().limit() / EVENT_PAGE_SHARE);
             let inspect = move |hosted: &mut HostedWorld, summary| {
@@ -148,7 +147,7 @@ impl<T: Send + 'static> Write<T> {
             };
             let done = world.step(Prelude { precondition, reset, ops, inputs }, ticks, receipt, inspect).await;
             let Uncommitted { outcome: (mut stepped, frame, snapshot), commit } =
-                done.inspect_err(|_| withdraw(&bots))?;
+                done.inspect_err(|error| world.withdraw_bot_inputs(&bots, error))?;
             let items = stepped.objects.as_ref().map_or(0, Vec::len) + stepped.events.as_ref().map_or(0, Vec::len);
             if items <= SHORT_LIST && frame.is_none() && snapshot.is_none() {
                 return Ok(Uncommitted { outcome: encode(stepped), commit });

@@ -403,7 +403,7 @@ impl Write<Viewer> {
             let viewer = world.admit_bot_input(caller.name.clone().or(name), Some(caller.role.of_viewer()))?;
             let (command, outcome) = (Command::Input(viewer.clone(), input), viewer.clone());
             let applied = context.apply(world.clone(), command, |_, _| Ok(outcome)).await;
-            applied.inspect_err(|_| world.withdraw_bot_input(&viewer))
+            applied.inspect_err(|error| world.withdraw_bot_inputs(&[viewer], error))
         });
         Self { role: Role::Play, ..write }
     }
