@@ -89,39 +89,29 @@ pub(crate) fn png(frames: &[&dyn Rows], delays: &[Delay], reserve: Reserve<'_>) 
 fn large_png(image: &dyn Rows, reserve: Reserve<'_>) -> Result<Vec<u8>, Error> {
     // The file of the largest images is several times smaller this way, and so can be uploaded again.
     if image.size().iter().any(|&side| side > LOOK_SIDE) {
-        return png_by_rows(image, DeflateCompression::Level(2), Vec::new(), reserve);
+        return png_by_rows(image, DeflateCompression::Level(2), reserve);
     }
-    // The quick compressor makes noise up to half as large again. Pages that stay empty take no memory, whereas a vector
-    // that grows leaves its earlier copies behind.
-    let capacity = if image.reading_cost() == 0 { raw_bytes(image) / 2 * 3 } else { 0 };
-    reserve(capacity)?;
-    let mut file = png_by_rows(image, DeflateCompression::FdeflateUltraFast, Vec::with_capacity(capacity), reserve)?;
-    if file.len() > raw_bytes(image) {
-        file = png_by_rows(image, DeflateCompression::NoCompression, file, reserve)?;
+    let file = png_by_rows(image, DeflateCompression::FdeflateUltraFast, reserve)?;
+    if file.len() <= raw_bytes(image) {
+        return Ok(file);
     }
-    file.shrink_to_fit();
-    Ok(file)
+    // The quick compressor makes noise larger.
+    drop(file);
+    png_by_rows(image, DeflateCompression::NoCompression, reserve)
 }
 
-/// Writes into the allocation of `file`.
-fn png_by_rows(
-    image: &dyn Rows,
-    compression: DeflateCompression,
-    mut file: Vec<u8>,
-    reserve: Reserve<'_>,
-) -> Result<Vec<u8>, Error> {
-    file.clear();
-    let (capacity, mut rgba, length, mut reserved) = (file.capacity(), Vec::new(), Cell::new(0), 0);
+fn png_by_rows(image: &dyn Rows, compression: DeflateCompression, reserve: Reserve<'_>) -> Result<Vec<u8>, Error> {
+    let (mut file, mut rgba, length, mut reserved) = (Vec::new(), Vec::new(), Cell::new(0), 0);
     let mut encoder = png_encoder(Output { file: &mut file, length: &length }, image.size());
     encoder.set_deflate_compression(compression);
     let mut writer = encoder.write_header().map_err(encoding_error)?;
     let mut stream = writer.stream_writer_with_size(CHUNK_BYTES).map_err(encoding_error)?;
-    reserve(capacity + image.reading_cost())?;
+    reserve(image.reading_cost())?;
     image.for_each_row(&mut |row| {
         if length.get() >= reserved {
             reserved = length.get() + CHUNK_BYTES;
             // A vector that grows may be copied.
-            reserve(capacity.max(2 * reserved) + image.reading_cost())?;
+            reserve(2 * reserved + image.reading_cost())?;
         }
         rgba.clear();
         rgba.extend(row.iter().map(|pixel| pixel.to_straight()));
