@@ -59,12 +59,14 @@ pub fn check(programs: &Programs, owner: Version) {
     pair.compare_export_and_frame();
 }
 
-/// Leaves out the nodes' loads, which are measured.
+/// Leaves out the nodes' loads and counts of viewers, which are as of whenever each last renewed its lease.
 fn compare_node_lists(pair: &Pair) {
     let lists = pair.get_both("/v1/nodes").map(|reply| {
         let mut list = reply.expect(200).json();
         for node in list["nodes"].as_array_mut().expect("it is a list") {
-            node["load"] = node["load"].is_number().into();
+            for measured in ["load", "viewers"] {
+                node[measured] = node[measured].is_number().into();
+            }
         }
         list
     });

@@ -74,6 +74,10 @@ const CORRECTIONS: &[Correction] = &[
         },
     },
     Correction {
+        name: "a path starts from the file that names it, which may also be a map or an atlas",
+        covers: |_, change| change.released.replace("the scene file", "the file that names it") == change.present,
+    },
+    Correction {
         name: "the help of --view also says what --fit shows",
         covers: |what, change| {
             what.contains("--help") && change.released.starts_with("--view <X,Y,W,H> has the default")
