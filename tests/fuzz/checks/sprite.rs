@@ -22,7 +22,9 @@ fn loads(spec: &SpriteSpec, file: &[u8]) -> bool {
         Err(error) => {
             // A panic in another project's decoder is a refusal. In one of our own it is a fault.
             let is_ours = spec.atlas.is_some() || file.get(4..6) == Some(&[0xe0, 0xa5]);
-            assert!(!is_ours || !error.message().contains("its decoder gave up"), "the parser has panicked");
+            // Another error may quote these words from the file, but does not end with them.
+            let has_panicked = error.message().ends_with("its decoder gave up; save it again");
+            assert!(!(is_ours && has_panicked), "the parser has panicked");
             return false;
         }
     };
