@@ -6,6 +6,7 @@
 use std::{
     cell::RefCell,
     sync::{Mutex, PoisonError},
+    thread,
 };
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -28,6 +29,25 @@ pub(crate) fn for_each<T>(threads: usize, parts: impl Iterator<Item = T> + Send,
     let parts = Mutex::new(parts);
     let next = || parts.lock().unwrap_or_else(PoisonError::into_inner).next();
     broadcast(threads, &|| std::iter::from_fn(next).for_each(&job));
+}
+
+/// As [`for_each`], but the calling thread starts at the first part, and the helpers at the last. So a part mostly goes to the
+/// same core as in the last tick, which still has its data.
+#[inline]
+pub(crate) fn for_each_in_place<T>(
+    threads: usize,
+    parts: impl DoubleEndedIterator<Item = T> + Send,
+    job: impl Fn(T) + Sync,
+) {
+    let (parts, caller) = (Mutex::new(parts), thread::current().id());
+    broadcast(threads, &|| {
+        let is_caller = thread::current().id() == caller;
+        let next = || {
+            let mut parts = parts.lock().unwrap_or_else(PoisonError::into_inner);
+            if is_caller { parts.next() } else { parts.next_back() }
+        };
+        std::iter::from_fn(next).for_each(&job);
+    });
 }
 
 /// Ends this thread's helpers, so that the allocator gets their pages back. The next large pass starts new ones.

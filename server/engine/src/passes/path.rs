@@ -11,16 +11,22 @@ const PAGE_CELLS: usize = (PAGE_SIDE * PAGE_SIDE) as usize;
 /// A search gives up once it has got to more pages than this: a million cells, if they lie together.
 const MAX_PAGES: usize = 1_024;
 /// Making a page counts as taking so many cells from the queue.
-const PAGE_WORK: usize = 8;
+const PAGE_WORK: usize = 32;
 
 /// What a page holds for a cell, if that is not its cost. Costs start above these, so no step improves on a wall.
-const UNKNOWN: u32 = 0;
 const WALL: u32 = 1;
-const START: u32 = 2;
+const START: u32 = 2 * DIAGONAL;
 const UNREACHED: u32 = u32::MAX;
 
 /// A column and a row.
 type Cell = [u32; 2];
+
+/// The steps on a square grid: the straight ones first, and each beside its opposite.
+const STEPS: [[i32; 2]; 8] = [[-1, 0], [1, 0], [0, -1], [0, 1], [-1, -1], [1, 1], [1, -1], [-1, 1]];
+/// A bit for each of [`STEPS`].
+type Directions = u8;
+/// A cell, and the direction of the cell that it was reached from. That one need not be tried, so a corridor has one way on.
+type Reached = (Cell, Directions);
 
 pub(crate) struct PathSearch<'a> {
     map: TileSolids<'a>,
@@ -30,7 +36,10 @@ pub(crate) struct PathSearch<'a> {
     goal: Cell,
     /// For each page of the map, where its costs begin, or 0 if it has not been made.
     pages: Vec<u32>,
+    page_columns: u32,
     costs: Vec<u32>,
+    /// The steps that can be made from each cell.
+    directions: Vec<Directions>,
     queue: BucketQueue,
     /// The cells that have been taken from the queue, and an allowance for the pages.
     pub work: usize,
@@ -40,9 +49,22 @@ impl<'a> PathSearch<'a> {
     /// With `diagonal`, a path on a square grid may also cross a corner at which all four cells are free.
     pub fn new(map: TileSolids<'a>, goal: Cell, diagonal: bool) -> Self {
         let (size, is_square) = (map.grid(), map.is_square_grid());
-        let pages = vec![0; (size[0].div_ceil(PAGE_SIDE) * size[1].div_ceil(PAGE_SIDE)) as usize];
+        let page_columns = size[0].div_ceil(PAGE_SIDE);
+        let pages = vec![0; (page_columns * size[1].div_ceil(PAGE_SIDE)) as usize];
         let (work, queue) = (pages.len() / 256, BucketQueue::new());
-        Self { map, size, is_square, diagonal, goal, pages, costs: vec![UNKNOWN], queue, work }
+        Self {
+            map,
+            size,
+            is_square,
+            diagonal,
+            goal,
+            pages,
+            page_columns,
+            costs: vec![WALL],
+            directions: vec![0],
+            queue,
+            work,
+        }
     }
 
     /// The cells from `start`, which may be solid, to the goal. `None` if there is no way, or the search gives up.
@@ -53,31 +75,38 @@ impl<'a> PathSearch<'a> {
             return None;
         }
         self.queue.least = START + self.estimate(start);
-        self.queue.push(self.queue.least, start);
-        while let Some((total, cell)) = self.queue.pop() {
+        self.queue.push(self.queue.least, (start, 0));
+        while let Some((total, (cell, way_back))) = self.queue.pop() {
             self.work += 1;
             let index = self.index(cell);
             let cost = self.costs[index];
             if cell == self.goal {
-                return Some(self.trace_back());
+                return Some(self.trace_back(start));
             } else if self.work > max_work || self.costs.len() > 1 + MAX_PAGES * PAGE_CELLS {
                 break;
             } else if cost + self.estimate(cell) < total {
                 // A shorter way to the cell has been found since it was queued.
                 continue;
             }
-            self.visit_steps(cell, |search, next, index, step| {
-                if cost + step < search.costs[index] {
-                    search.costs[index] = cost + step;
-                    search.queue.push(cost + step + search.estimate(next), next);
-                }
-            });
+            let directions = self.directions[index] & !way_back;
+            self.visit_steps(
+                cell,
+                directions,
+                #[inline(always)]
+                |search, next, step, way_back| {
+                    let index = search.index(next);
+                    if cost + step < search.costs[index] {
+                        search.costs[index] = cost + step;
+                        search.queue.push(cost + step + search.estimate(next), (next, way_back));
+                    }
+                },
+            );
         }
         None
     }
 
     /// A cost to the goal that is never too high.
-    #[inline]
+    #[inline(always)]
     fn estimate(&self, cell: Cell) -> u32 {
         let [across, down] = [0, 1].map(|axis| cell[axis].abs_diff(self.goal[axis]));
         let (long, short) = (across.max(down), across.min(down));
@@ -88,74 +117,81 @@ impl<'a> PathSearch<'a> {
         }
     }
 
-    /// Visits each free cell that is one step from `cell`, with its index and the cost of the step.
+    /// Visits the cells that are one step from `cell`, each with the cost of the step and the direction that leads back. On a
+    /// square grid those are the cells in `directions`, and on any other, all that share an edge.
     #[inline(always)]
-    fn visit_steps(&mut self, cell @ [column, row]: Cell, mut visit: impl FnMut(&mut Self, Cell, usize, u32)) {
-        let mut try_step = |search: &mut Self, next: Cell, step: u32| {
-            if next[0] >= search.size[0] || next[1] >= search.size[1] {
-                return false;
-            }
-            let index = search.index(next);
-            let is_free = search.costs[index] != WALL;
-            if is_free {
-                visit(search, next, index, step);
-            }
-            is_free
-        };
+    fn visit_steps(
+        &mut self,
+        cell: Cell,
+        mut directions: Directions,
+        mut visit: impl FnMut(&mut Self, Cell, u32, Directions),
+    ) {
         if !self.is_square {
-            let map = self.map;
-            return map.neighbours(cell).for_each(|next| _ = try_step(self, next, STRAIGHT));
+            let (map, size) = (self.map, self.size);
+            let is_inside = |next: &Cell| next[0] < size[0] && next[1] < size[1];
+            return map.neighbours(cell).filter(is_inside).for_each(|next| visit(self, next, STRAIGHT, 0));
         }
-        let (columns, rows) = ([column.wrapping_sub(1), column + 1], [row.wrapping_sub(1), row + 1]);
-        let beside = [try_step(self, [columns[0], row], STRAIGHT), try_step(self, [columns[1], row], STRAIGHT)];
-        for next_row in rows {
-            if try_step(self, [column, next_row], STRAIGHT) && self.diagonal {
-                for side in 0..2 {
-                    if beside[side] {
-                        try_step(self, [columns[side], next_row], DIAGONAL);
-                    }
-                }
-            }
+        while directions != 0 {
+            let direction = directions.trailing_zeros() as usize % 8;
+            directions &= directions - 1;
+            let next = [0, 1].map(|axis| cell[axis].wrapping_add_signed(STEPS[direction][axis]));
+            visit(self, next, if direction < 4 { STRAIGHT } else { DIAGONAL }, 1 << (direction ^ 1));
         }
     }
 
-    /// The place of a cell in `costs`, which is then no longer [`UNKNOWN`].
+    /// The place of a cell in `costs` and `directions`.
     #[inline(always)]
     fn index(&mut self, cell @ [column, row]: Cell) -> usize {
-        let page = (row / PAGE_SIDE * self.size[0].div_ceil(PAGE_SIDE) + column / PAGE_SIDE) as usize;
+        let page = (row / PAGE_SIDE * self.page_columns + column / PAGE_SIDE) as usize;
         if self.pages[page] == 0 {
-            self.add_page(page);
+            self.add_page(page, cell.map(|at| at - at % PAGE_SIDE));
         }
-        let index = (self.pages[page] + row % PAGE_SIDE * PAGE_SIDE + column % PAGE_SIDE) as usize;
-        if self.costs[index] == UNKNOWN {
-            self.costs[index] = if self.map.is_solid(cell) { WALL } else { UNREACHED };
-        }
-        index
+        (self.pages[page] + row % PAGE_SIDE * PAGE_SIDE + column % PAGE_SIDE) as usize
     }
 
-    #[cold]
-    fn add_page(&mut self, page: usize) {
-        self.pages[page] = self.costs.len() as u32;
-        self.costs.resize(self.costs.len() + PAGE_CELLS, UNKNOWN);
-        self.work += PAGE_WORK;
+    #[inline(never)]
+    fn add_page(&mut self, page: usize, [left, top]: Cell) {
+        const SIDE: usize = PAGE_SIDE as usize;
+        (self.pages[page], self.work) = (self.costs.len() as u32, self.work + PAGE_WORK);
+        // 1 for each free cell of the page, and of a border around it.
+        let mut free = [[0; SIDE + 2]; SIDE + 2];
+        self.map.find_free_cells([left as i32 - 1, top as i32 - 1], SIDE + 2, free.as_flattened_mut());
+        let allowed = if self.diagonal { 0xff } else { 0x0f };
+        for rows in free.array_windows() {
+            let [above, own, below] = rows;
+            self.costs.extend(own[1..=SIDE].iter().map(|&is_free| if is_free == 1 { UNREACHED } else { WALL }));
+            self.directions.extend((0..SIDE).map(|x| {
+                let [west, east, north, south] = [own[x], own[x + 2], above[x + 1], below[x + 1]];
+                let corners = (west & north & above[x])
+                    | (east & south & below[x + 2]) << 1
+                    | (east & north & above[x + 2]) << 2
+                    | (west & south & below[x]) << 3;
+                (west | east << 1 | north << 2 | south << 3 | corners << 4) & allowed
+            }));
+        }
     }
 
     /// Follows falling costs from the goal to the start. Of equal ways it takes the straightest.
-    fn trace_back(&mut self) -> Vec<Cell> {
-        let (mut path, mut cell, mut heading) = (vec![self.goal], self.goal, [0; 2]);
-        loop {
+    fn trace_back(&mut self, start: Cell) -> Vec<Cell> {
+        let (mut path, mut cell, mut heading, mut way_back) = (vec![self.goal], self.goal, [0; 2], 0);
+        while cell != start {
             let index = self.index(cell);
-            let (cost, mut before) = (self.costs[index], None);
+            let (cost, directions, mut before) = (self.costs[index], self.directions[index] & !way_back, None);
             let towards = |next: Cell| [0, 1].map(|axis| next[axis].wrapping_sub(cell[axis]));
-            self.visit_steps(cell, |search, next, index, step| {
-                if search.costs[index].checked_add(step) == Some(cost) && (before.is_none() || towards(next) == heading)
-                {
-                    before = Some(next);
-                }
-            });
-            let Some(before) = before else { break };
-            heading = towards(before);
-            cell = before;
+            self.visit_steps(
+                cell,
+                directions,
+                #[inline(always)]
+                |search, next, step, way_back| {
+                    let index = search.index(next);
+                    if search.costs[index] == cost - step && (before.is_none() || towards(next) == heading) {
+                        before = Some((next, way_back));
+                    }
+                },
+            );
+            // No direction leads to a start that is solid.
+            let (next, back) = before.unwrap_or((start, 0));
+            (heading, cell, way_back) = (towards(next), next, back);
             path.push(cell);
         }
         path.reverse();
@@ -166,7 +202,7 @@ impl<'a> PathSearch<'a> {
 /// A priority queue whose keys never fall, and are never 64 or more above the least. Of equals, the last in is first out.
 struct BucketQueue {
     /// By key, modulo their number.
-    buckets: [Vec<Cell>; 64],
+    buckets: [Vec<Reached>; 64],
     /// A bit for each bucket that is not empty.
     occupied: u64,
     least: u32,
@@ -177,14 +213,14 @@ impl BucketQueue {
         Self { buckets: std::array::from_fn(|_| Vec::new()), occupied: 0, least: 0 }
     }
 
-    #[inline]
-    fn push(&mut self, key: u32, cell: Cell) {
+    #[inline(always)]
+    fn push(&mut self, key: u32, cell: Reached) {
         self.buckets[key as usize % 64].push(cell);
         self.occupied |= 1 << (key % 64);
     }
 
     #[inline]
-    fn pop(&mut self) -> Option<(u32, Cell)> {
+    fn pop(&mut self) -> Option<(u32, Reached)> {
         self.least += self.occupied.rotate_right(self.least).trailing_zeros();
         let bucket = &mut self.buckets[self.least as usize % 64];
         let cell = bucket.pop()?;

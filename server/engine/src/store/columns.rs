@@ -146,7 +146,7 @@ impl Columns {
     }
 
     /// Moves an object and its `rect`, but not its children.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_position(&mut self, slot: Slot, position: [f64; 2]) {
         self.moves.push(slot, self.flags.len());
         let slot = slot as usize;

@@ -51,6 +51,11 @@ impl MemberTransform {
     pub fn place(self, position: [f64; 2]) -> [f64; 2] {
         self.to_screen.map(if self.is_exact { position } else { position.map(snapped) })
     }
+
+    fn pixels_between(self, from: [f64; 2], to: [f64; 2]) -> [i32; 2] {
+        let [from, to] = [from, to].map(|position| self.place(position).map(snapped));
+        [0, 1].map(|axis| (to[axis] - from[axis]).clamp(-2e9, 2e9) as i32)
+    }
 }
 
 impl Objects {
@@ -105,12 +110,18 @@ impl Objects {
     }
 
     /// The pixels of its screen that an object's `hitbox` covers, or without one, its `rect`.
-    #[inline]
+    #[inline(always)]
     pub fn solid_rect(&self, slot: Slot) -> WorldRect {
-        let has_hitbox = self.columns.flags(slot).contains(Flags::HAS_HITBOX);
-        let Some(hitbox) = has_hitbox.then(|| self.record(slot).extra.hitbox).flatten() else {
-            return self.columns.rect(slot);
-        };
+        if self.columns.flags(slot).contains(Flags::HAS_HITBOX) {
+            self.hitbox_rect(slot)
+        } else {
+            self.columns.rect(slot)
+        }
+    }
+
+    #[inline(never)]
+    fn hitbox_rect(&self, slot: Slot) -> WorldRect {
+        let Some(hitbox) = self.record(slot).extra.hitbox else { return self.columns.rect(slot) };
         let rect = hitbox.rect();
         if self.columns.parent(slot).is_none() {
             let [x, y] = self.columns.position(slot).map(snap);
@@ -140,12 +151,17 @@ impl Objects {
     }
 
     /// A box of an object, moved back to where the object and its ancestors were when the tick began.
-    #[inline]
+    #[inline(always)]
     pub fn moved_back(&self, slot: Slot, rect: WorldRect) -> WorldRect {
         if self.columns.parent(slot).is_none() {
             let [dx, dy] = pixels_between(None, self.columns.previous(slot), self.columns.position(slot));
             return rect.offset(-dx, -dy);
         }
+        self.moved_back_with_ancestors(slot, rect)
+    }
+
+    #[inline(never)]
+    fn moved_back_with_ancestors(&self, slot: Slot, rect: WorldRect) -> WorldRect {
         self.moves(slot).fold(rect, |rect, [dx, dy]| rect.offset(-dx, -dy))
     }
 
@@ -156,9 +172,10 @@ impl Objects {
 }
 
 /// How many pixels of its screen an object moves between two positions. `transform` is its [`Objects::group_transform`].
-#[inline]
+#[inline(always)]
 pub(crate) fn pixels_between(transform: Option<MemberTransform>, from: [f64; 2], to: [f64; 2]) -> [i32; 2] {
-    let Some(transform) = transform else { return [0, 1].map(|axis| snap(to[axis]) - snap(from[axis])) };
-    let [from, to] = [from, to].map(|position| transform.place(position).map(snapped));
-    [0, 1].map(|axis| (to[axis] - from[axis]).clamp(-2e9, 2e9) as i32)
+    match transform {
+        None => [snap(to[0]) - snap(from[0]), snap(to[1]) - snap(from[1])],
+        Some(transform) => transform.pixels_between(from, to),
+    }
 }

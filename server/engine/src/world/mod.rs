@@ -106,7 +106,7 @@ impl World {
         done(Pass::Update);
 
         let (arrivals, blocked) =
-            blocking::run(store, events, collisions, blocking, moves, tuning.rules, tuning.threads);
+            blocking::run(store, events, collisions, blocking, moves, (tuning.rules, tuning.simd, tuning.threads));
         done(Pass::Blocking);
 
         collision::run(store, events, collisions, &blocked, tuning.simd, tuning.threads);

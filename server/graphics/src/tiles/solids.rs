@@ -2,9 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use spritecast_protocol::{ViewRect, display::Arrangement};
+use spritecast_protocol::{
+    ViewRect,
+    display::{Arrangement, CHUNK_CELLS, CHUNK_SIDE, Grid},
+};
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::{cell_cache::CellCache, map::TileMap};
+use super::{cell::Cell, cell_cache::CellCache, map::TileMap};
 use crate::{mask::Mask, transform::affine::Affine};
 
 /// Looking at this many cells, or at this many pixels of a turned map, counts as one pair of objects.
@@ -17,12 +21,15 @@ pub(crate) struct PosedMap {
     pub map: TileMap,
     /// From the map's pixels to those of its object's rectangle, and back. `None` if they are the same.
     transforms: Option<[Affine; 2]>,
+    id: u128,
 }
 
 impl PosedMap {
     pub fn new(map: TileMap, to_rect: Affine) -> Self {
         let to_map = || to_rect.inverse().unwrap_or(Affine::scale([0.0; 2]).translated([-1.0; 2]));
-        Self { map, transforms: (to_rect != Affine::IDENTITY).then(|| [to_rect, to_map()]) }
+        let numbers = [to_rect.x_axis, to_rect.y_axis, to_rect.translation];
+        let id = map.tileset.id ^ map.cells.id() ^ xxh3_128(bytemuck::bytes_of(&numbers));
+        Self { map, id, transforms: (to_rect != Affine::IDENTITY).then(|| [to_rect, to_map()]) }
     }
 
     /// The same map after a further transform.
@@ -63,6 +70,12 @@ fn has_pixel(rect: ViewRect, mask: &Mask, x: i32, y: i32) -> bool {
 }
 
 impl<'a> TileSolids<'a> {
+    /// A hash of the cells, of what blocks in them, and of the pose.
+    #[inline]
+    pub fn id(self) -> u128 {
+        self.0.id
+    }
+
     /// Visits the solid pieces that overlap `area`, and may reach beyond it. A piece without a mask fills its rectangle.
     #[inline]
     pub fn visit(
@@ -149,10 +162,26 @@ impl<'a> TileSolids<'a> {
         self.0.map.cells.size()
     }
 
-    /// Whether the cell in a column and a row has a `solid` frame.
-    #[inline]
-    pub fn is_solid(self, cell: [u32; 2]) -> bool {
-        self.0.map.tileset.solid_index(self.0.map.cells.get(cell)).is_some()
+    /// Sets each of `free` to 1 if its cell is in the map and has no `solid` frame. They are rows of so many `columns`, from
+    /// the cell `first`.
+    pub fn find_free_cells(self, first: [i32; 2], columns: usize, free: &mut [u8]) {
+        let (map, [width, height], side) = (&self.0.map, self.grid(), CHUNK_SIDE as i32);
+        let wanted = ViewRect::new(first[0], first[1], columns as u32, (free.len() / columns) as u32);
+        let (wanted, mut is_free) = (wanted.intersection(ViewRect::new(0, 0, width, height)), [0; CHUNK_CELLS]);
+        let chunks = Grid::chunks_of(wanted);
+        for [x, y] in (chunks.y()..chunks.bottom()).flat_map(|y| (chunks.x()..chunks.right()).map(move |x| [x, y])) {
+            let chunk = map.cells.chunk(0, [x as u32, y as u32]);
+            for (is_free, &value) in is_free.iter_mut().zip(chunk.values()) {
+                *is_free = map.tileset.solid_index(Cell(value)).is_none().into();
+            }
+            let part = wanted.intersection(ViewRect::new(x * side, y * side, CHUNK_SIDE, CHUNK_SIDE));
+            for row in part.y()..part.bottom() {
+                let indexes =
+                    &chunk.indexes()[(row % side * side + part.x() % side) as usize..][..part.width() as usize];
+                let places = &mut free[(row - first[1]) as usize * columns + (part.x() - first[0]) as usize..];
+                places.iter_mut().zip(indexes).for_each(|(place, &index)| *place = is_free[usize::from(index)]);
+            }
+        }
     }
 
     /// The column and the row of the cell that holds a point.

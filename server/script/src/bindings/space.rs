@@ -25,13 +25,14 @@ const HIT_WORK: usize = 400;
 
 /// A number that a script has given, or an error that names it as a request's would.
 fn coordinate(value: &Value, name: &str) -> Result<Coord, Error> {
-    let number = value.as_number().or(value.as_integer().map(|whole| whole as f64));
-    if value.is_table() {
+    if let Some(number) = value.as_number().or(value.as_integer().map(|whole| whole as f64)).and_then(Coord::new) {
+        return Ok(number);
+    } else if value.is_table() {
         let message =
             "a table does not fit here; give a number such as self.x, and call the functions of world with a dot";
         return Err(Error::invalid(message).at(name));
     }
-    number.and_then(Coord::new).map_or_else(|| parse_argument(value, name), Ok)
+    parse_argument(value, name)
 }
 
 /// The points `from` and `to`.

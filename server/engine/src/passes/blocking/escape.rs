@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use super::{
     body::Body,
     obstacles::{OutOfWork, add},
-    surroundings::{Kinds, Surroundings},
+    pieces::Kinds,
+    surroundings::Surroundings,
 };
 use crate::passes::collision::Collider;
 

@@ -20,7 +20,11 @@ impl PixelLine {
     }
 
     /// The pixel after `step` steps.
+    #[inline]
     pub fn at(self, step: u32) -> [i32; 2] {
+        if self.end.contains(&0) {
+            return self.end.map(|end| step as i32 * end.signum());
+        }
         let steps = u64::from(self.steps().max(1));
         self.end
             .map(|end| ((u64::from(end.unsigned_abs()) * u64::from(step) + steps / 2) / steps) as i32 * end.signum())

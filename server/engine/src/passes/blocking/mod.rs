@@ -5,14 +5,18 @@ mod body;
 mod escape;
 mod line;
 mod obstacles;
+mod pieces;
 mod resolver;
 mod slide;
 mod surroundings;
+mod terrain;
+
+use fearless_simd::Level;
 
 use self::{
     obstacles::Obstacles,
     resolver::{MoveResolver, Resolution},
-    surroundings::CellCaches,
+    slide::MapCaches,
 };
 use super::{
     collision::{BlockingOutcome, CollisionState, SweptIndex, work_limit},
@@ -27,12 +31,12 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct BlockingState {
     /// For each character, in spawn order.
-    cells: Vec<CellCaches>,
+    caches: Vec<MapCaches>,
 }
 
 impl BlockingState {
     pub fn memory(&self) -> usize {
-        size_of::<CellCaches>() * self.cells.capacity()
+        size_of::<MapCaches>() * self.caches.capacity()
     }
 }
 
@@ -44,19 +48,21 @@ pub(crate) fn run(
     collisions: &mut CollisionState,
     state: &mut BlockingState,
     Moves { mut blockable, characters, mut wrapped, mut arrivals }: Moves,
-    rules: Rules,
-    threads: usize,
+    (rules, simd, threads): (Rules, Level, usize),
 ) -> (Vec<Slot>, BlockingOutcome) {
     let (columns, mut blocked) = (store.columns(), BlockingOutcome::default());
     blockable.retain(|(slot, saved)| columns.position(*slot) != columns.previous(*slot) || saved.has_motion_or_tween());
     if blockable.len() + characters.len() > 0 && !store.objects().bitmaps().is_overweight() {
         wrapped.sort_unstable();
-        let index = collisions.index_swept_boxes(store);
+        let (slot_count, mut index) = (store.objects().slot_count(), collisions.index_swept_boxes(store));
+        if characters.len() > slot_count / 4 {
+            index.find_lone_boxes(simd, slot_count);
+        }
         let mut pass = BlockingPass { index, wrapped, work_left: work_limit(store.objects()), outcome: &mut blocked };
         let slides = slide::take_back(store, &characters, &pass.wrapped);
         let waiting = pass.resolve_moves(store, blockable, rules);
-        state.cells.resize(slides.len(), CellCaches::default());
-        slide::run(&mut pass, store, slides, &mut state.cells, threads);
+        state.caches.resize_with(slides.len(), MapCaches::default);
+        slide::run(&mut pass, store, slides, &mut state.caches, threads);
         arrivals.retain(|slot| waiting.binary_search(slot).is_err());
     }
     for &slot in &arrivals {
@@ -76,6 +82,7 @@ struct BlockingPass<'a> {
 }
 
 impl BlockingPass<'_> {
+    #[inline]
     fn obstacles<'a>(&'a self, store: &'a Store, mover: Slot) -> Obstacles<'a> {
         let Self { index, wrapped, work_left, outcome: _ } = self;
         Obstacles { objects: store.objects(), index, wrapped, mover, work_left: *work_left, dependencies: None }

@@ -4,7 +4,7 @@ use spritecast_protocol::WorldRect;
 
 use super::line::PixelLine;
 use crate::{
-    passes::collision::{Collider, SweptIndex, may_touch},
+    passes::collision::{Collider, SweptIndex, area_of_move, may_touch},
     store::{Flags, Objects, Slot},
 };
 
@@ -70,6 +70,13 @@ impl Few {
     }
 }
 
+impl From<Option<u32>> for Few {
+    #[inline]
+    fn from(value: Option<u32>) -> Self {
+        Self { values: [value.unwrap_or(0); 3], count: value.is_some().into() }
+    }
+}
+
 impl Obstacles<'_> {
     #[inline]
     pub fn charge(&mut self, work: usize) -> Result<(), OutOfWork> {
@@ -129,6 +136,17 @@ impl Obstacles<'_> {
             self.dependencies = Some(Dependencies { area: searched.union(area), characters });
         }
         Ok(())
+    }
+
+    /// The one object near the planned move of a character without a parent, if that is a wall which stands still in this tick.
+    #[inline(always)]
+    pub fn only_still_wall(&self, rect: WorldRect, distance: [i32; 2]) -> Option<Slot> {
+        let other = self.index.only_neighbour(self.objects, self.mover, area_of_move(rect, distance))?;
+        let columns = self.objects.columns();
+        let is_still = columns.position(other) == columns.previous(other)
+            && (columns.parent(other).is_none() || self.shift(other) == [0; 2] && !self.descends_from_character(other));
+        let is_wall = !columns.flags(other).intersects(Flags::PASSABLE | Flags::SLIDES);
+        (is_still && is_wall && may_touch(self.objects, self.mover, other)).then_some(other)
     }
 
     /// Whether one of an object's ancestors is a character.

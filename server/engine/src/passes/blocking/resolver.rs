@@ -8,7 +8,8 @@ use super::{
     escape::{Escape, squared_length},
     line::PixelLine,
     obstacles::{Obstacles, OutOfWork},
-    surroundings::{Buffers, Kinds, Surroundings},
+    pieces::Kinds,
+    surroundings::Surroundings,
 };
 use crate::{
     model::{OnCollision, Rules},
@@ -291,8 +292,9 @@ impl<'a> MoveResolver<'a> {
 
     /// The shortest way out of the walls that `body` overlaps. `None` if it overlaps none, or is too deep in them.
     fn way_out(&mut self, body: Collider<'a>) -> Result<Option<[i32; 2]>, OutOfWork> {
+        let (mut cells, mut buffers) = Default::default();
         let (mut around, solid) =
-            (Surroundings::new(self.obstacles, &mut [], Buffers::default()), Kinds::STILL | Kinds::MOVED);
+            (Surroundings::new(self.obstacles, &mut cells, &mut buffers), Kinds::STILL | Kinds::MOVED);
         let way = if around.hit(body, solid)?.is_some() {
             let (body, barriers) = (&Body::on_screen(body), Kinds::empty());
             Escape { around: &mut around, body, start: [0; 2], solid, barriers, may_descend: true }

@@ -1,39 +1,21 @@
 //! The solid pieces around one mover, gathered once so that the many tests of its move are quick.
 
-use std::ops::ControlFlow;
-
 use spritecast_graphics::CellCache;
 use spritecast_protocol::WorldRect;
 
-use super::obstacles::{BOXES_PER_WORK, Obstacles, OutOfWork};
+use super::{
+    obstacles::{BOXES_PER_WORK, Obstacles, OutOfWork},
+    pieces::{Hit, Kinds, Piece, add_pieces, leading_edge, normal_among},
+    terrain::{Terrain, TerrainCache},
+};
 use crate::{
-    passes::collision::{Collider, SAMPLE_RADIUS, SurfaceSample},
+    model::Normal,
+    passes::collision::{Collider, SAMPLE_RADIUS, area_of_move},
     store::{Flags, Slot},
 };
 
 /// Pieces are gathered this far around what is asked for. That covers a slow move, and the sample for its normal.
 const MARGIN: i32 = SAMPLE_RADIUS + 4;
-
-bitflags::bitflags! {
-    /// Each obstacle is of exactly one of these kinds.
-    #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(super) struct Kinds: u8 {
-        /// A wall that has not moved in this tick.
-        const STILL = 1;
-        /// A wall that has moved, and that nothing stops.
-        const MOVED = 1 << 1;
-        /// An object with `stop` or `bounce` that is moving.
-        const GIVING_WAY = 1 << 2;
-        /// An object with `slide`.
-        const CHARACTER = 1 << 3;
-        const STILL_ONE_WAY = 1 << 4;
-        const MOVED_ONE_WAY = 1 << 5;
-
-        const WALL = Self::STILL.bits() | Self::MOVED.bits() | Self::GIVING_WAY.bits();
-        const SOLID = Self::WALL.bits() | Self::CHARACTER.bits();
-        const ONE_WAY = Self::STILL_ONE_WAY.bits() | Self::MOVED_ONE_WAY.bits();
-    }
-}
 
 /// An object that may block the mover.
 #[derive(Clone, Copy)]
@@ -44,52 +26,45 @@ pub(super) struct Neighbour {
     pub shift: [i32; 2],
 }
 
-/// An object, or one solid cell of a tile map.
-#[derive(Clone, Copy)]
-pub(super) struct Piece<'a> {
-    pub collider: Collider<'a>,
-    pub owner: Slot,
-    pub kind: Kinds,
-}
-
 /// The cells around a character, of the first tile maps among its neighbours.
 pub(super) type CellCaches = [CellCache; 2];
 
 /// The lists of one move, which the next may use again.
 #[derive(Default)]
-pub(super) struct Buffers<'a> {
+pub(super) struct Buffers {
     found: Vec<Slot>,
     neighbours: Vec<Neighbour>,
-    pieces: Vec<Piece<'a>>,
 }
 
 pub(super) struct Surroundings<'a> {
     pub obstacles: Obstacles<'a>,
-    /// The objects that have been in `area` during this tick, in spawn order.
-    pub neighbours: Vec<Neighbour>,
-    /// All the kinds among `neighbours`.
+    /// All the kinds among the neighbours.
     pub kinds: Kinds,
-    /// The pieces of `neighbours` that are in `area` now.
+    /// A still tile map among the neighbours, whose cells are not in `pieces`.
+    terrain: Option<(Slot, Terrain<'a>)>,
+    /// The index of its cache in `cells`.
+    terrain_cells: usize,
+    /// The pieces of the neighbours that are in `area` now.
     pieces: Vec<Piece<'a>>,
     area: WorldRect,
     /// The objects that block nothing for the rest of this move.
     ignored: Vec<Slot>,
-    found: Vec<Slot>,
-    cells: &'a mut [CellCache],
+    buffers: &'a mut Buffers,
+    cells: &'a mut CellCaches,
 }
 
 impl<'a> Surroundings<'a> {
-    /// Nothing is gathered before the first [`Self::cover`].
-    #[inline]
-    pub fn new(obstacles: Obstacles<'a>, cells: &'a mut [CellCache], buffers: Buffers<'a>) -> Self {
-        let Buffers { found, neighbours, pieces } = buffers;
-        let (kinds, area, ignored) = (Kinds::empty(), WorldRect::EMPTY, Vec::new());
-        Self { obstacles, neighbours, kinds, pieces, area, ignored, found, cells }
+    /// Nothing is gathered before the first [`Self::cover`] or [`Self::cover_box`].
+    #[inline(always)]
+    pub fn new(obstacles: Obstacles<'a>, cells: &'a mut CellCaches, buffers: &'a mut Buffers) -> Self {
+        let (kinds, area, pieces, ignored) = (Kinds::empty(), WorldRect::EMPTY, Vec::new(), Vec::new());
+        Self { obstacles, kinds, terrain: None, terrain_cells: 0, pieces, area, ignored, buffers, cells }
     }
 
+    /// The objects that have been in the gathered area during this tick, in spawn order.
     #[inline]
-    pub fn into_buffers(self) -> Buffers<'a> {
-        Buffers { found: self.found, neighbours: self.neighbours, pieces: self.pieces }
+    pub fn neighbours(&self) -> &[Neighbour] {
+        &self.buffers.neighbours
     }
 
     /// Makes sure that what is in `rect` has been gathered.
@@ -100,19 +75,43 @@ impl<'a> Surroundings<'a> {
             && area.y() <= rect.y()
             && rect.right() <= area.right()
             && rect.bottom() <= area.bottom();
-        if is_covered { Ok(()) } else { self.gather(rect.inflated(MARGIN)) }
+        if is_covered { Ok(()) } else { self.gather_pieces(rect.inflated(MARGIN)) }
+    }
+
+    /// The first [`Self::cover`], for a mover that fills `rect` and plans to go so far.
+    #[inline(always)]
+    pub fn cover_box(
+        &mut self,
+        rect: WorldRect,
+        distance: [i32; 2],
+        cache: &'a mut TerrainCache,
+    ) -> Result<(), OutOfWork> {
+        if !TerrainCache::suits(distance) {
+            return self.cover(rect);
+        }
+        let mut cache = Some(cache);
+        self.gather(area_of_move(rect, distance), |map, cells| cache.take()?.terrain(map, rect, distance, cells))
     }
 
     #[inline(never)]
-    fn gather(&mut self, area: WorldRect) -> Result<(), OutOfWork> {
-        (self.area, self.kinds) = (WorldRect::EMPTY, Kinds::empty());
-        self.neighbours.clear();
+    fn gather_pieces(&mut self, area: WorldRect) -> Result<(), OutOfWork> {
+        self.gather(area, |_, _| None)
+    }
+
+    /// `to_terrain` is offered the still ones of the first tile maps.
+    #[inline(always)]
+    fn gather(
+        &mut self,
+        area: WorldRect,
+        mut to_terrain: impl FnMut(Collider<'a>, &mut CellCache) -> Option<Terrain<'a>>,
+    ) -> Result<(), OutOfWork> {
+        let (Buffers { found, neighbours }, Obstacles { objects, mover, .. }) = (&mut *self.buffers, self.obstacles);
+        (self.area, self.kinds, self.terrain) = (WorldRect::EMPTY, Kinds::empty(), None);
+        neighbours.clear();
         self.pieces.clear();
-        self.pieces.reserve(12);
-        let objects = self.obstacles.objects;
-        let (is_map, mut caches) = (objects.record(self.obstacles.mover).tiles().is_some(), self.cells.iter_mut());
-        self.obstacles.find(area, &mut self.found)?;
-        for &slot in &self.found {
+        let (is_map, mut maps) = (objects.record(mover).tiles().is_some(), 0);
+        self.obstacles.find(area, found)?;
+        for &slot in &*found {
             // The flag spares most objects a read of their record, which is seldom in the processor's cache.
             let (is_passable, whole) =
                 (objects.columns().flags(slot).contains(Flags::PASSABLE), Collider::of(objects, slot));
@@ -131,22 +130,39 @@ impl<'a> Surroundings<'a> {
                 (false, true) => Kinds::STILL,
                 (false, false) => Kinds::MOVED,
             };
-            self.neighbours.push(Neighbour { slot, kind, shift });
+            neighbours.push(Neighbour { slot, kind, shift });
             self.kinds |= kind;
+            let mut cells = None;
+            if whole.tiles.is_some() {
+                (cells, maps) = (self.cells.get_mut(maps), maps + 1);
+            }
+            if kind == Kinds::STILL
+                && let Some(terrain) = cells.as_mut().and_then(|cells| to_terrain(whole, cells))
+            {
+                (self.terrain, self.terrain_cells) = (Some((slot, terrain)), maps - 1);
+                continue;
+            }
             self.obstacles.charge(whole.work_of_pieces(area))?;
-            let _ = whole.visit_cached_pieces(area, whole.tiles.and_then(|_| caches.next()), |collider| {
-                self.pieces.push(Piece { collider, owner: slot, kind });
-                ControlFlow::Continue(())
-            });
+            add_pieces(&mut self.pieces, Piece { collider: whole, hit: Hit { owner: slot, kind } }, area, cells);
         }
         self.area = area;
         Ok(())
     }
 
+    /// What blocks the mover of [`Self::cover_box`] at an offset, if the terrain alone decides that.
+    #[inline(always)]
+    pub fn hit_on_terrain(&self, offset: [i32; 2]) -> Option<Option<Hit>> {
+        let (owner, terrain) = self.terrain.as_ref()?;
+        match terrain.blocks(offset)? {
+            true => Some(Some(Hit { owner: *owner, kind: Kinds::STILL })),
+            false => self.pieces.is_empty().then_some(None),
+        }
+    }
+
     /// The first piece of one of `kinds` that `body` touches.
     #[inline(always)]
     pub fn hit(&mut self, body: Collider<'_>, kinds: Kinds) -> Result<Option<Piece<'a>>, OutOfWork> {
-        self.hit_where(body, |piece| kinds.intersects(piece.kind))
+        self.hit_where(body, |hit| kinds.intersects(hit.kind))
     }
 
     /// The first piece that `body` touches, of those that are `wanted`.
@@ -154,9 +170,19 @@ impl<'a> Surroundings<'a> {
     pub fn hit_where(
         &mut self,
         body: Collider<'_>,
-        wanted: impl Fn(&Piece<'a>) -> bool,
+        wanted: impl Fn(Hit) -> bool,
     ) -> Result<Option<Piece<'a>>, OutOfWork> {
         self.cover(body.rect)?;
+        if let Some((owner, terrain)) = &self.terrain
+            && let hit = (Hit { owner: *owner, kind: Kinds::STILL })
+            && wanted(hit)
+        {
+            match terrain.offset_of(body).and_then(|offset| terrain.blocks(offset)) {
+                Some(true) => return Ok(Some(Piece { collider: terrain.map, hit })),
+                Some(false) => {}
+                None => self.gather_pieces(self.area)?,
+            }
+        }
         self.obstacles.charge(1 + self.pieces.len() / BOXES_PER_WORK)?;
         let rect = body.rect;
         for piece in &self.pieces {
@@ -165,7 +191,7 @@ impl<'a> Surroundings<'a> {
                 & (other.x() < rect.right())
                 & (rect.y() < other.bottom())
                 & (other.y() < rect.bottom());
-            if overlaps && wanted(piece) {
+            if overlaps && wanted(piece.hit) {
                 if body.is_box() && piece.collider.is_box() {
                     return Ok(Some(*piece));
                 }
@@ -181,9 +207,9 @@ impl<'a> Surroundings<'a> {
     /// Adds to `owners` each object of one of `kinds` that `body` touches, unless it is there already.
     pub fn add_hits(&mut self, body: Collider<'_>, kinds: Kinds, owners: &mut Vec<Slot>) -> Result<(), OutOfWork> {
         while let Some(piece) =
-            self.hit_where(body, |piece| kinds.intersects(piece.kind) && !owners.contains(&piece.owner))?
+            self.hit_where(body, |hit| kinds.intersects(hit.kind) && !owners.contains(&hit.owner))?
         {
-            owners.push(piece.owner);
+            owners.push(piece.hit.owner);
         }
         Ok(())
     }
@@ -191,15 +217,36 @@ impl<'a> Surroundings<'a> {
     /// Lets the mover pass through an object for the rest of this move.
     pub fn ignore(&mut self, slot: Slot) {
         self.ignored.push(slot);
-        self.pieces.retain(|piece| piece.owner != slot);
+        self.pieces.retain(|piece| piece.hit.owner != slot);
+        self.terrain.take_if(|(owner, _)| *owner == slot);
     }
 
-    /// The pixels of `kinds` around a point.
-    pub fn sample(&mut self, point: [i32; 2], kinds: Kinds) -> Result<SurfaceSample, OutOfWork> {
-        let mut sample = SurfaceSample::around(point);
-        self.cover(sample.area())?;
-        self.obstacles.charge(4 + self.pieces.len() / BOXES_PER_WORK)?;
-        self.pieces.iter().filter(|piece| kinds.intersects(piece.kind)).for_each(|piece| sample.add(piece.collider));
-        Ok(sample)
+    /// Whether the terrain is flat where it blocks the mover of [`Self::cover_box`] at an offset, from above or below.
+    #[inline(always)]
+    pub fn is_terrain_flat_at(&self, offset: [i32; 2]) -> bool {
+        self.terrain.as_ref().is_some_and(|(_, terrain)| terrain.is_flat_at(offset) == Some(true))
+    }
+
+    /// The normal of the surface of `kinds` that `body` has entered by the unit step `toward`, where it has met `hit`.
+    pub fn normal(
+        &mut self,
+        body: Collider<'_>,
+        toward: [i32; 2],
+        hit: Hit,
+        kinds: Kinds,
+    ) -> Result<Normal, OutOfWork> {
+        let body = leading_edge(body, toward);
+        let area = body.rect.inflated(SAMPLE_RADIUS);
+        // What is far enough from a move on terrain not to have been gathered hardly changes a normal.
+        self.cover(if self.terrain.is_some() { body.rect } else { area })?;
+        self.obstacles.charge(4 + body.work(body) + self.pieces.len() / BOXES_PER_WORK)?;
+        let gathered = self.pieces.len();
+        if let Some((owner, terrain)) = &self.terrain {
+            let whole = Piece { collider: terrain.map, hit: Hit { owner: *owner, kind: Kinds::STILL } };
+            add_pieces(&mut self.pieces, whole, area, self.cells.get_mut(self.terrain_cells));
+        }
+        let normal = normal_among(&self.pieces, body, toward, hit, kinds);
+        self.pieces.truncate(gathered);
+        Ok(normal)
     }
 }

@@ -21,7 +21,7 @@ use self::{
 pub(crate) use self::{
     collider::{Collider, may_touch},
     normal::{SAMPLE_RADIUS, SurfaceSample},
-    swept::SweptIndex,
+    swept::{SLIDE_MARGIN, SweptIndex, area_of_move},
 };
 use crate::{
     model::{

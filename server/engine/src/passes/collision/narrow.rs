@@ -51,7 +51,7 @@ pub(super) struct NarrowPhase<'a> {
     pub found: Vec<Contact>,
     pub work: usize,
     limit: usize,
-    /// The last large object that was tested against a small one, and its collider if it is plain.
+    /// The last large object that was tested against a small one, and its collider unless it restricts its contacts.
     large: Option<(Slot, Option<Collider<'a>>)>,
 }
 
@@ -71,7 +71,7 @@ impl<'a> NarrowPhase<'a> {
         self.work += 1;
         let masks = self.objects.bitmaps().small_masks();
         let decided = match (masks.get(a.payload as usize), masks.get(b.payload as usize)) {
-            (Some(_), Some(_)) => test_one(simd, masks, a, b),
+            (Some(one), Some(other)) => Some(test_one(simd, one, other, offset(a, b))),
             (None, Some(mask)) => self.test_large(a, b, mask),
             (Some(mask), None) => self.test_large(b, a, mask),
             (None, None) => None,
@@ -89,9 +89,13 @@ impl<'a> NarrowPhase<'a> {
         if self.large.is_none_or(|(slot, _)| slot != large.slot) {
             let collider = Collider::new(self.objects, large.rect(), large.payload & !NEEDS_FILTER);
             let is_restricted = self.objects.columns().flags(large.slot).contains(Flags::RESTRICTS_CONTACTS);
-            self.large = Some((large.slot, (!is_restricted && collider.tiles.is_none()).then_some(collider)));
+            self.large = Some((large.slot, (!is_restricted).then_some(collider)));
         }
         let collider = self.large?.1?;
+        if collider.tiles.is_some() {
+            // Most small objects on a map stand on it, which the blocking pass has found.
+            return self.forced.contains(&Contact::new(large.slot, small.slot)).then_some(false);
+        }
         let is_inside = (0..2).all(|axis| large.start[axis] <= small.start[axis] && small.end[axis] <= large.end[axis]);
         Some(match is_inside && collider.is_box() {
             true => !mask.is_empty(),
@@ -102,11 +106,12 @@ impl<'a> NarrowPhase<'a> {
     /// The general test, for a pair that small masks do not decide.
     fn test_filtered(&mut self, a: &Entry, b: &Entry) -> bool {
         let [one, other] = [a, b].map(|entry| Collider::new(self.objects, entry.rect(), entry.payload & !NEEDS_FILTER));
+        let is_forced = self.forced.contains(&Contact::new(a.slot, b.slot));
+        if is_forced && one.tiles.or(other.tiles).is_some() {
+            return false;
+        }
         self.work += one.work(other) - 1;
-        self.work <= self.limit
-            && !self.forced.contains(&Contact::new(a.slot, b.slot))
-            && may_touch(self.objects, a.slot, b.slot)
-            && one.touches(other)
+        self.work <= self.limit && !is_forced && may_touch(self.objects, a.slot, b.slot) && one.touches(other)
     }
 }
 
@@ -131,16 +136,14 @@ impl PairSink for NarrowPhase<'_> {
     }
 }
 
-/// Whether two objects touch, or `None` if their small masks do not decide that.
 #[inline(always)]
-fn test_small_masks<S: Simd>(simd: S, masks: &[SmallMask], a: &Entry, b: &Entry) -> Option<bool> {
-    let (one, other) = (masks.get(a.payload as usize)?, masks.get(b.payload as usize)?);
-    Some(one.touches(simd, other, [b.start[0] - a.start[0], b.start[1] - a.start[1]]))
+fn offset(from: &Entry, to: &Entry) -> [i32; 2] {
+    [to.start[0] - from.start[0], to.start[1] - from.start[1]]
 }
 
 #[simd]
-fn test_one<S: Simd>(simd: S, masks: &[SmallMask], a: &Entry, b: &Entry) -> Option<bool> {
-    test_small_masks(simd, masks, a, b)
+fn test_one<S: Simd>(simd: S, one: &SmallMask, other: &SmallMask, offset: [i32; 2]) -> bool {
+    one.touches(simd, other, offset)
 }
 
 /// Writes the pairs whose small masks touch to `found`. Returns their number, and whether small masks decided every
@@ -156,10 +159,10 @@ fn test_many<S: Simd>(
     let (entry, mut count, mut all_decided) = (level.entries(), 0, true);
     for (&first, &second) in pairs[0].iter().zip(pairs[1]) {
         let (a, b) = (entry(first as u32 as usize), entry(second as u32 as usize));
-        match test_small_masks(simd, masks, &a, &b) {
-            Some(touch) => {
+        match masks.get(a.payload as usize).zip(masks.get(b.payload as usize)) {
+            Some((one, other)) => {
                 found[count] = Contact::new(a.slot, b.slot);
-                count += usize::from(touch);
+                count += usize::from(one.touches(simd, other, offset(&a, &b)));
             }
             None => all_decided = false,
         }

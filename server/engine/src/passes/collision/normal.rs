@@ -43,9 +43,11 @@ impl SurfaceSample {
             return;
         }
         let (inside, shift) = ((1 << both.width()) - 1, both.x() - self.area.x());
-        for y in both.y()..both.bottom() {
-            self.rows[(y - self.area.y()) as usize] |= (piece.mask_bits(both.x(), y) as u32 & inside) << shift;
-        }
+        let rows = &mut self.rows[(both.y() - self.area.y()) as usize..][..both.height() as usize];
+        let Some(mask) = piece.mask else { return rows.iter_mut().for_each(|row| *row |= inside << shift) };
+        let part = both.seen_from(piece.rect);
+        let bits = mask.column_bits(part.x() as usize, part.y() as usize..part.bottom() as usize);
+        rows.iter_mut().zip(bits).for_each(|(row, bits)| *row |= (bits as u32 & inside) << shift);
     }
 
     /// The normal at the centre, which is a solid pixel that was reached by the unit step `toward`.

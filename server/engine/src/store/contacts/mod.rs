@@ -148,9 +148,9 @@ impl Contacts {
         if threads > 1 && forced.is_empty() {
             return self.replace_in_parallel(found, slot_count, threads);
         }
+        found.extend_from_slice(forced);
         sort(found, &mut self.scratch, slot_count);
         if !forced.is_empty() {
-            merge(found, forced.iter().copied());
             found.dedup();
         }
         std::mem::swap(&mut self.awake, found);

@@ -26,10 +26,20 @@ impl Store {
     }
 
     /// Moves an object and its descendants. Its tween goes on.
-    #[inline]
+    #[inline(always)]
     pub fn set_position(&mut self, slot: Slot, position: [f64; 2]) {
-        let columns = &mut self.objects.columns;
-        columns.set_position(slot, position);
+        const HAS_CONSEQUENCES: Flags =
+            Flags::IN_GROUP.union(Flags::PRIVATE).union(Flags::SLEEPING).union(Flags::HAS_CHILDREN);
+        self.objects.columns.set_position(slot, position);
+        self.changed = true;
+        if self.objects.columns.flags(slot).intersects(HAS_CONSEQUENCES) || self.objects.has_containers {
+            self.follow_move(slot);
+        }
+    }
+
+    #[inline(never)]
+    fn follow_move(&mut self, slot: Slot) {
+        let columns = &self.objects.columns;
         if columns.flags(slot).contains(Flags::IN_GROUP) {
             self.derive(slot);
         } else {
@@ -38,7 +48,6 @@ impl Store {
             self.objects.mark_layouts(slot);
             self.move_descendants(slot);
         }
-        self.changed = true;
     }
 
     /// A new position may cancel the tween, which the general write knows how to do.

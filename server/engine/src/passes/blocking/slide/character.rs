@@ -1,19 +1,21 @@
 //! One character during its move: where it is, and the tests that the stages of the move share.
 
 use spritecast_protocol::WorldRect;
-use spritecast_values::rounding::snapped;
+use spritecast_values::rounding::snap;
 
-use super::{Arrival, Outcome, PlannedMove, Stage, find_move};
+use super::{Arrival, PlannedMove, Stage, find_move};
 use crate::{
-    model::{Record, Surfaces, clamp_coordinate},
+    model::{Extra, Record, Surfaces, clamp_coordinate},
     passes::{
         blocking::{
             body::{Body, feet},
             line::PixelLine,
             obstacles::{Obstacles, OutOfWork, add},
-            surroundings::{Kinds, Piece, Surroundings},
+            pieces::{Hit, Kinds},
+            surroundings::Surroundings,
+            terrain::TerrainCache,
         },
-        collision::Collider,
+        collision::{Collider, SLIDE_MARGIN},
     },
     store::{Flags, Slot, pixels_between},
 };
@@ -21,11 +23,20 @@ use crate::{
 pub(super) const UP: [i32; 2] = [0, -1];
 pub(super) const DOWN: [i32; 2] = [0, 1];
 
+/// The coordinate that lies so many whole `pixels` from that of `from`, with the fraction of a pixel that `like` has.
+#[inline(always)]
+pub(super) fn coordinate(from: f64, pixels: i32, like: f64) -> f64 {
+    let pixel = f64::from(snap(from)) + f64::from(pixels);
+    let exact = like + (pixel - f64::from(snap(like)));
+    clamp_coordinate(if f64::from(snap(exact)) == pixel { exact } else { pixel })
+}
+
 /// Offsets are whole pixels of the character's own coordinates, from where its move began.
 pub(super) struct Character<'a> {
     pub around: Surroundings<'a>,
     pub body: Body<'a>,
     pub record: &'a Record,
+    pub extra: &'a Extra,
     /// Where the character would be if nothing were in its way.
     pub to: [f64; 2],
     /// The offset of `to`.
@@ -35,19 +46,24 @@ pub(super) struct Character<'a> {
     /// What blocks it at this stage of its move.
     pub blocking: Kinds,
     /// The objects that it touches in this tick, although it may not overlap them.
-    pub touched: Vec<Slot>,
+    pub touched: &'a mut Vec<Slot>,
 }
 
 impl<'a> Character<'a> {
     /// The character must be at the start of its move. `touched` is emptied, and used for that field.
-    #[inline]
-    pub fn new(around: Surroundings<'a>, &PlannedMove { from, to, .. }: &PlannedMove, mut touched: Vec<Slot>) -> Self {
+    #[inline(always)]
+    pub fn new(
+        around: Surroundings<'a>,
+        &PlannedMove { from, to, .. }: &PlannedMove,
+        touched: &'a mut Vec<Slot>,
+    ) -> Self {
         let Obstacles { objects, mover, .. } = around.obstacles;
         touched.clear();
         Self {
             around,
             body: Body { collider: Collider::of(objects, mover), from, groups: objects.group_transform(mover) },
             record: objects.record(mover),
+            extra: &objects.record(mover).extra,
             to,
             planned: pixels_between(None, from, to),
             at: [0; 2],
@@ -60,29 +76,43 @@ impl<'a> Character<'a> {
         self.around.obstacles.work_left
     }
 
-    /// The box around the planned move, and the box that has been reached.
-    fn boxes(&self) -> (WorldRect, WorldRect) {
-        (self.body.collider.rect.union(self.body.at(self.planned).rect), self.body.at(self.at).rect)
+    /// Gathers what is around the start of the move.
+    #[inline(always)]
+    pub fn look_around(&mut self, cache: &'a mut TerrainCache) -> Result<(), OutOfWork> {
+        match self.body.collider.is_box() && self.body.groups.is_none() {
+            true => self.around.cover_box(self.body.collider.rect, self.planned, cache),
+            false => self.around.cover(self.body.collider.rect),
+        }
     }
 
-    /// All that has to be stored of a move that has ended.
+    /// The box around the planned move.
+    fn planned_box(&self) -> WorldRect {
+        self.body.collider.rect.union(self.body.at(self.planned).rect)
+    }
+
+    /// The box around the planned move, and the box that has been reached, if the index of boxes may not cover that.
     #[inline]
-    pub fn outcome(&self, Arrival { position, velocity, surfaces }: Arrival) -> Outcome {
-        let (planned, reached) = self.boxes();
-        let surfaces = (surfaces != self.record.extra.surfaces).then_some(surfaces);
-        let affects_others = position != self.body.from || velocity[0] != self.record.vx.0;
-        Outcome { position, velocity, surfaces, planned, reached, affects_others }
+    pub fn displaced_box(&self) -> Option<[WorldRect; 2]> {
+        let is_near = |axis: usize| self.at[axis].abs_diff(self.planned[axis]) <= SLIDE_MARGIN as u32;
+        let is_covered = is_near(0) && is_near(1) && self.body.groups.is_none();
+        (!is_covered).then(|| [self.planned_box(), self.body.at(self.at).rect])
     }
 
     /// The indexes of the moves that should be made before this one: those of the characters that it stands on, and of
     /// those that are in its way and go the same way.
-    pub fn leaders(&mut self, moves: &[PlannedMove]) -> Result<Vec<usize>, OutOfWork> {
-        self.around.cover(self.body.collider.rect)?;
-        if !self.around.kinds.intersects(Kinds::CHARACTER | Kinds::ONE_WAY) {
-            return Ok(Vec::new());
+    #[inline]
+    pub fn leaders(&self, moves: &[PlannedMove]) -> Vec<u32> {
+        if self.around.kinds.intersects(Kinds::CHARACTER | Kinds::ONE_WAY) {
+            self.find_leaders(moves)
+        } else {
+            Vec::new()
         }
+    }
+
+    #[inline(never)]
+    fn find_leaders(&self, moves: &[PlannedMove]) -> Vec<u32> {
         let (objects, own_move) = (self.around.obstacles.objects, self.intended());
-        let (way, below) = (self.boxes().0.inflated(1), self.body.at(DOWN).rect);
+        let (way, below) = (self.planned_box().inflated(1), self.body.at(DOWN).rect);
         let leads = |&index: &usize| {
             let PlannedMove { slot, from, to, stage, .. } = moves[index];
             let rect = objects.solid_rect(slot);
@@ -92,20 +122,21 @@ impl<'a> Character<'a> {
                 && (rect.overlaps(below) || rect.overlaps(way) && agreement > 0.0 && (!is_above || own_move[1] < 0.0))
         };
         let characters =
-            self.around.neighbours.iter().filter(|other| objects.columns().flags(other.slot).contains(Flags::SLIDES));
-        Ok(characters.filter_map(|other| find_move(moves, other.slot)).filter(leads).collect())
+            self.around.neighbours().iter().filter(|other| objects.columns().flags(other.slot).contains(Flags::SLIDES));
+        characters.filter_map(|other| find_move(moves, other.slot)).filter(leads).map(|index| index as u32).collect()
     }
 
     pub fn make_move(&mut self, moves: &[PlannedMove], world_size: [u32; 2]) -> Result<Arrival, OutOfWork> {
-        self.around.cover(self.body.collider.rect)?;
-        self.follow_platforms()?;
-        if !self.leave_overlaps(moves)? {
+        if !Kinds::STILL.contains(self.around.kinds) {
+            self.follow_platforms()?;
+        }
+        if !self.is_free(self.at)? && !self.leave_overlaps(moves)? {
             return Ok(Arrival { velocity: [0.0; 2], ..self.halt() });
         }
         let start = self.at;
         let is_on_ground = self.planned[0] != 0 && self.presses_down() && self.support(start)?.is_some();
         let blockers = self.walk(self.planned, is_on_ground)?;
-        if self.record.extra.sweep {
+        if self.extra.sweep {
             self.touch_passed(start)?;
         }
         self.come_to_rest(blockers, world_size)
@@ -119,9 +150,7 @@ impl<'a> Character<'a> {
 
     /// The coordinate of the pixel that has been reached, with the fraction of a pixel that `like` has.
     pub fn coordinate(&self, axis: usize, like: f64) -> f64 {
-        let pixel = snapped(self.body.from[axis]) + f64::from(self.at[axis]);
-        let exact = like + (pixel - snapped(like));
-        clamp_coordinate(if snapped(exact) == pixel { exact } else { pixel })
+        coordinate(self.body.from[axis], self.at[axis], like)
     }
 
     /// The character's own move, with its fractions.
@@ -135,38 +164,53 @@ impl<'a> Character<'a> {
 
     /// Without gravity, as in a game that is seen from above, nothing keeps a character on the ground.
     fn presses_down(&self) -> bool {
-        self.intended()[1] > 0.0 || !self.rises() && self.record.extra.ay.0 > 0.0
+        self.intended()[1] > 0.0 || !self.rises() && self.extra.ay.0 > 0.0
     }
 
-    /// A piece that the character would overlap at an offset. One-way platforms do not count.
+    /// What the character would overlap at an offset. One-way platforms do not count.
+    #[inline(always)]
+    pub fn hit(&mut self, at: [i32; 2]) -> Result<Option<Hit>, OutOfWork> {
+        self.around.hit_on_terrain(at).map_or_else(|| self.hit_among_pieces(at), Ok)
+    }
+
     #[inline(never)]
-    pub fn hit(&mut self, at: [i32; 2]) -> Result<Option<Piece<'a>>, OutOfWork> {
-        self.around.hit(self.body.at(at), self.blocking & Kinds::SOLID)
+    fn hit_among_pieces(&mut self, at: [i32; 2]) -> Result<Option<Hit>, OutOfWork> {
+        Ok(self.around.hit(self.body.at(at), self.blocking & Kinds::SOLID)?.map(|piece| piece.hit))
     }
 
+    #[inline(always)]
     pub fn is_free(&mut self, at: [i32; 2]) -> Result<bool, OutOfWork> {
         Ok(self.hit(at)?.is_none())
     }
 
-    /// A piece that keeps the character from going down from an offset.
-    pub fn support(&mut self, at: [i32; 2]) -> Result<Option<Piece<'a>>, OutOfWork> {
+    /// What keeps the character from going down from an offset.
+    #[inline(always)]
+    pub fn support(&mut self, at: [i32; 2]) -> Result<Option<Hit>, OutOfWork> {
         match self.hit(add(at, DOWN))? {
             None => self.entered_platform(at, add(at, DOWN)),
             solid => Ok(solid),
         }
     }
 
-    /// A piece of a one-way platform that the character's feet are in at `after`, although they were not in that
-    /// platform at `before`. What is around `after` must have been gathered.
-    pub fn entered_platform(&mut self, before: [i32; 2], after: [i32; 2]) -> Result<Option<Piece<'a>>, OutOfWork> {
+    /// A one-way platform that the character's feet are in at `after`, although they were not at `before`. What is
+    /// around `after` must have been gathered.
+    #[inline(always)]
+    pub fn entered_platform(&mut self, before: [i32; 2], after: [i32; 2]) -> Result<Option<Hit>, OutOfWork> {
         let kinds = self.blocking & Kinds::ONE_WAY;
-        if !self.around.kinds.intersects(kinds) {
-            return Ok(None);
-        }
+        if self.around.kinds.intersects(kinds) { self.entered_platform_of(kinds, before, after) } else { Ok(None) }
+    }
+
+    #[inline(never)]
+    fn entered_platform_of(
+        &mut self,
+        kinds: Kinds,
+        before: [i32; 2],
+        after: [i32; 2],
+    ) -> Result<Option<Hit>, OutOfWork> {
         let mut passing = Vec::new();
         self.around.add_hits(feet(self.body.at(before)), kinds, &mut passing)?;
-        let is_new = |piece: &Piece<'_>| kinds.intersects(piece.kind) && !passing.contains(&piece.owner);
-        self.around.hit_where(feet(self.body.at(after)), is_new)
+        let is_new = |hit: Hit| kinds.intersects(hit.kind) && !passing.contains(&hit.owner);
+        Ok(self.around.hit_where(feet(self.body.at(after)), is_new)?.map(|piece| piece.hit))
     }
 
     pub fn touch(&mut self, other: Slot) {
@@ -176,6 +220,7 @@ impl<'a> Character<'a> {
     }
 
     /// Touches the sensors on the straight line from `start` to where the character is.
+    #[inline(never)]
     fn touch_passed(&mut self, start: [i32; 2]) -> Result<(), OutOfWork> {
         let (first, last, objects) = (self.body.at(start), self.body.at(self.at).rect, self.around.obstacles.objects);
         let line = PixelLine::to([last.x().saturating_sub(first.rect.x()), last.y().saturating_sub(first.rect.y())]);

@@ -6,15 +6,11 @@
 mod character;
 mod platforms;
 mod rest;
+mod shortcut;
 mod speculation;
 mod walk;
 
-use std::{
-    mem::{replace, take},
-    ops::Range,
-};
-
-use spritecast_protocol::WorldRect;
+use std::{mem::replace, ops::Range};
 
 use self::{
     character::Character,
@@ -24,16 +20,25 @@ use super::{
     BlockingPass,
     obstacles::Obstacles,
     surroundings::{Buffers, CellCaches, Surroundings},
+    terrain::TerrainCache,
 };
 use crate::{
-    model::Surfaces,
+    model::{Record, Surfaces},
     store::{Contact, Slot, Store},
 };
 
 /// The work that each character may do, whatever other objects have used.
 const OWN_WORK: usize = 512;
 /// Characters move in blocks of this many, whose data stays in the processor's cache from working a move out to storing it.
-const BLOCK: usize = 1_024;
+const BLOCK: usize = 4_096;
+
+/// What one character remembers of the tile maps around it.
+#[derive(Default)]
+#[repr(C, align(64))]
+pub(super) struct MapCaches {
+    terrain: TerrainCache,
+    cells: CellCaches,
+}
 
 /// A character's move in this tick.
 pub(super) struct PlannedMove {
@@ -67,11 +72,16 @@ struct Outcome {
     velocity: [f64; 2],
     /// `None` if they are as before.
     surfaces: Option<Surfaces>,
-    /// The box around the planned move, and the box that has been reached.
-    planned: WorldRect,
-    reached: WorldRect,
     /// Whether it changes what other characters read: the position, or `vx`.
     affects_others: bool,
+}
+
+impl Outcome {
+    #[inline(always)]
+    fn of(Arrival { position, velocity, surfaces }: Arrival, planned: &PlannedMove, record: &Record) -> Self {
+        let surfaces = (surfaces != record.extra.surfaces).then_some(surfaces);
+        Self { position, velocity, surfaces, affects_others: position != planned.from || velocity[0] != record.vx.0 }
+    }
 }
 
 /// Puts the characters back where the tick found them, so that other moves see them there, and returns their moves.
@@ -92,16 +102,17 @@ pub(super) fn run(
     pass: &mut BlockingPass<'_>,
     store: &mut Store,
     moves: Vec<PlannedMove>,
-    cells: &mut [CellCaches],
+    caches: &mut [MapCaches],
     threads: usize,
 ) {
-    let (count, (stack, touched)) = (moves.len(), Default::default());
-    let (mut turns, mut speculated) = (Turns { pass, store, moves, cells, block: 0..0, stack, touched }, Vec::new());
+    let (count, (stack, buffers, touched)) = (moves.len(), Default::default());
+    let (mut turns, mut speculated) =
+        (Turns { pass, store, moves, caches, block: 0..0, stack, buffers, touched }, Vec::new());
     for first in (0..count).step_by(BLOCK) {
         turns.block = first..count.min(first + BLOCK);
-        let Turns { pass, store, moves, cells, block, .. } = &mut turns;
+        let Turns { pass, store, moves, caches, block, .. } = &mut turns;
         let displaced = pass.index.displaced_count();
-        speculate(pass, store, moves, block.clone(), &mut cells[block.clone()], threads, &mut speculated);
+        speculate(pass, store, moves, block.clone(), &mut caches[block.clone()], threads, &mut speculated);
         for index in block.clone() {
             turns.stack.push(index);
             while let Some(current) = turns.stack.pop() {
@@ -123,12 +134,13 @@ struct Turns<'a, 'pass> {
     pass: &'a mut BlockingPass<'pass>,
     store: &'a mut Store,
     moves: Vec<PlannedMove>,
-    cells: &'a mut [CellCaches],
+    caches: &'a mut [MapCaches],
     /// The indexes of the moves that have last been worked out ahead.
     block: Range<usize>,
     /// The indexes of the moves that are due, the next one last.
     stack: Vec<usize>,
-    /// It is kept only to reuse its allocation.
+    /// These two are kept only to reuse their allocations.
+    buffers: Buffers,
     touched: Vec<Slot>,
 }
 
@@ -136,13 +148,8 @@ impl Turns<'_, '_> {
     /// As [`Self::take`], with what has been worked out ahead. Returns false if that no longer holds.
     #[inline]
     fn take_known(&mut self, current: usize, known: &SpeculativeMove) -> bool {
-        if replace(&mut self.moves[current].stage, Stage::Deferred) == Stage::Planned {
-            let leaders = known.leaders.as_slice().iter().map(|&index| index as usize);
-            let mut leaders = leaders.filter(|&index| self.moves[index].stage == Stage::Planned).peekable();
-            if leaders.peek().is_some() {
-                self.stack.extend([current].into_iter().chain(leaders));
-                return true;
-            }
+        if defer(&mut self.moves, &mut self.stack, current, known.leaders.as_slice()) {
+            return true;
         }
         let has_changed = |&slot: &Slot| {
             find_move(&self.moves, slot)
@@ -155,39 +162,55 @@ impl Turns<'_, '_> {
         holds
     }
 
-    /// Makes a move, or puts it back on the stack below its leaders.
+    /// Makes a move, unless it has to wait for others.
+    #[inline(never)]
     fn take(&mut self, current: usize) {
-        let Self { pass, store, moves, cells, .. } = self;
-        let stage = replace(&mut moves[current].stage, Stage::Deferred);
-        let obstacles =
-            Obstacles { work_left: OWN_WORK + pass.work_left, ..pass.obstacles(store, moves[current].slot) };
-        let around = Surroundings::new(obstacles, &mut cells[current], Buffers::default());
-        let mut character = Character::new(around, &moves[current], take(&mut self.touched));
-        // Out of work, it has no leaders, and its move fails in the same way.
-        let leaders = if stage == Stage::Planned { character.leaders(moves).unwrap_or_default() } else { Vec::new() };
-        let arrival = leaders.is_empty().then(|| character.make_move(moves, store.settings().size()));
+        let Self { pass, store, moves, caches, stack, buffers, .. } = self;
+        let (slot, MapCaches { terrain, cells }) = (moves[current].slot, &mut caches[current]);
+        let obstacles = Obstacles { work_left: OWN_WORK + pass.work_left, ..pass.obstacles(store, slot) };
+        let mut touched = std::mem::take(&mut self.touched);
+        let mut character = Character::new(Surroundings::new(obstacles, cells, buffers), &moves[current], &mut touched);
+        let gathered = character.look_around(terrain);
+        let leaders = if gathered.is_ok() { character.leaders(moves) } else { Vec::new() };
+        let arrival = (!defer(moves, stack, current, &leaders))
+            .then(|| gathered.and_then(|()| character.make_move(moves, store.settings().size())));
         let is_overloaded = matches!(arrival, Some(Err(_)));
-        let outcome = arrival.map(|arrival| character.outcome(arrival.unwrap_or_else(|_| character.halt())));
-        let (work_left, touched) = (character.work_left(), character.touched);
+        let outcome = arrival.map(|arrival| {
+            Outcome::of(arrival.unwrap_or_else(|_| character.halt()), &moves[current], character.record)
+        });
+        let (work_left, displaced) = (character.work_left(), character.displaced_box());
         pass.work_left = pass.work_left.min(work_left);
         pass.outcome.overloaded |= is_overloaded;
-        match outcome {
-            Some(outcome) => self.finish(current, &outcome, &touched),
-            None => self.stack.extend([current].into_iter().chain(leaders)),
+        if let Some(outcome) = outcome {
+            self.finish(current, &outcome, &touched);
+            if let Some([planned, reached]) = displaced {
+                self.pass.index.follow(self.store.objects(), slot, planned, reached);
+            }
         }
         self.touched = touched;
     }
 
     #[inline]
     fn finish(&mut self, current: usize, outcome: &Outcome, touched: &[Slot]) {
-        let (&Outcome { position, velocity, surfaces, planned, reached, affects_others }, own) =
-            (outcome, &mut self.moves[current]);
-        self.pass.outcome.contacts.extend(touched.iter().map(|&other| Contact::new(own.slot, other)));
+        let (&Outcome { position, velocity, surfaces, affects_others }, own) = (outcome, &mut self.moves[current]);
+        touched.iter().for_each(|&other| self.pass.outcome.contacts.push(Contact::new(own.slot, other)));
         self.pass.outcome.has_changed_characters |= position != own.from || surfaces.is_some();
         self.store.end_slide(own.slot, position, velocity, surfaces);
-        self.pass.index.follow(self.store.objects(), own.slot, planned, reached);
         (own.stage, own.changed_in) = (Stage::Done, affects_others.then_some(self.block.start as u32));
     }
+}
+
+/// Puts a move back on the stack, below those of its leaders that have not begun. Returns false if there are none, or if
+/// the move has waited once already.
+#[inline]
+fn defer(moves: &mut [PlannedMove], stack: &mut Vec<usize>, current: usize, leaders: &[u32]) -> bool {
+    let is_first_turn = replace(&mut moves[current].stage, Stage::Deferred) == Stage::Planned;
+    let due = leaders.iter().map(|&index| index as usize).filter(|&index| moves[index].stage == Stage::Planned);
+    let waits = is_first_turn && due.clone().next().is_some();
+    if waits {
+        stack.extend([current].into_iter().chain(due));
+    }
+    waits
 }
 
 /// The index of a character's move.

@@ -12,7 +12,8 @@ use crate::{
             escape::Escape,
             line::PixelLine,
             obstacles::{OutOfWork, add, subtract},
-            surroundings::{Kinds, Neighbour},
+            pieces::Kinds,
+            surroundings::Neighbour,
         },
         collision::Collider,
     },
@@ -24,10 +25,11 @@ const ESCAPE_PROBES: usize = 4_096;
 
 impl<'a> Character<'a> {
     /// Rides what the character stood on, and yields to what has moved into it. Only what stands still stops that.
+    #[inline(never)]
     pub fn follow_platforms(&mut self) -> Result<(), OutOfWork> {
         let has_moved = |other: &Neighbour| other.shift != [0; 2] && !self.ends_on_contact(other.slot);
-        if self.around.neighbours.iter().any(has_moved) {
-            let moved: Vec<_> = self.around.neighbours.iter().copied().filter(has_moved).collect();
+        if self.around.neighbours().iter().any(has_moved) {
+            let moved: Vec<_> = self.around.neighbours().iter().copied().filter(has_moved).collect();
             self.blocking = Kinds::STILL | Kinds::STILL_ONE_WAY;
             if let Some(shift) = self.carrying_shift(&moved)? {
                 self.walk(self.body.offset_for(shift), false)?;
@@ -63,7 +65,7 @@ impl<'a> Character<'a> {
             let carried = if !Kinds::ONE_WAY.intersects(other.kind) {
                 (obstacles.touch(lower, before)? && !obstacles.touch(body, before)?).then_some(other.shift)
             } else if obstacles.touch(feet(body), before)? {
-                (other.shift[1] > 0 && !self.record.extra.surfaces.floor).then_some([0, other.shift[1]])
+                (other.shift[1] > 0 && !self.extra.surfaces.floor).then_some([0, other.shift[1]])
             } else {
                 obstacles.touch(feet(lower), before)?.then_some(other.shift)
             };
@@ -98,13 +100,13 @@ impl<'a> Character<'a> {
     /// Puts the character back on top of a one-way platform that it stood on, and that has come up around its feet
     /// without a move: by a request, a turn, or a new frame of either.
     fn stay_on_platform(&mut self) -> Result<(), OutOfWork> {
-        if !self.around.kinds.intersects(Kinds::ONE_WAY) || !self.record.extra.surfaces.floor || self.rises() {
+        if !self.around.kinds.intersects(Kinds::ONE_WAY) || !self.extra.surfaces.floor || self.rises() {
             return Ok(());
         }
         if let Some(platform) = self.around.hit(feet(self.body.at(self.at)), Kinds::ONE_WAY)?
             && self.support(self.at)?.is_none()
             && let Some(rise) =
-                self.rise_out_of(platform.owner, self.at, self.body.collider.rect.height() as i32 / 2)?
+                self.rise_out_of(platform.hit.owner, self.at, self.body.collider.rect.height() as i32 / 2)?
         {
             self.at = add(self.at, [0, -rise]);
         }
@@ -112,10 +114,9 @@ impl<'a> Character<'a> {
     }
 
     /// Takes the shortest way out of any walls, and then out of other characters. Returns whether it is free of walls.
+    #[cold]
     pub fn leave_overlaps(&mut self, moves: &[PlannedMove]) -> Result<bool, OutOfWork> {
-        if self.is_free(self.at)? {
-            return Ok(true);
-        } else if self.around.obstacles.dependencies.is_some() {
+        if self.around.obstacles.dependencies.is_some() {
             // What follows depends on which characters have had their turn.
             return Err(OutOfWork);
         }
@@ -154,7 +155,7 @@ impl<'a> Character<'a> {
         }
         // It falls through a lift that squeezes it only if there is no other way.
         let lifts = |other: &Neighbour| other.shift[1] < 0 && overlapped.contains(&other.slot);
-        let may_descend = !self.around.neighbours.iter().any(lifts);
+        let may_descend = !self.around.neighbours().iter().any(lifts);
         overlapped.into_iter().for_each(|other| self.touch(other));
         let mut escape =
             Escape { around: &mut self.around, body: &self.body, start: self.at, solid, barriers, may_descend };

@@ -7,7 +7,7 @@ use crate::{
         blocking::{
             body::feet,
             obstacles::{OutOfWork, add},
-            surroundings::Kinds,
+            pieces::Kinds,
         },
         update::stopping_edges,
     },
@@ -79,32 +79,33 @@ impl Character<'_> {
     /// Touches what is one unit step away, and records its normal. Returns the object, if it stops a move that way.
     fn rest_against(&mut self, toward: [i32; 2], normals: &mut Normals) -> Result<Option<Slot>, OutOfWork> {
         let (next, [x, y]) = (add(self.at, toward), toward);
-        let Some(piece) = (if x == 0 { self.vertical_blocker(y)? } else { self.hit(next)? }) else { return Ok(None) };
+        let Some(hit) = (if x == 0 { self.vertical_blocker(y)? } else { self.hit(next)? }) else { return Ok(None) };
         if x != 0 && self.rise_past(x)?.is_some() {
             return Ok(None);
         }
-        self.touch(piece.owner);
-        if self.around.neighbours.len() > 1 {
+        self.touch(hit.owner);
+        if self.around.neighbours().len() > 1 {
             self.touch_all_at(next, y > 0)?;
         }
         // Only one normal is kept, and the floor's comes first.
         let normal =
-            if normals.floor.is_some() && x != 0 { Normal::against(toward) } else { self.normal_of(piece, toward)? };
+            if normals.floor.is_some() && x != 0 { Normal::against(toward) } else { self.normal_of(hit, toward)? };
         if x == 0 && self.slip(normal, y)?.is_some() {
             normals.wall.get_or_insert(normal);
             return Ok(None);
         }
         normals.add(toward, normal);
-        Ok(Some(piece.owner))
+        Ok(Some(hit.owner))
     }
 
     /// Touches all that blocks the step to `next`. If it `descends`, one-way platforms do too.
+    #[inline(never)]
     fn touch_all_at(&mut self, next: [i32; 2], descends: bool) -> Result<(), OutOfWork> {
         let body = self.body.at(next);
-        self.around.add_hits(body, Kinds::SOLID, &mut self.touched)?;
+        self.around.add_hits(body, Kinds::SOLID, self.touched)?;
         if descends && self.around.kinds.intersects(Kinds::ONE_WAY) {
             // Those that its feet are in at both places overlap it, and so touch it in any case.
-            self.around.add_hits(feet(body), Kinds::ONE_WAY, &mut self.touched)?;
+            self.around.add_hits(feet(body), Kinds::ONE_WAY, self.touched)?;
         }
         Ok(())
     }

@@ -1,13 +1,13 @@
 //! Moves a character pixel by pixel, over slopes and small steps, and along whatever stops it.
 
-use super::character::{Character, DOWN, UP};
+use super::character::{Character, UP};
 use crate::{
     model::{Normal, limits::STEP_HEIGHT},
     passes::blocking::{
         body::feet,
         line::PixelLine,
         obstacles::{OutOfWork, add, subtract},
-        surroundings::{Kinds, Piece},
+        pieces::{Hit, Kinds},
     },
     store::Slot,
 };
@@ -17,14 +17,20 @@ const LONG_WAY: u32 = 64;
 /// How far a slope of 45° has to go on, for a step of two pixels to count as a part of it.
 const SLOPE_LENGTH: i32 = 8;
 
-impl<'a> Character<'a> {
+/// Whether a surface is too steep to stand on. The tolerance keeps the coarsest stairs of 45° from counting.
+#[inline]
+pub(super) fn is_steep(Normal([x, y]): Normal) -> bool {
+    y == 0 || i32::from(x.abs()) > i32::from(y.abs()) + STEP_HEIGHT
+}
+
+impl Character<'_> {
     /// Moves by `distance`. An axis that is blocked is given up, and the other goes on. Returns what blocked each.
     pub fn walk(&mut self, distance: [i32; 2], mut is_on_ground: bool) -> Result<[Option<Slot>; 2], OutOfWork> {
         let (mut left, mut blockers) = (distance, [None; 2]);
         'line: while left != [0; 2] {
             let (line, mut done, mut step) = (PixelLine::to(left), [0; 2], 0);
             while step < line.steps() {
-                if line.steps() - step > LONG_WAY && self.around.neighbours.is_empty() && self.body.groups.is_none() {
+                if line.steps() - step > LONG_WAY && self.around.neighbours().is_empty() && self.body.groups.is_none() {
                     let clear = self.clear_part(left)?;
                     if clear != [0; 2] {
                         (self.at, left) = (add(self.at, clear), subtract(left, clear));
@@ -56,6 +62,7 @@ impl<'a> Character<'a> {
     }
 
     /// The part of a straight move that comes near no obstacle.
+    #[inline(never)]
     fn clear_part(&mut self, distance: [i32; 2]) -> Result<[i32; 2], OutOfWork> {
         let (line, rect) = (PixelLine::to(distance), self.body.at(self.at).rect.inflated(1));
         let (obstacles, mut clear) = (&mut self.around.obstacles, line.steps());
@@ -73,9 +80,9 @@ impl<'a> Character<'a> {
         let next = add(self.at, [sign, 0]);
         let rise = match self.hit(next)? {
             None => self.rise_onto_platform(next)?,
-            Some(piece) => match self.rise_past(sign)? {
+            Some(hit) => match self.rise_past(sign)? {
                 Some(rise) => rise,
-                None => return Ok(Some(piece.owner)),
+                None => return Ok(Some(hit.owner)),
             },
         };
         self.at = add(next, [0, -rise]);
@@ -126,7 +133,7 @@ impl<'a> Character<'a> {
             at = add(at, UP);
             if !self.is_free(at)? {
                 break;
-            } else if self.around.hit_where(feet(self.body.at(at)), |piece| piece.owner == platform)?.is_none() {
+            } else if self.around.hit_where(feet(self.body.at(at)), |hit| hit.owner == platform)?.is_none() {
                 return Ok(Some(rise));
             }
         }
@@ -148,28 +155,30 @@ impl<'a> Character<'a> {
     /// Goes one pixel up or down, and to the side along a steep surface. Returns what prevents that.
     fn step_vertically(&mut self, sign: i32) -> Result<Option<Slot>, OutOfWork> {
         let mut next = add(self.at, [0, sign]);
-        if let Some(piece) = self.vertical_blocker(sign)? {
-            let normal = self.normal_of(piece, [0, sign])?;
-            let Some(slip) = self.slip(normal, sign)? else { return Ok(Some(piece.owner)) };
-            self.touch(piece.owner);
+        if let Some(hit) = self.vertical_blocker(sign)? {
+            let normal = self.normal_of(hit, [0, sign])?;
+            let Some(slip) = self.slip(normal, sign)? else { return Ok(Some(hit.owner)) };
+            self.touch(hit.owner);
             next = add(next, [slip, 0]);
         }
         self.at = next;
         Ok(None)
     }
 
-    pub fn vertical_blocker(&mut self, sign: i32) -> Result<Option<Piece<'a>>, OutOfWork> {
+    pub fn vertical_blocker(&mut self, sign: i32) -> Result<Option<Hit>, OutOfWork> {
         if sign > 0 { self.support(self.at) } else { self.hit(add(self.at, UP)) }
     }
 
     /// How far to the side the character has to go to get on along a surface. `None` if the surface is not steep, or if
     /// the character is wedged.
-    pub fn slip(&mut self, Normal([x, y]): Normal, sign: i32) -> Result<Option<i32>, OutOfWork> {
-        // The tolerance keeps the coarsest stairs of 45° from counting as steep.
-        if y != 0 && i32::from(x.abs()) <= i32::from(y.abs()) + STEP_HEIGHT {
-            return Ok(None);
-        }
-        for slip in (1..=STEP_HEIGHT).map(|distance| distance * i32::from(x.signum())) {
+    #[inline(always)]
+    pub fn slip(&mut self, normal: Normal, sign: i32) -> Result<Option<i32>, OutOfWork> {
+        if is_steep(normal) { self.slip_aside(normal.0[0].signum().into(), sign) } else { Ok(None) }
+    }
+
+    #[inline(never)]
+    fn slip_aside(&mut self, side: i32, sign: i32) -> Result<Option<i32>, OutOfWork> {
+        for slip in (1..=STEP_HEIGHT).map(|distance| distance * side) {
             let aside = add(self.at, [slip, 0]);
             if !self.is_free(aside)? {
                 break;
@@ -182,18 +191,16 @@ impl<'a> Character<'a> {
         Ok(None)
     }
 
-    /// The normal of the surface at which `piece` blocks the unit step `toward`.
-    pub fn normal_of(&mut self, piece: Piece<'_>, toward: [i32; 2]) -> Result<Normal, OutOfWork> {
-        let side = piece.collider.rect.size()[usize::from(toward[0] != 0)];
-        if self.body.groups.is_some() || piece.collider.is_box() && side > STEP_HEIGHT as u32 {
+    /// The normal of the surface at which `hit` blocks the unit step `toward`.
+    #[inline(always)]
+    pub fn normal_of(&mut self, hit: Hit, toward: [i32; 2]) -> Result<Normal, OutOfWork> {
+        let next = add(self.at, toward);
+        if toward[0] == 0 && self.around.is_terrain_flat_at(next) || self.body.groups.is_some() {
             return Ok(Normal::against(toward));
         }
-        let (body, is_one_way) = (self.body.at(add(self.at, toward)), Kinds::ONE_WAY.intersects(piece.kind));
-        debug_assert!(!is_one_way || toward == DOWN);
-        let Some(point) = if is_one_way { feet(body) } else { body }.common_pixel(piece.collider) else {
-            return Ok(Normal::against(toward));
-        };
-        let kinds = if is_one_way { self.blocking } else { self.blocking & Kinds::SOLID };
-        Ok(self.around.sample(point, kinds)?.normal(toward))
+        match Kinds::ONE_WAY.intersects(hit.kind) {
+            true => self.around.normal(feet(self.body.at(next)), toward, hit, self.blocking),
+            false => self.around.normal(self.body.at(next), toward, hit, self.blocking & Kinds::SOLID),
+        }
     }
 }
