@@ -1,7 +1,8 @@
 //! Parses what queries and flags say of a view: a rectangle as `x,y,width,height`, a zoom, and a size to fit.
 
-use std::{borrow::Cow, str::FromStr};
+use std::str::FromStr;
 
+#[cfg(test)]
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use spritecast_engine::{
@@ -126,8 +127,9 @@ impl TryFrom<String> for FitSize {
     }
 }
 
+#[cfg(test)]
 impl JsonSchema for ZoomFactor {
-    fn schema_name() -> Cow<'static, str> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         "Zoom".into()
     }
 
@@ -136,8 +138,9 @@ impl JsonSchema for ZoomFactor {
     }
 }
 
+#[cfg(test)]
 impl JsonSchema for FitSize {
-    fn schema_name() -> Cow<'static, str> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         "Fit".into()
     }
 
@@ -151,8 +154,9 @@ impl JsonSchema for FitSize {
     }
 }
 
+#[cfg(test)]
 impl JsonSchema for Area {
-    fn schema_name() -> Cow<'static, str> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         "Area".into()
     }
 
@@ -166,8 +170,9 @@ impl JsonSchema for Area {
     }
 }
 
+#[cfg(test)]
 impl JsonSchema for ViewArea {
-    fn schema_name() -> Cow<'static, str> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         "View".into()
     }
 

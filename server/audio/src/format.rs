@@ -1,6 +1,5 @@
 //! Tells the format of a sound file by its first bytes.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -10,7 +9,8 @@ use crate::{
 };
 
 /// The format of a sound file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SoundFormat {
     /// Uncompressed.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Base64, Error, is_default};
 use xxhash_rust::xxh3::xxh3_128;
@@ -16,9 +15,10 @@ use crate::{
 const CONVERT: &str = "convert it, as with: ffmpeg -i FILE -vn -ar 48000 -ac 2 sound.ogg";
 
 /// A WAV, Ogg or MP3 sound, from `file` or `base64`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a sound, such as {"file": "ding.ogg"}"#)]
-#[schemars(rename = "Sound")]
+#[cfg_attr(feature = "schema", schemars(rename = "Sound"))]
 pub struct SoundSpec {
     /// A path from the scene file's folder. Refused over HTTP.
     #[serde(skip_serializing_if = "is_default")]

@@ -39,7 +39,7 @@ pub mod spec {
         Align, Cap, Cell, ColorKey, Dash, FontSpec, FrameCount, Looping, Paint, Shape, SpriteSpec, Text, Tiles,
     };
     pub use spritecast_values::{
-        Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, ZoomBound, parse,
+        Base64, Color, Coord, Fraction, Length, Name, Pair, Points, Positive, Seconds, Whole, ZoomBound, json, parse,
     };
 
     pub use crate::model::{

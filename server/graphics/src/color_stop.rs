@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{self, IntoDeserializer},
@@ -32,9 +31,10 @@ pub(crate) fn resolved_offsets(stops: &[ColorStop]) -> Vec<f64> {
 }
 
 /// A colour, and where it lies.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(inline)]
+#[cfg_attr(feature = "schema", schemars(inline))]
 struct StopFields {
     color: Color,
     #[serde(default, alias = "at", alias = "position")]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+#[cfg(feature = "schema")]
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_values::{
@@ -145,7 +146,8 @@ impl Default for Style {
 }
 
 /// Where the lines of a text sit in its box.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Align {
     /// At the left.
@@ -184,9 +186,10 @@ pub enum Shape {
 type LinePoints = List<[Coord; 2], 0, POINTS>;
 
 /// A part of a circle about `x`, `y`. Its angles are in degrees, clockwise from straight up.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"an arc, such as {"radius": 40, "from": 0, "to": 270}"#)]
-#[schemars(rename = "Arc")]
+#[cfg_attr(feature = "schema", schemars(rename = "Arc"))]
 pub struct ArcShape {
     /// To the middle of the stroke.
     pub radius: Length,
@@ -254,9 +257,10 @@ impl Shape {
 
 // A shape as it is written in JSON. The doc comments appear in the OpenAPI description.
 /// Exactly one of `rect`, `ellipse`, `line`, `polygon`, `arc` and `path`.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a shape, such as {"rect": [40, 20]}"#)]
-#[schemars(rename = "Shape", extend("examples" = [{"rect": [120, 40], "radius": 8}]))]
+#[cfg_attr(feature = "schema", schemars(rename = "Shape", extend("examples" = [{"rect": [120, 40], "radius": 8}])))]
 struct ShapeFields {
     /// A rectangle's width and height. A side that is `"fit"` takes the size of the object's children.
     #[serde(skip_serializing_if = "is_default")]
@@ -327,6 +331,7 @@ impl<'de> Deserialize<'de> for Shape {
     }
 }
 
+#[cfg(feature = "schema")]
 impl JsonSchema for Shape {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         ShapeFields::schema_name()

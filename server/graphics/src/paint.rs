@@ -2,7 +2,6 @@
 
 use std::{fmt, sync::Arc};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_values::{Color, Coord, Fraction, List, Pair, is_default, schema};
 use xxhash_rust::xxh3::xxh3_64;
@@ -159,9 +158,10 @@ impl Gradient {
 
 // A gradient as it is written in JSON. The doc comments appear in the OpenAPI description.
 /// Exactly one of `linear` and `radial`.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Gradient", extend("examples" = [{"linear": ["gold", [0.8, "crimson"]], "angle": 90}]))]
+#[cfg_attr(feature = "schema", schemars(rename = "Gradient", extend("examples" = [{"linear": ["gold", [0.8, "crimson"]], "angle": 90}])))]
 struct GradientFields {
     /// The colours from one side of the look's box to the other.
     #[serde(skip_serializing_if = "is_default")]

@@ -2,7 +2,6 @@
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
-use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{self, value::MapAccessDeserializer},
@@ -243,9 +242,10 @@ schema!(Characters, "Characters", |_| {
 
 // A span as it is written in JSON. The doc comments appear in the OpenAPI description.
 /// Exactly one of `text` and `sprite`. What a span leaves out, it takes from its object.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Span", extend("examples" = [{"text": "ada", "color": "gold", "weight": 700}, {"sprite": "ball"}]))]
+#[cfg_attr(feature = "schema", schemars(rename = "Span", extend("examples" = [{"text": "ada", "color": "gold", "weight": 700}, {"sprite": "ball"}])))]
 struct SpanFields {
     /// The characters.
     #[serde(skip_serializing_if = "is_default")]

@@ -1,11 +1,11 @@
 //! Who makes a request, and what their role allows.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{Clearance, ViewerRole, spec::Name};
 
 /// What a caller may do. Each role includes the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     /// Nothing that needs a token

@@ -9,6 +9,7 @@
 mod actor;
 mod caller;
 mod encoder_pool;
+mod erased;
 mod error;
 mod fair_queue;
 pub mod journal;
@@ -43,8 +44,8 @@ pub use self::{
     registry::{RegistryConfig, WorldRegistry},
     remote::{NodeStatus, RemoteWorlds},
     service::{
-        AssetSource, BatchOutcome, EventReader, IdempotencyKey, JoinedViewer, LockStep, PixelFormat, Put, RawFrame,
-        Reply, Request, RequestMemory, ReservedPage, ServiceConfig, StepReads, Stepped, WorldService, Write,
+        AssetSource, BatchOutcome, Encoder, EventReader, IdempotencyKey, JoinedViewer, LockStep, PixelFormat, Put,
+        RawFrame, Reply, Request, RequestMemory, ReservedPage, ServiceConfig, StepReads, Stepped, WorldService, Write,
     },
     session::{Arrival, ViewerControl, ViewerNotice, ViewerSession},
     sound::FrameSounds,

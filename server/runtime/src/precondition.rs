@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use spritecast_engine::{
     ObjectView, PictureFormat, Script, Sound, Sprite, World,
-    spec::{Name, Screen},
+    spec::{Name, Screen, json},
 };
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -39,7 +39,7 @@ impl Version {
     }
 
     fn of_json(value: &impl Serialize) -> Self {
-        Self::of_bytes(&serde_json::to_vec(value).expect("a world's state is plain JSON"))
+        Self::of_bytes(&json::to_vec(value))
     }
 
     /// The version that is displayed as exactly this text.

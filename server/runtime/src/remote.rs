@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use spritecast_engine::spec::Name;
@@ -27,8 +26,9 @@ pub trait RemoteWorlds: Send + Sync {
 }
 
 /// One server of a cluster.
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "Node")]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "Node"))]
 pub struct NodeStatus {
     /// Its name, as in a world's `node`.
     pub name: Name,

@@ -3,6 +3,7 @@
 use std::{io, mem};
 
 use serde::Serialize;
+use spritecast_engine::spec::json;
 use spritecast_engine::{Error, Snapshot};
 use spritecast_runtime::memory::{OutOfMemory, Reserve};
 
@@ -62,15 +63,13 @@ impl Text<'_> {
     }
 
     fn write_line(&mut self, value: &impl Serialize) -> Result<(), Error> {
-        let written = serde_json::to_writer(&mut *self, value).map_err(io::Error::from);
+        let written = json::write(&mut *self, value);
         let written = written.and_then(|()| io::Write::write_all(self, b"\n"));
         written.map_err(|error| self.refusal.take().map_or_else(|| Error::invalid(error.to_string()), Into::into))
     }
 }
 
 impl io::Write for Text<'_> {
-    /// Not inlined, because serde calls it from hundreds of places.
-    #[inline(never)]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.parts.last().is_none_or(|part| part.len() == PART_BYTES) {
             if let Err(refusal) = self.reserve_beside(self.other_bytes) {

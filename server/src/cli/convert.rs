@@ -2,6 +2,7 @@
 
 use super::{Failure, print};
 use crate::{limits::Limits, scene::SceneSource};
+use spritecast_engine::spec::json;
 
 #[derive(clap::Args)]
 #[group(id = "convert")]
@@ -18,5 +19,5 @@ pub(super) fn run(flags: &Flags, limits: &Limits) -> Result<(), Failure> {
     if world.current_tick() == 0 && !has_assigned_ids {
         scene.resume = None;
     }
-    print(serde_json::to_string(&scene)?)
+    print(String::from_utf8(json::to_vec(&scene))?)
 }

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use spritecast_engine::spec::json;
 use spritecast_engine::{EventData, EventQuery, EventType, World};
 
 use super::Failure;
@@ -33,7 +34,7 @@ impl EventFile {
         let types = if self.file.is_some() { Vec::new() } else { vec![EventType::ScriptError] };
         for event in world.events(&EventQuery { after, types, limit: usize::MAX, ..EventQuery::default() }).events {
             if let Some((path, file)) = &mut self.file {
-                let written = serde_json::to_writer(&mut *file, &event).map_err(io::Error::from);
+                let written = json::write(&mut *file, &event);
                 written.and_then(|()| file.write_all(b"\n")).map_err(|error| unwritable(path, &error))?;
             }
             if let EventData::ScriptError { id, script, line, message } = &event.data {

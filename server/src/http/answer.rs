@@ -1,4 +1,4 @@
-//! The types that handlers return. Each becomes a response, and describes itself for OpenAPI.
+//! The types that handlers return. Each becomes a response.
 
 use std::{
     borrow::Cow,
@@ -11,10 +11,8 @@ use axum::{
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::Response,
 };
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::{Value, json};
-use spritecast_engine::PictureFormat;
+use spritecast_engine::{PictureFormat, spec::json};
 use spritecast_runtime::{
     Reply, RequestMemory, Version,
     limits::{SHORT_LIST, SMALL_MEMORY},
@@ -23,7 +21,7 @@ use spritecast_runtime::{
 
 use super::{preconditions::entity_tag, problem::Problem};
 
-const JSON: &str = "application/json";
+pub(super) const JSON: &str = "application/json";
 /// The header that marks the repeated answer to a write with an idempotency key.
 const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
 
@@ -31,17 +29,11 @@ const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
 pub(super) trait Answer: Send + 'static {
     /// A large body has to be tracked by `outgoing`, so that it counts against the memory budget until it is sent.
     fn into_response(self, outgoing: &OutgoingBytes) -> Response;
-
-    /// The OpenAPI responses, by status.
-    fn describe(generator: &mut SchemaGenerator) -> Value;
 }
 
 /// The answer to a write. It goes through the service, which stores it if the request has an idempotency key.
 pub(super) trait WriteAnswer: 'static {
     fn into_reply(self) -> Reply;
-
-    /// The OpenAPI responses, by status.
-    fn describe(generator: &mut SchemaGenerator) -> Value;
 }
 
 /// A 200 with a body of this media type.
@@ -51,24 +43,16 @@ pub(super) fn respond(media_type: &'static str, body: impl Into<Body>) -> Respon
     response
 }
 
-fn describe_json<T: JsonSchema>(description: &str, generator: &mut SchemaGenerator) -> Value {
-    json_response(description, generator.subschema_for::<T>().into())
-}
-
-fn json_response(description: &str, schema: Value) -> Value {
-    json!({ "description": description, "content": { JSON: { "schema": schema } } })
-}
-
-fn by_status(responses: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
-    responses.into_iter().collect()
-}
-
 /// A `T` that has been serialised.
 pub(super) struct Json<T>(Vec<u8>, PhantomData<fn() -> T>);
 
 impl<T: Serialize> Json<T> {
+    pub fn from_text(text: &str) -> Self {
+        Self(text.into(), PhantomData)
+    }
+
     pub fn new(value: &T) -> Self {
-        let mut bytes = serde_json::to_vec(value).expect("an answer is plain JSON");
+        let mut bytes = json::to_vec(value);
         // The line end keeps a shell's prompt off the answer's line.
         bytes.push(b'\n');
         Self(bytes, PhantomData)
@@ -80,14 +64,14 @@ impl<T: Serialize + Send + 'static> Json<T> {
     pub async fn of_list(memory: &RequestMemory, items: usize, value: T) -> Result<Self, Problem> {
         if items <= SHORT_LIST {
             let mut buffer = SmallBuffer(Vec::with_capacity(128));
-            if serde_json::to_writer(&mut buffer, &value).is_ok() {
+            if json::write(&mut buffer, &value).is_ok() {
                 buffer.0.push(b'\n');
                 return Ok(Self(buffer.0, PhantomData));
             }
         }
         let serialise = move |memory: &RequestMemory| {
             let mut buffer = ReservedBuffer::new(memory);
-            serde_json::to_writer(&mut buffer, &value).ok();
+            json::write(&mut buffer, &value).ok();
             buffer.finish().map(|bytes| Self(bytes, PhantomData))
         };
         memory.run_blocking(serialise).await
@@ -98,7 +82,6 @@ impl<T: Serialize + Send + 'static> Json<T> {
 struct SmallBuffer(Vec<u8>);
 
 impl Write for SmallBuffer {
-    #[inline]
     fn write(&mut self, part: &[u8]) -> io::Result<usize> {
         if self.0.len() + part.len() >= SMALL_MEMORY {
             return Err(io::ErrorKind::OutOfMemory.into());
@@ -145,7 +128,6 @@ impl<'a> ReservedBuffer<'a> {
 }
 
 impl Write for ReservedBuffer<'_> {
-    #[inline]
     fn write(&mut self, part: &[u8]) -> io::Result<usize> {
         let needed = self.bytes.len() + part.len();
         if needed > self.bytes.capacity() {
@@ -160,13 +142,9 @@ impl Write for ReservedBuffer<'_> {
     }
 }
 
-impl<T: JsonSchema + 'static> Answer for Json<T> {
+impl<T: 'static> Answer for Json<T> {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
         respond(JSON, outgoing.track(self.0.into()))
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        by_status([("200", describe_json::<T>("Done.", generator))])
     }
 }
 
@@ -175,26 +153,18 @@ fn json_reply(status: StatusCode, body: Vec<u8>) -> Reply {
     Reply { status: status.as_u16(), headers, body, is_replayed: false }
 }
 
-impl<T: JsonSchema + 'static> WriteAnswer for Json<T> {
+impl<T: 'static> WriteAnswer for Json<T> {
     fn into_reply(self) -> Reply {
         json_reply(StatusCode::OK, self.0)
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        <Self as Answer>::describe(generator)
     }
 }
 
 /// A 201.
 pub(super) struct Created<T>(pub Json<T>);
 
-impl<T: JsonSchema + 'static> WriteAnswer for Created<T> {
+impl<T: 'static> WriteAnswer for Created<T> {
     fn into_reply(self) -> Reply {
         json_reply(StatusCode::CREATED, self.0.0)
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        by_status([("201", describe_json::<T>("Created.", generator))])
     }
 }
 
@@ -210,25 +180,14 @@ impl<T: Serialize> PutAnswer<T> {
     }
 }
 
-impl<T: JsonSchema + 'static> WriteAnswer for PutAnswer<T> {
+impl<T: 'static> WriteAnswer for PutAnswer<T> {
     fn into_reply(self) -> Reply {
         json_reply(if self.created { StatusCode::CREATED } else { StatusCode::OK }, self.json.0)
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        let replaced = describe_json::<T>("Replaced.", generator);
-        by_status([("200", replaced), ("201", describe_json::<T>("Created.", generator))])
     }
 }
 
 /// An answer with the `ETag` of what it shows.
 pub(super) struct Tagged<A>(pub Version, pub A);
-
-fn describe_tagged(mut responses: Value) -> Value {
-    let description = "The version of this, for `If-Match` and `If-None-Match`.";
-    responses["200"]["headers"]["ETag"] = json!({ "description": description, "schema": { "type": "string" } });
-    responses
-}
 
 impl<A: Answer> Answer for Tagged<A> {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
@@ -236,10 +195,6 @@ impl<A: Answer> Answer for Tagged<A> {
         let tag = HeaderValue::try_from(entity_tag(self.0)).expect("hex digits fit a header");
         response.headers_mut().insert(header::ETAG, tag);
         response
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        describe_tagged(A::describe(generator))
     }
 }
 
@@ -249,10 +204,6 @@ impl<A: WriteAnswer> WriteAnswer for Tagged<A> {
         reply.headers.push(("etag".into(), entity_tag(self.0).into()));
         reply
     }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        describe_tagged(A::describe(generator))
-    }
 }
 
 /// A 204.
@@ -261,10 +212,6 @@ pub(super) struct NoContent;
 impl WriteAnswer for NoContent {
     fn into_reply(self) -> Reply {
         Reply { status: StatusCode::NO_CONTENT.as_u16(), ..Reply::default() }
-    }
-
-    fn describe(_: &mut SchemaGenerator) -> Value {
-        json!({ "204": { "description": "Done." } })
     }
 }
 
@@ -280,10 +227,6 @@ impl<A> Written<A> {
 impl<A: WriteAnswer> Answer for Written<A> {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
         response_of(self.0, outgoing)
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        A::describe(generator)
     }
 }
 
@@ -312,9 +255,5 @@ impl Answer for Picture {
             PictureFormat::Bmp => "image/bmp",
         };
         respond(media_type, outgoing.track(self.1.into()))
-    }
-
-    fn describe(_: &mut SchemaGenerator) -> Value {
-        json!({ "200": { "description": "The picture, with straight alpha.", "content": { "image/png": {}, "image/bmp": {} } } })
     }
 }

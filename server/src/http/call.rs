@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use axum::{extract::RawPathParams, http::request::Parts};
+use futures_util::{TryFutureExt, future::BoxFuture};
 use spritecast_engine::spec::Name;
-use spritecast_runtime::{IdempotencyKey, Request, RequestMemory, ServiceError, WorldService, Write};
+use spritecast_runtime::{Encoder, IdempotencyKey, Reply, Request, RequestMemory, ServiceError, WorldService, Write};
 
 use super::{
     access::Grant,
@@ -15,7 +16,11 @@ use super::{
 };
 
 /// A request that has passed the origin check, and has the role that its route needs.
-pub(super) struct Call {
+///
+/// It is boxed, since each step that moved or dropped all its parts would be compiled again for every route.
+pub(super) type Call = Box<CallParts>;
+
+pub(super) struct CallParts {
     pub app: Arc<App>,
     pub grant: Grant,
     pub head: Parts,
@@ -27,7 +32,7 @@ pub(super) struct Call {
     pub key: Option<IdempotencyKey>,
 }
 
-impl Call {
+impl CallParts {
     pub fn service(&self) -> &WorldService {
         &self.app.service
     }
@@ -55,14 +60,20 @@ impl Call {
     }
 
     /// Applies a write to the world in the path, and answers with what `answer` makes of its outcome.
-    pub async fn write<T: Send + 'static, A: WriteAnswer>(
-        self,
+    pub fn write<T: Send + 'static, A: WriteAnswer>(
+        self: Box<Self>,
         write: Write<T>,
         answer: impl FnOnce(T) -> A + Send + 'static,
-    ) -> Result<Written<A>, Problem> {
-        let encode = |outcome| answer(outcome).into_reply();
-        let member = || self.name("id").or_else(|_| self.name("name")).ok();
-        let write = write.only_if(preconditions::of_write(&self.head, member));
-        Ok(Written::new(self.app.service.write(self.request()?, write, self.key, encode).await?))
+    ) -> impl Future<Output = Result<Written<A>, Problem>> {
+        self.write_encoded(write.encoded(Box::new(|outcome| answer(outcome).into_reply()))).map_ok(Written::new)
+    }
+
+    #[inline(never)]
+    fn write_encoded(self: Box<Self>, write: Write<Encoder>) -> BoxFuture<'static, Result<Reply, Problem>> {
+        Box::pin(async move {
+            let member = || self.name("id").or_else(|_| self.name("name")).ok();
+            let write = write.only_if(preconditions::of_write(&self.head, member));
+            Ok(self.app.service.write(self.request()?, write, self.key).await?)
+        })
     }
 }

@@ -17,7 +17,7 @@ use spritecast_runtime::Caller;
 use super::{
     access::Grant,
     app::App,
-    call::Call,
+    call::CallParts,
     forward::forward,
     preconditions,
     problem::Problem,
@@ -102,7 +102,7 @@ impl Resource {
         let world = world.and_then(|world| world.parse().ok());
         let (app, memory) = (Arc::clone(&self.app), upload.memory().clone());
         memory.attribute_to(&grant.caller, world.clone(), head.method.is_safe());
-        let call = Call { app, grant, head, parameters, memory, is_forwarded, key: None };
+        let call = Box::new(CallParts { app, grant, head, parameters, memory, is_forwarded, key: None });
         match forwarder.zip(world) {
             Some((forwarder, world)) => forward(forwarder, route.answered_by, world, call, upload).boxed().await,
             None => {

@@ -14,6 +14,7 @@ mod forward;
 mod forwarded;
 mod idempotency;
 mod listener;
+#[cfg(test)]
 mod openapi;
 mod payload;
 mod preconditions;

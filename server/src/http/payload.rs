@@ -1,9 +1,8 @@
-//! The types that handlers take as a request body. Each is read from an upload, and describes itself for OpenAPI.
+//! The types that handlers take as a request body. Each is read from an upload.
 
 use std::{any::Any, fmt, marker::PhantomData};
 
 use futures_util::future::BoxFuture;
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
     Deserialize, Deserializer,
     de::{
@@ -11,7 +10,6 @@ use serde::{
         value::{MapAccessDeserializer, SeqAccessDeserializer},
     },
 };
-use serde_json::{Value, json};
 use spritecast_engine::{limits::OBJECTS, spec::Scene};
 
 use super::{
@@ -33,18 +31,11 @@ const SMALL_BODY: usize = 16 * 1024;
 
 pub(super) trait Payload: Sized + Send + 'static {
     fn read(app: &App, upload: Upload) -> impl Future<Output = Result<Self, Problem>> + Send;
-
-    /// An OpenAPI request body.
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value>;
-}
-
-pub(super) fn describe_json(schema: impl Into<Value>) -> Option<Value> {
-    Some(json!({ "required": true, "content": { "application/json": { "schema": schema.into() } } }))
 }
 
 /// Reads a body within the limit of `--max-body`.
-pub(super) async fn bytes(app: &App, upload: Upload) -> Result<Received, Problem> {
-    upload.read(app.limits.body, "a request body; send less at once, or raise --max-body").await
+pub(super) fn bytes(app: &App, upload: Upload) -> BoxFuture<'static, Result<Received, Problem>> {
+    upload.read(app.limits.body, "a request body; send less at once, or raise --max-body")
 }
 
 pub(super) async fn parse<T: DeserializeOwned + Send + 'static>(body: Received, layout: Layout) -> Result<T, Problem> {
@@ -82,38 +73,24 @@ impl Payload for () {
     async fn read(_: &App, _: Upload) -> Result<Self, Problem> {
         Ok(())
     }
-
-    fn describe(_: &mut SchemaGenerator) -> Option<Value> {
-        None
-    }
 }
 
 /// One JSON object.
 pub(super) struct Fields<T>(pub T);
 
-impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Fields<T> {
+impl<T: DeserializeOwned + Send + 'static> Payload for Fields<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         parse(bytes(app, upload).await?, Layout::One).await.map(Self)
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        describe_json(generator.subschema_for::<T>())
     }
 }
 
 /// One JSON object, or no body for the defaults.
 pub(super) struct OrDefault<T>(pub T);
 
-impl<T: DeserializeOwned + JsonSchema + Default + Send + 'static> Payload for OrDefault<T> {
+impl<T: DeserializeOwned + Default + Send + 'static> Payload for OrDefault<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         let body = bytes(app, upload).await?;
         Ok(Self(if body.bytes.trim_ascii().is_empty() { T::default() } else { parse(body, Layout::One).await? }))
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        let mut body = describe_json(generator.subschema_for::<T>())?;
-        body["required"] = false.into();
-        Some(body)
     }
 }
 
@@ -124,13 +101,9 @@ fn list_layout(app: &App) -> Layout {
 }
 
 /// A list of JSON objects.
-impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for Vec<T> {
+impl<T: DeserializeOwned + Send + 'static> Payload for Vec<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         parse(bytes(app, upload).await?, list_layout(app)).await
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        describe_json(generator.subschema_for::<Self>())
     }
 }
 
@@ -140,13 +113,9 @@ pub(super) enum OneOrMany<T> {
     Many(Vec<T>),
 }
 
-impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for OneOrMany<T> {
+impl<T: DeserializeOwned + Send + 'static> Payload for OneOrMany<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         parse(bytes(app, upload).await?, list_layout(app)).await
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        describe_json(json!({ "anyOf": [generator.subschema_for::<T>(), generator.subschema_for::<Vec<T>>()] }))
     }
 }
 
@@ -179,14 +148,10 @@ impl Payload for Scene {
         let bytes = upload.read(app.limits.scene, "a scene; upload its sprites apart, or raise --max-scene").await?;
         parse(bytes, Layout::Scene(app.limits.objects)).await
     }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        describe_json(generator.subschema_for::<Self>())
-    }
 }
 
 /// A file as it is, or a JSON object that describes one.
-impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for AssetSource<T> {
+impl<T: DeserializeOwned + Send + 'static> Payload for AssetSource<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
         let body = bytes(app, upload).await?;
         // JSON starts with a brace, after any byte-order mark and white space in UTF-8 or UTF-16.
@@ -198,11 +163,5 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Payload for AssetSource<
         } else {
             Ok(Self::File(body.bytes))
         }
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        let mut body = describe_json(generator.subschema_for::<T>())?;
-        body["content"]["application/octet-stream"] = json!({ "schema": { "type": "string", "format": "binary" } });
-        Some(body)
     }
 }

@@ -4,7 +4,6 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_engine::ErrorKind;
 
@@ -15,13 +14,14 @@ pub(super) const PROBLEM_JSON: &str = "application/problem+json";
 pub(super) const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
 
 /// Why a request was refused. It changed nothing.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[schemars(extend("examples" = [{
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(extend("examples" = [{
     "type": "about:blank",
     "title": "Unprocessable Entity",
     "status": 422,
     "detail": "objects[3].sprit: unknown field; did you mean \"sprite\"?",
-}]))]
+}])))]
 pub(crate) struct Problem {
     /// Always `about:blank`: the status says what kind of problem it is.
     r#type: &'static str,

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer,
     de::{
@@ -17,7 +16,8 @@ use super::problem::Problem;
 use crate::area::{self, FitSize, ViewArea, ZoomFactor};
 
 /// For a route that takes no query.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct NoQuery {}
 

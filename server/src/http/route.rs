@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use axum::{http::Method, response::Response};
-use futures_util::future::BoxFuture;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use futures_util::{FutureExt, future::BoxFuture};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use spritecast_runtime::Role;
 
 use super::{
@@ -35,13 +33,6 @@ pub(super) struct Route {
     /// The role that the service asks for. It is checked here first, so that no body is read or forwarded in vain.
     pub role: Role,
     pub answered_by: AnsweredBy,
-    /// The handler's path in this crate, which names the operation and its group in the OpenAPI description.
-    pub handler_name: &'static str,
-    /// The description. Its first sentence is the summary.
-    pub about: &'static str,
-    pub query: fn(&mut SchemaGenerator) -> Schema,
-    pub body: fn(&mut SchemaGenerator) -> Option<Value>,
-    pub answers: fn(&mut SchemaGenerator) -> Value,
     pub handle: Handler,
 }
 
@@ -52,37 +43,19 @@ impl Route {
         role: Role,
         answered_by: AnsweredBy,
         handler: H,
-        about: &'static str,
     ) -> Self
     where
-        Q: DeserializeOwned + JsonSchema + Send + 'static,
+        Q: DeserializeOwned + Send + 'static,
         B: Payload,
         A: Answer,
-        F: Future<Output = Result<A, Problem>> + Send,
+        F: Future<Output = Result<A, Problem>> + Send + 'static,
         H: Fn(Call, Q, B) -> F + Copy + Send + Sync + 'static,
     {
-        let handle: Handler = Box::new(move |mut call, query, mut upload| {
-            let (query, key) = (query.parse()?, KeyHeader::parse(&call.head, &mut upload)?);
-            Ok(Box::pin(async move {
-                let app = Arc::clone(&call.app);
-                let body = B::read(&app, upload).await?;
-                call.key = key.map(KeyHeader::with_body);
-                Ok(handler(call, query, body).await?.into_response(&app.outgoing))
-            }))
+        let handle: Handler = Box::new(move |call, query, upload| {
+            let query = query.parse()?;
+            Ok(read_and_answer(call, upload, Box::new(move |call, body| handler(call, query, body).boxed())))
         });
-        Self {
-            method: method_name.parse().expect("the table names methods"),
-            method_name,
-            path,
-            role,
-            answered_by,
-            handler_name: std::any::type_name::<H>(),
-            about,
-            query: Q::json_schema,
-            body: B::describe,
-            answers: A::describe,
-            handle,
-        }
+        Self { method: parse_method(method_name), method_name, path, role, answered_by, handle }
     }
 
     /// Whether this route takes a request. The router does not use this, and is faster.
@@ -92,4 +65,31 @@ impl Route {
             && pattern.clone().count() == parts.clone().count()
             && pattern.zip(parts).all(|(wanted, part)| wanted == part || wanted.starts_with('{'))
     }
+}
+
+#[inline(never)]
+fn parse_method(name: &str) -> Method {
+    name.parse().expect("the table names methods")
+}
+
+/// A handler that has its query. It is boxed, so that routes with the same types of body and answer share their code.
+type Prepared<B, A> = Box<dyn FnOnce(Call, B) -> BoxFuture<'static, Result<A, Problem>> + Send>;
+
+#[inline(never)]
+fn read_and_answer<B: Payload, A: Answer>(call: Call, upload: Upload, handler: Prepared<B, A>) -> Answering {
+    Box::pin(async move {
+        let app = Arc::clone(&call.app);
+        let (call, body) = read_body(call, upload).await?;
+        Ok(handler(call, body).await?.into_response(&app.outgoing))
+    })
+}
+
+#[inline(never)]
+fn read_body<B: Payload>(mut call: Call, mut upload: Upload) -> BoxFuture<'static, Result<(Call, B), Problem>> {
+    Box::pin(async move {
+        let key = KeyHeader::parse(&call.head, &mut upload)?;
+        let body = B::read(&call.app, upload).await?;
+        call.key = key.map(KeyHeader::with_body);
+        Ok((call, body))
+    })
 }

@@ -12,7 +12,7 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
 };
 use encoding_rs::Encoding;
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, future::BoxFuture};
 use spritecast_runtime::{RequestMemory, memory::Priority};
 use tokio::time::timeout;
 use xxhash_rust::xxh3::xxh3_64;
@@ -98,7 +98,12 @@ impl Upload {
     }
 
     /// Reads a body of at most `limit` bytes, also once it is unpacked. `limit_of` ends the error: what the limit is for, and how to stay within it.
-    pub async fn read(mut self, limit: usize, limit_of: &str) -> Result<Received, Problem> {
+    #[inline(never)]
+    pub fn read(self, limit: usize, limit_of: &'static str) -> BoxFuture<'static, Result<Received, Problem>> {
+        Box::pin(self.read_all(limit, limit_of))
+    }
+
+    async fn read_all(mut self, limit: usize, limit_of: &str) -> Result<Received, Problem> {
         let too_large = || {
             let detail = format!("the body is past the limit of {limit} bytes for {limit_of}");
             Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)

@@ -7,6 +7,7 @@
 mod bytes;
 mod color;
 mod error;
+pub mod json;
 pub mod limits;
 mod list;
 mod name;

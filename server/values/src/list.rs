@@ -2,6 +2,7 @@
 
 use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
 
+#[cfg(feature = "schema")]
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -74,6 +75,7 @@ impl<'de, T: Deserialize<'de>, const MIN: usize, const MAX: usize> Deserialize<'
     }
 }
 
+#[cfg(feature = "schema")]
 impl<T: JsonSchema, const MIN: usize, const MAX: usize> JsonSchema for List<T, MIN, MAX> {
     fn inline_schema() -> bool {
         true

@@ -89,6 +89,7 @@ macro_rules! ranged {
 /// Implements `JsonSchema` with a schema that is repeated at each use, instead of being named.
 macro_rules! inline_schema {
     ([$($generics:tt)*] $type:ty, $body:tt) => {
+        #[cfg(feature = "schema")]
         impl<$($generics)*> schemars::JsonSchema for $type {
             fn inline_schema() -> bool {
                 true

@@ -4,10 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, de};
 
-/// Implements `JsonSchema` from a literal schema, for a type whose `Deserialize` is written by hand.
+/// Implements `JsonSchema` from a literal schema, for a type whose `Deserialize` is written by hand. The calling
+/// crate has to have the feature `schema`.
 #[macro_export]
 macro_rules! schema {
     ($type:ty, $name:literal, |$generator:pat_param| $($body:tt)+) => {
+        #[cfg(feature = "schema")]
         impl schemars::JsonSchema for $type {
             fn schema_name() -> std::borrow::Cow<'static, str> {
                 $name.into()

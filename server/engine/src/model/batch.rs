@@ -1,7 +1,6 @@
 //! The operations of a batch, which change objects or play sounds.
 
 use serde::{Deserialize, Deserializer, de};
-use serde_json::json;
 use spritecast_values::{Fraction, Name, schema};
 
 use super::{
@@ -85,8 +84,8 @@ schema!(BatchOp, "BatchOperation", |generator| {
     "description": "A change to an object, or a sound to play.",
     "anyOf": [generator.subschema_for::<Op>(), ({
         let mut play = Cue::json_schema(generator).to_value();
-        play["properties"]["op"] = json!({ "const": "play" });
-        play["required"] = json!(["op", "sound"]);
+        play["properties"]["op"] = serde_json::json!({ "const": "play" });
+        play["required"] = serde_json::json!(["op", "sound"]);
         play
     })],
 });

@@ -1,6 +1,5 @@
 //! The fields that a program or a script sets on a viewer: what it looks at, and whether it has a keyboard.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_protocol::{Scale, WorldRect, Zoom, picture_size};
 use spritecast_values::{Coord, Error, Name, schema};
@@ -12,7 +11,8 @@ use super::{
 };
 
 /// What has been set on a viewer. A field that is `null` is left to the viewer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct ViewerCamera {
     /// The object to keep in the middle of the view.
@@ -34,9 +34,10 @@ impl Default for ViewerCamera {
 }
 
 /// The fields of a viewer to change. `null` restores a default.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a viewer's fields, such as {"follow": "ship"}"#)]
-#[schemars(extend("examples" = [{"follow": "ship", "zoom": 2}]))]
+#[cfg_attr(feature = "schema", schemars(extend("examples" = [{"follow": "ship", "zoom": 2}])))]
 pub struct ViewerPatch {
     /// The object to keep in the middle of the view. It need not exist yet.
     #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
@@ -133,8 +134,9 @@ impl TryFrom<Coord> for CameraZoom {
 schema!(CameraZoom, "CameraZoom", |_| { "type": "number", "minimum": Zoom::MIN.get(), "maximum": Zoom::MAX.get() });
 
 /// Somebody who is in a world.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Guest")]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "Guest"))]
 pub struct ViewerDetails {
     /// Who it is.
     #[serde(flatten)]
@@ -147,7 +149,8 @@ pub struct ViewerDetails {
 }
 
 /// What a viewer's gestures do to its view.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Navigation {
     /// The main button and one finger are input. Other gestures scroll and zoom.

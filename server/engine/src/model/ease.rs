@@ -2,7 +2,6 @@
 
 use std::{f64::consts::TAU, fmt};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_values::{Coord, schema};
 
@@ -19,7 +18,8 @@ pub enum Ease {
 }
 
 /// A curve with a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum EaseName {
     /// u

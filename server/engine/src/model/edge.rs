@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_values::{is_default, schema};
 
 /// What an object does at one edge.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-#[schemars(description = "What an object does at an edge of the world.")]
+#[cfg_attr(feature = "schema", schemars(description = "What an object does at an edge of the world."))]
 pub enum Edge {
     /// It flies on.
     #[default]
@@ -29,7 +29,8 @@ pub enum Edge {
 pub struct Edges(pub(crate) [[Edge; 2]; 2]);
 
 /// A rule for each side. A side that is left out is `pass`.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 struct Sides {
     #[serde(skip_serializing_if = "is_default")]

@@ -1,18 +1,18 @@
 //! The fields `shadow` and `blend`, which change how a look is drawn but not its `rect` or its mask.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use spritecast_protocol::display::{self, FIGURE_UNITS};
 use spritecast_values::{Color, Coord, Length, Pair, is_default, limits::LOOK_SIDE};
 
 /// A blurred copy of a look, behind it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(
     default,
     deny_unknown_fields,
     expecting = r#"a shadow, such as {"color": "black", "blur": 8, "offset": [0, 4]}"#
 )]
-#[schemars(extend("examples" = [{"color": "#0008", "blur": 8, "offset": [0, 4]}]))]
+#[cfg_attr(feature = "schema", schemars(extend("examples" = [{"color": "#0008", "blur": 8, "offset": [0, 4]}])))]
 pub struct Shadow {
     /// Default black.
     #[serde(skip_serializing_if = "is_default")]
@@ -22,7 +22,7 @@ pub struct Shadow {
     blur: Option<Length>,
     /// How far it lies to the right and below.
     #[serde(skip_serializing_if = "is_default", deserialize_with = "offset")]
-    #[schemars(with = "Option<Pair>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<Pair>"))]
     offset: Option<[Coord; 2]>,
 }
 
@@ -56,7 +56,8 @@ impl Shadow {
 }
 
 /// How a look is put on what lies behind it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Blend {
     /// It covers that as far as it is opaque.

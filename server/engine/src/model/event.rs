@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_values::{Coord, Name, is_default};
@@ -13,7 +12,8 @@ use super::{
 };
 
 /// One thing that happened.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Event {
     /// Counts the world's events from 1, and never goes back.
     pub seq: u64,
@@ -31,14 +31,16 @@ pub struct Event {
 macro_rules! events {
     ($(#[doc = $doc:literal] $variant:ident $({ $($(#[$attribute:meta])+ $field:ident: $type:ty,)+ })? $(($inner:ty))?,)+) => {
         /// What happened.
-        #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+        #[derive(Clone, Debug, PartialEq, Serialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(tag = "type", rename_all = "snake_case")]
         pub enum EventData {
             $(#[doc = $doc] $variant $({ $($(#[$attribute])+ $field: $type,)+ })? $(($inner))?,)+
         }
 
         /// The `type` of an event.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
         pub enum EventType {
             $(#[doc = $doc] $variant,)+
@@ -131,7 +133,7 @@ events! {
         /// What the script calls the event.
         name: Name,
         /// What it sent along.
-        #[schemars(with = "Data")]
+        #[cfg_attr(feature = "schema", schemars(with = "Data"))]
         data: EventPayload,
     },
     /// A handler failed or ran over its cap, and the script is switched off for this object.
@@ -164,7 +166,8 @@ impl PartialEq for EventPayload {
 }
 
 /// What a viewer did with its pointer, and to which object.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PointerEvent {
     /// Who.
     #[serde(flatten)]
@@ -198,7 +201,8 @@ pub struct PointerEvent {
 }
 
 /// Why an object left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     /// A request deleted it, or set `terminate`.

@@ -5,13 +5,14 @@ use std::{
     sync::Arc,
 };
 
+#[cfg(feature = "schema")]
 use schemars::SchemaGenerator;
 use serde::{
     Deserialize, Deserializer,
     de::{self, IntoDeserializer},
     ser::SerializeMap,
 };
-use serde_json::{Map, Value};
+use serde_json::Value;
 use spritecast_graphics::{
     Align, Cap, Dash, FrameRef, Label, LetterSpacing, LineCount, LineHeight, Look, Paint, Pose, Shape, Style, Text,
     Tiles, Weight,
@@ -193,6 +194,7 @@ macro_rules! fields {
                 fields
             }
 
+            #[inline(never)]
             pub(crate) fn serialize_into<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
                 match self {
                     $(Self::$variant(value) => map.serialize_entry($name, value),)+
@@ -200,8 +202,9 @@ macro_rules! fields {
             }
 
             /// The JSON Schema of each field, by name.
-            pub(crate) fn schemas(generator: &mut SchemaGenerator) -> Map<String, Value> {
-                let mut schemas = Map::new();
+            #[cfg(feature = "schema")]
+            pub(crate) fn schemas(generator: &mut SchemaGenerator) -> serde_json::Map<String, Value> {
+                let mut schemas = serde_json::Map::new();
                 let mut add = |name: &str, description: &str, mut schema: schemars::Schema| {
                     schema.insert("description".into(), description.trim().into());
                     schemas.insert(name.into(), schema.into());
@@ -366,6 +369,9 @@ fields! {
 
 impl Field {
     /// Parses a value for the field `name`, which is one of [`Self::NAMES`]. `null` gives the field's default.
+    ///
+    /// rustc shares a generic function among crates only if it is never inlined, and this one is large.
+    #[inline(never)]
     pub(crate) fn parse<'de, D: Deserializer<'de>>(name: &str, from: D) -> Result<Self, D::Error> {
         // These accept the word `none` for `null`, as `collide` and SVG do. TOML has no `null`.
         match name {

@@ -1,6 +1,5 @@
 //! Viewers, and the input that they send.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name, Positive, Whole, is_default, tagged};
 use xxhash_rust::xxh3::xxh3_64;
@@ -8,7 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::limits;
 
 /// Somebody who watches a world, or a bot that acts like one.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Viewer {
     /// The id that the server assigned, which is never given to another.
     #[serde(rename = "viewer")]
@@ -21,7 +21,8 @@ pub struct Viewer {
 }
 
 /// What a viewer may do. Each role includes the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ViewerRole {
     /// It may watch.
@@ -49,8 +50,9 @@ impl Viewer {
 pub type KeyCode = Name;
 
 /// One thing that a viewer did.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Input")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "Input"))]
 #[serde(remote = "Self", tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 #[serde(expecting = r#"an input, such as {"type": "key", "action": "down", "code": "Space"}"#)]
 pub enum Input {
@@ -130,7 +132,8 @@ impl Input {
 pub type PointerId = Whole<0, { limits::POINTERS - 1 }>;
 
 /// A key that changes what other keys and the pointer do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Modifier {
     /// Shift.
@@ -144,7 +147,8 @@ pub enum Modifier {
 }
 
 /// The modifier keys that are held.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(from = "Vec<Modifier>", into = "Vec<Modifier>")]
 pub struct Modifiers(u8);
 
@@ -169,7 +173,8 @@ impl From<Modifiers> for Vec<Modifier> {
 }
 
 /// 1 to 1,024 bytes of text, with no control character but line feeds and tabs.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct TypedText(String);
 
@@ -200,7 +205,8 @@ impl TryFrom<String> for TypedText {
 }
 
 /// What a pointer did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PointerAction {
     /// A button was pressed.
@@ -216,7 +222,8 @@ pub enum PointerAction {
 }
 
 /// What a key did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum KeyAction {
     /// It was pressed.

@@ -1,6 +1,5 @@
 //! The values of the fields that decide how an object interacts with other objects and with pointers.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, List, Name, rounding::snap, schema};
@@ -11,7 +10,8 @@ use super::limits;
 pub type Tags = List<Name, 0, { limits::TAGS }>;
 
 /// What of an object is solid.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Collide {
     /// `pixel` while `on_collision`, `hits`, `one_way` or `hitbox` is set or a tile map has `solid`, else `none`.
@@ -26,7 +26,8 @@ pub enum Collide {
 }
 
 /// What an object does when it touches something. Contacts are reported in every case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum OnCollision {
     /// Nothing more.

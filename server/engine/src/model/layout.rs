@@ -1,13 +1,13 @@
 //! The field `layout`, with which a parent places its children in a row or a column.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Pair, is_default};
 
 /// Places the visible children one after another, in spawn order.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a layout, such as {"direction": "row", "gap": 8}"#)]
-#[schemars(extend("examples" = [{"direction": "row", "gap": 8, "padding": 12, "align": "center"}]))]
+#[cfg_attr(feature = "schema", schemars(extend("examples" = [{"direction": "row", "gap": 8, "padding": 12, "align": "center"}])))]
 pub struct Layout {
     /// Default `row`.
     pub(crate) direction: Direction,
@@ -26,7 +26,8 @@ pub struct Layout {
 }
 
 /// The way in which the children follow each other.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Direction {
     /// From left to right.
@@ -37,7 +38,8 @@ pub(crate) enum Direction {
 }
 
 /// Where a child sits across a row or a column.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Alignment {
     /// At the top of a row, or the left of a column.
@@ -58,7 +60,8 @@ pub(crate) enum Alignment {
 }
 
 /// Where children sit along a row or a column.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Justification {
     /// At the left of a row, or the top of a column.

@@ -3,16 +3,16 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Base64, Coord, Name};
 
 use super::Patch;
 
 /// A map of the Tiled editor, as `.tmx` or `.tmj`: from `file` or `source`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a map, such as {"file": "level.tmx"}"#)]
-#[schemars(rename = "Map")]
+#[cfg_attr(feature = "schema", schemars(rename = "Map"))]
 pub struct MapSpec {
     /// A path from the scene file's folder. Refused over HTTP.
     pub file: Option<String>,

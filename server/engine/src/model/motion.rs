@@ -1,14 +1,14 @@
 //! The field `motion`: an orbit, a wave or a path that an object follows.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use spritecast_values::{Coord, Pair, Points, Positive, is_default, tagged};
 
 const DEFAULT_RATIO: [Coord; 2] = [Coord(1.0); 2];
 
 /// A course that an object follows on its own clock.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Motion")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "Motion"))]
 #[serde(remote = "Self", tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 #[serde(expecting = r#"a motion, such as {"kind": "orbit", "center": [400, 300], "radius": 100, "period": 4}"#)]
 pub enum Motion {
@@ -62,7 +62,8 @@ pub enum Motion {
 tagged!(Motion, "kind");
 
 /// What happens at the last point of a path.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Repeat {
     /// The object stays there, and the motion is cleared.

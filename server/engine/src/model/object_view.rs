@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Name, schema};
 
-use super::{Object, Patch, ScriptError, SlideState};
+use super::{Object, ScriptError, SlideState};
 
 /// A copy of an object at one moment. Later changes to the world do not affect it, so any thread can serialise it.
 #[derive(Clone, Debug)]
@@ -19,7 +18,8 @@ pub struct ObjectView {
 }
 
 /// What the simulation knows of an object. A write ignores it.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct State {
     /// Of the scaled look, or without one, of the `layout`.
     width: u32,
@@ -37,7 +37,7 @@ pub(crate) struct State {
     has_moved: bool,
     /// Only while its script is switched off by a failure.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<ScriptError>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<ScriptError>"))]
     pub script_error: Option<Arc<ScriptError>>,
     #[serde(flatten)]
     slide: Option<SlideState>,
@@ -76,6 +76,6 @@ impl Serialize for ObjectView {
 schema!(ObjectView, "Object", |generator| {
     "description": "An object, with every field that is not at its default.",
     "type": "object",
-    "properties": Patch::properties::<State>("state", generator),
+    "properties": super::Patch::properties::<State>("state", generator),
     "required": ["id", "x", "y", "state"],
 });

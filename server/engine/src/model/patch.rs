@@ -2,13 +2,14 @@
 
 use std::{fmt, marker::PhantomData, sync::LazyLock};
 
+#[cfg(feature = "schema")]
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{self, DeserializeSeed, IgnoredAny},
     ser::SerializeMap,
 };
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use spritecast_values::{Error, Name, schema};
 
 use super::Field;
@@ -32,7 +33,8 @@ pub struct Op {
 }
 
 /// What to do with an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum OpKind {
     /// Creates it. Its id must be free.
@@ -237,11 +239,17 @@ impl Patch {
     }
 
     /// The JSON Schemas of the id, of the fields, and of one more `key` whose type is `X`.
-    pub(crate) fn properties<X: JsonSchema>(key: &str, generator: &mut SchemaGenerator) -> Map<String, Value> {
+    #[cfg(feature = "schema")]
+    pub(crate) fn properties<X: JsonSchema>(
+        key: &str,
+        generator: &mut SchemaGenerator,
+    ) -> serde_json::Map<String, Value> {
         let mut properties = Field::schemas(generator);
         properties.insert("id".into(), generator.subschema_for::<Option<Name>>().into());
         properties.insert(key.into(), generator.subschema_for::<X>().into());
-        properties.entry("state").or_insert(json!({ "description": "Ignored, so that what was read can be written." }));
+        properties
+            .entry("state")
+            .or_insert(serde_json::json!({ "description": "Ignored, so that what was read can be written." }));
         properties
     }
 }

@@ -1,6 +1,5 @@
 //! What readers ask of a world, and the pages that they get back.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_protocol::{ScaleClass, WorldRect};
 use spritecast_values::{Coord, Name};
@@ -66,7 +65,8 @@ impl EventQuery {
 }
 
 /// Some events, in order.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct EventPage {
     /// The events.
     pub events: Vec<Event>,

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, fmt, marker::PhantomData};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_audio::SoundSpec;
 use spritecast_graphics::{Font, FontSpec, Sprite, SpriteSpec};
@@ -17,23 +16,24 @@ use super::{
 pub type LoadedScene = Scene<Sprite, Font>;
 
 /// A world written down.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a scene: a world's fields, sprites and objects")]
-#[schemars(rename = "Scene", extend("examples" = [{"background": "teal", "objects": [{"sprite": "ball", "vx": 60}]}]))]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(remote = "Self", default, deny_unknown_fields, expecting = "a scene: a world's fields, sprites and objects")]
+#[cfg_attr(feature = "schema", schemars(rename = "Scene", extend("examples" = [{"background": "teal", "objects": [{"sprite": "ball", "vx": 60}]}])))]
 pub struct Scene<S = SpriteSpec, F = FontSpec> {
     /// Pixels. With `maps`, the default is the width of their picture.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Side", extend("default" = Settings::default().width))]
+    #[cfg_attr(feature = "schema", schemars(with = "Side", extend("default" = Settings::default().width)))]
     pub width: Option<Side>,
     /// Pixels. With `maps`, the default is the height of their picture.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Side", extend("default" = Settings::default().height))]
+    #[cfg_attr(feature = "schema", schemars(with = "Side", extend("default" = Settings::default().height)))]
     pub height: Option<Side>,
     /// Ticks a second.
     pub tick_rate: TickRate,
     /// What lies behind the objects. With `maps`, the default is the first one's colour, or else transparent.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Background", extend("default" = Settings::default().background))]
+    #[cfg_attr(feature = "schema", schemars(with = "Background", extend("default" = Settings::default().background)))]
     pub background: Option<Background>,
     /// No ticks run, but commands still apply.
     pub paused: bool,
@@ -62,7 +62,7 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
         deserialize_with = "read_in_order",
         skip_serializing_if = "Vec::is_empty"
     )]
-    #[schemars(with = "BTreeMap<String, Screen>")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, Screen>"))]
     pub screens: Vec<(Name, Screen)>,
     /// Maps of the Tiled editor, by name. Their layers and objects come before the scene's own objects.
     #[serde(
@@ -70,14 +70,29 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
         deserialize_with = "read_in_order",
         skip_serializing_if = "Vec::is_empty"
     )]
-    #[schemars(with = "BTreeMap<String, MapSpec>")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, MapSpec>"))]
     pub maps: Vec<(Name, MapSpec)>,
     /// In spawn order.
     pub objects: Vec<Patch>,
     /// Lets an exported world go on exactly where it was. Its content is not for other programs.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<serde_json::Map<String, serde_json::Value>>"))]
     pub resume: Option<Resume>,
+}
+
+// These two are never inlined, so that rustc shares them among crates.
+impl<S: Serialize, F: Serialize> Serialize for Scene<S, F> {
+    #[inline(never)]
+    fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
+        Self::serialize(self, to)
+    }
+}
+
+impl<'de, S: Deserialize<'de>, F: Deserialize<'de>> Deserialize<'de> for Scene<S, F> {
+    #[inline(never)]
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Self::deserialize(from)
+    }
 }
 
 impl<S, F> Default for Scene<S, F> {

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Coord, Name};
 
@@ -15,7 +14,8 @@ use super::{
 pub(crate) static MAIN_SCREEN: LazyLock<Name> = LazyLock::new(|| Name::trusted("main"));
 
 /// One layer of a world.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a screen's fields")]
 pub struct Screen {
     /// Higher is in front; among equals, the later created.
@@ -41,7 +41,8 @@ impl Default for Screen {
 }
 
 /// The fields of a screen to change. `null` restores a default.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a screen's fields")]
 pub struct ScreenPatch {
     #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]

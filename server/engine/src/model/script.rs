@@ -2,14 +2,14 @@
 
 use std::{fmt, sync::Arc};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use spritecast_values::{Error, is_default};
 
 /// A Luau script, from `file` or `source`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a script, such as {"file": "ship.luau"}"#)]
-#[schemars(rename = "Script")]
+#[cfg_attr(feature = "schema", schemars(rename = "Script"))]
 pub struct ScriptSpec {
     /// A path from the scene file's folder. Refused over HTTP.
     #[serde(skip_serializing_if = "is_default")]

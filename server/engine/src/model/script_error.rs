@@ -1,6 +1,5 @@
 //! Why an object's script is switched off.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::Name;
 
@@ -8,7 +7,8 @@ use super::memory::{allocation, shared_allocation};
 
 /// The failure that has switched an object's script off. It stays until the script is uploaded again, or the object
 /// gets another.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ScriptError {
     /// The script's name.
     pub script: Name,

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use spritecast_values::{Color, Name, Whole, is_default};
 
@@ -15,7 +14,8 @@ pub(super) type Side = Whole<1, { limits::WORLD_SIDE }>;
 pub(super) type TickRate = Whole<1, { limits::TICK_RATE }>;
 
 /// A world's own fields.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Settings {
     /// Pixels.
     pub width: Side,
@@ -34,12 +34,13 @@ pub struct Settings {
     pub navigation: Navigation,
     /// Work that each handler of each script has in a tick. Absent at its default, which is 80,000,000.
     #[serde(skip_serializing_if = "is_default")]
-    #[schemars(default)]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub script_budget: ScriptBudget,
 }
 
 /// The work that each handler of each script has in a tick.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct ScriptBudget(pub Whole<1_000_000, 4_000_000_000>);
 
@@ -73,9 +74,10 @@ impl Default for Settings {
 }
 
 /// The fields of a world to change. `null` restores a default.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a world's fields")]
-#[schemars(extend("examples" = [{"paused": true}]))]
+#[cfg_attr(feature = "schema", schemars(extend("examples" = [{"paused": true}])))]
 pub struct SettingsPatch {
     #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
     width: Option<Option<Side>>,
@@ -116,7 +118,8 @@ impl SettingsPatch {
 }
 
 /// A colour, which may be transparent, or a sprite tiled from 0,0.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged, deny_unknown_fields)]
 pub enum Background {
     /// One colour.

@@ -1,6 +1,5 @@
 //! What an object with `on_collision: "slide"` rests against.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::Coord;
 
@@ -34,7 +33,8 @@ pub(crate) struct Surfaces {
 }
 
 /// What the `state` of an object with `slide` has in addition.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct SlideState {
     /// With `slide`: it stands on something.
     on_floor: bool,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::{Cell, Reserve, Tiles, limits::MAP_SIDE_CELLS};
 use spritecast_values::{Error, ErrorKind, Whole};
@@ -16,9 +15,10 @@ type Index = Whole<0, { MAP_SIDE_CELLS - 1 }>;
 type Count = Whole<1, MAP_SIDE_CELLS>;
 
 /// A rectangle of a tile map's cells. It has either `cell` or `cells`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"some cells, such as {"column": 3, "row": 1, "cell": 7}"#)]
-#[schemars(extend("examples" = [{"column": 0, "row": 0, "cell": -1}]))]
+#[cfg_attr(feature = "schema", schemars(extend("examples" = [{"column": 0, "row": 0, "cell": -1}])))]
 pub struct CellBlock {
     /// The first column, counted from 0.
     pub column: Index,

@@ -1,6 +1,5 @@
 //! The objects of a world as a tree of parents and children, which an inspector reads one page at a time.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_values::{Coord, Name};
 
@@ -20,7 +19,8 @@ pub struct TreeQuery {
 }
 
 /// One page of the tree of objects.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TreePage {
     /// How many objects all the pages hold.
     pub total: usize,
@@ -33,7 +33,8 @@ pub struct TreePage {
 }
 
 /// A summary of an object.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TreeNode {
     /// Its id.
     pub id: Name,

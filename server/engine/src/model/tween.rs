@@ -2,7 +2,6 @@
 
 use std::{fmt, sync::Arc};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use spritecast_graphics::Paint;
@@ -17,9 +16,10 @@ type Steps = List<Step, 1, { limits::POINTS }>;
 pub struct Tween(pub(crate) Steps);
 
 /// One step of a tween.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"a step, such as {"to": {"x": 300}, "duration": 0.5}"#)]
-#[schemars(rename = "TweenStep", extend("examples" = [{"to": {"x": 300, "opacity": 0}, "duration": 0.5, "ease": "out"}]))]
+#[cfg_attr(feature = "schema", schemars(rename = "TweenStep", extend("examples" = [{"to": {"x": 300, "opacity": 0}, "duration": 0.5, "ease": "out"}])))]
 pub struct Step {
     /// Where it ends. Without it, the step waits.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -42,7 +42,8 @@ pub struct Step {
 }
 
 /// The values that a step ends at.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"values, such as {"x": 300, "opacity": 0}"#)]
 pub struct TweenTarget {
     #[serde(skip_serializing_if = "is_default")]
@@ -146,7 +147,8 @@ schema!(Repeats, "Repeats", |generator| {
 });
 
 /// Which way an angle goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename = "Turn", rename_all = "snake_case")]
 pub enum TurnDirection {
     /// Through the numbers between: 350 to 10 turns back by 340.

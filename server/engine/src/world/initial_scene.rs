@@ -2,13 +2,13 @@
 
 use std::{
     collections::BTreeMap,
-    io::{self, BufReader, BufWriter},
+    io,
     sync::{Arc, OnceLock},
 };
 
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::{Font, Sprite, Tiles};
-use spritecast_values::{Base64, Error, Name};
+use spritecast_values::{Base64, Error, Name, json};
 
 use crate::{
     model::{LoadedScene, Patch, Scene},
@@ -150,14 +150,17 @@ fn has_font(fonts: &BTreeMap<Name, Font>, name: &Name, font: &Font) -> bool {
 
 impl Packed {
     fn new(scene: &LoadedScene) -> io::Result<Self> {
-        let mut text = BufWriter::new(Counted(zstd::Encoder::new(Vec::new(), 1)?, 0));
-        serde_json::to_writer(&mut text, scene)?;
-        let Counted(compressor, text_bytes) = text.into_inner()?;
+        let mut text = Counted(zstd::Encoder::new(Vec::new(), 1)?, 0);
+        json::write(&mut text, scene)?;
+        let Counted(compressor, text_bytes) = text;
         Ok(Self { bytes: Base64(compressor.finish()?.into()), text_bytes, object_count: scene.objects.len() })
     }
 
     fn unpack(&self) -> Result<LoadedScene, Error> {
-        let read = || Ok(serde_json::from_reader(BufReader::new(zstd::Decoder::new(&self.bytes.0[..])?))?);
+        let read = || {
+            let text = String::from_utf8(zstd::decode_all(&self.bytes.0[..])?).map_err(io::Error::other)?;
+            Ok(serde_json::from_str(&text)?)
+        };
         read().map_err(|error: io::Error| {
             Error::invalid(format!("the world's stored scene cannot be read ({error}); load it again with PUT"))
         })

@@ -2,8 +2,11 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use std::io;
+
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
+use spritecast_values::json::{self, JsonWriter};
 use spritecast_values::{Error, Name, is_default};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -130,38 +133,39 @@ impl Snapshot {
             contacts,
             last_id,
         } = store;
-        let (mut hasher, mut json) = (Xxh3::new(), Vec::new());
-        let mut feed = |write: &dyn Fn(&mut Vec<u8>) -> serde_json::Result<()>| {
-            json.clear();
-            write(&mut json).expect("a world's state is plain JSON");
-            hasher.update(&json);
+        let mut hasher = HashWriter(Xxh3::new());
+        let mut text = JsonWriter::new(&mut hasher);
+        let mut feed = |write: &dyn Fn(&mut JsonWriter<'_>) -> io::Result<()>| {
+            write(&mut text).expect("a world's state is plain JSON");
         };
         if settings.navigation != Navigation::Auto {
-            feed(&|json| serde_json::to_writer(json, &settings.navigation));
+            feed(&|text| json::append(text, &settings.navigation));
         }
         let settings = Settings { paused: false, ..settings.clone() };
         let sprites: Vec<_> = sprites.iter().map(|(name, sprite)| (name, sprite.id())).collect();
         let fonts: Vec<_> = fonts.iter().map(|(name, font)| (name, font.id())).collect();
         let header = (settings, sprites, fonts, screens, tick, last_id, contacts);
-        feed(&|json| serde_json::to_writer(json, &header));
+        feed(&|text| json::append(text, &header));
         if let Some(state) = script_state {
-            feed(&|json| serde_json::to_writer(json, &(scripts, state.hashed())));
+            feed(&|text| json::append(text, &(scripts, state.hashed())));
         }
         for (name, sound) in sounds {
-            feed(&|json| serde_json::to_writer(json, &(name, sound.id())));
+            feed(&|text| json::append(text, &(name, sound.id())));
         }
         if *keeps_time {
-            feed(&|json| serde_json::to_writer(json, clock));
+            feed(&|text| json::append(text, clock));
         }
         for object in objects {
             let cells = object.record.tiles().map(|tiles| tiles.cells().id());
             let patch = if cells.is_some() { object.clone().abridged().to_patch() } else { object.to_patch() };
-            feed(&|json| serde_json::to_writer(json, &(&patch, ResumedObject::new(object, *tick))));
+            feed(&|text| json::append(text, &(&patch, ResumedObject::new(object, *tick))));
             if let Some(id) = cells {
-                feed(&|json| serde_json::to_writer(json, &id));
+                feed(&|text| json::append(text, &id));
             }
         }
-        format!("{:032x}", hasher.digest128())
+        // That flushes it.
+        drop(text);
+        format!("{:032x}", hasher.0.digest128())
     }
 
     /// A scene that needs no other file, and that loads to a world with the same hash.
@@ -284,5 +288,18 @@ impl Snapshot {
             feature_level,
             clock,
         }
+    }
+}
+
+struct HashWriter(Xxh3);
+
+impl io::Write for HashWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

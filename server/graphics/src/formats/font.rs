@@ -6,7 +6,6 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use skrifa::{
     FontRef, Tag,
@@ -26,9 +25,10 @@ pub(crate) const SLANT_AXIS: Tag = Tag::new(b"slnt");
 const FAMILY_CHARACTERS: usize = 64;
 
 /// A TTF, OTF, WOFF or WOFF2 font, from `file` or `base64`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a font, such as {"file": "title.ttf"}"#)]
-#[schemars(rename = "Font")]
+#[cfg_attr(feature = "schema", schemars(rename = "Font"))]
 pub struct FontSpec {
     /// A path from the scene file's folder. Refused over HTTP.
     #[serde(skip_serializing_if = "is_default")]

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{self, IntoDeserializer},
@@ -24,9 +23,10 @@ type Durations = List<FrameDuration, 1, ANIMATION_STEPS>;
 pub type FrameCount = Whole<1, { SPRITE_FRAMES as u32 }>;
 
 /// An image: from `file`, `base64` or `atlas`, or a blank canvas of `width` by `height`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a sprite, such as {"file": "ship.png"}"#)]
-#[schemars(rename = "Sprite", extend("examples" = [{"width": 320, "height": 200, "fill": "white"}]))]
+#[cfg_attr(feature = "schema", schemars(rename = "Sprite", extend("examples" = [{"width": 320, "height": 200, "fill": "white"}])))]
 pub struct SpriteSpec {
     /// A path from the scene file's folder. Refused over HTTP.
     #[serde(skip_serializing_if = "is_default")]
@@ -79,9 +79,10 @@ pub struct SpriteSpec {
 }
 
 /// A run of a sprite's frames: `frames`, or `from` and `to`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, remote = "Self")]
-#[schemars(rename = "Animation", extend("examples" = [{"frames": [0, 1, 2, 1], "fps": 8}]))]
+#[cfg_attr(feature = "schema", schemars(rename = "Animation", extend("examples" = [{"frames": [0, 1, 2, 1], "fps": 8}])))]
 pub struct AnimationSpec {
     /// In the order in which they play.
     #[serde(skip_serializing_if = "is_default")]

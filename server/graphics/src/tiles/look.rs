@@ -2,6 +2,7 @@
 
 use std::{fmt::Write, sync::Arc};
 
+#[cfg(feature = "schema")]
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use spritecast_values::{Error, Name, Whole};
@@ -176,6 +177,7 @@ impl<'de> Deserialize<'de> for Tiles {
     }
 }
 
+#[cfg(feature = "schema")]
 impl JsonSchema for Tiles {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         TilesSpec::schema_name()

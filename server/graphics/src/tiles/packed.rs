@@ -2,7 +2,6 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_values::{Base64, Error};
 
@@ -10,7 +9,8 @@ use super::{cell::Cell, cells::Cells};
 use crate::formats::pixels::Reserve;
 
 /// Cells as 32-bit numbers, row by row, each with its lowest byte first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PackedCells {
     /// The bytes, after any compression.
@@ -21,7 +21,8 @@ pub struct PackedCells {
 }
 
 /// A format of compressed data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Compression {
     /// RFC 1950.

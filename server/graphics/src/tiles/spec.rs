@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_values::{Coord, Length, List, Name, Positive, Whole, is_default, limits::LOOK_SIDE, schema};
 
@@ -16,9 +15,10 @@ pub(super) type Outlines = List<List<[Coord; 2], 3, 256>, 0, 64>;
 pub(super) type Animation = List<(FrameNumber, Positive), 1, 256>;
 
 /// A grid of cells, each of which shows a frame.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"a tile map, such as {"sprite": "ground", "columns": 2, "cells": [0, -1]}"#)]
-#[schemars(rename = "Tiles", extend("examples" = [{"sprite": "red", "columns": 3, "cells": [0, -1, 0], "solid": [0]}]))]
+#[cfg_attr(feature = "schema", schemars(rename = "Tiles", extend("examples" = [{"sprite": "red", "columns": 3, "cells": [0, -1, 0], "solid": [0]}])))]
 pub(super) struct TilesSpec {
     /// The sprite whose frames are the tiles. The frames of a list of sprites are numbered on from one to the next.
     pub sprite: Sources,
@@ -35,11 +35,11 @@ pub(super) struct TilesSpec {
     pub solid: List<FrameNumber, 0, { 16 * MAP_TILES }>,
     /// For a `solid` frame, the polygons that block in place of its pixels.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(with = "BTreeMap<String, Outlines>")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, Outlines>"))]
     pub shapes: BTreeMap<FrameKey, Outlines>,
     /// For a frame, those that its cells show in turn, each as `[frame, seconds]`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(with = "BTreeMap<String, Animation>")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, Animation>"))]
     pub animations: BTreeMap<FrameKey, Animation>,
     /// The width and height of a cell. Default the size of frame 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -62,7 +62,8 @@ pub(super) struct TilesSpec {
 }
 
 /// How the cells lie.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Orientation {
     #[default]
@@ -72,7 +73,8 @@ pub(super) enum Orientation {
     Hexagonal,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum StaggerAxis {
     X,
@@ -80,7 +82,8 @@ pub(super) enum StaggerAxis {
     Y,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum StaggerIndex {
     #[default]
@@ -88,7 +91,8 @@ pub(super) enum StaggerIndex {
     Even,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum RenderOrder {
     #[default]
@@ -98,17 +102,19 @@ pub(super) enum RenderOrder {
     LeftUp,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = r#"this names no sprite; give a name, or a list of names and of {"sprite", "offset"}"#)]
-#[schemars(rename = "TileSprites")]
+#[cfg_attr(feature = "schema", schemars(rename = "TileSprites"))]
 pub(super) enum Sources {
     One(Source),
     Many(List<Source, 1, MAP_TILES>),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged, deny_unknown_fields)]
-#[schemars(rename = "TileSprite")]
+#[cfg_attr(feature = "schema", schemars(rename = "TileSprite"))]
 pub(super) enum Source {
     Plain(Name),
     Moved {

@@ -21,6 +21,7 @@ use super::{
     world_actor::{Step, WorldActor},
 };
 use crate::{
+    erased::{ResultReceiver, ResultSender, result_channel},
     error::ServiceError,
     journal::Commit,
     lock::lock,
@@ -85,15 +86,11 @@ impl WorldHandle {
     }
 
     /// Reads the world. The reference is `mut` only so that caches can be filled: changes go through [`Self::apply`].
-    pub(crate) async fn read<T: Send + 'static>(
+    pub(crate) fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&mut World) -> T + Send + 'static,
-    ) -> Result<T, ServiceError> {
-        let job = |actor: &mut WorldActor| {
-            actor.hosted.lifecycle.check_readable()?;
-            Ok(read(&mut actor.hosted.world))
-        };
-        self.call(job).await
+    ) -> ResultReceiver<T> {
+        self.call(|actor| actor.hosted.lifecycle.check_readable().map(|()| read(&mut actor.hosted.world)))
     }
 
     pub(crate) async fn status(&self, with_hash: bool) -> Result<UnhashedStatus, ServiceError> {
@@ -182,13 +179,12 @@ impl WorldHandle {
         &self,
         with_hash: bool,
         receipt: Option<PendingReceipt>,
-    ) -> impl Future<Output = Result<Uncommitted<UnhashedStatus>, ServiceError>> + use<> {
-        let (reply, answer) = oneshot::channel();
-        let sent = self.0.send(Box::new(move |WorldActor { hosted, .. }| {
+    ) -> ResultReceiver<Uncommitted<UnhashedStatus>> {
+        let (reply, answer) = job_channel();
+        answer.of_queued(self.0.send(Box::new(move |WorldActor { hosted, .. }| {
             hosted.journal_whole_world();
-            reply.send(Ok(Uncommitted { outcome: hosted.status(with_hash), commit: hosted.commit(receipt) })).ok();
-        }));
-        await_reply(sent, answer)
+            reply.send(Ok(Uncommitted { outcome: hosted.status(with_hash), commit: hosted.commit(receipt) }));
+        })))
     }
 
     /// Makes the changes of `prelude`, runs a paused world for some ticks, and calls `inspect` before anything else
@@ -200,11 +196,11 @@ impl WorldHandle {
         receipt: Option<PendingReceipt>,
         inspect: impl FnOnce(&mut HostedWorld, StepSummary) -> T + Send + 'static,
     ) -> Result<Uncommitted<T>, ServiceError> {
-        let (reply, answer) = oneshot::channel();
+        let (reply, answer) = job_channel();
         let job = move |actor: &mut WorldActor| {
             let (seq_before, failures_before) = (actor.hosted.world.seq(), actor.hosted.script_failures());
             if let Err(error) = actor.check_step().and_then(|()| prelude.apply(&mut actor.hosted)) {
-                return drop(reply.send(Err(error)));
+                return reply.send(Err(error));
             }
             let summarise = move |hosted: &mut HostedWorld| {
                 let script_failures = NonZeroU64::new(hosted.script_failures().saturating_sub(failures_before));
@@ -213,10 +209,10 @@ impl WorldHandle {
             actor.queue_step(Step {
                 ticks_left: ticks,
                 receipt,
-                answer: Box::new(|ended| drop(reply.send(ended.map(|ended| ended.map(summarise))))),
+                answer: Box::new(|ended| reply.send(ended.map(|ended| ended.map(summarise)))),
             });
         };
-        await_reply(self.0.send_write(Box::new(job)), answer).await
+        answer.of_queued(self.0.send_write(Box::new(job))).await
     }
 
     /// Queues a command for which nobody waits, even if the mailbox is full.
@@ -252,9 +248,8 @@ impl WorldHandle {
 
     /// Waits until the jobs that are queued now have run, and fails if the world has failed or ended.
     pub async fn barrier(&self) -> Result<(), ServiceError> {
-        let (reply, answer) = oneshot::channel();
-        let sent = self.0.force_send(Box::new(|actor| drop(reply.send(actor.hosted.lifecycle.check_readable()))));
-        await_reply(sent, answer).await
+        let (reply, answer) = job_channel();
+        answer.of_queued(self.0.force_send(Box::new(|actor| reply.send(actor.hosted.lifecycle.check_readable())))).await
     }
 
     /// Subscribes to a view. Its first frame comes at once, and then one whenever the world may look different.
@@ -280,25 +275,25 @@ impl WorldHandle {
     }
 
     /// Runs a job that changes nothing, unless its caller has gone by then.
-    async fn call<T: Send + 'static>(
+    fn call<T: Send + 'static>(
         &self,
         job: impl FnOnce(&mut WorldActor) -> Result<T, ServiceError> + Send + 'static,
-    ) -> Result<T, ServiceError> {
-        let (reply, answer) = oneshot::channel();
+    ) -> ResultReceiver<T> {
+        let (reply, answer) = job_channel();
         let job = |actor: &mut WorldActor| {
             if !reply.is_closed() {
-                reply.send(job(actor)).ok();
+                reply.send(job(actor));
             }
         };
-        await_reply(self.0.send(Box::new(job)), answer).await
+        answer.of_queued(self.0.send(Box::new(job)))
     }
 
-    async fn call_write<T: Send + 'static>(
+    fn call_write<T: Send + 'static>(
         &self,
         job: impl FnOnce(&mut WorldActor) -> Result<T, ServiceError> + Send + 'static,
-    ) -> Result<T, ServiceError> {
-        let (reply, answer) = oneshot::channel();
-        await_reply(self.0.send_write(Box::new(|actor| drop(reply.send(job(actor))))), answer).await
+    ) -> ResultReceiver<T> {
+        let (reply, answer) = job_channel();
+        answer.of_queued(self.0.send_write(Box::new(|actor| reply.send(job(actor)))))
     }
 }
 
@@ -318,13 +313,9 @@ fn apply_and_commit(
     Ok((outcome, commit))
 }
 
-async fn await_reply<T>(
-    sent: Result<(), ServiceError>,
-    answer: oneshot::Receiver<Result<T, ServiceError>>,
-) -> Result<T, ServiceError> {
-    sent?;
+fn job_channel<T>() -> (ResultSender<T>, ResultReceiver<T>) {
     // A job that was queued drops its sender unused only if it panics, which fails the world.
-    answer.await.unwrap_or(Err(ServiceError::Failed))
+    result_channel(ServiceError::Failed)
 }
 
 impl WorldLink for Mailbox {

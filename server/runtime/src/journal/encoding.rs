@@ -1,10 +1,13 @@
 //! Encodes records as the bytes of a segment or a snapshot: a checksum, a header, and lines of JSON, which are
 //! compressed if they are long.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use bytes::Bytes;
-use spritecast_engine::FeatureLevel;
+use spritecast_engine::{
+    FeatureLevel,
+    spec::json::{self, JsonWriter},
+};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::record::Record;
@@ -28,12 +31,14 @@ pub(super) struct Encoded {
 
 /// `level` is the feature level of the world that the records tell of.
 pub(super) fn encode(level: FeatureLevel, records: impl IntoIterator<Item = Record>) -> io::Result<Encoded> {
-    let mut text = BufWriter::with_capacity(BUFFER_BYTES, Compressor { level, ..Compressor::default() });
+    let mut compressor = Compressor { level, ..Compressor::default() };
+    let mut text = JsonWriter::with_capacity(BUFFER_BYTES, &mut compressor);
     for record in records {
-        serde_json::to_writer(&mut text, &record)?;
+        json::append(&mut text, &record)?;
         text.write_all(b"\n")?;
     }
-    let compressor = text.into_inner()?;
+    text.flush()?;
+    drop(text);
     let mut bytes = match compressor.zstd {
         Some(zstd) => zstd.finish()?,
         None => [header(level, PLAIN), compressor.plain].concat(),
@@ -92,7 +97,7 @@ pub(super) enum DecodeError {
 /// An iterator that parses the records of one segment or snapshot on demand.
 #[derive(Default)]
 pub(super) struct Records {
-    text: Bytes,
+    text: String,
     offset: usize,
 }
 
@@ -102,20 +107,20 @@ pub(super) fn decode(encoded: &Bytes) -> Result<Records, DecodeError> {
     let verified = parts.filter(|(checksum, rest)| u64::from_le_bytes(**checksum) == xxh3_64(rest));
     let text = match verified.map(|(_, rest)| rest) {
         Some(&[format, ..]) if u32::from(format) > FORMAT => return Err(DecodeError::Newer(format.into())),
-        Some([_, PLAIN, text @ ..]) => encoded.slice_ref(text),
+        Some([_, PLAIN, text @ ..]) => text.to_vec(),
         Some([_, ZSTD, compressed @ ..]) => {
-            zstd::decode_all(compressed).map_err(|error| DecodeError::Damaged(error.to_string()))?.into()
+            zstd::decode_all(compressed).map_err(|error| DecodeError::Damaged(error.to_string()))?
         }
         _ => return Err(DecodeError::Damaged("its checksum is wrong".into())),
     };
-    Ok(Records { text, offset: 0 })
+    Ok(Records { text: String::from_utf8(text).map_err(|error| DecodeError::Damaged(error.to_string()))?, offset: 0 })
 }
 
 impl Iterator for Records {
     type Item = Result<Record, DecodeError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut rest = serde_json::Deserializer::from_slice(&self.text[self.offset..]).into_iter();
+        let mut rest = serde_json::Deserializer::from_str(&self.text[self.offset..]).into_iter();
         let record = rest.next()?;
         self.offset = if record.is_ok() { self.offset + rest.byte_offset() } else { self.text.len() };
         Some(record.map_err(|error| DecodeError::Damaged(error.to_string())))

@@ -3,9 +3,10 @@
 //! Reads and writes have separate queues and threads, so no number of readers makes a write wait. Within each queue,
 //! every caller in every world is a tenant of its own. Only small writes run at the normal priority.
 
-use tokio::{runtime::Handle, sync::oneshot};
+use tokio::runtime::Handle;
 
 use crate::{
+    erased::Erased,
     error::ServiceError,
     fair_queue::{FairQueue, Tenant},
     limits::{JOBS_PER_CORE, LARGE_WRITE, WRITE_JOBS, cores},
@@ -38,30 +39,23 @@ impl BlockingPool {
     }
 
     /// `bytes` is what the request holds so far.
-    pub async fn run<T: Send + 'static>(
+    pub async fn run(
         &self,
-        class: &WorkClass,
+        WorkClass { tenant, is_read }: &WorkClass,
         bytes: usize,
-        work: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T, ServiceError> {
-        let (sender, result) = oneshot::channel();
-        self.spawn(class, bytes, Box::new(|| drop(sender.send(work())))).await;
-        // The sender is dropped unused only if the work panics.
-        result.await.map_err(|_| ServiceError::Internal)
-    }
-
-    /// The work is boxed, so that tokio's task machinery is compiled once and not for every caller.
-    async fn spawn(&self, WorkClass { tenant, is_read }: &WorkClass, bytes: usize, work: Box<dyn FnOnce() + Send>) {
+        work: Box<dyn FnOnce() -> Erased + Send>,
+    ) -> Result<Erased, ServiceError> {
         let (queue, threads) = match is_read {
             true => (&self.reads, self.read_threads.runtime().handle().clone()),
             false if bytes > LARGE_WRITE => (&self.writes, self.large_write_threads.runtime().handle().clone()),
             false => (&self.writes, Handle::current()),
         };
         let permit = queue.acquire(tenant.clone()).await;
-        threads.spawn_blocking(move || {
+        let task = threads.spawn_blocking(move || {
             // The work goes on if its caller hangs up, so it has to hold the permit itself.
             let _permit = permit;
-            work();
+            work()
         });
+        task.await.map_err(|_| ServiceError::Internal)
     }
 }

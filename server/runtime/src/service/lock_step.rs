@@ -2,7 +2,6 @@
 
 use std::num::NonZeroU64;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     Error, Event, EventQuery, EventType, ObjectQuery, ObjectView, World,
@@ -48,7 +47,8 @@ pub struct StepReads {
 }
 
 /// The bytes of each pixel of a frame.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PixelFormat {
     /// Red, green and blue, over black.
@@ -62,7 +62,8 @@ pub enum PixelFormat {
 }
 
 /// A world just after its step.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Stepped {
     /// The last tick that has run.
     tick: u64,
@@ -94,7 +95,8 @@ pub struct Stepped {
 }
 
 /// A picture, whose pixels follow the answer's first line, row by row from the top.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RawFrame {
     /// Pixels.
     width: u32,

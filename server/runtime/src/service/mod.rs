@@ -33,7 +33,7 @@ pub use self::{
     lock_step::{LockStep, PixelFormat, RawFrame, StepReads, Stepped},
     request::{Request, RequestMemory},
     streams::JoinedViewer,
-    writes::{AssetSource, BatchOutcome, Put, Write},
+    writes::{AssetSource, BatchOutcome, Encoder, Put, Write},
 };
 use crate::{
     actor::{Uncommitted, WorldHandle},
@@ -113,16 +113,15 @@ impl WorldService {
         RequestMemory::new(Arc::clone(&self.inner), Category::Reads)
     }
 
-    /// Applies a write, and returns its outcome as `encode` gives it, once the write is stored.
+    /// Applies a write, and returns its encoded outcome once the write is stored.
     ///
     /// With a `key`, the reply is stored in the same journal segment as the write. A request that repeats the key then
     /// gets that reply and changes nothing, also after a restart or on another node.
-    pub async fn write<T: Send + 'static>(
+    pub async fn write(
         &self,
         request: Request,
-        write: Write<T>,
+        write: Write<Encoder>,
         key: Option<IdempotencyKey>,
-        encode: impl FnOnce(T) -> Reply + Send + 'static,
     ) -> Result<Reply, ServiceError> {
         let Write { role, is_deletion, outcome_items, precondition, apply } = write;
         request.caller.require(role)?;
@@ -131,11 +130,11 @@ impl WorldService {
             let context = WriteContext { service, request, precondition, receipt };
             let encoded = async move {
                 context.check_precondition().await?;
-                let Uncommitted { outcome, commit } = apply(context).await?;
+                let Uncommitted { outcome: encode, commit } = apply(context).await?;
                 // The world's journal may wait for this reply, so it joins no queue. Applying the write took longer.
                 let outcome = match outcome_items {
-                    ..=SHORT_LIST => encode(outcome),
-                    _ => encode_elsewhere(Box::new(|| encode(outcome))).await?,
+                    ..=SHORT_LIST => encode(),
+                    _ => spawn_blocking(encode).await.map_err(|_| ServiceError::Internal)?,
                 };
                 Ok(Uncommitted { outcome, commit })
             };
@@ -149,7 +148,7 @@ impl WorldService {
 
     /// Applies a write whose outcome nobody needs, and waits until it is stored.
     pub async fn apply<T: Send + 'static>(&self, request: Request, write: Write<T>) -> Result<(), ServiceError> {
-        self.write(request, write, None, |_| Reply::default()).await.map(drop)
+        self.write(request, write.encoded(Box::new(|_| Reply::default())), None).await.map(drop)
     }
 
     /// Frees what is only cached. Work that was refused memory can be tried once more after this.
@@ -162,10 +161,6 @@ impl WorldService {
         request.caller.require(needed)?;
         self.inner.registry.get(&request.world)
     }
-}
-
-async fn encode_elsewhere(encode: Box<dyn FnOnce() -> Reply + Send>) -> Result<Reply, ServiceError> {
-    spawn_blocking(encode).await.map_err(|_| ServiceError::Internal)
 }
 
 impl Inner {

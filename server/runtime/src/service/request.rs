@@ -2,10 +2,12 @@
 
 use std::{
     cell::Cell,
+    future::ready,
     sync::{Arc, OnceLock},
     time::Duration,
 };
 
+use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::{Error, spec::Name};
 use tokio::{
     runtime::Handle,
@@ -15,6 +17,7 @@ use tokio::{
 use super::{Inner, blocking::WorkClass};
 use crate::{
     caller::Caller,
+    erased::{Erased, erase, restore},
     error::ServiceError,
     fair_queue::Tenant,
     limits::{RECLAIM_TIMEOUT, SHORT_LIST, SMALL_MEMORY},
@@ -66,11 +69,12 @@ impl RequestMemory {
 
     /// Reserves `bytes` in all. If the budget has no room, caches are dropped before the request is refused, and
     /// for a write views are closed.
-    pub async fn reserve(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
-        if self.try_reserve(priority, bytes).is_ok() {
-            return Ok(());
+    #[inline(never)]
+    pub fn reserve(&self, priority: Priority, bytes: usize) -> BoxFuture<'_, Result<(), OutOfMemory>> {
+        match self.try_reserve(priority, bytes) {
+            Ok(()) => Box::pin(ready(Ok(()))),
+            Err(_) => Box::pin(self.reserve_after_reclaiming(priority, bytes)),
         }
-        Box::pin(self.reserve_after_reclaiming(priority, bytes)).await
     }
 
     async fn reserve_after_reclaiming(&self, priority: Priority, bytes: usize) -> Result<(), OutOfMemory> {
@@ -120,13 +124,18 @@ impl RequestMemory {
     }
 
     /// Runs slow work that takes memory on a thread for blocking work. The reservation lasts until the work has ended.
-    pub async fn run_blocking<T: Send + 'static, E: From<ServiceError> + Send + 'static>(
+    pub fn run_blocking<T: Send + 'static, E: From<ServiceError> + Send + 'static>(
         &self,
         work: impl FnOnce(&Self) -> Result<T, E> + Send + 'static,
-    ) -> Result<T, E> {
+    ) -> impl Future<Output = Result<T, E>> {
+        self.run_erased(Box::new(|memory| erase(work(memory)))).map(|result| restore(result?))
+    }
+
+    #[inline(never)]
+    fn run_erased(&self, work: Box<dyn FnOnce(&Self) -> Erased + Send>) -> BoxFuture<'_, Result<Erased, ServiceError>> {
         let memory = self.clone();
-        let job = self.0.reservation.budget().observed(move || work(&memory));
-        self.0.service.blocking.run(self.0.class.get_or_init(WorkClass::default), self.bytes(), job).await?
+        let job = Box::new(self.0.reservation.budget().observed(move || work(&memory)));
+        Box::pin(self.0.service.blocking.run(self.0.class.get_or_init(WorkClass::default), self.bytes(), job))
     }
 
     /// Like [`Self::run_blocking`] for work on a list of so many `items`, but a short list is handled in place.

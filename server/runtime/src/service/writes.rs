@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures_util::{FutureExt, future::BoxFuture};
+use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
 use spritecast_engine::{
     Command, Error, Font, LoadContext, ObjectView, Outcome, Script, Sound, Sprite, Viewer, ViewerDetails, World,
     spec::{
@@ -12,13 +12,14 @@ use spritecast_engine::{
 };
 
 use super::{
-    Inner,
+    Inner, Reply,
     reads::reserve_for_hash,
     request::{Request, RequestMemory},
 };
 use crate::{
     actor::{Change, HostedWorld, Prelude, Replacement, StepSummary, Uncommitted, WorldHandle},
     caller::Role,
+    erased::{Erased, erase, restore},
     error::ServiceError,
     limits::EVENT_JUMP,
     memory::Priority,
@@ -29,6 +30,7 @@ use crate::{
 };
 
 type Applying<T> = BoxFuture<'static, Result<Uncommitted<T>, ServiceError>>;
+type Inspector = Box<dyn FnOnce(&HostedWorld, Outcome) -> Result<Erased, ServiceError> + Send>;
 
 /// One change to one world, whose outcome is a `T`. [`super::WorldService::write`] applies it.
 pub struct Write<T> {
@@ -39,6 +41,9 @@ pub struct Write<T> {
     pub(super) precondition: Option<Precondition>,
     pub(super) apply: Box<dyn FnOnce(WriteContext) -> Applying<T> + Send>,
 }
+
+/// The outcome of a write, with the transport's way to encode it.
+pub type Encoder = Box<dyn FnOnce() -> Reply + Send>;
 
 /// What a write is applied with.
 pub(super) struct WriteContext {
@@ -87,22 +92,40 @@ impl WriteContext {
     }
 
     /// Applies a command, and works out the write's outcome on the world's thread, before anything else changes.
-    async fn apply<T: Send + 'static>(
+    /// `world` is given if the write has looked it up already.
+    fn apply<T: Send + 'static>(
         self,
-        world: WorldHandle,
+        world: Option<WorldHandle>,
         command: Command,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
-    ) -> Result<Uncommitted<T>, ServiceError> {
-        // A command stays in the mailbox if its caller hangs up, and so has to hold the reservation itself.
-        let reservation = self.request.memory.reservation();
-        let inspect = move |hosted: &HostedWorld, outcome| {
-            // The world counts what it has kept of the command.
-            reservation.force_resize(0);
-            inspect(hosted, outcome)
-        };
-        let Uncommitted { outcome, commit } =
-            world.apply(Change::Command(command), self.precondition, self.receipt, inspect).await?;
-        Ok(Uncommitted { outcome: outcome?, commit })
+    ) -> impl Future<Output = Result<Uncommitted<T>, ServiceError>> {
+        let inspect = Box::new(|hosted: &HostedWorld, outcome| inspect(hosted, outcome).map(erase));
+        self.apply_erased(world, command, inspect).map_ok(|applied| applied.map(restore))
+    }
+
+    #[inline(never)]
+    fn apply_erased(self, world: Option<WorldHandle>, mut command: Command, inspect: Inspector) -> Applying<Erased> {
+        Box::pin(async move {
+            let world = world.map_or_else(|| self.world(), Ok)?;
+            if command.has_packed_cells() {
+                let unpack = move |memory: &RequestMemory| {
+                    let unpacked =
+                        memory.blocking_reserve_for(Priority::Growth, |reserve| command.unpack_cells(reserve));
+                    unpacked.map(|()| command)
+                };
+                command = self.request.memory.run_blocking(unpack).await?;
+            }
+            // A command stays in the mailbox if its caller hangs up, and so has to hold the reservation itself.
+            let reservation = self.request.memory.reservation();
+            let inspect = move |hosted: &HostedWorld, outcome| {
+                // The world counts what it has kept of the command.
+                reservation.force_resize(0);
+                inspect(hosted, outcome)
+            };
+            let Uncommitted { outcome, commit } =
+                world.apply(Change::Command(command), self.precondition, self.receipt, inspect).await?;
+            Ok(Uncommitted { outcome: outcome?, commit })
+        })
     }
 }
 
@@ -115,23 +138,21 @@ impl<T: Send + 'static> Write<T> {
         Self { role: Role::Control, is_deletion: false, outcome_items: 0, precondition: None, apply }
     }
 
-    /// A write that is one command, which needs no preparation but that of any packed cells.
+    /// A write that is one command.
     fn command(
         command: Command,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
     ) -> Self {
-        Self::new(async |context| {
-            let (world, mut command) = (context.world()?, command);
-            if command.has_packed_cells() {
-                let unpack = move |memory: &RequestMemory| {
-                    memory
-                        .blocking_reserve_for(Priority::Growth, |reserve| command.unpack_cells(reserve))
-                        .map(|()| command)
-                };
-                command = context.request.memory.run_blocking(unpack).await?;
-            }
-            context.apply(world, command, inspect).await
-        })
+        Self::new(|context| context.apply(None, command, inspect))
+    }
+
+    /// The same write, whose outcome `encode` turns into a reply.
+    #[inline(never)]
+    pub fn encoded(self, encode: Box<dyn FnOnce(T) -> Reply + Send>) -> Write<Encoder> {
+        let Self { role, is_deletion, outcome_items, precondition, apply } = self;
+        let encoder = |outcome| Box::new(|| encode(outcome)) as Encoder;
+        let apply = Box::new(|context| apply(context).map_ok(|applied| applied.map(encoder)).boxed());
+        Write { role, is_deletion, outcome_items, precondition, apply }
     }
 
     /// The same write, but refused unless the precondition holds.
@@ -296,7 +317,9 @@ impl Write<Put<Sprite>> {
             let fonts = world.read(|world| world.fonts()).await?;
             let sprite = memory.run_blocking(move |memory| decode_sprite(source, &options, &fonts, memory)).await?;
             memory.reserve(Priority::Growth, sprite.memory()).await?;
-            context.apply(world, Command::PutSprite(name, sprite.clone()), |_, outcome| put(&outcome, sprite)).await
+            context
+                .apply(Some(world), Command::PutSprite(name, sprite.clone()), |_, outcome| put(&outcome, sprite))
+                .await
         })
     }
 }
@@ -348,7 +371,7 @@ impl Write<Put<()>> {
                 })
             };
             let font = context.request.memory.run_blocking(decode).await?;
-            context.apply(world, Command::PutFont(name, font), |_, outcome| put(&outcome, ())).await
+            context.apply(Some(world), Command::PutFont(name, font), |_, outcome| put(&outcome, ())).await
         })
     }
 
@@ -375,7 +398,7 @@ impl Write<Put<Sound>> {
                 sound.map_err(ServiceError::from)
             };
             let sound = context.request.memory.run_blocking(check).await?;
-            context.apply(world, Command::PutSound(name, sound.clone()), |_, outcome| put(&outcome, sound)).await
+            context.apply(Some(world), Command::PutSound(name, sound.clone()), |_, outcome| put(&outcome, sound)).await
         })
     }
 }
@@ -402,7 +425,7 @@ impl Write<Viewer> {
             let caller = &context.request.caller;
             let viewer = world.admit_bot_input(caller.name.clone().or(name), Some(caller.role.of_viewer()))?;
             let (command, outcome) = (Command::Input(viewer.clone(), input), viewer.clone());
-            let applied = context.apply(world.clone(), command, |_, _| Ok(outcome)).await;
+            let applied = context.apply(Some(world.clone()), command, |_, _| Ok(outcome)).await;
             applied.inspect_err(|error| world.withdraw_bot_inputs(&[viewer], error))
         });
         Self { role: Role::Play, ..write }

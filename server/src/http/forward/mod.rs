@@ -14,7 +14,7 @@ use tokio::select;
 pub(super) use self::event_stream::{KEEP_ALIVE_COMMENT, LAST_EVENT_ID, STREAM_START};
 use super::{
     access::unknown_token,
-    call::Call,
+    call::{Call, CallParts},
     problem::{IDEMPOTENCY_KEY, Problem},
     route::AnsweredBy,
     upload::Upload,
@@ -56,7 +56,7 @@ pub(super) async fn forward(
 }
 
 /// The request without its token, which stays on this node.
-fn forwarded_request(world: Name, Call { head, grant, .. }: &Call) -> ForwardedRequest {
+fn forwarded_request(world: Name, CallParts { head, grant, .. }: &CallParts) -> ForwardedRequest {
     let is_token = |pair: &str| form_urlencoded::parse(pair.as_bytes()).any(|(key, _)| key == "token");
     let query = head.uri.query().into_iter().flat_map(|query| query.split('&')).filter(|pair| !is_token(pair));
     ForwardedRequest {

@@ -1,12 +1,26 @@
 //! The OpenAPI 3.1 description of the route table.
+//!
+//! The server serves the file `openapi.json`, which the test here compares with the code. That spares the programs' build
+//! every JSON Schema.
 
-use schemars::{SchemaGenerator, generate::SchemaSettings};
+mod answers;
+mod bodies;
+
+use std::{env, fs, path::Path};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 use spritecast_engine::limits::NAME_CHARACTERS;
 
+pub(super) use self::{
+    answers::DescribeAnswer,
+    bodies::{DescribeBody, describe_json},
+};
 use super::{
+    call::Call,
     problem::{IDEMPOTENCY_KEY, PROBLEM_JSON, Problem},
     route::Route,
+    routes,
 };
 use crate::limits::KEY_BYTES;
 use spritecast_runtime::Role;
@@ -15,13 +29,61 @@ const INTRODUCTION: &str = "A live 2D picture that many people watch and any pro
     A body is read as JSON whatever its `Content-Type`. A write is answered once it is applied, and a refused request \
     changes nothing. Unknown fields and query names are refused. `x-role` is the least role that a route needs.";
 
-pub(super) fn document(routes: &[Route]) -> Value {
+/// What a route's row and the types of its handler say about it.
+pub(super) struct Description {
+    /// The handler's path in this crate, which names the operation and its group.
+    handler_name: &'static str,
+    /// Its first sentence is the summary.
+    about: &'static str,
+    query: fn(&mut SchemaGenerator) -> Schema,
+    body: fn(&mut SchemaGenerator) -> Option<Value>,
+    answers: fn(&mut SchemaGenerator) -> Value,
+}
+
+impl Description {
+    pub fn new<Q, B, A, F, H>(_handler: H, about: &'static str) -> Self
+    where
+        Q: JsonSchema,
+        B: DescribeBody,
+        A: DescribeAnswer,
+        F: Future<Output = Result<A, Problem>>,
+        H: Fn(Call, Q, B) -> F,
+    {
+        Self {
+            handler_name: std::any::type_name::<H>(),
+            about,
+            query: Q::json_schema,
+            body: B::describe,
+            answers: A::describe,
+        }
+    }
+}
+
+#[test]
+fn the_file_describes_the_routes() {
+    let (path, text) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("openapi.json"), in_lines(&document(), 3) + "\n");
+    if env::var_os("UPDATE_GOLDEN").is_some() {
+        fs::write(&path, &text).unwrap();
+    }
+    let cure = "run UPDATE_GOLDEN=1 cargo test -p spritecast-server --lib openapi";
+    assert!(fs::read_to_string(path).unwrap().lines().eq(text.lines()), "openapi.json is out of date; {cure}");
+}
+
+/// JSON with a line for each member down to so many levels, so that the file is small and a change to it can be read.
+fn in_lines(value: &Value, levels: usize) -> String {
+    let Some(members) = value.as_object().filter(|_| levels > 0) else { return value.to_string() };
+    let line = |(name, member): (&String, &Value)| format!("{}:{}", json!(name), in_lines(member, levels - 1));
+    format!("{{\n{}\n}}", members.iter().map(line).collect::<Vec<_>>().join(",\n"))
+}
+
+fn document() -> Value {
     let settings =
         SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
     let mut generator = settings.into_generator();
     let mut paths = json!({});
-    for route in routes {
-        paths[route.path.replace('*', "")][route.method.as_str().to_lowercase()] = operation(route, &mut generator);
+    for (route, description) in routes::table().iter().zip(&routes::descriptions()) {
+        paths[route.path.replace('*', "")][route.method.as_str().to_lowercase()] =
+            operation(route, description, &mut generator);
     }
     let problem = json!({
         "description": "Refused. `detail` names the place, the cause and the cure.",
@@ -57,15 +119,15 @@ pub(super) fn document(routes: &[Route]) -> Value {
     })
 }
 
-fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value {
-    let mut names = route.handler_name.rsplit("::");
+fn operation(route: &Route, description: &Description, generator: &mut SchemaGenerator) -> Value {
+    let mut names = description.handler_name.rsplit("::");
     let (function, group) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
-    let mut responses = (route.answers)(generator);
+    let mut responses = (description.answers)(generator);
     for refusals in ["412", "4XX", "503"] {
         responses[refusals] = json!({ "$ref": "#/components/responses/Problem" });
     }
     let mut parameters: Vec<_> = route.path.split('/').filter_map(path_parameter).collect();
-    parameters.extend(query_parameters(&(route.query)(generator).to_value()));
+    parameters.extend(query_parameters(&(description.query)(generator).to_value()));
     parameters
         .extend(["IfMatch", "IfNoneMatch"].map(|name| json!({ "$ref": format!("#/components/parameters/{name}") })));
     if route.method.is_safe() {
@@ -82,13 +144,13 @@ fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value {
     let mut operation = json!({
         "operationId": format!("{group}_{function}"),
         "tags": [group],
-        "summary": route.about.split(". ").next().unwrap_or_default().trim_end_matches('.'),
-        "description": route.about,
+        "summary": description.about.split(". ").next().unwrap_or_default().trim_end_matches('.'),
+        "description": description.about,
         "x-role": route.role,
         "parameters": parameters,
         "responses": responses,
     });
-    if let Some(body) = (route.body)(generator) {
+    if let Some(body) = (description.body)(generator) {
         operation["requestBody"] = body;
     }
     if route.role == Role::None {

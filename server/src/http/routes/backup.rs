@@ -4,8 +4,6 @@ use std::convert::Infallible;
 
 use axum::{body::Body, http::header::CONTENT_LENGTH, response::Response};
 use futures_util::stream;
-use schemars::SchemaGenerator;
-use serde_json::{Value, json};
 use spritecast_engine::World;
 use spritecast_runtime::{
     RequestMemory, Status, Write,
@@ -60,10 +58,6 @@ impl Answer for BackupText {
         response.headers_mut().insert(CONTENT_LENGTH, length.into());
         response
     }
-
-    fn describe(_: &mut SchemaGenerator) -> Value {
-        json!({ "200": { "description": "The backup.", "content": { MEDIA_TYPE: {} } } })
-    }
 }
 
 /// The world of a backup. It is built while the body arrives, so only the memory budget limits its size.
@@ -82,11 +76,5 @@ impl Payload for SavedWorld {
         }
         upload.hash_when_read().get_or_init(|| hasher.digest());
         Ok(Self(reader.finish()?))
-    }
-
-    fn describe(_: &mut SchemaGenerator) -> Option<Value> {
-        Some(
-            json!({ "required": true, "content": { MEDIA_TYPE: { "schema": { "type": "string", "format": "binary" } } } }),
-        )
     }
 }

@@ -8,9 +8,8 @@ use axum::{
     response::Response,
 };
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use spritecast_engine::spec::json;
 use spritecast_engine::{
     Event, EventPage, EventQuery, EventType,
     spec::{Name, Seconds, Whole},
@@ -21,7 +20,7 @@ use crate::{
         access::unknown_token,
         answer::{Answer, Json, respond},
         app::App,
-        call::Call,
+        call::{Call, CallParts},
         forward::{KEEP_ALIVE_COMMENT, LAST_EVENT_ID, STREAM_START},
         problem::Problem,
     },
@@ -29,9 +28,10 @@ use crate::{
 };
 use spritecast_runtime::{EventReader, RequestMemory, ReservedPage, limits::DEFAULT_PAGE, memory::OutgoingBytes};
 
-const EVENT_STREAM: &str = "text/event-stream";
+pub(super) const EVENT_STREAM: &str = "text/event-stream";
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct ReadQuery {
     /// Only those numbered above this: the `next` of the last answer. Default 0, and for a stream the present.
@@ -72,7 +72,7 @@ pub(super) async fn read(call: Call, given: ReadQuery, (): ()) -> Result<Events,
         let query = EventQuery { limit: limit.min(DEFAULT_PAGE as usize), ..query };
         let mut reader = call.service().event_reader(&request, query)?;
         reader.seek(last_event_id(&call)?.or(given.after)).await?;
-        let (Call { app, memory, is_forwarded, .. }, revoked) = (call, revoked.boxed());
+        let (CallParts { app, memory, is_forwarded, .. }, revoked) = (*call, revoked.boxed());
         return Ok(Events::Stream(Box::new(EventStream { app, memory, reader, revoked, is_forwarded })));
     }
     let wait = Duration::from_secs_f64(given.wait.map_or(0.0, Seconds::get)).min(LONGEST_POLL);
@@ -115,7 +115,7 @@ fn messages(events: &[Event]) -> Vec<u8> {
     let mut text = Vec::new();
     for event in events {
         write!(text, "id: {}\ndata: ", event.seq).expect("memory can be written");
-        serde_json::to_writer(&mut text, event).expect("an event is plain JSON");
+        json::write(&mut text, event).expect("an event is plain JSON");
         text.extend_from_slice(b"\n\n");
     }
     text.shrink_to_fit();
@@ -142,12 +142,5 @@ impl Answer for Events {
         }
         response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
         response
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        let mut answers = <Json<EventPage> as Answer>::describe(generator);
-        let example = "id: 7\ndata: {\"seq\":7,\"tick\":120,\"type\":\"spawned\",\"id\":\"ball\"}\n\n";
-        answers["200"]["content"][EVENT_STREAM] = json!({ "example": example });
-        answers
     }
 }

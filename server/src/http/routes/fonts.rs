@@ -1,6 +1,5 @@
 //! The routes of fonts.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_engine::spec::{FontSpec, Name};
 
@@ -13,14 +12,16 @@ use crate::http::{
 use spritecast_runtime::{AssetSource, Write};
 
 /// A font of a world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct FontInfo {
     /// What objects call it.
     name: Name,
 }
 
 /// The fonts that were added to a world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct FontList {
     /// In order of name.
     fonts: Vec<FontInfo>,

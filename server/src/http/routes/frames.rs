@@ -1,6 +1,5 @@
 //! The picture as a file.
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 use spritecast_engine::{PictureFormat, ViewerCamera, spec::Name};
 use spritecast_runtime::ViewRequest;
@@ -10,7 +9,8 @@ use crate::{
     http::{answer::Picture, call::Call, problem::Problem, query::view_request},
 };
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct FrameQuery {
     /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080, or with `fit` the whole world.

@@ -1,6 +1,5 @@
 //! What an inspector needs to know, beyond a world's status and objects.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     PickQuery, TreePage, TreeQuery,
@@ -16,7 +15,8 @@ use spritecast_runtime::Role;
 const DEFAULT_TREE_PAGE: u32 = 100;
 
 /// What a world's ticks cost, and what the caller may do in it.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Vitals {
     /// The role of this request.
     role: Role,
@@ -28,7 +28,8 @@ pub(super) struct Vitals {
     fixed_screens: Vec<Name>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct PointQuery {
     /// Where, in the world.
@@ -51,13 +52,15 @@ pub(super) struct PointQuery {
 }
 
 /// What shows at a point.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Picked {
     /// The frontmost object with a visible pixel there, if any.
     id: Option<Name>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct BranchQuery {
     /// The children of this object. Default the objects that have no parent.

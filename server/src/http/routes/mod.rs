@@ -3,6 +3,8 @@
 //! A handler takes the call, its query and its body. The OpenAPI description is derived from its types.
 
 mod backup;
+#[cfg(test)]
+mod descriptions;
 mod events;
 mod fonts;
 mod frames;
@@ -28,7 +30,13 @@ use super::route::{AnsweredBy, Route};
 macro_rules! routes {
     ($($method:ident $path:literal, $role:ident, $answered_by:ident, $handler:path, $about:literal;)+) => {
         pub(super) fn table() -> Vec<Route> {
-            vec![$(Route::new(stringify!($method), $path, Role::$role, AnsweredBy::$answered_by, $handler, $about)),+]
+            vec![$(Route::new(stringify!($method), $path, Role::$role, AnsweredBy::$answered_by, $handler)),+]
+        }
+
+        /// In the order of [`table`].
+        #[cfg(test)]
+        pub(super) fn descriptions() -> Vec<super::openapi::Description> {
+            vec![$(super::openapi::Description::new($handler, $about)),+]
         }
     };
 }

@@ -1,13 +1,13 @@
 //! The route about the cluster.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::http::{answer::Json, call::Call, problem::Problem, query::NoQuery};
 use spritecast_runtime::NodeStatus;
 
 /// The servers of a cluster.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct NodeList {
     /// In order of name.
     nodes: Vec<NodeStatus>,

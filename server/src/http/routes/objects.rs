@@ -1,6 +1,5 @@
 //! The routes of objects and their contacts.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     ObjectPage, ObjectQuery, ObjectView,
@@ -20,7 +19,8 @@ use crate::{
 };
 use spritecast_runtime::{BatchOutcome, Version, Write, limits::DEFAULT_PAGE};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct ListQuery {
     /// Only those with this tag.
@@ -37,7 +37,8 @@ pub(super) struct ListQuery {
     after: Option<u64>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct ClearQuery {
     /// Those with this tag.
@@ -48,7 +49,8 @@ pub(super) struct ClearQuery {
 }
 
 /// A page of objects.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct ObjectList {
     /// The tick at which they were read.
     tick: u64,
@@ -59,7 +61,8 @@ pub(super) struct ObjectList {
 }
 
 /// The object, or for a list the ids.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(super) enum Spawned {
     One(Box<ObjectView>),
@@ -70,7 +73,8 @@ pub(super) enum Spawned {
 }
 
 /// What a batch did.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Applied {
     /// The tick after which it took effect.
     tick: u64,
@@ -79,14 +83,16 @@ pub(super) struct Applied {
 }
 
 /// What was removed.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Cleared {
     /// How many objects left, children included.
     terminated: usize,
 }
 
 /// The pairs that touch.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct ContactList {
     /// The last tick.
     tick: u64,

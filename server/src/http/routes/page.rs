@@ -12,9 +12,7 @@ use axum::{
     response::Response,
 };
 use flate2::{Compression, write::GzEncoder};
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use crate::http::{
     answer::{Answer, Tagged, respond},
@@ -42,7 +40,8 @@ const POLICY: &str = policy!("; frame-ancestors 'self'");
 const INDEX: &str = "index.html";
 
 /// Other names are passed over, since sites add their own to the links that they show.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[expect(dead_code, reason = "the page reads the values itself, and says what is wrong with them")]
 pub(super) struct PageQuery {
     /// The world to show. Default `main`.
@@ -147,13 +146,6 @@ fn without_comments(source: &[u8]) -> Vec<u8> {
 impl Answer for File {
     fn into_response(self, _: &OutgoingBytes) -> Response {
         self.0
-    }
-
-    fn describe(_: &mut SchemaGenerator) -> Value {
-        let content = json!({
-            "text/html": {}, "text/css": {}, "text/javascript": {}, "image/svg+xml": {}, "application/wasm": {},
-        });
-        json!({ "200": { "description": "The file.", "content": content } })
     }
 }
 

@@ -1,6 +1,5 @@
 //! The routes of screens.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use spritecast_engine::spec::{Name, Screen, ScreenPatch};
 
@@ -14,7 +13,8 @@ use crate::http::{
 use spritecast_runtime::{Version, Write};
 
 /// A screen and its name.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct NamedScreen {
     /// What objects call it.
     name: Name,
@@ -23,7 +23,8 @@ pub(super) struct NamedScreen {
 }
 
 /// The layers of a world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct ScreenList {
     /// In order of creation.
     screens: Vec<NamedScreen>,

@@ -1,9 +1,7 @@
 //! The routes of scripts.
 
 use axum::response::Response;
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::{Value, json};
 use spritecast_engine::{
     Script,
     spec::{Name, ScriptSpec},
@@ -31,7 +29,8 @@ use spritecast_runtime::{
 const TEXT_FACTOR: usize = 3;
 
 /// A script of a world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct ScriptInfo {
     /// What objects call it.
     name: Name,
@@ -40,7 +39,8 @@ pub(super) struct ScriptInfo {
 }
 
 /// The scripts of a world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct ScriptList {
     /// In order of name.
     scripts: Vec<ScriptInfo>,
@@ -71,21 +71,11 @@ impl Payload for Script {
         };
         memory.run_blocking(compile).await
     }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        let mut body = payload::describe_json(generator.subschema_for::<ScriptSpec>())?;
-        body["content"]["text/plain"] = json!({ "schema": { "type": "string" }, "example": "return {}" });
-        Some(body)
-    }
 }
 
 impl Answer for Script {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
         respond("text/plain; charset=utf-8", outgoing.track(self.source().to_owned().into()))
-    }
-
-    fn describe(_: &mut SchemaGenerator) -> Value {
-        json!({ "200": { "description": "The source.", "content": { "text/plain": { "schema": { "type": "string" } } } } })
     }
 }
 

@@ -4,15 +4,13 @@ use axum::{
     http::{StatusCode, header},
     response::Response,
 };
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
     http::{
         answer::{Answer, Json, respond},
         call::Call,
-        openapi,
         problem::Problem,
         query::NoQuery,
     },
@@ -24,7 +22,8 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 const PROMETHEUS_TEXT: &str = "text/plain; version=0.0.4; charset=utf-8";
 
 /// The server serves.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Health {
     /// Always `ok`.
     status: &'static str,
@@ -34,8 +33,8 @@ pub(super) async fn health(_: Call, _: NoQuery, (): ()) -> Result<Json<Health>, 
     Ok(Json::new(&Health { status: "ok" }))
 }
 
-pub(super) async fn description(call: Call, _: NoQuery, (): ()) -> Result<Json<Value>, Problem> {
-    call.memory.run_blocking(|_| Ok(Json::new(&openapi::document(&super::table())))).await
+pub(super) async fn description(_: Call, _: NoQuery, (): ()) -> Result<Json<Value>, Problem> {
+    Ok(Json::from_text(include_str!("../../../openapi.json")))
 }
 
 /// The metrics, with their media type.
@@ -44,10 +43,6 @@ pub(super) struct MetricsPage(&'static str, String);
 impl Answer for MetricsPage {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
         respond(self.0, outgoing.track(self.1.into()))
-    }
-
-    fn describe(_: &mut SchemaGenerator) -> Value {
-        json!({ "200": { "description": "The metrics.", "content": { "text/plain": {}, "application/openmetrics-text": {} } } })
     }
 }
 

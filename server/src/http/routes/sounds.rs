@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use axum::response::Response;
 use bytes::Bytes;
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::{Value, json};
 use spritecast_engine::{
     Sound, SoundFormat,
     spec::{Name, SoundSpec},
@@ -21,7 +19,8 @@ use crate::http::{
 };
 
 /// A sound of a world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct SoundInfo {
     /// What cues call it.
     name: Name,
@@ -40,7 +39,8 @@ impl SoundInfo {
 }
 
 /// The sounds of a world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct SoundList {
     /// In order of name.
     sounds: Vec<SoundInfo>,
@@ -49,10 +49,6 @@ pub(super) struct SoundList {
 impl Answer for Sound {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
         respond(self.format().media_type(), outgoing.track(Bytes::from_owner(Arc::clone(self.file()))))
-    }
-
-    fn describe(_: &mut SchemaGenerator) -> Value {
-        json!({ "200": { "description": "The file.", "content": { "audio/wav": {}, "audio/ogg": {}, "audio/mpeg": {} } } })
     }
 }
 

@@ -1,6 +1,5 @@
 //! The routes of sprites.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::{
     PictureFormat, Sprite,
@@ -19,7 +18,8 @@ use spritecast_runtime::{AssetSource, Write, memory::Priority};
 
 type Side = Whole<1, SPRITE_SIDE>;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Options {
     /// This colour becomes transparent; `corner` takes that of the top-left pixel.
@@ -45,7 +45,8 @@ pub(super) struct Options {
     fill: Option<Color>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct GetQuery {
     /// Default `png`.
@@ -53,7 +54,8 @@ pub(super) struct GetQuery {
 }
 
 /// A file format.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 enum Format {
     Png,
@@ -61,7 +63,8 @@ enum Format {
 }
 
 /// What a sprite is like.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct SpriteInfo {
     /// What objects call it.
     name: Name,
@@ -103,7 +106,8 @@ impl SpriteInfo {
 }
 
 /// The sprites that a world's objects can show.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct SpriteList {
     /// The world's own in order of name, then the built-in ones.
     sprites: Vec<SpriteInfo>,

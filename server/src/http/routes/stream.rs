@@ -6,9 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use hyper::upgrade::OnUpgrade;
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
-use serde_json::{Value, json};
 use spritecast_engine::spec::{Name, Whole};
 use spritecast_protocol::{Area, Codec, Scale, Zoom, picture_size};
 
@@ -20,7 +18,8 @@ use crate::{
 use spritecast_runtime::{ServiceError, memory::OutgoingBytes};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct StreamQuery {
     /// `x,y,width,height`. Default the world's top-left corner, at most 1920 by 1080, or with `fit` the whole world.
@@ -51,10 +50,6 @@ pub(super) struct Switched(Response);
 impl Answer for Switched {
     fn into_response(self, _: &OutgoingBytes) -> Response {
         self.0
-    }
-
-    fn describe(_: &mut SchemaGenerator) -> Value {
-        json!({ "101": { "description": "The connection is now a WebSocket." } })
     }
 }
 

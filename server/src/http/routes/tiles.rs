@@ -1,6 +1,5 @@
 //! The routes of a tile map's cells.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use spritecast_engine::spec::{CellBlock, Whole};
 use spritecast_runtime::{ServiceError, Write, memory::Priority};
@@ -13,7 +12,8 @@ use crate::http::{
     query::NoQuery,
 };
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct BlockQuery {
     /// The first column. Default 0.
@@ -27,7 +27,8 @@ pub(super) struct BlockQuery {
 }
 
 /// When cells were changed.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Edited {
     /// The tick after which that took effect.
     tick: u64,

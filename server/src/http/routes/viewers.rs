@@ -1,8 +1,6 @@
 //! Who watches a world, their cameras, and input from bots.
 
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use spritecast_engine::{
     Viewer, ViewerDetails,
     spec::{Input, Name, ViewerPatch},
@@ -24,13 +22,15 @@ use crate::{
 use spritecast_runtime::Write;
 
 /// Who is in a world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct ViewerList {
     /// Streams in order of arrival, then bots.
     viewers: Vec<ViewerDetails>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct InputQuery {
     /// What the bot calls itself, unless its token or the body says.
@@ -38,9 +38,10 @@ pub(super) struct InputQuery {
 }
 
 /// One thing that a bot does.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = r#"an input, such as {"type": "key", "action": "down", "code": "Space"}"#)]
-#[schemars(extend("examples" = [{"type": "key", "action": "down", "code": "Space", "name": "robot"}]))]
+#[cfg_attr(test, schemars(extend("examples" = [{"type": "key", "action": "down", "code": "Space", "name": "robot"}])))]
 pub(super) struct BotInput {
     /// What the bot calls itself, unless its token says.
     pub name: Option<Name>,
@@ -51,10 +52,6 @@ pub(super) struct BotInput {
 impl Payload for BotInput {
     async fn read(_: &App, upload: Upload) -> Result<Self, Problem> {
         payload::parse(upload.read(INPUT_BYTES, "an input; send one at a time").await?, Layout::One).await
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        payload::describe_json(generator.subschema_for::<Self>())
     }
 }
 

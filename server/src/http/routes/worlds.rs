@@ -1,6 +1,5 @@
 //! The routes of whole worlds.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use spritecast_engine::spec::{Scene, SettingsPatch, Whole};
@@ -17,7 +16,8 @@ use crate::{
 };
 use spritecast_runtime::{Status, Write};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct StatusQuery {
     /// Adds the world's `hash` to the answer.
@@ -26,26 +26,29 @@ pub(super) struct StatusQuery {
 }
 
 /// Every world.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct WorldList {
     /// In order of name.
-    #[schemars(with = "Vec<Status>")]
+    #[cfg_attr(test, schemars(with = "Vec<Status>"))]
     worlds: Vec<Box<RawValue>>,
 }
 
 /// How far to run a paused world.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"a number of ticks, as in {"ticks": 60}"#)]
-#[schemars(extend("examples" = [{"ticks": 60}]))]
+#[cfg_attr(test, schemars(extend("examples" = [{"ticks": 60}])))]
 pub(super) struct StepRequest {
     /// Default 1.
     ticks: Option<Whole<0, STEP_TICKS>>,
 }
 
 /// How to start a world's scene again.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"a seed, as in {"seed": 7}"#)]
-#[schemars(extend("examples" = [{"seed": 7}]))]
+#[cfg_attr(test, schemars(extend("examples" = [{"seed": 7}])))]
 pub(super) struct ResetRequest {
     /// Starts the random numbers of scripts. Default the scene's.
     pub seed: Option<i64>,

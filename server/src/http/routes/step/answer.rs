@@ -6,10 +6,10 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use spritecast_engine::spec::Name;
+use spritecast_engine::spec::json;
 use spritecast_runtime::{Stepped, memory::OutgoingBytes};
 
 use crate::http::{
@@ -21,15 +21,17 @@ const OPENING: &[u8] = br#"{"results":["#;
 const CLOSING: &[u8] = b"]}\n";
 
 /// How the steps went.
-#[derive(JsonSchema)]
+#[cfg(test)]
+#[derive(schemars::JsonSchema)]
 #[expect(dead_code, reason = "it only describes the line that `StepAnswer` puts together")]
-struct StepResults {
+pub(in crate::http) struct StepResults {
     /// In the order of the request.
     results: Vec<StepResult>,
 }
 
 /// How the step of one world went.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct StepResult {
     /// The world's name.
     world: Name,
@@ -53,7 +55,7 @@ impl Part {
         let mut body = Vec::with_capacity(256 + frame.len());
         body.extend(OPENING);
         let result = StepResult { world, error: None, stepped: Some(stepped) };
-        serde_json::to_writer(&mut body, &result).expect("a result is plain JSON");
+        json::write(&mut body, &result).expect("a result is plain JSON");
         body.extend(CLOSING);
         body.extend(frame);
         body
@@ -94,7 +96,7 @@ impl StepAnswer {
         }
         let refusal = |world, problem| {
             let result = StepResult { world, error: Some(problem), stepped: None };
-            Part { json: serde_json::to_vec(&result).expect("a result is plain JSON").into(), frame: Bytes::new() }
+            Part { json: json::to_vec(&result).into(), frame: Bytes::new() }
         };
         let parts: Vec<_> =
             outcomes.into_iter().map(|(world, it)| it.unwrap_or_else(|problem| refusal(world, problem))).collect();
@@ -111,16 +113,5 @@ impl Answer for StepAnswer {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
         let media_type = if self.has_frames { "application/octet-stream" } else { "application/json" };
         (self.status, respond(media_type, outgoing.track(self.body.into()))).into_response()
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Value {
-        let content = json!({
-            "application/json": { "schema": generator.subschema_for::<StepResults>() },
-            "application/octet-stream": {},
-        });
-        json!({
-            "200": { "description": "Done. With frames, the JSON is the first line, and their bytes follow.", "content": content },
-            "207": { "description": "Some worlds have an `error`. The others are done.", "content": content },
-        })
     }
 }

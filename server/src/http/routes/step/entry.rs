@@ -2,7 +2,6 @@
 
 use std::{fmt::Display, marker::PhantomData, str::FromStr};
 
-use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer,
     de::{self, value::MapAccessDeserializer},
@@ -22,14 +21,15 @@ use crate::{
 };
 
 /// What to do to one paused world, in the order of these fields.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"a world's step, such as {"world": "main", "ticks": 4}"#)]
-#[schemars(rename = "WorldStep", extend("examples" = [{"world": "main", "ticks": 4, "read": {"events": true}}]))]
-pub(super) struct Entry {
+#[cfg_attr(test, schemars(rename = "WorldStep", extend("examples" = [{"world": "main", "ticks": 4, "read": {"events": true}}])))]
+pub(in crate::http) struct Entry {
     /// The world's name.
     pub world: Name,
     /// Puts it back to its scene: `true`, or with a seed.
-    #[schemars(with = "Option<Switch<ResetRequest>>")]
+    #[cfg_attr(test, schemars(with = "Option<Switch<ResetRequest>>"))]
     #[serde(default, deserialize_with = "switched")]
     reset: Option<ResetRequest>,
     /// The operations of a batch.
@@ -46,32 +46,34 @@ pub(super) struct Entry {
 }
 
 /// What to read just after the last tick.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
     default,
     deny_unknown_fields,
     expecting = r#"what to read, such as {"objects": true, "frame": {"fit": [84, 84]}}"#
 )]
-#[schemars(rename = "StepReads")]
+#[cfg_attr(test, schemars(rename = "StepReads"))]
 struct Reads {
     /// The world's hash.
     hash: bool,
     /// `true`, or filters.
-    #[schemars(with = "Option<Switch<ObjectReads>>")]
+    #[cfg_attr(test, schemars(with = "Option<Switch<ObjectReads>>"))]
     #[serde(deserialize_with = "switched")]
     objects: Option<ObjectReads>,
     /// The events of this step: `true`, or a filter.
-    #[schemars(with = "Option<Switch<EventReads>>")]
+    #[cfg_attr(test, schemars(with = "Option<Switch<EventReads>>"))]
     #[serde(deserialize_with = "switched")]
     events: Option<EventReads>,
     /// `true`, or a view and a format.
-    #[schemars(with = "Option<Switch<FrameReads>>")]
+    #[cfg_attr(test, schemars(with = "Option<Switch<FrameReads>>"))]
     #[serde(deserialize_with = "switched")]
     frame: Option<FrameReads>,
 }
 
 /// Which objects to read.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 struct ObjectReads {
     /// Only those with this tag.
@@ -79,7 +81,7 @@ struct ObjectReads {
     /// Only those on this screen.
     screen: Option<Name>,
     /// Only those that overlap `[x, y, width, height]`.
-    #[schemars(with = "Option<Numbers>")]
+    #[cfg_attr(test, schemars(with = "Option<Numbers>"))]
     #[serde(deserialize_with = "as_in_query")]
     rect: Option<Area>,
     /// At most this many. Default 1,000.
@@ -87,7 +89,8 @@ struct ObjectReads {
 }
 
 /// Which events to read.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 struct EventReads {
     /// Only these types.
@@ -95,21 +98,22 @@ struct EventReads {
 }
 
 /// Which picture to read. The view is chosen as that of `frame.png` is.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 struct FrameReads {
     /// `[x, y, width, height]`.
-    #[schemars(with = "Option<Numbers>")]
+    #[cfg_attr(test, schemars(with = "Option<Numbers>"))]
     #[serde(deserialize_with = "as_in_query")]
     view: Option<ViewArea>,
     /// Centres the view on this object.
     follow: Option<Name>,
     /// Pixels of the picture for each pixel of the world.
-    #[schemars(with = "Option<f64>")]
+    #[cfg_attr(test, schemars(with = "Option<f64>"))]
     #[serde(deserialize_with = "as_in_query")]
     zoom: Option<Zoom>,
     /// `[width, height]` that the picture has to fit.
-    #[schemars(with = "Option<Numbers>")]
+    #[cfg_attr(test, schemars(with = "Option<Numbers>"))]
     #[serde(deserialize_with = "as_in_query")]
     fit: Option<Fit>,
     /// Default `rgb`.
@@ -117,7 +121,8 @@ struct FrameReads {
 }
 
 /// A list of numbers, or the text that a query would have.
-#[derive(JsonSchema)]
+#[cfg(test)]
+#[derive(schemars::JsonSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "it only describes what `as_in_query` reads")]
 enum Numbers {
@@ -126,7 +131,8 @@ enum Numbers {
 }
 
 /// `true` for the defaults, `false` for nothing, or the details.
-#[derive(JsonSchema)]
+#[cfg(test)]
+#[derive(schemars::JsonSchema)]
 #[serde(untagged)]
 #[schemars(rename = "{T}Switch")]
 #[expect(dead_code, reason = "it only describes what `switched` reads")]

@@ -1,15 +1,14 @@
 //! The route that steps many worlds at once. Each world's step is a write of its own, on that world's owner.
 
-mod answer;
-mod entry;
+pub(super) mod answer;
+pub(super) mod entry;
 
 use std::collections::BTreeSet;
 
 use axum::http::{HeaderMap, StatusCode, header};
 use bytes::Bytes;
 use futures_util::{StreamExt, future::join_all, stream};
-use schemars::SchemaGenerator;
-use serde_json::{Value, value::RawValue};
+use serde_json::value::RawValue;
 use spritecast_cluster::{BODY_PART_BYTES, ForwardOptions, ForwardedRequest, Headers, RequestBody, RequestForwarder};
 use spritecast_engine::{Error, spec::Name};
 use spritecast_runtime::{LockStep, Reply, Request, RequestMemory, Role, Write};
@@ -48,10 +47,6 @@ impl Payload for Entries {
             None => Vec::new(),
         };
         Ok(Self { parsed, texts })
-    }
-
-    fn describe(generator: &mut SchemaGenerator) -> Option<Value> {
-        payload::describe_json(generator.subschema_for::<Vec<Entry>>())
     }
 }
 
@@ -106,7 +101,7 @@ async fn step(call: &Call, world: &Name, step: LockStep, memory: &RequestMemory)
         ..Reply::default()
     };
     let write = write.only_if(preconditions::of_write(&call.head, || None));
-    let Reply { body, .. } = call.service().write(request, write, call.key.clone(), encode).await?;
+    let Reply { body, .. } = call.service().write(request, write.encoded(Box::new(encode)), call.key.clone()).await?;
     let body =
         if has_key { String::from_utf8_lossy(&body).chars().map(|character| character as u8).collect() } else { body };
     Part::of_body(&body.into())
