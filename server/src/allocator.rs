@@ -76,6 +76,15 @@ pub(crate) fn allocated_bytes() -> Option<f64> {
     Some(statistics.allocated.current)
 }
 
+/// Runs work that frees much memory while it takes more, and has what it frees returned at once.
+pub(crate) fn purging_at_once<T>(work: impl FnOnce() -> T) -> T {
+    mimalloc::collect(true);
+    mimalloc::option_set(mi_option_purge_delay, 0);
+    let result = work();
+    set_purge_delay();
+    result
+}
+
 /// Returns to the system what this thread has just freed, after work whose temporary memory is large.
 pub(crate) fn release_freed_memory() {
     mimalloc::collect(true);

@@ -150,6 +150,18 @@ impl Payload for Scene {
     }
 }
 
+/// An atlas file is JSON too, and so is taken for the description of a sprite.
+fn explain_atlas(problem: Problem) -> Problem {
+    let is_unknown =
+        |key| problem.detail().strip_prefix(key).is_some_and(|rest: &str| rest.starts_with(": unknown field"));
+    match ["frames", "textures", "meta"].into_iter().find(|&key| is_unknown(key)) {
+        Some(key) => Problem::invalid(format!(
+            "{key}: unknown field, as this is an atlas and not a sprite; send it as a sprite's \"atlas\", with its image as \"base64\""
+        )),
+        None => problem,
+    }
+}
+
 /// A file as it is, or a JSON object that describes one.
 impl<T: DeserializeOwned + Send + 'static> Payload for AssetSource<T> {
     async fn read(app: &App, upload: Upload) -> Result<Self, Problem> {
@@ -157,7 +169,7 @@ impl<T: DeserializeOwned + Send + 'static> Payload for AssetSource<T> {
         // JSON starts with a brace, after any byte-order mark and white space in UTF-8 or UTF-16.
         let first = body.bytes.iter().take(SMALL_BODY).find(|byte| !b"\xef\xbb\xbf\xff\xfe\0 \t\r\n".contains(byte));
         if first == Some(&b'{') {
-            parse(body, Layout::One).await.map(Self::Spec)
+            parse(body, Layout::One).await.map(Self::Spec).map_err(explain_atlas)
         } else if body.bytes.starts_with(b"--") {
             Err(Problem::invalid("the body is a form; send the file alone, as with curl --data-binary @FILE"))
         } else {

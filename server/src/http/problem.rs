@@ -54,6 +54,10 @@ impl Problem {
         ServiceError::Internal.into()
     }
 
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
     /// The same problem, with the part of the request that it is about in front.
     #[must_use]
     pub fn at(self, place: &str) -> Self {

@@ -163,8 +163,7 @@ impl SceneSource {
         // compressed.
         let compressed = zstd::encode_all(text.as_bytes(), -1).unwrap_or_default();
         drop(text);
-        allocator::release_freed_memory();
-        options.build(scene, files).map_err(|error| {
+        allocator::purging_at_once(|| options.build(scene, files)).map_err(|error| {
             let text = zstd::decode_all(&compressed[..]).unwrap_or_default();
             self.locate_error(ParseError::Invalid(error), &String::from_utf8_lossy(&text), format)
         })

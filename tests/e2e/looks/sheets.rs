@@ -50,6 +50,8 @@ fn spacing_and_margin_place_the_frames_and_a_cut_that_leaves_pixels_over_says_so
 
     assert!(put("frame_size=16,16&frame_count=9", &sheet)["detail"].as_str().unwrap().contains("use at most 8"));
     assert!(put("spacing=1", &sheet)["detail"].as_str().unwrap().contains("give frame_size too"));
+    let atlas = server.put("sprites/s", json!({ "frames": {}, "meta": {} })).expect(422).json();
+    assert!(atlas["detail"].as_str().unwrap().contains(r#"send it as a sprite's "atlas""#), "{atlas}");
 }
 
 /// A world whose sprite `s` has eight frames of one pixel, each with its number as its red, and these options.

@@ -2,13 +2,14 @@
 
 use std::{collections::BTreeMap, fmt, marker::PhantomData};
 
+use foldhash::HashSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_audio::SoundSpec;
 use spritecast_graphics::{Font, FontSpec, Sprite, SpriteSpec};
 use spritecast_values::{Error, Name, is_default};
 
 use super::{
-    Background, MapSpec, Navigation, Patch, Resume, Screen, ScriptBudget, ScriptSpec, Settings,
+    Background, Field, MapSpec, Navigation, Patch, Resume, Screen, ScriptBudget, ScriptSpec, Settings,
     settings::{Side, TickRate},
 };
 
@@ -73,6 +74,7 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, MapSpec>"))]
     pub maps: Vec<(Name, MapSpec)>,
     /// In spawn order.
+    #[serde(deserialize_with = "read_objects")]
     pub objects: Vec<Patch>,
     /// Lets an exported world go on exactly where it was. Its content is not for other programs.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -175,6 +177,45 @@ pub(crate) fn convert_all<A, B>(
 
 fn write_in_order<S: Serializer, T: Serialize>(entries: &[(Name, T)], to: S) -> Result<S::Ok, S::Error> {
     to.collect_map(entries.iter().map(|(name, value)| (name, value)))
+}
+
+/// Reads a list that may be very long into as little memory as it can: no object has spare room, and those that name the same
+/// sprite or script share that name.
+fn read_objects<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Patch>, D::Error> {
+    struct Visitor;
+
+    impl<'de> de::Visitor<'de> for Visitor {
+        type Value = Vec<Patch>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a sequence")
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let (mut objects, mut names) = (Vec::new(), HashSet::default());
+            while let Some(object) = list.next_element()? {
+                objects.push(compacted(object, &mut names));
+            }
+            Ok(objects)
+        }
+    }
+
+    from.deserialize_seq(Visitor)
+}
+
+fn compacted(mut object: Patch, names: &mut HashSet<Name>) -> Patch {
+    for field in &mut object.fields {
+        if let Field::Sprite(Some(name)) | Field::Script(Some(name)) = field {
+            match names.get(name) {
+                Some(known) => *name = known.clone(),
+                None => _ = names.insert(name.clone()),
+            }
+        }
+    }
+    // An allocator may keep a block that shrinks by less than half, so the fields move to a new one.
+    let mut fields = Vec::with_capacity(object.fields.len());
+    fields.append(&mut object.fields);
+    Patch { fields, ..object }
 }
 
 /// Reads a map as a list, to keep the order of its entries.

@@ -13,7 +13,8 @@ const MAX_PAGES: usize = 1_024;
 /// Making a page counts as taking so many cells from the queue.
 const PAGE_WORK: usize = 32;
 
-/// What a page holds for a cell, if that is not its cost. Costs start above these, so no step improves on a wall.
+/// What a page holds for a cell, if that is not its cost. Costs start more than a step above a wall, so no step
+/// improves on one, or leads back to one.
 const WALL: u32 = 1;
 const START: u32 = 2 * DIAGONAL;
 const UNREACHED: u32 = u32::MAX;

@@ -27,6 +27,7 @@ mod flags;
 pub(crate) mod grid;
 mod groups;
 mod growth;
+mod id_index;
 mod index;
 mod move_log;
 mod objects;

@@ -13,6 +13,7 @@ use super::{
     AwakeLists, Columns, Flags, Slot,
     bitmaps::{AddedBitmaps, BitmapTable},
     columns::{NONE, compact_column},
+    id_index::IdIndex,
     index::{PlaceIndex, TagIndex},
     privacy::Privacy,
 };
@@ -21,7 +22,7 @@ use crate::model::{Extra, Object, Record, ScriptError};
 /// This many gaps are never worth a compaction.
 const MIN_GAPS: usize = 256;
 /// An estimate of what one object takes in the hash maps and the lists of awake objects.
-const INDEX_BYTES: usize = 96;
+const INDEX_BYTES: usize = 56;
 /// About what one object takes in the columns.
 const COLUMN_BYTES: usize = 96;
 
@@ -49,7 +50,7 @@ pub(crate) struct Objects {
     pub(super) places: Option<Box<PlaceIndex>>,
     pub(super) tags: Option<TagIndex>,
     sleep_epoch: u64,
-    by_id: HashMap<Name, Slot>,
+    by_id: IdIndex,
     /// Keyed by the parent's id and not its slot, since a list of operations may name a parent before it spawns it.
     children: HashMap<Name, BTreeSet<Slot>>,
     pub(super) last_serial: u64,
@@ -66,7 +67,7 @@ impl Objects {
     /// The number of live objects.
     #[inline]
     pub fn count(&self) -> usize {
-        self.by_id.len()
+        self.by_id.count()
     }
 
     /// The number of objects whose script has failed.
@@ -102,7 +103,7 @@ impl Objects {
     }
 
     pub fn find(&self, id: &str) -> Option<Slot> {
-        self.by_id.get(id).copied()
+        self.by_id.find(&self.records, id)
     }
 
     #[inline]
@@ -230,7 +231,7 @@ impl Objects {
     pub(super) fn reserve(&mut self, additional: usize) {
         self.records.reserve(additional);
         self.columns.reserve(additional);
-        self.by_id.reserve(additional);
+        self.by_id.reserve(&self.records, additional);
     }
 
     pub(super) fn push(&mut self, object: Object) -> Slot {
@@ -255,7 +256,7 @@ impl Objects {
     /// Makes a slot live, and adds it to the indexes.
     pub(super) fn register(&mut self, slot: Slot) {
         self.columns.flags[slot as usize] |= Flags::LIVE;
-        self.by_id.insert(self.record(slot).id.clone(), slot);
+        self.by_id.insert(&self.records, slot);
         self.columns.moves.push(slot, self.records.len());
         if let Some(index) = &mut self.tags {
             index.add(slot, &self.records[slot as usize].extra.tags);
@@ -266,7 +267,7 @@ impl Objects {
     /// Undoes [`Self::register`]. The object's fields stay, so that it can be registered again.
     pub(super) fn unregister(&mut self, slot: Slot) {
         self.columns.flags[slot as usize] -= Flags::LIVE;
-        self.by_id.remove(&self.records[slot as usize].id);
+        self.by_id.remove(&self.records, slot);
         if let Some(index) = &mut self.tags {
             index.remove(slot, &self.records[slot as usize].extra.tags);
         }
@@ -365,10 +366,7 @@ impl Objects {
         self.columns.compact(new_slots);
         self.privacy.change_all();
         self.drop_indexes();
-        for slot in self.by_id.values_mut() {
-            *slot = new_slots[*slot as usize];
-        }
-        self.by_id.shrink_to(2 * self.records.len());
+        self.by_id.renumber(&self.records, new_slots);
         for slots in self.children.values_mut().chain([&mut self.shadowed, &mut self.trails]) {
             *slots = slots.iter().map(|&slot| new_slots[slot as usize]).collect();
         }

@@ -158,7 +158,8 @@ impl Packed {
 
     fn unpack(&self) -> Result<LoadedScene, Error> {
         let read = || {
-            let text = String::from_utf8(zstd::decode_all(&self.bytes.0[..])?).map_err(io::Error::other)?;
+            let text =
+                String::from_utf8(zstd::bulk::decompress(&self.bytes.0, self.text_bytes)?).map_err(io::Error::other)?;
             Ok(serde_json::from_str(&text)?)
         };
         read().map_err(|error: io::Error| {

@@ -274,3 +274,69 @@ fn a_crowd_whose_moves_are_worked_out_ahead_on_threads_goes_as_one_that_moves_in
     }
     assert!(ahead.world.contact_count() > crowd.len(), "the characters have not met");
 }
+
+/// The child of a character never takes the shortcut, and a level of objects has no terrain, so those are the plain twins.
+#[test]
+fn lone_characters_go_alike_by_the_shortcut_on_terrain_and_among_objects() {
+    let mut on_slopes = 0;
+    for seed in 0..SEEDS {
+        let mut rng = Rng::with_seed(200 + seed);
+        let level = Level { platforms: Vec::new(), ..Level::new(&mut rng) };
+        let gravity = [900, 900, 5_000, 0][seed as usize % 4];
+        let edge = ["pass", "stop"][seed as usize / 4 % 2];
+        let size = [rng.u32(2..70), rng.u32(2..50)];
+        let hero =
+            json!({"id": "hero", "x": 300, "y": 40, "shape": {"rect": size}, "ay": gravity, "on_collision": "slide"});
+        let mut twins = [(true, false), (true, true), (false, false)].map(|(as_map, is_child)| {
+            let still = json!({"id": "still", "hitbox": [-90, -90, 1, 1], "on_collision": "slide"});
+            let hero = with(hero.clone(), if is_child { json!({"parent": "still"}) } else { json!({"edge": edge}) });
+            Fixture::new(level.scene(as_map, vec![still, hero]))
+        });
+        let (mut input, mut is_on_floor) = (Input(rng, [0; CHARACTERS]), false);
+        for tick in 0..1_500 {
+            let mut fields = input.next(0, is_on_floor);
+            if tick % 400 == 399 {
+                fields["hitbox"] = json!([0, 0, input.0.u32(1..30), input.0.u32(1..30)]);
+            }
+            let [shortcut, on_terrain, among_objects] = twins.each_mut().map(|fixture| {
+                fixture.patch("hero", fields.clone());
+                let hero = fixture.step(1).get("hero");
+                let state = ["on_floor", "on_wall", "on_ceiling", "normal"].map(|name| hero["state"][name].clone());
+                (fixture.position("hero"), fixture.velocity("hero"), state)
+            });
+            assert_eq!(shortcut, on_terrain, "seed {seed}, tick {tick}");
+            assert_eq!(shortcut, among_objects, "seed {seed}, tick {tick}");
+            assert_eq!(twins[0].contacts(), twins[1].contacts(), "seed {seed}, tick {tick}");
+            is_on_floor = shortcut.2[0] == true;
+            on_slopes += u32::from(is_on_floor && shortcut.2[3][0] != 0);
+        }
+    }
+    assert!(on_slopes > 200, "only {on_slopes} ticks were on slopes");
+}
+
+#[test]
+fn a_character_notices_at_once_that_the_cells_or_the_pose_of_its_map_have_changed() {
+    let tiles = with(sprite(16, 16, |_, _| true), json!({"frame_size": [16, 16]}));
+    let map = |cells: [i32; 3]| json!({"tiles": {"sprite": "tiles", "columns": 1, "cells": cells, "solid": [0]}});
+    let hero = json!({"id": "hero", "x": 2, "y": -40, "shape": {"rect": [8, 8]}, "ay": 900, "on_collision": "slide"});
+    let mut fixture =
+        Fixture::new(json!({"sprites": {"tiles": tiles}, "objects": [with(map([0; 3]), json!({"id": "map"})), hero]}));
+    let changes = [
+        (json!({}), 0),
+        (map([-1, 0, 0]), 16),
+        (json!({"scale": [1, 2]}), 32),
+        (map([-1, -1, 0]), 64),
+        (json!({"y": 5}), 69),
+    ];
+    for (fields, ground) in changes {
+        fixture.patch("map", fields.clone());
+        assert_eq!(fixture.step(30).rect("hero"), [2, ground - 8, 8, 8], "after {fields}");
+    }
+    // Two new images between ticks may well leave the second at the address of the one before.
+    for rows in [2, 4, 6] {
+        let erase =
+            |rows: i32| json!({"draw": ["tiles", [{"shape": {"rect": [16, rows]}, "fill": "white", "erase": true}]]});
+        fixture.apply(erase(rows - 1)).apply(erase(rows));
+        assert_eq!(fixture.step(30).rect("hero"), [2, 61 + 2 * rows, 8, 8], "without {rows} rows");
+    }
+}

@@ -28,7 +28,7 @@ impl PosedMap {
     pub fn new(map: TileMap, to_rect: Affine) -> Self {
         let to_map = || to_rect.inverse().unwrap_or(Affine::scale([0.0; 2]).translated([-1.0; 2]));
         let numbers = [to_rect.x_axis, to_rect.y_axis, to_rect.translation];
-        let id = map.tileset.id ^ map.cells.id() ^ xxh3_128(bytemuck::bytes_of(&numbers));
+        let id = map.tileset.solids_id ^ map.cells.id() ^ xxh3_128(bytemuck::bytes_of(&numbers));
         Self { map, id, transforms: (to_rect != Affine::IDENTITY).then(|| [to_rect, to_map()]) }
     }
 
@@ -143,6 +143,17 @@ impl<'a> TileSolids<'a> {
             }
         };
         work.min(u32::MAX.into()) as usize
+    }
+
+    /// About the most pixels that a visit to an area of this size can look at, wherever it is.
+    pub fn most_pixels(self, [width, height]: [u32; 2]) -> u64 {
+        const CELL_PIXELS: u64 = 256;
+        let (area, tileset) = (ViewRect::new(0, 0, width, height), &self.0.map.tileset);
+        let source = self.0.transforms.map_or(area, |[_, to_map]| to_map.linear().touched(area));
+        let cells =
+            tileset.geometry.lattice.cells_under(source, tileset.solid_reach, ViewRect::EMPTY.inflated(1 << 29));
+        let each = tileset.solid_reach.area().min(source.area()).max(CELL_PIXELS);
+        if self.is_turned() { u64::MAX } else { cells.area().saturating_mul(each) }
     }
 
     /// The 64 pixels of row `y` that start at column `x`. The lowest bit is the leftmost pixel.

@@ -95,7 +95,10 @@ pub(super) struct Solid {
 
 #[derive(Debug)]
 pub(super) struct Tileset {
+    /// It is unique only among the tilesets that exist at one time.
     pub id: u128,
+    /// A hash of what blocks in each cell and of where that is, which may be kept for longer.
+    pub solids_id: u128,
     /// The map's 0,0 is the top-left of all that its tiles can cover.
     pub geometry: Geometry,
     pub size: [u32; 2],
@@ -191,6 +194,7 @@ impl TilesetCache {
         let (cell_box, mut reach) = (geometry.cell_box(), geometry.cell_box());
         let mut is_flush = matches!(geometry.lattice.arrangement, Arrangement::Orthogonal { .. });
         let (mut shown, mut solids, mut image_bytes, mut bytes) = (Vec::new(), Vec::new(), 0, 0);
+        let mut solids_hash = Xxh3::new();
         for cell in tiles.cells().distinct() {
             let flip = Flip::of(cell, spec.orientation == Orientation::Hexagonal);
             let place = |image: &Image, [x, y]: [i32; 2]| flip.rect(image.size()).offset(x, y + cell_box.bottom());
@@ -221,6 +225,7 @@ impl TilesetCache {
                 check_images(image_bytes).and_then(|()| reserve(bytes))?;
                 let obstacle = by_pixel.then(|| self.obstacle(tiles, cell, image, flip));
                 let rect = obstacle.as_ref().map_or(whole, |obstacle| obstacle.rect.offset(whole.x(), whole.y()));
+                (cell.0, image.id(), rect).hash(&mut solids_hash);
                 solids.push(Solid { value: cell.0, rect, obstacle });
             }
         }
@@ -232,8 +237,10 @@ impl TilesetCache {
             return Err(Error::limit(format!("{fault}; split it into several")));
         }
         geometry.lattice.origin = [0, 1].map(|axis| geometry.lattice.origin[axis] + overhang[axis] as i32);
+        (tiles.spec_id, by_pixel, geometry.lattice.origin, geometry.lattice.step).hash(&mut solids_hash);
         Ok(Tileset {
             id,
+            solids_id: solids_hash.digest128(),
             geometry,
             size: size.map(|side| side as u32),
             overhang,

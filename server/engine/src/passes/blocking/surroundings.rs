@@ -98,7 +98,7 @@ impl<'a> Surroundings<'a> {
         self.gather(area, |_, _| None)
     }
 
-    /// `to_terrain` is offered the still ones of the first tile maps.
+    /// `to_terrain` may turn a still tile map that has a cache of cells into the terrain.
     #[inline(always)]
     fn gather(
         &mut self,

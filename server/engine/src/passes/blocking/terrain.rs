@@ -18,9 +18,10 @@ const ROWS: i32 = 32;
 const REACH: i32 = STEP_HEIGHT + 1;
 /// The longest move along an axis that a window is used for.
 const MAX_MOVE: u32 = 16;
-/// The longest side of a box, and the most work to visit the cells of a window, that a window is made for.
+/// The longest side of a box, and the most pixels of tiles under a window, that a window is made for. So
+/// filling one takes about the work that each character may do in any case.
 const MAX_SIDE: u32 = 128;
-const MAX_WORK: usize = 64;
+const MAX_PIXELS: u64 = 1 << 18;
 
 /// One row of places. The lowest bit is the leftmost.
 #[derive(Clone, Copy, Default)]
@@ -82,7 +83,7 @@ impl TerrainCache {
     ) -> Option<Terrain<'a>> {
         let solids = map.tiles.filter(|_| Self::suits(distance))?;
         if self.key != (solids.id(), start.size()) {
-            self.start_anew(solids, map.rect.size(), start.size());
+            self.start_anew(solids, start.size());
         }
         if !self.is_suitable {
             return None;
@@ -100,10 +101,9 @@ impl TerrainCache {
     }
 
     #[inline(never)]
-    fn start_anew(&mut self, map: TileSolids<'_>, map_size: [u32; 2], size @ [width, height]: [u32; 2]) {
-        let [x, y] = map_size.map(|side| (side / 2) as i32);
-        let work = || map.work(ViewRect::new(x, y, width + COLUMNS as u32, height + ROWS as u32));
-        self.is_suitable = width.max(height) <= MAX_SIDE && work() <= MAX_WORK;
+    fn start_anew(&mut self, map: TileSolids<'_>, size @ [width, height]: [u32; 2]) {
+        let pixels = || map.most_pixels([width + COLUMNS as u32, height + ROWS as u32]);
+        self.is_suitable = width.max(height) <= MAX_SIDE && pixels() <= MAX_PIXELS;
         (self.key, self.window) = ((map.id(), size), ViewRect::EMPTY);
     }
 
@@ -127,9 +127,13 @@ impl TerrainCache {
         };
         let area = WorldRect::new(left, top, COLUMNS as u32 + width - 1, ROWS as u32 + height - 1);
         let map = map.offset([-map.rect.x(), -map.rect.y()]);
-        let _ = map.visit_cached_pieces(area, Some(cells), |piece| {
+        // A scaled map cuts its pieces off at the edges, which must leave them wide enough to be flat.
+        let widened = area.union(area.offset(-REACH, 0)).union(area.offset(REACH, 0));
+        let _ = map.visit_cached_pieces(widened, Some(cells), |piece| {
             let part = piece.rect.intersection(area);
-            if piece.is_box() {
+            if part.is_empty() {
+                return ControlFlow::Continue(());
+            } else if piece.is_box() {
                 let blocked = columns_meeting(part.x(), part.right());
                 let flat = if is_flat(piece, [0, 1]) { blocked } else { 0 };
                 for row in &mut rows[rows_meeting(part.y(), part.bottom())] {

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use spritecast_graphics::{CellCache, Mask, TileSolids};
-use spritecast_protocol::WorldRect;
+use spritecast_protocol::{ViewRect, WorldRect};
 
 use crate::{
     model::Collide,
@@ -115,11 +115,14 @@ impl<'a> Collider<'a> {
         match (self.mask, other.mask) {
             _ if both.is_empty() => false,
             (None, None) => true,
-            // A box against a small part of a mask, as a character on a slope, takes a loop without a branch.
+            // Small parts of masks take a loop without a branch.
             (Some(mask), None) | (None, Some(mask)) if both.width().max(both.height()) <= 64 => {
                 let part = both.seen_from(if self.mask.is_some() { self.rect } else { other.rect });
-                let rows = mask.column_bits(part.x() as usize, part.y() as usize..part.bottom() as usize);
-                rows.fold(0, |union, row| union | row) << (64 - part.width()) != 0
+                rows(mask, part).fold(0, |union, row| union | row) << (64 - part.width()) != 0
+            }
+            (Some(own), Some(theirs)) if both.width().max(both.height()) <= 64 => {
+                let pairs = rows(own, both.seen_from(self.rect)).zip(rows(theirs, both.seen_from(other.rect)));
+                pairs.fold(0, |union, (one, other)| union | one & other) != 0
             }
             _ => self.common_pixel(other).is_some(),
         }
@@ -158,6 +161,12 @@ impl<'a> Collider<'a> {
             (Some(_), Some(_)) => false,
         }
     }
+}
+
+/// The 64 pixels from the left of a part of a mask, for each of its rows.
+#[inline]
+fn rows(mask: &Mask, part: ViewRect) -> impl Iterator<Item = u64> {
+    mask.column_bits(part.x() as usize, part.y() as usize..part.bottom() as usize)
 }
 
 /// The work of testing the masks of two boxes.

@@ -12,9 +12,13 @@ use crate::store::{
     grid::{Entry, GridLevel, PairSink},
 };
 
-/// Set in a grid entry's payload for an object with [`Flags::NEEDS_FILTER`]. The other bits are its bitmap's index.
+/// Set in a grid entry's payload for an object with [`Flags::NEEDS_FILTER`].
 /// With this bit set, the payload is past the end of the table of small masks, so one bounds check tests for both.
 const NEEDS_FILTER: u32 = 1 << 31;
+/// Set beside it for one with [`Flags::RESTRICTS_CONTACTS`], so that other pairs need not read their flags.
+const RESTRICTS_CONTACTS: u32 = 1 << 30;
+/// The bits of the object's bitmap's index.
+const BITMAP: u32 = RESTRICTS_CONTACTS - 1;
 
 /// A function from the slot of an object that collides, and has no `hitbox`, to its entry in a grid.
 #[inline(always)]
@@ -27,7 +31,9 @@ pub(super) fn grid_entries(objects: &Objects) -> impl Fn(Slot) -> Entry + Sync {
     #[inline(always)]
     move |slot| {
         let index = slot as usize;
-        let payload = bitmaps[index] | if flags[index].contains(Flags::NEEDS_FILTER) { NEEDS_FILTER } else { 0 };
+        let payload = bitmaps[index]
+            | if flags[index].contains(Flags::NEEDS_FILTER) { NEEDS_FILTER } else { 0 }
+            | if flags[index].contains(Flags::RESTRICTS_CONTACTS) { RESTRICTS_CONTACTS } else { 0 };
         let start = [lefts[index], tops[index]];
         Entry { start, end: [start[0] + widths[index], start[1] + heights[index]], slot, payload }
     }
@@ -38,7 +44,11 @@ pub(super) fn grid_entries(objects: &Objects) -> impl Fn(Slot) -> Entry + Sync {
 pub(super) fn grid_entries_with_hitboxes(objects: &Objects) -> impl Fn(Slot) -> Entry + Sync {
     let plain = grid_entries(objects);
     move |slot| match objects.columns().flags(slot).contains(Flags::HAS_HITBOX) {
-        true => Entry { payload: u32::MAX, ..Entry::new(objects.solid_rect(slot), slot) },
+        true => {
+            let restricts = objects.columns().flags(slot).contains(Flags::RESTRICTS_CONTACTS);
+            let payload = BITMAP | NEEDS_FILTER | if restricts { RESTRICTS_CONTACTS } else { 0 };
+            Entry { payload, ..Entry::new(objects.solid_rect(slot), slot) }
+        }
         false => plain(slot),
     }
 }
@@ -87,8 +97,8 @@ impl<'a> NarrowPhase<'a> {
     #[inline]
     fn test_large(&mut self, large: &Entry, small: &Entry, mask: &SmallMask) -> Option<bool> {
         if self.large.is_none_or(|(slot, _)| slot != large.slot) {
-            let collider = Collider::new(self.objects, large.rect(), large.payload & !NEEDS_FILTER);
-            let is_restricted = self.objects.columns().flags(large.slot).contains(Flags::RESTRICTS_CONTACTS);
+            let collider = Collider::new(self.objects, large.rect(), large.payload & BITMAP);
+            let is_restricted = large.payload & RESTRICTS_CONTACTS != 0;
             self.large = Some((large.slot, (!is_restricted).then_some(collider)));
         }
         let collider = self.large?.1?;
@@ -105,13 +115,17 @@ impl<'a> NarrowPhase<'a> {
 
     /// The general test, for a pair that small masks do not decide.
     fn test_filtered(&mut self, a: &Entry, b: &Entry) -> bool {
-        let [one, other] = [a, b].map(|entry| Collider::new(self.objects, entry.rect(), entry.payload & !NEEDS_FILTER));
+        let [one, other] = [a, b].map(|entry| Collider::new(self.objects, entry.rect(), entry.payload & BITMAP));
         let is_forced = self.forced.contains(&Contact::new(a.slot, b.slot));
         if is_forced && one.tiles.or(other.tiles).is_some() {
             return false;
         }
         self.work += one.work(other) - 1;
-        self.work <= self.limit && !is_forced && may_touch(self.objects, a.slot, b.slot) && one.touches(other)
+        let is_restricted = (a.payload | b.payload) & RESTRICTS_CONTACTS != 0;
+        self.work <= self.limit
+            && !is_forced
+            && (!is_restricted || may_touch(self.objects, a.slot, b.slot))
+            && one.touches(other)
     }
 }
 
@@ -146,8 +160,8 @@ fn test_one<S: Simd>(simd: S, one: &SmallMask, other: &SmallMask, offset: [i32; 
     one.touches(simd, other, offset)
 }
 
-/// Writes the pairs whose small masks touch to `found`. Returns their number, and whether small masks decided every
-/// pair.
+/// Writes the pairs whose small masks touch to `found`, which holds default pairs. Returns their number, and
+/// whether small masks decided every pair.
 #[simd]
 fn test_many<S: Simd>(
     simd: S,
@@ -156,16 +170,22 @@ fn test_many<S: Simd>(
     pairs: [&[i32]; 2],
     found: &mut [Contact],
 ) -> (usize, bool) {
-    let (entry, mut count, mut all_decided) = (level.entries(), 0, true);
-    for (&first, &second) in pairs[0].iter().zip(pairs[1]) {
+    let (entry, mut all_decided) = (level.entries(), true);
+    // The pairs are packed in a loop of their own, since a store whose place waits for a test holds up the next test.
+    for ((&first, &second), found) in pairs[0].iter().zip(pairs[1]).zip(&mut *found) {
         let (a, b) = (entry(first as u32 as usize), entry(second as u32 as usize));
         match masks.get(a.payload as usize).zip(masks.get(b.payload as usize)) {
             Some((one, other)) => {
-                found[count] = Contact::new(a.slot, b.slot);
-                count += usize::from(one.touches(simd, other, offset(&a, &b)));
+                *found = Contact::new(a.slot, b.slot).if_true(one.touches(simd, other, offset(&a, &b)))
             }
             None => all_decided = false,
         }
+    }
+    let mut count = 0;
+    for index in 0..found.len() {
+        let pair = found[index];
+        found[count] = pair;
+        count += usize::from(pair != Contact::default());
     }
     (count, all_decided)
 }

@@ -10,6 +10,7 @@ use super::CollisionState;
 use crate::store::{
     Flags, Objects, Slot, Store,
     grid::{Entry, Grid, GridLevel, PairSink},
+    pixels_between,
 };
 
 /// An object with `slide` is indexed with this many more pixels on each side, since slopes and lifts divert its move.
@@ -56,6 +57,10 @@ impl CollisionState {
         self.sleepers.drop_if_outdated(objects);
         let swept_box = |&slot: &Slot| {
             let (now, slides) = (objects.solid_rect(slot), objects.columns().flags(slot).contains(Flags::SLIDES));
+            if slides && objects.columns().parent(slot).is_none() {
+                let back = pixels_between(None, objects.columns().position(slot), objects.columns().previous(slot));
+                return (slot, area_of_move(now, back));
+            }
             let before = objects.moved_back(slot, now);
             has_rising = has_rising || now.y() < before.y() && !slides && !objects.record(slot).stops();
             (slot, now.union(before).inflated(if slides { SLIDE_MARGIN } else { 0 }))

@@ -26,6 +26,12 @@ impl Contact {
         Self(u64::from(a) << 32 | u64::from(b))
     }
 
+    /// The pair, or else the default, which is no pair of two objects.
+    #[inline(always)]
+    pub fn if_true(self, condition: bool) -> Self {
+        Self(self.0 & u64::from(condition).wrapping_neg())
+    }
+
     #[inline(always)]
     pub fn slots(self) -> [Slot; 2] {
         [(self.0 >> 32) as Slot, self.0 as Slot]

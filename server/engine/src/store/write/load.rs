@@ -8,7 +8,7 @@ use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use super::transaction::OpError;
 use crate::{
-    model::{Age, FeatureLevel, Field, Op, OpKind, Patch, Resume, ResumedObject, Screen, Settings, limits},
+    model::{Age, FeatureLevel, Field, Patch, Resume, ResumedObject, Screen, Settings, limits},
     store::{Contact, Contacts, EventLog, Slot, Store, check_limit},
 };
 
@@ -58,8 +58,7 @@ impl Store {
 
     fn spawn_all(&mut self, objects: Vec<Patch>) -> Result<(), Error> {
         self.objects.reserve(objects.len());
-        let ops = objects.into_iter().map(|patch| Op { kind: OpKind::Spawn, patch }).collect();
-        let (transaction, _) = self.stage(ops).map_err(|OpError { index, error }| match error.kind() {
+        let transaction = self.stage_spawns(objects).map_err(|OpError { index, error }| match error.kind() {
             ErrorKind::Conflict => Error::invalid("an earlier object has this id; give each its own")
                 .at(format_args!("objects[{index}].id")),
             _ => error.at(format_args!("objects[{index}]")),

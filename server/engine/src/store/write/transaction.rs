@@ -66,10 +66,27 @@ impl Store {
 
     /// Stages a list of operations, and returns the slot that each acted on. On an error the store is unchanged.
     pub fn stage(&mut self, mut ops: Vec<Op>) -> Result<(Transaction, Vec<Slot>), OpError> {
-        let mut transaction = self.begin();
-        self.assign_ids(&mut ops);
+        let transaction = self.begin();
+        self.assign_ids(&mut ops, |op| (op.kind, &mut op.patch));
+        self.stage_named(transaction, &mut ops.into_iter())
+    }
+
+    /// [`Self::stage`] for the objects of a scene, which are not copied into a list of operations first.
+    pub fn stage_spawns(&mut self, mut objects: Vec<Patch>) -> Result<Transaction, OpError> {
+        let transaction = self.begin();
+        self.assign_ids(&mut objects, |patch| (OpKind::Spawn, patch));
+        let mut ops = objects.into_iter().map(|patch| Op { kind: OpKind::Spawn, patch });
+        self.stage_named(transaction, &mut ops).map(|(transaction, _)| transaction)
+    }
+
+    fn stage_named(
+        &mut self,
+        mut transaction: Transaction,
+        ops: &mut dyn ExactSizeIterator<Item = Op>,
+    ) -> Result<(Transaction, Vec<Slot>), OpError> {
+        transaction.undo_log.reserve(ops.len());
         let (mut slots, mut added) = (Vec::with_capacity(ops.len()), AddedBitmaps::default());
-        for (op, index) in ops.into_iter().zip(0..) {
+        for (op, index) in ops.zip(0..) {
             transaction.operation = index;
             let staged = self.stage_op(op, &mut transaction);
             match staged.and_then(|slot| self.admit_look(slot, &mut added).map(|()| slot)) {
@@ -163,15 +180,15 @@ impl Store {
     }
 
     /// Gives each spawn without an id one that neither the world nor the list has.
-    fn assign_ids(&mut self, ops: &mut [Op]) {
-        let needs_id = |op: &Op| op.kind == OpKind::Spawn && op.patch.id.is_none();
-        if !ops.iter().any(needs_id) {
+    fn assign_ids<T>(&mut self, ops: &mut [T], parts: fn(&mut T) -> (OpKind, &mut Patch)) {
+        let needs_id = |(kind, patch): &(OpKind, &mut Patch)| *kind == OpKind::Spawn && patch.id.is_none();
+        if !ops.iter_mut().map(parts).any(|op| needs_id(&op)) {
             return;
         }
-        let listed = ops.iter().filter_map(|op| op.patch.id.as_ref());
+        let listed = ops.iter_mut().filter_map(|op| parts(op).1.id.as_ref());
         let reserved = listed.filter(|id| id.starts_with('_')).cloned().collect();
-        for op in ops.iter_mut().filter(|op| needs_id(op)) {
-            op.patch.id = Some(self.generate_id(&reserved));
+        for (_, patch) in ops.iter_mut().map(parts).filter(needs_id) {
+            patch.id = Some(self.generate_id(&reserved));
         }
     }
 
