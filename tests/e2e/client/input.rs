@@ -131,6 +131,8 @@ fn the_client_has_its_id_again_after_a_restart() {
         wait_for("a viewer", || server.read("viewers")["viewers"][0]["viewer"].as_str().map(String::from))
     };
     let before = id(&server);
+    // A viewer is listed before it has been sent its secret.
+    wait_until("the first bytes", || !server.get("/metrics").text().contains("spritecast_stream_bytes_total 0\n"));
     server.kill();
     server.restart();
     assert_eq!(id(&server), before);
