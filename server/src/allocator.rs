@@ -29,6 +29,8 @@ const THREAD_COLLECTION_PERIOD: Duration = Duration::from_millis(50);
 
 /// Whether freed memory is returned at once. Like the allocator, this is one setting for the whole process.
 static PURGES_AT_ONCE: AtomicBool = AtomicBool::new(false);
+/// The same, for as long as [`purging_at_once`] runs.
+static IS_PURGING_FOR_WORK: AtomicBool = AtomicBool::new(false);
 
 /// Observes the memory budget. From half its limit on, freed memory is returned at once, until less than a third is
 /// reserved.
@@ -58,7 +60,8 @@ fn collect_own_pages_if_due() {
 }
 
 fn set_purge_delay() {
-    let delay = if PURGES_AT_ONCE.load(Relaxed) { 0 } else { PURGE_DELAY_MILLISECONDS };
+    let delay =
+        if PURGES_AT_ONCE.load(Relaxed) || IS_PURGING_FOR_WORK.load(Relaxed) { 0 } else { PURGE_DELAY_MILLISECONDS };
     mimalloc::option_set(mi_option_purge_delay, delay);
 }
 
@@ -79,8 +82,10 @@ pub(crate) fn allocated_bytes() -> Option<f64> {
 /// Runs work that frees much memory while it takes more, and has what it frees returned at once.
 pub(crate) fn purging_at_once<T>(work: impl FnOnce() -> T) -> T {
     mimalloc::collect(true);
-    mimalloc::option_set(mi_option_purge_delay, 0);
+    IS_PURGING_FOR_WORK.store(true, Relaxed);
+    set_purge_delay();
     let result = work();
+    IS_PURGING_FOR_WORK.store(false, Relaxed);
     set_purge_delay();
     result
 }

@@ -340,3 +340,15 @@ fn a_character_notices_at_once_that_the_cells_or_the_pose_of_its_map_have_change
         assert_eq!(fixture.step(30).rect("hero"), [2, 61 + 2 * rows, 8, 8], "without {rows} rows");
     }
 }
+
+#[test]
+fn a_character_that_stands_alone_is_touched_by_what_a_later_one_brings_along_unplanned() {
+    let tiles = with(sprite(16, 64, |_, _| true), json!({"frame_size": [16, 64]}));
+    let map = json!({"id": "map", "tiles": {"sprite": "tiles", "columns": 20, "cells": vec![0; 20], "solid": [0]}});
+    let walker = |id: &str, x: i32, y: i32| json!({"id": id, "x": x, "y": y, "hitbox": [0, 0, 8, 8], "ay": 900, "on_collision": "slide"});
+    let lamp = json!({"id": "lamp", "parent": "buried", "x": -80, "hitbox": [0, 0, 4, 4], "sensor": true});
+    let objects = [map, walker("alone", 20, -8), walker("buried", 100, 15), lamp];
+    let mut fixture = Fixture::new(json!({"sprites": {"tiles": tiles}, "objects": objects}));
+    assert_eq!(fixture.step(1).position("buried"), [100.0, -8.0]);
+    assert_eq!(fixture.contacts(), ["map alone", "map buried", "alone lamp"]);
+}

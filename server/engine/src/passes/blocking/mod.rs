@@ -57,12 +57,20 @@ pub(crate) fn run(
         let (slot_count, mut index) = (store.objects().slot_count(), collisions.index_swept_boxes(store));
         if characters.len() > slot_count / 4 {
             index.find_lone_boxes(simd, slot_count);
+            blocked.is_lone = vec![false; slot_count];
         }
         let mut pass = BlockingPass { index, wrapped, work_left: work_limit(store.objects()), outcome: &mut blocked };
         let slides = slide::take_back(store, &characters, &pass.wrapped);
         let waiting = pass.resolve_moves(store, blockable, rules);
         state.caches.resize_with(slides.len(), MapCaches::default);
         slide::run(&mut pass, store, slides, &mut state.caches, threads);
+        let (store, awake) = store.with_awake_lists();
+        // Something that has left its box may have come near a character after that one's turn.
+        if !pass.outcome.is_lone.is_empty()
+            && !pass.index.is_exact(store.objects(), &awake.colliders, &pass.outcome.is_lone)
+        {
+            pass.outcome.is_lone.clear();
+        }
         arrivals.retain(|slot| waiting.binary_search(slot).is_err());
     }
     for &slot in &arrivals {

@@ -11,7 +11,6 @@ mod sleep;
 mod swept;
 
 use fearless_simd::Level;
-use foldhash::HashSet;
 
 use self::{
     broad::{BOXES_PER_THREAD, Search},
@@ -30,7 +29,7 @@ use crate::{
     },
     parallel,
     store::{
-        Contact, EventLog, Flags, Objects, Store,
+        Contact, EventLog, Flags, Objects, Slot, Store,
         grid::{Grid, SizeBounds},
     },
 };
@@ -60,6 +59,9 @@ pub(crate) struct CollisionState {
 pub(crate) struct BlockingOutcome {
     /// Pairs that count as touching, although blocking may have kept their pixels apart.
     pub contacts: Vec<Contact>,
+    /// By slot, whether a character is known to have no contact but one of those, with the map that it stands on. It may be
+    /// empty, and changes no result.
+    pub is_lone: Vec<bool>,
     /// Whether the blocking pass reached its work limit.
     pub overloaded: bool,
     /// Whether an object with `slide` has moved, or rests against something else than before. Either can happen to one
@@ -111,7 +113,7 @@ pub(crate) fn run(
 ) {
     let covered = state.last_work.max(LEAST_WORK + COLLISION_WORK_PER_OBJECT * store.objects().count());
     let limit = store.affordable_collision_work(covered, WORK_BYTES).min(work_limit(store.objects()));
-    let work = find_contacts(store, state, &blocked.contacts.iter().copied().collect(), limit, simd, threads);
+    let work = find_contacts(store, state, &blocked.contacts, &blocked.is_lone, limit, simd, threads);
     match work {
         Some(work) => state.last_work = work + state.sleepers.work,
         None if limit < work_limit(store.objects()) => store.record_collision_shortage(limit),
@@ -133,13 +135,18 @@ pub(crate) fn run(
 fn find_contacts(
     store: &mut Store,
     state: &mut CollisionState,
-    forced: &HashSet<Contact>,
+    forced: &[Contact],
+    is_lone: &[bool],
     max_work: usize,
     simd: Level,
     threads: usize,
 ) -> Option<usize> {
     let (current, awake) = store.with_awake_lists();
-    let (objects, colliders) = (current.objects(), &awake.colliders[..]);
+    let needs_test = |slot: &Slot| is_lone.get(*slot as usize) != Some(&true);
+    let others = (!is_lone.is_empty()).then(|| awake.colliders.iter().copied().filter(needs_test).collect::<Vec<_>>());
+    let (objects, colliders) = (current.objects(), others.as_deref().unwrap_or(&awake.colliders));
+    // Each would have been one pair at most.
+    let lone_work = awake.colliders.len() - colliders.len();
     state.sleepers.drop_if_outdated(objects);
     if objects.bitmaps().is_overweight() {
         // Drawing the masks would take too long, so nothing is tested.
@@ -157,14 +164,22 @@ fn find_contacts(
     }
 
     let (grid, sleepers) = (&state.awake, &state.sleepers);
-    let limit = max_work.checked_sub(sleepers.work);
-    let search =
-        Search { objects, forced, awake: grid, sleeping: &sleepers.grid, simd, threads, limit: limit.unwrap_or(0) };
-    let work = limit.and_then(|_| search.find_all(&mut state.found));
-    if work.is_none() && (sleepers.work > 0 || !sleepers.grid.levels().is_empty()) {
-        // The sleepers' work is only an upper bound, and an overload must not depend on which objects are asleep.
+    let limit = max_work.checked_sub(sleepers.work + lone_work);
+    let tested = &forced.iter().copied().filter(|contact| contact.slots().iter().all(needs_test)).collect();
+    let search = Search {
+        objects,
+        forced: tested,
+        awake: grid,
+        sleeping: &sleepers.grid,
+        simd,
+        threads,
+        limit: limit.unwrap_or(0),
+    };
+    let work = limit.and_then(|_| search.find_all(&mut state.found)).map(|work| work + lone_work);
+    if work.is_none() && (sleepers.work + lone_work > 0 || !sleepers.grid.levels().is_empty()) {
+        // The work of what is left out is only an upper bound, and an overload must not depend on which objects those are.
         store.wake_all();
-        return find_contacts(store, state, forced, max_work, simd, threads);
+        return find_contacts(store, state, forced, &[], max_work, simd, threads);
     } else if work.is_none() {
         search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found);
     }

@@ -123,6 +123,15 @@ impl SweptIndex<'_> {
         only.filter(|_| !self.may_be_displaced_into(area, 0))
     }
 
+    /// Whether each of the awake `colliders` is still within its box, or is one that `is_known` to be.
+    pub fn is_exact(&self, objects: &Objects, colliders: &[Slot], is_known: &[bool]) -> bool {
+        let is_within = |rect: WorldRect, indexed: WorldRect| rect.intersection(indexed) == rect;
+        colliders.len() == self.awake.len()
+            && self.awake.iter().zip(colliders).all(|(&(slot, indexed), &collider)| {
+                slot == collider && (is_known[slot as usize] || is_within(objects.solid_rect(slot), indexed))
+            })
+    }
+
     fn was_asleep(&self, objects: &Objects, slot: Slot) -> bool {
         objects.columns().flags(slot).contains(Flags::COLLIDES)
             && self.awake.binary_search_by_key(&slot, |&(awake, _)| awake).is_err()

@@ -29,8 +29,9 @@ use crate::{
 
 /// The work that each character may do, whatever other objects have used.
 const OWN_WORK: usize = 512;
-/// Characters move in blocks of this many, whose data stays in the processor's cache from working a move out to storing it.
-const BLOCK: usize = 4_096;
+/// Characters move in blocks of this many, which bounds the memory of the moves that are worked out ahead. Each block wakes
+/// the other threads once.
+const BLOCK: usize = 16_384;
 
 /// What one character remembers of the tile maps around it.
 #[derive(Default)]
@@ -158,6 +159,9 @@ impl Turns<'_, '_> {
         let holds = !known.dependencies.characters.as_slice().iter().any(has_changed);
         if holds {
             self.finish(current, &known.outcome, known.touched.as_slice());
+            if let Some(is_lone) = self.pass.outcome.is_lone.get_mut(self.moves[current].slot as usize) {
+                *is_lone = known.stands_alone;
+            }
         }
         holds
     }

@@ -27,6 +27,8 @@ pub(super) struct SpeculativeMove {
     pub touched: Few,
     /// The indexes of the moves that come before this one, if they have not begun by then.
     pub leaders: Few,
+    /// The character ends on a map, and nothing else is near it.
+    pub stands_alone: bool,
 }
 
 /// Fills `results` for the moves of a block. A move has none if it takes more than the character's own work, starts in an
@@ -60,6 +62,7 @@ pub(super) fn speculate(
                     dependencies: Dependencies { area, characters: Few::default() },
                     touched: Few::from(ground),
                     leaders: Few::default(),
+                    stands_alone: ground.is_some(),
                 });
             } else if !obstacles.descends_from_character(planned.slot) {
                 *result = try_move(obstacles, planned, caches, (&mut buffers, &mut touched), moves, world_size);
@@ -87,6 +90,7 @@ fn try_move(
         dependencies: character.around.obstacles.dependencies?,
         touched: Few::of(character.touched.iter().copied())?,
         leaders,
+        stands_alone: false,
     })
 }
 
