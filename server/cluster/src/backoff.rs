@@ -1,4 +1,4 @@
-//! Exponential backoff between attempts to reach a world's owner.
+//! Exponential backoff between attempts, as to reach a world's owner.
 
 use std::time::Duration;
 

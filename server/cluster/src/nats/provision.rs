@@ -3,15 +3,23 @@
 //! The limits are shares of one budget. Nodes may do this at the same time, and the limit of the object store, which is
 //! set first, tells the later ones what the budget is.
 
+use std::time::{Duration, Instant};
+
 use async_nats::jetstream::{self, Context, ErrorCode, response::Response, stream::Config};
 use serde_json::{Value, json};
 
 use super::{error::NatsError, streams::configs};
-use crate::limits::{DEFAULT_STORE_BYTES, LEASE_BUCKET_BYTES};
+use crate::{
+    backoff::Backoff,
+    limits::{DEFAULT_STORE_BYTES, LEASE_BUCKET_BYTES},
+    random::random_id,
+};
 
 const DEFAULT_REPLICAS: usize = 3;
 /// The limit of a new lease bucket, until the budget is known.
 const FIRST_LEASE_BYTES: u64 = 256 << 10;
+/// How long a node waits for another to find the budget, before it looks itself.
+const BUDGET_WAIT: Duration = Duration::from_secs(2);
 /// The shares of the budget, in sixteenths. The rest is for the leases.
 const BLOB_SHARE: u64 = 11;
 const JOURNAL_SHARE: u64 = 4;
@@ -75,10 +83,17 @@ impl Provisioner {
     /// that. Returns false if JetStream has no room for a limit above what a stream holds, which then stays without one.
     pub async fn run(&self, budget: Option<u64>) -> Result<bool, ProvisionError> {
         let [leases, journal, blobs] = configs();
+        // The mark makes JetStream refuse all but one of the nodes that create the bucket at once.
+        let mark = format!("The leases of spritecast's nodes ({:x})", random_id());
         let lease_bucket = match self.find(&leases).await? {
             Some(existing) => existing,
-            None => self.create(&leases, FIRST_LEASE_BYTES).await?,
+            None => {
+                self.create(&Config { description: Some(mark.clone()), ..leases.clone() }, FIRST_LEASE_BYTES).await?
+            }
         };
+        if budget.is_none() && lease_bucket.limit().is_some() && lease_bucket.config["description"] != mark {
+            self.await_budget(&blobs).await?;
+        }
         let (is_given, stored) = (budget.is_some(), self.stored_budget(&blobs).await?);
         let budget = match budget.or(stored) {
             Some(budget) => budget,
@@ -99,6 +114,16 @@ impl Provisioner {
 
     async fn stored_budget(&self, blobs: &Config) -> Result<Option<u64>, ProvisionError> {
         Ok(self.find(blobs).await?.and_then(|blobs| blobs.limit()).map(|limit| limit / BLOB_SHARE * 16))
+    }
+
+    /// Gives the node that has created the lease bucket time to find the budget. If two looked for it at once, JetStream
+    /// would reserve room for both, and give back that of only one.
+    async fn await_budget(&self, blobs: &Config) -> Result<(), ProvisionError> {
+        let (deadline, mut backoff) = (Instant::now() + BUDGET_WAIT, Backoff::new());
+        while self.stored_budget(blobs).await?.is_none() && Instant::now() < deadline {
+            backoff.wait().await;
+        }
+        Ok(())
     }
 
     /// About the most bytes that JetStream would reserve. It does not tell a client, so ever lower limits are tried on
