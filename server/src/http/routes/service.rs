@@ -34,7 +34,7 @@ pub(super) async fn health(_: Call, _: NoQuery, (): ()) -> Result<Json<Health>, 
 }
 
 pub(super) async fn description(_: Call, _: NoQuery, (): ()) -> Result<Json<Value>, Problem> {
-    Ok(Json::from_text(include_str!("../../../openapi.json")))
+    Ok(Json::from_text(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/openapi.json"))))
 }
 
 /// The metrics, with their media type.
