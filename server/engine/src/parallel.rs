@@ -24,22 +24,12 @@ pub(crate) fn threads_for(items: usize, per_thread: usize, available: usize) -> 
 }
 
 /// Calls `job` for each part, in no fixed order, on up to so many threads. `job` must not call this function.
+///
+/// The calling thread starts at the first part, and the helpers at the last. So a part mostly goes to the same core as in the
+/// last pass, which still has its data.
 #[inline]
-pub(crate) fn for_each<T>(threads: usize, parts: impl Iterator<Item = T> + Send, job: impl Fn(T) + Sync) {
-    let parts = Mutex::new(parts);
-    let next = || parts.lock().unwrap_or_else(PoisonError::into_inner).next();
-    broadcast(threads, &|| std::iter::from_fn(next).for_each(&job));
-}
-
-/// As [`for_each`], but the calling thread starts at the first part, and the helpers at the last. So a part mostly goes to the
-/// same core as in the last tick, which still has its data.
-#[inline]
-pub(crate) fn for_each_in_place<T>(
-    threads: usize,
-    parts: impl DoubleEndedIterator<Item = T> + Send,
-    job: impl Fn(T) + Sync,
-) {
-    let (parts, caller) = (Mutex::new(parts), thread::current().id());
+pub(crate) fn for_each<T: Send>(threads: usize, parts: impl Iterator<Item = T>, job: impl Fn(T) + Sync) {
+    let (parts, caller) = (Mutex::new(parts.collect::<Vec<_>>().into_iter()), thread::current().id());
     broadcast(threads, &|| {
         let is_caller = thread::current().id() == caller;
         let next = || {

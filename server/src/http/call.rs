@@ -5,7 +5,9 @@ use std::sync::Arc;
 use axum::{extract::RawPathParams, http::request::Parts};
 use futures_util::{TryFutureExt, future::BoxFuture};
 use spritecast_engine::spec::Name;
-use spritecast_runtime::{Encoder, IdempotencyKey, Reply, Request, RequestMemory, ServiceError, WorldService, Write};
+use spritecast_runtime::{
+    IdempotencyKey, PendingReply, Reply, Request, RequestMemory, ServiceError, WorldService, Write,
+};
 
 use super::{
     access::Grant,
@@ -69,7 +71,7 @@ impl CallParts {
     }
 
     #[inline(never)]
-    fn write_encoded(self: Box<Self>, write: Write<Encoder>) -> BoxFuture<'static, Result<Reply, Problem>> {
+    fn write_encoded(self: Box<Self>, write: Write<PendingReply>) -> BoxFuture<'static, Result<Reply, Problem>> {
         Box::pin(async move {
             let member = || self.name("id").or_else(|_| self.name("name")).ok();
             let write = write.only_if(preconditions::of_write(&self.head, member));

@@ -91,10 +91,11 @@ impl Provisioner {
                 self.create(&Config { description: Some(mark.clone()), ..leases.clone() }, FIRST_LEASE_BYTES).await?
             }
         };
-        if budget.is_none() && lease_bucket.limit().is_some() && lease_bucket.config["description"] != mark {
-            self.await_budget(&blobs).await?;
-        }
-        let (is_given, stored) = (budget.is_some(), self.stored_budget(&blobs).await?);
+        let (is_given, is_foreign) = (budget.is_some(), lease_bucket.config["description"] != mark);
+        let stored = match !is_given && is_foreign && lease_bucket.limit().is_some() {
+            true => self.await_budget(&blobs).await?,
+            false => self.stored_budget(&blobs).await?,
+        };
         let budget = match budget.or(stored) {
             Some(budget) => budget,
             None => {
@@ -118,12 +119,14 @@ impl Provisioner {
 
     /// Gives the node that has created the lease bucket time to find the budget. If two looked for it at once, JetStream
     /// would reserve room for both, and give back that of only one.
-    async fn await_budget(&self, blobs: &Config) -> Result<(), ProvisionError> {
+    async fn await_budget(&self, blobs: &Config) -> Result<Option<u64>, ProvisionError> {
         let (deadline, mut backoff) = (Instant::now() + BUDGET_WAIT, Backoff::new());
-        while self.stored_budget(blobs).await?.is_none() && Instant::now() < deadline {
-            backoff.wait().await;
+        loop {
+            match self.stored_budget(blobs).await? {
+                None if Instant::now() < deadline => backoff.wait().await,
+                stored => return Ok(stored),
+            }
         }
-        Ok(())
     }
 
     /// About the most bytes that JetStream would reserve. It does not tell a client, so ever lower limits are tried on

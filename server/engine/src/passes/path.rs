@@ -94,8 +94,7 @@ impl<'a> PathSearch<'a> {
                 cell,
                 directions,
                 #[inline(always)]
-                |search, next, step, way_back| {
-                    let index = search.index(next);
+                |search, next, index, step, way_back| {
                     if cost + step < search.costs[index] {
                         search.costs[index] = cost + step;
                         search.queue.push(cost + step + search.estimate(next), (next, way_back));
@@ -118,25 +117,29 @@ impl<'a> PathSearch<'a> {
         }
     }
 
-    /// Visits the cells that are one step from `cell`, each with the cost of the step and the direction that leads back. On a
-    /// square grid those are the cells in `directions`, and on any other, all that share an edge.
+    /// Visits the cells that are one step from `cell`, each with its [`Self::index`], the cost of the step and the direction that
+    /// leads back. On a square grid those are the cells in `directions`, and on any other, all that share an edge.
     #[inline(always)]
     fn visit_steps(
         &mut self,
         cell: Cell,
         mut directions: Directions,
-        mut visit: impl FnMut(&mut Self, Cell, u32, Directions),
+        mut visit: impl FnMut(&mut Self, Cell, usize, u32, Directions),
     ) {
         if !self.is_square {
             let (map, size) = (self.map, self.size);
             let is_inside = |next: &Cell| next[0] < size[0] && next[1] < size[1];
-            return map.neighbours(cell).filter(is_inside).for_each(|next| visit(self, next, STRAIGHT, 0));
+            return map.neighbours(cell).filter(is_inside).for_each(|next| {
+                let index = self.index(next);
+                visit(self, next, index, STRAIGHT, 0);
+            });
         }
         while directions != 0 {
             let direction = directions.trailing_zeros() as usize % 8;
             directions &= directions - 1;
             let next = [0, 1].map(|axis| cell[axis].wrapping_add_signed(STEPS[direction][axis]));
-            visit(self, next, if direction < 4 { STRAIGHT } else { DIAGONAL }, 1 << (direction ^ 1));
+            let index = self.index(next);
+            visit(self, next, index, if direction < 4 { STRAIGHT } else { DIAGONAL }, 1 << (direction ^ 1));
         }
     }
 
@@ -183,8 +186,7 @@ impl<'a> PathSearch<'a> {
                 cell,
                 directions,
                 #[inline(always)]
-                |search, next, step, way_back| {
-                    let index = search.index(next);
+                |search, next, index, step, way_back| {
                     if search.costs[index] == cost - step && (before.is_none() || towards(next) == heading) {
                         before = Some((next, way_back));
                     }

@@ -33,7 +33,7 @@ pub use self::{
     lock_step::{LockStep, PixelFormat, RawFrame, StepReads, Stepped},
     request::{Request, RequestMemory},
     streams::JoinedViewer,
-    writes::{AssetSource, BatchOutcome, Encoder, Put, Write},
+    writes::{AssetSource, BatchOutcome, PendingReply, Put, Write},
 };
 use crate::{
     actor::{Uncommitted, WorldHandle},
@@ -120,7 +120,7 @@ impl WorldService {
     pub async fn write(
         &self,
         request: Request,
-        write: Write<Encoder>,
+        write: Write<PendingReply>,
         key: Option<IdempotencyKey>,
     ) -> Result<Reply, ServiceError> {
         let Write { role, is_deletion, outcome_items, precondition, apply } = write;

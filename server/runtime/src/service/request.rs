@@ -70,10 +70,10 @@ impl RequestMemory {
     /// Reserves `bytes` in all. If the budget has no room, caches are dropped before the request is refused, and
     /// for a write views are closed.
     #[inline(never)]
-    pub fn reserve(&self, priority: Priority, bytes: usize) -> BoxFuture<'_, Result<(), OutOfMemory>> {
+    pub fn reserve(&self, priority: Priority, bytes: usize) -> impl Future<Output = Result<(), OutOfMemory>> {
         match self.try_reserve(priority, bytes) {
-            Ok(()) => Box::pin(ready(Ok(()))),
-            Err(_) => Box::pin(self.reserve_after_reclaiming(priority, bytes)),
+            Ok(()) => ready(Ok(())).left_future(),
+            Err(_) => self.reserve_after_reclaiming(priority, bytes).boxed().right_future(),
         }
     }
 

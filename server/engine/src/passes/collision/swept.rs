@@ -93,11 +93,11 @@ impl SweptIndex<'_> {
     pub fn find_lone_boxes(&mut self, simd: Level, slot_count: usize) {
         self.lone_in = vec![0; slot_count];
         for (level, mark) in self.swept.levels().iter().zip(1..) {
-            let mut company =
-                Company { has_company: vec![false; level.count()], pairs_left: MAX_PAIRS_PER_BOX * level.count() };
-            if dispatch!(simd, simd => find_company(simd, level, &mut company)).is_continue() {
-                for (entry, has_company) in (0..level.count()).map(level.entries()).zip(company.has_company) {
-                    self.lone_in[entry.payload as usize] = if has_company { 0 } else { mark };
+            let mut overlaps =
+                Overlaps { has_overlap: vec![false; level.count()], pairs_left: MAX_PAIRS_PER_BOX * level.count() };
+            if dispatch!(simd, simd => find_overlaps(simd, level, &mut overlaps)).is_continue() {
+                for (entry, has_overlap) in (0..level.count()).map(level.entries()).zip(overlaps.has_overlap) {
+                    self.lone_in[entry.payload as usize] = if has_overlap { 0 } else { mark };
                 }
             }
         }
@@ -171,14 +171,14 @@ impl SweptIndex<'_> {
 }
 
 /// Which boxes of a level overlap another, by their index in it.
-struct Company {
-    has_company: Vec<bool>,
+struct Overlaps {
+    has_overlap: Vec<bool>,
     pairs_left: usize,
 }
 
-impl PairSink for Company {
+impl PairSink for Overlaps {
     fn take<S: Simd>(&mut self, _: S, _: &GridLevel, firsts: &[i32], seconds: &[i32]) -> ControlFlow<()> {
-        firsts.iter().chain(seconds).for_each(|&index| self.has_company[index as usize] = true);
+        firsts.iter().chain(seconds).for_each(|&index| self.has_overlap[index as usize] = true);
         let Some(left) = self.pairs_left.checked_sub(firsts.len()) else { return ControlFlow::Break(()) };
         self.pairs_left = left;
         ControlFlow::Continue(())
@@ -186,6 +186,6 @@ impl PairSink for Company {
 }
 
 #[simd]
-fn find_company<S: Simd>(simd: S, level: &GridLevel, company: &mut Company) -> ControlFlow<()> {
-    level.self_join(simd, 0..level.count(), company)
+fn find_overlaps<S: Simd>(simd: S, level: &GridLevel, overlaps: &mut Overlaps) -> ControlFlow<()> {
+    level.self_join(simd, 0..level.count(), overlaps)
 }

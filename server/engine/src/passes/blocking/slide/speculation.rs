@@ -47,7 +47,7 @@ pub(super) fn speculate(
     let world_size = store.settings().size();
     let threads = parallel::threads_for(block.len(), CHARACTERS_PER_THREAD, threads);
     let batches = moves[block].chunks(BATCH).zip(caches.chunks_mut(BATCH)).zip(results.chunks_mut(BATCH));
-    parallel::for_each_in_place(threads, batches, |((batch, caches), results)| {
+    parallel::for_each(threads, batches, |((batch, caches), results)| {
         prefetch(store, batch, caches);
         let (mut buffers, mut touched, mut pieces) = Default::default();
         for ((planned, caches), result) in batch.iter().zip(caches).zip(results) {
