@@ -18,6 +18,13 @@ pub fn snap(position: f64) -> i32 {
     toward_zero.saturating_sub((f64::from(toward_zero) > exact).into())
 }
 
+/// A whole `f64` as an integer, modulo 2³². Unlike a cast, it lets a loop be vectorised.
+#[inline(always)]
+pub fn to_integer(whole: f64) -> i32 {
+    // This sum has the integer in its low bits.
+    (whole + (3u64 << 51) as f64).to_bits() as i32
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

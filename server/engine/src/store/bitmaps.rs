@@ -21,6 +21,8 @@ pub(crate) struct BitmapTable {
     entries: Vec<Option<BitmapEntry>>,
     /// The mask of each entry that is solid and small enough, and an empty mask for any other.
     small_masks: Vec<SmallMask>,
+    /// For each index, how many entries have had it.
+    serials: Vec<u64>,
     indexes: HashMap<(usize, Collide), u32>,
     /// The indexes of the entries that are `None`.
     free: Vec<u32>,
@@ -43,6 +45,11 @@ impl BitmapTable {
     #[inline]
     pub fn small_masks(&self) -> &[SmallMask] {
         &self.small_masks
+    }
+
+    /// For each index, a number that changes when the index goes to another entry.
+    pub fn serials(&self) -> impl Iterator<Item = u64> {
+        self.serials.iter().copied()
     }
 
     /// Whether the looks in use are past their limit. A write cannot bring that about, but turning and growing can.
@@ -72,6 +79,7 @@ impl BitmapTable {
             self.free.pop().unwrap_or_else(|| {
                 self.entries.push(None);
                 self.small_masks.push(SmallMask::EMPTY);
+                self.serials.push(0);
                 (self.entries.len() - 1) as u32
             })
         });
@@ -82,6 +90,7 @@ impl BitmapTable {
                 Collide::Pixel if SmallMask::fits(bitmap.size) => SmallMask::new(bitmap.mask()),
                 _ => SmallMask::EMPTY,
             };
+            self.serials[index as usize] += 1;
             self.weight += bitmap.weight();
             BitmapEntry { bitmap: bitmap.clone(), solidity, users: 0 }
         });

@@ -32,6 +32,7 @@ mod index;
 mod move_log;
 mod objects;
 mod privacy;
+pub(crate) mod radix;
 pub(crate) mod scan;
 mod screens;
 mod serials;
@@ -51,7 +52,7 @@ pub(crate) use self::{
     assets::Assets,
     awake::AwakeLists,
     columns::Columns,
-    contacts::{Contact, ContactChange, Contacts},
+    contacts::{Contact, ContactChange, Contacts, FoundContacts},
     errors::{check_limit, missing_object},
     events::EventLog,
     flags::Flags,

@@ -3,14 +3,14 @@
 use fearless_simd::{Simd, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 use spritecast_protocol::WorldRect;
-use spritecast_values::rounding::snapped;
+use spritecast_values::rounding::{snapped, to_integer};
 
 use super::{Columns, Slot, columns::Axis};
 use crate::model::clamp_coordinate;
 
 const LANES: usize = 16;
-/// Adding this to a whole `f64` leaves the integer in the low bits. A cast would keep the loop from being vectorised.
-const TO_INTEGER_BITS: f64 = (3u64 << 51) as f64;
+/// Waking a thread for a vectorised loop is worth its cost for this many slots.
+pub(crate) const SLOTS_PER_THREAD: usize = 100_000;
 
 /// The slots whose left, top, right and bottom pass a test, counted from `$base`. It is a macro, since a closure would not
 /// be compiled for the chosen instruction set.
@@ -32,7 +32,7 @@ macro_rules! select {
 }
 
 /// The slots that a thread takes at a time. Their columns along one axis fit the processor's cache.
-pub(super) const BLOCK: usize = 8_192;
+pub(crate) const BLOCK: usize = 8_192;
 
 /// Some consecutive slots of one axis.
 pub(super) struct AxisBlock<'a> {
@@ -63,7 +63,7 @@ pub(super) fn step_all<S: Simd>(_: S, block: &mut AxisBlock<'_>) {
     let columns = block.position.iter_mut().zip(block.step).zip(block.offset).zip(block.start.iter_mut());
     for (((position, step), offset), start) in columns {
         *position = clamp_coordinate(*position + step);
-        *start = ((snapped(*position) + TO_INTEGER_BITS).to_bits() as i32).wrapping_add(*offset);
+        *start = to_integer(snapped(*position)).wrapping_add(*offset);
     }
 }
 

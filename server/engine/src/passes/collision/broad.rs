@@ -10,7 +10,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use foldhash::HashSet;
 
-use super::{Collider, may_touch, narrow::NarrowPhase};
+use super::{Collider, may_touch, narrow::NarrowPhase, prediction::Prediction};
 use crate::{
     parallel,
     store::{
@@ -30,7 +30,9 @@ pub(super) struct Search<'a> {
     pub objects: &'a Objects,
     /// Pairs that count as touching already.
     pub forced: &'a HashSet<Contact>,
+    /// The awake colliders, except those that `prediction` covers.
     pub awake: &'a Grid,
+    pub prediction: Option<&'a Prediction>,
     pub sleeping: &'a Grid,
     pub simd: Level,
     pub threads: usize,
@@ -39,7 +41,8 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Fills `found` with every touching pair that has an awake object, but perhaps not those that are forced.
+    /// Fills `found` with every touching pair that has an awake object, but perhaps not those that are forced, and not those
+    /// of two predicted objects.
     /// Returns the work, or `None` past the limit.
     pub fn find_all(self, found: &mut Vec<Contact>) -> Option<usize> {
         let mut narrow = NarrowPhase::new(self.objects, self.forced, self.limit, std::mem::take(found));
@@ -63,6 +66,15 @@ impl Search<'_> {
                     sleeping,
                     |a, b| if has_sleeper(a, b) { narrow.test(simd, a, b) } else { narrow.check_limit() },
                 )?;
+            }
+        }
+        if let Some(prediction) = self.prediction {
+            for (grid, flags) in [(self.awake, Flags::empty()), (self.sleeping, Flags::SLEEPING)] {
+                for entry in grid.levels().iter().flat_map(|level| (0..level.count()).map(level.entries())) {
+                    if flags.is_empty() || columns.flags(entry.slot).contains(flags) {
+                        prediction.visit(&entry, |predicted| narrow.test(simd, &entry, predicted))?;
+                    }
+                }
             }
         }
         ControlFlow::Continue(())

@@ -7,6 +7,7 @@ mod broad;
 mod collider;
 mod narrow;
 mod normal;
+mod prediction;
 mod sleep;
 mod swept;
 
@@ -15,6 +16,7 @@ use fearless_simd::Level;
 use self::{
     broad::{BOXES_PER_THREAD, Search},
     narrow::{grid_entries, grid_entries_with_hitboxes},
+    prediction::{Prediction, Predictor, Tick},
     sleep::Sleepers,
 };
 pub(crate) use self::{
@@ -29,7 +31,7 @@ use crate::{
     },
     parallel,
     store::{
-        Contact, EventLog, Flags, Objects, Slot, Store,
+        Contact, EventLog, Flags, FoundContacts, Objects, Slot, Store,
         grid::{Grid, SizeBounds},
     },
 };
@@ -45,8 +47,9 @@ pub(crate) struct CollisionState {
     /// The awake objects that collide. Each pass that uses it fills it anew, so it is kept only to reuse its allocation.
     awake: Grid,
     sleepers: Sleepers,
+    predictor: Predictor,
     /// The pairs that the search finds. It is kept only to reuse its allocation.
-    found: Vec<Contact>,
+    found: FoundContacts,
     /// The work of the last search that tested all pairs. The buffers have room for that much.
     last_work: usize,
     overloaded: bool,
@@ -77,7 +80,8 @@ impl CollisionState {
 
     /// The tick of the last `overload` event. All other state of this pass can be computed again.
     pub fn last_overload_event(&self) -> Option<u64> {
-        let Self { last_overload_event, awake: _, sleepers: _, found: _, last_work: _, overloaded: _ } = self;
+        let Self { last_overload_event, awake: _, sleepers: _, predictor: _, found: _, last_work: _, overloaded: _ } =
+            self;
         *last_overload_event
     }
 
@@ -87,13 +91,14 @@ impl CollisionState {
     }
 
     pub fn memory(&self) -> usize {
-        let Self { awake, sleepers, found, last_work: _, overloaded: _, last_overload_event: _ } = self;
-        awake.memory() + sleepers.grid.memory() + size_of::<Contact>() * found.capacity()
+        let Self { awake, sleepers, predictor, found, last_work: _, overloaded: _, last_overload_event: _ } = self;
+        let pairs = found.sorted.capacity() + found.unsorted.capacity();
+        awake.memory() + sleepers.grid.memory() + predictor.memory() + size_of::<Contact>() * pairs
     }
 
     /// Frees the buffers that are kept only to be used again.
     pub fn shrink(&mut self) {
-        (self.awake, self.found) = (Grid::default(), Vec::new());
+        (self.awake, self.predictor, self.found) = Default::default();
     }
 }
 
@@ -148,12 +153,18 @@ fn find_contacts(
     // Each would have been one pair at most.
     let lone_work = awake.colliders.len() - colliders.len();
     state.sleepers.drop_if_outdated(objects);
+    state.found.sorted.clear();
     if objects.bitmaps().is_overweight() {
         // Drawing the masks would take too long, so nothing is tested.
         store.wake_all();
-        state.found.clear();
+        state.found.unsorted.clear();
         return None;
     }
+    let (number, sleepers, last_work) = (current.tick(), state.sleepers.grid.count(), state.last_work);
+    let tick = Tick { objects, number, colliders: colliders.len(), sleepers, last_work, simd, threads };
+    let prediction = is_lone.is_empty().then(|| state.predictor.predict(tick, &mut state.awake)).flatten();
+    let colliders = prediction.map_or(colliders, |prediction| &prediction.unpredicted);
+    let skipped_work = lone_work + prediction.map_or(0, Prediction::work);
     state.awake.use_threads(parallel::threads_for(colliders.len(), BOXES_PER_THREAD, threads));
     if awake.flags.contains(Flags::HAS_HITBOX) {
         state.awake.fill(colliders, grid_entries_with_hitboxes(objects));
@@ -164,24 +175,28 @@ fn find_contacts(
     }
 
     let (grid, sleepers) = (&state.awake, &state.sleepers);
-    let limit = max_work.checked_sub(sleepers.work + lone_work);
+    let limit = max_work.checked_sub(sleepers.work + skipped_work);
     let tested = &forced.iter().copied().filter(|contact| contact.slots().iter().all(needs_test)).collect();
     let search = Search {
         objects,
         forced: tested,
         awake: grid,
+        prediction,
         sleeping: &sleepers.grid,
         simd,
         threads,
         limit: limit.unwrap_or(0),
     };
-    let work = limit.and_then(|_| search.find_all(&mut state.found)).map(|work| work + lone_work);
-    if work.is_none() && (sleepers.work + lone_work > 0 || !sleepers.grid.levels().is_empty()) {
+    let work = limit.and_then(|_| search.find_all(&mut state.found.unsorted)).map(|work| work + skipped_work);
+    if work.is_none() && (prediction.is_some() || sleepers.work + lone_work > 0 || sleepers.grid.count() > 0) {
         // The work of what is left out is only an upper bound, and an overload must not depend on which objects those are.
+        state.predictor.give_up(number);
         store.wake_all();
         return find_contacts(store, state, forced, &[], max_work, simd, threads);
     } else if work.is_none() {
-        search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found);
+        search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found.unsorted);
+    } else if let Some(prediction) = prediction {
+        prediction.list_contacts(&mut state.found.sorted);
     }
     work
 }

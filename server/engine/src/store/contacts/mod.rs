@@ -2,7 +2,7 @@
 
 mod sorting;
 
-use self::sorting::{Share, differences, sort};
+use self::sorting::{Share, differences, insert_all, sort};
 use super::{Columns, Flags, Slot};
 use crate::parallel;
 
@@ -22,7 +22,7 @@ impl Contact {
 
     /// The pair in the given order.
     #[inline(always)]
-    pub(super) fn ordered([a, b]: [Slot; 2]) -> Self {
+    pub fn ordered([a, b]: [Slot; 2]) -> Self {
         Self(u64::from(a) << 32 | u64::from(b))
     }
 
@@ -64,6 +64,13 @@ impl ContactChange {
     }
 }
 
+/// The result of a tick's search. No pair is in it twice.
+#[derive(Default)]
+pub(crate) struct FoundContacts {
+    pub sorted: Vec<Contact>,
+    pub unsorted: Vec<Contact>,
+}
+
 #[derive(Default)]
 pub(crate) struct Contacts {
     /// The pairs with an awake object, which every tick tests again.
@@ -71,7 +78,7 @@ pub(crate) struct Contacts {
     /// The pairs of two sleeping objects.
     sleeping: Vec<Contact>,
     /// The second buffer of the radix sort.
-    scratch: Vec<Contact>,
+    scratch: Vec<u64>,
     /// The first `change_count` are the result of the last [`Self::replace`].
     changes: Vec<ContactChange>,
     change_count: usize,
@@ -148,17 +155,26 @@ impl Contacts {
 
     /// Makes the union of `found` and `forced` the awake pairs, and records what changed.
     ///
-    /// `found` holds no pair twice, and only slots below `slot_count`. It is left with a buffer to use again.
-    pub(super) fn replace(&mut self, found: &mut Vec<Contact>, forced: &[Contact], slot_count: usize, threads: usize) {
-        let threads = parallel::threads_for(found.len().min(self.awake.len()), PAIRS_PER_THREAD, threads);
-        if threads > 1 && forced.is_empty() {
-            return self.replace_in_parallel(found, slot_count, threads);
+    /// `found` holds only slots below `slot_count`. It is left with buffers to use again.
+    pub(super) fn replace(&mut self, found: &mut FoundContacts, forced: &[Contact], slot_count: usize, threads: usize) {
+        let FoundContacts { sorted, unsorted } = found;
+        let threads = parallel::threads_for(unsorted.len().min(self.awake.len()), PAIRS_PER_THREAD, threads);
+        if threads > 1 && forced.is_empty() && sorted.is_empty() {
+            return self.replace_in_parallel(unsorted, slot_count, threads);
         }
-        found.extend_from_slice(forced);
-        sort(found, &mut self.scratch, slot_count);
+        self.shares.clear();
+        unsorted.extend_from_slice(forced);
+        sort(unsorted, &mut self.scratch, slot_count);
         if !forced.is_empty() {
-            found.dedup();
+            unsorted.dedup();
+            unsorted.retain(|pair| sorted.binary_search(pair).is_err());
         }
+        let found = if sorted.is_empty() {
+            unsorted
+        } else {
+            insert_all(sorted, unsorted);
+            sorted
+        };
         std::mem::swap(&mut self.awake, found);
         self.change_count = differences(found, &self.awake, &mut self.changes);
     }

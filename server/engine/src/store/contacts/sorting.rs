@@ -1,17 +1,13 @@
 //! Sorts a tick's pairs, and finds how they differ from those of the last tick.
 
 use super::{Contact, ContactChange};
-
-/// Fewer pairs than this are sorted faster by comparison than by radix.
-const MIN_RADIX_SORT: usize = 384;
-/// The widest digit of the radix sort whose counts still fit the fastest cache.
-const DIGIT_BITS: u32 = 12;
+use crate::store::radix;
 
 /// The pairs in one range of keys, which one thread sorts and compares. It is kept only to reuse its allocations.
 #[derive(Default)]
 pub(super) struct Share {
     pub pairs: Vec<Contact>,
-    scratch: Vec<Contact>,
+    scratch: Vec<u64>,
     changes: Vec<ContactChange>,
     change_count: usize,
 }
@@ -44,41 +40,25 @@ impl Share {
 }
 
 /// `scratch` is the second buffer of a radix sort.
-pub(super) fn sort(contacts: &mut Vec<Contact>, scratch: &mut Vec<Contact>, slot_count: usize) {
+pub(super) fn sort(contacts: &mut Vec<Contact>, scratch: &mut Vec<u64>, slot_count: usize) {
     let slot_bits = slot_count.next_power_of_two().ilog2();
-    match (2 * slot_bits).div_ceil(DIGIT_BITS) {
-        _ if contacts.len() < MIN_RADIX_SORT => contacts.sort_unstable(),
-        ..=2 => radix_sort::<2>(contacts, scratch, slot_bits),
-        3 => radix_sort::<3>(contacts, scratch, slot_bits),
-        4 => radix_sort::<4>(contacts, scratch, slot_bits),
-        _ => contacts.sort_unstable(),
-    }
+    // Packing the two slots next to each other saves a pass. Both conversions reuse the allocation.
+    let pack = |Contact(key)| (key >> 32) << slot_bits | key & 0xffff_ffff;
+    let mut words = std::mem::take(contacts).into_iter().map(pack).collect();
+    radix::sort(&mut words, scratch, 0..2 * slot_bits);
+    *contacts = words.into_iter().map(|key| Contact((key >> slot_bits) << 32 | key & ((1 << slot_bits) - 1))).collect();
 }
 
-#[inline(never)]
-fn radix_sort<const PASSES: usize>(contacts: &mut Vec<Contact>, scratch: &mut Vec<Contact>, slot_bits: u32) {
-    let digit_bits = (2 * slot_bits).div_ceil(PASSES as u32);
-    let digit_mask = ((1 << digit_bits) - 1) & ((1 << DIGIT_BITS) - 1);
-    let digit = |key: u64, pass: usize| (key >> (pass as u32 * digit_bits)) as usize & digit_mask;
-    let mut offsets = [[0u32; 1 << DIGIT_BITS]; PASSES];
-    for Contact(key) in contacts.iter_mut() {
-        // Packing the two slots next to each other saves a pass.
-        *key = (*key >> 32) << slot_bits | *key & 0xffff_ffff;
-        offsets.iter_mut().enumerate().for_each(|(pass, counts)| counts[digit(*key, pass)] += 1);
+/// Merges a few sorted pairs into a long sorted list, which has none of them.
+pub(super) fn insert_all(sorted: &mut Vec<Contact>, few: &[Contact]) {
+    let mut end = sorted.len();
+    sorted.extend_from_slice(few);
+    for (before, &pair) in few.iter().enumerate().rev() {
+        let place = sorted[..end].iter().rposition(|&other| other < pair).map_or(0, |index| index + 1);
+        sorted.copy_within(place..end, place + before + 1);
+        sorted[place + before] = pair;
+        end = place;
     }
-    scratch.resize(contacts.len(), Contact::default());
-    for (pass, offsets) in offsets.iter_mut().enumerate() {
-        // Turns the count of each digit into the offset at which that digit's keys begin.
-        offsets[..=digit_mask].iter_mut().fold(0, |before, offset| before + std::mem::replace(offset, before));
-        let sorted = &mut scratch[..];
-        for &Contact(key) in contacts.iter() {
-            let offset = &mut offsets[digit(key, pass)];
-            sorted[*offset as usize] = Contact(key);
-            *offset += 1;
-        }
-        std::mem::swap(contacts, scratch);
-    }
-    contacts.iter_mut().for_each(|Contact(key)| *key = (*key >> slot_bits) << 32 | *key & ((1 << slot_bits) - 1));
 }
 
 /// Writes the pairs that are in only one of two sorted lists to the start of `changes`, and returns their number.

@@ -82,6 +82,10 @@ impl Grid {
         &self.levels
     }
 
+    pub fn count(&self) -> usize {
+        self.levels.iter().map(GridLevel::count).sum()
+    }
+
     pub fn memory(&self) -> usize {
         self.levels.iter().map(GridLevel::memory).sum::<usize>()
             + self.partitioner.as_ref().map_or(0, Partitioner::memory)
@@ -114,6 +118,14 @@ impl Grid {
         } else {
             self.fill_levels(slots, &entry);
         }
+    }
+
+    /// [`Self::fill`] for at least one box, with one level whatever their sizes.
+    #[inline(always)]
+    pub fn fill_one_level(&mut self, slots: &[Slot], entry: impl Fn(Slot) -> Entry + Sync) {
+        let SizeBounds { max_size, .. } = SizeBounds::of(slots.iter().map(|&slot| entry(slot).size()));
+        self.levels.resize_with(1, GridLevel::default);
+        self.levels[0].fill(slots, max_size, self.partitioner.as_mut(), entry);
     }
 
     /// Sorts the boxes into size classes, and gives each class, or group of similar classes, a level.

@@ -6,7 +6,10 @@
 use std::{mem::take, ops::Range};
 
 use super::{Entry, GridLevel, level::CellHash};
-use crate::{parallel, store::Slot};
+use crate::{
+    parallel,
+    store::{Slot, radix::counts_to_starts},
+};
 
 /// The slots of a run.
 const RUN: usize = 16_384;
@@ -139,9 +142,4 @@ impl Output<'_> {
             (*slot, *payload) = (entry.slot, entry.payload);
         }
     }
-}
-
-/// Replaces each count by the sum of those before it.
-fn counts_to_starts(counts: &mut [u32]) {
-    counts.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
 }

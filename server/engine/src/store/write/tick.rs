@@ -7,14 +7,11 @@ use crate::{
     model::clamp_coordinate,
     parallel,
     store::{
-        Columns, Contact, EventLog, Flags, Slot, Store, WrittenObjects,
+        Columns, Contact, EventLog, Flags, FoundContacts, Slot, Store, WrittenObjects,
         columns::NONE,
-        scan::{self, BLOCK},
+        scan::{self, BLOCK, SLOTS_PER_THREAD},
     },
 };
-
-/// Waking a thread for a vectorised loop is worth its cost for this many slots.
-const SLOTS_PER_THREAD: usize = 100_000;
 
 /// Moves every slot by its step, and returns those that then reach outside `interior`.
 fn step_dense(columns: &mut Columns, simd: Level, threads: usize, interior: Option<WorldRect>) -> Vec<Slot> {
@@ -99,10 +96,10 @@ impl Store {
 
     /// Makes the union of `found` and `forced` the contacts of the awake objects, and logs those that begin or end.
     ///
-    /// `found` must hold no pair twice. It is left with a buffer that the next tick can use again.
+    /// `found` is left with buffers that the next tick can use again.
     pub fn replace_contacts(
         &mut self,
-        found: &mut Vec<Contact>,
+        found: &mut FoundContacts,
         forced: &[Contact],
         events: &mut EventLog,
         threads: usize,

@@ -1,0 +1,200 @@
+//! Predicts the contacts of objects that fly straight for several ticks at once, so that a large world sorts its boxes and
+//! its pairs only once in that time.
+//!
+//! Prediction changes no result. Every tick checks each object against its trajectory, and one that is elsewhere, or has
+//! another look, is searched like any other object.
+
+mod pairs;
+mod trajectory;
+
+use std::ops::ControlFlow;
+
+use fearless_simd::{Level, dispatch};
+
+use self::{
+    pairs::{MAX_SLOTS, MAX_TICKS, Pairs, Search, entry_at},
+    trajectory::{PREDICTED, Trajectories, classify},
+};
+use super::broad::BOXES_PER_THREAD;
+use crate::{
+    parallel,
+    store::{
+        Contact, Objects, Slot,
+        grid::{Entry, Grid},
+        scan::{BLOCK, SLOTS_PER_THREAD},
+    },
+};
+
+/// With fewer colliders than this, a search in every tick costs no more.
+const MIN_COLLIDERS: usize = 256;
+/// A search for one object among the predicted ones costs about as much as this many objects do in an ordinary search.
+const COST_OF_UNPREDICTED: usize = 8;
+/// The pixels along an axis that a predicted object may cover. The grid's cells grow by this.
+const MAX_DISPLACEMENT: f64 = 64.0;
+/// A crowded world is not predicted, since its one long tick would be too long. This is for each object.
+const MAX_WORK_PER_OBJECT: usize = 4;
+/// The fewest and the most ticks for which a world is left alone after a prediction that did not pay.
+const BACKOFF: [u64; 2] = [16, 1_024];
+
+/// What the collision pass knows of a tick before it searches.
+#[derive(Clone, Copy)]
+pub(super) struct Tick<'a> {
+    pub objects: &'a Objects,
+    pub number: u64,
+    /// How many colliders are awake, and how many asleep.
+    pub colliders: usize,
+    pub sleepers: usize,
+    /// The work of the last search.
+    pub last_work: usize,
+    pub simd: Level,
+    pub threads: usize,
+}
+
+impl Tick<'_> {
+    /// Whether a prediction pays, although it leaves out so many awake colliders.
+    fn can_afford(self, unpredicted: usize) -> bool {
+        COST_OF_UNPREDICTED * (unpredicted + self.sleepers) <= self.colliders
+    }
+}
+
+/// Decides when to predict.
+#[derive(Default)]
+pub(super) struct Predictor {
+    current: Option<Box<Prediction>>,
+    /// No prediction is made before this tick.
+    next_attempt: u64,
+    backoff: u64,
+}
+
+/// The contacts of some objects in some consecutive ticks.
+#[derive(Default)]
+pub(super) struct Prediction {
+    /// The number of the first tick. The last one and the current one are counted from it.
+    first_tick: u64,
+    last_tick: i32,
+    tick: i32,
+    trajectories: Trajectories,
+    /// The boxes that the objects sweep in those ticks.
+    swept: Grid,
+    pairs: Pairs,
+    /// By slot, whether an object is as predicted in the current tick.
+    states: Vec<u8>,
+    /// The awake colliders that are not, in spawn order.
+    pub unpredicted: Vec<Slot>,
+}
+
+impl Predictor {
+    pub fn memory(&self) -> usize {
+        self.current.as_deref().map_or(0, Prediction::memory)
+    }
+
+    /// The prediction for a tick, if one pays. A new one takes over the memory of `spare`, and one that ends leaves its own there.
+    pub fn predict(&mut self, tick: Tick<'_>, spare: &mut Grid) -> Option<&Prediction> {
+        if self.current.as_mut().is_some_and(|current| current.advance(tick)) {
+            return self.current.as_deref();
+        }
+        let (objects, colliders) = (tick.objects, tick.colliders);
+        let has_paid = self.current.as_ref().map(|current| 2 * current.tick >= current.last_tick);
+        let is_suitable = colliders >= MIN_COLLIDERS.max(objects.slot_count() / 4)
+            && objects.slot_count() <= MAX_SLOTS
+            && tick.last_work <= MAX_WORK_PER_OBJECT * colliders
+            && tick.can_afford(0);
+        if has_paid.is_none() && (!is_suitable || tick.number < self.next_attempt) {
+            return None;
+        } else if has_paid == Some(true) {
+            self.backoff = 0;
+        }
+        let prediction = self
+            .current
+            .get_or_insert_with(|| Box::new(Prediction { swept: std::mem::take(spare), ..Default::default() }));
+        if has_paid == Some(false) || !is_suitable || !prediction.renew(tick) {
+            *spare = std::mem::take(&mut prediction.swept);
+            self.give_up(tick.number);
+        }
+        self.current.as_deref()
+    }
+
+    /// Drops the prediction, and makes none for a while. That while doubles until one pays.
+    pub fn give_up(&mut self, tick: u64) {
+        self.backoff = (2 * self.backoff).clamp(BACKOFF[0], BACKOFF[1]);
+        (self.current, self.next_attempt) = (None, tick + self.backoff);
+    }
+}
+
+impl Prediction {
+    fn memory(&self) -> usize {
+        let Self { trajectories, swept, pairs, states, unpredicted, first_tick: _, last_tick: _, tick: _ } = self;
+        trajectories.memory() + swept.memory() + pairs.memory() + states.capacity() + 4 * unpredicted.capacity()
+    }
+
+    /// Predicts from this tick on. Returns whether that pays.
+    fn renew(&mut self, tick: Tick<'_>) -> bool {
+        let Tick { objects, simd, .. } = tick;
+        // Fast objects are predicted for fewer ticks.
+        let chosen = [MAX_TICKS, MAX_TICKS / 2].into_iter().find_map(|ticks| {
+            dispatch!(simd, simd => self.trajectories.take(simd, objects, MAX_DISPLACEMENT / ticks as f64));
+            let slots = self.trajectories.slots();
+            // Room is left for the objects that will turn.
+            tick.can_afford(2 * (tick.colliders - slots.len())).then_some((ticks, slots))
+        });
+        let Some((ticks, slots)) = chosen else { return false };
+        (self.first_tick, self.last_tick) = (tick.number, ticks as i32 - 1);
+        let threads = parallel::threads_for(slots.len(), BOXES_PER_THREAD, tick.threads);
+        self.swept.use_threads(threads);
+        self.swept.fill_one_level(&slots, self.trajectories.swept_entries(objects.columns(), self.last_tick));
+        let search = Search {
+            swept: &self.swept.levels()[0],
+            motions: &self.trajectories.motions,
+            masks: objects.bitmaps().small_masks(),
+            last_tick: self.last_tick,
+            max_tests: (MAX_WORK_PER_OBJECT + 1) * ticks * slots.len(),
+        };
+        drop(slots);
+        self.pairs.find(search, simd, threads).is_continue() && self.advance(tick)
+    }
+
+    /// Checks every object against its trajectory. Returns whether the prediction covers this tick, and still pays.
+    fn advance(&mut self, tick: Tick<'_>) -> bool {
+        let Tick { objects, simd, .. } = tick;
+        self.tick = tick.number.wrapping_sub(self.first_tick).min(MAX_TICKS as u64) as i32;
+        if self.tick > self.last_tick || objects.slot_count() < self.trajectories.motions.len() {
+            return false;
+        }
+        self.trajectories.drop_replaced_bitmaps(objects);
+        self.states.resize(objects.slot_count(), 0);
+        let mut lists = vec![Vec::new(); self.states.len().div_ceil(BLOCK)];
+        let threads = parallel::threads_for(self.states.len(), SLOTS_PER_THREAD, tick.threads);
+        let (trajectories, columns, ticks) = (&self.trajectories, objects.columns(), self.tick);
+        parallel::for_each(
+            threads,
+            self.states.chunks_mut(BLOCK).zip(&mut lists).enumerate(),
+            |(index, (states, list))| {
+                *list = dispatch!(simd, simd => classify(simd, trajectories, columns, ticks, index * BLOCK, states));
+            },
+        );
+        self.unpredicted = lists.concat();
+        tick.can_afford(self.unpredicted.len())
+    }
+
+    /// An upper bound on the work that testing the predicted objects against each other would take.
+    pub fn work(&self) -> usize {
+        self.pairs.max_overlaps
+    }
+
+    /// Replaces `contacts` by those among the predicted objects in the current tick, in order.
+    pub fn list_contacts(&self, contacts: &mut Vec<Contact>) {
+        self.pairs.select(self.tick, &self.states, contacts);
+    }
+
+    /// Visits each predicted object whose box overlaps that of `other` in the current tick.
+    #[inline]
+    pub fn visit(&self, other: &Entry, mut found: impl FnMut(&Entry) -> ControlFlow<()>) -> ControlFlow<()> {
+        self.swept.visit(other.rect(), |swept| {
+            let slot = swept.slot as usize;
+            let entry = entry_at(swept, self.trajectories.motions[slot], self.tick, self.last_tick);
+            let overlaps =
+                (0..2).all(|axis| (entry.start[axis] < other.end[axis]) & (other.start[axis] < entry.end[axis]));
+            if overlaps && self.states[slot] == PREDICTED { found(&entry) } else { ControlFlow::Continue(()) }
+        })
+    }
+}
