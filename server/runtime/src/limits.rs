@@ -2,6 +2,8 @@
 
 use std::{num::NonZero, sync::LazyLock, thread, time::Duration};
 
+/// Up to this `--max-memory`, the program takes its own memory on top.
+pub const SMALL_LIMIT: usize = 64 << 20;
 /// How much lost time a world makes up for by ticking faster. Older ticks are dropped, and counted as late.
 pub const CATCH_UP: Duration = Duration::from_millis(250);
 /// The most threads that worlds run on, unless the machine has more than half as many cores.

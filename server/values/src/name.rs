@@ -1,19 +1,32 @@
 //! The names of worlds, sprites, fonts, scripts and screens, and the ids of objects. Each can be a segment of a URL.
 
-use std::{borrow::Borrow, fmt, ops::Deref, str::FromStr, sync::Arc};
+use std::{borrow::Borrow, fmt, ops::Deref, str::FromStr};
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use ecow::EcoString;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{error::Error, limits::NAME_CHARACTERS};
 
 /// 1 to 128 characters, without `/` or control characters, and not `.` or `..`. Cheap to clone.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct Name(Arc<str>);
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(EcoString);
 
 impl Name {
     /// Skips validation. For names that the server generates, never for input.
     pub fn trusted(text: &str) -> Self {
         Self(text.into())
+    }
+
+    /// Whether it is too long to be held in place, and so has an allocation, which its clones share.
+    #[inline]
+    pub fn is_on_heap(&self) -> bool {
+        self.0.len() > EcoString::INLINE_LIMIT
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self)
     }
 }
 

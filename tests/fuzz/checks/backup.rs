@@ -1,7 +1,7 @@
 //! Checks that a backup is either refused, or gives a world that runs, and whose own backup loads.
 
+use spritecast_documents::backup::{load_backup, save_backup};
 use spritecast_engine::Tuning;
-use spritecast_server::{load_backup, save_backup};
 
 /// Returns whether the backup was accepted.
 pub fn check(text: &[u8]) -> bool {

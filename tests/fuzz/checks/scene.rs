@@ -1,8 +1,9 @@
 //! Checks that a scene file is either refused, or runs, draws, and exports to a scene that goes on identically.
 
-use spritecast_engine::World;
+use spritecast_documents::scene::load_scene;
+use spritecast_engine::{Tuning, World};
 use spritecast_protocol::{Rasterizer, Scale, WorldRect, Zoom, render_plain};
-use spritecast_server::load_scene;
+use spritecast_script::Luau;
 
 /// Worlds larger than this are not run: a few bytes can ask for images that take seconds to draw, and test nothing new.
 const RUN_BYTES: usize = 1 << 20;
@@ -10,7 +11,8 @@ const TICKS: u64 = 4;
 
 /// Returns whether the scene was accepted.
 pub fn check(file: &[u8]) -> bool {
-    let Ok(mut world) = load_scene(file) else { return false };
+    let tuning = Tuning { scripts: &Luau, ..Tuning::default() };
+    let Ok(mut world) = load_scene(file, tuning) else { return false };
     if !run(&mut world) {
         return true;
     }
@@ -21,7 +23,7 @@ pub fn check(file: &[u8]) -> bool {
 
     let export = world.snapshot().into_scene().expect("a world can be exported");
     let export = serde_json::to_vec(&export).expect("a scene is plain JSON");
-    let mut copy = load_scene(&export).unwrap_or_else(|error| panic!("the export is refused: {error}"));
+    let mut copy = load_scene(&export, tuning).unwrap_or_else(|error| panic!("the export is refused: {error}"));
     assert_eq!(copy.snapshot().hash(), world.snapshot().hash(), "the export differs");
     if run(&mut world) {
         copy.skip(TICKS);

@@ -1,14 +1,14 @@
 //! Checks that a viewer's message is either refused, or survives encoding and leaves a world that can be stored and
 //! restored.
 
-#[path = "../../../server/src/stream/input.rs"]
+#[path = "../../../server/api/src/stream/input.rs"]
 mod input;
 
 use std::sync::LazyLock;
 
+use spritecast_documents::scene::load_scene;
 use spritecast_engine::{Checkpoint, Command, Tuning, Viewer, World, spec::Input};
 use spritecast_protocol::{Scale, ViewerMessage, WorldRect, Zoom};
-use spritecast_server::load_scene;
 
 const SCENE: &str = r#"
     screens.hud = { fixed = true, z = 1 }
@@ -23,8 +23,9 @@ const SCENE: &str = r#"
 
 /// Each message follows one byte with its length. Returns whether all were accepted.
 pub fn check(mut stream: &[u8]) -> bool {
-    static START: LazyLock<Checkpoint> =
-        LazyLock::new(|| load_scene(SCENE.as_bytes()).expect("the scene is right").snapshot().into_checkpoint());
+    static START: LazyLock<Checkpoint> = LazyLock::new(|| {
+        load_scene(SCENE.as_bytes(), Tuning::default()).expect("the scene is right").snapshot().into_checkpoint()
+    });
     let mut world = restore(START.clone());
     let viewer = Viewer { id: "v1".parse().expect("a name"), name: None, role: None };
     let (mut view, mut scale, mut all_taken) = (WorldRect::new(0, 0, 64, 64), Scale::Zoom(Zoom::ONE), true);

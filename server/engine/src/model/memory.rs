@@ -35,7 +35,7 @@ pub(crate) fn tree_bytes(entries: usize, entry_size: usize) -> usize {
 
 #[inline]
 pub(crate) fn name_bytes(name: &Name) -> usize {
-    shared_allocation(name.len())
+    if name.is_on_heap() { shared_allocation(name.len()) } else { 0 }
 }
 
 /// What tags, or another list of names, hold.

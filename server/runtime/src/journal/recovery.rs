@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use spritecast_engine::{World, spec::Name};
 
 use super::{
@@ -58,11 +59,13 @@ pub(crate) struct ResumingWorld {
 
 impl Storage {
     /// Claims a stored world, which fences its last writer, and loads the world and its receipts.
-    pub async fn recover(self: &Arc<Self>, name: Name) -> Result<Recovered, StoreError> {
-        let (store, _) = with_timeout(0, self.store.claim(&name)).await?;
-        let run_to = if self.is_shared(&name) { RunTo::PastPreviousOwner } else { RunTo::Tick(0) };
-        let state = self.load(&name, run_to).await?;
-        Ok(Recovered { storage: Arc::clone(self), name, store, state })
+    pub fn recover(self: &Arc<Self>, name: Name) -> BoxFuture<'_, Result<Recovered, StoreError>> {
+        Box::pin(async move {
+            let (store, _) = with_timeout(0, self.store.claim(&name)).await?;
+            let run_to = if self.is_shared(&name) { RunTo::PastPreviousOwner } else { RunTo::Tick(0) };
+            let state = self.load(&name, run_to).await?;
+            Ok(Recovered { storage: Arc::clone(self), name, store, state })
+        })
     }
 
     /// Plays a world's journal from its last snapshot, and adds its receipts to the server's.

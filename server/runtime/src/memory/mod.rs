@@ -3,6 +3,7 @@
 //! Whatever takes much memory holds a [`Reservation`] for it, and asks for that before it allocates. The budget adds up
 //! these estimates and does not ask the system, whose figure comes too late to refuse anything and is slow to fall.
 
+pub mod allocator;
 mod budget;
 mod input;
 mod outgoing;

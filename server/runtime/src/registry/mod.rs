@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use spritecast_engine::{World, spec::Name};
 
 use self::storage_events::ActorListener;
@@ -98,9 +98,11 @@ impl WorldRegistry {
     }
 
     /// Creates or replaces a world, and waits until that is stored.
-    pub async fn put(&self, name: Name, world: Box<World>) -> Result<(), ServiceError> {
-        let replacement = Replacement { world, with_hash: false, precondition: None, receipt: None, memory: None };
-        self.apply_put(name, replacement).await?.stored().await.map(drop)
+    pub fn put(&self, name: Name, world: Box<World>) -> BoxFuture<'_, Result<(), ServiceError>> {
+        Box::pin(async move {
+            let replacement = Replacement { world, with_hash: false, precondition: None, receipt: None, memory: None };
+            self.apply_put(name, replacement).await?.stored().await.map(drop)
+        })
     }
 
     /// Creates or replaces a world. The outcome says whether it was created, and gives its status.
@@ -146,18 +148,20 @@ impl WorldRegistry {
 
     /// Runs a world that [`Storage::recover`] has read, paused if `pause` says so. If the store takes no writes for now,
     /// the world starts out stalled.
-    pub async fn resume(&self, recovered: Recovered, pause: bool) -> Result<(), ServiceError> {
-        let handle = self.new_handle(recovered.name().clone());
-        let Some(ResumingWorld { world, journal, started }) = recovered.resume(self.listener(&handle, pause)).await
-        else {
-            return Ok(());
-        };
-        let lifecycle = Lifecycle::stalled(StoreError::Unavailable("the world is being taken up".into()));
-        self.start_actor(&mut lock(&self.table), handle, *world, lifecycle, Some(journal));
-        match started.wait().await {
-            Ok(()) | Err(StoreError::Unavailable(_)) => Ok(()),
-            Err(error) => Err(error.into()),
-        }
+    pub fn resume(&self, recovered: Recovered, pause: bool) -> BoxFuture<'_, Result<(), ServiceError>> {
+        Box::pin(async move {
+            let handle = self.new_handle(recovered.name().clone());
+            let Some(ResumingWorld { world, journal, started }) = recovered.resume(self.listener(&handle, pause)).await
+            else {
+                return Ok(());
+            };
+            let lifecycle = Lifecycle::stalled(StoreError::Unavailable("the world is being taken up".into()));
+            self.start_actor(&mut lock(&self.table), handle, *world, lifecycle, Some(journal));
+            match started.wait().await {
+                Ok(()) | Err(StoreError::Unavailable(_)) => Ok(()),
+                Err(error) => Err(error.into()),
+            }
+        })
     }
 
     fn new_handle(&self, name: Name) -> WorldHandle {

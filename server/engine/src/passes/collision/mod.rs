@@ -196,7 +196,7 @@ fn find_contacts(
     } else if work.is_none() {
         search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found.unsorted);
     } else if let Some(prediction) = prediction {
-        prediction.list_contacts(&mut state.found.sorted);
+        prediction.list_contacts(simd, &mut state.found.sorted);
     }
     work
 }

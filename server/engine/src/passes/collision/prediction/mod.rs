@@ -13,7 +13,7 @@ use fearless_simd::{Level, dispatch};
 
 use self::{
     pairs::{MAX_SLOTS, MAX_TICKS, Pairs, Search, entry_at},
-    trajectory::{PREDICTED, Trajectories, classify},
+    trajectory::{Trajectories, classify},
 };
 use super::broad::BOXES_PER_THREAD;
 use crate::{
@@ -77,8 +77,8 @@ pub(super) struct Prediction {
     /// The boxes that the objects sweep in those ticks.
     swept: Grid,
     pairs: Pairs,
-    /// By slot, whether an object is as predicted in the current tick.
-    states: Vec<u8>,
+    /// A bit for each slot: whether its object is as predicted in the current tick.
+    predicted: Vec<u64>,
     /// The awake colliders that are not, in spawn order.
     pub unpredicted: Vec<Slot>,
 }
@@ -123,8 +123,8 @@ impl Predictor {
 
 impl Prediction {
     fn memory(&self) -> usize {
-        let Self { trajectories, swept, pairs, states, unpredicted, first_tick: _, last_tick: _, tick: _ } = self;
-        trajectories.memory() + swept.memory() + pairs.memory() + states.capacity() + 4 * unpredicted.capacity()
+        let Self { trajectories, swept, pairs, predicted, unpredicted, first_tick: _, last_tick: _, tick: _ } = self;
+        trajectories.memory() + swept.memory() + pairs.memory() + 8 * predicted.capacity() + 4 * unpredicted.capacity()
     }
 
     /// Predicts from this tick on. Returns whether that pays.
@@ -161,15 +161,15 @@ impl Prediction {
             return false;
         }
         self.trajectories.drop_replaced_bitmaps(objects);
-        self.states.resize(objects.slot_count(), 0);
-        let mut lists = vec![Vec::new(); self.states.len().div_ceil(BLOCK)];
-        let threads = parallel::threads_for(self.states.len(), SLOTS_PER_THREAD, tick.threads);
+        self.predicted.resize(objects.slot_count().div_ceil(64), 0);
+        let mut lists = vec![Vec::new(); objects.slot_count().div_ceil(BLOCK)];
+        let threads = parallel::threads_for(objects.slot_count(), SLOTS_PER_THREAD, tick.threads);
         let (trajectories, columns, ticks) = (&self.trajectories, objects.columns(), self.tick);
         parallel::for_each(
             threads,
-            self.states.chunks_mut(BLOCK).zip(&mut lists).enumerate(),
-            |(index, (states, list))| {
-                *list = dispatch!(simd, simd => classify(simd, trajectories, columns, ticks, index * BLOCK, states));
+            self.predicted.chunks_mut(BLOCK / 64).zip(&mut lists).enumerate(),
+            |(index, (predicted, list))| {
+                *list = dispatch!(simd, simd => classify(simd, trajectories, columns, ticks, index * BLOCK, predicted));
             },
         );
         self.unpredicted = lists.concat();
@@ -182,8 +182,8 @@ impl Prediction {
     }
 
     /// Replaces `contacts` by those among the predicted objects in the current tick, in order.
-    pub fn list_contacts(&self, contacts: &mut Vec<Contact>) {
-        self.pairs.select(self.tick, &self.states, contacts);
+    pub fn list_contacts(&self, simd: Level, contacts: &mut Vec<Contact>) {
+        self.pairs.select(simd, self.tick, &self.predicted, contacts);
     }
 
     /// Visits each predicted object whose box overlaps that of `other` in the current tick.
@@ -194,7 +194,11 @@ impl Prediction {
             let entry = entry_at(swept, self.trajectories.motions[slot], self.tick, self.last_tick);
             let overlaps =
                 (0..2).all(|axis| (entry.start[axis] < other.end[axis]) & (other.start[axis] < entry.end[axis]));
-            if overlaps && self.states[slot] == PREDICTED { found(&entry) } else { ControlFlow::Continue(()) }
+            if overlaps && self.predicted[slot / 64] >> (slot % 64) & 1 == 1 {
+                found(&entry)
+            } else {
+                ControlFlow::Continue(())
+            }
         })
     }
 }

@@ -5,10 +5,10 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use fearless_simd::{Level, Simd, dispatch, i32x16, prelude::*};
+use fearless_simd::{Level, Simd, dispatch, i32x16, prelude::*, u64x8};
 use fearless_simd_macros::simd;
 
-use super::trajectory::{AxisMotion, PREDICTED};
+use super::trajectory::AxisMotion;
 use crate::{
     parallel,
     store::{
@@ -24,6 +24,10 @@ pub(super) const MAX_TICKS: usize = 16;
 pub(super) const MAX_SLOTS: usize = 1 << ((64 - MAX_TICKS) / 2);
 /// Threads take the boxes in parts of this size, so that they end at about the same time.
 const BOXES_PER_PART: usize = 4_096;
+/// The pairs of one tick are selected from so many at a time, which stay in the fastest cache.
+const SELECTED: usize = 512;
+/// The pairs whose offsets are kept at a time.
+const BATCH: usize = 64;
 
 /// What a search for pairs reads.
 #[derive(Clone, Copy)]
@@ -78,26 +82,39 @@ impl Pairs {
         ControlFlow::Continue(())
     }
 
-    /// Replaces `contacts` by the pairs of two [`PREDICTED`] slots that touch in a tick, in order.
-    #[inline(never)]
-    pub fn select(&self, tick: i32, states: &[u8], contacts: &mut Vec<Contact>) {
+    /// Replaces `contacts` by the pairs that touch in a tick, in order. Only slots whose bit is set in `predicted` count.
+    pub fn select(&self, simd: Level, tick: i32, predicted: &[u64], contacts: &mut Vec<Contact>) {
         contacts.clear();
-        let (mut touching, mut kept) = ([0; 512], [Contact::default(); 512]);
-        for batch in self.words.chunks(touching.len()) {
-            let mut count = 0;
-            for &word in batch {
-                touching[count % 512] = word >> MAX_TICKS;
-                count += (word >> tick) as usize & 1;
-            }
+        let (mut touching, mut kept) = ([0; SELECTED + 8], [Contact::default(); SELECTED]);
+        let is_predicted = |slot: Slot| predicted[slot as usize / 64] >> (slot % 64) & 1;
+        for batch in self.words.chunks(SELECTED) {
+            let count =
+                dispatch!(simd, simd => select_touching(simd, batch, tick as u32, self.slot_bits, &mut touching));
             let mut kept_count = 0;
             for &word in &touching[..count] {
-                let [a, b] = [(word >> self.slot_bits) as Slot, word as Slot & ((1 << self.slot_bits) - 1)];
-                kept[kept_count % 512] = Contact::ordered([a, b]);
-                kept_count += usize::from(states[a as usize] & states[b as usize] & PREDICTED);
+                let [a, b] = [(word >> 32) as Slot, word as Slot];
+                kept[kept_count % SELECTED] = Contact::ordered([a, b]);
+                kept_count += (is_predicted(a) & is_predicted(b)) as usize;
             }
             contacts.extend_from_slice(&kept[..kept_count]);
         }
     }
+}
+
+/// Writes the pairs that touch in a tick to the start of `touching`, with 32 bits for each slot, and returns their number.
+#[simd]
+fn select_touching<S: Simd>(simd: S, words: &[u64], tick: u32, slot_bits: u32, touching: &mut [u64]) -> usize {
+    let (whole, rest) = words.as_chunks::<8>();
+    let (mut last, mut count) = ([0; 8], 0);
+    last[..rest.len()].copy_from_slice(rest);
+    for words in whole.iter().chain([&last]) {
+        let words = u64x8::from_slice(simd, words);
+        let (touches, slots) = ((words & (1 << tick)).simd_eq(1 << tick), words >> MAX_TICKS as u32);
+        let pairs = (slots >> slot_bits) << 32 | slots & ((1 << slot_bits) - 1);
+        pairs.compress(touches).store_slice(&mut touching[count..count + 8]);
+        count += touches.to_bitmask().count_ones() as usize;
+    }
+    count
 }
 
 /// The box that a swept entry has, `tick` ticks after the first of `0..=last_tick`.
@@ -123,11 +140,22 @@ struct Sink<'a> {
     tests: usize,
     /// For each tick, how many boxes overlap.
     overlaps: [i32; MAX_TICKS],
+    /// These two are kept only to be used again.
+    gathered: Vec<[[AxisMotion; 2]; 2]>,
+    candidates: Vec<Candidate>,
 }
 
 impl<'a> Sink<'a> {
     fn new(search: Search<'a>, slot_bits: u32, words: Vec<u64>) -> Self {
-        Self { search, slot_bits, words, tests: 0, overlaps: [0; _] }
+        Self {
+            search,
+            slot_bits,
+            words,
+            tests: 0,
+            overlaps: [0; _],
+            gathered: Vec::new(),
+            candidates: vec![Candidate::default(); BATCH],
+        }
     }
 }
 
@@ -138,19 +166,25 @@ fn join<S: Simd>(simd: S, range: Range<usize>, sink: &mut Sink<'_>) -> ControlFl
 
 impl PairSink for Sink<'_> {
     #[inline(never)]
-    fn take<S: Simd>(&mut self, simd: S, _: &GridLevel, firsts: &[i32], seconds: &[i32]) -> ControlFlow<()> {
-        for (firsts, seconds) in firsts.chunks(BATCH).zip(seconds.chunks(BATCH)) {
-            test_batch(simd, self, firsts, seconds);
+    fn take<S: Simd>(&mut self, simd: S, level: &GridLevel, firsts: &[i32], seconds: &[i32]) -> ControlFlow<()> {
+        // A loop of its own lets the processor fetch many motions from memory at once.
+        let (entry, motions) = (level.entries(), self.search.motions);
+        let motion = |index: i32| motions[entry(index as u32 as usize).slot as usize];
+        let mut gathered = std::mem::take(&mut self.gathered);
+        gathered.clear();
+        gathered.extend(firsts.iter().zip(seconds).map(|(&first, &second)| [motion(first), motion(second)]));
+        for ((firsts, seconds), motions) in firsts.chunks(BATCH).zip(seconds.chunks(BATCH)).zip(gathered.chunks(BATCH))
+        {
+            test_batch(simd, self, [firsts, seconds], motions);
         }
+        self.gathered = gathered;
         if self.tests > self.search.max_tests { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
-/// The pairs whose offsets are kept at a time.
-const BATCH: usize = 64;
-
 /// A pair whose swept boxes overlap.
 #[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
 struct Candidate {
     /// From the first box to the second, for each axis and tick.
     offsets: [[i32; MAX_TICKS]; 2],
@@ -160,14 +194,15 @@ struct Candidate {
 }
 
 #[simd]
-fn test_batch<S: Simd>(simd: S, sink: &mut Sink<'_>, firsts: &[i32], seconds: &[i32]) {
-    let Search { swept, motions, masks, last_tick, .. } = sink.search;
+fn test_batch<S: Simd>(simd: S, sink: &mut Sink<'_>, [firsts, seconds]: [&[i32]; 2], motions: &[[[AxisMotion; 2]; 2]]) {
+    let Search { swept, masks, last_tick, .. } = sink.search;
     let (entry, ticks) = (swept.entries(), i32x16::from_fn(simd, |lane| lane as i32));
     let (is_covered, mut overlaps) = (ticks.simd_le(last_tick), i32x16::from_slice(simd, &sink.overlaps));
-    let (mut candidates, mut overlapping) = ([Candidate::default(); BATCH], 0u64);
-    for (index, ((&first, &second), candidate)) in firsts.iter().zip(seconds).zip(&mut candidates).enumerate() {
+    let (candidates, mut overlapping) = (&mut sink.candidates[..BATCH], 0u64);
+    let pairs = firsts.iter().zip(seconds).zip(motions);
+    for (index, (((&first, &second), [own, theirs]), candidate)) in pairs.zip(&mut *candidates).enumerate() {
         let (a, b) = (entry(first as u32 as usize), entry(second as u32 as usize));
-        let (own, theirs, mut overlap) = (motions[a.slot as usize], motions[b.slot as usize], is_covered);
+        let mut overlap = is_covered;
         for axis in 0..2 {
             let [start, end] = span_at_start(&a, axis, own[axis], last_tick);
             let [their_start, their_end] = span_at_start(&b, axis, theirs[axis], last_tick);

@@ -1,10 +1,10 @@
 //! Extrapolates the boxes of objects that fly straight, and checks in each tick which objects are where that puts them.
 
-use fearless_simd::{Simd, i32x16};
+use fearless_simd::{Simd, i32x16, prelude::*, u8x64};
 use fearless_simd_macros::simd;
 use spritecast_values::rounding::{snapped, to_integer};
 
-use crate::store::{Columns, Flags, Objects, Slot, grid::Entry};
+use crate::store::{Columns, Flags, Objects, Slot, grid::Entry, scan::BLOCK};
 
 /// The bits after the point of a velocity, and of a position within its pixel.
 const VELOCITY_BITS: u32 = 15;
@@ -16,9 +16,9 @@ const AWAKE_COLLIDER: [Flags; 2] = [Flags::COLLIDES.union(Flags::SLEEPING), Flag
 /// The contacts of an object with one of these depend on more than its box and its small mask.
 const NEEDS_GENERAL_TEST: Flags = Flags::NEEDS_FILTER.union(Flags::HAS_HITBOX);
 
-/// What a slot is in one tick. It is 0 for all but awake colliders.
-pub(super) const PREDICTED: u8 = 1;
-pub(super) const UNPREDICTED: u8 = 2;
+/// What an awake collider is in one tick. Any other slot is 0.
+const PREDICTED: u8 = 1;
+const UNPREDICTED: u8 = 2;
 
 /// A constant velocity along one axis, and the place within a pixel at which it starts. Both are rounded up to fixed point,
 /// so that an object which lands exactly on the edge of a pixel is predicted in that pixel.
@@ -142,17 +142,19 @@ fn extrapolate<S: Simd>(_: S, columns: &Columns, max_step: f64, motions: &mut [[
     }
 }
 
-/// Gives the slots from `first` on their states, `ticks` after the trajectories were taken. Returns those that are
-/// [`UNPREDICTED`].
+/// Checks up to a [`BLOCK`] of slots from `first` on, `ticks` after the trajectories were taken. Sets a bit in `predicted` for each
+/// awake collider that is on its trajectory, and returns the others.
 #[simd]
 pub(super) fn classify<S: Simd>(
-    _: S,
+    simd: S,
     trajectories: &Trajectories,
     columns: &Columns,
     ticks: i32,
     first: usize,
-    states: &mut [u8],
+    predicted: &mut [u64],
 ) -> Vec<Slot> {
+    let mut padded = [0; BLOCK];
+    let states = &mut padded[..BLOCK.min(columns.flags.len() - first)];
     let is_collider = |flags: Flags| flags & AWAKE_COLLIDER[0] == AWAKE_COLLIDER[1];
     // Objects that were spawned since then have no trajectory.
     let known = trajectories.bitmaps.len().saturating_sub(first).min(states.len());
@@ -174,15 +176,16 @@ pub(super) fn classify<S: Simd>(
         *state = u8::from(is_collider(flags)) * UNPREDICTED;
     }
     let mut unpredicted = Vec::new();
-    let (words, rest) = states.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let mut bits = u64::from_le_bytes(*word) & u64::from_le_bytes([UNPREDICTED; 8]);
-        while bits != 0 {
-            unpredicted.push((first + 8 * index) as Slot + bits.trailing_zeros() / 8);
-            bits &= bits - 1;
+    for ((states, predicted), first) in
+        padded.as_chunks::<64>().0.iter().zip(predicted).zip((first as Slot..).step_by(64))
+    {
+        let states = u8x64::from_slice(simd, states);
+        *predicted = states.simd_eq(PREDICTED).to_bitmask();
+        let mut others = states.simd_eq(UNPREDICTED).to_bitmask();
+        while others != 0 {
+            unpredicted.push(first + others.trailing_zeros());
+            others &= others - 1;
         }
     }
-    let rest = ((first + 8 * words.len()) as Slot..).zip(rest);
-    unpredicted.extend(rest.filter(|&(_, &state)| state == UNPREDICTED).map(|(slot, _)| slot));
     unpredicted
 }
