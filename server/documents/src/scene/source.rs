@@ -160,7 +160,7 @@ impl SceneSource {
         let scene = scene.inspect(inspect).map_err(|error| self.locate_error(error, &text, format))?;
         // Memory peaks while the world is built. From here on the text only serves to locate an error, so it is
         // compressed.
-        let compressed = zstd::encode_all(text.as_bytes(), -1).unwrap_or_default();
+        let compressed = zstd::encode_all(text.as_bytes(), 1).unwrap_or_default();
         drop(text);
         allocator::purging_at_once(|| options.build(scene, files)).map_err(|error| {
             let text = zstd::decode_all(&compressed[..]).unwrap_or_default();

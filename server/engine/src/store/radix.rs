@@ -7,7 +7,7 @@ const MIN_WORDS: usize = 384;
 /// The widest digit whose counts still fit the fastest cache.
 const DIGIT_BITS: u32 = 12;
 
-/// Sorts words that differ in `bits`, and have none set above those. `scratch` is the second buffer.
+/// Sorts words that differ in `bits`, and agree in all bits above those. `scratch` is the second buffer.
 pub(crate) fn sort(words: &mut Vec<u64>, scratch: &mut Vec<u64>, bits: Range<u32>) {
     match (bits.end - bits.start).div_ceil(DIGIT_BITS) {
         _ if words.len() < MIN_WORDS => words.sort_unstable(),

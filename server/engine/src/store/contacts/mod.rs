@@ -79,9 +79,8 @@ pub(crate) struct Contacts {
     sleeping: Vec<Contact>,
     /// The second buffer of the radix sort.
     scratch: Vec<u64>,
-    /// The first `change_count` are the result of the last [`Self::replace`].
+    /// The result of the last [`Self::replace`].
     changes: Vec<ContactChange>,
-    change_count: usize,
     shares: Vec<Share>,
 }
 
@@ -104,7 +103,7 @@ impl Contacts {
 
     /// The pairs that began or ended in this tick's collision pass, in spawn order. Valid until the termination pass.
     pub fn changes(&self) -> &[ContactChange] {
-        &self.changes[..self.change_count]
+        &self.changes
     }
 
     pub(super) fn from_pairs(mut pairs: Vec<Contact>) -> Self {
@@ -114,7 +113,7 @@ impl Contacts {
     }
 
     pub(super) fn memory(&self) -> usize {
-        let Self { awake, sleeping, scratch, changes, shares, change_count: _ } = self;
+        let Self { awake, sleeping, scratch, changes, shares } = self;
         size_of::<Contact>() * (awake.capacity() + sleeping.capacity() + scratch.capacity())
             + size_of::<ContactChange>() * changes.capacity()
             + shares.iter().map(Share::memory).sum::<usize>()
@@ -122,7 +121,7 @@ impl Contacts {
 
     /// Frees the buffers' spare room. It may only be called between ticks.
     pub(super) fn shrink(&mut self) {
-        (self.scratch, self.changes, self.change_count, self.shares) = Default::default();
+        (self.scratch, self.changes, self.shares) = Default::default();
         self.awake.shrink_to_fit();
         self.sleeping.shrink_to_fit();
     }
@@ -176,7 +175,7 @@ impl Contacts {
             sorted
         };
         std::mem::swap(&mut self.awake, found);
-        self.change_count = differences(found, &self.awake, &mut self.changes);
+        differences(found, &self.awake, &mut self.changes);
     }
 
     /// Each thread takes a range of keys that has had an equal share of the last tick's pairs.
@@ -194,9 +193,8 @@ impl Contacts {
         self.changes.clear();
         for share in &self.shares {
             self.awake.extend_from_slice(&share.pairs);
-            self.changes.extend_from_slice(share.changes());
+            self.changes.extend_from_slice(&share.changes);
         }
-        self.change_count = self.changes.len();
     }
 }
 

@@ -8,8 +8,7 @@ use crate::store::radix;
 pub(super) struct Share {
     pub pairs: Vec<Contact>,
     scratch: Vec<u64>,
-    changes: Vec<ContactChange>,
-    change_count: usize,
+    pub changes: Vec<ContactChange>,
 }
 
 impl Share {
@@ -31,11 +30,7 @@ impl Share {
         }
         sort(&mut self.pairs, &mut self.scratch, slot_count);
         let [first, last] = [start, end].map(|bound| old.partition_point(|&pair| pair < bound));
-        self.change_count = differences(&old[first..last], &self.pairs, &mut self.changes);
-    }
-
-    pub fn changes(&self) -> &[ContactChange] {
-        &self.changes[..self.change_count]
+        differences(&old[first..last], &self.pairs, &mut self.changes);
     }
 }
 
@@ -61,23 +56,25 @@ pub(super) fn insert_all(sorted: &mut Vec<Contact>, few: &[Contact]) {
     }
 }
 
-/// Writes the pairs that are in only one of two sorted lists to the start of `changes`, and returns their number.
-/// Which pairs change is unpredictable, so the merge has no branch on it.
+/// Replaces `changes` by the pairs that are in only one of two sorted lists. Which pairs change is unpredictable, so the merge
+/// has no branch on it.
 #[inline(never)]
-pub(super) fn differences(old: &[Contact], new: &[Contact], changes: &mut Vec<ContactChange>) -> usize {
-    changes.resize(changes.len().max(old.len() + new.len()), ContactChange::default());
-    let changes = &mut changes[..];
-    let (mut in_old, mut in_new, mut count) = (0, 0, 0);
-    while let (Some(&before), Some(&after)) = (old.get(in_old), new.get(in_new)) {
-        changes[count] = ContactChange::new(Contact(before.0.min(after.0)), after < before);
-        count += usize::from(before != after);
-        in_old += usize::from(before <= after);
-        in_new += usize::from(after <= before);
+pub(super) fn differences(mut old: &[Contact], mut new: &[Contact], changes: &mut Vec<ContactChange>) {
+    const BATCH: usize = 256;
+    changes.clear();
+    let mut batch = [ContactChange::default(); BATCH];
+    while !old.is_empty() && !new.is_empty() {
+        let (mut in_old, mut in_new, mut count) = (0, 0, 0);
+        for _ in 0..BATCH.min(old.len()).min(new.len()) {
+            let (before, after) = (old[in_old], new[in_new]);
+            batch[count % BATCH] = ContactChange::new(Contact(before.0.min(after.0)), after < before);
+            count += usize::from(before != after);
+            in_old += usize::from(before <= after);
+            in_new += usize::from(after <= before);
+        }
+        changes.extend_from_slice(&batch[..count]);
+        (old, new) = (&old[in_old..], &new[in_new..]);
     }
-    let ended = old[in_old..].iter().map(|&contact| ContactChange::new(contact, false));
-    for change in ended.chain(new[in_new..].iter().map(|&contact| ContactChange::new(contact, true))) {
-        changes[count] = change;
-        count += 1;
-    }
-    count
+    changes.extend(old.iter().map(|&contact| ContactChange::new(contact, false)));
+    changes.extend(new.iter().map(|&contact| ContactChange::new(contact, true)));
 }

@@ -11,6 +11,9 @@ use crate::{
     store::{EventLog, Slot, Store, bitmaps::AddedBitmaps, missing_object},
 };
 
+/// A part of so many patches is large enough for the allocator to return its memory to the system.
+const PATCHES_PER_PART: usize = 32_768;
+
 /// Changes that have been staged and validated. The store is inconsistent until they are passed to [`Store::commit`].
 #[must_use]
 pub(crate) struct Transaction {
@@ -68,24 +71,30 @@ impl Store {
     pub fn stage(&mut self, mut ops: Vec<Op>) -> Result<(Transaction, Vec<Slot>), OpError> {
         let transaction = self.begin();
         self.assign_ids(&mut ops, |op| (op.kind, &mut op.patch));
-        self.stage_named(transaction, &mut ops.into_iter())
+        self.stage_named(transaction, ops.len(), &mut ops.into_iter())
     }
 
     /// [`Self::stage`] for the objects of a scene, which are not copied into a list of operations first.
     pub fn stage_spawns(&mut self, mut objects: Vec<Patch>) -> Result<Transaction, OpError> {
         let transaction = self.begin();
         self.assign_ids(&mut objects, |patch| (OpKind::Spawn, patch));
-        let mut ops = objects.into_iter().map(|patch| Op { kind: OpKind::Spawn, patch });
-        self.stage_named(transaction, &mut ops).map(|(transaction, _)| transaction)
+        // The patches are moved into parts, which are freed while the store grows.
+        let (count, mut patches) = (objects.len(), objects.into_iter());
+        let parts: Vec<Vec<_>> =
+            (0..count).step_by(PATCHES_PER_PART).map(|_| patches.by_ref().take(PATCHES_PER_PART).collect()).collect();
+        drop(patches);
+        let mut ops = parts.into_iter().flatten().map(|patch| Op { kind: OpKind::Spawn, patch });
+        self.stage_named(transaction, count, &mut ops).map(|(transaction, _)| transaction)
     }
 
     fn stage_named(
         &mut self,
         mut transaction: Transaction,
-        ops: &mut dyn ExactSizeIterator<Item = Op>,
+        count: usize,
+        ops: &mut dyn Iterator<Item = Op>,
     ) -> Result<(Transaction, Vec<Slot>), OpError> {
-        transaction.undo_log.reserve(ops.len());
-        let (mut slots, mut added) = (Vec::with_capacity(ops.len()), AddedBitmaps::default());
+        transaction.undo_log.reserve(count);
+        let (mut slots, mut added) = (Vec::with_capacity(count), AddedBitmaps::default());
         for (op, index) in ops.zip(0..) {
             transaction.operation = index;
             let staged = self.stage_op(op, &mut transaction);

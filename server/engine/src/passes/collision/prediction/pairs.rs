@@ -24,6 +24,8 @@ pub(super) const MAX_TICKS: usize = 16;
 pub(super) const MAX_SLOTS: usize = 1 << ((64 - MAX_TICKS) / 2);
 /// Threads take the boxes in parts of this size, so that they end at about the same time.
 const BOXES_PER_PART: usize = 4_096;
+/// A partition has the pairs of 2 to the power of this many lower slots, so that it is sorted within the cache.
+const PARTITION_BITS: u32 = 14;
 /// The pairs of one tick are selected from so many at a time, which stay in the fastest cache.
 const SELECTED: usize = 512;
 /// The pairs whose offsets are kept at a time.
@@ -45,8 +47,9 @@ pub(super) struct Search<'a> {
 /// The pairs that touch in any tick of a prediction.
 #[derive(Default)]
 pub(super) struct Pairs {
-    /// From the highest bits down: the lower slot, the higher slot, and a bit for each tick in which they touch. Sorted.
-    words: Vec<u64>,
+    /// A word for each pair, in sorted partitions by the lower slot. From the highest bits down, a word has the lower slot, the
+    /// higher slot, and a bit for each tick in which they touch.
+    partitions: Vec<Vec<u64>>,
     slot_bits: u32,
     /// No tick has more overlapping boxes than this.
     pub max_overlaps: usize,
@@ -54,31 +57,37 @@ pub(super) struct Pairs {
 
 impl Pairs {
     pub fn memory(&self) -> usize {
-        8 * self.words.capacity()
+        8 * self.partitions.iter().map(Vec::capacity).sum::<usize>()
     }
 
     /// Replaces the pairs. Breaks if the search gave up.
     pub fn find(&mut self, search: Search<'_>, simd: Level, threads: usize) -> ControlFlow<()> {
         let slot_bits = search.motions.len().next_power_of_two().ilog2();
-        self.words.clear();
-        let shared = Mutex::new(Sink::new(search, slot_bits, std::mem::take(&mut self.words)));
+        self.partitions.resize(search.motions.len().div_ceil(1 << PARTITION_BITS), Vec::new());
+        self.partitions.iter_mut().for_each(Vec::clear);
+        let shared = Mutex::new((&mut self.partitions, Counts::default()));
         let total = || shared.lock().unwrap_or_else(PoisonError::into_inner);
         let count = search.swept.count();
         parallel::for_each(threads, (0..count).step_by(BOXES_PER_PART), |first| {
-            let Some(max_tests) = search.max_tests.checked_sub(total().tests) else { return };
-            let mut own = Sink::new(Search { max_tests, ..search }, slot_bits, Vec::with_capacity(2 * BOXES_PER_PART));
+            let Some(max_tests) = search.max_tests.checked_sub(total().1.tests) else { return };
+            let mut own = Sink::new(Search { max_tests, ..search }, slot_bits);
             let _ = dispatch!(simd, simd => join(simd, first..count.min(first + BOXES_PER_PART), &mut own));
-            let mut total = total();
-            total.words.extend(own.words);
-            total.tests += own.tests;
-            total.overlaps.iter_mut().zip(own.overlaps).for_each(|(sum, own)| *sum += own);
+            let (partitions, counts) = &mut *total();
+            for word in own.words {
+                partitions[(word >> (MAX_TICKS as u32 + slot_bits + PARTITION_BITS)) as usize].push(word);
+            }
+            counts.tests += own.counts.tests;
+            counts.overlaps.iter_mut().zip(own.counts.overlaps).for_each(|(sum, own)| *sum += own);
         });
-        let Sink { mut words, tests, overlaps, .. } = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Counts { tests, overlaps } = total().1;
         if tests > search.max_tests {
             return ControlFlow::Break(());
         }
-        radix::sort(&mut words, &mut Vec::new(), MAX_TICKS as u32..MAX_TICKS as u32 + 2 * slot_bits);
-        *self = Self { words, slot_bits, max_overlaps: overlaps.into_iter().max().unwrap_or(0) as usize };
+        let key = MAX_TICKS as u32..MAX_TICKS as u32 + slot_bits + slot_bits.min(PARTITION_BITS);
+        parallel::for_each(threads, self.partitions.iter_mut(), |words| {
+            radix::sort(words, &mut Vec::new(), key.clone())
+        });
+        (self.slot_bits, self.max_overlaps) = (slot_bits, overlaps.into_iter().max().unwrap_or(0) as usize);
         ControlFlow::Continue(())
     }
 
@@ -87,7 +96,7 @@ impl Pairs {
         contacts.clear();
         let (mut touching, mut kept) = ([0; SELECTED + 8], [Contact::default(); SELECTED]);
         let is_predicted = |slot: Slot| predicted[slot as usize / 64] >> (slot % 64) & 1;
-        for batch in self.words.chunks(SELECTED) {
+        for batch in self.partitions.iter().flat_map(|words| words.chunks(SELECTED)) {
             let count =
                 dispatch!(simd, simd => select_touching(simd, batch, tick as u32, self.slot_bits, &mut touching));
             let mut kept_count = 0;
@@ -133,26 +142,30 @@ fn span_at_start(swept: &Entry, axis: usize, motion: AxisMotion, last_tick: i32)
     [swept.start[axis] - displacement.min(0), swept.end[axis] - displacement.max(0)]
 }
 
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    tests: usize,
+    /// For each tick, how many boxes overlap.
+    overlaps: [i32; MAX_TICKS],
+}
+
 struct Sink<'a> {
     search: Search<'a>,
     slot_bits: u32,
     words: Vec<u64>,
-    tests: usize,
-    /// For each tick, how many boxes overlap.
-    overlaps: [i32; MAX_TICKS],
+    counts: Counts,
     /// These two are kept only to be used again.
     gathered: Vec<[[AxisMotion; 2]; 2]>,
     candidates: Vec<Candidate>,
 }
 
 impl<'a> Sink<'a> {
-    fn new(search: Search<'a>, slot_bits: u32, words: Vec<u64>) -> Self {
+    fn new(search: Search<'a>, slot_bits: u32) -> Self {
         Self {
             search,
             slot_bits,
-            words,
-            tests: 0,
-            overlaps: [0; _],
+            words: Vec::with_capacity(2 * BOXES_PER_PART),
+            counts: Counts::default(),
             gathered: Vec::new(),
             candidates: vec![Candidate::default(); BATCH],
         }
@@ -178,7 +191,7 @@ impl PairSink for Sink<'_> {
             test_batch(simd, self, [firsts, seconds], motions);
         }
         self.gathered = gathered;
-        if self.tests > self.search.max_tests { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.counts.tests > self.search.max_tests { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
@@ -197,7 +210,7 @@ struct Candidate {
 fn test_batch<S: Simd>(simd: S, sink: &mut Sink<'_>, [firsts, seconds]: [&[i32]; 2], motions: &[[[AxisMotion; 2]; 2]]) {
     let Search { swept, masks, last_tick, .. } = sink.search;
     let (entry, ticks) = (swept.entries(), i32x16::from_fn(simd, |lane| lane as i32));
-    let (is_covered, mut overlaps) = (ticks.simd_le(last_tick), i32x16::from_slice(simd, &sink.overlaps));
+    let (is_covered, mut overlaps) = (ticks.simd_le(last_tick), i32x16::from_slice(simd, &sink.counts.overlaps));
     let (candidates, mut overlapping) = (&mut sink.candidates[..BATCH], 0u64);
     let pairs = firsts.iter().zip(seconds).zip(motions);
     for (index, (((&first, &second), [own, theirs]), candidate)) in pairs.zip(&mut *candidates).enumerate() {
@@ -216,7 +229,7 @@ fn test_batch<S: Simd>(simd: S, sink: &mut Sink<'_>, [firsts, seconds]: [&[i32];
         candidate.bitmaps = [a.payload, b.payload];
         overlapping |= u64::from(bits != 0) << index;
     }
-    overlaps.store_slice(&mut sink.overlaps);
+    overlaps.store_slice(&mut sink.counts.overlaps);
 
     let (mut words, mut count, mut tests) = ([0; BATCH], 0, firsts.len());
     while overlapping != 0 {
@@ -234,5 +247,5 @@ fn test_batch<S: Simd>(simd: S, sink: &mut Sink<'_>, [firsts, seconds]: [&[i32];
         count += usize::from(touching != 0);
     }
     sink.words.extend_from_slice(&words[..count]);
-    sink.tests += tests;
+    sink.counts.tests += tests;
 }
