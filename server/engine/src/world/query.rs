@@ -55,6 +55,11 @@ impl World {
         self.store.contacts().count()
     }
 
+    /// How many objects' contacts the last tick took from a prediction. That only shows why it was quick.
+    pub fn predicted_object_count(&self) -> usize {
+        self.collisions.predicted_count()
+    }
+
     /// The object with this id.
     pub fn object(&self, id: &str) -> Result<ObjectView, Error> {
         self.object_for(id, Clearance::All)

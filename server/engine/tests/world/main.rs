@@ -14,6 +14,7 @@ mod lifetime;
 mod motion;
 mod overload;
 mod paint;
+mod prediction;
 mod private;
 mod queries;
 mod round_trip;

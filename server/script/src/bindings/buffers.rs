@@ -12,6 +12,8 @@ use super::objects::Handle;
 
 pub(crate) const OBJECT_ENTRY_BYTES: usize = 40;
 pub(crate) const LOG_ENTRY_BYTES: usize = 24;
+/// A query that finds up to so many objects needs no buffer of its own.
+pub(crate) const SHARED_ENTRIES: usize = 128;
 
 /// The fields whose writes go through the log. A field's code is its index here. Codes from -1 down are keys of `data`.
 pub(crate) const LOGGED_FIELDS: &[(&str, NumberField)] = &[

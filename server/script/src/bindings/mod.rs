@@ -48,7 +48,6 @@ host_functions! {
     LoadData "load_data",
     StoreData "store_data",
     Find "find",
-    Near "near",
     Raycast "raycast",
     Path "path",
     Teleport "teleport",

@@ -10,7 +10,7 @@ use spritecast_values::{Coord, Error, Name, limits::COORDINATE, parse};
 
 use super::{
     CALL_WORK, HostResult,
-    buffers::{OBJECT_ENTRY_BYTES, push_object_entry},
+    buffers::{OBJECT_ENTRY_BYTES, SHARED_ENTRIES, push_object_entry},
     objects::{FOUND_OBJECT_WORK, Kinematics, WRITE_WORK, kinematics, work_of},
     parse_argument,
 };
@@ -75,7 +75,7 @@ pub(crate) fn near(
     let work = 2 * CALL_WORK + STEP_WORK / 2 * selection.touched + FOUND_OBJECT_WORK * count;
     let mut entries = Vec::with_capacity(count * OBJECT_ENTRY_BYTES);
     selection.slots[..count].iter().for_each(|&slot| push_object_entry(host, slot, 0, &mut entries));
-    if entries.len() > shared.len() {
+    if count > SHARED_ENTRIES {
         return Ok((work, (count, Some(lua.create_buffer(entries)?))));
     }
     shared.write_bytes(0, &entries);

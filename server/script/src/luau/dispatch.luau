@@ -171,8 +171,8 @@ end
 
 -- Makes the first `count` calls in `engine.calls`, each with `argument` or with its own item of `arguments`, and stops at the
 -- first failure. Returns how many succeeded, the work that is left for the tick, and the failure if there was one.
-function dispatch.run(host, tick, has_first_rules, count, argument, arguments, work_left, is_first_round, per_handler, equal, floor)
-	link.host, engine.world.properties.tick, meter.has_first_rules = host, tick, has_first_rules
+function dispatch.run(host, near, tick, has_first_rules, count, argument, arguments, work_left, is_first_round, per_handler, equal, floor)
+	link.host, link.near, engine.world.properties.tick, meter.has_first_rules = host, near, tick, has_first_rules
 	if is_first_round or #handler_work == 0 then
 		for handler_id = 1, #handlers do
 			handler_work[handler_id] = per_handler

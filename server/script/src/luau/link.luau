@@ -12,8 +12,8 @@ local VELOCITY_CODE, CODES = engine.velocity_code, engine.host_functions
 local current_fields = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
 -- The metatable of the current object's handle. `objects.luau` adds the rest of its entries.
 local current = { __index = current_fields, slot = 0 }
--- `host` runs the host's function with a code from `CODES`. It can be called only while handlers run.
-local link = { host = nil, current_fields = current_fields, current = current }
+-- `host` runs the host's function with a code from `CODES`. It and `near` can be called only while handlers run.
+local link = { host = nil, near = nil, current_fields = current_fields, current = current }
 
 local function send_log()
 	local bytes = context[LOG_LENGTH]
@@ -80,16 +80,21 @@ function link.call_host_without_flush(name, ...)
 	return unpack_reply(host()(CODES[name], ...))
 end
 
--- Calls a host function whose result no `data` can change. It takes the length of the log first, and applies that much
+-- Calls the host's `near`, whose result no `data` can change. It takes the length of the log first, and applies that much
 -- itself, which saves a call.
-function link.call_host_with_log(name, ...)
-	local host_function = host()
+function link.call_near(x, y, radius, tag)
+	local near = link.near or host()
 	if context[VELOCITY_DIRTY] then
 		log_velocity(current.slot)
 	end
 	local bytes = if context[LOG_HAS_FIELDS] then context[LOG_LENGTH] else 0
 	context[LOG_LENGTH], context[LOG_HAS_FIELDS] = context[LOG_LENGTH] - bytes, false
-	return unpack_reply(host_function(CODES[name], bytes, ...))
+	local work, count, entries = near(bytes, x, y, radius, tag)
+	if type(work) == "string" then
+		unpack_reply(work)
+	end
+	charge(work)
+	return count, entries
 end
 
 return link

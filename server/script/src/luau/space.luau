@@ -3,7 +3,8 @@
 local engine = ...
 local objects, link, api, charge = engine.objects, engine.link, engine.world.api, engine.meter.charge
 local context, call_host, from_entry, shared_entries = engine.meter.context, link.call_host, objects.from_entry, engine.found
-local WORK_LEFT, STRING_WORK_LEFT = 1, 3 -- indices of `context`
+local call_near = link.call_near
+local WORK_LEFT, STRING_WORK_LEFT, FRESH_LIST = 1, 3, 11 -- indices of `context`
 
 local ENTRY_BYTES, POINT_BYTES = 40, 16
 local RAY_KEYS = { from = true, to = true, tags = true }
@@ -42,11 +43,12 @@ local function coordinates(point, name)
 end
 
 function api.near(x, y, radius, tag)
-	local count, own_entries = link.call_host_with_log("near", x, y, radius, tag)
+	local count, own_entries = call_near(x, y, radius, tag)
 	local entries, found = own_entries or shared_entries, table.create(count)
 	for index = 1, count do
 		found[index] = from_entry(entries, (index - 1) * ENTRY_BYTES)
 	end
+	context[FRESH_LIST] = found
 	return found
 end
 

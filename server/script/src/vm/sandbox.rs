@@ -15,15 +15,13 @@ use spritecast_values::limits::COORDINATE;
 use crate::{
     bindings::{
         HostFunction,
-        buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, VELOCITY_CODE},
+        buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, SHARED_ENTRIES, VELOCITY_CODE},
     },
     limits, maths,
 };
 
 /// The most calls that are handed to the sandbox at once.
 pub(super) const ROUND_CALLS: usize = 256;
-/// A query that finds up to so many objects needs no buffer of its own.
-const SHARED_ENTRIES: usize = 128;
 const LOG_BYTES: usize = 1024 * LOG_ENTRY_BYTES;
 
 /// The modules that every call of a handler goes through, and that are therefore worth compiling to native code.

@@ -5,7 +5,7 @@ use std::{
     io::Read,
 };
 
-use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
+use mlua::{Buffer, Either, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
 use spritecast_engine::{
     Rules,
     limits::SCRIPT_BUDGET,
@@ -67,8 +67,10 @@ pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall],
             let host_function = scope.create_function(|lua, (code, arguments): (usize, MultiValue)| {
                 session.call_host(lua, HostFunction::ALL[code].1, arguments)
             })?;
+            let near = scope.create_function(|lua, arguments| session.near(lua, arguments))?;
+            let functions = [host_function, near];
             while next < calls.len() {
-                next = session.run_round(&host_function, next, argument)?;
+                next = session.run_round(&functions, next, argument)?;
             }
             Ok(())
         })
@@ -83,7 +85,12 @@ pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall],
 
 impl<'world> Session<'_, 'world> {
     /// Makes some of the calls from `first` on, and returns the index of the next one to make.
-    fn run_round(&self, host_function: &Function, first: usize, argument: Argument<'_>) -> mlua::Result<usize> {
+    fn run_round(
+        &self,
+        [host_function, near]: &[Function; 2],
+        first: usize,
+        argument: Argument<'_>,
+    ) -> mlua::Result<usize> {
         let (vm, lua, host, calls) = (self.vm, &self.vm.sandbox.lua, self.host.borrow(), self.calls);
         let is_enabled = |&index: &usize| host.is_script_enabled(calls[index].slot);
         let indexes: Vec<_> = (first..calls.len()).filter(is_enabled).take(ROUND_CALLS).collect();
@@ -105,7 +112,7 @@ impl<'world> Session<'_, 'world> {
         let Shares { per_handler, equal, floor } = self.shares(&host);
         let work = (work_left, is_first_round, per_handler, equal, floor);
         let (tick, has_first_rules) = (host.tick() as f64, host.rules() == Rules::FIRST);
-        let arguments = (host_function, tick, has_first_rules, indexes.len(), same, each, work);
+        let arguments = (host_function, near, tick, has_first_rules, indexes.len(), same, each, work);
         drop(host);
 
         let (succeeded, work_left, failure): (usize, f64, Option<Table>) = vm.call("run", arguments)?;
@@ -155,6 +162,21 @@ impl<'world> Session<'_, 'world> {
         Ok(())
     }
 
+    /// `world.near`, which first applies the `logged` bytes of the write log. Agents call it in every tick, so it has a
+    /// function of its own, whose values need no list. Like the others, it returns its work or else the text of its error.
+    fn near(
+        &self,
+        lua: &Lua,
+        (logged, x, y, radius, tag): (usize, Value, Value, Value, Value),
+    ) -> mlua::Result<(Either<usize, String>, usize, Option<Buffer>)> {
+        let host = &mut self.host.borrow_mut();
+        self.flush(host, logged)?;
+        Ok(match space::near(host, lua, &[x, y, radius, tag], &self.vm.sandbox.found) {
+            Ok((work, (count, entries))) => (Either::Left(work), count, entries),
+            Err(error) => (Either::Right(error.into_message()), 0, None),
+        })
+    }
+
     /// Runs a function that `luau/link.luau` calls. One Luau function stands for all, since each session makes its own.
     fn call_host(&self, lua: &Lua, function: HostFunction, arguments: MultiValue) -> mlua::Result<MultiValue> {
         let (vm, call) = (self.vm, HostCall { host: &mut self.host.borrow_mut(), lua, arguments });
@@ -188,12 +210,6 @@ impl<'world> Session<'_, 'world> {
                 call.with(|host, _, (Handle(object), data): (_, Value)| objects::store_data(host, object, &data))
             }
             HostFunction::Find => call.with(|host, lua, query: Value| objects::find(host, lua, &query)),
-            HostFunction::Near => {
-                call.with(|host, lua, (logged, x, y, radius, tag): (usize, Value, Value, Value, Value)| {
-                    self.flush(host, logged)?;
-                    space::near(host, lua, &[x, y, radius, tag], &vm.sandbox.found)
-                })
-            }
             HostFunction::Raycast => {
                 call.with(|host, _, (caster, x0, y0, x1, y1, tags, work): (Slot, _, _, _, _, Value, f64)| {
                     space::raycast(host, caster, &[x0, y0, x1, y1], &tags, work)

@@ -90,6 +90,10 @@ impl CollisionState {
         self.overloaded
     }
 
+    pub fn predicted_count(&self) -> usize {
+        self.predictor.predicted_count()
+    }
+
     pub fn memory(&self) -> usize {
         let Self { awake, sleepers, predictor, found, last_work: _, overloaded: _, last_overload_event: _ } = self;
         let pairs = found.sorted.capacity() + found.unsorted.capacity();

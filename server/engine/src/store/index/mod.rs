@@ -15,6 +15,8 @@ use crate::model::ObjectQuery;
 
 /// An area with more objects than this, and than a sixteenth of all, is quicker to go through in spawn order.
 const MIN_CROWD: usize = 1_024;
+/// So many objects near a query's area are tested at a time.
+const CANDIDATES: usize = 32;
 
 /// The result of a query.
 #[derive(Debug)]
@@ -101,13 +103,24 @@ impl Objects {
     /// The objects that pass `is_there`, in any order, unless there are more than `most`.
     #[inline]
     fn collect(&self, area: WorldRect, is_there: &impl Fn(&Self, Slot) -> bool, most: usize) -> Option<Vec<Slot>> {
-        let mut slots = Vec::with_capacity(16);
-        let search = self.visit_near(area, |slot| {
-            if self.is_live(slot) && is_there(self, slot) {
-                slots.push(slot);
+        // Candidates are tested in batches and without a branch, so that the processor fetches many from memory at once.
+        let test_from = |first: usize, slots: &mut Vec<Slot>| {
+            let mut passed = first;
+            for index in first..slots.len() {
+                slots[passed] = slots[index];
+                passed += usize::from(self.is_live(slots[index]) && is_there(self, slots[index]));
             }
-            if slots.len() > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            slots.truncate(passed);
+            passed
+        };
+        let (mut slots, mut passed) = (Vec::with_capacity(CANDIDATES), 0);
+        let _ = self.visit_near(area, |slot| {
+            slots.push(slot);
+            if slots.len() == passed + CANDIDATES {
+                passed = test_from(passed, &mut slots);
+            }
+            if passed > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        search.is_continue().then_some(slots)
+        (test_from(passed, &mut slots) <= most).then_some(slots)
     }
 }

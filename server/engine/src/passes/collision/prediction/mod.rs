@@ -88,6 +88,11 @@ impl Predictor {
         self.current.as_deref().map_or(0, Prediction::memory)
     }
 
+    /// How many objects were as predicted in the last tick.
+    pub fn predicted_count(&self) -> usize {
+        self.current.iter().flat_map(|current| &current.predicted).map(|word| word.count_ones() as usize).sum()
+    }
+
     /// The prediction for a tick, if one pays. A new one takes over the memory of `spare`, and one that ends leaves its own there.
     pub fn predict(&mut self, tick: Tick<'_>, spare: &mut Grid) -> Option<&Prediction> {
         if self.current.as_mut().is_some_and(|current| current.advance(tick)) {
