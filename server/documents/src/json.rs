@@ -51,13 +51,19 @@ pub enum Layout {
 
 /// Parses a document, after asking `reserve` for the estimated memory of parsing and applying it.
 pub fn parse<T: DeserializeOwned>(text: &str, layout: Layout, reserve: Reserve<'_>) -> Result<T, ParseError> {
+    check(text, layout, reserve)?;
+    deserialize(text)
+}
+
+/// The checks of [`parse`] that come before any value is read.
+pub(crate) fn check(text: &str, layout: Layout, reserve: Reserve<'_>) -> Result<(), ParseError> {
     reserve(estimate_memory(text, layout)?).map_err(|error| ParseError::Invalid(error.into()))?;
     if text.trim_start().starts_with('[') && !matches!(layout, Layout::List(_)) {
         // serde would accept a list for a struct, and assign its items to the fields in order.
         check_syntax(text)?;
         return Err(ParseError::Invalid(Error::invalid("a list does not fit here; use an object, as in {...}")));
     }
-    deserialize(text)
+    Ok(())
 }
 
 /// Parses a document whose size has been checked.

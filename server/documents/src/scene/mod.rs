@@ -3,6 +3,7 @@
 mod field_path;
 mod files;
 mod json;
+mod large;
 mod paths;
 mod source;
 mod toml;

@@ -4,6 +4,7 @@ use std::{
     borrow::Cow,
     ffi::OsString,
     fmt,
+    mem::take,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -18,12 +19,17 @@ use spritecast_runtime::{
     scene::{Files, NoFiles, build_world_with, is_tiled_file},
 };
 
-use super::{files::FileVersions, json::locate as locate_in_json, paths::describe_read_error, script_text, toml};
+use super::{
+    files::FileVersions, json::locate as locate_in_json, large::Parts, paths::describe_read_error, script_text, toml,
+};
 use crate::{
     json::{self, Layout, ParseError},
     limits::SceneLimits,
     text,
 };
+
+/// A scene with more bytes than this is parsed in parts.
+const LARGE_TEXT: usize = 8 << 20;
 
 /// Where a scene comes from.
 #[derive(Clone, Debug)]
@@ -153,19 +159,19 @@ impl SceneSource {
         if matches!(format, Format::Toml) {
             text = text.replace("\r\n", "\n");
         }
-        let scene = match format {
-            Format::Toml => toml::parse(&text),
-            Format::Json => json::parse(&text, Layout::Scene(limits.tuning.max_objects), &|_| Ok(())),
-        };
-        let scene = scene.inspect(inspect).map_err(|error| self.locate_error(error, &text, format))?;
-        // Memory peaks while the world is built. From here on the text only serves to locate an error, so it is
-        // compressed.
+        // Memory peaks while the scene is parsed and built. The whole text is needed only to locate an error.
         let compressed = zstd::encode_all(text.as_bytes(), 1).unwrap_or_default();
-        drop(text);
-        allocator::purging_at_once(|| options.build(scene, files)).map_err(|error| {
-            let text = zstd::decode_all(&compressed[..]).unwrap_or_default();
-            self.locate_error(ParseError::Invalid(error), &String::from_utf8_lossy(&text), format)
+        let whole_text =
+            || String::from_utf8(zstd::decode_all(&compressed[..]).unwrap_or_default()).unwrap_or_default();
+        allocator::purging_at_once(|| {
+            let scene = match format {
+                Format::Toml => toml::parse(&text),
+                Format::Json => parse_json(take(&mut text), limits, &whole_text),
+            };
+            drop(text);
+            options.build(scene.inspect(inspect)?, files).map_err(ParseError::Invalid)
         })
+        .map_err(|error| self.locate_error(error, &whole_text(), format))
     }
 
     /// Builds the world of a Tiled map, as that of a scene that has only this map.
@@ -189,6 +195,16 @@ impl SceneSource {
         };
         SceneError::Invalid { scene: self.to_string(), line, column, message }
     }
+}
+
+/// `whole_text` gives `text` again.
+fn parse_json(text: String, limits: SceneLimits, whole_text: &dyn Fn() -> String) -> Result<Scene, ParseError> {
+    json::check(&text, Layout::Scene(limits.tuning.max_objects), &|_| Ok(()))?;
+    let Some(parts) = (text.len() > LARGE_TEXT).then(|| Parts::of(&text)).flatten() else {
+        return json::deserialize(&text);
+    };
+    drop(text);
+    parts.parse().map_or_else(|| json::deserialize(&whole_text()), Ok)
 }
 
 /// Loads the bytes of a scene file that names no other file, as the fuzzers do.

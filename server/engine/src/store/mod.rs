@@ -52,7 +52,7 @@ pub(crate) use self::{
     assets::Assets,
     awake::AwakeLists,
     columns::Columns,
-    contacts::{Contact, ContactChange, Contacts, FoundContacts},
+    contacts::{Contact, ContactChange, Contacts, OtherPairs, SortedPairs},
     errors::{check_limit, missing_object},
     events::EventLog,
     flags::Flags,

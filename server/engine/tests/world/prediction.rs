@@ -110,3 +110,14 @@ fn an_overload_among_predicted_objects_is_that_of_a_world_that_was_just_loaded()
     assert_eq!(fixture.step(1).hash(), loaded.step(1).hash());
     assert!(fixture.event_lines().contains(&"overload".into()));
 }
+
+#[test]
+fn tiny_objects_are_predicted_unless_a_large_one_would_crowd_them_into_its_cell() {
+    let grains = || {
+        (0..4_000)
+            .map(|n| square(&format!("g{n}"), 1, json!({"x": n % 64 * 2, "y": n / 64 * 2, "vx": 1, "collide": "box"})))
+    };
+    let rock = square("rock", 32, json!({"x": 500, "vx": 1, "collide": "box"}));
+    assert!(Fixture::of(grains()).step(2).world.predicted_object_count() > 3_900);
+    assert_eq!(Fixture::of(grains().chain([rock])).step(2).world.predicted_object_count(), 0);
+}

@@ -22,6 +22,9 @@ use crate::{
 const LONG_SLICE: Duration = Duration::from_millis(2);
 /// The scheduler reads the clock at least this often, so that it notices when the process has been suspended.
 const CLOCK_CHECK_PERIOD: Duration = Duration::from_millis(50);
+/// While a slice runs there may be no leader. A follower then takes over after this time, well before the gap in the readings
+/// of the clock would count as a suspension.
+const STANDBY_PERIOD: Duration = Duration::from_millis(CATCH_UP.as_millis() as u64 / 2);
 /// A thread that has had no work for this long ends.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -76,8 +79,16 @@ impl Scheduler {
 
     /// Runs a slice of the actor as soon as a thread is free.
     pub fn schedule(&self, actor: Box<WorldActor>) {
-        lock(&self.state).ready.push_back(actor);
-        self.wake_leader.notify_one();
+        let mut state = lock(&self.state);
+        state.ready.push_back(actor);
+        self.wake_one(state);
+    }
+
+    /// Has the leader look for work, or if there is none, a follower.
+    fn wake_one(&self, state: MutexGuard<'_, State>) {
+        let waiter = if state.leader_wakes_at.is_some() { &self.wake_leader } else { &self.wake_follower };
+        drop(state);
+        waiter.notify_one();
     }
 
     /// Cancels the `old` timer of the actor with this mailbox, and sets the `new` one.
@@ -127,7 +138,8 @@ impl Scheduler {
             } else if state.leader_wakes_at.is_none() {
                 state = self.wait_as_leader(state, now);
             } else if now - idle_since < IDLE_TIMEOUT {
-                state = self.wake_follower.wait_timeout(state, IDLE_TIMEOUT).unwrap_or_else(PoisonError::into_inner).0;
+                state =
+                    self.wake_follower.wait_timeout(state, STANDBY_PERIOD).unwrap_or_else(PoisonError::into_inner).0;
             } else {
                 break;
             }
@@ -142,14 +154,16 @@ impl Scheduler {
         now: Instant,
     ) -> MutexGuard<'a, State> {
         state.running_since.push(now);
-        // This slice may run long, so another thread has to become the leader.
+        // This slice may run long, so another thread has to be ready to become the leader. Waking it costs more than the tick of
+        // a small world, so that waits until another actor needs it.
+        let has_other_actors = !state.ready.is_empty() || state.timers.keys().any(|&(_, id)| id != actor.id());
         let has_idle_thread = state.threads > state.running_since.len();
         if !has_idle_thread && state.threads < WORLD_THREADS.max(2 * self.cores) {
             self.add_thread(&mut state);
         }
         let (suspended, has_leader) = (state.suspended, state.leader_wakes_at.is_some());
         drop(state);
-        if has_idle_thread && !has_leader {
+        if has_idle_thread && !has_leader && has_other_actors {
             self.wake_follower.notify_one();
         }
 
@@ -168,10 +182,10 @@ impl Scheduler {
 
     fn run_overloaded(self: &Arc<Self>, actor: Box<WorldActor>, suspended: Duration) {
         let scheduler = Arc::clone(self);
-        self.overloaded.runtime().spawn_blocking(move || {
-            if let Some(still_ready) = actor.run_slice(suspended) {
-                scheduler.schedule(still_ready);
-            }
+        self.overloaded.runtime().spawn_blocking(move || match actor.run_slice(suspended) {
+            Some(still_ready) => scheduler.schedule(still_ready),
+            // It may have set a timer, and this thread will not wait for that.
+            None => scheduler.wake_one(lock(&scheduler.state)),
         });
     }
 

@@ -79,6 +79,10 @@ impl WorldActor {
         self.slice_times.iter().all(|&time| time >= SLOW_SLICE) || self.slice_times[1] >= CATCH_UP
     }
 
+    pub(super) fn id(&self) -> u64 {
+        self.id
+    }
+
     /// Runs one slice. Returns the actor if it has more to do at once, and otherwise parks it in its mailbox.
     pub(super) fn run_slice(mut self: Box<Self>, suspended: Duration) -> Option<Box<Self>> {
         let start = Instant::now();

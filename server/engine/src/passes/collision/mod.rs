@@ -31,7 +31,7 @@ use crate::{
     },
     parallel,
     store::{
-        Contact, EventLog, Flags, FoundContacts, Objects, Slot, Store,
+        Contact, EventLog, Flags, Objects, OtherPairs, Slot, Store,
         grid::{Grid, SizeBounds},
     },
 };
@@ -49,7 +49,7 @@ pub(crate) struct CollisionState {
     sleepers: Sleepers,
     predictor: Predictor,
     /// The pairs that the search finds. It is kept only to reuse its allocation.
-    found: FoundContacts,
+    found: Vec<Contact>,
     /// The work of the last search that tested all pairs. The buffers have room for that much.
     last_work: usize,
     overloaded: bool,
@@ -96,8 +96,7 @@ impl CollisionState {
 
     pub fn memory(&self) -> usize {
         let Self { awake, sleepers, predictor, found, last_work: _, overloaded: _, last_overload_event: _ } = self;
-        let pairs = found.sorted.capacity() + found.unsorted.capacity();
-        awake.memory() + sleepers.grid.memory() + predictor.memory() + size_of::<Contact>() * pairs
+        awake.memory() + sleepers.grid.memory() + predictor.memory() + size_of::<Contact>() * found.capacity()
     }
 
     /// Frees the buffers that are kept only to be used again.
@@ -129,7 +128,8 @@ pub(crate) fn run(
         None => {}
     }
     let flags = store.with_awake_lists().1.flags | state.sleepers.flags;
-    store.replace_contacts(&mut state.found, &blocked.contacts, events, threads);
+    let others = OtherPairs { forced: &blocked.contacts, sorted: state.predictor.contacts() };
+    store.replace_contacts(&mut state.found, others, events, threads);
     if flags.contains(Flags::TERMINATES_ON_CONTACT) {
         terminate_on_contact(store);
     }
@@ -151,25 +151,26 @@ fn find_contacts(
     threads: usize,
 ) -> Option<usize> {
     let (current, awake) = store.with_awake_lists();
-    let needs_test = |slot: &Slot| is_lone.get(*slot as usize) != Some(&true);
-    let others = (!is_lone.is_empty()).then(|| awake.colliders.iter().copied().filter(needs_test).collect::<Vec<_>>());
-    let (objects, colliders) = (current.objects(), others.as_deref().unwrap_or(&awake.colliders));
-    // Each would have been one pair at most.
-    let lone_work = awake.colliders.len() - colliders.len();
+    let objects = current.objects();
     state.sleepers.drop_if_outdated(objects);
-    state.found.sorted.clear();
     if objects.bitmaps().is_overweight() {
         // Drawing the masks would take too long, so nothing is tested.
         store.wake_all();
-        state.found.unsorted.clear();
+        state.predictor.give_up(store.tick());
+        state.found.clear();
         return None;
     }
     let (number, sleepers, last_work) = (current.tick(), state.sleepers.grid.count(), state.last_work);
-    let tick = Tick { objects, number, colliders: colliders.len(), sleepers, last_work, simd, threads };
-    let prediction = is_lone.is_empty().then(|| state.predictor.predict(tick, &mut state.awake)).flatten();
-    let colliders = prediction.map_or(colliders, |prediction| &prediction.unpredicted);
+    let tick = Tick { objects, number, colliders: awake.colliders.len(), sleepers, last_work, simd, threads };
+    let prediction = state.predictor.predict(tick, &mut state.awake);
+    let candidates = prediction.map_or(&awake.colliders, |prediction| &prediction.unpredicted);
+    let needs_test = |slot: &Slot| is_lone.get(*slot as usize) != Some(&true);
+    let others = (!is_lone.is_empty()).then(|| candidates.iter().copied().filter(needs_test).collect::<Vec<_>>());
+    let colliders = others.as_deref().unwrap_or(candidates);
+    // Each would have been one pair at most.
+    let lone_work = candidates.len() - colliders.len();
     let skipped_work = lone_work + prediction.map_or(0, Prediction::work);
-    state.awake.use_threads(parallel::threads_for(colliders.len(), BOXES_PER_THREAD, threads));
+    state.awake.threads = parallel::threads_for(colliders.len(), BOXES_PER_THREAD, threads);
     if awake.flags.contains(Flags::HAS_HITBOX) {
         state.awake.fill(colliders, grid_entries_with_hitboxes(objects));
     } else if objects.bitmaps().capacity() < colliders.len() {
@@ -191,16 +192,14 @@ fn find_contacts(
         threads,
         limit: limit.unwrap_or(0),
     };
-    let work = limit.and_then(|_| search.find_all(&mut state.found.unsorted)).map(|work| work + skipped_work);
+    let work = limit.and_then(|_| search.find_all(&mut state.found)).map(|work| work + skipped_work);
     if work.is_none() && (prediction.is_some() || sleepers.work + lone_work > 0 || sleepers.grid.count() > 0) {
         // The work of what is left out is only an upper bound, and an overload must not depend on which objects those are.
         state.predictor.give_up(number);
         store.wake_all();
         return find_contacts(store, state, forced, &[], max_work, simd, threads);
     } else if work.is_none() {
-        search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found.unsorted);
-    } else if let Some(prediction) = prediction {
-        prediction.list_contacts(simd, &mut state.found.sorted);
+        search.find_uncrowded(colliders, &current.contacts().all(), &mut state.found);
     }
     work
 }

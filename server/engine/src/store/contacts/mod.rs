@@ -2,12 +2,16 @@
 
 mod sorting;
 
-use self::sorting::{Share, differences, insert_all, sort};
+use std::{mem::swap, ops::Range};
+
+use self::sorting::Share;
 use super::{Columns, Flags, Slot};
 use crate::parallel;
 
 /// Waking a thread is worth its cost for this many pairs.
 const PAIRS_PER_THREAD: usize = 20_000;
+/// So many pairs that are in order already cost as much as one that is not.
+const SORTED_PAIRS_PER_PAIR: usize = 3;
 
 /// A pair of slots. Pairs sort by their first slot, then by their second.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,11 +68,17 @@ impl ContactChange {
     }
 }
 
-/// The result of a tick's search. No pair is in it twice.
-#[derive(Default)]
-pub(crate) struct FoundContacts {
-    pub sorted: Vec<Contact>,
-    pub unsorted: Vec<Contact>,
+/// Pairs that are known in order.
+pub(crate) trait SortedPairs: Sync {
+    /// Adds those in a range to `pairs`.
+    fn list(&self, keys: Range<Contact>, pairs: &mut Vec<Contact>);
+}
+
+/// The pairs of a tick beside those that its search has found. Only a forced pair may be given twice.
+#[derive(Clone, Copy)]
+pub(crate) struct OtherPairs<'a> {
+    pub forced: &'a [Contact],
+    pub sorted: Option<&'a dyn SortedPairs>,
 }
 
 #[derive(Default)]
@@ -77,8 +87,6 @@ pub(crate) struct Contacts {
     awake: Vec<Contact>,
     /// The pairs of two sleeping objects.
     sleeping: Vec<Contact>,
-    /// The second buffer of the radix sort.
-    scratch: Vec<u64>,
     /// The result of the last [`Self::replace`].
     changes: Vec<ContactChange>,
     shares: Vec<Share>,
@@ -113,15 +121,15 @@ impl Contacts {
     }
 
     pub(super) fn memory(&self) -> usize {
-        let Self { awake, sleeping, scratch, changes, shares } = self;
-        size_of::<Contact>() * (awake.capacity() + sleeping.capacity() + scratch.capacity())
+        let Self { awake, sleeping, changes, shares } = self;
+        size_of::<Contact>() * (awake.capacity() + sleeping.capacity())
             + size_of::<ContactChange>() * changes.capacity()
             + shares.iter().map(Share::memory).sum::<usize>()
     }
 
     /// Frees the buffers' spare room. It may only be called between ticks.
     pub(super) fn shrink(&mut self) {
-        (self.scratch, self.changes, self.shares) = Default::default();
+        (self.changes, self.shares) = Default::default();
         self.awake.shrink_to_fit();
         self.sleeping.shrink_to_fit();
     }
@@ -152,48 +160,42 @@ impl Contacts {
         merge(&mut self.sleeping, self.awake.extract_if(.., |contact| contact.both_have(Flags::SLEEPING, columns)));
     }
 
-    /// Makes the union of `found` and `forced` the awake pairs, and records what changed.
+    /// Makes the pairs of a tick the awake ones, and records what changed. `found` is left with a buffer to use again.
     ///
-    /// `found` holds only slots below `slot_count`. It is left with buffers to use again.
-    pub(super) fn replace(&mut self, found: &mut FoundContacts, forced: &[Contact], slot_count: usize, threads: usize) {
-        let FoundContacts { sorted, unsorted } = found;
-        let threads = parallel::threads_for(unsorted.len().min(self.awake.len()), PAIRS_PER_THREAD, threads);
-        if threads > 1 && forced.is_empty() && sorted.is_empty() {
-            return self.replace_in_parallel(unsorted, slot_count, threads);
-        }
-        self.shares.clear();
-        unsorted.extend_from_slice(forced);
-        sort(unsorted, &mut self.scratch, slot_count);
-        if !forced.is_empty() {
-            unsorted.dedup();
-            unsorted.retain(|pair| sorted.binary_search(pair).is_err());
-        }
-        let found = if sorted.is_empty() {
-            unsorted
-        } else {
-            insert_all(sorted, unsorted);
-            sorted
-        };
-        std::mem::swap(&mut self.awake, found);
-        differences(found, &self.awake, &mut self.changes);
-    }
-
     /// Each thread takes a range of keys that has had an equal share of the last tick's pairs.
-    fn replace_in_parallel(&mut self, found: &[Contact], slot_count: usize, threads: usize) {
-        let old = &self.awake[..];
+    pub(super) fn replace(
+        &mut self,
+        found: &mut Vec<Contact>,
+        others: OtherPairs<'_>,
+        slot_count: usize,
+        threads: usize,
+    ) {
+        let Self { awake, changes, shares, .. } = self;
+        let cost =
+            if others.sorted.is_some() { awake.len() / SORTED_PAIRS_PER_PAIR } else { awake.len().min(found.len()) };
+        let threads = parallel::threads_for(cost, PAIRS_PER_THREAD, threads);
+        found.extend_from_slice(others.forced);
+        shares.resize_with(threads, Share::default);
         let bound = |index: usize| match index {
             0 => Contact(0),
-            _ => old.get(old.len() * index / threads).copied().unwrap_or(Contact(u64::MAX)),
+            _ => awake.get(awake.len() * index / threads).copied().unwrap_or(Contact(u64::MAX)),
         };
-        self.shares.resize_with(threads, Share::default);
-        parallel::for_each(threads, self.shares.iter_mut().enumerate(), |(index, share)| {
-            share.fill([bound(index), bound(index + 1)], found, old, slot_count);
+        if let [only] = &mut shares[..] {
+            swap(found, &mut only.found);
+            only.compare(bound(0)..bound(1), others, awake, slot_count);
+            swap(awake, &mut only.pairs);
+            return swap(changes, &mut only.changes);
+        }
+        parallel::for_each(threads, shares.iter_mut().enumerate(), |(index, share)| {
+            let keys = bound(index)..bound(index + 1);
+            share.take_found(keys.clone(), found);
+            share.compare(keys, others, awake, slot_count);
         });
-        self.awake.clear();
-        self.changes.clear();
-        for share in &self.shares {
-            self.awake.extend_from_slice(&share.pairs);
-            self.changes.extend_from_slice(&share.changes);
+        awake.clear();
+        changes.clear();
+        for share in shares {
+            awake.extend_from_slice(&share.pairs);
+            changes.extend_from_slice(&share.changes);
         }
     }
 }

@@ -1,41 +1,63 @@
 //! Sorts a tick's pairs, and finds how they differ from those of the last tick.
 
-use super::{Contact, ContactChange};
+use std::ops::Range;
+
+use super::{Contact, ContactChange, OtherPairs};
 use crate::store::radix;
 
 /// The pairs in one range of keys, which one thread sorts and compares. It is kept only to reuse its allocations.
 #[derive(Default)]
 pub(super) struct Share {
-    pub pairs: Vec<Contact>,
+    /// Those that the search has found, in any order.
+    pub found: Vec<Contact>,
     scratch: Vec<u64>,
+    /// All of them in order, and how they differ from those of the last tick.
+    pub pairs: Vec<Contact>,
     pub changes: Vec<ContactChange>,
 }
 
 impl Share {
     pub fn memory(&self) -> usize {
-        size_of::<Contact>() * (self.pairs.capacity() + self.scratch.capacity() + self.changes.capacity())
+        let Self { found, scratch, pairs, changes } = self;
+        size_of::<Contact>() * (found.capacity() + scratch.capacity() + pairs.capacity() + changes.capacity())
     }
 
-    /// Takes those of `found` from `start` up to `end`, sorts them, and compares them with those of `old`.
-    pub fn fill(&mut self, [start, end]: [Contact; 2], found: &[Contact], old: &[Contact], slot_count: usize) {
-        self.pairs.clear();
+    /// Takes those of `all` that are in its range.
+    pub fn take_found(&mut self, keys: Range<Contact>, all: &[Contact]) {
+        self.found.clear();
         let mut kept = [Contact::default(); 1_024];
-        for batch in found.chunks(kept.len()) {
+        for batch in all.chunks(kept.len()) {
             let mut count = 0;
             for &pair in batch {
                 kept[count] = pair;
-                count += usize::from((start <= pair) & (pair < end));
+                count += usize::from((keys.start <= pair) & (pair < keys.end));
             }
-            self.pairs.extend_from_slice(&kept[..count]);
+            self.found.extend_from_slice(&kept[..count]);
         }
-        sort(&mut self.pairs, &mut self.scratch, slot_count);
-        let [first, last] = [start, end].map(|bound| old.partition_point(|&pair| pair < bound));
-        differences(&old[first..last], &self.pairs, &mut self.changes);
+    }
+
+    /// Sorts `found`, which holds the forced pairs too, adds the sorted ones, and compares all with those of `old`.
+    pub fn compare(&mut self, keys: Range<Contact>, others: OtherPairs<'_>, old: &[Contact], slot_count: usize) {
+        let (Self { found, scratch, pairs, changes }, has_repeats) = (self, !others.forced.is_empty());
+        sort(found, scratch, slot_count);
+        if has_repeats {
+            found.dedup();
+        }
+        if let Some(sorted) = others.sorted {
+            pairs.clear();
+            sorted.list(keys.clone(), pairs);
+            found.retain(|pair| !has_repeats || pairs.binary_search(pair).is_err());
+            insert_all(pairs, found);
+        } else {
+            std::mem::swap(pairs, found);
+        }
+        let [first, last] = [keys.start, keys.end].map(|bound| old.partition_point(|&pair| pair < bound));
+        differences(&old[first..last], pairs, changes);
     }
 }
 
 /// `scratch` is the second buffer of a radix sort.
-pub(super) fn sort(contacts: &mut Vec<Contact>, scratch: &mut Vec<u64>, slot_count: usize) {
+fn sort(contacts: &mut Vec<Contact>, scratch: &mut Vec<u64>, slot_count: usize) {
     let slot_bits = slot_count.next_power_of_two().ilog2();
     // Packing the two slots next to each other saves a pass. Both conversions reuse the allocation.
     let pack = |Contact(key)| (key >> 32) << slot_bits | key & 0xffff_ffff;
@@ -45,7 +67,7 @@ pub(super) fn sort(contacts: &mut Vec<Contact>, scratch: &mut Vec<u64>, slot_cou
 }
 
 /// Merges a few sorted pairs into a long sorted list, which has none of them.
-pub(super) fn insert_all(sorted: &mut Vec<Contact>, few: &[Contact]) {
+fn insert_all(sorted: &mut Vec<Contact>, few: &[Contact]) {
     let mut end = sorted.len();
     sorted.extend_from_slice(few);
     for (before, &pair) in few.iter().enumerate().rev() {
@@ -59,7 +81,7 @@ pub(super) fn insert_all(sorted: &mut Vec<Contact>, few: &[Contact]) {
 /// Replaces `changes` by the pairs that are in only one of two sorted lists. Which pairs change is unpredictable, so the merge
 /// has no branch on it.
 #[inline(never)]
-pub(super) fn differences(mut old: &[Contact], mut new: &[Contact], changes: &mut Vec<ContactChange>) {
+fn differences(mut old: &[Contact], mut new: &[Contact], changes: &mut Vec<ContactChange>) {
     const BATCH: usize = 256;
     changes.clear();
     let mut batch = [ContactChange::default(); BATCH];

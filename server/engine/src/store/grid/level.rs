@@ -9,7 +9,7 @@ use std::ops::{ControlFlow, Range};
 use fearless_simd::{Level, Simd, dispatch, i32x8, prelude::*};
 use spritecast_protocol::WorldRect;
 
-use super::{Entry, partition::Partitioner};
+use super::{Entry, partition};
 use crate::store::Slot;
 
 /// How many boxes are tested at once.
@@ -84,6 +84,12 @@ impl GridLevel {
         }
     }
 
+    /// How many boxes are in the bucket of the average box. [`Self::self_join`] tests each against a few times that many.
+    pub fn mean_occupancy(&self) -> usize {
+        let squares = self.starts.array_windows().map(|[start, end]| u64::from(end - start).pow(2));
+        (squares.sum::<u64>() / self.count().max(1) as u64) as usize
+    }
+
     pub(super) fn memory(&self) -> usize {
         4 * (6 * self.slots.capacity() + self.starts.capacity())
     }
@@ -95,7 +101,7 @@ impl GridLevel {
         &mut self,
         slots: &[Slot],
         max_size: [u32; 2],
-        partitioner: Option<&mut Partitioner>,
+        threads: usize,
         entry: impl Fn(Slot) -> Entry + Sync,
     ) {
         let cells = CellHash::new(max_size, slots.len().next_power_of_two().max(MIN_BUCKETS));
@@ -104,8 +110,8 @@ impl GridLevel {
         self.edges.iter_mut().for_each(|edge| edge.resize(slots.len() + LANES, 0));
         self.slots.resize(slots.len(), 0);
         self.payloads.resize(slots.len(), 0);
-        if let Some(partitioner) = partitioner.filter(|_| slots.len() >= Partitioner::MIN_BOXES) {
-            return partitioner.fill(self, slots, entry);
+        if slots.len() >= partition::MIN_BOXES {
+            return partition::fill(self, slots, threads, entry);
         }
         // Until the slots are sorted, `payloads` holds each slot's bucket.
         for (bucket, &slot) in self.payloads.iter_mut().zip(slots) {

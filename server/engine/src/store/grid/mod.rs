@@ -10,7 +10,6 @@ use std::ops::ControlFlow;
 
 use spritecast_protocol::WorldRect;
 
-use self::partition::Partitioner;
 pub(crate) use self::{join::PairSink, level::GridLevel};
 use crate::store::Slot;
 
@@ -74,7 +73,8 @@ impl SizeBounds {
 pub(crate) struct Grid {
     /// The level with the largest boxes comes first.
     levels: Vec<GridLevel>,
-    partitioner: Option<Partitioner>,
+    /// How many threads fill a large level, if more than one.
+    pub threads: usize,
 }
 
 impl Grid {
@@ -87,13 +87,7 @@ impl Grid {
     }
 
     pub fn memory(&self) -> usize {
-        self.levels.iter().map(GridLevel::memory).sum::<usize>()
-            + self.partitioner.as_ref().map_or(0, Partitioner::memory)
-    }
-
-    /// Has large levels filled by so many threads. That keeps a buffer, so it is for a grid that is filled in every tick.
-    pub fn use_threads(&mut self, threads: usize) {
-        self.partitioner.get_or_insert_with(Partitioner::new).threads = threads;
+        self.levels.iter().map(GridLevel::memory).sum()
     }
 
     /// Replaces the grid's boxes by those of `slots`. `entry` is called more than once for each slot.
@@ -114,7 +108,7 @@ impl Grid {
             self.levels.clear();
         } else if slots.len() <= MAX_SINGLE_LEVEL || max_size[0].max(max_size[1]) / 2 <= min_long_side {
             self.levels.resize_with(1, GridLevel::default);
-            self.levels[0].fill(slots, max_size, self.partitioner.as_mut(), entry);
+            self.levels[0].fill(slots, max_size, self.threads, entry);
         } else {
             self.fill_levels(slots, &entry);
         }
@@ -125,7 +119,7 @@ impl Grid {
     pub fn fill_one_level(&mut self, slots: &[Slot], entry: impl Fn(Slot) -> Entry + Sync) {
         let SizeBounds { max_size, .. } = SizeBounds::of(slots.iter().map(|&slot| entry(slot).size()));
         self.levels.resize_with(1, GridLevel::default);
-        self.levels[0].fill(slots, max_size, self.partitioner.as_mut(), entry);
+        self.levels[0].fill(slots, max_size, self.threads, entry);
     }
 
     /// Sorts the boxes into size classes, and gives each class, or group of similar classes, a level.
@@ -152,7 +146,7 @@ impl Grid {
         }
         self.levels.resize_with(groups.len(), GridLevel::default);
         for (level, (_, members, max_size)) in self.levels.iter_mut().zip(groups) {
-            level.fill(&members, max_size, self.partitioner.as_mut(), entry);
+            level.fill(&members, max_size, self.threads, entry);
         }
     }
 

@@ -7,7 +7,7 @@ use crate::{
     model::clamp_coordinate,
     parallel,
     store::{
-        Columns, Contact, EventLog, Flags, FoundContacts, Slot, Store, WrittenObjects,
+        Columns, Contact, EventLog, Flags, OtherPairs, Slot, Store, WrittenObjects,
         columns::NONE,
         scan::{self, BLOCK, SLOTS_PER_THREAD},
     },
@@ -94,20 +94,20 @@ impl Store {
         protruding
     }
 
-    /// Makes the union of `found` and `forced` the contacts of the awake objects, and logs those that begin or end.
+    /// Makes the union of `found` and `others` the contacts of the awake objects, and logs those that begin or end.
     ///
-    /// `found` is left with buffers that the next tick can use again.
+    /// `found` must hold no pair twice. It is left with a buffer that the next tick can use again.
     pub fn replace_contacts(
         &mut self,
-        found: &mut FoundContacts,
-        forced: &[Contact],
+        found: &mut Vec<Contact>,
+        others: OtherPairs<'_>,
         events: &mut EventLog,
         threads: usize,
     ) {
         if std::mem::take(&mut self.objects.has_woken) {
             self.contacts.wake(&self.objects.columns);
         }
-        self.contacts.replace(found, forced, self.objects.slot_count(), threads);
+        self.contacts.replace(found, others, self.objects.slot_count(), threads);
         events.push_contacts(self.time.tick, self.contacts.changes(), &self.objects);
     }
 

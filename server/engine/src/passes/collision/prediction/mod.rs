@@ -7,7 +7,7 @@
 mod pairs;
 mod trajectory;
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use fearless_simd::{Level, dispatch};
 
@@ -19,7 +19,7 @@ use super::broad::BOXES_PER_THREAD;
 use crate::{
     parallel,
     store::{
-        Contact, Objects, Slot,
+        Contact, Objects, Slot, SortedPairs,
         grid::{Entry, Grid},
         scan::{BLOCK, SLOTS_PER_THREAD},
     },
@@ -33,6 +33,8 @@ const COST_OF_UNPREDICTED: usize = 8;
 const MAX_DISPLACEMENT: f64 = 64.0;
 /// A crowded world is not predicted, since its one long tick would be too long. This is for each object.
 const MAX_WORK_PER_OBJECT: usize = 4;
+/// Nor is one with more boxes than this in a cell, as tiny objects have beside a few large or fast ones.
+const MAX_OCCUPANCY: usize = 48;
 /// The fewest and the most ticks for which a world is left alone after a prediction that did not pay.
 const BACKOFF: [u64; 2] = [16, 1_024];
 
@@ -67,8 +69,8 @@ pub(super) struct Predictor {
 }
 
 /// The contacts of some objects in some consecutive ticks.
-#[derive(Default)]
 pub(super) struct Prediction {
+    simd: Level,
     /// The number of the first tick. The last one and the current one are counted from it.
     first_tick: u64,
     last_tick: i32,
@@ -86,6 +88,11 @@ pub(super) struct Prediction {
 impl Predictor {
     pub fn memory(&self) -> usize {
         self.current.as_deref().map_or(0, Prediction::memory)
+    }
+
+    /// The contacts among the objects that are as predicted in this tick.
+    pub fn contacts(&self) -> Option<&dyn SortedPairs> {
+        self.current.as_deref().map(|current| current as _)
     }
 
     /// How many objects were as predicted in the last tick.
@@ -109,9 +116,8 @@ impl Predictor {
         } else if has_paid == Some(true) {
             self.backoff = 0;
         }
-        let prediction = self
-            .current
-            .get_or_insert_with(|| Box::new(Prediction { swept: std::mem::take(spare), ..Default::default() }));
+        let prediction =
+            self.current.get_or_insert_with(|| Box::new(Prediction::new(tick.simd, std::mem::take(spare))));
         if has_paid == Some(false) || !is_suitable || !prediction.renew(tick) {
             *spare = std::mem::take(&mut prediction.swept);
             self.give_up(tick.number);
@@ -126,9 +132,22 @@ impl Predictor {
     }
 }
 
+impl SortedPairs for Prediction {
+    fn list(&self, keys: Range<Contact>, pairs: &mut Vec<Contact>) {
+        self.pairs.select(self.simd, self.tick, &self.predicted, keys, pairs);
+    }
+}
+
 impl Prediction {
+    /// One that covers no tick yet. `swept` only gives its memory.
+    fn new(simd: Level, swept: Grid) -> Self {
+        let (trajectories, pairs, predicted, unpredicted) = Default::default();
+        Self { simd, first_tick: 0, last_tick: -1, tick: 0, trajectories, swept, pairs, predicted, unpredicted }
+    }
+
     fn memory(&self) -> usize {
-        let Self { trajectories, swept, pairs, predicted, unpredicted, first_tick: _, last_tick: _, tick: _ } = self;
+        let Self { trajectories, swept, pairs, predicted, unpredicted, first_tick: _, last_tick: _, tick: _, simd: _ } =
+            self;
         trajectories.memory() + swept.memory() + pairs.memory() + 8 * predicted.capacity() + 4 * unpredicted.capacity()
     }
 
@@ -145,7 +164,7 @@ impl Prediction {
         let Some((ticks, slots)) = chosen else { return false };
         (self.first_tick, self.last_tick) = (tick.number, ticks as i32 - 1);
         let threads = parallel::threads_for(slots.len(), BOXES_PER_THREAD, tick.threads);
-        self.swept.use_threads(threads);
+        self.swept.threads = threads;
         self.swept.fill_one_level(&slots, self.trajectories.swept_entries(objects.columns(), self.last_tick));
         let search = Search {
             swept: &self.swept.levels()[0],
@@ -155,7 +174,9 @@ impl Prediction {
             max_tests: (MAX_WORK_PER_OBJECT + 1) * ticks * slots.len(),
         };
         drop(slots);
-        self.pairs.find(search, simd, threads).is_continue() && self.advance(tick)
+        search.swept.mean_occupancy() <= MAX_OCCUPANCY
+            && self.pairs.find(search, simd, threads).is_continue()
+            && self.advance(tick)
     }
 
     /// Checks every object against its trajectory. Returns whether the prediction covers this tick, and still pays.
@@ -184,11 +205,6 @@ impl Prediction {
     /// An upper bound on the work that testing the predicted objects against each other would take.
     pub fn work(&self) -> usize {
         self.pairs.max_overlaps
-    }
-
-    /// Replaces `contacts` by those among the predicted objects in the current tick, in order.
-    pub fn list_contacts(&self, simd: Level, contacts: &mut Vec<Contact>) {
-        self.pairs.select(simd, self.tick, &self.predicted, contacts);
     }
 
     /// Visits each predicted object whose box overlaps that of `other` in the current tick.

@@ -91,12 +91,19 @@ impl Pairs {
         ControlFlow::Continue(())
     }
 
-    /// Replaces `contacts` by the pairs that touch in a tick, in order. Only slots whose bit is set in `predicted` count.
-    pub fn select(&self, simd: Level, tick: i32, predicted: &[u64], contacts: &mut Vec<Contact>) {
-        contacts.clear();
+    /// Adds the pairs within `keys` that touch in a tick to `contacts`, in order. Only slots whose bit is set in `predicted` count.
+    pub fn select(&self, simd: Level, tick: i32, predicted: &[u64], keys: Range<Contact>, contacts: &mut Vec<Contact>) {
+        let pair = |word: u64| {
+            let slots = word >> MAX_TICKS;
+            Contact::ordered([slots >> self.slot_bits, slots & ((1 << self.slot_bits) - 1)].map(|slot| slot as Slot))
+        };
+        let parts = self.partitions.iter().map(|words| {
+            let [first, last] = [keys.start, keys.end].map(|bound| words.partition_point(|&word| pair(word) < bound));
+            &words[first..last]
+        });
         let (mut touching, mut kept) = ([0; SELECTED + 8], [Contact::default(); SELECTED]);
         let is_predicted = |slot: Slot| predicted[slot as usize / 64] >> (slot % 64) & 1;
-        for batch in self.partitions.iter().flat_map(|words| words.chunks(SELECTED)) {
+        for batch in parts.flat_map(|words| words.chunks(SELECTED)) {
             let count =
                 dispatch!(simd, simd => select_touching(simd, batch, tick as u32, self.slot_bits, &mut touching));
             let mut kept_count = 0;
