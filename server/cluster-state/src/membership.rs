@@ -262,15 +262,21 @@ impl Membership {
 #[derive(Clone, Debug, Default)]
 pub struct FailureDetector {
     suspected: Vec<NodeId>,
+    /// Each process that has failed, and when that was noticed.
+    failed: Vec<(u64, Instant)>,
 }
 
 impl FailureDetector {
-    /// Returns the nodes that were suspected at the last call, and have lost their entry since.
-    pub fn poll(&mut self, now: Instant, membership: &Membership) -> Vec<NodeId> {
-        let failed = self.suspected.iter().copied().filter(|node| !membership.members.contains_key(node)).collect();
+    /// Returns the processes whose node was suspected and has then lost its entry, unless they have joined again. Each is
+    /// given for [`LEASE_EXPIRY`], by when its worlds have other owners and nobody calls it any more.
+    pub fn poll(&mut self, now: Instant, membership: &Membership) -> Vec<u64> {
+        let has_joined = |process| membership.members().any(|(node, _)| node.process == process);
+        self.failed.retain(|&(process, since)| now < since + LEASE_EXPIRY && !has_joined(process));
+        let lost = self.suspected.iter().filter(|node| !membership.members.contains_key(node));
+        self.failed.extend(lost.map(|node| (node.process, now)));
         let suspected = membership.members().filter(|(_, member)| member.is_suspected(now));
         self.suspected = suspected.map(|(node, _)| node).collect();
-        failed
+        self.failed.iter().map(|&(process, _)| process).collect()
     }
 }
 
@@ -429,10 +435,15 @@ mod tests {
         let (mut membership, at) = two_nodes();
         let mut detector = FailureDetector::default();
         renew(&mut membership, at(4_000), 2, 3);
-        assert_eq!(detector.poll(at(5_000), &membership), []);
+        assert!(detector.poll(at(5_000), &membership).is_empty());
         membership.apply(at(5_100), &Key::Node(node(1)), 4, &[]);
         membership.apply(at(5_100), &Key::Node(node(2)), 5, &[]);
-        assert_eq!(detector.poll(at(5_200), &membership), [node(1)]);
-        assert_eq!(detector.poll(at(5_400), &membership), []);
+        assert_eq!(detector.poll(at(5_200), &membership), [1]);
+
+        // A request that still has the old assignment must not wait for that process again.
+        assert_eq!(detector.poll(at(5_400), &membership), [1]);
+        assert!(detector.clone().poll(at(10_200), &membership).is_empty());
+        renew(&mut membership, at(5_500), 1, 6);
+        assert!(detector.poll(at(5_600), &membership).is_empty());
     }
 }

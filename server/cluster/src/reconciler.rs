@@ -62,9 +62,7 @@ impl Reconciler {
 
     fn disconnect_failed_nodes(&self, detector: &mut FailureDetector) {
         let failed = detector.poll(Instant::now(), &self.bucket.membership());
-        for node in failed {
-            self.endpoint.disconnect(node.process);
-        }
+        self.endpoint.set_failed_processes(failed);
     }
 
     fn is_reconciler(&self) -> bool {

@@ -42,7 +42,7 @@ pub(crate) fn read<T: DeserializeOwned>(text: &str, kind: &str) -> Result<T, Err
         Error::invalid(format!("this is neither XML nor valid JSON ({error}); save it again in Tiled"))
     })?;
     check(header.r#type.as_deref())?;
-    serde_json::from_str(text).or_else(|_| parse(&mut serde_json::Deserializer::from_str(text)))
+    parse(&mut serde_json::Deserializer::from_str(text))
 }
 
 #[derive(Deserialize)]

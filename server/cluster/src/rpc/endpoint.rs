@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
@@ -32,6 +32,8 @@ pub(crate) struct RpcEndpoint {
     /// Starts at a random number, so that these ids do not collide with those of the streams that other nodes open.
     next_stream_id: AtomicU64,
     table: Arc<StreamTable>,
+    /// The processes that are known not to answer.
+    failed: Mutex<Vec<u64>>,
 }
 
 impl RpcEndpoint {
@@ -46,7 +48,8 @@ impl RpcEndpoint {
         let (outgoing, outgoing_receiver) = mpsc::unbounded_channel();
         let (incoming_sender, incoming) = mpsc::channel(RPC_STREAMS);
         let table = Arc::new(StreamTable::new(outgoing, budget));
-        let endpoint = Arc::new(Self { client, process, next_stream_id: random_id().into(), table });
+        let endpoint =
+            Arc::new(Self { client, process, next_stream_id: random_id().into(), table, failed: Mutex::default() });
         tokio::spawn(Arc::clone(&endpoint).receive_packets(subscriber, incoming_sender));
         tokio::spawn(Arc::clone(&endpoint).publish_packets(outgoing_receiver));
         tokio::spawn(Arc::clone(&endpoint).sweep_streams());
@@ -58,16 +61,24 @@ impl RpcEndpoint {
         self.process
     }
 
-    /// Opens a stream. The peer learns of it with its first message.
+    /// Opens a stream. The peer learns of it with its first message. One to a failed process is broken from the start.
     pub fn open(&self, peer_process: u64) -> RpcStream {
-        self.add_stream(peer_process, self.next_stream_id.fetch_add(1, Relaxed), Category::Outgoing)
+        let failed = lock(&self.failed);
+        let stream = self.add_stream(peer_process, self.next_stream_id.fetch_add(1, Relaxed), Category::Outgoing);
+        if failed.contains(&peer_process) {
+            stream.shared.refuse();
+        }
+        stream
     }
 
-    /// Breaks all streams to one node.
-    pub fn disconnect(&self, peer_process: u64) {
-        for stream in lock(&self.table.by_id).values().filter(|stream| stream.peer_process == peer_process) {
-            stream.abort();
+    /// Says which processes do not answer, and breaks all streams to those that are new among them.
+    pub fn set_failed_processes(&self, processes: Vec<u64>) {
+        let mut failed = lock(&self.failed);
+        for process in processes.iter().filter(|process| !failed.contains(process)) {
+            let streams = lock(&self.table.by_id);
+            streams.values().filter(|stream| stream.peer_process == *process).for_each(|stream| stream.abort());
         }
+        *failed = processes;
     }
 
     fn add_stream(&self, peer_process: u64, stream_id: u64, inbox: Category) -> RpcStream {

@@ -274,6 +274,11 @@ impl Shared {
         self.fail(&mut lock(&self.state), RpcError::Closed);
     }
 
+    /// Breaks a stream that has sent nothing yet.
+    pub fn refuse(&self) {
+        self.fail(&mut lock(&self.state), RpcError::NotDelivered);
+    }
+
     fn fail(&self, state: &mut State, error: RpcError) {
         state.error.get_or_insert(error);
         state.in_transit.clear();

@@ -172,6 +172,7 @@ impl Serialize for Tiles {
 }
 
 impl<'de> Deserialize<'de> for Tiles {
+    #[inline(never)]
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         Self::new(TilesSpec::deserialize(from)?).map_err(de::Error::custom)
     }

@@ -161,7 +161,7 @@ fn find_contacts(
         return None;
     }
     let (number, sleepers, last_work) = (current.tick(), state.sleepers.grid.count(), state.last_work);
-    let tick = Tick { objects, number, colliders: awake.colliders.len(), sleepers, last_work, simd, threads };
+    let tick = Tick { objects, number, colliders: &awake.colliders, sleepers, last_work, simd, threads };
     let prediction = state.predictor.predict(tick, &mut state.awake);
     let candidates = prediction.map_or(&awake.colliders, |prediction| &prediction.unpredicted);
     let needs_test = |slot: &Slot| is_lone.get(*slot as usize) != Some(&true);

@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::{Contact, ContactChange, OtherPairs};
 use crate::store::radix;
 
+/// Room for a few times so many changes is never given back.
+const LEAST_KEPT_CHANGES: usize = 8_192;
+
 /// The pairs in one range of keys, which one thread sorts and compares. It is kept only to reuse its allocations.
 #[derive(Default)]
 pub(super) struct Share {
@@ -99,4 +102,6 @@ fn differences(mut old: &[Contact], mut new: &[Contact], changes: &mut Vec<Conta
     }
     changes.extend(old.iter().map(|&contact| ContactChange::new(contact, false)));
     changes.extend(new.iter().map(|&contact| ContactChange::new(contact, true)));
+    // In a world's first tick every pair is a change.
+    changes.shrink_to(4 * changes.len().max(LEAST_KEPT_CHANGES));
 }

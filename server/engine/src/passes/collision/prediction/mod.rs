@@ -43,8 +43,8 @@ const BACKOFF: [u64; 2] = [16, 1_024];
 pub(super) struct Tick<'a> {
     pub objects: &'a Objects,
     pub number: u64,
-    /// How many colliders are awake, and how many asleep.
-    pub colliders: usize,
+    /// The colliders that are awake, and how many are asleep.
+    pub colliders: &'a [Slot],
     pub sleepers: usize,
     /// The work of the last search.
     pub last_work: usize,
@@ -55,7 +55,7 @@ pub(super) struct Tick<'a> {
 impl Tick<'_> {
     /// Whether a prediction pays, although it leaves out so many awake colliders.
     fn can_afford(self, unpredicted: usize) -> bool {
-        COST_OF_UNPREDICTED * (unpredicted + self.sleepers) <= self.colliders
+        COST_OF_UNPREDICTED * (unpredicted + self.sleepers) <= self.colliders.len()
     }
 }
 
@@ -105,7 +105,7 @@ impl Predictor {
         if self.current.as_mut().is_some_and(|current| current.advance(tick)) {
             return self.current.as_deref();
         }
-        let (objects, colliders) = (tick.objects, tick.colliders);
+        let (objects, colliders) = (tick.objects, tick.colliders.len());
         let has_paid = self.current.as_ref().map(|current| 2 * current.tick >= current.last_tick);
         let is_suitable = colliders >= MIN_COLLIDERS.max(objects.slot_count() / 4)
             && objects.slot_count() <= MAX_SLOTS
@@ -157,9 +157,9 @@ impl Prediction {
         // Fast objects are predicted for fewer ticks.
         let chosen = [MAX_TICKS, MAX_TICKS / 2].into_iter().find_map(|ticks| {
             dispatch!(simd, simd => self.trajectories.take(simd, objects, MAX_DISPLACEMENT / ticks as f64));
-            let slots = self.trajectories.slots();
+            let slots = self.trajectories.slots(tick.colliders);
             // Room is left for the objects that will turn.
-            tick.can_afford(2 * (tick.colliders - slots.len())).then_some((ticks, slots))
+            tick.can_afford(2 * (tick.colliders.len() - slots.len())).then_some((ticks, slots))
         });
         let Some((ticks, slots)) = chosen else { return false };
         (self.first_tick, self.last_tick) = (tick.number, ticks as i32 - 1);
@@ -173,7 +173,6 @@ impl Prediction {
             last_tick: self.last_tick,
             max_tests: (MAX_WORK_PER_OBJECT + 1) * ticks * slots.len(),
         };
-        drop(slots);
         search.swept.mean_occupancy() <= MAX_OCCUPANCY
             && self.pairs.find(search, simd, threads).is_continue()
             && self.advance(tick)

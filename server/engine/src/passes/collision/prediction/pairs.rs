@@ -74,7 +74,11 @@ impl Pairs {
             let _ = dispatch!(simd, simd => join(simd, first..count.min(first + BOXES_PER_PART), &mut own));
             let (partitions, counts) = &mut *total();
             for word in own.words {
-                partitions[(word >> (MAX_TICKS as u32 + slot_bits + PARTITION_BITS)) as usize].push(word);
+                let words = &mut partitions[(word >> (MAX_TICKS as u32 + slot_bits + PARTITION_BITS)) as usize];
+                if words.len() == words.capacity() {
+                    words.reserve_exact(words.len() / 4 + 1_024);
+                }
+                words.push(word);
             }
             counts.tests += own.counts.tests;
             counts.overlaps.iter_mut().zip(own.counts.overlaps).for_each(|(sum, own)| *sum += own);
@@ -85,7 +89,10 @@ impl Pairs {
         }
         let key = MAX_TICKS as u32..MAX_TICKS as u32 + slot_bits + slot_bits.min(PARTITION_BITS);
         parallel::for_each(threads, self.partitions.iter_mut(), |words| {
-            radix::sort(words, &mut Vec::new(), key.clone())
+            // A copy is sorted, so that the partition keeps its allocation.
+            let mut sorted = words.clone();
+            radix::sort(&mut sorted, &mut Vec::new(), key.clone());
+            words.copy_from_slice(&sorted);
         });
         (self.slot_bits, self.max_overlaps) = (slot_bits, overlaps.into_iter().max().unwrap_or(0) as usize);
         ControlFlow::Continue(())

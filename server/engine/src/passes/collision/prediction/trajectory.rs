@@ -1,5 +1,7 @@
 //! Extrapolates the boxes of objects that fly straight, and checks in each tick which objects are where that puts them.
 
+use std::borrow::Cow;
+
 use fearless_simd::{Simd, i32x16, prelude::*, u8x64};
 use fearless_simd_macros::simd;
 use spritecast_values::rounding::{snapped, to_integer};
@@ -9,8 +11,8 @@ use crate::store::{Columns, Flags, Objects, Slot, grid::Entry, scan::BLOCK};
 /// The bits after the point of a velocity, and of a position within its pixel.
 const VELOCITY_BITS: u32 = 15;
 const FRACTION_BITS: u32 = 12;
-/// In the place of a bitmap's index, for a slot that has no trajectory.
-const NO_TRAJECTORY: u32 = u32::MAX - 1;
+/// In the place of a bitmap's index, for a slot that has no trajectory. Nor has one whose index is this or more.
+const NO_TRAJECTORY: u16 = u16::MAX;
 /// The flags that decide whether an object is an awake collider, and those that it then has.
 const AWAKE_COLLIDER: [Flags; 2] = [Flags::COLLIDES.union(Flags::SLEEPING), Flags::COLLIDES];
 /// The contacts of an object with one of these depend on more than its box and its small mask.
@@ -62,7 +64,7 @@ pub(super) struct Trajectories {
     origins: [Vec<i32>; 2],
     pub motions: Vec<[AxisMotion; 2]>,
     /// The index of the object's bitmap, or [`NO_TRAJECTORY`].
-    bitmaps: Vec<u32>,
+    bitmaps: Vec<u16>,
     /// The serial of each entry of the bitmap table, since a freed index may be given to another bitmap.
     bitmap_serials: Vec<u64>,
 }
@@ -70,7 +72,9 @@ pub(super) struct Trajectories {
 impl Trajectories {
     pub fn memory(&self) -> usize {
         let Self { origins: [x, y], motions, bitmaps, bitmap_serials } = self;
-        4 * (x.capacity() + y.capacity() + bitmaps.capacity()) + 8 * (motions.capacity() + bitmap_serials.capacity())
+        4 * (x.capacity() + y.capacity())
+            + 2 * bitmaps.capacity()
+            + 8 * (motions.capacity() + bitmap_serials.capacity())
     }
 
     /// Takes the trajectories of the awake colliders that have only a constant velocity, of at most `max_step` pixels a tick.
@@ -87,11 +91,13 @@ impl Trajectories {
         self.bitmap_serials.extend(objects.bitmaps().serials());
     }
 
-    /// The slots that have a trajectory.
-    pub fn slots(&self) -> Vec<Slot> {
-        let mut slots = Vec::with_capacity(self.bitmaps.len());
-        slots.extend((0..).zip(&self.bitmaps).filter(|&(_, &bitmap)| bitmap != NO_TRAJECTORY).map(|(slot, _)| slot));
-        slots
+    /// Those of the awake `colliders` that have a trajectory.
+    pub fn slots<'a>(&self, colliders: &'a [Slot]) -> Cow<'a, [Slot]> {
+        let count = self.bitmaps.iter().map(|&bitmap| u32::from(bitmap != NO_TRAJECTORY)).sum::<u32>();
+        match count as usize == colliders.len() {
+            true => colliders.into(),
+            false => colliders.iter().copied().filter(|&slot| self.bitmaps[slot as usize] != NO_TRAJECTORY).collect(),
+        }
     }
 
     /// A function from a slot to the box around its places in the next `ticks` ticks, with its bitmap as the payload. It is
@@ -108,7 +114,7 @@ impl Trajectories {
             let [dx, dy] = [motions[index][0].displacement(ticks), motions[index][1].displacement(ticks)];
             let [left, top] = [starts[0][index], starts[1][index]];
             let end = [left + sizes[0][index] + dx.max(0), top + sizes[1][index] + dy.max(0)];
-            Entry { start: [left + dx.min(0), top + dy.min(0)], end, slot, payload: bitmaps[index] }
+            Entry { start: [left + dx.min(0), top + dy.min(0)], end, slot, payload: bitmaps[index].into() }
         }
     }
 
@@ -117,7 +123,8 @@ impl Trajectories {
         let pairs = self.bitmap_serials.iter_mut().zip(objects.bitmaps().serials());
         let is_replaced: Vec<_> = pairs.map(|(known, now)| std::mem::replace(known, now) != now).collect();
         if is_replaced.contains(&true) {
-            for bitmap in self.bitmaps.iter_mut().filter(|bitmap| is_replaced.get(**bitmap as usize) == Some(&true)) {
+            for bitmap in self.bitmaps.iter_mut().filter(|bitmap| is_replaced.get(usize::from(**bitmap)) == Some(&true))
+            {
                 *bitmap = NO_TRAJECTORY;
             }
         }
@@ -125,7 +132,7 @@ impl Trajectories {
 }
 
 #[simd]
-fn extrapolate<S: Simd>(_: S, columns: &Columns, max_step: f64, motions: &mut [[AxisMotion; 2]], bitmaps: &mut [u32]) {
+fn extrapolate<S: Simd>(_: S, columns: &Columns, max_step: f64, motions: &mut [[AxisMotion; 2]], bitmaps: &mut [u16]) {
     let (count, [x, y]) = (motions.len(), &columns.axes);
     let (positions, steps) = ([&x.position[..count], &y.position[..count]], [&x.step[..count], &y.step[..count]]);
     let (flags, own_bitmaps, bitmaps) = (&columns.flags[..count], &columns.bitmap[..count], &mut bitmaps[..count]);
@@ -133,7 +140,7 @@ fn extrapolate<S: Simd>(_: S, columns: &Columns, max_step: f64, motions: &mut [[
     for index in 0..count {
         let is_slow = (steps[0][index].abs() <= max_step) & (steps[1][index].abs() <= max_step);
         let is_predictable = is_slow & (flags[index] & relevant == AWAKE_COLLIDER[1]);
-        let bitmap = own_bitmaps[index];
+        let bitmap = own_bitmaps[index].min(NO_TRAJECTORY.into()) as u16;
         bitmaps[index] = if is_predictable { bitmap } else { NO_TRAJECTORY };
         motions[index] = [
             AxisMotion::new(positions[0][index], steps[0][index]),
@@ -165,7 +172,8 @@ pub(super) fn classify<S: Simd>(
         let (motions, bitmaps) = (&trajectories.motions[part.clone()], &trajectories.bitmaps[part.clone()]);
         let (flags, own_bitmaps, states) = (&columns.flags[part.clone()], &columns.bitmap[part], &mut states[..known]);
         for index in 0..known {
-            let is_predicted = (own_bitmaps[index] == bitmaps[index])
+            let is_predicted = (bitmaps[index] != NO_TRAJECTORY)
+                & (own_bitmaps[index] == u32::from(bitmaps[index]))
                 & !flags[index].intersects(NEEDS_GENERAL_TEST)
                 & (starts[0][index] == origins[0][index].wrapping_add(motions[index][0].displacement(ticks)))
                 & (starts[1][index] == origins[1][index].wrapping_add(motions[index][1].displacement(ticks)));
