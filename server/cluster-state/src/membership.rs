@@ -271,9 +271,9 @@ impl FailureDetector {
     /// given for [`LEASE_EXPIRY`], by when its worlds have other owners and nobody calls it any more.
     pub fn poll(&mut self, now: Instant, membership: &Membership) -> Vec<u64> {
         let has_joined = |process| membership.members().any(|(node, _)| node.process == process);
-        self.failed.retain(|&(process, since)| now < since + LEASE_EXPIRY && !has_joined(process));
         let lost = self.suspected.iter().filter(|node| !membership.members.contains_key(node));
         self.failed.extend(lost.map(|node| (node.process, now)));
+        self.failed.retain(|&(process, since)| now < since + LEASE_EXPIRY && !has_joined(process));
         let suspected = membership.members().filter(|(_, member)| member.is_suspected(now));
         self.suspected = suspected.map(|(node, _)| node).collect();
         self.failed.iter().map(|&(process, _)| process).collect()
@@ -445,5 +445,16 @@ mod tests {
         assert!(detector.clone().poll(at(10_200), &membership).is_empty());
         renew(&mut membership, at(5_500), 1, 6);
         assert!(detector.poll(at(5_600), &membership).is_empty());
+    }
+
+    #[test]
+    fn a_process_that_has_joined_again_in_its_next_term_has_not_failed() {
+        let (mut membership, at) = two_nodes();
+        let mut detector = FailureDetector::default();
+        assert!(detector.poll(at(5_000), &membership).is_empty());
+        membership.apply(at(5_100), &Key::Node(node(1)), 4, &[]);
+        let next_term = Key::Node(NodeId { term: 1, ..node(1) });
+        membership.apply(at(5_150), &next_term, 5, &serde_json::to_vec(&info(1)).unwrap());
+        assert!(detector.poll(at(5_200), &membership).is_empty());
     }
 }

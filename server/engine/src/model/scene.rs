@@ -180,7 +180,7 @@ fn write_in_order<S: Serializer, T: Serialize>(entries: &[(Name, T)], to: S) -> 
 }
 
 /// Reads a list that may be very long into as little memory as it can: no object has spare room, and those that name the same
-/// sprite or script share that name.
+/// sprite or script share that name if it is long.
 fn read_objects<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Patch>, D::Error> {
     struct Visitor;
 
@@ -205,7 +205,9 @@ fn read_objects<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Patch>, D::Err
 
 fn compacted(mut object: Patch, names: &mut HashSet<Name>) -> Patch {
     for field in &mut object.fields {
-        if let Field::Sprite(Some(name)) | Field::Script(Some(name)) = field {
+        if let Field::Sprite(Some(name)) | Field::Script(Some(name)) = field
+            && name.is_on_heap()
+        {
             match names.get(name) {
                 Some(known) => *name = known.clone(),
                 None => _ = names.insert(name.clone()),

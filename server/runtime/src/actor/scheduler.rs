@@ -20,7 +20,7 @@ use crate::{
 
 /// A slice that has run this long no longer keeps other actors waiting.
 const LONG_SLICE: Duration = Duration::from_millis(2);
-/// The scheduler reads the clock at least this often, so that it notices when the process has been suspended.
+/// The leader reads the clock at least this often, so that it notices when the process has been suspended.
 const CLOCK_CHECK_PERIOD: Duration = Duration::from_millis(50);
 /// While a slice runs there may be no leader. A follower then takes over after this time, well before the gap in the readings
 /// of the clock would count as a suspension.

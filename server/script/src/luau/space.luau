@@ -4,7 +4,7 @@ local engine = ...
 local objects, link, api, charge = engine.objects, engine.link, engine.world.api, engine.meter.charge
 local context, call_host, from_entry, shared_entries = engine.meter.context, link.call_host, objects.from_entry, engine.found
 local call_near = link.call_near
-local WORK_LEFT, STRING_WORK_LEFT, FRESH_LIST = 1, 3, 11 -- indices of `context`
+local WORK_LEFT, STRING_WORK_LEFT, LAST_NEAR_RESULT = 1, 3, 11 -- indices of `context`
 
 local ENTRY_BYTES, POINT_BYTES = 40, 16
 local RAY_KEYS = { from = true, to = true, tags = true }
@@ -48,7 +48,7 @@ function api.near(x, y, radius, tag)
 	for index = 1, count do
 		found[index] = from_entry(entries, (index - 1) * ENTRY_BYTES)
 	end
-	context[FRESH_LIST] = found
+	context[LAST_NEAR_RESULT] = found
 	return found
 end
 

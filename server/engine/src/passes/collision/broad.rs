@@ -54,26 +54,24 @@ impl Search<'_> {
     fn test_levels<S: Simd>(self, simd: S, narrow: &mut NarrowPhase<'_>) -> ControlFlow<()> {
         let (levels, columns) = (self.awake.levels(), self.objects.columns());
         // The grid of sleepers may still hold objects that have woken or been removed.
-        let has_sleeper =
-            |a: &Entry, b: &Entry| (columns.flags(a.slot) | columns.flags(b.slot)).contains(Flags::SLEEPING);
+        let is_asleep = |entry: &Entry| columns.flags(entry.slot).contains(Flags::SLEEPING);
         for (index, level) in levels.iter().enumerate() {
             self.test_level(simd, level, narrow)?;
             for smaller in &levels[index + 1..] {
                 level.join(smaller, |a, b| narrow.test(simd, a, b))?;
             }
             for sleeping in self.sleeping.levels() {
-                level.join(
-                    sleeping,
-                    |a, b| if has_sleeper(a, b) { narrow.test(simd, a, b) } else { narrow.check_limit() },
-                )?;
+                level
+                    .join(sleeping, |a, b| if is_asleep(b) { narrow.test(simd, a, b) } else { narrow.check_limit() })?;
             }
         }
         if let Some(prediction) = self.prediction {
-            for (grid, flags) in [(self.awake, Flags::empty()), (self.sleeping, Flags::SLEEPING)] {
-                for entry in grid.levels().iter().flat_map(|level| (0..level.count()).map(level.entries())) {
-                    if flags.is_empty() || columns.flags(entry.slot).contains(flags) {
-                        prediction.visit(&entry, |predicted| narrow.test(simd, &entry, predicted))?;
-                    }
+            for (grid, must_sleep) in [(self.awake, false), (self.sleeping, true)] {
+                for level in grid.levels() {
+                    prediction.join(level, &mut |entry, predicted| match must_sleep && !is_asleep(entry) {
+                        true => ControlFlow::Continue(()),
+                        false => narrow.test(simd, entry, predicted),
+                    })?;
                 }
             }
         }

@@ -36,8 +36,8 @@ use crate::{
     },
 };
 
-/// The most bytes that a unit of work takes: a pair in each of five buffers, which may be half empty.
-const WORK_BYTES: usize = 10 * size_of::<Contact>();
+/// The most bytes that a unit of work takes: a pair in each of seven buffers, which may be half empty.
+const WORK_BYTES: usize = 14 * size_of::<Contact>();
 /// The work that a world may do however little memory is free, beside that for each of its objects.
 const LEAST_WORK: usize = 4_096;
 
@@ -101,7 +101,8 @@ impl CollisionState {
 
     /// Frees the buffers that are kept only to be used again.
     pub fn shrink(&mut self) {
-        (self.awake, self.predictor, self.found) = Default::default();
+        (self.awake, self.found) = Default::default();
+        self.predictor.shrink();
     }
 }
 
@@ -161,9 +162,10 @@ fn find_contacts(
         return None;
     }
     let (number, sleepers, last_work) = (current.tick(), state.sleepers.grid.count(), state.last_work);
-    let tick = Tick { objects, number, colliders: &awake.colliders, sleepers, last_work, simd, threads };
+    let (colliders, is_short_of_memory) = (&awake.colliders, max_work < work_limit(objects));
+    let tick = Tick { objects, number, colliders, sleepers, last_work, is_short_of_memory, simd, threads };
     let prediction = state.predictor.predict(tick, &mut state.awake);
-    let candidates = prediction.map_or(&awake.colliders, |prediction| &prediction.unpredicted);
+    let candidates = prediction.map_or(colliders, |prediction| &prediction.unpredicted);
     let needs_test = |slot: &Slot| is_lone.get(*slot as usize) != Some(&true);
     let others = (!is_lone.is_empty()).then(|| candidates.iter().copied().filter(needs_test).collect::<Vec<_>>());
     let colliders = others.as_deref().unwrap_or(candidates);

@@ -207,15 +207,21 @@ impl GridLevel {
         ControlFlow::Continue(())
     }
 
-    /// Visits each overlapping pair of a box of this level and one of `other`, with the two in either order.
+    /// Visits each overlapping pair of a box of this level and one of `other`, with the two in that order.
     pub fn join(&self, other: &Self, mut found: impl FnMut(&Entry, &Entry) -> ControlFlow<()>) -> ControlFlow<()> {
         let cost = |outer: &Self, inner: &Self| {
             let rows = (outer.max_size[1] / inner.max_size[1]) as usize + 2;
             outer.count() * rows.min(inner.count())
         };
-        let (outer, inner) = if cost(self, other) <= cost(other, self) { (self, other) } else { (other, self) };
+        let is_outer = cost(self, other) <= cost(other, self);
+        let (outer, inner) = if is_outer { (self, other) } else { (other, self) };
         let mut outer_entries = (0..outer.count()).map(outer.entries());
-        outer_entries.try_for_each(|one| inner.visit(one.rect(), |another| found(&one, another)))
+        outer_entries.try_for_each(|one| {
+            inner.visit(one.rect(), |another| {
+                let (own, theirs) = if is_outer { (&one, another) } else { (another, &one) };
+                found(own, theirs)
+            })
+        })
     }
 }
 

@@ -20,7 +20,7 @@ use crate::{
     parallel,
     store::{
         Contact, Objects, Slot, SortedPairs,
-        grid::{Entry, Grid},
+        grid::{Entry, Grid, GridLevel},
         scan::{BLOCK, SLOTS_PER_THREAD},
     },
 };
@@ -43,11 +43,14 @@ const BACKOFF: [u64; 2] = [16, 1_024];
 pub(super) struct Tick<'a> {
     pub objects: &'a Objects,
     pub number: u64,
-    /// The colliders that are awake, and how many are asleep.
+    /// The colliders that are awake.
     pub colliders: &'a [Slot],
+    /// How many are asleep.
     pub sleepers: usize,
     /// The work of the last search.
     pub last_work: usize,
+    /// A prediction takes memory that no result needs, so none is made while that is short.
+    pub is_short_of_memory: bool,
     pub simd: Level,
     pub threads: usize,
 }
@@ -110,6 +113,7 @@ impl Predictor {
         let is_suitable = colliders >= MIN_COLLIDERS.max(objects.slot_count() / 4)
             && objects.slot_count() <= MAX_SLOTS
             && tick.last_work <= MAX_WORK_PER_OBJECT * colliders
+            && !tick.is_short_of_memory
             && tick.can_afford(0);
         if has_paid.is_none() && (!is_suitable || tick.number < self.next_attempt) {
             return None;
@@ -123,6 +127,13 @@ impl Predictor {
             self.give_up(tick.number);
         }
         self.current.as_deref()
+    }
+
+    /// Frees the prediction's memory.
+    pub fn shrink(&mut self) {
+        if let Some(current) = &self.current {
+            self.give_up(current.first_tick + current.tick as u64);
+        }
     }
 
     /// Drops the prediction, and makes none for a while. That while doubles until one pays.
@@ -206,19 +217,15 @@ impl Prediction {
         self.pairs.max_overlaps
     }
 
-    /// Visits each predicted object whose box overlaps that of `other` in the current tick.
-    #[inline]
-    pub fn visit(&self, other: &Entry, mut found: impl FnMut(&Entry) -> ControlFlow<()>) -> ControlFlow<()> {
-        self.swept.visit(other.rect(), |swept| {
+    /// Visits each pair of a box of `level` and a predicted object that overlap in the current tick.
+    pub fn join(&self, level: &GridLevel, found: &mut dyn FnMut(&Entry, &Entry) -> ControlFlow<()>) -> ControlFlow<()> {
+        level.join(&self.swept.levels()[0], |other, swept| {
             let slot = swept.slot as usize;
             let entry = entry_at(swept, self.trajectories.motions[slot], self.tick, self.last_tick);
             let overlaps =
                 (0..2).all(|axis| (entry.start[axis] < other.end[axis]) & (other.start[axis] < entry.end[axis]));
-            if overlaps && self.predicted[slot / 64] >> (slot % 64) & 1 == 1 {
-                found(&entry)
-            } else {
-                ControlFlow::Continue(())
-            }
+            let is_predicted = || self.predicted[slot / 64] >> (slot % 64) & 1 == 1;
+            if overlaps && is_predicted() { found(other, &entry) } else { ControlFlow::Continue(()) }
         })
     }
 }

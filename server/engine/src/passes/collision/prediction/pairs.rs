@@ -34,7 +34,7 @@ const BATCH: usize = 64;
 /// What a search for pairs reads.
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
-    /// The boxes that the objects sweep in `ticks`.
+    /// The boxes that the objects sweep until the last tick.
     pub swept: &'a GridLevel,
     pub motions: &'a [[AxisMotion; 2]],
     pub masks: &'a [SmallMask],
