@@ -72,6 +72,20 @@ fn check_prints_one_line() {
 }
 
 #[test]
+fn a_scene_that_is_parsed_in_parts_has_all_its_objects_and_names_the_line_of_a_mistake() {
+    let (folder, padding) = (Folder::new(), " ".repeat(450));
+    let objects: Vec<_> = (0..20_000).map(|n| format!(r#"{{"x": {n}}}{padding}"#)).collect();
+    let text = format!("{{\"objects\": [\n{}\n], \"width\": 320}}", objects.join(",\n"));
+    folder.write("a.json", &text);
+    assert!(folder.run(&["check", "a.json"]).expect(0).stdout.contains("320x600 at 60 ticks a second, 20000 objects"));
+    for (wrong, place) in [(r#""xx": 1"#, "objects[19000].xx"), (r#""sprite": "none""#, "objects[19000].sprite")] {
+        folder.write("a.json", text.replace(r#""x": 19000"#, wrong));
+        let message = folder.run(&["check", "a.json"]).expect(1).stderr;
+        assert!(message.contains("line 19002, ") && message.contains(place), "{message}");
+    }
+}
+
+#[test]
 fn a_mistake_is_reported_with_its_file_line_and_field() {
     let folder = with_art();
     for (name, text, right, wrong, words) in [

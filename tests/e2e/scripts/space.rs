@@ -41,6 +41,15 @@ fn near_gives_the_nearest_first_and_sees_this_ticks_writes() {
 }
 
 #[test]
+fn a_result_of_near_that_a_script_has_added_keys_to_is_walked_in_their_order() {
+    let body = "local found, keys = world.near(0, 0, 1), {}
+        for _, key in { 'd', 'b', 'e', 'a', 'c' } do found[key] = true end
+        for key in found do table.insert(keys, key) end
+        return table.concat(keys, ' ')";
+    assert_eq!(result_among(json!([]), body), json!("1 a b c d e"));
+}
+
+#[test]
 fn what_one_agent_writes_to_its_neighbours_the_next_one_sees() {
     // More agents than the sandbox keeps handles for, each of which finds all the others.
     let body = "local sum = 0

@@ -1,11 +1,12 @@
 //! The memory and the tick rate of large worlds.
 
-use std::time::Instant;
+use std::{thread::available_parallelism, time::Instant};
 
 use crate::{
     context::Bench,
     error::Result,
     live::ServerStats,
+    offline,
     row::{Baseline, FULL_RATE, Row, Target, Unit},
     workload::Workload,
 };
@@ -24,7 +25,28 @@ pub fn run(bench: &Bench, rows: &mut Vec<Row>) -> Result<()> {
     let million = Workload { name: "million", width, height, objects, ..field };
     let [memory, server_stats] = serve(bench, "a million objects", million)?;
     rows.extend([memory.target(Target::Under(400e6)), server_stats]);
+    rows.extend([longest_tick(bench, "`field`", field)?, longest_tick(bench, "a million objects", million)?]);
     Ok(())
+}
+
+/// A tick that predicts contacts takes longer than those after it. Each of three rounds has one, and the best round counts.
+fn longest_tick(bench: &Bench, what: &str, workload: Workload) -> Result<Row> {
+    const ROUND_TICKS: usize = 16;
+    let mut world = offline::load_on(&bench.scene(workload)?, available_parallelism()?.get())?;
+    world.tick();
+    let mut round = || {
+        let mut times = [(); ROUND_TICKS].map(|()| {
+            let start = Instant::now();
+            world.tick();
+            start.elapsed().as_secs_f64() * 1e3
+        });
+        times.sort_by(f64::total_cmp);
+        (times[ROUND_TICKS - 1], times[ROUND_TICKS / 2])
+    };
+    let (longest, median) =
+        [round(), round(), round()].into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+    let row = Row::new(format!("{what}, the longest of {ROUND_TICKS} ticks"), longest, Unit::Milliseconds);
+    Ok(row.note(format!("by the clock, on all cores; the median is {}", Unit::Milliseconds.show(median))))
 }
 
 /// The server's peak memory, and its ticks a second.
