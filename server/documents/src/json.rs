@@ -4,17 +4,13 @@ use std::borrow::Cow;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use spritecast_engine::{Error, limits::JSON_DEPTH, spec};
-use spritecast_runtime::memory::Reserve;
-
-use crate::{
-    limits::JSON_VALUES,
-    text::{self, NotText},
+pub use spritecast_runtime::memory::json::Layout;
+use spritecast_runtime::memory::{
+    Reserve,
+    json::{Excess, estimate_memory},
 };
 
-/// The estimated bytes for a parsed JSON object, whether it becomes an object of a world or a map in `data`.
-const OBJECT_MEMORY: usize = 900;
-/// The estimated bytes for each further value, in a list whose capacity may be twice its length.
-const VALUE_MEMORY: usize = 80;
+use crate::text::{self, NotText};
 
 /// Why a JSON or TOML document was refused.
 #[derive(Debug)]
@@ -38,17 +34,6 @@ impl From<NotText> for ParseError {
     }
 }
 
-/// How a document holds its records. A record is one object or operation, and may have only so many values.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Layout {
-    /// The document is a single record.
-    One,
-    /// The document is a single record, or a list of at most this many.
-    List(usize),
-    /// The document is an object that holds a list of at most this many records.
-    Scene(usize),
-}
-
 /// Parses a document, after asking `reserve` for the estimated memory of parsing and applying it.
 pub fn parse<T: DeserializeOwned>(text: &str, layout: Layout, reserve: Reserve<'_>) -> Result<T, ParseError> {
     check(text, layout, reserve)?;
@@ -57,7 +42,14 @@ pub fn parse<T: DeserializeOwned>(text: &str, layout: Layout, reserve: Reserve<'
 
 /// The checks of [`parse`] that come before any value is read.
 pub(crate) fn check(text: &str, layout: Layout, reserve: Reserve<'_>) -> Result<(), ParseError> {
-    reserve(estimate_memory(text, layout)?).map_err(|error| ParseError::Invalid(error.into()))?;
+    let memory = estimate_memory(text, layout).map_err(|excess| match excess {
+        Excess::Depth { offset } => {
+            let message = format!("this is past the limit of JSON nesting; use at most {JSON_DEPTH} levels");
+            ParseError::at(text, offset, message)
+        }
+        Excess::Count(error) => ParseError::Invalid(error),
+    })?;
+    reserve(memory).map_err(|error| ParseError::Invalid(error.into()))?;
     if text.trim_start().starts_with('[') && !matches!(layout, Layout::List(_)) {
         // serde would accept a list for a struct, and assign its items to the fields in order.
         check_syntax(text)?;
@@ -98,62 +90,6 @@ fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
         };
     }
     mended
-}
-
-/// Estimates the memory that parsing will take, in one scan that allocates nothing. Refuses a document that is nested
-/// too deeply, or has too many records or too many values in one record.
-fn estimate_memory(text: &str, layout: Layout) -> Result<usize, ParseError> {
-    let (record_depth, max_records) = match layout {
-        Layout::List(max) if text.trim_start().starts_with('[') => (2, max),
-        Layout::Scene(max) => (3, max),
-        _ => (1, 1),
-    };
-    let bytes = text.as_bytes();
-    let (mut depth, mut in_list, mut records, mut values) = (0usize, false, 0usize, None);
-    let (mut offset, mut memory) = (0, 2 * text.len());
-    while let Some(&byte) = bytes.get(offset) {
-        match byte {
-            b'"' => offset = end_of_string(bytes, offset + 1),
-            b'{' | b'[' => {
-                depth += 1;
-                memory += if byte == b'{' { OBJECT_MEMORY } else { 2 * VALUE_MEMORY };
-                if depth > JSON_DEPTH {
-                    let message = format!("this is past the limit of JSON nesting; use at most {JSON_DEPTH} levels");
-                    return Err(ParseError::at(text, offset, message));
-                } else if depth + 1 == record_depth {
-                    in_list = byte == b'[';
-                } else if depth == record_depth && byte == b'{' {
-                    (records, values) = (records + usize::from(in_list), Some(0));
-                }
-            }
-            b'}' | b']' => {
-                depth = depth.saturating_sub(1);
-                values = values.filter(|_| depth >= record_depth);
-            }
-            b',' => (values, memory) = (values.map(|count| count + 1), memory + VALUE_MEMORY),
-            _ => {}
-        }
-        if records > max_records {
-            let message =
-                format!("the list is past the limit of {max_records} objects; use fewer, or raise --max-objects");
-            return Err(ParseError::Invalid(Error::limit(message).at("objects")));
-        }
-        if values > Some(JSON_VALUES) {
-            let message =
-                format!("one object is past the limit of {JSON_VALUES} JSON values; keep large data elsewhere");
-            return Err(ParseError::Invalid(Error::limit(message)));
-        }
-        offset += 1;
-    }
-    Ok(memory)
-}
-
-/// The offset of the quote that ends a string, or an offset past the text if there is none.
-fn end_of_string(bytes: &[u8], mut offset: usize) -> usize {
-    while offset < bytes.len() && bytes[offset] != b'"' {
-        offset += if bytes[offset] == b'\\' { 2 } else { 1 };
-    }
-    offset
 }
 
 /// Finds the first syntax error, and explains the common ones in plainer words than serde's.

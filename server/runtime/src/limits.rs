@@ -2,6 +2,8 @@
 
 use std::{num::NonZero, sync::LazyLock, thread, time::Duration};
 
+/// The most JSON values in one object of a request, or in a request that is no list. No real use comes near it.
+pub(crate) const JSON_VALUES: usize = 500_000;
 /// Up to this `--max-memory`, the program takes its own memory on top.
 pub const SMALL_LIMIT: usize = 64 << 20;
 /// How much lost time a world makes up for by ticking faster. Older ticks are dropped, and counted as late.

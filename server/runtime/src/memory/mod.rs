@@ -6,6 +6,7 @@
 pub mod allocator;
 mod budget;
 mod input;
+pub mod json;
 mod outgoing;
 
 pub(crate) use self::input::{InputBacklog, QueuedInput};
