@@ -191,9 +191,10 @@ fn threads_instruction_sets_and_prediction_change_nothing() {
     let mover = |_| json!({"sprite": "dot", "x": rng.u32(..8000), "y": rng.u32(..8000), "vx": rng.i32(-200..200), "edge": "bounce", "collide": "pixel"});
     let sprites = Map::from_iter([("dot".into(), sprite(12, 12, |x, y| x > y))]);
     let scene = json!({"width": 8000, "height": 8000, "sprites": sprites, "objects": (0..210_000).map(mover).collect::<Vec<_>>()});
-    // An object that accelerates is not predicted, and an `ay` so small moves it by no pixel.
+    // An object that accelerates is not predicted, and an `ax` so small changes no `vx` but 0.
     let mut accelerating = scene.clone();
-    accelerating["objects"].as_array_mut().unwrap().iter_mut().for_each(|object| object["ay"] = json!(1e-200));
+    let objects = accelerating["objects"].as_array_mut().unwrap().iter_mut();
+    objects.filter(|object| object["vx"] != 0).for_each(|object| object["ax"] = json!(1e-200));
     let run = |scene: &Value, threads, simd| {
         let mut fixture = Fixture::with_tuning(scene.clone(), Tuning { threads, simd, ..Tuning::default() });
         let (hash, seq) = (fixture.step(18).hash(), fixture.world.seq());
@@ -202,7 +203,8 @@ fn threads_instruction_sets_and_prediction_change_nothing() {
     let (plain, optimised) = (run(&scene, 1, Level::baseline()), run(&scene, 4, Level::new()));
     let searched = run(&accelerating, 3, Level::new());
     assert!(plain.1.0 > 10_000 && plain.2 > 200_000 && searched.2 == 0);
-    assert!(plain == optimised && plain.1 == searched.1);
+    assert!(plain == optimised, "threads or instruction sets change the result");
+    assert!(plain.1 == searched.1, "prediction changes the contacts");
 }
 
 fn hash_after_commands(rules: Rules, scene: fn(&mut Rng) -> Value, command: fn(&mut Rng) -> Value) -> String {
