@@ -35,7 +35,7 @@ impl Wiring {
     pub fn new(limits: Limits) -> Self {
         let budget = MemoryBudget::with_observer(limits.memory, allocator::follow_budget);
         budget.set_aside_for_program(limits.program_memory());
-        let (metrics, encoders) = (Arc::new(ServerMetrics::new()), EncoderPool::new(&budget));
+        let (metrics, encoders) = (Arc::new(ServerMetrics::default()), EncoderPool::new(&budget));
         Self { budget, limits, metrics, receipts: Arc::default(), encoders }
     }
 

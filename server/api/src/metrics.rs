@@ -51,8 +51,8 @@ pub struct ServerMetrics {
     writes: Histogram,
 }
 
-impl ServerMetrics {
-    pub fn new() -> Self {
+impl Default for ServerMetrics {
+    fn default() -> Self {
         Self {
             started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             passes: PASSES.map(|_| Histogram::new(TICK_BUCKETS)),
@@ -62,7 +62,9 @@ impl ServerMetrics {
             writes: Histogram::new(WAIT_BUCKETS),
         }
     }
+}
 
+impl ServerMetrics {
     /// `route` is the route's pattern and not the path, so that neither names nor tokens get into a label.
     pub fn record_request(&self, method: &'static str, route: &'static str, status: u16, time: Duration) {
         self.requests.get_or_create(&RequestLabels { method, route, status }).inc();
