@@ -6,6 +6,7 @@ use std::{
 };
 
 use futures_util::{SinkExt, StreamExt};
+use spritecast_connection::error::{self, Error, sanitize};
 use spritecast_protocol::{
     self as protocol, Control, DecodeError, Decoder, Fit, Hello, MAX_TEXT_BYTES, Pixmap, Pointer, Role, Scale,
     ViewRect, ViewerMessage, WorldRect, Zoom, picture_size,
@@ -16,11 +17,10 @@ use tokio_tungstenite::tungstenite::{Bytes, Message, protocol::CloseFrame};
 use crate::{
     ack_delay::AckDelay,
     codec::Codec,
-    error::{Error, sanitize},
     limits::{MAX_SILENT_CHECKS, SILENCE_CHECK_INTERVAL},
     options::Options,
     receiver::{Receiver, Update},
-    transport::{WebSocket, open_stream, with_timeout},
+    transport::{WebSocket, open_stream},
 };
 
 /// What a connection has received.
@@ -58,9 +58,9 @@ pub struct Client {
 impl Client {
     /// Connects, and waits for the server's hello, for at most ten seconds.
     pub async fn connect(options: &Options) -> Result<Self, Error> {
-        let scale = options.scale.clone().transpose().map_err(Error::options)?;
+        let scale = options.scale.clone().transpose().map_err(error::options)?;
         // Boxed, because a TLS handshake would make every caller's future large.
-        let (socket, hello_bytes) = Box::pin(with_timeout(options, open_and_read_hello(options))).await?;
+        let (socket, hello_bytes) = Box::pin(options.endpoint.with_timeout(open_and_read_hello(options))).await?;
         let (hello, secret) = Hello::decode_with_secret(&hello_bytes)?;
         let secret = secret.map(Into::into);
         let mut silence_timer = interval_at(Instant::now() + SILENCE_CHECK_INTERVAL, SILENCE_CHECK_INTERVAL);
@@ -106,7 +106,7 @@ impl Client {
         }
         while let Poll::Ready(message) = self.socket.poll_next_unpin(context) {
             self.silent_checks = 0;
-            let Some(bytes) = payload(message.transpose().map_err(Error::from_websocket)?)? else { continue };
+            let Some(bytes) = payload(message.transpose().map_err(error::from_websocket)?)? else { continue };
             let update = self.handle_message(&bytes)?;
             if update.is_some() || Control::is_message(&bytes) {
                 self.send_replies(context);
@@ -117,7 +117,7 @@ impl Client {
         while self.silence_timer.poll_tick(context).is_ready() {
             self.silent_checks += 1;
         }
-        if self.silent_checks >= MAX_SILENT_CHECKS { Poll::Ready(Err(Error::timed_out())) } else { Poll::Pending }
+        if self.silent_checks >= MAX_SILENT_CHECKS { Poll::Ready(Err(error::timed_out())) } else { Poll::Pending }
     }
 
     fn handle_message(&mut self, message: &[u8]) -> Result<Option<Update>, DecodeError> {
@@ -159,7 +159,7 @@ impl Client {
         // Acknowledge first: the server maps a pointer position through the view of the last acknowledged frame.
         self.ack_delay.cancel();
         self.send_replies(&mut Context::from_waker(Waker::noop()));
-        self.socket.send(Message::Binary(message.encode())).await.map_err(Error::from_websocket)
+        self.socket.send(Message::Binary(message.encode())).await.map_err(error::from_websocket)
     }
 
     pub(crate) async fn send_input(&mut self, message: ViewerMessage) -> Result<(), Error> {
@@ -177,13 +177,13 @@ impl Client {
     /// A zoom that is out of range, or too large for the view, gives [`Error::Options`] and changes nothing. A server
     /// that cannot zoom closes the stream.
     pub async fn set_zoom(&mut self, zoom: f64) -> Result<(), Error> {
-        self.set_scale(Scale::Zoom(Zoom::new(zoom).map_err(Error::options)?), None, true).await
+        self.set_scale(Scale::Zoom(Zoom::new(zoom).map_err(error::options)?), None, true).await
     }
 
     /// Draws the same view and the fixed screens at the largest zoom that fits this size from now on. In all else this
     /// is like [`Client::set_zoom`].
     pub async fn set_fit(&mut self, width: u32, height: u32) -> Result<(), Error> {
-        self.set_scale(Scale::Fit(Fit::new(width, height).map_err(Error::options)?), None, true).await
+        self.set_scale(Scale::Fit(Fit::new(width, height).map_err(error::options)?), None, true).await
     }
 
     pub(crate) async fn set_scale(
@@ -192,7 +192,7 @@ impl Client {
         view: Option<WorldRect>,
         is_gesture: bool,
     ) -> Result<(), Error> {
-        picture_size(view.unwrap_or_else(|| self.view()), scale).map_err(Error::options)?;
+        picture_size(view.unwrap_or_else(|| self.view()), scale).map_err(error::options)?;
         self.scale = Some(scale);
         self.send(ViewerMessage::Scale { scale, view, is_gesture: is_gesture || self.secret.is_none() }).await
     }
@@ -313,7 +313,7 @@ impl std::fmt::Debug for Client {
 async fn open_and_read_hello(options: &Options) -> Result<(WebSocket, Bytes), Error> {
     let mut socket = open_stream(options).await?;
     loop {
-        if let Some(hello_bytes) = payload(socket.next().await.transpose().map_err(Error::from_websocket)?)? {
+        if let Some(hello_bytes) = payload(socket.next().await.transpose().map_err(error::from_websocket)?)? {
             return Ok((socket, hello_bytes));
         }
     }
@@ -321,7 +321,7 @@ async fn open_and_read_hello(options: &Options) -> Result<(WebSocket, Bytes), Er
 
 /// The bytes of a binary WebSocket message, or `None` for a ping or a pong. The end of the stream is an error.
 fn payload(message: Option<Message>) -> Result<Option<Bytes>, Error> {
-    match message.ok_or_else(Error::hung_up)? {
+    match message.ok_or_else(error::hung_up)? {
         Message::Binary(bytes) => Ok(Some(bytes)),
         Message::Text(_) => Err(DecodeError::NotSpritecast.into()),
         Message::Close(Some(CloseFrame { code, reason })) if !reason.is_empty() => {

@@ -18,16 +18,13 @@
 //! without that feature.
 
 mod ack_delay;
-mod api;
 mod client;
 mod codec;
 #[cfg(feature = "desktop")]
 mod desktop;
-mod error;
 mod limits;
 mod options;
 mod receiver;
-mod tls;
 mod transport;
 
 pub use client::{Client, Stats};
@@ -35,7 +32,8 @@ pub use codec::Codec;
 #[cfg(feature = "desktop")]
 #[doc(hidden)]
 pub use desktop::main;
-pub use error::Error;
 pub use options::Options;
 pub use receiver::Update;
+#[doc(inline)]
+pub use spritecast_connection::Error;
 pub use spritecast_protocol::{DecodeError, Pixel, Pixmap, Pointer, PointerAction, Role, ViewRect, WorldRect};

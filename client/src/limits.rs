@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-/// The longest time from starting to connect until the server's hello, or its HTTP response, has arrived.
-pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often the client checks that the server has sent something. A server does so at least every few seconds.
 pub(crate) const SILENCE_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 /// The connection counts as lost after this many checks in a row without a message. Checks are counted, and not
@@ -19,7 +17,3 @@ pub(crate) const SOCKET_BUFFER_BYTES: usize = 64 << 10;
 pub(crate) const READ_BUFFER_BYTES: usize = 512;
 /// The most outgoing data that is buffered while the server does not read.
 pub(crate) const MAX_WRITE_BUFFER_BYTES: usize = 64 << 10;
-/// The client stops reading the body of an HTTP error response once it has this much.
-pub(crate) const MAX_ERROR_BODY_BYTES: usize = 64 << 10;
-/// The most characters of a server's text that an error message repeats.
-pub(crate) const MAX_QUOTED_CHARS: usize = 500;

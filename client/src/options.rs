@@ -1,18 +1,15 @@
-//! A connection's options: parses them from a URL, and builds the URLs and headers of requests from them.
+//! A connection's options: parses them from a URL, and builds the URL of the stream from them.
 
 use std::fmt;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::json;
+use spritecast_connection::{Endpoint, Error, ServerUrl, escape};
 use spritecast_protocol::{Area, Fit, Scale, ScaleError, WorldRect, Zoom};
-use tokio_tungstenite::tungstenite::http::{HeaderValue, Uri};
 
-use crate::{codec::Codec, error::Error};
+use crate::codec::Codec;
 
-const DEFAULT_PORT: u16 = 7878;
-const WORLDS_PATH: &str = "/v1/worlds/";
 /// A server that does not know `vector` chooses among the others.
 const OFFER_VECTOR: &str = "vector,sprites,pixels";
-const URL_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',');
 
 /// Where to connect, what to watch, and as whom.
 ///
@@ -23,18 +20,12 @@ const URL_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remov
 /// ```
 #[derive(Clone)]
 pub struct Options {
-    pub(crate) secure: bool,
-    /// A name or an IP address. An IPv6 address keeps its brackets.
-    pub(crate) host: String,
-    pub(crate) port: u16,
-    /// The path under which a reverse proxy serves the server, without a trailing slash.
-    prefix: String,
+    pub(crate) endpoint: Endpoint,
     pub(crate) world: String,
     /// `None` leaves the view to the server.
     pub(crate) area: Option<Area>,
     pub(crate) follow: Option<String>,
     name: Option<String>,
-    token: Option<String>,
     /// The query parameter `session`.
     pub(crate) session: Option<String>,
     /// The query parameter `codec`.
@@ -51,60 +42,31 @@ impl Options {
     /// `url` is the server's: `http`, `https`, `ws`, `wss` or a bare `host:port`, with any path prefix. The address of
     /// a world, or of a page of the browser viewer, works too, and sets the world, view and token that it names.
     pub fn new(url: &str) -> Result<Self, Error> {
-        let invalid =
-            |cause| Error::Options(format!("the URL {cause}; write one as in http://localhost:{DEFAULT_PORT}"));
-        let (url, fragment) = url.trim().split_once('#').unwrap_or((url.trim(), ""));
-        let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
-        let (secure, default_port) = match scheme.to_ascii_lowercase().as_str() {
-            "" => (false, DEFAULT_PORT),
-            "http" | "ws" => (false, 80),
-            "https" | "wss" => (true, 443),
-            _ => return Err(invalid("must start with http, https, ws or wss")),
-        };
-        let rest = utf8_percent_encode(rest, const { &AsciiSet::EMPTY.add(b' ') });
-        let uri: Uri = format!("ws://{rest}").parse().map_err(|_| invalid("does not parse"))?;
-        let (host, authority) = uri.host().zip(uri.authority()).ok_or_else(|| invalid("names no host"))?;
-        let port = match authority.as_str().strip_prefix(host) {
-            _ if authority.as_str().contains('@') => return Err(invalid("cannot carry a user name or password")),
-            _ if host.is_empty() => return Err(invalid("names no host")),
-            Some("") => default_port,
-            _ => uri.port_u16().ok_or_else(|| invalid("has a port that is no number up to 65535"))?,
-        };
-        let (prefix, world) = split_path(uri.path());
-        let mut options = Self {
-            secure,
-            host: host.into(),
-            port,
-            prefix: prefix.into(),
+        let ServerUrl { endpoint, world, parameters } = ServerUrl::parse(url)?;
+        let options = Self {
+            endpoint,
             world,
             area: None,
             follow: None,
             name: None,
-            token: None,
             session: None,
             offer: Codec::OFFER_ALL,
             scale: None,
             fps: None,
             decode: true,
         };
-        for parameters in [uri.query().unwrap_or_default(), fragment] {
-            for (name, value) in form_urlencoded::parse(parameters.as_bytes()) {
-                options = options.with_parameter(&name, &value)?;
-            }
-        }
-        Ok(options)
+        parameters.iter().try_fold(options, |options, (name, value)| options.with_parameter(name, value))
     }
 
     /// Applies one parameter of a URL's query or fragment.
     fn with_parameter(self, name: &str, value: &str) -> Result<Self, Error> {
         let invalid = |cause: &dyn fmt::Display| Error::Options(format!("{name:.40} in the URL: {cause}"));
         Ok(match name {
-            _ if value.is_empty() || name == "bare" => self,
+            "bare" => self,
             "world" => self.world(value),
             "view" => self.view(parse_view(value).map_err(|cause| invalid(&cause))?),
             "follow" => self.follow(value),
             "name" => self.name(value),
-            "token" => self.token(value),
             "codec" if matches!(value, "auto" | "vector") => self,
             "codec" => self.codec(Codec::negotiate(Some(value)).map_err(|cause| invalid(&cause))?),
             "zoom" => self.with_scale(Scale::Zoom(value.parse().map_err(|cause| invalid(&cause))?)),
@@ -134,8 +96,9 @@ impl Options {
     }
 
     /// Send this token, in the `Authorization` header.
-    pub fn token(self, secret: impl Into<String>) -> Self {
-        Self { token: Some(secret.into()), ..self }
+    pub fn token(mut self, secret: impl Into<String>) -> Self {
+        self.endpoint.token = Some(secret.into());
+        self
     }
 
     /// Start a session, or continue the one of an earlier connection's [`Client::secret`](crate::Client::secret), which
@@ -182,29 +145,14 @@ impl Options {
         Self { decode, ..self }
     }
 
-    /// The host and port, as a `Host` header has them.
-    pub(crate) fn authority(&self) -> String {
-        match (self.secure, self.port) {
-            (false, 80) | (true, 443) => self.host.clone(),
-            (_, port) => format!("{}:{port}", self.host),
-        }
-    }
-
-    pub(crate) fn world_path(&self) -> String {
-        self.path_of(Some(&self.world))
-    }
-
-    /// The path of a world, or with `None` that of the list of worlds.
-    pub(crate) fn path_of(&self, world: Option<&str>) -> String {
-        match world {
-            Some(world) => format!("{}{WORLDS_PATH}{}", self.prefix, utf8_percent_encode(world, URL_ESCAPES)),
-            None => format!("{}{}", self.prefix, WORLDS_PATH.trim_end_matches('/')),
-        }
+    /// Pauses or resumes the world, which needs the role `control`.
+    pub async fn set_paused(&self, paused: bool) -> Result<(), Error> {
+        let changes = json!({"paused": paused}).to_string();
+        self.endpoint.with_timeout(self.endpoint.call("PATCH", Some(&self.world), "", changes.into())).await.map(drop)
     }
 
     pub(crate) fn stream_url(&self) -> String {
-        let scheme = if self.secure { "wss" } else { "ws" };
-        let mut url = format!("{scheme}://{}{}/stream?codec={}", self.authority(), self.world_path(), self.offer);
+        let mut url = format!("{}?codec={}", self.endpoint.stream_url(&self.world), self.offer);
         match self.scale {
             Some(Ok(Scale::Fit(fit))) => url += &format!("&fit={fit}"),
             Some(Ok(Scale::Zoom(zoom))) => url += &format!("&zoom={}", zoom.get()),
@@ -224,18 +172,10 @@ impl Options {
             [("view", &view), ("follow", &self.follow), ("name", &self.name), ("session", &self.session)]
         {
             if let Some(value) = value {
-                url += &format!("&{name}={}", utf8_percent_encode(value, URL_ESCAPES));
+                url += &format!("&{name}={}", escape(value));
             }
         }
         url
-    }
-
-    pub(crate) fn authorization(&self) -> Result<Option<HeaderValue>, Error> {
-        let Some(secret) = &self.token else { return Ok(None) };
-        let mut value = HeaderValue::try_from(format!("Bearer {}", secret.trim()))
-            .map_err(|_| Error::Options("the token holds a control character; check it".into()))?;
-        value.set_sensitive(true);
-        Ok(Some(value))
     }
 }
 
@@ -245,15 +185,6 @@ impl fmt::Debug for Options {
             .field("stream", &Self { session: None, ..self.clone() }.stream_url())
             .finish_non_exhaustive()
     }
-}
-
-/// Splits a URL's path into the proxy's prefix and the world's name, which is `main` if the path has none.
-fn split_path(path: &str) -> (&str, String) {
-    let path = path.trim_end_matches('/');
-    let named =
-        path.rsplit_once(WORLDS_PATH).map(|(prefix, rest)| (prefix, rest.strip_suffix("/stream").unwrap_or(rest)));
-    let (prefix, world) = named.filter(|(_, world)| !world.contains('/')).unwrap_or((path, "main"));
-    (prefix, percent_decode_str(world).decode_utf8_lossy().into())
 }
 
 pub(crate) fn parse_view(text: &str) -> Result<WorldRect, &'static str> {
@@ -290,9 +221,9 @@ mod tests {
     fn names_are_escaped_and_the_token_is_only_in_the_header() {
         let options = Options::new("h:1#token=secret").unwrap().follow("a&b=c").name("Zoë #1").codec(Codec::Pixels);
         assert!(options.stream_url().ends_with("?codec=pixels&follow=a%26b%3Dc&name=Zo%C3%AB%20%231"));
-        assert_eq!(options.authorization().unwrap().unwrap(), "Bearer secret");
+        assert_eq!(options.endpoint.authorization().unwrap().unwrap(), "Bearer secret");
         assert!(!format!("{options:?}").contains("secret"));
-        assert!(options.token("a\r\nHost: b").authorization().is_err());
+        assert!(options.token("a\r\nHost: b").endpoint.authorization().is_err());
     }
 
     #[test]

@@ -85,7 +85,7 @@ async fn fetch(server: &RemoteServer, name: &Name, tuning: Tuning) -> Result<Opt
 async fn fetch_export(server: &RemoteServer, name: &Name, tuning: Tuning) -> Result<Option<Box<World>>, Failure> {
     let Some(scene) = server.get(name, "/scene").await? else { return Ok(None) };
     let Some(status) = server.get(name, "").await? else { return Ok(None) };
-    let scene: Scene = serde_json::from_str(str::from_utf8(&scene)?)?;
+    let scene: Scene = spritecast_engine::spec::json::from_str(str::from_utf8(&scene)?)?;
     let mut world = build_world(scene, &NoFiles, tuning, &|_| Ok(()))?;
     world.skip_events_to(serde_json::from_slice::<WorldStatus>(&status)?.seq);
     Ok(Some(world))

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde::Deserialize;
 use spritecast_api::parse_seconds;
-use spritecast_client::{Error, Options};
+use spritecast_connection::{Endpoint, Error, ServerUrl};
 use spritecast_engine::spec::Name;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -30,7 +30,7 @@ pub(crate) struct Flags {
 
 /// A server that has answered.
 pub(crate) struct RemoteServer {
-    options: Options,
+    endpoint: Endpoint,
     timeout: Duration,
     /// The worlds that the token could see at first, in order of name.
     pub worlds: Vec<Name>,
@@ -52,11 +52,12 @@ impl RemoteServer {
     /// Asks the server for its worlds.
     pub async fn connect(flags: &Flags) -> Result<Self, Failure> {
         // The URL is not parsed by clap, whose error would print it with any token in it.
-        let mut options = Options::new(&flags.url).unwrap_or_else(|error| exit_with_usage_error(error.to_string()));
+        let ServerUrl { mut endpoint, .. } =
+            ServerUrl::parse(&flags.url).unwrap_or_else(|error| exit_with_usage_error(error.to_string()));
         if let Some(secret) = flags.token.as_ref().filter(|secret| !secret.is_empty()) {
-            options = options.token(secret);
+            endpoint.token = Some(secret.clone());
         }
-        let mut server = Self { options, timeout: flags.timeout, worlds: Vec::new() };
+        let mut server = Self { endpoint, timeout: flags.timeout, worlds: Vec::new() };
         let list = server.call("GET", None, "", Bytes::new()).await?;
         let list: WorldList = serde_json::from_slice(&list)
             .map_err(|_| "the answer is not that of a spritecast server; check the address")?;
@@ -79,7 +80,7 @@ impl RemoteServer {
         let limit = if world.is_some() { self.timeout } else { self.timeout.min(LIST_TIMEOUT) };
         let mut deadline = None;
         loop {
-            let answer = self.options.call_api(method, world.map(|name| &**name), route, body.clone());
+            let answer = self.endpoint.call(method, world.map(|name| &**name), route, body.clone());
             let answer = timeout(limit, answer).await.map_err(|_| {
                 let cure = if world.is_some() { "raise --timeout" } else { "check the address, and the server's log" };
                 format!("the server gave no whole answer within {limit:?}; {cure}")

@@ -6,7 +6,7 @@ use super::{
     map::{MapMove, MapPosition},
     sizing::{Sizing, fit_into},
 };
-use crate::{client::Client, error::Error, options::Options};
+use crate::{Error, client::Client, options::Options};
 
 pub(super) struct Camera {
     /// `None` if the picture does not follow the size of a window.

@@ -2,7 +2,7 @@
 
 use spritecast_protocol::Area;
 
-use crate::{client::Client, error::Error, options::Options};
+use crate::{Error, client::Client, options::Options};
 
 /// Without a zoom, [`Client::scale`] is `None`, and the view is the default one unless `options` name a rectangle.
 pub(super) async fn connect(mut options: Options) -> Result<Client, Error> {

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use crate::error::Error;
+use crate::Error;
 
 /// Why the program exits with status 1.
 #[derive(Debug, thiserror::Error)]

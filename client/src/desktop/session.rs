@@ -5,6 +5,7 @@ use std::{future::pending, pin::pin, time::Duration};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
+use spritecast_connection::error::{Error, timed_out};
 use spritecast_protocol::{
     Navigation, Pixmap, PointerDetails, Role, SESSION_TAKEN, Scale, ViewerMessage, picture_size,
 };
@@ -28,7 +29,6 @@ use super::{
 };
 use crate::{
     client::{Client, Stats},
-    error::Error,
     options::Options,
     receiver::Update,
 };
@@ -220,7 +220,7 @@ impl Session {
     async fn fill_window(&mut self, window: &SessionEnd) -> Result<(), Error> {
         let client = self.client.as_mut().filter(|client| client.picture().is_some());
         let (Some(client), Some(view)) = (client, window.view()) else { return Ok(()) };
-        timeout(SEND_TIMEOUT, self.camera.adapt(client, view)).await.map_err(|_| Error::timed_out())?
+        timeout(SEND_TIMEOUT, self.camera.adapt(client, view)).await.map_err(|_| timed_out())?
     }
 
     /// Drops the connection after an error. Returns the error if reconnecting cannot help.
@@ -297,7 +297,7 @@ impl Session {
             }
             Ok(())
         };
-        timeout(SEND_TIMEOUT, sending).await.map_err(|_| Error::timed_out())?
+        timeout(SEND_TIMEOUT, sending).await.map_err(|_| timed_out())?
     }
 
     pub fn picture(&self) -> Option<&Pixmap> {

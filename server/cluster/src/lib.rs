@@ -5,7 +5,7 @@
 //! viewers ◄─ any node ◄─ one RPC stream for each view ◄────────┘
 //! ```
 //!
-//! This crate holds the leases that decide which node owns a world, the runtime's store on JetStream, and the transport
+//! This crate holds the ownership of worlds, the runtime's store on JetStream, and the transport
 //! of requests, frames and input between nodes. It may not touch HTTP routes: it carries a request without knowing what
 //! the request means, and hands it to the server's [`RequestHandler`].
 //!
@@ -15,25 +15,20 @@
 //!
 //! | modules | job |
 //! |---|---|
-//! | `state`, `messages`, `nats` | the crate of state machines without I/O; what nodes send each other; the connections |
-//! | `rpc`, `bucket` | streams between nodes; the lease bucket |
-//! | `store`, `lease` | journals on JetStream; renews this node's lease |
+//! | `state`, `spritecast_nats` | the crates of state machines without I/O, and of the connections and the lease |
+//! | `messages`, `rpc` | what nodes send each other; streams between nodes |
+//! | `store` | journals on JetStream |
 //! | `ownership` | runs the worlds that are assigned to this node |
 //! | `reconciler`, `maintenance`, `forwarding`, `relay`, `listing` | failover; repairs; requests; viewers; the lists of nodes and worlds |
 //! | `node` | wires the rest together |
 
-mod backoff;
-mod bucket;
 mod forwarding;
-mod lease;
 mod limits;
 mod listing;
 mod maintenance;
 mod messages;
-mod nats;
 mod node;
 mod ownership;
-mod random;
 mod reconciler;
 mod relay;
 mod rpc;
@@ -41,11 +36,11 @@ mod store;
 
 pub use async_nats::ServerAddr;
 use spritecast_cluster_state::{self as state, subject_name};
+pub use spritecast_nats::NatsConfig;
 
 pub use self::{
     forwarding::{ForwardOptions, RequestBody, RequestForwarder, RequestHandler},
     limits::{BODY_PART_BYTES, MIN_STORE_BYTES},
     messages::{ForwardedRequest, Headers},
-    nats::NatsConfig,
     node::{Cluster, LocalServer, PendingNode},
 };

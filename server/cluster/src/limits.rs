@@ -1,29 +1,20 @@
-//! The limits and timeouts of a cluster, apart from those that its state machines define.
+//! The limits and timeouts of a cluster, apart from those that its state machines and its connections define.
 
 use std::time::Duration;
 
-pub use spritecast_cluster_state::limits::{NATS_TIMEOUT, RENEWAL_INTERVAL, SUSPECT_TIMEOUT};
+pub use spritecast_cluster_state::limits::RENEWAL_INTERVAL;
+pub use spritecast_nats::limits::{MIN_STORE_BYTES, STARTUP_TIMEOUT};
 
 /// How long a node that leaves may take to hand its worlds over. Those that are left then move as after a crash.
 pub const HANDOVER_TIMEOUT: Duration = Duration::from_secs(15);
 /// The most worlds that a node recovers at once, and the most that it assigns at once.
 pub const CONCURRENT_MOVES: usize = 32;
-/// How long JetStream may take to be ready when a node starts.
-pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
-/// The least `max_payload` that NATS has to allow.
-pub const REQUIRED_MAX_PAYLOAD: usize = 1_000_000;
 /// The most bytes in one message of a journal.
 pub const JOURNAL_MESSAGE_BYTES: usize = 512 << 10;
 /// A segment or a snapshot of more bytes goes to the object store.
 pub const INLINE_BYTES: usize = 64 << 10;
 /// The most bytes in one message of a blob.
 pub const BLOB_CHUNK_BYTES: usize = 128 << 10;
-/// The most bytes that the streams may hold together, unless `--nats-max-bytes` says otherwise.
-pub const DEFAULT_STORE_BYTES: u64 = 16 << 30;
-/// The least that `--nats-max-bytes` may be.
-pub const MIN_STORE_BYTES: usize = 4 << 20;
-/// The most bytes of the lease bucket, which are enough for some 300,000 worlds.
-pub const LEASE_BUCKET_BYTES: u64 = 64 << 20;
 /// How often the streams and the lease bucket are checked, and needless blobs are looked for.
 pub const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(60);
 /// How long after a node has taken a world over it looks for needless blobs. Other worlds may be moving too.

@@ -9,15 +9,12 @@ use std::{
 use futures_util::future::join_all;
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::spec::Name;
+use spritecast_nats::{Backoff, CurrentTerm, LeaseBucket, Nats};
 use spritecast_runtime::{NodeStatus, ServiceError, WorldRegistry, limits::OWNER_WAIT};
 use tokio::time::timeout;
 
 use crate::{
-    backoff::Backoff,
-    bucket::LeaseBucket,
-    lease::CurrentTerm,
     messages::{RpcCall, WorldStatuses},
-    nats::Nats,
     ownership::OwnedWorlds,
     rpc::{RpcEndpoint, RpcError, RpcStream},
     state::{entry::NodeId, membership::Member},
@@ -83,7 +80,7 @@ impl Listing {
         // A copy of the bucket that lags may lack a world whose creation has been answered, and any node may own that.
         let mut nodes = if self.bucket.catch_up().await { BTreeSet::new() } else { self.possible_owners() };
         missing.extend(self.bucket.membership().worlds().filter(|world| wanted(world)).cloned());
-        let (mut found, mut backoff) = (BTreeMap::new(), Backoff::new());
+        let (mut found, mut backoff) = (BTreeMap::new(), Backoff::default());
         nodes.extend(self.owners_of(missing));
         loop {
             let answers = join_all(nodes.into_iter().map(|node| self.fetch_from(node))).await;

@@ -3,13 +3,11 @@
 
 use std::{sync::Arc, time::Instant};
 
+use spritecast_nats::{CurrentTerm, LeaseBucket, Nats, NatsError};
 use tokio::time::timeout;
 
 use crate::{
-    bucket::LeaseBucket,
-    lease::CurrentTerm,
     limits::{MAINTENANCE_INTERVAL, RENEWAL_INTERVAL},
-    nats::{Nats, NatsError},
     store::Catalog,
 };
 

@@ -10,12 +10,11 @@ use std::{
 
 use futures_util::{StreamExt, stream};
 use spritecast_engine::spec::Name;
+use spritecast_nats::{CurrentTerm, LeaseBucket};
 use spritecast_runtime::ServiceError;
 use tokio::time::{sleep, timeout};
 
 use crate::{
-    bucket::LeaseBucket,
-    lease::CurrentTerm,
     limits::CONCURRENT_MOVES,
     ownership::OwnedWorlds,
     rpc::RpcEndpoint,

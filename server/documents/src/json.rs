@@ -60,16 +60,18 @@ pub(crate) fn check(text: &str, layout: Layout, reserve: Reserve<'_>) -> Result<
 
 /// Parses a document whose size has been checked.
 pub(crate) fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
-    // Keeping track of the path is slow, so it is done only for a document that is known to be wrong.
-    serde_json::from_str(text).or_else(|_| deserialize_with_path(text))
-}
-
-/// It is never inlined, so that other crates share this crate's copies of it.
-#[inline(never)]
-fn deserialize_with_path<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
+    if let Ok(value) = spec::json::from_str(text) {
+        return Ok(value);
+    }
     let text = without_lone_surrogates(text);
+    if let Cow::Owned(mended) = &text
+        && let Ok(value) = spec::json::from_str(mended)
+    {
+        return Ok(value);
+    }
     check_syntax(&text)?;
-    spec::parse(&mut serde_json::Deserializer::from_str(&text)).map_err(ParseError::Invalid)
+    // Keeping track of the path is slow, so it is done only for a document that is known to be wrong.
+    spritecast_error_path::in_text(&text).map_err(ParseError::Invalid)
 }
 
 /// Replaces each escape of half a surrogate pair by that of U+FFFD, which is as long. JavaScript, Java and C# make such

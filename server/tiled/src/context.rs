@@ -10,6 +10,7 @@ use std::{
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use spritecast_engine::limits::PACKED_CELLS;
+use spritecast_error_path::from_value;
 use spritecast_graphics::{Reserve, Sprite};
 use spritecast_values::{Base64, Error, Name, parse};
 
@@ -207,7 +208,7 @@ impl Context<'_> {
 
     /// Decodes an image with the options of a sprite.
     pub fn decode(&self, bytes: &[u8], options: Value) -> Result<Sprite, Error> {
-        let sprite = Sprite::decode_within(&parse(options)?, Some(bytes), &|bytes| self.reserve(bytes))?;
+        let sprite = Sprite::decode_within(&from_value(options)?, Some(bytes), &|bytes| self.reserve(bytes))?;
         self.take(sprite.memory()).map(|()| sprite)
     }
 

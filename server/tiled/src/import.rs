@@ -11,6 +11,7 @@ use spritecast_engine::{
     limits::WORLD_SIDE,
     spec::{Field, LoadedScene, MapSpec, Patch},
 };
+use spritecast_error_path::from_value;
 use spritecast_graphics::{Sprite, Tiles};
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Error, Name, Whole, parse};
@@ -362,7 +363,7 @@ impl<'a> Output<'a> {
         context.take(
             OBJECT_BYTES + CHARACTER_BYTES * fields.to_string().len() + tiles.as_ref().map_or(0, Tiles::memory),
         )?;
-        let mut patch = Patch::from_json(fields)?;
+        let mut patch: Patch = from_value(fields)?;
         if let Some(tiles) = tiles {
             patch.set(Field::Tiles(Some(Arc::new(tiles))));
         }

@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value, json};
 use spritecast_engine::limits::DATA_BYTES;
+use spritecast_error_path::from_value;
 use spritecast_graphics::{Cell, Cells, FrameImage, Sprite, Tiles};
-use spritecast_values::{Error, Name, parse};
+use spritecast_values::{Error, Name};
 
 use crate::{
     context::{Context, resolve, stem, within},
@@ -30,7 +31,7 @@ pub(crate) fn tile_map(
         Some(false) => json!([]),
         None => json!(numbering.solid),
     };
-    Ok(parse::<Tiles, _>(tiles)?.with_cells(cells))
+    Ok(from_value::<Tiles>(tiles)?.with_cells(cells))
 }
 
 /// The share of a layer's `data` that the properties of its tiles may take.
@@ -109,7 +110,8 @@ impl LayerImage {
         };
         if columns * rows > 1.0 && matches!(self.sprite.image(0), FrameImage::Plain(_)) {
             let solid: &[u32] = if placement.solid == Some(true) { &[0] } else { &[] };
-            let tiles: Tiles = parse(json!({ "sprite": self.name, "columns": columns, "rows": rows, "solid": solid }))?;
+            let tiles: Tiles =
+                from_value(json!({ "sprite": self.name, "columns": columns, "rows": rows, "solid": solid }))?;
             let mut fill = |row: &mut [Cell]| {
                 row.fill(Cell::from_bits(0));
                 Ok(())

@@ -1,14 +1,21 @@
-//! Writes JSON through one type of writer, so that each type's serialiser is compiled once, and not for every destination.
+//! Reads JSON from one type of source, and writes it through one type of writer, so that each type's parser and serialiser
+//! are compiled once. rustc shares a generic function among crates only if it is never inlined.
 
 use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 
 /// It has to be flushed at the end.
 pub type JsonWriter<'a> = BufWriter<&'a mut dyn Write>;
 
 /// Enough for most answers, and quick to allocate.
 const SMALL_BUFFER: usize = 1_024;
+
+/// Reads one value.
+#[inline(never)]
+pub fn from_str<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(text)
+}
 
 /// Adds a value to what a writer has.
 #[inline(never)]
@@ -35,4 +42,16 @@ fn write_with(to: &mut dyn Write, fill: &dyn Fn(&mut JsonWriter<'_>) -> io::Resu
     // Flushing the buffer alone leaves it to the caller when the destination is flushed.
     let (to, rest) = writer.into_parts();
     written.and_then(|()| to.write_all(&rest.unwrap_or_else(|panicked| panicked.into_inner())))
+}
+
+/// For `#[serde(serialize_with)]` on a member whose serialiser is large, so that all types with such a member share it.
+#[inline(never)]
+pub fn serialize_shared<T: Serialize, S: Serializer>(value: &T, to: S) -> Result<S::Ok, S::Error> {
+    value.serialize(to)
+}
+
+/// The same for `#[serde(deserialize_with)]`.
+#[inline(never)]
+pub fn deserialize_shared<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
+    T::deserialize(from)
 }

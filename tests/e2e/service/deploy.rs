@@ -172,7 +172,7 @@ fn behind_nginx_backup_and_restore_work_if_they_trust_the_certificate() {
         run(server_command().current_dir(&folder).args(arguments).envs(variables))
     };
     let (world, backup) = (server.with_token("hush"), ["backup", &url, "--out", "saved"]);
-    let other_certificate = concat!(env!("CARGO_MANIFEST_DIR"), "/../client/src/tls/testdata/other.pem");
+    let other_certificate = concat!(env!("CARGO_MANIFEST_DIR"), "/../client/connection/src/tls/testdata/other.pem");
     assert!(call(&backup, other_certificate).expect(1).stderr.contains("no trusted issuer"));
     let hash = world.hash();
     call(&backup, "certificate.pem").expect(0);

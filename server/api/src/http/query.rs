@@ -133,7 +133,7 @@ impl<'de> Deserializer<'de> for Text<'_> {
 }
 
 /// The view that the parameters `view`, `follow`, `zoom` and `fit` ask for.
-pub fn view_request(
+pub(super) fn view_request(
     view: Option<ViewArea>,
     follow: Option<Name>,
     zoom: Option<ZoomFactor>,

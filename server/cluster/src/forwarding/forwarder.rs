@@ -7,6 +7,7 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use spritecast_engine::spec::Name;
+use spritecast_nats::{Backoff, LeaseBucket, Nats};
 use spritecast_runtime::{ServiceError, limits::OWNER_WAIT};
 use tokio::{select, time::Instant};
 
@@ -15,10 +16,7 @@ use super::{
     executor::RequestExecutor,
 };
 use crate::{
-    backoff::Backoff,
-    bucket::LeaseBucket,
     messages::{ForwardedRequest, HttpMessage, RpcCall},
-    nats::Nats,
     rpc::{RpcEndpoint, RpcError, RpcStream},
     state::entry::Key,
     store::Catalog,
@@ -63,7 +61,7 @@ impl Forwarder {
     ) -> Result<(Option<u64>, Response), ServiceError> {
         let world = &request.world;
         let deadline = Instant::now() + OWNER_WAIT + options.extra_wait;
-        let mut backoff = Backoff::new();
+        let mut backoff = Backoff::default();
         let mut assignment = self.catalog.cached_assignment(world).await?;
         loop {
             let owner = assignment.map(|assignment| assignment.node.process);

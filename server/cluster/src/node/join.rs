@@ -7,22 +7,19 @@ use futures_util::{
     future::{BoxFuture, join_all},
 };
 use spritecast_engine::{World, spec::Name};
+use spritecast_nats::{JoinError, LeaseBucket, LeaseRenewer, Nats, NatsConfig, NatsError, NodeReporter, random_id};
 use spritecast_runtime::{EncoderPool, WorldRegistry, journal::Storage, store::Store};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::{Cluster, rpc_server::RpcServer};
 use crate::{
-    bucket::LeaseBucket,
     forwarding::{Forwarder, RequestExecutor, RequestHandler},
-    lease::{LeaseRenewer, NodeReporter},
     limits::STARTUP_TIMEOUT,
     listing::{Listing, LocalStatuses},
     maintenance::Maintenance,
     messages::RpcCall,
-    nats::{JoinError, Nats, NatsConfig, NatsError},
     ownership::{OwnedWorlds, WorldLoader},
-    random::random_id,
     reconciler::Reconciler,
     relay::{FramePublishers, OwnerLookup, Relays},
     rpc::RpcEndpoint,

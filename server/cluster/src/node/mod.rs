@@ -12,13 +12,13 @@ use axum::response::Response;
 use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::value::RawValue;
 use spritecast_engine::spec::Name;
+use spritecast_nats::LeaseRenewer;
 use spritecast_runtime::{NodeStatus, RemoteWorlds, ServiceError, WorldLink};
 use tokio::time::timeout;
 
 pub use self::join::{LocalServer, PendingNode};
 use crate::{
     forwarding::{ForwardOptions, Forwarder, RequestBody, RequestForwarder},
-    lease::LeaseRenewer,
     limits::HANDOVER_TIMEOUT,
     listing::Listing,
     messages::ForwardedRequest,

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use spritecast_engine::{World, spec::Name};
+use spritecast_nats::LeaseBucket;
 use spritecast_runtime::{Ending, ServiceError, WorldRegistry, journal::Storage, store::StoreError};
 use tokio::sync::Semaphore;
 
 use super::owned_world::OwnedWorld;
 use crate::{
-    bucket::LeaseBucket,
     limits::CONCURRENT_MOVES,
     state::{
         entry::{Assignment, Key},

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use spritecast_engine::spec::Name;
+use spritecast_nats::Term;
 use spritecast_runtime::{WorldHandle, WorldRegistry, limits::OWNER_WAIT, store::StoreError};
 use tokio::{
     sync::watch,
@@ -10,12 +11,9 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    lease::Term,
-    state::{
-        entry::Assignment,
-        ownership::{Action, Message, Ownership, Phase},
-    },
+use crate::state::{
+    entry::Assignment,
+    ownership::{Action, Message, Ownership, Phase},
 };
 
 pub(crate) struct OwnedWorld {

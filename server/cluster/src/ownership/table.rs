@@ -7,20 +7,15 @@ use std::{
 
 use futures_util::future::join_all;
 use spritecast_engine::{FeatureLevel, World, spec::Name};
+use spritecast_nats::{CurrentTerm, LeaseBucket, NatsError, random_id};
 use spritecast_runtime::lock;
 use tokio::{runtime::Handle, select};
 use tokio_util::sync::CancellationToken;
 
 use super::{loader::WorldLoader, owned_world::OwnedWorld};
-use crate::{
-    bucket::LeaseBucket,
-    lease::CurrentTerm,
-    nats::NatsError,
-    random::random_id,
-    state::{
-        entry::{Assignment, Key},
-        ownership::{Action, Message, Ownership},
-    },
+use crate::state::{
+    entry::{Assignment, Key},
+    ownership::{Action, Message, Ownership},
 };
 
 pub(crate) struct OwnedWorlds {

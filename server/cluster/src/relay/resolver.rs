@@ -9,11 +9,10 @@ use std::{
 };
 
 use spritecast_engine::{FeatureLevel, spec::Name};
+use spritecast_nats::{Backoff, LeaseBucket};
 use spritecast_runtime::WorldHandle;
 
 use crate::{
-    backoff::Backoff,
-    bucket::LeaseBucket,
     messages::RpcCall,
     ownership::{OwnedWorld, OwnedWorlds},
     rpc::{RpcEndpoint, RpcError, RpcStream},
@@ -68,7 +67,7 @@ pub(super) struct ReconnectDelay {
 
 impl ReconnectDelay {
     pub fn new() -> Self {
-        Self { backoff: Backoff::new(), last_attempt: None }
+        Self { backoff: Backoff::default(), last_attempt: None }
     }
 
     /// Waits until the next attempt may be made.
@@ -76,7 +75,7 @@ impl ReconnectDelay {
         if self.last_attempt.is_some_and(|at| at.elapsed() < STABLE_AFTER) {
             self.backoff.wait().await;
         } else {
-            self.backoff = Backoff::new();
+            self.backoff = Backoff::default();
         }
         self.last_attempt = Some(Instant::now());
     }

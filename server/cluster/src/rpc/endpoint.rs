@@ -11,6 +11,7 @@ use std::{
 use async_nats::{Client, Message, StatusCode, Subscriber, connection::State};
 use bytes::Bytes;
 use futures_util::StreamExt;
+use spritecast_nats::{NatsError, random_id};
 use spritecast_runtime::{
     lock,
     memory::{Category, MemoryBudget},
@@ -21,7 +22,7 @@ use super::{
     packet::{Address, Outgoing, kind},
     stream::{RpcStream, StreamTable},
 };
-use crate::{limits::RPC_STREAMS, nats::NatsError, random::random_id};
+use crate::limits::RPC_STREAMS;
 
 /// How often the streams are checked for silence.
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);

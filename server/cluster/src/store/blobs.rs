@@ -10,13 +10,10 @@ use base64::{Engine, engine::general_purpose::URL_SAFE};
 use bytes::Bytes;
 use serde_json::json;
 use spritecast_engine::spec::Name;
+use spritecast_nats::{BLOB_STORE, Nats, NatsError, Purpose, SubjectReader, WriteError};
 
-use super::{format::BlobId, subject::SubjectReader};
-use crate::{
-    limits::BLOB_CHUNK_BYTES,
-    nats::{BLOB_STORE, Nats, NatsError, Purpose, WriteError},
-    subject_name,
-};
+use super::format::BlobId;
+use crate::{limits::BLOB_CHUNK_BYTES, subject_name};
 
 /// The blobs of one world. Each is written once, under an id that was never used before.
 #[derive(Clone)]

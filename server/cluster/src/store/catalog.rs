@@ -12,17 +12,12 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use spritecast_engine::{FeatureLevel, spec::Name};
+use spritecast_nats::{Entry, LeaseBucket, Nats, NatsError, SubjectReader, random_id};
 use spritecast_runtime::{ServiceError, limits::KEY_TTL};
 
-use super::{
-    format::{BlobId, JournalMessage, journal_subject, level_of_message, world_of_subject},
-    subject::SubjectReader,
-};
+use super::format::{BlobId, JournalMessage, journal_subject, level_of_message, world_of_subject};
 use crate::{
-    bucket::{Entry, LeaseBucket},
     limits::CONCURRENT_MOVES,
-    nats::{Nats, NatsError},
-    random::random_id,
     state::entry::{Assignment, Key},
 };
 
@@ -77,7 +72,7 @@ impl Catalog {
 
     /// Whether any world has ever been stored.
     pub async fn was_used(&self) -> Result<bool, NatsError> {
-        Ok(self.nats.request(self.nats.streams.journal.get_info()).await?.state.last_sequence > 0)
+        Ok(self.nats.last_sequence(&self.nats.streams.journal).await? > 0)
     }
 
     /// A world's assignment from the bucket itself. `None` only if there is no such world.

@@ -9,6 +9,7 @@ use std::{
 };
 
 use spritecast_engine::spec::Name;
+use spritecast_nats::{Nats, NatsError};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{
@@ -17,10 +18,7 @@ use super::{
     catalog::{Stored, find_stored},
     format::BlobId,
 };
-use crate::{
-    limits::{ABANDONED_UPLOAD_WAIT, COLLECTION_DELAY, MAINTENANCE_INTERVAL},
-    nats::{Nats, NatsError},
-};
+use crate::limits::{ABANDONED_UPLOAD_WAIT, COLLECTION_DELAY, MAINTENANCE_INTERVAL};
 
 pub(crate) struct BlobCollector {
     nats: Arc<Nats>,

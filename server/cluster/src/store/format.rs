@@ -8,9 +8,10 @@ use std::collections::BTreeSet;
 
 use bytes::{Buf, BufMut, Bytes};
 use spritecast_engine::{FeatureLevel, spec::Name};
+use spritecast_nats::JOURNAL_PREFIX;
 use spritecast_runtime::store::{JournalIndex, Position, SnapshotInfo};
 
-use crate::{nats::JOURNAL_PREFIX, subject_name};
+use crate::subject_name;
 
 pub(super) fn journal_subject(world: &Name) -> String {
     format!("{JOURNAL_PREFIX}.{}", subject_name::encode(world))

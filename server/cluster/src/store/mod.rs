@@ -6,7 +6,6 @@ mod catalog;
 mod collector;
 mod format;
 mod reader;
-mod subject;
 mod subject_state;
 mod writer;
 
@@ -16,6 +15,7 @@ use std::{
 };
 
 use spritecast_engine::spec::Name;
+use spritecast_nats::{LeaseBucket, Nats};
 use spritecast_runtime::{
     lock,
     store::{LeaseDeadline, Position, Store, StoreError, StoreFuture, StoreReader, StoreWriter},
@@ -25,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::{catalog::Catalog, collector::BlobCollector};
 use self::{reader::JetStreamReader, writer::JetStreamWriter};
-use crate::{bucket::LeaseBucket, nats::Nats, state::entry::Assignment};
+use crate::state::entry::Assignment;
 
 /// A store that reaches only the attached worlds, which are those that this node owns. Cheap to clone.
 #[derive(Clone)]

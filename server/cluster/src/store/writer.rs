@@ -11,6 +11,7 @@ use std::{
 use async_nats::jetstream::message::PublishMessage;
 use bytes::Bytes;
 use spritecast_engine::{FeatureLevel, spec::Name};
+use spritecast_nats::{LeaseBucket, Nats, Purpose, SubjectReader, random_id};
 use spritecast_runtime::{
     lock,
     store::{Position, SnapshotInfo, StoreError, StoreFuture, StoreWriter, feature_level_of},
@@ -21,14 +22,10 @@ use tokio_util::sync::CancellationToken;
 use super::{
     blobs::Blobs,
     format::{BlobId, Content, JournalMessage, StoredJournal, journal_subject, level_of_message},
-    subject::SubjectReader,
     subject_state::SubjectState,
 };
 use crate::{
-    bucket::LeaseBucket,
     limits::{INLINE_BYTES, JOURNAL_MESSAGE_BYTES},
-    nats::{Nats, Purpose},
-    random::random_id,
     state::{
         entry::Assignment,
         fencing::{Action, Fence, Message, Step},

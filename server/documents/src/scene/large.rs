@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use spritecast_engine::spec::Scene;
+use spritecast_engine::spec::{Scene, json};
 
 const OBJECTS_PER_PART: usize = 16_384;
 
@@ -46,10 +46,10 @@ impl Parts {
 
     /// `None` if a part is wrong. Only the whole text gives the place of the mistake.
     pub fn parse(self) -> Option<Scene> {
-        let mut scene: Scene = serde_json::from_str(&self.rest).ok()?;
+        let mut scene: Scene = json::from_str(&self.rest).ok()?;
         scene.objects.reserve_exact(self.object_count);
         for list in self.lists {
-            scene.objects.append(&mut serde_json::from_str::<Scene>(&list).ok()?.objects);
+            scene.objects.append(&mut json::from_str::<Scene>(&list).ok()?.objects);
         }
         Some(scene)
     }

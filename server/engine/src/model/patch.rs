@@ -9,8 +9,7 @@ use serde::{
     de::{self, DeserializeSeed, IgnoredAny},
     ser::SerializeMap,
 };
-use serde_json::Value;
-use spritecast_values::{Error, Name, schema};
+use spritecast_values::{Name, schema};
 
 use super::Field;
 
@@ -195,21 +194,7 @@ impl<'de> Deserialize<'de> for Stamp {
     }
 }
 
-impl Stamp {
-    /// Parses a list of stamps, as [`Patch::from_json`] parses a patch.
-    #[inline(never)]
-    pub fn list_from_json(list: Value) -> Result<Vec<Self>, Error> {
-        spritecast_values::parse(list)
-    }
-}
-
 impl Patch {
-    /// Other crates call this and not the generic parser, so that the parser of all fields is compiled only once for them.
-    #[inline(never)]
-    pub fn from_json(fields: Value) -> Result<Self, Error> {
-        spritecast_values::parse(fields)
-    }
-
     /// Adds a field, in place of any that has its name.
     pub fn set(&mut self, field: Field) {
         self.fields.retain(|given| given.name() != field.name());
@@ -243,7 +228,7 @@ impl Patch {
     pub(crate) fn properties<X: JsonSchema>(
         key: &str,
         generator: &mut SchemaGenerator,
-    ) -> serde_json::Map<String, Value> {
+    ) -> serde_json::Map<String, serde_json::Value> {
         let mut properties = Field::schemas(generator);
         properties.insert("id".into(), generator.subschema_for::<Option<Name>>().into());
         properties.insert(key.into(), generator.subschema_for::<X>().into());

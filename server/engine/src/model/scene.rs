@@ -6,7 +6,10 @@ use foldhash::HashSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spritecast_audio::SoundSpec;
 use spritecast_graphics::{Font, FontSpec, Sprite, SpriteSpec};
-use spritecast_values::{Error, Name, is_default};
+use spritecast_values::{
+    Error, Name, is_default,
+    json::{deserialize_shared, serialize_shared},
+};
 
 use super::{
     Background, Field, MapSpec, Navigation, Patch, Resume, Screen, ScriptBudget, ScriptSpec, Settings,
@@ -53,9 +56,11 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     pub fonts: BTreeMap<Name, F>,
     /// Sounds, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(serialize_with = "serialize_shared", deserialize_with = "deserialize_shared")]
     pub sounds: BTreeMap<Name, SoundSpec>,
     /// Luau scripts, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(serialize_with = "serialize_shared", deserialize_with = "deserialize_shared")]
     pub scripts: BTreeMap<Name, ScriptSpec>,
     /// Layers, by name, in order of creation.
     #[serde(
@@ -78,11 +83,12 @@ pub struct Scene<S = SpriteSpec, F = FontSpec> {
     pub objects: Vec<Patch>,
     /// Lets an exported world go on exactly where it was. Its content is not for other programs.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(serialize_with = "serialize_shared", deserialize_with = "deserialize_shared")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<serde_json::Map<String, serde_json::Value>>"))]
     pub resume: Option<Resume>,
 }
 
-// These two are never inlined, so that rustc shares them among crates.
+// These two, and the functions for members, are never inlined, so that rustc shares them among crates.
 impl<S: Serialize, F: Serialize> Serialize for Scene<S, F> {
     #[inline(never)]
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
@@ -146,13 +152,13 @@ impl<S, F> Scene<S, F> {
     /// The same scene with its sprites and fonts in another form: decoded, or encoded again.
     pub fn convert<S2, F2>(
         self,
-        sprite: impl FnMut(S) -> Result<S2, Error>,
-        font: impl FnMut(F) -> Result<F2, Error>,
+        mut sprite: impl FnMut(S) -> Result<S2, Error>,
+        mut font: impl FnMut(F) -> Result<F2, Error>,
     ) -> Result<Scene<S2, F2>, Error> {
         let empty = Scene::from(self.settings());
         Ok(Scene {
-            sprites: convert_all(self.sprites, sprite).map_err(|error| error.at("sprites"))?,
-            fonts: convert_all(self.fonts, font).map_err(|error| error.at("fonts"))?,
+            sprites: convert_all(self.sprites, &mut sprite).map_err(|error| error.at("sprites"))?,
+            fonts: convert_all(self.fonts, &mut font).map_err(|error| error.at("fonts"))?,
             sounds: self.sounds,
             scripts: self.scripts,
             width: self.width,
@@ -168,19 +174,27 @@ impl<S, F> Scene<S, F> {
 }
 
 /// Converts each value of a map. An error gets the key as its place.
+#[inline(never)]
 pub(crate) fn convert_all<A, B>(
     all: BTreeMap<Name, A>,
-    mut convert: impl FnMut(A) -> Result<B, Error>,
+    convert: &mut dyn FnMut(A) -> Result<B, Error>,
 ) -> Result<BTreeMap<Name, B>, Error> {
-    all.into_iter().map(|(name, one)| Ok((name.clone(), convert(one).map_err(|error| error.at(name))?))).collect()
+    let mut converted = BTreeMap::new();
+    for (name, one) in all {
+        let one = convert(one).map_err(|error| error.at(&name))?;
+        converted.insert(name, one);
+    }
+    Ok(converted)
 }
 
+#[inline(never)]
 fn write_in_order<S: Serializer, T: Serialize>(entries: &[(Name, T)], to: S) -> Result<S::Ok, S::Error> {
     to.collect_map(entries.iter().map(|(name, value)| (name, value)))
 }
 
 /// Reads a list that may be very long into as little memory as it can: no object has spare room, and those that name the same
 /// sprite or script share that name if it is long.
+#[inline(never)]
 fn read_objects<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Patch>, D::Error> {
     struct Visitor;
 
@@ -221,6 +235,7 @@ fn compacted(mut object: Patch, names: &mut HashSet<Name>) -> Patch {
 }
 
 /// Reads a map as a list, to keep the order of its entries.
+#[inline(never)]
 fn read_in_order<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<(Name, T)>, D::Error> {
     struct Visitor<T>(PhantomData<T>);
 

@@ -52,7 +52,7 @@ pub(crate) use self::{
     assets::Assets,
     awake::AwakeLists,
     columns::Columns,
-    contacts::{Contact, ContactChange, Contacts, OtherPairs, SortedPairs},
+    contacts::{Contact, ContactChange, Contacts, KnownPairs, SortedPairs},
     errors::{check_limit, missing_object},
     events::EventLog,
     flags::Flags,

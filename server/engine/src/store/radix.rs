@@ -40,6 +40,15 @@ fn sort_in_passes<const PASSES: usize>(words: &mut Vec<u64>, scratch: &mut Vec<u
     }
 }
 
+/// Replaces each count by the sum of `first`, itself and those before it.
+pub(super) fn counts_to_ends(counts: &mut [u32], first: u32) {
+    let mut end = first;
+    for count in counts {
+        end += *count;
+        *count = end;
+    }
+}
+
 /// Replaces each count by the sum of those before it.
 pub(super) fn counts_to_starts(counts: &mut [u32]) {
     counts.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));

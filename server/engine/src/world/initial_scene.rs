@@ -160,7 +160,7 @@ impl Packed {
         let read = || {
             let text =
                 String::from_utf8(zstd::bulk::decompress(&self.bytes.0, self.text_bytes)?).map_err(io::Error::other)?;
-            Ok(serde_json::from_str(&text)?)
+            Ok(spritecast_values::json::from_str(&text)?)
         };
         read().map_err(|error: io::Error| {
             Error::invalid(format!("the world's stored scene cannot be read ({error}); load it again with PUT"))

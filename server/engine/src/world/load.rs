@@ -68,7 +68,7 @@ impl World {
         if let Some(scripts) = compiled {
             self.register_scripts(scripts);
         } else {
-            let scripts = convert_all(scene.scripts, |spec| self.tuning.scripts.compile(&spec.into_source()?));
+            let scripts = convert_all(scene.scripts, &mut |spec| self.tuning.scripts.compile(&spec.into_source()?));
             scripts.and_then(|scripts| self.install_scripts(scripts)).map_err(|error| error.at("scripts"))?;
         }
         self.store.load_objects(scene.screens, scene.objects, scene.resume.as_ref())?;

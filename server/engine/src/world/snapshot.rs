@@ -7,7 +7,10 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
 use spritecast_values::json::{self, JsonWriter};
-use spritecast_values::{Error, Name, is_default};
+use spritecast_values::{
+    Error, Name, is_default,
+    json::{deserialize_shared, serialize_shared},
+};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
@@ -44,6 +47,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub(super) scene: LoadedScene,
+    #[serde(serialize_with = "serialize_shared", deserialize_with = "deserialize_shared")]
     pub(super) viewers: Viewers,
     #[serde(default, skip_serializing_if = "Cameras::is_empty")]
     pub(super) cameras: Cameras,
@@ -67,7 +71,9 @@ pub struct Checkpoint {
 
 /// The viewers of a world that are not bots, with the keys and buttons that they hold. A scene leaves them out.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct StreamViewers(pub(super) Viewers);
+pub struct StreamViewers(
+    #[serde(serialize_with = "serialize_shared", deserialize_with = "deserialize_shared")] pub(super) Viewers,
+);
 
 impl World {
     /// Copies the world's state. The slow work is left to the snapshot's methods.

@@ -9,6 +9,7 @@ use spritecast_engine::{
     script::{HandlerCall, ObjectRef, ScriptHost, Slot, WriteCost},
     spec::{Data, Field, Patch},
 };
+use spritecast_error_path::from_value;
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Error, Name, closest, rounding::snap};
 
@@ -113,7 +114,7 @@ pub(crate) fn write(
     };
     let given = to_json(value, &template).map_err(|error| error.at(name))?;
     let mut work = WRITE_WORK + value::work(&given);
-    for field in Patch::from_json(Json::from_iter([(name, given)]))?.into_fields() {
+    for field in from_value::<Patch>(Json::from_iter([(name, given)]))?.into_fields() {
         work += work_of(host.write(object, field)?);
     }
     Ok((work, kinematics(host, object)?))
@@ -155,7 +156,7 @@ pub(crate) fn spawn(
     // An empty table is a list in the fields that take one.
     let fields = to_json(fields, &json!({ "tags": [], "hits": [] , "tiles": { "solid": [] } , "viewers": [] }))?;
     let work = SPAWN_WORK + value::work(&fields);
-    let (index, cost) = host.queue_spawn(Patch::from_json(fields)?, call, script, line)?;
+    let (index, cost) = host.queue_spawn(from_value(fields)?, call, script, line)?;
     Ok((work + work_of(cost), !(index as i32)))
 }
 

@@ -5,7 +5,8 @@ use spritecast_engine::{
     script::{ObjectRef, ScriptHost},
     spec::{Cell, CellBlock},
 };
-use spritecast_values::{Error, parse};
+use spritecast_error_path::from_value;
+use spritecast_values::Error;
 
 use super::{CALL_WORK, HostResult, objects::work_of};
 
@@ -31,7 +32,7 @@ pub(crate) fn tile(host: &ScriptHost<'_>, map: ObjectRef, column: &Value, row: &
 pub(crate) fn set_tile(host: &mut ScriptHost<'_>, map: ObjectRef, [column, row, cell]: &[Value; 3]) -> HostResult<()> {
     let [column, row] = place(column, row)?;
     let cell = if cell.is_nil() { Cell::EMPTY.number() as f64 } else { number(cell, "cell")? };
-    let block: CellBlock = parse(serde_json::json!({ "column": column, "row": row, "cell": cell }))?;
+    let block: CellBlock = from_value(serde_json::json!({ "column": column, "row": row, "cell": cell }))?;
     let (cost, copied) = host.set_tiles(map, block)?;
     Ok((SET_WORK + copied + work_of(cost), ()))
 }

@@ -3,7 +3,8 @@
 use mlua::{Lua, Value};
 use serde_json::{Value as Json, json};
 use spritecast_engine::script::ScriptHost;
-use spritecast_values::{Error, Name, parse};
+use spritecast_error_path::from_value;
+use spritecast_values::{Error, Name};
 
 use super::{CALL_WORK, HostResult, describe_key, parse_argument};
 use crate::value::{self, to_luau};
@@ -47,6 +48,6 @@ pub(crate) fn write(host: &mut ScriptHost<'_>, id: &Value, field: &Value, value:
     }
     let given = parse_argument::<Json>(value, &field)?;
     let work = FIELD_WORK + value::work(&given);
-    host.patch_viewer(&parse_argument(id, "viewer")?, parse(Json::from_iter([(field, given)]))?)?;
+    host.patch_viewer(&parse_argument(id, "viewer")?, from_value(Json::from_iter([(field, given)]))?)?;
     Ok((work, ()))
 }

@@ -6,7 +6,8 @@ use spritecast_engine::{
     script::{ScriptHost, Slot},
     spec::{Data, Stamp},
 };
-use spritecast_values::{Error, Name, closest, limits::LOOK_SIDE, parse};
+use spritecast_error_path::from_value;
+use spritecast_values::{Error, Name, closest, limits::LOOK_SIDE};
 
 use super::{CALL_WORK, HostResult, POINT_WORK, describe_key, parse_argument};
 use crate::{
@@ -49,7 +50,7 @@ pub(crate) fn draw(host: &mut ScriptHost<'_>, sprite: &Value, looks: &Value) -> 
     // Every object is checked for whether it shows the sprite.
     let mut work = CHANGE_WORK + value::work(&looks) + 4 * host.object_count();
     let looks = if looks.is_array() { looks } else { Json::Array(vec![looks]) };
-    let stamps = Stamp::list_from_json(looks).map_err(|error| error.at("looks"))?;
+    let stamps: Vec<Stamp> = from_value(looks).map_err(|error| error.at("looks"))?;
     let canvas = host.sprite(&name)?;
     // The price of a smaller canvas is that of the first release, since it decides where a handler is stopped.
     let pays_by_tile = canvas.page_size().iter().any(|&side| side > LOOK_SIDE);
@@ -111,7 +112,7 @@ pub(crate) fn write_screen(host: &mut ScriptHost<'_>, name: &Value, field: &Valu
         return Err(Error::invalid(format!("unknown field; {cure}")).at(&field).into());
     }
     let list_work = if given.is_array() { value::work(&given) } else { 0 };
-    let patch = parse(Json::from_iter([(&field, given)]))?;
+    let patch = from_value(Json::from_iter([(&field, given)]))?;
     let name: Name = parse_argument(name, "screen")?;
     let before = host.screen(&name)?;
     host.patch_screen(name.clone(), patch)?;
@@ -151,6 +152,6 @@ pub(crate) fn play(host: &mut ScriptHost<'_>, first: &Value, second: &Value) -> 
         (sound, volume) => json!({ "sound": sound, "volume": volume }),
     };
     let work = CHANGE_WORK + 4 * value::work(&cue);
-    host.play(parse(cue)?)?;
+    host.play(from_value(cue)?)?;
     Ok((work, ()))
 }

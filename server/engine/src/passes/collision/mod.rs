@@ -16,7 +16,7 @@ use fearless_simd::Level;
 use self::{
     broad::{BOXES_PER_THREAD, Search},
     narrow::{grid_entries, grid_entries_with_hitboxes},
-    prediction::{Prediction, Predictor, Tick},
+    prediction::{Prediction, Predictor, TickInput},
     sleep::Sleepers,
 };
 pub(crate) use self::{
@@ -31,7 +31,7 @@ use crate::{
     },
     parallel,
     store::{
-        Contact, EventLog, Flags, Objects, OtherPairs, Slot, Store,
+        Contact, EventLog, Flags, KnownPairs, Objects, Slot, Store,
         grid::{Grid, SizeBounds},
     },
 };
@@ -129,8 +129,8 @@ pub(crate) fn run(
         None => {}
     }
     let flags = store.with_awake_lists().1.flags | state.sleepers.flags;
-    let others = OtherPairs { forced: &blocked.contacts, sorted: state.predictor.contacts() };
-    store.replace_contacts(&mut state.found, others, events, threads);
+    let known = KnownPairs { forced: &blocked.contacts, sorted: state.predictor.contacts() };
+    store.replace_contacts(&mut state.found, known, events, threads);
     if flags.contains(Flags::TERMINATES_ON_CONTACT) {
         terminate_on_contact(store);
     }
@@ -163,7 +163,7 @@ fn find_contacts(
     }
     let (number, sleepers, last_work) = (current.tick(), state.sleepers.grid.count(), state.last_work);
     let (colliders, is_short_of_memory) = (&awake.colliders, max_work < work_limit(objects));
-    let tick = Tick { objects, number, colliders, sleepers, last_work, is_short_of_memory, simd, threads };
+    let tick = TickInput { objects, number, colliders, sleepers, last_work, is_short_of_memory, simd, threads };
     let prediction = state.predictor.predict(tick, &mut state.awake);
     let candidates = prediction.map_or(colliders, |prediction| &prediction.unpredicted);
     let needs_test = |slot: &Slot| is_lone.get(*slot as usize) != Some(&true);

@@ -74,9 +74,9 @@ pub(crate) trait SortedPairs: Sync {
     fn list(&self, keys: Range<Contact>, pairs: &mut Vec<Contact>);
 }
 
-/// The pairs of a tick beside those that its search has found. Only a forced pair may be given twice.
+/// The pairs of a tick that are known without its search. Only a forced pair may be given twice.
 #[derive(Clone, Copy)]
-pub(crate) struct OtherPairs<'a> {
+pub(crate) struct KnownPairs<'a> {
     pub forced: &'a [Contact],
     pub sorted: Option<&'a dyn SortedPairs>,
 }
@@ -166,7 +166,7 @@ impl Contacts {
     pub(super) fn replace(
         &mut self,
         found: &mut Vec<Contact>,
-        others: OtherPairs<'_>,
+        others: KnownPairs<'_>,
         slot_count: usize,
         threads: usize,
     ) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Contact, ContactChange, OtherPairs};
+use super::{Contact, ContactChange, KnownPairs};
 use crate::store::radix;
 
 /// Room for a few times so many changes is never given back.
@@ -40,7 +40,7 @@ impl Share {
     }
 
     /// Sorts `found`, which holds the forced pairs too, adds the sorted ones, and compares all with those of `old`.
-    pub fn compare(&mut self, keys: Range<Contact>, others: OtherPairs<'_>, old: &[Contact], slot_count: usize) {
+    pub fn compare(&mut self, keys: Range<Contact>, others: KnownPairs<'_>, old: &[Contact], slot_count: usize) {
         let (Self { found, scratch, pairs, changes }, has_repeats) = (self, !others.forced.is_empty());
         sort(found, scratch, slot_count);
         if has_repeats {

@@ -10,7 +10,7 @@ use fearless_simd::{Level, Simd, dispatch, i32x8, prelude::*};
 use spritecast_protocol::WorldRect;
 
 use super::{Entry, partition};
-use crate::store::Slot;
+use crate::store::{Slot, radix::counts_to_ends};
 
 /// How many boxes are tested at once.
 pub(super) const LANES: usize = 8;
@@ -137,11 +137,7 @@ impl GridLevel {
         self.starts.fill(0);
         let (starts, sorted) = (&mut self.starts[..], &mut self.slots[..]);
         self.payloads.iter().for_each(|&bucket| starts[bucket as usize] += 1);
-        let mut end = 0;
-        for start in starts.iter_mut() {
-            end += *start;
-            *start = end;
-        }
+        counts_to_ends(starts, 0);
         for (&slot, &bucket) in slots.iter().zip(&self.payloads) {
             starts[bucket as usize] -= 1;
             sorted[starts[bucket as usize] as usize] = slot;

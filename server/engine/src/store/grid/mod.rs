@@ -107,8 +107,7 @@ impl Grid {
         if slots.is_empty() {
             self.levels.clear();
         } else if slots.len() <= MAX_SINGLE_LEVEL || max_size[0].max(max_size[1]) / 2 <= min_long_side {
-            self.levels.resize_with(1, GridLevel::default);
-            self.levels[0].fill(slots, max_size, self.threads, entry);
+            self.fill_level(slots, max_size, entry);
         } else {
             self.fill_levels(slots, &entry);
         }
@@ -117,7 +116,11 @@ impl Grid {
     /// [`Self::fill`] for at least one box, with one level whatever their sizes.
     #[inline(always)]
     pub fn fill_one_level(&mut self, slots: &[Slot], entry: impl Fn(Slot) -> Entry + Sync) {
-        let SizeBounds { max_size, .. } = SizeBounds::of(slots.iter().map(|&slot| entry(slot).size()));
+        self.fill_level(slots, SizeBounds::of(slots.iter().map(|&slot| entry(slot).size())).max_size, entry);
+    }
+
+    #[inline(always)]
+    fn fill_level(&mut self, slots: &[Slot], max_size: [u32; 2], entry: impl Fn(Slot) -> Entry + Sync) {
         self.levels.resize_with(1, GridLevel::default);
         self.levels[0].fill(slots, max_size, self.threads, entry);
     }

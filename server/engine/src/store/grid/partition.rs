@@ -8,7 +8,10 @@ use std::mem::take;
 use super::{Entry, GridLevel, level::CellHash};
 use crate::{
     parallel,
-    store::{Slot, radix::counts_to_starts},
+    store::{
+        Slot,
+        radix::{counts_to_ends, counts_to_starts},
+    },
 };
 
 /// The slots of a run.
@@ -122,11 +125,7 @@ impl<'a> Boxes<'a> {
         let buckets: Vec<_> = corners().map(|corner| (cells.bucket(corner) % PARTITION) as u16).collect();
         starts.fill(0);
         buckets.iter().for_each(|&bucket| starts[usize::from(bucket)] += 1);
-        let mut end = first;
-        for start in starts.iter_mut() {
-            end += *start;
-            *start = end;
-        }
+        counts_to_ends(starts, first);
         let mut sorted = vec![Entry::default(); slots.len()];
         let boxes = corners().zip(rights.iter().zip(&**bottoms)).zip(slots.iter().zip(&**payloads));
         for (((start, (&right, &bottom)), (&slot, &payload)), bucket) in boxes.zip(buckets) {

@@ -7,7 +7,7 @@ use crate::{
     model::clamp_coordinate,
     parallel,
     store::{
-        Columns, Contact, EventLog, Flags, OtherPairs, Slot, Store, WrittenObjects,
+        Columns, Contact, EventLog, Flags, KnownPairs, Slot, Store, WrittenObjects,
         columns::NONE,
         scan::{self, BLOCK, SLOTS_PER_THREAD},
     },
@@ -100,7 +100,7 @@ impl Store {
     pub fn replace_contacts(
         &mut self,
         found: &mut Vec<Contact>,
-        others: OtherPairs<'_>,
+        others: KnownPairs<'_>,
         events: &mut EventLog,
         threads: usize,
     ) {

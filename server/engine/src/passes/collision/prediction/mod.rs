@@ -13,7 +13,7 @@ use fearless_simd::{Level, dispatch};
 
 use self::{
     pairs::{MAX_SLOTS, MAX_TICKS, Pairs, Search, entry_at},
-    trajectory::{Trajectories, classify},
+    trajectory::{Trajectories, classify, is_predicted},
 };
 use super::broad::BOXES_PER_THREAD;
 use crate::{
@@ -40,7 +40,7 @@ const BACKOFF: [u64; 2] = [16, 1_024];
 
 /// What the collision pass knows of a tick before it searches.
 #[derive(Clone, Copy)]
-pub(super) struct Tick<'a> {
+pub(super) struct TickInput<'a> {
     pub objects: &'a Objects,
     pub number: u64,
     /// The colliders that are awake.
@@ -55,7 +55,7 @@ pub(super) struct Tick<'a> {
     pub threads: usize,
 }
 
-impl Tick<'_> {
+impl TickInput<'_> {
     /// Whether a prediction pays, although it leaves out so many awake colliders.
     fn can_afford(self, unpredicted: usize) -> bool {
         COST_OF_UNPREDICTED * (unpredicted + self.sleepers) <= self.colliders.len()
@@ -104,7 +104,7 @@ impl Predictor {
     }
 
     /// The prediction for a tick, if one pays. A new one takes over the memory of `spare`, and one that ends leaves its own there.
-    pub fn predict(&mut self, tick: Tick<'_>, spare: &mut Grid) -> Option<&Prediction> {
+    pub fn predict(&mut self, tick: TickInput<'_>, spare: &mut Grid) -> Option<&Prediction> {
         if self.current.as_mut().is_some_and(|current| current.advance(tick)) {
             return self.current.as_deref();
         }
@@ -163,8 +163,8 @@ impl Prediction {
     }
 
     /// Predicts from this tick on. Returns whether that pays.
-    fn renew(&mut self, tick: Tick<'_>) -> bool {
-        let Tick { objects, simd, .. } = tick;
+    fn renew(&mut self, tick: TickInput<'_>) -> bool {
+        let TickInput { objects, simd, .. } = tick;
         // Fast objects are predicted for fewer ticks.
         let chosen = [MAX_TICKS, MAX_TICKS / 2].into_iter().find_map(|ticks| {
             dispatch!(simd, simd => self.trajectories.take(simd, objects, MAX_DISPLACEMENT / ticks as f64));
@@ -190,8 +190,8 @@ impl Prediction {
     }
 
     /// Checks every object against its trajectory. Returns whether the prediction covers this tick, and still pays.
-    fn advance(&mut self, tick: Tick<'_>) -> bool {
-        let Tick { objects, simd, .. } = tick;
+    fn advance(&mut self, tick: TickInput<'_>) -> bool {
+        let TickInput { objects, simd, .. } = tick;
         self.tick = tick.number.wrapping_sub(self.first_tick).min(MAX_TICKS as u64) as i32;
         if self.tick > self.last_tick || objects.slot_count() < self.trajectories.motions.len() {
             return false;
@@ -220,12 +220,14 @@ impl Prediction {
     /// Visits each pair of a box of `level` and a predicted object that overlap in the current tick.
     pub fn join(&self, level: &GridLevel, found: &mut dyn FnMut(&Entry, &Entry) -> ControlFlow<()>) -> ControlFlow<()> {
         level.join(&self.swept.levels()[0], |other, swept| {
-            let slot = swept.slot as usize;
-            let entry = entry_at(swept, self.trajectories.motions[slot], self.tick, self.last_tick);
+            let entry = entry_at(swept, self.trajectories.motions[swept.slot as usize], self.tick, self.last_tick);
             let overlaps =
                 (0..2).all(|axis| (entry.start[axis] < other.end[axis]) & (other.start[axis] < entry.end[axis]));
-            let is_predicted = || self.predicted[slot / 64] >> (slot % 64) & 1 == 1;
-            if overlaps && is_predicted() { found(other, &entry) } else { ControlFlow::Continue(()) }
+            if overlaps && is_predicted(&self.predicted, swept.slot) {
+                found(other, &entry)
+            } else {
+                ControlFlow::Continue(())
+            }
         })
     }
 }

@@ -8,7 +8,7 @@ use std::{
 use fearless_simd::{Level, Simd, dispatch, i32x16, prelude::*, u64x8};
 use fearless_simd_macros::simd;
 
-use super::trajectory::AxisMotion;
+use super::trajectory::{AxisMotion, is_predicted};
 use crate::{
     parallel,
     store::{
@@ -109,7 +109,6 @@ impl Pairs {
             &words[first..last]
         });
         let (mut touching, mut kept) = ([0; SELECTED + 8], [Contact::default(); SELECTED]);
-        let is_predicted = |slot: Slot| predicted[slot as usize / 64] >> (slot % 64) & 1;
         for batch in parts.flat_map(|words| words.chunks(SELECTED)) {
             let count =
                 dispatch!(simd, simd => select_touching(simd, batch, tick as u32, self.slot_bits, &mut touching));
@@ -117,7 +116,7 @@ impl Pairs {
             for &word in &touching[..count] {
                 let [a, b] = [(word >> 32) as Slot, word as Slot];
                 kept[kept_count % SELECTED] = Contact::ordered([a, b]);
-                kept_count += (is_predicted(a) & is_predicted(b)) as usize;
+                kept_count += usize::from(is_predicted(predicted, a) & is_predicted(predicted, b));
             }
             contacts.extend_from_slice(&kept[..kept_count]);
         }

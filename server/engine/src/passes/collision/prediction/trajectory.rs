@@ -149,6 +149,12 @@ fn extrapolate<S: Simd>(_: S, columns: &Columns, max_step: f64, motions: &mut [[
     }
 }
 
+/// Whether [`classify`] has set a slot's bit.
+#[inline(always)]
+pub(super) fn is_predicted(predicted: &[u64], slot: Slot) -> bool {
+    predicted[slot as usize / 64] >> (slot % 64) & 1 == 1
+}
+
 /// Checks up to a [`BLOCK`] of slots from `first` on, `ticks` after the trajectories were taken. Sets a bit in `predicted` for each
 /// awake collider that is on its trajectory, and returns the others.
 #[simd]
@@ -172,12 +178,12 @@ pub(super) fn classify<S: Simd>(
         let (motions, bitmaps) = (&trajectories.motions[part.clone()], &trajectories.bitmaps[part.clone()]);
         let (flags, own_bitmaps, states) = (&columns.flags[part.clone()], &columns.bitmap[part], &mut states[..known]);
         for index in 0..known {
-            let is_predicted = (bitmaps[index] != NO_TRAJECTORY)
+            let is_on_course = (bitmaps[index] != NO_TRAJECTORY)
                 & (own_bitmaps[index] == u32::from(bitmaps[index]))
                 & !flags[index].intersects(NEEDS_GENERAL_TEST)
                 & (starts[0][index] == origins[0][index].wrapping_add(motions[index][0].displacement(ticks)))
                 & (starts[1][index] == origins[1][index].wrapping_add(motions[index][1].displacement(ticks)));
-            states[index] = u8::from(is_collider(flags[index])) * if is_predicted { PREDICTED } else { UNPREDICTED };
+            states[index] = u8::from(is_collider(flags[index])) * if is_on_course { PREDICTED } else { UNPREDICTED };
         }
     }
     for (state, &flags) in states[known..].iter_mut().zip(&columns.flags[first + known..]) {

@@ -11,53 +11,44 @@ use hyper::{
     header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, HOST},
 };
 use hyper_util::rt::TokioIo;
-use serde_json::json;
 use tokio::select;
 
 use crate::{
-    error::Error,
+    Endpoint,
+    error::{self, Error},
     limits::MAX_ERROR_BODY_BYTES,
-    options::Options,
-    transport::{connect, with_timeout},
 };
 
-impl Options {
-    /// Pauses or resumes the world, which needs the role `control`.
-    pub async fn set_paused(&self, paused: bool) -> Result<(), Error> {
-        let changes = json!({"paused": paused}).to_string();
-        with_timeout(self, call(self, "PATCH", self.world_path(), changes.into())).await.map(drop)
-    }
-
+impl Endpoint {
     /// Sends a request to a route of a world, or with `None` to the list of worlds, and returns the body of the answer.
-    /// Only connecting has a time-out. This is for `spritecast-server`, and not a stable interface.
-    #[doc(hidden)]
-    pub fn call_api<'a>(
+    /// Only connecting has a time-out.
+    pub fn call<'a>(
         &'a self,
         method: &'a str,
         world: Option<&str>,
         route: &str,
         body: Bytes,
     ) -> BoxFuture<'a, Result<Vec<u8>, Error>> {
-        Box::pin(call(self, method, self.path_of(world) + route, body))
+        Box::pin(send(self, method, self.path_of(world) + route, body))
     }
 }
 
-async fn call(options: &Options, method: &str, path: String, body: Bytes) -> Result<Vec<u8>, Error> {
+async fn send(endpoint: &Endpoint, method: &str, path: String, body: Bytes) -> Result<Vec<u8>, Error> {
     let mut request = Request::builder()
         .method(method)
         .uri(path)
-        .header(HOST, options.authority())
+        .header(HOST, endpoint.authority())
         .header(CONTENT_TYPE, "application/json")
         .header(CONNECTION, "close");
-    if let Some(value) = options.authorization()? {
+    if let Some(value) = endpoint.authorization()? {
         request = request.header(AUTHORIZATION, value);
     }
-    let request = request.body(Full::new(body)).map_err(|error| Error::Options(error.to_string()))?;
+    let request = request.body(Full::new(body)).map_err(error::options)?;
 
-    let socket = TokioIo::new(with_timeout(options, connect(options)).await?);
-    let (mut sender, connection) = http1::handshake(socket).await.map_err(Error::from_http)?;
+    let socket = TokioIo::new(endpoint.with_timeout(endpoint.connect()).await?);
+    let (mut sender, connection) = http1::handshake(socket).await.map_err(error::from_http)?;
     let mut exchange = pin!(async {
-        let response = sender.send_request(request).await.map_err(Error::from_http)?;
+        let response = sender.send_request(request).await.map_err(error::from_http)?;
         read_body(response).await
     });
     // `connection` does the socket's I/O. Polling it here, and not in a task, closes the socket if the caller cancels.
@@ -72,7 +63,7 @@ async fn read_body(mut response: Response<Incoming>) -> Result<Vec<u8>, Error> {
     let mut body = Vec::new();
     if response.status().is_success() {
         while let Some(frame) = response.frame().await {
-            body.extend_from_slice(&frame.map_err(Error::from_http)?.into_data().unwrap_or_default());
+            body.extend_from_slice(&frame.map_err(error::from_http)?.into_data().unwrap_or_default());
         }
         return Ok(body);
     }
@@ -82,7 +73,7 @@ async fn read_body(mut response: Response<Incoming>) -> Result<Vec<u8>, Error> {
     {
         body.extend_from_slice(&frame.into_data().unwrap_or_default());
     }
-    Err(Error::refused(response.status().as_u16(), &body))
+    Err(error::refused(response.status().as_u16(), &body))
 }
 
 #[cfg(test)]
@@ -94,12 +85,13 @@ mod tests {
     };
 
     use super::*;
+    use crate::ServerUrl;
 
     /// Pauses a world on a mock server that sends `response` and disconnects. Returns the result and the request.
-    async fn pause(response: &str) -> (Result<(), Error>, String) {
+    async fn pause(response: &str) -> (Result<Vec<u8>, Error>, String) {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("{}/board/", listener.local_addr().unwrap());
-        let options = Options::new(&url).unwrap().world("a b").token("secret");
+        let url = format!("{}/board/#token=secret", listener.local_addr().unwrap());
+        let endpoint = ServerUrl::parse(&url).unwrap().endpoint;
         let serve = async {
             let (mut socket, _) = listener.accept().await.unwrap();
             let mut request = Vec::new();
@@ -109,11 +101,11 @@ mod tests {
             socket.write_all(response.as_bytes()).await.unwrap();
             String::from_utf8(request).unwrap()
         };
-        join!(options.set_paused(true), serve)
+        join!(endpoint.call("PATCH", Some("a b"), "", r#"{"paused":true}"#.into()), serve)
     }
 
     #[tokio::test]
-    async fn pausing_patches_the_world_under_its_prefix_with_the_token() {
+    async fn a_call_reaches_the_world_under_its_prefix_with_the_token() {
         let (result, request) = pause("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}").await;
         result.unwrap();
         assert!(request.starts_with("PATCH /board/v1/worlds/a%20b HTTP/1.1\r\n"), "{request}");

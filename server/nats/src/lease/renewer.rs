@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::{reporter::NodeReporter, term::CurrentTerm};
 use crate::{
     bucket::LeaseBucket,
-    nats::{Nats, NatsError},
+    connection::{Nats, NatsError},
     state::{
         entry::Key,
         lease::{Action, Lease, Message, State},
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// A handle to the task that acquires this node's lease, and renews it until the node resigns.
-pub(crate) struct LeaseRenewer {
+pub struct LeaseRenewer {
     term: CurrentTerm,
     held: Arc<Notify>,
     resign: CancellationToken,

@@ -7,6 +7,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use async_nats::jetstream::stream::Stream;
+use futures_util::future::BoxFuture;
 
 use super::error::{NatsError, WriteError};
 
@@ -19,7 +20,7 @@ const MAX_ALLOWANCE: u64 = 4 << 20;
 
 /// Why something is stored, which decides how full the stream may get with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Purpose {
+pub enum Purpose {
     /// It adds a world, or adds to one.
     Growth,
     /// It keeps a world going, or frees room.
@@ -36,7 +37,7 @@ impl Purpose {
 }
 
 /// This node's view of the room in one stream.
-pub(crate) struct Quota {
+pub struct Quota {
     stream: Stream,
     /// The bytes that may be written before the stream is asked again.
     allowance: AtomicU64,
@@ -66,20 +67,27 @@ impl Quota {
         let bytes = bytes as u64 + MESSAGE_OVERHEAD;
         let in_flight = self.in_flight.fetch_add(bytes, Relaxed) + bytes;
         let admission = Admission { quota: self, bytes };
-        if self.allowance.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes)).is_ok() {
-            return Ok(admission);
+        if self.allowance.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes)).is_err() {
+            self.renew_allowance(bytes, in_flight, purpose).await?;
         }
-        let info = self.stream.get_info().await.map_err(NatsError::new)?;
-        let max_bytes = u64::try_from(info.config.max_bytes).ok().filter(|&max| max > 0).unwrap_or(u64::MAX);
-        let (needed, ceiling) = (info.state.bytes + in_flight, purpose.ceiling(max_bytes));
-        let spare = Purpose::Growth.ceiling(max_bytes).saturating_sub(needed);
-        self.allowance.store(spare.min(max_bytes / CHECKS_PER_STREAM).min(MAX_ALLOWANCE), Relaxed);
-        if needed <= ceiling {
-            return Ok(admission);
-        }
-        let (name, room) = (info.config.name, ceiling.saturating_sub(info.state.bytes));
-        Err(WriteError::Full(format!(
-            "the stream {name} takes {room} bytes more, and {bytes} are needed; delete worlds, or raise --nats-max-bytes"
-        )))
+        Ok(admission)
+    }
+
+    /// Asks how full the stream is. Fails unless it has room for `in_flight`, which includes the `bytes` of a new message.
+    fn renew_allowance(&self, bytes: u64, in_flight: u64, purpose: Purpose) -> BoxFuture<'_, Result<(), WriteError>> {
+        Box::pin(async move {
+            let info = self.stream.get_info().await.map_err(NatsError::new)?;
+            let max_bytes = u64::try_from(info.config.max_bytes).ok().filter(|&max| max > 0).unwrap_or(u64::MAX);
+            let (needed, ceiling) = (info.state.bytes + in_flight, purpose.ceiling(max_bytes));
+            let spare = Purpose::Growth.ceiling(max_bytes).saturating_sub(needed);
+            self.allowance.store(spare.min(max_bytes / CHECKS_PER_STREAM).min(MAX_ALLOWANCE), Relaxed);
+            if needed <= ceiling {
+                return Ok(());
+            }
+            let (name, room) = (info.config.name, ceiling.saturating_sub(info.state.bytes));
+            Err(WriteError::Full(format!(
+                "the stream {name} takes {room} bytes more, and {bytes} are needed; delete worlds, or raise --nats-max-bytes"
+            )))
+        })
     }
 }

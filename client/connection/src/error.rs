@@ -1,4 +1,5 @@
-//! The library's error type, and its conversions from HTTP and WebSocket errors.
+//! The error type, and its conversions from HTTP and WebSocket errors. They are functions, since every method would be a
+//! part of the client library's interface.
 
 use std::{error::Error as _, io};
 
@@ -11,7 +12,7 @@ use crate::limits::MAX_QUOTED_CHARS;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Something in the [`Options`](crate::Options) cannot be used.
+    /// Something in the `Options` cannot be used.
     #[error("{0}")]
     Options(String),
     /// The connection could not be opened, or the server did not respond in time.
@@ -66,56 +67,55 @@ impl Error {
             Self::Options(_) | Self::Tls { .. } | Self::Garbled(_) | Self::Decode(_) => false,
         }
     }
+}
 
-    /// The error for an HTTP error response. A spritecast server explains itself in the `detail` of a JSON body.
-    pub(crate) fn refused(status: u16, body: &[u8]) -> Self {
-        let problem = serde_json::from_slice::<serde_json::Value>(body).unwrap_or_default();
-        let detail = problem["detail"].as_str().map(sanitize).unwrap_or_else(|| {
-            let title = StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
-            format!(
-                "{}; this is not the answer of a spritecast server, so check the address",
-                title.unwrap_or("unknown")
-            )
-        });
-        Self::Refused { status, detail }
-    }
+/// The error for an HTTP error response. A spritecast server explains itself in the `detail` of a JSON body.
+pub(crate) fn refused(status: u16, body: &[u8]) -> Error {
+    let problem = serde_json::from_slice::<serde_json::Value>(body).unwrap_or_default();
+    let detail = problem["detail"].as_str().map(sanitize).unwrap_or_else(|| {
+        let title = StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+        format!("{}; this is not the answer of a spritecast server, so check the address", title.unwrap_or("unknown"))
+    });
+    Error::Refused { status, detail }
+}
 
-    pub(crate) fn from_websocket(error: tungstenite::Error) -> Self {
-        use tungstenite::Error::{AlreadyClosed, ConnectionClosed, Http, Io, Protocol};
-        match error {
-            Io(cause) => Self::Lost(cause),
-            ConnectionClosed
-            | AlreadyClosed
-            | Protocol(ProtocolError::ResetWithoutClosingHandshake | ProtocolError::HandshakeIncomplete) => {
-                Self::hung_up()
-            }
-            Http(response) => Self::refused(response.status().as_u16(), response.body().as_deref().unwrap_or_default()),
-            other => Self::Garbled(sanitize(&other.to_string())),
-        }
-    }
-
-    pub(crate) fn from_http(error: hyper::Error) -> Self {
-        match error.source().and_then(|source| source.downcast_ref::<io::Error>()) {
-            Some(cause) => Self::Lost(io::Error::new(cause.kind(), cause.to_string())),
-            None if error.is_parse() => Self::Garbled(error.to_string()),
-            None => Self::hung_up(),
-        }
-    }
-
-    pub(crate) fn options(cause: impl ToString) -> Self {
-        Self::Options(cause.to_string())
-    }
-
-    pub(crate) fn hung_up() -> Self {
-        Self::Lost(io::Error::new(io::ErrorKind::UnexpectedEof, "the server hung up"))
-    }
-
-    pub(crate) fn timed_out() -> Self {
-        Self::Lost(io::Error::new(io::ErrorKind::TimedOut, "the server has fallen silent"))
+/// The error for a failure of the stream.
+pub fn from_websocket(error: tungstenite::Error) -> Error {
+    use tungstenite::Error::{AlreadyClosed, ConnectionClosed, Http, Io, Protocol};
+    match error {
+        Io(cause) => Error::Lost(cause),
+        ConnectionClosed
+        | AlreadyClosed
+        | Protocol(ProtocolError::ResetWithoutClosingHandshake | ProtocolError::HandshakeIncomplete) => hung_up(),
+        Http(response) => refused(response.status().as_u16(), response.body().as_deref().unwrap_or_default()),
+        other => Error::Garbled(sanitize(&other.to_string())),
     }
 }
 
+pub(crate) fn from_http(error: hyper::Error) -> Error {
+    match error.source().and_then(|source| source.downcast_ref::<io::Error>()) {
+        Some(cause) => Error::Lost(io::Error::new(cause.kind(), cause.to_string())),
+        None if error.is_parse() => Error::Garbled(error.to_string()),
+        None => hung_up(),
+    }
+}
+
+/// The error for an option that cannot be used.
+pub fn options(cause: impl ToString) -> Error {
+    Error::Options(cause.to_string())
+}
+
+/// The error for a server that has closed the socket.
+pub fn hung_up() -> Error {
+    Error::Lost(io::Error::new(io::ErrorKind::UnexpectedEof, "the server hung up"))
+}
+
+/// The error for a server that has stopped sending.
+pub fn timed_out() -> Error {
+    Error::Lost(io::Error::new(io::ErrorKind::TimedOut, "the server has fallen silent"))
+}
+
 /// Makes text from a server safe to print: truncates it, and replaces control characters with spaces.
-pub(crate) fn sanitize(text: &str) -> String {
+pub fn sanitize(text: &str) -> String {
     text.chars().take(MAX_QUOTED_CHARS).map(|character| if character.is_control() { ' ' } else { character }).collect()
 }

@@ -10,7 +10,7 @@ use spritecast_runtime::{WorldRegistry, journal::Storage, limits::cores};
 
 use crate::{limits::RENEWAL_INTERVAL, state::entry::NodeInfo};
 
-pub(crate) struct NodeReporter {
+pub struct NodeReporter {
     name: Name,
     is_relay: bool,
     worlds: Arc<WorldRegistry>,

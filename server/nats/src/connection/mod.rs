@@ -22,7 +22,7 @@ use async_nats::{
     },
 };
 use bytes::Bytes;
-use futures_util::TryStreamExt;
+use futures_util::{TryStreamExt, future::BoxFuture};
 use spritecast_engine::spec::Name;
 use tokio::{select, time::sleep};
 
@@ -32,7 +32,7 @@ use self::{
     provision::{ProvisionError, Provisioner},
     streams::Streams,
 };
-pub(crate) use self::{
+pub use self::{
     error::{JoinError, NatsError, WriteError},
     quota::{Purpose, Quota},
     streams::{BLOB_STORE, JOURNAL_PREFIX},
@@ -45,7 +45,7 @@ const CONNECTION_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 /// The first version of NATS that is not known to lose a stream when its processes are killed (nats-server#6888).
 const CRASH_SAFE_VERSION: [i64; 3] = [2, 10, 23];
 
-pub(crate) struct Nats {
+pub struct Nats {
     /// The servers' hosts and ports without passwords, for error messages.
     pub servers: String,
     pub streams: Streams,
@@ -59,44 +59,46 @@ pub(crate) struct Nats {
 
 impl Nats {
     /// Connects, and waits until JetStream has the cluster's streams.
-    pub async fn connect(config: &NatsConfig, node: &Name) -> Result<Self, JoinError> {
-        let servers = config.describe_servers();
-        let jetstream_client = connect(config, node, true).await?;
-        let rpc_client = connect(config, node, false).await?;
-        if jetstream_client.max_payload() < REQUIRED_MAX_PAYLOAD {
-            return Err(JoinError::SmallMessages(servers, jetstream_client.max_payload()));
-        }
-        let jetstream = ContextBuilder::new().timeout(NATS_TIMEOUT).build(jetstream_client.clone());
-        let provisioner = Provisioner { jetstream: jetstream.clone(), replicas: config.replicas.map(usize::from) };
-        let start = Instant::now();
-        let streams = loop {
-            let provisioned = provisioner.run(config.max_bytes.map(|bytes| bytes as u64)).await;
-            let error = match (provisioned, Streams::open(&jetstream).await) {
-                (Ok(_), Ok(streams)) => break streams,
-                // Streams that work are no reason to stay out, even if this login may not change them.
-                (Err(_), Ok(streams)) if config.max_bytes.is_none() => break streams,
-                (Err(error), _) => error,
-                (Ok(_), Err(error)) => ProvisionError::Unreachable(error),
-            };
-            let is_late = start.elapsed() > STARTUP_GRACE;
-            if error.has_code(ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT)
-                || (is_late && !jetstream_client.server_info().jetstream)
-            {
-                return Err(JoinError::NoJetStream(servers));
-            } else if is_late && error.is_lack_of_room() {
-                return Err(JoinError::NoRoom(servers, NatsError::from(error).0));
-            } else if start.elapsed() > STARTUP_TIMEOUT {
-                return Err(JoinError::NotReady(servers, NatsError::from(error).0));
+    pub fn connect<'a>(config: &'a NatsConfig, node: &'a Name) -> BoxFuture<'a, Result<Self, JoinError>> {
+        Box::pin(async move {
+            let servers = config.describe_servers();
+            let jetstream_client = connect(config, node, true).await?;
+            let rpc_client = connect(config, node, false).await?;
+            if jetstream_client.max_payload() < REQUIRED_MAX_PAYLOAD {
+                return Err(JoinError::SmallMessages(servers, jetstream_client.max_payload()));
             }
-            sleep(RETRY_DELAY).await;
-        };
-        warn_of_old_version(&jetstream_client);
-        Ok(Self { servers, streams, rpc_client, jetstream_client, jetstream, provisioner })
+            let jetstream = ContextBuilder::new().timeout(NATS_TIMEOUT).build(jetstream_client.clone());
+            let provisioner = Provisioner { jetstream: jetstream.clone(), replicas: config.replicas.map(usize::from) };
+            let start = Instant::now();
+            let streams = loop {
+                let provisioned = provisioner.run(config.max_bytes.map(|bytes| bytes as u64)).await;
+                let error = match (provisioned, Streams::open(&jetstream).await) {
+                    (Ok(_), Ok(streams)) => break streams,
+                    // Streams that work are no reason to stay out, even if this login may not change them.
+                    (Err(_), Ok(streams)) if config.max_bytes.is_none() => break streams,
+                    (Err(error), _) => error,
+                    (Ok(_), Err(error)) => ProvisionError::Unreachable(error),
+                };
+                let is_late = start.elapsed() > STARTUP_GRACE;
+                if error.has_code(ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT)
+                    || (is_late && !jetstream_client.server_info().jetstream)
+                {
+                    return Err(JoinError::NoJetStream(servers));
+                } else if is_late && error.is_lack_of_room() {
+                    return Err(JoinError::NoRoom(servers, NatsError::from(error).0));
+                } else if start.elapsed() > STARTUP_TIMEOUT {
+                    return Err(JoinError::NotReady(servers, NatsError::from(error).0));
+                }
+                sleep(RETRY_DELAY).await;
+            };
+            warn_of_old_version(&jetstream_client);
+            Ok(Self { servers, streams, rpc_client, jetstream_client, jetstream, provisioner })
+        })
     }
 
     /// Creates the streams that NATS has lost, and limits those that have no limit. Says whether all have one then.
-    pub async fn provision(&self) -> Result<bool, NatsError> {
-        Ok(self.while_connected(self.provisioner.run(None)).await??)
+    pub fn provision(&self) -> BoxFuture<'_, Result<bool, NatsError>> {
+        Box::pin(async move { Ok(self.while_connected(self.provisioner.run(None)).await??) })
     }
 
     /// Whether both connections stand.
@@ -112,7 +114,7 @@ impl Nats {
     ///
     /// Without a connection the request is not begun: the client would buffer it, and send it long after its caller was
     /// told that it failed.
-    pub async fn while_connected<T>(&self, request: impl Future<Output = T>) -> Result<T, NatsError> {
+    pub(crate) async fn while_connected<T>(&self, request: impl Future<Output = T>) -> Result<T, NatsError> {
         select! {
             biased;
             error = self.disconnection() => Err(error),
@@ -121,7 +123,10 @@ impl Nats {
     }
 
     /// Like [`Self::while_connected`], for a caller that treats all failures alike.
-    pub async fn request<T, E: Display>(&self, request: impl Future<Output = Result<T, E>>) -> Result<T, NatsError> {
+    pub(crate) async fn request<T, E: Display>(
+        &self,
+        request: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, NatsError> {
         self.while_connected(request).await?.map_err(NatsError::new)
     }
 
@@ -137,11 +142,11 @@ impl Nats {
     }
 
     /// Stores a message, and returns its sequence number in its stream.
-    pub async fn publish(&self, subject: String, message: PublishMessage) -> Result<u64, WriteError> {
+    pub(crate) async fn publish(&self, subject: String, message: PublishMessage) -> Result<u64, WriteError> {
         self.while_connected(async { Ok(self.jetstream.send_publish(subject, message).await?.await?.sequence) }).await?
     }
 
-    /// Like [`Self::publish`], if the stream of `quota` has room for the payload.
+    /// Stores a message if the stream of `quota` has room for the payload, and returns its sequence number in that stream.
     pub async fn publish_within(
         &self,
         quota: &Quota,
@@ -164,18 +169,25 @@ impl Nats {
     }
 
     /// A message that is gone already is no error.
-    pub async fn delete_message(&self, stream: &Stream, sequence: u64) -> Result<(), NatsError> {
-        let Err(error) = self.while_connected(stream.delete_message(sequence)).await? else { return Ok(()) };
-        let missing = [ErrorCode::SEQUENCE_NOT_FOUND, ErrorCode::STREAM_MESSAGE_DELETE_FAILED];
-        match error.kind() {
-            DeleteMessageErrorKind::JetStream(refusal) if missing.contains(&refusal.error_code()) => Ok(()),
-            _ => Err(NatsError::new(error)),
-        }
+    pub fn delete_message<'a>(&'a self, stream: &'a Stream, sequence: u64) -> BoxFuture<'a, Result<(), NatsError>> {
+        Box::pin(async move {
+            let Err(error) = self.while_connected(stream.delete_message(sequence)).await? else { return Ok(()) };
+            let missing = [ErrorCode::SEQUENCE_NOT_FOUND, ErrorCode::STREAM_MESSAGE_DELETE_FAILED];
+            match error.kind() {
+                DeleteMessageErrorKind::JetStream(refusal) if missing.contains(&refusal.error_code()) => Ok(()),
+                _ => Err(NatsError::new(error)),
+            }
+        })
+    }
+
+    /// The sequence number of the last message that a stream has ever had.
+    pub fn last_sequence<'a>(&'a self, stream: &'a Stream) -> BoxFuture<'a, Result<u64, NatsError>> {
+        Box::pin(async move { Ok(self.request(stream.get_info()).await?.state.last_sequence) })
     }
 
     /// The subjects of a stream that have messages, and how many each has.
-    pub async fn subjects(&self, stream: &Stream) -> Result<Vec<(String, usize)>, NatsError> {
-        self.request(async { stream.info_with_subjects(">").await?.try_collect().await }).await
+    pub fn subjects<'a>(&'a self, stream: &'a Stream) -> BoxFuture<'a, Result<Vec<(String, usize)>, NatsError>> {
+        Box::pin(async move { self.request(async { stream.info_with_subjects(">").await?.try_collect().await }).await })
     }
 }
 

@@ -13,7 +13,7 @@ use std::{
 
 use async_nats::jetstream::message::PublishMessage;
 use bytes::Bytes;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, future::BoxFuture};
 use serde::Serialize;
 use spritecast_engine::{FeatureLevel, spec::Name};
 use spritecast_runtime::{ServiceError, limits::STORE_RETRY, lock};
@@ -23,8 +23,8 @@ use tokio::{
 };
 
 use crate::{
+    connection::{Nats, NatsError, Purpose, WriteError},
     limits::SUSPECT_TIMEOUT,
-    nats::{Nats, NatsError, Purpose, WriteError},
     random::random_id,
     state::{
         entry::{Assignment, GUARD_VALUE, Key, NodeId},
@@ -39,7 +39,7 @@ const WATCH_IDLE_TIMEOUT: Duration = SUSPECT_TIMEOUT;
 /// How long the copy may take to catch up with the bucket.
 const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub(crate) struct LeaseBucket {
+pub struct LeaseBucket {
     nats: Arc<Nats>,
     membership: Mutex<Membership>,
     /// The chosen node of each assignment that is being written.
@@ -53,7 +53,7 @@ pub(crate) struct LeaseBucket {
 
 /// An entry as it is in the bucket. The default stands for a key of which the bucket has no record.
 #[derive(Default)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub revision: u64,
     value: Bytes,
 }
@@ -103,33 +103,37 @@ impl LeaseBucket {
     }
 
     /// Waits a short time for the copy to have every change that was made before this call, and says whether it has.
-    pub async fn catch_up(&self) -> bool {
-        let caught_up = async {
-            let newest = self.nats.request(self.nats.streams.leases.stream.get_info()).await.ok()?.state.last_sequence;
-            self.watched_revision.subscribe().wait_for(|&revision| revision >= newest).await.ok().map(drop)
-        };
-        matches!(timeout(CATCH_UP_TIMEOUT, caught_up).await, Ok(Some(())))
+    pub fn catch_up(&self) -> BoxFuture<'_, bool> {
+        Box::pin(async move {
+            let caught_up = async {
+                let newest = self.nats.last_sequence(&self.nats.streams.leases.stream).await.ok()?;
+                self.watched_revision.subscribe().wait_for(|&revision| revision >= newest).await.ok().map(drop)
+            };
+            matches!(timeout(CATCH_UP_TIMEOUT, caught_up).await, Ok(Some(())))
+        })
     }
 
     /// Starts the task that keeps the copy up to date, and waits until the copy is complete.
-    pub async fn start_watching(self: &Arc<Self>) {
-        let bucket = Arc::clone(self);
-        tokio::spawn(async move {
-            loop {
-                let Err(error) = bucket.watch().await;
-                bucket.membership().set_watched(false);
-                bucket.watched_revision.send_replace(0);
-                tracing::debug!("reading the leases again: {error}");
-                sleep(STORE_RETRY).await;
-            }
-        });
-        self.loaded.notified().await;
+    pub fn start_watching(self: &Arc<Self>) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            let bucket = Arc::clone(self);
+            tokio::spawn(async move {
+                loop {
+                    let Err(error) = bucket.watch().await;
+                    bucket.membership().set_watched(false);
+                    bucket.watched_revision.send_replace(0);
+                    tracing::debug!("reading the leases again: {error}");
+                    sleep(STORE_RETRY).await;
+                }
+            });
+            self.loaded.notified().await;
+        })
     }
 
     /// Loads a new copy, puts it in place of the old one, and applies each later change until the watch breaks.
     async fn watch(&self) -> Result<Infallible, NatsError> {
         let leases = &self.nats.streams.leases;
-        let newest = self.nats.request(leases.stream.get_info()).await?.state.last_sequence;
+        let newest = self.nats.last_sequence(&leases.stream).await?;
         // JetStream may place the watch on a server that is lost, and then only another attempt helps.
         let started = self.nats.request(timeout(WATCH_START_TIMEOUT, leases.watch_all_from_revision(1))).await?;
         let mut entries = started.map_err(NatsError::new)?;
@@ -168,12 +172,14 @@ impl LeaseBucket {
     }
 
     /// Reads an entry from the bucket itself.
-    pub async fn read(&self, key: &Key) -> Result<Entry, NatsError> {
-        let Some(entry) = self.nats.request(self.nats.streams.leases.entry(key.to_string())).await? else {
-            return Ok(Entry::default());
-        };
-        self.apply(key, entry.revision, &entry.value);
-        Ok(Entry { revision: entry.revision, value: entry.value })
+    pub fn read<'a>(&'a self, key: &'a Key) -> BoxFuture<'a, Result<Entry, NatsError>> {
+        Box::pin(async move {
+            let Some(entry) = self.nats.request(self.nats.streams.leases.entry(key.to_string())).await? else {
+                return Ok(Entry::default());
+            };
+            self.apply(key, entry.revision, &entry.value);
+            Ok(Entry { revision: entry.revision, value: entry.value })
+        })
     }
 
     /// Reads a world's assignment from the bucket itself.
@@ -197,53 +203,76 @@ impl LeaseBucket {
     }
 
     /// This publishes to the bucket's stream, because the client's own calls do not return the revision of a deletion.
-    async fn compare_and_swap(&self, key: &Key, revision: u64, value: Bytes) -> Result<Option<u64>, NatsError> {
-        let mut message = PublishMessage::build().payload(value.clone()).expected_last_subject_sequence(revision);
-        if value.is_empty() {
-            message = message.header("KV-Operation", "DEL");
-        }
-        match self.nats.publish(format!("{}{key}", self.nats.streams.leases.prefix), message).await {
-            Ok(new_revision) => {
-                self.apply(key, new_revision, &value);
-                Ok(Some(new_revision))
+    fn compare_and_swap<'a>(
+        &'a self,
+        key: &'a Key,
+        revision: u64,
+        value: Bytes,
+    ) -> BoxFuture<'a, Result<Option<u64>, NatsError>> {
+        Box::pin(async move {
+            let mut message = PublishMessage::build().payload(value.clone()).expected_last_subject_sequence(revision);
+            if value.is_empty() {
+                message = message.header("KV-Operation", "DEL");
             }
-            Err(WriteError::Conflict) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+            match self.nats.publish(format!("{}{key}", self.nats.streams.leases.prefix), message).await {
+                Ok(new_revision) => {
+                    self.apply(key, new_revision, &value);
+                    Ok(Some(new_revision))
+                }
+                Err(WriteError::Conflict) => Ok(None),
+                Err(error) => Err(error.into()),
+            }
+        })
     }
 
     /// Replaces the revision `assignment.epoch` of a world's entry, as [`Self::write`] does.
-    pub async fn write_assignment(&self, world: &Name, assignment: Assignment) -> Result<Option<u64>, NatsError> {
-        if let Some(guard) = assignment.guard().map(Key::Node) {
-            let mut entry = self.read(&guard).await?;
-            while !entry.exists() && self.write(&guard, entry.revision, &GUARD_VALUE).await?.is_none() {
-                entry = self.read(&guard).await?;
+    pub fn write_assignment<'a>(
+        &'a self,
+        world: &'a Name,
+        assignment: Assignment,
+    ) -> BoxFuture<'a, Result<Option<u64>, NatsError>> {
+        Box::pin(async move {
+            if let Some(guard) = assignment.guard().map(Key::Node) {
+                let mut entry = self.read(&guard).await?;
+                while !entry.exists() && self.write(&guard, entry.revision, &GUARD_VALUE).await?.is_none() {
+                    entry = self.read(&guard).await?;
+                }
             }
-        }
-        self.write(&Key::World(world.clone()), assignment.epoch, &assignment).await
+            self.write(&Key::World(world.clone()), assignment.epoch, &assignment).await
+        })
     }
 
     /// Gives a world its first assignment. If its entry no longer has this `revision`, another node was quicker, which
     /// is no error.
-    pub async fn assign_new(&self, world: &Name, revision: u64) -> Result<(), ServiceError> {
-        let pending = self.choose_owner(Placement::NEW_WORLD).ok_or(ServiceError::NoNode)?;
-        let room = self.nats.check_room(&self.nats.streams.lease_quota, 0, Purpose::Growth).await;
-        room.map_err(|error| match error {
-            WriteError::Full(_) => ServiceError::Store(error.into()),
-            other => NatsError::from(other).into(),
-        })?;
-        let (incarnation, level) = (random_id(), FeatureLevel::V1);
-        self.write_assignment(world, Assignment { node: pending.node, incarnation, level, epoch: revision }).await?;
-        Ok(())
+    pub fn assign_new<'a>(&'a self, world: &'a Name, revision: u64) -> BoxFuture<'a, Result<(), ServiceError>> {
+        Box::pin(async move {
+            let pending = self.choose_owner(Placement::NEW_WORLD).ok_or(ServiceError::NoNode)?;
+            let room = self.nats.check_room(&self.nats.streams.lease_quota, 0, Purpose::Growth).await;
+            room.map_err(|error| match error {
+                WriteError::Full(_) => ServiceError::Store(error.into()),
+                other => NatsError::from(other).into(),
+            })?;
+            let (incarnation, level) = (random_id(), FeatureLevel::V1);
+            self.write_assignment(world, Assignment { node: pending.node, incarnation, level, epoch: revision })
+                .await?;
+            Ok(())
+        })
     }
 
     /// Takes a world from the owner of `previous`, and assigns it to another node. It is no error if another node was
     /// quicker.
-    pub async fn reassign(&self, world: &Name, previous: &Assignment) -> Result<(), ServiceError> {
-        let Some(current) = self.confirm(world, previous).await? else { return Ok(()) };
-        let pending = self.choose_owner(Placement::after(&current)).ok_or_else(|| self.why_no_node(current.level))?;
-        self.write_assignment(world, Assignment { node: pending.node, ..current }).await?;
-        Ok(())
+    pub fn reassign<'a>(
+        &'a self,
+        world: &'a Name,
+        previous: &'a Assignment,
+    ) -> BoxFuture<'a, Result<(), ServiceError>> {
+        Box::pin(async move {
+            let Some(current) = self.confirm(world, previous).await? else { return Ok(()) };
+            let pending =
+                self.choose_owner(Placement::after(&current)).ok_or_else(|| self.why_no_node(current.level))?;
+            self.write_assignment(world, Assignment { node: pending.node, ..current }).await?;
+            Ok(())
+        })
     }
 
     /// The error for a request whose world has had no owner that answers.
@@ -270,17 +299,19 @@ impl LeaseBucket {
 
     /// Removes the old records of deletions, and the guards of processes that are gone. What fails is left for the next
     /// call.
-    pub async fn purge_needless_entries(&self) -> Result<(), NatsError> {
-        let tombstones = self.membership().purgeable_tombstones(Instant::now());
-        for (key, revision) in tombstones {
-            self.nats.delete_message(&self.nats.streams.leases.stream, revision).await?;
-            self.membership().mark_purged(&key, revision);
-        }
-        let guards = self.membership().needless_guards();
-        for (guard, revision) in guards {
-            self.delete(&Key::Node(guard), revision).await?;
-        }
-        Ok(())
+    pub fn purge_needless_entries(&self) -> BoxFuture<'_, Result<(), NatsError>> {
+        Box::pin(async move {
+            let tombstones = self.membership().purgeable_tombstones(Instant::now());
+            for (key, revision) in tombstones {
+                self.nats.delete_message(&self.nats.streams.leases.stream, revision).await?;
+                self.membership().mark_purged(&key, revision);
+            }
+            let guards = self.membership().needless_guards();
+            for (guard, revision) in guards {
+                self.delete(&Key::Node(guard), revision).await?;
+            }
+            Ok(())
+        })
     }
 }
 

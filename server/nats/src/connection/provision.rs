@@ -120,7 +120,7 @@ impl Provisioner {
     /// Gives the node that has created the lease bucket time to find the budget. If two looked for it at once, JetStream
     /// would reserve room for both, and give back that of only one.
     async fn await_budget(&self, blobs: &Config) -> Result<Option<u64>, ProvisionError> {
-        let (deadline, mut backoff) = (Instant::now() + BUDGET_WAIT, Backoff::new());
+        let (deadline, mut backoff) = (Instant::now() + BUDGET_WAIT, Backoff::default());
         loop {
             match self.stored_budget(blobs).await? {
                 None if Instant::now() < deadline => backoff.wait().await,

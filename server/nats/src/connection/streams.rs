@@ -10,10 +10,10 @@ use super::{error::NatsError, quota::Quota};
 const LEASE_BUCKET: &str = "spritecast_leases";
 const JOURNAL_STREAM: &str = "spritecast_journal";
 /// A world's journal is the subject of this prefix and the world's token.
-pub(crate) const JOURNAL_PREFIX: &str = "spritecast.journal";
-pub(crate) const BLOB_STORE: &str = "spritecast_blobs";
+pub const JOURNAL_PREFIX: &str = "spritecast.journal";
+pub const BLOB_STORE: &str = "spritecast_blobs";
 
-pub(crate) struct Streams {
+pub struct Streams {
     pub leases: kv::Store,
     pub journal: Stream,
     /// The stream of the object store.

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use crate::state::entry::NodeId;
 
 /// One lease, from its first write until it is revoked or given up.
-pub(crate) struct Term {
+pub struct Term {
     pub node: NodeId,
     /// Shared with the worlds, which stop ticking when it passes.
     pub deadline: Arc<LeaseDeadline>,
@@ -40,7 +40,7 @@ impl Term {
 
 /// A handle to whichever term this node is in. Cheap to clone.
 #[derive(Clone)]
-pub(crate) struct CurrentTerm(Arc<Mutex<Arc<Term>>>);
+pub struct CurrentTerm(Arc<Mutex<Arc<Term>>>);
 
 impl CurrentTerm {
     pub(super) fn new(node: NodeId) -> Self {

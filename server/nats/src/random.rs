@@ -3,6 +3,6 @@
 use std::hash::{BuildHasher, RandomState};
 
 /// A number that no other call or process is likely to get. The standard library seeds its hashers from the system.
-pub(crate) fn random_id() -> u64 {
+pub fn random_id() -> u64 {
     RandomState::new().hash_one(())
 }

@@ -8,7 +8,7 @@ use spritecast_runtime::{ServiceError, store::StoreError};
 
 /// Why a server cannot join a cluster. The text is for the operator, and names the cause and the cure.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum JoinError {
+pub enum JoinError {
     #[error("cannot read the credentials {0}: {1}; give --nats-creds a .creds file, as nsc writes it")]
     Credentials(String, std::io::Error),
     #[error("cannot connect to NATS at {servers}: {cause}; {cure}")]
@@ -28,7 +28,7 @@ pub(crate) enum JoinError {
 /// A request to NATS failed, and may succeed later.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("NATS: {0}")]
-pub(crate) struct NatsError(pub(super) String);
+pub struct NatsError(pub(super) String);
 
 impl NatsError {
     pub fn new(cause: impl Display) -> Self {
@@ -54,7 +54,7 @@ impl From<NatsError> for ServiceError {
 
 /// Why JetStream has not confirmed a message.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum WriteError {
+pub enum WriteError {
     /// The message does not follow the one that it names, and was not stored.
     #[error("NATS: another write came first")]
     Conflict,

@@ -7,15 +7,17 @@ use tokio::time::sleep;
 const FIRST_DELAY: Duration = Duration::from_millis(4);
 const MAX_DELAY: Duration = Duration::from_millis(200);
 
-pub(crate) struct Backoff {
+pub struct Backoff {
     delay: Duration,
 }
 
-impl Backoff {
-    pub fn new() -> Self {
+impl Default for Backoff {
+    fn default() -> Self {
         Self { delay: FIRST_DELAY }
     }
+}
 
+impl Backoff {
     pub async fn wait(&mut self) {
         sleep(self.delay).await;
         self.delay = MAX_DELAY.min(self.delay * 2);

@@ -5,7 +5,7 @@ mod renewer;
 mod reporter;
 mod term;
 
-pub(crate) use self::{
+pub use self::{
     renewer::LeaseRenewer,
     reporter::NodeReporter,
     term::{CurrentTerm, Term},
