@@ -64,10 +64,15 @@ pub fn compile(source: &str) -> Result<Script, Error> {
     }
     // The source as it was written gives the best messages, and once it compiles the rewriter can trust its syntax.
     to_bytecode(text)?;
-    let Rewritten { chunk, uses_require } = rewrite(text)?;
+    let instrumented = |has_shortcuts| -> Result<_, ScriptFailure> {
+        let Rewritten { chunk, uses_require } = rewrite(text, has_shortcuts)?;
+        Ok((to_bytecode(&chunk)?, uses_require))
+    };
+    // A function that is near Luau's limit of locals has no room for those of the shortcuts.
+    let (bytecode, uses_require) = instrumented(true).or_else(|_| instrumented(false))?;
     let mut calls = named_calls(text, MEMBERS);
     calls.extend(uses_require.then_some("require"));
-    Ok(Script::compiled(source, to_bytecode(&chunk)?).naming(calls))
+    Ok(Script::compiled(source, bytecode).naming(calls))
 }
 
 fn to_bytecode(source: &str) -> Result<Vec<u8>, ScriptFailure> {

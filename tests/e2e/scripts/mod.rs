@@ -4,6 +4,7 @@ mod api;
 mod arithmetic;
 mod determinism;
 mod fairness;
+mod found_objects;
 mod games;
 mod handlers;
 mod keys;

@@ -52,6 +52,37 @@ fn later_handlers_see_what_earlier_ones_wrote() {
 }
 
 #[test]
+fn keys_of_data_that_are_set_by_name_are_kept_as_by_any_other_way() {
+    let statements = [
+        "a += 1",
+        "b = 0 * -1",
+        "c = 'word'",
+        "c = 3",
+        "d = nil",
+        "d = 0.5",
+        "e += 1",
+        "f += 1",
+        "g += 1",
+        "h += 1",
+        "i += 1",
+        "j += 1",
+        "k -= 1",
+    ];
+    let body: String = statements.iter().map(|set| format!("if math.random(4) > 1 then DATA.{set} end ")).collect();
+    let runs = ["self.data", "(self.data)"].map(|data| {
+        let numbers: serde_json::Map<_, _> = ('a'..='k').map(|key| (key.to_string(), json!(1))).collect();
+        let source = update_script(&body.replace("DATA", data));
+        let few = update_script(&body.split_inclusive("end ").take(2).collect::<String>().replace("DATA", data));
+        [source, few].map(|source| {
+            let server = serve(&source, vec![json!({ "script": "s", "data": numbers }); 5].into());
+            server.step(40);
+            (emitted(&server), server.read("objects").to_string())
+        })
+    });
+    assert!(runs[0] == runs[1] && runs[0][1].1.contains(r#""b":0,"#));
+}
+
+#[test]
 fn every_way_to_change_data_is_kept() {
     let server = Server::empty();
     for (body, expected) in [

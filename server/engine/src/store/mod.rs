@@ -11,7 +11,7 @@
 //! | [`Store::take_changed_huds`] | the display, which keeps each viewer's layer while that is an unchanged HUD |
 //! | [`Contacts::changes`] | the event log, and scripts' collision handlers |
 //! | [`Store::take_written`] | scripts, which cache each object's handler and `data` |
-//! | the columns' log of moves | the index of places, which queries use |
+//! | the columns' log of moves | the indexes of places and of neighbours, which queries use |
 //! | [`Store::take_stale_layouts`] | the layout pass |
 //! | [`Store::take_changed`] | the world, to tell when it is no longer idle |
 

@@ -14,7 +14,7 @@ use super::{
     bitmaps::{AddedBitmaps, BitmapTable},
     columns::{NONE, compact_column},
     id_index::IdIndex,
-    index::{PlaceIndex, TagIndex},
+    index::{NeighbourIndex, PlaceIndex, TagIndex},
     privacy::Privacy,
 };
 use crate::model::{Extra, Object, Record, ScriptError};
@@ -46,8 +46,9 @@ pub(crate) struct Objects {
     pub(super) trails: BTreeSet<Slot>,
     /// Whether the next tick may change a trail even if nothing moves.
     pub(super) are_trails_changing: bool,
-    /// These two are made by the first queries that need them.
+    /// These three are made by the first queries that need them.
     pub(super) places: Option<Box<PlaceIndex>>,
+    pub(super) neighbours: Option<Box<NeighbourIndex>>,
     pub(super) tags: Option<TagIndex>,
     sleep_epoch: u64,
     by_id: IdIndex,
@@ -156,6 +157,7 @@ impl Objects {
             columns,
             heap_bytes,
             places,
+            neighbours,
             tags,
             // `INDEX_BYTES` stands for these.
             awake: _,
@@ -175,7 +177,9 @@ impl Objects {
             last_serial: _,
             script_errors: _,
         } = self;
-        let indexes = places.as_deref().map_or(0, PlaceIndex::memory) + tags.as_ref().map_or(0, TagIndex::memory);
+        let indexes = places.as_deref().map_or(0, PlaceIndex::memory)
+            + neighbours.as_deref().map_or(0, NeighbourIndex::memory)
+            + tags.as_ref().map_or(0, TagIndex::memory);
         indexes + heap_bytes + records.len() * (size_of::<Record>() + INDEX_BYTES) + columns.memory()
     }
 
@@ -357,7 +361,7 @@ impl Objects {
 
     /// Frees the indexes by place and by tag, until queries need them again.
     pub(super) fn drop_indexes(&mut self) {
-        (self.places, self.tags) = (None, None);
+        (self.places, self.neighbours, self.tags) = (None, None, None);
         self.columns.moves.give_up();
     }
 

@@ -111,16 +111,22 @@ fn compare_queries(host: &mut ScriptHost<'_>, rng: &mut Rng) {
         );
         assert_eq!(found.touched, tagged().count().min(rects.iter().filter(|&&rect| is_there(rect)).count()));
 
-        let (point, radius) = ([rng.f64() * 600.0, rng.f64() * 600.0], rng.f64() * 90.0);
-        let squared_distance = |index: usize| {
-            let origin =
-                parents[index].map_or([0.0; 4], |parent| host.stored_kinematics(parent).map(|at| (at + 1e-6).floor()));
-            let [dx, dy] = [0, 1].map(|axis| host.stored_kinematics(all[index])[axis] + origin[axis] - point[axis]);
-            dx * dx + dy * dy
-        };
-        let mut near: Vec<_> = tagged().filter(|&index| squared_distance(index) <= radius * radius).collect();
-        near.sort_by(|&a, &b| squared_distance(a).total_cmp(&squared_distance(b)));
-        assert_eq!(host.near(point, radius, tag).slots, near.into_iter().map(|index| all[index]).collect::<Vec<_>>());
+        // Many searches in a row make a grid of their own, and so does the first search after the next move.
+        for _ in 0..if rng.u32(..8) == 0 { 40 } else { 1 } {
+            let (point, radius) = ([rng.f64() * 700.0 - 50.0, rng.f64() * 700.0 - 50.0], rng.f64() * 90.0);
+            let squared_distance = |index: usize| {
+                let origin = parents[index]
+                    .map_or([0.0; 4], |parent| host.stored_kinematics(parent).map(|at| (at + 1e-6).floor()));
+                let [dx, dy] = [0, 1].map(|axis| host.stored_kinematics(all[index])[axis] + origin[axis] - point[axis]);
+                dx * dx + dy * dy
+            };
+            let mut near: Vec<_> = tagged().filter(|&index| squared_distance(index) <= radius * radius).collect();
+            near.sort_by(|&a, &b| squared_distance(a).total_cmp(&squared_distance(b)));
+            let inside = (0..all.len()).filter(|&index| squared_distance(index) <= radius * radius).count();
+            let found = host.near(point, radius, tag);
+            assert_eq!(found.touched, tagged().count().min(inside));
+            assert_eq!(found.slots, near.into_iter().map(|index| all[index]).collect::<Vec<_>>());
+        }
     }
 }
 

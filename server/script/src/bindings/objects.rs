@@ -72,8 +72,8 @@ pub(crate) fn find_by_id(host: &ScriptHost<'_>, id: &Value) -> HostResult<(Optio
     Ok((0, (slot, x, y, vx, vy)))
 }
 
-/// `world.find`: a buffer with an object entry for each match. It stops one past the number that a handler may hold.
-pub(crate) fn find(host: &mut ScriptHost<'_>, lua: &Lua, query: &Value) -> HostResult<Buffer> {
+/// `world.find`: a buffer with an object entry for each match, and their number. It stops one past the number that a handler may hold.
+pub(crate) fn find(host: &mut ScriptHost<'_>, lua: &Lua, query: &Value) -> HostResult<(Buffer, usize)> {
     let Query { tag, screen, rect } = parse_argument::<Option<Query>>(query, "find")?.unwrap_or_default();
     let rect = rect.map(|[x, y, width, height]| {
         WorldRect::from_edges(snap(x.0), snap(y.0), snap(x.0 + width.0.max(0.0)), snap(y.0 + height.0.max(0.0)))
@@ -83,11 +83,11 @@ pub(crate) fn find(host: &mut ScriptHost<'_>, lua: &Lua, query: &Value) -> HostR
     // Without a rectangle each object's record is read, which takes longer.
     let mut work = 3 * CALL_WORK + touched * if rect.is_some() { 1 } else { 4 };
     let mut entries = Vec::new();
-    for slot in found.slots {
+    for &slot in &found.slots {
         push_object_entry(host, slot, 0, &mut entries);
         work += FOUND_OBJECT_WORK;
     }
-    Ok((work, lua.create_buffer(entries)?))
+    Ok((work, (lua.create_buffer(entries)?, found.slots.len())))
 }
 
 /// Reads a field, or `state`.

@@ -1,6 +1,6 @@
 //! The host functions for the members of the global `world` that are not about objects.
 
-use mlua::{Lua, Value};
+use mlua::{Buffer, Lua, Value};
 use serde_json::{Value as Json, json};
 use spritecast_engine::{
     script::{ScriptHost, Slot},
@@ -23,6 +23,8 @@ const CHANGE_WORK: usize = 500;
 const COPIED_PIXELS_PER_WORK: usize = 8;
 /// The pixels of a stamp that one unit of work paints.
 const PAINTED_PIXELS_PER_WORK: usize = 2;
+/// How many random numbers the sandbox gets at once.
+pub(crate) const RANDOM_BATCH: usize = 32;
 
 pub(crate) const MEMBERS: &[&str] = &[
     "tick", "time", "width", "height", "get", "find", "near", "raycast", "path", "spawn", "draw", "screen", "key_down",
@@ -127,10 +129,14 @@ pub(crate) fn key_down(host: &ScriptHost<'_>, code: &Value, viewer: &Value) -> H
     Ok((2 * CALL_WORK, host.is_key_down(&code, viewer.as_ref())))
 }
 
-/// The next number of the world's random sequence, from 0 up to but not including 1.
-pub(crate) fn random(host: &mut ScriptHost<'_>) -> HostResult<f64> {
-    let (seed, index) = host.draw_random();
-    Ok((CALL_WORK, maths::random(seed, index)))
+/// Fills `buffer` from its end with the next numbers of the world's random sequence, and returns how many those are. Each is
+/// from 0 up to but not including 1. The sandbox charges for those that it uses.
+pub(crate) fn random(host: &mut ScriptHost<'_>, buffer: &Buffer) -> HostResult<usize> {
+    let (seed, first) = host.draw_randoms(RANDOM_BATCH as u64);
+    let numbers: [_; RANDOM_BATCH] =
+        std::array::from_fn(|index| maths::random(seed, first + (RANDOM_BATCH - 1 - index) as u64).to_le_bytes());
+    buffer.write_bytes(0, numbers.as_flattened());
+    Ok((0, RANDOM_BATCH))
 }
 
 /// `world.emit`

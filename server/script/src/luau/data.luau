@@ -9,12 +9,12 @@ local call_host, log_write, current = link.call_host, link.log_write, link.curre
 local WORK_LEFT, DATA_DIRTY, OWN_DATA_DIRTY, HAS_BORROWED = 1, 5, 9, 10 -- indices of `context`
 local MAX_PRELOAD_WORK = 1000
 
--- By slot: what `load` returns; the data if it is small, or false if it is large; and the work of each use of small data.
-local caches, preloaded, use_work = {}, {}, {}
+-- By slot: what `load` returns; the data if it is small, or false if it is large; the work of each use of small data; and whether any number fits it.
+local caches, preloaded, use_work, has_room = {}, {}, {}, {}
 local data = { preloaded = preloaded }
--- The states of the objects whose data the running handler has accessed.
-local borrowed, borrowed_count = {}, 0
-local needs_full_store = false
+-- The states of the objects whose data the running handler has accessed. Each has that data at the index `BORROWED`.
+local borrowed, borrowed_count, BORROWED = {}, 0, 1
+local needs_full_store, has_cached_field = false, false -- the second says whether any of them has it in its cached fields too
 -- The keys whose numbers the last `compare` found changed.
 local changed_keys = {}
 local key_codes = {} -- the code by which the write log names each key of `data`
@@ -37,7 +37,7 @@ end
 data.evict = evict
 
 local function mark_borrowed(state, value)
-	state.__index.data = value
+	state[BORROWED] = value
 	borrowed_count += 1
 	borrowed[borrowed_count] = state
 	context[HAS_BORROWED] = true
@@ -60,23 +60,23 @@ end
 function data.preload(slot)
 	local cache = caches[slot]
 	if not cache then
-		local value, work = call_host("load_data", slot, MAX_PRELOAD_WORK)
+		local value, work, has_room_for_numbers = call_host("load_data", slot, MAX_PRELOAD_WORK)
 		local is_flat = true
 		value = type(value) == "table" and value
 		for _, entry in value or {} do
 			is_flat = is_flat and type(entry) ~= "table"
 		end
 		if is_flat then
-			preloaded[slot], use_work[slot] = value, work
+			caches[slot], preloaded[slot], use_work[slot], has_room[slot] = false, value, work, has_room_for_numbers -- no holes, so that they stay arrays
 			return value
 		end
 		cache = load(slot)
 	end
-	preloaded[slot], use_work[slot] = cache[1] <= MAX_PRELOAD_WORK and cache[3], cache[1]
+	preloaded[slot], use_work[slot], has_room[slot] = cache[1] <= MAX_PRELOAD_WORK and cache[3], cache[1], cache[2]
 	return preloaded[slot]
 end
 
-function data.borrow(state) -- returns the object's data, and charges for it
+local function borrow(state) -- returns the object's data, and charges for it
 	local value, work, cache = preloaded[state.slot], use_work[state.slot], nil
 	if not value then
 		cache = caches[state.slot]
@@ -110,7 +110,7 @@ function data.replace(state, value)
 	call_host("store_data", state.slot, value)
 	evict(state.slot)
 	context[DATA_DIRTY] = true
-	mark_borrowed(state, if value == nil then {} else mutable_copy(value))
+	mark_borrowed(state, data.cache_field(state, if value == nil then {} else mutable_copy(value)))
 end
 
 -- Stores borrowed data whole when the handler ends, since no comparison would notice a metatable or a frozen table.
@@ -146,13 +146,22 @@ local function compare(cache)
 	return changes
 end
 
+local function log_number(slot, key, number)
+	local code = key_codes[key]
+	if not code then
+		code = link.call_host_without_flush("key_code", key)
+		key_codes[key] = code
+	end
+	log_write(slot, code, number)
+end
+
 local function write_back(state)
 	local fields = state.__index
-	local value = rawget(fields, "data")
+	local value = state[BORROWED] or rawget(fields, "data")
 	if value == nil then
 		return
 	end
-	fields.data = nil
+	state[BORROWED], fields.data = false, nil
 	local cache = caches[state.slot] or preloaded[state.slot] and load(state.slot)
 	local changes = cache and not needs_full_store and compare(cache)
 	if not changes then
@@ -162,21 +171,75 @@ local function write_back(state)
 	end
 	for index = 1, changes do
 		local key = changed_keys[index]
-		local code = key_codes[key]
-		if not code then
-			code = link.call_host_without_flush("key_code", key)
-			key_codes[key] = code
-		end
 		cache[4][key] = value[key]
-		log_write(state.slot, code, value[key])
+		log_number(state.slot, key, value[key])
 	end
+end
+
+-- The keys of its own data that the handler has set, each followed by its old and its new value. Past `MAX_NOTED` items, or if
+-- the data is not preloaded, the count is infinite.
+local MAX_NOTED = 24
+local noted, noted_count = table.create(MAX_NOTED, false), 0
+
+-- A rewritten script calls this before it sets a key of its own data.
+function data.note_key(key)
+	context[OWN_DATA_DIRTY] = true
+	local value, count = preloaded[current.slot], noted_count
+	if not value or count >= MAX_NOTED then
+		noted_count = math.huge
+		return
+	end
+	for index = 1, count, 3 do
+		if noted[index] == key then
+			return
+		end
+	end
+	noted[count + 1], noted[count + 2], noted_count = key, rawget(value, key), count + 3
+end
+
+-- Logs the noted keys, which spares a comparison with the copy, if each was and is a number. Says whether it has.
+local function log_noted()
+	local slot, count = current.slot, noted_count
+	local value = preloaded[slot]
+	if not value or count > MAX_NOTED or not has_room[slot] then
+		return false
+	end
+	for index = 1, count, 3 do
+		local new = value[noted[index]]
+		if type(new) ~= "number" or type(noted[index + 1]) ~= "number" or new - new ~= 0 then
+			return false
+		end
+		noted[index + 2] = new
+	end
+	for index = 1, count, 3 do
+		local key, new = noted[index], noted[index + 2]
+		if new == 0 then
+			-- JSON has no negative zero.
+			value[key] = 0
+		end
+		if new ~= noted[index + 1] then
+			if caches[slot] then
+				caches[slot][4][key] = new
+			end
+			log_number(slot, key, new)
+		end
+	end
+	return true
 end
 
 -- Writes back all data that the handler has changed. After an error it can be called again for the remaining objects.
 function data.write_back()
 	local is_dirty = context[DATA_DIRTY]
-	if is_dirty or context[OWN_DATA_DIRTY] then
+	if is_dirty or context[OWN_DATA_DIRTY] and not log_noted() then
 		write_back(current)
+	end
+	noted_count = 0
+	if not is_dirty and not has_cached_field then
+		local borrowed = borrowed
+		for index = 1, borrowed_count do
+			borrowed[index][BORROWED], borrowed[index] = false, false
+		end
+		borrowed_count = 0
 	end
 	while borrowed_count > 0 do
 		local state = borrowed[borrowed_count]
@@ -185,16 +248,47 @@ function data.write_back()
 		if is_dirty then
 			write_back(state)
 		else
-			state.__index.data = nil
+			state[BORROWED], state.__index.data = false, nil
 		end
 	end
-	needs_full_store, context[DATA_DIRTY], context[OWN_DATA_DIRTY] = false, false, false
+	needs_full_store, has_cached_field, context[DATA_DIRTY], context[OWN_DATA_DIRTY] = false, false, false, false
 end
 
 function data.clear_caches()
 	caches, key_codes = {}, {}
 	table.clear(preloaded)
 	table.clear(use_work)
+	table.clear(has_room)
+end
+
+function data.cache_field(state, value)
+	state.__index.data, has_cached_field = value, true
+	return value
+end
+
+-- `handle.data`, while the cached fields lack it.
+function data.read_uncached(state)
+	local value = state[BORROWED] or borrow(state)
+	return if state[BORROWED] then data.cache_field(state, value) else value
+end
+
+-- `handle.data` for a rewritten script, which has the state at hand. Filling the cached field would take longer than this.
+function data.read(state)
+	local value = state[BORROWED]
+	if value then
+		return value
+	end
+	local slot = state.slot
+	value = preloaded[slot]
+	if not value or slot == current.slot then
+		return state.__index.data
+	end
+	context[WORK_LEFT] -= use_work[slot]
+	if context[WORK_LEFT] < 0 then
+		out_of_work()
+	end
+	mark_borrowed(state, value)
+	return value
 end
 
 return data

@@ -61,7 +61,7 @@ function dispatch.load(chunk, work, first)
 	end
 	context[WORK_LEFT], context[IS_LOADING], context[STRING_WORK_LEFT] = work, true, 0
 	local failure = run_protected(function()
-		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields)()
+		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_state_from_id, link.call_near, engine.world.call_find, objects.list_states, data.read, data.note_key)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end
@@ -157,7 +157,7 @@ local function run_round()
 		end
 		if context[DATA_DIRTY] or context[OWN_DATA_DIRTY] or context[HAS_BORROWED] then
 			write_back()
-			release_pooled()
+			if context[HAS_BORROWED] then release_pooled() end
 		end
 		local change = context[WORK_LEFT] + context[STRING_WORK_LEFT] - share - CALL_WORK
 		remaining += change
@@ -170,7 +170,7 @@ local function run_round()
 end
 
 -- Makes the first `count` calls in `engine.calls`, each with `argument` or with its own item of `arguments`, and stops at the
--- first failure. Returns how many succeeded, the work that is left for the tick, and the failure if there was one.
+-- first failure. Returns how many succeeded, the work that is left for the tick, the unused random numbers, and the failure if there was one.
 function dispatch.run(host, near, tick, has_first_rules, count, argument, arguments, work_left, is_first_round, per_handler, equal, floor)
 	link.host, link.near, engine.world.properties.tick, meter.has_first_rules = host, near, tick, has_first_rules
 	if is_first_round or #handler_work == 0 then
@@ -197,7 +197,7 @@ function dispatch.run(host, near, tick, has_first_rules, count, argument, argume
 	else
 		link.flush()
 	end
-	return done, tick_work, failure
+	return done, tick_work, link.take_unused_randoms(), failure
 end
 
 -- Writes back the changes of a handler that has failed, skipping any data that cannot be stored.

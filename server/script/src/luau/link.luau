@@ -1,17 +1,17 @@
 -- Calls from the sandbox to the host, the Rust side that has the world. Writes of plain numbers are collected in a log,
 -- which the host applies before any call whose result could depend on them.
 local engine = ...
-local context, charge, log = engine.meter.context, engine.meter.charge, engine.log
-local WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH, LOG_HAS_FIELDS = 1, 4, 7, 8 -- indices of `context`
+local context, charge, log, shared_entries = engine.meter.context, engine.meter.charge, engine.log, engine.found
+local WORK_LEFT, STRING_WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH, LOG_HAS_FIELDS = 1, 3, 4, 7, 8 -- indices of `context`
 
-local ERROR_WORK, ENTRY_BYTES = 20_000, 24
+local ERROR_WORK, RANDOM_WORK, ENTRY_BYTES = 20_000, 100, 24
 local LOG_CAPACITY = buffer.len(log)
 local VELOCITY_CODE, CODES = engine.velocity_code, engine.host_functions
 
 -- The cached fields of the current object, which is the one whose handler is running.
 local current_fields = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
--- The metatable of the current object's handle. `objects.luau` adds the rest of its entries.
-local current = { __index = current_fields, slot = 0 }
+-- The metatable of the current object's handle. It has the layout of every state in `objects.luau`, so that lookups predict well.
+local current = { false, __index = current_fields, __newindex = false, handle = false, is_handle = true, slot = 0, round = 0, call = 0, is_pooled = false }
 -- `host` runs the host's function with a code from `CODES`. It and `near` can be called only while handlers run.
 local link = { host = nil, near = nil, current_fields = current_fields, current = current }
 
@@ -81,7 +81,7 @@ function link.call_host_without_flush(name, ...)
 end
 
 -- Calls the host's `near`, whose result no `data` can change. It takes the length of the log first, and applies that much
--- itself, which saves a call.
+-- itself, which saves a call. Returns a buffer of entries, and their number.
 function link.call_near(x, y, radius, tag)
 	local near = link.near or host()
 	if context[VELOCITY_DIRTY] then
@@ -92,9 +92,30 @@ function link.call_near(x, y, radius, tag)
 	local work, count, entries = near(bytes, x, y, radius, tag)
 	if type(work) == "string" then
 		unpack_reply(work)
+	elseif context[STRING_WORK_LEFT] == 0 and context[WORK_LEFT] >= work then
+		context[WORK_LEFT] -= work
+	else
+		charge(work)
 	end
-	charge(work)
-	return count, entries
+	return entries or shared_entries, count
+end
+
+-- The host hands over random numbers in batches, and takes back those that a round has not used.
+local randoms, unused_randoms = engine.randoms, 0
+
+function link.next_random()
+	if unused_randoms == 0 then
+		unused_randoms = link.call_host_without_flush("random")
+	end
+	unused_randoms -= 1
+	charge(RANDOM_WORK)
+	return buffer.readf64(randoms, 8 * unused_randoms)
+end
+
+function link.take_unused_randoms()
+	local count = unused_randoms
+	unused_randoms = 0
+	return count
 end
 
 return link

@@ -6,13 +6,13 @@
 
 local engine = ...
 local meter, link, data, limits = engine.meter, engine.link, engine.data, engine.limits
-local context, call_host, log_write, borrow, current = meter.context, link.call_host, link.log_write, data.borrow, link.current
-local WORK_LEFT, CALL_NUMBER, HAS_BORROWED = 1, 6, 10 -- indices of `context`
+local context, call_host, log_write, read_data, current = meter.context, link.call_host, link.log_write, data.read_uncached, link.current
+local WORK_LEFT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED = 1, 3, 6, 10 -- indices of `context`
 
 -- The codes of the fields whose writes go to the log. Those with a code below `CACHED_COUNT` are also cached.
 local FIELD_CODES = engine.logged_fields
-local CACHED_COUNT, GET_WORK, POOL_SIZE = 4, 100, 256
-local COORDINATE, HELD_OBJECTS = limits.coordinate, limits.held_objects
+local CACHED_COUNT, GET_WORK, POOL_SIZE, ENTRY_BYTES = 4, 100, 256, 40
+local COORDINATE, HELD_OBJECTS, TOO_MANY_OBJECTS = limits.coordinate, limits.held_objects, "one handler is past the limit of " .. limits.held_objects .. " objects; find fewer"
 -- The key under which an object's cached fields refer to its state. No script can name it.
 local STATE = {}
 
@@ -45,7 +45,7 @@ local uncached_fields = {}
 function uncached_fields.__index(fields, key)
 	local state = fields[STATE]
 	if key == "data" then
-		return borrow(state)
+		return read_data(state)
 	elseif key == "id" then
 		local id = ids[state.slot] or link.call_host_without_flush("id", state.slot)
 		ids[state.slot] = id
@@ -64,35 +64,44 @@ attach_handle(current)
 
 local function new_state(slot)
 	local fields = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
-	return attach_handle({ __index = fields, __newindex = false, handle = false, is_handle = true, slot = slot, round = 0, call = 0, is_pooled = false })
+	return attach_handle({ false, __index = fields, __newindex = false, handle = false, is_handle = true, slot = slot, round = 0, call = 0, is_pooled = false })
 end
 
-local function acquire(state) -- returns the handle, and counts the object toward the call's limit
+local function acquire(state) -- returns the state, and counts the object toward the call's limit
 	local call_number = context[CALL_NUMBER]
 	if state.call ~= call_number then
 		state.call = call_number
 		held_count = if counted_call == call_number then held_count + 1 else 1
 		counted_call = call_number
 		if held_count > HELD_OBJECTS then
-			meter.stop(`one handler is past the limit of {HELD_OBJECTS} objects; find fewer`)
+			meter.stop(TOO_MANY_OBJECTS)
 		end
 	end
-	return state.handle
+	return state
 end
 
 -- A query finds other objects in every call, so their states come from a pool, which stays in the processor's cache. They go
 -- back when the call ends, unless they have been written to, since later calls of the round need their cached fields.
 local pool, pooled_count = {}, 0
+-- The states that the queries of this call have found, one query after another, as far as they fit.
+local listed, listed_count = table.create(POOL_SIZE, false), 0
 
 local function take_from_pool(slot)
-	pooled_count += 1
-	local state = pool[pooled_count] or new_state(slot)
-	pool[pooled_count], context[HAS_BORROWED] = state, true
-	state.slot, state.round, state.is_pooled = slot, 0, true
+	local used = pooled_count + 1
+	if used > POOL_SIZE then
+		return new_state(slot)
+	end
+	local state = pool[used]
+	if not state then
+		state = new_state(slot)
+		pool[used] = state
+	end
+	state.slot, state.round, state.is_pooled, pooled_count = slot, 0, true, used
 	return state
 end
 
 function objects.release_pooled()
+	local states, pool = states, pool
 	for index = 1, pooled_count do
 		local state = pool[index]
 		if state.is_pooled then
@@ -101,14 +110,14 @@ function objects.release_pooled()
 			pool[index] = false
 		end
 	end
-	pooled_count, context[HAS_BORROWED] = 0, false
+	pooled_count, listed_count, context[HAS_BORROWED] = 0, 0, false
 end
 
-local function state_of(slot, x, y, vx, vy, is_named)
+local function state_of(slot, is_named, x, y, vx, vy)
 	local state = states[slot]
 	if not state then
-		state = if is_named or pooled_count == POOL_SIZE then new_state(slot) else take_from_pool(slot)
-		states[slot] = state
+		state = if is_named then new_state(slot) else take_from_pool(slot)
+		states[slot], context[HAS_BORROWED] = state, true
 	end
 	if state.round ~= round then
 		state.round = round
@@ -117,15 +126,75 @@ local function state_of(slot, x, y, vx, vy, is_named)
 	return state
 end
 
--- The handle for an entry of a buffer from the host: a slot, four bytes that are not read here, then x, y, vx and vy.
-function objects.from_entry(entries, offset)
-	local slot = buffer.readi32(entries, offset)
-	if slot == current.slot then
-		return current.handle
+-- Lists a state for each entry of a buffer from the host. An entry has a slot, four bytes that are not read here, then x, y, vx
+-- and vy. Returns a list, the index before the first of those states, and their number.
+--
+-- A rewritten `for` goes through them, and is charged here what `order.each` would charge. This runs for every neighbour of every
+-- agent, so the usual cases of `take_from_pool`, `acquire` and `charge` are inlined.
+function objects.list_states(entries: buffer, count: number, is_free)
+	local list, base = listed, listed_count
+	if base + count <= POOL_SIZE then
+		listed_count += count
+	else
+		list, base = table.create(count), 0
 	end
-	local x, y = buffer.readf64(entries, offset + 8), buffer.readf64(entries, offset + 16)
-	local vx, vy = buffer.readf64(entries, offset + 24), buffer.readf64(entries, offset + 32)
-	return acquire(state_of(slot, x, y, vx, vy, false))
+	local states, pool, current, round, call_number = states, pool, current, round, context[CALL_NUMBER]
+	local own_slot, used, held = current.slot, pooled_count, if counted_call == call_number then held_count else 0
+	for index = 1, count do
+		local offset = (index - 1) * ENTRY_BYTES
+		local slot = buffer.readi32(entries, offset)
+		if slot == own_slot then
+			list[base + index] = current
+			continue
+		end
+		local state, is_stale = states[slot], true
+		if state then
+			is_stale = state.round ~= round
+		else
+			state = pool[used + 1]
+			if state then
+				state.slot, state.is_pooled, used = slot, true, used + 1
+			else
+				pooled_count = used
+				state = take_from_pool(slot)
+				used = pooled_count
+			end
+			states[slot] = state
+		end
+		if is_stale then
+			local fields = state.__index
+			fields.x = buffer.readf64(entries, offset + 8)
+			fields.y = buffer.readf64(entries, offset + 16)
+			fields.vx = buffer.readf64(entries, offset + 24)
+			fields.vy = buffer.readf64(entries, offset + 32)
+			state.round = round
+		end
+		if state.call ~= call_number then
+			state.call, held = call_number, held + 1
+		end
+		list[base + index] = state
+	end
+	pooled_count, counted_call, held_count, context[HAS_BORROWED] = used, call_number, held, true
+	if held > HELD_OBJECTS then
+		meter.stop(TOO_MANY_OBJECTS)
+	end
+	local work = if is_free then 0 else 8 + 2 * count
+	if context[STRING_WORK_LEFT] == 0 and context[WORK_LEFT] >= work then
+		context[WORK_LEFT] -= work
+	else
+		meter.charge(work)
+	end
+	return list, base, count
+end
+
+-- A new list of the handles for so many entries.
+function objects.list_handles(entries, count)
+	local list, base = objects.list_states(entries, count, true)
+	local handles = table.create(count)
+	for index = 1, count do
+		handles[index] = list[base + index].handle
+	end
+	return handles
 end
 
 function objects.begin_round()
@@ -135,27 +204,35 @@ function objects.begin_round()
 end
 
 function objects.from_slot(slot)
-	return if slot == current.slot then current.handle else acquire(state_of(slot, call_host("cached_fields", slot)))
+	return if slot == current.slot then current.handle else acquire(state_of(slot, false, call_host("cached_fields", slot))).handle
 end
 
-function objects.from_id(id)
-	-- If this leaves less than no work, the handler is stopped at its next charge.
-	context[WORK_LEFT] -= GET_WORK
-	local cached = by_id[id]
-	if cached and cached.round == round then
-		return acquire(cached)
-	elseif id == nil then
+local function look_up(id)
+	if id == nil then
 		return nil
 	end
 	local slot, x, y, vx, vy = call_host("find_by_id", id)
 	if not slot or slot == current.slot then
-		return slot and current.handle
+		return slot and current
 	end
-	local state = state_of(slot, x, y, vx, vy, true)
+	local state = state_of(slot, true, x, y, vx, vy)
 	if type(id) == "string" then
 		by_id[id], state.is_pooled = state, false
 	end
 	return acquire(state)
+end
+
+-- The handle of the object with an id, and its state. Both are nil if there is no such object.
+function objects.with_state_from_id(id)
+	-- If this leaves less than no work, the handler is stopped at its next charge.
+	context[WORK_LEFT] -= GET_WORK
+	local state = by_id[id]
+	state = if state and state.round == round then acquire(state) else look_up(id)
+	return state and state.handle, state
+end
+
+function objects.from_id(id)
+	return (objects.with_state_from_id(id))
 end
 
 -- The handle of an object whose spawn is still pending. Its slot is negative, and only the spawning handler can have it.
@@ -178,7 +255,7 @@ end
 
 function objects.clear_caches()
 	table.clear(states)
-	ids, by_id, pool, pooled_count = {}, {}, {}, 0
+	ids, by_id, pool, pooled_count, listed = {}, {}, {}, 0, table.create(POOL_SIZE, false)
 	data.clear_caches()
 end
 

@@ -3,7 +3,7 @@
 local engine = ...
 local meter, slot_of = engine.meter, engine.objects.slot_of
 local context, charge = meter.context, meter.charge
-local IS_LOADING, DATA_DIRTY, LAST_NEAR_RESULT = 2, 5, 11 -- indices of `context`
+local IS_LOADING = 2 -- an index of `context`
 local TYPE_RANKS = { number = 1, string = 2, boolean = 3, table = 4 }
 local order = {}
 
@@ -97,8 +97,8 @@ end
 function order.each(iterator, subject, position)
 	if type(iterator) == "table" then
 		local meta = getmetatable(iterator)
-		if meta == nil then -- while no table has been stored in, the last result of `world.near` is still a list
-			return if iterator == context[LAST_NEAR_RESULT] and not context[DATA_DIRTY] then charge(8 + 2 * #iterator) or iterator else sorted_iterator(iterator)
+		if meta == nil then
+			return sorted_iterator(iterator)
 		elseif type(meta) ~= "table" then
 			error("a table with a protected metatable cannot be walked directly; use pairs", 0)
 		elseif rawget(meta, "__iter") == nil then

@@ -2,11 +2,11 @@
 
 local engine = ...
 local objects, link, api, charge = engine.objects, engine.link, engine.world.api, engine.meter.charge
-local context, call_host, from_entry, shared_entries = engine.meter.context, link.call_host, objects.from_entry, engine.found
+local context, call_host = engine.meter.context, link.call_host
 local call_near = link.call_near
-local WORK_LEFT, STRING_WORK_LEFT, LAST_NEAR_RESULT = 1, 3, 11 -- indices of `context`
+local WORK_LEFT, STRING_WORK_LEFT = 1, 3 -- indices of `context`
 
-local ENTRY_BYTES, POINT_BYTES = 40, 16
+local POINT_BYTES = 16
 local RAY_KEYS = { from = true, to = true, tags = true }
 local PATH_KEYS = { from = true, to = true, map = true, diagonal = true }
 
@@ -43,13 +43,7 @@ local function coordinates(point, name)
 end
 
 function api.near(x, y, radius, tag)
-	local count, own_entries = call_near(x, y, radius, tag)
-	local entries, found = own_entries or shared_entries, table.create(count)
-	for index = 1, count do
-		found[index] = from_entry(entries, (index - 1) * ENTRY_BYTES)
-	end
-	context[LAST_NEAR_RESULT] = found
-	return found
+	return objects.list_handles(call_near(x, y, radius, tag))
 end
 
 function api.raycast(query)

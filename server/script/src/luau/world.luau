@@ -1,10 +1,10 @@
 -- The global `world`, through which scripts find, spawn and draw objects, read input and emit events.
 
 local engine = ...
-local objects, call_host, call_host_without_flush = engine.objects, engine.link.call_host, engine.link.call_host_without_flush
-local from_entry = objects.from_entry
-
-local ENTRY_BYTES = 40
+local objects = engine.objects
+local call_host = engine.link.call_host
+local call_host_without_flush = engine.link.call_host_without_flush
+local next_random = engine.link.next_random
 
 local properties = setmetatable({ width = engine.width, height = engine.height }, {
 	__index = function(_, name)
@@ -15,13 +15,13 @@ local api = setmetatable({}, { __index = properties, __metatable = false })
 
 api.get = objects.from_id
 
+local function call_find(query) -- returns a buffer of entries, and their number
+	return call_host("find", query)
+end
+
+-- A rewritten `for` takes the place of this; see `rewrite/found_objects.rs`.
 function api.find(query)
-	local entries = call_host("find", query)
-	local found = table.create(buffer.len(entries) // ENTRY_BYTES)
-	for index = 1, buffer.len(entries) // ENTRY_BYTES do
-		found[index] = from_entry(entries, (index - 1) * ENTRY_BYTES)
-	end
-	return found
+	return objects.list_handles(call_find(query))
 end
 
 function api.spawn(fields)
@@ -54,7 +54,7 @@ end
 -- Returns a number from 0 up to 1, or with bounds a whole number, as `math.random` does.
 function api.random(low, high)
 	if low == nil then
-		return call_host_without_flush("random")
+		return next_random()
 	elseif high == nil then
 		low, high = 1, low
 	end
@@ -62,7 +62,7 @@ function api.random(low, high)
 	if not (low <= high) then
 		error("invalid argument to 'random' (interval is empty)", 0)
 	end
-	return low + math.floor(call_host_without_flush("random") * (high - low + 1))
+	return low + math.floor(next_random() * (high - low + 1))
 end
 
 function api.emit(name, value)
@@ -98,4 +98,4 @@ function api.play(sound, options)
 	call_host("play", sound, options)
 end
 
-return { api = api, properties = properties }
+return { api = api, properties = properties, call_find = call_find }

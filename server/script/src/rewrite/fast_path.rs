@@ -11,7 +11,7 @@
 use spritecast_values::limits::COORDINATE;
 
 use super::{
-    DATA_DIRTY, OWN_DATA_DIRTY, Rewriter, VELOCITY_DIRTY,
+    DATA_DIRTY, Rewriter, VELOCITY_DIRTY,
     lexer::{Token, TokenKind},
 };
 
@@ -35,19 +35,23 @@ impl Rewriter<'_> {
         Some((local.name, local.fast_path.as_mut()?))
     }
 
-    /// Records a read, if `name`, the last token consumed, is a first parameter and a cached field follows it.
+    /// Records a read, if `name`, the last token consumed, is a first parameter or a found object, and a cached field follows.
     pub(super) fn record_field_read(&mut self, name: usize) {
-        if self.text() == "."
-            && CACHED_FIELDS.contains(&self.peek(1))
-            && let Some((_, fast_path)) = self.fast_path(name)
-        {
+        if self.text() != "." || !CACHED_FIELDS.contains(&self.peek(1)) {
+            return;
+        } else if let Some((_, fast_path)) = self.fast_path(name) {
             fast_path.reads.push(name);
+        } else if let Some(found) = self.found_object(name) {
+            found.reads.push(name);
         }
     }
 
     /// Drops the read that was recorded at `token`, because the field is the target of an assignment.
     pub(super) fn cancel_field_read(&mut self, token: usize) {
-        for FastPath { reads, .. } in self.locals.iter_mut().filter_map(|local| local.fast_path.as_mut()) {
+        let all_reads = self.locals.iter_mut().filter_map(|local| {
+            local.fast_path.as_mut().map(|path| &mut path.reads).or(local.found.as_mut().map(|found| &mut found.reads))
+        });
+        for reads in all_reads {
             if let Ok(index) = reads.binary_search(&token) {
                 reads.remove(index);
             }
@@ -86,7 +90,7 @@ impl Rewriter<'_> {
     }
 
     /// The same for an assignment. If its one target is `NAME.data.KEY`, and that first parameter is the current object,
-    /// the data of no other object need be compared.
+    /// only that key need be compared.
     pub(super) fn mark_assignment_dirty(&mut self, first: usize, operator: usize) {
         let is_key_of_data = matches!(&self.tokens[first..operator], [name, dot, data, second_dot, _]
             if name.kind == TokenKind::Word && [&*dot.text, &*data.text, &*second_dot.text] == [".", "data", "."]);
@@ -94,10 +98,9 @@ impl Rewriter<'_> {
             return self.mark_data_dirty(first);
         };
         fast_path.needs_locals = true;
-        self.prepend(
-            first,
-            &format!("if __sc_is{parameter} then {OWN_DATA_DIRTY} = true else {DATA_DIRTY} = true end; "),
-        );
+        let key = &self.tokens[operator - 1].text;
+        let code = format!("if __sc_is{parameter} then __sc_note_key('{key}') else {DATA_DIRTY} = true end; ");
+        self.prepend(first, &code);
     }
 
     /// Rewrites the assignment just consumed to write the cached velocity, and says whether it did.

@@ -5,7 +5,8 @@
 //! - Each function, loop and long branch is charged for its tokens on entry, and `..` for the string that it makes.
 //! - `^` goes through `libm`, and `for ... in` visits a table in an order that depends on its keys alone.
 //! - A variable that outlives the script's loading cannot be assigned afterwards, and its value is frozen.
-//! - A handler reaches its own object's position, velocity and data without a metatable.
+//! - A handler reaches its own object's position, velocity and data without a metatable, and those of the objects that
+//!   it finds.
 //!
 //! The charges decide where a handler is stopped, so a change in them changes how stored journals replay.
 //!
@@ -25,6 +26,7 @@
 
 mod expression;
 mod fast_path;
+mod found_objects;
 mod lexer;
 mod scope;
 mod statement;
@@ -55,8 +57,10 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// | `refuse` | a function that raises the error for a forbidden assignment |
 /// | `current` | the handle of the object whose handler is running |
 /// | `current_fields` | a plain table with the cached fields of that object |
+/// | `get`, `near`, `find`, `states`, `data` | the functions that [`found_objects`] calls |
+/// | `note_key` | a function that is told which key of the current object's `data` is about to be set |
 const PROLOGUE: &str = "local __sc_context, __sc_out_of_work, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, \
-    __sc_current, __sc_current_fields = ... \
+    __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data, __sc_note_key = ... \
     local __sc_select, __sc_type, __sc_abs = select, type, math.abs \
     return function(...)";
 
@@ -68,8 +72,6 @@ const IS_LOADING: &str = "__sc_context[2]";
 const VELOCITY_DIRTY: &str = "__sc_context[4]";
 /// Luau expression: whether the handler may have changed some object's `data`.
 const DATA_DIRTY: &str = "__sc_context[5]";
-/// Luau expression: whether the handler has set a key of its own object's `data`.
-const OWN_DATA_DIRTY: &str = "__sc_context[9]";
 
 /// The work of entering a function, or of one iteration of a loop.
 const ENTRY_WORK: u32 = 8;
@@ -99,6 +101,8 @@ struct Rewriter<'a> {
     locals: Vec<Local>,
     /// The tokens that name the global `require`.
     requires: Vec<usize>,
+    /// Whether [`found_objects`] applies.
+    has_shortcuts: bool,
 }
 
 /// A script, instrumented.
@@ -125,8 +129,9 @@ pub(crate) fn named_calls(source: &str, members: &[&'static str]) -> Vec<&'stati
 
 /// Instruments a script.
 ///
-/// Luau must have compiled `source` without an error, since the rewriter does not check all of the syntax.
-pub(crate) fn rewrite(source: &str) -> Parsed<Rewritten> {
+/// Luau must have compiled `source` without an error, since the rewriter does not check all of the syntax. With
+/// `has_shortcuts` the script reads other objects faster, and needs more locals.
+pub(crate) fn rewrite(source: &str, has_shortcuts: bool) -> Parsed<Rewritten> {
     let mut tokens = lexer::tokenize(source);
     let is_reserved = |token: &&Token| token.kind == TokenKind::Word && token.text.starts_with(RESERVED_PREFIX);
     if let Some(token) = tokens.iter().find(is_reserved) {
@@ -143,6 +148,7 @@ pub(crate) fn rewrite(source: &str) -> Parsed<Rewritten> {
         function_depth: 0,
         locals: Vec::new(),
         requires: Vec::new(),
+        has_shortcuts,
     };
     rewriter.metered_block(0, ENTRY_WORK)?;
     if rewriter.kind() != TokenKind::End {

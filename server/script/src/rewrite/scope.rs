@@ -3,7 +3,7 @@
 //! A variable outlives a handler only if it was made while the script loaded and a function captures it. The value of
 //! such a variable is frozen after loading, and assigning the variable from then on is an error.
 
-use super::{IS_LOADING, Rewriter, fast_path::FastPath};
+use super::{IS_LOADING, Rewriter, fast_path::FastPath, found_objects::FoundObject};
 
 /// A local variable or a parameter that is in scope.
 pub(super) struct Local {
@@ -19,6 +19,8 @@ pub(super) struct Local {
     is_assigned_by_closure: bool,
     /// Present for the first parameter of a function.
     pub fast_path: Option<FastPath>,
+    /// Present for a local that is declared with an object that the world has found.
+    pub found: Option<FoundObject>,
 }
 
 impl Rewriter<'_> {
@@ -32,7 +34,22 @@ impl Rewriter<'_> {
             is_captured: false,
             is_assigned_by_closure: false,
             fast_path: None,
+            found: None,
         }));
+    }
+
+    /// Like [`Self::declare`], where the last of the names may hold a found object.
+    pub(super) fn declare_with(&mut self, names: &[usize], found: Option<FoundObject>) {
+        self.declare(names);
+        if let Some(local) = self.locals.last_mut().filter(|_| found.is_some()) {
+            local.found = found;
+        }
+    }
+
+    /// The found object in the local that is named at `token`.
+    pub(super) fn found_object(&mut self, token: usize) -> Option<&mut FoundObject> {
+        let index = self.resolve(token)?;
+        self.locals[index].found.as_mut()
     }
 
     /// Ends the newest local's declaration at the last token consumed. A local function is in scope in its own body,
@@ -71,6 +88,9 @@ impl Rewriter<'_> {
     /// global, and for a variable that is left over from the script's loading.
     pub(super) fn guard_assignment(&mut self, first: usize, token: usize) {
         self.refresh_fast_path(token);
+        if let Some(found) = self.found_object(token) {
+            found.is_assigned = true;
+        }
         let (found, name) = (self.resolve(token), &self.tokens[token].text);
         let guard = match found.map(|index| &mut self.locals[index]) {
             None => format!("__sc_refuse(\"{name}\", true); "),
@@ -91,6 +111,7 @@ impl Rewriter<'_> {
     pub(super) fn close_scope(&mut self, count: usize) {
         for local in self.locals.split_off(count) {
             let mut code = self.apply_fast_path(local.name, local.fast_path.unwrap_or_default());
+            code.extend(local.found.map(|found| self.apply_found_object(local.name, found)));
             if local.is_captured {
                 let name = self.name_of(local.name);
                 code += &format!(" if {IS_LOADING} then __sc_keep(function() return {name} end) end;");

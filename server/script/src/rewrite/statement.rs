@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{
     ALLOCATION_WORK, ENTRY_WORK, MAX_MERGED_BRANCH_WORK, Parsed, Rewriter, STORE_WORK, expression::AssignTarget,
-    fast_path::FastPath, lexer::TokenKind,
+    fast_path::FastPath, found_objects::FoundObject, lexer::TokenKind,
 };
 
 /// The tokens that can follow the target of an assignment.
@@ -102,36 +102,43 @@ impl Rewriter<'_> {
     }
 
     fn while_or_for(&mut self) -> Parsed {
-        let (scope, work_before, mut names) = (self.locals.len(), self.work, Vec::new());
-        let mut iteration_work = ENTRY_WORK;
+        let (scope, work_before, first) = (self.locals.len(), self.work, self.position);
+        let (mut iteration_work, mut names, mut operands, mut found) = (ENTRY_WORK, Vec::new(), 0, None);
         if self.accept("while") {
             self.expression()?;
             iteration_work += self.work - work_before;
         } else {
             self.advance()?;
             names = self.bindings()?;
-            if self.accept("=") { self.expression_list()? } else { self.for_in_operands()? }
+            operands = self.position + 1;
+            if self.accept("=") { self.expression_list()? } else { found = self.for_in_operands(names.len())? }
         }
-        self.expect("do")?;
-        self.declare(&names);
+        let (header, is_over_objects) = ([first, self.expect("do")?], found.is_some());
+        self.declare_with(&names, found);
         self.metered_block(scope, iteration_work)?;
-        self.expect("end").map(drop)
-    }
-
-    /// Consumes `in` and the expressions after it, and makes the order of the iteration deterministic.
-    fn for_in_operands(&mut self) -> Parsed {
-        let first = self.expect("in")? + 1;
-        let calls_ipairs = self.text() == "ipairs" && self.peek(1) == "(" && self.resolve(first).is_none();
-        self.expression_list()?;
-        // Luau runs a bare `ipairs(list)` much faster, and that order is deterministic already.
-        if !(calls_ipairs && self.closing_parenthesis(first + 1) == Some(self.previous())) {
-            self.wrap(first, "__sc_each(", ")");
+        self.expect("end")?;
+        if is_over_objects {
+            self.rewrite_found_loop(header, operands, [names[0], names[1]]);
         }
         Ok(())
     }
 
+    /// Consumes `in` and the expressions after it, and makes the order of the iteration deterministic. If the second of two
+    /// `variables` gets found objects, that is left to [`Self::rewrite_found_loop`].
+    fn for_in_operands(&mut self, variables: usize) -> Parsed<Option<FoundObject>> {
+        let first = self.expect("in")? + 1;
+        let calls_ipairs = self.text() == "ipairs" && self.peek(1) == "(" && self.resolve(first).is_none();
+        self.expression_list()?;
+        let found = self.found_in_loop(first).filter(|_| variables == 2);
+        // Luau runs a bare `ipairs(list)` much faster, and that order is deterministic already.
+        if found.is_none() && !(calls_ipairs && self.closing_parenthesis(first + 1) == Some(self.previous())) {
+            self.wrap(first, "__sc_each(", ")");
+        }
+        Ok(found)
+    }
+
     /// The consumed token that closes the parenthesis at `open`.
-    fn closing_parenthesis(&self, open: usize) -> Option<usize> {
+    pub(super) fn closing_parenthesis(&self, open: usize) -> Option<usize> {
         let mut level = 0;
         (open..self.position).find(|&index| {
             level += i32::from(self.tokens[index].text == "(") - i32::from(self.tokens[index].text == ")");
@@ -162,11 +169,12 @@ impl Rewriter<'_> {
             self.finish_declaration();
             return Ok(());
         }
-        let names = self.bindings()?;
+        let (names, equals, mut found) = (self.bindings()?, self.position, None);
         if self.accept("=") {
             self.expression_list()?;
+            found = self.found_by_id(equals).filter(|_| names.len() == 1);
         }
-        self.declare(&names);
+        self.declare_with(&names, found);
         Ok(())
     }
 

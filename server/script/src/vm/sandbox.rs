@@ -16,6 +16,7 @@ use crate::{
     bindings::{
         HostFunction,
         buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, SHARED_ENTRIES, VELOCITY_CODE},
+        world::RANDOM_BATCH,
     },
     limits, maths,
 };
@@ -57,6 +58,8 @@ pub(super) struct Sandbox {
     pub log: Buffer,
     /// The object entries of the last `world.near`, if they fit.
     pub found: Buffer,
+    /// The next random numbers, of which the last is used first.
+    pub randoms: Buffer,
     /// What `require` gives, by the name of the script.
     pub script_tables: Table,
     require: Function,
@@ -73,12 +76,14 @@ impl Sandbox {
         let calls = lua.create_buffer_with_capacity(ROUND_CALLS * OBJECT_ENTRY_BYTES)?;
         let log = lua.create_buffer_with_capacity(LOG_BYTES)?;
         let found = lua.create_buffer_with_capacity(SHARED_ENTRIES * OBJECT_ENTRY_BYTES)?;
+        let randoms = lua.create_buffer_with_capacity(RANDOM_BATCH * size_of::<f64>())?;
 
         // Each module is given this table, and is then added to it under its name.
         let engine = lua.create_table_from([("width", width), ("height", height)])?;
         engine.raw_set("calls", &calls)?;
         engine.raw_set("log", &log)?;
         engine.raw_set("found", &found)?;
+        engine.raw_set("randoms", &randoms)?;
         engine.raw_set("velocity_code", VELOCITY_CODE)?;
         engine.raw_set("libm", maths::table(&lua)?)?;
         engine.raw_set("handler_names", Handler::NAMES)?;
@@ -101,7 +106,7 @@ impl Sandbox {
         let dispatch = engine.raw_get("dispatch")?;
         let modules: Table = engine.raw_get("modules")?;
         let (script_tables, require) = (modules.raw_get("tables")?, modules.raw_get("require")?);
-        Ok(Self { lua, calls, log, found, script_tables, require, dispatch })
+        Ok(Self { lua, calls, log, found, randoms, script_tables, require, dispatch })
     }
 
     /// A read-only copy of the globals, for one script.

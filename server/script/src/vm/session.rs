@@ -115,8 +115,10 @@ impl<'world> Session<'_, 'world> {
         let arguments = (host_function, near, tick, has_first_rules, indexes.len(), same, each, work);
         drop(host);
 
-        let (succeeded, work_left, failure): (usize, f64, Option<Table>) = vm.call("run", arguments)?;
+        let (succeeded, work_left, unused_randoms, failure): (usize, f64, u64, Option<Table>) =
+            vm.call("run", arguments)?;
         self.host.borrow_mut().set_work(budget - work_left);
+        self.host.borrow_mut().return_randoms(unused_randoms);
         let mut made = succeeded;
         if let Some(failure) = failure {
             if vm.memory() > 2 * self.idle_memory {
@@ -167,10 +169,10 @@ impl<'world> Session<'_, 'world> {
     fn near(
         &self,
         lua: &Lua,
-        (logged, x, y, radius, tag): (usize, Value, Value, Value, Value),
+        (logged, x, y, radius, tag): (f64, Value, Value, Value, Value),
     ) -> mlua::Result<(Either<usize, String>, usize, Option<Buffer>)> {
         let host = &mut self.host.borrow_mut();
-        self.flush(host, logged)?;
+        self.flush(host, logged as usize)?;
         Ok(match space::near(host, lua, &[x, y, radius, tag], &self.vm.sandbox.found) {
             Ok((work, (count, entries))) => (Either::Left(work), count, entries),
             Err(error) => (Either::Right(error.into_message()), 0, None),
@@ -263,7 +265,7 @@ impl<'world> Session<'_, 'world> {
             HostFunction::KeyDown => {
                 call.with(|host, _, (code, viewer): (Value, Value)| world::key_down(host, &code, &viewer))
             }
-            HostFunction::Random => call.with(|host, _, ()| world::random(host)),
+            HostFunction::Random => call.with(|host, _, ()| world::random(host, &vm.sandbox.randoms)),
             HostFunction::Emit => call.with(|host, _, (index, name, data): (usize, Value, Value)| {
                 world::emit(host, self.calls[self.round.borrow()[index]].slot, &name, &data)
             }),

@@ -35,10 +35,15 @@ impl ScriptHost<'_> {
         self.store.read_clock()
     }
 
-    /// Counts one random number as drawn. Returns the world's seed, and how many were drawn before.
-    pub fn draw_random(&mut self) -> (i64, u64) {
-        self.state.random_draws += 1;
-        (self.store.settings().seed, self.state.random_draws - 1)
+    /// Takes so many numbers of the world's random sequence. Returns its seed, and the index of the first of them.
+    pub fn draw_randoms(&mut self, count: u64) -> (i64, u64) {
+        self.state.random_draws += count;
+        (self.store.settings().seed, self.state.random_draws - count)
+    }
+
+    /// Gives the last so many back, to be drawn again.
+    pub fn return_randoms(&mut self, count: u64) {
+        self.state.random_draws -= count;
     }
 
     /// Whether the viewer of this id holds a key down. Without an id, whether any viewer does. In a handler of input,

@@ -1,6 +1,5 @@
 //! What a running script can ask about places: neighbours, rays and paths; and how it teleports an object.
 
-use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Error, Name};
 
 use super::{ObjectRef, ScriptHost, WriteCost, host::Phase};
@@ -43,20 +42,9 @@ impl ScriptHost<'_> {
     }
 
     /// The objects whose position on their screen is within `radius` of a point, nearest first, and of equals in spawn order.
-    pub fn near(&mut self, [x, y]: [f64; 2], radius: f64, tag: Option<&str>) -> Selection {
+    pub fn near(&mut self, point: [f64; 2], radius: f64, tag: Option<&str>) -> Selection {
         self.store.raise_feature_level(FeatureLevel::V2);
-        let squared_distance = |objects: &Objects, slot: Slot| {
-            let [own_x, own_y] = objects.exact_screen_position(slot);
-            (own_x - x) * (own_x - x) + (own_y - y) * (own_y - y)
-        };
-        let [left, top, right, bottom] =
-            [x - radius, y - radius, x + radius, y + radius].map(|edge| edge.floor() as i32);
-        let area = WorldRect::from_edges(left, top, right, bottom).inflated(2);
-        let is_near = |objects: &Objects, slot| squared_distance(objects, slot) <= radius * radius;
-        let mut selection = self.store.query_area(area, is_near, tag);
-        // The bits of a number that is not negative sort as the number does.
-        selection.slots.sort_by_cached_key(|&slot| squared_distance(self.store.objects(), slot).to_bits());
-        selection
+        self.store.query_near(point, radius, tag)
     }
 
     /// The first object on the screen of `caster` that a ray meets, apart from `caster`, its ancestors and its descendants.

@@ -15,7 +15,7 @@ use crate::store::{Slot, radix::counts_to_ends};
 /// How many boxes are tested at once.
 pub(super) const LANES: usize = 8;
 /// In a shorter table, the neighbours of a cell could share a bucket.
-const MIN_BUCKETS: usize = 64;
+pub(super) const MIN_BUCKETS: usize = 64;
 
 /// Maps a point to the bucket of its cell.
 #[derive(Clone, Copy, Default)]
@@ -29,7 +29,7 @@ pub(super) struct CellHash {
 }
 
 impl CellHash {
-    fn new(size: [u32; 2], buckets: usize) -> Self {
+    pub fn new(size: [u32; 2], buckets: usize) -> Self {
         // The golden ratio spreads the rows of any region most evenly over the table.
         let stride = ((buckets as u64 * 0x9E37_79B9) >> 32) as u32 | 1;
         let scale = size.map(|side| ((1 << 32) / u64::from(side)).min(u32::MAX.into()) as u32);
@@ -37,18 +37,26 @@ impl CellHash {
     }
 
     #[inline(always)]
-    fn cell(self, axis: usize, at: i32) -> u32 {
+    pub fn cell(self, axis: usize, at: i32) -> u32 {
         ((u64::from(at as u32 ^ (1 << 31)) * u64::from(self.scale[axis])) >> 32) as u32
     }
 
     #[inline(always)]
-    fn bucket_of_cell(self, column: u32, row: u32) -> usize {
+    pub fn bucket_of_cell(self, column: u32, row: u32) -> usize {
         (row.wrapping_mul(self.stride).wrapping_add(column) & self.mask) as usize
     }
 
     #[inline(always)]
     pub fn bucket(self, [x, y]: [i32; 2]) -> usize {
         self.bucket_of_cell(self.cell(0, x), self.cell(1, y))
+    }
+
+    /// The indexes of the entries in `count` consecutive buckets, given where each bucket `starts`. They are two ranges, since
+    /// the buckets may wrap round the table.
+    #[inline(always)]
+    pub fn spans(self, starts: &[u32], first: usize, count: usize) -> [Range<usize>; 2] {
+        let (buckets, start) = (self.mask as usize + 1, |bucket: usize| starts[bucket] as usize);
+        [start(first)..start(buckets.min(first + count)), 0..start((first + count).saturating_sub(buckets))]
     }
 }
 
@@ -144,12 +152,6 @@ impl GridLevel {
         }
     }
 
-    /// The indexes of the boxes in `count` consecutive buckets, as two ranges, since those may wrap round the table.
-    fn spans(&self, first: usize, count: usize) -> [Range<usize>; 2] {
-        let (buckets, start) = (self.cells.mask as usize + 1, |bucket: usize| self.starts[bucket] as usize);
-        [start(first)..start(buckets.min(first + count)), 0..start((first + count).saturating_sub(buckets))]
-    }
-
     /// Visits each box that overlaps `rect` once.
     #[inline]
     pub fn visit(&self, rect: WorldRect, mut found: impl FnMut(&Entry) -> ControlFlow<()>) -> ControlFlow<()> {
@@ -168,7 +170,7 @@ impl GridLevel {
             return self.visit_span(0..self.count(), area, found);
         }
         for row in rows {
-            for span in self.spans(cells.bucket_of_cell(columns.start, row), columns.len()) {
+            for span in cells.spans(&self.starts, cells.bucket_of_cell(columns.start, row), columns.len()) {
                 // Boxes of another row may be in the same buckets. They are visited with their own row.
                 self.visit_span(span, area, |entry| match cells.cell(1, entry.start[1]) == row {
                     true => found(entry),

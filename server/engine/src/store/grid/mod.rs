@@ -5,12 +5,17 @@
 mod join;
 mod level;
 mod partition;
+mod points;
 
 use std::ops::ControlFlow;
 
 use spritecast_protocol::WorldRect;
 
-pub(crate) use self::{join::PairSink, level::GridLevel};
+pub(crate) use self::{
+    join::PairSink,
+    level::GridLevel,
+    points::{Neighbour, PointGrid},
+};
 use crate::store::Slot;
 
 /// Up to this many boxes are tested faster in one level than in several.

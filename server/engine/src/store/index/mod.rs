@@ -2,6 +2,7 @@
 //!
 //! Neither a result nor its count of work depends on whether an index exists.
 
+mod neighbours;
 mod places;
 mod tags;
 
@@ -9,7 +10,7 @@ use std::ops::ControlFlow;
 
 use spritecast_protocol::WorldRect;
 
-pub(super) use self::{places::PlaceIndex, tags::TagIndex};
+pub(super) use self::{neighbours::NeighbourIndex, places::PlaceIndex, tags::TagIndex};
 use super::{Objects, Slot, Store};
 use crate::model::ObjectQuery;
 
@@ -59,6 +60,18 @@ impl Store {
 }
 
 impl Objects {
+    /// The index by tag, which the first call makes.
+    fn tag_index(&mut self) -> &TagIndex {
+        if self.tags.is_none() {
+            self.tags = Some(TagIndex::of(self.slots().map(|slot| (slot, &self.record(slot).extra.tags))));
+        }
+        self.tags.get_or_insert_default()
+    }
+
+    fn has_tag(&self, slot: Slot, tag: &str) -> bool {
+        self.record(slot).extra.tags.iter().any(|own| **own == *tag)
+    }
+
     /// Up to `limit` objects from the slot `first` on.
     #[inline]
     fn select(
@@ -70,8 +83,8 @@ impl Objects {
         first: Slot,
         limit: usize,
     ) -> Selection {
-        if tag.is_some() && self.tags.is_none() {
-            self.tags = Some(TagIndex::of(self.slots().map(|slot| (slot, &self.record(slot).extra.tags))));
+        if tag.is_some() {
+            self.tag_index();
         }
         if area.is_some() {
             self.prepare_places();
@@ -82,7 +95,7 @@ impl Objects {
 
         if let Some(mut slots) = area.and_then(|area| objects.collect(area, &is_there, most)) {
             let touched = slots.len();
-            let has_tag = |slot| tag.is_none_or(|tag| objects.record(slot).extra.tags.iter().any(|own| **own == *tag));
+            let has_tag = |slot| tag.is_none_or(|tag| objects.has_tag(slot, tag));
             slots.retain(|&slot| slot >= first && has_tag(slot) && is_wanted(objects, slot));
             slots.sort_unstable();
             slots.truncate(limit);
