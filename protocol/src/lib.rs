@@ -21,6 +21,7 @@
 //! | `codecs` | the three encodings of a frame: `pixels`, `sprites` and `vector` |
 //! | `stream` | the encoder and the decoder of a whole connection, with flow control |
 
+mod banded;
 mod blit_list;
 mod codecs;
 mod compositor;
@@ -45,6 +46,7 @@ mod viewport;
 mod wire;
 mod zoom;
 
+pub use banded::BandedPicture;
 pub use blit_list::MotionHint;
 pub use display::{DisplayList, ViewList};
 pub use dock::{DOCK_UNITS, dock_offset};

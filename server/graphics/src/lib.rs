@@ -46,7 +46,7 @@ pub use bitmap::{
 pub use formats::{
     atlas::AtlasSpec,
     color_key::ColorKey,
-    encode::{PictureFormat, encode_picture},
+    encode::{PictureFormat, encode_banded, encode_picture},
     font::{Font, FontSpec},
     pixels::Reserve,
 };

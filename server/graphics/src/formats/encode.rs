@@ -8,7 +8,7 @@ use std::{
 
 use image::{ExtendedColorType, codecs::bmp::BmpEncoder};
 use png::{Compression, DeflateCompression};
-use spritecast_protocol::Pixmap;
+use spritecast_protocol::{BandedPicture, Pixmap};
 use spritecast_values::{Error, limits::LOOK_SIDE};
 
 use super::{
@@ -33,6 +33,11 @@ pub enum PictureFormat {
 
 /// Encodes a picture as a file, with straight alpha.
 pub fn encode_picture(picture: &Pixmap, format: PictureFormat) -> Result<Vec<u8>, Error> {
+    encode(picture, format, &|_| Ok(()))
+}
+
+/// The same for a picture that is drawn while it is encoded.
+pub fn encode_banded(picture: &BandedPicture, format: PictureFormat) -> Result<Vec<u8>, Error> {
     encode(picture, format, &|_| Ok(()))
 }
 

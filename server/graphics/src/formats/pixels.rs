@@ -1,6 +1,6 @@
 //! What decoders and encoders share: the check of an image's size, and pixels that are passed row by row.
 
-use spritecast_protocol::{Pixel, Pixmap};
+use spritecast_protocol::{BandedPicture, Pixel, Pixmap};
 use spritecast_values::Error;
 
 use crate::limits::SPRITE_SIDE;
@@ -35,6 +35,21 @@ impl Rows for Pixmap {
 
     fn for_each_row(&self, visit: &mut dyn FnMut(&[Pixel]) -> Result<(), Error>) -> Result<(), Error> {
         self.pixels().chunks_exact(self.width() as usize).try_for_each(visit)
+    }
+}
+
+impl Rows for BandedPicture {
+    fn size(&self) -> [u32; 2] {
+        Self::size(self)
+    }
+
+    /// A band is too small to count.
+    fn reading_cost(&self) -> usize {
+        0
+    }
+
+    fn for_each_row(&self, visit: &mut dyn FnMut(&[Pixel]) -> Result<(), Error>) -> Result<(), Error> {
+        Self::for_each_row(self, visit)
     }
 }
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::value::{RawValue, to_raw_value};
 use spritecast_engine::{
     Clearance, Error, Font, ObjectPage, ObjectQuery, ObjectView, PickQuery, PictureFormat, Script, Snapshot, Sound,
-    Sprite, TreePage, TreeQuery, ViewerCamera, ViewerDetails, World, encode_picture,
+    Sprite, TreePage, TreeQuery, ViewerCamera, ViewerDetails, World, encode_banded,
     spec::{Name, Scene, Screen},
 };
-use spritecast_protocol::{Rasterizer, picture_size};
+use spritecast_protocol::{BandedPicture, Rasterizer, picture_size};
 
 use super::{
     WorldService,
@@ -26,8 +26,8 @@ use crate::{
     view::ViewRequest,
 };
 
-/// The bytes of a pixel in a drawn picture.
-const PICTURE_BYTES: usize = 4;
+/// The bytes of rasters for a pixel of a picture, if they cover it once.
+const RASTER_BYTES: usize = 4;
 /// The bytes that encoding takes for a pixel: a copy with straight alpha, and a file that may be as large.
 const ENCODING_BYTES: usize = 8;
 /// An export takes about this many times a world's memory: for a copy of the world, and for that copy as text.
@@ -122,12 +122,16 @@ impl WorldService {
         request.memory.reserve(Priority::Essential, 2 * list.memory()).await?;
         let mut rasterizer = Rasterizer::new(self.inner.rasters.clone());
         let draw = move |memory: &RequestMemory| {
-            // The rasters are dropped before the picture is encoded, so one reservation serves both.
-            let bytes = (PICTURE_BYTES + ENCODING_BYTES) * width as usize * height as usize;
-            memory.blocking_reserve_more(Priority::Essential, bytes)?;
-            let picture = rasterizer.render(&list, scale.camera(list.view));
-            drop(rasterizer);
-            Ok(encode_picture(&picture.map_err(|error| Error::limit(error.to_string()).at("?view"))?, format)?)
+            let pixels = width as usize * height as usize;
+            memory.blocking_reserve_more(Priority::Essential, (RASTER_BYTES + ENCODING_BYTES) * pixels)?;
+            let picture = BandedPicture::new(&mut rasterizer, &list, scale.camera(list.view));
+            let picture = picture.map_err(|error| Error::limit(error.to_string()).at("?view"))?;
+            // Rasters that overlap can take more.
+            memory.blocking_reserve_more(
+                Priority::Essential,
+                rasterizer.memory().saturating_sub(RASTER_BYTES * pixels),
+            )?;
+            Ok(encode_banded(&picture, format)?)
         };
         request.memory.run_blocking(draw).await
     }
