@@ -34,7 +34,8 @@ fn tick_row(bench: &Bench, workload: Workload) -> Result<Row> {
         contacts = world.contact_count();
         baselines.push(bench.peers.broad_phase(&scene, ticks)?);
     }
-    let live = ServerStats::over(&bench.programs.serve(&scene, &[]), bench.window() / 2)?;
+    // Linux gives a process's CPU time in steps of 10 ms, which is as much as dozens of small ticks take.
+    let live = ServerStats::over(&bench.programs.serve(&scene, &[]), 3 * bench.window())?;
     let row = Row::new(format!("`{}`", workload.name), 10.0 * live.cpu / live.ticks_a_second, Unit::Milliseconds);
     let (contacts, alone) = (format_number(contacts as f64), Unit::Milliseconds.show(best));
     Ok(row
