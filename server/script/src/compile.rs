@@ -68,7 +68,7 @@ pub fn compile(source: &str) -> Result<Script, Error> {
         let Rewritten { chunk, uses_require } = rewrite(text, has_shortcuts)?;
         Ok((to_bytecode(&chunk)?, uses_require))
     };
-    // A function that is near Luau's limit of locals has no room for those of the shortcuts.
+    // A function that is near Luau's limit of locals or of upvalues has no room for those of the shortcuts.
     let (bytecode, uses_require) = instrumented(true).or_else(|_| instrumented(false))?;
     let mut calls = named_calls(text, MEMBERS);
     calls.extend(uses_require.then_some("require"));

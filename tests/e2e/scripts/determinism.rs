@@ -192,3 +192,33 @@ fn cached_data_behaves_as_if_it_were_loaded_afresh() {
     }
     assert_eq!(events(&server, "script_error"), [] as [Value; 0]);
 }
+
+/// The figures are those of the first release, whose journals may hold such a tick.
+#[test]
+fn an_endless_recursion_overflows_the_stack_where_it_always_has() {
+    let server = Server::empty();
+    for (statement, depth, hash) in [
+        ("self.data.n += 1", 19_995, "24cc02dc"),
+        ("", 19_995, "3e160416"),
+        ("local z = world.random()", 19_992, "a7c75fc8"),
+        ("local z = math.random(3)", 19_992, "7055ec9a"),
+        ("local o = world.get('b') local z = o.x", 19_995, "8943c8bf"),
+        ("local z = world.get('b')", 19_995, "26aebe48"),
+        ("local o = world.get('none')", 19_992, "85fb1a5a"),
+        ("local o = world.get('b') local z = o.data.n", 19_995, "13aede0d"),
+        ("for _, o in world.find({}) do end", 19_992, "14da3afe"),
+        ("local z = world.find({})", 19_992, "8f882e29"),
+        ("self.x += 1", 19_994, "4a5fa5ef"),
+        ("local z = self.opacity", 19_992, "05bbab01"),
+    ] {
+        let source = format!(
+            "local function f(self) self.vx += 1 {} f(self) end return {{ update = f }}",
+            statement.replace('\'', "\"")
+        );
+        let objects = json!([{ "id": "a", "script": "s", "data": { "n": 1 } }, { "id": "b", "data": { "n": 1 } }]);
+        server.put("", scene(&source, objects)).expect(200);
+        server.step(1);
+        assert_eq!(server.read("objects/a")["vx"], depth, "{statement}");
+        assert_eq!(server.hash()[..8], *hash, "{statement}");
+    }
+}

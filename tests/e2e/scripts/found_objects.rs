@@ -74,6 +74,7 @@ fn errors_have_the_same_words_and_lines() {
     let server = Server::empty();
     for body in [
         "local none = WORLD.get('none')\nreturn\nnone.x",
+        "local none = WORLD.get('none')\nlocal x = none\n.x",
         "local none: Object?\n= WORLD.get(nil)\n\nlocal data = none.data",
         "local bad = WORLD.get({})\nreturn bad.x",
         "for _,\nother in WORLD\n.near(\n0, 0, -1) do\nlocal x = other.x end",

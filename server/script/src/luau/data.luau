@@ -1,7 +1,7 @@
 -- Gives scripts each object's `data` as a plain table. The tables are cached from tick to tick, and when a handler ends,
 -- they are compared with a copy to find its changes. A cached table always equals a freshly loaded one and is charged the
 -- same work, so scripts cannot observe the cache. Small data is preloaded before its own object's handler starts. Data is
--- compared only if the handler has stored in a table that may be a part of it.
+-- compared only if the handler has stored in a table that may be a part of it, and not just set numbers of its own by name.
 
 local engine = ...
 local link, context, out_of_work = engine.link, engine.meter.context, engine.meter.out_of_work
@@ -176,48 +176,31 @@ local function write_back(state)
 	end
 end
 
--- The keys of its own data that the handler has set, each followed by its old and its new value. Past `MAX_NOTED` items, or if
--- the data is not preloaded, the count is infinite.
-local MAX_NOTED = 24
-local noted, noted_count = table.create(MAX_NOTED, false), 0
+-- Before a rewritten script sets a key of its own data, it adds that key and its old value to the end of `context`, while there
+-- is room. This logs those keys if each was and is a number, which spares a comparison with the copy. Says whether it has.
+local NOTED_COUNT, MAX_NOTED = 11, 16 -- an index of `context`; the most items that follow it
+local new_values = table.create(MAX_NOTED, 0)
 
--- A rewritten script calls this before it sets a key of its own data.
-function data.note_key(key)
-	context[OWN_DATA_DIRTY] = true
-	local value, count = preloaded[current.slot], noted_count
-	if not value or count >= MAX_NOTED then
-		noted_count = math.huge
-		return
-	end
-	for index = 1, count, 3 do
-		if noted[index] == key then
-			return
-		end
-	end
-	noted[count + 1], noted[count + 2], noted_count = key, rawget(value, key), count + 3
-end
-
--- Logs the noted keys, which spares a comparison with the copy, if each was and is a number. Says whether it has.
 local function log_noted()
-	local slot, count = current.slot, noted_count
+	local slot, count = current.slot, context[NOTED_COUNT]
 	local value = preloaded[slot]
 	if not value or count > MAX_NOTED or not has_room[slot] then
 		return false
 	end
-	for index = 1, count, 3 do
-		local new = value[noted[index]]
-		if type(new) ~= "number" or type(noted[index + 1]) ~= "number" or new - new ~= 0 then
+	for index = 1, count, 2 do
+		local new = value[context[NOTED_COUNT + index]]
+		if type(new) ~= "number" or type(context[NOTED_COUNT + index + 1]) ~= "number" or new - new ~= 0 then
 			return false
 		end
-		noted[index + 2] = new
+		new_values[index] = new
 	end
-	for index = 1, count, 3 do
-		local key, new = noted[index], noted[index + 2]
+	for index = 1, count, 2 do
+		local key, new = context[NOTED_COUNT + index], new_values[index]
 		if new == 0 then
 			-- JSON has no negative zero.
 			value[key] = 0
 		end
-		if new ~= noted[index + 1] then
+		if new ~= context[NOTED_COUNT + index + 1] then
 			if caches[slot] then
 				caches[slot][4][key] = new
 			end
@@ -233,7 +216,7 @@ function data.write_back()
 	if is_dirty or context[OWN_DATA_DIRTY] and not log_noted() then
 		write_back(current)
 	end
-	noted_count = 0
+	context[NOTED_COUNT] = 0
 	if not is_dirty and not has_cached_field then
 		local borrowed = borrowed
 		for index = 1, borrowed_count do

@@ -61,7 +61,7 @@ function dispatch.load(chunk, work, first)
 	end
 	context[WORK_LEFT], context[IS_LOADING], context[STRING_WORK_LEFT] = work, true, 0
 	local failure = run_protected(function()
-		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_state_from_id, link.call_near, engine.world.call_find, objects.list_states, data.read, data.note_key)()
+		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_state_from_id, link.call_near, engine.world.call_find, objects.list_states, data.read)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end

@@ -103,13 +103,19 @@ end
 -- The host hands over random numbers in batches, and takes back those that a round has not used.
 local randoms, unused_randoms = engine.randoms, 0
 
-function link.next_random()
-	if unused_randoms == 0 then
-		unused_randoms = link.call_host_without_flush("random")
-	end
+-- It is a call of its own, so that a draw needs as much of the stack as any call of the host, with or without a new batch.
+function link.use_random()
 	unused_randoms -= 1
 	charge(RANDOM_WORK)
 	return buffer.readf64(randoms, 8 * unused_randoms)
+end
+
+function link.next_random()
+	if unused_randoms == 0 then
+		local _, count = host()(CODES.random)
+		unused_randoms = count
+	end
+	return link.use_random()
 end
 
 function link.take_unused_randoms()

@@ -129,8 +129,8 @@ end
 -- Lists a state for each entry of a buffer from the host. An entry has a slot, four bytes that are not read here, then x, y, vx
 -- and vy. Returns a list, the index before the first of those states, and their number.
 --
--- A rewritten `for` goes through them, and is charged here what `order.each` would charge. This runs for every neighbour of every
--- agent, so the usual cases of `take_from_pool`, `acquire` and `charge` are inlined.
+-- A rewritten `for` goes through them, so unless `is_free` this charges what `order.each` would. It runs for every neighbour of
+-- every agent, so the usual cases of `take_from_pool`, `acquire` and `charge` are inlined.
 function objects.list_states(entries: buffer, count: number, is_free)
 	local list, base = listed, listed_count
 	if base + count <= POOL_SIZE then
@@ -207,33 +207,38 @@ function objects.from_slot(slot)
 	return if slot == current.slot then current.handle else acquire(state_of(slot, false, call_host("cached_fields", slot))).handle
 end
 
-local function look_up(id)
-	if id == nil then
-		return nil
+-- Makes `world.get`. With `gives_state`, that returns the object's state too. Neither form calls the other, since the depth of
+-- calls must stay as it is.
+local function make_getter(gives_state)
+	return function(id)
+		-- If this leaves less than no work, the handler is stopped at its next charge.
+		context[WORK_LEFT] -= GET_WORK
+		local state = by_id[id]
+		if state and state.round == round then
+			acquire(state)
+		elseif id == nil then
+			return nil
+		else
+			local slot, x, y, vx, vy = call_host("find_by_id", id)
+			if not slot then
+				return nil
+			elseif slot == current.slot then
+				state = current
+			else
+				state = state_of(slot, true, x, y, vx, vy)
+				if type(id) == "string" then
+					by_id[id], state.is_pooled = state, false
+				end
+				acquire(state)
+			end
+		end
+		if gives_state then
+			return state.handle, state
+		end
+		return state.handle
 	end
-	local slot, x, y, vx, vy = call_host("find_by_id", id)
-	if not slot or slot == current.slot then
-		return slot and current
-	end
-	local state = state_of(slot, true, x, y, vx, vy)
-	if type(id) == "string" then
-		by_id[id], state.is_pooled = state, false
-	end
-	return acquire(state)
 end
-
--- The handle of the object with an id, and its state. Both are nil if there is no such object.
-function objects.with_state_from_id(id)
-	-- If this leaves less than no work, the handler is stopped at its next charge.
-	context[WORK_LEFT] -= GET_WORK
-	local state = by_id[id]
-	state = if state and state.round == round then acquire(state) else look_up(id)
-	return state and state.handle, state
-end
-
-function objects.from_id(id)
-	return (objects.with_state_from_id(id))
-end
+objects.from_id, objects.with_state_from_id = make_getter(false), make_getter(true)
 
 -- The handle of an object whose spawn is still pending. Its slot is negative, and only the spawning handler can have it.
 function objects.from_pending_spawn(slot)

@@ -15,13 +15,13 @@ local api = setmetatable({}, { __index = properties, __metatable = false })
 
 api.get = objects.from_id
 
-local function call_find(query) -- returns a buffer of entries, and their number
-	return call_host("find", query)
+function api.find(query)
+	return objects.list_handles(call_host("find", query))
 end
 
--- A rewritten `for` takes the place of this; see `rewrite/found_objects.rs`.
-function api.find(query)
-	return objects.list_handles(call_find(query))
+-- What a rewritten `for` calls in the place of `world.find`. Returns a buffer of entries, and their number.
+local function call_find(query)
+	return call_host("find", query)
 end
 
 function api.spawn(fields)

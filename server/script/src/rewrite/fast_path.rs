@@ -11,7 +11,7 @@
 use spritecast_values::limits::COORDINATE;
 
 use super::{
-    DATA_DIRTY, Rewriter, VELOCITY_DIRTY,
+    DATA_DIRTY, MAX_NOTED, NOTED_COUNT, OWN_DATA_DIRTY, Rewriter, VELOCITY_DIRTY,
     lexer::{Token, TokenKind},
 };
 
@@ -37,11 +37,12 @@ impl Rewriter<'_> {
 
     /// Records a read, if `name`, the last token consumed, is a first parameter or a found object, and a cached field follows.
     pub(super) fn record_field_read(&mut self, name: usize) {
+        let depth = self.function_depth;
         if self.text() != "." || !CACHED_FIELDS.contains(&self.peek(1)) {
             return;
         } else if let Some((_, fast_path)) = self.fast_path(name) {
             fast_path.reads.push(name);
-        } else if let Some(found) = self.found_object(name) {
+        } else if let Some(found) = self.found_object(name).filter(|found| found.function_depth == depth) {
             found.reads.push(name);
         }
     }
@@ -98,8 +99,20 @@ impl Rewriter<'_> {
             return self.mark_data_dirty(first);
         };
         fast_path.needs_locals = true;
-        let key = &self.tokens[operator - 1].text;
-        let code = format!("if __sc_is{parameter} then __sc_note_key('{key}') else {DATA_DIRTY} = true end; ");
+        let (key, count) = (&self.tokens[operator - 1].text, format!("__sc_context[{NOTED_COUNT}]"));
+        let give_up = format!("{count} = {MAX_NOTED} + 2");
+        let note = match self.has_shortcuts {
+            true => format!(
+                "local __sc_own, __sc_count = __sc_rawget(__sc_current_fields, 'data'), {count} \
+                 if __sc_count < {MAX_NOTED} and __sc_type(__sc_own) == 'table' then \
+                 __sc_context[__sc_count + {}] = '{key}' __sc_context[__sc_count + {}] = __sc_rawget(__sc_own, '{key}') or false \
+                 {count} = __sc_count + 2 else {give_up} end",
+                NOTED_COUNT + 1,
+                NOTED_COUNT + 2
+            ),
+            false => give_up,
+        };
+        let code = format!("if __sc_is{parameter} then {OWN_DATA_DIRTY} = true {note} else {DATA_DIRTY} = true end; ");
         self.prepend(first, &code);
     }
 

@@ -6,7 +6,7 @@
 //! | as written | becomes |
 //! |---|---|
 //! | `local goal = world.get(id)` | `local goal, __sc_stateN = __sc_get(id)` |
-//! | `for index, other in world.near(…) do`, or `world.find` | a numeric loop over a list of states, which is used again |
+//! | `for index, other in world.near(…) do`, or `world.find` | a numeric loop over a list of states, and no new table |
 //! | `goal.x`, and `y`, `vx` and `vy` | a read of the state's cached fields |
 //! | `goal.data` | `__sc_data(__sc_stateN)` |
 //!
@@ -19,6 +19,8 @@ use super::Rewriter;
 /// A local that holds a found object.
 pub(super) struct FoundObject {
     origin: Origin,
+    /// How many functions enclose its declaration. Inner functions read it as it is written.
+    pub function_depth: u32,
     /// The tokens that name the local in order to read a cached field, in ascending order.
     pub reads: Vec<usize>,
     /// Whether it is assigned after its declaration, and may then hold anything.
@@ -43,14 +45,16 @@ impl Rewriter<'_> {
 
     /// How to treat the one local whose value, which follows the token `equals`, has just been consumed.
     pub(super) fn found_by_id(&self, equals: usize) -> Option<FoundObject> {
-        let found = FoundObject { origin: Origin::Get(equals), reads: Vec::new(), is_assigned: false };
-        (self.called_member(equals + 1) == Some("get")).then_some(found)
+        (self.called_member(equals + 1) == Some("get")).then(|| self.new_found_object(Origin::Get(equals)))
     }
 
     /// How to treat the second variable of a `for`, whose operands from `first` on have just been consumed.
     pub(super) fn found_in_loop(&self, first: usize) -> Option<FoundObject> {
-        let found = FoundObject { origin: Origin::Loop, reads: Vec::new(), is_assigned: false };
-        matches!(self.called_member(first), Some("near" | "find")).then_some(found)
+        matches!(self.called_member(first), Some("near" | "find")).then(|| self.new_found_object(Origin::Loop))
+    }
+
+    fn new_found_object(&self, origin: Origin) -> FoundObject {
+        FoundObject { origin, function_depth: self.function_depth, reads: Vec::new(), is_assigned: false }
     }
 
     /// Rewrites the header of the loop that has just been consumed, from its token `for` to its token `do`. The operands start
@@ -74,13 +78,13 @@ impl Rewriter<'_> {
         let reads = if found.is_assigned { &[] } else { &found.reads[..] };
         for &read in reads {
             // Without a state the local is `nil`, and reading it raises the error of the code as written.
-            let checked = format!("({state} or {name}.{})", self.tokens[read + 2].text);
-            if self.tokens[read + 2].text == "data" {
-                (self.tokens[read].text, self.tokens[read + 1].text) = Default::default();
-                self.tokens[read + 2].text = format!("__sc_data{checked}").into();
-            } else {
-                self.tokens[read].text = format!("{checked}.__index").into();
-            }
+            let field = self.tokens[read + 2].text.to_string();
+            let [open, close] = match &*field {
+                "data" => ["__sc_data(".into(), ")".into()],
+                _ => ["(".into(), format!(").__index.{field}")],
+            };
+            self.tokens[read].text = format!("{open}{state} or {name}").into();
+            self.tokens[read + 2].text = (field + &close).into();
         }
         match found.origin {
             Origin::Loop => return format!(" local {name} = {state}.handle;"),

@@ -8,7 +8,8 @@
 //! - A handler reaches its own object's position, velocity and data without a metatable, and those of the objects that
 //!   it finds.
 //!
-//! The charges decide where a handler is stopped, so a change in them changes how stored journals replay.
+//! The charges decide where a handler is stopped, so a change in them changes how stored journals replay. So does a change
+//! in the depth of the calls that are inserted, since that decides where an endless recursion overflows the stack.
 //!
 //! # Why the parser is not a library's
 //!
@@ -58,10 +59,9 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// | `current` | the handle of the object whose handler is running |
 /// | `current_fields` | a plain table with the cached fields of that object |
 /// | `get`, `near`, `find`, `states`, `data` | the functions that [`found_objects`] calls |
-/// | `note_key` | a function that is told which key of the current object's `data` is about to be set |
 const PROLOGUE: &str = "local __sc_context, __sc_out_of_work, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, \
-    __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data, __sc_note_key = ... \
-    local __sc_select, __sc_type, __sc_abs = select, type, math.abs \
+    __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data = ... \
+    local __sc_select, __sc_type, __sc_abs, __sc_rawget = select, type, math.abs, rawget \
     return function(...)";
 
 /// Luau expression: the work that the handler may still do.
@@ -72,6 +72,11 @@ const IS_LOADING: &str = "__sc_context[2]";
 const VELOCITY_DIRTY: &str = "__sc_context[4]";
 /// Luau expression: whether the handler may have changed some object's `data`.
 const DATA_DIRTY: &str = "__sc_context[5]";
+/// Luau expression: whether the handler has set a key of its own object's `data`.
+const OWN_DATA_DIRTY: &str = "__sc_context[9]";
+/// The index in the context of how many items follow it, and the most that may. `log_noted` in `luau/data.luau` reads them.
+const NOTED_COUNT: usize = 11;
+const MAX_NOTED: usize = 16;
 
 /// The work of entering a function, or of one iteration of a loop.
 const ENTRY_WORK: u32 = 8;
@@ -101,7 +106,7 @@ struct Rewriter<'a> {
     locals: Vec<Local>,
     /// The tokens that name the global `require`.
     requires: Vec<usize>,
-    /// Whether [`found_objects`] applies.
+    /// Whether to use the shortcuts that take more locals and upvalues: those of [`found_objects`], and noting keys of `data`.
     has_shortcuts: bool,
 }
 
@@ -130,7 +135,7 @@ pub(crate) fn named_calls(source: &str, members: &[&'static str]) -> Vec<&'stati
 /// Instruments a script.
 ///
 /// Luau must have compiled `source` without an error, since the rewriter does not check all of the syntax. With
-/// `has_shortcuts` the script reads other objects faster, and needs more locals.
+/// `has_shortcuts` the script is faster, and needs more locals and upvalues.
 pub(crate) fn rewrite(source: &str, has_shortcuts: bool) -> Parsed<Rewritten> {
     let mut tokens = lexer::tokenize(source);
     let is_reserved = |token: &&Token| token.kind == TokenKind::Word && token.text.starts_with(RESERVED_PREFIX);
