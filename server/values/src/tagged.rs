@@ -12,8 +12,7 @@ pub(crate) const FIELD_START: &str = "in field `";
 /// Follows the field's name in an error message.
 pub(crate) const FIELD_END: &str = "`: ";
 
-/// Deserialises with `derived`, the derived implementation. On failure, tries each field alone with the tag, and names
-/// the first that gives the same error.
+/// Deserialises with `derived`, the derived implementation.
 pub fn deserialize<'de, T, D: Deserializer<'de>>(
     from: D,
     tag: &str,
@@ -23,6 +22,7 @@ pub fn deserialize<'de, T, D: Deserializer<'de>>(
     derived(&value).map_err(|error| de::Error::custom(explain(&error, &value, tag, &|value| derived(value).err())))
 }
 
+/// The message of an error, with the name of the first field that gives the same one alone.
 fn explain(
     error: &serde_json::Error,
     value: &Value,

@@ -39,8 +39,8 @@ data.evict = evict
 local function mark_borrowed(state, value)
 	state[BORROWED] = value
 	borrowed_count += 1
-	borrowed[borrowed_count] = state
-	context[HAS_BORROWED] = true
+	borrowed[borrowed_count], context[HAS_BORROWED] = state, true
+	return value
 end
 
 -- Returns a cache, which lists the work of each use, whether any number fits the size limit, and then what `add_copies` adds.
@@ -76,7 +76,8 @@ function data.preload(slot)
 	return preloaded[slot]
 end
 
-local function borrow(state) -- returns the object's data, and charges for it
+function data.borrow(state) -- `handle.data` while the cached fields lack it; the first use in a call is charged
+	if state[BORROWED] then return data.cache_field(state, state[BORROWED]) end
 	local value, work, cache = preloaded[state.slot], use_work[state.slot], nil
 	if not value then
 		cache = caches[state.slot]
@@ -89,8 +90,7 @@ local function borrow(state) -- returns the object's data, and charges for it
 	end
 	context[WORK_LEFT] -= work
 	if context[WORK_LEFT] < 0 then out_of_work() end
-	mark_borrowed(state, value)
-	return value
+	return data.cache_field(state, mark_borrowed(state, value))
 end
 
 -- Copies frozen tables, so that a script's constant can be assigned to `data` and then changed there. Only a frozen
@@ -110,7 +110,7 @@ function data.replace(state, value)
 	call_host("store_data", state.slot, value)
 	evict(state.slot)
 	context[DATA_DIRTY] = true
-	mark_borrowed(state, data.cache_field(state, if value == nil then {} else mutable_copy(value)))
+	data.cache_field(state, mark_borrowed(state, if value == nil then {} else mutable_copy(value)))
 end
 
 -- Stores borrowed data whole when the handler ends, since no comparison would notice a metatable or a frozen table.
@@ -247,12 +247,6 @@ end
 function data.cache_field(state, value)
 	state.__index.data, has_cached_field = value, true
 	return value
-end
-
--- `handle.data`, while the cached fields lack it.
-function data.read_uncached(state)
-	local value = state[BORROWED] or borrow(state)
-	return if state[BORROWED] then data.cache_field(state, value) else value
 end
 
 -- `handle.data` for a rewritten script, which has the state at hand. Filling the cached field would take longer than this.

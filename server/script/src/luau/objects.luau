@@ -6,7 +6,7 @@
 
 local engine = ...
 local meter, link, data, limits = engine.meter, engine.link, engine.data, engine.limits
-local context, call_host, log_write, read_data, current = meter.context, link.call_host, link.log_write, data.read_uncached, link.current
+local context, call_host, log_write, borrow, current = meter.context, link.call_host, link.log_write, data.borrow, link.current
 local WORK_LEFT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED = 1, 3, 6, 10 -- indices of `context`
 
 -- The codes of the fields whose writes go to the log. Those with a code below `CACHED_COUNT` are also cached.
@@ -45,7 +45,7 @@ local uncached_fields = {}
 function uncached_fields.__index(fields, key)
 	local state = fields[STATE]
 	if key == "data" then
-		return read_data(state)
+		return borrow(state)
 	elseif key == "id" then
 		local id = ids[state.slot] or link.call_host_without_flush("id", state.slot)
 		ids[state.slot] = id

@@ -1,6 +1,6 @@
 //! Lets a script read the cached fields of the objects that it finds, bypassing the metatables of their handles.
 //!
-//! It applies to a local that can only hold a handle or `nil`, by how it is declared. That local gets a twin with the object's
+//! It applies to a local that can only hold a handle or `nil`, by how it is declared. A second local beside it has the object's
 //! state, which is named after the declaring token `N`:
 //!
 //! | as written | becomes |
