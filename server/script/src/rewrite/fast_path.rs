@@ -37,10 +37,11 @@ impl Rewriter<'_> {
 
     /// Records a read, if `name`, the last token consumed, is a first parameter or a found object, and a cached field follows.
     pub(super) fn record_field_read(&mut self, name: usize) {
-        let depth = self.function_depth;
         if self.text() != "." || !CACHED_FIELDS.contains(&self.peek(1)) {
             return;
-        } else if let Some((_, fast_path)) = self.fast_path(name) {
+        }
+        let depth = self.function_depth;
+        if let Some((_, fast_path)) = self.fast_path(name) {
             fast_path.reads.push(name);
         } else if let Some(found) = self.found_object(name).filter(|found| found.function_depth == depth) {
             found.reads.push(name);
