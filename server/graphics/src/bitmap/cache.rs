@@ -140,9 +140,10 @@ impl BitmapCache {
 
     /// Inserts a bitmap, unless the limit on growth leaves no room for it.
     fn admit(&mut self, key: Key, bitmap: Bitmap) -> Result<Arc<Bitmap>, Error> {
-        if self.budget.check(bitmap.memory()).is_err() {
+        let bytes = bitmap.memory();
+        if self.budget.check(bytes).is_err() {
             self.clear_recent();
-            self.budget.check(bitmap.memory())?;
+            self.budget.check(bytes)?;
         }
         Ok(self.insert(key, bitmap))
     }

@@ -48,6 +48,12 @@ pub(super) struct Reservation {
     used: Arc<AtomicUsize>,
 }
 
+impl Reservation {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.used.fetch_sub(self.bytes, Relaxed);

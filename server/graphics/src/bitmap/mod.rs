@@ -317,6 +317,11 @@ impl Bitmap {
 
     /// The bytes that the bitmap holds once its mask is drawn.
     fn memory(&self) -> usize {
+        self.reservation.as_ref().map_or_else(|| self.count_memory(), Reservation::bytes)
+    }
+
+    /// Visits every glyph of a text, so a bitmap in a cache keeps the result in its reservation.
+    fn count_memory(&self) -> usize {
         let content = match &self.content {
             Content::Vector(vector, _) => vector.memory(),
             Content::Tiles(map) => map.memory(),

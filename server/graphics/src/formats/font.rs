@@ -3,7 +3,10 @@
 use std::{
     fmt,
     ops::RangeInclusive,
-    sync::{Arc, LazyLock},
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
 };
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -23,6 +26,8 @@ pub(crate) const ITALIC_AXIS: Tag = Tag::new(b"ital");
 pub(crate) const SLANT_AXIS: Tag = Tag::new(b"slnt");
 /// The characters of a family's name that are compared.
 const FAMILY_CHARACTERS: usize = 64;
+/// How many answers of [`Font::has`] a font keeps. It is a prime, so that the letters of two alphabets seldom share places.
+const CACHED_CHARACTERS: usize = 1_021;
 
 /// A TTF, OTF, WOFF or WOFF2 font, from `file` or `base64`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +53,8 @@ struct ParsedFont {
     bytes: Arc<[u8]>,
     face: skrifa::Font,
     description: Description,
+    /// A direct-mapped cache for [`Font::has`]. An entry is a character's number, times two, plus one if the font has it.
+    recent_characters: [AtomicU32; CACHED_CHARACTERS],
 }
 
 /// What a font says about itself.
@@ -84,7 +91,8 @@ impl Font {
     }
 
     fn new(id: u128, face: skrifa::Font, bytes: Arc<[u8]>) -> Self {
-        Self(Arc::new(ParsedFont { id, bytes, description: Description::of(&face), face }))
+        let recent_characters = [const { AtomicU32::new(u32::MAX) }; CACHED_CHARACTERS];
+        Self(Arc::new(ParsedFont { id, bytes, description: Description::of(&face), face, recent_characters }))
     }
 
     /// The font that every world has: DejaVu Sans.
@@ -147,6 +155,17 @@ impl Font {
 
     /// Whether the font has a glyph for a character.
     pub(crate) fn has(&self, character: char) -> bool {
+        let entry = &self.0.recent_characters[character as usize % CACHED_CHARACTERS];
+        let cached = entry.load(Relaxed);
+        if cached >> 1 == u32::from(character) {
+            return cached & 1 == 1;
+        }
+        let is_present = self.has_in_charmap(character);
+        entry.store(u32::from(character) << 1 | u32::from(is_present), Relaxed);
+        is_present
+    }
+
+    fn has_in_charmap(&self, character: char) -> bool {
         self.0.face.charmap().map_unicode(character).is_some_and(|id| id.to_u32() != 0)
     }
 
@@ -277,5 +296,24 @@ impl Serialize for Font {
 impl<'de> Deserialize<'de> for Font {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         Self::decode(&Base64::deserialize(from)?.0).map_err(de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cache_of_characters_agrees_with_the_charmap() {
+        let (font, mut random) = (Font::dejavu(0, dejavu::sans::regular()), fastrand::Rng::with_seed(1));
+        let mut answers = [0; 2];
+        // Few enough characters that many are asked for again, and enough that many share a place.
+        let characters: Vec<_> = (0..3_000).map(|_| random.char('\0'..'\u{3000}')).chain(['\0', char::MAX]).collect();
+        for _ in 0..30_000 {
+            let character = characters[random.usize(..characters.len())];
+            assert_eq!(font.has(character), font.has_in_charmap(character), "{character:?}");
+            answers[usize::from(font.has(character))] += 1;
+        }
+        assert!(answers.iter().all(|&count| count > 1_000), "{answers:?}");
     }
 }
