@@ -14,7 +14,7 @@ use spritecast_engine::{
 use spritecast_error_path::from_value;
 use spritecast_graphics::{Sprite, Tiles};
 use spritecast_protocol::WorldRect;
-use spritecast_values::{Error, Name, Whole, parse};
+use spritecast_values::{CollectByInsertion, Error, Name, Whole, parse};
 
 use crate::{
     cells::{read_chunks, read_whole, used_chunks},
@@ -68,7 +68,7 @@ pub fn include_maps(scene: &mut LoadedScene, reader: Reader<'_>) -> Result<Inclu
     }
     let mut ids = Names::new(scene.objects.iter().filter_map(|object| object.id.clone()));
     let mut sprite_names = Names::new(scene.sprites.keys().cloned().chain(Sprite::BUILT_IN_NAMES.map(Name::trusted)));
-    let (usage, fonts) = (Usage::default(), scene.fonts.keys().cloned().collect());
+    let (usage, fonts) = (Usage::default(), scene.fonts.keys().cloned().collect_by_insertion());
     let (mut objects, mut size) = (Vec::new(), [1.0_f64; 2]);
     for (name, spec) in &mut maps {
         let (name, source) = (&*name, spec.source.take());
@@ -209,7 +209,8 @@ fn convert(context: &mut Context<'_>, mut map: Map, path: &str, name: &Name, spe
 
     let ids = assign_ids(context.ids, &layers);
     let numbers = layers.iter().flat_map(|flat| &flat.objects).map(|resolved| resolved.object.id);
-    let by_number: BTreeMap<_, _> = numbers.zip(ids.iter().cloned()).filter(|&(number, _)| number != 0).collect();
+    let by_number: BTreeMap<_, _> =
+        numbers.zip(ids.iter().cloned()).filter(|&(number, _)| number != 0).collect_by_insertion();
     let reference = |number: u32| match by_number.get(&number) {
         Some(id) if **id != number.to_string() => json!(id),
         _ => number.into(),
@@ -218,7 +219,8 @@ fn convert(context: &mut Context<'_>, mut map: Map, path: &str, name: &Name, spe
     let mut data = map.properties.to_json(&reference);
     let of_tilesets =
         objects.tilesets.all.iter().map(|tileset| (&tileset.name, tileset.properties.to_json(&reference)));
-    let of_tilesets: BTreeMap<_, _> = of_tilesets.filter(|(_, properties)| !properties.is_empty()).collect();
+    let of_tilesets: BTreeMap<_, _> =
+        of_tilesets.filter(|(_, properties)| !properties.is_empty()).collect_by_insertion();
     if !of_tilesets.is_empty() {
         data.entry("tilesets").or_insert(json!(of_tilesets));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
-use spritecast_values::Error;
+use spritecast_values::{CollectByInsertion, Error};
 
 /// The properties that say whether something blocks.
 const SOLID_NAMES: [&str; 2] = ["solid", "collides"];
@@ -31,7 +31,7 @@ impl<'de> Deserialize<'de> for Properties {
             }
             list => Vec::deserialize(list).map_err(de::Error::custom)?,
         };
-        Ok(Self(list.into_iter().map(|property| (property.name.clone(), property)).collect()))
+        Ok(Self(list.into_iter().map(|property| (property.name.clone(), property)).collect_by_insertion()))
     }
 }
 
@@ -43,10 +43,7 @@ impl Property {
         match (&*self.r#type, &self.value) {
             ("object", Value::Number(number)) => reference(number.as_u64().unwrap_or(0) as u32),
             ("color", Value::String(text)) => parse_color(text).map_or_else(|_| self.value.clone(), css_color),
-            ("class", Value::Object(members)) => {
-                members.iter().map(|(name, value)| (name.clone(), untyped(value, reference))).collect()
-            }
-            ("list", list) => untyped(list, reference),
+            ("class", Value::Object(_)) | ("list", _) => untyped(&self.value, reference),
             (_, value) => value.clone(),
         }
     }
@@ -57,9 +54,9 @@ fn untyped(value: &Value, reference: Reference<'_>) -> Value {
     let item = |item: &Value| Property::deserialize(item).map_or_else(|_| item.clone(), |item| item.to_json(reference));
     match value {
         Value::Array(items) => items.iter().map(item).collect(),
-        Value::Object(members) => {
-            members.iter().map(|(name, value)| (name.clone(), untyped(value, reference))).collect()
-        }
+        Value::Object(members) => Value::Object(
+            members.iter().map(|(name, value)| (name.clone(), untyped(value, reference))).collect_by_insertion(),
+        ),
         _ => value.clone(),
     }
 }
@@ -67,11 +64,11 @@ fn untyped(value: &Value, reference: Reference<'_>) -> Value {
 impl Properties {
     /// These properties, and those of `defaults` that they lack.
     pub fn over(self, defaults: &Self) -> Self {
-        Self(defaults.0.clone().into_iter().chain(self.0).collect())
+        Self(defaults.0.clone().into_iter().chain(self.0).collect_by_insertion())
     }
 
     pub fn to_json(&self, reference: Reference<'_>) -> Map<String, Value> {
-        self.0.iter().map(|(name, property)| (name.clone(), property.to_json(reference))).collect()
+        self.0.iter().map(|(name, property)| (name.clone(), property.to_json(reference))).collect_by_insertion()
     }
 
     /// Whether they say that their owner blocks, or that it does not.

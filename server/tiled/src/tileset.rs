@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 use spritecast_graphics::{Cell, PictureFormat, Sprite, encode_picture};
 use spritecast_protocol::{Pixmap, ViewRect};
-use spritecast_values::{Error, Name, limits::LOOK_SIDE};
+use spritecast_values::{CollectByInsertion, Error, Name, limits::LOOK_SIDE};
 
 use crate::{
     context::{Context, resolve, stem, unsupported, within},
@@ -103,7 +103,7 @@ impl Tileset {
                 size.map_or(Projection::ORTHOGONAL, |size| Projection::isometric(size, 1)),
                 size.map(|size| size[1].into()),
             ),
-            tiles: given.tiles.into_iter().map(|tile| (tile.id, tile)).collect(),
+            tiles: given.tiles.into_iter().map(|tile| (tile.id, tile)).collect_by_insertion(),
             sprites,
         })
     }

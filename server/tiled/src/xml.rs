@@ -2,7 +2,7 @@
 
 use roxmltree::{Document, Node, ParsingOptions};
 use serde_json::{Map, Value, json};
-use spritecast_values::Error;
+use spritecast_values::{CollectByInsertion, Error};
 
 /// Levels of nested elements.
 const MAX_DEPTH: usize = 64;
@@ -64,7 +64,7 @@ fn attributes(node: Node<'_, '_>) -> Map<String, Value> {
         _ => number(text),
     };
     let own = node.attributes().filter(|attribute| attribute.namespace().is_none());
-    own.map(|attribute| (attribute.name().into(), typed(attribute.name(), attribute.value()))).collect()
+    own.map(|attribute| (attribute.name().into(), typed(attribute.name(), attribute.value()))).collect_by_insertion()
 }
 
 fn text(node: Node<'_, '_>) -> String {

@@ -5,6 +5,7 @@
 //! sockets, files or clocks.
 
 mod bytes;
+mod collect;
 mod color;
 mod error;
 pub mod json;
@@ -18,6 +19,7 @@ mod serde_support;
 pub mod tagged;
 
 pub use bytes::Base64;
+pub use collect::CollectByInsertion;
 pub use color::Color;
 pub use error::{Error, ErrorKind, closest};
 pub use list::{List, Points};

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use spritecast_values::{
+    CollectByInsertion,
     limits::LOOK_SIDE,
     rounding::{SLACK, snapped},
 };
@@ -26,7 +27,7 @@ struct Child {
 pub(crate) fn run(store: &mut Store) {
     let by_depth = |store: &Store, slot: Slot| (store.columns().ancestry(slot).count(), slot);
     let stale = store.take_stale_layouts();
-    let mut queue: BTreeSet<_> = stale.into_iter().map(|slot| by_depth(store, slot)).collect();
+    let mut queue: BTreeSet<_> = stale.into_iter().map(|slot| by_depth(store, slot)).collect_by_insertion();
     // The deepest come first, since a container's size depends on those of its children.
     while let Some((_, container)) = queue.pop_last() {
         let is_resized = lay_out(store, container);

@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::{Font, Sprite, Tiles};
-use spritecast_values::{Base64, Error, Name, json};
+use spritecast_values::{Base64, CollectByInsertion, Error, Name, json};
 
 use crate::{
     model::{LoadedScene, Patch, Scene},
@@ -25,7 +25,7 @@ const OBJECT_BYTES: usize = 900;
 pub(super) struct InitialScene {
     packed: Packed,
     /// The objects that are large tile maps, by their index. They share their cells with the world until those change.
-    maps: BTreeMap<usize, Patch>,
+    maps: Vec<(usize, Patch)>,
     sprites: BTreeMap<Name, Sprite>,
     fonts: BTreeMap<Name, Font>,
     unpacked: OnceLock<LoadedScene>,
@@ -55,7 +55,7 @@ impl InitialScene {
     pub fn new(scene: &mut LoadedScene) -> Self {
         let (sprites, fonts) = (std::mem::take(&mut scene.sprites), std::mem::take(&mut scene.fonts));
         let large = scene.objects.iter_mut().enumerate().filter(|(_, object)| large_map(object).is_some());
-        let maps: BTreeMap<_, _> = large.map(|(index, object)| (index, std::mem::take(object))).collect();
+        let maps: Vec<_> = large.map(|(index, object)| (index, std::mem::take(object))).collect();
         let packed = Packed::new(scene).expect("a scene is plain JSON");
         put_back(&maps, scene);
         (scene.sprites, scene.fonts) = (sprites.clone(), fonts.clone());
@@ -89,7 +89,7 @@ impl InitialScene {
         let fonts = self.fonts.iter().filter(|(name, font)| !has_font(assets.fonts(), name, font));
         let unpacked = self.unpacked.get().map_or(0, |_| self.unpacked_bytes());
         let own = sprites.map(|(_, sprite)| sprite.memory()).chain(fonts.map(|(_, font)| font.memory()));
-        self.packed.bytes.0.len() + unpacked + own.chain(self.maps.values().map(own_cells)).sum::<usize>()
+        self.packed.bytes.0.len() + unpacked + own.chain(self.maps.iter().map(|(_, map)| own_cells(map))).sum::<usize>()
     }
 
     /// `present` is the scene of the same checkpoint.
@@ -99,13 +99,11 @@ impl InitialScene {
         };
         let font =
             |(name, it): (&Name, &Font)| (name.clone(), (!has_font(&present.fonts, name, it)).then(|| it.clone()));
-        let (sprites, fonts) = (self.sprites.iter().map(sprite).collect(), self.fonts.iter().map(font).collect());
-        StoredInitialScene {
-            packed: self.packed.clone(),
-            maps: self.maps.clone().into_iter().collect(),
-            sprites,
-            fonts,
-        }
+        let (sprites, fonts) = (
+            self.sprites.iter().map(sprite).collect_by_insertion(),
+            self.fonts.iter().map(font).collect_by_insertion(),
+        );
+        StoredInitialScene { packed: self.packed.clone(), maps: self.maps.clone(), sprites, fonts }
     }
 }
 
@@ -115,16 +113,10 @@ impl StoredInitialScene {
         fn fill<T: Clone>(own: BTreeMap<Name, Option<T>>, shared: &BTreeMap<Name, T>) -> BTreeMap<Name, T> {
             own.into_iter()
                 .filter_map(|(name, it)| it.or_else(|| shared.get(&name).cloned()).map(|it| (name, it)))
-                .collect()
+                .collect_by_insertion()
         }
         let (sprites, fonts) = (fill(self.sprites, &present.sprites), fill(self.fonts, &present.fonts));
-        Arc::new(InitialScene {
-            packed: self.packed,
-            maps: self.maps.into_iter().collect(),
-            sprites,
-            fonts,
-            unpacked: OnceLock::new(),
-        })
+        Arc::new(InitialScene { packed: self.packed, maps: self.maps, sprites, fonts, unpacked: OnceLock::new() })
     }
 }
 
@@ -132,8 +124,8 @@ fn large_map(object: &Patch) -> Option<&Tiles> {
     object.tiles().filter(|tiles| !tiles.is_packed() && tiles.cells().count_all() > SMALL_MAP_CELLS)
 }
 
-fn put_back(maps: &BTreeMap<usize, Patch>, scene: &mut LoadedScene) {
-    for (&index, map) in maps {
+fn put_back(maps: &[(usize, Patch)], scene: &mut LoadedScene) {
+    for &(index, ref map) in maps {
         if let Some(object) = scene.objects.get_mut(index) {
             *object = map.clone();
         }

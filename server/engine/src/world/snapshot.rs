@@ -6,7 +6,10 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
-use spritecast_values::json::{self, JsonWriter};
+use spritecast_values::{
+    CollectByInsertion,
+    json::{self, JsonWriter},
+};
 use spritecast_values::{
     Error, Name, is_default,
     json::{deserialize_shared, serialize_shared},
@@ -259,7 +262,7 @@ impl Snapshot {
             Some((record.id.clone(), record.extra.script_status.error.as_deref()?.clone()))
         };
         let (script_errors, cameras) =
-            (objects.iter().filter_map(error_of).collect(), std::mem::take(&mut viewers.cameras));
+            (objects.iter().filter_map(error_of).collect_by_insertion(), std::mem::take(&mut viewers.cameras));
         let resume = Resume {
             script_errors: BTreeMap::new(),
             viewers: Vec::new(),
@@ -275,8 +278,8 @@ impl Snapshot {
         let scene = Scene {
             sprites,
             fonts,
-            sounds: sounds.into_iter().map(|(name, sound)| (name, sound.into())).collect(),
-            scripts: scripts.into_iter().map(|(name, script)| (name, script.to_spec())).collect(),
+            sounds: sounds.into_iter().map(|(name, sound)| (name, sound.into())).collect_by_insertion(),
+            scripts: scripts.into_iter().map(|(name, script)| (name, script.to_spec())).collect_by_insertion(),
             screens,
             objects: objects.into_iter().map(|object| object.to_patch()).collect(),
             resume: Some(resume),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spritecast_values::{Error, List, Positive, Whole};
+use spritecast_values::{CollectByInsertion, Error, List, Positive, Whole};
 
 use super::{
     frame::FrameImage,
@@ -188,7 +188,7 @@ pub(super) fn to_spec(playback: &Playback) -> SpriteSpec {
         atlas: (!regions.is_empty()).then(|| AtlasSpec::of_regions(regions)),
         fps: fps.map(Positive),
         durations: if needs_durations(playback) { durations(delays) } else { None },
-        animations: animations.iter().map(|(name, run)| (name.clone(), animation(run))).collect(),
+        animations: animations.iter().map(|(name, run)| (name.clone(), animation(run))).collect_by_insertion(),
         looping: passes.map(Looping::Passes),
         ..SpriteSpec::default()
     }

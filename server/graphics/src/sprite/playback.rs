@@ -3,7 +3,7 @@
 use std::{borrow::Cow, collections::BTreeMap};
 
 use serde::{Deserialize, Serialize};
-use spritecast_values::{Error, is_default};
+use spritecast_values::{CollectByInsertion, Error, is_default};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
@@ -109,7 +109,11 @@ impl Playback {
             };
             Timeline::new(frames.clone(), timing, *passes)
         };
-        self.options.animations.iter().map(|(name, animation)| (name.clone(), timeline(animation))).collect()
+        self.options
+            .animations
+            .iter()
+            .map(|(name, animation)| (name.clone(), timeline(animation)))
+            .collect_by_insertion()
     }
 
     fn timing_of(&self, frames: &[u32]) -> Option<Timing> {

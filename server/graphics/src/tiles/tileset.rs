@@ -12,7 +12,7 @@ use spritecast_protocol::{
     Image, ImageId, ViewRect,
     display::{Arrangement, Palette, PaletteEntry},
 };
-use spritecast_values::{Error, limits::LOOK_SIDE};
+use spritecast_values::{CollectByInsertion, Error, limits::LOOK_SIDE};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
@@ -184,7 +184,7 @@ impl TilesetCache {
             Some(*end)
         };
         let (spec, frames) = (&*tiles.spec, Frames { tiles, sprites, ends: sprites.iter().scan(0, add).collect() });
-        let solid_frames: BTreeSet<_> = spec.solid.iter().map(|frame| frame.get()).collect();
+        let solid_frames: BTreeSet<_> = spec.solid.iter().map(|frame| frame.get()).collect_by_insertion();
         solid_frames.last().map_or(Ok(()), |&last| frames.check(last, "solid"))?;
         spec.shapes.keys().next_back().map_or(Ok(()), |last| frames.check(last.0, "shapes"))?;
         let steps = spec.animations.iter().flat_map(|(key, steps)| steps.iter().map(|step| step.0.get().max(key.0)));

@@ -50,8 +50,11 @@ impl Hud {
     }
 }
 
-fn only(viewer: &Name, layer: PrivateLayer) -> Arc<Layers> {
-    Arc::new([(viewer.clone(), ViewerLayer::Items(layer))].into())
+/// The layers of a view in which only this viewer has one.
+pub(super) fn only(viewer: &Name, layer: ViewerLayer) -> Arc<Layers> {
+    let mut layers = Layers::new();
+    layers.insert(viewer.clone(), layer);
+    Arc::new(layers)
 }
 
 impl HudCache {
@@ -90,16 +93,16 @@ impl HudCache {
         if let Some(hud) = self.huds.get_mut(viewer).filter(|hud| hud.area.has_same_screens(&areas[1])) {
             hud.last_round = self.round;
             if splicer.shared.front_rank().is_some_and(|rank| rank >= hud.back_rank) {
-                return splicer.layer(&hud.listing).map(|layer| only(viewer, layer));
+                return splicer.layer(&hud.listing).map(|layer| only(viewer, ViewerLayer::Items(layer)));
             } else if hud.in_front.is_none() {
-                hud.in_front = splicer.layer(&hud.listing).map(|layer| only(viewer, layer));
+                hud.in_front = splicer.layer(&hud.listing).map(|layer| only(viewer, ViewerLayer::Items(layer)));
             }
             return hud.in_front.clone();
         }
         let (store, slots) = (culler.store, culler.private_in(areas[1], viewer));
         let back_rank = slots.iter().map(|&slot| stacking::rank(store, slot)).min()?;
         let listing = Listing::new(store, PrivateLayer::empty_list(store.tick()), areas, slots, figure_indexes);
-        let layer = splicer.layer(&listing).map(|layer| only(viewer, layer));
+        let layer = splicer.layer(&listing).map(|layer| only(viewer, ViewerLayer::Items(layer)));
         let is_still = |member| {
             store.columns().flags(member) & (Flags::PRIVATE | Flags::FIXED | Flags::ACTIVE)
                 == Flags::PRIVATE | Flags::FIXED

@@ -20,7 +20,7 @@ use spritecast_protocol::{
     ViewList, WorldRect,
     display::{Figure, NO_INDEX, OwnItems},
 };
-use spritecast_values::{Name, rounding::snapped};
+use spritecast_values::{CollectByInsertion, Name, rounding::snapped};
 
 pub(crate) use self::picking::ViewPoint;
 use self::{
@@ -221,13 +221,15 @@ impl Lister<'_> {
         let mut splicer = Splicer::new(shared);
         let mut layer_of = |viewer: &Name| match followed_private {
             Some(slot) if store.is_shown_to(slot, Some(viewer)) => {
-                Some(Arc::new([(viewer.clone(), ViewerLayer::NeedsOwnList)].into()))
+                Some(hud_cache::only(viewer, ViewerLayer::NeedsOwnList))
             }
             _ => self.huds.layer(self.culler, viewer, areas, &mut splicer, &mut self.figure_indexes),
         };
         let layers = match members {
             [viewer] => layer_of(viewer),
-            _ => Some(Arc::new(members.iter().filter_map(layer_of).flat_map(Arc::unwrap_or_clone).collect())),
+            _ => Some(Arc::new(
+                members.iter().filter_map(layer_of).flat_map(Arc::unwrap_or_clone).collect_by_insertion(),
+            )),
         };
         layers.unwrap_or_else(|| Arc::clone(&self.no_layers))
     }

@@ -7,7 +7,7 @@ use spritecast_protocol::{
     DisplayList, PrivateLayer, Splice,
     display::{Item, ItemKind},
 };
-use spritecast_values::Name;
+use spritecast_values::{CollectByInsertion, Name};
 
 use super::listing::{Listing, SharedList};
 use crate::store::{Flags, Slot, Store};
@@ -139,6 +139,9 @@ impl<'a> Splicer<'a> {
     fn shared_scope(&mut self, key: u64) -> Option<u32> {
         let list = &self.shared.own.list;
         let scopes = || list.items.iter().zip(0..).filter(|(item, _)| is_scope(list, item));
-        self.scopes.get_or_insert_with(|| scopes().map(|(item, index)| (item.key, index)).collect()).get(&key).copied()
+        self.scopes
+            .get_or_insert_with(|| scopes().map(|(item, index)| (item.key, index)).collect_by_insertion())
+            .get(&key)
+            .copied()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use spritecast_values::{Error, ErrorKind, Name, is_default};
+use spritecast_values::{CollectByInsertion, Error, ErrorKind, Name, is_default};
 
 use super::{cameras::Cameras, pointer::Pointer};
 use crate::model::{
@@ -167,7 +167,10 @@ impl Viewers {
     /// The viewers that have a stream, without their cameras.
     pub fn without_bots(&self) -> Self {
         let others = self.present.iter().filter(|(id, state)| !state.viewer(id).is_bot());
-        Self { present: others.map(|(id, state)| (id.clone(), state.clone())).collect(), ..Self::default() }
+        Self {
+            present: others.map(|(id, state)| (id.clone(), state.clone())).collect_by_insertion(),
+            ..Self::default()
+        }
     }
 
     /// Adds the viewers of an export, as far as the limit allows.
@@ -184,7 +187,7 @@ impl Viewers {
         for ResumedBot(name, keys) in bots {
             let bot = Viewer::bot(name, None);
             if self.contains(&bot.id) || self.add(&bot).is_ok() {
-                self.state_mut(&bot.id).keys = keys.into_iter().take(limits::HELD_KEYS).collect();
+                self.state_mut(&bot.id).keys = keys.into_iter().take(limits::HELD_KEYS).collect_by_insertion();
             }
         }
     }

@@ -7,7 +7,7 @@ use std::{cell::Cell, collections::BTreeMap, fmt::Write};
 
 use resvg::usvg::roxmltree::{Document, Node};
 use simplecss::{DeclarationTokenizer, Selector};
-use spritecast_values::Error;
+use spritecast_values::{CollectByInsertion, Error};
 
 use super::{
     colors,
@@ -151,7 +151,7 @@ impl<'a, 'input> Writer<'a, 'input> {
         let declarations = self.cascade(node, &inline)?;
         let last = |name: &str| declarations.iter().rfind(|set| set.name == name).map(|set| set.value);
         let custom = declarations.iter().filter(|set| set.name.starts_with("--"));
-        let variables: BTreeMap<_, _> = custom.map(|set| (set.name, set.value)).collect();
+        let variables: BTreeMap<_, _> = custom.map(|set| (set.name, set.value)).collect_by_insertion();
         let mut scope = Scope {
             parent: Some(parent),
             has_local_variables: parent.has_local_variables || parent.depth > 0 && !variables.is_empty(),
