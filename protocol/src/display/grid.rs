@@ -145,7 +145,7 @@ impl Palette {
     }
 }
 
-/// All of a grid that stays while a view moves over it.
+/// The size of a grid and the arrangement of its cells, which stay the same while a view moves over it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GridLayout {
     /// The size of level 0, in pixels.

@@ -106,7 +106,7 @@ pub enum ItemKind {
     Background,
 }
 
-/// All of an item that most items leave at its default.
+/// The kind, size, angle, tint and range of zooms of an item. Most items have the default one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pose {
     /// What the item does.

@@ -281,6 +281,7 @@ impl FailureDetector {
 }
 
 #[cfg(test)]
+#[expect(clippy::disallowed_methods, reason = "only the clock can make the `Instant` from which simulated time counts")]
 mod tests {
     use super::*;
 

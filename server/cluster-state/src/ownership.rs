@@ -224,6 +224,7 @@ impl Ownership {
 }
 
 #[cfg(test)]
+#[expect(clippy::disallowed_methods, reason = "only the clock can make the `Instant` from which simulated time counts")]
 mod tests {
     use super::{Action::*, Message::*, *};
 

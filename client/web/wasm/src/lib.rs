@@ -1,4 +1,4 @@
-//! The protocol crate's [`Decoder`] behind functions that JavaScript can call.
+//! The protocol crate's [`Decoder`] behind functions that JavaScript can call. This crate is internal.
 //!
 //! `build.sh` compiles this crate into `page/stream/decoder.wasm`, and `page/stream/decoder.js` is its only caller. An
 //! instance of the module decodes one connection. Only numbers cross the boundary: JavaScript reads and writes the

@@ -12,7 +12,7 @@ pub(super) struct ItemState {
     pub(super) axes: [Axis; 2],
 }
 
-/// All of an item but its position and motion.
+/// Which image an item shows, how opaque it is, whether it is fixed to the view, and where it is clipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Style {
     pub(super) slot: u32,

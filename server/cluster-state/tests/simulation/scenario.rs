@@ -26,6 +26,7 @@ const RECOVERY_TIME: Millis = 60_000;
 /// How many parts in a thousand a clock may be fast or slow. The lease's margin of 0.2 s in 5 s allows for 20.
 const DRIFT: u64 = 19;
 
+#[expect(clippy::disallowed_methods, reason = "only the clock can make the `Instant` from which simulated time counts")]
 pub fn simulate(seed: u64, defect: Option<Defect>, is_traced: bool) -> Result<Coverage, Violation> {
     let simulation = Rc::new(Simulation {
         executor: Executor::default(),

@@ -22,7 +22,7 @@ pub(crate) struct Ray {
 
 /// Where a ray enters a solid pixel.
 #[derive(Clone, Copy)]
-pub(crate) struct Entrance {
+pub(crate) struct RayEntry {
     /// The part of the ray that lies before it, from 0 to 1.
     pub share: f64,
     pub pixel: [i32; 2],
@@ -43,8 +43,8 @@ impl Ray {
         [0, 1].map(|axis| self.from[axis] + self.span[axis] * share)
     }
 
-    /// The point of an entrance, which lies exactly on its pixel's edge.
-    pub fn point(self, Entrance { share, pixel, toward }: Entrance) -> [f64; 2] {
+    /// The point of an entry, which lies exactly on its pixel's edge.
+    pub fn point(self, RayEntry { share, pixel, toward }: RayEntry) -> [f64; 2] {
         let edge = |axis: usize| f64::from(pixel[axis] + i32::from(toward[axis] < 0));
         [0, 1].map(|axis| if toward[axis] == 0 { self.at(share)[axis] + 0.0 } else { edge(axis) })
     }
@@ -56,7 +56,7 @@ impl Ray {
     }
 
     /// Where the ray enters a box, and the share at which it leaves it or ends.
-    pub fn crossing(self, rect: WorldRect) -> Option<(Entrance, f64)> {
+    pub fn crossing(self, rect: WorldRect) -> Option<(RayEntry, f64)> {
         let edges = [[rect.x(), rect.right()], [rect.y(), rect.bottom()]];
         let (mut enters, mut leaves, mut toward) = (f64::NEG_INFINITY, f64::INFINITY, [0; 2]);
         for axis in 0..2 {
@@ -82,16 +82,16 @@ impl Ray {
             let ahead = if self.span[axis] < 0.0 { at.ceil() - 1.0 } else { at.floor() };
             (ahead as i32).clamp(edges[axis][0], edges[axis][1] - 1)
         });
-        Some((Entrance { share, pixel, toward }, leaves.min(1.0)))
+        Some((RayEntry { share, pixel, toward }, leaves.min(1.0)))
     }
 
     /// The first solid pixel of a collider on the ray. It adds to `work`, and gives up once that is past `max_work`.
-    pub fn cast(self, collider: Collider<'_>, work: &mut usize, max_work: usize) -> Option<Entrance> {
+    pub fn cast(self, collider: Collider<'_>, work: &mut usize, max_work: usize) -> Option<RayEntry> {
         if collider.tiles.is_none() {
             return self.cast_at_piece(collider, work);
         }
-        let (Entrance { share: mut start, .. }, end) = self.crossing(collider.rect)?;
-        let mut first = None::<Entrance>;
+        let (RayEntry { share: mut start, .. }, end) = self.crossing(collider.rect)?;
+        let mut first = None::<RayEntry>;
         loop {
             let reach = (start + STRETCH / self.length().max(1.0)).min(end);
             let area = self.bounds([start, reach]);
@@ -112,7 +112,7 @@ impl Ray {
     }
 
     /// Follows the ray from pixel to pixel through a collider that is not a tile map.
-    fn cast_at_piece(self, piece: Collider<'_>, work: &mut usize) -> Option<Entrance> {
+    fn cast_at_piece(self, piece: Collider<'_>, work: &mut usize) -> Option<RayEntry> {
         let (mut at, _) = self.crossing(piece.rect)?;
         let mut pixels = PIXELS_PER_WORK;
         let found = loop {
@@ -136,8 +136,8 @@ impl Ray {
     }
 }
 
-impl Entrance {
-    /// The normal of a collider's surface at this entrance into it.
+impl RayEntry {
+    /// The normal of a collider's surface at this entry into it.
     pub fn normal(self, collider: Collider<'_>, work: &mut usize) -> Normal {
         if collider.is_box() || self.toward == [0; 2] {
             return Normal::against(self.toward);

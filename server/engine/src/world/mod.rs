@@ -35,15 +35,17 @@ use crate::{
 /// A world of objects.
 ///
 /// Its simulated state, which [`Snapshot::hash`] covers, changes through commands and ticks: [`World::apply`] and
-/// [`World::tick`], or their faster forms [`World::replace`] and [`World::skip`]. These methods affect what
-/// happens later, so an exact replay has to allow for them:
+/// [`World::tick`], or their faster forms [`World::replace`] and [`World::skip`]. [`World::reset`] and [`World::dismiss`]
+/// change it too. These methods affect what happens later, so an exact replay has to allow for them:
 ///
 /// - [`World::retune`] may change how many objects commands and scripts can spawn, and the rules for scripts and text.
 /// - [`World::skip_events_to`] changes the numbers of later events.
 /// - [`World::limit_new_bitmaps`] and [`World::limit_staging`] make commands fail that would otherwise succeed.
-/// - [`World::set_memory_source`] lets the server refuse what scripts and contacts ask for.
+/// - [`World::set_memory_source`] lets the server refuse what scripts and contacts ask for, and
+///   [`World::repeat_shortage`] makes the same refusals in a replay.
 ///
-/// The other methods that take `&mut self` only update caches.
+/// The other methods that take `&mut self` leave the simulation alone. [`World::limit_events`] drops old events, those
+/// named `take_` empty a queue, and the rest update caches.
 pub struct World {
     store: Store,
     events: EventLog,

@@ -17,7 +17,7 @@ use crate::formats::{atlas::Region, delay::Delay};
 /// The rate of a named animation that is given no timing.
 const DEFAULT_FPS: f64 = 10.0;
 
-/// All of a sprite but its pixels.
+/// How a sprite is cut into frames, and how those are played.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Playback {
     /// Splits a sheet into frames of this size.

@@ -52,7 +52,7 @@ use crate::{
 /// Dead entries are not removed from fewer [`TextLayouter::letters`] than this.
 const MIN_PRUNE_LEN: usize = 256;
 
-/// All of a text but its inline sprites.
+/// The image of the letters of a text, and the places of its inline sprites.
 struct Letters {
     image: Weak<VectorImage>,
     /// For each sprite that shows: its index among those of the text, its bottom left, and its height.

@@ -36,17 +36,17 @@ pub(super) struct Dependencies {
     /// The box around all that it has searched.
     pub area: WorldRect,
     /// The characters that it has found there.
-    pub characters: Few,
+    pub characters: InlineList,
 }
 
 /// A short list of slots or indexes, which allocates nothing.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Few {
+pub(super) struct InlineList {
     values: [u32; 3],
     count: u8,
 }
 
-impl Few {
+impl InlineList {
     /// `None` if the values are too many.
     #[inline]
     pub fn of(mut values: impl Iterator<Item = u32>) -> Option<Self> {
@@ -70,7 +70,7 @@ impl Few {
     }
 }
 
-impl From<Option<u32>> for Few {
+impl From<Option<u32>> for InlineList {
     #[inline]
     fn from(value: Option<u32>) -> Self {
         Self { values: [value.unwrap_or(0); 3], count: value.is_some().into() }

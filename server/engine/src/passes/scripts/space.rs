@@ -8,7 +8,7 @@ use crate::{
     passes::{
         collision::Collider,
         path::PathSearch,
-        ray::{Entrance, Ray},
+        ray::{Ray, RayEntry},
     },
     store::{Flags, Objects, Selection, Slot},
 };
@@ -79,7 +79,7 @@ impl ScriptHost<'_> {
         crossed.retain(counts);
         crossed.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-        let mut first = None::<(Entrance, Slot)>;
+        let mut first = None::<(RayEntry, Slot)>;
         for (share, slot) in crossed {
             if work > max_work || first.is_some_and(|(first, _)| first.share <= share) {
                 break;
@@ -90,8 +90,8 @@ impl ScriptHost<'_> {
                 first = Some((found, slot));
             }
         }
-        let hit = first.map(|(entrance, slot)| {
-            let (point, normal) = (ray.point(entrance), entrance.normal(Collider::of(objects, slot), &mut work).unit());
+        let hit = first.map(|(entry, slot)| {
+            let (point, normal) = (ray.point(entry), entry.normal(Collider::of(objects, slot), &mut work).unit());
             RayHit { slot, point, distance: Ray::new(from, point).length(), normal }
         });
         (hit, work)

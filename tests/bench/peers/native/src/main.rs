@@ -1,5 +1,7 @@
 //! CPU per tick to move a scene and find its overlapping boxes, or with `--draw` to draw all of it.
 //! Usage: native-peers SCENE [TICKS] [--draw]
+//!
+//! This crate is internal to the benchmark.
 
 mod drawing;
 mod pairs;

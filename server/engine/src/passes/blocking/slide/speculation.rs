@@ -8,7 +8,7 @@ use crate::{
     parallel,
     passes::blocking::{
         BlockingPass,
-        obstacles::{Dependencies, Few, Obstacles},
+        obstacles::{Dependencies, InlineList, Obstacles},
         surroundings::{Buffers, Surroundings},
     },
     passes::collision::area_of_move,
@@ -24,15 +24,15 @@ const BATCH: usize = 64;
 pub(super) struct SpeculativeMove {
     pub outcome: Outcome,
     pub dependencies: Dependencies,
-    pub touched: Few,
+    pub touched: InlineList,
     /// The indexes of the moves that come before this one, if they have not begun by then.
-    pub leaders: Few,
+    pub leaders: InlineList,
     /// The character ends on a map, and nothing else is near it.
     pub stands_alone: bool,
 }
 
 /// Fills `results` for the moves of a block. A move has none if it takes more than the character's own work, starts in an
-/// overlap, ends far from where it was planned to, or involves more than a [`Few`] others.
+/// overlap, ends far from where it was planned to, or involves more others than an [`InlineList`] holds.
 pub(super) fn speculate(
     pass: &BlockingPass<'_>,
     store: &Store,
@@ -59,9 +59,9 @@ pub(super) fn speculate(
                 let area = area_of_move(objects.solid_rect(planned.slot), distance);
                 *result = Some(SpeculativeMove {
                     outcome: Outcome::of(arrival, planned, objects.record(planned.slot)),
-                    dependencies: Dependencies { area, characters: Few::default() },
-                    touched: Few::from(ground),
-                    leaders: Few::default(),
+                    dependencies: Dependencies { area, characters: InlineList::default() },
+                    touched: InlineList::from(ground),
+                    leaders: InlineList::default(),
                     stands_alone: ground.is_some(),
                 });
             } else if !obstacles.descends_from_character(planned.slot) {
@@ -83,12 +83,12 @@ fn try_move(
     let obstacles = Obstacles { dependencies: Some(Dependencies::default()), ..obstacles };
     let mut character = Character::new(Surroundings::new(obstacles, cells, buffers), planned, touched);
     character.look_around(terrain).ok()?;
-    let leaders = Few::of(character.leaders(moves).into_iter())?;
+    let leaders = InlineList::of(character.leaders(moves).into_iter())?;
     let arrival = character.make_move(moves, world_size).ok().filter(|_| character.displaced_box().is_none())?;
     Some(SpeculativeMove {
         outcome: Outcome::of(arrival, planned, character.record),
         dependencies: character.around.obstacles.dependencies?,
-        touched: Few::of(character.touched.iter().copied())?,
+        touched: InlineList::of(character.touched.iter().copied())?,
         leaders,
         stands_alone: false,
     })
