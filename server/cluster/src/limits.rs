@@ -7,6 +7,11 @@ pub use spritecast_nats::limits::{MIN_STORE_BYTES, STARTUP_TIMEOUT};
 
 /// How long a node that leaves may take to hand its worlds over. Those that are left then move as after a crash.
 pub const HANDOVER_TIMEOUT: Duration = Duration::from_secs(15);
+/// A node that leaves goes on answering until no other has called it for this long. The others take a moment to learn of
+/// its worlds' new owners, and could not tell whether a write that it left unanswered was applied.
+pub const LINGER_QUIET: Duration = Duration::from_millis(100);
+/// The longest that it waits for that.
+pub const LINGER_TIMEOUT: Duration = Duration::from_secs(2);
 /// The most worlds that a node recovers at once, and the most that it assigns at once.
 pub const CONCURRENT_MOVES: usize = 32;
 /// The most bytes in one message of a journal.

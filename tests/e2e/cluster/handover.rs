@@ -1,8 +1,10 @@
 //! SIGTERM: a node passes its worlds on, and nobody on the other nodes is refused.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use serde_json::json;
 use spritecast_client::Codec;
-use spritecast_tests::{Nats, Viewer};
+use spritecast_tests::{Http, Nats, Viewer};
 
 use super::{event_stream, node, node_names, owner, read_when_owned, three_nodes, traffic::Traffic};
 
@@ -11,7 +13,7 @@ use super::{event_stream, node, node_names, owner, read_when_owned, three_nodes,
 fn worlds_move_on_under_writers_without_waiting_for_the_lease() {
     let nats = Nats::start();
     let mut nodes = three_nodes(&nats);
-    let traffic = Traffic::start(&nodes);
+    let mut traffic = Traffic::start(&nodes);
     let mut viewer = Viewer::new(&nodes[2], Codec::Sprites);
 
     assert!(nodes[0].stop("TERM").expect(0).stderr.contains("handed the world over"));
@@ -27,6 +29,31 @@ fn worlds_move_on_under_writers_without_waiting_for_the_lease() {
     assert!(status["seq"].as_u64().unwrap() < 1_000_000, "event numbers have jumped, as after a crash");
     viewer.wait_for_tick(nodes[2].step(1)["tick"].as_u64().unwrap());
     viewer.expect(&nodes[2].frame());
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_node_that_leaves_answers_the_writes_that_are_on_their_way_to_it() {
+    let nats = Nats::start();
+    let (mut owner, relay) = (node(&nats.url(), "n0", &[]), node(&nats.url(), "r", &["--relay"]));
+    relay.put("objects/o", json!({})).expect(201);
+    let http: &Http = &relay;
+    for round in 1..=10 {
+        let (next, has_left) = (node(&nats.url(), &format!("n{round}"), &[]), AtomicBool::new(false));
+        std::thread::scope(|scope| {
+            for _ in 0..6 {
+                scope.spawn(|| {
+                    while !has_left.load(Relaxed) {
+                        http.patch("objects/o", json!({ "x": round })).expect(200);
+                    }
+                });
+            }
+            let ended = owner.stop("TERM");
+            has_left.store(true, Relaxed);
+            ended.expect(0);
+        });
+        owner = next;
+    }
 }
 
 #[test]

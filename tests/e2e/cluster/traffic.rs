@@ -96,16 +96,22 @@ impl Traffic {
         }
     }
 
-    /// How many writes got a 503.
-    pub fn refusals(&self) -> usize {
+    /// Stops the threads, once their last requests have been answered.
+    fn stop(&mut self) {
+        self.done.store(true, Relaxed);
+        self.threads.drain(..).for_each(|thread| thread.join().unwrap());
+    }
+
+    /// Stops the threads, and returns how many writes got a 503.
+    pub fn refusals(&mut self) -> usize {
+        self.stop();
         self.history.lock().unwrap().refusals
     }
 
     /// Stops the threads, checks their history against the world, and returns how many owners they saw.
     #[track_caller]
     pub fn check(mut self, node: &Http) -> usize {
-        self.done.store(true, Relaxed);
-        self.threads.drain(..).for_each(|thread| thread.join().unwrap());
+        self.stop();
         let history = self.history.lock().unwrap();
         let mut stored = BTreeMap::<String, usize>::new();
         for object in read_when_owned(node, "objects?tag=written&limit=100000")["objects"].as_array().unwrap() {

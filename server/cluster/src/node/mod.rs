@@ -19,7 +19,7 @@ use tokio::time::timeout;
 pub use self::join::{LocalServer, PendingNode};
 use crate::{
     forwarding::{ForwardOptions, Forwarder, RequestBody, RequestForwarder},
-    limits::HANDOVER_TIMEOUT,
+    limits::{HANDOVER_TIMEOUT, LINGER_QUIET, LINGER_TIMEOUT},
     listing::Listing,
     messages::ForwardedRequest,
     ownership::OwnedWorlds,
@@ -36,13 +36,15 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Hands all worlds over, and gives up the lease. The node can still forward requests afterwards.
+    /// Hands all worlds over, gives up the lease, and waits until the other nodes have stopped calling this one. The node can
+    /// still forward requests afterwards.
     pub fn leave(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
             if timeout(HANDOVER_TIMEOUT, self.owned.hand_over_all()).await.is_err() {
                 tracing::warn!("not every world was handed over in time; the rest go on from their journals");
             }
             self.lease.resign().await;
+            timeout(LINGER_TIMEOUT, self.forwarder.endpoint.wait_until_quiet(LINGER_QUIET)).await.ok();
         })
     }
 }

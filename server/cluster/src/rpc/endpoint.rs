@@ -32,6 +32,8 @@ pub(crate) struct RpcEndpoint {
     process: u64,
     /// Starts at a random number, so that these ids do not collide with those of the streams that other nodes open.
     next_stream_id: AtomicU64,
+    /// How many streams other nodes have opened.
+    accepted_streams: AtomicU64,
     table: Arc<StreamTable>,
     /// The processes that are known not to answer.
     failed: Mutex<Vec<u64>>,
@@ -49,8 +51,14 @@ impl RpcEndpoint {
         let (outgoing, outgoing_receiver) = mpsc::unbounded_channel();
         let (incoming_sender, incoming) = mpsc::channel(RPC_STREAMS);
         let table = Arc::new(StreamTable::new(outgoing, budget));
-        let endpoint =
-            Arc::new(Self { client, process, next_stream_id: random_id().into(), table, failed: Mutex::default() });
+        let endpoint = Arc::new(Self {
+            client,
+            process,
+            next_stream_id: random_id().into(),
+            accepted_streams: 0.into(),
+            table,
+            failed: Mutex::default(),
+        });
         tokio::spawn(Arc::clone(&endpoint).receive_packets(subscriber, incoming_sender));
         tokio::spawn(Arc::clone(&endpoint).publish_packets(outgoing_receiver));
         tokio::spawn(Arc::clone(&endpoint).sweep_streams());
@@ -82,6 +90,17 @@ impl RpcEndpoint {
         *failed = processes;
     }
 
+    /// Returns once no other node has opened a stream for `period`.
+    pub async fn wait_until_quiet(&self, period: Duration) {
+        loop {
+            let before = self.accepted_streams.load(Relaxed);
+            sleep(period).await;
+            if self.accepted_streams.load(Relaxed) == before {
+                return;
+            }
+        }
+    }
+
     fn add_stream(&self, peer_process: u64, stream_id: u64, inbox: Category) -> RpcStream {
         RpcStream::new(&self.table, Address { process: self.process, stream_id }, peer_process, inbox)
     }
@@ -102,6 +121,7 @@ impl RpcEndpoint {
     async fn receive_packets(self: Arc<Self>, mut subscriber: Subscriber, incoming: mpsc::Sender<RpcStream>) {
         while let Some(message) = subscriber.next().await {
             if let Some(stream) = self.route(message) {
+                self.accepted_streams.fetch_add(1, Relaxed);
                 incoming.try_send(stream).ok();
             }
         }
