@@ -7,12 +7,8 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use spritecast_graphics::Sprite;
 use spritecast_values::{
-    CollectByInsertion,
-    json::{self, JsonWriter},
-};
-use spritecast_values::{
-    Error, Name, is_default,
-    json::{deserialize_shared, serialize_shared},
+    CollectByInsertion, Error, Name, is_default,
+    json::{self, JsonWriter, deserialize_shared, serialize_shared},
 };
 use xxhash_rust::xxh3::Xxh3;
 
