@@ -69,6 +69,22 @@ macro_rules! place {
     ($object:expr, $group:ident.$member:ident $(= $value:expr)?) => { $object.record.$group.$member $(= $value)? };
 }
 
+/// Whether an object may have another value than the default in a row of this group.
+macro_rules! may_be_set {
+    ($object:expr, object) => {
+        true
+    };
+    ($object:expr, record) => {
+        true
+    };
+    ($object:expr, look) => {
+        true
+    };
+    ($object:expr, $group:ident) => {
+        $object.record.$group.is_allocated()
+    };
+}
+
 /// Whether a value of a row in this group is a look.
 macro_rules! sets_look {
     (look, $value:expr) => {
@@ -188,7 +204,7 @@ macro_rules! fields {
             /// The fields of `object` that are not at their defaults.
             pub(crate) fn non_default(object: &Object) -> Vec<Self> {
                 let (defaults, mut fields) = (Object::defaults(), Vec::new());
-                $(if place!(object, $group.$member) != place!(defaults, $group.$member) {
+                $(if may_be_set!(object, $group) && place!(object, $group.$member) != place!(defaults, $group.$member) {
                     fields.push(Self::$variant(place!(object, $group.$member).clone()));
                 })+
                 fields

@@ -31,6 +31,7 @@ pub(crate) struct Shared<T>(Option<Arc<T>>);
 
 impl<T> Shared<T> {
     /// Whether the value has ever been changed. If not, it is the default.
+    #[inline]
     pub fn is_allocated(&self) -> bool {
         self.0.is_some()
     }

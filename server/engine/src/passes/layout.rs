@@ -27,6 +27,9 @@ struct Child {
 pub(crate) fn run(store: &mut Store) {
     let by_depth = |store: &Store, slot: Slot| (store.columns().ancestry(slot).count(), slot);
     let stale = store.take_stale_layouts();
+    if stale.is_empty() {
+        return;
+    }
     let mut queue: BTreeSet<_> = stale.into_iter().map(|slot| by_depth(store, slot)).collect_by_insertion();
     // The deepest come first, since a container's size depends on those of its children.
     while let Some((_, container)) = queue.pop_last() {

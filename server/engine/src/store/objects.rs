@@ -232,6 +232,11 @@ impl Objects {
         Object { x, y, previous, record }
     }
 
+    /// Overwrites a live object's position, and returns the old one.
+    pub(super) fn replace_position(&mut self, slot: Slot, position: [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| std::mem::replace(&mut self.columns.axes[axis].position[slot as usize], position[axis]))
+    }
+
     pub(super) fn reserve(&mut self, additional: usize) {
         self.records.reserve(additional);
         self.columns.reserve(additional);

@@ -12,6 +12,7 @@ mod layout;
 mod levels;
 mod lifetime;
 mod motion;
+mod moves;
 mod overload;
 mod paint;
 mod prediction;

@@ -152,7 +152,11 @@ impl Store {
     /// Places an object's `rect` by its bitmap and its ancestors, and returns whether the offset changed.
     fn derive_offset(&mut self, slot: Slot) -> bool {
         let bitmap_offset = self.objects.record(slot).bitmap.as_ref().map(|bitmap| bitmap.offset);
-        self.set_offset(slot, self.objects.parent_transform(slot).translation, bitmap_offset)
+        let origin = match self.objects.columns.parent(slot) {
+            Some(_) => self.objects.parent_transform(slot).translation,
+            None => [0.0; 2],
+        };
+        self.set_offset(slot, origin, bitmap_offset)
     }
 
     /// `origin` leads from the object's snapped position to the pixel of its screen that `bitmap_offset` counts from.

@@ -7,7 +7,7 @@ use spritecast_values::{Coord, Error, ErrorKind, Name};
 
 use super::animation::Playing;
 use crate::{
-    model::{Age, Collide, FeatureLevel, Field, Object, Reason, Record, ScriptStatus},
+    model::{Age, AnimationProgress, Collide, FeatureLevel, Field, Object, Reason, Record, ScriptStatus},
     store::{Slot, Store, check_limit},
 };
 
@@ -105,7 +105,32 @@ impl Store {
         }
     }
 
-    /// `playing` is what the object was playing before the write.
+    /// Where these fields put a stored object, if [`Self::write_fields`] would do nothing else, so that it needs no draft.
+    pub(super) fn plain_move(&self, slot: Slot, fields: &[Field]) -> Option<[f64; 2]> {
+        let mut position = self.objects.columns.position(slot);
+        for field in fields {
+            let (axis, Coord(value)) = match *field {
+                Field::X(x) => (0, x),
+                Field::Y(y) => (1, y),
+                _ => return None,
+            };
+            // As in `Field::assign`, a zero keeps its sign.
+            if position[axis] != value {
+                position[axis] = value;
+            }
+        }
+        let record = self.objects.record(slot);
+        // A write checks the size of a look, which may have grown as ticks turned it.
+        let has_checked_look = record.pose.angle.0 == 0.0 && !self.assets.is_animated(record);
+        let extra = &*record.extra;
+        let has_state_to_follow = record.slides()
+            || extra.tween.is_some()
+            || extra.trail.is_some()
+            || extra.animation_progress != AnimationProgress::default();
+        (has_checked_look && !has_state_to_follow).then_some(position)
+    }
+
+    /// `playing` is what the object was playing before the write. Whatever this does on a move, [`Self::plain_move`] has to know.
     fn write_fields(
         &mut self,
         object: &mut Object,
@@ -185,7 +210,9 @@ impl Store {
     pub(super) fn attach_bitmap(&mut self, object: &mut Object) -> Result<(), Error> {
         let seconds = object.record.animation_seconds(self.time);
         object.record.bitmap = self.checked_bitmap(&object.record, seconds)?;
-        if let Some(largest) = object.record.at_largest_tween_size().map_err(|error| error.at("tween.to"))? {
+        if object.record.extra.tween.is_some()
+            && let Some(largest) = object.record.at_largest_tween_size().map_err(|error| error.at("tween.to"))?
+        {
             self.checked_bitmap(&largest, seconds).map_err(|error| error.at("tween.to"))?;
         }
         Ok(())

@@ -37,6 +37,8 @@ enum Change {
     Spawned,
     /// Holds the object as it was before.
     Replaced(Box<Object>),
+    /// Only the position has changed, from this one.
+    Moved([f64; 2]),
     Removed(Reason),
 }
 
@@ -48,6 +50,7 @@ pub(crate) struct OpError {
 }
 
 impl Transaction {
+    #[inline]
     fn push(&mut self, change: Change, slot: Slot) {
         self.undo_log.push(UndoEntry { change, slot, operation: self.operation });
     }
@@ -98,7 +101,10 @@ impl Store {
         for (op, index) in ops.zip(0..) {
             transaction.operation = index;
             let staged = self.stage_op(op, &mut transaction);
-            match staged.and_then(|slot| self.admit_look(slot, &mut added).map(|()| slot)) {
+            let is_move = matches!(transaction.undo_log.last(), Some(UndoEntry { change: Change::Moved(_), .. }));
+            match staged
+                .and_then(|slot| if is_move { Ok(slot) } else { self.admit_look(slot, &mut added).map(|()| slot) })
+            {
                 Ok(slot) => slots.push(slot),
                 Err(error) => {
                     self.roll_back(transaction);
@@ -127,7 +133,7 @@ impl Store {
                     events.push(tick, EventData::Spawned { id: record.id.clone() });
                     self.objects.awake.add(slot);
                 }
-                Change::Replaced(_) => {}
+                Change::Replaced(_) | Change::Moved(_) => {}
                 Change::Removed(reason) => {
                     let (id, tags) = (record.id.clone(), record.extra.tags.clone());
                     let data = EventData::Terminated { id, reason: record.reason_or(*reason), tags };
@@ -232,6 +238,10 @@ impl Store {
                 Ok(slot)
             }
             (OpKind::Patch | OpKind::Upsert, Some(slot)) => {
+                if let Some(position) = self.plain_move(slot, &fields) {
+                    transaction.push(Change::Moved(self.objects.replace_position(slot, position)), slot);
+                    return Ok(slot);
+                }
                 if fields.iter().any(|field| matches!(field, Field::Data(_))) {
                     self.check_staging(transaction.copied_bytes)?;
                     transaction.copied_bytes += self.objects.record(slot).counted_bytes as usize;
@@ -296,12 +306,13 @@ impl Store {
             match change {
                 Change::Spawned => self.objects.pop(),
                 Change::Replaced(old) => drop(self.objects.replace(slot, *old)),
+                Change::Moved(old) => _ = self.objects.replace_position(slot, old),
                 Change::Removed(_) => self.objects.register(slot),
             }
         }
     }
 
-    /// Derives the objects that a transaction has spawned or replaced, and not removed again.
+    /// Derives the objects that a transaction has spawned, replaced or moved, and not removed again.
     fn derive_written(&mut self, transaction: &Transaction) {
         // An object's screen and `rect` depend on its ancestors, so all links come first.
         for entry in &transaction.undo_log {
@@ -310,19 +321,22 @@ impl Store {
             }
         }
         for entry in &transaction.undo_log {
-            if self.objects.is_live(entry.slot) {
-                self.derive_with_screen(entry.slot);
+            match entry.change {
+                _ if !self.objects.is_live(entry.slot) => {}
+                Change::Moved(_) => self.set_position(entry.slot, self.objects.columns.position(entry.slot)),
+                _ => self.derive_with_screen(entry.slot),
             }
         }
     }
 
     /// Whether an entry's object is live, and has another parent than it had before the entry.
+    #[inline]
     fn changes_parent(&self, entry: &UndoEntry) -> bool {
         let parent = || &self.objects.record(entry.slot).extra.parent;
         let differs = match &entry.change {
             Change::Spawned => parent().is_some(),
             Change::Replaced(old) => old.record.extra.parent != *parent(),
-            Change::Removed(_) => false,
+            Change::Moved(_) | Change::Removed(_) => false,
         };
         differs && self.objects.is_live(entry.slot)
     }
