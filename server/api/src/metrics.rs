@@ -2,6 +2,7 @@
 
 use std::{
     fmt::{self, Write},
+    hash::{Hash, Hasher},
     sync::{Arc, atomic::Ordering::Relaxed},
     time::{Duration, SystemTime},
 };
@@ -32,11 +33,18 @@ const WAIT_BUCKETS: [f64; 12] = [1e-4, 3e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 
 /// In the order of [`Pass`].
 const PASSES: [&str; 4] = ["update", "blocking", "collision", "termination"];
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+#[derive(Clone, Debug, PartialEq, Eq, EncodeLabelSet)]
 struct RequestLabels {
     method: &'static str,
     route: &'static str,
     status: u16,
+}
+
+/// Every request hashes its labels. There are few, and their lengths tell most of them apart.
+impl Hash for RequestLabels {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_usize(usize::from(self.status) << 16 | self.route.len() << 8 | self.method.len());
+    }
 }
 
 /// The counters and histograms of one server.

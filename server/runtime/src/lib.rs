@@ -44,7 +44,7 @@ pub use self::{
     registry::{RegistryConfig, WorldRegistry},
     remote::{NodeStatus, RemoteWorlds},
     service::{
-        AssetSource, BatchOutcome, EventReader, IdempotencyKey, JoinedViewer, LockStep, PendingReply, PixelFormat, Put,
+        AssetSource, BatchOutcome, EncodedWrite, EventReader, IdempotencyKey, JoinedViewer, LockStep, PixelFormat, Put,
         RawFrame, Reply, Request, RequestMemory, ReservedPage, ServiceConfig, StepReads, Stepped, WorldService, Write,
     },
     session::{Arrival, ViewerControl, ViewerNotice, ViewerSession},

@@ -1,7 +1,5 @@
 //! Versions of the things in a world, and the conditions on them under which a write is applied.
 
-use std::fmt;
-
 use serde::Serialize;
 use spritecast_engine::{
     ObjectView, PictureFormat, Script, Sound, Sprite, World,
@@ -42,15 +40,14 @@ impl Version {
         Self::of_bytes(&json::to_vec(value))
     }
 
-    /// The version that is displayed as exactly this text.
-    pub fn parse(text: &str) -> Option<Self> {
-        u64::from_str_radix(text, 16).ok().map(Self).filter(|version| version.to_string() == text)
+    /// The version in lower-case hexadecimal.
+    pub fn digits(self) -> [u8; 16] {
+        std::array::from_fn(|index| b"0123456789abcdef"[(self.0 >> (60 - 4 * index)) as usize % 16])
     }
-}
 
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
+    /// The version that has exactly these digits.
+    pub fn parse(text: &str) -> Option<Self> {
+        u64::from_str_radix(text, 16).ok().map(Self).filter(|version| version.digits() == text.as_bytes())
     }
 }
 

@@ -34,6 +34,10 @@ impl FromStr for Name {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'/';
+        if (1..=NAME_CHARACTERS).contains(&text.len()) && !text.starts_with('.') && text.bytes().all(is_plain) {
+            return Ok(Self(text.into()));
+        }
         let length = text.chars().count();
         let message = if length == 0 || length > NAME_CHARACTERS {
             format!("a name of {length} characters is not allowed; use 1 to {NAME_CHARACTERS}")

@@ -1,7 +1,6 @@
 //! The types that handlers return. Each becomes a response.
 
 use std::{
-    borrow::Cow,
     io::{self, Write},
     marker::PhantomData,
 };
@@ -12,7 +11,7 @@ use axum::{
     response::Response,
 };
 use serde::Serialize;
-use spritecast_engine::{PictureFormat, spec::json};
+use spritecast_engine::{ObjectView, PictureFormat, spec::json};
 use spritecast_runtime::{
     Reply, RequestMemory, Version,
     limits::{SHORT_LIST, SMALL_MEMORY},
@@ -24,6 +23,9 @@ use super::{preconditions::entity_tag, problem::Problem};
 pub(super) const JSON: &str = "application/json";
 /// The header that marks the repeated answer to a write with an idempotency key.
 const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
+
+/// Room for the JSON of an ordinary object.
+const USUAL_ANSWER: usize = 256;
 
 /// What a handler returns.
 pub(super) trait Answer: Send + 'static {
@@ -52,10 +54,18 @@ impl<T: Serialize> Json<T> {
     }
 
     pub fn new(value: &T) -> Self {
-        let mut bytes = json::to_vec(value);
+        let mut bytes = Vec::with_capacity(USUAL_ANSWER);
+        json::write(&mut bytes, value).expect("the value is plain JSON");
         // The line end keeps a shell's prompt off the answer's line.
         bytes.push(b'\n');
         Self(bytes, PhantomData)
+    }
+}
+
+impl Json<ObjectView> {
+    /// The answer with [`Version::of_object`], which need not serialise the object a second time.
+    pub fn tagged(self) -> Tagged<Self> {
+        Tagged(Version::of_bytes(self.0.trim_ascii_end()), self)
     }
 }
 
@@ -63,7 +73,7 @@ impl<T: Serialize + Send + 'static> Json<T> {
     /// For a value that holds a list of so many `items`. A long text may be refused memory, so this is only for reads.
     pub async fn of_list(memory: &RequestMemory, items: usize, value: T) -> Result<Self, Problem> {
         if items <= SHORT_LIST {
-            let mut buffer = SmallBuffer(Vec::with_capacity(128));
+            let mut buffer = SmallBuffer(Vec::with_capacity(USUAL_ANSWER));
             if json::write(&mut buffer, &value).is_ok() {
                 buffer.0.push(b'\n');
                 return Ok(Self(buffer.0, PhantomData));
@@ -149,7 +159,9 @@ impl<T: 'static> Answer for Json<T> {
 }
 
 fn json_reply(status: StatusCode, body: Vec<u8>) -> Reply {
-    let headers = vec![("content-type".into(), JSON.into())];
+    // An `ETag` may follow.
+    let mut headers = Vec::with_capacity(2);
+    headers.push(("content-type".into(), JSON.into()));
     Reply { status: status.as_u16(), headers, body, is_replayed: false }
 }
 
@@ -227,22 +239,26 @@ impl<A> Written<A> {
 impl<A: WriteAnswer> Answer for Written<A> {
     fn into_response(self, outgoing: &OutgoingBytes) -> Response {
         response_of(self.0, outgoing)
+            .unwrap_or_else(|| axum::response::IntoResponse::into_response(Problem::internal()))
     }
 }
 
-fn response_of(Reply { status, headers, body, is_replayed }: Reply, outgoing: &OutgoingBytes) -> Response {
-    let mut head = Response::builder().status(status);
+fn response_of(Reply { status, headers, body, is_replayed }: Reply, outgoing: &OutgoingBytes) -> Option<Response> {
+    let mut response = Response::new(outgoing.track(body.into()).into());
+    *response.status_mut() = status.try_into().ok()?;
     for (name, value) in headers {
-        head = match value {
-            Cow::Borrowed(value) => head.header(&*name, HeaderValue::from_static(value)),
-            Cow::Owned(value) => head.header(&*name, value),
+        // The usual headers need no parsing.
+        let (name, value) = match &*name {
+            "content-type" if value == JSON => (header::CONTENT_TYPE, const { HeaderValue::from_static(JSON) }),
+            "etag" => (header::ETAG, value.into_owned().try_into().ok()?),
+            name => (name.parse().ok()?, value.into_owned().try_into().ok()?),
         };
+        response.headers_mut().append(name, value);
     }
     if is_replayed {
-        head = head.header(REPLAYED, "true");
+        response.headers_mut().insert(REPLAYED, HeaderValue::from_static("true"));
     }
-    let response = head.body(outgoing.track(body.into()).into());
-    response.unwrap_or_else(|_| axum::response::IntoResponse::into_response(Problem::internal()))
+    Some(response)
 }
 
 /// An image file.

@@ -6,7 +6,7 @@ use axum::{extract::RawPathParams, http::request::Parts};
 use futures_util::{TryFutureExt, future::BoxFuture};
 use spritecast_engine::spec::Name;
 use spritecast_runtime::{
-    IdempotencyKey, PendingReply, Reply, Request, RequestMemory, ServiceError, WorldService, Write,
+    EncodedWrite, IdempotencyKey, Reply, Request, RequestMemory, ServiceError, WorldService, Write,
 };
 
 use super::{
@@ -67,11 +67,11 @@ impl CallParts {
         write: Write<T>,
         answer: impl FnOnce(T) -> A + Send + 'static,
     ) -> impl Future<Output = Result<Written<A>, Problem>> {
-        self.write_encoded(write.encoded(Box::new(|outcome| answer(outcome).into_reply()))).map_ok(Written::new)
+        self.write_encoded(write.encoded(|outcome| answer(outcome).into_reply())).map_ok(Written::new)
     }
 
     #[inline(never)]
-    fn write_encoded(self: Box<Self>, write: Write<PendingReply>) -> BoxFuture<'static, Result<Reply, Problem>> {
+    fn write_encoded(self: Box<Self>, write: EncodedWrite) -> BoxFuture<'static, Result<Reply, Problem>> {
         Box::pin(async move {
             let member = || self.name("id").or_else(|_| self.name("name")).ok();
             let write = write.only_if(preconditions::of_write(&self.head, member));

@@ -1,7 +1,7 @@
 //! Serves HTTP/1.1 on one TCP connection, within the memory budget and the time-outs.
 
 use std::{
-    io::{self, IoSlice},
+    io::{self, IoSlice, Write},
     pin::{Pin, pin},
     sync::Arc,
     task::{Context, Poll},
@@ -29,6 +29,8 @@ use spritecast_runtime::memory::{OutOfMemory, Reservation};
 
 /// How long a connection that is refused gets to read the answer.
 const REFUSAL_TIMEOUT: Duration = Duration::from_secs(1);
+/// The parts of an answer up to this size are joined, since the system sends one buffer faster than a list.
+const JOINED_BYTES: usize = 768;
 
 /// Serves requests until the client leaves, stalls or opens a WebSocket, or the server stops.
 pub(super) async fn serve(stream: TcpStream, router: Router, app: Arc<App>) {
@@ -107,6 +109,11 @@ impl AsyncWrite for Socket {
         context: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
+        if parts.iter().map(|part| part.len()).sum::<usize>() <= JOINED_BYTES {
+            let mut buffer = [0; JOINED_BYTES];
+            let length = (&mut buffer[..]).write_vectored(parts)?;
+            return self.poll_write(context, &buffer[..length]);
+        }
         let written = Pin::new(&mut self.stream).poll_write_vectored(context, parts);
         self.with_timeout(context, written)
     }

@@ -1,18 +1,25 @@
 //! Takes each request through the origin check and the role check to its handler, or to the node that owns its world.
 
-use std::{collections::BTreeMap, panic::AssertUnwindSafe, sync::Arc, time::Instant};
+use std::{
+    collections::BTreeMap,
+    convert::Infallible,
+    future::ready,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::Instant,
+};
 
 use axum::{
     Router,
     extract::{FromRequestParts, RawPathParams, Request},
     http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
-    routing::any,
 };
 use futures_util::FutureExt;
 use spritecast_engine::closest;
-
 use spritecast_runtime::Caller;
+use tower::service_fn;
+use tracing::Level;
 
 use super::{
     access::Grant,
@@ -22,7 +29,7 @@ use super::{
     preconditions,
     problem::Problem,
     query::Query,
-    route::{AnsweredBy, Route},
+    route::{AnsweredBy, Answering, Route},
     routes,
     upload::Upload,
 };
@@ -44,52 +51,73 @@ pub(super) fn router(app: &Arc<App>) -> Router {
     }
     let handler = |routes| {
         let resource = Arc::new(Resource { app: Arc::clone(app), routes });
-        any(move |request| Arc::clone(&resource).serve(request))
+        service_fn(move |request| resource.serve(request))
     };
     let router = Router::new().fallback_service(handler(Vec::new()));
-    by_path.into_iter().fold(router, |router, (path, routes)| router.route(path, handler(routes))).with_state(())
+    by_path
+        .into_iter()
+        .fold(router, |router, (path, routes)| router.route_service(path, handler(routes)))
+        .with_state(())
 }
 
 impl Resource {
-    async fn serve(self: Arc<Self>, request: Request) -> Response {
+    /// All that needs no waiting is done before the future is made, which keeps that small.
+    fn serve(&self, request: Request) -> impl Future<Output = Result<Response, Infallible>> + use<> {
         let (start, (head, body)) = (Instant::now(), request.into_parts());
         let method = if head.method == Method::HEAD { &Method::GET } else { &head.method };
         let route = self.routes.iter().find(|route| route.method == method);
-        let (uri, method) = (head.uri.clone(), head.method.clone());
-        let memory = if method.is_safe() { self.app.service.read_memory() } else { self.app.service.request_memory() };
-        let upload = Upload::new(body, &head.headers, self.app.limits.stall, memory);
-        if head.extensions.get::<ForwardedCaller>().is_some() {
-            return self.answer_or_refuse(route, head, upload).await;
-        }
-        let response = match self.app.access.check_origin(&head.headers).map(Option::<&_>::cloned) {
-            Err(problem) => problem.into_response(),
-            Ok(foreign_origin) => {
-                let mut response = self.answer_or_refuse(route, head, upload).await;
-                add_common_headers(response.headers_mut(), foreign_origin);
-                response
-            }
-        };
-        let (status, time) = (response.status().as_u16(), start.elapsed());
         let (verb, pattern) = route.map_or(("other", "other"), |route| (route.method_name, route.path));
-        self.app.metrics.record_request(verb, pattern, status, time);
-        // The query is left out, because it may hold a token.
-        tracing::debug!(%method, path = uri.path(), status, seconds = time.as_secs_f64(), "answered");
-        response
+        let logged = tracing::enabled!(Level::DEBUG).then(|| Box::new((head.method.clone(), head.uri.clone())));
+        let (app, is_read) = (Arc::clone(&self.app), head.method.is_safe());
+        let memory = if is_read { app.service.read_memory() } else { app.service.request_memory() };
+        let upload = Upload::new(body, &head.headers, app.limits.stall, memory);
+        let is_forwarded = head.extensions.get::<ForwardedCaller>().is_some();
+        let origin = if is_forwarded { Ok(None) } else { app.access.check_origin(&head.headers) };
+        let started = origin.map(Option::<&_>::cloned).map(|origin| (origin, self.start_guarded(route, head, upload)));
+        async move {
+            let response = match started {
+                Err(problem) => problem.into_response(),
+                Ok((foreign_origin, answering)) => {
+                    let mut response = answering.await;
+                    if is_forwarded {
+                        return Ok(response);
+                    }
+                    add_common_headers(response.headers_mut(), foreign_origin);
+                    response
+                }
+            };
+            let (status, time) = (response.status().as_u16(), start.elapsed());
+            app.metrics.record_request(verb, pattern, status, time);
+            if let Some((method, uri)) = logged.as_deref() {
+                // The query is left out, because it may hold a token.
+                tracing::debug!(%method, path = uri.path(), status, seconds = time.as_secs_f64(), "answered");
+            }
+            Ok(response)
+        }
     }
 
-    /// A panic in a handler becomes a 500.
-    async fn answer_or_refuse(&self, route: Option<&Route>, head: Parts, upload: Upload) -> Response {
-        let answer = AssertUnwindSafe(self.answer(route, head, upload)).catch_unwind().await;
-        answer.unwrap_or_else(|_| Err(Problem::internal())).into_response()
+    /// [`Self::start`], where a refusal becomes its answer, and a panic a 500.
+    fn start_guarded(
+        &self,
+        route: Option<&Route>,
+        head: Parts,
+        upload: Upload,
+    ) -> impl Future<Output = Response> + use<> {
+        let started = catch_unwind(AssertUnwindSafe(|| self.start(route, head, upload)));
+        let answering =
+            started.unwrap_or_else(|_| Err(Problem::internal())).unwrap_or_else(|problem| ready(Err(problem)).boxed());
+        let answered = AssertUnwindSafe(answering).catch_unwind();
+        answered.map(|answer| answer.unwrap_or_else(|_| Err(Problem::internal())).into_response())
     }
 
-    async fn answer(&self, route: Option<&Route>, mut head: Parts, upload: Upload) -> Result<Response, Problem> {
-        let Some(route) = route else { return self.answer_unrouted(&head) };
-        let parameters = RawPathParams::from_request_parts(&mut head, &()).await;
+    /// Checks the caller's role, and passes the request to its handler or to its world's owner.
+    fn start(&self, route: Option<&Route>, mut head: Parts, upload: Upload) -> Result<Answering, Problem> {
+        let Some(route) = route else { return Ok(ready(self.answer_unrouted(&head)).boxed()) };
+        let parameters = RawPathParams::from_request_parts(&mut head, &()).now_or_never().and_then(Result::ok);
         let parameters =
-            parameters.map_err(|_| Problem::malformed("the path is not UTF-8; percent-encode names as UTF-8"))?;
-        let uri = head.uri.clone();
-        let query = Query::new(uri.query());
+            parameters.ok_or_else(|| Problem::malformed("the path is not UTF-8; percent-encode names as UTF-8"))?;
+        let query_text = head.uri.query().map(str::to_owned);
+        let query = Query::new(query_text.as_deref());
         let world = parameters.iter().find_map(|(key, value)| (key == "world").then_some(value));
         let forwarded = head.extensions.remove::<ForwardedCaller>();
         let is_forwarded = forwarded.is_some();
@@ -100,20 +128,18 @@ impl Resource {
         // A request with an invalid world name has no owner, and is refused by its handler here.
         let forwarder = self.app.forwarder.as_ref().filter(|_| route.answered_by != AnsweredBy::Receiver);
         let world = world.and_then(|world| world.parse().ok());
-        let (app, memory) = (Arc::clone(&self.app), upload.memory().clone());
-        memory.attribute_to(&grant.caller, world.clone(), head.method.is_safe());
+        let (app, memory, is_read) = (Arc::clone(&self.app), upload.memory().clone(), head.method.is_safe());
+        memory.attribute_to(&grant.caller, world.clone(), is_read);
         let call = Box::new(CallParts { app, grant, head, parameters, memory, is_forwarded, key: None });
-        match forwarder.zip(world) {
-            Some((forwarder, world)) => forward(forwarder, route.answered_by, world, call, upload).boxed().await,
-            None => {
-                let conditions = preconditions::conditions(&call.head.headers).filter(|_| call.head.method.is_safe());
-                let response = (route.handle)(call, &query, upload)?.await?;
-                match conditions {
-                    Some(conditions) => preconditions::check_read(&conditions, response),
-                    None => Ok(response),
-                }
-            }
+        if let Some((forwarder, world)) = forwarder.zip(world) {
+            return Ok(forward(Arc::clone(forwarder), route.answered_by, world, call, upload).boxed());
         }
+        let conditions = if is_read { preconditions::conditions(&call.head.headers) } else { None };
+        let answering = (route.handle)(call, &query, upload)?;
+        Ok(match conditions {
+            Some(conditions) => answering.map(move |answer| preconditions::check_read(&conditions, answer?)).boxed(),
+            None => answering,
+        })
     }
 
     /// Answers a path that has no route, or a method that its path does not take. That includes `OPTIONS`.
@@ -156,8 +182,8 @@ fn no_route(path: &str) -> Problem {
 
 /// Adds the headers that every answer has, and those of CORS if the request came from an allowed foreign origin.
 fn add_common_headers(headers: &mut HeaderMap, foreign_origin: Option<HeaderValue>) {
-    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.entry(header::CACHE_CONTROL).or_insert(const { HeaderValue::from_static("no-store") });
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") });
     if let Some(origin) = foreign_origin {
         headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
         headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("*"));

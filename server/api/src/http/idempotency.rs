@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use axum::http::request::Parts;
+use axum::http::{HeaderName, request::Parts};
 use spritecast_runtime::IdempotencyKey;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -11,6 +11,8 @@ use super::{
     upload::Upload,
 };
 use crate::limits::KEY_BYTES;
+
+static KEY_HEADER: HeaderName = HeaderName::from_static("idempotency-key");
 
 /// The key of a write whose body has not been read yet.
 pub(super) struct KeyHeader {
@@ -23,7 +25,7 @@ pub(super) struct KeyHeader {
 impl KeyHeader {
     /// `None` if the request has no key, or is a read.
     pub fn parse(Parts { method, uri, headers, .. }: &Parts, upload: &mut Upload) -> Result<Option<Self>, Problem> {
-        let mut keys = headers.get_all(IDEMPOTENCY_KEY).iter();
+        let mut keys = headers.get_all(&KEY_HEADER).iter();
         let Some(key) = keys.next().filter(|_| !method.is_safe()) else { return Ok(None) };
         if !(1..=KEY_BYTES).contains(&key.len()) || keys.any(|other| other != key) {
             let cure = format!("send one key of 1 to {KEY_BYTES} characters, such as a UUID");

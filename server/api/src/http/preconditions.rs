@@ -14,7 +14,9 @@ use super::problem::Problem;
 
 /// The value of an `ETag` header.
 pub(super) fn entity_tag(version: Version) -> String {
-    format!("\"{version}\"")
+    let mut tag = vec![b'"'; 18];
+    tag[1..17].copy_from_slice(&version.digits());
+    String::from_utf8(tag).expect("the digits are ASCII")
 }
 
 fn parse_entity_tag(tag: &str) -> Option<Version> {
@@ -31,10 +33,11 @@ pub(super) fn conditions(headers: &HeaderMap) -> Option<Conditions> {
 
 /// The versions that a header lists. A tag that this server cannot have made matches nothing, and is left out.
 fn versions(headers: &HeaderMap, name: HeaderName, normalise: fn(&str) -> &str) -> Option<Versions> {
-    let lines: Vec<_> = headers.get_all(name).iter().map(|line| String::from_utf8_lossy(line.as_bytes())).collect();
+    let lines = headers.get_all(name);
+    lines.iter().next()?;
+    let lines: Vec<_> = lines.iter().map(|line| String::from_utf8_lossy(line.as_bytes())).collect();
     let tags = lines.iter().flat_map(|line| line.split(',')).map(|tag| normalise(tag.trim()));
     match &lines[..] {
-        [] => None,
         [only] if only.trim() == "*" => Some(Versions::Any),
         _ => Some(Versions::Listed(tags.filter_map(parse_entity_tag).collect())),
     }

@@ -12,7 +12,7 @@ use super::{
     upload::Upload,
 };
 
-type Answering = BoxFuture<'static, Result<Response, Problem>>;
+pub(super) type Answering = BoxFuture<'static, Result<Response, Problem>>;
 type Handler = Box<dyn Fn(Call, &Query<'_>, Upload) -> Result<Answering, Problem> + Send + Sync>;
 
 /// Which node of a cluster answers a route.

@@ -12,7 +12,7 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
 };
 use encoding_rs::Encoding;
-use futures_util::{Stream, StreamExt, future::BoxFuture};
+use futures_util::{FutureExt, Stream, StreamExt, future::BoxFuture};
 use spritecast_documents::text;
 use spritecast_runtime::{RequestMemory, memory::Priority};
 use tokio::time::timeout;
@@ -142,7 +142,11 @@ impl Upload {
     pub async fn next_part(&mut self) -> Result<Option<Bytes>, Problem> {
         self.waits_for_continue = false;
         let Some(mut rest) = self.rest.take() else { return Ok(None) };
-        let part = timeout(self.stall_timeout, rest.next()).await.map_err(|_| self.stalled())?;
+        // A small body has come with its head, and needs no timer.
+        let part = match rest.next().now_or_never() {
+            Some(part) => part,
+            None => timeout(self.stall_timeout, rest.next()).await.map_err(|_| self.stalled())?,
+        };
         let part = part.transpose().map_err(|_| Problem::malformed("the body was cut off; send it again"))?;
         self.rest = part.is_some().then_some(rest);
         Ok(part)

@@ -132,18 +132,18 @@ impl WorldHandle {
     }
 
     /// Applies a change if the precondition holds, and calls `inspect` before anything else happens to the world.
-    pub(crate) async fn apply<T: Send + 'static>(
+    pub(crate) fn apply<T: Send + 'static>(
         &self,
         change: Change,
         precondition: Option<Precondition>,
         receipt: Option<PendingReceipt>,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> T + Send + 'static,
-    ) -> Result<Uncommitted<T>, ServiceError> {
+    ) -> ResultReceiver<Uncommitted<T>> {
         let job = |actor: &mut WorldActor| {
             let (outcome, commit) = apply_and_commit(actor, change, precondition, receipt)?;
             Ok(Uncommitted { outcome: inspect(&actor.hosted, outcome), commit })
         };
-        self.call_write(job).await
+        self.call_write(job)
     }
 
     /// Replaces the world's scene. If the world is being deleted, this waits for the outcome of that, and gives the

@@ -51,34 +51,45 @@ pub fn estimate_memory(text: &str, layout: Layout) -> Result<usize, Excess> {
                     in_list = byte == b'[';
                 } else if depth == record_depth && byte == b'{' {
                     (records, values) = (records + usize::from(in_list), Some(0));
+                    if records > max_records {
+                        return Err(too_many_records(max_records));
+                    }
                 }
             }
             b'}' | b']' => {
                 depth = depth.saturating_sub(1);
                 values = values.filter(|_| depth >= record_depth);
             }
+            b',' if values == Some(JSON_VALUES) => return Err(too_many_values()),
             b',' => (values, memory) = (values.map(|count| count + 1), memory + VALUE_MEMORY),
             _ => {}
-        }
-        if records > max_records {
-            let message =
-                format!("the list is past the limit of {max_records} objects; use fewer, or raise --max-objects");
-            return Err(Excess::Count(Error::limit(message).at("objects")));
-        }
-        if values > Some(JSON_VALUES) {
-            let message =
-                format!("one object is past the limit of {JSON_VALUES} JSON values; keep large data elsewhere");
-            return Err(Excess::Count(Error::limit(message)));
         }
         offset += 1;
     }
     Ok(memory)
 }
 
+#[cold]
+fn too_many_records(limit: usize) -> Excess {
+    let message = format!("the list is past the limit of {limit} objects; use fewer, or raise --max-objects");
+    Excess::Count(Error::limit(message).at("objects"))
+}
+
+#[cold]
+fn too_many_values() -> Excess {
+    let message = format!("one object is past the limit of {JSON_VALUES} JSON values; keep large data elsewhere");
+    Excess::Count(Error::limit(message))
+}
+
 /// The offset of the quote that ends a string, or an offset past the text if there is none.
+#[inline]
 fn end_of_string(bytes: &[u8], mut offset: usize) -> usize {
-    while offset < bytes.len() && bytes[offset] != b'"' {
-        offset += if bytes[offset] == b'\\' { 2 } else { 1 };
+    while let Some(&byte) = bytes.get(offset) {
+        match byte {
+            b'"' => break,
+            b'\\' => offset += 2,
+            _ => offset += 1,
+        }
     }
     offset
 }

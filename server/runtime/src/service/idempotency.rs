@@ -7,12 +7,12 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::BoxFuture};
 use spritecast_engine::spec::Name;
 use tokio::sync::watch;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{EncodedWrite, request::Request};
+use super::request::Request;
 use crate::{
     actor::Uncommitted,
     caller::Role,
@@ -44,6 +44,10 @@ pub struct Reply {
     /// The write was not applied now: this is the stored reply to an earlier request with the same key.
     pub is_replayed: bool,
 }
+
+/// Applies a write, which is given the receipt to store with it, and encodes the outcome.
+type KeyedWrite =
+    Box<dyn FnOnce(PendingReceipt) -> BoxFuture<'static, Result<Uncommitted<Reply>, ServiceError>> + Send>;
 
 /// The world, and a hash of the key and its caller. So two callers, or two worlds, never share a key.
 type KeyId = (Name, u128);
@@ -97,7 +101,7 @@ impl IdempotencyKeys {
     }
 
     /// Returns the stored reply for the key, or else applies the write and stores its reply.
-    pub async fn write_once(&self, key: ScopedKey, write: EncodedWrite) -> Result<Reply, ServiceError> {
+    pub async fn write_once(&self, key: ScopedKey, write: KeyedWrite) -> Result<Reply, ServiceError> {
         let guard = self.lock_key(key).await;
         let ScopedKey { id: (world, key), request_hash, is_deletion, role } = &guard.key;
         if let Some(receipt) = self.receipts.find(world, *key) {
@@ -148,7 +152,7 @@ impl IdempotencyKeys {
 async fn write_with_receipt(
     guard: KeyGuard,
     receipts: Arc<Receipts>,
-    write: EncodedWrite,
+    write: KeyedWrite,
 ) -> Result<Reply, ServiceError> {
     let ScopedKey { id: (world, key), request_hash, .. } = &guard.key;
     let receipt_of = |reply: &Reply| {
@@ -162,7 +166,7 @@ async fn write_with_receipt(
         })
     };
     let (sender, pending) = PendingReceipt::channel();
-    let written = AssertUnwindSafe(write(Some(pending))).catch_unwind().await;
+    let written = AssertUnwindSafe(write(pending)).catch_unwind().await;
     match written.unwrap_or(Err(ServiceError::Internal)) {
         Ok(Uncommitted { outcome: reply, commit }) => {
             let receipt = receipt_of(&reply);

@@ -16,32 +16,31 @@ mod writes;
 
 use std::sync::Arc;
 
-use futures_util::{FutureExt, future::BoxFuture};
+use futures_util::FutureExt;
 use spritecast_engine::{Clearance, Tuning, spec::Name};
 use spritecast_protocol::RasterCache;
 use tokio::{
     sync::Mutex,
-    task::spawn_blocking,
     time::{Instant, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
-use self::{blocking::BlockingPool, idempotency::IdempotencyKeys, writes::WriteContext};
+use self::{blocking::BlockingPool, idempotency::IdempotencyKeys};
 pub use self::{
     events::{EventReader, ReservedPage},
     idempotency::{IdempotencyKey, Reply},
     lock_step::{LockStep, PixelFormat, RawFrame, StepReads, Stepped},
     request::{Request, RequestMemory},
     streams::JoinedViewer,
-    writes::{AssetSource, BatchOutcome, PendingReply, Put, Write},
+    writes::{AssetSource, BatchOutcome, EncodedWrite, Put, Write},
 };
 use crate::{
-    actor::{Uncommitted, WorldHandle},
+    actor::WorldHandle,
     caller::Role,
     error::ServiceError,
-    limits::{CACHE_DROP_PERIOD, SHORT_LIST},
+    limits::CACHE_DROP_PERIOD,
     memory::{Category, MemoryBudget},
-    receipts::{PendingReceipt, Receipts},
+    receipts::Receipts,
     registry::WorldRegistry,
     remote::RemoteWorlds,
     status::{Status, UnhashedStatus},
@@ -80,10 +79,6 @@ struct Inner {
     next_cache_drop: Mutex<Instant>,
 }
 
-/// Applies a write, which is given the receipt to store with it, and encodes the outcome.
-type EncodedWrite =
-    Box<dyn FnOnce(Option<PendingReceipt>) -> BoxFuture<'static, Result<Uncommitted<Reply>, ServiceError>> + Send>;
-
 impl WorldService {
     pub fn new(ServiceConfig { registry, receipts, tuning, rasters, node, shutdown }: ServiceConfig) -> Self {
         let keys = IdempotencyKeys::new(receipts, registry.budget());
@@ -120,35 +115,23 @@ impl WorldService {
     pub async fn write(
         &self,
         request: Request,
-        write: Write<PendingReply>,
+        write: EncodedWrite,
         key: Option<IdempotencyKey>,
     ) -> Result<Reply, ServiceError> {
-        let Write { role, is_deletion, outcome_items, precondition, apply } = write;
-        request.caller.require(role)?;
-        let (service, keyed) = (Arc::clone(&self.inner), key.map(|key| key.scoped_to(&request, is_deletion)));
-        let write: EncodedWrite = Box::new(move |receipt| {
-            let context = WriteContext { service, request, precondition, receipt };
-            let encoded = async move {
-                context.check_precondition().await?;
-                let Uncommitted { outcome: encode, commit } = apply(context).await?;
-                // The world's journal may wait for this reply, so it joins no queue. Applying the write took longer.
-                let outcome = match outcome_items {
-                    ..=SHORT_LIST => encode(),
-                    _ => spawn_blocking(encode).await.map_err(|_| ServiceError::Internal)?,
-                };
-                Ok(Uncommitted { outcome, commit })
-            };
-            encoded.boxed()
-        });
-        match keyed {
-            Some(key) => self.inner.keys.write_once(key, write).boxed().await,
-            None => write(None).await?.stored().await,
-        }
+        request.caller.require(write.role())?;
+        let service = Arc::clone(&self.inner);
+        let Some(key) = key else { return write.apply(service, request, None).await?.stored().await };
+        let key = key.scoped_to(&request, write.is_deletion());
+        self.inner
+            .keys
+            .write_once(key, Box::new(|receipt| write.apply(service, request, Some(receipt)).boxed()))
+            .boxed()
+            .await
     }
 
     /// Applies a write whose outcome nobody needs, and waits until it is stored.
     pub async fn apply<T: Send + 'static>(&self, request: Request, write: Write<T>) -> Result<(), ServiceError> {
-        self.write(request, write.encoded(Box::new(|_| Reply::default())), None).await.map(drop)
+        self.write(request, write.encoded(|_| Reply::default()), None).await.map(drop)
     }
 
     /// Frees what is only cached. Work that was refused memory can be tried once more after this.

@@ -49,7 +49,7 @@ async fn spawn(service: &WorldService, role: Role, key: Option<(&str, u64)>) -> 
     let write = Write::object(Op { kind: OpKind::Spawn, patch: spec::Patch::default() });
     let key = key.map(|(key, request_hash)| IdempotencyKey { key: key.into(), request_hash });
     let reply = |id: &str| Reply { status: 1, body: id.into(), ..Reply::default() };
-    service.write(request(service, role), write.encoded(Box::new(move |put| reply(put.value.id()))), key).await
+    service.write(request(service, role), write.encoded(move |put| reply(put.value.id())), key).await
 }
 
 async fn object_count(service: &WorldService) -> usize {
@@ -144,7 +144,7 @@ async fn a_worlds_slow_work_goes_on_while_that_of_others_never_ends() {
                     spec::BatchOp::Object(Op { kind: OpKind::Spawn, patch: spec::Patch::default() });
                     101
                 ]);
-            service.write(calm(false), batch.encoded(Box::new(|_| Reply::default())), key).await.unwrap();
+            service.write(calm(false), batch.encoded(|_| Reply::default()), key).await.unwrap();
         }
         service.apply(calm(false), Write::put_scene(spec::parse(json!({})).unwrap(), true)).await.unwrap();
     };
@@ -157,9 +157,7 @@ async fn a_keyed_write_whose_answer_is_lost_is_not_applied_again() {
     for _ in 0..2 {
         let write = Write::object(Op { kind: OpKind::Spawn, patch: spec::Patch::default() });
         let key = Some(IdempotencyKey { key: "a".into(), request_hash: 0 });
-        let reply = service
-            .write(request(&service, Role::Control), write.encoded(Box::new(|_| panic!("on purpose"))), key)
-            .await;
+        let reply = service.write(request(&service, Role::Control), write.encoded(|_| panic!("on purpose")), key).await;
         assert_eq!((reply, object_count(&service).await), (Err(ServiceError::AnswerLost), 1));
     }
 }

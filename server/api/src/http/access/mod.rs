@@ -191,9 +191,8 @@ impl Access {
     }
 
     fn role_without_token(&self, headers: &HeaderMap) -> Role {
-        let is_proxied = || {
-            [header::FORWARDED.as_str(), "x-forwarded-for", "x-real-ip"].iter().any(|name| headers.contains_key(*name))
-        };
+        let is_proxied =
+            || headers.keys().any(|name| matches!(name.as_str(), "forwarded" | "x-forwarded-for" | "x-real-ip"));
         self.anonymous.unwrap_or_else(|| if self.trusts_loopback && !is_proxied() { Role::Control } else { Role::None })
     }
 }

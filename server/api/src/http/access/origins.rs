@@ -1,7 +1,7 @@
 //! Checks the `Origin` and `Host` headers, so that a web page from elsewhere cannot use a visitor's browser to reach the
 //! server, whether by a cross-site request or by DNS rebinding.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddrV4};
 
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
 
@@ -40,6 +40,10 @@ impl OriginPolicy {
     }
 
     fn knows_host(&self, host: &str) -> bool {
+        // This is the usual host, and the quickest to parse.
+        if host.parse().is_ok_and(|address: SocketAddrV4| address.ip().is_loopback()) {
+            return true;
+        }
         let Ok(name) = parse_host(host) else { return false };
         name == "localhost"
             || name.ends_with(".localhost")

@@ -25,7 +25,7 @@ use crate::limits::LONGEST_POLL;
 const WAIT_PREFIX: &str = "wait=";
 
 pub(super) async fn forward(
-    forwarder: &Arc<dyn RequestForwarder>,
+    forwarder: Arc<dyn RequestForwarder>,
     answered_by: AnsweredBy,
     world: Name,
     call: Call,
@@ -52,7 +52,7 @@ pub(super) async fn forward(
             forwarder.forward(&request, RequestBody::Whole(Bytes::new()), ForwardOptions::default()).await?
         }
     };
-    Ok(event_stream::resume_on_failover(forwarder, &call, request, incarnation, response))
+    Ok(event_stream::resume_on_failover(&forwarder, &call, request, incarnation, response))
 }
 
 /// The request without its token, which stays on this node.

@@ -17,7 +17,7 @@ use crate::{
     },
     limits::PAGE,
 };
-use spritecast_runtime::{BatchOutcome, Version, Write, limits::DEFAULT_PAGE};
+use spritecast_runtime::{BatchOutcome, Write, limits::DEFAULT_PAGE};
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -150,11 +150,7 @@ pub(super) async fn clear(call: Call, query: ClearQuery, (): ()) -> Result<Writt
 pub(super) async fn get(call: Call, _: NoQuery, (): ()) -> Result<Tagged<Json<ObjectView>>, Problem> {
     let id = call.name("id")?;
     let object = call.service().object(&call.request()?, id).await?;
-    Ok(Tagged(Version::of_object(&object), Json::of_list(&call.memory, 1, object).await?))
-}
-
-fn tagged(object: &ObjectView) -> Tagged<Json<ObjectView>> {
-    Tagged(Version::of_object(object), Json::new(object))
+    Ok(Json::of_list(&call.memory, 1, object).await?.tagged())
 }
 
 pub(super) async fn put(
@@ -172,7 +168,7 @@ pub(super) async fn patch(
     Fields(patch): Fields<Patch>,
 ) -> Result<Written<Tagged<Json<ObjectView>>>, Problem> {
     let op = op_on_path(&call, OpKind::Patch, patch)?;
-    call.write(Write::object(op), |put| tagged(&put.value)).await
+    call.write(Write::object(op), |put| Json::new(&*put.value).tagged()).await
 }
 
 pub(super) async fn delete(call: Call, _: NoQuery, (): ()) -> Result<Written<NoContent>, Problem> {

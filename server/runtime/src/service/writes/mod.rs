@@ -6,10 +6,11 @@ mod objects;
 mod viewers;
 mod worlds;
 
-use std::{future::ready, sync::Arc};
+use std::{marker::PhantomData, sync::Arc};
 
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
 use spritecast_engine::{Command, Outcome};
+use tokio::task::spawn_blocking;
 
 pub use self::{assets::AssetSource, objects::BatchOutcome};
 use super::{
@@ -21,6 +22,7 @@ use crate::{
     caller::Role,
     erased::{Erased, erase, restore},
     error::ServiceError,
+    limits::SHORT_LIST,
     memory::Priority,
     precondition::Precondition,
     receipts::PendingReceipt,
@@ -29,18 +31,29 @@ use crate::{
 type Applying<T> = BoxFuture<'static, Result<Uncommitted<T>, ServiceError>>;
 type Inspector = Box<dyn FnOnce(&HostedWorld, Outcome) -> Result<Erased, ServiceError> + Send>;
 
-/// One change to one world, whose outcome is a `T`. [`super::WorldService::write`] applies it.
+/// One change to one world, whose outcome is a `T`. [`super::WorldService::write`] applies it once it is [`Self::encoded`].
 pub struct Write<T> {
-    pub(super) role: Role,
-    pub(super) is_deletion: bool,
+    role: Role,
+    is_deletion: bool,
     /// The length of the list in the outcome, if it has one.
-    pub(super) outcome_items: usize,
-    pub(super) precondition: Option<Precondition>,
-    pub(super) apply: Box<dyn FnOnce(WriteContext) -> Applying<T> + Send>,
+    outcome_items: usize,
+    action: Action,
+    outcome: PhantomData<fn() -> T>,
 }
 
-/// The outcome of a write, with the transport's way to encode it.
-pub type PendingReply = Box<dyn FnOnce() -> Reply + Send>;
+/// What a write does. Either kind gives the write's outcome, erased.
+enum Action {
+    /// Applies one command, which is all that most writes do.
+    Command(Box<Command>, Inspector),
+    Other(Box<dyn FnOnce(WriteContext) -> Applying<Erased> + Send>),
+}
+
+/// A write, with the transport's way to encode its outcome.
+pub struct EncodedWrite {
+    write: Write<Erased>,
+    precondition: Option<Precondition>,
+    encode: Box<dyn FnOnce(Erased) -> Reply + Send>,
+}
 
 /// What a write is applied with.
 pub(super) struct WriteContext {
@@ -62,8 +75,7 @@ impl WriteContext {
     }
 
     /// Refuses a write whose precondition is false already, before any work or side effect.
-    pub async fn check_precondition(&self) -> Result<(), ServiceError> {
-        let Some(precondition) = &self.precondition else { return Ok(()) };
+    async fn check_precondition(&self, precondition: &Precondition) -> Result<(), ServiceError> {
         let Ok(world) = self.world() else { return Ok(precondition.check(None)?) };
         match world.check_precondition(precondition.clone()).await {
             // The write itself finds out whether it can do without the world.
@@ -79,32 +91,81 @@ impl WriteContext {
         command: Command,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
     ) -> impl Future<Output = Result<Uncommitted<T>, ServiceError>> {
-        let inspect = Box::new(|hosted: &HostedWorld, outcome| inspect(hosted, outcome).map(erase));
-        self.apply_erased(world, command, inspect).map_ok(|applied| applied.map(restore))
+        self.apply_erased(world, Box::new(command), inspector(inspect)).map_ok(|applied| applied.map(restore))
     }
 
-    #[inline(never)]
-    fn apply_erased(self, world: WorldHandle, mut command: Command, inspect: Inspector) -> Applying<Erased> {
-        Box::pin(async move {
-            if command.has_packed_cells() {
-                let unpack = move |memory: &RequestMemory| {
-                    let unpacked =
-                        memory.blocking_reserve_for(Priority::Growth, |reserve| command.unpack_cells(reserve));
-                    unpacked.map(|()| command)
-                };
-                command = self.request.memory.run_blocking(unpack).await?;
-            }
-            // A command stays in the mailbox if its caller hangs up, and so has to hold the reservation itself.
-            let reservation = self.request.memory.reservation();
-            let inspect = move |hosted: &HostedWorld, outcome| {
-                // The world counts what it has kept of the command.
-                reservation.force_resize(0);
-                inspect(hosted, outcome)
+    async fn apply_erased(
+        self,
+        world: WorldHandle,
+        mut command: Box<Command>,
+        inspect: Inspector,
+    ) -> Result<Uncommitted<Erased>, ServiceError> {
+        if command.has_packed_cells() {
+            let unpack = move |memory: &RequestMemory| {
+                let unpacked = memory.blocking_reserve_for(Priority::Growth, |reserve| command.unpack_cells(reserve));
+                unpacked.map(|()| command)
             };
-            let Uncommitted { outcome, commit } =
-                world.apply(Change::Command(command), self.precondition, self.receipt, inspect).await?;
-            Ok(Uncommitted { outcome: outcome?, commit })
-        })
+            command = self.request.memory.run_blocking(unpack).await?;
+        }
+        // A command stays in the mailbox if its caller hangs up, and so has to hold the reservation itself.
+        let reservation = self.request.memory.reservation();
+        let inspect = move |hosted: &HostedWorld, outcome| {
+            // The world counts what it has kept of the command.
+            reservation.force_resize(0);
+            inspect(hosted, outcome)
+        };
+        let applying = world.apply(Change::Command(*command), self.precondition, self.receipt, inspect);
+        let Uncommitted { outcome, commit } = applying.await?;
+        Ok(Uncommitted { outcome: outcome?, commit })
+    }
+}
+
+fn inspector<T: Send + 'static>(
+    inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
+) -> Inspector {
+    Box::new(|hosted, outcome| inspect(hosted, outcome).map(erase))
+}
+
+impl EncodedWrite {
+    /// The same write, but refused unless the precondition holds.
+    #[must_use]
+    pub fn only_if(self, precondition: Option<Precondition>) -> Self {
+        Self { precondition, ..self }
+    }
+
+    pub(super) fn role(&self) -> Role {
+        self.write.role
+    }
+
+    pub(super) fn is_deletion(&self) -> bool {
+        self.write.is_deletion
+    }
+
+    /// Applies the write, and encodes its outcome. The `receipt` is stored with it.
+    pub(super) async fn apply(
+        self,
+        service: Arc<Inner>,
+        request: Request,
+        receipt: Option<PendingReceipt>,
+    ) -> Result<Uncommitted<Reply>, ServiceError> {
+        let Self { write: Write { outcome_items, action, .. }, precondition, encode } = self;
+        let context = WriteContext { service, request, precondition, receipt };
+        if let Some(precondition) = &context.precondition {
+            context.check_precondition(precondition).await?;
+        }
+        let Uncommitted { outcome, commit } = match action {
+            Action::Command(command, inspect) => {
+                let world = context.world()?;
+                context.apply_erased(world, command, inspect).await?
+            }
+            Action::Other(apply) => apply(context).await?,
+        };
+        // The world's journal may wait for this reply, so it joins no queue. Applying the write took longer.
+        let outcome = match outcome_items {
+            ..=SHORT_LIST => encode(outcome),
+            _ => spawn_blocking(|| encode(outcome)).await.map_err(|_| ServiceError::Internal)?,
+        };
+        Ok(Uncommitted { outcome, commit })
     }
 }
 
@@ -113,8 +174,7 @@ impl<T: Send + 'static> Write<T> {
     where
         F: Future<Output = Result<Uncommitted<T>, ServiceError>> + Send + 'static,
     {
-        let apply = Box::new(|context| apply(context).boxed());
-        Self { role: Role::Control, is_deletion: false, outcome_items: 0, precondition: None, apply }
+        Self::of(Action::Other(Box::new(|context| apply(context).map_ok(|applied| applied.map(erase)).boxed())))
     }
 
     /// A write that is one command.
@@ -122,25 +182,18 @@ impl<T: Send + 'static> Write<T> {
         command: Command,
         inspect: impl FnOnce(&HostedWorld, Outcome) -> Result<T, ServiceError> + Send + 'static,
     ) -> Self {
-        Self::new(|context| match context.world() {
-            Ok(world) => context.apply(world, command, inspect).left_future(),
-            Err(error) => ready(Err(error)).right_future(),
-        })
+        Self::of(Action::Command(Box::new(command), inspector(inspect)))
+    }
+
+    fn of(action: Action) -> Self {
+        Self { role: Role::Control, is_deletion: false, outcome_items: 0, action, outcome: PhantomData }
     }
 
     /// The same write, whose outcome `encode` turns into a reply.
-    #[inline(never)]
-    pub fn encoded(self, encode: Box<dyn FnOnce(T) -> Reply + Send>) -> Write<PendingReply> {
-        let Self { role, is_deletion, outcome_items, precondition, apply } = self;
-        let pending = |outcome| Box::new(|| encode(outcome)) as PendingReply;
-        let apply = Box::new(|context| apply(context).map_ok(|applied| applied.map(pending)).boxed());
-        Write { role, is_deletion, outcome_items, precondition, apply }
-    }
-
-    /// The same write, but refused unless the precondition holds.
-    #[must_use]
-    pub fn only_if(self, precondition: Option<Precondition>) -> Self {
-        Self { precondition, ..self }
+    pub fn encoded(self, encode: impl FnOnce(T) -> Reply + Send + 'static) -> EncodedWrite {
+        let Self { role, is_deletion, outcome_items, action, outcome: _ } = self;
+        let write = Write { role, is_deletion, outcome_items, action, outcome: PhantomData };
+        EncodedWrite { write, precondition: None, encode: Box::new(|outcome| encode(restore(outcome))) }
     }
 
     fn deletion(self) -> Self {

@@ -28,6 +28,18 @@ async fn with_status(
     Ok(Uncommitted { outcome: service.complete_status(request, applied.outcome).await?, commit: applied.commit })
 }
 
+async fn put_world(
+    WriteContext { service, request, precondition, receipt }: WriteContext,
+    world: Box<World>,
+    with_hash: bool,
+) -> Result<Uncommitted<Put<Status>>, ServiceError> {
+    let memory = Some(request.memory.reservation());
+    let replacement = Replacement { world, with_hash, precondition, receipt, memory };
+    let Uncommitted { outcome: (created, status), commit } =
+        service.registry.apply_put(request.world.clone(), replacement).await?;
+    Ok(Uncommitted { outcome: Put { created, value: service.complete_status(&request, status).await? }, commit })
+}
+
 impl Write<Put<Status>> {
     /// Creates or replaces the world. The scene may name no file.
     pub fn put_scene(scene: Scene, with_hash: bool) -> Self {
@@ -44,7 +56,7 @@ impl Write<Put<Status>> {
                 Ok::<_, ServiceError>(world)
             };
             let world = context.request.memory.run_blocking(build).await?;
-            (Self::put_world(world, with_hash).apply)(context).await
+            put_world(context, world, with_hash).await
         })
     }
 
@@ -55,23 +67,13 @@ impl Write<Put<Status>> {
             let bytes = context.service.registry.memory_factor() * world.memory();
             context.request.memory.reserve(Priority::Growth, bytes).await?;
             world.skip_events_to(world.seq() + EVENT_JUMP);
-            (Self::put_world(world, with_hash).apply)(context).await
+            put_world(context, world, with_hash).await
         })
     }
 
     /// Creates or replaces the world with one that is built already.
     pub fn put_world(world: Box<World>, with_hash: bool) -> Self {
-        Self::new(async move |WriteContext { service, request, precondition, receipt }| {
-            let memory = Some(request.memory.reservation());
-            let Uncommitted { outcome: (created, status), commit } = service
-                .registry
-                .apply_put(request.world.clone(), Replacement { world, with_hash, precondition, receipt, memory })
-                .await?;
-            Ok(Uncommitted {
-                outcome: Put { created, value: service.complete_status(&request, status).await? },
-                commit,
-            })
-        })
+        Self::new(move |context| put_world(context, world, with_hash))
     }
 }
 

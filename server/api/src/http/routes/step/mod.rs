@@ -100,8 +100,8 @@ async fn step(call: &Call, world: &Name, step: LockStep, memory: &RequestMemory)
         body: if has_key { body.into_iter().map(char::from).collect::<String>().into_bytes() } else { body },
         ..Reply::default()
     };
-    let write = write.only_if(preconditions::of_write(&call.head, || None));
-    let Reply { body, .. } = call.service().write(request, write.encoded(Box::new(encode)), call.key.clone()).await?;
+    let write = write.encoded(encode).only_if(preconditions::of_write(&call.head, || None));
+    let Reply { body, .. } = call.service().write(request, write, call.key.clone()).await?;
     let body =
         if has_key { String::from_utf8_lossy(&body).chars().map(|character| character as u8).collect() } else { body };
     Part::of_body(&body.into())
