@@ -81,10 +81,17 @@ function dispatch.load(chunk, work, first)
 	return failure, context[WORK_LEFT] + context[STRING_WORK_LEFT], module, present, constants
 end
 
--- These are set by `dispatch.run` for each round. `tick_work` is what all handlers together have left.
-local first_call, call_count, tick_work, equal_share, work_floor, allowance, shared_argument, call_arguments
--- By the id of a handler, the work that it has left in this tick.
-local handler_work = {}
+-- These are set by `dispatch.run` for each round.
+local first_call, call_count, equal_share, work_floor, shared_argument, call_arguments
+-- By the id of a handler, the work that it has left in this tick. That of `running_id` is out of date while a round runs.
+local handler_work, running_id = {}, nil
+-- The work that was left before the running call, to all handlers together and to `running_id`. A buffer is the quickest to write.
+local work_before, OF_TICK, OF_HANDLER = buffer.create(16), 0, 8
+
+-- The work that a call may do. Each call waits for this result, and `// 4` would be a slow division.
+local function share_of(own_work, remaining, base, equal, floor)
+	return if own_work > floor then math.max(math.floor(math.max(own_work, remaining) * 0.25), equal) + base else 0
+end
 
 -- The index, from 0, of the running call within its round.
 local function call_index()
@@ -94,23 +101,24 @@ dispatch.call_index = call_index
 
 -- Makes the calls of one round. The loop runs for every scripted object in every tick, so it uses locals and inlined code.
 local function run_round()
-	local round, round_end, remaining = objects.begin_round(), tick_work - ROUND_WORK, tick_work
+	local round, remaining, call_number = objects.begin_round(), buffer.readf64(work_before, OF_TICK), context[CALL_NUMBER]
 	local context, calls, states, preloaded, current, current_fields, handle = context, calls, states, data.preloaded, current, current_fields, current.handle
-	local log, log_bytes, velocity_code = engine.log, buffer.len(engine.log), engine.velocity_code
-	local handlers, shared_argument, call_arguments = handlers, shared_argument, call_arguments
-	local handler_work, equal_share, work_floor, has_first_rules = handler_work, equal_share, work_floor, meter.has_first_rules
-	-- Touching each object's data in a tight loop first lets the processor fetch many of them from memory at once.
-	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
-		local value = preloaded[buffer.readi32(calls, offset)]
-		if value then
-			rawget(value, "")
-		end
-	end
+	local log, log_bytes, velocity_code, round_end = engine.log, buffer.len(engine.log), engine.velocity_code, remaining - ROUND_WORK
+	local shared_argument, call_arguments, work_before = shared_argument, call_arguments, work_before
+	local base_work, equal_share, work_floor, has_first_rules = BASE_WORK, equal_share, work_floor, meter.has_first_rules
+	local last_id, handler, own_work = 0, nil, 0
 	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
 		local slot, handler_id, argument = buffer.readi32(calls, offset), buffer.readi32(calls, offset + 4), shared_argument
-		local own_work = if has_first_rules then remaining else handler_work[handler_id]
-		local share = if own_work > work_floor then BASE_WORK + math.max(math.max(own_work, remaining) // 4, equal_share) else 0
-		allowance, current.slot, context[WORK_LEFT], context[STRING_WORK_LEFT] = share, slot, share, 0
+		if handler_id ~= last_id then
+			if handler then
+				handler_work[last_id] = own_work
+			end
+			last_id, running_id, handler = handler_id, handler_id, handlers[handler_id]
+			own_work = if has_first_rules then remaining else handler_work[handler_id]
+			buffer.writef64(work_before, OF_HANDLER, own_work)
+		end
+		local share = share_of(own_work, remaining, base_work, equal_share, work_floor)
+		current.slot, context[WORK_LEFT], context[STRING_WORK_LEFT] = slot, share, 0
 		local state = states[slot]
 		if call_arguments then
 			current_fields.data = nil
@@ -122,10 +130,9 @@ local function run_round()
 			local fields = state.__index
 			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = fields.x, fields.y, fields.vx, fields.vy
 		else
-			current_fields.x = buffer.readf64(calls, offset + 8)
-			current_fields.y = buffer.readf64(calls, offset + 16)
-			current_fields.vx = buffer.readf64(calls, offset + 24)
-			current_fields.vy = buffer.readf64(calls, offset + 32)
+			local x, y = buffer.readf64(calls, offset + 8), buffer.readf64(calls, offset + 16)
+			local vx, vy = buffer.readf64(calls, offset + 24), buffer.readf64(calls, offset + 32)
+			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = x, y, vx, vy
 		end
 		if state then
 			state.round = 0
@@ -140,16 +147,17 @@ local function run_round()
 		end
 		current_fields.data = value
 
-		handlers[handler_id](handle, argument)
+		handler(handle, argument)
 
 		if context[VELOCITY_DIRTY] then
 			-- An inlined copy of `log_velocity` in `link.luau`.
 			local logged = context[LOG_LENGTH]
 			if logged < log_bytes then
+				local vx, vy = current_fields.vx, current_fields.vy
 				buffer.writei32(log, logged, slot)
 				buffer.writei32(log, logged + 4, velocity_code)
-				buffer.writef64(log, logged + 8, current_fields.vx)
-				buffer.writef64(log, logged + 16, current_fields.vy)
+				buffer.writef64(log, logged + 8, vx)
+				buffer.writef64(log, logged + 16, vy)
 				context[VELOCITY_DIRTY], context[LOG_LENGTH], context[LOG_HAS_FIELDS] = false, logged + LOG_ENTRY_BYTES, true
 			else
 				link.flush()
@@ -161,8 +169,11 @@ local function run_round()
 		end
 		local change = context[WORK_LEFT] + context[STRING_WORK_LEFT] - share - CALL_WORK
 		remaining += change
-		tick_work, handler_work[handler_id] = remaining, own_work + change
-		context[CALL_NUMBER] += 1
+		own_work += change
+		call_number += 1
+		context[CALL_NUMBER] = call_number
+		buffer.writef64(work_before, OF_TICK, remaining)
+		buffer.writef64(work_before, OF_HANDLER, own_work)
 		if remaining <= round_end then
 			return
 		end
@@ -180,12 +191,17 @@ function dispatch.run(host, near, tick, has_first_rules, count, argument, argume
 	end
 	context[CALL_NUMBER] += 1
 	first_call, call_count, shared_argument, call_arguments = context[CALL_NUMBER], count, argument, arguments
-	tick_work, equal_share, work_floor = work_left, equal, floor
+	equal_share, work_floor, running_id = equal, floor, nil
+	buffer.writef64(work_before, OF_TICK, work_left)
 	current_fields.data = nil
 	local failure = run_protected(run_round)
-	local done = call_index()
+	local done, tick_work = call_index(), buffer.readf64(work_before, OF_TICK)
+	if running_id then
+		handler_work[running_id] = buffer.readf64(work_before, OF_HANDLER)
+	end
 	if failure then
 		local handler_id = buffer.readi32(calls, done * ENTRY_BYTES + 4)
+		local allowance = share_of(if has_first_rules then tick_work else handler_work[handler_id], tick_work, BASE_WORK, equal, floor)
 		local spent = CALL_WORK + (if failure.is_fatal then allowance else allowance - context[WORK_LEFT] - context[STRING_WORK_LEFT])
 		if failure.message == meter.OUT_OF_WORK and allowance < per_handler // 8 then
 			-- An interpolated string would be charged to the handler, which has no work left.

@@ -213,7 +213,7 @@ local function make_getter(gives_state)
 	return function(id)
 		-- If this leaves less than no work, the handler is stopped at its next charge.
 		context[WORK_LEFT] -= GET_WORK
-		local state = by_id[id]
+		local state = rawget(by_id, id)
 		if state and state.round == round then
 			acquire(state)
 		elseif id == nil then

@@ -63,8 +63,12 @@ impl Rewriter<'_> {
     /// Returns statements that compute the two locals of a parameter's fast path. Each starts with `prefix`.
     fn fast_path_locals(&self, parameter: usize, prefix: &str) -> String {
         let (name, is_current) = (self.name_of(parameter), format!("__sc_is{parameter}"));
+        let test = match self.has_shortcuts {
+            true => format!("__sc_rawequal({name}, __sc_current)"),
+            false => format!("{name} == __sc_current"),
+        };
         format!(
-            " {prefix} {is_current} = {name} == __sc_current \
+            " {prefix} {is_current} = {test} \
              {prefix} __sc_of{parameter} = if {is_current} then __sc_current_fields else {name}"
         )
     }
@@ -151,8 +155,9 @@ impl Rewriter<'_> {
             &|_, value| format!("__sc_type({value}) == 'number' and __sc_abs({value}) <= {COORDINATE}"),
             " and ",
         );
+        let cached = if self.has_shortcuts { format!("__sc_of{parameter}") } else { "__sc_current_fields".into() };
         // Adding 0 turns a negative zero, which an export cannot hold, into a positive one.
-        let direct_writes = per_target(&|field, value| format!("__sc_current_fields.{field} = {value} + 0"), " ");
+        let direct_writes = per_target(&|field, value| format!("{cached}.{field} = {value} + 0"), " ");
         let original_targets = per_target(&|field, _| format!("{name}.{field}"), ", ");
 
         for token in &mut self.tokens[first..operator] {

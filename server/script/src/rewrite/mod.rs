@@ -61,7 +61,7 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// | `get`, `near`, `find`, `states`, `data` | the functions that [`found_objects`] calls |
 const PROLOGUE: &str = "local __sc_context, __sc_out_of_work, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, \
     __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data = ... \
-    local __sc_select, __sc_type, __sc_abs, __sc_rawget = select, type, math.abs, rawget \
+    local __sc_select, __sc_type, __sc_abs, __sc_rawget, __sc_rawequal = select, type, math.abs, rawget, rawequal \
     return function(...)";
 
 /// Luau expression: the work that the handler may still do.
@@ -106,7 +106,8 @@ struct Rewriter<'a> {
     locals: Vec<Local>,
     /// The tokens that name the global `require`.
     requires: Vec<usize>,
-    /// Whether to use the shortcuts that take more locals and upvalues: those of [`found_objects`], and noting keys of `data`.
+    /// Whether to use the shortcuts that take more locals and upvalues: those of [`found_objects`], noting keys of `data`, and
+    /// the quicker forms of [`fast_path`].
     has_shortcuts: bool,
 }
 
