@@ -20,6 +20,7 @@ impl Pixel {
     }
 
     /// Converts to straight alpha. [`Pixel::from_straight`] returns exactly this pixel for the result.
+    #[inline]
     pub fn to_straight(self) -> [u8; 4] {
         let [r, g, b, a] = self.0;
         if a == 0 || a == 255 {

@@ -43,6 +43,7 @@ pub(super) fn fill<S: Simd>(simd: S, list: &BlitList, rect: ViewRect, band: View
 }
 
 /// Fills `target` with repetitions of `pattern`, starting at the pattern's pixel `phase`.
+#[inline(always)]
 fn repeat(pattern: &[Pixel], phase: usize, target: &mut [Pixel]) {
     let first = target.len().min(pattern.len() - phase);
     target[..first].copy_from_slice(&pattern[phase..][..first]);

@@ -176,18 +176,40 @@ fn blend_padded<S: Simd, const MODE: u8>(simd: S, source: &[u32], opacity: S::u1
 /// Draws one vector of pixels over `target`, as [`Blend::apply`] does.
 #[inline(always)]
 fn over<S: Simd, const MODE: u8>(simd: S, source: S::u32s, opacity: S::u16s, target: &mut [u32]) {
-    let source = if MODE == OVER { source } else { scale::<S>(source, opacity) };
+    let source = if MODE == OVER { source } else { scale(simd, source, opacity) };
     let rest = if cfg!(target_endian = "little") { !source >> 24 } else { !source & 0xff };
     let below = S::u32s::from_slice(simd, target);
-    let below = if MODE == ADDED { below } else { scale::<S>(below, (rest | (rest << 16)).bitcast()) };
+    let below = if MODE == ADDED { below } else { scale(simd, below, (rest | (rest << 16)).bitcast()) };
     let sum: S::u32s = source.bitcast::<S::u8s>().saturating_add(below.bitcast::<S::u8s>()).bitcast();
     sum.store_slice(target);
 }
 
 /// Multiplies each channel by the factor in its 16-bit lane, rounding as [`crate::mul`] does.
 #[inline(always)]
-fn scale<S: Simd>(pixels: S::u32s, factor: S::u16s) -> S::u32s {
+fn scale<S: Simd>(simd: S, pixels: S::u32s, factor: S::u16s) -> S::u32s {
     let pairs: S::u16s = pixels.bitcast();
     let (low, high) = ((pairs & 0xff) * factor + 128, (pairs >> 8) * factor + 128);
-    (((low + (low >> 8)) >> 8) | ((high + (high >> 8)) & 0xff00)).bitcast()
+    (divide_by_255(simd, low) | (divide_by_255(simd, high) << 8)).bitcast()
+}
+
+/// The upper half of each lane's product with 257.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only AVX2 has a way of its own"))]
+fn divide_by_255<S: Simd>(simd: S, lanes: S::u16s) -> S::u16s {
+    #[cfg(target_arch = "x86_64")]
+    if let (16, Some(avx2)) = (S::u16s::LEN, simd.level().as_avx2()) {
+        use std::arch::x86_64::{__m256i, _mm256_mulhi_epu16, _mm256_set1_epi16};
+
+        use fearless_simd::u16x16;
+
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn multiply(avx2: Avx2, lanes: __m256i) -> __m256i {
+                _mm256_mulhi_epu16(lanes, _mm256_set1_epi16(257))
+            }
+        );
+        let product: u16x16<_> = multiply(avx2, u16x16::from_slice(avx2, lanes.as_slice()).into()).simd_into(avx2);
+        return S::u16s::from_slice(simd, product.as_slice());
+    }
+    (lanes + (lanes >> 8)) >> 8
 }

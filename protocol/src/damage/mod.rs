@@ -43,17 +43,23 @@ impl Damage {
         &mut self.tiles
     }
 
+    /// The runs of marked tiles, as indexes into [`Damage::tiles`].
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        std::iter::successors(Some(next_run(&self.tiles, 0)), |run| Some(next_run(&self.tiles, run.end)))
+            .take_while(|run| !run.is_empty())
+    }
+
     /// The number of marked tiles.
     pub(crate) fn count(&self) -> usize {
         count(&self.tiles)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        !self.tiles.contains(&true)
+        count_leading(&self.tiles, false) == self.tiles.len()
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        !self.tiles.contains(&false)
+        count_leading(&self.tiles, true) == self.tiles.len()
     }
 
     /// Marks the tiles under `rect`, which must be empty or inside the picture.
@@ -148,8 +154,9 @@ impl Iterator for Pieces<'_> {
     fn next(&mut self) -> Option<ViewRect> {
         while !self.rows.is_empty() {
             let row = &self.damage.tiles[self.rows.start * self.damage.columns..][..self.columns.end];
-            let start = self.column + row[self.column..].iter().take_while(|&&marked| !marked).count();
-            self.column = start + row[start..].iter().take_while(|&&marked| marked).count();
+            let run = next_run(row, self.column);
+            let start = run.start;
+            self.column = run.end;
             if start < self.column {
                 let [left, top, right, bottom] = [start, self.rows.start, self.column, self.rows.start + 1]
                     .map(|tile| tile as i32 * TILE_SIZE as i32);
@@ -160,6 +167,26 @@ impl Iterator for Pieces<'_> {
         }
         None
     }
+}
+
+/// The first run of marked tiles from the index `from` on. If there is none, it is empty and at the end.
+#[inline(always)]
+fn next_run(tiles: &[bool], from: usize) -> Range<usize> {
+    let start = from + count_leading(&tiles[from..], false);
+    start..start + count_leading(&tiles[start..], true)
+}
+
+/// How many tiles at the start have this value. They are compared eight at a time.
+#[inline(always)]
+fn count_leading(tiles: &[bool], value: bool) -> usize {
+    let (words, rest) = bytemuck::cast_slice::<bool, u8>(tiles).as_chunks::<8>();
+    for (index, &word) in words.iter().enumerate() {
+        let differing = u64::from_le_bytes(word) ^ u64::from_le_bytes([value.into(); 8]);
+        if differing != 0 {
+            return 8 * index + differing.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + rest.iter().take_while(|&&tile| tile == u8::from(value)).count()
 }
 
 fn count(tiles: &[bool]) -> usize {
@@ -174,4 +201,21 @@ fn tiles_under(rect: ViewRect) -> (Range<usize>, Range<usize>) {
     }
     let span = |start: i32, end: i32| (start as u32 / TILE_SIZE) as usize..(end as u32).div_ceil(TILE_SIZE) as usize;
     (span(rect.x(), rect.right()), span(rect.y(), rect.bottom()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_hold_exactly_the_marked_tiles() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let (mut damage, share) = (Damage::none(rng.u32(1..400), rng.u32(1..50)), rng.u32(..=20));
+            damage.tiles.fill_with(|| rng.u32(..20) < share);
+            let marked: Vec<_> = (0..damage.tiles.len()).filter(|&tile| damage.tiles[tile]).collect();
+            assert_eq!(damage.runs().flatten().collect::<Vec<_>>(), marked);
+            assert_eq!((damage.is_empty(), damage.is_full()), (marked.is_empty(), marked.len() == damage.tiles.len()));
+        }
+    }
 }

@@ -80,9 +80,7 @@ impl PixelsEncoder {
     fn count_frame(&mut self, damage: &Damage) {
         self.frames += 1;
         self.last_dirty.resize(damage.tiles().len(), 0);
-        for (last_dirty, &is_dirty) in self.last_dirty.iter_mut().zip(damage.tiles()) {
-            *last_dirty = if is_dirty { self.frames } else { *last_dirty };
-        }
+        damage.runs().for_each(|run| self.last_dirty[run].fill(self.frames));
     }
 
     /// The body of the current frame for a viewer that is `behind` frames behind. Returns `None` if that would be
@@ -143,7 +141,7 @@ impl CurrentFrame {
             }
         }
         let mut tiles = Spans::default();
-        damage.tiles().iter().zip(0..).filter(|tile| *tile.0).for_each(|(_, index)| tiles.push(index..index + 1));
+        damage.runs().for_each(|run| tiles.push(run.start as u32..run.end as u32));
         tiles.write_runs(&mut out);
         write_copies(&plan, &mut out);
         let residual = match plan.inexact.take() {

@@ -1,6 +1,7 @@
 //! Chooses what a `pixels` frame copies from the previous picture. The blit lists say where each image was, so no
 //! motion search is needed.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -61,7 +62,7 @@ pub(super) fn plan_frame(
     let mut planner =
         Planner { previous, list, stencils, seen_images, sources, shape_area: 0, stencil_area: 0, plan, are_exact };
     let bounds = ViewRect::new(0, 0, list.view.width(), list.view.height());
-    let dirty = damage.pieces(bounds).fold(ViewRect::EMPTY, ViewRect::union);
+    let dirty = LazyCell::new(|| damage.pieces(bounds).fold(ViewRect::EMPTY, ViewRect::union));
     // Nearly every item is a small, unclipped image, whose shape these tables find without hashing.
     let mut whole_shapes = vec![None; list.images.len()];
     let mut faded_shapes = vec![None; list.images.len()];
@@ -75,7 +76,7 @@ pub(super) fn plan_frame(
         let image = list.image(item);
         let is_small = image.area() <= MAX_SHARED_AREA;
         let is_whole = is_small && drawn == whole.intersection(bounds);
-        let part = if is_small { drawn } else { drawn.intersection(dirty) };
+        let part = if is_small { drawn } else { drawn.intersection(*dirty) };
         let crop = if is_whole { image.pixmap().bounds() } else { part.offset(-whole.x(), -whole.y()) };
         let shape = match item.opacity {
             255 if is_whole => *whole_shapes[item.image as usize].get_or_insert_with(|| planner.add_whole(index)),

@@ -9,6 +9,9 @@ use crate::pixmap::{Pixmap, SizeError};
 /// be copied.
 pub(super) const BLANK: Pixel = Pixel([0, 0, 0, 255]);
 
+/// The bits of a pixel's alpha.
+const OPAQUE: u32 = u32::from_ne_bytes(BLANK.0);
+
 /// Copies a rectangle with the size of `crop` out of `picture`, starting at `source`.
 ///
 /// Wherever the part `crop` of the stencil is not opaque, the shape takes the stencil's pixel instead. The stencil must
@@ -31,11 +34,11 @@ pub(super) fn extract_shape(
     }
     let Some(stencil) = stencil else { return Ok(shape) };
     for y in 0..crop.height() {
-        let edges = &stencil.pixmap().row(crop.y() as u32 + y)[crop.x() as usize..];
-        for (pixel, &edge) in shape.row_mut(y).iter_mut().zip(edges) {
+        let edges = &stencil.pixmap().row_words(crop.y() as u32 + y)[crop.x() as usize..];
+        for (pixel, &edge) in bytemuck::cast_slice_mut::<_, u32>(shape.row_mut(y)).iter_mut().zip(edges) {
             // Selecting with a mask, not a branch, lets the loop be vectorised.
-            let mask = u32::from(edge.is_opaque()).wrapping_neg();
-            *pixel = Pixel((u32::from_ne_bytes(pixel.0) & mask | u32::from_ne_bytes(edge.0) & !mask).to_ne_bytes());
+            let mask = u32::from(edge & OPAQUE == OPAQUE).wrapping_neg();
+            *pixel = *pixel & mask | edge & !mask;
         }
     }
     Ok(shape)

@@ -6,7 +6,7 @@ use super::state::{ItemState, Style};
 use crate::blit_list::{Background, Blit, BlitList};
 use crate::codecs::steps::{
     Axis, BackgroundRef, Dialect, EditKind, ItemWriter, MotionUpdate, PreviousClip, StepHistory, StepWriter, ViewState,
-    elapsed_ticks,
+    elapsed_ticks, reserve_sparingly,
 };
 use crate::compositor;
 use crate::limits::{MAX_ITEMS, MAX_LIVE_BYTES, MAX_LIVE_SLOTS, MAX_OVERDRAW};
@@ -63,6 +63,7 @@ impl SpritesEncoder {
         let old = self.current.replace(list.clone());
         let runs = matching_runs(&self.keys, &list.items);
         self.keys.clear();
+        reserve_sparingly(&mut self.keys, list.items.len());
         self.keys.extend(list.items.iter().map(|item| item.key));
         let (background, slots) = assign_slots(old.as_deref(), &list, &runs, cache);
         let view = ViewState::new(list.view, list.world_size, background);

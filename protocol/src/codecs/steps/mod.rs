@@ -13,7 +13,7 @@ pub(super) use self::axis::{Axis, MotionUpdate};
 pub(super) use self::history::StepHistory;
 pub(super) use self::read::{ItemReader, StepReader};
 pub(super) use self::view::{BackgroundRef, PreviousClip, SLOT_ORDER, ViewState};
-pub(super) use self::write::{EditKind, ItemWriter, StepWriter, elapsed_ticks};
+pub(super) use self::write::{EditKind, ItemWriter, StepWriter, elapsed_ticks, reserve_sparingly};
 
 /// The codec that a step belongs to. Their codes differ in a few places.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -144,10 +144,18 @@ impl StepWriter {
     }
 }
 
+/// Makes room for more items, and an eighth to spare. A view's items hardly change in number, and there may be many views.
+pub(crate) fn reserve_sparingly<T>(items: &mut Vec<T>, additional: usize) {
+    if items.len() + additional > items.capacity() {
+        items.reserve_exact(additional + (items.len() + additional) / 8);
+    }
+}
+
 /// Takes the `removed` ranges out of `states`, and then puts each of `inserted` at its index. Both lists are in order.
 fn rearrange<T>(states: &mut Vec<T>, removed: &[Range<usize>], inserted: Vec<(usize, T)>) {
     if removed.len() + inserted.len() <= MAX_SHIFTS {
         removed.iter().rev().for_each(|range| drop(states.drain(range.clone())));
+        reserve_sparingly(states, inserted.len());
         return inserted.into_iter().for_each(|(index, state)| states.insert(index, state));
     }
     let length = states.len() + inserted.len() - removed.iter().map(Range::len).sum::<usize>();

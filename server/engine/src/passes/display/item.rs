@@ -57,18 +57,22 @@ pub(super) fn step(columns: &Columns, slot: Slot, axis: usize) -> f64 {
 /// Predicts an object's movement along one axis, in 16.16 fixed point, if it and its ancestors keep their speed.
 #[inline(always)]
 fn motion_hint(columns: &Columns, slot: Slot, axis: usize) -> MotionHint {
-    const ONE: f64 = 65_536.0;
-    let mut hint = MotionHint::default();
-    for member in columns.ancestry(slot) {
-        let step = step(columns, member, axis);
-        if step != 0.0 {
-            // Both casts round toward zero in one instruction, where `floor` and `round` may be library calls.
-            let fraction = ((columns.axes[axis].position[member as usize] + SLACK + COORDINATE) * ONE) as i64 as u16;
-            hint = MotionHint {
-                fraction,
-                velocity: hint.velocity.saturating_add((step * ONE + 0.5f64.copysign(step)) as i32),
-            };
-        }
+    let own = with_step(MotionHint::default(), columns, slot, axis);
+    match columns.parent(slot) {
+        None => own,
+        Some(parent) => columns.ancestry(parent).fold(own, |hint, member| with_step(hint, columns, member, axis)),
     }
-    hint
+}
+
+/// Adds one object's step to a hint.
+#[inline(always)]
+fn with_step(hint: MotionHint, columns: &Columns, slot: Slot, axis: usize) -> MotionHint {
+    const ONE: f64 = 65_536.0;
+    let step = step(columns, slot, axis);
+    if step == 0.0 {
+        return hint;
+    }
+    // Both casts round toward zero in one instruction, where `floor` and `round` may be library calls.
+    let fraction = ((columns.axes[axis].position[slot as usize] + SLACK + COORDINATE) * ONE) as i64 as u16;
+    MotionHint { fraction, velocity: hint.velocity.saturating_add((step * ONE + 0.5f64.copysign(step)) as i32) }
 }
