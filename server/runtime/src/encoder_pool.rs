@@ -8,9 +8,10 @@ use std::{pin::pin, sync::Arc};
 use futures_util::FutureExt;
 use spritecast_engine::spec::Name;
 use spritecast_protocol::{RASTER_CACHE_BYTES, RasterCache};
-use tokio::task::{block_in_place, yield_now};
+use tokio::task::{block_in_place, spawn_blocking, yield_now};
 
 use crate::{
+    error::ServiceError,
     fair_queue::{FairQueue, Tenant},
     limits::{JOBS_PER_CORE, RASTER_CACHE_SHARE, cores},
     low_priority::LowPriorityThreads,
@@ -43,7 +44,7 @@ impl EncoderPool {
         self.0.rasters.clone()
     }
 
-    /// Runs a task, which does its computing in [`Self::run_light`] or [`Self::run_heavy`].
+    /// Runs a task, which does its computing in [`Self::run_light`], [`Self::run_heavy`] or [`Self::spawn_heavy`].
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.0.threads.runtime().spawn(task);
     }
@@ -63,6 +64,17 @@ impl EncoderPool {
     pub async fn run_heavy<T>(&self, world: &Name, work: impl FnOnce() -> T) -> T {
         let _permit = self.0.heavy_work.acquire(Tenant::world(world)).await;
         block_in_place(work)
+    }
+
+    /// [`Self::run_heavy`] for work that can move to another thread. Prefer it where many jobs may come at once: handing the
+    /// tasks on starts a thread for nearly every job, and each thread keeps megabytes of the heap.
+    pub async fn spawn_heavy<T: Send + 'static>(
+        &self,
+        world: &Name,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, ServiceError> {
+        let _permit = self.0.heavy_work.acquire(Tenant::world(world)).await;
+        spawn_blocking(work).await.map_err(|_| ServiceError::Internal)
     }
 }
 

@@ -2,9 +2,12 @@
 //!
 //! A thread cannot raise its priority again, so such work needs threads of its own.
 
-use std::sync::OnceLock;
+use std::{sync::OnceLock, time::Duration};
 
 use tokio::runtime::{Builder, Runtime};
+
+/// A thread for blocking work ends after this long without any, which frees its part of the heap.
+const KEEP_ALIVE: Duration = Duration::from_secs(2);
 
 /// A runtime whose threads start with its first task.
 pub(crate) struct LowPriorityThreads {
@@ -25,7 +28,8 @@ impl LowPriorityThreads {
         self.runtime.get_or_init(|| {
             let mut builder = Builder::new_multi_thread();
             builder.worker_threads(self.workers).thread_name(self.name).on_thread_start(lower_priority).enable_time();
-            builder.max_blocking_threads(self.max_blocking).build().expect("a runtime without I/O needs only threads")
+            builder.max_blocking_threads(self.max_blocking).thread_keep_alive(KEEP_ALIVE);
+            builder.build().expect("a runtime without I/O needs only threads")
         })
     }
 }

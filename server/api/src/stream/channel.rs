@@ -5,16 +5,13 @@ use std::{
     convert::Infallible,
     mem::{replace, take},
     pin::pin,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicU32, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use spritecast_engine::{Audience, View};
-use spritecast_protocol::{Area, Camera, Codec, Encoder, Scale, picture_size};
-use spritecast_runtime::{Frame, FrameSource, ServiceError, ViewRequest, ViewSource, lock};
+use spritecast_protocol::{Area, Codec, Scale, picture_size};
+use spritecast_runtime::{EncoderPool, Frame, FrameSource, ServiceError, ViewRequest, ViewSource, lock};
 use tokio::{
     select,
     sync::Notify,
@@ -23,21 +20,19 @@ use tokio::{
 };
 
 use super::{
+    broadcaster::{Broadcaster, HEARTBEAT_PERIOD},
     close_reason::CloseReason,
     memory::ChannelMemory,
     shared::Shared,
-    subscriber::{FrameContext, Subscriber, SubscriberHandle},
+    subscriber::{Subscriber, SubscriberHandle},
 };
 
-const HEARTBEAT_PERIOD: Duration = Duration::from_secs(1);
 /// A heartbeat that is due waits this long for a frame, which brings the current tick.
 const HEARTBEAT_GRACE: Duration = Duration::from_millis(250);
 /// A running world gets this long after its last frame to send another, before one is requested for a new subscriber.
 const NEXT_FRAME_WAIT: Duration = Duration::from_millis(50);
 /// In a world with private objects, the least time between two requests for a frame that is made for new subscribers.
 const JOIN_PERIOD: Duration = Duration::from_millis(15);
-/// A channel whose last frame took longer to encode and queue runs as heavy work in the encoder pool.
-const HEAVY_FRAME_TIME: Duration = Duration::from_millis(4);
 /// How long to wait before asking a world again whose mailbox is full.
 const RETRY_DELAY: Duration = Duration::from_millis(20);
 /// Stands for the world's size until the first frame.
@@ -81,24 +76,16 @@ impl Channel {
         let mut task = ChannelTask {
             channel: Arc::clone(&channel),
             source,
+            codec,
             view: view_request.resolve(UNKNOWN_WORLD_SIZE),
             view_request,
-            shared: Arc::clone(&shared),
-            memory,
-            encoder: Encoder::new(codec, shared.encoders.rasters()),
-            members: Vec::new(),
-            joining: Vec::new(),
+            encoders: shared.encoders.clone(),
+            broadcaster: Arc::new(Mutex::new(Broadcaster::new(codec, Arc::clone(&shared), memory))),
             names_viewers: false,
             has_unnamed_viewers: false,
-            layer_bytes: 0,
-            last_frame: None,
-            last_camera: Camera::default(),
             world_size: UNKNOWN_WORLD_SIZE,
             last_frame_at: now,
             pace: fps.map(|fps| Pace { period: Duration::from_secs(1) / fps, next_at: now }),
-            last_heartbeat_at: now,
-            heartbeat_offset: next_heartbeat_offset(),
-            is_heavy: codec != Codec::Vector,
         };
         shared.encoders.spawn(async move {
             let Err(reason) = task.run().await;
@@ -137,43 +124,24 @@ impl Channel {
     }
 }
 
-/// An offset within the heartbeat period for a new channel. A heartbeat's checksum costs drawing a whole picture, so
-/// the heartbeats of channels that open together are spread out. Otherwise all their viewers would lose frames to one
-/// burst.
-fn next_heartbeat_offset() -> Duration {
-    static OPENED: AtomicU32 = AtomicU32::new(0);
-    const GOLDEN_RATIO: f64 = 0.618_034;
-    HEARTBEAT_PERIOD.mul_f64((f64::from(OPENED.fetch_add(1, Relaxed)) * GOLDEN_RATIO).fract())
-}
-
 struct ChannelTask {
     channel: Arc<Channel>,
     source: ViewSource,
+    codec: Codec,
     view_request: ViewRequest,
     /// What that request means in a world of `world_size`.
     view: View,
-    shared: Arc<Shared>,
-    memory: ChannelMemory,
-    encoder: Encoder,
-    members: Vec<SubscriberHandle>,
-    /// Subscribers that start with the next frame, so that they see no picture from before they joined.
-    joining: Vec<SubscriberHandle>,
+    encoders: EncoderPool,
+    /// Heavy work takes it to another thread, while the task waits. So nobody ever waits for the lock.
+    broadcaster: Arc<Mutex<Broadcaster>>,
     /// Set once the world has had private objects. Each feed then names the viewers, so that it brings their layers.
     names_viewers: bool,
     /// Whether there are subscribers whose layers the feed should bring, and does not.
     has_unnamed_viewers: bool,
-    /// The memory of the members' private layers.
-    layer_bytes: usize,
-    last_frame: Option<Frame>,
-    last_camera: Camera,
     /// The world's size in the last frame.
     world_size: [u32; 2],
     last_frame_at: Instant,
     pace: Option<Pace>,
-    last_heartbeat_at: Instant,
-    /// How much earlier than usual the second heartbeat is sent. Zero after the first.
-    heartbeat_offset: Duration,
-    is_heavy: bool,
 }
 
 /// Holds a channel to a frame rate. The frames in between are neither encoded nor sent.
@@ -208,7 +176,7 @@ impl ChannelTask {
         // Setting a timer takes a lock that all channels share, so this one is set only when its time changes.
         let mut timer = pin!(sleep(Duration::ZERO));
         loop {
-            let heartbeat_at = self.last_heartbeat_at + HEARTBEAT_PERIOD + HEARTBEAT_GRACE;
+            let heartbeat_at = lock(&self.broadcaster).next_heartbeat_at() + HEARTBEAT_GRACE;
             let frame_request_at = self.frame_request_at(&feed).filter(|_| feed.has_first_frame);
             let wake_at = frame_request_at.map_or(heartbeat_at, |time| time.min(heartbeat_at));
             if timer.deadline() != wake_at {
@@ -236,14 +204,13 @@ impl ChannelTask {
                 () = self.channel.inbox_ready.notified() => {}
                 () = &mut timer => {
                     if Instant::now() >= heartbeat_at {
-                        self.prepare_heartbeat();
-                        self.serve_all(false);
+                        lock(&self.broadcaster).send_heartbeat();
                     }
                 }
             }
             self.handle_inbox(feed.has_first_frame).await?;
             let is_stale = feed.view != self.view || feed.scale != self.view_request.scale;
-            let many_have_left = 2 * (self.members.len() + self.joining.len()) < feed.named_viewers;
+            let many_have_left = 2 * lock(&self.broadcaster).subscribers().count() < feed.named_viewers;
             let is_request_due = self.frame_request_at(&feed).is_some_and(|time| time <= Instant::now());
             if feed.has_first_frame && (is_stale || many_have_left || is_request_due) {
                 // A relay can then go on with the same stream from the owner.
@@ -259,9 +226,9 @@ impl ChannelTask {
         if self.has_unnamed_viewers {
             return Some(feed.opened_at + JOIN_PERIOD);
         }
-        let is_paused = self.last_frame.as_ref().is_none_or(|frame| frame.paused);
-        (!self.joining.is_empty())
-            .then(|| if is_paused { self.last_frame_at } else { self.last_frame_at + NEXT_FRAME_WAIT })
+        let broadcaster = lock(&self.broadcaster);
+        (!broadcaster.joining.is_empty())
+            .then(|| if broadcaster.is_paused() { self.last_frame_at } else { self.last_frame_at + NEXT_FRAME_WAIT })
             .map(|time| self.pace.map_or(time, |pace| time.max(pace.next_at)))
     }
 
@@ -270,10 +237,11 @@ impl ChannelTask {
         loop {
             self.handle_inbox(true).await?;
             let view = self.view.clone();
-            self.members.retain(SubscriberHandle::is_current);
+            lock(&self.broadcaster).members.retain(SubscriberHandle::is_current);
             let mut watched = view.clone();
             if self.names_viewers && self.view_request.viewer.is_none() {
-                let viewers = self.members.iter().chain(&self.joining).filter_map(SubscriberHandle::viewer);
+                let broadcaster = lock(&self.broadcaster);
+                let viewers = broadcaster.subscribers().filter_map(SubscriberHandle::viewer);
                 watched.audience = Audience::Shared(viewers.cloned().collect());
             }
             let (named_viewers, scale) = (watched.audience.members().len(), self.view_request.scale);
@@ -298,30 +266,39 @@ impl ChannelTask {
             }
             if accepts_changes {
                 self.has_unnamed_viewers |= self.names_viewers && !inbox.new_members.is_empty();
-                self.joining.append(&mut inbox.new_members);
-                self.joining.retain(SubscriberHandle::is_current);
+                let joining = &mut lock(&self.broadcaster).joining;
+                joining.append(&mut inbox.new_members);
+                joining.retain(SubscriberHandle::is_current);
                 if let Some(view_request) = inbox.view_request.take() {
                     (self.view, self.view_request) = (view_request.resolve(self.world_size), view_request);
                 }
             }
             take(&mut inbox.scheduled)
         };
-        if !scheduled.is_empty() {
-            self.run_encoding(|task| task.serve(&scheduled)).await;
+        if scheduled.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let serve = move |broadcaster: &mut Broadcaster| {
+            broadcaster.serve(&scheduled);
+            Ok(())
+        };
+        self.run_encoding(serve).await
     }
 
     /// Runs a job that may encode, as heavy work if the last frame was slow.
-    async fn run_encoding<T>(&mut self, job: impl FnOnce(&mut Self) -> T) -> T {
-        let (encoders, world) = (self.shared.encoders.clone(), self.source.world().clone());
-        match self.is_heavy {
-            true => encoders.run_heavy(&world, || job(self)).await,
-            false => encoders.run_light(&world, || job(self)).await,
+    async fn run_encoding(
+        &mut self,
+        job: impl FnOnce(&mut Broadcaster) -> Result<(), CloseReason> + Send + 'static,
+    ) -> Result<(), CloseReason> {
+        let (world, broadcaster) = (self.source.world(), &self.broadcaster);
+        if !lock(broadcaster).is_heavy() {
+            return self.encoders.run_light(world, || job(&mut lock(broadcaster))).await;
         }
+        let broadcaster = Arc::clone(broadcaster);
+        self.encoders.spawn_heavy(world, move || job(&mut lock(&broadcaster))).await?
     }
 
-    async fn on_frame(&mut self, frame: Frame, requested: &View) -> Result<(), CloseReason> {
+    async fn on_frame(&mut self, mut frame: Frame, requested: &View) -> Result<(), CloseReason> {
         // If the world's size has changed the default view, this frame is dropped, and the new view is requested next.
         if replace(&mut self.world_size, frame.list.world_size()) != self.world_size {
             self.view = self.view_request.resolve(self.world_size);
@@ -336,7 +313,7 @@ impl ChannelTask {
             return Ok(());
         }
         let scale = self.view_request.scale;
-        if self.encoder.codec() != Codec::Vector && picture_size(frame.list.view(), scale).is_err() {
+        if self.codec != Codec::Vector && picture_size(frame.list.view(), scale).is_err() {
             return if is_stale { Ok(()) } else { Err(CloseReason::BadView) };
         }
         let camera = scale.camera(frame.list.view());
@@ -344,80 +321,14 @@ impl ChannelTask {
         if let Some(pace) = &mut self.pace {
             pace.count_frame(self.last_frame_at);
         }
-        self.run_encoding(|task| task.broadcast(frame, camera)).await
-    }
-
-    /// Encodes a frame and any heartbeat that is due, and queues them for all subscribers.
-    fn broadcast(&mut self, mut frame: Frame, camera: Camera) -> Result<(), CloseReason> {
-        let start = Instant::now();
-        self.memory.reserve_for(&frame.list, camera, &self.encoder, self.layer_bytes).map_err(ServiceError::Memory)?;
-        if self.pace.is_some() {
-            frame.list = frame.list.detached();
-        }
-        let last = self.last_frame.take();
-        let frame = &*self.last_frame.insert(frame);
-        let is_same_camera = replace(&mut self.last_camera, camera) == camera;
-        let is_same_list = is_same_camera && last.as_ref().is_some_and(|last| last.list.is_clone_of(&frame.list));
-        let is_new_frame = !is_same_list && self.encoder.encode(&frame.list, camera)?;
-        if last.as_ref().is_some_and(|last| last.resets != frame.resets) {
-            self.members.iter().for_each(SubscriberHandle::force_refresh);
-        }
-        let state = |frame: &Frame| (frame.paused, frame.halts, frame.resets);
-        let state_changed = last.as_ref().map(state) != Some(state(frame));
-        let needs_heartbeat =
-            state_changed || is_same_list || !is_same_camera || start >= self.last_heartbeat_at + HEARTBEAT_PERIOD;
-        let has_new_sounds = last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.sounds, &frame.sounds));
-        let has_layers = !frame.layers.is_empty() || last.is_some_and(|last| !last.layers.is_empty());
-        if needs_heartbeat {
-            self.prepare_heartbeat();
-        }
-        let admits = !self.joining.is_empty() && !self.has_unnamed_viewers;
-        if admits {
-            self.members.append(&mut self.joining);
-        }
-        if is_new_frame || has_layers || has_new_sounds || needs_heartbeat || admits {
-            self.serve_all(is_new_frame || has_layers);
-        }
-        if !is_same_list {
-            self.is_heavy = start.elapsed() > HEAVY_FRAME_TIME;
-        }
-        Ok(())
-    }
-
-    /// Has the encoder prepare a heartbeat, which each subscriber gets when it is next served.
-    fn prepare_heartbeat(&mut self) {
-        self.last_heartbeat_at = Instant::now();
-        if let Some(frame) = &self.last_frame {
-            self.last_heartbeat_at -= take(&mut self.heartbeat_offset);
-            self.encoder.heartbeat(frame.tick, frame.paused);
-        }
-    }
-
-    /// Serves every member, and forgets those that have left. Members that are behind come last, since each may need an
-    /// encoding of its own.
-    fn serve_all(&mut self, is_new_frame: bool) {
-        let Some(frame) = &self.last_frame else { return };
-        let mut context = FrameContext::new(&mut self.encoder, frame, self.last_camera, &self.shared);
-        let mut behind = Vec::new();
-        self.members.retain(|member| {
-            let Some(is_behind) = member.check_behind(is_new_frame) else { return false };
-            if is_behind {
-                behind.push(member.clone())
-            } else {
-                member.serve(&mut context)
+        let (is_paced, may_admit) = (self.pace.is_some(), !self.has_unnamed_viewers);
+        let broadcast = move |broadcaster: &mut Broadcaster| {
+            if is_paced {
+                frame.list = frame.list.detached();
             }
-            true
-        });
-        context.is_late = true;
-        behind.iter().for_each(|member| member.serve(&mut context));
-        self.layer_bytes = context.layer_bytes;
-    }
-
-    fn serve(&mut self, members: &[SubscriberHandle]) {
-        let Some(frame) = &self.last_frame else { return };
-        let mut context = FrameContext::new(&mut self.encoder, frame, self.last_camera, &self.shared);
-        context.is_late = true;
-        members.iter().for_each(|member| member.serve(&mut context));
+            broadcaster.broadcast(frame, camera, may_admit)
+        };
+        self.run_encoding(broadcast).await
     }
 }
 
@@ -427,7 +338,7 @@ impl Drop for ChannelTask {
         let mut inbox = lock(&self.channel.inbox);
         let reason = inbox.close_reason.get_or_insert(CloseReason::Internal).clone();
         let new_members = take(&mut inbox.new_members);
-        for member in self.members.iter().chain(&self.joining).chain(&new_members) {
+        for member in lock(&self.broadcaster).subscribers().chain(&new_members) {
             member.close(&reason);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, sync::Arc};
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, future::BoxFuture};
 use hyper::upgrade::OnUpgrade;
 use spritecast_engine::spec::{Input, Name, Navigation, PointerAction};
 use spritecast_protocol::{Codec, Hello, ViewerMessage, picture_size};
@@ -97,8 +97,8 @@ impl Connection {
     }
 
     /// Upgrades the request to a WebSocket, and runs until the stream has ended. `revoked` resolves if the viewer's
-    /// token stops being valid.
-    pub async fn serve(self, upgrade: OnUpgrade, revoked: impl Future<Output = ()>) {
+    /// token stops being valid. Both are boxed, since each viewer's future would hold several copies.
+    pub async fn serve(self: Box<Self>, upgrade: OnUpgrade, revoked: BoxFuture<'static, ()>) {
         let Ok(socket) = upgrade.await else { return };
         let (mut reader, writer) = websocket::split(socket).await;
         let (subscriber, shared) = (Arc::clone(&self.subscription.subscriber), Arc::clone(&self.shared));
@@ -125,7 +125,7 @@ impl Connection {
     }
 
     /// Handles the viewer's messages until there is a reason to close the stream.
-    async fn receive_loop(mut self, reader: &mut Reader) -> Result<Infallible, CloseReason> {
+    async fn receive_loop(mut self: Box<Self>, reader: &mut Reader) -> Result<Infallible, CloseReason> {
         loop {
             let next_view_at = self.next_view_at;
             let message = select! {

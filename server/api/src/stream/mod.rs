@@ -7,6 +7,7 @@
 //! Channels draw and encode on the threads of the [`EncoderPool`](spritecast_runtime::EncoderPool). Connections run on
 //! the I/O threads, and only move bytes.
 
+mod broadcaster;
 mod channel;
 mod close_reason;
 mod connection;

@@ -90,7 +90,7 @@ pub(super) async fn open(mut call: Call, query: StreamQuery, (): ()) -> Result<S
     if query.sound {
         connection.enable_sound();
     }
-    tokio::spawn(connection.serve(upgrade, revoked));
+    tokio::spawn(Box::new(connection).serve(upgrade, Box::pin(revoked)));
     Ok(Switched(response))
 }
 
