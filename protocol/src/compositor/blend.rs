@@ -192,7 +192,7 @@ fn scale<S: Simd>(simd: S, pixels: S::u32s, factor: S::u16s) -> S::u32s {
     (divide_by_255(simd, low) | (divide_by_255(simd, high) << 8)).bitcast()
 }
 
-/// The upper half of each lane's product with 257.
+/// Takes the upper half of each lane's product with 257. For a product of two bytes plus 128, that is the rounded quotient.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only AVX2 has a way of its own"))]
 fn divide_by_255<S: Simd>(simd: S, lanes: S::u16s) -> S::u16s {

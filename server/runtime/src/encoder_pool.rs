@@ -66,8 +66,8 @@ impl EncoderPool {
         block_in_place(work)
     }
 
-    /// [`Self::run_heavy`] for work that can move to another thread. Prefer it where many jobs may come at once: handing the
-    /// tasks on starts a thread for nearly every job, and each thread keeps megabytes of the heap.
+    /// [`Self::run_heavy`] for work that can move to another thread. It fails if the work panics. Prefer it where many jobs
+    /// may come at once: `run_heavy` then starts a thread for nearly every job, and each thread keeps megabytes of the heap.
     pub async fn spawn_heavy<T: Send + 'static>(
         &self,
         world: &Name,

@@ -56,6 +56,20 @@ fn a_write_through_one_node_is_read_through_the_next() {
 
 #[test]
 #[ignore = "needs nats-server"]
+fn a_long_answer_has_its_length_on_every_node() {
+    let nats = Nats::start();
+    let nodes = three_nodes(&nats);
+    nodes[0].world("large").put("", json!({ "width": 400, "height": 300 })).expect(201);
+    for world in nodes.each_ref().map(|node| node.world("large")) {
+        let [whole, head] = ["GET", "HEAD"].map(|method| world.send(method, "frame.bmp", "").expect(200));
+        let length = whole.body.len().to_string();
+        assert_eq!([whole.header("content-length"), head.header("content-length")], [Some(&*length); 2]);
+        assert!(whole.body.len() > 400 * 300 && head.body.is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
 fn of_nodes_that_create_one_world_at_once_only_one_does() {
     let nats = Nats::start();
     let nodes = three_nodes(&nats);

@@ -63,7 +63,7 @@ impl<T: Serialize> Json<T> {
 }
 
 impl Json<ObjectView> {
-    /// The answer with [`Version::of_object`], which need not serialise the object a second time.
+    /// The answer with the object's version. Without its line end, this text is what [`Version::of_object`] would hash.
     pub fn tagged(self) -> Tagged<Self> {
         Tagged(Version::of_bytes(self.0.trim_ascii_end()), self)
     }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    convert::Infallible,
     future::ready,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
@@ -14,11 +13,11 @@ use axum::{
     extract::{FromRequestParts, RawPathParams, Request},
     http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
+    routing::any,
 };
 use futures_util::FutureExt;
 use spritecast_engine::closest;
 use spritecast_runtime::Caller;
-use tower::service_fn;
 use tracing::Level;
 
 use super::{
@@ -51,18 +50,15 @@ pub(super) fn router(app: &Arc<App>) -> Router {
     }
     let handler = |routes| {
         let resource = Arc::new(Resource { app: Arc::clone(app), routes });
-        service_fn(move |request| resource.serve(request))
+        any(move |request| resource.serve(request))
     };
     let router = Router::new().fallback_service(handler(Vec::new()));
-    by_path
-        .into_iter()
-        .fold(router, |router, (path, routes)| router.route_service(path, handler(routes)))
-        .with_state(())
+    by_path.into_iter().fold(router, |router, (path, routes)| router.route(path, handler(routes))).with_state(())
 }
 
 impl Resource {
     /// All that needs no waiting is done before the future is made, which keeps that small.
-    fn serve(&self, request: Request) -> impl Future<Output = Result<Response, Infallible>> + use<> {
+    fn serve(&self, request: Request) -> impl Future<Output = Response> + use<> {
         let (start, (head, body)) = (Instant::now(), request.into_parts());
         let method = if head.method == Method::HEAD { &Method::GET } else { &head.method };
         let route = self.routes.iter().find(|route| route.method == method);
@@ -80,7 +76,7 @@ impl Resource {
                 Ok((foreign_origin, answering)) => {
                     let mut response = answering.await;
                     if is_forwarded {
-                        return Ok(response);
+                        return response;
                     }
                     add_common_headers(response.headers_mut(), foreign_origin);
                     response
@@ -92,7 +88,7 @@ impl Resource {
                 // The query is left out, because it may hold a token.
                 tracing::debug!(%method, path = uri.path(), status, seconds = time.as_secs_f64(), "answered");
             }
-            Ok(response)
+            response
         }
     }
 

@@ -28,6 +28,8 @@ pub(super) struct Broadcaster {
     shared: Arc<Shared>,
     memory: ChannelMemory,
     encoder: Encoder,
+    /// The channel skips frames to keep to a rate, and so holds each for longer than a tick.
+    is_paced: bool,
     pub members: Vec<SubscriberHandle>,
     /// Subscribers that start with the next frame, so that they see no picture from before they joined.
     pub joining: Vec<SubscriberHandle>,
@@ -51,11 +53,12 @@ fn next_heartbeat_offset() -> Duration {
 }
 
 impl Broadcaster {
-    pub fn new(codec: Codec, shared: Arc<Shared>, memory: ChannelMemory) -> Self {
+    pub fn new(codec: Codec, is_paced: bool, shared: Arc<Shared>, memory: ChannelMemory) -> Self {
         Self {
             encoder: Encoder::new(codec, shared.encoders.rasters()),
             shared,
             memory,
+            is_paced,
             members: Vec::new(),
             joining: Vec::new(),
             layer_bytes: 0,
@@ -88,9 +91,12 @@ impl Broadcaster {
 
     /// Encodes a frame and any heartbeat that is due, and queues them for all members. If it `may_admit` the joining
     /// subscribers, they become members first.
-    pub fn broadcast(&mut self, frame: Frame, camera: Camera, may_admit: bool) -> Result<(), CloseReason> {
+    pub fn broadcast(&mut self, mut frame: Frame, camera: Camera, may_admit: bool) -> Result<(), CloseReason> {
         let start = Instant::now();
         self.memory.reserve_for(&frame.list, camera, &self.encoder, self.layer_bytes).map_err(ServiceError::Memory)?;
+        if self.is_paced {
+            frame.list = frame.list.detached();
+        }
         let last = self.last_frame.take();
         let frame = &*self.last_frame.insert(frame);
         let is_same_camera = replace(&mut self.last_camera, camera) == camera;

@@ -80,7 +80,7 @@ impl Channel {
             view: view_request.resolve(UNKNOWN_WORLD_SIZE),
             view_request,
             encoders: shared.encoders.clone(),
-            broadcaster: Arc::new(Mutex::new(Broadcaster::new(codec, Arc::clone(&shared), memory))),
+            broadcaster: Arc::new(Mutex::new(Broadcaster::new(codec, fps.is_some(), Arc::clone(&shared), memory))),
             names_viewers: false,
             has_unnamed_viewers: false,
             world_size: UNKNOWN_WORLD_SIZE,
@@ -295,10 +295,13 @@ impl ChannelTask {
             return self.encoders.run_light(world, || job(&mut lock(broadcaster))).await;
         }
         let broadcaster = Arc::clone(broadcaster);
-        self.encoders.spawn_heavy(world, move || job(&mut lock(&broadcaster))).await?
+        self.encoders
+            .spawn_heavy(world, move || job(&mut lock(&broadcaster)))
+            .await
+            .unwrap_or(Err(CloseReason::Internal))
     }
 
-    async fn on_frame(&mut self, mut frame: Frame, requested: &View) -> Result<(), CloseReason> {
+    async fn on_frame(&mut self, frame: Frame, requested: &View) -> Result<(), CloseReason> {
         // If the world's size has changed the default view, this frame is dropped, and the new view is requested next.
         if replace(&mut self.world_size, frame.list.world_size()) != self.world_size {
             self.view = self.view_request.resolve(self.world_size);
@@ -321,14 +324,8 @@ impl ChannelTask {
         if let Some(pace) = &mut self.pace {
             pace.count_frame(self.last_frame_at);
         }
-        let (is_paced, may_admit) = (self.pace.is_some(), !self.has_unnamed_viewers);
-        let broadcast = move |broadcaster: &mut Broadcaster| {
-            if is_paced {
-                frame.list = frame.list.detached();
-            }
-            broadcaster.broadcast(frame, camera, may_admit)
-        };
-        self.run_encoding(broadcast).await
+        let may_admit = !self.has_unnamed_viewers;
+        self.run_encoding(move |broadcaster| broadcaster.broadcast(frame, camera, may_admit)).await
     }
 }
 

@@ -97,7 +97,7 @@ impl Connection {
     }
 
     /// Upgrades the request to a WebSocket, and runs until the stream has ended. `revoked` resolves if the viewer's
-    /// token stops being valid. Both are boxed, since each viewer's future would hold several copies.
+    /// token stops being valid. It and `self` are boxed, since the future would hold several copies of each.
     pub async fn serve(self: Box<Self>, upgrade: OnUpgrade, revoked: BoxFuture<'static, ()>) {
         let Ok(socket) = upgrade.await else { return };
         let (mut reader, writer) = websocket::split(socket).await;

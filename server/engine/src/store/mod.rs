@@ -196,7 +196,7 @@ impl Store {
         (self, &self.objects.awake)
     }
 
-    /// The objects whose fields have been written since the last call. A world without scripts records only compactions.
+    /// The objects whose fields have been written since the last call, but for those that were only moved. A world without scripts records only compactions.
     pub fn take_written(&mut self) -> WrittenObjects {
         std::mem::take(&mut self.written)
     }

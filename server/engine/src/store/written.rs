@@ -5,7 +5,7 @@ use super::Slot;
 /// Past this many slots, dropping a whole cache is quicker than dropping its entries one by one.
 const MAX_SLOTS: usize = 16_384;
 
-/// The objects whose fields have been written since some earlier moment.
+/// The objects whose fields have been written since some earlier moment. One that was only moved may be left out.
 #[derive(Debug)]
 pub enum WrittenObjects {
     /// These slots, in any order and perhaps repeated.

@@ -88,7 +88,7 @@ local handler_work, running_id = {}, nil
 -- The work that was left before the running call, to all handlers together and to `running_id`. A buffer is the quickest to write.
 local work_before, OF_TICK, OF_HANDLER = buffer.create(16), 0, 8
 
--- The work that a call may do. Each call waits for this result, and `// 4` would be a slow division.
+-- The work that a call may do. It multiplies, since no call can start before this is known, and `// 4` is a slow division.
 local function share_of(own_work, remaining, base, equal, floor)
 	return if own_work > floor then math.max(math.floor(math.max(own_work, remaining) * 0.25), equal) + base else 0
 end

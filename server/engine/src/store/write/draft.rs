@@ -8,7 +8,7 @@ use spritecast_values::{Coord, Error, ErrorKind, Name};
 use super::animation::Playing;
 use crate::{
     model::{Age, AnimationProgress, Collide, FeatureLevel, Field, Object, Reason, Record, ScriptStatus},
-    store::{Slot, Store, check_limit},
+    store::{Flags, Slot, Store, check_limit},
 };
 
 /// A copy of an object outside the store. Its fields are valid, and its bitmap matches them.
@@ -120,8 +120,12 @@ impl Store {
             }
         }
         let record = self.objects.record(slot);
-        // A write checks the size of a look, which may have grown as ticks turned it.
-        let has_checked_look = record.pose.angle.0 == 0.0 && !self.assets.is_animated(record);
+        // A write gets the look's bitmap afresh, and checks it against the limits. That can matter for a look that ticks or
+        // groups have changed, and for a text that was laid out under other rules.
+        let has_checked_look = record.pose.angle.0 == 0.0
+            && record.text().is_none()
+            && !self.assets.is_animated(record)
+            && !self.objects.columns.flags(slot).contains(Flags::IN_GROUP);
         let extra = &*record.extra;
         let has_state_to_follow = record.slides()
             || extra.tween.is_some()

@@ -295,6 +295,7 @@ impl Store {
         self.limit_new_bitmaps(None);
         self.changed = true;
         if !self.assets.scripts().is_empty() {
+            // Scripts keep no position between ticks, so they need not hear of an object that has only moved.
             let replaced = transaction.undo_log.iter().filter(|entry| matches!(entry.change, Change::Replaced(_)));
             replaced.for_each(|entry| self.written.push(entry.slot));
         }
