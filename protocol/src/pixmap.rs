@@ -112,7 +112,7 @@ impl Pixmap {
 
     /// R, G, B, A bytes with straight alpha, as a PNG holds them.
     pub fn to_straight(&self) -> Vec<u8> {
-        self.pixels.iter().flat_map(|pixel| pixel.to_straight()).collect()
+        self.pixels.iter().map(|pixel| pixel.to_straight()).collect::<Vec<_>>().into_flattened()
     }
 }
 

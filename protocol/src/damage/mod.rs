@@ -150,20 +150,20 @@ pub(crate) struct Pieces<'a> {
 impl Iterator for Pieces<'_> {
     type Item = ViewRect;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<ViewRect> {
         while !self.rows.is_empty() {
             let row = &self.damage.tiles[self.rows.start * self.damage.columns..][..self.columns.end];
-            let run = next_run(row, self.column);
-            let start = run.start;
+            let (run, top) = (next_run(row, self.column), self.rows.start);
             self.column = run.end;
-            if start < self.column {
-                let [left, top, right, bottom] = [start, self.rows.start, self.column, self.rows.start + 1]
-                    .map(|tile| tile as i32 * TILE_SIZE as i32);
-                return Some(ViewRect::from_edges(left, top, right, bottom).intersection(self.rect));
+            if run.end == row.len() {
+                (self.column, self.rows.start) = (self.columns.start, top + 1);
             }
-            self.column = self.columns.start;
-            self.rows.start += 1;
+            if !run.is_empty() {
+                let edge = |tile: usize| tile as i32 * TILE_SIZE as i32;
+                let tiles = ViewRect::from_edges(edge(run.start), edge(top), edge(run.end), edge(top + 1));
+                return Some(tiles.intersection(self.rect));
+            }
         }
         None
     }

@@ -23,6 +23,7 @@ impl Writer for Vec<u8> {
         self.push(value as u8);
     }
 
+    #[inline]
     fn int(&mut self, value: i32) {
         self.uint(zigzag_encode(value));
     }

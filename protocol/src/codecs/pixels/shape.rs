@@ -9,7 +9,7 @@ use crate::pixmap::{Pixmap, SizeError};
 /// be copied.
 pub(super) const BLANK: Pixel = Pixel([0, 0, 0, 255]);
 
-/// The bits of a pixel's alpha.
+/// [`BLANK`] as a word, which has just the bits of the alpha set.
 const OPAQUE: u32 = u32::from_ne_bytes(BLANK.0);
 
 /// Copies a rectangle with the size of `crop` out of `picture`, starting at `source`.
@@ -23,7 +23,7 @@ pub(super) fn extract_shape(
     stencil: Option<&Image>,
 ) -> Result<Pixmap, SizeError> {
     let mut shape = Pixmap::new(crop.width(), crop.height())?;
-    shape.pixels_mut().fill(BLANK);
+    bytemuck::cast_slice_mut(shape.pixels_mut()).fill(OPAQUE);
     if let Some(picture) = picture {
         let inside = ViewRect::new(source[0], source[1], crop.width(), crop.height()).intersection(picture.bounds());
         for y in (inside.y()..inside.bottom()).filter(|_| !inside.is_empty()) {
