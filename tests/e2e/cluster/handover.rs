@@ -1,6 +1,9 @@
 //! SIGTERM: a node passes its worlds on, and nobody on the other nodes is refused.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use serde_json::json;
 use spritecast_client::Codec;
@@ -48,9 +51,10 @@ fn a_node_that_leaves_answers_the_writes_that_are_on_their_way_to_it() {
                     }
                 });
             }
-            let ended = owner.stop("TERM");
+            // The writers have to end even if the node does not.
+            let ended = catch_unwind(AssertUnwindSafe(|| owner.stop("TERM")));
             has_left.store(true, Relaxed);
-            ended.expect(0);
+            ended.expect("the node ends").expect(0);
         });
         owner = next;
     }
