@@ -35,7 +35,7 @@ pub(super) struct Controls {
 }
 
 /// What the window shows at one poll.
-pub(super) struct Shown<'a> {
+pub(super) struct WindowContent<'a> {
     pub frame: &'a Frame,
     pub layout: Layout,
     pub status: &'a Status,
@@ -43,7 +43,7 @@ pub(super) struct Shown<'a> {
     pub room: [usize; 2],
 }
 
-impl Shown<'_> {
+impl WindowContent<'_> {
     fn is_map(&self) -> bool {
         self.status.navigation == Navigation::Map && !self.frame.view.is_empty()
     }
@@ -89,7 +89,7 @@ impl Controls {
     }
 
     /// Reads the input since the last call, and returns the actions for the session.
-    pub fn poll(&mut self, window: &Window, shown: &Shown) -> Vec<UserAction> {
+    pub fn poll(&mut self, window: &Window, shown: &WindowContent) -> Vec<UserAction> {
         for event in self.keyboard.take() {
             match event {
                 KeyEvent::Key(code, true) => self.handle_key_down(code, shown),
@@ -110,7 +110,7 @@ impl Controls {
         ["Shift", "Control", "Alt", "Meta"].map(is_held)
     }
 
-    fn handle_key_down(&mut self, code: &'static str, shown: &Shown) {
+    fn handle_key_down(&mut self, code: &'static str, shown: &WindowContent) {
         if self.held_keys.iter().any(|(held, _)| *held == code) {
             return;
         }
@@ -168,7 +168,7 @@ impl Controls {
         }
     }
 
-    fn scroll_by_held_arrows(&mut self, shown: &Shown) {
+    fn scroll_by_held_arrows(&mut self, shown: &WindowContent) {
         let arrows = self
             .held_keys
             .iter()
@@ -180,7 +180,7 @@ impl Controls {
     }
 
     /// Moves the view by pixels of the picture.
-    fn scroll_by(&mut self, offset: [f64; 2], shown: &Shown) {
+    fn scroll_by(&mut self, offset: [f64; 2], shown: &WindowContent) {
         self.actions.extend(match shown.is_map() {
             true => self.map.pan(offset, &shown.map_state()).map(UserAction::MoveMap),
             false => self.scroller.scroll_by(offset, shown.frame).map(UserAction::SetView),
@@ -188,12 +188,12 @@ impl Controls {
     }
 
     /// Moves the view so that what was at the first point of the window is at the second.
-    fn drag_view(&mut self, points: [[i32; 2]; 2], shown: &Shown) {
+    fn drag_view(&mut self, points: [[i32; 2]; 2], shown: &WindowContent) {
         let [from, to] = points.map(|point| shown.layout.to_picture(point));
         self.scroll_by([0, 1].map(|axis| f64::from(from[axis]) - f64::from(to[axis])), shown);
     }
 
-    fn handle_mouse(&mut self, now: MouseSample, shown: &Shown) {
+    fn handle_mouse(&mut self, now: MouseSample, shown: &WindowContent) {
         let mut samples = [self.mouse.replace(now).unwrap_or(now), now];
         if shown.is_map() {
             samples[1].wheel = [0.0; 2];
@@ -210,7 +210,7 @@ impl Controls {
     }
 
     /// Returns whether a press has the mouse for itself. With Shift, the main button is input as in any other world.
-    fn navigate_map(&mut self, [before, now]: [MouseSample; 2], shown: &Shown) -> bool {
+    fn navigate_map(&mut self, [before, now]: [MouseSample; 2], shown: &WindowContent) -> bool {
         let is_over = shown.layout.is_on_picture(now.point);
         if is_over && now.wheel[1] != 0.0 {
             let point = shown.layout.to_picture(now.point);
@@ -236,7 +236,7 @@ impl Controls {
         true
     }
 
-    fn report_mouse(&mut self, samples: [MouseSample; 2], shown: &Shown) {
+    fn report_mouse(&mut self, samples: [MouseSample; 2], shown: &WindowContent) {
         let events = self.pointer.events(samples, shown.layout, self.focused != Some(false));
         let modifiers = Modifiers::new(self.held_modifiers());
         self.actions.extend(events.into_iter().map(|it| UserAction::Pointer(it, shown.frame.size, modifiers)));

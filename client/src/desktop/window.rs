@@ -9,7 +9,7 @@ use minifb::{ScaleMode, UseGPU, Window, WindowOptions};
 
 use super::{
     channel::{Status, UserAction, WindowEnd},
-    controls::{Controls, Shown},
+    controls::{Controls, WindowContent},
     error::ProgramError,
     flags::WindowFlags,
     focus::has_focus,
@@ -100,7 +100,8 @@ pub(super) fn run(
                 channel.send(UserAction::Resize(size));
             }
             let room = steered.filter(|_| !is_filled).map_or(native.size(), |(_, picture_size)| picture_size);
-            let shown = Shown { frame: &frame, layout: Layout::new(frame.size, native.size()), status: &status, room };
+            let shown =
+                WindowContent { frame: &frame, layout: Layout::new(frame.size, native.size()), status: &status, room };
             for action in native.controls.poll(&native.window, &shown) {
                 channel.send(action);
                 last_input = Instant::now();

@@ -24,7 +24,7 @@ use super::{
     input,
     registry::{ChannelRegistry, Subscription},
     shared::Shared,
-    subscriber::Shown,
+    subscriber::FrameView,
     view_request::{rescaled, scrolled},
     websocket::{self, Reader},
 };
@@ -199,7 +199,7 @@ impl Connection {
             ViewerMessage::Text(text) => input::text(text).map_or(Ok(()), |input| self.send_input(input))?,
             // Before its first frame a viewer has nothing to point at.
             ViewerMessage::Pointer(pointer, details) => {
-                if let Some(Shown { view, camera }) = subscriber.shown() {
+                if let Some(FrameView { view, camera }) = subscriber.shown() {
                     let scale = Some(self.wanted_view().scale).filter(|&scale| picture_size(view, scale).is_ok());
                     let own_camera = scale.unwrap_or(self.view_request.scale).camera(view);
                     let camera = if self.hello.codec == Codec::Vector { own_camera } else { camera };

@@ -32,7 +32,7 @@ pub(super) struct Subscriber {
 
 /// What one frame shows.
 #[derive(Clone, Copy)]
-pub(super) struct Shown {
+pub(super) struct FrameView {
     pub view: WorldRect,
     /// The zooms that the server has drawn it at. A `vector` viewer has its own.
     pub camera: Camera,
@@ -45,8 +45,8 @@ struct State {
     /// How many frames the viewer has acknowledged, modulo 2^32.
     acknowledged: u32,
     /// The frames that were queued but are not acknowledged, oldest first.
-    in_flight: VecDeque<Shown>,
-    last_acknowledged: Option<Shown>,
+    in_flight: VecDeque<FrameView>,
+    last_acknowledged: Option<FrameView>,
     wants_refresh: bool,
     refreshed_at: Option<Instant>,
     /// The channel has a picture that has not been queued for this viewer yet.
@@ -67,7 +67,7 @@ pub(super) struct SubscriberHandle {
 /// What a channel needs to queue its current frame for a subscriber.
 pub(super) struct FrameContext<'a> {
     encoder: &'a mut Encoder,
-    shown: Shown,
+    shown: FrameView,
     layers: &'a Layers,
     sounds: &'a FrameSounds,
     shared: &'a Shared,
@@ -79,7 +79,7 @@ pub(super) struct FrameContext<'a> {
 
 impl<'a> FrameContext<'a> {
     pub fn new(encoder: &'a mut Encoder, frame: &'a Frame, camera: Camera, shared: &'a Shared) -> Self {
-        let shown = Shown { view: frame.list.view(), camera };
+        let shown = FrameView { view: frame.list.view(), camera };
         Self { encoder, shown, layers: &frame.layers, sounds: &frame.sounds, shared, is_late: false, layer_bytes: 0 }
     }
 }
@@ -143,7 +143,7 @@ impl Subscriber {
     }
 
     /// The frame that the viewer is showing, to which its pointer positions refer.
-    pub fn shown(&self) -> Option<Shown> {
+    pub fn shown(&self) -> Option<FrameView> {
         let state = lock(&self.state);
         state.last_acknowledged.or(state.in_flight.front().copied())
     }

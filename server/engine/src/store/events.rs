@@ -243,7 +243,10 @@ impl EventLog {
         let others = others.filter(|event| is_cleared(event.is_private));
 
         let any_contact = wanted(EventType::Collision) || wanted(EventType::Separation);
-        let first = self.contacts.partition_point(|event| event.seq <= query.after || !any_contact);
+        let first = match any_contact {
+            true => self.contacts.partition_point(|event| event.seq <= query.after),
+            false => self.contacts.len(),
+        };
         let contacts =
             self.contacts.range(first..).filter(|event| wanted(event.kind()) && is_cleared(event.is_private()));
         let contacts = contacts.filter_map(|event| {

@@ -79,7 +79,7 @@ pub(crate) struct TilesetCache {
 
 /// What the cells with one value show in turn.
 #[derive(Debug)]
-struct Shown {
+struct CellFrames {
     frames: Vec<PaletteEntry>,
     animation: Option<Animation>,
 }
@@ -105,7 +105,7 @@ pub(super) struct Tileset {
     /// How far tiles can reach to the left of the cells, and above them.
     pub overhang: [u32; 2],
     pub is_flush: bool,
-    shown: Vec<Shown>,
+    shown: Vec<CellFrames>,
     /// Indexes into `shown`.
     animated: Vec<usize>,
     pub solids: Vec<Solid>,
@@ -216,7 +216,7 @@ impl TilesetCache {
                 };
                 entries.push(PaletteEntry { value: cell.0, image, offset: [rect.x(), rect.y()] });
             }
-            shown.push(Shown { frames: entries, animation });
+            shown.push(CellFrames { frames: entries, animation });
             if solid_frames.contains(&cell.frame()) {
                 let (image, offset) = frames.get(cell.frame(), "cells")?;
                 let whole = place(image, offset);
@@ -272,7 +272,7 @@ fn check_images(bytes: usize) -> Result<(), Error> {
     }
 }
 
-impl Shown {
+impl CellFrames {
     /// The index of the frame that shows after so many seconds.
     fn step(&self, seconds: f64) -> usize {
         let Some(steps) = &self.animation else { return 0 };

@@ -156,7 +156,7 @@ impl Nats {
         payload: Bytes,
     ) -> Result<u64, WriteError> {
         let published = async {
-            let _admission = self.while_connected(quota.admit(payload.len(), purpose)).await??;
+            let _permit = self.while_connected(quota.admit(payload.len(), purpose)).await??;
             self.publish(subject, message.payload(payload)).await
         };
         published.await.map_err(|error| outage_if_upkeep(error, purpose))
@@ -164,8 +164,8 @@ impl Nats {
 
     /// Fails unless the stream of `quota` has room for so many bytes.
     pub async fn check_room(&self, quota: &Quota, bytes: usize, purpose: Purpose) -> Result<(), WriteError> {
-        let admission = self.while_connected(quota.admit(bytes, purpose)).await?;
-        admission.map(drop).map_err(|error| outage_if_upkeep(error, purpose))
+        let permit = self.while_connected(quota.admit(bytes, purpose)).await?;
+        permit.map(drop).map_err(|error| outage_if_upkeep(error, purpose))
     }
 
     /// A message that is gone already is no error.

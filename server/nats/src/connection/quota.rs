@@ -46,12 +46,12 @@ pub struct Quota {
 }
 
 /// Counts a message as in flight until it is dropped.
-pub(super) struct Admission<'a> {
+pub(super) struct QuotaPermit<'a> {
     quota: &'a Quota,
     bytes: u64,
 }
 
-impl Drop for Admission<'_> {
+impl Drop for QuotaPermit<'_> {
     fn drop(&mut self) {
         self.quota.in_flight.fetch_sub(self.bytes, Relaxed);
     }
@@ -63,14 +63,14 @@ impl Quota {
     }
 
     /// Fails unless the stream has room for so many bytes more.
-    pub(super) async fn admit(&self, bytes: usize, purpose: Purpose) -> Result<Admission<'_>, WriteError> {
+    pub(super) async fn admit(&self, bytes: usize, purpose: Purpose) -> Result<QuotaPermit<'_>, WriteError> {
         let bytes = bytes as u64 + MESSAGE_OVERHEAD;
         let in_flight = self.in_flight.fetch_add(bytes, Relaxed) + bytes;
-        let admission = Admission { quota: self, bytes };
+        let permit = QuotaPermit { quota: self, bytes };
         if self.allowance.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes)).is_err() {
             self.renew_allowance(bytes, in_flight, purpose).await?;
         }
-        Ok(admission)
+        Ok(permit)
     }
 
     /// Asks how full the stream is. Fails unless it has room for `in_flight`, which includes the `bytes` of a new message.

@@ -3,7 +3,7 @@
 use spritecast_protocol::WorldRect;
 use spritecast_values::rounding::snap;
 
-use super::{Arrival, PlannedMove, Stage, find_move};
+use super::{MoveResult, PlannedMove, Stage, find_move};
 use crate::{
     model::{Extra, Record, Surfaces, clamp_coordinate},
     passes::{
@@ -126,12 +126,12 @@ impl<'a> Character<'a> {
         characters.filter_map(|other| find_move(moves, other.slot)).filter(leads).map(|index| index as u32).collect()
     }
 
-    pub fn make_move(&mut self, moves: &[PlannedMove], world_size: [u32; 2]) -> Result<Arrival, OutOfWork> {
+    pub fn make_move(&mut self, moves: &[PlannedMove], world_size: [u32; 2]) -> Result<MoveResult, OutOfWork> {
         if !Kinds::STILL.contains(self.around.kinds) {
             self.follow_platforms()?;
         }
         if !self.is_free(self.at)? && !self.leave_overlaps(moves)? {
-            return Ok(Arrival { velocity: [0.0; 2], ..self.halt() });
+            return Ok(MoveResult { velocity: [0.0; 2], ..self.halt() });
         }
         let start = self.at;
         let is_on_ground = self.planned[0] != 0 && self.presses_down() && self.support(start)?.is_some();
@@ -143,9 +143,9 @@ impl<'a> Character<'a> {
     }
 
     /// Ends the move where it has come to, for a character that can go no further in this tick.
-    pub fn halt(&self) -> Arrival {
+    pub fn halt(&self) -> MoveResult {
         let position = [0, 1].map(|axis| self.coordinate(axis, self.body.from[axis]));
-        Arrival { position, velocity: [self.record.vx.0, self.record.vy.0], surfaces: Surfaces::default() }
+        MoveResult { position, velocity: [self.record.vx.0, self.record.vy.0], surfaces: Surfaces::default() }
     }
 
     /// The coordinate of the pixel that has been reached, with the fraction of a pixel that `like` has.

@@ -60,7 +60,7 @@ enum Stage {
 }
 
 /// How a character's move ends.
-struct Arrival {
+struct MoveResult {
     position: [f64; 2],
     velocity: [f64; 2],
     surfaces: Surfaces,
@@ -79,7 +79,7 @@ struct Outcome {
 
 impl Outcome {
     #[inline(always)]
-    fn of(Arrival { position, velocity, surfaces }: Arrival, planned: &PlannedMove, record: &Record) -> Self {
+    fn of(MoveResult { position, velocity, surfaces }: MoveResult, planned: &PlannedMove, record: &Record) -> Self {
         let surfaces = (surfaces != record.extra.surfaces).then_some(surfaces);
         Self { position, velocity, surfaces, affects_others: position != planned.from || velocity[0] != record.vx.0 }
     }
@@ -176,12 +176,11 @@ impl Turns<'_, '_> {
         let mut character = Character::new(Surroundings::new(obstacles, cells, buffers), &moves[current], &mut touched);
         let gathered = character.look_around(terrain);
         let leaders = if gathered.is_ok() { character.leaders(moves) } else { Vec::new() };
-        let arrival = (!defer(moves, stack, current, &leaders))
+        let result = (!defer(moves, stack, current, &leaders))
             .then(|| gathered.and_then(|()| character.make_move(moves, store.settings().size())));
-        let is_overloaded = matches!(arrival, Some(Err(_)));
-        let outcome = arrival.map(|arrival| {
-            Outcome::of(arrival.unwrap_or_else(|_| character.halt()), &moves[current], character.record)
-        });
+        let is_overloaded = matches!(result, Some(Err(_)));
+        let outcome = result
+            .map(|result| Outcome::of(result.unwrap_or_else(|_| character.halt()), &moves[current], character.record));
         let (work_left, displaced) = (character.work_left(), character.displaced_box());
         pass.work_left = pass.work_left.min(work_left);
         pass.outcome.overloaded |= is_overloaded;

@@ -1,6 +1,6 @@
 //! Ends a character's move: finds what it is flush against, and takes away its speed toward that.
 
-use super::{Arrival, character::Character};
+use super::{MoveResult, character::Character};
 use crate::{
     model::{Normal, Surfaces},
     passes::{
@@ -40,7 +40,7 @@ impl Character<'_> {
         &mut self,
         mut blockers: [Option<Slot>; 2],
         world_size: [u32; 2],
-    ) -> Result<Arrival, OutOfWork> {
+    ) -> Result<MoveResult, OutOfWork> {
         let (intended, mut normals) = (self.intended(), Normals::default());
         let does_not_leave = |toward: &[i32; 2]| (0..2).all(|axis| f64::from(toward[axis]) * intended[axis] >= 0.0);
         let sides = [[0, 1], [-1, 0], [1, 0], [0, -1]].into_iter().filter(does_not_leave);
@@ -73,7 +73,7 @@ impl Character<'_> {
         let Normals { floor, wall, ceiling } = normals;
         let normal = floor.or(wall).or(ceiling).unwrap_or_default();
         let surfaces = Surfaces { floor: floor.is_some(), wall: wall.is_some(), ceiling: ceiling.is_some(), normal };
-        Ok(Arrival { position, velocity, surfaces })
+        Ok(MoveResult { position, velocity, surfaces })
     }
 
     /// Touches what is one unit step away, and records its normal. Returns the object, if it stops a move that way.

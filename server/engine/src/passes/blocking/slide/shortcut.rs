@@ -2,7 +2,7 @@
 //! along gentle ground. Each ends exactly as [`Character::make_move`](super::character::Character::make_move) would.
 
 use super::{
-    Arrival, MapCaches, PlannedMove,
+    MapCaches, MoveResult, PlannedMove,
     character::{DOWN, coordinate},
     walk::is_steep,
 };
@@ -29,7 +29,7 @@ pub(super) fn simple_move<'a>(
     MapCaches { terrain, cells: [cells, ..] }: &mut MapCaches,
     pieces: &mut Vec<Piece<'a>>,
     world_size: [u32; 2],
-) -> Option<(Arrival, Option<Slot>)> {
+) -> Option<(MoveResult, Option<Slot>)> {
     let (objects, distance) = (obstacles.objects, pixels_between(None, from, to));
     let (body, record, flags) = (Collider::of(objects, slot), objects.record(slot), objects.columns().flags(slot));
     if !body.is_box() || record.extra.sweep || objects.columns().parent(slot).is_some() || record.tiles().is_some() {
@@ -61,7 +61,7 @@ pub(super) fn simple_move<'a>(
     if flags.contains(Flags::HAS_EDGE_RULE) && stopping_edges(record, position, world_size) != [[false; 2]; 2] {
         return None;
     }
-    Some((Arrival { position, velocity, surfaces }, is_on_ground.then_some(owner)))
+    Some((MoveResult { position, velocity, surfaces }, is_on_ground.then_some(owner)))
 }
 
 /// Follows ground that rises and falls by at most a pixel at a time. Returns the offset that is reached, unless there is a

@@ -54,11 +54,11 @@ pub(super) fn speculate(
             let obstacles = Obstacles { work_left: OWN_WORK, ..pass.obstacles(store, planned.slot) };
             if planned.stage != Stage::Planned {
                 continue;
-            } else if let Some((arrival, ground)) = simple_move(&obstacles, planned, caches, &mut pieces, world_size) {
+            } else if let Some((moved, ground)) = simple_move(&obstacles, planned, caches, &mut pieces, world_size) {
                 let (objects, distance) = (store.objects(), pixels_between(None, planned.from, planned.to));
                 let area = area_of_move(objects.solid_rect(planned.slot), distance);
                 *result = Some(SpeculativeMove {
-                    outcome: Outcome::of(arrival, planned, objects.record(planned.slot)),
+                    outcome: Outcome::of(moved, planned, objects.record(planned.slot)),
                     dependencies: Dependencies { area, characters: InlineList::default() },
                     touched: InlineList::from(ground),
                     leaders: InlineList::default(),
@@ -84,9 +84,9 @@ fn try_move(
     let mut character = Character::new(Surroundings::new(obstacles, cells, buffers), planned, touched);
     character.look_around(terrain).ok()?;
     let leaders = InlineList::of(character.leaders(moves).into_iter())?;
-    let arrival = character.make_move(moves, world_size).ok().filter(|_| character.displaced_box().is_none())?;
+    let result = character.make_move(moves, world_size).ok().filter(|_| character.displaced_box().is_none())?;
     Some(SpeculativeMove {
-        outcome: Outcome::of(arrival, planned, character.record),
+        outcome: Outcome::of(result, planned, character.record),
         dependencies: character.around.obstacles.dependencies?,
         touched: InlineList::of(character.touched.iter().copied())?,
         leaders,
