@@ -105,10 +105,21 @@ impl Process {
         self.child.try_wait().expect("the child can be asked").is_none()
     }
 
-    /// Sends the program a signal, such as `TERM` or `STOP`.
+    /// Sends the program a signal, such as `TERM`. After `STOP`, it waits until the program has stopped.
     pub fn signal(&self, name: &str) {
         let sent = Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, name, &self.id().to_string()]).status();
         assert!(sent.expect("a shell runs").success(), "cannot send SIG{name}");
+        if name == "STOP" {
+            // On a busy machine its threads may run on for a while, and answer a request.
+            wait_for("a program to stop", || (!self.has_unstopped_thread()).then_some(()));
+        }
+    }
+
+    /// Only Linux tells, so elsewhere this is always false.
+    fn has_unstopped_thread(&self) -> bool {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.id())).into_iter().flatten().flatten();
+        let mut statuses = threads.filter_map(|thread| fs::read_to_string(thread.path().join("status")).ok());
+        statuses.any(|status| !status.contains("(stopped)") && !status.contains("(zombie)"))
     }
 
     /// Waits for the program to end.
