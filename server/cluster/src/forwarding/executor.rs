@@ -104,7 +104,9 @@ async fn send_response(stream: &RpcStream, response: Response) -> Result<(), Rpc
     let headers = Headers::from_map(&head.headers);
     let head = HttpMessage::Head { status: head.status.as_u16(), headers, last: is_short };
     if is_short {
-        return stream.send(&head, &to_bytes(body, BODY_PART_BYTES).await.map_err(|_| RpcError::Closed)?).await;
+        stream.send(&head, &to_bytes(body, BODY_PART_BYTES).await.map_err(|_| RpcError::Closed)?).await?;
+        stream.finish();
+        return Ok(());
     }
     stream.send(&head, &[]).await?;
     let mut parts = body.into_data_stream();

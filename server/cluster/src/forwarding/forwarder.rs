@@ -1,6 +1,6 @@
 //! Sends a request to the owner of its world, which may be this node, and tries again if the world has moved.
 
-use std::{future::pending, sync::Arc, time::Duration};
+use std::{borrow::Cow, future::pending, sync::Arc, time::Duration};
 
 use axum::{http::StatusCode, response::Response};
 use bytes::Bytes;
@@ -111,8 +111,12 @@ impl Forwarder {
         let mut may_have_run = true;
         match send_request(&stream, request, body, &mut may_have_run).await {
             Ok((HttpMessage::Head { status, headers, last }, bytes)) => {
-                let mut response =
-                    Response::new(if last { bytes.into() } else { receive_body(Arc::new(stream), false) });
+                let mut response = Response::new(if last {
+                    stream.finish();
+                    bytes.into()
+                } else {
+                    receive_body(Arc::new(stream), false)
+                });
                 *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY);
                 *response.headers_mut() = headers.to_map();
                 Ok(Some(response))
@@ -132,7 +136,7 @@ async fn send_request(
     may_have_run: &mut bool,
 ) -> Result<(HttpMessage, Bytes), RpcError> {
     let whole_body = if let RequestBody::Whole(bytes) = body { Some(bytes.clone()) } else { None };
-    let call = RpcCall::Http { request: request.clone(), includes_body: whole_body.is_some() };
+    let call = RpcCall::Http { request: Cow::Borrowed(request), includes_body: whole_body.is_some() };
     stream.send(&call, &whole_body.unwrap_or_default()).await?;
     let answer = stream.receive().await?;
     if !matches!(answer, (HttpMessage::Continue, _)) {

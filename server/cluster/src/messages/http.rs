@@ -35,15 +35,18 @@ pub struct Headers(pub Vec<(String, String)>);
 impl Headers {
     /// All the headers but the secret ones and those about the connection.
     pub fn from_map(map: &HeaderMap) -> Self {
-        let text = |value: &HeaderValue| value.as_bytes().iter().copied().map(char::from).collect();
+        let text = |value: &HeaderValue| {
+            value.to_str().map_or_else(|_| value.as_bytes().iter().copied().map(char::from).collect(), str::to_owned)
+        };
         let forwarded = map.iter().filter(|(name, _)| !LOCAL_HEADERS.contains(&name.as_str()));
-        Self(forwarded.map(|(name, value)| (name.to_string(), text(value))).collect())
+        Self(forwarded.map(|(name, value)| (name.as_str().to_owned(), text(value))).collect())
     }
 
     pub fn to_map(&self) -> HeaderMap {
         let header = |(name, text): &(String, String)| {
-            let bytes: Vec<_> = text.chars().map(|character| character as u8).collect();
-            Some((name.parse::<HeaderName>().ok()?, HeaderValue::from_bytes(&bytes).ok()?))
+            let mut bytes = Vec::with_capacity(text.len());
+            bytes.extend(text.chars().map(|character| character as u8));
+            Some((name.parse::<HeaderName>().ok()?, HeaderValue::try_from(bytes).ok()?))
         };
         self.0.iter().filter_map(header).collect()
     }

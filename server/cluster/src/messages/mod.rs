@@ -7,6 +7,8 @@ mod relay;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use spritecast_engine::spec::Name;
@@ -19,12 +21,12 @@ pub(crate) use self::{
 
 /// The first message of a stream, which says what the stream is for.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum RpcCall {
+pub(crate) enum RpcCall<'a> {
     /// Runs an HTTP request on the owner of its world. [`HttpMessage`]s follow in both directions.
     #[serde(rename = "Errand")]
     Http {
         #[serde(rename = "errand")]
-        request: ForwardedRequest,
+        request: Cow<'a, ForwardedRequest>,
         /// Whether the bytes of this message are the whole body. If not, the owner has to ask for the body.
         #[serde(rename = "whole")]
         includes_body: bool,

@@ -30,7 +30,7 @@ fn calls_are_as_released() {
         name: Some(name("ann")),
     };
     assert_json(
-        RpcCall::Http { request, includes_body: true },
+        RpcCall::Http { request: std::borrow::Cow::Owned(request), includes_body: true },
         concat!(
             r#"{"Errand":{"errand":{"world":"main","method":"PUT","path":"/v1/worlds/main","query":["hash=true"],"#,
             r#""headers":[["accept","*/*"]],"role":"control","name":"ann"},"whole":true}}"#,

@@ -103,7 +103,7 @@ impl OwnerResolver {
 
     /// Makes one attempt. If the owner is another node, `call` makes the stream's first message from the world's name
     /// and incarnation.
-    pub async fn connect(&self, call: fn(Name, u64) -> RpcCall) -> Result<Owner, Unreachable> {
+    pub async fn connect(&self, call: fn(Name, u64) -> RpcCall<'static>) -> Result<Owner, Unreachable> {
         let OwnerLookup { bucket, endpoint, owned, .. } = &self.lookup;
         let cached = bucket.membership().assignment(&self.world);
         let assignment = match cached {

@@ -26,6 +26,9 @@ use crate::limits::{RPC_IDLE_TIMEOUT, RPC_LARGE_BYTES, RPC_PEER_WINDOW_BYTES, RP
 /// An end that has sent nothing for this long sends an acknowledgement, to show that it is alive.
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(1);
 
+/// Room for the head of an ordinary request.
+const USUAL_HEAD_BYTES: usize = 512;
+
 /// Why a stream is broken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RpcError {
@@ -154,7 +157,9 @@ impl RpcStream {
     }
 
     pub async fn send(&self, head: &(impl Serialize + Sync), bytes: &[u8]) -> Result<(), RpcError> {
-        self.send_encoded(&serde_json::to_vec(head).expect("a message is plain JSON"), bytes).await
+        let mut json = Vec::with_capacity(USUAL_HEAD_BYTES);
+        serde_json::to_writer(&mut json, head).expect("a message is plain JSON");
+        self.send_encoded(&json, bytes).await
     }
 
     async fn send_encoded(&self, head: &[u8], bytes: &[u8]) -> Result<(), RpcError> {
@@ -198,6 +203,11 @@ impl RpcStream {
             }
             self.shared.readable.notified().await;
         }
+    }
+
+    /// Ends a stream without a packet. It is for a message after which both ends know that none follows.
+    pub fn finish(&self) {
+        self.shared.abort();
     }
 
     /// Waits until the stream breaks.

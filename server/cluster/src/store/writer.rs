@@ -25,7 +25,7 @@ use super::{
     subject_state::SubjectState,
 };
 use crate::{
-    limits::{INLINE_BYTES, JOURNAL_MESSAGE_BYTES},
+    limits::{INLINE_SEGMENT_BYTES, INLINE_SNAPSHOT_BYTES, JOURNAL_MESSAGE_BYTES},
     state::{
         entry::Assignment,
         fencing::{Action, Fence, Message, Step},
@@ -271,9 +271,9 @@ impl JetStreamWriter {
         }
     }
 
-    /// Puts the bytes into a blob if they are too many for a message, and then locks the state.
-    async fn prepare(&self, bytes: Bytes, purpose: Purpose) -> Result<(Content, MutexGuard<'_, State>), StoreError> {
-        if bytes.len() <= INLINE_BYTES {
+    /// Puts the bytes into a blob if there are more than `inline_limit`, and then locks the state.
+    async fn prepare(&self, bytes: Bytes, inline_limit: usize, purpose: Purpose) -> Result<(Content, MutexGuard<'_, State>), StoreError> {
+        if bytes.len() <= inline_limit {
             return Ok((Content::Inline(bytes), self.state.lock().await));
         }
         let id = random_id();
@@ -288,7 +288,7 @@ impl JetStreamWriter {
 
     async fn append_segment(&self, position: Position, segment: Bytes, purpose: Purpose) -> Result<(), StoreError> {
         let segment_level = feature_level_of(&segment);
-        let (content, mut state) = self.prepare(segment, purpose).await?;
+        let (content, mut state) = self.prepare(segment, INLINE_SEGMENT_BYTES, purpose).await?;
         if position != state.subject.journal.end() {
             return Err(out_of_sync());
         }
@@ -350,7 +350,7 @@ impl StoreWriter for JetStreamWriter {
     fn put_snapshot(&self, info: SnapshotInfo, snapshot: Bytes) -> StoreFuture<'_, ()> {
         Box::pin(async move {
             let snapshot_level = feature_level_of(&snapshot);
-            let (content, mut state) = self.prepare(snapshot, Purpose::Upkeep).await?;
+            let (content, mut state) = self.prepare(snapshot, INLINE_SNAPSHOT_BYTES, Purpose::Upkeep).await?;
             let rest = state.subject.journal.since(info.position);
             if rest.start != info.position {
                 return Err(out_of_sync());
