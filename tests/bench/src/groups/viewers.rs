@@ -146,8 +146,11 @@ fn measure(
     let frames = viewing.median_fps * viewing.viewers as f64;
     let cost = server_stats.note_for(frames, "a frame");
     let rate = rate.late(server_stats.late_ticks).note(format!("median {median}/s; {bytes}/s in all; {cost}"));
-    let each = server.process().memory().saturating_sub(alone) as f64 / viewing.viewers as f64;
-    let memory = Row::new(format!("{what}, memory each"), each, Unit::Bytes);
+    let total = server.process().memory();
+    let each = total.saturating_sub(alone) as f64 / viewing.viewers as f64;
+    let [alone, total] = [alone, total].map(|bytes| Unit::Bytes.show(bytes as f64));
+    let memory = Row::new(format!("{what}, memory each"), each, Unit::Bytes)
+        .note(format!("the server grows from {alone} to {total}"));
     Ok(Measured {
         rate,
         memory,
