@@ -12,7 +12,8 @@ use super::{
 };
 use crate::limits::KEY_BYTES;
 
-static KEY_HEADER: HeaderName = HeaderName::from_static("idempotency-key");
+/// [`IDEMPOTENCY_KEY`] as a header map has it, which saves parsing the name for each lookup.
+pub(super) static KEY_HEADER: HeaderName = HeaderName::from_static("idempotency-key");
 
 /// The key of a write whose body has not been read yet.
 pub(super) struct KeyHeader {

@@ -14,9 +14,7 @@ use super::problem::Problem;
 
 /// The value of an `ETag` header.
 pub(super) fn entity_tag(version: Version) -> String {
-    let mut tag = vec![b'"'; 18];
-    tag[1..17].copy_from_slice(&version.digits());
-    String::from_utf8(tag).expect("the digits are ASCII")
+    String::from_utf8([&b"\""[..], &version.digits(), b"\""].concat()).expect("the digits are ASCII")
 }
 
 fn parse_entity_tag(tag: &str) -> Option<Version> {

@@ -15,7 +15,8 @@ pub(super) use self::event_stream::{KEEP_ALIVE_COMMENT, LAST_EVENT_ID, STREAM_ST
 use super::{
     access::unknown_token,
     call::{Call, CallParts},
-    problem::{IDEMPOTENCY_KEY, Problem},
+    idempotency::KEY_HEADER,
+    problem::Problem,
     route::AnsweredBy,
     upload::Upload,
 };
@@ -34,7 +35,7 @@ pub(super) async fn forward(
     let (mut request, body) = (forwarded_request(world, &call), forwarded_body(&call, upload).await?);
     let wait = long_poll_wait(&request);
     // The stored answer to a key outlasts its world, so a write with a key needs the world's journal in any case.
-    let has_key = request.is_write() && call.head.headers.contains_key(IDEMPOTENCY_KEY);
+    let has_key = request.is_write() && call.head.headers.contains_key(&KEY_HEADER);
     let assigns_owner = answered_by == AnsweredBy::NewOwner || has_key;
 
     // The owner knows neither the token nor that this node stops, so a long poll has to be ended from here.

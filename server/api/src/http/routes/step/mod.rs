@@ -24,7 +24,8 @@ use crate::{
         call::Call,
         payload::{self, Payload},
         preconditions,
-        problem::{IDEMPOTENCY_KEY, Problem},
+        idempotency::KEY_HEADER,
+        problem::Problem,
         query::NoQuery,
         upload::Upload,
     },
@@ -113,8 +114,8 @@ async fn forward(
     world: &Name,
     entry: &RawValue,
 ) -> Result<Part, Problem> {
-    let passed_on = [IDEMPOTENCY_KEY, header::IF_MATCH.as_str(), header::IF_NONE_MATCH.as_str()].map(str::to_lowercase);
-    let headers = call.head.headers.iter().filter(|(name, _)| passed_on.iter().any(|passed| passed == name.as_str()));
+    let passed_on = [&KEY_HEADER, &header::IF_MATCH, &header::IF_NONE_MATCH];
+    let headers = call.head.headers.iter().filter(|(name, _)| passed_on.contains(name));
     let headers: HeaderMap = headers.map(|(name, value)| (name.clone(), value.clone())).collect();
     let caller = call.grant.caller_in(world);
     let request = ForwardedRequest {
