@@ -2,11 +2,11 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use spritecast_engine::spec::Name;
-use tokio::sync::watch;
+use tokio::{runtime::Handle, sync::watch, task::yield_now};
 
 use super::{report::Reports, scheduler::Scheduler, viewers::Viewers, world_actor::WorldActor};
 use crate::{
@@ -31,12 +31,20 @@ pub(crate) struct Mailbox {
 #[derive(Default)]
 struct Queue {
     jobs: VecDeque<Job>,
-    /// The actor itself, while it has nothing to do. Whoever brings it work takes it out and schedules it.
+    /// The actor itself, while it has nothing to do or awaits a delayed wake. Whoever brings it work takes it out and schedules it.
     parked: Option<Box<WorldActor>>,
+    /// How many jobs the actor has taken since it was last woken.
+    jobs_taken: usize,
     /// The actor's timer fired while the actor was not parked, so it must not park before it has run again.
     missed_timer: bool,
     /// The error for all further jobs, once the last one is queued.
     closed: Option<ServiceError>,
+}
+
+impl Queue {
+    fn unpark(&mut self) -> Option<Box<WorldActor>> {
+        self.parked.take().inspect(|_| self.jobs_taken = 0)
+    }
 }
 
 impl Mailbox {
@@ -53,25 +61,45 @@ impl Mailbox {
 
     /// Queues a job, unless the queue is full.
     pub(super) fn send(&self, job: Job) -> Result<(), ServiceError> {
-        self.push(job, QUEUED_JOBS, None)
+        self.enqueue(job, QUEUED_JOBS).map(|queue| self.schedule_if_parked(queue))
     }
 
     /// Like [`Self::send`], but a write may also take one of the places that reads leave free.
-    pub(super) fn send_write(&self, job: Job) -> Result<(), ServiceError> {
-        self.push(job, QUEUED_JOBS + RESERVED_WRITES, None)
+    ///
+    /// Waking the actor costs more than a small write. So while writes come from several callers at once, it is woken only
+    /// when the I/O thread has queued those of all its ready connections.
+    pub(super) fn send_write(self: &Arc<Self>, job: Job) -> Result<(), ServiceError> {
+        let queue = self.enqueue(job, QUEUED_JOBS + RESERVED_WRITES)?;
+        let is_busy = queue.parked.is_some() && queue.jobs_taken > 1;
+        match Handle::try_current().ok().filter(|_| is_busy) {
+            None => self.schedule_if_parked(queue),
+            Some(_) if queue.jobs.len() > 1 => {}
+            Some(runtime) => {
+                drop(queue);
+                let mailbox = Arc::clone(self);
+                runtime.spawn(async move {
+                    yield_now().await;
+                    mailbox.schedule_if_parked(lock(&mailbox.queue));
+                });
+            }
+        }
+        Ok(())
     }
 
     /// Queues a job even if the queue is full. The caller has to bound how many such jobs it sends.
     pub(super) fn force_send(&self, job: Job) -> Result<(), ServiceError> {
-        self.push(job, usize::MAX, None)
+        self.enqueue(job, usize::MAX).map(|queue| self.schedule_if_parked(queue))
     }
 
     /// Queues the last job, and refuses all later ones with `error`.
     pub(super) fn close(&self, job: Job, error: ServiceError) -> Result<(), ServiceError> {
-        self.push(job, usize::MAX, Some(error))
+        let mut queue = self.enqueue(job, usize::MAX)?;
+        queue.closed = Some(error);
+        self.schedule_if_parked(queue);
+        Ok(())
     }
 
-    fn push(&self, job: Job, capacity: usize, close_with: Option<ServiceError>) -> Result<(), ServiceError> {
+    fn enqueue(&self, job: Job, capacity: usize) -> Result<MutexGuard<'_, Queue>, ServiceError> {
         let mut queue = lock(&self.queue);
         if let Some(error) = &queue.closed {
             return Err(error.clone());
@@ -80,13 +108,15 @@ impl Mailbox {
             return Err(ServiceError::MailboxFull);
         }
         queue.jobs.push_back(job);
-        queue.closed = close_with;
-        let parked = queue.parked.take();
+        Ok(queue)
+    }
+
+    fn schedule_if_parked(&self, mut queue: MutexGuard<'_, Queue>) {
+        let parked = queue.unpark();
         drop(queue);
         if let Some(actor) = parked {
             self.scheduler.schedule(actor);
         }
-        Ok(())
     }
 
     /// Fails once the last job is queued.
@@ -102,14 +132,15 @@ impl Mailbox {
     }
 
     pub(super) fn next_job(&self) -> Option<Job> {
-        lock(&self.queue).jobs.pop_front()
+        let mut queue = lock(&self.queue);
+        queue.jobs.pop_front().inspect(|_| queue.jobs_taken += 1)
     }
 
     /// Takes the actor out because its timer has fired. If it is not parked, it will run once more before it parks.
     pub(super) fn unpark(&self) -> Option<Box<WorldActor>> {
         let mut queue = lock(&self.queue);
         queue.missed_timer = queue.parked.is_none();
-        queue.parked.take()
+        queue.unpark()
     }
 
     /// Parks the actor, or drops it if the mailbox is closed. If work has come for it meanwhile, it is returned instead.

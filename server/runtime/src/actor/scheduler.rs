@@ -6,6 +6,7 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
+    mem::replace,
     sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak},
     thread,
     time::{Duration, Instant},
@@ -20,6 +21,9 @@ use crate::{
 
 /// A slice that has run this long no longer keeps other actors waiting.
 const LONG_SLICE: Duration = Duration::from_millis(2);
+/// The leader wakes for timers at most this often. Waking costs more than the tick of a small world, so the worlds that are due
+/// within this time share one wake-up.
+const TIMER_SLACK: Duration = Duration::from_millis(1);
 /// The leader reads the clock at least this often, so that it notices when the process has been suspended.
 const CLOCK_CHECK_PERIOD: Duration = Duration::from_millis(50);
 /// While a slice runs there may be no leader. A follower then takes over after this time, well before the gap in the readings
@@ -48,6 +52,9 @@ struct State {
     threads: usize,
     /// When the leader's wait times out. `None` while no thread is the leader.
     leader_wakes_at: Option<Instant>,
+    /// An idle thread is about to look for work, so no other has to be woken to become the leader.
+    is_leader_called: bool,
+    last_timer_fired: Instant,
     last_clock_check: Instant,
     /// How long the process has been suspended in all, less the part of each suspension that worlds catch up.
     suspended: Duration,
@@ -62,6 +69,8 @@ impl Scheduler {
             running_since: Vec::new(),
             threads: 0,
             leader_wakes_at: None,
+            is_leader_called: false,
+            last_timer_fired: Instant::now(),
             last_clock_check: Instant::now(),
             suspended: Duration::ZERO,
             closed: false,
@@ -122,6 +131,7 @@ impl Scheduler {
 
     fn run_thread(self: Arc<Self>) {
         let mut state = lock(&self.state);
+        state.is_leader_called = false;
         let mut idle_since = Instant::now();
         loop {
             let now = Instant::now();
@@ -140,6 +150,7 @@ impl Scheduler {
             } else if now - idle_since < IDLE_TIMEOUT {
                 state =
                     self.wake_follower.wait_timeout(state, STANDBY_PERIOD).unwrap_or_else(PoisonError::into_inner).0;
+                state.is_leader_called = false;
             } else {
                 break;
             }
@@ -161,9 +172,11 @@ impl Scheduler {
         if !has_idle_thread && state.threads < WORLD_THREADS.max(2 * self.cores) {
             self.add_thread(&mut state);
         }
-        let (suspended, has_leader) = (state.suspended, state.leader_wakes_at.is_some());
+        let suspended = state.suspended;
+        let needs_leader = has_idle_thread && has_other_actors && state.leader_wakes_at.is_none();
+        let wakes_follower = needs_leader && !replace(&mut state.is_leader_called, true);
         drop(state);
-        if has_idle_thread && !has_leader && has_other_actors {
+        if wakes_follower {
             self.wake_follower.notify_one();
         }
 
@@ -174,7 +187,8 @@ impl Scheduler {
         if let Some(index) = state.running_since.iter().position(|&start| start == now) {
             state.running_since.swap_remove(index);
         }
-        if state.ready.len() > 1 {
+        // This thread takes the first of the ready actors itself.
+        if state.ready.len() > 1 && state.leader_wakes_at.is_some() && state.running_since.len() + 1 < self.cores {
             self.wake_leader.notify_one();
         }
         state
@@ -191,7 +205,8 @@ impl Scheduler {
 
     fn wait_as_leader<'a>(&self, mut state: MutexGuard<'a, State>, now: Instant) -> MutexGuard<'a, State> {
         let latest = now + if state.ready.is_empty() { CLOCK_CHECK_PERIOD } else { LONG_SLICE };
-        let until = state.timers.first_key_value().map_or(latest, |(&(time, _), _)| time.min(latest));
+        let earliest = state.last_timer_fired + TIMER_SLACK;
+        let until = state.timers.first_key_value().map_or(latest, |(&(time, _), _)| time.max(earliest).min(latest));
         state.leader_wakes_at = Some(until);
         let mut state = self.wake_leader.wait_timeout(state, until - now).unwrap_or_else(PoisonError::into_inner).0;
         state.leader_wakes_at = None;
@@ -204,6 +219,7 @@ impl State {
         self.suspended += now.saturating_duration_since(self.last_clock_check).saturating_sub(CATCH_UP);
         self.last_clock_check = now;
         while let Some(timer) = self.timers.first_entry().filter(|timer| timer.key().0 <= now) {
+            self.last_timer_fired = now;
             self.ready.extend(timer.remove().upgrade().and_then(|mailbox| mailbox.unpark()));
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::try_join_all};
 use serde_json::json;
 use spritecast_engine::{
     ObjectQuery, Tuning,
@@ -197,4 +197,16 @@ async fn a_world_runs_on_other_threads_while_it_is_overloaded() {
         while thread_after(Duration::ZERO).await != "world" {}
     };
     timeout(HUNG, moves).await.unwrap();
+}
+
+#[tokio::test]
+async fn bursts_of_writes_to_an_idle_world_are_all_answered() {
+    let service = service(usize::MAX).await;
+    // After a burst the world is woken with a delay, which a lone write that follows has to get too.
+    let bursts = [20, 20, 1, 1].repeat(50);
+    for &count in &bursts {
+        let burst = try_join_all((0..count).map(|_| spawn(&service, Role::Control, None)));
+        timeout(HUNG, burst).await.expect("the world was not woken").unwrap();
+    }
+    assert_eq!(object_count(&service).await, bursts.iter().sum::<usize>());
 }
