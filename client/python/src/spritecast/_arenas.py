@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from ._arrays import Frame
 from ._client import Client
 from ._errors import ServerError, SpritecastError
-from ._http import Json
+from ._http import encode
 from ._observers import Observation, check_fields, observer
 from ._server import load_scene, serve
-from ._step import StepResult
+from ._step import StepResult, send_steps
 from .task import Fields, Task
 
 SEEDS = 2**31
 _EVENTS = {"events": {"type": ["script", "script_error"]}}
+_CLOSING = b"]}"
 
 
 @dataclass(slots=True)
@@ -46,7 +47,7 @@ class Arenas:
         self._steps = [0] * count
         # The last action of each agent in each world, and the input that takes an agent from one action to another.
         self._held: list[Sequence[int | None]] = [[None] * len(agents)] * count
-        self._inputs: dict[tuple[int, int | None, int], list[Json]] = {}
+        self._inputs: dict[tuple[int, int | None, int], list[bytes]] = {}
         prefix = uuid.uuid4().hex[:8]
         self.worlds = []
         try:
@@ -54,6 +55,9 @@ class Arenas:
                 check_fields(task.observation, self._client)
             for index in range(count):
                 self.worlds.append(self._client.create(f"arena-{prefix}-{index}", {**scene, "paused": True}))
+            # Each world's usual step as JSON, up to its list of inputs. Encoding it anew takes a third of a step's time here.
+            usual = [{"world": world.name, "read": self._read, "ticks": task.ticks, "input": []} for world in self.worlds]
+            self._openings = [encode(step).removesuffix(_CLOSING) for step in usual]
             self.frames_a_second = self.worlds[0].status()["tick_rate"] / task.ticks
             sample = self.step({0: Reset(0)})[0].observations
         except BaseException:
@@ -61,7 +65,7 @@ class Arenas:
             raise
         self.spaces = [each.space(seen) for each, seen in zip(self._observers, sample, strict=True)]
 
-    def _input(self, agent: int, before: int | None, after: int) -> list[Json]:
+    def _input(self, agent: int, before: int | None, after: int) -> list[bytes]:
         if (known := self._inputs.get((agent, before, after))) is not None:
             return known
         actions, name = self._task.actions, self._agents[agent]
@@ -71,20 +75,20 @@ class Arenas:
         changes = [("up", code) for code in old if code not in new] + [
             ("down", code) for code in new if code not in old
         ]
-        inputs = [{"type": "key", "action": action, "code": code, "name": name} for action, code in changes]
+        inputs = [encode({"type": "key", "action": action, "code": code, "name": name}) for action, code in changes]
         self._inputs[agent, before, after] = inputs
         return inputs
 
-    def _entry(self, index: int, move: Reset | Sequence[int]) -> Json:
-        entry = {"world": self.worlds[index].name, "read": self._read}
+    def _entry(self, index: int, move: Reset | Sequence[int]) -> bytes:
         if isinstance(move, Reset):
             # Any input makes an agent join, and the tick lets scripts set the episode up.
             joins = [{"type": "blur", "name": name} for name in self._agents]
-            return {**entry, "reset": {"seed": move.seed}, "input": joins, "ticks": 1}
+            world = self.worlds[index].name
+            return encode({"world": world, "read": self._read, "reset": {"seed": move.seed}, "input": joins, "ticks": 1})
         inputs = []
         for agent, held in enumerate(self._held[index]):
             inputs += self._input(agent, held, move[agent])
-        return {**entry, "input": inputs, "ticks": self._task.ticks}
+        return self._openings[index] + b",".join(inputs) + _CLOSING
 
     def _outcome(self, index: int, move: Reset | Sequence[int], result: StepResult) -> Outcome:
         if isinstance(move, Reset):
@@ -108,7 +112,8 @@ class Arenas:
         """Resets each of these worlds, or steps it with an action for each agent."""
         if not self.worlds:
             raise SpritecastError("this environment is closed; make a new one")
-        results = self._client.step([self._entry(index, move) for index, move in moves.items()])
+        entries = b",".join([self._entry(index, move) for index, move in moves.items()])
+        results = send_steps(self._client._transport, b"[%b]" % entries)
         outcomes = [self._outcome(*move, result) for move, result in zip(moves.items(), results, strict=True)]
         for other in self._observers[1:]:
             seen = results

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from ._http import Json, Transport, encode
-from ._step import StepResult, parse_results
+from ._step import StepResult, send_steps
 from ._world import World
 
 _Client = TypeVar("_Client", bound="Client")
@@ -46,7 +46,7 @@ class Client:
 
         It raises the first refusal. The steps of the other worlds are done all the same.
         """
-        return parse_results(self._transport.send("POST", "/v1/step", encode(list(steps))))
+        return send_steps(self._transport, encode(list(steps)))
 
     def close(self) -> None:
         self._transport.close()

@@ -1,4 +1,4 @@
-"""The answer to a step of many worlds."""
+"""A step of many worlds, and its answer."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ._errors import ServerError, SpritecastError
-from ._http import Json
+from ._http import Json, Transport
 
 if TYPE_CHECKING:
     from ._arrays import Frame
@@ -31,9 +31,11 @@ class StepResult:
     new_script_errors: int
 
 
-def parse_results(body: bytes) -> list[StepResult]:
+def send_steps(transport: Transport, steps: bytes) -> list[StepResult]:
+    """Sends a JSON list of steps, and parses the answer."""
     from ._arrays import from_step
 
+    body = transport.send("POST", "/v1/step", steps)
     offset = body.find(b"\n") + 1 or len(body)
     results = []
     for result in json.loads(body[:offset])["results"]:

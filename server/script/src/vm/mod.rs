@@ -149,7 +149,7 @@ impl Vm {
 
     /// Frees garbage, and if need be caches, so that the next handler finds all the memory that its work can pay for.
     fn reclaim_memory(&self, idle_memory: usize) -> mlua::Result<()> {
-        self.call::<()>("collect_step", ())?;
+        self.sandbox.collect_step.call::<()>(())?;
         if self.memory() > idle_memory {
             self.collect_garbage()?;
             if self.memory() > idle_memory / 4 * 3 {

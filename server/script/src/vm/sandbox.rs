@@ -65,6 +65,9 @@ pub(super) struct Sandbox {
     require: Function,
     /// The module `luau/dispatch.luau`.
     pub dispatch: Table,
+    /// The two functions of `dispatch` that every round calls. Looking one up takes as long as a small handler.
+    pub run: Function,
+    pub collect_step: Function,
 }
 
 impl Sandbox {
@@ -103,10 +106,11 @@ impl Sandbox {
 
         load_modules(&lua, &engine, mode)?;
         restrict_globals(&lua, &engine.raw_get::<Table>("globals")?.raw_get("globals")?)?;
-        let dispatch = engine.raw_get("dispatch")?;
+        let dispatch: Table = engine.raw_get("dispatch")?;
+        let (run, collect_step) = (dispatch.raw_get("run")?, dispatch.raw_get("collect_step")?);
         let modules: Table = engine.raw_get("modules")?;
         let (script_tables, require) = (modules.raw_get("tables")?, modules.raw_get("require")?);
-        Ok(Self { lua, calls, log, found, randoms, script_tables, require, dispatch })
+        Ok(Self { lua, calls, log, found, randoms, script_tables, require, dispatch, run, collect_step })
     }
 
     /// A read-only copy of the globals, for one script.

@@ -116,7 +116,7 @@ impl<'world> Session<'_, 'world> {
         drop(host);
 
         let (succeeded, work_left, unused_randoms, failure): (usize, f64, u64, Option<Table>) =
-            vm.call("run", arguments)?;
+            vm.sandbox.run.call(arguments)?;
         self.host.borrow_mut().set_work(budget - work_left);
         self.host.borrow_mut().return_randoms(unused_randoms);
         let mut made = succeeded;

@@ -22,9 +22,9 @@ use crate::{
     http::{
         app::App,
         call::Call,
+        idempotency::KEY_HEADER,
         payload::{self, Payload},
         preconditions,
-        idempotency::KEY_HEADER,
         problem::Problem,
         query::NoQuery,
         upload::Upload,
