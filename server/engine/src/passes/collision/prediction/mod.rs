@@ -66,8 +66,8 @@ impl TickInput<'_> {
 #[derive(Default)]
 pub(super) struct Predictor {
     current: Option<Box<Prediction>>,
-    /// No prediction is made before this tick.
-    next_attempt: u64,
+    /// No prediction is made before this tick. `None` until a world's first search, which shows how crowded it is.
+    next_attempt: Option<u64>,
     backoff: u64,
 }
 
@@ -115,7 +115,8 @@ impl Predictor {
             && tick.last_work <= MAX_WORK_PER_OBJECT * colliders
             && !tick.is_short_of_memory
             && tick.can_afford(0);
-        if has_paid.is_none() && (!is_suitable || tick.number < self.next_attempt) {
+        let next_attempt = *self.next_attempt.get_or_insert(tick.number + 1);
+        if has_paid.is_none() && (!is_suitable || tick.number < next_attempt) {
             return None;
         } else if has_paid == Some(true) {
             self.backoff = 0;
@@ -139,7 +140,7 @@ impl Predictor {
     /// Drops the prediction, and makes none for a while. That while doubles until one pays.
     pub fn give_up(&mut self, tick: u64) {
         self.backoff = (2 * self.backoff).clamp(BACKOFF[0], BACKOFF[1]);
-        (self.current, self.next_attempt) = (None, tick + self.backoff);
+        (self.current, self.next_attempt) = (None, Some(tick + self.backoff));
     }
 }
 
