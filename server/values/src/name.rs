@@ -38,6 +38,13 @@ impl FromStr for Name {
         if (1..=NAME_CHARACTERS).contains(&text.len()) && !text.starts_with('.') && text.bytes().all(is_plain) {
             return Ok(Self(text.into()));
         }
+        Self::parse_any(text)
+    }
+}
+
+impl Name {
+    /// The whole rule, of which `from_str` decides the usual case more quickly.
+    fn parse_any(text: &str) -> Result<Self, Error> {
         let length = text.chars().count();
         let message = if length == 0 || length > NAME_CHARACTERS {
             format!("a name of {length} characters is not allowed; use 1 to {NAME_CHARACTERS}")
@@ -114,3 +121,20 @@ crate::schema!(Name, "Name", |_| {
     "minLength": 1,
     "maxLength": NAME_CHARACTERS,
 });
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_check_agrees_with_the_whole_rule() {
+        for character in (0..=u8::MAX).map(char::from) {
+            for length in [0, 1, 2, 3, NAME_CHARACTERS, NAME_CHARACTERS + 1] {
+                let repeated = character.to_string().repeat(length);
+                for text in [format!("a{repeated}"), repeated] {
+                    assert_eq!(text.parse().ok(), Name::parse_any(&text).ok(), "{text:?}");
+                }
+            }
+        }
+    }
+}

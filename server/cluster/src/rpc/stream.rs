@@ -365,6 +365,16 @@ mod tests {
     }
 
     #[test]
+    fn a_finished_stream_sends_its_last_message_and_no_more() {
+        let (stream, mut packets) = open();
+        assert_eq!(stream.send(&(), &[]).now_or_never(), Some(Ok(())));
+        stream.finish();
+        drop(stream);
+        let kinds: Vec<_> = std::iter::from_fn(|| packets.try_recv().ok()).map(|sent| sent.packet[0]).collect();
+        assert_eq!(kinds, [kind::OPEN]);
+    }
+
+    #[test]
     fn large_messages_to_one_node_share_a_window_that_opens_when_they_arrive_unread() {
         let ((first, mut packets), (receiver, mut acks)) = (open(), open());
         let [second, elsewhere] = [2, 3].map(|peer| {

@@ -272,7 +272,12 @@ impl JetStreamWriter {
     }
 
     /// Puts the bytes into a blob if there are more than `inline_limit`, and then locks the state.
-    async fn prepare(&self, bytes: Bytes, inline_limit: usize, purpose: Purpose) -> Result<(Content, MutexGuard<'_, State>), StoreError> {
+    async fn prepare(
+        &self,
+        bytes: Bytes,
+        inline_limit: usize,
+        purpose: Purpose,
+    ) -> Result<(Content, MutexGuard<'_, State>), StoreError> {
         if bytes.len() <= inline_limit {
             return Ok((Content::Inline(bytes), self.state.lock().await));
         }

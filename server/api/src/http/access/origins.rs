@@ -41,9 +41,10 @@ impl OriginPolicy {
 
     fn knows_host(&self, host: &str) -> bool {
         // This is the usual host, and the quickest to parse.
-        if host.parse().is_ok_and(|address: SocketAddrV4| address.ip().is_loopback()) {
-            return true;
-        }
+        host.parse().is_ok_and(|address: SocketAddrV4| address.ip().is_loopback()) || self.knows_any_host(host)
+    }
+
+    fn knows_any_host(&self, host: &str) -> bool {
         let Ok(name) = parse_host(host) else { return false };
         name == "localhost"
             || name.ends_with(".localhost")
@@ -84,4 +85,20 @@ pub(super) fn parse_origin(text: &str) -> Result<String, &'static str> {
         None => return Err("an origin starts with its scheme; write one as in https://example.com"),
     };
     Ok(origin.strip_suffix(default_port).unwrap_or(&origin).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_check_of_a_host_agrees_with_the_whole_rule() {
+        let policy = OriginPolicy { origins: Vec::new(), hosts: Vec::new(), checks_host: true };
+        for name in ["127.0.0.1", "127.9.8.7", "128.0.0.1", "0.0.0.0", "127.0.0.01", "127.1", "127.0.0.1.example"] {
+            for port in ["", ":", ":0", ":7878", ":07878", ":65536", ":80@example"] {
+                let host = format!("{name}{port}");
+                assert_eq!(policy.knows_host(&host), policy.knows_any_host(&host), "{host}");
+            }
+        }
+    }
 }
