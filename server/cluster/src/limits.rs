@@ -16,10 +16,11 @@ pub const LINGER_TIMEOUT: Duration = Duration::from_secs(2);
 pub const CONCURRENT_MOVES: usize = 32;
 /// The most bytes in one message of a journal.
 pub const JOURNAL_MESSAGE_BYTES: usize = 512 << 10;
-/// A segment of more bytes goes to the object store.
-pub const INLINE_SEGMENT_BYTES: usize = 64 << 10;
-/// The same for a snapshot, which holds a world twice: as it is, and as the scene that a reset goes back to.
-pub const INLINE_SNAPSHOT_BYTES: usize = 2 * INLINE_SEGMENT_BYTES;
+/// A segment or a snapshot of more bytes goes to the object store.
+pub const INLINE_BYTES: usize = 64 << 10;
+/// While the journals' stream is nearly empty it takes snapshots up to this size, which spares a handover the object store's
+/// round trips. A snapshot holds a world twice: as it is, and as the scene that a reset goes back to.
+pub const INLINE_SNAPSHOT_BYTES: usize = 2 * INLINE_BYTES;
 /// The most bytes in one message of a blob.
 pub const BLOB_CHUNK_BYTES: usize = 128 << 10;
 /// How often the streams and the lease bucket are checked, and needless blobs are looked for.

@@ -56,6 +56,27 @@ fn an_upload_that_does_not_fit_is_refused_and_all_else_goes_on() {
 
 #[test]
 #[ignore = "needs nats-server"]
+fn snapshots_of_a_middling_size_leave_the_journals_their_room() {
+    let nats = Nats::start();
+    let mut a = node(&nats.url(), "a", &["--nats-max-bytes", "8MiB"]);
+    let (names, mut random) = ((0..20).map(|n| format!("w{n}")), fastrand::Rng::with_seed(1));
+    for name in names.clone() {
+        let data =
+            |_| json!({ "data": std::iter::repeat_with(|| random.alphanumeric()).take(8_000).collect::<String>() });
+        a.world(&name).put("", json!({ "paused": true })).expect(201);
+        a.world(&name).post("objects", (0..15).map(data).collect()).expect(201);
+    }
+    let b = node(&nats.url(), "b", &[]);
+    a.stop("TERM").expect(0);
+    names.for_each(|name| assert_eq!(read_when_owned(&b.world(&name), "")["object_count"], 15));
+
+    // Each of the snapshots takes some 90 kB, so the journals have taken one or two.
+    let (held, limit) = (nats.stream(JOURNAL)["state"]["bytes"].as_i64().unwrap(), limits(&nats)[1]);
+    assert!((80_000..limit / 4).contains(&held), "{held} of {limit}");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
 fn a_store_that_is_filled_to_the_brim_loses_nothing_and_can_be_emptied_or_enlarged() {
     let nats = Nats::start();
     let mut a = node(&nats.url(), "a", &["--nats-max-bytes", "4MiB"]);

@@ -25,7 +25,7 @@ use super::{
     subject_state::SubjectState,
 };
 use crate::{
-    limits::{INLINE_SEGMENT_BYTES, INLINE_SNAPSHOT_BYTES, JOURNAL_MESSAGE_BYTES},
+    limits::{INLINE_BYTES, INLINE_SNAPSHOT_BYTES, JOURNAL_MESSAGE_BYTES},
     state::{
         entry::Assignment,
         fencing::{Action, Fence, Message, Step},
@@ -271,14 +271,14 @@ impl JetStreamWriter {
         }
     }
 
-    /// Puts the bytes into a blob if there are more than `inline_limit`, and then locks the state.
+    /// Puts the bytes into a blob unless they go into the message itself, and then locks the state.
     async fn prepare(
         &self,
         bytes: Bytes,
-        inline_limit: usize,
+        is_inline: bool,
         purpose: Purpose,
     ) -> Result<(Content, MutexGuard<'_, State>), StoreError> {
-        if bytes.len() <= inline_limit {
+        if is_inline {
             return Ok((Content::Inline(bytes), self.state.lock().await));
         }
         let id = random_id();
@@ -293,7 +293,8 @@ impl JetStreamWriter {
 
     async fn append_segment(&self, position: Position, segment: Bytes, purpose: Purpose) -> Result<(), StoreError> {
         let segment_level = feature_level_of(&segment);
-        let (content, mut state) = self.prepare(segment, INLINE_SEGMENT_BYTES, purpose).await?;
+        let is_inline = segment.len() <= INLINE_BYTES;
+        let (content, mut state) = self.prepare(segment, is_inline, purpose).await?;
         if position != state.subject.journal.end() {
             return Err(out_of_sync());
         }
@@ -355,7 +356,10 @@ impl StoreWriter for JetStreamWriter {
     fn put_snapshot(&self, info: SnapshotInfo, snapshot: Bytes) -> StoreFuture<'_, ()> {
         Box::pin(async move {
             let snapshot_level = feature_level_of(&snapshot);
-            let (content, mut state) = self.prepare(snapshot, INLINE_SNAPSHOT_BYTES, Purpose::Upkeep).await?;
+            let is_inline = snapshot.len() <= INLINE_BYTES
+                || snapshot.len() <= INLINE_SNAPSHOT_BYTES
+                    && self.nats.streams.journal_quota.take_optional_room(snapshot.len());
+            let (content, mut state) = self.prepare(snapshot, is_inline, Purpose::Upkeep).await?;
             let rest = state.subject.journal.since(info.position);
             if rest.start != info.position {
                 return Err(out_of_sync());

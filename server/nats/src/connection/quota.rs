@@ -18,6 +18,9 @@ const CHECKS_PER_STREAM: u64 = 1_024;
 /// It also asks after so many bytes, since the stream's limit may have changed.
 const MAX_ALLOWANCE: u64 = 4 << 20;
 
+/// What could be stored elsewhere may fill a stream up to one part in so many of its limit.
+const OPTIONAL_SHARE: u64 = 8;
+
 /// Why something is stored, which decides how full the stream may get with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -43,6 +46,8 @@ pub struct Quota {
     allowance: AtomicU64,
     /// The bytes that are admitted, and that the stream may not have counted yet.
     in_flight: AtomicU64,
+    /// The bytes that are left of the [`OPTIONAL_SHARE`]. Zero until the stream has been asked.
+    optional_room: AtomicU64,
 }
 
 /// Counts a message as in flight until it is dropped.
@@ -59,7 +64,12 @@ impl Drop for QuotaPermit<'_> {
 
 impl Quota {
     pub(super) fn new(stream: Stream) -> Self {
-        Self { stream, allowance: AtomicU64::new(0), in_flight: AtomicU64::new(0) }
+        Self { stream, allowance: AtomicU64::new(0), in_flight: AtomicU64::new(0), optional_room: AtomicU64::new(0) }
+    }
+
+    /// Whether the stream is empty enough for so many bytes that could be stored elsewhere. If so, they count as taken.
+    pub fn take_optional_room(&self, bytes: usize) -> bool {
+        self.optional_room.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes as u64)).is_ok()
     }
 
     /// Fails unless the stream has room for so many bytes more.
@@ -81,6 +91,8 @@ impl Quota {
             let (needed, ceiling) = (info.state.bytes + in_flight, purpose.ceiling(max_bytes));
             let spare = Purpose::Growth.ceiling(max_bytes).saturating_sub(needed);
             self.allowance.store(spare.min(max_bytes / CHECKS_PER_STREAM).min(MAX_ALLOWANCE), Relaxed);
+            let taken = info.state.bytes + self.in_flight.load(Relaxed);
+            self.optional_room.store((max_bytes / OPTIONAL_SHARE).saturating_sub(taken), Relaxed);
             if needed <= ceiling {
                 return Ok(());
             }
