@@ -55,9 +55,9 @@ class Arenas:
                 check_fields(task.observation, self._client)
             for index in range(count):
                 self.worlds.append(self._client.create(f"arena-{prefix}-{index}", {**scene, "paused": True}))
-            # Each world's usual step as JSON, up to its list of inputs. Encoding it anew takes a third of a step's time here.
-            usual = [{"world": world.name, "read": self._read, "ticks": task.ticks, "input": []} for world in self.worlds]
-            self._openings = [encode(step).removesuffix(_CLOSING) for step in usual]
+            # Each world's usual step is encoded once, up to the items of `input`, which therefore has to come last.
+            usual = {"read": self._read, "ticks": task.ticks, "input": []}
+            self._openings = [encode({"world": each.name, **usual}).removesuffix(_CLOSING) for each in self.worlds]
             self.frames_a_second = self.worlds[0].status()["tick_rate"] / task.ticks
             sample = self.step({0: Reset(0)})[0].observations
         except BaseException:
@@ -84,7 +84,9 @@ class Arenas:
             # Any input makes an agent join, and the tick lets scripts set the episode up.
             joins = [{"type": "blur", "name": name} for name in self._agents]
             world = self.worlds[index].name
-            return encode({"world": world, "read": self._read, "reset": {"seed": move.seed}, "input": joins, "ticks": 1})
+            return encode(
+                {"world": world, "read": self._read, "reset": {"seed": move.seed}, "input": joins, "ticks": 1}
+            )
         inputs = []
         for agent, held in enumerate(self._held[index]):
             inputs += self._input(agent, held, move[agent])

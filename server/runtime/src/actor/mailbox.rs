@@ -31,7 +31,7 @@ pub(crate) struct Mailbox {
 #[derive(Default)]
 struct Queue {
     jobs: VecDeque<Job>,
-    /// The actor itself, while it has nothing to do or awaits a delayed wake. Whoever brings it work takes it out and schedules it.
+    /// The actor itself, while it is not scheduled. Whoever brings it work schedules it, at once or through a task.
     parked: Option<Box<WorldActor>>,
     /// How many jobs the actor has taken since it was last woken.
     jobs_taken: usize,
@@ -66,13 +66,14 @@ impl Mailbox {
 
     /// Like [`Self::send`], but a write may also take one of the places that reads leave free.
     ///
-    /// Waking the actor costs more than a small write. So while writes come from several callers at once, it is woken only
-    /// when the I/O thread has queued those of all its ready connections.
+    /// Waking the actor costs more than a small write. So if it took several jobs after its last waking, it is woken
+    /// only when the I/O thread has queued the writes of all its ready connections.
     pub(super) fn send_write(self: &Arc<Self>, job: Job) -> Result<(), ServiceError> {
         let queue = self.enqueue(job, QUEUED_JOBS + RESERVED_WRITES)?;
         let is_busy = queue.parked.is_some() && queue.jobs_taken > 1;
         match Handle::try_current().ok().filter(|_| is_busy) {
             None => self.schedule_if_parked(queue),
+            // The actor parks only with an empty queue, so the first job's sender has spawned the task already.
             Some(_) if queue.jobs.len() > 1 => {}
             Some(runtime) => {
                 drop(queue);

@@ -108,7 +108,7 @@ impl Scheduler {
         }
         if let Some(new) = new {
             state.timers.insert(new, Arc::downgrade(mailbox));
-            if state.leader_wakes_at.is_some_and(|time| new.0 < time) {
+            if state.leader_wakes_at.is_some_and(|time| new.0.max(state.last_timer_fired + TIMER_SLACK) < time) {
                 self.wake_leader.notify_one();
             }
         }
@@ -188,7 +188,10 @@ impl Scheduler {
             state.running_since.swap_remove(index);
         }
         // This thread takes the first of the ready actors itself.
-        if state.ready.len() > 1 && state.leader_wakes_at.is_some() && state.running_since.len() + 1 < self.cores {
+        if state.ready.len() > 1
+            && state.leader_wakes_at.is_some()
+            && state.short_slices(Instant::now()) + 1 < self.cores
+        {
             self.wake_leader.notify_one();
         }
         state
@@ -225,7 +228,12 @@ impl State {
     }
 
     fn next_actor(&mut self, now: Instant, cores: usize) -> Option<Box<WorldActor>> {
-        let short_slices = self.running_since.iter().filter(|&&start| now - start < LONG_SLICE).count();
-        self.ready.pop_front_if(|_| short_slices < cores)
+        let has_free_core = self.short_slices(now) < cores;
+        self.ready.pop_front_if(|_| has_free_core)
+    }
+
+    /// How many of the running slices still count against the number of cores.
+    fn short_slices(&self, now: Instant) -> usize {
+        self.running_since.iter().filter(|&&start| now - start < LONG_SLICE).count()
     }
 }
