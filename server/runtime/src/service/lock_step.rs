@@ -241,43 +241,13 @@ impl PixelFormat {
     fn convert(self, picture: &Pixmap) -> Vec<u8> {
         let (pixels, _) = picture.bytes().as_chunks::<4>();
         match self {
-            Self::Rgb => without_alpha(pixels),
+            Self::Rgb => pixels.iter().map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>().into_flattened(),
             Self::Rgba => picture.to_straight(),
             Self::Grey => {
                 let luma =
                     |&[r, g, b, _]: &[u8; 4]| (77 * u16::from(r) + 150 * u16::from(g) + 29 * u16::from(b) + 128) >> 8;
                 pixels.iter().map(|pixel| luma(pixel) as u8).collect()
             }
-        }
-    }
-}
-
-/// It copies whole pixels, each over the alpha of the one before, which is quicker than copying three bytes.
-fn without_alpha(pixels: &[[u8; 4]]) -> Vec<u8> {
-    const GROUP: usize = 8;
-    let (groups, rest) = pixels.as_chunks::<GROUP>();
-    let mut bytes = Vec::with_capacity(3 * pixels.len());
-    for group in groups {
-        let mut packed = [0; 3 * GROUP + 1];
-        for (index, pixel) in group.iter().enumerate() {
-            packed[3 * index..][..4].copy_from_slice(pixel);
-        }
-        bytes.extend_from_slice(&packed[..3 * GROUP]);
-    }
-    bytes.extend(rest.iter().flat_map(|pixel| &pixel[..3]));
-    bytes
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_number_of_pixels_loses_just_its_alpha() {
-        for count in 0..40 {
-            let pixels: Vec<_> = (0..count).map(|index| [0, 1, 2, 3].map(|channel| 4 * index + channel)).collect();
-            let plain: Vec<_> = pixels.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
-            assert_eq!(without_alpha(&pixels), plain);
         }
     }
 }
