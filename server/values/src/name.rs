@@ -22,6 +22,21 @@ impl Name {
     pub fn is_on_heap(&self) -> bool {
         self.0.len() > EcoString::INLINE_LIMIT
     }
+
+    /// The whole rule, of which `from_str` decides the usual case more quickly.
+    fn parse_any(text: &str) -> Result<Self, Error> {
+        let length = text.chars().count();
+        let message = if length == 0 || length > NAME_CHARACTERS {
+            format!("a name of {length} characters is not allowed; use 1 to {NAME_CHARACTERS}")
+        } else if text == "." || text == ".." {
+            format!("{text:?} cannot be a name, because URLs drop it; choose another")
+        } else if let Some(bad) = text.chars().find(|&c| c == '/' || c.is_control()) {
+            format!("the name {text:?} holds {bad:?}; leave out \"/\" and control characters")
+        } else {
+            return Ok(Self(text.into()));
+        };
+        Err(Error::invalid(message))
+    }
 }
 
 impl Serialize for Name {
@@ -39,23 +54,6 @@ impl FromStr for Name {
             return Ok(Self(text.into()));
         }
         Self::parse_any(text)
-    }
-}
-
-impl Name {
-    /// The whole rule, of which `from_str` decides the usual case more quickly.
-    fn parse_any(text: &str) -> Result<Self, Error> {
-        let length = text.chars().count();
-        let message = if length == 0 || length > NAME_CHARACTERS {
-            format!("a name of {length} characters is not allowed; use 1 to {NAME_CHARACTERS}")
-        } else if text == "." || text == ".." {
-            format!("{text:?} cannot be a name, because URLs drop it; choose another")
-        } else if let Some(bad) = text.chars().find(|&c| c == '/' || c.is_control()) {
-            format!("the name {text:?} holds {bad:?}; leave out \"/\" and control characters")
-        } else {
-            return Ok(Self(text.into()));
-        };
-        Err(Error::invalid(message))
     }
 }
 

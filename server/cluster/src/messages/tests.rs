@@ -1,5 +1,7 @@
 //! Pins the JSON of every message to what the released nodes send and expect.
 
+use std::borrow::Cow;
+
 use axum::http::{HeaderMap, HeaderValue};
 use serde::de::DeserializeOwned;
 use spritecast_engine::{View, Viewer, spec::Input};
@@ -30,7 +32,7 @@ fn calls_are_as_released() {
         name: Some(name("ann")),
     };
     assert_json(
-        RpcCall::Http { request: std::borrow::Cow::Owned(request), includes_body: true },
+        RpcCall::Http { request: Cow::Owned(request), includes_body: true },
         concat!(
             r#"{"Errand":{"errand":{"world":"main","method":"PUT","path":"/v1/worlds/main","query":["hash=true"],"#,
             r#""headers":[["accept","*/*"]],"role":"control","name":"ann"},"whole":true}}"#,

@@ -53,7 +53,7 @@ struct State {
     /// When the leader's wait times out. `None` while no thread is the leader.
     leader_wakes_at: Option<Instant>,
     /// An idle thread is about to look for work, so no other has to be woken to become the leader.
-    is_leader_called: bool,
+    is_follower_waking: bool,
     last_timer_fired: Instant,
     last_clock_check: Instant,
     /// How long the process has been suspended in all, less the part of each suspension that worlds catch up.
@@ -69,7 +69,7 @@ impl Scheduler {
             running_since: Vec::new(),
             threads: 0,
             leader_wakes_at: None,
-            is_leader_called: false,
+            is_follower_waking: false,
             last_timer_fired: Instant::now(),
             last_clock_check: Instant::now(),
             suspended: Duration::ZERO,
@@ -108,7 +108,7 @@ impl Scheduler {
         }
         if let Some(new) = new {
             state.timers.insert(new, Arc::downgrade(mailbox));
-            if state.leader_wakes_at.is_some_and(|time| new.0.max(state.last_timer_fired + TIMER_SLACK) < time) {
+            if state.leader_wakes_at.is_some_and(|time| state.firing_time(new.0) < time) {
                 self.wake_leader.notify_one();
             }
         }
@@ -131,7 +131,7 @@ impl Scheduler {
 
     fn run_thread(self: Arc<Self>) {
         let mut state = lock(&self.state);
-        state.is_leader_called = false;
+        state.is_follower_waking = false;
         let mut idle_since = Instant::now();
         loop {
             let now = Instant::now();
@@ -150,7 +150,7 @@ impl Scheduler {
             } else if now - idle_since < IDLE_TIMEOUT {
                 state =
                     self.wake_follower.wait_timeout(state, STANDBY_PERIOD).unwrap_or_else(PoisonError::into_inner).0;
-                state.is_leader_called = false;
+                state.is_follower_waking = false;
             } else {
                 break;
             }
@@ -174,7 +174,7 @@ impl Scheduler {
         }
         let suspended = state.suspended;
         let needs_leader = has_idle_thread && has_other_actors && state.leader_wakes_at.is_none();
-        let wakes_follower = needs_leader && !replace(&mut state.is_leader_called, true);
+        let wakes_follower = needs_leader && !replace(&mut state.is_follower_waking, true);
         drop(state);
         if wakes_follower {
             self.wake_follower.notify_one();
@@ -208,8 +208,8 @@ impl Scheduler {
 
     fn wait_as_leader<'a>(&self, mut state: MutexGuard<'a, State>, now: Instant) -> MutexGuard<'a, State> {
         let latest = now + if state.ready.is_empty() { CLOCK_CHECK_PERIOD } else { LONG_SLICE };
-        let earliest = state.last_timer_fired + TIMER_SLACK;
-        let until = state.timers.first_key_value().map_or(latest, |(&(time, _), _)| time.max(earliest).min(latest));
+        let until =
+            state.timers.first_key_value().map_or(latest, |(&(time, _), _)| state.firing_time(time).min(latest));
         state.leader_wakes_at = Some(until);
         let mut state = self.wake_leader.wait_timeout(state, until - now).unwrap_or_else(PoisonError::into_inner).0;
         state.leader_wakes_at = None;
@@ -218,6 +218,11 @@ impl Scheduler {
 }
 
 impl State {
+    /// When the leader wakes for a timer that is due at this time.
+    fn firing_time(&self, due: Instant) -> Instant {
+        due.max(self.last_timer_fired + TIMER_SLACK)
+    }
+
     fn fire_timers(&mut self, now: Instant) {
         self.suspended += now.saturating_duration_since(self.last_clock_check).saturating_sub(CATCH_UP);
         self.last_clock_check = now;
