@@ -61,6 +61,6 @@ pub mod script {
             Argument, Handler, HandlerCall, NumberField, ObjectRef, PreparedStamp, RayHit, ScriptFailure, ScriptHost,
             ScriptRuntime, ScriptVm, WriteCost,
         },
-        store::{Selection, Slot, WrittenObjects},
+        store::{Selection, Selections, Slot, WrittenObjects},
     };
 }

@@ -10,6 +10,7 @@ mod handlers;
 mod keys;
 mod language;
 mod modules;
+mod neighbours;
 mod own_object;
 mod routes;
 mod sandbox;

@@ -65,7 +65,11 @@ pub(crate) use self::{
     sounds::Sounds,
     write::{DataWrite, Draft, ObjectMut, OpError, SavedMotion, Transaction},
 };
-pub use self::{growth::MemorySource, index::Selection, written::WrittenObjects};
+pub use self::{
+    growth::MemorySource,
+    index::{Selection, Selections},
+    written::WrittenObjects,
+};
 use crate::model::{Background, Clock, FeatureLevel, Object, ObjectView, Screen, Script, Settings, Time};
 
 /// An object's index in the store's arrays. An earlier spawned object has a lower slot. Compaction changes slots.

@@ -126,6 +126,9 @@ fn compare_queries(host: &mut ScriptHost<'_>, rng: &mut Rng) {
             let found = host.near(point, radius, tag);
             assert_eq!(found.touched, tagged().count().min(inside));
             assert_eq!(found.slots, near.into_iter().map(|index| all[index]).collect::<Vec<_>>());
+            let both = host.near_each(&[point; 2], radius, tag, 2 * inside);
+            assert_eq!(both.slots, found.slots.repeat(both.searches.len()));
+            assert!(both.searches.iter().all(|search| search.touched == found.touched));
         }
     }
 }

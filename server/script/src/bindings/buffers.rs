@@ -10,6 +10,8 @@ use spritecast_values::Coord;
 
 use super::objects::Handle;
 
+/// The most calls that are handed to the sandbox at once.
+pub(crate) const ROUND_CALLS: usize = 256;
 pub(crate) const OBJECT_ENTRY_BYTES: usize = 40;
 pub(crate) const LOG_ENTRY_BYTES: usize = 24;
 /// A query that finds up to so many objects needs no buffer of its own.

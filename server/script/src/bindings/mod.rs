@@ -4,6 +4,7 @@
 //! decide where a handler is stopped, so a change in them changes how stored journals replay.
 
 pub(crate) mod buffers;
+pub(crate) mod neighbours;
 pub(crate) mod objects;
 pub(crate) mod space;
 pub(crate) mod tiles;
@@ -48,6 +49,7 @@ host_functions! {
     LoadData "load_data",
     StoreData "store_data",
     Find "find",
+    SearchAhead "search_ahead",
     Raycast "raycast",
     Path "path",
     Teleport "teleport",

@@ -1,4 +1,4 @@
-//! The host functions about places: `world.near`, `world.raycast`, `world.path` and `teleport`.
+//! The host functions about places: `world.raycast`, `world.path` and `teleport`.
 
 use mlua::{Buffer, Lua, Value};
 use serde_json::json;
@@ -6,25 +6,24 @@ use spritecast_engine::{
     script::{ObjectRef, RayHit, ScriptHost, Slot},
     spec::Tags,
 };
-use spritecast_values::{Coord, Error, Name, limits::COORDINATE, parse};
+use spritecast_values::{Coord, Error, parse};
 
 use super::{
     CALL_WORK, HostResult,
-    buffers::{OBJECT_ENTRY_BYTES, SHARED_ENTRIES, push_object_entry},
-    objects::{FOUND_OBJECT_WORK, Kinematics, WRITE_WORK, kinematics, work_of},
+    objects::{Kinematics, WRITE_WORK, kinematics, work_of},
     parse_argument,
 };
-use crate::{limits::HELD_OBJECTS, value::to_json};
+use crate::value::to_json;
 
 /// The work of one of the engine's steps in a search.
-const STEP_WORK: usize = 16;
+pub(super) const STEP_WORK: usize = 16;
 /// The work of handing one point of a path to a script.
 const POINT_WORK: usize = 100;
 /// The work of handing what a ray has met to a script.
 const HIT_WORK: usize = 400;
 
 /// A number that a script has given, or an error that names it as a request's would.
-fn coordinate(value: &Value, name: &str) -> Result<Coord, Error> {
+pub(super) fn coordinate(value: &Value, name: &str) -> Result<Coord, Error> {
     if let Some(number) = value.as_number().or(value.as_integer().map(|whole| whole as f64)).and_then(Coord::new) {
         return Ok(number);
     } else if value.is_table() {
@@ -49,37 +48,6 @@ fn affordable_steps(work_left: f64) -> usize {
 pub(crate) fn teleport(host: &mut ScriptHost<'_>, object: ObjectRef, x: &Value, y: &Value) -> HostResult<Kinematics> {
     let cost = host.teleport(object, [coordinate(x, "x")?, coordinate(y, "y")?])?;
     Ok((2 * (WRITE_WORK + work_of(cost)), kinematics(host, object)?))
-}
-
-/// `world.near`: the number of objects, and a buffer with an object entry for each. That is `shared` if they fit.
-pub(crate) fn near(
-    host: &mut ScriptHost<'_>,
-    lua: &Lua,
-    [x, y, radius, tag]: &[Value; 4],
-    shared: &Buffer,
-) -> HostResult<(usize, Option<Buffer>)> {
-    let point = [coordinate(x, "x")?.0, coordinate(y, "y")?.0];
-    let radius = match radius {
-        Value::Number(radius) if *radius > COORDINATE => *radius,
-        radius => coordinate(radius, "radius")?.0,
-    };
-    if radius < 0.0 {
-        return Err(Error::invalid("it is negative; give a distance of 0 or more").at("radius").into());
-    }
-    let selection = match tag.as_string().and_then(|tag| tag.to_str().ok()).filter(|tag| tag.len() < 64) {
-        Some(tag) => host.near(point, radius, Some(&*tag)),
-        None if tag.is_nil() => host.near(point, radius, None),
-        None => host.near(point, radius, Some(&*parse_argument::<Name>(tag, "tag")?)),
-    };
-    let count = selection.slots.len().min(HELD_OBJECTS + 1);
-    let work = 2 * CALL_WORK + STEP_WORK / 2 * selection.touched + FOUND_OBJECT_WORK * count;
-    let mut entries = Vec::with_capacity(count * OBJECT_ENTRY_BYTES);
-    selection.slots[..count].iter().for_each(|&slot| push_object_entry(host, slot, 0, &mut entries));
-    if count > SHARED_ENTRIES {
-        return Ok((work, (count, Some(lua.create_buffer(entries)?))));
-    }
-    shared.write_bytes(0, &entries);
-    Ok((work, (count, None)))
 }
 
 /// `world.raycast`: the slot of what is met, the point, the distance and the normal.

@@ -6,12 +6,12 @@
 local engine = ...
 local link, context, out_of_work = engine.link, engine.meter.context, engine.meter.out_of_work
 local call_host, log_write, current = link.call_host, link.log_write, link.current
-local WORK_LEFT, DATA_DIRTY, OWN_DATA_DIRTY, HAS_BORROWED = 1, 5, 9, 10 -- indices of `context`
+local WORK_LEFT, DATA_DIRTY, OWN_DATA_DIRTY, HAS_BORROWED, CALL_NUMBER = 1, 5, 9, 10, 6 -- indices of `context`
 local MAX_PRELOAD_WORK = 1000
 
--- By slot: what `load` returns; the data if it is small, or false if it is large; the work of each use of small data; and whether any number fits it.
-local caches, preloaded, use_work, has_room = {}, {}, {}, {}
-local data = { preloaded = preloaded }
+-- By slot: what `load` returns; the data if it is small, or false if it is large; the work of each use of small data; whether any number fits it; and for small data without inner tables, the last call that has paid to read it without borrowing.
+local caches, preloaded, use_work, has_room, last_read = {}, {}, {}, {}, {}
+local data = { preloaded = preloaded, use_work = use_work, last_read = last_read }
 -- The states of the objects whose data the running handler has accessed. Each has that data at the index `BORROWED`.
 local borrowed, borrowed_count, BORROWED = {}, 0, 1
 local needs_full_store, has_cached_field = false, false -- the second says whether any of them has it in its cached fields too
@@ -32,7 +32,7 @@ local function add_copies(cache, subject)
 end
 
 local function evict(slot)
-	caches[slot], preloaded[slot] = nil, nil
+	caches[slot], preloaded[slot], last_read[slot] = nil, nil, nil
 end
 data.evict = evict
 
@@ -67,12 +67,12 @@ function data.preload(slot)
 			is_flat = is_flat and type(entry) ~= "table"
 		end
 		if is_flat then
-			caches[slot], preloaded[slot], use_work[slot], has_room[slot] = false, value, work, has_room_for_numbers -- no holes, so that they stay arrays
+			caches[slot], preloaded[slot], use_work[slot], has_room[slot], last_read[slot] = false, value, work, has_room_for_numbers, value and 0 -- no holes, so that they stay arrays
 			return value
 		end
 		cache = load(slot)
 	end
-	preloaded[slot], use_work[slot], has_room[slot] = cache[1] <= MAX_PRELOAD_WORK and cache[3], cache[1], cache[2]
+	preloaded[slot], use_work[slot], has_room[slot], last_read[slot] = cache[1] <= MAX_PRELOAD_WORK and cache[3], cache[1], cache[2], cache[1] <= MAX_PRELOAD_WORK and #cache == 5 and 0
 	return preloaded[slot]
 end
 
@@ -88,7 +88,7 @@ function data.borrow(state) -- `handle.data` while the cached fields lack it; th
 		end
 		value, work = cache[3], cache[1]
 	end
-	context[WORK_LEFT] -= work
+	context[WORK_LEFT] -= if last_read[state.slot] == context[CALL_NUMBER] then 0 else work
 	if context[WORK_LEFT] < 0 then out_of_work() end
 	return data.cache_field(state, mark_borrowed(state, value))
 end
@@ -178,29 +178,29 @@ end
 
 -- Before a rewritten script sets a key of its own data, it adds that key and its old value to the end of `context`, while there
 -- is room. This logs those keys if each was and is a number, which spares a comparison with the copy. Says whether it has.
-local NOTED_COUNT, MAX_NOTED = 11, 16 -- an index of `context`; the most items that follow it
-local new_values = table.create(MAX_NOTED, 0)
+local NOTED_COUNT, MAX_NOTED = 12, 16 -- an index of `context`; the most items that follow it
+local new_values = table.create(NOTED_COUNT + MAX_NOTED, 0)
 
 local function log_noted()
-	local slot, count = current.slot, context[NOTED_COUNT]
-	local value = preloaded[slot]
+	local context, slot = context, current.slot
+	local value, count = preloaded[slot], context[NOTED_COUNT]
 	if not value or count > MAX_NOTED or not has_room[slot] then
 		return false
 	end
-	for index = 1, count, 2 do
-		local new = value[context[NOTED_COUNT + index]]
-		if type(new) ~= "number" or type(context[NOTED_COUNT + index + 1]) ~= "number" or new - new ~= 0 then
+	for index = NOTED_COUNT + 1, NOTED_COUNT + count, 2 do
+		local new = value[context[index]]
+		if type(new) ~= "number" or type(context[index + 1]) ~= "number" or new - new ~= 0 then
 			return false
 		end
 		new_values[index] = new
 	end
-	for index = 1, count, 2 do
-		local key, new = context[NOTED_COUNT + index], new_values[index]
+	for index = NOTED_COUNT + 1, NOTED_COUNT + count, 2 do
+		local key, new = context[index], new_values[index]
 		if new == 0 then
 			-- JSON has no negative zero.
 			value[key] = 0
 		end
-		if new ~= context[NOTED_COUNT + index + 1] then
+		if new ~= context[index + 1] then
 			if caches[slot] then
 				caches[slot][4][key] = new
 			end
@@ -212,9 +212,13 @@ end
 
 -- Writes back all data that the handler has changed. After an error it can be called again for the remaining objects.
 function data.write_back()
+	local context = context
 	local is_dirty = context[DATA_DIRTY]
 	if is_dirty or context[OWN_DATA_DIRTY] and not log_noted() then
 		write_back(current)
+	elseif borrowed_count == 0 and not has_cached_field then
+		context[NOTED_COUNT], context[OWN_DATA_DIRTY] = 0, false
+		return
 	end
 	context[NOTED_COUNT] = 0
 	if not is_dirty and not has_cached_field then
@@ -242,6 +246,7 @@ function data.clear_caches()
 	table.clear(preloaded)
 	table.clear(use_work)
 	table.clear(has_room)
+	table.clear(last_read)
 end
 
 function data.cache_field(state, value)
@@ -260,7 +265,7 @@ function data.read(state)
 	if not value or slot == current.slot then
 		return state.__index.data
 	end
-	context[WORK_LEFT] -= use_work[slot]
+	context[WORK_LEFT] -= if last_read[slot] == context[CALL_NUMBER] then 0 else use_work[slot]
 	if context[WORK_LEFT] < 0 then
 		out_of_work()
 	end

@@ -1,7 +1,7 @@
 -- The entry points that the host calls: loading a script, running a round of handlers, and collecting garbage.
 
 local engine = ...
-local meter, link, objects, limits = engine.meter, engine.link, engine.objects, engine.limits
+local meter, link, objects, neighbours, limits = engine.meter, engine.link, engine.objects, engine.neighbours, engine.limits
 local context, data, states = meter.context, engine.data, objects.states
 local current, current_fields, write_back = link.current, link.current_fields, data.write_back
 local WORK_LEFT, IS_LOADING, STRING_WORK_LEFT, VELOCITY_DIRTY, DATA_DIRTY, CALL_NUMBER, LOG_LENGTH = 1, 2, 3, 4, 5, 6, 7 -- indices of `context`
@@ -61,7 +61,7 @@ function dispatch.load(chunk, work, first)
 	end
 	context[WORK_LEFT], context[IS_LOADING], context[STRING_WORK_LEFT] = work, true, 0
 	local failure = run_protected(function()
-		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_state_from_id, link.call_near, engine.world.call_find, objects.list_states, data.read)()
+		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_state_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, neighbours.fields, neighbours.data_to_read, objects.handle_at)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end
@@ -225,21 +225,11 @@ function dispatch.recover()
 	link.flush()
 end
 
--- Garbage is collected only between handlers, so that no script can observe when that happens.
-local last_heap_kib, next_cycle_kib = 0, 0
-
-function dispatch.collect_step()
-	local growth_kib = gcinfo() - last_heap_kib
-	if growth_kib > 64 and gcinfo() > next_cycle_kib then
-		-- A cycle marks all that is cached, so the next waits until the garbage is worth that.
-		next_cycle_kib = if collectgarbage("step", 2 * growth_kib) then gcinfo() * 3 // 2 else 0
-		collectgarbage("stop")
-	elseif growth_kib < 0 then
-		next_cycle_kib = 0
-	end
-	if growth_kib > 64 or growth_kib < 0 then
-		last_heap_kib = gcinfo()
-	end
+-- Does as much of a collection as so many KiB of allocations call for, and says whether that has ended a cycle.
+function dispatch.collect_step(kib)
+	local has_ended = collectgarbage("step", kib)
+	collectgarbage("stop")
+	return has_ended
 end
 
 return dispatch

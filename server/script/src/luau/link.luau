@@ -21,15 +21,20 @@ local function send_log()
 	link.host(CODES.flush, bytes)
 end
 
-function link.log_write(slot, code, number) -- `code` identifies a field, or a key of `data` if it is negative
-	if context[LOG_LENGTH] == LOG_CAPACITY then
+function link.log_write(slot: number, code: number, number: number) -- `code` identifies a field, or a key of `data` if it is negative
+	local context, log: buffer = context, log
+	local offset: number = context[LOG_LENGTH]
+	if offset == LOG_CAPACITY then
 		send_log()
+		offset = 0
 	end
-	local offset = context[LOG_LENGTH]
 	buffer.writei32(log, offset, slot)
 	buffer.writei32(log, offset + 4, code)
 	buffer.writef64(log, offset + 8, number)
-	context[LOG_LENGTH], context[LOG_HAS_FIELDS] = offset + ENTRY_BYTES, context[LOG_HAS_FIELDS] or code >= 0
+	context[LOG_LENGTH] = offset + ENTRY_BYTES
+	if code >= 0 then
+		context[LOG_HAS_FIELDS] = true
+	end
 end
 
 local function log_velocity(slot)

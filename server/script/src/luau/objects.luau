@@ -7,7 +7,7 @@
 local engine = ...
 local meter, link, data, limits = engine.meter, engine.link, engine.data, engine.limits
 local context, call_host, log_write, borrow, current = meter.context, link.call_host, link.log_write, data.borrow, link.current
-local WORK_LEFT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED = 1, 3, 6, 10 -- indices of `context`
+local WORK_LEFT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 1, 3, 6, 10, 11 -- indices of `context`
 
 -- The codes of the fields whose writes go to the log. Those with a code below `CACHED_COUNT` are also cached.
 local FIELD_CODES = engine.logged_fields
@@ -27,7 +27,7 @@ end
 
 local function write_field(handle, key, value)
 	local state, code = getmetatable(handle), FIELD_CODES[key]
-	state.is_pooled = false
+	state.is_pooled, context[WRITE_COUNT] = false, context[WRITE_COUNT] + (if code and code >= CACHED_COUNT then 0 else 1)
 	if code and type(value) == "number" and math.abs(value) <= COORDINATE then
 		if code < CACHED_COUNT then
 			state.__index[key] = value + 0
@@ -126,12 +126,12 @@ local function state_of(slot, is_named, x, y, vx, vy)
 	return state
 end
 
--- Lists a state for each entry of a buffer from the host. An entry has a slot, four bytes that are not read here, then x, y, vx
--- and vy. Returns a list, the index before the first of those states, and their number.
+-- Lists a state for each entry of a buffer from the host, from the offset `start` on. An entry has a slot, four bytes that are
+-- not read here, then x, y, vx and vy. Returns a list, the index before the first of those states, and their number.
 --
 -- A rewritten `for` goes through them, so unless `is_free` this charges what `order.each` would. It runs for every neighbour of
 -- every agent, so the usual cases of `take_from_pool`, `acquire` and `charge` are inlined.
-function objects.list_states(entries: buffer, count: number, is_free)
+function objects.list_states(entries: buffer, count: number, start, is_free)
 	local list, base = listed, listed_count
 	if base + count <= POOL_SIZE then
 		listed_count += count
@@ -141,7 +141,7 @@ function objects.list_states(entries: buffer, count: number, is_free)
 	local states, pool, current, round, call_number = states, pool, current, round, context[CALL_NUMBER]
 	local own_slot, used, held = current.slot, pooled_count, if counted_call == call_number then held_count else 0
 	for index = 1, count do
-		local offset = (index - 1) * ENTRY_BYTES
+		local offset = (start or 0) + (index - 1) * ENTRY_BYTES
 		local slot = buffer.readi32(entries, offset)
 		if slot == own_slot then
 			list[base + index] = current
@@ -188,8 +188,8 @@ function objects.list_states(entries: buffer, count: number, is_free)
 end
 
 -- A new list of the handles for so many entries.
-function objects.list_handles(entries, count)
-	local list, base = objects.list_states(entries, count, true)
+function objects.list_handles(entries, count, start)
+	local list, base = objects.list_states(entries, count, start, true)
 	local handles = table.create(count)
 	for index = 1, count do
 		handles[index] = list[base + index].handle
@@ -198,7 +198,7 @@ function objects.list_handles(entries, count)
 end
 
 function objects.begin_round()
-	round += 1
+	round, context[WRITE_COUNT] = round + 1, context[WRITE_COUNT] + 1
 	by_id = if next(by_id) == nil then by_id else {}
 	return round
 end
@@ -262,6 +262,21 @@ function objects.clear_caches()
 	table.clear(states)
 	ids, by_id, pool, pooled_count, listed = {}, {}, {}, 0, table.create(POOL_SIZE, false)
 	data.clear_caches()
+end
+
+-- Whether the cached fields of a state are those of its object.
+function objects.is_fresh(state)
+	return state.round == round
+end
+
+-- The handle for one entry of a buffer from the host.
+function objects.handle_at(entries: buffer, offset: number)
+	local slot = buffer.readi32(entries, offset)
+	if slot == current.slot then
+		return current.handle
+	end
+	local x, y = buffer.readf64(entries, offset + 8), buffer.readf64(entries, offset + 16)
+	return acquire(state_of(slot, false, x, y, buffer.readf64(entries, offset + 24), buffer.readf64(entries, offset + 32))).handle
 end
 
 -- What `object:name(…)` calls.

@@ -57,6 +57,7 @@ impl Rewriter<'_> {
             let operator = self.advance()?;
             self.nested(|this| this.subexpression(right))?;
             match &*self.tokens[operator].text {
+                "==" | "~=" if [first + 1, self.previous() - 1] == [operator; 2] => self.record_comparison(operator),
                 "^" => {
                     self.tokens[operator].text = ",".into();
                     self.wrap(first, "__sc_pow(", ")");

@@ -13,6 +13,7 @@ use spritecast_values::limits::COORDINATE;
 use super::{
     DATA_DIRTY, MAX_NOTED, NOTED_COUNT, OWN_DATA_DIRTY, Rewriter, VELOCITY_DIRTY,
     lexer::{Token, TokenKind},
+    near_loop::Use,
 };
 
 /// The fields of the current object that the sandbox holds in a plain table.
@@ -40,11 +41,12 @@ impl Rewriter<'_> {
         if self.text() != "." || !CACHED_FIELDS.contains(&self.peek(1)) {
             return;
         }
-        let depth = self.function_depth;
+        let (depth, kind) = (self.function_depth, Use::of_read(self.peek(1), self.peek(2)));
         if let Some((_, fast_path)) = self.fast_path(name) {
             fast_path.reads.push(name);
         } else if let Some(found) = self.found_object(name).filter(|found| found.function_depth == depth) {
             found.reads.push(name);
+            found.uses.insert(name, kind);
         }
     }
 

@@ -6,15 +6,15 @@
 //! | as written | becomes |
 //! |---|---|
 //! | `local goal = world.get(id)` | `local goal, __sc_stateN = __sc_get(id)` |
-//! | `for index, other in world.near(…) do`, or `world.find` | a numeric loop over a list of states, and no new table |
+//! | `for index, other in world.find(…) do`, or `world.near` where [`near_loop`](super::near_loop) does not apply | a numeric loop over a list of states, and no new table |
 //! | `goal.x`, and `y`, `vx` and `vy` | a read of the state's cached fields |
 //! | `goal.data` | `__sc_data(__sc_stateN)` |
 //!
 //! Results, errors and charges are those of the code as written.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
-use super::Rewriter;
+use super::{Rewriter, near_loop::Use};
 
 /// A local that holds a found object.
 pub(super) struct FoundObject {
@@ -23,6 +23,8 @@ pub(super) struct FoundObject {
     pub function_depth: u32,
     /// The tokens that name the local in order to read a cached field, in ascending order.
     pub reads: Vec<usize>,
+    /// How each token that names the local uses it.
+    pub uses: BTreeMap<usize, Use>,
     /// Whether it is assigned after its declaration, and may then hold anything.
     pub is_assigned: bool,
 }
@@ -30,7 +32,19 @@ pub(super) struct FoundObject {
 enum Origin {
     /// The token is the `=` before `world.get`.
     Get(usize),
-    Loop,
+    Loop(LoopHeader),
+}
+
+/// Some tokens of `for index, object in world.member(…) do`.
+#[derive(Clone, Copy)]
+pub(super) struct LoopHeader {
+    /// The `for`.
+    pub first: usize,
+    pub index: usize,
+    /// The `world`.
+    pub operands: usize,
+    /// The `do`.
+    pub last: usize,
 }
 
 impl Rewriter<'_> {
@@ -48,32 +62,54 @@ impl Rewriter<'_> {
         (self.called_member(equals + 1) == Some("get")).then(|| self.new_found_object(Origin::Get(equals)))
     }
 
-    /// How to treat the second variable of a `for`, whose operands from `first` on have just been consumed.
-    pub(super) fn found_in_loop(&self, first: usize) -> Option<FoundObject> {
-        matches!(self.called_member(first), Some("near" | "find")).then(|| self.new_found_object(Origin::Loop))
+    /// Whether the operands of a `for`, which have just been consumed from the token `first` on, are a list of found objects.
+    pub(super) fn lists_objects(&self, first: usize) -> bool {
+        matches!(self.called_member(first), Some("near" | "find"))
+    }
+
+    /// How to treat the second variable of such a loop.
+    pub(super) fn found_in_loop(&self, header: LoopHeader) -> FoundObject {
+        self.new_found_object(Origin::Loop(header))
     }
 
     fn new_found_object(&self, origin: Origin) -> FoundObject {
-        FoundObject { origin, function_depth: self.function_depth, reads: Vec::new(), is_assigned: false }
+        FoundObject {
+            origin,
+            function_depth: self.function_depth,
+            reads: Vec::new(),
+            uses: BTreeMap::new(),
+            is_assigned: false,
+        }
     }
 
-    /// Rewrites the header of the loop that has just been consumed, from its token `for` to its token `do`. The operands start
-    /// at the token `operands`.
-    pub(super) fn rewrite_found_loop(&mut self, header: [usize; 2], operands: usize, [index, object]: [usize; 2]) {
-        let [index_name, member] = [index, operands + 2].map(|token| self.tokens[token].text.to_string());
-        self.erase(header[0] + 1..operands + 2);
-        self.tokens[header[0]].text = format!("do local __sc_list{object}, __sc_base{object}, __sc_count =").into();
-        self.tokens[operands + 2].text = format!("__sc_states(__sc_{member}").into();
-        self.tokens[header[1]].text = format!(
-            ") for {index_name} = 1, __sc_count do local __sc_state{object} = __sc_list{object}[__sc_base{object} + {index_name}]"
-        )
-        .into();
-        self.append(" end");
+    /// Makes a numeric loop, in a block of its own, of the one with this header. The call of `world` becomes one of `function`,
+    /// and `wrapper` encloses that. Its results go to `variables`, of which `__sc_count` ends the loop. Returns the index's name.
+    pub(super) fn rewrite_loop_header(
+        &mut self,
+        header: LoopHeader,
+        variables: &str,
+        wrapper: [&str; 2],
+        function: &str,
+    ) -> String {
+        let LoopHeader { first, index, operands, last } = header;
+        let ([open, close], index_name) = (wrapper, self.tokens[index].text.to_string());
+        self.erase(first + 1..operands + 2);
+        self.tokens[first].text = format!("do local {variables} =").into();
+        self.tokens[operands + 2].text = format!("{open}{function}").into();
+        self.tokens[last].text = format!("{close} for {index_name} = 1, __sc_count do").into();
+        index_name
     }
 
     /// Redirects the recorded reads of the local that the token `declared` names. Returns the code that has to follow its
     /// declaration.
-    pub(super) fn apply_found_object(&mut self, declared: usize, found: FoundObject) -> String {
+    pub(super) fn apply_found_object(&mut self, declared: usize, found: FoundObject, is_captured: bool) -> String {
+        if let Origin::Loop(header) = found.origin
+            && self.tokens[header.operands + 2].text == "near"
+            && !(is_captured || found.is_assigned)
+            && found.uses.values().filter(|&&kind| kind == Use::Handle).count() <= 1
+        {
+            return self.rewrite_near_loop(header, declared, &found.uses);
+        }
         let (name, state) = (self.name_of(declared).to_owned(), format!("__sc_state{declared}"));
         let reads = if found.is_assigned { &[] } else { &found.reads[..] };
         for &read in reads {
@@ -87,7 +123,13 @@ impl Rewriter<'_> {
             self.tokens[read + 2].text = (field + &close).into();
         }
         match found.origin {
-            Origin::Loop => return format!(" local {name} = {state}.handle;"),
+            Origin::Loop(header) => {
+                let (list, base) = (format!("__sc_list{declared}"), format!("__sc_base{declared}"));
+                let (variables, function) =
+                    (format!("{list}, {base}, __sc_count"), format!("__sc_{}", self.tokens[header.operands + 2].text));
+                let index = self.rewrite_loop_header(header, &variables, ["__sc_states(", ")"], &function);
+                return format!(" local {state} = {list}[{base} + {index}] local {name} = {state}.handle;");
+            }
             Origin::Get(_) if reads.is_empty() => {}
             Origin::Get(equals) => {
                 self.erase(equals + 1..equals + 3);

@@ -29,6 +29,7 @@ mod expression;
 mod fast_path;
 mod found_objects;
 mod lexer;
+mod near_loop;
 mod scope;
 mod statement;
 mod types;
@@ -59,8 +60,10 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// | `current` | the handle of the object whose handler is running |
 /// | `current_fields` | a plain table with the cached fields of that object |
 /// | `get`, `near`, `find`, `states`, `data` | the functions that [`found_objects`] calls |
+/// | `near_loop`, `fields`, `data_to_read`, `handle` | those that [`near_loop`] calls |
 const PROLOGUE: &str = "local __sc_context, __sc_out_of_work, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, \
-    __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data = ... \
+    __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data, \
+    __sc_near_loop, __sc_fields, __sc_data_to_read, __sc_handle = ... \
     local __sc_select, __sc_type, __sc_abs, __sc_rawget, __sc_rawequal = select, type, math.abs, rawget, rawequal \
     return function(...)";
 
@@ -74,8 +77,10 @@ const VELOCITY_DIRTY: &str = "__sc_context[4]";
 const DATA_DIRTY: &str = "__sc_context[5]";
 /// Luau expression: whether the handler has set a key of its own object's `data`.
 const OWN_DATA_DIRTY: &str = "__sc_context[9]";
+/// Luau expression: a number that rises with each write through a handle that may change a position or a velocity.
+const WRITE_COUNT: &str = "__sc_context[11]";
 /// The index in the context of how many items follow it, and the most that may. `log_noted` in `luau/data.luau` reads them.
-const NOTED_COUNT: usize = 11;
+const NOTED_COUNT: usize = 12;
 const MAX_NOTED: usize = 16;
 
 /// The work of entering a function, or of one iteration of a loop.
@@ -106,7 +111,7 @@ struct Rewriter<'a> {
     locals: Vec<Local>,
     /// The tokens that name the global `require`.
     requires: Vec<usize>,
-    /// Whether to use the shortcuts that take more locals and upvalues: those of [`found_objects`], noting keys of `data`, and
+    /// Whether to use the shortcuts that take more locals and upvalues: those of [`found_objects`] and [`near_loop`], noting keys of `data`, and
     /// the quicker forms of [`fast_path`].
     has_shortcuts: bool,
 }

@@ -3,7 +3,7 @@
 //! A variable outlives a handler only if it was made while the script loaded and a function captures it. The value of
 //! such a variable is frozen after loading, and assigning the variable from then on is an error.
 
-use super::{IS_LOADING, Rewriter, fast_path::FastPath, found_objects::FoundObject};
+use super::{IS_LOADING, Rewriter, fast_path::FastPath, found_objects::FoundObject, near_loop::Use};
 
 /// A local variable or a parameter that is in scope.
 pub(super) struct Local {
@@ -79,6 +79,9 @@ impl Rewriter<'_> {
         if let Some(index) = self.resolve(token) {
             let local = &mut self.locals[index];
             local.is_captured |= local.function_depth < self.function_depth;
+            if let Some(found) = &mut local.found {
+                found.uses.insert(token, Use::Handle);
+            }
         } else if self.tokens[token].text == "require" {
             self.requires.push(token);
         }
@@ -111,7 +114,7 @@ impl Rewriter<'_> {
     pub(super) fn close_scope(&mut self, count: usize) {
         for local in self.locals.split_off(count) {
             let mut code = self.apply_fast_path(local.name, local.fast_path.unwrap_or_default());
-            code.extend(local.found.map(|found| self.apply_found_object(local.name, found)));
+            code.extend(local.found.map(|found| self.apply_found_object(local.name, found, local.is_captured)));
             if local.is_captured {
                 let name = self.name_of(local.name);
                 code += &format!(" if {IS_LOADING} then __sc_keep(function() return {name} end) end;");

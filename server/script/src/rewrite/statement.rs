@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{
     ALLOCATION_WORK, ENTRY_WORK, MAX_MERGED_BRANCH_WORK, Parsed, Rewriter, STORE_WORK, expression::AssignTarget,
-    fast_path::FastPath, found_objects::FoundObject, lexer::TokenKind,
+    fast_path::FastPath, found_objects::LoopHeader, lexer::TokenKind,
 };
 
 /// The tokens that can follow the target of an assignment.
@@ -103,7 +103,7 @@ impl Rewriter<'_> {
 
     fn while_or_for(&mut self) -> Parsed {
         let (scope, work_before, first) = (self.locals.len(), self.work, self.position);
-        let (mut iteration_work, mut names, mut operands, mut found) = (ENTRY_WORK, Vec::new(), 0, None);
+        let (mut iteration_work, mut names, mut operands, mut is_over_objects) = (ENTRY_WORK, Vec::new(), 0, false);
         if self.accept("while") {
             self.expression()?;
             iteration_work += self.work - work_before;
@@ -111,30 +111,35 @@ impl Rewriter<'_> {
             self.advance()?;
             names = self.bindings()?;
             operands = self.position + 1;
-            if self.accept("=") { self.expression_list()? } else { found = self.for_in_operands(names.len())? }
+            if self.accept("=") {
+                self.expression_list()?
+            } else {
+                is_over_objects = self.for_in_operands(names.len())?
+            }
         }
-        let (header, is_over_objects) = ([first, self.expect("do")?], found.is_some());
+        let last = self.expect("do")?;
+        let found = is_over_objects.then(|| self.found_in_loop(LoopHeader { first, index: names[0], operands, last }));
         self.declare_with(&names, found);
         self.metered_block(scope, iteration_work)?;
         self.expect("end")?;
         if is_over_objects {
-            self.rewrite_found_loop(header, operands, [names[0], names[1]]);
+            self.append(" end");
         }
         Ok(())
     }
 
     /// Consumes `in` and the expressions after it, and makes the order of the iteration deterministic. If the second of two
-    /// `variables` gets found objects, that is left to [`Self::rewrite_found_loop`].
-    fn for_in_operands(&mut self, variables: usize) -> Parsed<Option<FoundObject>> {
+    /// `variables` gets found objects, that is left to [`Self::apply_found_object`], and this returns true.
+    fn for_in_operands(&mut self, variables: usize) -> Parsed<bool> {
         let first = self.expect("in")? + 1;
         let calls_ipairs = self.text() == "ipairs" && self.peek(1) == "(" && self.resolve(first).is_none();
         self.expression_list()?;
-        let found = self.found_in_loop(first).filter(|_| variables == 2);
+        let is_over_objects = variables == 2 && self.lists_objects(first);
         // Luau runs a bare `ipairs(list)` much faster, and that order is deterministic already.
-        if found.is_none() && !(calls_ipairs && self.closing_parenthesis(first + 1) == Some(self.previous())) {
+        if !is_over_objects && !(calls_ipairs && self.closing_parenthesis(first + 1) == Some(self.previous())) {
             self.wrap(first, "__sc_each(", ")");
         }
-        Ok(found)
+        Ok(is_over_objects)
     }
 
     /// The consumed token that closes the parenthesis at `open`.
@@ -250,6 +255,7 @@ impl Rewriter<'_> {
                 AssignTarget::Index(opener) => {
                     self.work += STORE_WORK;
                     self.cancel_field_read(opener - 1);
+                    self.record_store(opener);
                 }
                 AssignTarget::NotAssignable => {}
             }

@@ -3,11 +3,15 @@
 //! Nothing in it outlives a handler except code, frozen constants and caches. So it can be replaced between any two
 //! handlers, and need not be saved.
 
+mod host_functions;
 mod loader;
 mod sandbox;
 mod session;
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
 
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Table};
 use spritecast_engine::{
@@ -19,6 +23,9 @@ use spritecast_values::{Error, Name};
 pub(crate) use self::sandbox::Mode;
 use self::sandbox::Sandbox;
 use crate::limits;
+
+/// Bytes by which the heap has to grow before the collector takes a step.
+const COLLECTED_GROWTH: usize = 64 * 1024;
 
 pub(crate) struct Vm {
     sandbox: Sandbox,
@@ -41,6 +48,9 @@ pub(crate) struct Vm {
     data_keys: RefCell<Vec<String>>,
     /// The objects whose cached `data` may be out of date.
     stale: WrittenObjects,
+    /// The size of the heap after the last step of the collector, and the size from which it starts its next cycle.
+    last_heap: Cell<usize>,
+    next_cycle: Cell<usize>,
 }
 
 struct ScriptHandlers {
@@ -120,6 +130,8 @@ impl Vm {
             all_handlers: HandlerSet::default(),
             data_keys: RefCell::default(),
             stale: WrittenObjects::default(),
+            last_heap: Cell::default(),
+            next_cycle: Cell::default(),
         };
         vm.load_all(scripts).map_err(out_of_memory)?.map(|()| vm)
     }
@@ -149,7 +161,7 @@ impl Vm {
 
     /// Frees garbage, and if need be caches, so that the next handler finds all the memory that its work can pay for.
     fn reclaim_memory(&self, idle_memory: usize) -> mlua::Result<()> {
-        self.sandbox.collect_step.call::<()>(())?;
+        self.collect_step()?;
         if self.memory() > idle_memory {
             self.collect_garbage()?;
             if self.memory() > idle_memory / 4 * 3 {
@@ -157,6 +169,24 @@ impl Vm {
                 self.collect_garbage()?;
             }
         }
+        Ok(())
+    }
+
+    /// Lets the collector do work in proportion to the growth of the heap. It runs only between handlers, so that no script
+    /// can observe when.
+    fn collect_step(&self) -> mlua::Result<()> {
+        let heap = self.memory();
+        match heap.checked_sub(self.last_heap.get()) {
+            None => self.next_cycle.set(0),
+            Some(..=COLLECTED_GROWTH) => return Ok(()),
+            Some(growth) if heap > self.next_cycle.get() => {
+                let has_ended: bool = self.call("collect_step", 2 * growth / 1024)?;
+                // A cycle marks all that is cached, so the next waits until the garbage is worth that.
+                self.next_cycle.set(if has_ended { self.memory() / 2 * 3 } else { 0 });
+            }
+            Some(_) => {}
+        }
+        self.last_heap.set(self.memory());
         Ok(())
     }
 

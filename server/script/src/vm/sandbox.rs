@@ -1,8 +1,11 @@
 //! Builds a Luau state with the sandbox's own modules from `luau/`, and with only the globals that scripts may use.
 
-use std::sync::{
-    Arc, LazyLock,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    cell::OnceCell,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use mlua::{
@@ -12,21 +15,21 @@ use mlua::{
 use spritecast_engine::script::Handler;
 use spritecast_values::limits::COORDINATE;
 
+use super::host_functions::HostFunctions;
 use crate::{
     bindings::{
         HostFunction,
-        buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, SHARED_ENTRIES, VELOCITY_CODE},
+        buffers::{LOG_ENTRY_BYTES, LOGGED_FIELDS, OBJECT_ENTRY_BYTES, ROUND_CALLS, SHARED_ENTRIES, VELOCITY_CODE},
         world::RANDOM_BATCH,
     },
     limits, maths,
 };
 
-/// The most calls that are handed to the sandbox at once.
-pub(super) const ROUND_CALLS: usize = 256;
 const LOG_BYTES: usize = 1024 * LOG_ENTRY_BYTES;
 
 /// The modules that every call of a handler goes through, and that are therefore worth compiling to native code.
-const HOT_MODULES: [&str; 8] = ["meter", "link", "data", "objects", "order", "world", "space", "dispatch"];
+const HOT_MODULES: [&str; 9] =
+    ["meter", "link", "data", "objects", "order", "world", "neighbours", "space", "dispatch"];
 
 /// How Luau runs its code. The results are the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +46,18 @@ macro_rules! modules {
 /// The name and the bytecode of each of the sandbox's modules, in the order in which they are loaded.
 static MODULES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
     let modules = modules!(
-        "meter", "link", "data", "objects", "order", "strings", "tables", "world", "space", "modules", "globals",
+        "meter",
+        "link",
+        "data",
+        "objects",
+        "order",
+        "strings",
+        "tables",
+        "world",
+        "neighbours",
+        "space",
+        "modules",
+        "globals",
         "dispatch"
     );
     let compiler = Compiler::new().set_optimization_level(2);
@@ -58,6 +72,8 @@ pub(super) struct Sandbox {
     pub log: Buffer,
     /// The object entries of the last `world.near`, if they fit.
     pub found: Buffer,
+    /// The answers to the searches of later calls, once there have been any.
+    pub batch: OnceCell<Buffer>,
     /// The next random numbers, of which the last is used first.
     pub randoms: Buffer,
     /// What `require` gives, by the name of the script.
@@ -65,9 +81,9 @@ pub(super) struct Sandbox {
     require: Function,
     /// The module `luau/dispatch.luau`.
     pub dispatch: Table,
-    /// The two functions of `dispatch` that every round calls. Looking one up takes as long as a small handler.
+    /// The function of `dispatch` that every round calls. Looking it up takes as long as a small handler.
     pub run: Function,
-    pub collect_step: Function,
+    pub host_functions: HostFunctions,
 }
 
 impl Sandbox {
@@ -107,10 +123,22 @@ impl Sandbox {
         load_modules(&lua, &engine, mode)?;
         restrict_globals(&lua, &engine.raw_get::<Table>("globals")?.raw_get("globals")?)?;
         let dispatch: Table = engine.raw_get("dispatch")?;
-        let (run, collect_step) = (dispatch.raw_get("run")?, dispatch.raw_get("collect_step")?);
+        let (run, host_functions) = (dispatch.raw_get("run")?, HostFunctions::new(&lua)?);
         let modules: Table = engine.raw_get("modules")?;
         let (script_tables, require) = (modules.raw_get("tables")?, modules.raw_get("require")?);
-        Ok(Self { lua, calls, log, found, randoms, script_tables, require, dispatch, run, collect_step })
+        Ok(Self {
+            lua,
+            calls,
+            log,
+            found,
+            batch: OnceCell::new(),
+            randoms,
+            script_tables,
+            require,
+            dispatch,
+            run,
+            host_functions,
+        })
     }
 
     /// A read-only copy of the globals, for one script.

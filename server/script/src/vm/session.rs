@@ -5,18 +5,22 @@ use std::{
     io::Read,
 };
 
-use mlua::{Buffer, Either, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
+use mlua::{Either, FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Table, Value};
 use spritecast_engine::{
     Rules,
     limits::SCRIPT_BUDGET,
     script::{Argument, HandlerCall, ObjectRef, ScriptFailure, ScriptHost, ScriptVm, Slot, WrittenObjects},
 };
 
-use super::{Vm, sandbox::ROUND_CALLS};
+use super::{
+    Vm,
+    host_functions::{Host, HostFunctions, NearArguments, NearResults, with_host},
+};
 use crate::{
     bindings::{
         HostError, HostFunction, HostResult,
-        buffers::{OBJECT_ENTRY_BYTES, apply_log, push_object_entry},
+        buffers::{OBJECT_ENTRY_BYTES, ROUND_CALLS, apply_log, push_object_entry},
+        neighbours,
         objects::{self, Handle},
         space, tiles, viewers, world,
     },
@@ -63,14 +67,9 @@ pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall],
     let session = Session { host: RefCell::new(host), vm, calls, round, first_spawn, uncacheable, idle_memory };
     let mut next = 0;
     let outcome = caches_dropped.and_then(|()| {
-        session.vm.sandbox.lua.scope(|scope| {
-            let host_function = scope.create_function(|lua, (code, arguments): (usize, MultiValue)| {
-                session.call_host(lua, HostFunction::ALL[code].1, arguments)
-            })?;
-            let near = scope.create_function(|lua, arguments| session.near(lua, arguments))?;
-            let functions = [host_function, near];
+        with_host(&session, || {
             while next < calls.len() {
-                next = session.run_round(&functions, next, argument)?;
+                next = session.run_round(next, argument)?;
             }
             Ok(())
         })
@@ -83,14 +82,9 @@ pub(super) fn run(vm: &mut Vm, host: &mut ScriptHost<'_>, calls: &[HandlerCall],
     }
 }
 
-impl<'world> Session<'_, 'world> {
+impl Session<'_, '_> {
     /// Makes some of the calls from `first` on, and returns the index of the next one to make.
-    fn run_round(
-        &self,
-        [host_function, near]: &[Function; 2],
-        first: usize,
-        argument: Argument<'_>,
-    ) -> mlua::Result<usize> {
+    fn run_round(&self, first: usize, argument: Argument<'_>) -> mlua::Result<usize> {
         let (vm, lua, host, calls) = (self.vm, &self.vm.sandbox.lua, self.host.borrow(), self.calls);
         let is_enabled = |&index: &usize| host.is_script_enabled(calls[index].slot);
         let indexes: Vec<_> = (first..calls.len()).filter(is_enabled).take(ROUND_CALLS).collect();
@@ -112,7 +106,8 @@ impl<'world> Session<'_, 'world> {
         let Shares { per_handler, equal, floor } = self.shares(&host);
         let work = (work_left, is_first_round, per_handler, equal, floor);
         let (tick, has_first_rules) = (host.tick() as f64, host.rules() == Rules::FIRST);
-        let arguments = (host_function, near, tick, has_first_rules, indexes.len(), same, each, work);
+        let HostFunctions { call, near } = &vm.sandbox.host_functions;
+        let arguments = (call, near, tick, has_first_rules, indexes.len(), same, each, work);
         drop(host);
 
         let (succeeded, work_left, unused_randoms, failure): (usize, f64, u64, Option<Table>) =
@@ -163,24 +158,19 @@ impl<'world> Session<'_, 'world> {
         }
         Ok(())
     }
+}
 
-    /// `world.near`, which first applies the `logged` bytes of the write log. Agents call it in every tick, so it has a
-    /// function of its own, whose values need no list. Like the others, it returns its work or else the text of its error.
-    fn near(
-        &self,
-        lua: &Lua,
-        (logged, x, y, radius, tag): (f64, Value, Value, Value, Value),
-    ) -> mlua::Result<(Either<usize, String>, usize, Option<Buffer>)> {
+impl Host for Session<'_, '_> {
+    fn near(&self, lua: &Lua, (logged, x, y, radius, tag): NearArguments) -> mlua::Result<NearResults> {
         let host = &mut self.host.borrow_mut();
         self.flush(host, logged as usize)?;
-        Ok(match space::near(host, lua, &[x, y, radius, tag], &self.vm.sandbox.found) {
+        Ok(match neighbours::near(host, lua, &[x, y, radius, tag], &self.vm.sandbox.found) {
             Ok((work, (count, entries))) => (Either::Left(work), count, entries),
             Err(error) => (Either::Right(error.into_message()), 0, None),
         })
     }
 
-    /// Runs a function that `luau/link.luau` calls. One Luau function stands for all, since each session makes its own.
-    fn call_host(&self, lua: &Lua, function: HostFunction, arguments: MultiValue) -> mlua::Result<MultiValue> {
+    fn call(&self, lua: &Lua, function: HostFunction, arguments: MultiValue) -> mlua::Result<MultiValue> {
         let (vm, call) = (self.vm, HostCall { host: &mut self.host.borrow_mut(), lua, arguments });
         match function {
             HostFunction::Flush => call.with(|host, _, bytes: usize| Ok((0, self.flush(host, bytes)?))),
@@ -212,6 +202,17 @@ impl<'world> Session<'_, 'world> {
                 call.with(|host, _, (Handle(object), data): (_, Value)| objects::store_data(host, object, &data))
             }
             HostFunction::Find => call.with(|host, lua, query: Value| objects::find(host, lua, &query)),
+            HostFunction::SearchAhead => call.with(|host, lua, (index, count, radius, tag): (usize, usize, _, _)| {
+                let round = self.round.borrow();
+                let later = round[index + 1..].iter().take(count).map(|&index| self.calls[index]);
+                neighbours::search_ahead(
+                    host,
+                    lua,
+                    (self.calls[round[index]], later),
+                    &[radius, tag],
+                    &vm.sandbox.batch,
+                )
+            }),
             HostFunction::Raycast => {
                 call.with(|host, _, (caster, x0, y0, x1, y1, tags, work): (Slot, _, _, _, _, Value, f64)| {
                     space::raycast(host, caster, &[x0, y0, x1, y1], &tags, work)

@@ -38,6 +38,12 @@ impl ScriptHost<'_> {
         [x + 0.0, y + 0.0, record.vx.0 + 0.0, record.vy.0 + 0.0]
     }
 
+    /// The first two of those.
+    #[inline]
+    pub fn stored_position(&self, slot: Slot) -> [f64; 2] {
+        self.store.columns().position(slot).map(|place| place + 0.0)
+    }
+
     /// [`Self::stored_kinematics`] for any object.
     pub fn kinematics(&self, object: ObjectRef) -> Result<[f64; 4], Error> {
         match object {

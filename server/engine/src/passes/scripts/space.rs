@@ -10,7 +10,7 @@ use crate::{
         path::PathSearch,
         ray::{Ray, RayEntry},
     },
-    store::{Flags, Objects, Selection, Slot},
+    store::{Flags, Objects, Selection, Selections, Slot},
 };
 
 type Waypoints = Vec<[f64; 2]>;
@@ -45,6 +45,11 @@ impl ScriptHost<'_> {
     pub fn near(&mut self, point: [f64; 2], radius: f64, tag: Option<&str>) -> Selection {
         self.store.raise_feature_level(FeatureLevel::V2);
         self.store.query_near(point, radius, tag)
+    }
+
+    /// [`Self::near`] for the first few of `points`, as far as that is quick and finds no more than `limit` objects in all.
+    pub fn near_each(&mut self, points: &[[f64; 2]], radius: f64, tag: Option<&str>, limit: usize) -> Selections {
+        self.store.query_near_each(points, radius, tag, limit)
     }
 
     /// The first object on the screen of `caster` that a ray meets, apart from `caster`, its ancestors and its descendants.

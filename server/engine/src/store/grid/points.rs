@@ -1,11 +1,15 @@
 //! A spatial hash grid of points, which finds those within a small circle.
 
+use std::{hint::black_box, ops::Range};
+
 use super::level::{CellHash, MIN_BUCKETS};
 use crate::store::{Slot, radix::counts_to_ends};
 
 /// A search that would go through more cells along an axis, or test more points, is refused.
-const MAX_CELLS: usize = 6;
+const MAX_CELLS: usize = 12;
 const MAX_CANDIDATES: usize = 512;
+/// Fewer points than this stay in the processor's cache anyway.
+const CACHED_POINTS: usize = 8_192;
 
 #[derive(Clone, Copy, Default)]
 struct Point {
@@ -62,7 +66,8 @@ impl PointGrid {
     /// Replaces the points by those of the slots below `count`. Searches of about this `radius` are the quickest.
     pub fn fill(&mut self, count: Slot, position: impl Fn(Slot) -> [f64; 2], radius: f64) {
         let buckets = (count as usize).next_power_of_two().max(MIN_BUCKETS);
-        let cells = CellHash::new([(2.0 * radius).clamp(2.0, 1e9) as u32; 2], buckets);
+        // The cells of a row are searched in one go, so narrow ones cost little more, and hold fewer points outside the circle.
+        let cells = CellHash::new([radius, 2.0 * radius].map(|side| side.clamp(2.0, 1e9) as u32), buckets);
         self.cells = cells;
         self.starts.clear();
         self.starts.resize(buckets + 1, 0);
@@ -78,15 +83,34 @@ impl PointGrid {
         }
     }
 
+    /// The columns and the rows of the cells that a circle meets.
+    #[inline(always)]
+    fn cells_around(&self, centre: [f64; 2], radius: f64) -> [Range<u32>; 2] {
+        // The margin covers the rounding of a distance.
+        let reach = radius + 0.01;
+        let cell = |axis: usize, offset: f64| self.cells.cell(axis, pixel(centre[axis] + offset));
+        [cell(0, -reach)..cell(0, reach) + 1, cell(1, -reach)..cell(1, reach) + 1]
+    }
+
+    /// Brings most of what searches around these centres will read into the processor's cache. A search waits for each of its
+    /// reads in turn, since its branches depend on them. These loops have no such branch, so their reads overlap.
+    pub fn prefetch(&self, centres: &[[f64; 2]], radius: f64) {
+        if self.points.len() < CACHED_POINTS {
+            return;
+        }
+        let first_points = |&centre: &[f64; 2]| {
+            let [columns, rows] = self.cells_around(centre, radius);
+            [rows.start, rows.end - 1].map(|row| self.starts[self.cells.bucket_of_cell(columns.start, row)] as usize)
+        };
+        let (firsts, last) = (centres.iter().map(first_points).collect::<Vec<_>>(), self.points.len() - 1);
+        let rows = |&first: &usize| [0, 2, 4, 6].map(|ahead| self.points[last.min(first + ahead)].row);
+        black_box(firsts.as_flattened().iter().map(rows).fold(0, |all, [a, b, c, d]| all | a | b | c | d));
+    }
+
     /// The points within a circle, in no fixed order. `None` if the circle is too large or too crowded for this grid.
     #[inline]
     pub fn search(&mut self, centre: [f64; 2], radius: f64) -> Option<&mut [Neighbour]> {
-        // The margin covers the rounding of a distance.
-        let (cells, reach) = (self.cells, radius + 0.01);
-        let [columns, rows] = [0, 1].map(|axis| {
-            let [first, last] = [-reach, reach].map(|offset| cells.cell(axis, pixel(centre[axis] + offset)));
-            first..last + 1
-        });
+        let (cells, [columns, rows]) = (self.cells, self.cells_around(centre, radius));
         if columns.len().max(rows.len()) > MAX_CELLS {
             return None;
         }

@@ -10,6 +10,7 @@ use std::ops::ControlFlow;
 
 use spritecast_protocol::WorldRect;
 
+pub use self::neighbours::Selections;
 pub(super) use self::{neighbours::NeighbourIndex, places::PlaceIndex, tags::TagIndex};
 use super::{Objects, Slot, Store};
 use crate::model::ObjectQuery;

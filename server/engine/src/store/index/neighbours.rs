@@ -43,6 +43,23 @@ impl NeighbourIndex {
     }
 }
 
+/// The results of several searches.
+#[derive(Debug, Default)]
+pub struct Selections {
+    /// What they have found, one search after another.
+    pub slots: Vec<Slot>,
+    pub searches: Vec<Search>,
+}
+
+/// One of those searches.
+#[derive(Debug)]
+pub struct Search {
+    /// Where its objects end in the list of all.
+    pub end: usize,
+    /// See [`Selection::touched`].
+    pub touched: usize,
+}
+
 impl Store {
     /// The objects with `tag` whose position on their screen is within `radius` of a point. The nearest comes first, and
     /// equals are in spawn order.
@@ -51,9 +68,41 @@ impl Store {
         let (mut index, has_moved) =
             (objects.neighbours.take().unwrap_or_default(), objects.columns.moves.take_has_moved());
         let found = index.prepare(objects, has_moved, radius).and_then(|grid| grid.search(centre, radius));
-        let selection = found.map(|found| objects.select_among(found, tag));
+        let selection = found.map(|found| {
+            let mut slots = Vec::with_capacity(found.len());
+            let touched = objects.select_among(found, tag, &mut slots);
+            Selection { slots, touched }
+        });
         objects.neighbours = Some(index);
         selection.unwrap_or_else(|| self.query_near_by_place(centre, radius, tag))
+    }
+
+    /// [`Self::query_near`] for one centre after another, as far as the grid answers and all have found at most `limit` objects.
+    pub fn query_near_each(
+        &mut self,
+        centres: &[[f64; 2]],
+        radius: f64,
+        tag: Option<&str>,
+        limit: usize,
+    ) -> Selections {
+        let objects = &mut self.objects;
+        let (mut index, has_moved) =
+            (objects.neighbours.take().unwrap_or_default(), objects.columns.moves.take_has_moved());
+        let mut all = Selections { slots: Vec::with_capacity(limit), searches: Vec::with_capacity(centres.len()) };
+        if let Some(grid) = index.prepare(objects, has_moved, radius) {
+            grid.prefetch(centres, radius);
+            for &centre in centres {
+                let Some(found) = grid.search(centre, radius).filter(|found| all.slots.len() + found.len() <= limit)
+                else {
+                    break;
+                };
+                let touched = objects.select_among(found, tag, &mut all.slots);
+                all.searches.push(Search { end: all.slots.len(), touched });
+            }
+        }
+        index.searches += all.searches.len();
+        objects.neighbours = Some(index);
+        all
     }
 
     fn query_near_by_place(&mut self, centre @ [x, y]: [f64; 2], radius: f64, tag: Option<&str>) -> Selection {
@@ -70,16 +119,20 @@ impl Store {
 }
 
 impl Objects {
-    /// The live objects with `tag` among these few, nearest first.
-    fn select_among(&mut self, found: &mut [Neighbour], tag: Option<&str>) -> Selection {
+    /// Adds the live objects with `tag` among these few to `slots`, nearest first. Returns how many count as touched.
+    #[inline]
+    fn select_among(&mut self, found: &mut [Neighbour], tag: Option<&str>, slots: &mut Vec<Slot>) -> usize {
         found.sort_unstable();
-        let mut slots = Vec::with_capacity(found.len());
-        // A spawn that was taken back has left no slot.
-        let exists = |&slot: &Slot| (slot as usize) < self.slot_count() && self.is_live(slot);
-        slots.extend(found.iter().map(|neighbour| neighbour.slot).filter(exists));
-        let Some(tag) = tag else { return Selection { touched: slots.len(), slots } };
-        let touched = slots.len().min(self.tag_index().with(tag).len());
-        slots.retain(|&slot| self.has_tag(slot, tag));
-        Selection { slots, touched }
+        let mut touched = 0;
+        for &mut Neighbour { slot, .. } in found {
+            // A spawn that was taken back has left no slot.
+            if (slot as usize) < self.slot_count() && self.is_live(slot) {
+                touched += 1;
+                if tag.is_none_or(|tag| self.has_tag(slot, tag)) {
+                    slots.push(slot);
+                }
+            }
+        }
+        tag.map_or(touched, |tag| touched.min(self.tag_index().with(tag).len()))
     }
 }

@@ -1,0 +1,158 @@
+-- Answers `world.near`, and lets a rewritten `for` read what it has found without a handle for each object.
+--
+-- In a simulation, one object after another searches around itself. The host then answers for many of them at once, ahead of
+-- their calls, in a batch. An answer is used only for the very same question, and only while no field has been written, so a
+-- batch changes no result and no charge. `bindings/neighbours.rs` describes its format.
+
+local engine = ...
+local meter, link, data, objects = engine.meter, engine.link, engine.data, engine.objects
+local context, charge, call_near, current, current_fields = meter.context, meter.charge, link.call_near, link.current, link.current_fields
+local states, preloaded, use_work, last_read = objects.states, data.preloaded, data.use_work, data.last_read
+local shared_entries, HELD_OBJECTS = engine.found, engine.limits.held_objects
+local WORK_LEFT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 1, 3, 6, 10, 11 -- indices of `context`
+local ANSWER_BYTES, ENTRY_BYTES, BORROWED = 32, 40, 1
+local SHARED_ENTRIES = buffer.len(shared_entries) // ENTRY_BYTES
+-- The fewest calls that a batch covers, and the calls that go without one after one that was of little use.
+local MIN_BATCH, PAUSE = 8, 32
+
+local neighbours = {}
+
+-- The batch is for the calls with the numbers from `batch_start` up to `batch_end`, and holds while `WRITE_COUNT` is `batch_writes`.
+local batch, batch_start, batch_end, batch_writes, batch_radius, batch_tag = nil, 0, 0, 0, nil, nil
+-- How many answers it has, and how many of them have been used.
+local answers, hits = 0, 0
+-- How many calls the next batch is to cover, the first call that may ask for it, and the last call that has searched.
+local batch_size, resume_at, searching_call = MIN_BATCH, 0, 0
+
+-- Asks for a batch for the calls after this one, unless the last batch was mostly wasted.
+local function search_ahead(call, radius, tag)
+	local has_paid = 2 * hits >= answers
+	batch_size = math.max(if has_paid then batch_size else MIN_BATCH, 2 * hits)
+	batch_end, answers, hits = 0, 0, 0
+	if has_paid then
+		local covered
+		batch, covered, answers = link.call_host_without_flush("search_ahead", engine.dispatch.call_index(), batch_size, radius, tag)
+		batch_start, batch_end, batch_writes, batch_radius, batch_tag = call + 1, call + 1 + covered, context[WRITE_COUNT], radius, tag
+	end
+	if answers == 0 then
+		resume_at = call + PAUSE
+	end
+end
+
+-- The entries of the loops of the call `kept_call`, one after another. The next search overwrites those that the host shares.
+local kept, kept_call, kept_bytes = nil, 0, 0
+
+local function keep(bytes)
+	local start = if kept_call == context[CALL_NUMBER] then kept_bytes else 0
+	kept = kept or buffer.create(buffer.len(shared_entries))
+	local entries = kept
+	if start + bytes <= buffer.len(kept) then
+		kept_call, kept_bytes = context[CALL_NUMBER], start + bytes
+	else
+		entries, start = buffer.create(bytes), 0
+	end
+	buffer.copy(entries, start, shared_entries, 0, bytes)
+	return entries, start
+end
+
+-- Searches without the batch, and asks for a new one if that is due.
+local function search_now(x, y, radius, tag, is_first_search)
+	local entries, count = call_near(x, y, radius, tag)
+	local call = context[CALL_NUMBER]
+	local is_due = is_first_search and call >= resume_at and (call >= batch_end or context[WRITE_COUNT] ~= batch_writes)
+	if is_due and x == current_fields.x and y == current_fields.y then
+		search_ahead(call, radius, tag)
+	end
+	return entries, count
+end
+
+-- Makes a function that returns a buffer with an entry for each object found, their number, and the offset of the first. With
+-- `is_for_loop`, the entries last until the call ends, and it also charges what `order.each` would.
+local function make_search(is_for_loop)
+	return function(x, y, radius, tag)
+		local context = context
+		local call: number = context[CALL_NUMBER]
+		-- Only a call's first search uses or replaces the batch. Later ones may be inside a loop over it, or in an endless
+		-- recursion, which has to overflow the stack at the same depth with and without a batch.
+		local is_first_search = searching_call ~= call
+		searching_call = call
+		local entries: buffer, offset = batch, (call - batch_start) * ANSWER_BYTES
+		local count: number, start, work = 0, 0, 0
+		if
+			is_first_search and call < batch_end and context[WRITE_COUNT] == batch_writes
+			and radius == batch_radius and (if tag == nil then batch_tag == nil else tag == batch_tag)
+			and x == buffer.readf64(entries, offset) and y == buffer.readf64(entries, offset + 8)
+		then
+			work, count, start = buffer.readu32(entries, offset + 16), buffer.readu32(entries, offset + 20), buffer.readu32(entries, offset + 24)
+			hits += 1
+		else
+			entries, count = search_now(x, y, radius, tag, is_first_search)
+			if is_for_loop and count <= SHARED_ENTRIES then
+				entries, start = keep(count * ENTRY_BYTES)
+			elseif count > HELD_OBJECTS then
+				-- This stops the handler if the host has cut the list short.
+				objects.list_states(entries, count, 0, true)
+			end
+		end
+		if is_for_loop then
+			work += 8 + 2 * count
+		end
+		local work_left = context[WORK_LEFT] - work
+		if work_left >= 0 and context[STRING_WORK_LEFT] == 0 then
+			context[WORK_LEFT] = work_left
+		else
+			charge(work)
+		end
+		return entries, count, start
+	end
+end
+neighbours.search, neighbours.search_for_loop = make_search(false), make_search(true)
+
+-- Returns the `WRITE_COUNT` until which the object of an entry has these `x`, `y`, `vx` and `vy`. For the current object, which
+-- changes its velocity without a count, it returns nothing but false.
+function neighbours.fields(entries: buffer, offset: number)
+	local slot = buffer.readi32(entries, offset)
+	if slot == current.slot then
+		return false
+	end
+	local state = states[slot]
+	if state and objects.is_fresh(state) then
+		local fields = state.__index
+		return context[WRITE_COUNT], fields.x, fields.y, fields.vx, fields.vy
+	end
+	local x, y = buffer.readf64(entries, offset + 8), buffer.readf64(entries, offset + 16)
+	return context[WRITE_COUNT], x, y, buffer.readf64(entries, offset + 24), buffer.readf64(entries, offset + 32)
+end
+
+-- The `data` of an entry's object, for a script that only reads one of its keys. Small data without inner tables cannot be
+-- changed that way, so it is not borrowed.
+function neighbours.data_to_read(entries: buffer, offset: number)
+	local context, slot = context, buffer.readi32(entries, offset)
+	if slot == current.slot then
+		return current_fields.data
+	elseif context[HAS_BORROWED] then
+		local state = states[slot]
+		if state and state[BORROWED] then
+			return state[BORROWED]
+		end
+	end
+	local read_in, call = last_read[slot], context[CALL_NUMBER]
+	if not read_in then
+		if preloaded[slot] == nil then
+			data.preload(slot)
+		end
+		if not last_read[slot] then
+			return objects.handle_at(entries, offset).data
+		end
+	end
+	if read_in ~= call then
+		local work_left = context[WORK_LEFT] - use_work[slot]
+		last_read[slot], context[WORK_LEFT] = call, work_left
+		if work_left < 0 then
+			meter.out_of_work()
+		end
+	end
+	return preloaded[slot]
+end
+
+return neighbours
