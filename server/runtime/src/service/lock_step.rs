@@ -2,14 +2,15 @@
 
 use std::num::NonZeroU64;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use spritecast_engine::{
     Error, Event, EventQuery, EventType, ObjectQuery, ObjectView, World,
     spec::{BatchOp, Input, Name},
 };
-use spritecast_protocol::{Area, Camera, DisplayList, Pixmap, RasterCache, Rasterizer, Scale, picture_size};
+use spritecast_protocol::{Area, Camera, DisplayList, RasterCache, Rasterizer, Scale, picture_size};
 
 use super::{
+    pixel_format::PixelFormat,
     reads::reserve_for_hash,
     writes::{Write, WriteContext},
 };
@@ -44,21 +45,6 @@ pub struct StepReads {
     /// The types of events, or none for all.
     pub events: Option<Vec<EventType>>,
     pub frame: Option<(ViewRequest, PixelFormat)>,
-}
-
-/// The bytes of each pixel of a frame.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum PixelFormat {
-    /// Red, green and blue, over black.
-    #[default]
-    Rgb,
-    /// Those and straight alpha.
-    Rgba,
-    /// The luma of ITU-R BT.601, over black.
-    #[serde(alias = "gray")]
-    Grey,
 }
 
 /// A world just after its step.
@@ -233,21 +219,6 @@ impl Stepped {
                 });
             }
             Err(error) => self.frame_error = Some(error.to_string()),
-        }
-    }
-}
-
-impl PixelFormat {
-    fn convert(self, picture: &Pixmap) -> Vec<u8> {
-        let (pixels, _) = picture.bytes().as_chunks::<4>();
-        match self {
-            Self::Rgb => pixels.iter().map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>().into_flattened(),
-            Self::Rgba => picture.to_straight(),
-            Self::Grey => {
-                let luma =
-                    |&[r, g, b, _]: &[u8; 4]| (77 * u16::from(r) + 150 * u16::from(g) + 29 * u16::from(b) + 128) >> 8;
-                pixels.iter().map(|pixel| luma(pixel) as u8).collect()
-            }
         }
     }
 }

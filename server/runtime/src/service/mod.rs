@@ -7,6 +7,7 @@ mod blocking;
 mod events;
 mod idempotency;
 mod lock_step;
+mod pixel_format;
 mod reads;
 mod request;
 mod streams;
@@ -29,7 +30,8 @@ use self::{blocking::BlockingPool, idempotency::IdempotencyKeys};
 pub use self::{
     events::{EventReader, ReservedPage},
     idempotency::{IdempotencyKey, Reply},
-    lock_step::{LockStep, PixelFormat, RawFrame, StepReads, Stepped},
+    lock_step::{LockStep, RawFrame, StepReads, Stepped},
+    pixel_format::PixelFormat,
     request::{Request, RequestMemory},
     streams::JoinedViewer,
     writes::{AssetSource, BatchOutcome, EncodedWrite, Put, Write},
