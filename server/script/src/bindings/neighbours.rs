@@ -2,7 +2,7 @@
 //!
 //! A batch is a buffer with an answer for each call that it covers, and then object entries. An answer holds the `x` and the `y`
 //! of the search as `f64`, and then as `u32` its work, the number of its entries, the offset of the first, and a zero. One that
-//! must not be used has no numbers for `x` and `y`.
+//! must not be used has NaN for `x` and `y`.
 
 use std::cell::OnceCell;
 
@@ -69,16 +69,17 @@ pub(crate) fn near(
 }
 
 /// Searches around the objects of the `later` calls, as `running` has just done around its own. Returns the batch, how many of
-/// those calls it covers, and how many of them have an answer. It is free, as an answer is charged when it is used.
+/// those calls it covers, how many of them have an answer, and where its entries end. It is free, as an answer is charged when it
+/// is used.
 pub(crate) fn search_ahead(
     host: &mut ScriptHost<'_>,
     lua: &Lua,
     (running, later): (HandlerCall, impl Iterator<Item = HandlerCall>),
     [radius, tag]: &[Value; 2],
     batch: &OnceCell<Buffer>,
-) -> HostResult<(Option<Buffer>, usize, usize)> {
+) -> HostResult<(Option<Buffer>, usize, usize, usize)> {
     if host.object_count() < BATCH_OBJECTS {
-        return Ok((0, (None, 0, 0)));
+        return Ok((0, (None, 0, 0, 0)));
     }
     let mut previous = running.slot;
     let is_ascending = |call: &HandlerCall| std::mem::replace(&mut previous, call.slot) < call.slot;
@@ -94,9 +95,9 @@ pub(crate) fn search_ahead(
         if is_alike(&call) {
             let Some((&point, search)) = searches.next() else { break };
             // The objects whose calls come in between may change their velocity, which does not end a batch.
-            let has_run = |slot: &Slot| (running.slot..call.slot).contains(slot);
+            let runs_before = |slot: &Slot| (running.slot..call.slot).contains(slot);
             let slots = &found.slots[start..search.end];
-            if !slots.iter().any(has_run) && point.iter().all(|place| place.abs() <= COORDINATE) {
+            if !slots.iter().any(runs_before) && point.iter().all(|place| place.abs() <= COORDINATE) {
                 let (work, offset) = (work_of_search(search.touched, slots.len()), start * OBJECT_ENTRY_BYTES);
                 (answer, usable) = ((point, [work, slots.len(), ANSWERS_END + offset, 0]), usable + 1);
             }
@@ -117,5 +118,5 @@ pub(crate) fn search_ahead(
     };
     batch.write_bytes(0, &answers);
     batch.write_bytes(ANSWERS_END, &entries);
-    Ok((0, (Some(batch.clone()), answers.len() / ANSWER_BYTES, usable)))
+    Ok((0, (Some(batch.clone()), answers.len() / ANSWER_BYTES, usable, ANSWERS_END + entries.len())))
 }

@@ -89,7 +89,7 @@ function data.borrow(state) -- `handle.data` while the cached fields lack it; th
 		value, work = cache[3], cache[1]
 	end
 	context[WORK_LEFT] -= if last_read[state.slot] == context[CALL_NUMBER] then 0 else work
-	if context[WORK_LEFT] < 0 then out_of_work() end
+	if context[WORK_LEFT] < 0 and last_read[state.slot] ~= context[CALL_NUMBER] then out_of_work() end
 	return data.cache_field(state, mark_borrowed(state, value))
 end
 
@@ -265,9 +265,11 @@ function data.read(state)
 	if not value or slot == current.slot then
 		return state.__index.data
 	end
-	context[WORK_LEFT] -= if last_read[slot] == context[CALL_NUMBER] then 0 else use_work[slot]
-	if context[WORK_LEFT] < 0 then
-		out_of_work()
+	if last_read[slot] ~= context[CALL_NUMBER] then
+		context[WORK_LEFT] -= use_work[slot]
+		if context[WORK_LEFT] < 0 then
+			out_of_work()
+		end
 	end
 	mark_borrowed(state, value)
 	return value

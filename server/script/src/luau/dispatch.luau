@@ -82,7 +82,7 @@ function dispatch.load(chunk, work, first)
 end
 
 -- These are set by `dispatch.run` for each round.
-local first_call, call_count, equal_share, work_floor, shared_argument, call_arguments
+local follows_on, first_call, call_count, equal_share, work_floor, shared_argument, call_arguments
 -- By the id of a handler, the work that it has left in this tick. That of `running_id` is out of date while a round runs.
 local handler_work, running_id = {}, nil
 -- The work that was left before the running call, to all handlers together and to `running_id`. A buffer is the quickest to write.
@@ -101,7 +101,7 @@ dispatch.call_index = call_index
 
 -- Makes the calls of one round. The loop runs for every scripted object in every tick, so it uses locals and inlined code.
 local function run_round()
-	local round, remaining, call_number = objects.begin_round(), buffer.readf64(work_before, OF_TICK), context[CALL_NUMBER]
+	local epoch, remaining, call_number = objects.begin_round(follows_on), buffer.readf64(work_before, OF_TICK), context[CALL_NUMBER]
 	local context, calls, states, preloaded, current, current_fields, handle = context, calls, states, data.preloaded, current, current_fields, current.handle
 	local log, log_bytes, velocity_code, round_end = engine.log, buffer.len(engine.log), engine.velocity_code, remaining - ROUND_WORK
 	local shared_argument, call_arguments, work_before = shared_argument, call_arguments, work_before
@@ -126,7 +126,7 @@ local function run_round()
 			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = link.call_host("cached_fields", slot)
 			argument = call_arguments[offset // ENTRY_BYTES + 1]
 			argument = if type(argument) == "number" then objects.from_slot(argument) else argument
-		elseif state and state.round == round then
+		elseif state and state.epoch == epoch then
 			local fields = state.__index
 			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = fields.x, fields.y, fields.vx, fields.vy
 		else
@@ -135,7 +135,7 @@ local function run_round()
 			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = x, y, vx, vy
 		end
 		if state then
-			state.round = 0
+			state.epoch = 0
 		elseif state == nil then
 			-- Filling the hole keeps `states` an array, which is quicker to index than a hash table.
 			states[slot] = false
@@ -182,7 +182,7 @@ end
 
 -- Makes the first `count` calls in `engine.calls`, each with `argument` or with its own item of `arguments`, and stops at the
 -- first failure. Returns how many succeeded, the work that is left for the tick, the unused random numbers, and the failure if there was one.
-function dispatch.run(host, near, tick, has_first_rules, count, argument, arguments, work_left, is_first_round, per_handler, equal, floor)
+function dispatch.run(host, near, tick, has_first_rules, is_same_list, count, argument, arguments, work_left, is_first_round, per_handler, equal, floor)
 	link.host, link.near, engine.world.properties.tick, meter.has_first_rules = host, near, tick, has_first_rules
 	if is_first_round or #handler_work == 0 then
 		for handler_id = 1, #handlers do
@@ -191,7 +191,7 @@ function dispatch.run(host, near, tick, has_first_rules, count, argument, argume
 	end
 	context[CALL_NUMBER] += 1
 	first_call, call_count, shared_argument, call_arguments = context[CALL_NUMBER], count, argument, arguments
-	equal_share, work_floor, running_id = equal, floor, nil
+	follows_on, equal_share, work_floor, running_id = is_same_list, equal, floor, nil
 	buffer.writef64(work_before, OF_TICK, work_left)
 	current_fields.data = nil
 	local failure = run_protected(run_round)

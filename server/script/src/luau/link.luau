@@ -2,7 +2,7 @@
 -- which the host applies before any call whose result could depend on them.
 local engine = ...
 local context, charge, log, shared_entries = engine.meter.context, engine.meter.charge, engine.log, engine.found
-local WORK_LEFT, STRING_WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH, LOG_HAS_FIELDS = 1, 3, 4, 7, 8 -- indices of `context`
+local WORK_LEFT, STRING_WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH, LOG_HAS_FIELDS, WRITE_COUNT = 1, 3, 4, 7, 8, 11 -- indices of `context`
 
 local ERROR_WORK, RANDOM_WORK, ENTRY_BYTES = 20_000, 100, 24
 local LOG_CAPACITY = buffer.len(log)
@@ -11,7 +11,7 @@ local VELOCITY_CODE, CODES = engine.velocity_code, engine.host_functions
 -- The cached fields of the current object, which is the one whose handler is running.
 local current_fields = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
 -- The metatable of the current object's handle. It has the layout of every state in `objects.luau`, so that lookups predict well.
-local current = { false, __index = current_fields, __newindex = false, handle = false, is_handle = true, slot = 0, round = 0, call = 0, is_pooled = false }
+local current = { false, __index = current_fields, __newindex = false, handle = false, is_handle = true, slot = 0, epoch = 0, call = 0, is_pooled = false }
 -- `host` runs the host's function with a code from `CODES`. It and `near` can be called only while handlers run.
 local link = { host = nil, near = nil, current_fields = current_fields, current = current }
 
@@ -74,9 +74,18 @@ local function host()
 	return link.host or error("the world cannot be used while a script loads; move this into a handler", 0)
 end
 
+-- The host functions that are known to leave every object's position, velocity and tags as they are. Any other raises `WRITE_COUNT`.
+local MOVES_NOTHING = {}
+for _, name in { "cached_fields", "find_by_id", "read", "load_data", "store_data", "find", "raycast", "path", "spawn", "tile", "cell_at", "cell_center", "has_screen", "read_screen", "emit", "play", "other_member" } do
+	MOVES_NOTHING[name] = true
+end
+
 function link.call_host(name, ...)
 	local host_function = host()
 	flush()
+	if not MOVES_NOTHING[name] then
+		context[WRITE_COUNT] += 1
+	end
 	return unpack_reply(host_function(CODES[name], ...))
 end
 

@@ -11,7 +11,7 @@ local VELOCITY_DIRTY = 4 -- whether the handler has changed its object's velocit
 local DATA_DIRTY = 5 -- whether the handler may have changed any table
 local CALL_NUMBER = 6 -- a counter that identifies the running call of a handler
 local LOG_LENGTH, LOG_HAS_FIELDS = 7, 8 -- the bytes that wait in the write log; whether they write more than keys of `data`
-local OWN_DATA_DIRTY, HAS_BORROWED, WRITE_COUNT, NOTED_COUNT = 9, 10, 11, 12 -- whether it has set a key of its own `data`; whether it holds a pooled handle or borrowed `data`; a count of the rounds and of the writes through handles, other than of `ax`, `ay`, `spin` and `z`; see `log_noted` in `data.luau`
+local OWN_DATA_DIRTY, HAS_BORROWED, WRITE_COUNT, NOTED_COUNT = 9, 10, 11, 12 -- whether it has set a key of its own `data`; whether it holds a pooled handle or borrowed `data`; a number that rises with each round, and whenever an object may have moved or changed its velocity or tags, but for the current object's velocity; see `log_noted` in `data.luau`
 local context = { 0, false, 0, false, false, 0, 0, false, false, false, 0, 0, table.unpack(table.create(16, false)) }
 local meter = { context = context }
 

@@ -1,7 +1,7 @@
 -- Answers `world.near`, and lets a rewritten `for` read what it has found without a handle for each object.
 --
 -- In a simulation, one object after another searches around itself. The host then answers for many of them at once, ahead of
--- their calls, in a batch. An answer is used only for the very same question, and only while no field has been written, so a
+-- their calls, in a batch. An answer is used only for the very same question, and only while `WRITE_COUNT` stays, so a
 -- batch changes no result and no charge. `bindings/neighbours.rs` describes its format.
 
 local engine = ...
@@ -11,9 +11,12 @@ local states, preloaded, use_work, last_read = objects.states, data.preloaded, d
 local shared_entries, HELD_OBJECTS = engine.found, engine.limits.held_objects
 local WORK_LEFT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 1, 3, 6, 10, 11 -- indices of `context`
 local ANSWER_BYTES, ENTRY_BYTES, BORROWED = 32, 40, 1
+local ANSWERS_END = buffer.len(engine.calls) // ENTRY_BYTES * ANSWER_BYTES
 local SHARED_ENTRIES = buffer.len(shared_entries) // ENTRY_BYTES
 -- The fewest calls that a batch covers, and the calls that go without one after one that was of little use.
 local MIN_BATCH, PAUSE = 8, 32
+-- The `data` of so many objects stays in the processor's cache anyway.
+local CACHED_OBJECTS = 8_192
 
 local neighbours = {}
 
@@ -24,15 +27,37 @@ local answers, hits = 0, 0
 -- How many calls the next batch is to cover, the first call that may ask for it, and the last call that has searched.
 local batch_size, resume_at, searching_call = MIN_BATCH, 0, 0
 
+-- Brings one key of the `data` of a batch's objects into the processor's cache. In a large world a handler would wait for each of
+-- them in turn, where the reads of these loops overlap. It returns a count only so that they are not optimised away.
+local function prefetch_data(key, entries: buffer, first: number, last: number)
+	local preloaded, last_read, use_work, count = preloaded, last_read, use_work, 0
+	for offset = first, last, ENTRY_BYTES do
+		local slot = buffer.readi32(entries, offset)
+		if preloaded[slot] and last_read[slot] and use_work[slot] then
+			count += 1
+		end
+	end
+	for offset = first, last, ENTRY_BYTES do
+		local value = preloaded[buffer.readi32(entries, offset)]
+		if value and rawget(value, key) then
+			count += 1
+		end
+	end
+	return count
+end
+
 -- Asks for a batch for the calls after this one, unless the last batch was mostly wasted.
-local function search_ahead(call, radius, tag)
+local function search_ahead(call, data_key, radius, tag)
 	local has_paid = 2 * hits >= answers
 	batch_size = math.max(if has_paid then batch_size else MIN_BATCH, 2 * hits)
 	batch_end, answers, hits = 0, 0, 0
 	if has_paid then
-		local covered
-		batch, covered, answers = link.call_host_without_flush("search_ahead", engine.dispatch.call_index(), batch_size, radius, tag)
+		local covered, entries_end
+		batch, covered, answers, entries_end = link.call_host_without_flush("search_ahead", engine.dispatch.call_index(), batch_size, radius, tag)
 		batch_start, batch_end, batch_writes, batch_radius, batch_tag = call + 1, call + 1 + covered, context[WRITE_COUNT], radius, tag
+		if data_key and answers > 0 and #preloaded > CACHED_OBJECTS then
+			prefetch_data(data_key, batch, ANSWERS_END, entries_end - ENTRY_BYTES)
+		end
 	end
 	if answers == 0 then
 		resume_at = call + PAUSE
@@ -56,24 +81,25 @@ local function keep(bytes)
 end
 
 -- Searches without the batch, and asks for a new one if that is due.
-local function search_now(x, y, radius, tag, is_first_search)
+local function search_now(data_key, x, y, radius, tag, is_first_search)
 	local entries, count = call_near(x, y, radius, tag)
 	local call = context[CALL_NUMBER]
 	local is_due = is_first_search and call >= resume_at and (call >= batch_end or context[WRITE_COUNT] ~= batch_writes)
 	if is_due and x == current_fields.x and y == current_fields.y then
-		search_ahead(call, radius, tag)
+		search_ahead(call, data_key, radius, tag)
 	end
 	return entries, count
 end
 
 -- Makes a function that returns a buffer with an entry for each object found, their number, and the offset of the first. With
--- `is_for_loop`, the entries last until the call ends, and it also charges what `order.each` would.
+-- `is_for_loop`, the entries last until the call ends, and it also charges what `order.each` would. `data_key` is false, or a key
+-- that the script is likely to read in their `data`.
 local function make_search(is_for_loop)
-	return function(x, y, radius, tag)
+	return function(data_key, x, y, radius, tag)
 		local context = context
 		local call: number = context[CALL_NUMBER]
-		-- Only a call's first search uses or replaces the batch. Later ones may be inside a loop over it, or in an endless
-		-- recursion, which has to overflow the stack at the same depth with and without a batch.
+		-- Only a call's first search uses or replaces the batch. Later ones may be inside a loop over it, or deep in an
+		-- endless recursion, which has to overflow the stack at the same depth with and without a batch.
 		local is_first_search = searching_call ~= call
 		searching_call = call
 		local entries: buffer, offset = batch, (call - batch_start) * ANSWER_BYTES
@@ -86,7 +112,7 @@ local function make_search(is_for_loop)
 			work, count, start = buffer.readu32(entries, offset + 16), buffer.readu32(entries, offset + 20), buffer.readu32(entries, offset + 24)
 			hits += 1
 		else
-			entries, count = search_now(x, y, radius, tag, is_first_search)
+			entries, count = search_now(data_key, x, y, radius, tag, is_first_search)
 			if is_for_loop and count <= SHARED_ENTRIES then
 				entries, start = keep(count * ENTRY_BYTES)
 			elseif count > HELD_OBJECTS then

@@ -16,10 +16,10 @@ local COORDINATE, HELD_OBJECTS, TOO_MANY_OBJECTS = limits.coordinate, limits.hel
 -- The key under which an object's cached fields refer to its state. No script can name it.
 local STATE = {}
 
-local states, ids, by_id = {}, {}, {} -- `states` and `ids` are by slot; `by_id` holds the states that this round has named
+local states, ids, by_id = {}, {}, {} -- `states` and `ids` are by slot; `by_id` holds the states that this epoch has named
 local objects = { states = states }
--- Cached fields are valid for one `round` of handlers. `held_count` objects have been acquired in the call `counted_call`.
-local round, counted_call, held_count = 0, 0, 0
+-- Cached fields are valid for one `epoch`. `held_count` objects have been acquired in the call `counted_call`.
+local epoch, counted_call, held_count = 0, 0, 0
 
 local function set_cached_fields(fields, x, y, vx, vy)
 	fields.x, fields.y, fields.vx, fields.vy = x, y, vx, vy
@@ -27,7 +27,7 @@ end
 
 local function write_field(handle, key, value)
 	local state, code = getmetatable(handle), FIELD_CODES[key]
-	state.is_pooled, context[WRITE_COUNT] = false, context[WRITE_COUNT] + (if code and code >= CACHED_COUNT then 0 else 1)
+	state.is_pooled, context[WRITE_COUNT] = false, context[WRITE_COUNT] + (if code and code < CACHED_COUNT then 1 else 0)
 	if code and type(value) == "number" and math.abs(value) <= COORDINATE then
 		if code < CACHED_COUNT then
 			state.__index[key] = value + 0
@@ -64,7 +64,7 @@ attach_handle(current)
 
 local function new_state(slot)
 	local fields = { x = 0, y = 0, vx = 0, vy = 0, data = nil }
-	return attach_handle({ false, __index = fields, __newindex = false, handle = false, is_handle = true, slot = slot, round = 0, call = 0, is_pooled = false })
+	return attach_handle({ false, __index = fields, __newindex = false, handle = false, is_handle = true, slot = slot, epoch = 0, call = 0, is_pooled = false })
 end
 
 local function acquire(state) -- returns the state, and counts the object toward the call's limit
@@ -81,7 +81,7 @@ local function acquire(state) -- returns the state, and counts the object toward
 end
 
 -- A query finds other objects in every call, so their states come from a pool, which stays in the processor's cache. They go
--- back when the call ends, unless they have been written to, since later calls of the round need their cached fields.
+-- back when the call ends, unless they have been written to, since later calls of the epoch need their cached fields.
 local pool, pooled_count = {}, 0
 -- The states that the queries of this call have found, one query after another, as far as they fit.
 local listed, listed_count = table.create(POOL_SIZE, false), 0
@@ -96,7 +96,7 @@ local function take_from_pool(slot)
 		state = new_state(slot)
 		pool[used] = state
 	end
-	state.slot, state.round, state.is_pooled, pooled_count = slot, 0, true, used
+	state.slot, state.epoch, state.is_pooled, pooled_count = slot, 0, true, used
 	return state
 end
 
@@ -119,8 +119,8 @@ local function state_of(slot, is_named, x, y, vx, vy)
 		state = if is_named then new_state(slot) else take_from_pool(slot)
 		states[slot], context[HAS_BORROWED] = state, true
 	end
-	if state.round ~= round then
-		state.round = round
+	if state.epoch ~= epoch then
+		state.epoch = epoch
 		set_cached_fields(state.__index, x, y, vx, vy)
 	end
 	return state
@@ -138,7 +138,7 @@ function objects.list_states(entries: buffer, count: number, start, is_free)
 	else
 		list, base = table.create(count), 0
 	end
-	local states, pool, current, round, call_number = states, pool, current, round, context[CALL_NUMBER]
+	local states, pool, current, epoch, call_number = states, pool, current, epoch, context[CALL_NUMBER]
 	local own_slot, used, held = current.slot, pooled_count, if counted_call == call_number then held_count else 0
 	for index = 1, count do
 		local offset = (start or 0) + (index - 1) * ENTRY_BYTES
@@ -149,7 +149,7 @@ function objects.list_states(entries: buffer, count: number, start, is_free)
 		end
 		local state, is_stale = states[slot], true
 		if state then
-			is_stale = state.round ~= round
+			is_stale = state.epoch ~= epoch
 		else
 			state = pool[used + 1]
 			if state then
@@ -167,7 +167,7 @@ function objects.list_states(entries: buffer, count: number, start, is_free)
 			fields.y = buffer.readf64(entries, offset + 16)
 			fields.vx = buffer.readf64(entries, offset + 24)
 			fields.vy = buffer.readf64(entries, offset + 32)
-			state.round = round
+			state.epoch = epoch
 		end
 		if state.call ~= call_number then
 			state.call, held = call_number, held + 1
@@ -197,24 +197,32 @@ function objects.list_handles(entries, count, start)
 	return handles
 end
 
-function objects.begin_round()
-	round, context[WRITE_COUNT] = round + 1, context[WRITE_COUNT] + 1
-	by_id = if next(by_id) == nil then by_id else {}
-	return round
+-- `WRITE_COUNT` when the last round began.
+local writes_at_start = 0
+
+-- Returns the number of the epoch. It goes on if this round follows straight on another, in which nothing has been moved.
+function objects.begin_round(follows_on)
+	if not follows_on or context[WRITE_COUNT] ~= writes_at_start then
+		epoch += 1
+		by_id = if next(by_id) == nil then by_id else {}
+	end
+	writes_at_start = context[WRITE_COUNT] + 1
+	context[WRITE_COUNT] = writes_at_start
+	return epoch
 end
 
 function objects.from_slot(slot)
 	return if slot == current.slot then current.handle else acquire(state_of(slot, false, call_host("cached_fields", slot))).handle
 end
 
--- Makes `world.get`. With `gives_state`, that returns the object's state too. Neither form calls the other, since the depth of
+-- Makes `world.get`. With `gives_state`, that also returns the object's cached fields and its state. Neither form calls the other, since the depth of
 -- calls must stay as it is.
 local function make_getter(gives_state)
 	return function(id)
 		-- If this leaves less than no work, the handler is stopped at its next charge.
 		context[WORK_LEFT] -= GET_WORK
 		local state = rawget(by_id, id)
-		if state and state.round == round then
+		if state and state.epoch == epoch then
 			acquire(state)
 		elseif id == nil then
 			return nil
@@ -233,7 +241,7 @@ local function make_getter(gives_state)
 			end
 		end
 		if gives_state then
-			return state.handle, state
+			return state.handle, state.__index, state
 		end
 		return state.handle
 	end
@@ -266,7 +274,7 @@ end
 
 -- Whether the cached fields of a state are those of its object.
 function objects.is_fresh(state)
-	return state.round == round
+	return state.epoch == epoch
 end
 
 -- The handle for one entry of a buffer from the host.

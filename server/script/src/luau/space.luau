@@ -4,7 +4,7 @@ local engine = ...
 local objects, link, api, charge = engine.objects, engine.link, engine.world.api, engine.meter.charge
 local context, call_host = engine.meter.context, link.call_host
 local search = engine.neighbours.search
-local WORK_LEFT, STRING_WORK_LEFT, WRITE_COUNT = 1, 3, 11 -- indices of `context`
+local WORK_LEFT, STRING_WORK_LEFT = 1, 3 -- indices of `context`
 
 local POINT_BYTES = 16
 local RAY_KEYS = { from = true, to = true, tags = true }
@@ -43,7 +43,7 @@ local function coordinates(point, name)
 end
 
 function api.near(x, y, radius, tag)
-	return objects.list_handles(search(x, y, radius, tag))
+	return objects.list_handles(search(false, x, y, radius, tag))
 end
 
 function api.raycast(query)
@@ -87,7 +87,6 @@ function objects.methods.teleport(handle, x, y)
 	local state = getmetatable(handle)
 	local fields = state.__index
 	state.is_pooled = false
-	context[WRITE_COUNT] += 1
 	fields.x, fields.y, fields.vx, fields.vy = call_host("teleport", state.slot, x, y)
 end
 

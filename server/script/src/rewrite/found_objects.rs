@@ -1,11 +1,11 @@
 //! Lets a script read the cached fields of the objects that it finds, bypassing the metatables of their handles.
 //!
-//! It applies to a local that can only hold a handle or `nil`, by how it is declared. A second local beside it has the object's
-//! state, which is named after the declaring token `N`:
+//! It applies to a local that can only hold a handle or `nil`, by how it is declared. Locals beside it, which are named after the
+//! declaring token `N`, have the object's cached fields and its state:
 //!
 //! | as written | becomes |
 //! |---|---|
-//! | `local goal = world.get(id)` | `local goal, __sc_stateN = __sc_get(id)` |
+//! | `local goal = world.get(id)` | `local goal, __sc_cachedN, __sc_stateN = __sc_get(id)` |
 //! | `for index, other in world.find(…) do`, or `world.near` where [`near_loop`](super::near_loop) does not apply | a numeric loop over a list of states, and no new table |
 //! | `goal.x`, and `y`, `vx` and `vy` | a read of the state's cached fields |
 //! | `goal.data` | `__sc_data(__sc_stateN)` |
@@ -105,21 +105,26 @@ impl Rewriter<'_> {
     pub(super) fn apply_found_object(&mut self, declared: usize, found: FoundObject, is_captured: bool) -> String {
         if let Origin::Loop(header) = found.origin
             && self.tokens[header.operands + 2].text == "near"
-            && !(is_captured || found.is_assigned)
-            && found.uses.values().filter(|&&kind| kind == Use::Handle).count() <= 1
         {
-            return self.rewrite_near_loop(header, declared, &found.uses);
+            self.pass_data_key(header, &found.uses);
+            if !(is_captured || found.is_assigned) && found.uses.values().filter(|&&kind| kind == Use::Handle).count() <= 1 {
+                return self.rewrite_near_loop(header, declared, &found.uses);
+            }
         }
-        let (name, state) = (self.name_of(declared).to_owned(), format!("__sc_state{declared}"));
+        let [fields, state] = ["cached", "state"].map(|local| format!("__sc_{local}{declared}"));
+        let name = self.name_of(declared).to_owned();
         let reads = if found.is_assigned { &[] } else { &found.reads[..] };
+        let mut reads_data = false;
         for &read in reads {
             // Without a state the local is `nil`, and reading it raises the error of the code as written.
             let field = self.tokens[read + 2].text.to_string();
-            let [open, close] = match &*field {
-                "data" => ["__sc_data(".into(), ")".into()],
-                _ => ["(".into(), format!(").__index.{field}")],
+            reads_data |= field == "data";
+            let [open, close] = match (&*field, &found.origin) {
+                ("data", _) => [format!("__sc_data({state} or {name}"), ")".into()],
+                (_, Origin::Get(_)) => [format!("({fields} or {name})"), String::new()],
+                (_, Origin::Loop(_)) => [format!("{state}.__index"), String::new()],
             };
-            self.tokens[read].text = format!("{open}{state} or {name}").into();
+            self.tokens[read].text = open.into();
             self.tokens[read + 2].text = (field + &close).into();
         }
         match found.origin {
@@ -133,7 +138,7 @@ impl Rewriter<'_> {
             Origin::Get(_) if reads.is_empty() => {}
             Origin::Get(equals) => {
                 self.erase(equals + 1..equals + 3);
-                self.tokens[equals].text = format!(", {state} =").into();
+                self.tokens[equals].text = if reads_data { format!(", {fields}, {state} =") } else { format!(", {fields} =") }.into();
                 self.tokens[equals + 3].text = "__sc_get".into();
             }
         }

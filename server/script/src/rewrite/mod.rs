@@ -77,7 +77,7 @@ const VELOCITY_DIRTY: &str = "__sc_context[4]";
 const DATA_DIRTY: &str = "__sc_context[5]";
 /// Luau expression: whether the handler has set a key of its own object's `data`.
 const OWN_DATA_DIRTY: &str = "__sc_context[9]";
-/// Luau expression: a number that rises with each write through a handle that may change a position or a velocity.
+/// Luau expression: a number that rises whenever a position or a velocity may have changed, but for the current object's velocity.
 const WRITE_COUNT: &str = "__sc_context[11]";
 /// The index in the context of how many items follow it, and the most that may. `log_noted` in `luau/data.luau` reads them.
 const NOTED_COUNT: usize = 12;

@@ -54,10 +54,21 @@ impl Rewriter<'_> {
     /// Records an assignment to the entry whose key follows the token `opener`, which may be a field or a key of `data`.
     pub(super) fn record_store(&mut self, opener: usize) {
         for found in self.locals.iter_mut().filter_map(|local| local.found.as_mut()) {
+            // The name is `other` of `other.x`, or of `other.data.key`.
             for name in [opener - 1, opener.saturating_sub(3)] {
                 found.uses.entry(name).and_modify(|kind| *kind = Use::Handle);
             }
         }
+    }
+
+    /// Gives the search a new first argument: the first key of its objects' `data` that the loop reads by name, or else `false`.
+    pub(super) fn pass_data_key(&mut self, header: LoopHeader, uses: &BTreeMap<usize, Use>) {
+        let is_by_name = |&(&name, &kind): &(&usize, &Use)| kind == Use::DataKey && self.tokens[name + 3].text == ".";
+        let key = uses.iter().find(is_by_name).map_or("false".into(), |(name, _)| format!("'{}'", self.tokens[name + 4].text));
+        let open = header.operands + 3;
+        // Only the closing parenthesis lies before the `do` of a call without arguments.
+        let comma = if open + 2 == header.last { "" } else { "," };
+        self.tokens[open].after = key + comma;
     }
 
     /// Rewrites the loop whose second variable the token `declared` names. Returns the code that each iteration starts with.
@@ -68,14 +79,15 @@ impl Rewriter<'_> {
         uses: &BTreeMap<usize, Use>,
     ) -> String {
         let local = |name: &str| format!("__sc_{name}{declared}");
-        let [entries, start, offset, valid_until] = ["entries", "start", "offset", "valid"].map(local);
+        // `read_at` is the `WRITE_COUNT` at which the fields were read, and false for the current object.
+        let [entries, start, offset, read_at] = ["entries", "start", "offset", "read_at"].map(local);
         let handle = format!("__sc_handle({entries}, {offset})");
         for (&name, &kind) in uses {
             self.tokens[name].text = match kind {
                 Use::Field => {
                     let field = self.tokens[name + 2].text.to_string();
                     self.tokens[name + 2].text = format!("{field})").into();
-                    format!("(if {valid_until} == {WRITE_COUNT} then {} else {handle}", local(&field))
+                    format!("(if {read_at} == {WRITE_COUNT} then {} else {handle}", local(&field))
                 }
                 Use::DataKey => {
                     self.tokens[name + 1..name + 3].iter_mut().for_each(|token| token.text = "".into());
@@ -83,7 +95,7 @@ impl Rewriter<'_> {
                 }
                 Use::Comparison(other) => {
                     let is_current = format!("__sc_rawequal({}, __sc_current)", self.tokens[other].text);
-                    format!("(if {is_current} then not {valid_until} and __sc_current else {handle})")
+                    format!("(if {is_current} then not {read_at} and __sc_current else {handle})")
                 }
                 Use::Handle => handle.clone(),
             }
@@ -94,7 +106,7 @@ impl Rewriter<'_> {
         let mut code = format!(" local {offset} = {start} + ({index} - 1) * {OBJECT_ENTRY_BYTES};");
         if uses.values().any(|kind| matches!(kind, Use::Field | Use::Comparison(_))) {
             let fields = ["x", "y", "vx", "vy"].map(local).join(", ");
-            code += &format!(" local {valid_until}, {fields} = __sc_fields({entries}, {offset});");
+            code += &format!(" local {read_at}, {fields} = __sc_fields({entries}, {offset});");
         }
         code
     }

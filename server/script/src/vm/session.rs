@@ -107,7 +107,7 @@ impl Session<'_, '_> {
         let work = (work_left, is_first_round, per_handler, equal, floor);
         let (tick, has_first_rules) = (host.tick() as f64, host.rules() == Rules::FIRST);
         let HostFunctions { call, near } = &vm.sandbox.host_functions;
-        let arguments = (call, near, tick, has_first_rules, indexes.len(), same, each, work);
+        let arguments = (call, near, tick, has_first_rules, first > 0, indexes.len(), same, each, work);
         drop(host);
 
         let (succeeded, work_left, unused_randoms, failure): (usize, f64, u64, Option<Table>) =
