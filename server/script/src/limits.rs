@@ -35,4 +35,4 @@ pub const NATIVE_WORK: f64 = 500_000.0;
 /// The least work of one call of a handler.
 pub const CALL_WORK: f64 = 100.0;
 /// Bytes of a world's bytecode that are compiled to native code; the rest is interpreted. Compiling delays one tick.
-pub const NATIVE_BYTES: usize = 48 * 1024;
+pub const NATIVE_BYTES: usize = 64 * 1024;

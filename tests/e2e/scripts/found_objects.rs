@@ -101,3 +101,37 @@ fn a_local_named_world_is_not_the_world() {
     let body = "local world = { get = function() return { x = 5 } end } local it = world.get('a') return it.x";
     assert_eq!(result_of(&Server::empty(), body), 5);
 }
+
+#[test]
+fn an_object_that_many_name_is_seen_as_it_is() {
+    // The calls take several rounds, of which most change nothing.
+    let source = "return { update = function(self)
+        local number, prey = tonumber(self.id:sub(2)), world.get('o600')
+        if number == 600 then self.vx += 7 end
+        if number == 1100 then prey.vy += 60 end
+        if number == 1400 then prey:teleport(prey.x + 5, prey.y) end
+        if number % 100 == 50 then world.emit('seen', { prey.x, prey.y, prey.vx, prey.vy }) end
+    end }";
+    let objects = (0..2_000).map(|at| json!({ "id": format!("o{at}"), "script": "s" }));
+    let (server, mut expected) = (serve(source, objects.collect()), Vec::new());
+    for _ in 0..3 {
+        let prey = server.read("objects/o600");
+        let [x, y, vx, vy] = ["x", "y", "vx", "vy"].map(|field| prey[field].as_f64().unwrap_or(0.0));
+        let after = |number: usize, at: usize, change: f64| if at > number { change } else { 0.0 };
+        let seen = |at| [x + after(1_400, at, 5.0), y, vx + after(600, at, 7.0), vy + after(1_100, at, 60.0)];
+        expected.extend((50..2_000).step_by(100).map(seen));
+        server.step(1);
+    }
+    let seen: Vec<(String, [f64; 4])> = serde_json::from_value(emitted(&server)).unwrap();
+    assert_eq!(seen.into_iter().map(|(_, fields)| fields).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_function_may_have_as_many_upvalues_as_it_always_could() {
+    let names: Vec<_> = (0..198).map(|at| format!("v{at}")).collect();
+    let (declared, summed) = (names.join(", "), names.join(" + "));
+    let body = format!(
+        "local {declared} = table.unpack(table.create(198, 1)) return (function(t) t.sum = {summed} return t.sum end)({{}})"
+    );
+    assert_eq!(result_of(&Server::empty(), &body), 198);
+}

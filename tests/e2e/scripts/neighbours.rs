@@ -118,6 +118,53 @@ fn each_call_is_charged_the_same() {
     assert!(runs[0] == runs[1] && runs[0].0 > 10, "{} failed", runs[0].0);
 }
 
+/// A turned map pivots on its middle, so its child moves when a tile overhangs its cell.
+#[test]
+fn a_move_that_follows_from_another_call_shows_in_later_searches() {
+    let source = "local alias = world return { update = function(self)
+        BEFORE
+        self.data.n = #WORLD.near(self.x, self.y, 6, 'child')
+        AFTER
+        if world.tick == 2 and self.id == 'o100' then world.get('map'):set_tile(0, 0, 0) end
+    end }";
+    let tiles = json!({ "sprite": "red", "columns": 1, "cells": [-1], "cell_size": [4, 4] });
+    let map = json!({ "id": "map", "group": true, "angle": 180, "x": 300, "y": 300, "tiles": tiles });
+    let agent = |at: usize| {
+        let [x, y] = if at == 101 { [304, 304] } else { [20 * at, 900] };
+        json!({ "id": format!("o{at}"), "script": "s", "x": x, "y": y })
+    };
+    let objects: Value =
+        [map, json!({ "parent": "map", "tags": ["child"] })].into_iter().chain((0..200).map(agent)).collect();
+    for source in twins(source) {
+        let server = serve(&source, objects.clone());
+        for found in [1, 0] {
+            server.step(1);
+            assert_eq!(server.read("objects/o101")["data"]["n"], found, "{source}");
+        }
+    }
+}
+
+#[test]
+fn data_that_has_been_paid_for_stops_no_handler() {
+    // `get` may leave less than no work, and only the next charge may stop the handler for that.
+    let source = "local alias = world return { update = function(self)
+        for _, other in WORLD.near(100, 0, 1) do
+            local sum, same = other.data.n, WORLD.get('b')
+            for _ = 1, self.data.wait do end
+            while true do WORLD.get(nil) sum += same.data.n self.vx += 1 end
+        end
+    end }";
+    for wait in 0..8 {
+        let runs = ["world", "alias"].map(|name| {
+            let objects = json!([{ "id": "a", "script": "s", "data": { "wait": 3 * wait } }, { "id": "b", "x": 100, "data": { "n": 1 } }]);
+            let server = serve(&source.replace("WORLD", name), objects);
+            server.step(1);
+            server.read("objects/a")["vx"].as_f64().unwrap()
+        });
+        assert!(runs[0] == runs[1] && runs[0] > 1_000.0, "{runs:?}");
+    }
+}
+
 #[test]
 fn a_search_is_never_cut_short_in_silence() {
     let server = Server::empty();

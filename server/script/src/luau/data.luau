@@ -4,9 +4,9 @@
 -- compared only if the handler has stored in a table that may be a part of it, and not just set numbers of its own by name.
 
 local engine = ...
-local link, context, out_of_work = engine.link, engine.meter.context, engine.meter.out_of_work
+local link, context, work_counter, out_of_work = engine.link, engine.meter.context, engine.meter.work_counter, engine.meter.out_of_work
 local call_host, log_write, current = link.call_host, link.log_write, link.current
-local WORK_LEFT, DATA_DIRTY, OWN_DATA_DIRTY, HAS_BORROWED, CALL_NUMBER = 1, 5, 9, 10, 6 -- indices of `context`
+local DATA_DIRTY, OWN_DATA_DIRTY, HAS_BORROWED, CALL_NUMBER = 5, 9, 10, 6 -- indices of `context`
 local MAX_PRELOAD_WORK = 1000
 
 -- By slot: what `load` returns; the data if it is small, or false if it is large; the work of each use of small data; whether any number fits it; and for small data without inner tables, the last call that has paid to read it without borrowing.
@@ -88,8 +88,8 @@ function data.borrow(state) -- `handle.data` while the cached fields lack it; th
 		end
 		value, work = cache[3], cache[1]
 	end
-	context[WORK_LEFT] -= if last_read[state.slot] == context[CALL_NUMBER] then 0 else work
-	if context[WORK_LEFT] < 0 and last_read[state.slot] ~= context[CALL_NUMBER] then out_of_work() end
+	if last_read[state.slot] ~= context[CALL_NUMBER] then buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - work) end
+	if last_read[state.slot] ~= context[CALL_NUMBER] and buffer.readf64(work_counter, 0) < 0 then out_of_work() end
 	return data.cache_field(state, mark_borrowed(state, value))
 end
 
@@ -266,8 +266,8 @@ function data.read(state)
 		return state.__index.data
 	end
 	if last_read[slot] ~= context[CALL_NUMBER] then
-		context[WORK_LEFT] -= use_work[slot]
-		if context[WORK_LEFT] < 0 then
+		buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - use_work[slot])
+		if buffer.readf64(work_counter, 0) < 0 then
 			out_of_work()
 		end
 	end

@@ -2,9 +2,9 @@
 
 local engine = ...
 local meter, link, objects, neighbours, limits = engine.meter, engine.link, engine.objects, engine.neighbours, engine.limits
-local context, data, states = meter.context, engine.data, objects.states
+local context, work_counter, data, states = meter.context, meter.work_counter, engine.data, objects.states
 local current, current_fields, write_back = link.current, link.current_fields, data.write_back
-local WORK_LEFT, IS_LOADING, STRING_WORK_LEFT, VELOCITY_DIRTY, DATA_DIRTY, CALL_NUMBER, LOG_LENGTH = 1, 2, 3, 4, 5, 6, 7 -- indices of `context`
+local HELD_COUNT, IS_LOADING, STRING_WORK_LEFT, VELOCITY_DIRTY, DATA_DIRTY, CALL_NUMBER, LOG_LENGTH = 1, 2, 3, 4, 5, 6, 7 -- indices of `context`
 local LOG_HAS_FIELDS, OWN_DATA_DIRTY, HAS_BORROWED, release_pooled = 8, 9, 10, objects.release_pooled
 local ENTRY_BYTES, LOG_ENTRY_BYTES = 40, 24
 local BASE_WORK = limits.base_work
@@ -15,6 +15,9 @@ local STATE_HINT = "a script keeps no state of its own, so keep what changes in 
 
 local dispatch = { clear_caches = objects.clear_caches, evict_data = data.evict }
 local handlers, calls = {}, engine.calls
+
+-- What a rewritten script counts its work with. `PROLOGUE` in `rewrite/mod.rs` says why it is a table.
+local script_meter = table.freeze({ readf64 = buffer.readf64, writef64 = buffer.writef64, counter = work_counter, out_of_work = meter.out_of_work })
 
 local function to_failure(err)
 	if meter.fatal_failure then
@@ -59,9 +62,10 @@ function dispatch.load(chunk, work, first)
 		meter.charge(100)
 		table.insert(getters, getter)
 	end
-	context[WORK_LEFT], context[IS_LOADING], context[STRING_WORK_LEFT] = work, true, 0
+	context[IS_LOADING], context[STRING_WORK_LEFT] = true, 0
+	buffer.writef64(work_counter, 0, work)
 	local failure = run_protected(function()
-		module = chunk(context, meter.out_of_work, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_state_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, neighbours.fields, neighbours.data_to_read, objects.handle_at)()
+		module = chunk(context, work_counter, script_meter, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_state_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, neighbours.fields, neighbours.data_to_read, objects.handle_at)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end
@@ -78,7 +82,7 @@ function dispatch.load(chunk, work, first)
 	for _, getter in getters do
 		table.insert(constants, getter() or false)
 	end
-	return failure, context[WORK_LEFT] + context[STRING_WORK_LEFT], module, present, constants
+	return failure, buffer.readf64(work_counter, 0) + context[STRING_WORK_LEFT], module, present, constants
 end
 
 -- These are set by `dispatch.run` for each round.
@@ -90,7 +94,11 @@ local work_before, OF_TICK, OF_HANDLER = buffer.create(16), 0, 8
 
 -- The work that a call may do. It multiplies, since no call can start before this is known, and `// 4` is a slow division.
 local function share_of(own_work, remaining, base, equal, floor)
-	return if own_work > floor then math.max(math.floor(math.max(own_work, remaining) * 0.25), equal) + base else 0
+	if own_work <= floor then
+		return 0
+	end
+	local quarter = math.floor(if own_work >= remaining then own_work * 0.25 else remaining * 0.25)
+	return if quarter > equal then quarter + base else equal + base
 end
 
 -- The index, from 0, of the running call within its round.
@@ -104,7 +112,7 @@ local function run_round()
 	local epoch, remaining, call_number = objects.begin_round(follows_on), buffer.readf64(work_before, OF_TICK), context[CALL_NUMBER]
 	local context, calls, states, preloaded, current, current_fields, handle = context, calls, states, data.preloaded, current, current_fields, current.handle
 	local log, log_bytes, velocity_code, round_end = engine.log, buffer.len(engine.log), engine.velocity_code, remaining - ROUND_WORK
-	local shared_argument, call_arguments, work_before = shared_argument, call_arguments, work_before
+	local shared_argument, call_arguments, work_before, work_counter = shared_argument, call_arguments, work_before, work_counter
 	local base_work, equal_share, work_floor, has_first_rules = BASE_WORK, equal_share, work_floor, meter.has_first_rules
 	local last_id, handler, own_work = 0, nil, 0
 	for offset = 0, (call_count - 1) * ENTRY_BYTES, ENTRY_BYTES do
@@ -118,7 +126,10 @@ local function run_round()
 			buffer.writef64(work_before, OF_HANDLER, own_work)
 		end
 		local share = share_of(own_work, remaining, base_work, equal_share, work_floor)
-		current.slot, context[WORK_LEFT], context[STRING_WORK_LEFT] = slot, share, 0
+		buffer.writef64(work_counter, 0, share)
+		context[STRING_WORK_LEFT] = 0
+		context[HELD_COUNT] = 0
+		current.slot = slot
 		local state = states[slot]
 		if call_arguments then
 			current_fields.data = nil
@@ -130,9 +141,10 @@ local function run_round()
 			local fields = state.__index
 			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = fields.x, fields.y, fields.vx, fields.vy
 		else
-			local x, y = buffer.readf64(calls, offset + 8), buffer.readf64(calls, offset + 16)
-			local vx, vy = buffer.readf64(calls, offset + 24), buffer.readf64(calls, offset + 32)
-			current_fields.x, current_fields.y, current_fields.vx, current_fields.vy = x, y, vx, vy
+			current_fields.x = buffer.readf64(calls, offset + 8)
+			current_fields.y = buffer.readf64(calls, offset + 16)
+			current_fields.vx = buffer.readf64(calls, offset + 24)
+			current_fields.vy = buffer.readf64(calls, offset + 32)
 		end
 		if state then
 			state.epoch = 0
@@ -149,6 +161,14 @@ local function run_round()
 
 		handler(handle, argument)
 
+		if context[DATA_DIRTY] or context[OWN_DATA_DIRTY] or context[HAS_BORROWED] then
+			write_back()
+			if context[HAS_BORROWED] then release_pooled() end
+		end
+		local change = buffer.readf64(work_counter, 0) + context[STRING_WORK_LEFT] - share - CALL_WORK
+		remaining += change
+		own_work += change
+		-- This comes late, so that the handler's last calculations have had time to finish.
 		if context[VELOCITY_DIRTY] then
 			-- An inlined copy of `log_velocity` in `link.luau`.
 			local logged = context[LOG_LENGTH]
@@ -163,13 +183,6 @@ local function run_round()
 				link.flush()
 			end
 		end
-		if context[DATA_DIRTY] or context[OWN_DATA_DIRTY] or context[HAS_BORROWED] then
-			write_back()
-			if context[HAS_BORROWED] then release_pooled() end
-		end
-		local change = context[WORK_LEFT] + context[STRING_WORK_LEFT] - share - CALL_WORK
-		remaining += change
-		own_work += change
 		call_number += 1
 		context[CALL_NUMBER] = call_number
 		buffer.writef64(work_before, OF_TICK, remaining)
@@ -202,7 +215,7 @@ function dispatch.run(host, near, tick, has_first_rules, is_same_list, count, ar
 	if failure then
 		local handler_id = buffer.readi32(calls, done * ENTRY_BYTES + 4)
 		local allowance = share_of(if has_first_rules then tick_work else handler_work[handler_id], tick_work, BASE_WORK, equal, floor)
-		local spent = CALL_WORK + (if failure.is_fatal then allowance else allowance - context[WORK_LEFT] - context[STRING_WORK_LEFT])
+		local spent = CALL_WORK + (if failure.is_fatal then allowance else allowance - buffer.readf64(work_counter, 0) - context[STRING_WORK_LEFT])
 		if failure.message == meter.OUT_OF_WORK and allowance < per_handler // 8 then
 			-- An interpolated string would be charged to the handler, which has no work left.
 			failure.message ..= "; the other objects with this script had left it " .. math.floor(allowance) .. " units"
@@ -219,7 +232,8 @@ end
 -- Writes back the changes of a handler that has failed, skipping any data that cannot be stored.
 function dispatch.recover()
 	repeat
-		context[WORK_LEFT], context[STRING_WORK_LEFT] = math.huge, 0
+		context[STRING_WORK_LEFT] = 0
+		buffer.writef64(work_counter, 0, math.huge)
 	until pcall(write_back)
 	release_pooled()
 	link.flush()

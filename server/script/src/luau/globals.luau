@@ -2,8 +2,8 @@
 
 local engine = ...
 local meter, objects, order, libm = engine.meter, engine.objects, engine.order, engine.libm
-local context, charge, stop, deterministic_tostring = meter.context, meter.charge, meter.stop, engine.strings.tostring
-local WORK_LEFT, IS_LOADING, DATA_DIRTY = 1, 2, 5 -- indices of `context`
+local context, work_counter, charge, stop, deterministic_tostring = meter.context, meter.work_counter, meter.charge, meter.stop, engine.strings.tostring
+local IS_LOADING, DATA_DIRTY = 2, 5 -- indices of `context`
 
 local CALL_WORK, THROW_WORK = 60, 2000
 
@@ -15,7 +15,7 @@ local maths = table.clone(math)
 for name, libm_function in libm do
 	local is_binary = name == "atan2" or name == "pow"
 	maths[name] = function(x, y)
-		context[WORK_LEFT] -= CALL_WORK
+		buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - CALL_WORK)
 		if type(x) ~= "number" then
 			x = check_number(x, name)
 		end

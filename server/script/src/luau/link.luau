@@ -1,8 +1,8 @@
 -- Calls from the sandbox to the host, the Rust side that has the world. Writes of plain numbers are collected in a log,
 -- which the host applies before any call whose result could depend on them.
 local engine = ...
-local context, charge, log, shared_entries = engine.meter.context, engine.meter.charge, engine.log, engine.found
-local WORK_LEFT, STRING_WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH, LOG_HAS_FIELDS, WRITE_COUNT = 1, 3, 4, 7, 8, 11 -- indices of `context`
+local context, work_counter, charge, log, shared_entries = engine.meter.context, engine.meter.work_counter, engine.meter.charge, engine.log, engine.found
+local STRING_WORK_LEFT, VELOCITY_DIRTY, LOG_LENGTH, LOG_HAS_FIELDS, WRITE_COUNT = 3, 4, 7, 8, 11 -- indices of `context`
 
 local ERROR_WORK, RANDOM_WORK, ENTRY_BYTES = 20_000, 100, 24
 local LOG_CAPACITY = buffer.len(log)
@@ -63,7 +63,7 @@ link.flush = flush
 -- A host function returns the work to charge and then its results, or else the text of an error.
 local function unpack_reply(work, ...)
 	if type(work) == "string" then
-		charge(math.min(ERROR_WORK, context[WORK_LEFT]))
+		charge(math.min(ERROR_WORK, buffer.readf64(work_counter, 0)))
 		error(work, 0)
 	end
 	charge(work)
@@ -106,8 +106,8 @@ function link.call_near(x, y, radius, tag)
 	local work, count, entries = near(bytes, x, y, radius, tag)
 	if type(work) == "string" then
 		unpack_reply(work)
-	elseif context[STRING_WORK_LEFT] == 0 and context[WORK_LEFT] >= work then
-		context[WORK_LEFT] -= work
+	elseif context[STRING_WORK_LEFT] == 0 and buffer.readf64(work_counter, 0) >= work then
+		buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - work)
 	else
 		charge(work)
 	end

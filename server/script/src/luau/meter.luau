@@ -4,7 +4,7 @@ local LONG_STRING_BYTES, MAX_CONSTANT_BYTES = 4096, 65536
 local OUT_OF_WORK = "it is past the limit of work and memory for one tick; look for an endless loop, or spread the work over ticks"
 
 -- `context` holds the counters and flags that rewritten scripts share with the sandbox. It is a list, for speed.
-local WORK_LEFT = 1 -- the work that the handler may still do
+local HELD_COUNT = 1 -- how many objects the running call has got hold of
 local IS_LOADING = 2 -- whether a script's top level is running
 local STRING_WORK_LEFT = 3 -- further work, which only `charge` can draw on; see `charge_string`
 local VELOCITY_DIRTY = 4 -- whether the handler has changed its object's velocity without logging the write
@@ -13,8 +13,8 @@ local CALL_NUMBER = 6 -- a counter that identifies the running call of a handler
 local LOG_LENGTH, LOG_HAS_FIELDS = 7, 8 -- the bytes that wait in the write log; whether they write more than keys of `data`
 local OWN_DATA_DIRTY, HAS_BORROWED, WRITE_COUNT, NOTED_COUNT = 9, 10, 11, 12 -- whether it has set a key of its own `data`; whether it holds a pooled handle or borrowed `data`; a number that rises with each round, and whenever an object may have moved or changed its velocity or tags, but for the current object's velocity; see `log_noted` in `data.luau`
 local context = { 0, false, 0, false, false, 0, 0, false, false, false, 0, 0, table.unpack(table.create(16, false)) }
-local meter = { context = context }
-
+local work_counter = buffer.create(8) -- the work that the handler may still do; native code counts far quicker in a buffer
+local meter = { context = context, work_counter = work_counter }
 -- The line that is running in the innermost function of a script, or nil if none is near the top of the stack.
 function meter.script_line()
 	for level = 1, 40 do
@@ -29,7 +29,7 @@ end
 -- Stops the handler with a fatal failure, which a script's pcall cannot catch.
 local function stop(reason, line)
 	meter.fatal_failure = meter.fatal_failure or { message = reason, line = line or meter.script_line(), source = if line then nil else meter.script_function() }
-	context[WORK_LEFT], context[STRING_WORK_LEFT] = -1, 0
+	context[STRING_WORK_LEFT] = 0; buffer.writef64(work_counter, 0, -1)
 	error(meter.fatal_failure.message, 0)
 end
 meter.stop = stop
@@ -45,8 +45,8 @@ local function charge(work)
 			context[STRING_WORK_LEFT] = math.max(string_work - work, 0)
 			work = math.max(work - string_work, 0)
 		end
-		context[WORK_LEFT] -= work
-		if context[WORK_LEFT] < 0 then
+		buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - work)
+		if buffer.readf64(work_counter, 0) < 0 then
 			stop(OUT_OF_WORK)
 		end
 	end
@@ -60,9 +60,9 @@ local function charge_string(bytes)
 		if context[IS_LOADING] and bytes > MAX_CONSTANT_BYTES then
 			stop(`a script's top level cannot make a string of over {MAX_CONSTANT_BYTES} bytes; make it in a handler`)
 		end
-		local excess = context[WORK_LEFT] - 20_000_000 * LONG_STRING_BYTES // bytes
+		local excess = buffer.readf64(work_counter, 0) - 20_000_000 * LONG_STRING_BYTES // bytes
 		if excess > 0 then
-			context[WORK_LEFT] -= excess
+			buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - excess)
 			context[STRING_WORK_LEFT] += excess
 		end
 	end

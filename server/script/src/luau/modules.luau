@@ -2,7 +2,7 @@
 
 local engine = ...
 local meter = engine.meter
-local WORK_LEFT, STRING_WORK_LEFT = 1, 3 -- indices of `context`
+local STRING_WORK_LEFT = 3 -- an index of `context`
 
 local REQUIRE_WORK = 100
 
@@ -20,7 +20,7 @@ local function require(name)
 		error('the world has no script "' .. name .. '"; add it before the scripts that require it, and give its name without .luau', 0)
 	elseif not tables[name] then
 		-- A top level has no effects, so the host can load the other script and then run this one again.
-		local work_left = meter.context[WORK_LEFT] + meter.context[STRING_WORK_LEFT]
+		local work_left = buffer.readf64(meter.work_counter, 0) + meter.context[STRING_WORK_LEFT]
 		meter.fatal_failure = meter.fatal_failure or { message = "", line = meter.script_line(), needs = name, work_left = work_left }
 		meter.stop()
 	end

@@ -6,10 +6,11 @@
 
 local engine = ...
 local meter, link, data, objects = engine.meter, engine.link, engine.data, engine.objects
-local context, charge, call_near, current, current_fields = meter.context, meter.charge, link.call_near, link.current, link.current_fields
+local context, work_counter, charge = meter.context, meter.work_counter, meter.charge
+local call_near, current, current_fields = link.call_near, link.current, link.current_fields
 local states, preloaded, use_work, last_read = objects.states, data.preloaded, data.use_work, data.last_read
 local shared_entries, HELD_OBJECTS = engine.found, engine.limits.held_objects
-local WORK_LEFT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 1, 3, 6, 10, 11 -- indices of `context`
+local STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 3, 6, 10, 11 -- indices of `context`
 local ANSWER_BYTES, ENTRY_BYTES, BORROWED = 32, 40, 1
 local ANSWERS_END = buffer.len(engine.calls) // ENTRY_BYTES * ANSWER_BYTES
 local SHARED_ENTRIES = buffer.len(shared_entries) // ENTRY_BYTES
@@ -123,9 +124,9 @@ local function make_search(is_for_loop)
 		if is_for_loop then
 			work += 8 + 2 * count
 		end
-		local work_left = context[WORK_LEFT] - work
+		local work_left = buffer.readf64(work_counter, 0) - work
 		if work_left >= 0 and context[STRING_WORK_LEFT] == 0 then
-			context[WORK_LEFT] = work_left
+			buffer.writef64(work_counter, 0, work_left)
 		else
 			charge(work)
 		end
@@ -172,8 +173,9 @@ function neighbours.data_to_read(entries: buffer, offset: number)
 		end
 	end
 	if read_in ~= call then
-		local work_left = context[WORK_LEFT] - use_work[slot]
-		last_read[slot], context[WORK_LEFT] = call, work_left
+		local work_left = buffer.readf64(work_counter, 0) - use_work[slot]
+		last_read[slot] = call
+		buffer.writef64(work_counter, 0, work_left)
 		if work_left < 0 then
 			meter.out_of_work()
 		end

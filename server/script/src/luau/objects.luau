@@ -6,8 +6,8 @@
 
 local engine = ...
 local meter, link, data, limits = engine.meter, engine.link, engine.data, engine.limits
-local context, call_host, log_write, borrow, current = meter.context, link.call_host, link.log_write, data.borrow, link.current
-local WORK_LEFT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 1, 3, 6, 10, 11 -- indices of `context`
+local context, work_counter, call_host, log_write, borrow, current = meter.context, meter.work_counter, link.call_host, link.log_write, data.borrow, link.current
+local HELD_COUNT, STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 1, 3, 6, 10, 11 -- indices of `context`
 
 -- The codes of the fields whose writes go to the log. Those with a code below `CACHED_COUNT` are also cached.
 local FIELD_CODES = engine.logged_fields
@@ -18,8 +18,8 @@ local STATE = {}
 
 local states, ids, by_id = {}, {}, {} -- `states` and `ids` are by slot; `by_id` holds the states that this epoch has named
 local objects = { states = states }
--- Cached fields are valid for one `epoch`. `held_count` objects have been acquired in the call `counted_call`.
-local epoch, counted_call, held_count = 0, 0, 0
+-- Cached fields are valid for one `epoch`.
+local epoch = 0
 
 local function set_cached_fields(fields, x, y, vx, vy)
 	fields.x, fields.y, fields.vx, fields.vy = x, y, vx, vy
@@ -71,9 +71,9 @@ local function acquire(state) -- returns the state, and counts the object toward
 	local call_number = context[CALL_NUMBER]
 	if state.call ~= call_number then
 		state.call = call_number
-		held_count = if counted_call == call_number then held_count + 1 else 1
-		counted_call = call_number
-		if held_count > HELD_OBJECTS then
+		local held = context[HELD_COUNT] + 1
+		context[HELD_COUNT] = held
+		if held > HELD_OBJECTS then
 			meter.stop(TOO_MANY_OBJECTS)
 		end
 	end
@@ -139,7 +139,7 @@ function objects.list_states(entries: buffer, count: number, start, is_free)
 		list, base = table.create(count), 0
 	end
 	local states, pool, current, epoch, call_number = states, pool, current, epoch, context[CALL_NUMBER]
-	local own_slot, used, held = current.slot, pooled_count, if counted_call == call_number then held_count else 0
+	local own_slot, used, held = current.slot, pooled_count, context[HELD_COUNT]
 	for index = 1, count do
 		local offset = (start or 0) + (index - 1) * ENTRY_BYTES
 		local slot = buffer.readi32(entries, offset)
@@ -174,13 +174,13 @@ function objects.list_states(entries: buffer, count: number, start, is_free)
 		end
 		list[base + index] = state
 	end
-	pooled_count, counted_call, held_count, context[HAS_BORROWED] = used, call_number, held, true
+	pooled_count, context[HELD_COUNT], context[HAS_BORROWED] = used, held, true
 	if held > HELD_OBJECTS then
 		meter.stop(TOO_MANY_OBJECTS)
 	end
 	local work = if is_free then 0 else 8 + 2 * count
-	if context[STRING_WORK_LEFT] == 0 and context[WORK_LEFT] >= work then
-		context[WORK_LEFT] -= work
+	if context[STRING_WORK_LEFT] == 0 and buffer.readf64(work_counter, 0) >= work then
+		buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - work)
 	else
 		meter.charge(work)
 	end
@@ -220,8 +220,9 @@ end
 local function make_getter(gives_state)
 	return function(id)
 		-- If this leaves less than no work, the handler is stopped at its next charge.
-		context[WORK_LEFT] -= GET_WORK
 		local state = rawget(by_id, id)
+		local work_counter = work_counter
+		buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - GET_WORK)
 		if state and state.epoch == epoch then
 			acquire(state)
 		elseif id == nil then

@@ -2,16 +2,16 @@
 
 local engine = ...
 local objects, link, api, charge = engine.objects, engine.link, engine.world.api, engine.meter.charge
-local context, call_host = engine.meter.context, link.call_host
+local context, work_counter, call_host = engine.meter.context, engine.meter.work_counter, link.call_host
 local search = engine.neighbours.search
-local WORK_LEFT, STRING_WORK_LEFT = 1, 3 -- indices of `context`
+local STRING_WORK_LEFT = 3 -- an index of `context`
 
 local POINT_BYTES = 16
 local RAY_KEYS = { from = true, to = true, tags = true }
 local PATH_KEYS = { from = true, to = true, map = true, diagonal = true }
 
 local function work_left()
-	return context[WORK_LEFT] + context[STRING_WORK_LEFT]
+	return buffer.readf64(work_counter, 0) + context[STRING_WORK_LEFT]
 end
 
 -- Fails unless `query` is a table with only these keys. The error does not depend on the order in which Luau holds them.

@@ -2,8 +2,8 @@
 
 local engine = ...
 local meter, start_count, stop_count = engine.meter, engine.start_step_count, engine.stop_step_count
-local context, charge, charge_string, charge_result = meter.context, meter.charge, meter.charge_string, meter.charge_result
-local WORK_LEFT, IS_LOADING, STRING_WORK_LEFT = 1, 2, 3 -- indices of `context`
+local context, work_counter, charge, charge_string, charge_result = meter.context, meter.work_counter, meter.charge, meter.charge_string, meter.charge_result
+local IS_LOADING, STRING_WORK_LEFT = 2, 3 -- indices of `context`
 local MAX_RESULTS = 8000
 local NAN = tonumber("nan")
 local strings, unicode = { len = string.len }, { charpattern = utf8.charpattern }
@@ -108,7 +108,7 @@ end
 
 -- Calls one of Luau's pattern functions, and charges `work` for each step. Steps are counted from `start_count` to `stop_count`.
 local function metered_match(work, original, ...)
-	start_count(context[WORK_LEFT] // work + context[STRING_WORK_LEFT] // work + 1)
+	start_count(buffer.readf64(work_counter, 0) // work + context[STRING_WORK_LEFT] // work + 1)
 	return finish_match(work, pcall(original, ...))
 end
 
@@ -142,7 +142,7 @@ function strings.gsub(text, pattern, replacement, max_count)
 			charge_results(...)
 			local result = if kind == "table" then replacement[(...)] else replacement(...)
 			charge(length_of(result))
-			start_count(context[WORK_LEFT] // work + context[STRING_WORK_LEFT] // work + 1)
+			start_count(buffer.readf64(work_counter, 0) // work + context[STRING_WORK_LEFT] // work + 1)
 			return result
 		end
 	elseif kind == "string" then

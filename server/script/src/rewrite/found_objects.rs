@@ -107,7 +107,9 @@ impl Rewriter<'_> {
             && self.tokens[header.operands + 2].text == "near"
         {
             self.pass_data_key(header, &found.uses);
-            if !(is_captured || found.is_assigned) && found.uses.values().filter(|&&kind| kind == Use::Handle).count() <= 1 {
+            if !(is_captured || found.is_assigned)
+                && found.uses.values().filter(|&&kind| kind == Use::Handle).count() <= 1
+            {
                 return self.rewrite_near_loop(header, declared, &found.uses);
             }
         }
@@ -138,7 +140,8 @@ impl Rewriter<'_> {
             Origin::Get(_) if reads.is_empty() => {}
             Origin::Get(equals) => {
                 self.erase(equals + 1..equals + 3);
-                self.tokens[equals].text = if reads_data { format!(", {fields}, {state} =") } else { format!(", {fields} =") }.into();
+                self.tokens[equals].text =
+                    if reads_data { format!(", {fields}, {state} =") } else { format!(", {fields} =") }.into();
                 self.tokens[equals + 3].text = "__sc_get".into();
             }
         }

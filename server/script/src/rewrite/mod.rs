@@ -51,7 +51,8 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// | after the prefix | is |
 /// |---|---|
 /// | `context` | the list of counters and flags that `luau/meter.luau` describes |
-/// | `out_of_work` | a function that stops the handler |
+/// | `counter` | a buffer with the work that the handler may still do |
+/// | `meter` | a table with that `counter`, `readf64` and `writef64`, and `out_of_work`, which stops the handler |
 /// | `made` | a function that charges for a new string, and returns the string |
 /// | `pow` | the replacement of `^` |
 /// | `each` | a function that turns the operands of `for ... in` into an iterator with a fixed order |
@@ -61,14 +62,16 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// | `current_fields` | a plain table with the cached fields of that object |
 /// | `get`, `near`, `find`, `states`, `data` | the functions that [`found_objects`] calls |
 /// | `near_loop`, `fields`, `data_to_read`, `handle` | those that [`near_loop`] calls |
-const PROLOGUE: &str = "local __sc_context, __sc_out_of_work, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, \
+///
+/// Scripts have no global `buffer`. Naming it makes Luau compile the two functions of `meter` as its own built-in ones, which
+/// need no call.
+const PROLOGUE: &str = "local __sc_context, __sc_counter, __sc_meter, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, \
     __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data, \
     __sc_near_loop, __sc_fields, __sc_data_to_read, __sc_handle = ... \
+    local __sc_meter = buffer or __sc_meter \
     local __sc_select, __sc_type, __sc_abs, __sc_rawget, __sc_rawequal = select, type, math.abs, rawget, rawequal \
     return function(...)";
 
-/// Luau expression: the work that the handler may still do.
-const WORK_LEFT: &str = "__sc_context[1]";
 /// Luau expression: whether a script's top level is running.
 const IS_LOADING: &str = "__sc_context[2]";
 /// Luau expression: whether the handler has changed its object's velocity without logging the write.
@@ -256,7 +259,12 @@ impl Rewriter<'_> {
 
     /// Inserts code after the token `opener` that charges `amount`, a Luau expression, to the running handler.
     fn charge(&mut self, opener: usize, amount: impl std::fmt::Display) {
-        self.tokens[opener].after +=
-            &format!(" {WORK_LEFT} -= {amount} if {WORK_LEFT} < 0 then __sc_out_of_work() end;");
+        let counter = if self.has_shortcuts { "__sc_counter" } else { "__sc_meter.counter" };
+        let (read, write) = (format!("__sc_meter.readf64({counter}, 0)"), format!("__sc_meter.writef64({counter}, 0,"));
+        let stop = "< 0 then __sc_meter.out_of_work() end";
+        self.tokens[opener].after += &match self.has_shortcuts {
+            true => format!(" do local __sc_left = {read} - {amount} {write} __sc_left) if __sc_left {stop} end;"),
+            false => format!(" {write} {read} - {amount}) if {read} {stop};"),
+        };
     }
 }

@@ -64,7 +64,10 @@ impl Rewriter<'_> {
     /// Gives the search a new first argument: the first key of its objects' `data` that the loop reads by name, or else `false`.
     pub(super) fn pass_data_key(&mut self, header: LoopHeader, uses: &BTreeMap<usize, Use>) {
         let is_by_name = |&(&name, &kind): &(&usize, &Use)| kind == Use::DataKey && self.tokens[name + 3].text == ".";
-        let key = uses.iter().find(is_by_name).map_or("false".into(), |(name, _)| format!("'{}'", self.tokens[name + 4].text));
+        let key = uses
+            .iter()
+            .find(is_by_name)
+            .map_or("false".into(), |(name, _)| format!("'{}'", self.tokens[name + 4].text));
         let open = header.operands + 3;
         // Only the closing parenthesis lies before the `do` of a call without arguments.
         let comma = if open + 2 == header.last { "" } else { "," };
