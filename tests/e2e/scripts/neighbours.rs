@@ -149,20 +149,24 @@ fn data_that_has_been_paid_for_stops_no_handler() {
     // `get` may leave less than no work, and only the next charge may stop the handler for that.
     let source = "local alias = world return { update = function(self)
         for _, other in WORLD.near(100, 0, 1) do
-            local sum, same = other.data.n, WORLD.get('b')
-            for _ = 1, self.data.wait do end
-            while true do WORLD.get(nil) sum += same.data.n self.vx += 1 end
+            local sum = other.data.n
+            local same = WORLD.get(other.id)
+            GETS
+            sum += same.data.n
+            self.vx += 1
         end
-    end }";
-    for wait in 0..8 {
-        let runs = ["world", "alias"].map(|name| {
-            let objects = json!([{ "id": "a", "script": "s", "data": { "wait": 3 * wait } }, { "id": "b", "x": 100, "data": { "n": 1 } }]);
-            let server = serve(&source.replace("WORLD", name), objects);
-            server.step(1);
-            server.read("objects/a")["vx"].as_f64().unwrap()
-        });
-        assert!(runs[0] == runs[1] && runs[0] > 1_000.0, "{runs:?}");
-    }
+    end }"
+        .replace("GETS", &"WORLD.get(nil) ".repeat(40));
+    let others = std::iter::repeat_n(json!({ "x": 100, "data": { "n": 1 } }), 100);
+    let objects: Value = [json!({ "id": "a", "script": "s" })].into_iter().chain(others).collect();
+    let runs = ["world", "alias"].map(|name| {
+        let mut scene = super::scene(&source.replace("WORLD", name), objects.clone());
+        scene["script_budget"] = 1_000_000.into();
+        let server = Server::with_scene(scene);
+        server.step(1);
+        (events(&server, "script_error"), server.read("objects/a")["vx"].as_f64().unwrap())
+    });
+    assert!(runs[0] == runs[1] && runs[0].0.len() == 1 && runs[0].1 > 10.0, "{runs:?}");
 }
 
 #[test]
