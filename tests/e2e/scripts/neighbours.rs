@@ -189,3 +189,17 @@ fn a_search_is_never_cut_short_in_silence() {
         }
     }
 }
+
+#[test]
+fn a_read_of_data_that_uses_up_the_work_is_named_by_its_line() {
+    let others = std::iter::repeat_n(json!({ "x": 100, "data": { "word": "w".repeat(900) } }), 900);
+    let objects: Value = [json!({ "script": "s" })].into_iter().chain(others).collect();
+    for body in ["local word = other\n.data\n.word", "local it, data = other, other\n.data\n"] {
+        let source = format!("for _, other in world.near(100, 0, 1) do {body} end");
+        let mut scene = super::scene(&super::update_script(&source), objects.clone());
+        scene["script_budget"] = 1_000_000.into();
+        let server = Server::with_scene(scene);
+        server.step(1);
+        assert_eq!(events(&server, "script_error")[0]["line"], 3, "{body}");
+    }
+}

@@ -116,18 +116,14 @@ impl Rewriter<'_> {
         let [fields, state] = ["cached", "state"].map(|local| format!("__sc_{local}{declared}"));
         let name = self.name_of(declared).to_owned();
         let reads = if found.is_assigned { &[] } else { &found.reads[..] };
-        let mut reads_data = false;
+        let reads_data = reads.iter().any(|&read| self.tokens[read + 2].text == "data");
         for &read in reads {
             // Without a state the local is `nil`, and reading it raises the error of the code as written.
-            let field = self.tokens[read + 2].text.to_string();
-            reads_data |= field == "data";
-            let [open, close] = match (&*field, &found.origin) {
-                ("data", _) => [format!("__sc_data({state} or {name}"), ")".into()],
-                (_, Origin::Get(_)) => [format!("({fields} or {name})"), String::new()],
-                (_, Origin::Loop(_)) => [format!("{state}.__index"), String::new()],
-            };
-            self.tokens[read].text = open.into();
-            self.tokens[read + 2].text = (field + &close).into();
+            match (&*self.tokens[read + 2].text, &found.origin) {
+                ("data", _) => self.replace_field_read(read, format!("__sc_data({state} or {name}.data)")),
+                (_, Origin::Get(_)) => self.tokens[read].text = format!("({fields} or {name})").into(),
+                (_, Origin::Loop(_)) => self.tokens[read].text = format!("{state}.__index").into(),
+            }
         }
         match found.origin {
             Origin::Loop(header) => {
@@ -146,6 +142,12 @@ impl Rewriter<'_> {
             }
         }
         String::new()
+    }
+
+    /// Replaces `NAME.FIELD`, which starts at the token `name`. The code stands on the field's line, which its errors then name.
+    pub(super) fn replace_field_read(&mut self, name: usize, code: String) {
+        self.tokens[name..name + 2].iter_mut().for_each(|token| token.text = "".into());
+        self.tokens[name + 2].text = code.into();
     }
 
     /// Removes some tokens and the code around them, but not their line breaks.

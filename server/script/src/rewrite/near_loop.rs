@@ -93,8 +93,8 @@ impl Rewriter<'_> {
                     format!("(if {read_at} == {WRITE_COUNT} then {} else {handle}", local(&field))
                 }
                 Use::DataKey => {
-                    self.tokens[name + 1..name + 3].iter_mut().for_each(|token| token.text = "".into());
-                    format!("__sc_data_to_read({entries}, {offset})")
+                    self.replace_field_read(name, format!("__sc_data_to_read({entries}, {offset})"));
+                    continue;
                 }
                 Use::Comparison(other) => {
                     let is_current = format!("__sc_rawequal({}, __sc_current)", self.tokens[other].text);
