@@ -8,7 +8,7 @@ use crate::{
     bindings::world::MEMBERS,
     limits::SOURCE_BYTES,
     maths,
-    rewrite::{Rewritten, named_calls, rewrite},
+    rewrite::{Form, Rewritten, named_calls, rewrite},
 };
 
 /// The built-in functions that Luau must not call directly, mostly because the sandbox replaces them. Those of
@@ -64,12 +64,14 @@ pub fn compile(source: &str) -> Result<Script, Error> {
     }
     // The source as it was written gives the best messages, and once it compiles the rewriter can trust its syntax.
     to_bytecode(text)?;
-    let instrumented = |has_shortcuts| -> Result<_, ScriptFailure> {
-        let Rewritten { chunk, uses_require } = rewrite(text, has_shortcuts)?;
+    let instrumented = |form| -> Result<_, ScriptFailure> {
+        let Rewritten { chunk, uses_require } = rewrite(text, form)?;
         Ok((to_bytecode(&chunk)?, uses_require))
     };
-    // A function that is near Luau's limit of locals or of upvalues has no room for those of the shortcuts.
-    let (bytecode, uses_require) = instrumented(true).or_else(|_| instrumented(false))?;
+    // A function that is near Luau's limit of locals, upvalues or registers has no room for those of a quicker form.
+    let (bytecode, uses_require) = instrumented(Form::Shortcuts)
+        .or_else(|_| instrumented(Form::Plain))
+        .or_else(|_| instrumented(Form::ChargeByCall))?;
     let mut calls = named_calls(text, MEMBERS);
     calls.extend(uses_require.then_some("require"));
     Ok(Script::compiled(source, bytecode).naming(calls))

@@ -135,3 +135,12 @@ fn a_function_may_have_as_many_upvalues_as_it_always_could() {
     );
     assert_eq!(result_of(&Server::empty(), &body), 198);
 }
+
+#[test]
+fn a_function_may_take_as_many_registers_as_it_always_could() {
+    let names: Vec<_> = (0..170).map(|at| format!("v{at}")).collect();
+    let (loops, ends) = ("for _ = 1, self.x + 1 do ".repeat(26), "end ".repeat(26));
+    let source = update_script(&format!("local {} = self.x {loops} while true do end {ends}", names.join(", ")));
+    let errors = run(&Server::empty(), &source, 1);
+    assert!(errors[0]["message"].as_str().unwrap().contains("limit of work"), "{errors:?}");
+}

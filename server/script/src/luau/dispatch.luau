@@ -17,7 +17,16 @@ local dispatch = { clear_caches = objects.clear_caches, evict_data = data.evict 
 local handlers, calls = {}, engine.calls
 
 -- What a rewritten script counts its work with. `PROLOGUE` in `rewrite/mod.rs` says why it is a table.
-local script_meter = table.freeze({ readf64 = buffer.readf64, writef64 = buffer.writef64, counter = work_counter, out_of_work = meter.out_of_work })
+local script_meter = { readf64 = buffer.readf64, writef64 = buffer.writef64, counter = work_counter, out_of_work = meter.out_of_work }
+
+function script_meter.charge(work)
+	local work_left = buffer.readf64(work_counter, 0) - work
+	buffer.writef64(work_counter, 0, work_left)
+	if work_left < 0 then
+		meter.out_of_work()
+	end
+end
+table.freeze(script_meter)
 
 local function to_failure(err)
 	if meter.fatal_failure then
@@ -65,7 +74,7 @@ function dispatch.load(chunk, work, first)
 	context[IS_LOADING], context[STRING_WORK_LEFT] = true, 0
 	buffer.writef64(work_counter, 0, work)
 	local failure = run_protected(function()
-		module = chunk(context, work_counter, script_meter, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_state_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, neighbours.fields, neighbours.data_to_read, objects.handle_at)()
+		module = chunk(context, work_counter, script_meter, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_fields_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, neighbours.fields, neighbours.data_to_read, objects.handle_at)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end
@@ -86,7 +95,7 @@ function dispatch.load(chunk, work, first)
 end
 
 -- These are set by `dispatch.run` for each round.
-local follows_on, first_call, call_count, equal_share, work_floor, shared_argument, call_arguments
+local is_continuation, first_call, call_count, equal_share, work_floor, shared_argument, call_arguments
 -- By the id of a handler, the work that it has left in this tick. That of `running_id` is out of date while a round runs.
 local handler_work, running_id = {}, nil
 -- The work that was left before the running call, to all handlers together and to `running_id`. A buffer is the quickest to write.
@@ -109,7 +118,7 @@ dispatch.call_index = call_index
 
 -- Makes the calls of one round. The loop runs for every scripted object in every tick, so it uses locals and inlined code.
 local function run_round()
-	local epoch, remaining, call_number = objects.begin_round(follows_on), buffer.readf64(work_before, OF_TICK), context[CALL_NUMBER]
+	local epoch, remaining, call_number = objects.begin_round(is_continuation), buffer.readf64(work_before, OF_TICK), context[CALL_NUMBER]
 	local context, calls, states, preloaded, current, current_fields, handle = context, calls, states, data.preloaded, current, current_fields, current.handle
 	local log, log_bytes, velocity_code, round_end = engine.log, buffer.len(engine.log), engine.velocity_code, remaining - ROUND_WORK
 	local shared_argument, call_arguments, work_before, work_counter = shared_argument, call_arguments, work_before, work_counter
@@ -195,7 +204,8 @@ end
 
 -- Makes the first `count` calls in `engine.calls`, each with `argument` or with its own item of `arguments`, and stops at the
 -- first failure. Returns how many succeeded, the work that is left for the tick, the unused random numbers, and the failure if there was one.
-function dispatch.run(host, near, tick, has_first_rules, is_same_list, count, argument, arguments, work_left, is_first_round, per_handler, equal, floor)
+-- `continues_list` says that the last round was of the same list of calls, so that only its handlers can have changed the world.
+function dispatch.run(host, near, tick, has_first_rules, continues_list, count, argument, arguments, work_left, is_first_round, per_handler, equal, floor)
 	link.host, link.near, engine.world.properties.tick, meter.has_first_rules = host, near, tick, has_first_rules
 	if is_first_round or #handler_work == 0 then
 		for handler_id = 1, #handlers do
@@ -204,7 +214,7 @@ function dispatch.run(host, near, tick, has_first_rules, is_same_list, count, ar
 	end
 	context[CALL_NUMBER] += 1
 	first_call, call_count, shared_argument, call_arguments = context[CALL_NUMBER], count, argument, arguments
-	follows_on, equal_share, work_floor, running_id = is_same_list, equal, floor, nil
+	is_continuation, equal_share, work_floor, running_id = continues_list, equal, floor, nil
 	buffer.writef64(work_before, OF_TICK, work_left)
 	current_fields.data = nil
 	local failure = run_protected(run_round)

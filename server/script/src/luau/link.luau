@@ -74,7 +74,7 @@ local function host()
 	return link.host or error("the world cannot be used while a script loads; move this into a handler", 0)
 end
 
--- The host functions that are known to leave every object's position, velocity and tags as they are. Any other raises `WRITE_COUNT`.
+-- The host functions that are known to leave every object's position, velocity and tags as they are. For any other, `call_host` raises `WRITE_COUNT`.
 local MOVES_NOTHING = {}
 for _, name in { "cached_fields", "find_by_id", "read", "load_data", "store_data", "find", "raycast", "path", "spawn", "tile", "cell_at", "cell_center", "has_screen", "read_screen", "emit", "play", "other_member" } do
 	MOVES_NOTHING[name] = true
@@ -89,7 +89,7 @@ function link.call_host(name, ...)
 	return unpack_reply(host_function(CODES[name], ...))
 end
 
--- Calls a host function whose result no logged write can change.
+-- Calls a host function that moves nothing, and whose result no logged write can change.
 function link.call_host_without_flush(name, ...)
 	return unpack_reply(host()(CODES[name], ...))
 end

@@ -16,8 +16,8 @@ local ANSWERS_END = buffer.len(engine.calls) // ENTRY_BYTES * ANSWER_BYTES
 local SHARED_ENTRIES = buffer.len(shared_entries) // ENTRY_BYTES
 -- The fewest calls that a batch covers, and the calls that go without one after one that was of little use.
 local MIN_BATCH, PAUSE = 8, 32
--- The `data` of so many objects stays in the processor's cache anyway.
-local CACHED_OBJECTS = 8_192
+-- The `data` of fewer objects than this stays in the processor's cache anyway.
+local MIN_PREFETCHED = 8_192
 
 local neighbours = {}
 
@@ -56,7 +56,7 @@ local function search_ahead(call, data_key, radius, tag)
 		local covered, entries_end
 		batch, covered, answers, entries_end = link.call_host_without_flush("search_ahead", engine.dispatch.call_index(), batch_size, radius, tag)
 		batch_start, batch_end, batch_writes, batch_radius, batch_tag = call + 1, call + 1 + covered, context[WRITE_COUNT], radius, tag
-		if data_key and answers > 0 and #preloaded > CACHED_OBJECTS then
+		if data_key and answers > 0 and #preloaded >= MIN_PREFETCHED then
 			prefetch_data(data_key, batch, ANSWERS_END, entries_end - ENTRY_BYTES)
 		end
 	end

@@ -201,8 +201,8 @@ end
 local writes_at_start = 0
 
 -- Returns the number of the epoch. It goes on if this round follows straight on another, in which nothing has been moved.
-function objects.begin_round(follows_on)
-	if not follows_on or context[WRITE_COUNT] ~= writes_at_start then
+function objects.begin_round(is_continuation)
+	if not is_continuation or context[WRITE_COUNT] ~= writes_at_start then
 		epoch += 1
 		by_id = if next(by_id) == nil then by_id else {}
 	end
@@ -215,9 +215,9 @@ function objects.from_slot(slot)
 	return if slot == current.slot then current.handle else acquire(state_of(slot, false, call_host("cached_fields", slot))).handle
 end
 
--- Makes `world.get`. With `gives_state`, that also returns the object's cached fields and its state. Neither form calls the other, since the depth of
+-- Makes `world.get`. With `gives_fields`, that also returns the object's cached fields and its state. Neither form calls the other, since the depth of
 -- calls must stay as it is.
-local function make_getter(gives_state)
+local function make_getter(gives_fields)
 	return function(id)
 		-- If this leaves less than no work, the handler is stopped at its next charge.
 		local state = rawget(by_id, id)
@@ -241,13 +241,13 @@ local function make_getter(gives_state)
 				acquire(state)
 			end
 		end
-		if gives_state then
+		if gives_fields then
 			return state.handle, state.__index, state
 		end
 		return state.handle
 	end
 end
-objects.from_id, objects.with_state_from_id = make_getter(false), make_getter(true)
+objects.from_id, objects.with_fields_from_id = make_getter(false), make_getter(true)
 
 -- The handle of an object whose spawn is still pending. Its slot is negative, and only the spawning handler can have it.
 function objects.from_pending_spawn(slot)

@@ -65,7 +65,7 @@ impl Rewriter<'_> {
     /// Returns statements that compute the two locals of a parameter's fast path. Each starts with `prefix`.
     fn fast_path_locals(&self, parameter: usize, prefix: &str) -> String {
         let (name, is_current) = (self.name_of(parameter), format!("__sc_is{parameter}"));
-        let test = match self.has_shortcuts {
+        let test = match self.has_shortcuts() {
             true => format!("__sc_rawequal({name}, __sc_current)"),
             false => format!("{name} == __sc_current"),
         };
@@ -108,7 +108,7 @@ impl Rewriter<'_> {
         fast_path.needs_locals = true;
         let (key, count) = (&self.tokens[operator - 1].text, format!("__sc_context[{NOTED_COUNT}]"));
         let give_up = format!("{count} = {MAX_NOTED} + 2");
-        let note = match self.has_shortcuts {
+        let note = match self.has_shortcuts() {
             true => format!(
                 "local __sc_own, __sc_count = __sc_rawget(__sc_current_fields, 'data'), {count} \
                  if __sc_count < {MAX_NOTED} and __sc_type(__sc_own) == 'table' then \
@@ -157,7 +157,7 @@ impl Rewriter<'_> {
             &|_, value| format!("__sc_type({value}) == 'number' and __sc_abs({value}) <= {COORDINATE}"),
             " and ",
         );
-        let cached = if self.has_shortcuts { format!("__sc_of{parameter}") } else { "__sc_current_fields".into() };
+        let cached = if self.has_shortcuts() { format!("__sc_of{parameter}") } else { "__sc_current_fields".into() };
         // Adding 0 turns a negative zero, which an export cannot hold, into a positive one.
         let direct_writes = per_target(&|field, value| format!("{cached}.{field} = {value} + 0"), " ");
         let original_targets = per_target(&|field, _| format!("{name}.{field}"), ", ");

@@ -1,7 +1,7 @@
 //! Lets a script read the cached fields of the objects that it finds, bypassing the metatables of their handles.
 //!
 //! It applies to a local that can only hold a handle or `nil`, by how it is declared. Locals beside it, which are named after the
-//! declaring token `N`, have the object's cached fields and its state:
+//! declaring token `N`, have the object's cached fields and, if its `data` is read, its state:
 //!
 //! | as written | becomes |
 //! |---|---|
@@ -54,7 +54,7 @@ impl Rewriter<'_> {
         let is_call = [&*world.text, &*dot.text, &*open.text] == ["world", ".", "("]
             && self.resolve(first).is_none()
             && self.closing_parenthesis(first + 3) == Some(self.previous());
-        (is_call && self.has_shortcuts).then_some(&member.text)
+        (is_call && self.has_shortcuts()).then_some(&member.text)
     }
 
     /// How to treat the one local whose value, which follows the token `equals`, has just been consumed.

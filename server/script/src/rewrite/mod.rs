@@ -52,7 +52,7 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// |---|---|
 /// | `context` | the list of counters and flags that `luau/meter.luau` describes |
 /// | `counter` | a buffer with the work that the handler may still do |
-/// | `meter` | a table with that `counter`, `readf64` and `writef64`, and `out_of_work`, which stops the handler |
+/// | `meter` | a table with that `counter`, `readf64`, `writef64`, `charge`, and `out_of_work`, which stops the handler |
 /// | `made` | a function that charges for a new string, and returns the string |
 /// | `pow` | the replacement of `^` |
 /// | `each` | a function that turns the operands of `for ... in` into an iterator with a fixed order |
@@ -63,8 +63,8 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// | `get`, `near`, `find`, `states`, `data` | the functions that [`found_objects`] calls |
 /// | `near_loop`, `fields`, `data_to_read`, `handle` | those that [`near_loop`] calls |
 ///
-/// Scripts have no global `buffer`. Naming it makes Luau compile the two functions of `meter` as its own built-in ones, which
-/// need no call.
+/// The global `buffer` is `nil` for scripts, so `buffer or __sc_meter` is always that table. But Luau's compiler takes such a
+/// local for the library, and turns calls of `readf64` and `writef64` into its built-in instructions.
 const PROLOGUE: &str = "local __sc_context, __sc_counter, __sc_meter, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, \
     __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data, \
     __sc_near_loop, __sc_fields, __sc_data_to_read, __sc_handle = ... \
@@ -114,9 +114,18 @@ struct Rewriter<'a> {
     locals: Vec<Local>,
     /// The tokens that name the global `require`.
     requires: Vec<usize>,
-    /// Whether to use the shortcuts that take more locals and upvalues: those of [`found_objects`] and [`near_loop`], noting keys of `data`, and
-    /// the quicker forms of [`fast_path`].
-    has_shortcuts: bool,
+    form: Form,
+}
+
+/// How a script is instrumented. Each form is slower than the one before it, and leaves more room below Luau's limits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// With the shortcuts that take more locals and upvalues: those of [`found_objects`] and [`near_loop`], noting keys of `data`,
+    /// and the quicker forms of [`fast_path`] and of a charge.
+    Shortcuts,
+    Plain,
+    /// Each charge is a call, which takes fewer registers.
+    ChargeByCall,
 }
 
 /// A script, instrumented.
@@ -143,9 +152,8 @@ pub(crate) fn named_calls(source: &str, members: &[&'static str]) -> Vec<&'stati
 
 /// Instruments a script.
 ///
-/// Luau must have compiled `source` without an error, since the rewriter does not check all of the syntax. With
-/// `has_shortcuts` the script is faster, and needs more locals and upvalues.
-pub(crate) fn rewrite(source: &str, has_shortcuts: bool) -> Parsed<Rewritten> {
+/// Luau must have compiled `source` without an error, since the rewriter does not check all of the syntax.
+pub(crate) fn rewrite(source: &str, form: Form) -> Parsed<Rewritten> {
     let mut tokens = lexer::tokenize(source);
     let is_reserved = |token: &&Token| token.kind == TokenKind::Word && token.text.starts_with(RESERVED_PREFIX);
     if let Some(token) = tokens.iter().find(is_reserved) {
@@ -162,7 +170,7 @@ pub(crate) fn rewrite(source: &str, has_shortcuts: bool) -> Parsed<Rewritten> {
         function_depth: 0,
         locals: Vec::new(),
         requires: Vec::new(),
-        has_shortcuts,
+        form,
     };
     rewriter.metered_block(0, ENTRY_WORK)?;
     if rewriter.kind() != TokenKind::End {
@@ -259,12 +267,19 @@ impl Rewriter<'_> {
 
     /// Inserts code after the token `opener` that charges `amount`, a Luau expression, to the running handler.
     fn charge(&mut self, opener: usize, amount: impl std::fmt::Display) {
-        let counter = if self.has_shortcuts { "__sc_counter" } else { "__sc_meter.counter" };
+        let counter = if self.has_shortcuts() { "__sc_counter" } else { "__sc_meter.counter" };
         let (read, write) = (format!("__sc_meter.readf64({counter}, 0)"), format!("__sc_meter.writef64({counter}, 0,"));
         let stop = "< 0 then __sc_meter.out_of_work() end";
-        self.tokens[opener].after += &match self.has_shortcuts {
-            true => format!(" do local __sc_left = {read} - {amount} {write} __sc_left) if __sc_left {stop} end;"),
-            false => format!(" {write} {read} - {amount}) if {read} {stop};"),
+        self.tokens[opener].after += &match self.form {
+            Form::Shortcuts => {
+                format!(" do local __sc_left = {read} - {amount} {write} __sc_left) if __sc_left {stop} end;")
+            }
+            Form::Plain => format!(" {write} {read} - {amount}) if {read} {stop};"),
+            Form::ChargeByCall => format!(" __sc_meter.charge({amount});"),
         };
+    }
+
+    fn has_shortcuts(&self) -> bool {
+        self.form == Form::Shortcuts
     }
 }

@@ -107,7 +107,8 @@ impl Session<'_, '_> {
         let work = (work_left, is_first_round, per_handler, equal, floor);
         let (tick, has_first_rules) = (host.tick() as f64, host.rules() == Rules::FIRST);
         let HostFunctions { call, near } = &vm.sandbox.host_functions;
-        let arguments = (call, near, tick, has_first_rules, first > 0, indexes.len(), same, each, work);
+        let continues_list = first > 0;
+        let arguments = (call, near, tick, has_first_rules, continues_list, indexes.len(), same, each, work);
         drop(host);
 
         let (succeeded, work_left, unused_randoms, failure): (usize, f64, u64, Option<Table>) =
