@@ -203,3 +203,63 @@ fn a_read_of_data_that_uses_up_the_work_is_named_by_its_line() {
         assert_eq!(events(&server, "script_error")[0]["line"], 3, "{body}");
     }
 }
+
+#[test]
+fn a_loop_over_one_key_sees_every_change_of_it() {
+    let others: String =
+        (0..9).map(|at| format!("for _, o in WORLD.near(-9, -9, 1) do seen = o.data.k{at} end ")).collect();
+    for earlier_loops in ["", &others] {
+        let source = "local alias = world return { update = function(self)
+            local seen, victim = '', alias.get('o' .. math.random(299))
+            EARLIER
+            for pass = 1, 2 do
+                for _, other in WORLD.near(self.x, self.y, 60) do
+                    seen ..= tostring(other.data.n) .. ' '
+                end
+                local choice = math.random(40)
+                if choice < 9 then self.data.n = choice
+                elseif choice == 9 then self.data.n = -(self.x * 0)
+                elseif choice == 10 then victim.data.n = #seen
+                elseif choice == 11 then victim.data.n = if pass == 1 then 'word' else false
+                elseif choice == 12 then victim.data.n = nil
+                elseif choice == 13 then victim.data = { n = pass }
+                elseif choice == 14 then victim.data.list = if victim.data.list then nil else { 1 }
+                end
+            end
+            world.emit('seen', seen)
+        end }"
+            .replace("EARLIER", earlier_loops);
+        let runs = ["world", "alias"].map(|name| {
+            let server = serve(&source.replace("WORLD", name), crowd(300));
+            for tick in 0..6 {
+                server.step(1);
+                server.patch(&format!("objects/o{}", 40 * tick), json!({ "data": { "n": 1_000 } })).expect(200);
+            }
+            let before_reset = emitted(&server);
+            server.post("reset", json!({ "seed": 2 })).expect(200);
+            server.step(2);
+            json!([before_reset, emitted(&server)])
+        });
+        assert!(runs[0] == runs[1] && runs[0].to_string().contains("word"));
+    }
+}
+
+#[test]
+fn data_without_keys_gives_the_same_error_in_a_loop_over_one_key() {
+    let source = "local alias = world return { update = function(self)
+        local function read() for _, other in WORLD.near(0, 0, 9) do
+            local n = other.data.n
+        end end
+        world.emit('caught', { pcall(read) })
+        read()
+    end }";
+    for (own, other) in [(json!(5), json!({})), (json!({}), json!(true))] {
+        let runs = ["world", "alias"].map(|name| {
+            let server =
+                serve(&source.replace("WORLD", name), json!([{ "script": "s", "data": own }, { "data": other }]));
+            server.step(1);
+            events(&server, "script,script_error")
+        });
+        assert!(runs[0] == runs[1] && runs[0].len() == 2, "{runs:?}");
+    }
+}

@@ -5,7 +5,7 @@
 
 local engine = ...
 local link, context, work_counter, out_of_work = engine.link, engine.meter.context, engine.meter.work_counter, engine.meter.out_of_work
-local call_host, log_write, current = link.call_host, link.log_write, link.current
+local call_host, log_write, current, columns, column_by_key = link.call_host, link.log_write, link.current, engine.columns, engine.columns.by_key
 local DATA_DIRTY, OWN_DATA_DIRTY, HAS_BORROWED, CALL_NUMBER = 5, 9, 10, 6 -- indices of `context`
 local MAX_PRELOAD_WORK = 1000
 
@@ -32,7 +32,7 @@ local function add_copies(cache, subject)
 end
 
 local function evict(slot)
-	caches[slot], preloaded[slot], last_read[slot] = nil, nil, nil
+	caches[slot], preloaded[slot], last_read[slot] = nil, nil, nil; columns.forget(slot)
 end
 data.evict = evict
 
@@ -152,6 +152,10 @@ local function log_number(slot, key, number)
 		code = link.call_host_without_flush("key_code", key)
 		key_codes[key] = code
 	end
+	local column = rawget(column_by_key, key)
+	if column then
+		column[slot] = number + 0
+	end
 	log_write(slot, code, number)
 end
 
@@ -247,6 +251,7 @@ function data.clear_caches()
 	table.clear(use_work)
 	table.clear(has_room)
 	table.clear(last_read)
+	columns.clear()
 end
 
 function data.cache_field(state, value)

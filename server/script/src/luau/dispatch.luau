@@ -74,7 +74,7 @@ function dispatch.load(chunk, work, first)
 	context[IS_LOADING], context[STRING_WORK_LEFT] = true, 0
 	buffer.writef64(work_counter, 0, work)
 	local failure = run_protected(function()
-		module = chunk(context, work_counter, script_meter, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_fields_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, neighbours.fields, neighbours.data_to_read, objects.handle_at)()
+		module = chunk(context, work_counter, script_meter, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_fields_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, neighbours.fields, neighbours.data_to_read, neighbours.read_key, objects.handle_at)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end

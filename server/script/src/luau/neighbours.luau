@@ -9,6 +9,7 @@ local meter, link, data, objects = engine.meter, engine.link, engine.data, engin
 local context, work_counter, charge = meter.context, meter.work_counter, meter.charge
 local call_near, current, current_fields = link.call_near, link.current, link.current_fields
 local states, preloaded, use_work, last_read = objects.states, data.preloaded, data.use_work, data.last_read
+local columns, column_by_key = engine.columns, engine.columns.by_key
 local shared_entries, HELD_OBJECTS = engine.found, engine.limits.held_objects
 local STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 3, 6, 10, 11 -- indices of `context`
 local ANSWER_BYTES, ENTRY_BYTES, BORROWED = 32, 40, 1
@@ -28,15 +29,21 @@ local answers, hits = 0, 0
 -- How many calls the next batch is to cover, the first call that may ask for it, and the last call that has searched.
 local batch_size, resume_at, searching_call = MIN_BATCH, 0, 0
 
--- Brings one key of the `data` of a batch's objects into the processor's cache. In a large world a handler would wait for each of
--- them in turn, where the reads of these loops overlap. It returns a count only so that they are not optimised away.
-local function prefetch_data(key, entries: buffer, first: number, last: number)
-	local preloaded, last_read, use_work, count = preloaded, last_read, use_work, 0
+-- Brings what the calls of a batch will read of `data` into the processor's cache. In a large world a handler would wait for each
+-- object in turn, where the reads of these loops overlap. It returns a count only so that they are not optimised away.
+local function prefetch_data(key, column, entries_end)
+	local entries: buffer, first, last = batch, ANSWERS_END, entries_end - ENTRY_BYTES
+	local preloaded, last_read, use_work, values, count = preloaded, last_read, use_work, column or preloaded, 0
 	for offset = first, last, ENTRY_BYTES do
 		local slot = buffer.readi32(entries, offset)
-		if preloaded[slot] and last_read[slot] and use_work[slot] then
+		if last_read[slot] and use_work[slot] and values[slot] then
 			count += 1
 		end
+	end
+	if column then
+		-- Only the tables of the calls' own objects will be read.
+		entries, first = engine.calls, (engine.dispatch.call_index() + 1) * ENTRY_BYTES
+		last = first + (batch_end - batch_start - 1) * ENTRY_BYTES
 	end
 	for offset = first, last, ENTRY_BYTES do
 		local value = preloaded[buffer.readi32(entries, offset)]
@@ -48,7 +55,7 @@ local function prefetch_data(key, entries: buffer, first: number, last: number)
 end
 
 -- Asks for a batch for the calls after this one, unless the last batch was mostly wasted.
-local function search_ahead(call, data_key, radius, tag)
+local function search_ahead(call, data_key, column, radius, tag)
 	local has_paid = 2 * hits >= answers
 	batch_size = math.max(if has_paid then batch_size else MIN_BATCH, 2 * hits)
 	batch_end, answers, hits = 0, 0, 0
@@ -57,7 +64,7 @@ local function search_ahead(call, data_key, radius, tag)
 		batch, covered, answers, entries_end = link.call_host_without_flush("search_ahead", engine.dispatch.call_index(), batch_size, radius, tag)
 		batch_start, batch_end, batch_writes, batch_radius, batch_tag = call + 1, call + 1 + covered, context[WRITE_COUNT], radius, tag
 		if data_key and answers > 0 and #preloaded >= MIN_PREFETCHED then
-			prefetch_data(data_key, batch, ANSWERS_END, entries_end - ENTRY_BYTES)
+			prefetch_data(data_key, column, entries_end)
 		end
 	end
 	if answers == 0 then
@@ -82,22 +89,22 @@ local function keep(bytes)
 end
 
 -- Searches without the batch, and asks for a new one if that is due.
-local function search_now(data_key, x, y, radius, tag, is_first_search)
+local function search_now(data_key, column, x, y, radius, tag, is_first_search)
 	local entries, count = call_near(x, y, radius, tag)
 	local call = context[CALL_NUMBER]
 	local is_due = is_first_search and call >= resume_at and (call >= batch_end or context[WRITE_COUNT] ~= batch_writes)
 	if is_due and x == current_fields.x and y == current_fields.y then
-		search_ahead(call, data_key, radius, tag)
+		search_ahead(call, data_key, column, radius, tag)
 	end
 	return entries, count
 end
 
 -- Makes a function that returns a buffer with an entry for each object found, their number, and the offset of the first. With
 -- `is_for_loop`, the entries last until the call ends, and it also charges what `order.each` would. `data_key` is false, or a key
--- that the script is likely to read in their `data`.
+-- that the script is likely to read in their `data`. With `is_only_key`, it also returns the column of that key.
 local function make_search(is_for_loop)
-	return function(data_key, x, y, radius, tag)
-		local context = context
+	return function(data_key, is_only_key, x, y, radius, tag)
+		local context, column = context, is_only_key and (rawget(column_by_key, data_key) or columns.add(data_key))
 		local call: number = context[CALL_NUMBER]
 		-- Only a call's first search uses or replaces the batch. Later ones may be inside a loop over it, or deep in an
 		-- endless recursion, which has to overflow the stack at the same depth with and without a batch.
@@ -113,7 +120,7 @@ local function make_search(is_for_loop)
 			work, count, start = buffer.readu32(entries, offset + 16), buffer.readu32(entries, offset + 20), buffer.readu32(entries, offset + 24)
 			hits += 1
 		else
-			entries, count = search_now(data_key, x, y, radius, tag, is_first_search)
+			entries, count = search_now(data_key, column, x, y, radius, tag, is_first_search)
 			if is_for_loop and count <= SHARED_ENTRIES then
 				entries, start = keep(count * ENTRY_BYTES)
 			elseif count > HELD_OBJECTS then
@@ -130,7 +137,7 @@ local function make_search(is_for_loop)
 		else
 			charge(work)
 		end
-		return entries, count, start
+		return entries, count, start, column
 	end
 end
 neighbours.search, neighbours.search_for_loop = make_search(false), make_search(true)
@@ -181,6 +188,33 @@ function neighbours.data_to_read(entries: buffer, offset: number)
 		end
 	end
 	return preloaded[slot]
+end
+
+-- `data_to_read(entries, offset)[key]`, through the column of that key.
+function neighbours.read_key(entries: buffer, offset: number, column, key)
+	local context, slot = context, buffer.readi32(entries, offset)
+	if slot == current.slot then
+		return current_fields.data[key]
+	end
+	local read_in, call = last_read[slot], context[CALL_NUMBER]
+	if not read_in or context[HAS_BORROWED] and states[slot] then
+		return neighbours.data_to_read(entries, offset)[key]
+	elseif read_in ~= call then
+		local work_left = buffer.readf64(work_counter, 0) - use_work[slot]
+		last_read[slot] = call
+		buffer.writef64(work_counter, 0, work_left)
+		if work_left < 0 then
+			meter.out_of_work()
+		end
+	end
+	local value = column[slot]
+	if value == nil then
+		value = preloaded[slot][key]
+		if value ~= nil then
+			column[slot] = value
+		end
+	end
+	return value
 end
 
 return neighbours

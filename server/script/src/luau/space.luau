@@ -43,7 +43,7 @@ local function coordinates(point, name)
 end
 
 function api.near(x, y, radius, tag)
-	return objects.list_handles(search(false, x, y, radius, tag))
+	return objects.list_handles(search(false, false, x, y, radius, tag))
 end
 
 function api.raycast(query)

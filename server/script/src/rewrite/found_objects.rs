@@ -106,12 +106,12 @@ impl Rewriter<'_> {
         if let Origin::Loop(header) = found.origin
             && self.tokens[header.operands + 2].text == "near"
         {
-            self.pass_data_key(header, &found.uses);
             if !(is_captured || found.is_assigned)
                 && found.uses.values().filter(|&&kind| kind == Use::Handle).count() <= 1
             {
                 return self.rewrite_near_loop(header, declared, &found.uses);
             }
+            self.pass_data_key(header, &found.uses, false);
         }
         let [fields, state] = ["cached", "state"].map(|local| format!("__sc_{local}{declared}"));
         let name = self.name_of(declared).to_owned();

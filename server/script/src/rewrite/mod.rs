@@ -61,13 +61,13 @@ const RESERVED_PREFIX: &str = "__sc_";
 /// | `current` | the handle of the object whose handler is running |
 /// | `current_fields` | a plain table with the cached fields of that object |
 /// | `get`, `near`, `find`, `states`, `data` | the functions that [`found_objects`] calls |
-/// | `near_loop`, `fields`, `data_to_read`, `handle` | those that [`near_loop`] calls |
+/// | `near_loop`, `fields`, `data_to_read`, `read_key`, `handle` | those that [`near_loop`] calls |
 ///
 /// The global `buffer` is `nil` for scripts, so `buffer or __sc_meter` is always that table. But Luau's compiler takes such a
 /// local for the library, and turns calls of `readf64` and `writef64` into its built-in instructions.
 const PROLOGUE: &str = "local __sc_context, __sc_counter, __sc_meter, __sc_made, __sc_pow, __sc_each, __sc_keep, __sc_refuse, \
     __sc_current, __sc_current_fields, __sc_get, __sc_near, __sc_find, __sc_states, __sc_data, \
-    __sc_near_loop, __sc_fields, __sc_data_to_read, __sc_handle = ... \
+    __sc_near_loop, __sc_fields, __sc_data_to_read, __sc_read_key, __sc_handle = ... \
     local __sc_meter = buffer or __sc_meter \
     local __sc_select, __sc_type, __sc_abs, __sc_rawget, __sc_rawequal = select, type, math.abs, rawget, rawequal \
     return function(...)";

@@ -5,7 +5,7 @@
 //! | as written | becomes |
 //! |---|---|
 //! | `other.x`, and `y`, `vx` and `vy` | a local that was read at the start of the iteration, unless a field has been written since |
-//! | `other.data.key`, `other.data[key]` | a read of the cached table, which is not compared afterwards |
+//! | `other.data.key`, `other.data[key]` | a read of the cached table, which is not compared afterwards, or of the key's column if the loop reads no other |
 //! | `other == self`, `other ~= self` | a test of whether the entry is the current object's |
 //! | anything else | a call that makes the handle |
 //!
@@ -61,17 +61,34 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Gives the search a new first argument: the first key of its objects' `data` that the loop reads by name, or else `false`.
-    pub(super) fn pass_data_key(&mut self, header: LoopHeader, uses: &BTreeMap<usize, Use>) {
-        let is_by_name = |&(&name, &kind): &(&usize, &Use)| kind == Use::DataKey && self.tokens[name + 3].text == ".";
-        let key = uses
-            .iter()
-            .find(is_by_name)
-            .map_or("false".into(), |(name, _)| format!("'{}'", self.tokens[name + 4].text));
-        let open = header.operands + 3;
+    /// The key of `NAME.data.KEY` at the token `name`.
+    fn data_key(&self, name: usize) -> Option<&str> {
+        let [_, _, data, dot, key, ..] = &self.tokens[name..] else { return None };
+        // A read through a column is one call, whose errors cannot name two lines.
+        (dot.text == "." && key.line == data.line).then_some(&key.text)
+    }
+
+    /// The first key of its objects' `data` that a loop reads by name, and whether it reads no other.
+    fn first_data_key(&self, uses: &BTreeMap<usize, Use>) -> Option<(String, bool)> {
+        let keys = || uses.iter().filter(|&(_, &kind)| kind == Use::DataKey).map(|(&name, _)| self.data_key(name));
+        let first = keys().flatten().next()?;
+        Some((format!("'{first}'"), keys().all(|key| key == Some(first))))
+    }
+
+    /// Gives the search two new first arguments: the first key of `data` that the loop reads, or else `false`, and whether to
+    /// return its column, which only a loop that `has_no_handles` can use. Returns that key if there will be a column.
+    pub(super) fn pass_data_key(
+        &mut self,
+        header: LoopHeader,
+        uses: &BTreeMap<usize, Use>,
+        has_no_handles: bool,
+    ) -> Option<String> {
+        let (key, is_only_key) = self.first_data_key(uses).unwrap_or(("false".into(), false));
+        let (has_column, open) = (is_only_key && has_no_handles, header.operands + 3);
         // Only the closing parenthesis lies before the `do` of a call without arguments.
         let comma = if open + 2 == header.last { "" } else { "," };
-        self.tokens[open].after = key + comma;
+        self.tokens[open].after = format!("{key}, {has_column}{comma}");
+        has_column.then_some(key)
     }
 
     /// Rewrites the loop whose second variable the token `declared` names. Returns the code that each iteration starts with.
@@ -81,9 +98,10 @@ impl Rewriter<'_> {
         declared: usize,
         uses: &BTreeMap<usize, Use>,
     ) -> String {
+        let column_key = self.pass_data_key(header, uses, true);
         let local = |name: &str| format!("__sc_{name}{declared}");
         // `read_at` is the `WRITE_COUNT` at which the fields were read, and false for the current object.
-        let [entries, start, offset, read_at] = ["entries", "start", "offset", "read_at"].map(local);
+        let [entries, start, column, offset, read_at] = ["entries", "start", "column", "offset", "read_at"].map(local);
         let handle = format!("__sc_handle({entries}, {offset})");
         for (&name, &kind) in uses {
             self.tokens[name].text = match kind {
@@ -91,6 +109,11 @@ impl Rewriter<'_> {
                     let field = self.tokens[name + 2].text.to_string();
                     self.tokens[name + 2].text = format!("{field})").into();
                     format!("(if {read_at} == {WRITE_COUNT} then {} else {handle}", local(&field))
+                }
+                Use::DataKey if let Some(key) = &column_key => {
+                    self.replace_field_read(name, String::new());
+                    self.replace_field_read(name + 2, format!("__sc_read_key({entries}, {offset}, {column}, {key})"));
+                    continue;
                 }
                 Use::DataKey => {
                     self.replace_field_read(name, format!("__sc_data_to_read({entries}, {offset})"));
@@ -104,8 +127,12 @@ impl Rewriter<'_> {
             }
             .into();
         }
-        let index =
-            self.rewrite_loop_header(header, &format!("{entries}, __sc_count, {start}"), ["", ""], "__sc_near_loop");
+        let index = self.rewrite_loop_header(
+            header,
+            &format!("{entries}, __sc_count, {start}, {column}"),
+            ["", ""],
+            "__sc_near_loop",
+        );
         let mut code = format!(" local {offset} = {start} + ({index} - 1) * {OBJECT_ENTRY_BYTES};");
         if uses.values().any(|kind| matches!(kind, Use::Field | Use::Comparison(_))) {
             let fields = ["x", "y", "vx", "vy"].map(local).join(", ");

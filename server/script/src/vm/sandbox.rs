@@ -48,6 +48,7 @@ static MODULES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
     let modules = modules!(
         "meter",
         "link",
+        "columns",
         "data",
         "objects",
         "order",
