@@ -1,7 +1,7 @@
 -- The entry points that the host calls: loading a script, running a round of handlers, and collecting garbage.
 
 local engine = ...
-local meter, link, objects, neighbours, limits = engine.meter, engine.link, engine.objects, engine.neighbours, engine.limits
+local meter, link, objects, neighbours, loop_reads, limits = engine.meter, engine.link, engine.objects, engine.neighbours, engine.loop_reads, engine.limits
 local context, work_counter, data, states = meter.context, meter.work_counter, engine.data, objects.states
 local current, current_fields, write_back = link.current, link.current_fields, data.write_back
 local HELD_COUNT, IS_LOADING, STRING_WORK_LEFT, VELOCITY_DIRTY, DATA_DIRTY, CALL_NUMBER, LOG_LENGTH = 1, 2, 3, 4, 5, 6, 7 -- indices of `context`
@@ -74,7 +74,7 @@ function dispatch.load(chunk, work, first)
 	context[IS_LOADING], context[STRING_WORK_LEFT] = true, 0
 	buffer.writef64(work_counter, 0, work)
 	local failure = run_protected(function()
-		module = chunk(context, work_counter, script_meter, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_fields_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, neighbours.fields, neighbours.data_to_read, neighbours.read_key, objects.handle_at)()
+		module = chunk(context, work_counter, script_meter, meter.charge_result, engine.globals.power, engine.order.each, keep, refuse, current.handle, current_fields, objects.with_fields_from_id, neighbours.search, engine.world.call_find, objects.list_states, data.read, neighbours.search_for_loop, loop_reads.fields, loop_reads.data_to_read, loop_reads.read_key, objects.handle_at)()
 		if type(module) ~= "table" then
 			error(`a script must return a table of handlers, not {type(module)}; end it with "return" and that table, and send it with curl --data-binary, since -d drops line breaks`, 0)
 		end

@@ -1,4 +1,4 @@
--- Answers `world.near`, and lets a rewritten `for` read what it has found without a handle for each object.
+-- Answers `world.near`.
 --
 -- In a simulation, one object after another searches around itself. The host then answers for many of them at once, ahead of
 -- their calls, in a batch. An answer is used only for the very same question, and only while `WRITE_COUNT` stays, so a
@@ -7,12 +7,12 @@
 local engine = ...
 local meter, link, data, objects = engine.meter, engine.link, engine.data, engine.objects
 local context, work_counter, charge = meter.context, meter.work_counter, meter.charge
-local call_near, current, current_fields = link.call_near, link.current, link.current_fields
-local states, preloaded, use_work, last_read = objects.states, data.preloaded, data.use_work, data.last_read
+local call_near, current_fields = link.call_near, link.current_fields
+local preloaded, use_work, last_read = data.preloaded, data.use_work, data.last_read
 local columns, column_by_key = engine.columns, engine.columns.by_key
 local shared_entries, HELD_OBJECTS = engine.found, engine.limits.held_objects
-local STRING_WORK_LEFT, CALL_NUMBER, HAS_BORROWED, WRITE_COUNT = 3, 6, 10, 11 -- indices of `context`
-local ANSWER_BYTES, ENTRY_BYTES, BORROWED = 32, 40, 1
+local STRING_WORK_LEFT, CALL_NUMBER, WRITE_COUNT = 3, 6, 11 -- indices of `context`
+local ANSWER_BYTES, ENTRY_BYTES = 32, 40
 local ANSWERS_END = buffer.len(engine.calls) // ENTRY_BYTES * ANSWER_BYTES
 local SHARED_ENTRIES = buffer.len(shared_entries) // ENTRY_BYTES
 -- The fewest calls that a batch covers, and the calls that go without one after one that was of little use.
@@ -141,80 +141,5 @@ local function make_search(is_for_loop)
 	end
 end
 neighbours.search, neighbours.search_for_loop = make_search(false), make_search(true)
-
--- Returns the `WRITE_COUNT` until which the object of an entry has these `x`, `y`, `vx` and `vy`. For the current object, which
--- changes its velocity without a count, it returns nothing but false.
-function neighbours.fields(entries: buffer, offset: number)
-	local slot = buffer.readi32(entries, offset)
-	if slot == current.slot then
-		return false
-	end
-	local state = states[slot]
-	if state and objects.is_fresh(state) then
-		local fields = state.__index
-		return context[WRITE_COUNT], fields.x, fields.y, fields.vx, fields.vy
-	end
-	local x, y = buffer.readf64(entries, offset + 8), buffer.readf64(entries, offset + 16)
-	return context[WRITE_COUNT], x, y, buffer.readf64(entries, offset + 24), buffer.readf64(entries, offset + 32)
-end
-
--- The `data` of an entry's object, for a script that only reads one of its keys. Small data without inner tables cannot be
--- changed that way, so it is not borrowed.
-function neighbours.data_to_read(entries: buffer, offset: number)
-	local context, slot = context, buffer.readi32(entries, offset)
-	if slot == current.slot then
-		return current_fields.data
-	elseif context[HAS_BORROWED] then
-		local state = states[slot]
-		if state and state[BORROWED] then
-			return state[BORROWED]
-		end
-	end
-	local read_in, call = last_read[slot], context[CALL_NUMBER]
-	if not read_in then
-		if preloaded[slot] == nil then
-			data.preload(slot)
-		end
-		if not last_read[slot] then
-			return objects.handle_at(entries, offset).data
-		end
-	end
-	if read_in ~= call then
-		local work_left = buffer.readf64(work_counter, 0) - use_work[slot]
-		last_read[slot] = call
-		buffer.writef64(work_counter, 0, work_left)
-		if work_left < 0 then
-			meter.out_of_work()
-		end
-	end
-	return preloaded[slot]
-end
-
--- `data_to_read(entries, offset)[key]`, through the column of that key.
-function neighbours.read_key(entries: buffer, offset: number, column, key)
-	local context, slot = context, buffer.readi32(entries, offset)
-	if slot == current.slot then
-		return current_fields.data[key]
-	end
-	local read_in, call = last_read[slot], context[CALL_NUMBER]
-	if not read_in or context[HAS_BORROWED] and states[slot] then
-		return neighbours.data_to_read(entries, offset)[key]
-	elseif read_in ~= call then
-		local work_left = buffer.readf64(work_counter, 0) - use_work[slot]
-		last_read[slot] = call
-		buffer.writef64(work_counter, 0, work_left)
-		if work_left < 0 then
-			meter.out_of_work()
-		end
-	end
-	local value = column[slot]
-	if value == nil then
-		value = preloaded[slot][key]
-		if value ~= nil then
-			column[slot] = value
-		end
-	end
-	return value
-end
 
 return neighbours

@@ -136,7 +136,8 @@ impl Rewriter<'_> {
         self.expression_list()?;
         let is_over_objects = variables == 2 && self.lists_objects(first);
         // Luau runs a bare `ipairs(list)` much faster, and that order is deterministic already.
-        if !is_over_objects && !(calls_ipairs && self.closing_parenthesis(first + 1) == Some(self.previous())) {
+        let is_bare_ipairs = calls_ipairs && self.closing_parenthesis(first + 1) == Some(self.previous());
+        if !is_over_objects && !is_bare_ipairs {
             self.wrap(first, "__sc_each(", ")");
         }
         Ok(is_over_objects)

@@ -28,8 +28,8 @@ use crate::{
 const LOG_BYTES: usize = 1024 * LOG_ENTRY_BYTES;
 
 /// The modules that every call of a handler goes through, and that are therefore worth compiling to native code.
-const HOT_MODULES: [&str; 9] =
-    ["meter", "link", "data", "objects", "order", "world", "neighbours", "space", "dispatch"];
+const HOT_MODULES: [&str; 10] =
+    ["meter", "link", "data", "objects", "order", "world", "neighbours", "loop_reads", "space", "dispatch"];
 
 /// How Luau runs its code. The results are the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +56,7 @@ static MODULES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
         "tables",
         "world",
         "neighbours",
+        "loop_reads",
         "space",
         "modules",
         "globals",
