@@ -19,6 +19,7 @@ local handlers, calls = {}, engine.calls
 -- What a rewritten script counts its work with. `PROLOGUE` in `rewrite/mod.rs` says why it is a table.
 local script_meter = { readf64 = buffer.readf64, writef64 = buffer.writef64, counter = work_counter, out_of_work = meter.out_of_work }
 
+-- The charge that other scripts have inline. Unlike `meter.charge`, it cannot draw on `STRING_WORK_LEFT`.
 function script_meter.charge(work)
 	local work_left = buffer.readf64(work_counter, 0) - work
 	buffer.writef64(work_counter, 0, work_left)
@@ -103,11 +104,7 @@ local work_before, OF_TICK, OF_HANDLER = buffer.create(16), 0, 8
 
 -- The work that a call may do. It multiplies, since no call can start before this is known, and `// 4` is a slow division.
 local function share_of(own_work, remaining, base, equal, floor)
-	if own_work <= floor then
-		return 0
-	end
-	local quarter = math.floor(if own_work >= remaining then own_work * 0.25 else remaining * 0.25)
-	return if quarter > equal then quarter + base else equal + base
+	return if own_work > floor then math.max(math.floor(math.max(own_work, remaining) * 0.25), equal) + base else 0
 end
 
 -- The index, from 0, of the running call within its round.

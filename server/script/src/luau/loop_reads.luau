@@ -25,6 +25,16 @@ function loop_reads.fields(entries: buffer, offset: number)
 	return context[WRITE_COUNT], x, y, buffer.readf64(entries, offset + 24), buffer.readf64(entries, offset + 32)
 end
 
+-- Charges the running `call` for an object's `data`, and notes that it has paid.
+local function charge_first_read(slot, call)
+	local work_left = buffer.readf64(work_counter, 0) - use_work[slot]
+	last_read[slot] = call
+	buffer.writef64(work_counter, 0, work_left)
+	if work_left < 0 then
+		meter.out_of_work()
+	end
+end
+
 -- The `data` of an entry's object, for a script that only reads one of its keys. Small data without inner tables cannot be
 -- changed that way, so it is not borrowed.
 function loop_reads.data_to_read(entries: buffer, offset: number)
@@ -47,12 +57,7 @@ function loop_reads.data_to_read(entries: buffer, offset: number)
 		end
 	end
 	if read_in ~= call then
-		local work_left = buffer.readf64(work_counter, 0) - use_work[slot]
-		last_read[slot] = call
-		buffer.writef64(work_counter, 0, work_left)
-		if work_left < 0 then
-			meter.out_of_work()
-		end
+		charge_first_read(slot, call)
 	end
 	return preloaded[slot]
 end
@@ -67,12 +72,7 @@ function loop_reads.read_key(entries: buffer, offset: number, column, key)
 	if not read_in or context[HAS_BORROWED] and states[slot] then
 		return loop_reads.data_to_read(entries, offset)[key]
 	elseif read_in ~= call then
-		local work_left = buffer.readf64(work_counter, 0) - use_work[slot]
-		last_read[slot] = call
-		buffer.writef64(work_counter, 0, work_left)
-		if work_left < 0 then
-			meter.out_of_work()
-		end
+		charge_first_read(slot, call)
 	end
 	local value = column[slot]
 	if value == nil then

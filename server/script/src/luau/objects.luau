@@ -219,9 +219,9 @@ end
 -- calls must stay as it is.
 local function make_getter(gives_fields)
 	return function(id)
-		-- If this leaves less than no work, the handler is stopped at its next charge.
 		local state = rawget(by_id, id)
 		local work_counter = work_counter
+		-- If this leaves less than no work, the handler is stopped at its next charge.
 		buffer.writef64(work_counter, 0, buffer.readf64(work_counter, 0) - GET_WORK)
 		if state and state.epoch == epoch then
 			acquire(state)
