@@ -6,7 +6,7 @@ use spritecast_tests::{Nats, Viewer};
 use super::{node, read_when_owned};
 use crate::stream::{
     cameras::expect_cameras_obeyed,
-    private::{ACCESS, expect_docked_buttons, expect_secrets_kept},
+    private::{ACCESS, expect_docked_buttons, expect_first_private_objects, expect_secrets_kept},
 };
 
 #[test]
@@ -15,6 +15,14 @@ fn a_relay_tells_strangers_nothing_of_private_objects() {
     let nats = Nats::start();
     let _owner = node(&nats.url(), "a", &ACCESS);
     expect_secrets_kept(&node(&nats.url(), "r", &[&["--relay"], &ACCESS[..]].concat()), 7);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_relay_has_the_first_private_object_in_the_frame_of_the_next_step() {
+    let nats = Nats::start();
+    let _owner = node(&nats.url(), "a", &[]);
+    expect_first_private_objects(&node(&nats.url(), "r", &["--relay"]));
 }
 
 #[test]

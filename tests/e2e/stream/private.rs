@@ -1,6 +1,6 @@
 //! Private objects reach their viewers in every codec, and nobody else below `control` by any route.
 
-use std::{array::from_fn, io::Read};
+use std::{array::from_fn, io::Read, thread::sleep, time::Duration};
 
 use fastrand::Rng;
 use image::RgbaImage;
@@ -180,6 +180,28 @@ fn strangers_get_just_what_a_world_without_the_secrets_would_send() {
     }
 }
 
+/// Checks worlds whose first private object comes just after a viewer has joined, and just before a step.
+pub(crate) fn expect_first_private_objects(server: &Http) {
+    for (index, codec) in CODECS.into_iter().cycle().take(9).enumerate() {
+        let name = format!("world{index}");
+        let world = server.world(&name);
+        world.put("", json!({"width": 8, "height": 8, "paused": true})).expect(201);
+        let mut owner = viewer(&world, codec, |options| options.world(&name));
+        // A frame that is too soon after the last would be merged with that of the step.
+        sleep(Duration::from_millis(20));
+        let _other = viewer(&world, codec, |options| options.world(&name));
+        world.post("objects", json!({"shape": {"rect": [8, 8]}, "fill": "red", "viewers": [owner.id()]})).expect(201);
+        world.step(1);
+        owner.wait_for_tick(1);
+        assert_eq!(owner.image().get_pixel(2, 2).0, [255, 0, 0, 255], "{codec} in {name}");
+    }
+}
+
+#[test]
+fn the_first_private_object_is_in_the_frame_of_the_next_step() {
+    expect_first_private_objects(&Server::empty());
+}
+
 /// Checks a docked button that one viewer has, in each codec and at three scales, as viewers draw it and point at it.
 pub(crate) fn expect_docked_buttons(server: &Http) {
     let ball = json!({"id": "ball", "sprite": "ball", "x": 40, "y": 30});
@@ -229,10 +251,6 @@ fn a_viewer_follows_its_own_private_object_and_keeps_it_when_it_scrolls() {
     server.post("objects", spy).expect(201);
     server.step(1);
     [&mut owner, &mut other].into_iter().for_each(|viewer| viewer.wait_for_tick(1));
-    // A relay asks for a viewer's own picture only once it has seen that the world has private objects.
-    if owner.view().x() == 0 {
-        owner.until("the followed object", |client, _| client.view().x() > 0);
-    }
     assert_eq!([owner.view().x(), other.view().x()], [155, 0]);
     let view = WorldRect::new(190, 190, 50, 50);
     for viewer in [&mut owner, &mut other] {

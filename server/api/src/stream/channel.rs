@@ -136,7 +136,7 @@ struct ChannelTask {
     broadcaster: Arc<Mutex<Broadcaster>>,
     /// Set once the world has had private objects. Each feed then names the viewers, so that it brings their layers.
     names_viewers: bool,
-    /// Whether there are subscribers whose layers the feed should bring, and does not.
+    /// Whether there are joining subscribers whose layers the feed should bring, and does not.
     has_unnamed_viewers: bool,
     /// The world's size in the last frame.
     world_size: [u32; 2],
@@ -163,7 +163,8 @@ struct Feed {
     frames: Box<dyn FrameSource>,
     /// Without the viewers that it names.
     view: View,
-    named_viewers: usize,
+    /// How many viewers it names. `None` if it was opened before the world had private objects.
+    named_viewers: Option<usize>,
     opened_at: Instant,
     /// The scale that was wanted then. A change within its class needs the frame drawn again, though not listed again.
     scale: Scale,
@@ -210,9 +211,11 @@ impl ChannelTask {
             }
             self.handle_inbox(feed.has_first_frame).await?;
             let is_stale = feed.view != self.view || feed.scale != self.view_request.scale;
-            let many_have_left = 2 * lock(&self.broadcaster).subscribers().count() < feed.named_viewers;
+            let lacks_layers = self.names_viewers && feed.named_viewers.is_none();
+            let many_have_left =
+                feed.named_viewers.is_some_and(|named| 2 * lock(&self.broadcaster).subscribers().count() < named);
             let is_request_due = self.frame_request_at(&feed).is_some_and(|time| time <= Instant::now());
-            if feed.has_first_frame && (is_stale || many_have_left || is_request_due) {
+            if feed.has_first_frame && (is_stale || lacks_layers || many_have_left || is_request_due) {
                 // A relay can then go on with the same stream from the owner.
                 drop(feed);
                 feed = self.open_feed().await?;
@@ -244,7 +247,8 @@ impl ChannelTask {
                 let viewers = broadcaster.subscribers().filter_map(SubscriberHandle::viewer);
                 watched.audience = Audience::Shared(viewers.cloned().collect());
             }
-            let (named_viewers, scale) = (watched.audience.members().len(), self.view_request.scale);
+            let named_viewers = self.names_viewers.then(|| watched.audience.members().len());
+            let scale = self.view_request.scale;
             self.has_unnamed_viewers = false;
             match self.source.watch(watched) {
                 Err(ServiceError::MailboxFull) => sleep(RETRY_DELAY).await,
@@ -311,8 +315,8 @@ impl ChannelTask {
             return Ok(());
         }
         if frame.has_private && !self.names_viewers && requested.audience.viewer().is_none() {
-            // This frame lacks the members' layers, so it is dropped too.
-            (self.names_viewers, self.has_unnamed_viewers) = (true, true);
+            // This frame lacks the members' layers, so it is dropped too, and the feed is replaced before its next.
+            self.names_viewers = true;
             return Ok(());
         }
         let scale = self.view_request.scale;
