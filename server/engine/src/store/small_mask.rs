@@ -11,7 +11,9 @@ const SIDE: usize = 32;
 pub(crate) struct SmallMask([u32; 3 * SIDE]);
 
 impl SmallMask {
-    pub(super) const EMPTY: Self = Self([0; 3 * SIDE]);
+    /// The most pixels along either axis.
+    pub const SIDE: usize = SIDE;
+    pub const EMPTY: Self = Self([0; 3 * SIDE]);
 
     #[inline]
     pub(super) fn fits(size: [u32; 2]) -> bool {
@@ -34,16 +36,29 @@ impl SmallMask {
         small
     }
 
+    #[cfg(test)]
+    pub fn from_rows(rows: [u32; SIDE]) -> Self {
+        let mut small = Self::EMPTY;
+        small.0[SIDE..2 * SIDE].copy_from_slice(&rows);
+        small
+    }
+
+    /// From the top down, each with its leftmost pixel in the lowest bit.
+    #[inline(always)]
+    pub fn rows(&self) -> &[u32] {
+        &self.0[SIDE..2 * SIDE]
+    }
+
     /// Whether no pixel is solid.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0[SIDE..2 * SIDE].iter().fold(0, |union, row| union | row) == 0
+        self.rows().iter().fold(0, |union, row| union | row) == 0
     }
 
     /// Whether a solid pixel lies on one of `other`, which is offset by `[dx, dy]`. Their boxes must overlap.
     #[inline(always)]
     pub fn touches<S: Simd>(&self, simd: S, other: &Self, [dx, dy]: [i32; 2]) -> bool {
-        let (own, theirs) = (&self.0[SIDE..2 * SIDE], &other.0[(SIDE as i32 - dy) as usize % (2 * SIDE)..][..SIDE]);
+        let (own, theirs) = (self.rows(), &other.0[(SIDE as i32 - dy) as usize % (2 * SIDE)..][..SIDE]);
         let (own_shift, their_shift) = (dx.max(0) as u32, (-dx).max(0) as u32);
         let upper = (u32x16::from_slice(simd, &own[..16]) >> own_shift)
             & (u32x16::from_slice(simd, &theirs[..16]) >> their_shift);

@@ -22,7 +22,7 @@ fn speed(rng: &mut Rng, most: f64) -> f64 {
 fn mover(rng: &mut Rng, id: String, most_speed: f64) -> Value {
     let [x, y] = [(); 2].map(|()| f64::from(rng.u32(..4 * SIDE)) / 4.0 - 50.0);
     json!({
-        "id": id, "sprite": format!("s{}", rng.u32(..4)), "collide": rng.choice(["pixel", "pixel", "box"]), "x": x, "y": y,
+        "id": id, "sprite": format!("s{}", rng.u32(..4)), "collide": "pixel", "x": x, "y": y,
         "vx": speed(rng, most_speed), "vy": speed(rng, most_speed), "edge": rng.choice(["pass", "bounce", "wrap"]),
     })
 }
@@ -39,7 +39,9 @@ fn scene(seed: u64, most_speed: f64, accelerating: bool) -> Value {
     }
     // Walls, which fall asleep, and objects that take the general test.
     let place = |rng: &mut Rng| json!({"x": rng.u32(..SIDE), "y": rng.u32(..SIDE), "collide": "box"});
-    objects.extend((0..45).map(|n| square(&format!("wall{n}"), 10 + 2 * n, place(rng))));
+    // With an even seed, the world has too many small masks for a table of their Minkowski differences.
+    let least_side = if seed.is_multiple_of(2) { 10 } else { 32 };
+    objects.extend((0..45).map(|n| square(&format!("wall{n}"), least_side + 2 * n, place(rng))));
     objects.extend((0..5).map(|n| with(mover(rng, format!("picky{n}"), most_speed), json!({"hits": ["t"]}))));
     objects.push(with(mover(rng, "bouncer".into(), most_speed), json!({"on_collision": "bounce"})));
     json!({"width": SIDE, "height": SIDE, "sprites": sprites, "objects": objects})

@@ -1,12 +1,18 @@
 //! Sorts a tick's pairs, and finds how they differ from those of the last tick.
 
-use std::ops::Range;
+use std::{
+    array::{from_fn, from_mut},
+    ops::Range,
+};
 
 use super::{Contact, ContactChange, KnownPairs};
 use crate::store::radix;
 
 /// Room for a few times so many changes is never given back.
 const LEAST_KEPT_CHANGES: usize = 8_192;
+/// The merges that take turns, and the steps that each takes before its changes are copied out.
+const MERGES: usize = 3;
+const STEPS: usize = 128;
 
 /// The pairs in one range of keys, which one thread sorts and compares. It is kept only to reuse its allocations.
 #[derive(Default)]
@@ -81,27 +87,86 @@ fn insert_all(sorted: &mut Vec<Contact>, few: &[Contact]) {
     }
 }
 
-/// Replaces `changes` by the pairs that are in only one of two sorted lists. Which pairs change is unpredictable, so the merge
-/// has no branch on it.
+/// Replaces `changes` by the pairs that are in only one of two sorted lists.
+///
+/// Each step of a merge waits for the last, so the lists are cut into parts whose merges take turns.
 #[inline(never)]
-fn differences(mut old: &[Contact], mut new: &[Contact], changes: &mut Vec<ContactChange>) {
-    const BATCH: usize = 256;
-    changes.clear();
-    let mut batch = [ContactChange::default(); BATCH];
-    while !old.is_empty() && !new.is_empty() {
-        let (mut in_old, mut in_new, mut count) = (0, 0, 0);
-        for _ in 0..BATCH.min(old.len()).min(new.len()) {
-            let (before, after) = (old[in_old], new[in_new]);
-            batch[count % BATCH] = ContactChange::new(Contact(before.0.min(after.0)), after < before);
-            count += usize::from(before != after);
-            in_old += usize::from(before <= after);
-            in_new += usize::from(after <= before);
-        }
-        changes.extend_from_slice(&batch[..count]);
-        (old, new) = (&old[in_old..], &new[in_new..]);
+fn differences(old: &[Contact], new: &[Contact], changes: &mut Vec<ContactChange>) {
+    let cuts: [_; MERGES + 1] = from_fn(|part| match (part, old.get(old.len() * part / MERGES)) {
+        (0, _) => [0, 0],
+        (_, Some(first)) => [old.len() * part / MERGES, new.partition_point(|pair| pair < first)],
+        (_, None) => [old.len(), new.len()],
+    });
+    let mut merges: [_; MERGES] = from_fn(|part| {
+        let [start, end] = [cuts[part], cuts[part + 1]];
+        // About as many pairs change as in the last tick.
+        let changes = Vec::with_capacity(changes.len() / (MERGES - 1));
+        Merge { old: &old[start[0]..end[0]], new: &new[start[1]..end[1]], changes }
+    });
+    while merges.iter().all(|merge| merge.old.len().min(merge.new.len()) >= STEPS) {
+        advance(&mut merges, STEPS);
     }
-    changes.extend(old.iter().map(|&contact| ContactChange::new(contact, false)));
-    changes.extend(new.iter().map(|&contact| ContactChange::new(contact, true)));
+    changes.clear();
+    for merge in &mut merges {
+        while let steps @ 1.. = STEPS.min(merge.old.len()).min(merge.new.len()) {
+            advance(from_mut(merge), steps);
+        }
+        changes.extend_from_slice(&merge.changes);
+        changes.extend(merge.old.iter().map(|&contact| ContactChange::new(contact, false)));
+        changes.extend(merge.new.iter().map(|&contact| ContactChange::new(contact, true)));
+    }
     // In a world's first tick every pair is a change.
     changes.shrink_to(4 * changes.len().max(LEAST_KEPT_CHANGES));
+}
+
+/// What is left of two sorted lists, and the pairs so far that were in only one.
+struct Merge<'a> {
+    old: &'a [Contact],
+    new: &'a [Contact],
+    changes: Vec<ContactChange>,
+}
+
+/// Takes at most [`STEPS`] steps in each merge, for which its lists must be long enough. Which pairs change is
+/// unpredictable, so there is no branch on it.
+#[inline(always)]
+fn advance<const N: usize>(merges: &mut [Merge<'_>; N], steps: usize) {
+    let lists: [_; N] = from_fn(|part| [&merges[part].old[..steps], &merges[part].new[..steps]]);
+    let (mut batches, mut places) = ([[ContactChange::default(); STEPS]; N], [[0; 2]; N]);
+    for step in 0..steps {
+        for part in 0..N {
+            let [in_old, in_new] = &mut places[part];
+            let (before, after) = (lists[part][0][*in_old], lists[part][1][*in_new]);
+            // A step passes two pairs if they are equal, and else one, which is a change.
+            let count = 2 * step - *in_old - *in_new;
+            batches[part][count % STEPS] = ContactChange::new(Contact(before.0.min(after.0)), after < before);
+            *in_old += usize::from(before <= after);
+            *in_new += usize::from(after <= before);
+        }
+    }
+    for ((merge, batch), [in_old, in_new]) in merges.iter_mut().zip(&batches).zip(places) {
+        merge.changes.extend_from_slice(&batch[..2 * steps - in_old - in_new]);
+        (merge.old, merge.new) = (&merge.old[in_old..], &merge.new[in_new..]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use fastrand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn the_differences_of_two_lists_are_those_of_two_sets() {
+        let (mut rng, mut changes) = (Rng::with_seed(1), Vec::new());
+        for _ in 0..300 {
+            let keys = 1 << rng.u32(..12);
+            let [old, new] =
+                [(); 2].map(|()| (0..rng.u64(..3 * keys)).map(|_| Contact(rng.u64(..keys))).collect::<BTreeSet<_>>());
+            differences(&Vec::from_iter(old.clone()), &Vec::from_iter(new.clone()), &mut changes);
+            let expected = old.symmetric_difference(&new).map(|&contact| (contact, new.contains(&contact)));
+            assert!(changes.iter().map(|change| (change.contact(), change.began())).eq(expected));
+        }
+    }
 }

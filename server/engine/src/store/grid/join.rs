@@ -55,6 +55,16 @@ fn overlapping<S: Simd>(simd: S, [lefts, tops, rights, bottoms]: [&[i32]; 4], en
 }
 
 impl GridLevel {
+    /// The indexes of all boxes in the pairs that [`Self::self_join`] finds for a `range`, which is not empty: those in
+    /// it or beside it, those below it, and those at the start of the table, round which either may wrap.
+    pub fn reach(&self, range: Range<usize>) -> [Range<usize>; 3] {
+        let (cells, entry) = (self.cells, self.entries());
+        let [first, last] = [range.start, range.end - 1].map(|index| cells.bucket(entry(index).start));
+        let [beside, wrapped] = cells.spans(&self.starts, first, last - first + 2);
+        let [below, wrapped_below] = cells.spans(&self.starts, cells.below_left(first), last - first + 3);
+        [range.start..beside.end, below, 0..wrapped.end.max(wrapped_below.end)]
+    }
+
     /// Gives `sink` the pairs that the boxes in `range` are responsible for. Calls whose ranges partition the level
     /// find each overlapping pair exactly once.
     ///
@@ -70,7 +80,7 @@ impl GridLevel {
         // The boxes beside one, those below it, and those of either that wrap round the table.
         let spans = |index: usize, entry: &Entry| {
             let own = cells.bucket(entry.start);
-            let below = (own + cells.stride as usize - 1) & (buckets - 1);
+            let below = cells.below_left(own);
             let wrapped = (own + 2).max(below + 3).saturating_sub(buckets);
             ([index + 1..starts[own + 2] as usize, starts[below] as usize..starts[below + 3] as usize], wrapped)
         };

@@ -51,6 +51,12 @@ impl CellHash {
         self.bucket_of_cell(self.cell(0, x), self.cell(1, y))
     }
 
+    /// The bucket of the cell that is one row down and one column to the left.
+    #[inline(always)]
+    pub fn below_left(self, bucket: usize) -> usize {
+        (bucket + self.stride as usize - 1) & self.mask as usize
+    }
+
     /// The indexes of the entries in `count` consecutive buckets, given where each bucket `starts`. They are two ranges, since
     /// the buckets may wrap round the table.
     #[inline(always)]
@@ -181,8 +187,8 @@ impl GridLevel {
         ControlFlow::Continue(())
     }
 
-    /// Visits the boxes with these indexes that overlap `area`. Testing [`LANES`] at a time leaves few branches to
-    /// mispredict.
+    /// Visits the boxes with these indexes that overlap `area`. Testing up to 64 before any is visited leaves few
+    /// branches to mispredict.
     #[inline(always)]
     fn visit_span(
         &self,
@@ -192,15 +198,17 @@ impl GridLevel {
     ) -> ControlFlow<()> {
         let (entry, mut first) = (self.entries(), span.start);
         while first < span.end {
-            let lanes = |edge: usize| self.edges[edge][first..].first_chunk::<LANES>().expect("the edges are padded");
-            let (lefts, tops, rights, bottoms) = (lanes(0), lanes(1), lanes(2), lanes(3));
-            let mut overlapping =
-                overlapping_lanes([lefts, tops, rights, bottoms], area) & ((1 << LANES.min(span.end - first)) - 1);
+            let (count, mut overlapping) = (64.min(span.end - first), 0);
+            for bit in (0..count).step_by(LANES) {
+                let lanes = |edge: usize| self.edges[edge][first + bit..].first_chunk().expect("the edges are padded");
+                overlapping |= overlapping_lanes([lanes(0), lanes(1), lanes(2), lanes(3)], area) << bit;
+            }
+            overlapping &= u64::MAX >> (64 - count);
             while overlapping != 0 {
                 found(&entry(first + overlapping.trailing_zeros() as usize))?;
                 overlapping &= overlapping - 1;
             }
-            first += LANES;
+            first += count;
         }
         ControlFlow::Continue(())
     }

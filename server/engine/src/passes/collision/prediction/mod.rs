@@ -4,7 +4,9 @@
 //! Prediction changes no result. Every tick checks each object against its trajectory, and one that is elsewhere, or has
 //! another look, is searched like any other object.
 
+mod minkowski;
 mod pairs;
+mod search;
 mod trajectory;
 
 use std::ops::{ControlFlow, Range};
@@ -12,8 +14,10 @@ use std::ops::{ControlFlow, Range};
 use fearless_simd::{Level, dispatch};
 
 use self::{
-    pairs::{MAX_SLOTS, MAX_TICKS, Pairs, Search, entry_at},
-    trajectory::{Trajectories, classify, is_predicted},
+    minkowski::MinkowskiTable,
+    pairs::{MAX_SLOTS, Pairs},
+    search::Search,
+    trajectory::{MAX_TICKS, Trajectories, classify, entry_at, is_predicted},
 };
 use super::broad::BOXES_PER_THREAD;
 use crate::{
@@ -35,6 +39,8 @@ const MAX_DISPLACEMENT: f64 = 64.0;
 const MAX_WORK_PER_OBJECT: usize = 4;
 /// Nor is one with more boxes than this in a cell, as tiny objects have beside a few large or fast ones.
 const MAX_OCCUPANCY: usize = 48;
+/// The pairs of a predicted object and another one that are collected before they are tested.
+const JOINED: usize = 64;
 /// The fewest and the most ticks for which a world is left alone after a prediction that did not pay.
 const BACKOFF: [u64; 2] = [16, 1_024];
 
@@ -178,10 +184,13 @@ impl Prediction {
         let threads = parallel::threads_for(slots.len(), BOXES_PER_THREAD, tick.threads);
         self.swept.threads = threads;
         self.swept.fill_one_level(&slots, self.trajectories.swept_entries(objects.columns(), self.last_tick));
+        let masks = objects.bitmaps().small_masks();
+        let minkowski = dispatch!(simd, _ => MinkowskiTable::new(masks, slots.len()));
         let search = Search {
             swept: &self.swept.levels()[0],
             motions: &self.trajectories.motions,
-            masks: objects.bitmaps().small_masks(),
+            masks,
+            minkowski: minkowski.as_ref(),
             last_tick: self.last_tick,
             max_tests: (MAX_WORK_PER_OBJECT + 1) * ticks * slots.len(),
         };
@@ -220,15 +229,16 @@ impl Prediction {
 
     /// Visits each pair of a box of `level` and a predicted object that overlap in the current tick.
     pub fn join(&self, level: &GridLevel, found: &mut dyn FnMut(&Entry, &Entry) -> ControlFlow<()>) -> ControlFlow<()> {
+        // Whether a pair overlaps is unpredictable, so those that do are collected without a branch.
+        let (mut pairs, mut count) = ([[Entry::default(); 2]; JOINED], 0);
+        let mut hand_on = |pairs: &[[Entry; 2]]| pairs.iter().try_for_each(|[other, entry]| found(other, entry));
         level.join(&self.swept.levels()[0], |other, swept| {
             let entry = entry_at(swept, self.trajectories.motions[swept.slot as usize], self.tick, self.last_tick);
-            let overlaps =
-                (0..2).all(|axis| (entry.start[axis] < other.end[axis]) & (other.start[axis] < entry.end[axis]));
-            if overlaps && is_predicted(&self.predicted, swept.slot) {
-                found(other, &entry)
-            } else {
-                ControlFlow::Continue(())
-            }
-        })
+            let overlaps = |axis: usize| (entry.start[axis] < other.end[axis]) & (other.start[axis] < entry.end[axis]);
+            pairs[count % JOINED] = [*other, entry];
+            count += usize::from(overlaps(0) & overlaps(1) & is_predicted(&self.predicted, swept.slot));
+            if count < JOINED { ControlFlow::Continue(()) } else { hand_on(&pairs[..std::mem::take(&mut count)]) }
+        })?;
+        hand_on(&pairs[..count])
     }
 }

@@ -8,6 +8,8 @@ use spritecast_values::rounding::{snapped, to_integer};
 
 use crate::store::{Columns, Flags, Objects, Slot, grid::Entry, scan::BLOCK};
 
+/// The most ticks that one prediction covers.
+pub(super) const MAX_TICKS: usize = 16;
 /// The bits after the point of a velocity, and of a position within its pixel.
 const VELOCITY_BITS: u32 = 15;
 const FRACTION_BITS: u32 = 12;
@@ -55,6 +57,22 @@ impl AxisMotion {
         let [start, velocity] = self.fixed_point();
         (ticks * velocity + start) >> VELOCITY_BITS
     }
+}
+
+/// The box that a swept entry has, `tick` ticks after the first of `0..=last_tick`.
+#[inline(always)]
+pub(super) fn entry_at(swept: &Entry, [x, y]: [AxisMotion; 2], tick: i32, last_tick: i32) -> Entry {
+    let [left, right] = span_at_start(swept, 0, x, last_tick);
+    let [top, bottom] = span_at_start(swept, 1, y, last_tick);
+    let [dx, dy] = [x.displacement(tick), y.displacement(tick)];
+    Entry { start: [left + dx, top + dy], end: [right + dx, bottom + dy], ..*swept }
+}
+
+/// Where the box of a swept entry begins and ends along an axis, in the first tick.
+#[inline(always)]
+fn span_at_start(swept: &Entry, axis: usize, motion: AxisMotion, last_tick: i32) -> [i32; 2] {
+    let displacement = motion.displacement(last_tick);
+    [swept.start[axis] - displacement.min(0), swept.end[axis] - displacement.max(0)]
 }
 
 /// The trajectory of each slot, from the tick in which they were taken.
