@@ -95,6 +95,20 @@ fn what_a_handler_does_to_data_shows_at_once() {
 }
 
 #[test]
+fn a_crowd_whose_data_has_been_compacted_goes_on_as_one_that_is_loaded_afresh() {
+    let [source, _] = twins(&AGENT.replace("TAG", "nil").replace("RARE", "other.data.n += 1"));
+    let [kept, fresh] = [(); 2].map(|()| serve(&source, crowd(2_500)));
+    for tick in 1..=3 {
+        fresh.put("", kept.read("scene")).expect(200);
+        for server in [&kept, &fresh] {
+            server.step(1);
+            assert_eq!(events(server, "script_error"), Vec::<Value>::new());
+        }
+        assert_eq!(kept.hash(), fresh.hash(), "tick {tick}");
+    }
+}
+
+#[test]
 fn each_call_is_charged_the_same() {
     let source = "local alias = world return { update = function(self)
         BEFORE

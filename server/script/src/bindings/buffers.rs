@@ -32,10 +32,16 @@ pub(crate) const LOGGED_FIELDS: &[(&str, NumberField)] = &[
 /// The code of an entry with `vx` and `vy` together. Only such an entry uses its second number.
 pub(crate) const VELOCITY_CODE: usize = LOGGED_FIELDS.len();
 
-#[inline]
-pub(crate) fn push_object_entry(host: &ScriptHost<'_>, slot: Slot, handler_id: u32, entries: &mut Vec<u8>) {
-    entries.extend_from_slice(bytemuck::bytes_of(&[slot, handler_id].map(u32::to_le_bytes)));
-    entries.extend_from_slice(bytemuck::bytes_of(&host.stored_kinematics(slot).map(f64::to_le_bytes)));
+/// An entry for each slot, with the id of a handler. The loop is kept short, so that its reads from main memory overlap.
+pub(crate) fn object_entries(
+    host: &ScriptHost<'_>,
+    objects: impl Iterator<Item = (Slot, u32)>,
+) -> Vec<[u8; OBJECT_ENTRY_BYTES]> {
+    let entry = |(slot, handler_id)| {
+        let (head, [x, y, vx, vy]) = (u64::from(handler_id) << 32 | u64::from(slot), host.stored_kinematics(slot));
+        bytemuck::cast([head.to_le_bytes(), x.to_le_bytes(), y.to_le_bytes(), vx.to_le_bytes(), vy.to_le_bytes()])
+    };
+    objects.map(entry).collect()
 }
 
 /// Applies the logged writes in order. The sandbox has checked the range of their numbers.

@@ -13,7 +13,7 @@ local CALL_WORK = 100
 local ROUND_WORK = 400_000
 local STATE_HINT = "a script keeps no state of its own, so keep what changes in self.data"
 
-local dispatch = { clear_caches = objects.clear_caches, evict_data = data.evict }
+local dispatch = { clear_caches = objects.clear_caches, evict_data = data.evict, compact_data = data.compact }
 local handlers, calls = {}, engine.calls
 
 -- What a rewritten script counts its work with. `PROLOGUE` in `rewrite/mod.rs` says why it is a table.

@@ -26,6 +26,8 @@ use crate::limits;
 
 /// Bytes by which the heap has to grow before the collector takes a step.
 const COLLECTED_GROWTH: usize = 64 * 1024;
+/// The `data` of fewer objects than this stays in the processor's cache, wherever it lies.
+const MIN_COMPACTED: usize = 2_048;
 
 pub(crate) struct Vm {
     sandbox: Sandbox,
@@ -46,6 +48,8 @@ pub(crate) struct Vm {
     all_handlers: HandlerSet,
     /// The keys of `data` that the write log refers to by index.
     data_keys: RefCell<Vec<String>>,
+    /// How often the sandbox has loaded some `data` since its tables were last compacted.
+    data_loads: Cell<usize>,
     /// The objects whose cached `data` may be out of date.
     stale: WrittenObjects,
     /// The size of the heap after the last step of the collector, and the size from which it starts its next cycle.
@@ -129,6 +133,7 @@ impl Vm {
             last_tick: 0,
             all_handlers: HandlerSet::default(),
             data_keys: RefCell::default(),
+            data_loads: Cell::default(),
             stale: WrittenObjects::default(),
             last_heap: Cell::default(),
             next_cycle: Cell::default(),
@@ -157,6 +162,15 @@ impl Vm {
     fn drop_all_caches(&self) -> mlua::Result<()> {
         self.data_keys.take();
         self.call("clear_caches", ())
+    }
+
+    /// Has the sandbox copy its tables of `data` into the order of their calls, once enough are new to repay that.
+    fn compact_data(&self, calls: usize) -> mlua::Result<()> {
+        if calls < MIN_COMPACTED || self.data_loads.get() < calls / 2 {
+            return Ok(());
+        }
+        self.data_loads.set(0);
+        self.call("compact_data", ())
     }
 
     /// Frees garbage, and if need be caches, so that the next handler finds all the memory that its work can pay for.

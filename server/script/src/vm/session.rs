@@ -19,7 +19,7 @@ use super::{
 use crate::{
     bindings::{
         HostError, HostFunction, HostResult,
-        buffers::{OBJECT_ENTRY_BYTES, ROUND_CALLS, apply_log, push_object_entry},
+        buffers::{ROUND_CALLS, apply_log, object_entries},
         neighbours,
         objects::{self, Handle},
         space, tiles, viewers, world,
@@ -88,11 +88,8 @@ impl Session<'_, '_> {
         let (vm, lua, host, calls) = (self.vm, &self.vm.sandbox.lua, self.host.borrow(), self.calls);
         let is_enabled = |&index: &usize| host.is_script_enabled(calls[index].slot);
         let indexes: Vec<_> = (first..calls.len()).filter(is_enabled).take(ROUND_CALLS).collect();
-        let mut entries = Vec::with_capacity(indexes.len() * OBJECT_ENTRY_BYTES);
-        for &index in &indexes {
-            push_object_entry(&host, calls[index].slot, calls[index].handler_id, &mut entries);
-        }
-        vm.sandbox.calls.write_bytes(0, &entries);
+        let entries = object_entries(&host, indexes.iter().map(|&index| (calls[index].slot, calls[index].handler_id)));
+        vm.sandbox.calls.write_bytes(0, entries.as_flattened());
         self.round.replace(indexes.clone());
         let (same, each) = match argument {
             Argument::Same(same) => (to_luau(lua, same, true)?, Value::Nil),
@@ -125,8 +122,12 @@ impl Session<'_, '_> {
             made += 1;
         }
         self.uncacheable.take().into_iter().try_for_each(|slot| vm.call::<()>("evict_data", slot))?;
+        let next = indexes.get(made).copied().or(indexes.last().map(|last| last + 1)).unwrap_or(calls.len());
+        if next == calls.len() {
+            vm.compact_data(calls.len())?;
+        }
         vm.reclaim_memory(self.idle_memory)?;
-        Ok(indexes.get(made).copied().or(indexes.last().map(|last| last + 1)).unwrap_or(calls.len()))
+        Ok(next)
     }
 
     fn shares(&self, host: &ScriptHost<'_>) -> Shares {
@@ -197,6 +198,7 @@ impl Host for Session<'_, '_> {
                 {
                     self.uncacheable.borrow_mut().push(slot);
                 }
+                self.vm.data_loads.update(|count| count + 1);
                 objects::load_data(host, lua, object, max_work)
             }),
             HostFunction::StoreData => {
