@@ -27,7 +27,7 @@ pub use model::{
 };
 pub use model::{TreeNode, TreePage, TreeQuery};
 pub use spritecast_audio::{Sound, SoundFormat};
-pub use spritecast_graphics::{Font, LoadContext, PictureFormat, Sprite, encode_banded, encode_picture};
+pub use spritecast_graphics::{Font, LoadContext, PictureFormat, Reserve, Sprite, encode_banded, encode_picture};
 pub use spritecast_values::{Error, ErrorKind, closest};
 pub use store::MemorySource;
 pub use world::{Checkpoint, Pass, Snapshot, StreamViewers, Tuning, World};

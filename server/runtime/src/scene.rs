@@ -1,6 +1,6 @@
 //! Builds a world from a parsed scene: reads the files that it names, decodes its sprites and fonts, and includes its maps.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
 use spritecast_engine::{
     Error, Font, LoadContext, Sprite, Tuning, World,
@@ -40,18 +40,22 @@ impl Files for NoFiles {
     }
 }
 
-/// Builds the world of a scene, which can be reset to it. That is slow. While fonts and sprites are decoded,
-/// `reserve` is asked for the bytes of all of them so far.
+/// Builds the world of a scene, which can be reset to it. That is slow. While fonts and sprites are decoded and
+/// scripts are compiled, `reserve` is asked for all the bytes that are held.
 pub fn build_world(scene: Scene, files: &dyn Files, tuning: Tuning, reserve: Reserve<'_>) -> Result<Box<World>, Error> {
-    build_world_with(scene, files, reserve, &|scene| World::resettable(scene, tuning))
+    build_world_with(scene, files, tuning, reserve, World::resettable)
 }
+
+/// [`World::within`] or [`World::resettable`].
+type LoadWorld = fn(LoadedScene, Tuning, &dyn Fn(usize) -> Result<(), Error>) -> Result<World, Error>;
 
 /// Reads a scene's files, decodes its fonts, sprites and maps, and lets `load` make a world of the result.
 pub fn build_world_with(
     mut scene: Scene,
     files: &dyn Files,
+    tuning: Tuning,
     reserve: Reserve<'_>,
-    load: &dyn Fn(LoadedScene) -> Result<World, Error>,
+    load: LoadWorld,
 ) -> Result<Box<World>, Error> {
     for (name, script) in &mut scene.scripts {
         inline_script(script, files).map_err(|error| error.at(name).at("scripts"))?;
@@ -81,14 +85,18 @@ pub fn build_world_with(
     for (name, sprite) in &scene.sprites {
         sprite.warnings().iter().for_each(|warning| tracing::warn!("sprites.{name}: {warning}"));
     }
+    let held = Cell::new(cell_bytes + decoded_bytes);
     let reader = Reader {
         bytes: &|path| files.read(path),
         text: &|path| files.read_text(path),
-        reserve: &|bytes| Ok(reserve(cell_bytes + decoded_bytes + bytes)?),
+        reserve: &|bytes| {
+            held.set(cell_bytes + decoded_bytes + bytes);
+            Ok(reserve(held.get())?)
+        },
     };
     let maps = include_maps(&mut scene, reader)?;
     maps.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    load(scene).map(Box::new).map_err(|error| maps.locate(error))
+    load(scene, tuning, &|bytes| Ok(reserve(held.get() + bytes)?)).map(Box::new).map_err(|error| maps.locate(error))
 }
 
 /// Decodes the sprite that a description holds or names. `reserve` is told the bytes that this holds.

@@ -1,7 +1,7 @@
 //! Compiles a script's source to instrumented Luau bytecode.
 
 use mlua::chunk::Compiler;
-use spritecast_engine::{Script, script::ScriptFailure};
+use spritecast_engine::{Reserve, Script, script::ScriptFailure};
 use spritecast_values::Error;
 
 use crate::{
@@ -49,8 +49,13 @@ const CONVERTING_BUILTINS: &[&str] = &[
     "math.ldexp",
 ];
 
-/// Compiles a script, or refuses it with the line at fault.
-pub fn compile(source: &str) -> Result<Script, Error> {
+/// Estimates of the memory that compiling takes: for the tokens, and for Luau's syntax tree of the instrumented source.
+/// That source may be nearly 40 times as long as the one that was written.
+const BYTES_PER_SOURCE_BYTE: usize = 100;
+const BYTES_PER_INSTRUMENTED_BYTE: usize = 36;
+
+/// See [`ScriptRuntime::compile`](spritecast_engine::script::ScriptRuntime::compile).
+pub fn compile(source: &str, reserve: Reserve<'_>) -> Result<Script, Error> {
     if source.len() > SOURCE_BYTES {
         let size = source.len();
         return Err(Error::limit(format!(
@@ -62,19 +67,31 @@ pub fn compile(source: &str) -> Result<Script, Error> {
         let line = before.matches('\n').count() as u32 + 1;
         return Err(ScriptFailure::new(line, "a script cannot hold a zero byte; save it as UTF-8 text").into());
     }
+    reserve(BYTES_PER_SOURCE_BYTE * text.len())?;
     // The source as it was written gives the best messages, and once it compiles the rewriter can trust its syntax.
     to_bytecode(text)?;
-    let instrumented = |form| -> Result<_, ScriptFailure> {
-        let Rewritten { chunk, uses_require } = rewrite(text, form)?;
-        Ok((to_bytecode(&chunk)?, uses_require))
-    };
     // A function that is near Luau's limit of locals, upvalues or registers has no room for those of a quicker form.
-    let (bytecode, uses_require) = instrumented(Form::Shortcuts)
-        .or_else(|_| instrumented(Form::Plain))
-        .or_else(|_| instrumented(Form::ChargeByCall))?;
+    let mut instrumented = instrument(text, Form::Shortcuts, reserve)?;
+    for form in [Form::Plain, Form::ChargeByCall] {
+        if instrumented.is_err() {
+            instrumented = instrument(text, form, reserve)?;
+        }
+    }
+    let (bytecode, uses_require) = instrumented?;
     let mut calls = named_calls(text, MEMBERS);
     calls.extend(uses_require.then_some("require"));
     Ok(Script::compiled(source, bytecode).naming(calls))
+}
+
+/// The bytecode of a script in one form, and whether it uses `require`. The outer error is a refusal of memory, which
+/// must not lead to another form, since a replay would not meet it.
+fn instrument(text: &str, form: Form, reserve: Reserve<'_>) -> Result<Result<(Vec<u8>, bool), ScriptFailure>, Error> {
+    let Rewritten { chunk, uses_require } = match rewrite(text, form) {
+        Ok(rewritten) => rewritten,
+        Err(failure) => return Ok(Err(failure)),
+    };
+    reserve(BYTES_PER_SOURCE_BYTE * text.len() + BYTES_PER_INSTRUMENTED_BYTE * chunk.len())?;
+    Ok(to_bytecode(&chunk).map(|bytecode| (bytecode, uses_require)))
 }
 
 fn to_bytecode(source: &str) -> Result<Vec<u8>, ScriptFailure> {
@@ -92,12 +109,4 @@ fn to_bytecode(source: &str) -> Result<Vec<u8>, ScriptFailure> {
         let (line, cause) = parts.and_then(|(line, cause)| Some((line.parse().ok()?, cause))).unwrap_or((1, &message));
         ScriptFailure::new(line, cause)
     })
-}
-
-/// An estimate of the most bytes that [`compile`] takes at once.
-pub fn compile_cost(source: &str) -> usize {
-    /// For the tokens, the instrumented source and Luau's syntax tree of that.
-    const BYTES_PER_SOURCE_BYTE: usize = 100;
-    // A source that is too long is refused before any of that.
-    if source.len() > crate::limits::SOURCE_BYTES { 0 } else { BYTES_PER_SOURCE_BYTE * source.len() }
 }

@@ -21,20 +21,20 @@ mod vm;
 use std::collections::BTreeMap;
 
 use spritecast_engine::{
-    Script,
+    Reserve, Script,
     script::{ScriptRuntime, ScriptVm},
 };
 use spritecast_values::{Error, Name};
 
-pub use self::compile::{compile, compile_cost};
+pub use self::compile::compile;
 
 /// The script runtime to put into a world's [`Tuning`](spritecast_engine::Tuning).
 #[derive(Debug)]
 pub struct Luau;
 
 impl ScriptRuntime for Luau {
-    fn compile(&self, source: &str) -> Result<Script, Error> {
-        compile(source)
+    fn compile(&self, source: &str, reserve: Reserve<'_>) -> Result<Script, Error> {
+        compile(source, reserve)
     }
 
     fn load(&self, scripts: &BTreeMap<Name, Script>, world_size: [u32; 2]) -> Result<Box<dyn ScriptVm>, Error> {

@@ -97,7 +97,8 @@ impl BackupReader {
         let misplaced = || Error::invalid(format!("this belongs on a line of its own; {CURE}"));
         let mut scene = scene.convert(|_| Err(misplaced()), |_| Err(misplaced()))?;
         (scene.sprites, scene.fonts) = (mem::take(&mut self.sprites), mem::take(&mut self.fonts));
-        let mut world = Box::new(World::with_tuning(scene, self.tuning)?);
+        let mut world =
+            Box::new(World::within(scene, self.tuning, &|bytes| Ok((line.reserve)(line.reserved + bytes)?))?);
         (line.reserve)(world.memory() + OBJECT_COPY_BYTES * world.object_count())?;
         let hash = world.snapshot().hash();
         if hash != header.hash {

@@ -97,8 +97,8 @@ impl LoadOptions<'_> {
     fn build(self, scene: Scene, files: &dyn Files) -> Result<Box<World>, Error> {
         let check = |bytes| self.budget.check(Priority::Growth, bytes);
         let scene = Scene { paused: self.paused || scene.paused, seed: self.seed.unwrap_or(scene.seed), ..scene };
-        let load = if self.is_served { World::resettable } else { World::with_tuning };
-        let world = build_world_with(scene, files, &check, &|scene| load(scene, self.limits.tuning))?;
+        let load = if self.is_served { World::resettable } else { World::within };
+        let world = build_world_with(scene, files, self.limits.tuning, &check, load)?;
         check(world.memory()).map(|()| world).map_err(Error::from)
     }
 }

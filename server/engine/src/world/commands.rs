@@ -182,7 +182,11 @@ impl World {
     /// Returns whether the name is new.
     fn put_script(&mut self, name: Name, script: Script) -> Result<bool, Error> {
         // A script that was read from a journal has only its source.
-        let script = if script.bytecode().is_some() { script } else { self.tuning.scripts.compile(script.source())? };
+        let script = if script.bytecode().is_some() {
+            script
+        } else {
+            self.tuning.scripts.compile(script.source(), &|_| Ok(()))?
+        };
         let mut scripts = self.store.assets().scripts().clone();
         let created = scripts.insert(name.clone(), script).is_none();
         self.install_scripts(scripts).map_err(|error| error.at("scripts"))?;

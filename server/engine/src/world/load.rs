@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use spritecast_graphics::Reserve;
 use spritecast_values::{Error, Name};
 
 use super::{Checkpoint, StreamViewers, Tuning, World};
@@ -48,16 +49,26 @@ impl World {
 
     /// The world that a scene describes.
     pub fn with_tuning(scene: LoadedScene, tuning: Tuning) -> Result<Self, Error> {
+        Self::within(scene, tuning, &|_| Ok(()))
+    }
+
+    /// The same, but `reserve` is asked for the bytes that compiling each script holds.
+    pub fn within(scene: LoadedScene, tuning: Tuning, reserve: Reserve<'_>) -> Result<Self, Error> {
         tuning.check_script_budget(scene.script_budget)?;
         if !scene.maps.is_empty() {
             return Err(Error::invalid("this scene cannot have maps; turn them into objects with convert").at("maps"));
         }
         let mut world = Self::empty(tuning);
-        world.load(scene, None).map(|()| world)
+        world.load(scene, None, reserve).map(|()| world)
     }
 
     /// Fills an empty world. With `compiled`, which are the scene's scripts, it makes no VM.
-    pub(super) fn load(&mut self, scene: LoadedScene, compiled: Option<BTreeMap<Name, Script>>) -> Result<(), Error> {
+    pub(super) fn load(
+        &mut self,
+        scene: LoadedScene,
+        compiled: Option<BTreeMap<Name, Script>>,
+        reserve: Reserve<'_>,
+    ) -> Result<(), Error> {
         check_limit(scene.objects.len(), self.tuning.max_objects, "objects").map_err(|error| error.at("objects"))?;
         self.store.set_text_rules(self.tuning.rules.for_text());
         self.store.load_assets(scene.settings(), scene.sprites, scene.fonts)?;
@@ -68,7 +79,8 @@ impl World {
         if let Some(scripts) = compiled {
             self.register_scripts(scripts);
         } else {
-            let scripts = convert_all(scene.scripts, &mut |spec| self.tuning.scripts.compile(&spec.into_source()?));
+            let scripts =
+                convert_all(scene.scripts, &mut |spec| self.tuning.scripts.compile(&spec.into_source()?, reserve));
             scripts.and_then(|scripts| self.install_scripts(scripts)).map_err(|error| error.at("scripts"))?;
         }
         self.store.load_objects(scene.screens, scene.objects, scene.resume.as_ref())?;

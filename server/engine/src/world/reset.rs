@@ -2,16 +2,17 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use spritecast_graphics::Reserve;
 use spritecast_values::{Error, ErrorKind, Name};
 
 use super::{Tuning, World, initial_scene::InitialScene};
 use crate::model::{Command, LoadedScene, Script};
 
 impl World {
-    /// As [`World::with_tuning`], but the world keeps the scene for [`World::reset`].
-    pub fn resettable(mut scene: LoadedScene, tuning: Tuning) -> Result<Self, Error> {
+    /// As [`World::within`], but the world keeps the scene for [`World::reset`].
+    pub fn resettable(mut scene: LoadedScene, tuning: Tuning, reserve: Reserve<'_>) -> Result<Self, Error> {
         let initial = Arc::new(InitialScene::new(&mut scene));
-        Ok(Self { initial: Some(initial), ..Self::with_tuning(scene, tuning)? })
+        Ok(Self { initial: Some(initial), ..Self::within(scene, tuning, reserve)? })
     }
 
     /// Is [replaced](World::replace) by its scene, with another `seed` if one is given. It stays paused or running, and
@@ -23,7 +24,7 @@ impl World {
         if keeps_vm {
             next.scripts.take_vm(&mut self.scripts);
         }
-        if let Err(error) = next.load(scene, compiled) {
+        if let Err(error) = next.load(scene, compiled, &|_| Ok(())) {
             if keeps_vm {
                 self.scripts.take_vm(&mut next.scripts);
             }
@@ -37,7 +38,7 @@ impl World {
     /// Fails if a command would be refused just after a reset.
     pub fn check_after_reset(&self, command: Command) -> Result<(), Error> {
         let ((scene, compiled), mut trial) = (self.initial_scene(None)?, Self::empty(self.tuning));
-        trial.load(scene, compiled)?;
+        trial.load(scene, compiled, &|_| Ok(()))?;
         trial.apply(command).map(drop)
     }
 

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap};
 use fastrand::Rng;
 use serde_json::{Value, json};
 use spritecast_engine::{
-    Error, ObjectQuery, Script, Tuning,
+    Error, ObjectQuery, Reserve, Script, Tuning,
     script::{Argument, Handler, HandlerCall, ObjectRef, ScriptHost, ScriptRuntime, ScriptVm, Slot, WrittenObjects},
     spec::{Coord, Name},
 };
@@ -22,7 +22,7 @@ thread_local!(static UPDATE: RefCell<Option<Update>> = const { RefCell::new(None
 struct Closures;
 
 impl ScriptRuntime for Closures {
-    fn compile(&self, source: &str) -> Result<Script, Error> {
+    fn compile(&self, source: &str, _: Reserve<'_>) -> Result<Script, Error> {
         Ok(Script::compiled(source, vec![1]))
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use spritecast_engine::{
-    Error, Script, Tuning,
+    Error, Reserve, Script, Tuning,
     script::{
         Argument, Handler, HandlerCall, NumberField, ObjectRef, ScriptHost, ScriptRuntime, ScriptVm, WrittenObjects,
     },
@@ -18,7 +18,7 @@ use crate::fixture::{Fixture, square, value, with};
 struct FixedProgram;
 
 impl ScriptRuntime for FixedProgram {
-    fn compile(&self, source: &str) -> Result<Script, Error> {
+    fn compile(&self, source: &str, _: Reserve<'_>) -> Result<Script, Error> {
         if source.is_empty() { Err(Error::invalid("no source")) } else { Ok(Script::compiled(source, vec![1])) }
     }
 

@@ -165,6 +165,17 @@ fn a_small_request_for_much_memory_is_refused_before_that_is_taken() {
 }
 
 #[test]
+fn a_script_that_takes_much_memory_to_compile_is_refused_by_every_route() {
+    let (server, roomy, scene) = (limited("64MiB"), Server::empty(), scripted(&"self.vx=1 ".repeat(8_000)));
+    roomy.put("", scene.clone()).expect(200);
+    server.put("scripts/s", scene["scripts"]["s"].clone()).expect_problem(503, WORDS);
+    server.put("", scene).expect_problem(503, WORDS);
+    server.send("PUT", "backup", roomy.get("backup").expect(200).body).expect_problem(503, WORDS);
+    assert!(server.process().peak_memory() < server.process().code_memory() + 40 * MIB);
+    server.put("", scripted(&format!("--[[{}]]", "self.vx=1 ".repeat(8_000)))).expect(200);
+}
+
+#[test]
 fn masks_that_do_not_fit_are_refused() {
     let server = limited("16MiB");
     server.post("objects", json!({"id": "a", "sprite": "ball"})).expect(201);

@@ -63,8 +63,7 @@ impl Payload for Script {
         };
         let compile = move |memory: &RequestMemory| {
             let source = spec.into_source()?;
-            memory.blocking_reserve_more(Priority::Growth, spritecast_script::compile_cost(&source))?;
-            Ok(spritecast_script::compile(&source)?)
+            Ok(memory.blocking_reserve_for(Priority::Growth, |reserve| spritecast_script::compile(&source, reserve))?)
         };
         memory.run_blocking(compile).await
     }

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fmt::Debug};
 
 use serde_json::Value as Json;
+use spritecast_graphics::Reserve;
 use spritecast_values::{Error, Name};
 
 use super::ScriptHost;
@@ -14,7 +15,8 @@ use crate::{
 /// A script language. It has no state, so any number of worlds and threads can share it.
 pub trait ScriptRuntime: Debug + Sync {
     /// Compiles a script, or refuses it with the line at fault. This needs no world, so it can run on any thread.
-    fn compile(&self, source: &str) -> Result<Script, Error>;
+    /// Before each stage, `reserve` is asked for the bytes that it will hold.
+    fn compile(&self, source: &str, reserve: Reserve<'_>) -> Result<Script, Error>;
 
     /// Makes a VM for one world, and runs the top level of each script. All of them come from [`Self::compile`].
     fn load(&self, scripts: &BTreeMap<Name, Script>, world_size: [u32; 2]) -> Result<Box<dyn ScriptVm>, Error>;
@@ -172,7 +174,7 @@ impl NoScripts {
 }
 
 impl ScriptRuntime for NoScripts {
-    fn compile(&self, _: &str) -> Result<Script, Error> {
+    fn compile(&self, _: &str, _: Reserve<'_>) -> Result<Script, Error> {
         Err(Self::refusal())
     }
 
