@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use spritecast_protocol::{Decoder, Update, ViewerMessage};
+use spritecast_protocol::{Decoder, Update, ViewerMessage, WorldRect};
 
 use crate::{http::Http, websocket::RawSocket};
 
@@ -28,7 +28,13 @@ impl Listener {
     /// Returns once the first frame has come.
     #[track_caller]
     pub fn open(server: &Http) -> Self {
-        let socket = RawSocket::open(server, "codec=vector&sound=true");
+        Self::with(server, "codec=vector")
+    }
+
+    /// The same, with this query.
+    #[track_caller]
+    pub fn with(server: &Http, query: &str) -> Self {
+        let socket = RawSocket::open(server, &format!("{query}&sound=true"));
         let mut listener = Self { socket, decoder: Decoder::new(), sounds: Vec::new(), keeps_up: true };
         while listener.decoder.frames() == 0 {
             listener.receive();
@@ -50,6 +56,16 @@ impl Listener {
     pub fn next_cues(&mut self) -> Vec<(String, f64)> {
         // A heartbeat comes each second, so this is a time-out.
         (0..200).find_map(|_| self.receive()).expect("a cue comes")
+    }
+
+    /// Asks for another view, and returns the cues that come until it shows.
+    pub fn scroll(&mut self, view: WorldRect) -> Vec<(String, f64)> {
+        self.socket.send(ViewerMessage::View(view).encode());
+        let mut cues = Vec::new();
+        while self.decoder.view() != view {
+            cues.extend(self.receive().into_iter().flatten());
+        }
+        cues
     }
 
     pub fn acknowledge(&mut self) {

@@ -22,6 +22,9 @@ pub struct FrameSounds {
     pub list: Arc<[(Name, u32)]>,
     /// Oldest first.
     pub cues: Vec<PublishedCue>,
+    /// No cue so far has a higher number, not even one that has been dropped from `cues`. It is 0 if a node omits it.
+    #[serde(default)]
+    pub newest_cue: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +84,6 @@ impl SoundTracker {
             true => Arc::clone(&self.current.list),
             false => list.map(|(name, version)| (name.clone(), version)).collect(),
         };
-        self.current = Arc::new(FrameSounds { list, cues });
+        self.current = Arc::new(FrameSounds { list, cues, newest_cue: self.last_number });
     }
 }

@@ -3,8 +3,11 @@
 use std::{thread::sleep, time::Duration};
 
 use serde_json::{Value, json};
-use spritecast_client::Codec;
+use spritecast_client::{Codec, WorldRect};
 use spritecast_tests::{Http, Listener, Server, Viewer, sample_sound};
+
+/// Longer than the quarter of a second for which a cue is kept.
+const CUE_EXPIRY: Duration = Duration::from_millis(400);
 
 /// A world with the sounds `a` and `b`, and a ball that moves in each tick.
 fn world_with_sounds() -> Server {
@@ -46,6 +49,19 @@ fn a_cue_reaches_its_viewers_once_and_nobody_who_joins_later() {
 }
 
 #[test]
+fn a_viewer_hears_no_earlier_cue_when_it_scrolls_to_the_view_of_one_that_did() {
+    let server = world_with_sounds();
+    let mut first = Listener::with(&server, "codec=vector&view=0,0,50,50");
+    play(&server, json!({"sound": "a"}));
+    assert_eq!(first.next_cues(), only("a"));
+    sleep(CUE_EXPIRY);
+    let mut late = Listener::with(&server, "codec=sprites&view=1,1,50,50");
+    assert_eq!(late.scroll(WorldRect::new(0, 0, 50, 50)), []);
+    play(&server, json!({"sound": "b"}));
+    assert_eq!(late.next_cues(), only("b"));
+}
+
+#[test]
 fn a_scripts_cue_comes_with_the_frame_of_its_tick() {
     let server = world_with_sounds();
     let source = "return { update = function()
@@ -75,8 +91,7 @@ fn a_viewer_that_has_fallen_behind_hears_no_backlog() {
     }
     play(&server, json!({"sound": "a"}));
     assert_eq!(quick.next_cues(), only("a"));
-    // Longer than the quarter of a second for which a cue is kept.
-    sleep(Duration::from_millis(400));
+    sleep(CUE_EXPIRY);
     slow.keeps_up = true;
     while slow.tick() < 14 {
         assert_eq!(slow.receive(), None);

@@ -25,7 +25,7 @@ impl SoundCursor {
             messages.push(sounds_message(sounds.list.iter().map(|(name, version)| (&**name, *version))));
         }
         let last_cue = self.last_cue;
-        self.last_cue = last_cue.max(Some(sounds.cues.last().map_or(0, |cue| cue.number)));
+        self.last_cue = last_cue.max(Some(sounds.cues.last().map_or(sounds.newest_cue, |cue| cue.number)));
         let due = sounds.cues.iter().filter(|cue| Some(cue.number) > last_cue && !(is_late && cue.has_expired()));
         let mut heard = due
             .map(|published| &published.cue)
