@@ -280,19 +280,17 @@ function data.read(state)
 	return value
 end
 
--- Replaces each small, flat table by a copy, in the order of the slots, which is that of the calls. Tables are loaded when they
--- are first read, so those of neighbours lie all over the heap. No handler may be running. Without memory, it stops early.
+-- Replaces each small table that has no inner tables by a copy, in the order of the slots, which is that of the calls. Tables are
+-- loaded when they are first read, so those of neighbours lie all over the heap. No handler may be running.
 function data.compact()
-	pcall(function()
-		for slot, is_flat in last_read do
-			if is_flat then
-				preloaded[slot] = table.clone(preloaded[slot])
-				if caches[slot] then
-					caches[slot][3] = preloaded[slot]
-				end
+	for slot, read_in in last_read do
+		if read_in then
+			preloaded[slot] = table.clone(preloaded[slot])
+			if caches[slot] then
+				caches[slot][3] = preloaded[slot]
 			end
 		end
-	end)
+	end
 end
 
 return data

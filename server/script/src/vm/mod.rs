@@ -165,8 +165,9 @@ impl Vm {
     }
 
     /// Has the sandbox copy its tables of `data` into the order of their calls, once enough are new to repay that.
-    fn compact_data(&self, calls: usize) -> mlua::Result<()> {
-        if calls < MIN_COMPACTED || self.data_loads.get() < calls / 2 {
+    /// The copies may double the heap, which has to stay within `idle_memory`, or the caches might be dropped.
+    fn compact_data(&self, calls: usize, idle_memory: usize) -> mlua::Result<()> {
+        if calls < MIN_COMPACTED || self.data_loads.get() < calls / 2 || self.memory() > idle_memory / 2 {
             return Ok(());
         }
         self.data_loads.set(0);

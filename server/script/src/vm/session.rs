@@ -123,10 +123,10 @@ impl Session<'_, '_> {
         }
         self.uncacheable.take().into_iter().try_for_each(|slot| vm.call::<()>("evict_data", slot))?;
         let next = indexes.get(made).copied().or(indexes.last().map(|last| last + 1)).unwrap_or(calls.len());
-        if next == calls.len() {
-            vm.compact_data(calls.len())?;
-        }
         vm.reclaim_memory(self.idle_memory)?;
+        if next == calls.len() {
+            vm.compact_data(calls.len(), self.idle_memory)?;
+        }
         Ok(next)
     }
 
