@@ -21,8 +21,9 @@ fn speed(rng: &mut Rng, most: f64) -> f64 {
 
 fn mover(rng: &mut Rng, id: String, most_speed: f64) -> Value {
     let [x, y] = [(); 2].map(|()| f64::from(rng.u32(..4 * SIDE)) / 4.0 - 50.0);
+    let (sprite, collide) = rng.choice([(0, "pixel"), (1, "pixel"), (1, "box"), (2, "pixel"), (3, "box")]).unwrap();
     json!({
-        "id": id, "sprite": format!("s{}", rng.u32(..4)), "collide": "pixel", "x": x, "y": y,
+        "id": id, "sprite": format!("s{sprite}"), "collide": collide, "x": x, "y": y,
         "vx": speed(rng, most_speed), "vy": speed(rng, most_speed), "edge": rng.choice(["pass", "bounce", "wrap"]),
     })
 }

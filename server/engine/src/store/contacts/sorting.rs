@@ -10,7 +10,7 @@ use crate::store::radix;
 
 /// Room for a few times so many changes is never given back.
 const LEAST_KEPT_CHANGES: usize = 8_192;
-/// The merges that take turns, and the steps that each takes before its changes are copied out.
+/// The merges that are interleaved, and the steps that each takes before its changes are copied out.
 const MERGES: usize = 3;
 const STEPS: usize = 128;
 
@@ -89,7 +89,8 @@ fn insert_all(sorted: &mut Vec<Contact>, few: &[Contact]) {
 
 /// Replaces `changes` by the pairs that are in only one of two sorted lists.
 ///
-/// Each step of a merge waits for the last, so the lists are cut into parts whose merges take turns.
+/// Each step of a merge depends on the one before it. To hide that latency, the lists are cut into parts whose merges are
+/// interleaved.
 #[inline(never)]
 fn differences(old: &[Contact], new: &[Contact], changes: &mut Vec<ContactChange>) {
     let cuts: [_; MERGES + 1] = from_fn(|part| match (part, old.get(old.len() * part / MERGES)) {
@@ -99,8 +100,8 @@ fn differences(old: &[Contact], new: &[Contact], changes: &mut Vec<ContactChange
     });
     let mut merges: [_; MERGES] = from_fn(|part| {
         let [start, end] = [cuts[part], cuts[part + 1]];
-        // About as many pairs change as in the last tick.
-        let changes = Vec::with_capacity(changes.len() / (MERGES - 1));
+        // Room for its share of as many changes as in the last tick, and half as many again.
+        let changes = Vec::with_capacity(changes.len() / MERGES * 3 / 2);
         Merge { old: &old[start[0]..end[0]], new: &new[start[1]..end[1]], changes }
     });
     while merges.iter().all(|merge| merge.old.len().min(merge.new.len()) >= STEPS) {
@@ -126,7 +127,7 @@ struct Merge<'a> {
     changes: Vec<ContactChange>,
 }
 
-/// Takes at most [`STEPS`] steps in each merge, for which its lists must be long enough. Which pairs change is
+/// Takes so many steps in each merge: at most [`STEPS`], and the length of any list. Which pairs change is
 /// unpredictable, so there is no branch on it.
 #[inline(always)]
 fn advance<const N: usize>(merges: &mut [Merge<'_>; N], steps: usize) {

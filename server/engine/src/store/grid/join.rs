@@ -55,8 +55,11 @@ fn overlapping<S: Simd>(simd: S, [lefts, tops, rights, bottoms]: [&[i32]; 4], en
 }
 
 impl GridLevel {
-    /// The indexes of all boxes in the pairs that [`Self::self_join`] finds for a `range`, which is not empty: those in
-    /// it or beside it, those below it, and those at the start of the table, round which either may wrap.
+    /// The indexes of all boxes in the pairs that [`Self::self_join`] finds for a `range`, which is not empty.
+    ///
+    /// 1. The range itself, and the rest of the cells up to the one on its right.
+    /// 2. The cells below it.
+    /// 3. The first buckets, where those two go on if they pass the end of the table.
     pub fn reach(&self, range: Range<usize>) -> [Range<usize>; 3] {
         let (cells, entry) = (self.cells, self.entries());
         let [first, last] = [range.start, range.end - 1].map(|index| cells.bucket(entry(index).start));

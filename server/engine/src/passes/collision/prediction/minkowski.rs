@@ -37,6 +37,7 @@ impl MinkowskiDifference {
     #[inline(always)]
     pub fn contains<S: Simd>(&self, offsets: u32x16<S>) -> u16 {
         let biased = offsets + (BIAS << 16 | BIAS) as u32;
+        // Twice the vertical offset, plus one for the right half of its row.
         let indexes = biased >> 15 & 126 | biased >> 5 & 1;
         let words = u32x16::from_fn(offsets.simd, |lane| self.0[indexes[lane] as usize % (4 * BIAS)]);
         (words >> (biased & 31) & 1).simd_eq(1).to_bitmask() as u16
@@ -46,8 +47,8 @@ impl MinkowskiDifference {
 /// The differences of all pairs of a world's small masks.
 pub(super) struct MinkowskiTable {
     /// For each bitmap, its row and its column in the table. All empty masks share the first.
-    ranks: Vec<u8>,
-    rank_count: usize,
+    indexes: Vec<u8>,
+    side: usize,
     table: Vec<MinkowskiDifference>,
 }
 
@@ -56,28 +57,28 @@ impl MinkowskiTable {
     #[inline(always)]
     pub fn new(masks: &[SmallMask], objects: usize) -> Option<Self> {
         let most = MAX_MASKS.min((objects / OBJECTS_PER_DIFFERENCE).isqrt());
-        let (mut ranks, mut ranked) = (vec![0; masks.len()], vec![&SmallMask::EMPTY]);
-        for (rank, mask) in ranks.iter_mut().zip(masks).filter(|(_, mask)| !mask.is_empty()) {
-            if ranked.len() > most {
+        let (mut indexes, mut distinct) = (vec![0; masks.len()], vec![&SmallMask::EMPTY]);
+        for (index, mask) in indexes.iter_mut().zip(masks).filter(|(_, mask)| !mask.is_empty()) {
+            if distinct.len() > most {
                 return None;
             }
-            *rank = ranked.len() as u8;
-            ranked.push(mask);
+            *index = distinct.len() as u8;
+            distinct.push(mask);
         }
-        let mut table = Vec::with_capacity(ranked.len().pow(2));
-        for one in &ranked {
-            for other in &ranked {
+        let mut table = Vec::with_capacity(distinct.len().pow(2));
+        for one in &distinct {
+            for other in &distinct {
                 table.push(MinkowskiDifference::new(one, other));
             }
         }
-        Some(Self { ranks, rank_count: ranked.len(), table })
+        Some(Self { indexes, side: distinct.len(), table })
     }
 
-    /// That of two bitmaps, for offsets from the first to the second.
+    /// The difference for two bitmaps, for offsets from the first to the second.
     #[inline(always)]
     pub fn of(&self, bitmaps: [u32; 2]) -> &MinkowskiDifference {
-        let [row, column] = [self.ranks[bitmaps[0] as usize], self.ranks[bitmaps[1] as usize]];
-        &self.table[usize::from(row) * self.rank_count + usize::from(column)]
+        let [row, column] = [self.indexes[bitmaps[0] as usize], self.indexes[bitmaps[1] as usize]];
+        &self.table[usize::from(row) * self.side + usize::from(column)]
     }
 }
 

@@ -39,8 +39,8 @@ const MAX_DISPLACEMENT: f64 = 64.0;
 const MAX_WORK_PER_OBJECT: usize = 4;
 /// Nor is one with more boxes than this in a cell, as tiny objects have beside a few large or fast ones.
 const MAX_OCCUPANCY: usize = 48;
-/// The pairs of a predicted object and another one that are collected before they are tested.
-const JOINED: usize = 64;
+/// Overlapping pairs of a predicted object and another one go to the narrow phase so many at a time.
+const JOIN_BATCH: usize = 64;
 /// The fewest and the most ticks for which a world is left alone after a prediction that did not pay.
 const BACKOFF: [u64; 2] = [16, 1_024];
 
@@ -230,14 +230,14 @@ impl Prediction {
     /// Visits each pair of a box of `level` and a predicted object that overlap in the current tick.
     pub fn join(&self, level: &GridLevel, found: &mut dyn FnMut(&Entry, &Entry) -> ControlFlow<()>) -> ControlFlow<()> {
         // Whether a pair overlaps is unpredictable, so those that do are collected without a branch.
-        let (mut pairs, mut count) = ([[Entry::default(); 2]; JOINED], 0);
+        let (mut pairs, mut count) = ([[Entry::default(); 2]; JOIN_BATCH], 0);
         let mut hand_on = |pairs: &[[Entry; 2]]| pairs.iter().try_for_each(|[other, entry]| found(other, entry));
         level.join(&self.swept.levels()[0], |other, swept| {
             let entry = entry_at(swept, self.trajectories.motions[swept.slot as usize], self.tick, self.last_tick);
             let overlaps = |axis: usize| (entry.start[axis] < other.end[axis]) & (other.start[axis] < entry.end[axis]);
-            pairs[count % JOINED] = [*other, entry];
+            pairs[count % JOIN_BATCH] = [*other, entry];
             count += usize::from(overlaps(0) & overlaps(1) & is_predicted(&self.predicted, swept.slot));
-            if count < JOINED { ControlFlow::Continue(()) } else { hand_on(&pairs[..std::mem::take(&mut count)]) }
+            if count < JOIN_BATCH { ControlFlow::Continue(()) } else { hand_on(&pairs[..std::mem::take(&mut count)]) }
         })?;
         hand_on(&pairs[..count])
     }

@@ -9,7 +9,7 @@ use fearless_simd::{Level, Simd, dispatch, prelude::*, u64x8};
 use fearless_simd_macros::simd;
 
 use super::{
-    search::{Counts, Search, search_part},
+    search::{Counts, Search, parts, search_part},
     trajectory::{MAX_TICKS, is_predicted},
 };
 use crate::{
@@ -19,8 +19,6 @@ use crate::{
 
 /// Two slots and the bits of the ticks share a word.
 pub(super) const MAX_SLOTS: usize = 1 << ((64 - MAX_TICKS) / 2);
-/// Threads take the boxes in parts of this size, whose paths stay in the cache.
-const BOXES_PER_PART: usize = 1_024;
 /// A partition has the pairs of 2 to the power of this many lower slots, so that it is sorted within the cache.
 const PARTITION_BITS: u32 = 14;
 /// The pairs of one tick are selected from so many at a time, which stay in the fastest cache.
@@ -29,7 +27,7 @@ const SELECTED: usize = 512;
 /// The pairs that touch in any tick of a prediction.
 #[derive(Default)]
 pub(super) struct Pairs {
-    /// The words that [`search_part`] has found, in sorted partitions by the lower slot.
+    /// The words of [`Found`](super::search::Found), in sorted partitions by the lower slot.
     partitions: Vec<Vec<u64>>,
     slot_bits: u32,
     /// No tick has more overlapping boxes than this.
@@ -48,10 +46,8 @@ impl Pairs {
         self.partitions.iter_mut().for_each(Vec::clear);
         let shared = Mutex::new((&mut self.partitions, Counts::default()));
         let total = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let count = search.swept.count();
-        parallel::for_each(threads, (0..count).step_by(BOXES_PER_PART), |first| {
+        parallel::for_each(threads, parts(search.swept).into_iter(), |part| {
             let Some(max_tests) = search.max_tests.checked_sub(total().1.tests()) else { return };
-            let part = first..count.min(first + BOXES_PER_PART);
             let own = dispatch!(simd, simd => search_part(simd, Search { max_tests, ..search }, part));
             let (partitions, counts) = &mut *total();
             for word in own.words {

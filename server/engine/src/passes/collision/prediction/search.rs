@@ -1,7 +1,7 @@
 //! Finds in which of the coming ticks two objects on their trajectories touch, with a SIMD lane for each tick.
 //!
-//! A point or a size is one word here, `x + (y << 16)`, so that one instruction serves both axes. The word wraps, but
-//! the difference between two nearby points is exact.
+//! A point or a size is packed as `x + (y << 16)`, so that one instruction serves both axes. That wraps, but the
+//! difference between two nearby points is exact.
 
 use std::ops::{ControlFlow, Range};
 
@@ -17,9 +17,13 @@ use crate::store::{
     grid::{GridLevel, PairSink},
 };
 
+/// Threads take the boxes in parts of at most this size.
+const BOXES_PER_PART: usize = 1_024;
+/// A part is made smaller if its pairs may have more boxes than this, so that their paths stay in the cache.
+const MAX_NEARBY: usize = 4 * BOXES_PER_PART;
 /// The pairs whose boxes are tested before their masks are.
 const BATCH: usize = 256;
-/// The bits of a word that are set if either coordinate is negative.
+/// The bits of a packed point that are set if either coordinate is negative.
 const SIGNS: u32 = 0x8000_8000;
 
 /// What a search for pairs reads.
@@ -73,7 +77,23 @@ impl Search<'_> {
     }
 }
 
-/// Finds the pairs that the swept boxes in `part` are responsible for, or stops when it is past the most tests.
+/// Cuts the indexes of the swept boxes into parts. Below a few boxes that lie far apart there may be most of the world.
+pub(super) fn parts(swept: &GridLevel) -> Vec<Range<usize>> {
+    let nearby = |part: Range<usize>| swept.reach(part).iter().map(Range::len).sum::<usize>();
+    let (mut parts, mut first) = (Vec::new(), 0);
+    while first < swept.count() {
+        let most = MAX_NEARBY.max(2 * nearby(first..first + 1));
+        let mut count = BOXES_PER_PART.min(swept.count() - first);
+        while nearby(first..first + count) > most {
+            count /= 2;
+        }
+        parts.push(first..first + count);
+        first += count;
+    }
+    parts
+}
+
+/// Finds the pairs that the swept boxes in `part` are responsible for. It stops early past [`Search::max_tests`].
 #[simd]
 pub(super) fn search_part<S: Simd>(simd: S, search: Search<'_>, part: Range<usize>) -> Found {
     let found = Found { words: Vec::with_capacity(4 * part.len()), counts: Counts::default() };
@@ -113,12 +133,12 @@ impl Nearby {
             gathered.extend(span.map(|index| (index, motions[entry(index).slot as usize])));
         }
         let (mut paths, mut bodies) = (Vec::with_capacity(gathered.len()), Vec::with_capacity(gathered.len()));
-        let (ticks, word) = (i32x16::from_fn(simd, |lane| lane as i32), |[x, y]: [i32; 2]| x.wrapping_add(y << 16));
+        let (ticks, pack) = (i32x16::from_fn(simd, |lane| lane as i32), |[x, y]: [i32; 2]| x.wrapping_add(y << 16));
         for (index, [x, y]) in gathered {
             let first = entry_at(&entry(index), [x, y], 0, last_tick);
-            let path = x.displacements(ticks) + (y.displacements(ticks) << 16) + word(first.start);
+            let path = x.displacements(ticks) + (y.displacements(ticks) << 16) + pack(first.start);
             paths.push(Path(path.bitcast::<u32x16<S>>().into()));
-            let extent = word([first.end[0] - first.start[0] - 1, first.end[1] - first.start[1] - 1]) as u32;
+            let extent = pack([first.end[0] - first.start[0] - 1, first.end[1] - first.start[1] - 1]) as u32;
             bodies.push(Body { extent, slot: first.slot, bitmap: first.payload });
         }
         Self { spans, paths, bodies }
@@ -128,10 +148,11 @@ impl Nearby {
     #[inline(always)]
     fn locate(&self, indexes: &[i32]) -> [u32; BATCH] {
         let mut located = [0; BATCH];
-        let [first, second, third] = self.spans.clone().map(|span| [span.start as u32, span.len() as u32]);
+        // The third span starts at 0.
+        let [first, second, _] = self.spans.clone().map(|span| [span.start as u32, span.len() as u32]);
         for (located, &index) in located.iter_mut().zip(indexes) {
             let [in_first, in_second] = [(index as u32).wrapping_sub(first[0]), (index as u32).wrapping_sub(second[0])];
-            let in_others = if in_second < second[1] { in_second } else { second[1] + index as u32 - third[0] };
+            let in_others = if in_second < second[1] { in_second } else { second[1] + index as u32 };
             *located = if in_first < first[1] { in_first } else { first[1] + in_others };
         }
         located
@@ -208,4 +229,27 @@ fn compare_masks<S: Simd>(one: &SmallMask, other: &SmallMask, offsets: u32x16<S>
         touching |= u16::from(one.touches(simd, other, [dx[tick], dy[tick]])) << tick;
     }
     touching
+}
+
+#[cfg(test)]
+mod tests {
+    use spritecast_protocol::WorldRect;
+
+    use super::*;
+    use crate::store::grid::{Entry, Grid};
+
+    #[test]
+    fn a_long_strip_and_an_outlier_give_parts_with_few_boxes_nearby() {
+        let slots: Vec<Slot> = (0..40_000).collect();
+        for outlier in (1..40).map(|step| -7_000 * step) {
+            let left = |slot: Slot| if slot == 0 { outlier } else { slot as i32 };
+            let mut grid = Grid::default();
+            grid.fill_one_level(&slots, |slot| Entry::new(WorldRect::new(left(slot), 0, 8, 8), slot));
+            let (swept, parts) = (&grid.levels()[0], parts(&grid.levels()[0]));
+            assert!(parts.iter().cloned().flatten().eq(0..slots.len()) && parts.len() < 80, "{outlier}");
+            for part in parts {
+                assert!(swept.reach(part).iter().map(Range::len).sum::<usize>() <= MAX_NEARBY, "{outlier}");
+            }
+        }
+    }
 }
