@@ -21,7 +21,7 @@ pub struct Server {
     address: String,
     arguments: Vec<String>,
     /// With [`THROUGH_CLUSTER`], the node that owns the worlds, and NATS.
-    _cluster: Option<Box<(Self, Nats)>>,
+    cluster: Option<Box<(Self, Nats)>>,
 }
 
 impl Server {
@@ -55,7 +55,7 @@ impl Server {
         });
         let address = line.strip_prefix("listening on http://").unwrap_or_else(|| panic!("the first line is {line:?}"));
         let address = address.replace("0.0.0.0", "127.0.0.1");
-        Self { process, http: Http::new(&format!("http://{address}")), address, arguments: Vec::new(), _cluster: None }
+        Self { process, http: Http::new(&format!("http://{address}")), address, arguments: Vec::new(), cluster: None }
     }
 
     fn launch(arguments: &[&str], address: &str) -> Self {
@@ -67,7 +67,7 @@ impl Server {
             let nats = Nats::start();
             let owner = start("127.0.0.1:0", &["--nats", &nats.url()]);
             let relay = start(address, &["--nats", &nats.url(), "--relay"]);
-            Self { _cluster: Some(Box::new((owner, nats))), ..relay }
+            Self { cluster: Some(Box::new((owner, nats))), ..relay }
         } else {
             start(address, &[])
         };
@@ -95,6 +95,11 @@ impl Server {
     pub fn stop(&mut self, signal: &str) -> ProcessOutput {
         self.process.signal(signal);
         self.process.wait()
+    }
+
+    /// Whether its worlds run on other nodes.
+    pub fn is_relay(&self) -> bool {
+        self.cluster.is_some() || self.arguments.iter().any(|flag| flag == "--relay")
     }
 
     /// The host and port, as in `127.0.0.1:7878`.

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use image::RgbaImage;
 use serde_json::{Value, json};
 use spritecast_client::{Codec, Options, Pointer, PointerAction, Update, WorldRect};
-use spritecast_protocol::{Hello, MessageKind, ViewerMessage};
+use spritecast_protocol::{Decoder, ViewerMessage};
 use spritecast_tests::{Http, RawSocket, Server, Viewer, wait_for};
 
 use super::put_noise;
@@ -67,26 +67,33 @@ fn add_secrets(world: &Http, rng: &mut Rng, secret: &str, owners: &[&str]) {
     world.post("objects", (0..10).map(object).collect()).expect(201);
 }
 
-/// A stream that is not decoded, with all that it has brought but for its hello and its heartbeats.
+/// A stream, with all that it has brought but for its hello and its heartbeats.
 struct Recorder {
     socket: RawSocket,
+    decoder: Decoder,
     id: String,
     messages: Vec<Vec<u8>>,
+    /// The picture at each tick that it has been read to.
+    pictures: Vec<Vec<u8>>,
 }
 
 impl Recorder {
     fn open(world: &Http, query: &str) -> Self {
-        let mut socket = RawSocket::open(world, query);
-        let id = Hello::decode(&socket.receive().unwrap()).unwrap().viewer;
-        let mut recorder = Self { socket, id, messages: Vec::new() };
+        let (mut socket, mut decoder) = (RawSocket::open(world, query), Decoder::new());
+        decoder.feed(&socket.receive().unwrap()).unwrap();
+        let id = decoder.hello().unwrap().viewer.clone();
+        let mut recorder = Self { socket, decoder, id, messages: Vec::new(), pictures: Vec::new() };
         recorder.read_to(0);
         recorder
     }
 
     fn read_to(&mut self, tick: u64) {
-        self.messages.extend(self.socket.until_tick(tick).into_iter().map(Vec::from));
-        let frames = self.messages.iter().filter(|it| matches!(MessageKind::of(it), Ok(MessageKind::Frame { .. })));
-        self.socket.send(ViewerMessage::Ack(frames.count() as u32).encode());
+        for message in self.socket.until_tick(tick) {
+            self.decoder.feed(&message).unwrap();
+            self.messages.push(message.into());
+        }
+        self.pictures.push(self.decoder.picture().unwrap().to_straight());
+        self.socket.send(ViewerMessage::Ack(self.decoder.frames() as u32).encode());
     }
 
     /// Whether a message has these bytes, as they are or in a compressed part.
@@ -116,8 +123,10 @@ fn readable(world: &Http) -> Value {
 
 /// Runs the world `main` with secrets and its twin without, and compares all that strangers get from the two. Requests
 /// and viewers go to `server`, which has the flags [`ACCESS`].
-pub(crate) fn expect_secrets_kept(server: &Http, seed: u64) {
-    let (rng, strangers) = (&mut Rng::with_seed(seed), [server.clone(), server.world("twin")]);
+///
+/// A relay may take another stream from the owner once there are secrets, and then code the same picture in other bytes.
+pub(crate) fn expect_secrets_kept(server: &Server, seed: u64) {
+    let (rng, strangers) = (&mut Rng::with_seed(seed), [server.world("main"), server.world("twin")]);
     let [world, twin] = strangers.each_ref().map(|world| world.with_token("boss"));
     let [noise, _] = [&world, &twin].map(|world| {
         assert!(world.put("", public_scene()).status < 300);
@@ -160,8 +169,9 @@ pub(crate) fn expect_secrets_kept(server: &Http, seed: u64) {
 
     let rows: Vec<_> = noise.as_raw().chunks(4 * 24).step_by(8).map(|row| &row[..16]).collect();
     assert!(rows.iter().any(|row| confidant.holds(row)), "the search finds a picture that was sent");
-    for [stranger, twin] in &recorders {
-        assert!(stranger.messages == twin.messages && stranger.messages.len() > 16, "seed {seed}");
+    for (index, [stranger, twin]) in recorders.iter().enumerate() {
+        assert!(stranger.pictures == twin.pictures && stranger.messages.len() > 16, "stream {index}, seed {seed}");
+        assert!(server.is_relay() || stranger.messages == twin.messages, "stream {index}, seed {seed}");
         assert!(!rows.iter().copied().chain(secrets.iter().map(String::as_bytes)).any(|bytes| stranger.holds(bytes)));
     }
     let events = world.read("events?limit=100000")["events"].take();
