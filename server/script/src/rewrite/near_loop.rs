@@ -110,13 +110,16 @@ impl Rewriter<'_> {
                     self.tokens[name + 2].text = format!("{field})").into();
                     format!("(if {read_at} == {WRITE_COUNT} then {} else {handle}", local(&field))
                 }
-                Use::DataKey if let Some(key) = &column_key => {
-                    self.replace_field_read(name, String::new());
-                    self.replace_field_read(name + 2, format!("__sc_read_key({entries}, {offset}, {column}, {key})"));
-                    continue;
-                }
                 Use::DataKey => {
-                    self.replace_field_read(name, format!("__sc_data_to_read({entries}, {offset})"));
+                    if let Some(key) = &column_key {
+                        self.replace_field_read(name, String::new());
+                        self.replace_field_read(
+                            name + 2,
+                            format!("__sc_read_key({entries}, {offset}, {column}, {key})"),
+                        );
+                    } else {
+                        self.replace_field_read(name, format!("__sc_data_to_read({entries}, {offset})"));
+                    }
                     continue;
                 }
                 Use::Comparison(other) => {
