@@ -44,6 +44,11 @@ pub(crate) fn object_entries(
     objects.map(entry).collect()
 }
 
+/// The entries of the objects that a query has found, which have no handler.
+pub(crate) fn found_entries(host: &ScriptHost<'_>, slots: &[Slot]) -> Vec<u8> {
+    object_entries(host, slots.iter().map(|&slot| (slot, 0))).into_flattened()
+}
+
 /// Applies the logged writes in order. The sandbox has checked the range of their numbers.
 pub(crate) fn apply_log(host: &mut ScriptHost<'_>, log: &[u8], data_keys: &[String]) {
     for entry in log.as_chunks::<LOG_ENTRY_BYTES>().0 {

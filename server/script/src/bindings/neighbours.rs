@@ -12,7 +12,7 @@ use spritecast_values::{Error, Name, limits::COORDINATE};
 
 use super::{
     CALL_WORK, HostResult,
-    buffers::{OBJECT_ENTRY_BYTES, ROUND_CALLS, SHARED_ENTRIES, object_entries},
+    buffers::{OBJECT_ENTRY_BYTES, ROUND_CALLS, SHARED_ENTRIES, found_entries},
     objects::FOUND_OBJECT_WORK,
     parse_argument,
     space::{STEP_WORK, coordinate},
@@ -59,7 +59,7 @@ pub(crate) fn near(
     // The caller is not held, so with so many it is past its limit in any case.
     let count = selection.slots.len().min(HELD_OBJECTS + 2);
     let work = work_of_search(selection.touched, count);
-    let entries = object_entries(host, selection.slots[..count].iter().map(|&slot| (slot, 0))).into_flattened();
+    let entries = found_entries(host, &selection.slots[..count]);
     if count > SHARED_ENTRIES {
         return Ok((work, (count, Some(lua.create_buffer(entries)?))));
     }
@@ -105,7 +105,7 @@ pub(crate) fn search_ahead(
         answers.extend_from_slice(bytemuck::bytes_of(&answer.0.map(f64::to_le_bytes)));
         answers.extend_from_slice(bytemuck::bytes_of(&answer.1.map(|number| (number as u32).to_le_bytes())));
     }
-    let entries = object_entries(host, found.slots.iter().map(|&slot| (slot, 0))).into_flattened();
+    let entries = found_entries(host, &found.slots);
 
     let batch = match batch.get() {
         Some(batch) => batch,

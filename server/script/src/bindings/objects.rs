@@ -13,7 +13,7 @@ use spritecast_error_path::from_value;
 use spritecast_protocol::WorldRect;
 use spritecast_values::{Coord, Error, Name, closest, rounding::snap};
 
-use super::{CALL_WORK, HostResult, POINT_WORK, buffers::object_entries, describe_key, parse_argument};
+use super::{CALL_WORK, HostResult, POINT_WORK, buffers::found_entries, describe_key, parse_argument};
 use crate::{
     limits::HELD_OBJECTS,
     value::{self, to_json, to_luau},
@@ -82,7 +82,7 @@ pub(crate) fn find(host: &mut ScriptHost<'_>, lua: &Lua, query: &Value) -> HostR
     let touched = if host.rules() < Rules::THIRD { host.object_count() } else { found.touched };
     // Without a rectangle each object's record is read, which takes longer.
     let work = 3 * CALL_WORK + touched * if rect.is_some() { 1 } else { 4 } + FOUND_OBJECT_WORK * found.slots.len();
-    let entries = object_entries(host, found.slots.iter().map(|&slot| (slot, 0))).into_flattened();
+    let entries = found_entries(host, &found.slots);
     Ok((work, (lua.create_buffer(entries)?, found.slots.len())))
 }
 

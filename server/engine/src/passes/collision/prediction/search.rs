@@ -42,7 +42,6 @@ pub(super) struct Search<'a> {
 }
 
 /// The result of a search in a part of the swept boxes.
-#[derive(Default)]
 pub(super) struct Found {
     /// A word for each pair. From the highest bits down, it has the lower slot, the higher slot, and a bit for each
     /// tick in which they touch.
